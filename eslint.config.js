@@ -4,15 +4,15 @@ import tseslint from "typescript-eslint";
 
 /** Every file that may open a Secret. A reviewer who reads these has seen all that handles a value. */
 const MAY_REVEAL = [
-  "src/secret.ts",
+  "src/model/secret.ts",
   "src/child/environment.ts",
   "src/child/private-files.ts",
-  "src/delivery/fingerprint.ts",
-  "src/delivery/render.ts",
+  "src/stores/fingerprint.ts",
+  "src/broker/access/render.ts",
   "src/mask/forms.ts",
-  "src/store/openbao/client.ts",
-  "src/store/local/records.ts",
-  "src/write/proposal.ts",
+  "src/stores/openbao/client.ts",
+  "src/stores/local/records.ts",
+  "src/stores/proposals/format.ts",
 ];
 
 export default defineConfig(
@@ -45,7 +45,7 @@ export default defineConfig(
   },
   {
     files: ["src/**/*.ts"],
-    ignores: ["src/store/openbao/client.ts"],
+    ignores: ["src/stores/openbao/client.ts"],
     rules: { "no-restricted-imports": ["error", "node-vault"] },
   },
 );

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { build } from "rolldown";
-import { unicodeEscape } from "../src/support/text.js";
+import { unicodeEscape } from "../src/model/text.js";
 import { checkBlockManifest } from "./check-block.js";
 import { noticesFor } from "./notices.js";
 import { standIns } from "./stand-ins.js";
@@ -26,7 +26,7 @@ rmSync("dist", { recursive: true, force: true });
 
 const { output } = await build({
   write: false,
-  input: "src/main.ts",
+  input: "src/cli/main.ts",
   platform: "node",
   preserveEntrySignatures: "allow-extension",
   external: ["@lydell/node-pty"],
@@ -56,7 +56,7 @@ const buildId = createHash("sha256");
 for (const { code } of chunks) buildId.update(code);
 
 await build({
-  input: "src/launch.ts",
+  input: "src/cli/launch.ts",
   platform: "node",
   transform: { target: "node20", define: { BUILD_ID: JSON.stringify(buildId.digest("hex").slice(0, 16)) } },
   output: { file: "dist/launch.cjs", format: "cjs", strict: true, minify: true },

@@ -1,13 +1,15 @@
-import type { AuditEvent } from "./audit/events.js";
 import { appendRecord, auditFolder } from "./audit/log.js";
-import { type Caller, identifyCaller } from "./boundary/caller.js";
-import type { Catalog } from "./catalog/catalog.js";
 import { findCatalog, loadCatalog } from "./catalog/load.js";
-import { Io, isTerminal } from "./io.js";
-import { openStore } from "./store/open.js";
-import type { Store } from "./store/store.js";
-import { errorCode } from "./support/files.js";
-import { type Env, findFolders, type Folders } from "./support/folders.js";
+import { Io } from "./cli/io.js";
+import type { AuditEvent } from "./model/audit-event.js";
+import type { Caller } from "./model/caller.js";
+import type { Catalog } from "./model/catalog.js";
+import type { Store } from "./model/store.js";
+import { errorCode } from "./os/files.js";
+import { type Env, findFolders, type Folders } from "./os/folders.js";
+import { isTerminal } from "./os/terminal.js";
+import { identifyCaller } from "./rules/caller.js";
+import { openStore } from "./stores/open.js";
 
 /** The world as a command sees it. Whatever is slow to load waits until it is asked for. */
 export class Context {

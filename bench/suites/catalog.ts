@@ -1,7 +1,7 @@
 import { appendFileSync } from "node:fs";
 import { join } from "node:path";
-import { searchLanes } from "../../src/catalog/search.js";
-import type { Lane } from "../../src/catalog/catalog.js";
+import { searchLanes } from "../../src/catalog/search/search.js";
+import type { Lane } from "../../src/model/catalog.js";
 import { needs, sampleLanes } from "../../test/catalog/sample/index.js";
 import { compare, type Job, target } from "../measure.js";
 import type { Project, Workbench } from "../workbench.js";

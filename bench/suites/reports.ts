@@ -1,5 +1,5 @@
 // `taint` and `check` on 1,000 lanes, beside a shell loop over the server's own CLI.
-import { mapConcurrently } from "../../src/support/concurrently.js";
+import { mapConcurrently } from "../../src/os/concurrently.js";
 import { compare, type Job, target } from "../measure.js";
 import { withServer } from "../server.js";
 import type { Workbench } from "../workbench.js";

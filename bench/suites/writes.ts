@@ -1,10 +1,10 @@
 import { appendFileSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { auditFolder } from "../../src/audit/log.js";
-import { Secret } from "../../src/secret.js";
-import { LocalStore } from "../../src/store/local/store.js";
-import { makePrivateFolder } from "../../src/support/files.js";
-import { findFolders } from "../../src/support/folders.js";
+import { Secret } from "../../src/model/secret.js";
+import { makePrivateFolder } from "../../src/os/files.js";
+import { findFolders } from "../../src/os/folders.js";
+import { LocalStore } from "../../src/stores/local/store.js";
 import { compare, type Job, target } from "../measure.js";
 import { withServer } from "../server.js";
 import type { Workbench } from "../workbench.js";

@@ -1,8 +1,8 @@
 import { appendFileSync } from "node:fs";
 import { join } from "node:path";
-import { makePrivateFolder } from "../support/files.js";
-import type { Folders } from "../support/folders.js";
-import type { AuditRecord } from "./events.js";
+import type { AuditRecord } from "../model/audit-event.js";
+import { makePrivateFolder } from "../os/files.js";
+import type { Folders } from "../os/folders.js";
 
 export function auditFolder(folders: Folders): string {
   return join(folders.state, "audit");

@@ -1,7 +1,7 @@
 import { childEnvironment } from "../child/environment.js";
+import { setting } from "../config/settings.js";
 import type { Context } from "../context.js";
-import { explain } from "../errors.js";
-import { setting } from "../write/settings.js";
+import { explain } from "../model/errors.js";
 
 /** What an operator hears of at once. No field can hold a value. */
 export interface Notice {

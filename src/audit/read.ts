@@ -1,7 +1,7 @@
 import { closeSync, existsSync, fstatSync, openSync, readdirSync, readSync } from "node:fs";
 import { join } from "node:path";
-import type { Folders } from "../support/folders.js";
-import type { AuditRecord } from "./events.js";
+import type { AuditRecord } from "../model/audit-event.js";
+import type { Folders } from "../os/folders.js";
 import { auditFolder } from "./log.js";
 
 const CHUNK_BYTES = 64 * 1024;

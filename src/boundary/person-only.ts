@@ -1,6 +1,6 @@
-import type { AuditEvent } from "../audit/events.js";
 import type { Context } from "../context.js";
-import { refusal } from "./decide.js";
+import type { AuditEvent } from "../model/audit-event.js";
+import { refusal } from "../rules/access.js";
 
 /** Refuses an agent, on the record. `deed` completes "only a person may ...", and `command` is what to ask them to run. */
 export function requirePerson(

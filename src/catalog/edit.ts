@@ -1,15 +1,15 @@
 import { accessSync, chmodSync, constants, readFileSync, realpathSync, statSync } from "node:fs";
 import type { Context } from "../context.js";
-import { WardenError } from "../errors.js";
-import { writeAtomically } from "../support/files.js";
-import { withLock } from "../support/lock.js";
-import type { Catalog } from "./catalog.js";
+import type { Catalog } from "../model/catalog.js";
+import { WardenError } from "../model/errors.js";
+import { writeAtomically } from "../os/files.js";
+import { withLock } from "../os/lock.js";
+import { type Entry, laneLines, linesFor } from "../yaml/render.js";
 import { checkEntry } from "./entry.js";
 import { spreadHighRisk } from "./lane.js";
 import { cacheParsed, MAX_CATALOG_BYTES, type Parsed, parseThroughCache, readCatalogFile } from "./load.js";
-import { type Entry, laneLines, linesFor } from "./render.js";
 
-export interface Change {
+export interface CatalogEdit {
   add?: readonly Entry[];
   remove?: ReadonlySet<string>;
   publish?: ReadonlySet<string>;
@@ -23,7 +23,10 @@ export interface Change {
  */
 export async function editCatalog(
   context: Context,
-  decide: (catalog: Catalog, hasChanged: boolean) => Change | undefined | Promise<Change | undefined>,
+  decide: (
+    catalog: Catalog,
+    hasChanged: boolean,
+  ) => CatalogEdit | undefined | Promise<CatalogEdit | undefined>,
 ): Promise<void> {
   const shared = await context.catalog();
   const { file } = shared;
@@ -48,7 +51,7 @@ export async function editCatalog(
   });
 }
 
-function isEmpty({ add = [], ...others }: Change): boolean {
+function isEmpty({ add = [], ...others }: CatalogEdit): boolean {
   return add.length === 0 && Object.values(others).every(({ size }) => size === 0);
 }
 
@@ -56,7 +59,7 @@ function isEmpty({ add = [], ...others }: Change): boolean {
 function append(
   source: Buffer,
   { catalog, appendIndent }: Parsed,
-  { add = [], ...others }: Change,
+  { add = [], ...others }: CatalogEdit,
 ): { source: Buffer; parsed: Parsed } | undefined {
   if (appendIndent === undefined || !isEmpty(others)) return undefined;
   const lanes = [...catalog.lanes, ...add.map((entry) => checkEntry(entry, catalog.store))];

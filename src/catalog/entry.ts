@@ -1,9 +1,9 @@
-import { WardenError } from "../errors.js";
-import { firstProblem } from "../support/schema-problem.js";
-import type { Catalog, Lane } from "./catalog.js";
+import type { Catalog, Lane } from "../model/catalog.js";
+import { WardenError } from "../model/errors.js";
+import { asParsed, type Entry, flow } from "../yaml/render.js";
+import { firstProblem } from "../yaml/schema-problem.js";
 import { toLane } from "./lane.js";
 import { pastedSecret } from "./pasted.js";
-import { asParsed, type Entry, flow } from "./render.js";
 import { laneSchema } from "./schema.js";
 
 /** The lane that `entry` would be once it is in the file. */

@@ -1,5 +1,4 @@
-import { dataPath, locate } from "../store/store.js";
-import { type Catalog, fieldsOf, isServed, type Lane, type ServedLane } from "./catalog.js";
+import { type Catalog, fieldsOf, isServed, type Lane, type ServedLane, spellings } from "../model/catalog.js";
 import type { LaneEntry } from "./schema.js";
 
 const SERVING_KEYS = [
@@ -51,11 +50,6 @@ export function toLane(
     throw problem("engine", `engine ${engine} needs a server`, "remove `engine`, or set `store: openbao`");
   }
   return lane;
-}
-
-/** The names by which two lanes may mean one secret. */
-export function spellings(lane: ServedLane): string[] {
-  return [locate(lane), dataPath(lane)];
 }
 
 /** Risk belongs to the secret, however a lane spells its way there. */

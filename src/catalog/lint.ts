@@ -1,13 +1,12 @@
 import { statSync } from "node:fs";
-import { hasCode } from "../errors.js";
-import { YamlFile } from "../support/yaml-file.js";
-import { isServed, type Lane, type ServedLane } from "./catalog.js";
-import { spellings } from "./lane.js";
+import { isServed, type Lane, type ServedLane, spellings } from "../model/catalog.js";
+import { hasCode } from "../model/errors.js";
+import { YamlFile } from "../yaml/file.js";
 import { readCatalogFile } from "./load.js";
 import { catalogAsWritten } from "./parse.js";
 import { pastedSecret } from "./pasted.js";
 
-export interface Finding {
+export interface LintFinding {
   file: string;
   line: number;
   rule: "invalid" | "pasted-secret" | "mixed-risk" | "no-owner" | "interim-expired" | "old-draft";
@@ -17,7 +16,7 @@ export interface Finding {
 const DRAFT_DAYS = 14;
 const DAY_MS = 86_400_000;
 
-export function lintCatalog(file: string, now = new Date()): Finding[] {
+export function lintCatalog(file: string, now = new Date()): LintFinding[] {
   const source = readCatalogFile(file);
   const pasted = pastedSecrets(source.toString(), file);
   try {
@@ -34,8 +33,8 @@ export function lintCatalog(file: string, now = new Date()): Finding[] {
 }
 
 /** Reads lines, not lanes, since a comment leaks as well as a key does. */
-function pastedSecrets(text: string, file: string): Finding[] {
-  return text.split("\n").flatMap((content, at): Finding[] => {
+function pastedSecrets(text: string, file: string): LintFinding[] {
+  return text.split("\n").flatMap((content, at): LintFinding[] => {
     if (/#\s*not a secret\s*$/.test(content)) return [];
     const kind = pastedSecret(
       content,
@@ -46,7 +45,7 @@ function pastedSecrets(text: string, file: string): Finding[] {
   });
 }
 
-function laneFindings(yaml: YamlFile, lanes: readonly Lane[], now: Date): Finding[] {
+function laneFindings(yaml: YamlFile, lanes: readonly Lane[], now: Date): LintFinding[] {
   const nameOf = ({ id }: Lane): string => (pastedSecret(id) ? "a lane" : id);
   const high = new Map<string, ServedLane>();
   for (const lane of lanes.filter(isServed)) {
@@ -55,8 +54,8 @@ function laneFindings(yaml: YamlFile, lanes: readonly Lane[], now: Date): Findin
   // A draft with no date is at least as old as the last edit.
   const lastEdit = statSync(yaml.file).mtime.toISOString();
   return lanes.flatMap((lane, at) => {
-    const findings: Finding[] = [];
-    const report = (key: string, rule: Finding["rule"], message: string): void => {
+    const findings: LintFinding[] = [];
+    const report = (key: string, rule: LintFinding["rule"], message: string): void => {
       findings.push({
         file: yaml.file,
         line: yaml.lineOf(["lanes", at, key]),

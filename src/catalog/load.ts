@@ -1,9 +1,9 @@
 import { existsSync, readFileSync, statSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import type { Context } from "../context.js";
-import { WardenError } from "../errors.js";
-import { readCache, writeCache } from "../support/cache.js";
-import type { Catalog } from "./catalog.js";
+import type { Catalog } from "../model/catalog.js";
+import { WardenError } from "../model/errors.js";
+import { readCache, writeCache } from "../os/cache.js";
 
 export const CATALOG_NAME = "catalog.yaml";
 /** Some 30,000 lanes. */

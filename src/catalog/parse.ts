@@ -1,6 +1,6 @@
 import { isCollection, isMap, isPair, isScalar, isSeq } from "yaml";
-import { YamlFile } from "../support/yaml-file.js";
-import type { Catalog } from "./catalog.js";
+import type { Catalog } from "../model/catalog.js";
+import { YamlFile } from "../yaml/file.js";
 import { spreadHighRisk, toLane } from "./lane.js";
 import type { Parsed } from "./load.js";
 import { catalogSchema, laneSchema } from "./schema.js";

@@ -1,5 +1,4 @@
 // Recognises text that looks like a secret. It knows no value: `warden scan` looks for those.
-
 const FORMATS: readonly (readonly [kind: string, pattern: RegExp])[] = [
   ["a private key", /-----BEGIN [A-Z ]{0,20}PRIVATE KEY|AGE-SECRET-KEY-1/],
   ["a JSON web token", /\beyJ[\w-]{8,512}\.[\w-]{8}/],

@@ -1,19 +1,31 @@
 import { isDeepStrictEqual } from "node:util";
 import { isCollection, isMap, isSeq, type YAMLMap } from "yaml";
-import { hasCode, WardenError } from "../errors.js";
-import { YamlFile } from "../support/yaml-file.js";
-import type { Change } from "./edit.js";
+import { hasCode, WardenError } from "../model/errors.js";
+import { YamlFile } from "../yaml/file.js";
+import { asParsed, blockItem, blockPairs, type Entry, flow, flowPairs, laneLines } from "../yaml/render.js";
+import {
+  applySplices,
+  endOf,
+  insertion,
+  linesAfter,
+  removals,
+  type Splice,
+  startOf,
+} from "../yaml/splice.js";
+import type { CatalogEdit } from "./edit.js";
 import type { Parsed } from "./load.js";
 import { parseYaml } from "./parse.js";
-import { asParsed, blockItem, blockPairs, type Entry, flow, flowPairs, laneLines } from "./render.js";
-import { applySplices, endOf, insertion, linesAfter, removals, type Splice, startOf } from "./splice.js";
 
 type Written = Record<string, unknown> & { id: string; env?: object; public?: string[] };
 
 const DRAFT_KEYS = ["status", "proposed"];
 
 /** Makes a change in the text, then parses the result to prove that it changed nothing else. */
-export function rewrite(source: Buffer, file: string, change: Change): { source: Buffer; parsed: Parsed } {
+export function rewrite(
+  source: Buffer,
+  file: string,
+  change: CatalogEdit,
+): { source: Buffer; parsed: Parsed } {
   const yaml = new YamlFile(source, file, "catalog");
   const content = contentOf(yaml);
   const mark = source.toString("utf8", 0, 3) === "\ufeff" ? "\ufeff" : "";
@@ -34,7 +46,7 @@ function contentOf(yaml: YamlFile): { lanes: Written[] } {
   return { ...content, lanes: content.lanes || [] };
 }
 
-function changed(lanes: readonly Written[], { add = [], remove, publish, extend }: Change): unknown[] {
+function changed(lanes: readonly Written[], { add = [], remove, publish, extend }: CatalogEdit): unknown[] {
   const kept = lanes
     .filter(({ id }) => !remove?.has(id))
     .map((lane) => {
@@ -48,7 +60,7 @@ function changed(lanes: readonly Written[], { add = [], remove, publish, extend 
   return [...kept, ...add];
 }
 
-function splicesFor(yaml: YamlFile, lanes: readonly Written[], change: Change): Splice[] {
+function splicesFor(yaml: YamlFile, lanes: readonly Written[], change: CatalogEdit): Splice[] {
   const { add = [], remove, publish, extend } = change;
   const list = yaml.document.get("lanes", true);
   const additions = add.length > 0 ? appended(yaml, list, add) : [];

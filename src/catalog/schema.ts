@@ -1,7 +1,8 @@
 import * as z from "zod/mini";
-import { PROPOSALS_MOUNT } from "../store/store.js";
-import { WRITE_POLICIES } from "./catalog.js";
-import { hijacksProcess, VARIABLE_NAME } from "./variables.js";
+import { WRITE_POLICIES } from "../model/catalog.js";
+import { PROPOSALS_MOUNT } from "../model/store.js";
+import { hijacksProcess, VARIABLE_NAME } from "../model/variables.js";
+import { fraction, number } from "../yaml/scalars.js";
 
 // Scalars arrive as text (see YamlFile), and each message follows the name of its key.
 
@@ -15,12 +16,6 @@ function word<const T extends readonly string[]>(words: T): z.ZodMiniType<T[numb
     z.enum(words, message) as z.ZodMiniType<T[number], string>,
   );
 }
-
-export function number(pattern: RegExp, message: string): z.ZodMiniType<number, string> {
-  return z.pipe(z.string().check(z.regex(pattern, message)), z.transform(Number));
-}
-
-export const fraction = number(/^(0|0?\.\d+|1(\.0+)?)$/, "must be a number from 0 to 1");
 
 /** Becomes part of a policy's name, which the server lowers. */
 const policySuffix = z

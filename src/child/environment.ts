@@ -1,7 +1,7 @@
-import { WardenError } from "../errors.js";
 import type { NamedSecret } from "../mask/forms.js";
-import { Secret } from "../secret.js";
-import type { Env } from "../support/folders.js";
+import { WardenError } from "../model/errors.js";
+import { Secret } from "../model/secret.js";
+import type { Env } from "../os/folders.js";
 
 const STORE_CREDENTIAL =
   /^((BAO|VAULT)_(\w+_)?(TOKEN|CLIENT_KEY_BYTES|MFA|HEADERS|SECRET_ID|UNSEAL_KEY|DEV_ROOT_TOKEN_ID)|WARDEN_FINGERPRINT_KEY)$/;

@@ -14,7 +14,7 @@ import {
 import { Socket } from "node:net";
 import { resolve } from "node:path";
 import type { Readable } from "node:stream";
-import type { Env } from "../support/folders.js";
+import type { Env } from "../os/folders.js";
 
 const PIPE_BYTES = 64 * 1024;
 const SYSTEM_PATH = "/usr/bin:/bin:/run/current-system/sw/bin";

@@ -1,9 +1,9 @@
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { WardenError } from "../errors.js";
-import type { Secret } from "../secret.js";
-import { errorCode } from "../support/files.js";
-import type { Env } from "../support/folders.js";
+import { WardenError } from "../model/errors.js";
+import type { Secret } from "../model/secret.js";
+import { errorCode } from "../os/files.js";
+import type { Env } from "../os/folders.js";
 
 /** A folder that only this user can open, made when first needed. */
 export class PrivateFolder {

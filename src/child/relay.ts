@@ -1,6 +1,6 @@
 import type { Finder } from "../mask/finder.js";
 import { Masker } from "../mask/masker.js";
-import { errorCode } from "../support/files.js";
+import { errorCode } from "../os/files.js";
 import type { Output } from "./child.js";
 import { openSink, type Sink } from "./sink.js";
 

@@ -1,9 +1,9 @@
 import type { Context } from "../context.js";
-import { EXIT } from "../errors.js";
-import { isTerminal } from "../io.js";
 import type { NamedSecret } from "../mask/forms.js";
 import { marker } from "../mask/marker.js";
-import type { Secret } from "../secret.js";
+import { EXIT } from "../model/errors.js";
+import type { Secret } from "../model/secret.js";
+import { isTerminal } from "../os/terminal.js";
 import type { Child, Launch } from "./child.js";
 import { childEnvironment } from "./environment.js";
 import { PrivateFolder } from "./private-files.js";

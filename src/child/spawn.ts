@@ -1,8 +1,8 @@
 import { closeSync, fstatSync } from "node:fs";
 import { constants } from "node:os";
 import { execa, type Options } from "execa";
-import { isTerminal } from "../io.js";
-import type { Env } from "../support/folders.js";
+import type { Env } from "../os/folders.js";
+import { isTerminal } from "../os/terminal.js";
 import type { Child, Launch, Output } from "./child.js";
 import { type Channel, inheritedDescriptors, isSameTarget, openPipes } from "./pipes.js";
 import { startFailure } from "./start-failure.js";

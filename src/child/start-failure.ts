@@ -1,5 +1,5 @@
-import { WardenError } from "../errors.js";
-import { shellWord } from "../support/text.js";
+import { WardenError } from "../model/errors.js";
+import { shellWord } from "../model/text.js";
 import { unfit } from "./environment.js";
 
 export function startFailure(program: string, code: string | undefined): WardenError {

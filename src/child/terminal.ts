@@ -2,8 +2,8 @@
 import { spawnSync } from "node:child_process";
 import { closeSync, constants, openSync, readFileSync, readSync, writeSync } from "node:fs";
 import { ReadStream } from "node:tty";
-import { errorCode } from "../support/files.js";
-import { which } from "../support/which.js";
+import { errorCode } from "../os/files.js";
+import { which } from "../os/which.js";
 import type { Child, Launch } from "./child.js";
 import type { Channel } from "./pipes.js";
 import { loadPty, type Pty } from "./pty.js";

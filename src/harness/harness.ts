@@ -1,4 +1,4 @@
-import type { Env } from "../support/folders.js";
+import type { Env } from "../os/folders.js";
 
 /** Where a harness is being set up. Its answers include the changes planned so far. */
 export interface Place {

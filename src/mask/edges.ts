@@ -1,5 +1,4 @@
 // What the bytes around a match say about it.
-
 export interface Span {
   start: number;
   end: number;

@@ -1,6 +1,5 @@
 // Reads one escape: percent, backslash, HTML or terminal. What it stands for may open another
 // (`%2540`, `\u001b[0m`, `&amp;lt;`), and then that one is read too.
-
 const ESC = 0x1b;
 const SPACE = 0x20;
 const HASH = 0x23;

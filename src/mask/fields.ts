@@ -1,6 +1,5 @@
 // The fields of JSON, YAML, dotenv and INI text, and which of them are secret. The text is only
 // looked at, never trusted to be valid, and a real YAML parser would cost more than the whole masker.
-
 export interface Field {
   /** The keys that lead to the value, outermost first. */
   keys: string[];

@@ -1,5 +1,5 @@
 // The forms in which a value can turn up in output.
-import type { Secret } from "../secret.js";
+import type { Secret } from "../model/secret.js";
 import { base64Of, dumpsOf, type Encoding, hexOf, octalOutsideAscii } from "./encodings.js";
 import { type Part, secretParts } from "./parts.js";
 import { MAX_TEXT_BYTES, symbolReader } from "./symbols.js";

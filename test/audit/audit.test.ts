@@ -2,7 +2,7 @@ import { appendFileSync, existsSync, mkdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { readRecords } from "../../src/audit/read.js";
-import { findFolders } from "../../src/support/folders.js";
+import { findFolders } from "../../src/os/folders.js";
 import { waitFor } from "../support/dev-server.js";
 import { createSandbox, madeUp } from "../support/sandbox.js";
 import {

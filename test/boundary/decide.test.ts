@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { identifyCaller } from "../../src/boundary/caller.js";
-import { decide } from "../../src/boundary/decide.js";
+import { decide } from "../../src/rules/access.js";
+import { identifyCaller } from "../../src/rules/caller.js";
 
 const agent = { kind: "agent", id: "a", marker: "CODEX_THREAD_ID", agentClass: undefined };
 const person = { kind: "person", id: "p" };

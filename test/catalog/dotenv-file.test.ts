@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { readDotenv, withoutLines } from "../../src/catalog/import/dotenv-file.js";
-import { isPlainSetting } from "../../src/catalog/import/plain.js";
+import { readDotenv, withoutLines } from "../../src/catalog/dotenv/parse.js";
+import { isPlainSetting } from "../../src/catalog/dotenv/plain.js";
 
 const valuesOf = (text: string) =>
   Object.fromEntries(readDotenv(text).variables.map(({ name, value }) => [name, value.reveal()]));

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { assess } from "../../src/catalog/novelty/gate.js";
-import { localAssessor } from "../../src/catalog/novelty/local.js";
+import { assess } from "../../src/catalog/search/novelty.js";
+import { localAssessor } from "../../src/catalog/search/word-vectors.js";
 import { newLanes, sampleLanes } from "./sample/index.js";
 import { catalogOf, NPM } from "./support.js";
 

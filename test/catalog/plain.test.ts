@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { isPlainSetting } from "../../src/catalog/import/plain.js";
+import { isPlainSetting } from "../../src/catalog/dotenv/plain.js";
 import { createSandbox, madeUp } from "../support/sandbox.js";
 
 test.each([

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { blockItem, flow } from "../../src/catalog/render.js";
 import { rewrite } from "../../src/catalog/rewrite.js";
+import { blockItem, flow } from "../../src/yaml/render.js";
 import { failureOf, parse } from "./support.js";
 
 const edit = (text: string, change) => rewrite(Buffer.from(text), "catalog.yaml", change).source.toString();

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { searchLanes } from "../../src/catalog/search.js";
+import { searchLanes } from "../../src/catalog/search/search.js";
 import { needs, sampleLanes } from "./sample/index.js";
 import { catalogOf } from "./support.js";
 

@@ -2,7 +2,7 @@ import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { spawn } from "@lydell/node-pty";
 import { expect, test } from "vitest";
-import { secretFiles } from "../../src/exposure/secret-files.js";
+import { secretFiles } from "../../src/audit/secret-files.js";
 import { lanesIn } from "../catalog/support.js";
 import { createSandbox, madeUp, WARDEN } from "../support/sandbox.js";
 import { describeEachStore } from "../support/server.js";

@@ -3,8 +3,8 @@ import { existsSync, readdirSync, statSync, symlinkSync } from "node:fs";
 import { parse } from "dotenv";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { render } from "../../src/delivery/render.js";
-import { Secret } from "../../src/secret.js";
+import { render } from "../../src/broker/access/render.js";
+import { Secret } from "../../src/model/secret.js";
 import { createSandbox, madeUp, WARDEN } from "../support/sandbox.js";
 
 const value = `${madeUp()}\r\nsecond line é\n`;

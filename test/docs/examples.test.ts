@@ -2,7 +2,7 @@ import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { parseCatalog } from "../../src/catalog/parse.js";
-import { COMMANDS } from "../../src/commands/index.js";
+import { COMMANDS } from "../../src/cli/commands/index.js";
 import { createSandbox, madeUp } from "../support/sandbox.js";
 import { describeWithServer } from "../support/server.js";
 import { onPath } from "../support/tools.js";

@@ -1,8 +1,8 @@
 import { createPublicKey, generateKeyPairSync } from "node:crypto";
 import { expect, test } from "vitest";
-import { Evidence } from "../../src/exposure/scan-evidence.js";
 import { partsOf } from "../../src/mask/forms.js";
-import { Secret } from "../../src/secret.js";
+import { Secret } from "../../src/model/secret.js";
+import { Evidence } from "../../src/scan/evidence.js";
 import { letters } from "../mask/support.js";
 
 function accused(text: string, ...values: string[]): string {

@@ -3,9 +3,9 @@ import { readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { rememberSecretFile } from "../../src/exposure/secret-files.js";
+import { rememberSecretFile } from "../../src/audit/secret-files.js";
 import { judge } from "../../src/harness/hook/judge.js";
-import { findFolders } from "../../src/support/folders.js";
+import { findFolders } from "../../src/os/folders.js";
 import { createSandbox, madeUp } from "../support/sandbox.js";
 
 const env = { TOKEN: "token" };

@@ -2,8 +2,8 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { auditFolder } from "../../src/audit/log.js";
-import { rememberSecretFile } from "../../src/exposure/secret-files.js";
-import { findFolders } from "../../src/support/folders.js";
+import { rememberSecretFile } from "../../src/audit/secret-files.js";
+import { findFolders } from "../../src/os/folders.js";
 import { createSandbox, madeUp } from "../support/sandbox.js";
 
 const claudeDenial = (reason) => ({

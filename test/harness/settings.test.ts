@@ -7,7 +7,7 @@ import { findHarness } from "../../src/harness/harnesses/index.js";
 import { install } from "../../src/harness/setup/install.js";
 import { openSite } from "../../src/harness/setup/place.js";
 import { uninstall } from "../../src/harness/setup/uninstall.js";
-import { findFolders } from "../../src/support/folders.js";
+import { findFolders } from "../../src/os/folders.js";
 import { createSandbox } from "../support/sandbox.js";
 
 function settingsOf(name, file) {
@@ -18,7 +18,7 @@ function settingsOf(name, file) {
   const change = (work) => {
     const site = open();
     work(site);
-    site.draft.commit();
+    site.changes.commit();
     return existsSync(sandbox.path(file)) ? sandbox.read(file) : undefined;
   };
   return {

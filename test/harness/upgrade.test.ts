@@ -3,7 +3,7 @@ import { findHarness } from "../../src/harness/harnesses/index.js";
 import { install } from "../../src/harness/setup/install.js";
 import { openSite } from "../../src/harness/setup/place.js";
 import { uninstall } from "../../src/harness/setup/uninstall.js";
-import { findFolders } from "../../src/support/folders.js";
+import { findFolders } from "../../src/os/folders.js";
 import { createSandbox } from "../support/sandbox.js";
 
 // In this file the source is the next release, and the built CLI is its predecessor.
@@ -28,7 +28,7 @@ test("the next release upgrades this one's block in place, and can then remove i
     part: "instructions",
     state: "old",
   });
-  upgrade.draft.commit();
+  upgrade.changes.commit();
   expect(read("CLAUDE.md")).toMatch(
     /^Above\n\n<!-- warden:begin version=1000 .*\n\nThe next.*\n\n.*\nBelow\n$/,
   );
@@ -39,6 +39,6 @@ test("the next release upgrades this one's block in place, and can then remove i
 
   const removal = open();
   uninstall([claude], removal);
-  removal.draft.commit();
+  removal.changes.commit();
   expect(read("CLAUDE.md")).toBe("Above\nBelow\n");
 });

@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import { stripVTControlCharacters } from "node:util";
 import { finderFor, Masker } from "../../src/mask/masker.js";
-import { Secret } from "../../src/secret.js";
+import { Secret } from "../../src/model/secret.js";
 
 /** Made-up letters and digits, the same for the same seed. */
 export const letters = (length: number, seed: string) =>

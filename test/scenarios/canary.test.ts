@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { COMMANDS } from "../../src/commands/index.js";
+import { COMMANDS } from "../../src/cli/commands/index.js";
 import { freePort } from "../support/dev-server.js";
 import { mockServer } from "../support/mock-server.js";
 import { createSandbox, madeUp } from "../support/sandbox.js";

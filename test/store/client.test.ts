@@ -6,7 +6,7 @@ import { connect } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, expect, test } from "vitest";
-import { proxyFor } from "../../src/store/openbao/proxy.js";
+import { proxyFor } from "../../src/stores/openbao/proxy.js";
 import { freePort } from "../support/dev-server.js";
 import { mockServer } from "../support/mock-server.js";
 import { madeUp } from "../support/sandbox.js";

@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, test } from "vitest";
-import { Secret } from "../../src/secret.js";
-import { LocalStore } from "../../src/store/local/store.js";
-import { OpenBaoStore } from "../../src/store/openbao/store.js";
-import { findFolders } from "../../src/support/folders.js";
+import { Secret } from "../../src/model/secret.js";
+import { findFolders } from "../../src/os/folders.js";
+import { LocalStore } from "../../src/stores/local/store.js";
+import { OpenBaoStore } from "../../src/stores/openbao/store.js";
 import { createSandbox } from "../support/sandbox.js";
 import { describeWithServer } from "../support/server.js";
 
@@ -72,7 +72,7 @@ function contract(open) {
     await store.annotate(ref, { old: null, added: "y" });
     await store.write(ref, fields({ a: "2" }), { cas: 1 });
     expect((await store.metadata(ref)).annotations).toEqual({ team: "web", added: "y", warden_risk: "high" });
-    expect((await store.read(ref)).guarded).toBe(true);
+    expect((await store.read(ref)).storedAsHighRisk).toBe(true);
   });
 
   test("deletes softly, and purges for good", async () => {

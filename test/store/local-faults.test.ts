@@ -1,9 +1,9 @@
 import { existsSync, readdirSync, readFileSync, rmSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { SealedFiles } from "../../src/store/local/sealed-files.js";
-import { findFolders } from "../../src/support/folders.js";
-import { withLock } from "../../src/support/lock.js";
+import { findFolders } from "../../src/os/folders.js";
+import { withLock } from "../../src/os/lock.js";
+import { SealedFiles } from "../../src/stores/local/sealed-files.js";
 import { createSandbox, madeUp, WARDEN } from "../support/sandbox.js";
 import { API, idIn, json, status, stored, WHY } from "../write/support.js";
 

@@ -1,10 +1,10 @@
 import { createHash } from "node:crypto";
 import { describe, expect, test } from "vitest";
-import { Secret } from "../../src/secret.js";
-import { applyChanges } from "../../src/store/marks.js";
-import { findFolders } from "../../src/support/folders.js";
-import { authorChanges, authorOf } from "../../src/write/authors.js";
-import { checkMessage, collapseRuleFor, findCollapse, messageHolds } from "../../src/write/guards.js";
+import { authorChanges, authorOf } from "../../src/model/authors.js";
+import { applyChanges } from "../../src/model/marks.js";
+import { Secret } from "../../src/model/secret.js";
+import { findFolders } from "../../src/os/folders.js";
+import { checkMessage, collapseRuleFor, findCollapse, messageHolds } from "../../src/rules/guards.js";
 import { createSandbox, madeUp } from "../support/sandbox.js";
 import { API, auditOf, DB, setConfig, status, stored, WHY } from "./support.js";
 

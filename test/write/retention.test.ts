@@ -1,8 +1,8 @@
 import { expect, test, vi } from "vitest";
-import { Secret } from "../../src/secret.js";
-import { applyChanges } from "../../src/store/marks.js";
-import { authorChanges } from "../../src/write/authors.js";
-import { precedesSitting } from "../../src/write/retention.js";
+import { isUndoBaseline } from "../../src/broker/write/retention.js";
+import { authorChanges } from "../../src/model/authors.js";
+import { applyChanges } from "../../src/model/marks.js";
+import { Secret } from "../../src/model/secret.js";
 import { boundedSandbox } from "../support/bounded.js";
 import { createSandbox } from "../support/sandbox.js";
 import { describeWithServer, serverSandbox } from "../support/server.js";
@@ -40,9 +40,9 @@ test.each([
       annotations = applyChanges(annotations, authorChanges("local", annotations, ["write", at + 1], author));
     vi.useRealTimers();
   }
-  expect(
-    precedesSitting(annotations, 1, authors.length, { agent: "bot", since: Date.now() - 3600_000 }),
-  ).toBe(needed);
+  expect(isUndoBaseline(annotations, 1, authors.length, { agent: "bot", since: Date.now() - 3600_000 })).toBe(
+    needed,
+  );
 });
 
 test("the local store keeps an agent's own version from before this hour", async () => {

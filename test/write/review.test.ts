@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { Secret } from "../../src/secret.js";
-import { REVIEW_RULE } from "../../src/write/policy.js";
+import { Secret } from "../../src/model/secret.js";
+import { REVIEW_RULE } from "../../src/rules/writes.js";
 import { createSandbox, madeUp } from "../support/sandbox.js";
 import { describeEachStore, describeWithServer, serverSandbox } from "../support/server.js";
 import {

@@ -1,9 +1,9 @@
 import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { stringify } from "yaml";
-import { LocalStore } from "../../src/store/local/store.js";
-import { OpenBaoStore } from "../../src/store/openbao/store.js";
-import { findFolders } from "../../src/support/folders.js";
+import { findFolders } from "../../src/os/folders.js";
+import { LocalStore } from "../../src/stores/local/store.js";
+import { OpenBaoStore } from "../../src/stores/openbao/store.js";
 
 export const WHY = ["--message", "a reason of some length"];
 export const API = { id: "api", path: "api", env: { TOKEN: "token" } };

@@ -1,7 +1,7 @@
 // The instruction block within a file's text. docs/adr/0008-block-provenance.md has the rule.
 import { createHash } from "node:crypto";
-import { WardenError } from "../../errors.js";
-import { lineEnd } from "../setup/lines.js";
+import { WardenError } from "../../model/errors.js";
+import { lineEnd } from "../lines.js";
 import { MANIFEST, type Release } from "./manifest.js";
 import { BLOCK_TEXT, BLOCK_VERSION } from "./text.js";
 

@@ -1,6 +1,6 @@
 import { join } from "node:path";
+import { filesIn, upward } from "../../os/paths.js";
 import { type Harness, HOOK_TIMEOUT_SECONDS, type Layout, type Place, START_HERE } from "../harness.js";
-import { filesIn, upward } from "../paths.js";
 
 const OWN_FILES = ["CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md"];
 

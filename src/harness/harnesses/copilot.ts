@@ -1,7 +1,7 @@
 import { join, relative } from "node:path";
-import { shellWord } from "../../support/text.js";
+import { shellWord } from "../../model/text.js";
+import { filesIn } from "../../os/paths.js";
 import { type Harness, HOOK_TIMEOUT_SECONDS } from "../harness.js";
-import { filesIn } from "../paths.js";
 
 export const copilot: Harness = {
   name: "copilot",

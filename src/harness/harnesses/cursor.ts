@@ -1,6 +1,6 @@
 import { join } from "node:path";
+import { filesIn } from "../../os/paths.js";
 import { type Harness, HOOK_TIMEOUT_SECONDS } from "../harness.js";
-import { filesIn } from "../paths.js";
 
 export const cursor: Harness = {
   name: "cursor",

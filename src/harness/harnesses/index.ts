@@ -1,4 +1,4 @@
-import { WardenError } from "../../errors.js";
+import { WardenError } from "../../model/errors.js";
 import type { Harness } from "../harness.js";
 import { claude } from "./claude.js";
 import { codex } from "./codex.js";

@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { appendRecord } from "../../audit/log.js";
 import type { Context } from "../../context.js";
-import { writeCache } from "../../support/cache.js";
+import { writeCache } from "../../os/cache.js";
 import type { Harness } from "../harness.js";
 import { cursor } from "../harnesses/cursor.js";
 import { findHarness } from "../harnesses/index.js";

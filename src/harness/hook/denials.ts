@@ -1,8 +1,8 @@
 // Decides on what the hook found, and words the denial. A denial never quotes the command: it may hold a value.
-import { type Catalog, isServed, type ServedLane } from "../../catalog/catalog.js";
 import { findCatalog, loadCatalog } from "../../catalog/load.js";
-import { dataPath, locate } from "../../store/store.js";
-import { printable, shellWord } from "../../support/text.js";
+import { type Catalog, isServed, type ServedLane } from "../../model/catalog.js";
+import { dataPath, locate } from "../../model/store.js";
+import { printable, shellWord } from "../../model/text.js";
 import type { World } from "./judge.js";
 import type { Finding, Leak, StoreRead } from "./model.js";
 

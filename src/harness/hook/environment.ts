@@ -1,11 +1,12 @@
 // Variables: the store token among them, and those that mark the caller as an agent.
 import { resolve } from "node:path";
-import { HARNESS_MARKERS } from "../../boundary/caller.js";
-import { type Env, homeFolder, TOKEN_FILE } from "../../support/folders.js";
+import { HARNESS_MARKERS } from "../../model/caller.js";
+import { TOKEN_FILE } from "../../model/key-files.js";
+import { type Env, homeFolder } from "../../os/folders.js";
 import { linesOf, MAX_PATH, TOKEN_PATH_VARIABLES } from "./guarded-files.js";
 import {
-  type Call,
   concat,
+  type Invocation,
   type Leak,
   leaksOf,
   NOTHING,
@@ -87,7 +88,7 @@ export function withoutEnvironment(scope: Scope): Scope {
 }
 
 /** A listing of every variable. */
-export function listVariables({ shell, scope }: Pick<Call, "shell" | "scope">): Value {
+export function listVariables({ shell, scope }: Pick<Invocation, "shell" | "scope">): Value {
   const names = new Set(TOKEN_VARIABLES);
   for (const name in scope.variables) names.add(name);
   const leaks = [...names].flatMap((name) => {
@@ -98,7 +99,7 @@ export function listVariables({ shell, scope }: Pick<Call, "shell" | "scope">): 
   return unknown([...leaks, ...(scope.sourced ?? [])]);
 }
 
-function printVariables(call: Call, names: readonly Value[]): Value {
+function printVariables(call: Invocation, names: readonly Value[]): Value {
   const { shell, scope } = call;
   if (names.length === 0) return listVariables(call);
   return concat(names.map(({ text }) => shell.variable(text, scope) ?? unknown()));

@@ -1,5 +1,5 @@
 import { resolve } from "node:path";
-import { WardenError } from "../../errors.js";
+import { WardenError } from "../../model/errors.js";
 
 /** What the agent is about to do. */
 export type ToolCall = { cwd: string } & (

@@ -1,3 +1,5 @@
+import { escapeRegExp } from "../../model/text.js";
+
 const MAX_WILDCARDS = 8;
 
 /** Whether a shell pattern names `path`. With `dotFiles`, a wildcard also matches a leading dot. */
@@ -25,8 +27,4 @@ export function matchesGlob(pattern: string, path: string, dotFiles = false): bo
     // A range such as [z-a] matches nothing.
     return false;
   }
-}
-
-export function escapeRegExp(text: string): string {
-  return text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
 }

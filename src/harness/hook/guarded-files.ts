@@ -1,16 +1,9 @@
 import { existsSync, readFileSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
-import { secretFiles } from "../../exposure/secret-files.js";
-import {
-  type Env,
-  FINGERPRINT_KEY_FILE,
-  type Folders,
-  homeFolder,
-  STORE_KEY_FILE,
-  TOKEN_FILE,
-  UNSENT_FOLDER,
-} from "../../support/folders.js";
-import { isInside, realPath } from "../paths.js";
+import { secretFiles } from "../../audit/secret-files.js";
+import { FINGERPRINT_KEY_FILE, STORE_KEY_FILE, TOKEN_FILE, UNSENT_FOLDER } from "../../model/key-files.js";
+import { type Env, type Folders, homeFolder } from "../../os/folders.js";
+import { isInside, realPath } from "../../os/paths.js";
 import { matchesGlob } from "./glob.js";
 import { type Leak, UNKNOWN, type Value } from "./model.js";
 

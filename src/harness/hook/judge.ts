@@ -1,5 +1,5 @@
 import type { Context } from "../../context.js";
-import { homeFolder } from "../../support/folders.js";
+import { homeFolder } from "../../os/folders.js";
 import type { Denial } from "./denials.js";
 import type { ToolCall } from "./event.js";
 import { GuardedFiles } from "./guarded-files.js";

@@ -95,7 +95,7 @@ export interface Shell {
   print(leaks: readonly Leak[]): void;
 }
 
-export interface Call {
+export interface Invocation {
   /** The name without its folder. */
   program: string;
   args: readonly Value[];
@@ -105,7 +105,7 @@ export interface Call {
 }
 
 /** What a program would write to stdout. */
-export type Program = (call: Call) => Value;
+export type Program = (call: Invocation) => Value;
 
 /** A table of programs from names separated by spaces. */
 export function programs(table: Record<string, Program>): [string, Program][] {

@@ -3,8 +3,8 @@ import { basename, join } from "node:path";
 import { listVariables } from "./environment.js";
 import { linesOf } from "./guarded-files.js";
 import {
-  type Call,
   concat,
+  type Invocation,
   type Leak,
   leaksOf,
   NOTHING,
@@ -17,7 +17,7 @@ import {
 import { readOptions } from "./options.js";
 
 /** What a program would read from these files, or from stdin when there are none. */
-export function contents(call: Call, files: readonly Value[]): Leak[] {
+export function contents(call: Invocation, files: readonly Value[]): Leak[] {
   const { shell, scope, stdin } = call;
   if (files.length === 0) return [...stdin.leaks];
   return files.flatMap((file) => {

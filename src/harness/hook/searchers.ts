@@ -1,6 +1,7 @@
 // A search of a folder is everyday work, so it is denied only when it would print a line of a guarded file.
 import { basename, dirname } from "node:path";
-import { escapeRegExp, matchesGlob } from "./glob.js";
+import { escapeRegExp } from "../../model/text.js";
+import { matchesGlob } from "./glob.js";
 import { type GuardedFiles, linesOf } from "./guarded-files.js";
 import { concat, type Leak, plain, type Program, programs, UNKNOWN, unknown, type Value } from "./model.js";
 import { readOptions } from "./options.js";

@@ -8,7 +8,7 @@ import {
   type Redirection,
   type SyntaxNode,
 } from "unbash";
-import type { Env } from "../../support/folders.js";
+import type { Env } from "../../os/folders.js";
 import { assign, ENVIRONMENT, inheritedVariable, sets } from "./environment.js";
 import { Expander } from "./expand.js";
 import type { GuardedFiles } from "./guarded-files.js";

@@ -1,5 +1,14 @@
 import { STORE_TOKEN } from "./environment.js";
-import { type Call, concat, leaksOf, type Program, programs, UNKNOWN, unknown, type Value } from "./model.js";
+import {
+  concat,
+  type Invocation,
+  leaksOf,
+  type Program,
+  programs,
+  unknown,
+  UNKNOWN,
+  type Value,
+} from "./model.js";
 import { readOptions } from "./options.js";
 import { contents } from "./printers.js";
 
@@ -13,7 +22,7 @@ const DESCRIBED_TOKEN = {
 };
 
 /** A request that returns the token, an unwrapped secret, or perhaps a lane's. */
-function request({ program, shell }: Call, path: string, { reads = true, certain = true } = {}): Value {
+function request({ program, shell }: Invocation, path: string, { reads = true, certain = true } = {}): Value {
   if (certain && ANSWERS_WITH_TOKEN.test(path)) return unknown([STORE_TOKEN]);
   if (path === "sys/wrapping/unwrap") shell.findings.push({ kind: "unwrap", program });
   else shell.findings.push({ kind: "store-read", program, style: reads ? "api" : "write", path, certain });

@@ -1,8 +1,8 @@
 // Programs that start another.
 import { assignLeading, load, TOKEN_VARIABLES, UNKNOWN_VARIABLE, withoutEnvironment } from "./environment.js";
 import {
-  type Call,
   concat,
+  type Invocation,
   leaksOf,
   NOTHING,
   plain,
@@ -10,8 +10,8 @@ import {
   programs,
   type Scope,
   subshell,
-  UNKNOWN,
   unknown,
+  UNKNOWN,
   type Value,
 } from "./model.js";
 import { readOptions } from "./options.js";
@@ -35,12 +35,12 @@ function wrapper(takeValues = "", skip = 0): Program {
     shell.command(readOptions(args, takeValues, { wrapper: true }).operands.slice(skip), scope, stdin);
 }
 
-function afterDashes(call: Call): Value | undefined {
+function afterDashes(call: Invocation): Value | undefined {
   const dashes = call.args.findIndex(({ text }) => text === "--");
   return dashes === -1 ? undefined : wrapper()({ ...call, args: call.args.slice(dashes) });
 }
 
-function runText({ shell, stdin }: Call, words: readonly Value[], scope: Scope): Value {
+function runText({ shell, stdin }: Invocation, words: readonly Value[], scope: Scope): Value {
   const { text, leaks } = concat(words, " ");
   // The script is parsed anew, which loses track of where in it the secret is.
   load(scope, leaks);

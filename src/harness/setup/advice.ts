@@ -1,6 +1,6 @@
-import type { Catalog } from "../../catalog/catalog.js";
-import { agentTokenCommand } from "../../policy/names.js";
-import { which } from "../../support/which.js";
+import type { Catalog } from "../../model/catalog.js";
+import { which } from "../../os/which.js";
+import { agentTokenCommand } from "../../stores/openbao/names.js";
 import type { Harness } from "../harness.js";
 import type { Site } from "./place.js";
 

@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
 import { delimiter, isAbsolute, join, relative } from "node:path";
-import { WardenError } from "../../errors.js";
-import { shellWord } from "../../support/text.js";
+import { WardenError } from "../../model/errors.js";
+import { shellWord } from "../../model/text.js";
+import { realPath, upward } from "../../os/paths.js";
 import type { Harness, Place } from "../harness.js";
-import { realPath, upward } from "../paths.js";
 
 const LOCAL_BIN = "node_modules/.bin/warden";
 

@@ -1,19 +1,19 @@
 import { existsSync } from "node:fs";
 import { basename, join } from "node:path";
-import { WardenError } from "../../errors.js";
+import { WardenError } from "../../model/errors.js";
+import { filesIn, realPath } from "../../os/paths.js";
 import { addBlock, CURRENT, findBlock, mentionsBlock, upgradeBlock } from "../block/block.js";
 import type { Harness, Layout } from "../harness.js";
 import { HARNESSES } from "../harnesses/index.js";
-import { filesIn, realPath } from "../paths.js";
-import type { Draft } from "./draft.js";
 import type { Launcher } from "./hook-command.js";
 import { hasHook, installHook, type State } from "./hook-entry.js";
 import { JsonFile } from "./json-file.js";
+import type { PendingFiles } from "./pending-files.js";
 import type { Site } from "./place.js";
 import { dotenvFormat, tomlFormat, VARIABLE, type VariableFormat } from "./variable.js";
 
 /** One part of a harness's set-up, and the state that it was found in. */
-export interface Step {
+export interface SetupStep {
   harness: string;
   part: "instructions" | "hook" | "variable";
   file: string;
@@ -42,7 +42,7 @@ export function formatOf(variableFile: string): VariableFormat {
 }
 
 /** A block that several harnesses share is reported for each as the first one found it. */
-export function installAll(harnesses: readonly Harness[], site: Site, launcher: Launcher): Step[] {
+export function installAll(harnesses: readonly Harness[], site: Site, launcher: Launcher): SetupStep[] {
   const steps = harnesses.flatMap((harness) => install(harness, site, launcher.command(harness)));
   return steps.map((step) => {
     const first = steps.find(
@@ -52,22 +52,22 @@ export function installAll(harnesses: readonly Harness[], site: Site, launcher: 
   });
 }
 
-/** Plans one harness's set-up in the site's draft. */
-export function install(harness: Harness, site: Site, hookCommand: string): Step[] {
+/** Plans one harness's set-up in the site's changes. */
+export function install(harness: Harness, site: Site, hookCommand: string): SetupStep[] {
   const { name, header = {} } = harness;
-  const { draft } = site;
+  const { changes } = site;
   const layout = harness.layout(site);
   const { hookFile, variableFile } = layout;
-  const steps: Step[] = [];
+  const steps: SetupStep[] = [];
   const target = instructionFile(layout, site);
   if (target !== undefined)
     steps.push({ harness: name, part: "instructions", file: target, state: installBlock(site, target) });
 
-  const settings = new JsonFile(draft, hookFile);
+  const settings = new JsonFile(changes, hookFile);
   if (!hasHook(settings, harness)) {
-    draft.found.forget(hookFile);
+    changes.preexisting.forget(hookFile);
     for (const path of [["env", VARIABLE], ...Object.keys(header).map((key) => [key])])
-      if (settings.get(path) !== undefined) draft.found.note(hookFile, path.join("."));
+      if (settings.get(path) !== undefined) changes.preexisting.note(hookFile, path.join("."));
   }
   steps.push({
     harness: name,
@@ -78,7 +78,7 @@ export function install(harness: Harness, site: Site, hookCommand: string): Step
 
   if (variableFile === undefined) return steps;
   const added =
-    variableFile === hookFile ? addToSettings(settings, name) : addToFile(draft, variableFile, name);
+    variableFile === hookFile ? addToSettings(settings, name) : addToFile(changes, variableFile, name);
   return [
     ...steps,
     { harness: name, part: "variable", file: variableFile, state: added ? "missing" : "current" },
@@ -86,11 +86,11 @@ export function install(harness: Harness, site: Site, hookCommand: string): Step
 }
 
 function installBlock(site: Site, file: string): State {
-  const text = site.draft.read(file, "latin1");
+  const text = site.changes.read(file, "latin1");
   if (text === undefined) checkHidesNothing(site, file);
   const block = findBlock(text ?? "", file);
   if (block?.version === CURRENT.version) return "current";
-  site.draft.write(file, block ? upgradeBlock(block) : addBlock(text), "latin1");
+  site.changes.write(file, block ? upgradeBlock(block) : addBlock(text), "latin1");
   return block ? "old" : "missing";
 }
 
@@ -110,12 +110,12 @@ function addToSettings(settings: JsonFile, id: string): boolean {
   return isMissing;
 }
 
-function addToFile(draft: Draft, file: string, id: string): boolean {
-  const text = draft.read(file, "utf8");
+function addToFile(changes: PendingFiles, file: string, id: string): boolean {
+  const text = changes.read(file, "utf8");
   const result = formatOf(file).add(text ?? "", id, file);
   if (result === text) return false;
-  draft.found.forget(file);
-  if (text === "") draft.found.note(file, "file");
-  draft.write(file, result, "utf8");
+  changes.preexisting.forget(file);
+  if (text === "") changes.preexisting.note(file, "file");
+  changes.write(file, result, "utf8");
   return true;
 }

@@ -7,9 +7,9 @@ import {
   type ParseError,
   parseTree,
 } from "jsonc-parser/lib/esm/main.js";
-import { WardenError } from "../../errors.js";
-import type { Draft } from "./draft.js";
-import { lineEnd } from "./lines.js";
+import { WardenError } from "../../model/errors.js";
+import { lineEnd } from "../lines.js";
+import type { PendingFiles } from "./pending-files.js";
 
 export type JsonPath = (string | number)[];
 
@@ -21,10 +21,10 @@ export class JsonFile {
   #root: Node | undefined;
 
   constructor(
-    private readonly draft: Draft,
+    private readonly changes: PendingFiles,
     readonly file: string,
   ) {
-    this.load(draft.read(file, "utf8"));
+    this.load(changes.read(file, "utf8"));
   }
 
   get(path: JsonPath): unknown {
@@ -40,7 +40,7 @@ export class JsonFile {
     if (parent) this.append(parent, parentPath, key, value);
     else if (parentPath.length > 0) this.add(parentPath, key === -1 ? [value] : { [key]: value });
     else {
-      if (this.#text !== undefined) this.draft.found.note(this.file, "file", this.#text);
+      if (this.#text !== undefined) this.changes.preexisting.note(this.file, "file", this.#text);
       this.save(`${JSON.stringify({ [key]: value }, null, 2)}\n`);
     }
   }
@@ -50,14 +50,14 @@ export class JsonFile {
     const node = this.node(path);
     if (!node) return;
     if (path.length === 0) {
-      this.save(this.draft.found.take(this.file, "file"));
+      this.save(this.changes.preexisting.take(this.file, "file"));
       return;
     }
     this.cut(node.parent?.type === "property" ? node.parent : node);
     const parentPath = path.slice(0, -1);
     const parent = this.node(parentPath);
     if (!parent || this.inside(parent).trim() !== "") return;
-    const original = this.draft.found.take(this.file, `/${parentPath.join("/")}`);
+    const original = this.changes.preexisting.take(this.file, `/${parentPath.join("/")}`);
     if (original === undefined) this.remove(parentPath);
     else this.splice([parent.offset + 1, endOf(parent) - 1, original]);
   }
@@ -70,7 +70,7 @@ export class JsonFile {
     const text = this.#text ?? "";
     const inside = this.inside(parent);
     const isEmpty = inside.trim() === "";
-    if (isEmpty) this.draft.found.note(this.file, `/${parentPath.join("/")}`, inside);
+    if (isEmpty) this.changes.preexisting.note(this.file, `/${parentPath.join("/")}`, inside);
     const label = key === -1 ? "" : `${JSON.stringify(key)}: `;
     const last = parent.children?.at(-1);
     const at = parent.offset + 1 + inside.trimEnd().length;
@@ -135,7 +135,7 @@ export class JsonFile {
 
   private save(text: string | undefined): void {
     this.load(text);
-    this.draft.write(this.file, text, "utf8");
+    this.changes.write(this.file, text, "utf8");
   }
 
   private load(text: string | undefined): void {

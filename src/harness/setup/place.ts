@@ -2,16 +2,16 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { CATALOG_NAME } from "../../catalog/load.js";
 import type { Context } from "../../context.js";
-import { homeFolder } from "../../support/folders.js";
+import { homeFolder } from "../../os/folders.js";
+import { isInside, realPath, upward } from "../../os/paths.js";
 import type { Place } from "../harness.js";
-import { isInside, realPath, upward } from "../paths.js";
-import { Draft } from "./draft.js";
-import { Found } from "./found.js";
 import { JsonFile } from "./json-file.js";
+import { PendingFiles } from "./pending-files.js";
+import { PreexistingEntries } from "./preexisting.js";
 import { parseToml } from "./variable.js";
 
 export interface Site extends Place {
-  draft: Draft;
+  changes: PendingFiles;
 }
 
 const ROOT_SIGNS = [CATALOG_NAME, ".git", ".claude", ".codex", ".gemini", ".cursor"];
@@ -29,16 +29,16 @@ export function openSite(
   const home = realPath(homeFolder(env));
   const root = user ? home : nearestWith(ROOT_SIGNS, cwd, home);
   const repository = nearestWith([".git"], root, home);
-  const draft = new Draft(repository, user, new Found(folders));
+  const changes = new PendingFiles(repository, user, new PreexistingEntries(folders));
   const setting = (file: string, ...path: string[]): unknown => {
     try {
-      if (!file.endsWith(".toml")) return new JsonFile(draft, file).get(path);
-      const config: unknown = parseToml(draft.peek(file) ?? "", file);
+      if (!file.endsWith(".toml")) return new JsonFile(changes, file).get(path);
+      const config: unknown = parseToml(changes.peek(file) ?? "", file);
       return path.reduce((table, key) => (table as Record<string, unknown> | undefined)?.[key], config);
     } catch {
       // A broken file is reported when set-up comes to change it.
       return undefined;
     }
   };
-  return { user, root, repository, home, env, draft, setting, text: (file) => draft.peek(file) };
+  return { user, root, repository, home, env, changes, setting, text: (file) => changes.peek(file) };
 }

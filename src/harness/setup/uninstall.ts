@@ -1,36 +1,37 @@
+import { realPath } from "../../os/paths.js";
 import { findBlock, mentionsBlock, removeBlock } from "../block/block.js";
 import type { Harness } from "../harness.js";
 import { HARNESSES } from "../harnesses/index.js";
-import { realPath } from "../paths.js";
 import { hasHook, removeHook } from "./hook-entry.js";
-import { formatOf, instructionFile, type Step } from "./install.js";
+import { formatOf, instructionFile, type SetupStep } from "./install.js";
 import { JsonFile } from "./json-file.js";
 import type { Site } from "./place.js";
 import { VARIABLE } from "./variable.js";
 
-/** Plans the removal of these harnesses' set-up in the site's draft. Returns the parts that were there. */
-export function uninstall(harnesses: readonly Harness[], site: Site): Step[] {
-  const { draft } = site;
+/** Plans the removal of these harnesses' set-up in the site's changes. Returns the parts that were there. */
+export function uninstall(harnesses: readonly Harness[], site: Site): SetupStep[] {
+  const { changes } = site;
   const stillRead = HARNESSES.filter((other) => !harnesses.includes(other) && hookedSettings(other, site))
     .flatMap((other) => instructionFile(other.layout(site), site) ?? [])
     .map(realPath);
   // Removing one file changes which others a harness reads, so look first.
   const layouts = harnesses.map((harness) => ({ harness, ...harness.layout(site) }));
   return layouts.flatMap(({ harness, instructions, hiddenInstructions = [], hookFile, variableFile }) => {
-    const steps: Step[] = [];
-    const removed = (part: Step["part"], file: string): void =>
+    const steps: SetupStep[] = [];
+    const removed = (part: SetupStep["part"], file: string): void =>
       void steps.push({ harness: harness.name, part, file, state: "current" });
 
     for (const file of [...instructions, ...hiddenInstructions]) {
       if (!mentionsBlock(site.text(file)) || stillRead.includes(realPath(file))) continue;
-      const block = findBlock(draft.read(file, "latin1") ?? "", file);
-      if (block) draft.write(file, removeBlock(block), "latin1");
+      const block = findBlock(changes.read(file, "latin1") ?? "", file);
+      if (block) changes.write(file, removeBlock(block), "latin1");
       removed("instructions", file);
     }
 
     const settings = hookedSettings(harness, site);
     if (settings) {
-      const isOurs = (...path: string[]): boolean => draft.found.take(hookFile, path.join(".")) === undefined;
+      const isOurs = (...path: string[]): boolean =>
+        changes.preexisting.take(hookFile, path.join(".")) === undefined;
       removeHook(settings, harness);
       removed("hook", hookFile);
       if (
@@ -46,9 +47,9 @@ export function uninstall(harnesses: readonly Harness[], site: Site): Step[] {
     }
 
     if (variableFile && variableFile !== hookFile && site.text(variableFile)?.includes(VARIABLE)) {
-      const text = draft.read(variableFile, "utf8") ?? "";
+      const text = changes.read(variableFile, "utf8") ?? "";
       const rest = formatOf(variableFile).remove(text, harness.name, variableFile);
-      draft.write(variableFile, rest || draft.found.take(variableFile, "file"), "utf8");
+      changes.write(variableFile, rest || changes.preexisting.take(variableFile, "file"), "utf8");
       if (rest !== text) removed("variable", variableFile);
     }
     return steps;
@@ -59,6 +60,6 @@ export function uninstall(harnesses: readonly Harness[], site: Site): Step[] {
 function hookedSettings(harness: Harness, site: Site): JsonFile | undefined {
   const { hookFile } = harness.layout(site);
   if (!site.text(hookFile)?.includes(` hook ${harness.name}`)) return undefined;
-  const settings = new JsonFile(site.draft, hookFile);
+  const settings = new JsonFile(site.changes, hookFile);
   return hasHook(settings, harness) ? settings : undefined;
 }

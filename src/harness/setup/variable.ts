@@ -1,8 +1,8 @@
 // WARDEN_AGENT_ID in TOML and dotenv files. A value that the user set is left alone.
 import { isDeepStrictEqual } from "node:util";
 import { parse, TomlError } from "smol-toml";
-import { WardenError } from "../../errors.js";
-import { insertLine, removeLine } from "./lines.js";
+import { WardenError } from "../../model/errors.js";
+import { insertLine, removeLine } from "../lines.js";
 
 export const VARIABLE = "WARDEN_AGENT_ID";
 const MARK = "# added by warden setup";

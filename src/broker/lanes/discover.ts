@@ -1,0 +1,127 @@
+import { editCatalog } from "../../catalog/edit.js";
+import { checkEntry } from "../../catalog/entry.js";
+import type { Context } from "../../context.js";
+import { type Catalog, isServed } from "../../model/catalog.js";
+import { hasCode, WardenError } from "../../model/errors.js";
+import { claim, slug } from "../../model/names.js";
+import { locate, type SecretRef, type Store } from "../../model/store.js";
+import { hijacksProcess } from "../../model/variables.js";
+import { mapConcurrently } from "../../os/concurrently.js";
+import type { Entry } from "../../yaml/render.js";
+import { draftKeys, policyToWait } from "./admission.js";
+
+export interface DiscoverOptions {
+  prefix?: string;
+  owner?: string;
+  dryRun?: boolean;
+}
+
+export interface Discovery {
+  drafted: { id: string; path: string; env: Record<string, string> }[];
+  /** How many secrets had a lane already. */
+  known: number;
+  skipped: { path: string; reason: string }[];
+}
+
+const MAX_PATHS = 10_000;
+
+/** Drafts a lane for each secret on a KV v2 mount that has none, from names alone. */
+export async function discover(
+  context: Context,
+  mount: string,
+  { prefix, owner, dryRun }: DiscoverOptions,
+): Promise<Discovery> {
+  const catalog = await context.catalog();
+  // These lanes wait for a person in any case, so only a locked catalog matters.
+  if (!dryRun) await policyToWait(context);
+  const top = checkEntry(
+    { id: "top", owner, mount, path: prefix ?? "top", env: { TOP: "top" } },
+    catalog.store,
+  ) as SecretRef;
+  const refOf = (path: string): SecretRef => ({ engine: "kv2", mount: top.mount, path });
+  const result: Discovery = { drafted: [], known: 0, skipped: [] };
+  const skip =
+    (path: string) =>
+    (error: unknown): [] => {
+      if (!hasCode(error, "denied", "missing", "usage")) throw error;
+      result.skipped.push({ path, reason: error.message });
+      return [];
+    };
+
+  const store = await context.store();
+  const paths = await walk(store, refOf(prefix === undefined ? "" : top.path), skip);
+  const isNewTo = ({ lanes }: Catalog): ((path: string) => boolean) => {
+    const covered = new Set(lanes.filter(isServed).map(locate));
+    return (path) => !covered.has(locate(refOf(path)));
+  };
+  const fresh = paths.filter(isNewTo(catalog)).sort();
+  result.known = paths.length - fresh.length;
+  const fields = await mapConcurrently(fresh, (path) =>
+    store.fieldNames(refOf(path)).catch((error: unknown) => void skip(path)(error)),
+  );
+
+  const draft = draftKeys(context, { reason: "discovered on the server" });
+  const entriesFor = (latest: Catalog): Entry[] => {
+    const [taken, isNew] = [new Set(latest.lanes.map(({ id }) => id)), isNewTo(latest)];
+    return fresh.flatMap((path, at) => {
+      const names = fields[at];
+      if (!names || !isNew(path)) return [];
+      const [id, env] = [claim(slug(path) || "secret", taken), variablesFor(path, names)];
+      const entry = { id, owner, risk: "high", mount: top.mount, path, env, agents: [], ...draft };
+      try {
+        checkEntry(entry, latest.store);
+      } catch (error) {
+        return skip(path)(error);
+      }
+      result.drafted.push({ id, path, env });
+      return [entry];
+    });
+  };
+  if (dryRun) entriesFor(catalog);
+  else {
+    await editCatalog(context, (latest) => ({ add: entriesFor(latest) }));
+    for (const { id } of result.drafted)
+      context.audit({ event: "catalog", mode: "discover", outcome: "ok", lane: id });
+  }
+  return result;
+}
+
+/** Every secret's path under a folder. Only the top has to be listable. */
+async function walk(
+  store: Store,
+  top: SecretRef,
+  skip: (path: string) => (error: unknown) => [],
+): Promise<string[]> {
+  const found: string[] = [];
+  let seen = 0;
+  const under = async (folder: string): Promise<string[]> =>
+    (await store.list({ ...top, path: folder })).map((name) => (folder ? `${folder}/${name}` : name));
+  for (let level = await under(top.path); level.length > 0;) {
+    if ((seen += level.length) > MAX_PATHS) {
+      throw new WardenError(
+        "usage",
+        `${top.mount} has more than the limit of ${MAX_PATHS} paths`,
+        "take one folder at a time with --prefix",
+      );
+    }
+    found.push(...level.filter((path) => !path.endsWith("/")));
+    const folders = level.filter((path) => path.endsWith("/"));
+    level = (
+      await mapConcurrently(folders, (folder) => under(folder.slice(0, -1)).catch(skip(folder)))
+    ).flat();
+  }
+  return found;
+}
+
+/** The field `token` of ci/npm becomes NPM_TOKEN. A field that is named like a variable keeps its name. */
+function variablesFor(path: string, fields: readonly string[]): Record<string, string> {
+  const taken = new Set<string>();
+  const nameOf = (field: string): string => {
+    const words = /^[A-Z][A-Z0-9]*_\w+$/.test(field)
+      ? field
+      : slug(`${path.split("/").at(-1) ?? ""} ${field}`);
+    const name = words.replaceAll("-", "_").toUpperCase();
+    return /^[A-Z]/.test(name) && !hijacksProcess(name) ? name : `SECRET_${name}_VALUE`;
+  };
+  return Object.fromEntries(fields.toSorted().map((field) => [claim(nameOf(field), taken, "_"), field]));
+}

@@ -1,0 +1,55 @@
+import type { Context } from "../../context.js";
+import { lanesOn, secretFieldsOf, type ServedLane } from "../../model/catalog.js";
+import { hasCode } from "../../model/errors.js";
+import { type Exposure, exposuresOf, stateOf, verdictChanges } from "../../model/exposure.js";
+import type { Fields, Secret } from "../../model/secret.js";
+import type { AnnotationChanges, Annotations } from "../../model/store.js";
+
+/** Below this, one value turns up inside another by chance. */
+const SHORTEST_CONTAINED = 8;
+
+interface Before {
+  fields: Fields;
+  version: number;
+  annotations: Annotations;
+}
+
+/** Records whether the version that follows `before` still holds an exposed value. Where that cannot be known, records nothing. */
+export async function rotationVerdict(
+  context: Context,
+  lane: ServedLane,
+  before: Before,
+  next: Fields,
+): Promise<AnnotationChanges> {
+  const exposures = exposuresOf(before.annotations);
+  if (!exposures) return {};
+  const [store, catalog] = await Promise.all([context.store(), context.catalog()]);
+  const secretFields = lanesOn(catalog, lane).flatMap(secretFieldsOf);
+  const exposedValues = async ({ version, fields }: Exposure): Promise<Secret[] | undefined> => {
+    try {
+      const held =
+        version === before.version && before.fields.size > 0
+          ? before.fields
+          : (await store.read(lane, { version })).fields;
+      return (fields.length > 0 ? fields : secretFields).flatMap((field) => held.get(field) ?? []);
+    } catch (error) {
+      if (hasCode(error, "missing", "denied")) return undefined;
+      throw error;
+    }
+  };
+  const values = await Promise.all(exposures.map(exposedValues));
+  const exposed = values.flatMap((list) => list ?? []);
+  const holdsExposed = (value: Secret): boolean =>
+    exposed.some((old) => (old.byteLength < SHORTEST_CONTAINED ? value.equals(old) : value.includes(old)));
+  const kept = [...next].filter(([, value]) => holdsExposed(value)).map(([field]) => field);
+  const verdict = (gone: boolean): AnnotationChanges =>
+    verdictChanges(before.annotations, before.version + 1, gone, kept);
+  if (kept.length > 0) return verdict(false);
+  if (values.every((list) => list !== undefined)) return verdict(true);
+  // An exposed version is gone, so the one being replaced has to stand for it.
+  const previous = stateOf(before.annotations, before.version);
+  const named = exposures.flatMap(({ fields }) => (fields.length > 0 ? fields : secretFields));
+  if (previous === "tainted" && named.every((field) => before.fields.get(field)?.equals(next.get(field))))
+    return verdict(false);
+  return previous === "rotated" ? verdict(true) : {};
+}

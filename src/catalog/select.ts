@@ -1,0 +1,50 @@
+import {
+  type Catalog,
+  fieldsOf,
+  isServed,
+  type Lane,
+  secretFieldsOf,
+  type ServedLane,
+  variablesOf,
+} from "../model/catalog.js";
+import { WardenError } from "../model/errors.js";
+
+export async function findLane(catalog: Catalog, id: string): Promise<Lane> {
+  const lane = catalog.lanes.find((candidate) => candidate.id === id);
+  if (lane) return lane;
+  const { nearest } = await import("../model/nearest.js");
+  const ids = catalog.lanes.map((candidate) => candidate.id);
+  const setting = catalog.lanes
+    .filter(isServed)
+    .find((each) => variablesOf(each).some(([variable]) => variable === id));
+  const guess = setting?.id ?? nearest(id, ids);
+  const search = "see every lane with `warden list`, or search with `warden find WORDS`";
+  const hint = guess === undefined ? search : `did you mean ${guess}? Or ${search}`;
+  throw new WardenError("catalog", `no lane named ${id} in ${catalog.file}`, hint);
+}
+
+/** A lane with a secret behind it, draft or not. */
+export async function findServedLane(catalog: Catalog, id: string): Promise<ServedLane> {
+  const lane = await findLane(catalog, id);
+  if (isServed(lane)) return lane;
+  const owner = lane.owner || lane.interim?.owner;
+  const message = `${id} is not served by warden${owner ? `; its owner is ${owner}` : ""}`;
+  throw new WardenError("catalog", message, `go to ${lane.route}`);
+}
+
+/** The named lanes, or every served lane when none is named. */
+export async function selectLanes(catalog: Catalog, ids: readonly string[]): Promise<ServedLane[]> {
+  if (ids.length === 0) return catalog.lanes.filter(isServed);
+  return Promise.all([...new Set(ids)].map((id) => findServedLane(catalog, id)));
+}
+
+/** The field that `--field` names, or the lane's only secret one. */
+export function chooseField(lane: ServedLane, field: string | undefined): string {
+  const all = fieldsOf(lane);
+  const candidates = field === undefined ? (all.length > 1 ? secretFieldsOf(lane) : all) : [field];
+  const [chosen] = candidates;
+  if (chosen !== undefined && candidates.length === 1 && all.includes(chosen)) return chosen;
+  const hint = `choose with --field: ${all.join(", ")}`;
+  if (field === undefined) throw new WardenError("usage", `${lane.id} has several fields`, hint);
+  throw new WardenError("missing", `${lane.id} has no field ${field}`, hint);
+}

@@ -1,8 +1,0 @@
-export interface Result {
-  check: string;
-  /** Set when the check is about one lane. */
-  lane?: string;
-  /** Only `fail` is a finding. */
-  status: "ok" | "note" | "fail";
-  detail: string;
-}

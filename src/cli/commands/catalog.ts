@@ -1,0 +1,147 @@
+import { type Command, Option } from "commander";
+import type { Addition } from "../../broker/lanes/add.js";
+import type { DiscoverOptions } from "../../broker/lanes/discover.js";
+import { boundaryNote, nextStep } from "../../broker/lanes/usage.js";
+import { findCatalog } from "../../catalog/load.js";
+import type { Context } from "../../context.js";
+import { type Catalog, isServed } from "../../model/catalog.js";
+import { EXIT } from "../../model/errors.js";
+import { count } from "../../model/text.js";
+import { type AddFlags, entryFromFlags } from "./catalog-flags.js";
+import { examples } from "./help.js";
+
+export function define(command: Command, context: Context): void {
+  command.addHelpText(
+    "after",
+    examples("warden catalog lint", "warden catalog add --help", "warden catalog discover secret"),
+  );
+
+  command
+    .command("lint")
+    .description("Find pasted secrets, mixed risks, missing owners and what is overdue (exit 9)")
+    .addHelpText("after", examples("warden catalog lint", "warden catalog lint --json"))
+    .action(() => lint(context));
+
+  command
+    .command("add")
+    .description("Add a lane, unless one like it exists")
+    .requiredOption("--id <id>", "the lane's name")
+    .option("--title <text>", "what the secret is for")
+    .option("--keywords <words...>", "other words to find it by")
+    .option("--owner <name>", "the team or person to ask")
+    .option("--risk <risk>", "high (default) or low; an agent's lane is always high")
+    .option("--mount <mount>", "default: secret")
+    .option("--path <path>", "the secret's path on the mount")
+    .option("--engine <engine>", "kv2 (default), kv1 or dynamic")
+    .option("--env <VAR=field...>", "deliver a field in a variable")
+    .option("--files <VAR=field...>", "deliver a field as a temporary file")
+    .option("--public <fields...>", "fields that are not secret; only a person may name them")
+    .option("--commands <programs...>", "the only programs an agent may start with it")
+    .option("--agents <classes...>", 'the agent classes that may use it; "" for none')
+    .option("--writes <policy>", "a write policy narrower than the catalog's")
+    .option("--route <pointer>", "where to go instead, for a secret that warden does not serve")
+    .option("--interim-owner <name>", "serve it for now on this owner's behalf")
+    .option("--interim-until <date>", "when that ends, as 2030-01-31")
+    .option("--draft", "add it as a draft")
+    .option("--force", "skip the novelty gate; audited")
+    .addOption(new Option("--keyword <words...>").hideHelp())
+    .addHelpText(
+      "after",
+      examples(
+        'warden catalog add --id npm-publish --title "Publishes our packages" --path ci/npm --env NPM_TOKEN=token',
+        'warden catalog add --id vpn --title "VPN profile" --owner it --route https://wiki.example.com/vpn',
+      ),
+    )
+    .action((flags: AddFlags) => add(context, flags));
+
+  command
+    .command("discover")
+    .description("Draft lanes for the secrets on a KV v2 mount, reading no value")
+    .argument("<mount>")
+    .option("--prefix <folder>", "only the secrets under this folder")
+    .option("--owner <name>", "the owner of the new lanes")
+    .option("--dry-run", "print the lanes and change nothing")
+    .addHelpText(
+      "after",
+      examples(
+        "warden catalog discover secret --dry-run",
+        "warden catalog discover secret --prefix ci --owner platform",
+      ),
+    )
+    .action((mount: string, options: DiscoverOptions) => discover(context, mount, options));
+}
+
+async function lint(context: Context): Promise<void> {
+  const file = findCatalog(context);
+  const findings = (await import("../../catalog/lint.js")).lintCatalog(file);
+  if (context.options.json) context.io.json(findings);
+  else if (findings.length === 0) context.io.note(`no findings in ${file}`);
+  else context.io.print(...findings.map(({ line, rule, message }) => `${file}:${line}: ${rule}: ${message}`));
+  if (findings.length > 0) process.exitCode = EXIT.finding;
+}
+
+async function add(context: Context, flags: AddFlags): Promise<void> {
+  const { addLane } = await import("../../broker/lanes/add.js");
+  const { io, caller } = context;
+  const addition = await addLane(context, entryFromFlags(flags), flags.force === true);
+  const { verdict, similarity, nearest, lane, waits, failure } = addition;
+  const created = verdict !== "duplicate";
+  if (context.options.json)
+    io.json({ verdict, similarity, nearest, id: lane.id, created, status: lane.status ?? "published" });
+  else io.print(summary(addition, flags), `  ${nextStep(lane, caller)}`);
+  if (failure) io.note(`warning: the lane was not compared with the others: ${failure}`);
+  if (created)
+    for (const note of notesOn(addition, flags, await context.catalog(), caller.kind)) io.note(note);
+  if (waits) process.exitCode = EXIT.queued;
+}
+
+function summary({ verdict, similarity, nearest, lane }: Addition, { force }: AddFlags): string {
+  if (verdict === "duplicate") return `duplicate: ${lane.id} already covers this, so nothing was created`;
+  const added = `added ${lane.id}${lane.status === "draft" ? " as a draft" : ""}`;
+  if (force) return `${added}, without the novelty gate`;
+  return `${verdict}: ${added}${verdict === "overlap" ? `; it is like ${nearest.join(", ")} (similarity ${similarity ?? 0})` : ""}`;
+}
+
+function notesOn(
+  { lane, waits }: Addition,
+  flags: AddFlags,
+  catalog: Catalog,
+  caller: "agent" | "person",
+): string[] {
+  const askedLow = flags.risk?.toLowerCase() === "low";
+  return [
+    waits && `${lane.id} waits for a person, because ${waits}`,
+    caller === "agent" &&
+      (askedLow || flags.public) &&
+      "an agent's lane is always high risk and has no public fields",
+    caller === "person" &&
+      askedLow &&
+      lane.risk === "high" &&
+      `${lane.id} counts as high risk, since another lane on its path is`,
+    isServed(lane) && boundaryNote(catalog, lane.id),
+  ].filter((note) => typeof note === "string");
+}
+
+async function discover(context: Context, mount: string, options: DiscoverOptions): Promise<void> {
+  const { io } = context;
+  const result = await (await import("../../broker/lanes/discover.js")).discover(context, mount, options);
+  const { drafted, known, skipped } = result;
+  if (context.options.json) io.json(result);
+  else if (drafted.length > 0)
+    io.table(
+      ["LANE", "PATH", "PROVIDES"],
+      drafted.map(({ id, path, env }) => [id, path, Object.keys(env).join(",")]),
+    );
+  for (const { path, reason } of skipped) io.note(`skipped ${path}: ${reason}`);
+  io.note(
+    `${options.dryRun ? "would draft" : "drafted"} ${count(drafted.length, "lane")}; ${count(known, "secret")} had one already`,
+  );
+  if (drafted.length + known + skipped.length === 0)
+    io.note("nothing is listed there: check the name, and that the mount is KV v2");
+  if (drafted.length === 0 || options.dryRun) return;
+  io.note(
+    "each has `agents: []`, so no agent is granted it. A person edits `agents`, then runs:",
+    "warden review approve --prefix PREFIX",
+    "warden policy apply",
+  );
+}

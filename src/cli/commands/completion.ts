@@ -1,0 +1,25 @@
+import { Argument, type Command, Option } from "commander";
+import type { Context } from "../../context.js";
+import { SCRIPTS } from "../completion/scripts.js";
+import { suggest } from "../completion/suggest.js";
+import { examples } from "./help.js";
+
+export function define(command: Command, context: Context): void {
+  command
+    .addArgument(new Argument("<shell>").choices(Object.keys(SCRIPTS)))
+    .addOption(new Option("--suggest", "complete the words on stdin").hideHelp())
+    .addHelpText(
+      "after",
+      examples(
+        'eval "$(warden completion bash)"',
+        'eval "$(warden completion zsh)"',
+        "warden completion fish | source",
+      ),
+    )
+    .action(async (shell: keyof typeof SCRIPTS, options: { suggest?: true }) => {
+      if (options.suggest) {
+        const words = (await context.io.readStdin(1024 * 1024)).toString().split("\n").slice(0, -1);
+        context.io.print(...(await suggest(context, words)));
+      } else context.io.raw(SCRIPTS[shell]);
+    });
+}

@@ -1,0 +1,19 @@
+import type { Command } from "commander";
+import type { Context } from "../../context.js";
+import { HARNESS_NAMES } from "../../harness/harnesses/index.js";
+import { answerEvent } from "../../harness/hook/answer.js";
+import { examples } from "./help.js";
+
+export function define(command: Command, context: Context): void {
+  command
+    .argument("<harness>", HARNESS_NAMES)
+    .addHelpText(
+      "after",
+      "\nA harness runs this before each command, with its event on stdin; `warden setup` installs it.\n" +
+        "It prints a denial in the harness's own protocol. To pass it prints nothing, or {} for Cursor.\n" +
+        examples(
+          `echo '{"tool_name":"Bash","tool_input":{"command":"bao print token"}}' | warden hook claude`,
+        ),
+    )
+    .action((name: string) => answerEvent(context, name));
+}

@@ -1,0 +1,46 @@
+import type { Command } from "commander";
+import type { Context } from "../../context.js";
+
+/** Declares a command's arguments, options, examples and action. */
+export interface CommandModule {
+  define(command: Command, context: Context): void;
+}
+
+type Entry = readonly [summary: string, load: () => Promise<CommandModule>];
+
+/** Every command by help heading. Only the one that is called gets loaded. */
+export const COMMANDS: Readonly<Record<string, Readonly<Record<string, Entry>>>> = {
+  "Find a secret:": {
+    list: ["List the lanes", () => import("./list.js")],
+    show: ["Describe a lane and how to use it", () => import("./show.js")],
+    find: ["Find the lane for a need", () => import("./find.js")],
+  },
+  "Use it:": {
+    access: ["Deliver a lane's secret without printing it", () => import("./access.js")],
+    unwrap: ["Deliver the content of a wrapping token", () => import("./unwrap.js")],
+    fingerprint: ["Print the keyed fingerprint of the value on stdin", () => import("./fingerprint.js")],
+    check: ["Check that lanes work and the boundary is in force", () => import("./check.js")],
+  },
+  "Change it:": {
+    put: ["Store a value in a lane", () => import("./put.js")],
+    history: ["List a lane's versions", () => import("./history.js")],
+    rollback: ["Restore an earlier version as a new one", () => import("./rollback.js")],
+    delete: ["Soft-delete a lane's current version", () => import("./delete.js")],
+    undo: ["Revert one agent's recent writes", () => import("./undo.js")],
+    review: ["Decide on writes and lanes that wait for a person", () => import("./review.js")],
+  },
+  "Handle exposure:": {
+    taint: ["Report or mark exposed secrets, without reading them", () => import("./taint.js")],
+    scan: ["Look for the catalog's values in transcripts or files", () => import("./scan.js")],
+    audit: ["Read the audit log", () => import("./audit.js")],
+  },
+  "Set up:": {
+    init: ["Start a catalog", () => import("./init.js")],
+    import: ["Move a dotenv file into the store and the catalog", () => import("./import.js")],
+    catalog: ["Lint the catalog, add a lane or discover lanes", () => import("./catalog.js")],
+    policy: ["Render, apply or verify the store's policies", () => import("./policy.js")],
+    setup: ["Put warden's instructions and hook into agent harnesses", () => import("./setup.js")],
+    hook: ["Answer a harness's pre-command event", () => import("./hook.js")],
+    completion: ["Print shell completion for bash, zsh or fish", () => import("./completion.js")],
+  },
+};

@@ -1,0 +1,76 @@
+import type { Command } from "commander";
+import { interimNote, workingCommands } from "../../broker/lanes/usage.js";
+import { findLane } from "../../catalog/select.js";
+import type { Context } from "../../context.js";
+import { isServed, type Lane, type ServedLane } from "../../model/catalog.js";
+import { locate } from "../../model/store.js";
+import { writePolicyFor } from "../../rules/writes.js";
+import { examples } from "./help.js";
+
+type Row = [label: string, text: string | undefined];
+
+export function define(command: Command, context: Context): void {
+  command
+    .argument("<lane>")
+    .addHelpText("after", examples("warden show npm-publish", "warden show npm-publish --json"))
+    .action(async (id: string) => {
+      const catalog = await context.catalog();
+      const lane = await findLane(catalog, id);
+      const { io } = context;
+      const use = workingCommands(lane, context.caller);
+      if (context.options.json) {
+        io.json({ ...lane, use });
+        return;
+      }
+      const details: Row[] = isServed(lane)
+        ? [...servedRows(lane), ["agent writes", writePolicyFor(catalog, lane)]]
+        : [["route", lane.route]];
+      io.table(
+        [],
+        [...commonRows(lane), ...details].flatMap(([label, text]) =>
+          text ? [[{ text: label, colour: "dim" }, text] as const] : [],
+        ),
+      );
+      io.print("", ...use);
+    });
+}
+
+function commonRows(lane: Lane): Row[] {
+  const { proposed } = lane;
+  return [
+    ["lane", lane.id],
+    ["title", lane.title],
+    ["keywords", lane.keywords?.join(", ")],
+    ["owner", lane.owner],
+    ["interim", interimNote(lane)],
+    ["risk", lane.risk],
+    ["status", lane.status],
+    ["proposed", proposed && `by ${proposed.by} at ${proposed.at}: ${proposed.reason}`],
+    [
+      "nearest",
+      proposed?.nearest?.length
+        ? `${proposed.nearest.join(", ")} (similarity ${proposed.similarity ?? "?"})`
+        : undefined,
+    ],
+  ];
+}
+
+function servedRows(lane: ServedLane): Row[] {
+  const variableRows = (label: "env" | "files"): Row[] =>
+    Object.entries(lane[label] ?? {}).map(([variable, field]) => [
+      label,
+      `${variable} from ${field}${lane.public?.includes(field) ? " (public)" : ""}`,
+    ]);
+  const list = (items: readonly string[] | undefined): string | undefined =>
+    items && (items.join(", ") || "none");
+  return [
+    ["secret", `${locate(lane)} (${lane.engine})`],
+    ...variableRows("env"),
+    ...variableRows("files"),
+    ["commands", list(lane.commands)],
+    ["agents", list(lane.agents)],
+    ["writers", list(lane.lock?.writers)],
+    ["approvals", lane.lock?.approvals?.toString()],
+    ["checksum", lane.lock?.checksum ? "required" : undefined],
+  ];
+}

@@ -1,0 +1,40 @@
+// Runs the bundle's chunks through V8's code cache, which spares each call most of its compiling.
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { Script } from "node:vm";
+import { readCache, writeCache } from "../os/cache.js";
+import { findFolders } from "../os/folders.js";
+
+declare const BUILD_ID: string;
+
+type ChunkFunction = (exports: unknown, require: typeof load, module: Chunk, dirname: string) => void;
+interface Chunk {
+  exports: unknown;
+  script: Script;
+}
+
+const buildCache = join(findFolders(process.env).cache, `${BUILD_ID}-${process.version}-${process.arch}`);
+const chunks = new Map<string, Chunk>();
+
+function load(name: string): unknown {
+  // eslint-disable-next-line @typescript-eslint/no-require-imports
+  if (!name.startsWith("./")) return require(name);
+  const loaded = chunks.get(name);
+  if (loaded) return loaded.exports;
+  const filename = join(__dirname, name);
+  const source = readFileSync(filename, "latin1");
+  const script = new Script(source, { filename, cachedData: readCache(join(buildCache, name)) });
+  const chunk = { exports: {}, script };
+  chunks.set(name, chunk);
+  (script.runInThisContext() as ChunkFunction)(chunk.exports, load, chunk, __dirname);
+  return chunk.exports;
+}
+
+// Saved last, to hold the functions that ran. A new chunk means new work for shared ones, so save them all.
+process.once("exit", () => {
+  if ([...chunks.values()].every(({ script }) => script.cachedDataRejected === false)) return;
+  for (const [name, { script }] of chunks)
+    writeCache(join(buildCache, name), () => script.createCachedData());
+});
+
+(load("./main.cjs") as typeof import("./main.js")).main(buildCache);

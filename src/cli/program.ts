@@ -1,0 +1,105 @@
+import { Command, CommanderError } from "commander";
+import type { Context } from "../context.js";
+import { EXIT, WardenError } from "../model/errors.js";
+import { isTerminal } from "../os/terminal.js";
+import { examples } from "./commands/help.js";
+import { COMMANDS } from "./commands/index.js";
+
+declare const WARDEN_VERSION: string;
+
+/** The program with the commands that `wanted` accepts, or failing any, with every command by name alone. */
+export async function buildProgram(context: Context, wanted: (name: string) => boolean): Promise<Command> {
+  const helpWidth = (): number => (isTerminal(1) ? process.stdout.columns : 100);
+  const program = new Command("warden")
+    .description("Lets AI agents use secrets without seeing them.")
+    .option("--catalog <file>", "the catalog (default: WARDEN_CATALOG, else the nearest catalog.yaml)")
+    .option("--json", "print data and errors as JSON")
+    .helpCommand(false)
+    .configureHelp({ showGlobalOptions: true })
+    .configureOutput({
+      writeOut: (text) => context.io.raw(text),
+      writeErr: (text) => context.io.rawError(text),
+      outputError: () => undefined,
+      getOutHelpWidth: helpWidth,
+      getErrHelpWidth: helpWidth,
+      getOutHasColors: () => false,
+      getErrHasColors: () => false,
+    })
+    .exitOverride()
+    .addHelpText(
+      "after",
+      examples(
+        "warden find publish a package",
+        "warden access npm-publish --exec -- npm publish",
+        "warden access --help",
+      ),
+    );
+  context.options = program.opts();
+  const all = Object.entries(COMMANDS).flatMap(([heading, commands]) =>
+    Object.entries(commands).map(([name, [summary, load]]) => ({ heading, name, summary, load })),
+  );
+  const called = all.filter(({ name }) => wanted(name));
+  // Only without a command, since `taint` has a --version of its own.
+  if (called.length === 0) program.version(WARDEN_VERSION);
+  for (const { heading, name, summary, load } of called.length > 0 ? called : all) {
+    const command = program.command(name).description(summary).helpGroup(heading);
+    if (called.length > 0) (await load()).define(command, context);
+  }
+  return program;
+}
+
+/** Options that end warden's own arguments: what follows belongs to the command that they start. */
+export const STARTS_COMMAND = ["--exec", "--from-exec"];
+
+/** Separates warden's arguments from a child's, so that `--exec curl --json` leaves curl its option. */
+function splitArguments(args: readonly string[]): { own: string[]; child: string[] } {
+  const start = args.findIndex((arg) => STARTS_COMMAND.includes(arg));
+  if (start === -1) return { own: [...args], child: [] };
+  // Between `--exec` and `--` there may be more of warden's options.
+  const separator = args[start + 1]?.startsWith("-") ? args.indexOf("--", start) : -1;
+  if (separator !== -1) return { own: args.slice(0, separator), child: args.slice(separator + 1) };
+  const first = args.findIndex((arg, at) => at > start && !arg.startsWith("-"));
+  const end = first === -1 ? args.length : first;
+  return { own: args.slice(0, end), child: args.slice(end) };
+}
+
+export async function runProgram(context: Context, args: readonly string[]): Promise<void> {
+  const { own, child } = splitArguments(args[0] === "help" ? [...args.slice(1), "--help"] : args);
+  const name = own.find((arg, at) => !arg.startsWith("-") && own[at - 1] !== "--catalog");
+  context.childCommand = child;
+  const program = await buildProgram(context, (candidate) => candidate === name);
+  try {
+    await program.parseAsync(own, { from: "user" });
+  } catch (error) {
+    if (!(error instanceof CommanderError)) throw error;
+    if (error.exitCode === 0) return;
+    if (error.code === "commander.help") {
+      process.exitCode = EXIT.usage;
+      return;
+    }
+    if (/^(get|read|exec|run|env)$/.test(name ?? "")) {
+      throw new WardenError(
+        "usage",
+        usageMessage(error),
+        "deliver a secret with `warden access LANE --exec -- COMMAND`",
+      );
+    }
+    const known = program.commands.some((command) => command.name() === name);
+    throw new WardenError(
+      "usage",
+      usageMessage(error),
+      `see \`warden ${known ? `${name ?? ""} ` : ""}--help\``,
+    );
+  }
+}
+
+/** Commander quotes what it rejects, which may be a value typed in the wrong place. */
+function usageMessage({ message }: CommanderError): string {
+  return message
+    .replace(/^error: /, "")
+    .replace(/(unknown option '[^=']*)=.*'/s, "$1'")
+    .replace(/(unknown option '-[^-]).+'/s, "$1'")
+    .replace(/argument '.*' is invalid/s, "has an invalid argument")
+    .replace(/(too many arguments.*?got \d+).*/s, "$1")
+    .replaceAll("\n", " ");
+}

@@ -1,0 +1,44 @@
+import { createInterface } from "node:readline";
+import type { Io } from "./io.js";
+
+/** Lines that follow one another this closely were pasted together. */
+const PASTE_GAP_MS = 100;
+
+/** Reads from the terminal without echo. A paste of several lines is taken whole, so none of it reaches the shell. */
+export function promptHidden(io: Io, label: string): Promise<Buffer> {
+  const reader = createInterface({ input: process.stdin, terminal: true, historySize: 0 });
+  io.rawError(`${label} (hidden): `);
+  let text = "";
+  let settled: NodeJS.Timeout | undefined;
+  process.stdin.on("data", () => settled?.refresh());
+  reader.on("line", (line) => {
+    text += `${line}\n`;
+    settled ??= setTimeout(() => {
+      text += reader.line;
+      reader.close();
+    }, PASTE_GAP_MS);
+  });
+  reader.on("SIGINT", () => {
+    reader.close();
+    process.kill(process.pid, "SIGINT");
+  });
+  return new Promise((resolve) =>
+    reader.on("close", () => {
+      clearTimeout(settled);
+      io.rawError("\n");
+      // The Enter that ends one line is no part of it, even under --raw.
+      resolve(Buffer.from(text.replace(/^(.*)\n$/, "$1")));
+    }),
+  );
+}
+
+export function confirm(question: string): Promise<boolean> {
+  const reader = createInterface({ input: process.stdin, output: process.stderr });
+  return new Promise((resolve) => {
+    reader.on("close", () => resolve(false));
+    reader.question(`${question} [y/N] `, (answer) => {
+      resolve(/^y(es)?$/i.test(answer.trim()));
+      reader.close();
+    });
+  });
+}

@@ -1,0 +1,18 @@
+import { escapeRegExp } from "../model/text.js";
+
+export function lineEnd(text: string): string {
+  return /\r?\n/.exec(text)?.[0] ?? "\n";
+}
+
+/** Adds a line at an offset where one starts, or at the end. A missing final newline stays missing. */
+export function insertLine(text: string, line: string, at = text.length): string {
+  const eol = lineEnd(text);
+  const [before, after] = [text.slice(0, at), text.slice(at)];
+  return before === "" || before.endsWith("\n") ? before + line + eol + after : before + eol + line + after;
+}
+
+/** Undoes `insertLine`. */
+export function removeLine(text: string, line: string): string {
+  const exact = escapeRegExp(line);
+  return text.replace(new RegExp(`(?<=^|\\n)${exact}\\r?\\n|(^|\\r?\\n)${exact}$`), "");
+}

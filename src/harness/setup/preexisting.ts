@@ -1,0 +1,51 @@
+import { join } from "node:path";
+import { readCache, writeCache } from "../../os/cache.js";
+import type { Folders } from "../../os/folders.js";
+
+/**
+ * What set-up found in place that looks like its own work: an empty folder, an empty `"hooks": {}`. JSON has
+ * no room for a marker, so this tells removal what to leave. Without it, only such empty things are lost.
+ */
+export class PreexistingEntries {
+  readonly #file: string;
+  readonly #found: Map<string, string>;
+  #changed = false;
+
+  constructor(folders: Folders) {
+    this.#file = join(folders.state, "setup.json");
+    this.#found = new Map(readEntries(this.#file));
+  }
+
+  /** `text` is only ever brackets and white space. */
+  note(path: string, part: string, text = ""): void {
+    this.#found.set(`${path}#${part}`, text);
+    this.#changed = true;
+  }
+
+  /** The noted text, which is then forgotten. */
+  take(path: string, part: string): string | undefined {
+    const text = this.#found.get(`${path}#${part}`);
+    if (this.#found.delete(`${path}#${part}`)) this.#changed = true;
+    return text;
+  }
+
+  /** Drops what an earlier set-up noted about a file. */
+  forget(path: string): void {
+    for (const key of this.#found.keys())
+      if (key.startsWith(`${path}#`)) this.take(path, key.slice(path.length + 1));
+  }
+
+  save(): void {
+    if (this.#changed)
+      writeCache(this.#file, () => JSON.stringify({ v: 1, found: Object.fromEntries(this.#found) }));
+  }
+}
+
+function readEntries(file: string): [string, string][] {
+  try {
+    const { v, found } = JSON.parse(String(readCache(file))) as { v: number; found: Record<string, string> };
+    return v === 1 ? Object.entries(found) : [];
+  } catch {
+    return [];
+  }
+}

@@ -1,0 +1,96 @@
+// Who wrote or deleted each version, and why. It is kept in annotations, so history reads no data.
+import { annotationText } from "./marks.js";
+import type { AnnotationChanges, Annotations, Store } from "./store.js";
+
+export interface Authorship {
+  by: string;
+  agent: boolean;
+  /** put, import, rollback, delete or undo. */
+  mode: string;
+  message?: string;
+  proposal?: string;
+  approvedBy?: string;
+}
+
+export interface AuthorRecord extends Authorship {
+  at: string;
+  /** When this agent created the secret, if nobody else has changed it since. It outlasts version 1. */
+  made?: string;
+}
+
+export type VersionAction = "write" | "delete";
+
+const KEY = /^warden_(?:write|delete)_(\d+)$/;
+const keyOf = (action: VersionAction, version: number): string => `warden_${action}_${version}`;
+
+/** A server allows 64 keys. Some stay free for taint marks and for racing writers. */
+const SERVER_KEYS = 44;
+const MOST_RECORDS = { openbao: 30, local: 200 };
+
+/** Adds one record, as `1 NAME=VALUE&... MESSAGE`, and prunes the oldest. */
+export function authorChanges(
+  kind: Store["kind"],
+  annotations: Annotations,
+  [action, version]: [VersionAction, number],
+  { by, agent, mode, message = "", proposal, approvedBy }: Authorship,
+): AnnotationChanges {
+  const at = new Date().toISOString();
+  const previous = action === "write" ? version - 1 : version;
+  const last = authorOf(annotations, "delete", previous) ?? authorOf(annotations, "write", previous);
+  const made = previous === 0 ? at : last?.by === shortName(by) ? last.made : undefined;
+  const facts = {
+    mode,
+    at,
+    made: agent ? made : undefined,
+    proposal,
+    [agent ? "agent" : "person"]: shortName(by),
+    approved: approvedBy && shortName(approvedBy),
+  };
+  const head = Object.entries(facts).flatMap(([name, text]) =>
+    text ? `${name}=${text.replace(/[%&+ ]/g, encodeURIComponent)}` : [],
+  );
+  const keys = Object.keys(annotations);
+  const versionOf = (key: string): number => Number(KEY.exec(key)?.[1]);
+  const records = keys.filter((key) => KEY.test(key)).sort((a, b) => versionOf(b) - versionOf(a));
+  const free = kind === "local" ? Infinity : SERVER_KEYS - (keys.length - records.length);
+  const pruned = records.slice(Math.max(0, Math.min(MOST_RECORDS[kind], free) - 1));
+  return {
+    ...Object.fromEntries(pruned.map((key) => [key, null])),
+    [keyOf(action, version)]: annotationText(`1 ${head.join("&")} ${message}`, 512),
+  };
+}
+
+/** A name as a record holds it. */
+export function shortName(name: string): string {
+  return annotationText(name, 100);
+}
+
+/** Undefined for a version from another tool, or one whose record is pruned. */
+export function authorOf(
+  annotations: Annotations,
+  action: VersionAction,
+  version: number,
+): AuthorRecord | undefined {
+  const [, head, message] = /^1 (\S+)(?: (.*))?$/.exec(annotations[keyOf(action, version)] ?? "") ?? [];
+  const facts = new URLSearchParams(head);
+  const by = facts.get("agent") ?? facts.get("person");
+  if (by === null) return undefined;
+  return {
+    by,
+    agent: facts.has("agent"),
+    mode: facts.get("mode") ?? "",
+    at: facts.get("at") ?? "",
+    made: facts.get("made") ?? undefined,
+    message,
+    proposal: facts.get("proposal") ?? undefined,
+    approvedBy: facts.get("approved") ?? undefined,
+  };
+}
+
+export function describeAuthor({
+  by,
+  agent,
+  approvedBy,
+}: Pick<Authorship, "by" | "agent" | "approvedBy">): string {
+  return `${by}${agent ? " (agent)" : ""}${approvedBy === undefined ? "" : `, approved by ${approvedBy}`}`;
+}

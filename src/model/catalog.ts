@@ -1,0 +1,84 @@
+import { dataPath, locate, type SecretRef } from "./store.js";
+
+export const WRITE_POLICIES = ["open", "conflicts", "review", "locked"] as const;
+export type WritePolicy = (typeof WRITE_POLICIES)[number];
+export type Risk = "high" | "low";
+
+/** Who added a draft, and why it waits. Publishing removes it. */
+export interface Proposed {
+  by: string;
+  at: string;
+  reason: string;
+  verdict?: string;
+  similarity?: number;
+  nearest?: string[];
+}
+
+interface LaneBase {
+  id: string;
+  title?: string;
+  keywords?: string[];
+  owner?: string;
+  /** High if any lane on the same secret is. */
+  risk: Risk;
+  interim?: { owner: string; until: string };
+  status?: "draft";
+  proposed?: Proposed;
+}
+
+export interface ServedLane extends LaneBase, SecretRef {
+  route?: undefined;
+  /** Variable: field. */
+  env?: Record<string, string>;
+  files?: Record<string, string>;
+  public?: string[];
+  commands?: string[];
+  agents?: string[];
+  writes?: WritePolicy;
+  lock?: { writers?: string[]; approvals?: number; checksum?: boolean };
+}
+
+export interface RoutedLane extends LaneBase {
+  route: string;
+}
+
+export type Lane = ServedLane | RoutedLane;
+
+export interface Catalog {
+  file: string;
+  name?: string;
+  store: "openbao" | "local";
+  writes: WritePolicy;
+  lanes: Lane[];
+}
+
+export function isServed(lane: Lane): lane is ServedLane {
+  return lane.route === undefined;
+}
+
+export function variablesOf(lane: ServedLane): [variable: string, field: string][] {
+  return [...Object.entries(lane.env ?? {}), ...Object.entries(lane.files ?? {})];
+}
+
+export function fieldsOf(lane: ServedLane): string[] {
+  return [...new Set(variablesOf(lane).map(([, field]) => field))];
+}
+
+export function secretFieldsOf(lane: ServedLane): string[] {
+  return fieldsOf(lane).filter((field) => !lane.public?.includes(field));
+}
+
+export function lanesOn(catalog: Catalog, ref: SecretRef): ServedLane[] {
+  return catalog.lanes.filter(isServed).filter((lane) => locate(lane) === locate(ref));
+}
+
+export function groupBySecret(lanes: readonly ServedLane[]): Map<string, [ServedLane, ...ServedLane[]]> {
+  const groups = new Map<string, [ServedLane, ...ServedLane[]]>();
+  for (const lane of lanes) groups.set(locate(lane), [lane, ...(groups.get(locate(lane)) ?? [])]);
+  return groups;
+}
+
+/** The names by which two lanes may mean one secret. */
+export function spellings(lane: ServedLane): string[] {
+  return [locate(lane), dataPath(lane)];
+}

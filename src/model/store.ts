@@ -1,0 +1,148 @@
+import { WardenError } from "./errors.js";
+import type { Fields, Secret } from "./secret.js";
+
+/** Where a secret lives. A served lane is one. */
+export interface SecretRef {
+  engine: "kv2" | "kv1" | "dynamic";
+  mount: string;
+  path: string;
+}
+
+/** KV v2 `custom_metadata`: at most 64 keys of 128 bytes, and one-line values of 1 to 512 bytes. */
+export type Annotations = Readonly<Record<string, string>>;
+/** A null removes its key. Keys that are not named stay. */
+export type AnnotationChanges = Readonly<Record<string, string | null>>;
+
+export interface Lease {
+  seconds: number;
+  renewable: boolean;
+  /** Returns the seconds that are left afterwards. */
+  renew(): Promise<number>;
+  revoke(): Promise<void>;
+}
+
+export interface Reading {
+  fields: Fields;
+  /** Only KV v2 has versions. */
+  version: number | undefined;
+  annotations: Annotations;
+  /** The store holds this secret as high risk, whatever the catalog says. */
+  storedAsHighRisk: boolean;
+  /** The fields that a person recorded in the store as not secret. */
+  recordedPublic: ReadonlySet<string>;
+  lease?: Lease;
+}
+
+export interface ReadOptions {
+  version?: number;
+  /** The value will be shown unmasked, so only the caller's own token may read it, never a role. */
+  direct?: boolean;
+}
+
+export interface VersionInfo {
+  version: number;
+  createdAt: string;
+  state: "readable" | "deleted" | "destroyed";
+}
+
+export interface Metadata {
+  currentVersion: number;
+  /** The versions that the store still keeps, oldest first. */
+  versions: VersionInfo[];
+  annotations: Annotations;
+}
+
+export interface WriteOptions {
+  /** The version being replaced, or 0 to create. Any other current version is a `conflict`. */
+  cas: number;
+  /** Recorded with the write: atomically in the local store, just after it on a server. */
+  annotations?: AnnotationChanges;
+}
+
+export interface Identity {
+  /** Tells two people apart. */
+  id: string;
+  /** What the store calls the caller, as `lock.writers` would name them. */
+  names: string[];
+}
+
+/**
+ * Every method acts as the caller and fails with a WardenError: `unreachable`, `denied`, `missing`
+ * or `conflict`. KV v1 has no versions or metadata, and a dynamic engine can only be read.
+ */
+export interface Store {
+  readonly kind: "local" | "openbao";
+  read(ref: SecretRef, options?: ReadOptions): Promise<Reading>;
+  /** A soft-deleted version, for restoring it as a new one. It stays deleted. */
+  readDeleted(ref: SecretRef, version: number): Promise<Fields>;
+  /** Reads no data. Undefined when the secret was never written. */
+  metadata(ref: SecretRef): Promise<Metadata | undefined>;
+  annotate(ref: SecretRef, changes: AnnotationChanges): Promise<void>;
+  /** Stores `fields` as the whole of a new version, and returns its number (0 on KV v1). */
+  write(ref: SecretRef, fields: Fields, options: WriteOptions): Promise<number>;
+  /** Fails as `write` would for want of permission, without writing. */
+  assertWritable(ref: SecretRef, options: Pick<WriteOptions, "cas">): Promise<void>;
+  softDelete(ref: SecretRef, version: number): Promise<void>;
+  /** Removes every version and the metadata, for good. */
+  purge(ref: SecretRef): Promise<void>;
+  /** The names directly under the folder `ref.path` ("" for the top). Folders end in a slash. */
+  list(ref: SecretRef): Promise<string[]>;
+  /** Reads no value. */
+  fieldNames(ref: SecretRef): Promise<string[]>;
+  /** Returns a token that `unwrap` opens once. */
+  wrap(fields: Fields, ttlSeconds: number): Promise<Secret>;
+  unwrap(token: Secret): Promise<Fields>;
+  /** Undefined where the store cannot tell people apart. */
+  identity(): Promise<Identity | undefined>;
+}
+
+/** The KV v2 mount that holds writes waiting for review. Agents may create there, and nothing else. */
+export const PROPOSALS_MOUNT = "warden-proposals";
+
+/** The folder on that mount for one catalog. */
+export function proposalsFolder(catalogName: string | undefined): string {
+  return catalogName ?? "_";
+}
+
+/** Names a secret in messages, and as a key. */
+export function locate({ mount, path }: SecretRef): string {
+  return `${mount}/${path}`;
+}
+
+/** The API path that returns the secret's values. */
+export function dataPath(ref: SecretRef): string {
+  return ref.engine === "kv2" ? `${ref.mount}/data/${ref.path}` : locate(ref);
+}
+
+/** A read that found nothing. `version` is the deleted version that it met, or 0. */
+export class MissingSecret extends WardenError {
+  constructor(
+    ref: SecretRef,
+    readonly version = 0,
+    readonly annotations: Annotations = {},
+  ) {
+    super(
+      "missing",
+      version > 0 ? `version ${version} of ${locate(ref)} is deleted` : `nothing is stored at ${locate(ref)}`,
+      version > 0
+        ? "restore one with `warden rollback LANE`, or store a new one with `warden put LANE`"
+        : "store a value with `warden put LANE`",
+    );
+  }
+}
+
+export function writeConflict(ref: SecretRef): WardenError {
+  const message = `${locate(ref)} was changed by someone else; nothing was written`;
+  return new WardenError("conflict", message, "look at `warden history LANE`, then try again");
+}
+
+export function spentWrappingToken(): WardenError {
+  const message = "the wrapping token is unknown, expired or already used";
+  return new WardenError("denied", message, "ask for a new one; if you never used this one, tell its sender");
+}
+
+/** No token, or one that the server does not know: nothing else will work either. */
+export class BadToken extends WardenError {}
+
+/** How the local store's wrapping tokens start, so that `unwrap` needs no catalog. */
+export const LOCAL_TOKEN_PREFIX = "wdn.";

@@ -1,0 +1,159 @@
+import { rmSync, statSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { applyChanges, marksOf } from "../../model/marks.js";
+import type { Fields, Secret } from "../../model/secret.js";
+import {
+  type AnnotationChanges,
+  type Metadata,
+  MissingSecret,
+  type Reading,
+  type ReadOptions,
+  type SecretRef,
+  type Store,
+  writeConflict,
+  type WriteOptions,
+} from "../../model/store.js";
+import type { Folders } from "../../os/folders.js";
+import { loadFields, type SecretRecord, storeFields } from "./records.js";
+import { fileNameFor, SealedFiles, sealedFilesIn } from "./sealed-files.js";
+import { unwrap, wrap } from "./wrapped.js";
+
+export const KEPT_VERSIONS = 100;
+const ROOM_FOR_A_VALUE = 16 * 1024;
+
+/* eslint-disable @typescript-eslint/require-await -- failures must reject, as a server's do */
+
+/** One sealed file for each secret, so a read costs the same however many there are. */
+export class LocalStore implements Store {
+  readonly kind = "local";
+  readonly #files: SealedFiles;
+
+  constructor(folders: Folders) {
+    this.#files = new SealedFiles(folders);
+  }
+
+  async read(ref: SecretRef, { version }: ReadOptions = {}): Promise<Reading> {
+    const { versions, annotations } = this.#existing(ref);
+    const found = version === undefined ? versions.at(-1) : versions.find((kept) => kept.version === version);
+    if (!found || found.deleted) throw new MissingSecret(ref, found?.version, annotations);
+    return { fields: loadFields(found.fields), version: found.version, annotations, ...marksOf(annotations) };
+  }
+
+  async readDeleted(ref: SecretRef, version: number): Promise<Fields> {
+    const found = this.#existing(ref).versions.find((kept) => kept.version === version);
+    if (!found) throw new MissingSecret(ref);
+    return loadFields(found.fields);
+  }
+
+  async metadata(ref: SecretRef): Promise<Metadata | undefined> {
+    const record = this.#record(ref);
+    if (!record) return undefined;
+    return {
+      currentVersion: currentVersion(record),
+      annotations: record.annotations,
+      versions: record.versions.map(({ version, createdAt, deleted }) => ({
+        version,
+        createdAt,
+        state: deleted ? "deleted" : "readable",
+      })),
+    };
+  }
+
+  annotate(ref: SecretRef, changes: AnnotationChanges): Promise<void> {
+    return this.#locked(ref, (save) => {
+      const record = this.#existing(ref);
+      save({ ...record, annotations: applyChanges(record.annotations, changes) });
+    });
+  }
+
+  write(ref: SecretRef, fields: Fields, { cas, annotations }: WriteOptions): Promise<number> {
+    return this.#locked(ref, (save) => {
+      const record = this.#record(ref) ?? { path: ref.path, annotations: {}, versions: [] };
+      if (currentVersion(record) !== cas) throw writeConflict(ref);
+      const added = {
+        version: cas + 1,
+        createdAt: new Date().toISOString(),
+        deleted: false,
+        fields: storeFields(fields),
+      };
+      const versions = [...record.versions, added].slice(-KEPT_VERSIONS);
+      save({
+        ...record,
+        versions,
+        annotations: applyChanges(record.annotations, annotations),
+      });
+      return added.version;
+    });
+  }
+
+  assertWritable(ref: SecretRef): Promise<void> {
+    const file = this.#fileOf(ref);
+    // Only a write shows that there is room. A new version at most doubles the file, its new value aside.
+    const bytes = 2 * (statSync(file, { throwIfNoEntry: false })?.size ?? 0) + ROOM_FOR_A_VALUE;
+    return this.#files.holding(file, (own) =>
+      writeFileSync(join(own, "room"), Buffer.alloc(bytes), { mode: 0o600 }),
+    );
+  }
+
+  softDelete(ref: SecretRef, version: number): Promise<void> {
+    return this.#locked(ref, (save) => {
+      const record = this.#existing(ref);
+      for (const kept of record.versions) kept.deleted ||= kept.version === version;
+      save(record);
+    });
+  }
+
+  purge(ref: SecretRef): Promise<void> {
+    return this.#locked(ref, () => rmSync(this.#fileOf(ref), { force: true }));
+  }
+
+  async list(ref: SecretRef): Promise<string[]> {
+    const prefix = ref.path && `${ref.path}/`;
+    const paths = sealedFilesIn(dirname(this.#fileOf(ref))).flatMap((file) => {
+      return (this.#files.read(file) as SecretRecord | undefined)?.path ?? [];
+    });
+    const names = paths
+      .filter((path) => path.startsWith(prefix))
+      .map((path) => path.slice(prefix.length).replace(/\/.*/s, "/"));
+    return [...new Set(names)].sort();
+  }
+
+  async fieldNames(ref: SecretRef): Promise<string[]> {
+    return [...(await this.read(ref)).fields.keys()];
+  }
+
+  wrap(fields: Fields, ttlSeconds: number): Promise<Secret> {
+    return wrap(this.#files, fields, ttlSeconds);
+  }
+
+  async unwrap(token: Secret): Promise<Fields> {
+    return unwrap(this.#files, token);
+  }
+
+  async identity(): Promise<undefined> {
+    return undefined;
+  }
+
+  #fileOf({ mount, path }: SecretRef): string {
+    return join(this.#files.root, fileNameFor(mount), fileNameFor(path));
+  }
+
+  #record(ref: SecretRef): SecretRecord | undefined {
+    return this.#files.read(this.#fileOf(ref)) as SecretRecord | undefined;
+  }
+
+  #existing(ref: SecretRef): SecretRecord {
+    const record = this.#record(ref);
+    if (!record) throw new MissingSecret(ref);
+    return record;
+  }
+
+  async #locked<T>(ref: SecretRef, work: (save: (record: SecretRecord) => void) => T): Promise<T> {
+    const file = this.#fileOf(ref);
+    return this.#files.holding(file, (own) => work((record) => this.#files.write(file, record, own)));
+  }
+}
+
+function currentVersion(record: SecretRecord): number {
+  return record.versions.at(-1)?.version ?? 0;
+}

@@ -1,0 +1,45 @@
+import { applyChanges } from "../../model/marks.js";
+import { type AnnotationChanges, MissingSecret, type SecretRef } from "../../model/store.js";
+import { NO_MESSAGE, rejected } from "./failures.js";
+import { kvPath } from "./paths.js";
+import type { KvMetadata } from "./replies.js";
+import { outlastLag } from "./retry.js";
+import { NotInRole, type Server } from "./roles.js";
+
+export async function annotate(
+  { client, roles }: Server,
+  ref: SecretRef,
+  changes: AnnotationChanges,
+): Promise<void> {
+  const path = kvPath(ref, "metadata");
+  const current = async (): Promise<KvMetadata> =>
+    (await client.send<KvMetadata>({ method: "GET", path })).data;
+  const patch = (cas?: number): Promise<unknown> =>
+    roles.send(
+      { method: "PATCH", path, body: { custom_metadata: changes, metadata_cas: cas }, repeatable: true },
+      { capability: "patch", role: "mark" },
+    );
+  const attempt = async (): Promise<unknown> => {
+    try {
+      return await patch();
+    } catch (error) {
+      // OpenBao can be set to demand a check-and-set for metadata too.
+      if (rejected(error, 400, /check-and-set/)) return patch((await current()).current_metadata_version);
+      if (!rejected(error, 403) && !(error instanceof NotInRole && roles.caller.kind === "person"))
+        throw error;
+    }
+    // Many policies predate `patch` and grant only `update`, which replaces the whole map.
+    const { custom_metadata, current_metadata_version: cas } = await current();
+    return client.send({
+      method: "POST",
+      path,
+      body: { custom_metadata: applyChanges(custom_metadata ?? {}, changes), metadata_cas: cas },
+    });
+  };
+  const isAbsent = (error: unknown): boolean => rejected(error, 404, NO_MESSAGE);
+  await outlastLag((error) => isAbsent(error) || rejected(error, 400, /check-and-set/), attempt).catch(
+    (error: unknown) => {
+      throw isAbsent(error) ? new MissingSecret(ref) : error;
+    },
+  );
+}

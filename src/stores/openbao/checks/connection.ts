@@ -1,0 +1,92 @@
+import type { Context } from "../../../context.js";
+import type { CheckResult } from "../../../model/check-result.js";
+import { formatDuration } from "../../../model/duration.js";
+import { explain } from "../../../model/errors.js";
+import { BadToken } from "../../../model/store.js";
+import type { Client } from "../client.js";
+import { rejected } from "../failures.js";
+import { lookUpToken } from "../identity.js";
+import { flagSetting } from "../settings.js";
+
+const SOON_SECONDS = 300;
+
+export function failedCheck(check: string, error: unknown): CheckResult {
+  const { message, hint } = explain(error);
+  return { check, status: "fail", detail: `${message}; ${hint}` };
+}
+
+/** Address, TLS and seal state. Without `usable`, no further check can run. */
+export async function checkServer(
+  client: Client,
+  { env }: Context,
+): Promise<{ results: CheckResult[]; usable: boolean }> {
+  const { address, addressFrom, url, namespace } = client.connection;
+  let seal: { sealed: boolean; initialized: boolean; version: string };
+  try {
+    const request = { method: "GET", path: "sys/seal-status", token: null, rootNamespace: true } as const;
+    seal = (await client.withErrorContext("give its seal state", () =>
+      client.send(request),
+    )) as unknown as typeof seal;
+  } catch (error) {
+    return {
+      results: [failedCheck(explain(error).message.startsWith("TLS") ? "tls" : "address", error)],
+      usable: false,
+    };
+  }
+  const where = `${address} (${addressFrom ?? "the default"})${namespace ? `, namespace ${namespace}` : ""}, version ${seal.version}`;
+  const state = seal.initialized
+    ? "the server is sealed; ask an operator to unseal it"
+    : "the server is not initialised";
+  const results: CheckResult[] = [
+    { check: "address", status: "ok", detail: where },
+    { check: "tls", ...tlsState(url, flagSetting(env, "SKIP_VERIFY")) },
+    { check: "seal", status: seal.sealed ? "fail" : "ok", detail: seal.sealed ? state : "unsealed" },
+  ];
+  return { results, usable: !seal.sealed };
+}
+
+function tlsState({ protocol, hostname }: URL, skipVerify: boolean): Pick<CheckResult, "status" | "detail"> {
+  if (protocol === "https:") {
+    if (skipVerify)
+      return {
+        status: "fail",
+        detail: "SKIP_VERIFY is on, so anyone on the way can pose as the server; set BAO_CACERT instead",
+      };
+    return { status: "ok", detail: "the server's certificate is trusted" };
+  }
+  if (/^(localhost|127\.[\d.]+|\[::1\])$/.test(hostname))
+    return { status: "ok", detail: "none, and nothing leaves this machine" };
+  return {
+    status: "fail",
+    detail: "none: tokens and values cross the network in clear; use an https:// address",
+  };
+}
+
+export async function checkToken(client: Client): Promise<CheckResult> {
+  try {
+    const data = await client.withErrorContext("look itself up", async () => {
+      try {
+        return await lookUpToken(client);
+      } catch (error) {
+        const source = (await client.credential())?.source;
+        if (!rejected(error, 403) || !source) throw error;
+        throw new BadToken(
+          "denied",
+          `the token from ${source} is expired or revoked, or lacks the default policy`,
+          "log in again with `bao login`",
+        );
+      }
+    });
+    const source = (await client.credential())?.source ?? "the local agent";
+    const life = data.ttl > 0 ? `expires in ${formatDuration(data.ttl)}` : "never expires";
+    const policies = [...data.policies, ...(data.identity_policies ?? [])].join(", ");
+    const cannotMint =
+      data.type === "batch" || data.num_uses > 0
+        ? "; a batch or use-limited token cannot mint from a role"
+        : "";
+    const status = cannotMint || (data.ttl > 0 && data.ttl < SOON_SECONDS) ? "note" : "ok";
+    return { check: "token", status, detail: `from ${source}, ${life}, with ${policies}${cannotMint}` };
+  } catch (error) {
+    return failedCheck("token", error);
+  }
+}

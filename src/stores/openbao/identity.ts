@@ -1,0 +1,34 @@
+import type { Identity } from "../../model/store.js";
+import type { Client } from "./client.js";
+
+interface TokenData {
+  entity_id: string;
+  display_name: string;
+  path: string;
+  meta: { username?: string } | null;
+  policies: string[];
+  identity_policies?: string[];
+  /** Seconds left, or 0 for a token that never expires. */
+  ttl: number;
+  type: string;
+  num_uses: number;
+}
+
+export async function lookUpToken(client: Client): Promise<TokenData> {
+  return (await client.send<TokenData>({ method: "GET", path: "auth/token/lookup-self" })).data;
+}
+
+export async function identify(client: Client): Promise<Identity | undefined> {
+  const data = await lookUpToken(client);
+  // One person can hold any number of tokens, named as they like. Only an entity tells people apart.
+  if (!data.entity_id) return undefined;
+  const entity = await client
+    .send<{ name: string }>({ method: "GET", path: `identity/entity/id/${data.entity_id}` })
+    .catch(() => undefined);
+  // A child token inherits the entity, but its maker chooses the rest.
+  const fromLogin = data.path.startsWith("auth/token/") ? [] : [data.meta?.username, data.display_name];
+  return {
+    id: data.entity_id,
+    names: [...fromLogin, entity?.data.name, data.entity_id].filter((name) => name !== undefined),
+  };
+}

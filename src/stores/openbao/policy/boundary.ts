@@ -1,0 +1,43 @@
+// The one policy that catalogs share. Each deny carries a comment that says whose it is.
+import { type Catalog, isServed, type ServedLane } from "../../../model/catalog.js";
+import { dataPath, type SecretRef } from "../../../model/store.js";
+import { BOUNDARY_POLICY } from "../names.js";
+import { renderTemplate, type Row } from "./template.js";
+
+export const WRITTEN_BY = "# Written by `warden policy apply`";
+
+export interface Claim extends SecretRef {
+  /** The catalog's name, or "" for one without. */
+  catalog: string;
+}
+
+/** The secrets that a published lane calls low risk. Every other secret of the catalog is denied. */
+export function lowPaths(catalog: Catalog): Set<string> {
+  const isLow = (lane: ServedLane): boolean => lane.risk === "low" && lane.status !== "draft";
+  return new Set(catalog.lanes.filter(isServed).filter(isLow).map(dataPath));
+}
+
+export function claimsOf(catalog: Catalog): Claim[] {
+  const low = lowPaths(catalog);
+  const denied = catalog.lanes.filter(isServed).filter((lane) => !low.has(dataPath(lane)));
+  return denied.map(({ engine, mount, path }) => ({ catalog: catalog.name ?? "", engine, mount, path }));
+}
+
+export function renderBoundary(claims: readonly Claim[]): string {
+  const row = ({ catalog, engine, mount, path }: Claim): Row => {
+    const claim = new URLSearchParams({ mount, path, engine, catalog }).toString().replaceAll("%2F", "/");
+    return { mount, path, claim };
+  };
+  const rules = renderTemplate(BOUNDARY_POLICY, {
+    kv2: claims.filter(({ engine }) => engine === "kv2").map(row),
+    other: claims.filter(({ engine }) => engine !== "kv2").map(row),
+  });
+  return `${WRITTEN_BY}, format 1. Edit a catalog, not this.\n${rules}`;
+}
+
+export function parseClaims(policy: string): Claim[] {
+  return [...policy.matchAll(/^# secret: (mount=\S+)/gm)].map(([, claim]) => {
+    const { mount = "", path = "", engine, catalog = "" } = Object.fromEntries(new URLSearchParams(claim));
+    return { catalog, mount, path, engine: engine as SecretRef["engine"] };
+  });
+}

@@ -1,0 +1,155 @@
+import { type Catalog, groupBySecret, isServed, type ServedLane } from "../../../model/catalog.js";
+import { dataPath, locate, proposalsFolder } from "../../../model/store.js";
+import { writePolicyFor } from "../../../rules/writes.js";
+import {
+  agentClasses,
+  BOUNDARY_POLICY,
+  MANY_SECRETS,
+  policyName,
+  publicFieldPath,
+  type RoleKind,
+} from "../names.js";
+import { claimsOf, renderBoundary, WRITTEN_BY } from "./boundary.js";
+import { readTemplate, renderTemplate, type Row } from "./template.js";
+
+export type RoleSettings = Readonly<Record<string, unknown>>;
+
+/** One way in which a policy lets agents reach a secret. */
+export interface PolicyGrant {
+  policy: string;
+  /** The path of the rule that gives it. */
+  rule: string;
+  secret: string;
+  agentClass: string | undefined;
+  how: string;
+}
+
+export interface Rendered {
+  policies: Map<string, string>;
+  roles: Map<string, RoleSettings>;
+  grants: PolicyGrant[];
+}
+
+interface Options {
+  classes?: readonly (string | undefined)[];
+  /** Data paths to leave out of every grant. */
+  withheld?: ReadonlySet<string>;
+}
+
+export function headerFor({ name }: Pick<Catalog, "name">): string {
+  return `${WRITTEN_BY}, format 1, for ${name === undefined ? "the catalog with no name" : `catalog ${name}`}.`;
+}
+
+/** Everything that the store needs for this catalog. The same lanes in any order give the same bytes. */
+export function renderPolicies(
+  catalog: Catalog,
+  { classes = agentClasses(catalog), withheld }: Options = {},
+): Rendered {
+  const rendered: Rendered = {
+    policies: new Map([[BOUNDARY_POLICY, renderBoundary(claimsOf(catalog))]]),
+    roles: new Map(),
+    grants: [],
+  };
+  const served = catalog.lanes.filter(isServed);
+  const granted = served.filter((lane) => lane.status !== "draft" && !withheld?.has(dataPath(lane)));
+  for (const agentClass of classes) {
+    const lanes = granted.filter(
+      ({ agents }) => !agents || (agentClass !== undefined && agents.includes(agentClass)),
+    );
+    renderClass(rendered, catalog, agentClass, lanes);
+  }
+  const metadata = renderTemplate("warden-metadata", { kv2: rows(served.filter(isKv2)) });
+  rendered.policies.set(policyName("metadata", catalog), `${headerFor(catalog)}\n${metadata}`);
+  return rendered;
+}
+
+function renderClass(
+  { policies, roles, grants }: Rendered,
+  catalog: Catalog,
+  agentClass: string | undefined,
+  lanes: readonly ServedLane[],
+): void {
+  const nameOf = (kind: RoleKind | "agent"): string => policyName(kind, catalog, agentClass);
+  const addPolicy = (kind: RoleKind | "agent", sections: Record<string, Row[]>): void => {
+    policies.set(nameOf(kind), `${headerFor(catalog)}\n${renderTemplate(`warden-${kind}`, sections)}`);
+  };
+  const minted: Row[] = [];
+  const addRole = (kind: RoleKind, sections: Record<string, Row[]>): void => {
+    if (kind !== "delivery" && Object.values(sections).every((section) => section.length === 0)) return;
+    addPolicy(kind, sections);
+    roles.set(
+      nameOf(kind),
+      roleFrom(kind === "lease" || kind === "report" ? kind : "single-use", [nameOf(kind)]),
+    );
+    minted.push({ role: nameOf(kind) });
+  };
+  const grant = (kind: RoleKind | "agent", lane: ServedLane, how: string, rule = dataPath(lane)): void => {
+    grants.push({ policy: nameOf(kind), rule, secret: locate(lane), agentClass, how });
+  };
+
+  const [stored, leased] = [
+    lanes.filter(({ engine }) => engine !== "dynamic"),
+    lanes.filter(({ engine }) => engine === "dynamic"),
+  ];
+  const writes = writePolicies(catalog);
+  const under = (policy: string): ServedLane[] =>
+    stored.filter((lane) => writes.get(locate(lane)) === policy);
+  addRole("delivery", { secret: rows(stored) });
+  addRole("lease", { secret: rows(leased) });
+  addRole("mark", { kv2: rows(stored.filter(isKv2)) });
+  if (stored.length > MANY_SECRETS) addRole("report", { kv2: rows(stored.filter(isKv2)) });
+  addRole("write", {
+    conflicts: rows(under("conflicts")),
+    open: rows(under("open")),
+    deletable: rows(under("open").filter(isKv2)),
+  });
+
+  const low = lanes.filter(({ risk }) => risk === "low");
+  const publicFields = lanes.flatMap((lane) =>
+    (lane.public ?? []).map((field) => ({ lane, field, rule: publicFieldPath(lane, field) })),
+  );
+  addPolicy("agent", {
+    low: rows(low),
+    leased: rows(low.filter(({ engine }) => engine === "dynamic")),
+    kv2: rows(stored.filter(isKv2)),
+    role: minted,
+    proposals: under("locked").length < stored.length ? [{ folder: proposalsFolder(catalog.name) }] : [],
+    public: publicFields.map(({ rule }) => ({ "public field path": rule })),
+  });
+
+  roles.set(nameOf("agent"), roleFrom("agent", [BOUNDARY_POLICY, nameOf("agent")]));
+
+  for (const lane of lanes)
+    grant(lane.engine === "dynamic" ? "lease" : "delivery", lane, "by masked delivery");
+  for (const lane of low) grant("agent", lane, "printed, as low risk");
+  for (const { lane, field, rule } of publicFields)
+    grant("agent", lane, `field ${field} unmasked, as public`, rule);
+}
+
+function roleFrom(template: string, policies: string[]): RoleSettings {
+  return {
+    ...(JSON.parse(readTemplate(`${template}-role.json`)) as RoleSettings),
+    allowed_policies: policies,
+  };
+}
+
+function isKv2({ engine }: ServedLane): boolean {
+  return engine === "kv2";
+}
+
+function rows(lanes: readonly ServedLane[]): Row[] {
+  return lanes.map((lane) => ({
+    mount: lane.mount,
+    path: lane.path,
+    "data path": dataPath(lane),
+    lane: lane.id,
+  }));
+}
+
+/** Each secret's write policy, worked out among its own lanes so that the cost stays linear. */
+function writePolicies(catalog: Catalog): Map<string, string> {
+  const bySecret = groupBySecret(catalog.lanes.filter(isServed));
+  return new Map(
+    [...bySecret].map(([secret, lanes]) => [secret, writePolicyFor({ ...catalog, lanes }, lanes[0])]),
+  );
+}

@@ -1,0 +1,53 @@
+// The server's replies, turned into the store's own types.
+import { type Fields, Secret } from "../../model/secret.js";
+import type { Annotations, Metadata, VersionInfo } from "../../model/store.js";
+import { NoReply } from "./transport.js";
+
+interface VersionData {
+  created_time: string;
+  deletion_time: string;
+  destroyed: boolean;
+}
+
+export interface KvData {
+  data: unknown;
+  metadata?: { version: number; custom_metadata: Annotations | null };
+}
+
+export interface KvMetadata {
+  current_version: number;
+  /** Only OpenBao has it. */
+  current_metadata_version?: number;
+  custom_metadata: Annotations | null;
+  versions?: Record<string, VersionData>;
+}
+
+export function fieldsFrom(
+  data: unknown,
+  stringify: (value: unknown) => string | undefined = JSON.stringify,
+): Fields {
+  if (typeof data !== "object" || data === null) throw new NoReply("NOT_JSON", false);
+  const toSecret = (value: unknown): Secret =>
+    typeof value === "string" ? new Secret(value) : new Secret(stringify(value) ?? "null", true);
+  return new Map(Object.entries(data).map(([name, value]) => [name, toSecret(value)]));
+}
+
+export function metadataFrom({ current_version, custom_metadata, versions = {} }: KvMetadata): Metadata {
+  return {
+    currentVersion: current_version,
+    annotations: custom_metadata ?? {},
+    versions: Object.entries(versions).map(([version, data]) => ({
+      version: Number(version),
+      createdAt: data.created_time,
+      state: stateOf(data),
+    })),
+  };
+}
+
+function stateOf({ destroyed, deletion_time }: VersionData): VersionInfo["state"] {
+  if (destroyed) return "destroyed";
+  // With `delete_version_after`, a readable version carries a time that is yet to come.
+  return Date.parse(deletion_time) <= Date.now() + CLOCK_SKEW_MS ? "deleted" : "readable";
+}
+
+const CLOCK_SKEW_MS = 2000;

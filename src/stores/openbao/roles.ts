@@ -1,0 +1,184 @@
+import type { Caller } from "../../model/caller.js";
+import type { Catalog } from "../../model/catalog.js";
+import { WardenError } from "../../model/errors.js";
+import { Secret } from "../../model/secret.js";
+import { type Client, isRepeatable, type ServerReply, type ServerRequest } from "./client.js";
+import { rejected } from "./failures.js";
+import { parseRules } from "./hcl.js";
+import { agentClasses, policyName, type RoleKind } from "./names.js";
+import { withRetries } from "./retry.js";
+
+export type Capability = "read" | "create" | "update" | "patch" | "delete" | "list";
+export type Capabilities = Readonly<Record<string, readonly string[] | undefined>>;
+
+export function grants(capabilities: Capabilities, path: string, wanted: Capability): boolean {
+  return capabilities[path]?.some((held) => held === wanted || held === "root") ?? false;
+}
+
+interface ResultantAcl {
+  root: boolean;
+  exact_paths?: Record<string, { capabilities: string[] }>;
+}
+
+export interface Server {
+  client: Client;
+  roles: Roles;
+}
+
+export interface Need {
+  capability: Capability;
+  /** The role that may have it when the caller's token does not. */
+  role: RoleKind;
+  /** Further paths whose capabilities the caller wants to know. */
+  alsoAsk?: readonly string[];
+}
+
+export interface RoleReply<Data> {
+  reply: ServerReply<Data>;
+  /** Set when a role's token made the request. */
+  minted?: { token: Secret; seconds: number };
+  capabilities: Capabilities;
+}
+
+/** Sends a request with the caller's own token where that may, and else with one from its role. */
+export class Roles {
+  #classes: (string | undefined)[] | undefined;
+
+  constructor(
+    private readonly client: Client,
+    readonly caller: Caller,
+    private readonly catalog: Pick<Catalog, "name" | "lanes">,
+  ) {}
+
+  async capabilities(paths: readonly string[]): Promise<Capabilities> {
+    const request = {
+      method: "POST",
+      path: "sys/capabilities-self",
+      body: { paths },
+      repeatable: true,
+    } as const;
+    return (await this.client.send<Capabilities>(request)).data;
+  }
+
+  /** The paths that mint from this kind of role, the caller's own class first. */
+  mintPaths(kind: RoleKind): string[] {
+    const { caller, catalog } = this;
+    const own =
+      caller.kind === "agent" ? /^[\w-]+$/.exec(caller.agentClass ?? "")?.[0].toLowerCase() : undefined;
+    const classes = (this.#classes ??= [...new Set([own, ...agentClasses(catalog)])]);
+    return classes.map((agentClass) => `auth/token/create/${policyName(kind, catalog, agentClass)}`);
+  }
+
+  /** How the caller can do this: itself, by minting at `mintPath`, or not at all. */
+  async plan(
+    path: string,
+    need: Need,
+  ): Promise<{ direct: boolean; mintPath?: string; capabilities: Capabilities }> {
+    const mintPaths = this.mintPaths(need.role);
+    try {
+      const capabilities = await this.capabilities([path, ...mintPaths, ...(need.alsoAsk ?? [])]);
+      if (grants(capabilities, path, need.capability)) return { direct: true, capabilities };
+      return {
+        direct: false,
+        capabilities,
+        mintPath: mintPaths.find((mint) => grants(capabilities, mint, "update")),
+      };
+    } catch (error) {
+      // A token without the default policy may not ask, and can only try.
+      if (rejected(error, 403)) return { direct: true, capabilities: {} };
+      throw error;
+    }
+  }
+
+  async send<Data>(request: ServerRequest, need: Need): Promise<RoleReply<Data>> {
+    const direct = async (): Promise<RoleReply<Data>> => ({
+      reply: await this.client.send<Data>(request),
+      capabilities: {},
+    });
+    // An agent asks first, to leave no denied request in the server's log. A person seldom needs a role.
+    let denial: Error | undefined;
+    if (this.caller.kind === "person") {
+      try {
+        return await direct();
+      } catch (error) {
+        if (!rejected(error, 403)) throw error;
+        denial = error;
+      }
+    }
+    const { mintPath, capabilities } = await this.plan(request.path, need);
+    if (mintPath === undefined) return denial ? Promise.reject(denial) : direct();
+    // A failed attempt may have spent its token, so each one mints anew.
+    return withRetries(this.client.connection, isRepeatable(request), async () => {
+      const minted = await this.#mint(mintPath, request.path);
+      try {
+        return {
+          reply: await this.client.sendOnce<Data>({ ...request, token: minted.token }),
+          minted,
+          capabilities,
+        };
+      } catch (error) {
+        throw rejected(error, 403) ? new NotInRole(mintPath, request.path, need.capability) : error;
+      }
+    });
+  }
+
+  /** The caller's rules on exact paths. These always win over globs, and one request gives them all. */
+  async exactRules(): Promise<{ root: boolean; capabilities: Capabilities }> {
+    const { data } = await this.client.send<ResultantAcl>({
+      method: "GET",
+      path: "sys/internal/ui/resultant-acl",
+    });
+    // The server puts the token's namespace before each path.
+    const prefix = `${this.client.connection.namespace?.replace(/^\/|\/$/g, "") ?? ""}/`;
+    const rules = Object.entries(data.exact_paths ?? {}).map(([path, rule]) => [
+      path.startsWith(prefix) ? path.slice(prefix.length) : path,
+      rule.capabilities,
+    ]);
+    return { root: data.root, capabilities: Object.fromEntries(rules) as Capabilities };
+  }
+
+  /** From the text of the role's policy: a single-use token is gone before it can be told its capabilities. */
+  async capabilitiesOfRole(mintPath: string): Promise<Capabilities> {
+    const path = `sys/policies/acl/${roleOf(mintPath)}`;
+    try {
+      return parseRules((await this.client.send<{ policy: string }>({ method: "GET", path })).data.policy);
+    } catch (error) {
+      if (rejected(error, 404)) return {};
+      throw error;
+    }
+  }
+
+  /** A token for many reads of metadata, if the caller is bounded and has a role for that. */
+  async reportToken(path: string): Promise<Secret | undefined> {
+    if (this.caller.kind === "person") return undefined;
+    const mintPaths = this.mintPaths("report");
+    const capabilities = await this.capabilities(mintPaths);
+    // Root is no slower without one, and says `root` of roles that do not exist.
+    const mintPath = mintPaths.find((each) => capabilities[each]?.join() === "update");
+    return mintPath === undefined ? undefined : (await this.#mint(mintPath, path)).token;
+  }
+
+  async #mint(path: string, target: string): Promise<{ token: Secret; seconds: number }> {
+    // Both appear in clear in the server's audit log, on the minting and on the use.
+    const body = { display_name: this.caller.id, meta: { agent: this.caller.id, path: target } };
+    const { auth } = await this.client
+      .send({ method: "POST", path, body, repeatable: true })
+      .catch((error: unknown) => {
+        if (!rejected(error, 400)) throw error;
+        const hint = "run `warden policy verify`; batch tokens and tokens with a use limit cannot mint";
+        throw new WardenError("denied", `the token could not mint from ${path}`, hint);
+      });
+    return { token: new Secret(auth?.client_token ?? ""), seconds: auth?.lease_duration ?? 0 };
+  }
+}
+
+function roleOf(mintPath: string): string {
+  return mintPath.slice(mintPath.lastIndexOf("/") + 1);
+}
+
+export class NotInRole extends WardenError {
+  constructor(mintPath: string, path: string, capability: Capability) {
+    const hint = "if the catalog allows it, ask a person to run `warden policy apply`";
+    super("denied", `neither the token nor its role ${roleOf(mintPath)} may ${capability} ${path}`, hint);
+  }
+}

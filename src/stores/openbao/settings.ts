@@ -1,0 +1,79 @@
+import { WardenError } from "../../model/errors.js";
+import type { Env } from "../../os/folders.js";
+
+export interface Setting {
+  /** The variable that gave it, for messages. */
+  name: string;
+  value: string;
+}
+
+/** BAO_X, else VAULT_X. As in the bao CLI, an empty BAO_X hides VAULT_X. */
+export function setting(env: Env, suffix: string): Setting | undefined {
+  const name = env[`BAO_${suffix}`] === undefined ? `VAULT_${suffix}` : `BAO_${suffix}`;
+  const value = env[name];
+  return value ? { name, value } : undefined;
+}
+
+export function invalidSetting({ name }: Pick<Setting, "name">, expected: string): WardenError {
+  return new WardenError("usage", `${name} is not ${expected}`, `correct ${name}, or unset it`);
+}
+
+export function flagSetting(env: Env, suffix: string): boolean {
+  const found = setting(env, suffix);
+  if (!found || /^(0|f|false)$/i.test(found.value)) return false;
+  if (/^(1|t|true)$/i.test(found.value)) return true;
+  throw invalidSetting(found, "true or false");
+}
+
+export interface Connection {
+  /** Where requests go. Behind a unix socket, a stand-in. */
+  url: URL;
+  socketPath: string | undefined;
+  /** The address as messages show it: without any user name or password. */
+  address: string;
+  /** The variable that named it, if one did. */
+  addressFrom: string | undefined;
+  namespace: string | undefined;
+  timeoutMs: number;
+  maxRetries: number | undefined;
+  followRedirect: boolean;
+}
+
+export function connectionFrom(env: Env): Connection {
+  const named = setting(env, "AGENT_ADDR") ?? setting(env, "ADDR");
+  const text = named?.value.trim() ?? "https://127.0.0.1:8200";
+  const socketPath = /^unix:\/\/(.+)/.exec(text)?.[1];
+  if (named && !socketPath && !(/^https?:\/\//i.test(text) && URL.canParse(text))) {
+    throw invalidSetting(named, "an address that starts with https://, http:// or unix://");
+  }
+  const url = new URL(socketPath ? "http://localhost" : text);
+  const namespace = setting(env, "NAMESPACE");
+  if (namespace && !/^[!-~]+$/.test(namespace.value)) throw invalidSetting(namespace, "a namespace");
+  const retries = setting(env, "MAX_RETRIES");
+  if (retries && !/^\d+$/.test(retries.value)) throw invalidSetting(retries, "a whole number");
+  return {
+    url,
+    socketPath,
+    address: socketPath ? text : url.origin + url.pathname.replace(/\/+$/, ""),
+    addressFrom: named?.name,
+    namespace: namespace?.value,
+    timeoutMs: timeoutFrom(setting(env, "CLIENT_TIMEOUT")) || 60_000,
+    maxRetries: retries && Number(retries.value),
+    followRedirect: !flagSetting(env, "DISABLE_REDIRECTS"),
+  };
+}
+
+const MILLISECONDS: Readonly<Record<string, number>> = { ms: 1, s: 1000, "": 1000, m: 60_000, h: 3_600_000 };
+
+/** Seconds, or a Go duration such as 1.5s or 1m30s. */
+function timeoutFrom(timeout: Setting | undefined): number {
+  if (!timeout) return 0;
+  if (!/^(\d+|(\d+(\.\d+)?(ms|s|m|h))+)$/.test(timeout.value))
+    throw invalidSetting(timeout, "a duration such as 30s");
+  const parts = [...timeout.value.matchAll(/([\d.]+)([a-z]*)/g)];
+  const total = parts.reduce(
+    (sum, [, amount, unit = ""]) => sum + Number(amount) * (MILLISECONDS[unit] ?? 0),
+    0,
+  );
+  return Math.min(total, 2 ** 31 - 1);
+}

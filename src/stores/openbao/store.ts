@@ -1,0 +1,212 @@
+import type { Context } from "../../context.js";
+import { type Catalog, groupBySecret, isServed } from "../../model/catalog.js";
+import { explain } from "../../model/errors.js";
+import type { Fields, Secret } from "../../model/secret.js";
+import {
+  type AnnotationChanges,
+  type Identity,
+  locate,
+  type Metadata,
+  MissingSecret,
+  PROPOSALS_MOUNT,
+  type Reading,
+  type ReadOptions,
+  type SecretRef,
+  type Store,
+  writeConflict,
+  type WriteOptions,
+} from "../../model/store.js";
+import { annotate } from "./annotate.js";
+import { Client, type ServerRequest } from "./client.js";
+import { NO_MESSAGE, rejected, Rejection } from "./failures.js";
+import { identify } from "./identity.js";
+import { checkKvVersion, findMount } from "./mounts.js";
+import { MANY_SECRETS } from "./names.js";
+import { kvPath, writablePath } from "./paths.js";
+import { readSecret } from "./read.js";
+import { type KvMetadata, metadataFrom } from "./replies.js";
+import { grants, type Need, NotInRole, Roles } from "./roles.js";
+import { unwrap, wrap } from "./wrapping.js";
+
+export class OpenBaoStore implements Store {
+  readonly kind = "openbao";
+  readonly client: Client;
+  readonly roles: Roles;
+  #withPublic: ReturnType<typeof groupBySecret> | undefined;
+  #metadataReads = 0;
+  #reportToken: Promise<Secret | undefined> | undefined;
+  readonly #mounts = new Map<string, ReturnType<typeof findMount>>();
+
+  constructor(
+    private readonly context: Pick<Context, "env" | "caller" | "io">,
+    private readonly catalog: Pick<Catalog, "name" | "lanes">,
+  ) {
+    this.client = new Client(context);
+    this.roles = new Roles(this.client, context.caller, catalog);
+  }
+
+  read(ref: SecretRef, options: ReadOptions = {}): Promise<Reading> {
+    this.#withPublic ??= groupBySecret(this.catalog.lanes.filter(isServed).filter((lane) => lane.public));
+    const claimedPublic = [
+      ...new Set(this.#withPublic.get(locate(ref))?.flatMap((lane) => lane.public ?? [])),
+    ];
+    return this.client.withErrorContext(`read ${locate(ref)}`, () =>
+      readSecret(this, ref, claimedPublic, options).catch(async (error: unknown) => {
+        if (error instanceof MissingSecret && error.version === 0) await this.#checkEngine(ref);
+        throw error;
+      }),
+    );
+  }
+
+  async readDeleted(ref: SecretRef, version: number): Promise<Fields> {
+    const request = {
+      method: "POST",
+      path: kvPath(ref, "undelete"),
+      body: { versions: [version] },
+      repeatable: true,
+    } as const;
+    await this.client.withErrorContext(`undelete ${locate(ref)}`, () => this.client.send(request));
+    try {
+      return (await this.read(ref, { version })).fields;
+    } finally {
+      await this.softDelete(ref, version);
+    }
+  }
+
+  metadata(ref: SecretRef): Promise<Metadata | undefined> {
+    return this.client.withErrorContext(`read the metadata of ${locate(ref)}`, async () => {
+      const request = { method: "GET", path: kvPath(ref, "metadata") } as const;
+      if (++this.#metadataReads === MANY_SECRETS)
+        this.#reportToken = this.roles.reportToken(ref.mount).catch(() => undefined);
+      const token = await this.#reportToken;
+      const data = await this.#getIfPresent<KvMetadata>({ ...request, token }).catch((error: unknown) => {
+        // That token is brief, and covers only the class's lanes.
+        if (!token || !rejected(error, 403)) throw error;
+        return this.#getIfPresent<KvMetadata>(request);
+      });
+      if (data) return metadataFrom(data);
+      await this.#checkEngine(ref);
+      return undefined;
+    });
+  }
+
+  annotate(ref: SecretRef, changes: AnnotationChanges): Promise<void> {
+    return this.client.withErrorContext(`change the metadata of ${locate(ref)}`, () =>
+      annotate(this, ref, changes),
+    );
+  }
+
+  async write(ref: SecretRef, fields: Fields, { cas, annotations }: WriteOptions): Promise<number> {
+    if (ref.mount === PROPOSALS_MOUNT) await this.assertWritable(ref, { cas });
+    const version = await this.client.withErrorContext(`write ${locate(ref)}`, async () => {
+      const body = ref.engine === "kv2" ? { options: { cas }, data: fields } : fields;
+      try {
+        const { reply } = await this.roles.send<{ version: number }>(
+          { method: "POST", path: writablePath(ref), body },
+          writeNeed(cas),
+        );
+        return ref.engine === "kv2" ? reply.data.version : 0;
+      } catch (error) {
+        if (rejected(error, 400, /check-and-set/)) throw writeConflict(ref);
+        // A creator that may not update gets 403 when it loses a race.
+        const denied = rejected(error, 403) || error instanceof NotInRole;
+        if (denied && cas === 0 && (await this.metadata(ref).catch(() => undefined)))
+          throw writeConflict(ref);
+        throw error;
+      }
+    });
+    // After the data: metadata alone would make the secret exist for a token that may only create.
+    if (annotations && ref.engine === "kv2") {
+      await this.annotate(ref, annotations).catch((error: unknown) => {
+        this.context.io.note(
+          `warning: written, but its author, risk and taint were not recorded: ${explain(error).message}`,
+        );
+      });
+    }
+    return version;
+  }
+
+  assertWritable(ref: SecretRef, { cas }: Pick<WriteOptions, "cas">): Promise<void> {
+    return this.client.withErrorContext(`write ${locate(ref)}`, async () => {
+      const path = writablePath(ref);
+      const need = writeNeed(cas);
+      const { direct, mintPath } = await this.roles.plan(path, need);
+      if (ref.mount === PROPOSALS_MOUNT) {
+        const { requireProposalsMount } = await import("./proposals-mount.js");
+        await requireProposalsMount(this.client, direct);
+      } else if (mintPath !== undefined) {
+        const ofRole = await this.roles.capabilitiesOfRole(mintPath);
+        if (!grants(ofRole, path, need.capability)) throw new NotInRole(mintPath, path, need.capability);
+      } else if (!direct) throw new Rejection(403, "", undefined, 0);
+    });
+  }
+
+  softDelete(ref: SecretRef, version: number): Promise<void> {
+    return this.client.withErrorContext(`delete ${locate(ref)}`, async () => {
+      const request = {
+        method: "POST",
+        path: kvPath(ref, "delete"),
+        body: { versions: [version] },
+        repeatable: true,
+      } as const;
+      await this.roles.send(request, { capability: "update", role: "write" });
+    });
+  }
+
+  purge(ref: SecretRef): Promise<void> {
+    return this.client.withErrorContext(`destroy ${locate(ref)}`, async () => {
+      await this.client.send({ method: "DELETE", path: kvPath(ref, "metadata"), repeatable: true });
+    });
+  }
+
+  list(ref: SecretRef): Promise<string[]> {
+    return this.client.withErrorContext(`list ${locate(ref)}`, async () => {
+      const path = ref.engine === "kv2" ? kvPath(ref, "metadata") : locate(ref).replace(/\/$/, "");
+      // Until the first proposal, its mount need not exist.
+      const absent = ref.mount === PROPOSALS_MOUNT ? /(?:)/ : NO_MESSAGE;
+      return (await this.#getIfPresent<{ keys: string[] }>({ method: "LIST", path }, absent))?.keys ?? [];
+    });
+  }
+
+  fieldNames(ref: SecretRef): Promise<string[]> {
+    return this.client.withErrorContext(`list the fields of ${locate(ref)}`, async () => {
+      const data = await this.#getIfPresent<{ subkeys: object }>({
+        method: "GET",
+        path: kvPath(ref, "subkeys"),
+      });
+      if (!data) throw new MissingSecret(ref);
+      return Object.keys(data.subkeys);
+    });
+  }
+
+  wrap(fields: Fields, ttlSeconds: number): Promise<Secret> {
+    return this.client.withErrorContext("wrap a value", () => wrap(this.client, fields, ttlSeconds));
+  }
+
+  unwrap(token: Secret): Promise<Fields> {
+    return this.client.withErrorContext("unwrap the token", () => unwrap(this.client, token));
+  }
+
+  identity(): Promise<Identity | undefined> {
+    return this.client.withErrorContext("look itself up", () => identify(this.client));
+  }
+
+  async #checkEngine(ref: SecretRef): Promise<void> {
+    const mount = this.#mounts.get(ref.mount) ?? findMount(this.client, ref.mount);
+    this.#mounts.set(ref.mount, mount);
+    checkKvVersion(ref, await mount);
+  }
+
+  async #getIfPresent<Data>(request: ServerRequest, absent = NO_MESSAGE): Promise<Data | undefined> {
+    try {
+      return (await this.client.send<Data>(request)).data;
+    } catch (error) {
+      if (rejected(error, 404, absent)) return undefined;
+      throw error;
+    }
+  }
+}
+
+function writeNeed(cas: number): Need {
+  return { capability: cas === 0 ? "create" : "update", role: "write" };
+}

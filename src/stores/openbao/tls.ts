@@ -1,0 +1,110 @@
+import { X509Certificate } from "node:crypto";
+import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
+import { join } from "node:path";
+import tls, { type ConnectionOptions, type DetailedPeerCertificate, type PeerCertificate } from "node:tls";
+import { WardenError } from "../../model/errors.js";
+import { readCache, writeCache } from "../../os/cache.js";
+import { errorCode } from "../../os/files.js";
+import { type Env, findFolders } from "../../os/folders.js";
+import { flagSetting, invalidSetting, type Setting, setting } from "./settings.js";
+
+/** Where Debian, Fedora, SUSE, and Alpine or macOS keep the roots that bao trusts. */
+const SYSTEM_BUNDLES = [
+  "/etc/ssl/certs/ca-certificates.crt",
+  "/etc/pki/tls/certs/ca-bundle.crt",
+  "/etc/ssl/ca-bundle.pem",
+  "/etc/ssl/cert.pem",
+];
+
+function readNamed({ name, value }: Setting, read = (file: string) => readFileSync(file, "utf8")): string {
+  try {
+    return read(value);
+  } catch (error) {
+    // The variable may hold the key itself in place of its path, so it is not repeated.
+    throw new WardenError(
+      "usage",
+      `what ${name} names cannot be read (${errorCode(error) ?? "?"})`,
+      `correct ${name}`,
+    );
+  }
+}
+
+function readFolder(folder: string): string {
+  const files = readdirSync(folder, { recursive: true, encoding: "utf8" }).map((name) => join(folder, name));
+  return files
+    .filter((file) => statSync(file).isFile())
+    .map((file) => readFileSync(file, "utf8"))
+    .join("\n");
+}
+
+/** The PEM text of X_BYTES, else of the file X. */
+function pemSetting(env: Env, suffix: string): Setting | undefined {
+  const file = setting(env, suffix);
+  return setting(env, `${suffix}_BYTES`) ?? (file && { name: file.name, value: readNamed(file) });
+}
+
+/** The authorities that CACERT, CACERT_BYTES and CAPATH name. */
+export function ownAuthorities(env: Env): string[] {
+  const folder = setting(env, "CAPATH");
+  const sources = [
+    pemSetting(env, "CACERT"),
+    folder && { name: folder.name, value: readNamed(folder, readFolder) },
+  ];
+  return sources.flatMap((source) => {
+    if (source && !source.value.includes("BEGIN CERTIFICATE"))
+      throw invalidSetting(source, "a PEM certificate");
+    return source?.value ?? [];
+  });
+}
+
+export function systemAuthorities(env: Env): string[] {
+  const exists = (file: string | undefined): file is string => file !== undefined && existsSync(file);
+  const bundle = [env.SSL_CERT_FILE, ...SYSTEM_BUNDLES].find(exists);
+  const files = [bundle, env.NODE_EXTRA_CA_CERTS].filter(exists);
+  return [
+    ...(bundle ? [] : tls.rootCertificates),
+    ...[...new Set(files)].map((file) => readFileSync(file, "utf8")),
+  ];
+}
+
+function rootCacheFile(env: Env, { host }: URL): string {
+  return join(findFolders(env).cache, "tls-roots", encodeURIComponent(host));
+}
+
+/** The user's own, and the root that last vouched for this server if the system still trusts it. */
+export function likelyAuthorities(env: Env, url: URL): string[] {
+  const root = readCache(rootCacheFile(env, url))?.toString() ?? "";
+  const isOneCertificate = /^-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----$/.test(root);
+  const isTrusted = isOneCertificate && systemAuthorities(env).some((bundle) => bundle.includes(root));
+  return [...ownAuthorities(env), ...(isTrusted ? [root] : [])];
+}
+
+/** Node's check of the server's name, which runs once the chain is verified, and notes the chain's root. */
+export function rememberRoot(env: Env, url: URL): typeof tls.checkServerIdentity {
+  return (name, certificate) => {
+    let root = certificate as Partial<DetailedPeerCertificate> & PeerCertificate;
+    while (root.issuerCertificate && root.issuerCertificate !== root) root = root.issuerCertificate;
+    writeCache(rootCacheFile(env, url), () => new X509Certificate(root.raw).toString().trim());
+    return tls.checkServerIdentity(name, certificate);
+  };
+}
+
+export function tlsOptions(env: Env, ca: string[]): ConnectionOptions {
+  const [cert, key] = [pemSetting(env, "CLIENT_CERT"), pemSetting(env, "CLIENT_KEY")];
+  const hint = "set BAO_CLIENT_CERT and BAO_CLIENT_KEY to a matching pair of unencrypted PEM files";
+  if (!cert !== !key)
+    throw new WardenError("usage", "only one of the client certificate and its key is set", hint);
+  const servername = setting(env, "TLS_SERVER_NAME")?.value;
+  // Always explicit, or NODE_TLS_REJECT_UNAUTHORIZED would decide.
+  const rejectUnauthorized = !flagSetting(env, "SKIP_VERIFY");
+  try {
+    const secureContext = tls.createSecureContext({ ca, cert: cert?.value, key: key?.value });
+    return { secureContext, rejectUnauthorized, ...(servername && { servername }) };
+  } catch (error) {
+    throw new WardenError(
+      "usage",
+      `the client certificate cannot be used (${errorCode(error) ?? "?"})`,
+      hint,
+    );
+  }
+}

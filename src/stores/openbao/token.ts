@@ -1,0 +1,74 @@
+import { statSync } from "node:fs";
+import { join } from "node:path";
+import { WardenError } from "../../model/errors.js";
+import { TOKEN_FILE } from "../../model/key-files.js";
+import { Secret } from "../../model/secret.js";
+import { shellWord } from "../../model/text.js";
+import { readIfPresent } from "../../os/files.js";
+import { type Env, homeFolder } from "../../os/folders.js";
+import { type Connection, setting } from "./settings.js";
+
+export interface Credential {
+  token: Secret;
+  /** The variable, helper or file that gave it. */
+  source: string;
+}
+
+/** The variable, else the token helper, else the token file. A local agent may need none. */
+export async function findToken(env: Env, connection: Connection): Promise<Credential | undefined> {
+  const variable = setting(env, "TOKEN");
+  if (variable) return credential(variable.value, variable.name);
+  const helper = findHelper(env);
+  if (helper !== undefined)
+    return credential(await runHelper(helper, env, connection), `the token helper ${helper}`);
+  const file = setting(env, "TOKEN_PATH")?.value ?? join(homeFolder(env), TOKEN_FILE);
+  return credential(readIfPresent(file)?.toString() ?? "", file);
+}
+
+function credential(text: string, source: string): Credential | undefined {
+  const token = text.trim();
+  if (token === "") return undefined;
+  if (/^[ -~]+$/.test(token)) return { token: new Secret(token), source };
+  throw new WardenError(
+    "denied",
+    `the token from ${source} holds characters that no token has`,
+    "log in again with `bao login`",
+  );
+}
+
+function findHelper(env: Env): string | undefined {
+  const named = setting(env, "CONFIG_PATH")?.value;
+  const files = named ? [named] : [".bao", ".vault"].map((name) => join(homeFolder(env), name));
+  for (const file of files) {
+    const config = readConfigFile(file).replace(/\/\*.*?\*\//gs, "");
+    const quoted = /^[\s{]*"?token_helper"?\s*[=:]\s*"((?:[^"\\\n]|\\.)+)"/m.exec(config)?.[1];
+    if (quoted !== undefined) return quoted.replace(/\\(.)/g, "$1");
+  }
+  return undefined;
+}
+
+function readConfigFile(file: string): string {
+  // Other tools use ~/.vault as a folder.
+  const stats = statSync(file, { throwIfNoEntry: false });
+  return stats?.isFile() ? (readIfPresent(file)?.toString() ?? "") : "";
+}
+
+async function runHelper(helper: string, env: Env, { address, timeoutMs }: Connection): Promise<string> {
+  const { execa } = await import("execa");
+  const result = await execa(`${shellWord(helper)} get`, {
+    shell: true,
+    env: { ...env, BAO_ADDR: address, VAULT_ADDR: address },
+    stdin: "ignore",
+    stderr: "ignore",
+    timeout: timeoutMs,
+    reject: false,
+    verbose: "none",
+  });
+  if (!result.failed) return result.stdout;
+  const cause = result.timedOut ? "timed out" : `failed with status ${result.exitCode ?? "unknown"}`;
+  throw new WardenError(
+    "denied",
+    `the token helper ${helper} ${cause}`,
+    "log in again with `bao login`, or set BAO_TOKEN",
+  );
+}

@@ -1,0 +1,29 @@
+import { type Fields, Secret } from "../../model/secret.js";
+import { spentWrappingToken } from "../../model/store.js";
+import type { Client, ServerReply } from "./client.js";
+import { rejected } from "./failures.js";
+import { fieldsFrom, type KvData } from "./replies.js";
+import { outlastLag } from "./retry.js";
+import { NoReply } from "./transport.js";
+
+export async function wrap(client: Client, fields: Fields, ttlSeconds: number): Promise<Secret> {
+  const reply = await client.send({
+    method: "POST",
+    path: "sys/wrapping/wrap",
+    body: fields,
+    wrapTtl: ttlSeconds,
+  });
+  if (!reply.wrap_info) throw new NoReply("NOT_JSON", false);
+  return new Secret(reply.wrap_info.token);
+}
+
+export async function unwrap(client: Client, token: Secret): Promise<Fields> {
+  const send = (): Promise<ServerReply<KvData | null>> =>
+    client.send({ method: "POST", path: "sys/wrapping/unwrap", token });
+  const reply = await outlastLag((error) => rejected(error, 400), send).catch((error: unknown) => {
+    throw [400, 403, 404].some((status) => rejected(error, status)) ? spentWrappingToken() : error;
+  });
+  // `bao kv get -wrap-ttl` and `bao token create -wrap-ttl` wrap their whole reply.
+  if (reply.auth) return fieldsFrom({ token: reply.auth.client_token });
+  return fieldsFrom(reply.data?.metadata?.version ? reply.data.data : reply.data);
+}

@@ -1,0 +1,65 @@
+// Writes new lanes as YAML. Loading the yaml package would take `catalog add` longer than its whole job.
+import { unicodeEscape } from "../model/text.js";
+
+export type Value = string | number | boolean | undefined | readonly string[] | Entry;
+/** A lane as the file spells it. Undefined keys are left out. */
+export interface Entry {
+  readonly [key: string]: Value;
+}
+
+const PLAIN = /^[A-Za-z_]([\w ./-]*\w)?$/;
+/** What editors and other YAML readers would not take for text. */
+const TYPED = /^(true|false|null|yes|no|on|off|y|n)$/i;
+
+function scalar(text: string): string {
+  if (PLAIN.test(text) && !TYPED.test(text)) return text;
+  // JSON text is YAML, once the characters that YAML does not print are escaped too.
+  return JSON.stringify(text).replace(/[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]/g, unicodeEscape);
+}
+
+const isEntry = (value: Value): value is Entry => typeof value === "object" && !Array.isArray(value);
+const pairs = (entry: Entry): [string, Value][] =>
+  Object.entries(entry).filter(([, value]) => value !== undefined);
+
+export function flowPairs(entry: Entry): string {
+  return pairs(entry)
+    .map(([key, value]) => `${scalar(key)}: ${flow(value)}`)
+    .join(", ");
+}
+
+export function flow(value: Value): string {
+  if (isEntry(value)) return `{ ${flowPairs(value)} }`;
+  if (typeof value === "object") return `[${value.map(scalar).join(", ")}]`;
+  return typeof value === "string" ? scalar(value) : String(value);
+}
+
+export function blockPairs(entry: Entry): string[] {
+  return pairs(entry).flatMap(([key, value]) =>
+    isEntry(value) && pairs(value).length > 0
+      ? [`${scalar(key)}:`, ...blockPairs(value).map((line) => `  ${line}`)]
+      : [`${scalar(key)}: ${flow(value)}`],
+  );
+}
+
+export function blockItem(entry: Entry): string[] {
+  return blockPairs(entry).map((line, at) => `${at === 0 ? "-" : " "} ${line}`);
+}
+
+/** Lines to put into `text`, with its own line ends. */
+export function linesFor(text: string | Buffer, lines: readonly string[], indent: number): string {
+  const end = text.includes("\r\n") ? "\r\n" : "\n";
+  return lines.map((line) => `${line && " ".repeat(indent)}${line}${end}`).join("");
+}
+
+/** New lanes for the list in `text`, set apart by empty lines if its lanes are. */
+export function laneLines(text: string | Buffer, entries: readonly Entry[], indent: number): string[] {
+  const gap = text.includes(`\n${linesFor(text, [""], 0)}${" ".repeat(indent)}- `) ? [""] : [];
+  return entries.flatMap((entry) => [...gap, ...blockItem(entry)]);
+}
+
+/** What the parser would make of `value`: a copy with every scalar as text. */
+export function asParsed(value: unknown): unknown {
+  const asText = (_: string, part: unknown): unknown =>
+    typeof part === "number" || typeof part === "boolean" ? String(part) : part;
+  return JSON.parse(JSON.stringify(value, asText));
+}
