@@ -7,6 +7,7 @@ const MAY_REVEAL = [
   "src/model/secret.ts",
   "src/child/environment.ts",
   "src/child/private-files.ts",
+  "src/cli/delivery/hand-over.ts",
   "src/stores/fingerprint.ts",
   "src/broker/access/render.ts",
   "src/mask/forms.ts",
@@ -26,6 +27,10 @@ export default defineConfig(
       "@typescript-eslint/explicit-function-return-type": ["error", { allowExpressions: true }],
       "@typescript-eslint/restrict-template-expressions": ["error", { allowNumber: true }],
       "@typescript-eslint/no-confusing-void-expression": ["error", { ignoreArrowShorthand: true }],
+      "@typescript-eslint/switch-exhaustiveness-check": [
+        "error",
+        { considerDefaultExhaustiveForUnions: true },
+      ],
     },
   },
   { files: ["test/**/*.ts", "*.ts"], extends: [tseslint.configs.recommended] },
@@ -45,7 +50,7 @@ export default defineConfig(
   },
   {
     files: ["src/**/*.ts"],
-    ignores: ["src/stores/openbao/client.ts"],
+    ignores: ["src/stores/openbao/node-vault.ts"],
     rules: { "no-restricted-imports": ["error", "node-vault"] },
   },
 );

@@ -4,15 +4,14 @@ import { build } from "rolldown";
 import { unicodeEscape } from "../src/model/text.js";
 import { checkBlockManifest } from "./check-block.js";
 import { noticesFor } from "./notices.js";
-import { standIns } from "./stand-ins.js";
 
 const { version } = JSON.parse(readFileSync("package.json", "utf8")) as { version: string };
 
 /** Each chunk costs two reads and a compilation, so what a delivery always needs goes in few of them. */
 const CHUNKS = {
-  core: /src\/(errors|io|context|secret|audit\/log|boundary\/.*|catalog\/(catalog|load)|store\/(store|marks|open)|support\/(cache|duration|files|folders|text|which))\.ts$/,
-  cli: /node_modules\/commander\/|src\/(program|commands\/(access|delivery-options|help|index|list)|delivery\/(deliver|leases|read-lane|request))\.ts$/,
-  server: /src\/store\/openbao\/store\.ts$/,
+  core: /src\/(cli\/(cli|io)|audit\/(log|secret-files)|catalog\/load|rules\/caller|model\/(?!nearest|variables).*|os\/(cache|files|folders|paths|terminal|which))\.ts$/,
+  cli: /node_modules\/commander\/|src\/(cli\/(program|commands\/(access|index|list|options)|delivery\/(deliver|request))|broker\/(broker|call|access\/(deliver|read-lane)))\.ts$/,
+  server: /src\/stores\/openbao\/store\.ts$/,
   child: /src\/(child\/(environment|signals|start-failure)|mask\/marker)\.ts$/,
 };
 
@@ -30,9 +29,8 @@ const { output } = await build({
   platform: "node",
   preserveEntrySignatures: "allow-extension",
   external: ["@lydell/node-pty"],
-  plugins: [standIns()],
-  // A table that one of execa's packages builds at start-up, and nothing reads.
-  treeshake: { manualPureFunctions: ["getSignalsByNumber"] },
+  checks: { ineffectiveDynamicImport: false },
+
   transform: { target: "node20", define: { WARDEN_VERSION: JSON.stringify(version) } },
   output: {
     dir: "dist",

@@ -9,7 +9,8 @@ export function auditFolder(folders: Folders): string {
 }
 
 /** One append of one whole line, so concurrent writers never interleave. */
-export function appendRecord(folders: Folders, record: AuditRecord): void {
+export function appendRecord(folders: Folders, entry: Omit<AuditRecord, "v" | "time">): void {
+  const record = { v: 1, time: new Date().toISOString(), ...entry };
   const folder = auditFolder(folders);
   makePrivateFolder(folder);
   const file = join(folder, `${record.time.slice(0, 10)}.jsonl`);

@@ -1,92 +1,71 @@
-import type { Context } from "../context.js";
+import { countRecords, type Counts } from "../audit/count.js";
+import { auditFolder } from "../audit/log.js";
+import { readRecords } from "../audit/read.js";
 import type { AuditRecord } from "../model/audit-event.js";
-import { isServed } from "../model/catalog.js";
-import { explain } from "../model/errors.js";
-import { needsAttention, reportTaint, type TaintReport } from "./exposure/taint.js";
+import { servedLanes } from "../model/catalog.js";
+import { explain, toError } from "../model/errors.js";
+import { needsAttention, type TaintReport } from "../model/taint.js";
+import type { Folders } from "../os/folders.js";
+import type { Call } from "./call.js";
+import { reportTaint } from "./exposure/taint.js";
 import type { Summary } from "./review/describe.js";
-import { listReviews } from "./review/review.js";
 
-/** Like events, counted. */
-export interface Group {
-  count: number;
-  caller: string;
-  lane: string | null;
-  mode: string;
-  rule: string | null;
-  last: string;
+const FILTERS = ["lane", "caller", "event", "mode", "outcome"] as const;
+const PAGE_RECORDS = 500;
+
+export interface AuditFilter extends Partial<Record<(typeof FILTERS)[number] | "agent", string>> {
+  /** In milliseconds. */
+  since: number;
 }
 
-export interface Tally {
-  total: number;
-  /** The most frequent. */
-  groups: Group[];
-}
+class LogReader {
+  readonly records: Generator<AuditRecord>;
+  damaged = 0;
 
-export interface Counts {
-  events: number;
-  deliveries: number;
-  writes: number;
-  refusals: Tally;
-  overrides: Tally;
-  unsafe_prints: Tally;
-}
-
-/** Further kinds count in the total alone, which bounds memory. */
-const MOST_GROUPS = 5000;
-const GROUPS_SHOWN = 10;
-
-class Counter {
-  #total = 0;
-  readonly #groups = new Map<string, Group>();
-
-  add({ caller, lane, mode, rule, time }: AuditRecord): void {
-    this.#total++;
-    const key = [caller, lane, mode, rule].join("\n");
-    const group = this.#groups.get(key);
-    if (group) Object.assign(group, { count: group.count + 1, last: time });
-    else if (this.#groups.size < MOST_GROUPS)
-      this.#groups.set(key, { count: 1, caller, lane: lane ?? null, mode, rule: rule ?? null, last: time });
+  constructor(folders: Folders, filter: AuditFilter) {
+    this.records = this.#matching(folders, filter);
   }
 
-  tally(): Tally {
-    const groups = [...this.#groups.values()].sort(
-      (a, b) => b.count - a.count || b.last.localeCompare(a.last),
-    );
-    return { total: this.#total, groups: groups.slice(0, GROUPS_SHOWN) };
+  *#matching(folders: Folders, filter: AuditFilter): Generator<AuditRecord> {
+    const keys = FILTERS.filter((key) => filter[key] !== undefined);
+    for (const record of readRecords(folders, filter.since, { onDamage: () => this.damaged++ })) {
+      const isTheirs = filter.agent === undefined || (record.agent && record.caller === filter.agent);
+      if (isTheirs && keys.every((key) => record[key] === filter[key])) yield record;
+    }
   }
 }
 
-export function countRecords(records: Iterable<AuditRecord>): Counts {
-  const [refusals, overrides, unsafePrints] = [new Counter(), new Counter(), new Counter()];
-  let [events, deliveries, writes] = [0, 0, 0];
-  for (const record of records) {
-    const { event, mode, outcome } = record;
-    events++;
-    if (event === "refusal" || outcome === "guard") refusals.add(record);
-    else if (event === "override") overrides.add(record);
-    else if (outcome !== "ok") continue;
-    else if (event === "unsafe-print") unsafePrints.add(record);
-    else if (event === "delivery") deliveries++;
-    else if (event === "write" || (event === "review" && mode === "approve")) writes++;
-  }
-  return {
-    events,
-    deliveries,
-    writes,
-    refusals: refusals.tally(),
-    overrides: overrides.tally(),
-    unsafe_prints: unsafePrints.tally(),
-  };
+export interface LogState {
+  folder: string;
+  /** How many lines were skipped. */
+  damaged: number;
 }
 
-/** What is open now in the catalog's store. Null, with the cause in `unknown`, where it could not be asked. */
-export interface OpenItems {
+/** A page at a time, so that memory stays flat. `next` asks for the following one. */
+export function auditLog(
+  call: Call,
+  request: AuditFilter | { next: string },
+): LogState & { records: AuditRecord[]; next?: string } {
+  const reader =
+    "next" in request ? call.close(request.next, LogReader) : new LogReader(call.folders, request);
+  const records: AuditRecord[] = [];
+  for (let step; records.length < PAGE_RECORDS && !(step = reader.records.next()).done;)
+    records.push(step.value);
+  const next = records.length === PAGE_RECORDS ? call.leaveOpen(reader) : undefined;
+  return { records, next, folder: auditFolder(call.folders), damaged: reader.damaged };
+}
+
+/** What is open now in the catalog's store is null where that could not be asked, with the cause in `unknown`. */
+export interface Digest extends Counts {
+  since: string;
   open_taint: TaintReport[] | null;
   waiting_reviews: Summary[] | null;
   unknown: string[];
 }
 
-export async function openItems(context: Context): Promise<OpenItems> {
+export async function digest(call: Call, filter: AuditFilter): Promise<LogState & { digest: Digest }> {
+  const reader = new LogReader(call.folders, filter);
+  const counts = countRecords(reader.records);
   const causes = new Set<string>();
   const orUnknown = <T>(ask: () => Promise<T>): Promise<T | null> =>
     ask().catch((error: unknown) => {
@@ -95,14 +74,16 @@ export async function openItems(context: Context): Promise<OpenItems> {
     });
   const [open_taint, waiting_reviews] = await Promise.all([
     orUnknown(async () => {
-      const lanes = (await context.catalog()).lanes.filter(isServed).filter(({ engine }) => engine === "kv2");
-      return (await reportTaint(await context.store(), lanes)).filter(needsAttention);
+      const lanes = servedLanes(await call.catalog()).filter(({ engine }) => engine === "kv2");
+      return (await reportTaint(await call.store(), lanes)).filter(needsAttention);
     }),
     orUnknown(async () => {
-      const { items, failure } = await listReviews(context);
-      if (failure) throw failure;
+      const { items, failure } = await (await import("./review/review.js")).listReviews(call);
+      if (failure) throw toError(failure);
       return items;
     }),
   ]);
-  return { open_taint, waiting_reviews, unknown: [...causes] };
+  const since = new Date(filter.since).toISOString();
+  const digest = { since, ...counts, open_taint, waiting_reviews, unknown: [...causes] };
+  return { digest, folder: auditFolder(call.folders), damaged: reader.damaged };
 }

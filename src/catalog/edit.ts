@@ -1,13 +1,12 @@
-import { accessSync, chmodSync, constants, readFileSync, realpathSync, statSync } from "node:fs";
-import type { Context } from "../context.js";
+import { realpathSync } from "node:fs";
 import type { Catalog } from "../model/catalog.js";
 import { WardenError } from "../model/errors.js";
-import { writeAtomically } from "../os/files.js";
 import { withLock } from "../os/lock.js";
 import { type Entry, laneLines, linesFor } from "../yaml/render.js";
 import { checkEntry } from "./entry.js";
 import { spreadHighRisk } from "./lane.js";
-import { cacheParsed, MAX_CATALOG_BYTES, type Parsed, parseThroughCache, readCatalogFile } from "./load.js";
+import { type CatalogFile, MAX_CATALOG_BYTES, type Parsed, type Snapshot } from "./load.js";
+import { replaceFile } from "./replace-file.js";
 
 export interface CatalogEdit {
   add?: readonly Entry[];
@@ -17,37 +16,26 @@ export interface CatalogEdit {
   extend?: ReadonlyMap<string, { env: Record<string, string>; public: string[] }>;
 }
 
-/**
- * Shows `decide` the catalog as it is under the lock, and makes the change that it returns.
- * The context's catalog and the cache follow.
- */
+/** Shows `plan` the catalog as it is under the lock, and makes the edit that it returns. */
 export async function editCatalog(
-  context: Context,
-  decide: (
-    catalog: Catalog,
-    hasChanged: boolean,
-  ) => CatalogEdit | undefined | Promise<CatalogEdit | undefined>,
+  catalogFile: CatalogFile,
+  plan: (latest: Catalog) => CatalogEdit | Promise<CatalogEdit>,
 ): Promise<void> {
-  const shared = await context.catalog();
-  const { file } = shared;
+  const { file } = catalogFile;
   await withLock(realpathSync(file), async () => {
-    const source = readCatalogFile(file);
-    const before = await parseThroughCache(source, file, context.buildCache);
-    const change = await decide(before.catalog, before.catalog.lanes !== shared.lanes);
-    shared.lanes = before.catalog.lanes;
-    if (!change || isEmpty(change)) return;
+    const { source, parsed } = await catalogFile.read();
+    const change = await plan(parsed.catalog);
+    if (isEmpty(change)) return;
     const after =
-      append(source, before, change) ?? (await import("./rewrite.js")).rewrite(source, file, change);
-    if (after.source.length > MAX_CATALOG_BYTES) {
+      append(source, parsed, change) ?? (await import("./rewrite.js")).rewrite(source, file, change);
+    if (after.source.length > MAX_CATALOG_BYTES)
       throw new WardenError(
         "catalog",
         `${file} would grow past the limit of 8 MiB`,
         "split it into several catalogs",
       );
-    }
     replaceFile(file, source, after.source);
-    cacheParsed(after.parsed, after.source, context.buildCache);
-    shared.lanes = after.parsed.catalog.lanes;
+    catalogFile.remember(after);
   });
 }
 
@@ -60,7 +48,7 @@ function append(
   source: Buffer,
   { catalog, appendIndent }: Parsed,
   { add = [], ...others }: CatalogEdit,
-): { source: Buffer; parsed: Parsed } | undefined {
+): Snapshot | undefined {
   if (appendIndent === undefined || !isEmpty(others)) return undefined;
   const lanes = [...catalog.lanes, ...add.map((entry) => checkEntry(entry, catalog.store))];
   spreadHighRisk(lanes);
@@ -69,16 +57,4 @@ function append(
     source: Buffer.concat([source, Buffer.from(linesFor(source, lines, appendIndent))]),
     parsed: { catalog: { ...catalog, lanes }, appendIndent },
   };
-}
-
-/** Replaces a file of the user's in one step. It keeps its mode, and a link to it stays a link. */
-export function replaceFile(file: string, was: Buffer, content: Buffer): void {
-  const target = realpathSync(file);
-  accessSync(target, constants.W_OK);
-  // An editor takes no lock.
-  if (!readFileSync(target).equals(was))
-    throw new WardenError("conflict", `${file} changed while warden was working on it`, "try again");
-  const mode = statSync(target).mode & 0o777;
-  writeAtomically(target, content, { mode });
-  chmodSync(target, mode);
 }

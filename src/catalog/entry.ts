@@ -1,5 +1,5 @@
 import type { Catalog, Lane } from "../model/catalog.js";
-import { WardenError } from "../model/errors.js";
+import { usageError } from "../model/errors.js";
 import { asParsed, type Entry, flow } from "../yaml/render.js";
 import { firstProblem } from "../yaml/schema-problem.js";
 import { toLane } from "./lane.js";
@@ -10,10 +10,9 @@ import { laneSchema } from "./schema.js";
 export function checkEntry(entry: Entry, store: Catalog["store"]): Lane {
   refusePasted(entry);
   const result = laneSchema.safeParse(asParsed(entry), { reportInput: true });
-  if (result.success)
-    return toLane(result.data, store, (_, cause, hint) => new WardenError("usage", cause, hint));
+  if (result.success) return toLane(result.data, store, (_, cause, hint) => usageError(cause, hint));
   const { cause, hint } = firstProblem(result.error.issues, []);
-  throw new WardenError("usage", `the lane's ${cause}`, hint ?? "correct it, then try again");
+  throw usageError(`the lane's ${cause}`, hint ?? "correct it, then try again");
 }
 
 function refusePasted(entry: Entry): void {
@@ -21,6 +20,6 @@ function refusePasted(entry: Entry): void {
     const kind = key !== "proposed" && pastedSecret(flow(value), ["id", "mount", "path"].includes(key));
     if (!kind) continue;
     const hint = "a catalog holds names, never values: store the value with `warden put`";
-    throw new WardenError("usage", `the lane's ${key} looks like ${kind}`, hint);
+    throw usageError(`the lane's ${key} looks like ${kind}`, hint);
   }
 }

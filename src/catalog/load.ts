@@ -1,27 +1,40 @@
 import { existsSync, readFileSync, statSync } from "node:fs";
-import { dirname, join, resolve } from "node:path";
-import type { Context } from "../context.js";
+import { join, resolve } from "node:path";
 import type { Catalog } from "../model/catalog.js";
 import { WardenError } from "../model/errors.js";
 import { readCache, writeCache } from "../os/cache.js";
+import type { Env, Folders } from "../os/folders.js";
+import { upward } from "../os/paths.js";
 
 export const CATALOG_NAME = "catalog.yaml";
 /** Some 30,000 lanes. */
 export const MAX_CATALOG_BYTES = 8 * 1024 * 1024;
 
-export function findCatalog({
-  options,
-  env,
-  cwd,
-  folders,
-}: Pick<Context, "options" | "env" | "cwd" | "folders">): string {
-  const named = options.catalog ?? (env.WARDEN_CATALOG || undefined);
-  if (named !== undefined) return resolve(cwd, named);
-  for (let folder = cwd; ; folder = dirname(folder)) {
-    if (existsSync(join(folder, CATALOG_NAME))) return join(folder, CATALOG_NAME);
-    if (folder === dirname(folder)) break;
-  }
-  if (existsSync(join(folders.config, CATALOG_NAME))) return join(folders.config, CATALOG_NAME);
+/** Where warden finds its own files. */
+export interface Surroundings {
+  env: Env;
+  folders: Folders;
+  /** The cache folder of this build. */
+  buildCache: string;
+  /** From --catalog. */
+  namedCatalog?: string;
+}
+
+export async function loadCatalog(surroundings: Surroundings, cwd: string): Promise<Catalog> {
+  return new CatalogFile(findCatalog(surroundings, cwd), surroundings.buildCache).load();
+}
+
+export function namedCatalogFile({ namedCatalog, env }: Surroundings, cwd: string): string | undefined {
+  const named = namedCatalog ?? (env.WARDEN_CATALOG || undefined);
+  return named === undefined ? undefined : resolve(cwd, named);
+}
+
+export function findCatalog(search: Surroundings, cwd: string): string {
+  const { folders } = search;
+  const found =
+    namedCatalogFile(search, cwd) ??
+    [...upward(cwd), folders.config].map((folder) => join(folder, CATALOG_NAME)).find(existsSync);
+  if (found !== undefined) return found;
   const message = `no ${CATALOG_NAME} in ${cwd}, above it or in ${folders.config}`;
   throw new WardenError("catalog", message, "start one with `warden init`, or name one with --catalog FILE");
 }
@@ -48,39 +61,44 @@ export interface Parsed {
   appendIndent: number | undefined;
 }
 
-export async function loadCatalog(file: string, cacheFolder: string): Promise<Catalog> {
-  return { ...(await parseThroughCache(readCatalogFile(file), file, cacheFolder)).catalog };
+export interface Snapshot {
+  source: Buffer;
+  parsed: Parsed;
 }
 
-/** An edit reads the catalog again under its lock, and nearly always finds the same bytes. */
-let latest: { source: Buffer; parsed: Parsed } | undefined;
+/** A catalog's file, parsed through the cache. An entry there is the result, a newline, and the source's very bytes. */
+export class CatalogFile {
+  #latest: Snapshot | undefined;
+  readonly #cacheEntry: string;
 
-export async function parseThroughCache(source: Buffer, file: string, cacheFolder: string): Promise<Parsed> {
-  if (latest?.parsed.catalog.file !== file || !latest.source.equals(source)) {
-    latest = { source, parsed: await readEntryOrParse(source, file, cacheFolder) };
+  constructor(
+    readonly file: string,
+    cacheFolder: string,
+  ) {
+    this.#cacheEntry = join(cacheFolder, `catalog-${encodeURIComponent(file).slice(-200)}`);
   }
-  return latest.parsed;
-}
 
-/** A cache entry is the parsed catalog, a newline, and the very bytes that it was parsed from. */
-async function readEntryOrParse(source: Buffer, file: string, cacheFolder: string): Promise<Parsed> {
-  const entry = readCache(entryFile(file, cacheFolder));
-  const end = entry?.indexOf("\n") ?? 0;
-  if (entry?.subarray(end + 1).equals(source) && end > 0) {
+  /** As it was last read or edited. */
+  async load(): Promise<Catalog> {
+    return (this.#latest ?? (await this.read())).parsed.catalog;
+  }
+
+  /** As it is now. While the bytes are the same, so is the catalog's object. */
+  async read(): Promise<Snapshot> {
+    const source = readCatalogFile(this.file);
+    if (this.#latest?.source.equals(source)) return this.#latest;
+    const entry = readCache(this.#cacheEntry);
+    const end = entry?.indexOf("\n") ?? 0;
+    if (!entry?.subarray(end + 1).equals(source) || end <= 0)
+      return this.remember({ source, parsed: (await import("./parse.js")).parseSource(source, this.file) });
     const parsed = JSON.parse(entry.toString("utf8", 0, end)) as Parsed;
-    parsed.catalog.file = file;
-    return parsed;
+    parsed.catalog.file = this.file;
+    return (this.#latest = { source, parsed });
   }
-  const parsed = (await import("./parse.js")).parseSource(source, file);
-  cacheParsed(parsed, source, cacheFolder);
-  return parsed;
-}
 
-export function cacheParsed(parsed: Parsed, source: Buffer, cacheFolder: string): void {
-  const entry = (): Buffer => Buffer.concat([Buffer.from(`${JSON.stringify(parsed)}\n`), source]);
-  writeCache(entryFile(parsed.catalog.file, cacheFolder), entry);
-}
-
-function entryFile(file: string, cacheFolder: string): string {
-  return join(cacheFolder, `catalog-${encodeURIComponent(file).slice(-200)}`);
+  remember(snapshot: Snapshot): Snapshot {
+    const { source, parsed } = snapshot;
+    writeCache(this.#cacheEntry, () => Buffer.concat([Buffer.from(`${JSON.stringify(parsed)}\n`), source]));
+    return (this.#latest = snapshot);
+  }
 }

@@ -13,7 +13,7 @@ import {
   startOf,
 } from "../yaml/splice.js";
 import type { CatalogEdit } from "./edit.js";
-import type { Parsed } from "./load.js";
+import type { Snapshot } from "./load.js";
 import { parseYaml } from "./parse.js";
 
 type Written = Record<string, unknown> & { id: string; env?: object; public?: string[] };
@@ -21,11 +21,7 @@ type Written = Record<string, unknown> & { id: string; env?: object; public?: st
 const DRAFT_KEYS = ["status", "proposed"];
 
 /** Makes a change in the text, then parses the result to prove that it changed nothing else. */
-export function rewrite(
-  source: Buffer,
-  file: string,
-  change: CatalogEdit,
-): { source: Buffer; parsed: Parsed } {
+export function rewrite(source: Buffer, file: string, change: CatalogEdit): Snapshot {
   const yaml = new YamlFile(source, file, "catalog");
   const content = contentOf(yaml);
   const mark = source.toString("utf8", 0, 3) === "\ufeff" ? "\ufeff" : "";

@@ -2,11 +2,10 @@ import * as z from "zod/mini";
 import { WRITE_POLICIES } from "../model/catalog.js";
 import { PROPOSALS_MOUNT } from "../model/store.js";
 import { hijacksProcess, VARIABLE_NAME } from "../model/variables.js";
-import { fraction, number } from "../yaml/scalars.js";
+import { fraction, number, text } from "../yaml/scalars.js";
 
 // Scalars arrive as text (see YamlFile), and each message follows the name of its key.
 
-const text = z.string().check(z.minLength(1, "is empty"));
 const texts = z.array(text);
 
 function word<const T extends readonly string[]>(words: T): z.ZodMiniType<T[number], string> {

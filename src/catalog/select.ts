@@ -5,9 +5,10 @@ import {
   type Lane,
   secretFieldsOf,
   type ServedLane,
+  servedLanes,
   variablesOf,
 } from "../model/catalog.js";
-import { WardenError } from "../model/errors.js";
+import { usageError, WardenError } from "../model/errors.js";
 
 export async function findLane(catalog: Catalog, id: string): Promise<Lane> {
   const lane = catalog.lanes.find((candidate) => candidate.id === id);
@@ -34,7 +35,7 @@ export async function findServedLane(catalog: Catalog, id: string): Promise<Serv
 
 /** The named lanes, or every served lane when none is named. */
 export async function selectLanes(catalog: Catalog, ids: readonly string[]): Promise<ServedLane[]> {
-  if (ids.length === 0) return catalog.lanes.filter(isServed);
+  if (ids.length === 0) return servedLanes(catalog);
   return Promise.all([...new Set(ids)].map((id) => findServedLane(catalog, id)));
 }
 
@@ -45,6 +46,6 @@ export function chooseField(lane: ServedLane, field: string | undefined): string
   const [chosen] = candidates;
   if (chosen !== undefined && candidates.length === 1 && all.includes(chosen)) return chosen;
   const hint = `choose with --field: ${all.join(", ")}`;
-  if (field === undefined) throw new WardenError("usage", `${lane.id} has several fields`, hint);
+  if (field === undefined) throw usageError(`${lane.id} has several fields`, hint);
   throw new WardenError("missing", `${lane.id} has no field ${field}`, hint);
 }

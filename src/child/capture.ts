@@ -1,54 +1,54 @@
 // Runs the command of `put --from-exec`, and keeps what it prints from everyone.
-import { spawn } from "node:child_process";
 import { once } from "node:events";
 import type { Readable } from "node:stream";
 import { finished } from "node:stream/promises";
 import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
-import type { Context } from "../context.js";
-import { marker } from "../mask/marker.js";
-import { finderFor, Masker } from "../mask/masker.js";
-import { WardenError } from "../model/errors.js";
-import { type Fields, MAX_VALUE_BYTES, Secret } from "../model/secret.js";
-import { errorCode } from "../os/files.js";
-import { childEnvironment, inheritedSecrets } from "./environment.js";
+import { usageError } from "../model/errors.js";
+import { MAX_VALUE_BYTES } from "../model/secret.js";
+import type { Env } from "../os/folders.js";
+import { startHelper } from "../os/helper-programs.js";
+import { childEnvironment } from "./environment.js";
 import { startFailure } from "./start-failure.js";
 
-export interface Capture {
+interface Capture {
   output: Buffer;
+  /** Unmasked. Absent if it was past the limit. */
+  stderr: Buffer | undefined;
   /** How the command ended, unless it succeeded. */
   failure?: string;
 }
 
-const MOST_STDERR_BYTES = 1024 * 1024;
+export const MOST_STDERR_BYTES = 1024 * 1024;
 /** How long a background process may keep a pipe open. */
 const LINGER_MS = 2000;
 
-/** The command's stderr is held until the new value is known, then shown with that and the `old` ones masked. */
 export async function captureOutput(
-  context: Context,
-  field: string,
-  old: Fields,
+  command: readonly string[],
+  inherited: Env,
   keepToken: boolean,
 ): Promise<Capture> {
-  const [program = "", ...args] = context.childCommand;
-  const env = childEnvironment(context.env, new Map(), keepToken);
+  const [program = "", ...args] = command;
+  const env = childEnvironment(inherited, [], keepToken);
   // From before the start until warden ends, since dying ahead of the write would lose the value.
   // Ctrl-C reaches the child by itself.
   process.on("SIGINT", () => undefined);
   for (const signal of ["SIGTERM", "SIGHUP"] as const) process.on(signal, () => child.kill(signal));
-  const child = spawn(program, args, { env, stdio: ["inherit", "pipe", "pipe"] });
+  const child = startHelper(program, args, {
+    env,
+    stdin: "inherit",
+    buffer: false,
+    forceKillAfterDelay: false,
+  });
+  if (child.pid === undefined) throw startFailure(program, (await child).code);
   const [stdout, stderr] = [new Collector(MAX_VALUE_BYTES), new Collector(MOST_STDERR_BYTES)];
   child.stdout.on("data", (chunk: Buffer) => stdout.add(chunk) || child.stdout.destroy());
   child.stderr.on("data", (chunk: Buffer) => stderr.add(chunk));
-  await once(child, "exit").catch((error: unknown) => {
-    throw startFailure(program, errorCode(error));
-  });
+  await once(child, "exit");
   const [isWhole] = await Promise.all([ends(child.stdout), ends(child.stderr)]);
 
   const output = stdout.bytes();
   if (!output)
-    throw new WardenError(
-      "usage",
+    throw usageError(
       `${program} printed more than the limit of ${MAX_VALUE_BYTES} bytes`,
       "make it print the value alone",
     );
@@ -59,8 +59,7 @@ export async function captureOutput(
       : isWhole
         ? undefined
         : "left a process behind that may still be printing";
-  showMasked(context, stderr.bytes(), output, field, old);
-  return { output, failure: failure && `${program} ${failure}` };
+  return { output, stderr: stderr.bytes(), failure: failure && `${program} ${failure}` };
 }
 
 async function ends(stream: Readable): Promise<boolean> {
@@ -69,26 +68,6 @@ async function ends(stream: Readable): Promise<boolean> {
   for (let turn = 0; turn < 10 && !stream.readableEnded; turn++) await nextTurn();
   stream.destroy();
   return stream.readableEnded;
-}
-
-function showMasked(
-  { env, io }: Context,
-  stderr: Buffer | undefined,
-  output: Buffer,
-  field: string,
-  old: Fields,
-): void {
-  if (!stderr) io.note(`the command wrote over ${MOST_STDERR_BYTES} bytes to stderr, which is not shown`);
-  if (!stderr?.length) return;
-  const fresh = output.toString().trim();
-  const values = [...old, [field, new Secret(fresh)] as const].map(([name, secret]) => ({ name, secret }));
-  const masker = new Masker(
-    finderFor([...values, ...inheritedSecrets(env)].filter(({ secret }) => secret.byteLength > 0)),
-  );
-  const text = Buffer.concat([masker.write(stderr), masker.end()]).toString();
-  // The command may have put the new key here alone, so whatever could be a key goes too.
-  const hideKeys = (word: string): string => (/\d|[a-z][A-Z]/.test(word) ? marker("possible key") : word);
-  io.rawError(text.replace(/[\w+/=~-]{16,}/g, hideKeys));
 }
 
 class Collector {

@@ -1,6 +1,5 @@
-import type { NamedSecret } from "../mask/forms.js";
 import { WardenError } from "../model/errors.js";
-import { Secret } from "../model/secret.js";
+import { type NamedSecret, Secret } from "../model/secret.js";
 import type { Env } from "../os/folders.js";
 
 const STORE_CREDENTIAL =
@@ -18,13 +17,13 @@ export function inheritedSecrets(env: Env): NamedSecret[] {
 
 export function childEnvironment(
   inherited: Env,
-  values: ReadonlyMap<string, Secret>,
+  values: readonly NamedSecret[],
   keepToken: boolean,
 ): Record<string, string> {
   const env: Record<string, string> = {};
   for (const [name, text] of Object.entries(inherited))
     if (text !== undefined && (keepToken || !STORE_CREDENTIAL.test(name))) env[name] = text;
-  for (const [name, secret] of values) {
+  for (const { name, secret } of values) {
     if (secret.includes("\0")) throw unfit(`the value for ${name} holds a NUL byte, which no variable can`);
     if (process.platform === "linux" && `${name}=`.length + secret.byteLength > MAX_VARIABLE_BYTES)
       throw unfit(`the value for ${name} is ${secret.byteLength} bytes, more than a variable can hold`);

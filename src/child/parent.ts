@@ -1,6 +1,6 @@
 import type { Finder } from "../mask/finder.js";
-import type { NamedSecret } from "../mask/forms.js";
 import { finderFor } from "../mask/masker.js";
+import type { NamedSecret } from "../model/secret.js";
 import type { Child } from "./child.js";
 import type { PrivateFolder } from "./private-files.js";
 import { Relay } from "./relay.js";

@@ -1,7 +1,7 @@
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { WardenError } from "../model/errors.js";
-import type { Secret } from "../model/secret.js";
+import type { NamedSecret } from "../model/secret.js";
 import { errorCode } from "../os/files.js";
 import type { Env } from "../os/folders.js";
 
@@ -15,14 +15,14 @@ export class PrivateFolder {
   }
 
   /** Writes a file for each variable, and returns the paths by variable. */
-  write(files: ReadonlyMap<string, Secret>): Record<string, string> {
-    const write = ([name, secret]: [string, Secret]): [string, string] => {
+  write(files: readonly NamedSecret[]): Record<string, string> {
+    const write = ({ name, secret }: NamedSecret): [string, string] => {
       this.path ??= mkdtempSync(join(this.#parent, "warden-"));
       writeFileSync(join(this.path, name), secret.reveal(), { mode: 0o600, flag: "wx" });
       return [name, join(this.path, name)];
     };
     try {
-      return Object.fromEntries([...files].map(write));
+      return Object.fromEntries(files.map(write));
     } catch (error) {
       const message = `could not write a private file in ${this.#parent} (${errorCode(error) ?? "unknown cause"})`;
       throw new WardenError("unexpected", message, "set TMPDIR to a folder that you can write to");

@@ -20,7 +20,7 @@ export function catchSignals(listener: (signal: NodeJS.Signals) => void): () => 
 }
 
 /** A shell that waits on its stdin, which closes when warden ends. It is given no secret. */
-function startHelper(script: string, args: readonly string[], detached: boolean): ChildProcess {
+function startShell(script: string, args: readonly string[], detached: boolean): ChildProcess {
   const env = { PATH: `/usr/bin:/bin:${process.env.PATH ?? ""}` };
   const helper = spawn("/bin/sh", ["-c", script, "warden-helper", ...args], {
     env,
@@ -32,11 +32,11 @@ function startHelper(script: string, args: readonly string[], detached: boolean)
 
 /**
  * A signal to the whole process group, such as Ctrl-C, reaches the child without warden's help, and
- * one to warden alone does not. Node does not say which it was, so an idle process in the same group
- * stands witness: if it died of the signal, the child has had it too.
+ * one to warden alone does not. Node does not say which it was, so an idle process waits in the same
+ * group: if it died of the signal, the child has had it too.
  */
 function startWitness(): (signal?: NodeJS.Signals) => Promise<boolean> {
-  const witness = startHelper("ulimit -c 0; exec cat", [], false);
+  const witness = startShell("ulimit -c 0; exec cat", [], false);
   const cause = new Promise((resolve) =>
     witness.once("exit", (_, signal) => resolve(signal)).once("error", resolve),
   );
@@ -61,7 +61,7 @@ export class Supervisor {
     if (this.#stopped || this.#watchdog) return;
     this.#askWitness = startWitness();
     const script = 'read -r never; kill -9 "$1"; [ -z "$2" ] || rm -rf "$2"';
-    this.#watchdog = startHelper(script, [String(this.pid), this.privateFolder ?? ""], true);
+    this.#watchdog = startShell(script, [String(this.pid), this.privateFolder ?? ""], true);
   }
 
   async forward(signal: NodeJS.Signals): Promise<void> {

@@ -1,6 +1,8 @@
+import { type ChildProcess, spawn, type StdioOptions } from "node:child_process";
+import { once } from "node:events";
 import { closeSync, fstatSync } from "node:fs";
 import { constants } from "node:os";
-import { execa, type Options } from "execa";
+import { errorCode } from "../os/files.js";
 import type { Env } from "../os/folders.js";
 import { isTerminal } from "../os/terminal.js";
 import type { Child, Launch, Output } from "./child.js";
@@ -20,19 +22,17 @@ export async function spawnChild(launch: Launch, masked: boolean): Promise<Child
     extra.includes(at + 3) ? at + 3 : "ignore",
   );
 
-  const subprocess = execa(launch.program, launch.args, {
-    env: launch.env,
-    extendEnv: false,
-    stdio: ["inherit", streamFor(1), streamFor(2), ...above] as Options["stdio"],
-    buffer: false,
-    reject: false,
-    cleanup: false,
-    verbose: "none",
-  });
-  for (const { childFd } of channels.values()) closeSync(childFd);
-  if (subprocess.pid === undefined) {
+  let subprocess: ChildProcess;
+  try {
+    const stdio = ["inherit", streamFor(1), streamFor(2), ...above] as StdioOptions;
+    subprocess = spawn(launch.program, launch.args, { env: launch.env, stdio });
+    // Node throws some causes, and emits the others a moment later.
+    if (subprocess.pid === undefined) await once(subprocess, "spawn");
+  } catch (error) {
     for (const { source } of channels.values()) source.destroy();
-    throw startFailure(launch.program, (await subprocess).code);
+    throw startFailure(launch.program, errorCode(error));
+  } finally {
+    for (const { childFd } of channels.values()) closeSync(childFd);
   }
 
   const outputs = ([1, 2] as const).flatMap((fd): Output[] => {
@@ -44,7 +44,7 @@ export async function spawnChild(launch: Launch, masked: boolean): Promise<Child
       resolve(signal ? 128 + constants.signals[signal] : (status ?? 1)),
     );
   });
-  return { pid: subprocess.pid, exited, outputs };
+  return { pid: subprocess.pid as number, exited, outputs };
 }
 
 /** For each of warden's streams the nearest thing to it. One that is left out gets Node's socket. */

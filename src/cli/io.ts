@@ -1,5 +1,5 @@
 import { writeSync } from "node:fs";
-import { WardenError } from "../model/errors.js";
+import { type Failure, usageError } from "../model/errors.js";
 import { printable } from "../model/text.js";
 import { errorCode } from "../os/files.js";
 import type { Env } from "../os/folders.js";
@@ -52,7 +52,7 @@ export class Io {
     this.rawError(lines.map((line) => `${printable(line)}\n`).join(""));
   }
 
-  error({ code, message, hint, commands }: WardenError, asJson: boolean): void {
+  error({ code, message, hint, commands }: Failure, asJson: boolean): void {
     if (asJson) {
       const error = { code, message, hint: [hint, ...commands].join("\n") };
       this.rawError(`${JSON.stringify({ error })}\n`);
@@ -91,11 +91,7 @@ export class Io {
       chunks.push(chunk);
       size += chunk.length;
       if (size > limit) {
-        throw new WardenError(
-          "usage",
-          `the input is over the limit of ${limit} bytes`,
-          "check what is piped in",
-        );
+        throw usageError(`the input is over the limit of ${limit} bytes`, "check what is piped in");
       }
     }
     return Buffer.concat(chunks);

@@ -1,14 +1,15 @@
-import { Context } from "../context.js";
 import { EXIT, explain } from "../model/errors.js";
+import type { Env } from "../os/folders.js";
+import { Cli } from "./cli.js";
 
 /** A command reports a status of its own in `process.exitCode`, and a failure by throwing. */
 export function main(buildCache: string): void {
   // Node's debug log would print request headers and the child's environment, and writes only this way.
   if (process.env.NODE_DEBUG) process.stderr.write = () => true;
-  const context = new Context(process.env, buildCache);
+  const cli = new Cli(process.env.DEBUG ? withoutDebugLogs() : process.env, buildCache);
   const fail = (error: unknown): void => {
     const failure = explain(error);
-    context.io.error(failure, context.options.json === true);
+    cli.io.error(failure, cli.json);
     process.exitCode = EXIT[failure.code];
   };
   // Node's own report would print the error's properties, and with them perhaps a request.
@@ -21,8 +22,15 @@ export function main(buildCache: string): void {
   // The hook runs before each of an agent's shell commands, and has no options to parse.
   const work =
     name === "hook" && args.length === 2 && !harness.startsWith("-")
-      ? import("../harness/hook/answer.js").then(({ answerEvent }) => answerEvent(context, harness))
-      : import("./program.js").then(({ runProgram }) => runProgram(context, args));
+      ? import("./hook.js").then(({ runHook }) => runHook(cli, harness))
+      : import("./program.js").then(({ runProgram }) => runProgram(cli, args));
   // All output is written by now, and an orderly teardown takes milliseconds.
   void work.catch(fail).then(() => process.nextTick(() => process.exit()));
+}
+
+/** Libraries that see DEBUG print whole requests. Returns the environment as it was, which commands still get. */
+function withoutDebugLogs(): Env {
+  const env = { ...process.env };
+  delete process.env.DEBUG;
+  return env;
 }

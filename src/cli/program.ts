@@ -1,14 +1,14 @@
 import { Command, CommanderError } from "commander";
-import type { Context } from "../context.js";
-import { EXIT, WardenError } from "../model/errors.js";
+import { EXIT, usageError } from "../model/errors.js";
 import { isTerminal } from "../os/terminal.js";
-import { examples } from "./commands/help.js";
+import type { Cli } from "./cli.js";
 import { COMMANDS } from "./commands/index.js";
+import { examples } from "./commands/options.js";
 
 declare const WARDEN_VERSION: string;
 
 /** The program with the commands that `wanted` accepts, or failing any, with every command by name alone. */
-export async function buildProgram(context: Context, wanted: (name: string) => boolean): Promise<Command> {
+export async function buildProgram(cli: Cli, wanted: (name: string) => boolean): Promise<Command> {
   const helpWidth = (): number => (isTerminal(1) ? process.stdout.columns : 100);
   const program = new Command("warden")
     .description("Lets AI agents use secrets without seeing them.")
@@ -17,8 +17,8 @@ export async function buildProgram(context: Context, wanted: (name: string) => b
     .helpCommand(false)
     .configureHelp({ showGlobalOptions: true })
     .configureOutput({
-      writeOut: (text) => context.io.raw(text),
-      writeErr: (text) => context.io.rawError(text),
+      writeOut: (text) => cli.io.raw(text),
+      writeErr: (text) => cli.io.rawError(text),
       outputError: () => undefined,
       getOutHelpWidth: helpWidth,
       getErrHelpWidth: helpWidth,
@@ -34,7 +34,7 @@ export async function buildProgram(context: Context, wanted: (name: string) => b
         "warden access --help",
       ),
     );
-  context.options = program.opts();
+  cli.options = program.opts();
   const all = Object.entries(COMMANDS).flatMap(([heading, commands]) =>
     Object.entries(commands).map(([name, [summary, load]]) => ({ heading, name, summary, load })),
   );
@@ -43,7 +43,7 @@ export async function buildProgram(context: Context, wanted: (name: string) => b
   if (called.length === 0) program.version(WARDEN_VERSION);
   for (const { heading, name, summary, load } of called.length > 0 ? called : all) {
     const command = program.command(name).description(summary).helpGroup(heading);
-    if (called.length > 0) (await load()).define(command, context);
+    if (called.length > 0) (await load()).define(command, cli);
   }
   return program;
 }
@@ -63,11 +63,11 @@ function splitArguments(args: readonly string[]): { own: string[]; child: string
   return { own: args.slice(0, end), child: args.slice(end) };
 }
 
-export async function runProgram(context: Context, args: readonly string[]): Promise<void> {
+export async function runProgram(cli: Cli, args: readonly string[]): Promise<void> {
   const { own, child } = splitArguments(args[0] === "help" ? [...args.slice(1), "--help"] : args);
   const name = own.find((arg, at) => !arg.startsWith("-") && own[at - 1] !== "--catalog");
-  context.childCommand = child;
-  const program = await buildProgram(context, (candidate) => candidate === name);
+  cli.childCommand = child;
+  const program = await buildProgram(cli, (candidate) => candidate === name);
   try {
     await program.parseAsync(own, { from: "user" });
   } catch (error) {
@@ -78,18 +78,10 @@ export async function runProgram(context: Context, args: readonly string[]): Pro
       return;
     }
     if (/^(get|read|exec|run|env)$/.test(name ?? "")) {
-      throw new WardenError(
-        "usage",
-        usageMessage(error),
-        "deliver a secret with `warden access LANE --exec -- COMMAND`",
-      );
+      throw usageError(usageMessage(error), "deliver a secret with `warden access LANE --exec -- COMMAND`");
     }
     const known = program.commands.some((command) => command.name() === name);
-    throw new WardenError(
-      "usage",
-      usageMessage(error),
-      `see \`warden ${known ? `${name ?? ""} ` : ""}--help\``,
-    );
+    throw usageError(usageMessage(error), `see \`warden ${known ? `${name ?? ""} ` : ""}--help\``);
   }
 }
 

@@ -1,5 +1,5 @@
 // The forms in which a value can turn up in output.
-import type { Secret } from "../model/secret.js";
+import type { NamedSecret } from "../model/secret.js";
 import { base64Of, dumpsOf, type Encoding, hexOf, octalOutsideAscii } from "./encodings.js";
 import { type Part, secretParts } from "./parts.js";
 import { MAX_TEXT_BYTES, symbolReader } from "./symbols.js";
@@ -13,11 +13,6 @@ const MAX_LINES_AS_WORDS = 500;
 /** Longer values are keys and documents, which are not dense with punctuation. */
 const MAX_PASSWORD_LENGTH = 256;
 const HTML_ENTITIES: Record<string, string> = { "&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;" };
-
-export interface NamedSecret {
-  name: string;
-  secret: Secret;
-}
 
 export interface NamedPart extends Part {
   name: string;

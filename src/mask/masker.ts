@@ -1,5 +1,6 @@
+import type { NamedSecret } from "../model/secret.js";
 import { Finder, type Match, nameOf, REACH } from "./finder.js";
-import { type NamedSecret, partsOf } from "./forms.js";
+import { partsOf } from "./forms.js";
 import { marker } from "./marker.js";
 
 const LARGEST_CHUNK = 256 * 1024;

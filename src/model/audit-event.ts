@@ -1,15 +1,18 @@
+export const EVENT_KINDS = [
+  "delivery",
+  "refusal",
+  "unsafe-print",
+  "write",
+  "override",
+  "review",
+  "taint",
+  "catalog",
+  "policy",
+] as const;
+
 /** What happened. No field can hold a value or a command's arguments. */
 export interface AuditEvent {
-  event:
-    | "delivery"
-    | "refusal"
-    | "unsafe-print"
-    | "write"
-    | "override"
-    | "review"
-    | "taint"
-    | "catalog"
-    | "policy";
+  event: (typeof EVENT_KINDS)[number];
   /** How: exec, out, wrap, fingerprint, stdout, put, delete, approve, hook and so on. */
   mode: string;
   /** "ok", or the code of the error that stopped it. */

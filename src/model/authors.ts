@@ -1,6 +1,6 @@
 // Who wrote or deleted each version, and why. It is kept in annotations, so history reads no data.
 import { annotationText } from "./marks.js";
-import type { AnnotationChanges, Annotations, Store } from "./store.js";
+import type { AnnotationChanges, Annotations, Metadata, Store, VersionInfo } from "./store.js";
 
 export interface Authorship {
   by: string;
@@ -93,4 +93,35 @@ export function describeAuthor({
   approvedBy,
 }: Pick<Authorship, "by" | "agent" | "approvedBy">): string {
   return `${by}${agent ? " (agent)" : ""}${approvedBy === undefined ? "" : `, approved by ${approvedBy}`}`;
+}
+
+export interface AgentSpan {
+  agent: string;
+  /** In milliseconds. */
+  since: number;
+}
+
+export interface HistoryStep extends VersionInfo {
+  action: VersionAction;
+  /** Undefined where warden did not do it. */
+  author: AuthorRecord | undefined;
+}
+
+/** Each write and delete, oldest first. */
+export function stepsOf({ versions, annotations }: Metadata): HistoryStep[] {
+  return versions.flatMap((info) => {
+    const deeds: VersionAction[] = info.state === "readable" ? ["write"] : ["write", "delete"];
+    return deeds.map((action) => ({ ...info, action, author: authorOf(annotations, action, info.version) }));
+  });
+}
+
+const APPROVAL = "approved_";
+
+/** Approvals are annotations, which the token of a proposing agent cannot write. */
+export function approvalKey(identityId: string): string {
+  return APPROVAL + identityId;
+}
+
+export function approversOf(annotations: Annotations): string[] {
+  return Object.entries(annotations).flatMap(([key, name]) => (key.startsWith(APPROVAL) ? name : []));
 }

@@ -69,7 +69,7 @@ export function secretFieldsOf(lane: ServedLane): string[] {
 }
 
 export function lanesOn(catalog: Catalog, ref: SecretRef): ServedLane[] {
-  return catalog.lanes.filter(isServed).filter((lane) => locate(lane) === locate(ref));
+  return servedLanes(catalog).filter((lane) => locate(lane) === locate(ref));
 }
 
 export function groupBySecret(lanes: readonly ServedLane[]): Map<string, [ServedLane, ...ServedLane[]]> {
@@ -81,4 +81,13 @@ export function groupBySecret(lanes: readonly ServedLane[]): Map<string, [Served
 /** The names by which two lanes may mean one secret. */
 export function spellings(lane: ServedLane): string[] {
   return [locate(lane), dataPath(lane)];
+}
+
+/** Each field that a lane on the secret delivers, and that is not public. */
+export function secretFieldsOn(catalog: Catalog, ref: SecretRef): string[] {
+  return lanesOn(catalog, ref).flatMap(secretFieldsOf);
+}
+
+export function servedLanes({ lanes }: Pick<Catalog, "lanes">): ServedLane[] {
+  return lanes.filter(isServed);
 }

@@ -1,4 +1,4 @@
-import { WardenError } from "./errors.js";
+import { usageError } from "./errors.js";
 
 const SECONDS = { w: 604_800, d: 86_400, h: 3600, m: 60, s: 1 };
 
@@ -10,7 +10,7 @@ export function parseDuration(text: string, flag: string): number {
     0,
   );
   if (seconds > 0 && seconds < 2 ** 31) return seconds;
-  throw new WardenError("usage", `${flag} is not a duration`, "write it as 30s, 2m, 1h or 7d");
+  throw usageError(`${flag} is not a duration`, "write it as 30s, 2m, 1h or 7d");
 }
 
 /** A duration in its largest whole unit. */
@@ -22,4 +22,9 @@ export function formatDuration(seconds: number): string {
 export function formatAge(time: string): string {
   const elapsed = Date.now() - Date.parse(time);
   return Number.isNaN(elapsed) ? "?" : formatDuration(elapsed / 1000);
+}
+
+/** An ISO time without its fraction of a second. */
+export function timeToSeconds(time: string): string {
+  return time.replace(/\.\d+/, "");
 }

@@ -1,3 +1,5 @@
+import { shellWord } from "./text.js";
+
 /** The exit status for each error code. Both are public: `--json` prints the code. */
 export const EXIT = {
   unexpected: 1,
@@ -18,30 +20,59 @@ export const EXIT = {
 export type ErrorCode = keyof typeof EXIT;
 
 /** One line on the cause and one on the next step. Neither may quote a value or a foreign error. */
-export class WardenError extends Error {
+export interface Failure {
+  code: ErrorCode;
+  message: string;
+  hint: string;
+  /** Commands that would work, printed under the hint. */
+  commands: readonly string[];
+}
+
+export class WardenError extends Error implements Failure {
   constructor(
     readonly code: ErrorCode,
     message: string,
     readonly hint: string,
-    /** Commands that would work, printed under the hint. */
     readonly commands: readonly string[] = [],
   ) {
     super(message);
   }
-
-  /** A store knows no lane ids, so its hints say LANE. */
-  forLane(id: string): WardenError {
-    return new WardenError(
-      this.code,
-      this.message,
-      this.hint.replaceAll("LANE", () => id),
-      this.commands,
-    );
-  }
 }
+
+export function usageError(message: string, hint: string, commands?: string[]): WardenError {
+  return new WardenError("usage", message, hint, commands);
+}
+
+/** Any error as plain data, and back. */
+export function toFailure(error: unknown): Failure {
+  const { code, message, hint, commands } = explain(error);
+  return { code, message, hint, commands };
+}
+
+export function toError({ code, message, hint, commands }: Failure): WardenError {
+  return new WardenError(code, message, hint, commands);
+}
+
+/** A store knows no lane ids, so its hints say LANE. */
+export function withLaneInHint(error: unknown, { id }: { id: string }): WardenError {
+  const failure = toFailure(error);
+  return toError({ ...failure, hint: failure.hint.replaceAll("LANE", () => shellWord(id)) });
+}
+
+/** Ends an exhaustive switch. Types cannot vouch for a request from another process, so it refuses too. */
+export const unknownCase: (value: never) => never = () => {
+  throw usageError("this warden does not know that kind of request", "use one version of warden throughout");
+};
 
 export function hasCode(error: unknown, ...codes: ErrorCode[]): error is WardenError {
   return error instanceof WardenError && codes.includes(error.code);
+}
+
+/** For `catch`: gives undefined for these failures, and throws any other. */
+export function ignoring(...codes: ErrorCode[]): (error: unknown) => undefined {
+  return (error) => {
+    if (!hasCode(error, ...codes)) throw error;
+  };
 }
 
 /** Other errors may quote what they failed on, so only their kind and file are kept. */
@@ -59,3 +90,6 @@ export function explain(error: unknown): WardenError {
   const kind = [name, code].filter(Boolean).join(" ");
   return new WardenError("unexpected", `unexpected failure (${kind})`, "report it with the command you ran");
 }
+
+/** A rule's answer: why not, or undefined to allow. */
+export type Objection = WardenError | undefined;

@@ -1,5 +1,6 @@
 // Taint as it is kept in a secret's annotations, and what it means. Nothing here reads a value.
 import { annotationText } from "./marks.js";
+import type { Secret } from "./secret.js";
 import type { AnnotationChanges, Annotations, Metadata } from "./store.js";
 
 export type TaintState = "clean" | "rotated" | "tainted" | "unconfirmed" | "unknown";
@@ -118,4 +119,12 @@ export function stateOf(annotations: Annotations, currentVersion: number): Exclu
   const verdict = annotations[KEYS.verdict];
   if (verdict === verdictText(annotations, currentVersion, true)) return "rotated";
   return verdict === verdictText(annotations, currentVersion, false) ? "tainted" : "unconfirmed";
+}
+
+/** A stored value that `scan` looks for. */
+export interface SoughtValue {
+  lane: string;
+  version: number | undefined;
+  field: string;
+  secret: Secret;
 }

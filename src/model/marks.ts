@@ -1,12 +1,12 @@
 // What warden records beside a secret about its risk. A catalog edit cannot change these.
 import type { Risk } from "./catalog.js";
-import type { AnnotationChanges, Annotations, Reading } from "./store.js";
+import type { AnnotationChanges, Annotations, Marks } from "./store.js";
 
 const RISK = "warden_risk";
 /** A value holds 512 bytes, so a long list continues in further keys. */
 const PUBLIC_KEYS = ["", "_2", "_3", "_4", "_5", "_6", "_7", "_8"].map((suffix) => `warden_public${suffix}`);
 
-export function marksOf(annotations: Annotations): Pick<Reading, "storedAsHighRisk" | "recordedPublic"> {
+export function marksOf(annotations: Annotations): Marks {
   const names = PUBLIC_KEYS.map((key) => annotations[key] ?? "").join("");
   // Anyone with access can edit metadata, so nothing here may throw on a strange value.
   const recordedPublic = new Set(names ? new URLSearchParams(names).keys() : []);

@@ -47,5 +47,19 @@ export class Secret {
 /** A stored secret's values by field name. */
 export type Fields = ReadonlyMap<string, Secret>;
 
+/** A value, with the name of the variable that it is for. */
+export interface NamedSecret {
+  name: string;
+  secret: Secret;
+}
+
 /** The largest value that warden stores, delivers or masks. A 16,384-bit RSA key is 13 KB. */
 export const MAX_VALUE_BYTES = 256 * 1024;
+
+/** The value of each variable, from a map of variables to fields. */
+export function namedValues(variables: Record<string, string> | undefined, fields: Fields): NamedSecret[] {
+  return Object.entries(variables ?? {}).flatMap(([name, field]) => {
+    const secret = fields.get(field);
+    return secret ? { name, secret } : [];
+  });
+}

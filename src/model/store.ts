@@ -21,15 +21,20 @@ export interface Lease {
   revoke(): Promise<void>;
 }
 
-export interface Reading {
+/** What is recorded beside a secret about its risk. */
+export interface Marks {
+  /** Whatever the catalog says. */
+  storedAsHighRisk: boolean;
+  /** The fields that a person recorded as not secret. */
+  recordedPublic: ReadonlySet<string>;
+}
+
+export interface Reading extends Marks {
   fields: Fields;
   /** Only KV v2 has versions. */
   version: number | undefined;
   annotations: Annotations;
-  /** The store holds this secret as high risk, whatever the catalog says. */
-  storedAsHighRisk: boolean;
-  /** The fields that a person recorded in the store as not secret. */
-  recordedPublic: ReadonlySet<string>;
+
   lease?: Lease;
 }
 
@@ -57,6 +62,18 @@ export interface WriteOptions {
   cas: number;
   /** Recorded with the write: atomically in the local store, just after it on a server. */
   annotations?: AnnotationChanges;
+  /** Called when the write landed and its annotations did not. */
+  onUnrecorded?: (error: unknown) => void;
+}
+
+/** What a server's client needs to know of the caller. */
+export interface StoreUser {
+  /** For the server's audit log. */
+  name: string;
+  agentClass?: string;
+  /** Its token is expected to be bounded, and to reach values through a role. */
+  prefersRoles: boolean;
+  mayBeSandboxed: boolean;
 }
 
 export interface Identity {

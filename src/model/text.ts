@@ -1,8 +1,7 @@
-// eslint-disable-next-line no-control-regex
-
 import { isUtf8 } from "node:buffer";
 import { type ErrorCode, WardenError } from "./errors.js";
 
+// eslint-disable-next-line no-control-regex
 const UNPRINTABLE = /[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]/;
 
 /** Text from a catalog, a store or an argument, made unable to move the cursor or fake a line. */

@@ -1,27 +1,30 @@
 import { existsSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import type { Env } from "./folders.js";
+import { upward } from "./paths.js";
+
+/** Without this, a cloned repository's config could name a program for git to run. */
+const NO_MONITOR = ["-c", "core.fsmonitor=false"];
 
 /** Runs `git ARGS -- FILE`, with none of the caller's secrets in its environment. Undefined outside a repository. */
 export async function askGit(
   args: readonly string[],
   file: string,
-  env: Env,
+  { PATH, HOME, XDG_CONFIG_HOME }: Env,
 ): Promise<{ exitCode?: number; stdout: string } | undefined> {
-  let folder = dirname(file);
-  while (!existsSync(join(folder, ".git"))) {
-    if (folder === dirname(folder)) return undefined;
-    folder = dirname(folder);
-  }
-  const { execa } = await import("execa");
-  const { PATH, HOME, XDG_CONFIG_HOME } = env;
-  return execa("git", ["-c", "core.fsmonitor=false", ...args, "--", `./${basename(file)}`], {
+  if (!upward(dirname(file)).some((folder) => existsSync(join(folder, ".git")))) return undefined;
+  const { startHelper } = await import("./helper-programs.js");
+  return startHelper("git", [...NO_MONITOR, ...args, "--", `./${basename(file)}`], {
     cwd: dirname(file),
     env: { PATH, HOME, XDG_CONFIG_HOME },
-    extendEnv: false,
     stdin: "ignore",
     stderr: "ignore",
-    reject: false,
-    verbose: "none",
   });
+}
+
+/** For the hook, which judges a command in one synchronous walk. */
+export function isGitIgnored(file: string): boolean {
+  const { spawnSync } = process.getBuiltinModule("node:child_process");
+  const args = [...NO_MONITOR, "check-ignore", "--quiet", "--no-index", file];
+  return spawnSync("git", args, { cwd: dirname(file), stdio: "ignore", timeout: 2000 }).status === 0;
 }

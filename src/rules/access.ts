@@ -1,129 +1,105 @@
+// The boundary: who may use a lane, and by which delivery.
 import type { Agent, Caller } from "../model/caller.js";
-import type { Risk } from "../model/catalog.js";
-import { WardenError } from "../model/errors.js";
+import type { ServedLane } from "../model/catalog.js";
+import type { Delivery, Subject } from "../model/delivery.js";
+import { type Objection, unknownCase, usageError, WardenError } from "../model/errors.js";
+import type { Marks } from "../model/store.js";
 import { shellWord } from "../model/text.js";
+import { refusal } from "./caller.js";
 
 /** A wrapping token lands in the transcript, so it must not be of use for long. */
 const MAX_AGENT_WRAP_SECONDS = 15 * 60;
 
-/** What is asked for: a lane, or the content of a wrapping token. */
-export interface Subject {
-  id: string;
-  risk: Risk;
-  status?: "draft";
-  env?: Readonly<Record<string, string>>;
-  commands?: readonly string[];
-  agents?: readonly string[];
-  /** The start of a command that delivers it, if that is not `warden access ID`. */
-  invocation?: string;
+/** Whether the caller may use the lane at all, which includes learning a value's size or fingerprint. */
+export function objectToUse(caller: Caller, { id, status, agents }: Subject): Objection {
+  if (status === "draft") {
+    const hint = `a person publishes it with \`warden review approve ${shellWord(id)}\``;
+    return new WardenError("catalog", `${id} is a draft, and is not delivered`, hint);
+  }
+  if (caller.kind === "person" || !agents || agents.includes(caller.agentClass?.toLowerCase() ?? ""))
+    return undefined;
+  const reach = agents.length === 0 ? "is granted to no agent" : "is not granted to your agent class";
+  const hint = "ask a person to run this step or to grant the lane, or look for another:";
+  return refusal(caller, `${id} ${reach}`, hint, ["warden find WORDS"]);
 }
 
-export type Delivery =
-  | { mode: "stdout"; unsafe: boolean }
-  /** `programNames` are the names that the program goes by. */
-  | { mode: "exec"; programNames: readonly string[]; masked: boolean; keepToken: boolean }
-  | { mode: "out"; tracked: boolean; force: boolean }
-  | { mode: "wrap"; seconds: number }
-  | { mode: "fingerprint" | "scan" };
-
-/** The boundary: the reason why this caller may not have this delivery, or undefined if it may. */
-export function decide(caller: Caller, subject: Subject, delivery: Delivery): WardenError | undefined {
-  if (subject.status === "draft") {
-    const hint = `a person publishes it with \`warden review approve ${shellWord(subject.id)}\``;
-    return new WardenError("catalog", `${subject.id} is a draft, and is not delivered`, hint);
-  }
-  return caller.kind === "agent"
-    ? decideForAgent(caller, subject, delivery)
-    : decideForPerson(subject, delivery);
-}
-
-function decideForPerson(subject: Subject, delivery: Delivery): WardenError | undefined {
-  if (delivery.mode === "stdout" && subject.risk === "high" && !delivery.unsafe) {
-    const choices = [...safeCommands(subject), `${invocationOf(subject)} --unsafe-stdout`];
-    return new WardenError(
-      "usage",
-      `${subject.id} is high risk, so it is not printed by default`,
-      "choose how to receive it:",
-      choices,
-    );
-  }
-  if (delivery.mode === "out" && delivery.tracked && !delivery.force) {
-    return new WardenError(
-      "usage",
-      "git would track that file",
-      "add it to .gitignore, choose another path, or add --force",
-    );
-  }
-  return undefined;
-}
-
-function decideForAgent(agent: Agent, subject: Subject, delivery: Delivery): WardenError | undefined {
-  const { id, risk, commands, agents } = subject;
-  const invocation = invocationOf(subject);
-  if (agents && !agents.includes(agent.agentClass?.toLowerCase() ?? "")) {
-    const reach = agents.length === 0 ? "is granted to no agent" : `is not granted to your agent class`;
-    return refusal(
-      agent,
-      `${id} ${reach}`,
-      "ask a person to run this step or to grant the lane, or look for another:",
-      ["warden find WORDS"],
-    );
-  }
+export function objectToDelivery(caller: Caller, subject: Subject, delivery: Delivery): Objection {
+  const objection = objectToUse(caller, subject);
+  if (objection) return objection;
   switch (delivery.mode) {
     case "stdout":
-      if (risk === "low") return undefined;
-      return refusal(
-        agent,
-        `${id} is high risk, and is never printed to an agent`,
-        "use it without seeing it:",
-        safeCommands(subject),
-      );
+      return objectToPrinting(caller, subject, delivery.unsafe);
     case "exec":
-      if (commands && !delivery.programNames.some((name) => commands.includes(name))) {
-        const allowed = commands.map((program) => `${invocation} --exec -- ${shellWord(program)} ARGS`);
-        const hint =
-          allowed.length > 0
-            ? "run one of those, or ask a person to run this step:"
-            : "ask a person to run this step";
-        return refusal(agent, `${id} may be given only to the programs in its \`commands\``, hint, allowed);
-      }
-      if (delivery.masked || (risk === "low" && !delivery.keepToken)) return undefined;
-      return refusal(
-        agent,
-        `--no-mask could print ${risk === "high" ? `${id}, which is high risk` : "the store's token"}`,
-        "run it masked:",
-        safeCommands(subject).slice(0, 1),
-      );
-    case "out":
-      if (!delivery.tracked) return undefined;
-      return refusal(
-        agent,
-        "git would track that file",
-        "choose a path that git ignores, or one outside the repository:",
-        [`${invocation} --out "$(mktemp -d)/secret"`],
-      );
+      return caller.kind === "agent" ? objectToCommand(caller, subject, delivery) : undefined;
     case "wrap":
-      if (delivery.seconds <= MAX_AGENT_WRAP_SECONDS) return undefined;
-      return refusal(agent, "an agent's wrapping token lasts at most 15 minutes", "ask for a shorter one:", [
-        `${invocation} --wrap --ttl 15m`,
+      if (caller.kind === "person" || delivery.seconds <= MAX_AGENT_WRAP_SECONDS) return undefined;
+      return refusal(caller, "an agent's wrapping token lasts at most 15 minutes", "ask for a shorter one:", [
+        `${invocationOf(subject)} --wrap --ttl 15m`,
       ]);
-    default:
+    case "out":
+    case "fingerprint":
       return undefined;
+    default:
+      return unknownCase(delivery);
   }
 }
 
-export function refusal(
-  agent: Agent,
-  cause: string,
-  hint: string,
-  commands: readonly string[] = [],
-): WardenError {
-  return new WardenError(
-    "refused",
-    `${cause} (${agent.marker} marks this caller as an agent)`,
-    hint,
-    commands,
-  );
+function objectToPrinting(caller: Caller, subject: Subject, unsafe: boolean): Objection {
+  const { id, risk } = subject;
+  if (risk === "low" || (caller.kind === "person" && unsafe)) return undefined;
+  const safe = safeCommands(subject);
+  if (caller.kind === "agent")
+    return refusal(
+      caller,
+      `${id} is high risk, and is never printed to an agent`,
+      "use it without seeing it:",
+      safe,
+    );
+  const cause = `${id} is high risk, so it is not printed by default`;
+  const choices = [...safe, `${invocationOf(subject)} --unsafe-stdout`];
+  return usageError(cause, "choose how to receive it:", choices);
+}
+
+/** Undefined when the caller may start any. */
+export function allowedPrograms(caller: Caller, { commands }: Subject): readonly string[] | undefined {
+  return caller.kind === "agent" ? commands : undefined;
+}
+
+function objectToCommand(agent: Agent, subject: Subject, exec: Delivery & { mode: "exec" }): Objection {
+  const { id, risk, commands } = subject;
+  if (commands && !exec.programNames.some((name) => commands.includes(name))) {
+    const allowed = commands.map(
+      (program) => `${invocationOf(subject)} --exec -- ${shellWord(program)} ARGS`,
+    );
+    const hint =
+      allowed.length > 0
+        ? "run one of those, or ask a person to run this step:"
+        : "ask a person to run this step";
+    return refusal(agent, `${id} may be given only to the programs in its \`commands\``, hint, allowed);
+  }
+  if (!exec.noMask || (risk === "low" && !exec.keepToken)) return undefined;
+  const cause = `--no-mask could print ${risk === "high" ? `${id}, which is high risk` : "the store's token"}`;
+  return refusal(agent, cause, "run it masked:", safeCommands(subject).slice(0, 1));
+}
+
+/** The answer to `--out`, should git turn out to track the file. */
+export function objectToTrackedFile(caller: Caller, subject: Subject, force: boolean): Objection {
+  const cause = "git would track that file";
+  if (caller.kind === "person")
+    return force ? undefined : usageError(cause, "add it to .gitignore, choose another path, or add --force");
+  return refusal(caller, cause, "choose a path that git ignores, or one outside the repository:", [
+    `${invocationOf(subject)} --out "$(mktemp -d)/secret"`,
+  ]);
+}
+
+export function showsValues(delivery: Delivery): boolean {
+  return delivery.mode === "stdout" || (delivery.mode === "exec" && delivery.noMask);
+}
+
+/** Anyone can edit a catalog, so its word alone unmasks nothing of a high-risk secret. */
+export function isPublicField(lane: ServedLane, marks: Marks, field: string): boolean {
+  const isLowRisk = lane.risk === "low" && !marks.storedAsHighRisk;
+  return lane.public?.includes(field) === true && (isLowRisk || marks.recordedPublic.has(field));
 }
 
 function invocationOf({ id, invocation }: Subject): string {

@@ -1,4 +1,6 @@
-import { type Caller, HARNESS_MARKERS } from "../model/caller.js";
+import { type Agent, type Caller, HARNESS_MARKERS } from "../model/caller.js";
+import { type Objection, WardenError } from "../model/errors.js";
+import type { StoreUser } from "../model/store.js";
 import type { Env } from "../os/folders.js";
 
 export function identifyCaller(env: Env, stdinIsTerminal: () => boolean): Caller {
@@ -9,4 +11,52 @@ export function identifyCaller(env: Env, stdinIsTerminal: () => boolean): Caller
   if (marker === undefined) return { kind: "person", id: env.USER || env.LOGNAME || "person" };
   const id = env.WARDEN_AGENT_ID || (marker === "CLAUDECODE" ? "claude" : HARNESS_MARKERS[marker]) || "agent";
   return { kind: "agent", id, marker, agentClass: env.WARDEN_AGENT_CLASS || undefined };
+}
+
+export function describeCaller(caller: Caller): string {
+  if (caller.kind === "person") return "a person, as no agent marker is set";
+  return `agent ${caller.id}${caller.agentClass ? ` of class ${caller.agentClass}` : ""}, as ${caller.marker} is set`;
+}
+
+/** How the audit log and notices name the caller. */
+export function signatureOf({ id, kind }: Caller): { caller: string; agent: boolean } {
+  return { caller: id, agent: kind === "agent" };
+}
+
+export function storeUserOf(caller: Caller): StoreUser {
+  return caller.kind === "agent"
+    ? { name: caller.id, agentClass: caller.agentClass, prefersRoles: true, mayBeSandboxed: true }
+    : { name: caller.id, prefersRoles: false, mayBeSandboxed: false };
+}
+
+/** Whether the caller's own token must be unable to reach a high-risk value. */
+export const mustBeBounded = ({ kind }: Caller): boolean => kind === "agent";
+
+/** Whether the caller may lower a risk or make a field public. */
+export const mayWiden = ({ kind }: Caller): boolean => kind === "person";
+
+/** Whether the caller's changes are checked against a budget, `undo`'s needs and the secrets that exist. */
+export const hasWriteLimits = ({ kind }: Caller): boolean => kind === "agent";
+
+/** An agent's terminal has nobody at it to answer a question. */
+export const canAnswerPrompts = ({ kind }: Caller): boolean => kind === "person";
+
+export const defaultOwner = ({ kind, id }: Caller): string | undefined =>
+  kind === "person" ? id : undefined;
+
+/** `action` completes "only a person may ...", and `command` is what to ask them to run. */
+export function objectUnlessPerson(caller: Caller, action: string, command: string): Objection {
+  if (caller.kind === "person") return undefined;
+  return refusal(caller, `only a person may ${action}`, "ask a person to run, in their own terminal:", [
+    command,
+  ]);
+}
+
+export function refusal(agent: Agent, cause: string, hint: string, commands: string[] = []): WardenError {
+  return new WardenError(
+    "refused",
+    `${cause} (${agent.marker} marks this caller as an agent)`,
+    hint,
+    commands,
+  );
 }

@@ -1,7 +1,6 @@
 import { createHash } from "node:crypto";
-import { WardenError } from "../model/errors.js";
+import { usageError } from "../model/errors.js";
 import { Secret } from "../model/secret.js";
-import type { Fingerprinter } from "../stores/fingerprint.js";
 import { GuardError } from "./guards.js";
 
 export interface Checksums {
@@ -15,20 +14,15 @@ const keyIdOf = (fingerprint: string): string | undefined =>
 /** Checks what it can at once, and returns the check for the input as it came and the value made from it. */
 export function checksumVerifier(
   { sha256, expect }: Checksums,
-  fingerprint: Fingerprinter,
+  fingerprint: (value: Secret) => string,
 ): (input: Buffer, value: Secret) => void {
   // `sha256sum` prints a file's name after the hash.
   const hash = sha256?.trim().toLowerCase().split(/\s/)[0];
   const expected = expect?.trim().toLowerCase();
   if (hash !== undefined && !/^[0-9a-f]{64}$/.test(hash))
-    throw new WardenError(
-      "usage",
-      "--sha256 is not 64 hexadecimal digits",
-      "take it from `sha256sum`, or use --expect",
-    );
+    throw usageError("--sha256 is not 64 hexadecimal digits", "take it from `sha256sum`, or use --expect");
   if (expected !== undefined && keyIdOf(expected) === undefined)
-    throw new WardenError(
-      "usage",
+    throw usageError(
       "--expect is not a fingerprint",
       "take it from `warden fingerprint < FILE`; it starts with fp:",
     );

@@ -1,10 +1,8 @@
 // The checks that stop a destructive write. Each failure names its rule and the way on.
-import type { CollapseRule } from "../config/settings-schema.js";
-import { setting } from "../config/settings.js";
-import type { Context } from "../context.js";
 import { MARKER_PREFIX } from "../mask/marker.js";
 import type { ServedLane } from "../model/catalog.js";
-import { WardenError } from "../model/errors.js";
+import type { CollapseRule } from "../model/change.js";
+import { usageError, WardenError } from "../model/errors.js";
 import { type Fields, Secret } from "../model/secret.js";
 import { locate } from "../model/store.js";
 import { count } from "../model/text.js";
@@ -25,11 +23,7 @@ const LONGEST_MESSAGE = 2000;
 /** `needed` says what calls for a message, if anything does. */
 export function checkMessage(message = "", needed: string | undefined): void {
   if (message.length > LONGEST_MESSAGE)
-    throw new WardenError(
-      "usage",
-      `--message is over the limit of ${LONGEST_MESSAGE} characters`,
-      "shorten it",
-    );
+    throw usageError(`--message is over the limit of ${LONGEST_MESSAGE} characters`, "shorten it");
   if (needed === undefined || Array.from(message.trim()).length >= SHORTEST_MESSAGE) return;
   const cause = `${needed} needs a --message of ${SHORTEST_MESSAGE} or more characters`;
   throw new GuardError("message", cause, 'say why, as in --message "rotated after the quarterly review"');
@@ -77,11 +71,10 @@ export function checkValues(changes: Fields): void {
 const NOTHINGS = ["null", "undefined", "None"].map((word) => new Secret(word));
 
 /** Each setting comes from the longest prefix that states it. */
-export async function collapseRuleFor(
-  { folders }: Context,
+export function collapseRuleFor(
   lane: ServedLane,
-): Promise<Required<CollapseRule>> {
-  const rules = (await setting(folders, "guards")) ?? [];
+  rules: readonly CollapseRule[] = [],
+): Required<CollapseRule> {
   return rules
     .filter(({ prefix = "" }) => locate(lane).startsWith(prefix.replace(/^\//, "")))
     .sort((a, b) => (a.prefix?.length ?? 0) - (b.prefix?.length ?? 0))
@@ -113,4 +106,9 @@ export function findCollapse(
       return new GuardError("collapse", `${field} would collapse to a script's word for no value`, hint);
   }
   return undefined;
+}
+
+export function checkCommandSucceeded(failure: string | undefined): void {
+  const hint = "fix the command, and check whether the old value still works";
+  if (failure) throw new GuardError("failed-command", `${failure}, so its output is not stored`, hint);
 }

@@ -1,14 +1,23 @@
 // Whose writes land, wait or are refused.
-import type { CurrentSecret, SecretChange } from "../broker/write/commit.js";
-import { setting } from "../config/settings.js";
-import type { Context } from "../context.js";
+import type { AuditRecord } from "../model/audit-event.js";
+import type { Authorship } from "../model/authors.js";
+import type { Caller } from "../model/caller.js";
 import {
   type Catalog,
+  fieldsOf,
   lanesOn,
   type ServedLane,
   WRITE_POLICIES,
   type WritePolicy,
 } from "../model/catalog.js";
+import type { CurrentSecret, Intent, SecretChange, Wait, WriteAction } from "../model/change.js";
+import { unknownCase, usageError } from "../model/errors.js";
+import { marksOf, publicMarks, riskMark } from "../model/marks.js";
+import type { AnnotationChanges, Marks } from "../model/store.js";
+import { objectToUse } from "./access.js";
+import { mayWiden } from "./caller.js";
+import { checkMessage, checkMessageHoldsNone, GuardError } from "./guards.js";
+import { lockFor } from "./locks.js";
 
 /** The default policy, in the words that help, replies and docs share. */
 export const REVIEW_RULE = "a new secret from an agent lands; a change to an existing one waits for a person";
@@ -25,68 +34,140 @@ export function writePolicyFor(catalog: Catalog, lane?: ServedLane): WritePolicy
   return WRITE_POLICIES.findLast((policy) => stated.includes(policy)) ?? catalog.writes;
 }
 
-export interface Lock {
-  /** A writer must be on each list. */
-  writers: string[][];
-  approvals: number;
-  checksum: boolean;
-}
-
-/** A lock belongs to the secret, so a second lane is no way around it. */
-export function lockFor(catalog: Catalog, lane: ServedLane): Lock {
-  const locks = [lane, ...lanesOn(catalog, lane)].flatMap(({ lock }) => lock ?? []);
-  return {
-    writers: locks.flatMap(({ writers }) => (writers ? [writers] : [])),
-    approvals: Math.max(0, ...locks.map(({ approvals = 0 }) => approvals)),
-    checksum: locks.some(({ checksum }) => checksum),
-  };
-}
-
-/** Why a write waits for a person. */
-export interface Wait {
-  rule: string;
-  reason: string;
-}
-
-/** Set once this agent's writes and new lanes of the last hour have used up its budget. People have none. */
-export async function budgetSpent({ caller, folders }: Context): Promise<Wait | undefined> {
-  if (caller.kind === "person") return undefined;
-  const budget = (await setting(folders, "budget")) ?? WRITES_PER_HOUR;
-  const { readRecords } = await import("../audit/read.js");
-  let spent = 0;
-  for (const { agent, caller: id, event, mode, outcome } of readRecords(folders, Date.now() - 3600_000, {
-    seek: true,
-  })) {
-    const isWrite = event === "write" || (event === "catalog" && mode === "add");
-    if (isWrite && agent && id === caller.id && outcome === "ok") spent++;
-  }
-  if (spent < budget) return undefined;
-  return { rule: "budget", reason: `${caller.id} has used its budget of ${budget} writes an hour` };
-}
-
-/** Undefined when the write may land at once. */
-export async function reasonToWait(
-  context: Context,
+/** Every check on a write that needs neither its value nor the store. */
+export function checkWrite(
+  caller: Caller,
+  catalog: Catalog,
   lane: ServedLane,
-  action: SecretChange["action"],
-  current: CurrentSecret,
-  lostRace = false,
-): Promise<Wait | undefined> {
-  const catalog = await context.catalog();
+  action: WriteAction,
+  intent: Intent,
+): void {
+  checkEngine(lane, action);
+  checkWriteAccess(caller, catalog, lane, action);
+  checkNotLocked(caller, catalog, lane);
+  checkMessage(intent.message, action === "delete" ? "a delete" : highRiskWrite(lane, lane.risk === "high"));
+  if (!intent.unverified || !lockFor(catalog, lane).checksum) return;
+  const cause = `${lane.id} takes a value from stdin or a file only with --expect or --sha256`;
+  const hint = "add --expect with what `warden fingerprint` prints at the value's source, or use --from-exec";
+  throw new GuardError("lock.checksum", cause, hint);
+}
+
+/** The checks on a message that depend on what is stored. */
+export function checkMessageAgainst(
+  { annotations, fields }: CurrentSecret,
+  lane: ServedLane,
+  message?: string,
+): void {
+  checkMessage(message, highRiskWrite(lane, marksOf(annotations).storedAsHighRisk));
+  // A short stored value, such as a user name, is a fair thing to mention.
+  checkMessageHoldsNone(message, lane, new Map([...fields].filter(([, value]) => value.byteLength >= 12)));
+}
+
+function highRiskWrite({ id }: ServedLane, isHighRisk: boolean): string | undefined {
+  return isHighRisk ? `a write to ${id}, which is high risk,` : undefined;
+}
+
+/** A write reports sizes and fingerprints, so it takes the right to use the lane. A person may fill a draft. */
+export function checkWriteAccess(
+  caller: Caller,
+  catalog: Catalog,
+  lane: ServedLane,
+  action: WriteAction,
+): void {
+  if (caller.kind === "person") return;
+  // A delete or rollback reaches the fields of every lane on the secret.
+  const others = action === "put" ? [] : lanesOn(catalog, lane).filter(({ status }) => status !== "draft");
+  const objection = [lane, ...others].map((reached) => objectToUse(caller, reached)).find(Boolean);
+  if (objection) throw objection;
+}
+
+/** `author` is the caller, or the one whose proposal is being approved. */
+export function checkNotLocked(author: Caller | Authorship, catalog: Catalog, lane: ServedLane): void {
+  const isAgent = "kind" in author ? author.kind === "agent" : author.agent;
+  if (isAgent && writePolicyFor(catalog, lane) === "locked") throw locked(lane);
+}
+
+function locked({ id }: ServedLane): GuardError {
+  const cause = `${id} is under \`writes: locked\`, and takes no write from an agent`;
+  return new GuardError("locked", cause, "ask a person to make this change themselves");
+}
+
+export function waitByPolicy(
+  caller: Caller,
+  catalog: Catalog,
+  lane: ServedLane,
+  exists: boolean,
+): Wait | undefined {
   const { approvals } = lockFor(catalog, lane);
   if (approvals > 0)
     return { rule: "lock.approvals", reason: `the lane has \`lock.approvals: ${approvals}\`` };
-  if (context.caller.kind === "person") return undefined;
-  const policy = writePolicyFor(catalog, lane);
-  if (policy === "review")
-    return { rule: policy, reason: "under `writes: review` every write from an agent waits for a person" };
-  if (policy === "conflicts" && (lostRace || current.version > 0))
-    return { rule: policy, reason: REVIEW_RULE };
-  const { versionAtRisk } = await import("../broker/write/retention.js");
-  const atRisk = action === "delete" ? undefined : await versionAtRisk(context, lane, current);
-  if (atRisk !== undefined) {
-    const reason = `one more version could push out version ${atRisk}, the last before this agent's writes, which \`warden undo\` needs`;
-    return { rule: "retention", reason };
+  if (caller.kind === "person") return undefined;
+  const rule = writePolicyFor(catalog, lane);
+  switch (rule) {
+    case "open":
+      return undefined;
+    case "conflicts":
+      return exists ? { rule, reason: REVIEW_RULE } : undefined;
+    case "review":
+      return { rule, reason: "under `writes: review` every write from an agent waits for a person" };
+    case "locked":
+      throw locked(lane);
+    default:
+      return unknownCase(rule);
   }
-  return budgetSpent(context);
+}
+
+/** `lastHour` is the audit log's. New lanes count as writes. */
+export function waitForBudget(
+  { id }: Caller,
+  lastHour: Iterable<AuditRecord>,
+  budget = WRITES_PER_HOUR,
+): Wait | undefined {
+  let spent = 0;
+  for (const { agent, caller, event, mode, outcome } of lastHour) {
+    const isWrite = event === "write" || (event === "catalog" && mode === "add");
+    if (isWrite && agent && caller === id && outcome === "ok") spent++;
+  }
+  if (spent < budget) return undefined;
+  return { rule: "budget", reason: `${id} has used its budget of ${budget} writes an hour` };
+}
+
+/** The risk and public fields that a write records. Only a person's own new value may loosen them. */
+export function marksToRecord(
+  caller: Caller,
+  lane: ServedLane,
+  before: Marks,
+  isOwnValue: boolean,
+): AnnotationChanges {
+  // Approving or undoing an agent's work is no consent to what it may have put in the catalog.
+  if (!mayWiden(caller) || !isOwnValue) return lane.risk === "high" ? riskMark("high") : {};
+  const ofOtherLanes = [...before.recordedPublic].filter((field) => !fieldsOf(lane).includes(field));
+  return { ...riskMark(lane.risk), ...publicMarks([...ofOtherLanes, ...(lane.public ?? [])]) };
+}
+
+export function checkEngine({ id, engine }: ServedLane, action: WriteAction): void {
+  switch (engine) {
+    case "kv2":
+      return;
+    case "kv1":
+      if (action === "put") return;
+      throw usageError(
+        `${id} is on KV v1, which keeps no versions, so a ${action} cannot be made safely`,
+        "move it to a KV v2 mount",
+      );
+    case "dynamic":
+      throw usageError(`${id} gives leased credentials, and stores nothing`, "use it with `warden access`");
+    default:
+      unknownCase(engine);
+  }
+}
+
+/** Whether someone has changed, since `base`, what this write would change. */
+export function collides(base: CurrentSecret, current: CurrentSecret, change: SecretChange): boolean {
+  if (change.action !== "put")
+    return base.version !== current.version || base.fields.size !== current.fields.size;
+  return [...change.changes.keys()].some((field) => {
+    const [was, now] = [base.fields.get(field), current.fields.get(field)];
+    return was ? !was.equals(now) : now !== undefined;
+  });
 }

@@ -1,5 +1,5 @@
-// Masking hides anything that resembles a secret. A scan accuses, so it counts only the stretches of a
-// value that no other secret would share: not a vendor's prefix, a JWT's claims or a key's public half.
+// Masking hides anything that resembles a secret. A scan's hit leads to a rotation, so it counts only the
+// stretches of a value that no other secret would share: not a vendor's prefix, a JWT's claims or a key's public half.
 import { Finder, type Match } from "../mask/finder.js";
 import { type Piece, widen } from "../mask/form-index.js";
 import { FRAGMENT, type NamedPart, SHORT } from "../mask/forms.js";

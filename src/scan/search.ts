@@ -1,20 +1,19 @@
-import { readLanes } from "../broker/exposure/scan-values.js";
-import type { Context } from "../context.js";
 import { partsOf } from "../mask/forms.js";
 import { Masker } from "../mask/masker.js";
-import { isServed, type ServedLane } from "../model/catalog.js";
+import type { SoughtValue } from "../model/exposure.js";
+import type { Env } from "../os/folders.js";
 import { Evidence } from "./evidence.js";
 import { FileSearch } from "./files.js";
 import { transcriptPlaces } from "./places.js";
 
-export interface Hit {
+interface Hit {
   lane: string;
   file: string;
   line: number;
 }
 
 export interface SeenFields {
-  lane: ServedLane;
+  lane: string;
   version: number | undefined;
   fields: Set<string>;
 }
@@ -24,29 +23,18 @@ export interface ScanResult {
   /** Where a value occurs that is too short or plain to prove anything. */
   doubts: Hit[];
   exposures: SeenFields[];
-  /** Each lane and file that was not searched, and why. */
+  /** Each file that was not searched, and why. */
   unread: { what: string; reason: string }[];
-  /** The lanes that have no stored value to look for. */
-  dynamic: string[];
-  empty: string[];
-  lanesRead: number;
   filesRead: number;
 }
 
-/** Looks for the catalog's values under `paths`, or with none in the harnesses' transcripts. */
-export async function scan(
-  context: Context,
+/** Looks for the values under `paths`, or with none in the harnesses' transcripts. */
+export function searchFiles(
+  fields: readonly SoughtValue[],
   paths: readonly string[],
+  env: Env,
   onProgress: (files: number, bytes: number) => void,
-): Promise<ScanResult> {
-  const served = (await context.catalog()).lanes.filter(isServed);
-  const { parcels, failures, empty } = await readLanes(
-    context,
-    served.filter(({ engine }) => engine !== "dynamic"),
-  );
-  const fields = parcels.flatMap(([lane, { secretFields, version }]) =>
-    [...secretFields].map(([field, secret]) => ({ lane, version, field, secret })),
-  );
+): ScanResult {
   const evidence = new Evidence(fields.flatMap(({ secret }, at) => partsOf({ name: String(at), secret })));
   // A file can be named after the value that it holds.
   const shown = memoised((path) => {
@@ -57,13 +45,13 @@ export async function scan(
   });
 
   const [hits, doubts] = [new Map<string, Hit>(), new Map<string, Hit>()];
-  const exposures = new Map<ServedLane, SeenFields>();
+  const exposures = new Map<string, SeenFields>();
   const unreadFiles: [file: string, reason: string][] = [];
   let bytes = 0;
   const search = new FileSearch(evidence, {
     found(name, certain, file, line) {
-      const { lane, version, field } = fields[Number(name)] as (typeof fields)[number];
-      (certain ? hits : doubts).set(`${line} ${lane.id} ${file}`, { lane: lane.id, file, line });
+      const { lane, version, field } = fields[Number(name)] as SoughtValue;
+      (certain ? hits : doubts).set(`${line} ${lane} ${file}`, { lane, file, line });
       if (!certain) return;
       const exposure = exposures.get(lane) ?? { lane, version, fields: new Set() };
       exposures.set(lane, exposure);
@@ -72,8 +60,7 @@ export async function scan(
     unread: (file, reason) => unreadFiles.push([file, reason]),
     progress: (more) => onProgress(search.filesRead, (bytes += more)),
   });
-  for (const path of paths.length > 0 ? paths : transcriptPlaces(context.env))
-    search.search(path, paths.length > 0);
+  for (const path of paths.length > 0 ? paths : transcriptPlaces(env)) search.search(path, paths.length > 0);
 
   const listed = (found: Map<string, Hit>): Hit[] =>
     [...found.values()].map((hit) => ({ ...hit, file: shown(hit.file) }));
@@ -81,13 +68,7 @@ export async function scan(
     hits: listed(hits),
     doubts: listed(doubts),
     exposures: [...exposures.values()],
-    unread: [
-      ...failures.map(([lane, { message }]) => ({ what: `lane ${lane.id}`, reason: message })),
-      ...unreadFiles.map(([file, reason]) => ({ what: shown(file), reason })),
-    ],
-    dynamic: served.filter(({ engine }) => engine === "dynamic").map(({ id }) => id),
-    empty: empty.map(({ id }) => id),
-    lanesRead: parcels.length,
+    unread: unreadFiles.map(([file, reason]) => ({ what: shown(file), reason })),
     filesRead: search.filesRead,
   };
 }

@@ -1,23 +1,29 @@
 import { createHmac, randomBytes } from "node:crypto";
 import { join } from "node:path";
-import type { Context } from "../context.js";
 import { WardenError } from "../model/errors.js";
 import { FINGERPRINT_KEY_FILE } from "../model/key-files.js";
 import type { Secret } from "../model/secret.js";
 import { errorCode, readIfPresent } from "../os/files.js";
+import type { Env, Folders } from "../os/folders.js";
 import { createKeyFile, parseKey } from "./key-file.js";
 
 export type Fingerprinter = (value: Secret) => string;
 
+interface KeyUser {
+  env: Env;
+  folders: Folders;
+  note: (message: string) => void;
+}
+
 /** Gives `fp:KEYID:MAC`. It is keyed because a bare hash in a transcript lets anyone test guesses. */
-export function fingerprinter(context: Context): Fingerprinter {
-  const key = findKey(context);
+export function fingerprinter(user: KeyUser): Fingerprinter {
+  const key = findKey(user);
   const mac = (text: string, length: number): string =>
     createHmac("sha256", key).update(text).digest("hex").slice(0, length);
   return (value) => `fp:${mac("key id", 8)}:${mac(`value\0${value.reveal()}`, 20)}`;
 }
 
-function findKey({ env, folders, io }: Context): Buffer | string {
+function findKey({ env, folders, note }: KeyUser): Buffer | string {
   if (env.WARDEN_FINGERPRINT_KEY) return env.WARDEN_FINGERPRINT_KEY;
   const file = join(folders.config, FINGERPRINT_KEY_FILE);
   let content: Buffer;
@@ -25,7 +31,7 @@ function findKey({ env, folders, io }: Context): Buffer | string {
     content = readIfPresent(file) ?? createKeyFile(file);
   } catch (error) {
     // A read-only home. The key id shows that these compare with no others.
-    io.note(
+    note(
       `${file} cannot be used (${errorCode(error) ?? "?"}), so this key is for one call; set WARDEN_FINGERPRINT_KEY to keep one`,
     );
     return randomBytes(32);

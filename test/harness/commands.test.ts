@@ -40,7 +40,7 @@ function project(extraEnv = {}) {
   execFileSync("git", ["init", "--quiet"], { cwd: sandbox.project, env: sandbox.env });
   rememberSecretFile(folders, sandbox.path(".env"), "npm");
   rememberSecretFile(folders, sandbox.path("out/npm.token"), "npm");
-  const world = { env: sandbox.env, folders, options: {}, buildCache: folders.cache };
+  const world = { env: sandbox.env, folders, buildCache: folders.cache };
   const verdict = (command) => judge({ kind: "shell", command, cwd: sandbox.project }, world);
   const misses = async (rows, expected) => {
     const results = [];

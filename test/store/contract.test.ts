@@ -16,8 +16,10 @@ describe("the local store", () => {
 
 describeWithServer("the server store", (server) => {
   contract(async () => {
-    const context = { env: server.env(), caller: { kind: "person", id: "tester" } };
-    return { store: new OpenBaoStore(context, { lanes: [] }), mount: await server.mountKv() };
+    return {
+      store: new OpenBaoStore(server.env(), { name: "tester" }, { lanes: [] }),
+      mount: await server.mountKv(),
+    };
   });
 });
 

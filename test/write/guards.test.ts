@@ -3,7 +3,6 @@ import { describe, expect, test } from "vitest";
 import { authorChanges, authorOf } from "../../src/model/authors.js";
 import { applyChanges } from "../../src/model/marks.js";
 import { Secret } from "../../src/model/secret.js";
-import { findFolders } from "../../src/os/folders.js";
 import { checkMessage, collapseRuleFor, findCollapse, messageHolds } from "../../src/rules/guards.js";
 import { createSandbox, madeUp } from "../support/sandbox.js";
 import { API, auditOf, DB, setConfig, status, stored, WHY } from "./support.js";
@@ -17,8 +16,8 @@ test.each([
   [18, 3, false],
   [35, 7, false],
   [3, 100, false],
-])("from %i to %i bytes: collapse is %s", async (was, now, collapses) => {
-  const rule = await collapseRuleFor({ folders: findFolders(createSandbox().env) }, API);
+])("from %i to %i bytes: collapse is %s", (was, now, collapses) => {
+  const rule = collapseRuleFor(API);
   expect(Boolean(findCollapse(rule, fields("a".repeat(was)), fields("b".repeat(now))))).toBe(collapses);
 });
 

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { planSecret } from "../../src/broker/recover/undo.js";
 import { authorChanges } from "../../src/model/authors.js";
 import { applyChanges } from "../../src/model/marks.js";
+import { planSecret } from "../../src/rules/recovery.js";
 import { createSandbox, madeUp } from "../support/sandbox.js";
 import { describeEachStore, describeWithServer, serverSandbox } from "../support/server.js";
 import { API, DB, json, status, stored, WHY } from "./support.js";

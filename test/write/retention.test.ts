@@ -1,8 +1,8 @@
 import { expect, test, vi } from "vitest";
-import { isUndoBaseline } from "../../src/broker/write/retention.js";
 import { authorChanges } from "../../src/model/authors.js";
 import { applyChanges } from "../../src/model/marks.js";
 import { Secret } from "../../src/model/secret.js";
+import { isUndoBaseline } from "../../src/rules/recovery.js";
 import { boundedSandbox } from "../support/bounded.js";
 import { createSandbox } from "../support/sandbox.js";
 import { describeWithServer, serverSandbox } from "../support/server.js";

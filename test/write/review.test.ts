@@ -146,7 +146,7 @@ test("an approval does not record what an agent put in the catalog", async () =>
   expect(await status(box.person(["review", "approve", idIn(await agentPut(box))]))).toBe(0);
   expect(await storeOf(box).read(refOf(box, "api"))).toMatchObject({
     version: 2,
-    guarded: true,
+    storedAsHighRisk: true,
     recordedPublic: new Set(),
   });
 });

@@ -15,7 +15,7 @@ export const idIn = ({ stderr }) => /w-[0-9a-f]{10}/.exec(stderr)?.[0];
 
 export function storeOf({ env }) {
   if (!env.VAULT_ADDR) return new LocalStore(findFolders(env));
-  return new OpenBaoStore({ env, caller: { kind: "person", id: "tester" } }, { lanes: [] });
+  return new OpenBaoStore(env, { name: "tester" }, { lanes: [] });
 }
 
 export const refOf = (box, path) => ({ engine: "kv2", mount: box.mount ?? "secret", path });

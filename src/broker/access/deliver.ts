@@ -1,88 +1,198 @@
+// The one way to a value: decide, fetch, decide again on what the store knows, grant.
 import { basename } from "node:path";
-import { revokeAll } from "../../cli/delivery/leases.js";
-import type { DeliveryRequest } from "../../cli/delivery/request.js";
-import type { Context } from "../../context.js";
+import { rememberSecretFile } from "../../audit/secret-files.js";
 import type { AuditEvent } from "../../model/audit-event.js";
-import { explain, WardenError } from "../../model/errors.js";
-import type { Store } from "../../model/store.js";
-import { decide, type Subject } from "../../rules/access.js";
-import type { Parcel } from "./read-lane.js";
+import type { Caller } from "../../model/caller.js";
+import type { ServedLane } from "../../model/catalog.js";
+import { type Delivery, severalLanes, type Subject } from "../../model/delivery.js";
+import { formatDuration } from "../../model/duration.js";
+import { explain, type Failure, type Objection, toFailure } from "../../model/errors.js";
+import { type Fields, type NamedSecret, namedValues, Secret } from "../../model/secret.js";
+import type { Lease, Store } from "../../model/store.js";
+import { objectToDelivery, objectToTrackedFile, showsValues } from "../../rules/access.js";
+import type { Call } from "../call.js";
+
+/** Values as the store gave them. */
+export interface Parcel {
+  /** The lane, or what stands for one when the values come from a wrapping token. */
+  lane: Pick<ServedLane, "id" | "env" | "files">;
+  /** The lane's own fields, and no other of the secret's. */
+  values: Fields;
+  /** Those of them that must be masked. */
+  secretFields: Fields;
+  version: number | undefined;
+  storedAsHighRisk: boolean;
+  store: Store;
+  lease?: Lease;
+}
 
 /** Where values come from: a lane, or a wrapping token. */
 export interface Source {
   subject: Subject;
-  /** Fetching takes a lease, which has to be given back. */
-  leased?: boolean;
-  /** Called only once the boundary has agreed. With `direct`, the values will be shown unmasked. */
-  fetch(direct: boolean): Promise<Parcel>;
-  store(): Promise<Store>;
+  isLeased?: boolean;
+  fetch(call: Call, input: Buffer | undefined): Promise<Parcel>;
 }
 
-/** The one way from a request to a value: decide, fetch, decide again on what the store knows, hand over. */
-export async function deliver(
-  context: Context,
-  sources: readonly Source[],
-  request: DeliveryRequest,
-): Promise<void> {
-  const program = request.mode === "exec" ? basename(context.childCommand[0] ?? "") : undefined;
-  const audit = (event: AuditEvent["event"], lane: string, outcome: string, version?: number): void =>
-    context.audit({ event, mode: request.mode, outcome, lane, program, version });
-  const enforce = (subject: Subject, why = ""): void => {
-    const objection = decide(context.caller, subject, request);
-    if (!objection) return;
-    audit("refusal", subject.id, objection.code);
-    throw new WardenError(objection.code, objection.message + why, objection.hint, objection.commands);
-  };
-  for (const { subject } of sources) enforce(subject);
-  if (request.mode === "out")
-    (await import("../../cli/delivery/out.js")).checkTarget(request.target, request.force);
+/** Says that the catalog allows a delivery. Nothing has been read yet. */
+export interface Permit {
+  id: string;
+  /** Collecting takes a lease, so a signal must not end the caller before `endDelivery`. */
+  isLeased: boolean;
+  /** Why `--out` must stop, should git track the file. Only the caller's side can ask git. */
+  ifGitWouldTrack?: Failure;
+}
 
-  const unmasked = request.mode === "stdout" || (request.mode === "exec" && !request.masked);
-  const parcels: Parcel[] = [];
-  const fetch = async (source: Source): Promise<Subject> => {
-    const parcel = await source.fetch(unmasked).catch((error: unknown) => {
-      audit("delivery", source.subject.id, explain(error).code);
+export interface LeaseTerms {
+  lane: string;
+  seconds: number;
+  renewable: boolean;
+}
+
+export type Grant = { leases: LeaseTerms[] } & (
+  | { mode: "exec"; env: NamedSecret[]; files: NamedSecret[]; hidden: NamedSecret[] | "nothing" }
+  | { mode: "text"; lane: string; version: number | null; text: Secret }
+  | { mode: "wrap"; token: Secret; seconds: number }
+  | {
+      mode: "fingerprint";
+      rows: { lane: string; field: string; fingerprint: string; version: number | null }[];
+    }
+);
+
+class OpenDelivery {
+  readonly parcels: Parcel[] = [];
+  hasEnded = false;
+
+  constructor(
+    readonly sources: readonly [Source, ...Source[]],
+    readonly delivery: Delivery,
+  ) {}
+
+  eventFor({ id }: { id: string }): Pick<AuditEvent, "mode" | "lane" | "program"> {
+    const { delivery } = this;
+    const program = delivery.mode === "exec" ? basename(delivery.programNames[0] ?? "") : undefined;
+    return { mode: delivery.mode, lane: id, program };
+  }
+
+  objectToTrackedFile(caller: Caller): Objection {
+    const { delivery, sources } = this;
+    return delivery.mode === "out"
+      ? objectToTrackedFile(caller, sources[0].subject, delivery.force)
+      : undefined;
+  }
+}
+
+export function permit(call: Call, [first, ...others]: readonly Source[], delivery: Delivery): Permit {
+  if (!first || (others.length > 0 && delivery.mode !== "exec")) throw severalLanes();
+  const open = new OpenDelivery([first, ...others], delivery);
+  for (const { subject } of open.sources)
+    call.enforce(objectToDelivery(call.caller, subject, delivery), open.eventFor(subject));
+  const objection = open.objectToTrackedFile(call.caller);
+  const isLeased = open.sources.some((source) => source.isLeased);
+  return { id: call.leaveOpen(open), isLeased, ifGitWouldTrack: objection && toFailure(objection) };
+}
+
+/** `input` is the caller's stdin, for a wrapping token. */
+export async function collect(call: Call, { id, input }: { id: string; input?: Buffer }): Promise<Grant> {
+  const open = call.resume(id, OpenDelivery);
+  const { delivery } = open;
+  const fetch = async (source: Source): Promise<[Subject, Parcel]> => {
+    const parcel = await source.fetch(call, input).catch((error: unknown) => {
+      call.audit({ event: "delivery", outcome: explain(error).code, ...open.eventFor(source.subject) });
       throw error;
     });
-    parcels.push(parcel);
-    return parcel.storedAsHighRisk ? { ...source.subject, risk: "high" } : source.subject;
+    open.parcels.push(parcel);
+    if (open.hasEnded) await revokeLease(call, parcel);
+    return [parcel.storedAsHighRisk ? { ...source.subject, risk: "high" } : source.subject, parcel];
   };
-  const interruption = sources.some(({ leased }) => leased)
-    ? (await import("../../cli/delivery/interruption.js")).catchInterruption()
-    : undefined;
-  try {
-    // Every fetch ends first, so that no lease is left behind when one fails.
-    const fetching = Promise.allSettled(sources.map(fetch));
-    // After a turn of the loop the request is on its way, and this loads while the store works.
-    if (request.mode === "exec")
-      setImmediate(() => setImmediate(() => void import("../../cli/delivery/exec.js")));
-    const results = await (interruption?.race(fetching) ?? fetching);
-    if (!results) return;
-    const subjects = results.map((result) => {
-      if (result.status === "rejected") throw result.reason;
-      enforce(result.value, "; the store records it as high risk, whatever the catalog says");
-      return result.value;
-    });
-    for (const { id, risk } of subjects) {
-      const version = parcels.find(({ lane }) => lane.id === id)?.version;
-      audit(unmasked && risk === "high" ? "unsafe-print" : "delivery", id, "ok", version);
-    }
-    if (request.mode === "exec") {
-      const { deliverToCommand } = await import("../../cli/delivery/exec.js");
-      process.exitCode = await deliverToCommand(context, parcels, request);
-      return;
-    }
-    const { handOver } = await import("../../cli/delivery/hand-over.js");
-    await handOver(
-      context,
-      { ...(sources[0] as Source), subject: subjects[0] as Subject },
-      parcels[0] as Parcel,
-      request,
-    );
-    // The caller holds any lease now.
-    parcels.length = 0;
-  } finally {
-    await revokeAll(parcels, context.io);
-    interruption?.stop();
+  // Every fetch ends first, so that no lease is left behind when one fails.
+  const fetched = (await Promise.allSettled(open.sources.map(fetch))).map((result) => {
+    if (result.status === "rejected") throw result.reason;
+    const objection = objectToDelivery(call.caller, result.value[0], delivery);
+    if (objection) objection.message += "; the store records it as high risk, whatever the catalog says";
+    call.enforce(objection, open.eventFor(result.value[0]));
+    return result.value;
+  });
+  for (const [subject, { version }] of fetched) {
+    const event = showsValues(delivery) && subject.risk === "high" ? "unsafe-print" : "delivery";
+    call.audit({ event, outcome: "ok", ...open.eventFor(subject), version });
   }
+  return grantFor(call, fetched.map(([, parcel]) => parcel) as [Parcel, ...Parcel[]], delivery);
+}
+
+async function grantFor(call: Call, parcels: [Parcel, ...Parcel[]], delivery: Delivery): Promise<Grant> {
+  const leases = parcels.flatMap(({ lane, lease }) =>
+    lease ? { lane: lane.id, seconds: lease.seconds, renewable: lease.renewable } : [],
+  );
+  const [{ lane, values, store, version = null }] = parcels;
+  switch (delivery.mode) {
+    case "exec": {
+      const variables = (kind: "env" | "files", from: "values" | "secretFields"): NamedSecret[] =>
+        parcels.flatMap((parcel) => namedValues(parcel.lane[kind], parcel[from]));
+      const hidden = delivery.noMask
+        ? "nothing"
+        : [...variables("env", "secretFields"), ...variables("files", "secretFields")];
+      return {
+        mode: "exec",
+        leases,
+        env: variables("env", "values"),
+        files: variables("files", "values"),
+        hidden,
+      };
+    }
+    case "stdout":
+    case "out": {
+      const text = (await import("./render.js")).render({ lane, values }, delivery.format, call.note);
+      return { mode: "text", leases, lane: lane.id, version, text: new Secret(text) };
+    }
+    case "wrap":
+      return {
+        mode: "wrap",
+        leases,
+        token: await store.wrap(values, delivery.seconds),
+        seconds: delivery.seconds,
+      };
+    case "fingerprint": {
+      const fingerprint = (await import("../../stores/fingerprint.js")).fingerprinter(call);
+      const rows = [...values].map(([field, value]) => ({
+        lane: lane.id,
+        field,
+        fingerprint: fingerprint(value),
+        version,
+      }));
+      return { mode: "fingerprint", leases, rows };
+    }
+  }
+}
+
+/** Returns the seconds that are left afterwards. */
+export async function renewLease(call: Call, { id, lane }: { id: string; lane: string }): Promise<number> {
+  return (
+    (await call
+      .resume(id, OpenDelivery)
+      .parcels.find((parcel) => parcel.lane.id === lane)
+      ?.lease?.renew()) ?? 0
+  );
+}
+
+/** Unless the values were handed over for keeps, their leases end here. `file` is the one that `--out` wrote. */
+export type DeliveryEnd = { outcome: "over" | "git-would-track" } | { outcome: "handed-over"; file?: string };
+
+export async function endDelivery(call: Call, end: DeliveryEnd & { id: string }): Promise<null> {
+  const open = call.close(end.id, OpenDelivery);
+  const [{ subject }] = open.sources;
+  open.hasEnded = true;
+  if (end.outcome !== "handed-over")
+    await Promise.all(open.parcels.map((parcel) => revokeLease(call, parcel)));
+  else if (end.file !== undefined && (subject.risk === "high" || open.parcels[0]?.storedAsHighRisk))
+    rememberSecretFile(call.folders, end.file, subject.invocation ? undefined : subject.id);
+  if (end.outcome === "git-would-track")
+    call.enforce(open.objectToTrackedFile(call.caller), open.eventFor(subject));
+  return null;
+}
+
+async function revokeLease(call: Call, { lane, lease }: Parcel): Promise<void> {
+  await lease?.revoke().catch((error: unknown) => {
+    const left = formatDuration(lease.seconds);
+    call.note(`warning: the lease of ${lane.id} lasts up to ${left} more: ${explain(error).message}`);
+  });
 }

@@ -1,49 +1,63 @@
-import type { Context } from "../../context.js";
-import { fieldsOf, type ServedLane } from "../../model/catalog.js";
-import { WardenError } from "../../model/errors.js";
-import { type Fields, MAX_VALUE_BYTES, type Secret } from "../../model/secret.js";
-import { type Lease, locate } from "../../model/store.js";
+import { chooseField } from "../../catalog/select.js";
+import { fieldsOf, type ServedLane, variablesOf } from "../../model/catalog.js";
+import type { Delivery } from "../../model/delivery.js";
+import { usageError, WardenError, withLaneInHint } from "../../model/errors.js";
+import { MAX_VALUE_BYTES, type Secret } from "../../model/secret.js";
+import { locate, type ReadOptions } from "../../model/store.js";
 import { shellWord } from "../../model/text.js";
+import { isPublicField, showsValues } from "../../rules/access.js";
+import type { Call } from "../call.js";
+import { type Parcel, type Permit, permit, type Source } from "./deliver.js";
 
-/** Values on their way to a caller. */
-export interface Parcel {
-  /** The lane, or what stands for one when the values come from a wrapping token. */
-  lane: Pick<ServedLane, "id" | "env" | "files">;
-  /** The lane's own fields, and no other of the secret's. */
-  values: Fields;
-  /** Those of them that must be masked. */
-  secretFields: Fields;
-  version: number | undefined;
-  /** The store holds the secret as high risk. */
-  storedAsHighRisk: boolean;
-  lease?: Lease;
+export async function access(
+  call: Call,
+  request: { lanes: string[]; field?: string; delivery: Delivery },
+): Promise<Permit> {
+  const { field, delivery } = request;
+  const lanes = await Promise.all([...new Set(request.lanes)].map((id) => call.lane(id)));
+  rejectSharedVariables(lanes);
+  const isOneField = field !== undefined || ("format" in delivery && delivery.format === "raw");
+  const sourceOf = (lane: ServedLane): Source => ({
+    subject: lane,
+    isLeased: lane.engine === "dynamic",
+    fetch: async (later) =>
+      readLane(later, lane, isOneField ? [chooseField(lane, field)] : fieldsOf(lane), {
+        direct: showsValues(delivery),
+      }),
+  });
+  return permit(call, lanes.map(sourceOf), delivery);
 }
 
-interface Options {
-  /** Fewer than all of the lane's fields. */
-  fields?: readonly string[];
-  /** See ReadOptions. */
-  direct?: boolean;
+function rejectSharedVariables(lanes: readonly ServedLane[]): void {
+  const setBy = new Map<string, string>();
+  for (const lane of lanes) {
+    for (const [variable] of variablesOf(lane)) {
+      const other = setBy.get(variable);
+      if (other)
+        throw usageError(
+          `${other} and ${lane.id} both set ${variable}`,
+          "use one of them, or rename the variable in the catalog",
+        );
+      setBy.set(variable, lane.id);
+    }
+  }
 }
 
 export async function readLane(
-  context: Context,
+  call: Call,
   lane: ServedLane,
-  { fields = fieldsOf(lane), direct }: Options = {},
+  fields = fieldsOf(lane),
+  options: ReadOptions = {},
 ): Promise<Parcel> {
-  const store = await context.store();
-  const reading = await store.read(lane, { direct }).catch((error: unknown) => {
-    throw error instanceof WardenError ? error.forLane(shellWord(lane.id)) : error;
+  const store = await call.store();
+  const reading = await store.read(lane, options).catch((error: unknown) => {
+    throw withLaneInHint(error, lane);
   });
-  const { version, storedAsHighRisk, lease, recordedPublic } = reading;
+  const { version, storedAsHighRisk, lease } = reading;
   try {
     const values = new Map(fields.map((field) => [field, checked(reading.fields.get(field), lane, field)]));
-    // Anyone can edit a catalog, so its word alone unmasks nothing of a high-risk secret.
-    const trusted = lane.risk === "low" && !storedAsHighRisk;
-    const isPublic = (field: string): boolean =>
-      lane.public?.includes(field) === true && (trusted || recordedPublic.has(field));
-    const secretFields = new Map([...values].filter(([field]) => !isPublic(field)));
-    return { lane, values, secretFields, version, storedAsHighRisk, lease };
+    const secretFields = new Map([...values].filter(([field]) => !isPublicField(lane, reading, field)));
+    return { lane, values, secretFields, version, storedAsHighRisk, store, lease };
   } catch (error) {
     await lease?.revoke().catch(() => undefined);
     throw error;
@@ -57,7 +71,7 @@ function checked(value: Secret | undefined, lane: ServedLane, field: string): Se
   }
   if (value.byteLength > MAX_VALUE_BYTES) {
     const message = `${field} of ${lane.id} is over the limit of ${MAX_VALUE_BYTES / 1024} KiB for a value`;
-    throw new WardenError("usage", message, "keep large data elsewhere, encrypted, and its key here");
+    throw usageError(message, "keep large data elsewhere, encrypted, and its key here");
   }
   return value;
 }

@@ -1,24 +1,20 @@
-import { WardenError } from "../../model/errors.js";
-import type { Secret } from "../../model/secret.js";
-import type { Parcel } from "./read-lane.js";
-
-export const FORMATS = ["raw", "dotenv", "json"] as const;
-export type Format = (typeof FORMATS)[number];
+import type { ServedLane } from "../../model/catalog.js";
+import type { Format } from "../../model/delivery.js";
+import { usageError } from "../../model/errors.js";
+import { type Fields, namedValues } from "../../model/secret.js";
 
 /** The text of a delivery to a file or to stdout. One value is raw unless told otherwise, and several are dotenv. */
 export function render(
-  { lane, values }: Parcel,
+  { lane, values }: { lane: Pick<ServedLane, "id" | "env" | "files">; values: Fields },
   format: Format | undefined,
   warn: (message: string) => void,
 ): string {
   const [only, ...others] = values.values();
   if (only && others.length === 0 && (format ?? "raw") === "raw") return only.reveal();
-  if (format === "raw")
-    throw new WardenError("usage", `${lane.id} has several fields`, "choose one with --field");
-  const entries = Object.entries({ ...lane.env, ...lane.files }).flatMap(([variable, field]) => {
-    const value = values.get(field);
-    return value ? [[variable, value.reveal()] as const] : [];
-  });
+  if (format === "raw") throw usageError(`${lane.id} has several fields`, "choose one with --field");
+  const entries = namedValues({ ...lane.env, ...lane.files }, values).map(
+    ({ name, secret }) => [name, secret.reveal()] as const,
+  );
   if (format === "json") return `${JSON.stringify(Object.fromEntries(entries), null, 2)}\n`;
   return entries.map(([variable, text]) => dotenvEntry(variable, text, warn)).join("");
 }
@@ -26,7 +22,7 @@ export function render(
 /** Spelt so that a shell that sources the file and a dotenv parser both get the value back, with nothing expanded. */
 function dotenvEntry(variable: string, text: string, warn: (message: string) => void): string {
   if (text.includes("\0"))
-    throw new WardenError("usage", `${variable} holds a NUL, which no variable can`, "use --format json");
+    throw usageError(`${variable} holds a NUL, which no variable can`, "use --format json");
   if (!/['\r]|\\$/.test(text)) return `${variable}='${text}'\n`;
   if (!/["$`\\\r]/.test(text)) return `${variable}="${text}"\n`;
   // The empty quotes keep a further line of the value from reading as an entry of its own.
@@ -47,9 +43,4 @@ function quotedForParser(text: string): string | undefined {
   if (text.endsWith("\\")) return /^[^\s'"`#][^#\r\n\u2028\u2029]*$|^\\$/.test(text) ? text : undefined;
   if (!/"|\\[nr]/.test(text)) return `"${text.replaceAll("\r", "\\r")}"`;
   return /[`\r]/.test(text) ? undefined : `\`${text}\``;
-}
-
-/** The text of a wrapping token, whose delivery is to be printed. */
-export function renderToken(token: Secret): string {
-  return token.reveal();
 }

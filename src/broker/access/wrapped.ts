@@ -1,38 +1,36 @@
-import type { Context } from "../../context.js";
 import type { ServedLane } from "../../model/catalog.js";
-import { WardenError } from "../../model/errors.js";
+import type { Delivery } from "../../model/delivery.js";
+import { usageError, WardenError } from "../../model/errors.js";
 import { type Fields, Secret } from "../../model/secret.js";
-import { LOCAL_TOKEN_PREFIX, type Store } from "../../model/store.js";
+import { LOCAL_TOKEN_PREFIX } from "../../model/store.js";
 import { shellWord } from "../../model/text.js";
 import { hijacksProcess } from "../../model/variables.js";
-import { openStore } from "../../stores/open.js";
-import type { Source } from "./deliver.js";
+import type { Call } from "../call.js";
+import { type Permit, permit, type Source } from "./deliver.js";
 
 const ID = "a wrapped value";
 
-/** The content of the wrapping token on stdin. With a lane, that names the variables and its limits apply. */
-export function wrappedSource(
-  context: Context,
-  lane: ServedLane | undefined,
-  field: string | undefined,
-): Source {
-  let store: Promise<Store>;
+/** For the content of a wrapping token, which comes with `collect`. A lane names the variables, and its limits apply. */
+export async function permitUnwrap(
+  call: Call,
+  request: { lane?: string; field?: string; delivery: Delivery },
+): Promise<Permit> {
+  const lane = request.lane === undefined ? undefined : await call.lane(request.lane);
+  return permit(call, [wrappedSource(lane, request.field)], request.delivery);
+}
+
+function wrappedSource(lane: ServedLane | undefined, field: string | undefined): Source {
+  const invocation = `warden unwrap${lane ? ` ${shellWord(lane.id)}` : ""}`;
   return {
     // Nothing proves where a token's content came from.
-    subject: {
-      ...lane,
-      id: lane?.id ?? ID,
-      risk: "high",
-      invocation: `warden unwrap${lane ? ` ${shellWord(lane.id)}` : ""}`,
-    },
-    store: () => store,
-    async fetch() {
-      const token = await readToken(context);
-      store = openStore(context, {
+    subject: { ...lane, id: lane?.id ?? ID, risk: "high", invocation },
+    async fetch(call, input) {
+      const token = tokenIn(input);
+      const store = await call.openStore({
         store: token.startsWith(LOCAL_TOKEN_PREFIX) ? "local" : "openbao",
         lanes: [],
       });
-      const held = await (await store).unwrap(new Secret(token));
+      const held = await store.unwrap(new Secret(token));
       const values = new Map([...held].filter(([name]) => field === undefined || name === field));
       const named = Object.values({ ...lane?.env, ...lane?.files });
       if (values.size === 0 || (lane && ![...values.keys()].some((name) => named.includes(name)))) {
@@ -43,22 +41,24 @@ export function wrappedSource(
           `ask for a new one; it held: ${[...held.keys()].join(", ")}`,
         );
       }
+      const standIn = lane ?? { id: ID, env: variablesFor(values) };
       return {
-        lane: lane ?? { id: ID, env: variablesFor(values) },
+        lane: standIn,
         values,
         secretFields: values,
         version: undefined,
         storedAsHighRisk: true,
+        store,
       };
     },
   };
 }
 
-async function readToken({ io }: Context): Promise<string> {
-  const token = new TextDecoder().decode(await io.readStdin(4096)).trim();
+function tokenIn(input: Buffer | undefined): string {
+  const token = new TextDecoder().decode(input).trim();
   if (/^[\w.=+/-]+$/.test(token)) return token;
   const cause = token === "" ? "stdin is empty" : "stdin holds more than a wrapping token";
-  throw new WardenError("usage", cause, "pipe in the token alone, as `warden access LANE --wrap` prints it");
+  throw usageError(cause, "pipe in the token alone, as `warden access LANE --wrap` prints it");
 }
 
 /** Each field's name in capitals. The sender chose those, so one that would hijack the child or clash gets a prefix. */

@@ -1,44 +1,52 @@
-import { notifyOperator } from "../../audit/notify.js";
-import { requirePerson } from "../../boundary/person-only.js";
-import type { Context } from "../../context.js";
-import { secretFieldsOf, type ServedLane } from "../../model/catalog.js";
+import { chooseField, selectLanes } from "../../catalog/select.js";
+import { secretFieldsOf } from "../../model/catalog.js";
 import { WardenError } from "../../model/errors.js";
 import { CLEARED, markChanges } from "../../model/exposure.js";
 import { annotationText } from "../../model/marks.js";
-import { locate, MissingSecret } from "../../model/store.js";
+import { locate } from "../../model/store.js";
 import { shellWord } from "../../model/text.js";
+import { objectUnlessPerson } from "../../rules/caller.js";
+import type { Call } from "../call.js";
+import { notifyOperator } from "../notify.js";
+import { readMetadata } from "../recover/history.js";
 
 interface Mark {
+  lanes: string[];
   /** The current one, unless told. */
   version?: number;
   /** All that are secret, unless told. */
-  fields?: readonly string[];
+  fields?: string[];
   message?: string;
 }
 
-export async function markExposed(context: Context, lane: ServedLane, mark: Mark): Promise<void> {
-  const store = await context.store();
-  const metadata = await store.metadata(lane);
-  if (!metadata?.currentVersion) throw new MissingSecret(lane).forLane(shellWord(lane.id));
-  const { version = metadata.currentVersion, fields = secretFieldsOf(lane), message = "" } = mark;
-  if (version > metadata.currentVersion) {
-    throw new WardenError(
-      "missing",
-      `${locate(lane)} has no version ${version}`,
-      `its newest is ${metadata.currentVersion}`,
-    );
+export async function markExposed(call: Call, mark: Mark): Promise<null> {
+  const [by, why] = [annotationText(call.caller.id, 128), annotationText(mark.message ?? "", 512)];
+  for (const lane of await selectLanes(await call.catalog(), mark.lanes)) {
+    const fields = mark.fields?.map((field) => chooseField(lane, field)) ?? secretFieldsOf(lane);
+    const metadata = await readMetadata(call, lane);
+    const { version = metadata.currentVersion } = mark;
+    if (version > metadata.currentVersion)
+      throw new WardenError(
+        "missing",
+        `${locate(lane)} has no version ${version}`,
+        `its newest is ${metadata.currentVersion}`,
+      );
+    await (await call.store()).annotate(lane, markChanges(metadata, { version, fields }, by, why));
+    call.audit({ event: "taint", mode: "mark", outcome: "ok", lane: lane.id, version });
+    await notifyOperator(call, { event: "taint", lane: lane.id, version, message: why || undefined });
   }
-  const [by, why] = [annotationText(context.caller.id, 128), annotationText(message, 512)];
-  await store.annotate(lane, markChanges(metadata, { version, fields: [...fields] }, by, why));
-  context.audit({ event: "taint", mode: "mark", outcome: "ok", lane: lane.id, version });
-  await notifyOperator(context, { event: "taint", lane: lane.id, version, message: why || undefined });
+  return null;
 }
 
-export async function clearMark(context: Context, lane: ServedLane): Promise<void> {
-  requirePerson(context, "clear taint", `warden taint ${shellWord(lane.id)} --clear`, {
-    mode: "clear",
-    lane: lane.id,
-  });
-  await (await context.store()).annotate(lane, CLEARED);
-  context.audit({ event: "taint", mode: "clear", outcome: "ok", lane: lane.id });
+export async function clearMark(call: Call, { lanes }: { lanes: string[] }): Promise<null> {
+  for (const lane of await selectLanes(await call.catalog(), lanes)) {
+    const event = { mode: "clear", lane: lane.id };
+    call.enforce(
+      objectUnlessPerson(call.caller, "clear taint", `warden taint ${shellWord(lane.id)} --clear`),
+      event,
+    );
+    await (await call.store()).annotate(lane, CLEARED);
+    call.audit({ event: "taint", outcome: "ok", ...event });
+  }
+  return null;
 }

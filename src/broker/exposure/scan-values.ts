@@ -1,32 +1,39 @@
 // Reads the values to look for, and tells a lane with none from one whose value goes unsearched.
-import type { Context } from "../../context.js";
-import { fieldsOf, type ServedLane } from "../../model/catalog.js";
+import { fieldsOf, type ServedLane, servedLanes } from "../../model/catalog.js";
 import { explain, hasCode, type WardenError } from "../../model/errors.js";
+import type { SoughtValue } from "../../model/exposure.js";
 import { locate, MissingSecret } from "../../model/store.js";
 import { mapConcurrently } from "../../os/concurrently.js";
-import { decide } from "../../rules/access.js";
-import { type Parcel, readLane } from "../access/read-lane.js";
+import { objectToUse } from "../../rules/access.js";
+import type { Parcel } from "../access/deliver.js";
+import { readLane } from "../access/read-lane.js";
+import type { Call } from "../call.js";
 
-interface Readings {
-  parcels: [ServedLane, Parcel][];
+interface ValuesToScan {
+  values: SoughtValue[];
+  lanesRead: number;
   /** The lanes that hold a value, or may, which could not be read. */
-  failures: [ServedLane, WardenError][];
-  empty: ServedLane[];
+  unread: { lane: string; reason: string }[];
+  /** The lanes that have no stored value to look for. */
+  dynamic: string[];
+  empty: string[];
 }
 
-export async function readLanes(context: Context, lanes: readonly ServedLane[]): Promise<Readings> {
-  const outcomes = await mapConcurrently(lanes, async (lane) => {
-    const refusal = decide(context.caller, lane, { mode: "scan" });
-    const outcome = refusal ?? (await readStored(context, lane).catch(explain));
+export async function valuesToScan(call: Call): Promise<ValuesToScan> {
+  const served = servedLanes(await call.catalog());
+  const stored = served.filter(({ engine }) => engine !== "dynamic");
+  const outcomes = await mapConcurrently(stored, async (lane) => {
+    const refusal = objectToUse(call.caller, lane);
+    const outcome = refusal ?? (await readStored(call, lane).catch(explain));
     const details =
       outcome instanceof Error
         ? { outcome: outcome.code }
         : { outcome: outcome ? "ok" : "missing", version: outcome?.version };
-    context.audit({ event: "taint", mode: "scan", lane: lane.id, ...details });
-    return { lane, outcome: refusal && (await holdsNothing(context, lane)) ? undefined : outcome };
+    call.audit({ event: "taint", mode: "scan", lane: lane.id, ...details });
+    return { lane, outcome: refusal && (await holdsNothing(call, lane)) ? undefined : outcome };
   });
-  const parcels: Readings["parcels"] = [];
-  const failures: Readings["failures"] = [];
+  const parcels: [ServedLane, Parcel][] = [];
+  const failures: [ServedLane, WardenError][] = [];
   for (const { lane, outcome } of outcomes) {
     if (outcome instanceof Error) failures.push([lane, outcome]);
     else if (outcome) parcels.push([lane, outcome]);
@@ -38,31 +45,37 @@ export async function readLanes(context: Context, lanes: readonly ServedLane[]):
   const isSearched = (lane: ServedLane, field: string): boolean =>
     parcels.some(([other, { secretFields }]) => locate(other) === locate(lane) && secretFields.has(field));
   return {
-    parcels,
-    failures: failures.filter(([lane]) => !fieldsOf(lane).every((field) => isSearched(lane, field))),
-    empty: outcomes.flatMap(({ lane, outcome }) => (outcome ? [] : [lane])),
+    values: parcels.flatMap(([{ id }, { secretFields, version }]) =>
+      [...secretFields].map(([field, secret]) => ({ lane: id, version, field, secret })),
+    ),
+    lanesRead: parcels.length,
+    unread: failures
+      .filter(([lane]) => !fieldsOf(lane).every((field) => isSearched(lane, field)))
+      .map(([lane, error]) => ({ lane: lane.id, reason: error.message })),
+    dynamic: served.flatMap(({ id, engine }) => (engine === "dynamic" ? id : [])),
+    empty: outcomes.flatMap(({ lane, outcome }) => (outcome ? [] : lane.id)),
   };
 }
 
 /** Those of the lane's fields that are stored, if any are. */
-async function readStored(context: Context, lane: ServedLane): Promise<Parcel | undefined> {
+async function readStored(call: Call, lane: ServedLane): Promise<Parcel | undefined> {
   try {
-    return await readLane(context, lane);
+    return await readLane(call, lane);
   } catch (error) {
     if (!hasCode(error, "missing")) throw error;
   }
-  const reading = await (await context.store()).read(lane).catch((error: unknown) => {
+  const reading = await (await call.store()).read(lane).catch((error: unknown) => {
     if (!(error instanceof MissingSecret)) throw error;
   });
   const fields = fieldsOf(lane).filter((field) => reading?.fields.has(field));
-  return fields.length > 0 ? readLane(context, lane, { fields }) : undefined;
+  return fields.length > 0 ? readLane(call, lane, fields) : undefined;
 }
 
 /** For a lane that may not be read. Where the store will not say, it may hold a value. */
-async function holdsNothing(context: Context, lane: ServedLane): Promise<boolean> {
+async function holdsNothing(call: Call, lane: ServedLane): Promise<boolean> {
   if (lane.engine !== "kv2") return false;
   try {
-    return (await (await context.store()).metadata(lane))?.versions.at(-1)?.state !== "readable";
+    return (await (await call.store()).metadata(lane))?.versions.at(-1)?.state !== "readable";
   } catch {
     return false;
   }

@@ -1,30 +1,18 @@
+import { selectLanes } from "../../catalog/select.js";
 import type { ServedLane } from "../../model/catalog.js";
 import { hasCode } from "../../model/errors.js";
-import {
-  exposedFields,
-  exposedVersion,
-  exposuresOf,
-  isMarked,
-  stateOf,
-  type TaintState,
-} from "../../model/exposure.js";
-import { BadToken, type Metadata, type Store } from "../../model/store.js";
+import { BadToken, type Store } from "../../model/store.js";
+import { describeTaint, type TaintReport } from "../../model/taint.js";
 import { mapConcurrently } from "../../os/concurrently.js";
+import type { Call } from "../call.js";
 
-export interface TaintReport {
-  lane: string;
-  owner: string | null;
-  state: TaintState;
-  exposed_at: string | null;
-  exposed_version: number | null;
-  current_version: number | null;
-  /** Whether the store still serves an exposed version. */
-  exposed_readable: boolean | null;
-  detail: string;
-}
-
-export function needsAttention({ state }: TaintReport): boolean {
-  return state !== "clean" && state !== "rotated";
+/** The named lanes, or every lane that stores something: each use of a dynamic one gets its own credential. */
+export async function taint(call: Call, request: { lanes: string[] }): Promise<TaintReport[]> {
+  const lanes = await selectLanes(await call.catalog(), request.lanes);
+  return reportTaint(
+    await call.store(),
+    lanes.filter(({ engine }) => request.lanes.length > 0 || engine !== "dynamic"),
+  );
 }
 
 /** From metadata alone. */
@@ -38,32 +26,4 @@ export function reportTaint(store: Store, lanes: readonly ServedLane[]): Promise
       return { ...describeTaint(lane, undefined), state: "unknown", detail: error.message };
     }
   });
-}
-
-export function describeTaint(lane: ServedLane, metadata: Metadata | undefined): TaintReport {
-  const { annotations = {}, currentVersion = 0, versions = [] } = metadata ?? {};
-  const state = stateOf(annotations, currentVersion);
-  const exposures = exposuresOf(annotations);
-  const readable = exposures?.some((exposure) =>
-    versions.some(({ version, state }) => version === exposure.version && state === "readable"),
-  );
-  const fields = state === "tainted" && exposedFields({ annotations, currentVersion });
-  const details = [
-    fields && `to replace: ${fields}`,
-    currentVersion === 0 && "nothing is stored yet",
-    isMarked(annotations) && !exposures && "the mark is incomplete",
-    state === "unconfirmed" && "the newer version may hold the same value",
-    readable !== undefined && `the exposed version is ${readable ? "still" : "no longer"} readable`,
-    isMarked(annotations) && annotations.exposed_message,
-  ];
-  return {
-    lane: lane.id,
-    owner: lane.owner ?? null,
-    state,
-    exposed_at: annotations.exposed_at ?? null,
-    exposed_version: exposedVersion(annotations) ?? null,
-    current_version: currentVersion || null,
-    exposed_readable: readable ?? null,
-    detail: details.filter(Boolean).join("; "),
-  };
 }

@@ -1,17 +1,20 @@
 import type { LanePlan } from "../../catalog/dotenv/plan.js";
 import { editCatalog } from "../../catalog/edit.js";
 import { isCopy } from "../../catalog/search/novelty.js";
-import type { Context } from "../../context.js";
+import type { ServedLane } from "../../model/catalog.js";
+import type { CurrentSecret } from "../../model/change.js";
 import { WardenError } from "../../model/errors.js";
 import { marksOf } from "../../model/marks.js";
 import type { Fields } from "../../model/secret.js";
-import { locate } from "../../model/store.js";
 import { withLock } from "../../os/lock.js";
-import { decide } from "../../rules/access.js";
+import { mayWiden } from "../../rules/caller.js";
+import { checkImportTarget, objectToImport } from "../../rules/new-lanes.js";
+import { checkNotLocked } from "../../rules/writes.js";
+import type { Call } from "../call.js";
 import { draftKeys, policyToWait, secretToWait } from "../lanes/admission.js";
-import { checkNotLocked } from "../write/admit.js";
-import { type CurrentSecret, readCurrent } from "../write/commit.js";
-import { submitImport } from "../write/submit.js";
+import { admitWrite } from "../write/admit.js";
+import { readCurrent } from "../write/commit.js";
+import { performWrite, withFailureAudit, type WriteOutcome } from "../write/submit.js";
 
 export interface Stored {
   plan: LanePlan;
@@ -24,64 +27,54 @@ export interface Stored {
 }
 
 /** Imports take turns, so that two of one file both succeed. */
-export async function storeLanes(
-  context: Context,
-  plans: readonly LanePlan[],
-  message: string,
-): Promise<Stored[]> {
-  const { file } = await context.catalog();
-  return withLock(`${file}.import`, () => checkAndStore(context, plans, message));
+export async function storeLanes(call: Call, plans: readonly LanePlan[], message: string): Promise<Stored[]> {
+  const { file } = await call.catalog();
+  return withLock(`${file}.import`, () => checkAndStore(call, plans, message));
 }
 
 /** Checks every lane, then stores and reads back each, then tells the catalog. */
-async function checkAndStore(
-  context: Context,
-  plans: readonly LanePlan[],
-  message: string,
-): Promise<Stored[]> {
+async function checkAndStore(call: Call, plans: readonly LanePlan[], message: string): Promise<Stored[]> {
   const checked: Checked[] = [];
-  for (const plan of plans) checked.push(await check(context, plan));
+  for (const plan of plans) checked.push(await checkPlan(call, plan));
   const done: Stored[] = [];
   try {
     for (const { base, changes, ...stored } of checked) {
       const { lane } = stored.plan;
-      const result =
-        changes.size > 0 ? await submitImport(context, lane, { base, changes, message }) : undefined;
-      const proposal = result?.proposal;
-      if (proposal === undefined) await readBack(context, stored.plan);
+      const { proposal } = changes.size > 0 ? await storeFields(call, lane, base, changes, message) : {};
+      if (proposal === undefined) await readBack(call, stored.plan);
       done.push({ ...stored, proposal });
     }
   } finally {
-    await record(context, done);
+    await addToCatalog(call, done);
   }
   return done;
 }
 
 type Checked = Stored & { base: CurrentSecret; changes: Fields };
 
-async function check(context: Context, plan: LanePlan): Promise<Checked> {
-  const { lane, values, entry } = plan;
-  const waits = entry ? await policyToWait(context, lane) : undefined;
-  // Comparing values tells an agent whether a guess is right, so it takes the right to use the lane.
-  const refusal = decide(
-    context.caller,
-    { ...lane, status: context.caller.kind === "agent" ? lane.status : undefined },
-    { mode: "fingerprint" },
-  );
-  if (refusal) {
-    context.audit({ event: "refusal", mode: "import", outcome: refusal.code, lane: lane.id });
-    throw refusal;
-  }
-  if (plan.more && context.caller.kind === "agent") await checkNotLocked(context, lane);
-  const obstacle = entry && (await secretToWait(context, lane));
-  if (obstacle)
-    throw new WardenError(
-      "guard",
-      `an agent cannot import into ${locate(lane)}: ${obstacle}`,
-      "ask a person to run this import",
-    );
+/** Sets the fields, unless one of them has changed since `base`. A write that has to wait is no error here. */
+function storeFields(
+  call: Call,
+  lane: ServedLane,
+  base: CurrentSecret,
+  changes: Fields,
+  message: string,
+): Promise<WriteOutcome> {
+  const intent = { mode: "import", message, unverified: true };
+  return withFailureAudit(call, lane, intent.mode, async () => {
+    await admitWrite(call, lane, "put", intent);
+    return performWrite(call, lane, base, { action: "put", changes }, intent);
+  });
+}
 
-  const base = await readCurrent(await context.store(), lane);
+async function checkPlan(call: Call, plan: LanePlan): Promise<Checked> {
+  const { lane, values, entry } = plan;
+  const waits = entry ? await policyToWait(call, lane) : undefined;
+  call.enforce(objectToImport(call.caller, lane), { mode: "import", lane: lane.id });
+  if (plan.more) checkNotLocked(call.caller, await call.catalog(), lane);
+  if (entry) checkImportTarget(lane, await secretToWait(call, lane));
+
+  const base = await readCurrent(await call.store(), lane);
   const { fields, annotations } = base;
   const differing = [...values].filter(([field, { value }]) => fields.get(field)?.equals(value) === false);
   if (differing.length > 0) {
@@ -96,23 +89,17 @@ async function check(context: Context, plan: LanePlan): Promise<Checked> {
   const { recordedPublic } = marksOf(annotations);
   // A person's write is what records a field as public.
   const isUnrecorded = (field: string): boolean =>
-    context.caller.kind === "person" && lane.public?.includes(field) === true && !recordedPublic.has(field);
+    mayWiden(call.caller) && lane.public?.includes(field) === true && !recordedPublic.has(field);
   const changes = new Map(
     [...values]
       .filter(([field]) => !fields.has(field) || isUnrecorded(field))
       .map(([field, { value }]) => [field, value]),
   );
-  return {
-    plan,
-    base,
-    changes,
-    added: [...values.keys()].filter((field) => !fields.has(field)),
-    waits,
-  };
+  return { plan, base, changes, added: [...values.keys()].filter((field) => !fields.has(field)), waits };
 }
 
-async function readBack(context: Context, { lane, values }: LanePlan): Promise<void> {
-  const { fields } = await readCurrent(await context.store(), lane);
+async function readBack(call: Call, { lane, values }: LanePlan): Promise<void> {
+  const { fields } = await readCurrent(await call.store(), lane);
   const wrong = [...values].find(([field, { value }]) => !value.equals(fields.get(field)));
   if (wrong)
     throw new WardenError(
@@ -122,11 +109,11 @@ async function readBack(context: Context, { lane, values }: LanePlan): Promise<v
     );
 }
 
-async function record(context: Context, done: readonly Stored[]): Promise<void> {
+async function addToCatalog(call: Call, done: readonly Stored[]): Promise<void> {
   // A variable whose value still waits for review would break the lane.
   const edits = done.filter(({ plan, proposal }) => plan.entry ?? (plan.more && proposal === undefined));
   if (edits.length === 0) return;
-  await editCatalog(context, ({ lanes }) => {
+  await editCatalog(call.catalogFile(), ({ lanes }) => {
     const latest = new Map(lanes.map((lane) => [lane.id, lane]));
     const pending = edits.filter(({ plan: { lane, entry, more } }) => {
       const there = latest.get(lane.id);
@@ -140,7 +127,7 @@ async function record(context: Context, done: readonly Stored[]): Promise<void> 
     });
     return {
       add: pending.flatMap(({ plan: { entry }, waits }) =>
-        entry ? [{ ...entry, ...(waits && draftKeys(context, { reason: waits })) }] : [],
+        entry ? [{ ...entry, ...(waits && draftKeys(call, { reason: waits })) }] : [],
       ),
       extend: new Map(
         pending.flatMap(({ plan: { lane, more } }) => (more ? [[lane.id, more] as const] : [])),
@@ -148,5 +135,5 @@ async function record(context: Context, done: readonly Stored[]): Promise<void> 
     };
   });
   for (const { plan, waits } of edits)
-    context.audit({ event: "catalog", mode: "import", outcome: waits ? "queued" : "ok", lane: plan.lane.id });
+    call.audit({ event: "catalog", mode: "import", outcome: waits ? "queued" : "ok", lane: plan.lane.id });
 }

@@ -1,75 +1,96 @@
 import { editCatalog } from "../../catalog/edit.js";
 import { checkEntry } from "../../catalog/entry.js";
-import { assess, type Assessment, isCopy } from "../../catalog/search/novelty.js";
-import { openGate } from "../../config/novelty.js";
-import type { Context } from "../../context.js";
-import type { Lane } from "../../model/catalog.js";
+import { assess, type Assessment, type Gate, isCopy } from "../../catalog/search/novelty.js";
+import { localAssessor } from "../../catalog/search/word-vectors.js";
+import { type Catalog, isServed, type Lane } from "../../model/catalog.js";
 import { WardenError } from "../../model/errors.js";
+import { mayWiden } from "../../rules/caller.js";
+import { draftReason, forcedKeys, laneWaitsAsShared } from "../../rules/new-lanes.js";
 import type { Entry } from "../../yaml/render.js";
-import { draftKeys, policyToWait, secretToWait, sharesSecret } from "./admission.js";
+import type { Call } from "../call.js";
+import { notifyOperator } from "../notify.js";
+import { draftKeys, policyToWait, secretToWait } from "./admission.js";
+import { boundaryNote, nextStep } from "./usage.js";
 
 export interface Addition extends Assessment {
   /** The new lane, or for a duplicate the one that is already there. */
   lane: Lane;
-  /** Why an agent's lane waits for a person, whatever the verdict. */
-  waits?: string;
+  next: string;
+  /** It waits for a person, whatever the verdict. */
+  waits: boolean;
+  remarks: string[];
 }
 
 const SKIPPED: Assessment = { verdict: "unknown", similarity: null, nearest: [] };
 
-export async function addLane(context: Context, asked: Entry, force: boolean): Promise<Addition> {
-  const isAgent = context.caller.kind === "agent";
-  const entry = isAgent ? { ...asked, risk: "high", public: undefined } : asked;
-  const catalog = await context.catalog();
-  const lane = checkEntry(entry, catalog.store);
-  const gate = force ? undefined : await openGate(context);
-  const judge = async (lanes: readonly Lane[]): Promise<Assessment> => {
-    const namesake = lanes.find(({ id }) => id === lane.id);
+export async function addLane(
+  call: Call,
+  { entry: asked, force }: { entry: Entry; force: boolean },
+): Promise<Addition> {
+  const entry: Entry = { ...asked, ...forcedKeys(call.caller) };
+  const catalog = await call.catalog();
+  const wanted = checkEntry(entry, catalog.store);
+  const gate = force ? undefined : await openGate(call);
+  const compareWith = async ({ lanes }: Catalog): Promise<Assessment> => {
+    const sameId = lanes.find(({ id }) => id === wanted.id);
     // The same request again, while its draft waits.
-    if (gate && namesake && isCopy(lane, namesake))
-      return { verdict: "duplicate", similarity: 1, nearest: [lane.id] };
-    const assessment = gate ? await assess(lane, lanes, gate) : SKIPPED;
-    if (!namesake || assessment.verdict === "duplicate") return assessment;
-    throw new WardenError(
-      "conflict",
-      `there is already a lane named ${lane.id}`,
-      `see it with \`warden show ${lane.id}\`, or choose another --id`,
-    );
+    if (gate && sameId && isCopy(wanted, sameId))
+      return { verdict: "duplicate", similarity: 1, nearest: [wanted.id] };
+    const assessment = gate ? await assess(wanted, lanes, gate) : SKIPPED;
+    if (!sameId || assessment.verdict === "duplicate") return assessment;
+    const hint = `see it with \`warden show ${wanted.id}\`, or choose another --id`;
+    throw new WardenError("conflict", `there is already a lane named ${wanted.id}`, hint);
   };
 
   // The assessor and the store may be slow, so they are asked before the lock is taken.
-  let assessment = await judge(catalog.lanes);
+  let assessment = await compareWith(catalog);
   let waits: string | undefined;
   if (assessment.verdict !== "duplicate") {
-    waits = (await policyToWait(context, lane)) ?? (await secretToWait(context, lane));
-    await editCatalog(context, async (latest, hasChanged) => {
-      if (hasChanged) assessment = await judge(latest.lanes);
-      if (hasChanged && isAgent) waits ??= sharesSecret(latest, lane);
+    waits = (await policyToWait(call, wanted)) ?? (await secretToWait(call, wanted));
+    await editCatalog(call.catalogFile(), async (latest) => {
+      if (latest !== catalog) {
+        assessment = await compareWith(latest);
+        waits ??= laneWaitsAsShared(call.caller, latest, wanted);
+      }
       const { verdict, similarity, nearest } = assessment;
-      if (verdict === "duplicate") return undefined;
-      const reason =
-        waits ?? (verdict === "overlap" ? "it overlaps another lane" : entry.status && "added as a draft");
-      if (typeof reason !== "string") return { add: [entry] };
+      if (verdict === "duplicate") return {};
+      const reason = draftReason(waits, verdict === "overlap", entry.status !== undefined);
       const score = similarity === null ? {} : { similarity, nearest };
-      return { add: [{ ...entry, ...draftKeys(context, { reason, verdict, ...score }) }] };
+      return { add: [{ ...entry, ...(reason && draftKeys(call, { reason, verdict, ...score })) }] };
     });
   }
   const isDuplicate = assessment.verdict === "duplicate";
   if (force) {
-    const override = { event: "override", lane: lane.id, rule: "novelty" } as const;
-    context.audit({ ...override, mode: "add", outcome: "ok" });
-    await (await import("../../audit/notify.js")).notifyOperator(context, override);
+    const override = { event: "override", lane: wanted.id, rule: "novelty" } as const;
+    call.audit({ ...override, mode: "add", outcome: "ok" });
+    await notifyOperator(call, override);
   }
-  context.audit({
-    event: "catalog",
-    mode: "add",
-    outcome: isDuplicate ? "duplicate" : waits ? "queued" : "ok",
-    lane: lane.id,
+  const outcome = isDuplicate ? "duplicate" : waits ? "queued" : "ok";
+  call.audit({ event: "catalog", mode: "add", outcome, lane: wanted.id });
+  const id = isDuplicate ? assessment.nearest[0] : wanted.id;
+  const lane = (await call.catalog()).lanes.find((known) => known.id === id) ?? wanted;
+  const isRaised = asked.risk === "low" && lane.risk === "high";
+  const remarks = [
+    waits && `${lane.id} waits for a person, because ${waits}`,
+    mayWiden(call.caller)
+      ? isRaised && `${lane.id} counts as high risk, since another lane on its path is`
+      : (isRaised || asked.public) && "an agent's lane is always high risk and has no public fields",
+    isServed(lane) && boundaryNote(catalog, lane.id),
+  ].filter((remark): remark is string => !isDuplicate && typeof remark === "string");
+  return { ...assessment, lane, next: nextStep(lane, call.caller), waits: outcome === "queued", remarks };
+}
+
+/** The novelty gate as the user's own config sets it up. */
+async function openGate(call: Call): Promise<Gate> {
+  const { overlap = 0.88, duplicate = 0.97, embeddings } = (await call.config("novelty")) ?? {};
+  if (!embeddings) return { assessor: localAssessor, overlap, duplicate };
+  const { url, model, key_env: keyVariable, timeout: timeoutSeconds = 10 } = embeddings;
+  const { embeddingsAssessor } = await import("../../catalog/search/embeddings.js");
+  const assessor = embeddingsAssessor({
+    url,
+    model,
+    key: keyVariable && call.env[keyVariable],
+    timeoutSeconds,
   });
-  const id = isDuplicate ? assessment.nearest[0] : lane.id;
-  return {
-    ...assessment,
-    lane: catalog.lanes.find((known) => known.id === id) ?? lane,
-    waits: isDuplicate ? undefined : waits,
-  };
+  return { assessor, overlap, duplicate };
 }

@@ -1,16 +1,17 @@
 import { editCatalog } from "../../catalog/edit.js";
 import { checkEntry } from "../../catalog/entry.js";
-import type { Context } from "../../context.js";
 import { type Catalog, isServed } from "../../model/catalog.js";
-import { hasCode, WardenError } from "../../model/errors.js";
+import { hasCode, usageError } from "../../model/errors.js";
 import { claim, slug } from "../../model/names.js";
 import { locate, type SecretRef, type Store } from "../../model/store.js";
 import { hijacksProcess } from "../../model/variables.js";
 import { mapConcurrently } from "../../os/concurrently.js";
 import type { Entry } from "../../yaml/render.js";
+import type { Call } from "../call.js";
 import { draftKeys, policyToWait } from "./admission.js";
 
-export interface DiscoverOptions {
+export interface DiscoverRequest {
+  mount: string;
   prefix?: string;
   owner?: string;
   dryRun?: boolean;
@@ -27,13 +28,12 @@ const MAX_PATHS = 10_000;
 
 /** Drafts a lane for each secret on a KV v2 mount that has none, from names alone. */
 export async function discover(
-  context: Context,
-  mount: string,
-  { prefix, owner, dryRun }: DiscoverOptions,
+  call: Call,
+  { mount, prefix, owner, dryRun }: DiscoverRequest,
 ): Promise<Discovery> {
-  const catalog = await context.catalog();
+  const catalog = await call.catalog();
   // These lanes wait for a person in any case, so only a locked catalog matters.
-  if (!dryRun) await policyToWait(context);
+  if (!dryRun) await policyToWait(call);
   const top = checkEntry(
     { id: "top", owner, mount, path: prefix ?? "top", env: { TOP: "top" } },
     catalog.store,
@@ -48,7 +48,7 @@ export async function discover(
       return [];
     };
 
-  const store = await context.store();
+  const store = await call.store();
   const paths = await walk(store, refOf(prefix === undefined ? "" : top.path), skip);
   const isNewTo = ({ lanes }: Catalog): ((path: string) => boolean) => {
     const covered = new Set(lanes.filter(isServed).map(locate));
@@ -60,7 +60,7 @@ export async function discover(
     store.fieldNames(refOf(path)).catch((error: unknown) => void skip(path)(error)),
   );
 
-  const draft = draftKeys(context, { reason: "discovered on the server" });
+  const draft = draftKeys(call, { reason: "discovered on the server" });
   const entriesFor = (latest: Catalog): Entry[] => {
     const [taken, isNew] = [new Set(latest.lanes.map(({ id }) => id)), isNewTo(latest)];
     return fresh.flatMap((path, at) => {
@@ -79,9 +79,9 @@ export async function discover(
   };
   if (dryRun) entriesFor(catalog);
   else {
-    await editCatalog(context, (latest) => ({ add: entriesFor(latest) }));
+    await editCatalog(call.catalogFile(), (latest) => ({ add: entriesFor(latest) }));
     for (const { id } of result.drafted)
-      context.audit({ event: "catalog", mode: "discover", outcome: "ok", lane: id });
+      call.audit({ event: "catalog", mode: "discover", outcome: "ok", lane: id });
   }
   return result;
 }
@@ -98,8 +98,7 @@ async function walk(
     (await store.list({ ...top, path: folder })).map((name) => (folder ? `${folder}/${name}` : name));
   for (let level = await under(top.path); level.length > 0;) {
     if ((seen += level.length) > MAX_PATHS) {
-      throw new WardenError(
-        "usage",
+      throw usageError(
         `${top.mount} has more than the limit of ${MAX_PATHS} paths`,
         "take one folder at a time with --prefix",
       );

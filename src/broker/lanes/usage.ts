@@ -8,9 +8,7 @@ import {
   type ServedLane,
 } from "../../model/catalog.js";
 import { shellWord } from "../../model/text.js";
-import { decide } from "../../rules/access.js";
-
-export const ADD_COMMAND = "warden catalog add --id ID --title TITLE --path PATH --env VARIABLE=field";
+import { allowedPrograms, objectToDelivery, objectToUse } from "../../rules/access.js";
 
 export function execCommand(lanes: readonly ServedLane[], program = "COMMAND"): string {
   return `warden access ${lanes.map(({ id }) => shellWord(id)).join(" ")} --exec -- ${shellWord(program)}`;
@@ -21,12 +19,11 @@ export function workingCommands(lane: Lane, caller: Caller): string[] {
   const id = shellWord(lane.id);
   if (lane.status === "draft") return [`a draft: a person publishes it with \`warden review approve ${id}\``];
   if (!isServed(lane)) return [`not served here: go to ${lane.route}`];
-  if (decide(caller, lane, { mode: "fingerprint" }))
-    return [`not granted to this agent: ask ${lane.owner || "a person"}`];
-  const programs = caller.kind === "agent" && lane.commands ? lane.commands : [lane.commands?.[0]];
+  if (objectToUse(caller, lane)) return [`not granted to this agent: ask ${lane.owner || "a person"}`];
+  const programs = allowedPrograms(caller, lane) ?? [lane.commands?.[0]];
   const [field = "", ...others] = secretFieldsOf(lane).length > 0 ? secretFieldsOf(lane) : fieldsOf(lane);
   const choice = others.length > 0 ? ` --field ${shellWord(field)}` : "";
-  const mayPrint = !decide(caller, lane, { mode: "stdout", unsafe: false });
+  const mayPrint = !objectToDelivery(caller, lane, { mode: "stdout", unsafe: false });
   return [
     ...programs.map((program) => execCommand([lane], program)),
     `warden access ${id} --out FILE${fieldsOf(lane).length > 1 ? " --format dotenv" : ""}`,
@@ -38,17 +35,6 @@ export function workingCommands(lane: Lane, caller: Caller): string[] {
 
 export function nextStep(lane: Lane, caller: Caller): string {
   return workingCommands(lane, caller)[0] ?? "";
-}
-
-export function interimNote({ interim }: Lane): string | undefined {
-  return interim && `served on behalf of ${interim.owner}, its intended owner, until ${interim.until}`;
-}
-
-export function provides(lane: Lane): string {
-  if (lane.status === "draft") return "(draft)";
-  if (!isServed(lane)) return "(routed)";
-  const names = Object.keys(lane.files ? { ...lane.env, ...lane.files } : (lane.env ?? {}));
-  return names.length > 3 ? `${names.slice(0, 2).join(",")},+${names.length - 2}` : names.join(",");
 }
 
 export function boundaryNote({ store }: Catalog, subject: string): string | undefined {

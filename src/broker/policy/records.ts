@@ -1,5 +1,4 @@
 // Each secret's risk and public fields, recorded beside it. They guard callers that need no role, on either store.
-import type { Io } from "../../cli/io.js";
 import { type Catalog, groupBySecret, isServed, type ServedLane } from "../../model/catalog.js";
 import { explain, hasCode } from "../../model/errors.js";
 import { applyChanges, publicMarks, riskMark } from "../../model/marks.js";
@@ -40,11 +39,15 @@ export async function planRecords(
 }
 
 /** A secret whose metadata the token may not change is named, and stops no other. */
-export async function applyRecords(store: Store, records: readonly RiskRecord[], io: Io): Promise<void> {
+export async function applyRecords(
+  store: Store,
+  records: readonly RiskRecord[],
+  warn: (message: string) => void,
+): Promise<void> {
   await mapConcurrently(records, ({ lane, changes }) =>
     store.annotate(lane, changes).catch((error: unknown) => {
       if (!hasCode(error, "denied")) throw error;
-      io.note(`warning: not recorded: ${explain(error).message}`);
+      warn(`warning: not recorded: ${explain(error).message}`);
     }),
   );
 }

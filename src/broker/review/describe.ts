@@ -1,16 +1,18 @@
 // What a reviewer is shown: names, sizes and fingerprints, never a value.
-import type { Context } from "../../context.js";
+import { approversOf } from "../../model/authors.js";
 import { fieldsOf, isServed, lanesOn } from "../../model/catalog.js";
 import { hasCode } from "../../model/errors.js";
 import type { Fields, Secret } from "../../model/secret.js";
 import { locate } from "../../model/store.js";
 import { collapseRuleFor, findCollapse } from "../../rules/guards.js";
-import { lockFor } from "../../rules/writes.js";
+import { lockFor } from "../../rules/locks.js";
+import { checkWriteAccess } from "../../rules/writes.js";
 import { fingerprinter } from "../../stores/fingerprint.js";
-import { requireAccess } from "../write/admit.js";
+import type { Entry } from "../../yaml/render.js";
+import type { Call } from "../call.js";
 import { readCurrent } from "../write/commit.js";
 import type { Draft } from "./drafts.js";
-import { approversOf, hasMoved, requireLane, type Waiting } from "./waiting.js";
+import { hasMoved, requireLane, type Waiting } from "./waiting.js";
 
 /** One line of `review list`. */
 export interface Summary {
@@ -26,38 +28,14 @@ export interface Summary {
 }
 
 export function summariseProposal({ id, proposal }: Waiting): Summary {
-  const {
-    lane = null,
-    by = null,
-    agent = null,
-    at = null,
-    message = null,
-    reason = null,
-    change,
-  } = proposal ?? {};
-  return {
-    id,
-    lane,
-    agent: by,
-    by_agent: agent,
-    action: change?.action ?? "unreadable",
-    at,
-    message,
-    reason,
-  };
+  const { lane = null, by = null, agent = null, at = null, message = null, reason = null } = proposal ?? {};
+  const action = proposal?.change.action ?? "unreadable";
+  return { id, lane, agent: by, by_agent: agent, action, at, message, reason };
 }
 
-export function summariseDraft({ id, by, at, reason, lane }: Draft): Summary {
-  return {
-    id,
-    lane: id,
-    agent: by ?? null,
-    by_agent: null,
-    action: "new lane",
-    at: at ?? null,
-    message: lane.title ?? null,
-    reason: reason ?? null,
-  };
+export function summariseDraft({ id, lane, ...proposed }: Draft): Summary {
+  const [{ by = null, at = null, reason = null }, message] = [proposed, lane.title ?? null];
+  return { id, lane: id, agent: by, by_agent: null, action: "new lane", at, message, reason };
 }
 
 export interface Measure {
@@ -66,16 +44,16 @@ export interface Measure {
 }
 
 export interface Details extends Summary {
-  facts: Record<string, unknown>;
+  facts: Entry;
   fields: { field: string; before: Measure | null; after: Measure | null }[];
   warnings: string[];
 }
 
-export async function describeProposal(context: Context, waiting: Waiting): Promise<Details> {
-  const [catalog, store] = await Promise.all([context.catalog(), context.store()]);
+export async function describeProposal(call: Call, waiting: Waiting): Promise<Details> {
+  const [catalog, store] = await Promise.all([call.catalog(), call.store()]);
   const { proposal, lane } = requireLane(catalog, waiting);
   const { change, base } = proposal;
-  await requireAccess(context, lane, change.action);
+  checkWriteAccess(call.caller, catalog, lane, change.action);
   const current = await readCurrent(store, lane);
   const warnings = hasMoved(proposal, current)
     ? [`the secret has changed since; \`warden review renew ${proposal.id}\` comes before an approval`]
@@ -87,7 +65,7 @@ export async function describeProposal(context: Context, waiting: Waiting): Prom
     const delivered = lanesOn(catalog, lane).flatMap(fieldsOf);
     const unknown = [...after.keys()].filter((field) => !delivered.includes(field));
     if (unknown.length > 0) warnings.push(`no lane delivers ${unknown.join(", ")}`);
-    const collapse = findCollapse(await collapseRuleFor(context, lane), current.fields, after);
+    const collapse = findCollapse(collapseRuleFor(lane, await call.config("guards")), current.fields, after);
     if (collapse) warnings.push(collapse.message);
   } else if (change.action === "rollback") {
     try {
@@ -98,7 +76,7 @@ export async function describeProposal(context: Context, waiting: Waiting): Prom
       after = undefined;
     }
   }
-  const fingerprint = fingerprinter(context);
+  const fingerprint = fingerprinter(call);
   const measure = (value: Secret | undefined): Measure | null =>
     value ? { bytes: value.byteLength, fingerprint: fingerprint(value) } : null;
   const names = after

@@ -1,17 +1,17 @@
 // An approval that was cut short after its write. Approving again finishes it, and writes nothing twice.
-import type { Context } from "../../context.js";
-import { authorChanges, authorOf, type VersionAction } from "../../model/authors.js";
+import { approversOf, authorChanges, authorOf, type VersionAction } from "../../model/authors.js";
 import type { ServedLane } from "../../model/catalog.js";
+import type { CurrentSecret } from "../../model/change.js";
 import { riskMark } from "../../model/marks.js";
 import type { Annotations } from "../../model/store.js";
-import { lockFor } from "../../rules/writes.js";
+import { hasEnoughApprovals, lockFor } from "../../rules/locks.js";
 import type { Proposal } from "../../stores/proposals/format.js";
-import type { CurrentSecret } from "../write/commit.js";
-import { approversOf, hasMoved } from "./waiting.js";
+import type { Call } from "../call.js";
+import { hasMoved } from "./waiting.js";
 
 /** The version that the proposal became, or undefined if it has not been applied. */
 export async function resumeApproval(
-  context: Context,
+  call: Call,
   lane: ServedLane,
   proposal: Proposal,
   current: CurrentSecret,
@@ -24,12 +24,12 @@ export async function resumeApproval(
   if (author) return author.proposal === id ? version : undefined;
 
   // The author is recorded in a step of its own. Without one, the content has to tell.
-  const needed = lockFor(await context.catalog(), lane).approvals;
-  const approvers = needed > 1 ? approversOf(approvals) : [context.caller.id];
-  if (lane.engine !== "kv2" || current.version !== version || approvers.length < needed) return undefined;
-  if (!hasMoved(proposal, current) || !(await holdsChange(context, lane, proposal, current)))
+  const catalog = await call.catalog();
+  const approvers = lockFor(catalog, lane).approvals > 1 ? approversOf(approvals) : [call.caller.id];
+  if (lane.engine !== "kv2" || current.version !== version || !hasEnoughApprovals(catalog, lane, approvers))
     return undefined;
-  const store = await context.store();
+  if (!hasMoved(proposal, current) || !(await holdsChange(call, lane, proposal, current))) return undefined;
+  const store = await call.store();
   await store.annotate(lane, {
     ...(lane.risk === "high" && riskMark("high")),
     ...authorChanges(store.kind, current.annotations, [action, version], {
@@ -42,7 +42,7 @@ export async function resumeApproval(
 }
 
 async function holdsChange(
-  context: Context,
+  call: Call,
   lane: ServedLane,
   { change }: Proposal,
   { fields }: CurrentSecret,
@@ -51,7 +51,7 @@ async function holdsChange(
   const wanted =
     change.action === "put"
       ? change.changes
-      : (await (await context.store()).read(lane, { version: change.to }).catch(() => undefined))?.fields;
+      : (await (await call.store()).read(lane, { version: change.to }).catch(() => undefined))?.fields;
   if (!wanted || (change.action === "rollback" && wanted.size !== fields.size)) return false;
   return [...wanted].every(([field, value]) => value.equals(fields.get(field)));
 }

@@ -1,12 +1,21 @@
 // One queue for two kinds of thing: proposed writes, and draft lanes.
-import type { Context } from "../../context.js";
-import { explain, WardenError } from "../../model/errors.js";
+import { type Failure, toFailure, usageError, WardenError } from "../../model/errors.js";
+import { shellWord } from "../../model/text.js";
 import { mapConcurrently } from "../../os/concurrently.js";
+import { objectUnlessPerson } from "../../rules/caller.js";
 import { isProposalId } from "../../stores/proposals/format.js";
+import type { Call } from "../call.js";
 import { sendUnsent } from "../write/queue.js";
 import { approve, type Decision, reject, renew } from "./decide.js";
-import { summariseDraft, summariseProposal, type Summary } from "./describe.js";
-import { type Draft, listDrafts, publishDrafts, rejectDrafts } from "./drafts.js";
+import {
+  describeDraft,
+  describeProposal,
+  type Details,
+  summariseDraft,
+  summariseProposal,
+  type Summary,
+} from "./describe.js";
+import { decideDrafts, type Draft, listDrafts } from "./drafts.js";
 import { findWaiting, laneOf, listWaiting, type Waiting } from "./waiting.js";
 
 export type Verb = "approve" | "reject" | "renew";
@@ -16,29 +25,34 @@ export interface Listing {
   /** Proposals in the same folder that are for no lane of this catalog. */
   others: Summary[];
   /** Why the store's proposals are not among them. */
-  failure?: WardenError;
+  failure?: Failure;
 }
 
-export async function listReviews(context: Context): Promise<Listing> {
-  const catalog = await context.catalog();
+export async function listReviews(call: Call): Promise<Listing> {
+  const catalog = await call.catalog();
   const listing: Listing = { items: [], others: [] };
   try {
-    for (const waiting of await listWaiting(context))
+    for (const waiting of await listWaiting(call))
       listing[laneOf(catalog, waiting.proposal) ? "items" : "others"].push(summariseProposal(waiting));
   } catch (error) {
-    listing.failure = explain(error);
+    listing.failure = toFailure(error);
   }
   return { ...listing, items: [...listing.items, ...listDrafts(catalog).map(summariseDraft)] };
 }
 
-export async function findReviews(context: Context, ids: readonly string[]): Promise<(Draft | Waiting)[]> {
-  const drafts = new Map(listDrafts(await context.catalog()).map((draft) => [draft.id, draft]));
-  if (ids.some(isProposalId)) await sendUnsent(context);
-  return mapConcurrently([...new Set(ids)], (id) => findReview(context, id, drafts.get(id)));
+export async function showReview(call: Call, { id }: { id: string }): Promise<Details> {
+  const [review] = (await findReviews(call, [id])) as [Draft | Waiting];
+  return isDraft(review) ? describeDraft(review) : describeProposal(call, review);
 }
 
-async function findReview(context: Context, id: string, draft: Draft | undefined): Promise<Draft | Waiting> {
-  const waiting = await findWaiting(context, id);
+async function findReviews(call: Call, ids: readonly string[]): Promise<(Draft | Waiting)[]> {
+  const drafts = new Map(listDrafts(await call.catalog()).map((draft) => [draft.id, draft]));
+  if (ids.some(isProposalId)) await sendUnsent(call);
+  return mapConcurrently([...new Set(ids)], (id) => findReview(call, id, drafts.get(id)));
+}
+
+async function findReview(call: Call, id: string, draft: Draft | undefined): Promise<Draft | Waiting> {
+  const waiting = await findWaiting(call, id);
   if (draft && waiting)
     throw new WardenError(
       "conflict",
@@ -54,28 +68,52 @@ async function findReview(context: Context, id: string, draft: Draft | undefined
   );
 }
 
-export function isDraft(review: Draft | Waiting): review is Draft {
+function isDraft(review: Draft | Waiting): review is Draft {
   return "lane" in review;
 }
 
+interface Decisions {
+  results: (Decision | Failure)[];
+  /** Lanes were published that the server does not grant yet. */
+  needsPolicies: boolean;
+}
+
 /** An unknown id stops it before any decision. After that, one failure does not hold up the rest. */
-export async function* decideAll(
-  context: Context,
-  verb: Verb,
-  ids: readonly string[],
-): AsyncGenerator<Decision | WardenError> {
-  const reviews = await findReviews(context, ids);
+export async function decideReviews(
+  call: Call,
+  request: { verb: Verb; ids: string[]; prefix?: string },
+): Promise<Decisions> {
+  const { verb, ids, prefix } = request;
+  const words = [...ids, ...(prefix === undefined ? [] : ["--prefix", prefix])].map(shellWord);
+  const objection = objectUnlessPerson(
+    call.caller,
+    `${verb} what waits for review`,
+    `warden review ${verb} ${words.join(" ")}`,
+  );
+  call.enforce(objection, { mode: verb, proposal: ids[0] });
+  const catalog = await call.catalog();
+  const matching = listDrafts(catalog).flatMap(({ id }) =>
+    prefix !== undefined && id.startsWith(prefix) ? id : [],
+  );
+  if (prefix !== undefined && matching.length === 0)
+    throw new WardenError(
+      "missing",
+      "no draft lane has that prefix",
+      "see `warden review list`; a write is decided by its id",
+    );
+  const reviews = await findReviews(call, [...ids, ...matching]);
   const drafts = reviews.filter(isDraft).map(({ id }) => id);
+  const results: Decisions["results"] = [];
   if (drafts.length > 0) {
-    if (verb === "renew")
-      throw new WardenError("usage", "a draft lane has no version to renew", "approve or reject it");
-    await (verb === "approve" ? publishDrafts : rejectDrafts)(context, drafts);
+    if (verb === "renew") throw usageError("a draft lane has no version to renew", "approve or reject it");
+    await decideDrafts(call, verb === "approve" ? "publish" : "reject", drafts);
     const [status, detail] =
       verb === "approve"
         ? (["published", "it is a lane now"] as const)
         : (["rejected", "it is out of the catalog; no secret was touched"] as const);
-    yield* drafts.map((id) => ({ id, lane: id, status, detail }));
+    for (const id of drafts) results.push({ id, lane: id, status, detail });
   }
   for (const review of reviews)
-    if (!isDraft(review)) yield await { approve, reject, renew }[verb](context, review).catch(explain);
+    if (!isDraft(review)) results.push(await { approve, reject, renew }[verb](call, review).catch(toFailure));
+  return { results, needsPolicies: catalog.store === "openbao" && verb === "approve" && drafts.length > 0 };
 }

@@ -1,11 +1,11 @@
 // The proposals that wait, as a reviewer reads them.
-import type { Context } from "../../context.js";
 import { type Catalog, isServed, type ServedLane } from "../../model/catalog.js";
+import type { CurrentSecret } from "../../model/change.js";
 import { hasCode, WardenError } from "../../model/errors.js";
 import { type Annotations, locate } from "../../model/store.js";
 import { mapConcurrently } from "../../os/concurrently.js";
 import { decodeProposal, digestOf, isProposalId, type Proposal } from "../../stores/proposals/format.js";
-import type { CurrentSecret } from "../write/commit.js";
+import type { Call } from "../call.js";
 import { proposalRef, sendUnsent } from "../write/queue.js";
 
 export interface Waiting {
@@ -15,12 +15,12 @@ export interface Waiting {
   annotations: Annotations;
 }
 
-export async function findWaiting(context: Context, id: string): Promise<Waiting | undefined> {
+export async function findWaiting(call: Call, id: string): Promise<Waiting | undefined> {
   if (!isProposalId(id)) return undefined;
   try {
     const { fields, annotations } = await (
-      await context.store()
-    ).read(await proposalRef(context, id), { direct: true });
+      await call.store()
+    ).read(await proposalRef(call, id), { direct: true });
     return { id, proposal: await decodeProposal(id, fields), annotations };
   } catch (error) {
     if (hasCode(error, "missing")) return undefined;
@@ -29,10 +29,10 @@ export async function findWaiting(context: Context, id: string): Promise<Waiting
 }
 
 /** Everything in the catalog's folder, oldest first. Unnamed catalogs share one. */
-export async function listWaiting(context: Context): Promise<Waiting[]> {
-  await sendUnsent(context);
-  const ids = await (await context.store()).list(await proposalRef(context));
-  const found = await mapConcurrently(ids, (id) => findWaiting(context, id));
+export async function listWaiting(call: Call): Promise<Waiting[]> {
+  await sendUnsent(call);
+  const ids = await (await call.store()).list(await proposalRef(call));
+  const found = await mapConcurrently(ids, (id) => findWaiting(call, id));
   const timeOf = ({ proposal }: Waiting): number => Date.parse(proposal?.at ?? "") || 0;
   return found.flatMap((waiting) => waiting ?? []).sort((a, b) => timeOf(a) - timeOf(b));
 }
@@ -60,15 +60,4 @@ export function requireLane(
 
 export function hasMoved({ id, base }: Proposal, current: CurrentSecret): boolean {
   return current.version !== base.version || digestOf(id, current.fields) !== base.digest;
-}
-
-const APPROVAL = "approved_";
-
-/** Approvals are annotations, which the token of a proposing agent cannot write. */
-export function approvalKey(identityId: string): string {
-  return APPROVAL + identityId;
-}
-
-export function approversOf(annotations: Annotations): string[] {
-  return Object.entries(annotations).flatMap(([key, name]) => (key.startsWith(APPROVAL) ? name : []));
 }

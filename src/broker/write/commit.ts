@@ -1,22 +1,15 @@
 // The last step of every write. No guard applies here.
-import type { Context } from "../../context.js";
 import { authorChanges, type Authorship } from "../../model/authors.js";
-import { fieldsOf, type ServedLane } from "../../model/catalog.js";
+import type { ServedLane } from "../../model/catalog.js";
+import type { CurrentSecret, SecretChange } from "../../model/change.js";
 import { explain, hasCode } from "../../model/errors.js";
 import { exposuresOf, verdictChanges } from "../../model/exposure.js";
-import { applyChanges, marksOf, publicMarks, riskMark } from "../../model/marks.js";
+import { applyChanges, marksOf } from "../../model/marks.js";
 import type { Fields } from "../../model/secret.js";
 import { type AnnotationChanges, type Annotations, MissingSecret, type Store } from "../../model/store.js";
+import { marksToRecord } from "../../rules/writes.js";
+import type { Call } from "../call.js";
 import { rotationVerdict } from "./still-exposed.js";
-
-/** A secret as a writer finds it. */
-export interface CurrentSecret {
-  /** Empty when it was never written, or is deleted. */
-  fields: Fields;
-  /** The base for check-and-set: 0 when it was never written. On KV v1, 1 for any that exists. */
-  version: number;
-  annotations: Annotations;
-}
 
 export async function readCurrent(store: Store, lane: ServedLane): Promise<CurrentSecret> {
   try {
@@ -32,33 +25,30 @@ export async function readCurrent(store: Store, lane: ServedLane): Promise<Curre
   }
 }
 
-export type SecretChange =
-  { action: "put"; changes: Fields } | { action: "rollback"; to: number } | { action: "delete" };
-
 /** Returns the version that it wrote (0 on KV v1) or deleted. */
 export async function commitChange(
-  context: Context,
+  call: Call,
   lane: ServedLane,
   current: CurrentSecret,
   change: SecretChange,
   author: Authorship,
 ): Promise<number> {
   if (change.action === "put")
-    return commitWrite(context, lane, {
+    return commitWrite(call, lane, {
       current,
       fields: new Map([...current.fields, ...change.changes]),
       author,
     });
-  const store = await context.store();
+  const store = await call.store();
   if (change.action === "rollback") {
     const fields = await readEvenIfDeleted(store, lane, change.to);
-    return commitWrite(context, lane, { current, fields, author, restores: change.to });
+    return commitWrite(call, lane, { current, fields, author, restores: change.to });
   }
   await store.softDelete(lane, current.version);
   await store
     .annotate(lane, authorChanges(store.kind, current.annotations, ["delete", current.version], author))
     .catch((error: unknown) =>
-      context.io.note(`warning: deleted, but its author was not recorded: ${explain(error).message}`),
+      call.note(`warning: deleted, but its author was not recorded: ${explain(error).message}`),
     );
   return current.version;
 }
@@ -82,56 +72,51 @@ interface Commit {
 }
 
 /** Writes a new version by check-and-set, and records its author, its risk and what it means for taint. */
-async function commitWrite(context: Context, lane: ServedLane, commit: Commit): Promise<number> {
+async function commitWrite(call: Call, lane: ServedLane, commit: Commit): Promise<number> {
   const { current, fields, author, restores } = commit;
-  const store = await context.store();
-  // Approving or undoing an agent's work is no consent to what it may have put in the catalog.
-  const mayLoosen =
-    context.caller.kind === "person" && author.proposal === undefined && restores === undefined;
-  const risk = mayLoosen ? marksFromCatalog(lane, current) : lane.risk === "high" ? riskMark("high") : {};
+  const store = await call.store();
+  const isOwnValue = author.proposal === undefined && restores === undefined;
+  const risk = marksToRecord(call.caller, lane, marksOf(current.annotations), isOwnValue);
   const annotations = {
     ...risk,
-    ...(await taintChanges(context, lane, commit)),
+    ...(await taintChanges(call, lane, commit)),
     ...authorChanges(store.kind, current.annotations, ["write", current.version + 1], author),
   };
-  const version = await store.write(lane, fields, { cas: current.version, annotations });
+  const onUnrecorded = (error: unknown): void =>
+    call.note(
+      `warning: written, but its author, risk and taint were not recorded: ${explain(error).message}`,
+    );
+  const version = await store.write(lane, fields, { cas: current.version, annotations, onUnrecorded });
   if (lane.engine === "kv2")
-    noteLoosening(context, lane, current.annotations, applyChanges(current.annotations, risk));
+    noteLoosening(call, lane, current.annotations, applyChanges(current.annotations, risk));
   return version;
 }
 
-function marksFromCatalog(lane: ServedLane, { annotations }: CurrentSecret): AnnotationChanges {
-  const ofOtherLanes = [...marksOf(annotations).recordedPublic].filter(
-    (field) => !fieldsOf(lane).includes(field),
-  );
-  return { ...riskMark(lane.risk), ...publicMarks([...ofOtherLanes, ...(lane.public ?? [])]) };
-}
-
-function noteLoosening({ io }: Context, lane: ServedLane, before: Annotations, after: Annotations): void {
+function noteLoosening({ note }: Call, lane: ServedLane, before: Annotations, after: Annotations): void {
   const [was, now] = [marksOf(before), marksOf(after)];
   const remedy = "if you did not mean that, correct the catalog and put again";
   if (was.storedAsHighRisk && !now.storedAsHighRisk)
-    io.note(
+    note(
       `${lane.id} was stored as high risk and is now low, as the catalog says, so agents can print it`,
       remedy,
     );
   const opened = [...now.recordedPublic].filter((field) => !was.recordedPublic.has(field));
   if (now.storedAsHighRisk && opened.length > 0)
-    io.note(`${lane.id}: now public, as the catalog says, and no longer masked: ${opened.join(", ")}`);
+    note(`${lane.id}: now public, as the catalog says, and no longer masked: ${opened.join(", ")}`);
 }
 
 async function taintChanges(
-  context: Context,
+  call: Call,
   lane: ServedLane,
   { current, fields, restores }: Commit,
 ): Promise<AnnotationChanges> {
-  if (restores === undefined) return rotationVerdict(context, lane, current, fields);
+  if (restores === undefined) return rotationVerdict(call, lane, current, fields);
   const stillExposed = verdictChanges(current.annotations, current.version + 1, false);
   if (exposuresOf(current.annotations)?.some(({ version }) => version === restores)) return stillExposed;
   // That the current version is rotated says nothing of an earlier one.
   const noVerdict = Object.fromEntries(Object.keys(stillExposed).map((key) => [key, null]));
   return rotationVerdict(
-    context,
+    call,
     lane,
     { ...current, annotations: applyChanges(current.annotations, noVerdict) },
     fields,

@@ -1,101 +1,85 @@
+// A `put` takes two steps, so that no value is asked for or issued until every check that can do without it has passed.
 import { randomBytes } from "node:crypto";
-import { resolve } from "node:path";
-import type { Context } from "../../context.js";
-import type { ServedLane } from "../../model/catalog.js";
-import { explain, WardenError } from "../../model/errors.js";
-import { MAX_VALUE_BYTES, Secret } from "../../model/secret.js";
-import { valueFromBytes } from "../../model/value.js";
-import { errorCode } from "../../os/files.js";
-import { isTerminal } from "../../os/terminal.js";
+import { chooseField } from "../../catalog/select.js";
+import { fieldsOf } from "../../model/catalog.js";
+import type { ErrorCode } from "../../model/errors.js";
+import { Secret } from "../../model/secret.js";
+import { valueAsArgument, valueFromBytes, withinLimit } from "../../model/value.js";
 import { type Checksums, checksumVerifier } from "../../rules/checksum.js";
 import { fingerprinter } from "../../stores/fingerprint.js";
+import type { Call } from "../call.js";
 import { admitWrite } from "./admit.js";
-import { withFailureAudit } from "./record.js";
-import { performWrite, type WriteOutcome } from "./submit.js";
+import { OpenPut } from "./open-put.js";
+import { performWrite, withFailureAudit, type Written } from "./submit.js";
 
-export interface PutOptions extends Checksums {
+export interface PutRequest extends Checksums {
+  lane: string;
+  field?: string;
   message?: string;
   raw?: boolean;
   force?: boolean;
-  fromFile?: string;
-  generate?: boolean;
-  fromExec?: boolean;
-  keepToken?: boolean;
+  /** Where the value will come from. A random one never leaves the broker. */
+  from: "input" | "random" | "command";
 }
 
-interface Stored {
-  outcome: WriteOutcome;
-  fingerprint: string;
-}
-
-/** Takes no value until every check that can do without it has passed. */
-export function put(context: Context, lane: ServedLane, field: string, options: PutOptions): Promise<Stored> {
-  const { message, force, raw, generate, fromExec, keepToken, sha256, expect } = options;
+export async function beginPut(call: Call, request: PutRequest): Promise<{ id: string; field: string }> {
+  const { message, force, raw = false, from, sha256, expect } = request;
+  const lane = await call.lane(request.lane);
+  // `--field name=value`, after the habit of `bao kv put`.
+  if (request.field?.includes("=") && !fieldsOf(lane).includes(request.field)) throw valueAsArgument();
+  const field = chooseField(lane, request.field);
   const intent = {
     mode: "put",
     message,
     force,
-    unverified: !generate && !fromExec && (sha256 ?? expect) === undefined,
+    unverified: from === "input" && (sha256 ?? expect) === undefined,
   };
-  return withFailureAudit(context, lane, intent.mode, async () => {
-    const fingerprint = fingerprinter(context);
-    const verify = checksumVerifier(options, fingerprint);
-    const base = await admitWrite(context, lane, "put", intent);
-    const write = async (input: Buffer): Promise<Stored> => {
-      // Nothing but white space is as good as nothing.
-      const value = input.toString().trim() === "" ? new Secret("") : valueFromBytes(input, raw === true);
-      verify(input, value);
-      const outcome = await performWrite(
-        context,
-        lane,
-        base,
-        { action: "put", changes: new Map([[field, value]]) },
-        intent,
-      );
-      return { outcome, fingerprint: fingerprint(value) };
-    };
-    if (!fromExec) return write(await readInput(context, `${field} for ${lane.id}`, options));
-    const { rotate } = await import("./rotate.js");
-    return rotate(context, { ...intent, lane, field, base, raw, keepToken }, write);
+  return withFailureAudit(call, lane, intent.mode, async () => {
+    const fingerprint = fingerprinter(call);
+    const verify = checksumVerifier(request, fingerprint);
+    const base = await admitWrite(call, lane, "put", intent);
+    const open = new OpenPut({ lane, field, base, intent, raw, from, fingerprint, verify });
+    if (from === "command") await (await import("./rotate.js")).checkBeforeCommand(call, open.plan);
+    return { id: call.leaveOpen(open), field };
   });
 }
 
-async function readInput(
-  { io, cwd }: Context,
-  label: string,
-  { generate, fromFile = "-" }: PutOptions,
-): Promise<Buffer> {
+interface PutInput {
+  id: string;
+  input?: Buffer;
+  /** The program whose output it is, and how that ended unless it succeeded. */
+  command?: { program: string; failure?: string };
+}
+
+export function put(
+  call: Call,
+  { id, input, command }: PutInput,
+): Promise<Written & { fingerprint: string }> {
+  const { plan } = call.close(id, OpenPut);
+  const { lane, field, base, intent, raw, from, fingerprint, verify } = plan;
   // Hexadecimal needs no quoting in a URL, a shell or a config file.
-  if (generate) return Buffer.from(randomBytes(32).toString("hex"));
-  if (fromFile !== "-") return readFile(resolve(cwd, fromFile));
-  const input = isTerminal(0)
-    ? await (await import("../../cli/prompt.js")).promptHidden(io, label)
-    : await io.readStdin(MAX_VALUE_BYTES);
-  return withinLimit(input);
-}
-
-/** The error leaves out the name, which may be a value typed in the wrong place. */
-async function readFile(file: string): Promise<Buffer> {
-  let chunks: Buffer[];
-  try {
-    const stream = process.getBuiltinModule("node:fs").createReadStream(file, { end: MAX_VALUE_BYTES });
-    chunks = (await stream.toArray()) as Buffer[];
-  } catch (error) {
-    const cause = errorCode(error) ?? explain(error).message;
-    throw new WardenError(
-      "usage",
-      `the file named by --from-file could not be read (${cause})`,
-      "check its path and permissions",
-    );
-  }
-  return withinLimit(Buffer.concat(chunks));
-}
-
-function withinLimit(input: Buffer): Buffer {
-  if (input.length <= MAX_VALUE_BYTES) return input;
-  throw new WardenError(
-    "usage",
-    `the input is over the limit of ${MAX_VALUE_BYTES} bytes`,
-    "keep large data elsewhere, encrypted, and its key here",
+  const bytes =
+    from === "random" ? Buffer.from(randomBytes(32).toString("hex")) : withinLimit(input ?? Buffer.alloc(0));
+  const write = async (): Promise<Written & { fingerprint: string }> => {
+    // Nothing but white space is as good as nothing.
+    const value = bytes.toString().trim() === "" ? new Secret("") : valueFromBytes(bytes, raw);
+    verify(bytes, value);
+    const change = { action: "put", changes: new Map([[field, value]]) } as const;
+    return {
+      ...(await performWrite(call, lane, base, change, intent)),
+      lane: lane.id,
+      fingerprint: fingerprint(value),
+    };
+  };
+  return withFailureAudit(call, lane, intent.mode, async () =>
+    command
+      ? (await import("./rotate.js")).storeOrKeep(call, plan, { ...command, output: bytes }, write)
+      : write(),
   );
+}
+
+/** For a caller that could not get the value. */
+export function abandonPut(call: Call, { id, code }: { id: string; code: ErrorCode }): null {
+  call.audit({ event: "write", mode: "put", outcome: code, lane: call.close(id, OpenPut).plan.lane.id });
+  return null;
 }

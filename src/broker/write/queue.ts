@@ -1,20 +1,19 @@
 // Where proposals wait.
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { notifyOperator } from "../../audit/notify.js";
-import type { Context } from "../../context.js";
 import type { Authorship } from "../../model/authors.js";
 import type { ServedLane } from "../../model/catalog.js";
+import type { CurrentSecret, SecretChange, Wait } from "../../model/change.js";
 import { explain, hasCode } from "../../model/errors.js";
 import { UNSENT_FOLDER } from "../../model/key-files.js";
 import { PROPOSALS_MOUNT, proposalsFolder, type SecretRef, type Store } from "../../model/store.js";
-import type { Wait } from "../../rules/writes.js";
 import { digestOf, encodeProposal, newProposalId } from "../../stores/proposals/format.js";
-import type { CurrentSecret, SecretChange } from "./commit.js";
+import type { Call } from "../call.js";
+import { notifyOperator } from "../notify.js";
 
 /** Without an id, the catalog's folder. */
-export async function proposalRef(context: Context, id?: string): Promise<SecretRef> {
-  const folder = proposalsFolder((await context.catalog()).name);
+export async function proposalRef(call: Call, id?: string): Promise<SecretRef> {
+  const folder = proposalsFolder((await call.catalog()).name);
   return { engine: "kv2", mount: PROPOSALS_MOUNT, path: id === undefined ? folder : `${folder}/${id}` };
 }
 
@@ -27,7 +26,7 @@ export interface QueuedWrite {
 
 /** Returns the proposal's id. `shelf` stands in for the catalog's store. */
 export async function propose(
-  context: Context,
+  call: Call,
   lane: ServedLane,
   request: QueuedWrite,
   shelf?: Store,
@@ -37,51 +36,37 @@ export async function propose(
   const id = newProposalId();
   const base = { version: current.version, digest: digestOf(id, current.fields) };
   const at = new Date().toISOString();
-  const descriptor = {
-    lane: lane.id,
-    mount: lane.mount,
-    path: lane.path,
-    base,
-    by,
-    agent,
-    at,
-    mode,
-    message,
-    ...wait,
-  };
-  const store = shelf ?? (await context.store());
-  await store.write(await proposalRef(context, id), encodeProposal(descriptor, change), { cas: 0 });
-  context.audit({ event: "write", mode, outcome: "queued", lane: lane.id, proposal: id, rule: wait.rule });
-  await notifyOperator(context, { event: "proposal", lane: lane.id, proposal: id, rule: wait.rule, message });
+  const { mount, path } = lane;
+  const descriptor = { lane: lane.id, mount, path, base, by, agent, at, mode, message, ...wait };
+  const store = shelf ?? (await call.store());
+  await store.write(await proposalRef(call, id), encodeProposal(descriptor, change), { cas: 0 });
+  call.audit({ event: "write", mode, outcome: "queued", lane: lane.id, proposal: id, rule: wait.rule });
+  await notifyOperator(call, { event: "proposal", lane: lane.id, proposal: id, rule: wait.rule, message });
   return id;
 }
 
 /** One shelf for each catalog, so that a capture is never sent to another project's server. */
-async function unsentFolder(context: Context): Promise<string> {
-  return join(
-    context.folders.state,
-    UNSENT_FOLDER,
-    encodeURIComponent((await context.catalog()).file).slice(-200),
-  );
+async function unsentFolder(call: Call): Promise<string> {
+  return join(call.folders.state, UNSENT_FOLDER, encodeURIComponent((await call.catalog()).file).slice(-200));
 }
 
 /** Sealed files for a captured value that the store could not take, and which exists nowhere else. */
-export async function unsentShelf(context: Context): Promise<Store> {
+export async function unsentShelf(call: Call): Promise<Store> {
   const { LocalStore } = await import("../../stores/local/store.js");
-  const { folders } = context;
+  const { folders } = call;
   return new LocalStore({
     ...folders,
-    data: await unsentFolder(context),
+    data: await unsentFolder(call),
     config: join(folders.config, UNSENT_FOLDER),
   });
 }
 
 /** Moves what is on that shelf to the store. */
-export async function sendUnsent(context: Context): Promise<void> {
-  if (!existsSync(await unsentFolder(context))) return;
-  const [store, shelf] = await Promise.all([context.store(), unsentShelf(context)]);
-  for (const id of await shelf.list(await proposalRef(context))) {
-    const ref = await proposalRef(context, id);
+export async function sendUnsent(call: Call): Promise<void> {
+  if (!existsSync(await unsentFolder(call))) return;
+  const [store, shelf] = await Promise.all([call.store(), unsentShelf(call)]);
+  for (const id of await shelf.list(await proposalRef(call))) {
+    const ref = await proposalRef(call, id);
     try {
       await store.write(ref, (await shelf.read(ref)).fields, { cas: 0 }).catch((error: unknown) => {
         // An earlier attempt got this far.
@@ -89,7 +74,7 @@ export async function sendUnsent(context: Context): Promise<void> {
       });
       await shelf.purge(ref);
     } catch (error) {
-      context.io.note(`warning: proposal ${id} is still only on this machine: ${explain(error).message}`);
+      call.note(`warning: proposal ${id} is still only on this machine: ${explain(error).message}`);
     }
   }
 }

@@ -1,93 +1,80 @@
 // `put --from-exec`. Its command may revoke the old key, so all checks come first and no capture is lost.
 import { isUtf8 } from "node:buffer";
 import { basename } from "node:path";
-import { type Capture, captureOutput } from "../../child/capture.js";
-import type { Context } from "../../context.js";
-import type { ServedLane } from "../../model/catalog.js";
+import { marker } from "../../mask/marker.js";
+import { finderFor, Masker } from "../../mask/masker.js";
 import { explain, WardenError } from "../../model/errors.js";
-import { Secret } from "../../model/secret.js";
+import { type NamedSecret, Secret } from "../../model/secret.js";
 import { valueFromBytes } from "../../model/value.js";
-import { collapseRuleFor, GuardError, messageHolds } from "../../rules/guards.js";
-import { lockFor, reasonToWait } from "../../rules/writes.js";
-import type { Intent } from "./admit.js";
-import type { CurrentSecret } from "./commit.js";
-import { NO_IDENTITIES } from "./locks.js";
+import { checkCommandSucceeded, GuardError, messageHolds } from "../../rules/guards.js";
+import { checkApprovable } from "../../rules/locks.js";
+import type { Call } from "../call.js";
+import { reasonToWait } from "./limits.js";
+import { OpenPut, type PutPlan } from "./open-put.js";
 import { proposalRef, propose, type QueuedWrite, unsentShelf } from "./queue.js";
 import { authorship } from "./submit.js";
 
-interface Rotation extends Intent {
-  lane: ServedLane;
-  field: string;
-  base: CurrentSecret;
-  raw?: boolean;
-  keepToken?: boolean;
-}
-
-/** Runs the command and gives its output to `write`. If that fails, the output is kept as a proposal. */
-export async function rotate<T>(
-  context: Context,
-  rotation: Rotation,
-  write: (output: Buffer) => Promise<T>,
-): Promise<T> {
-  const { lane, field, base } = rotation;
-  await checkAhead(context, rotation);
-  const old = new Map([...base.fields].filter(([name]) => !lane.public?.includes(name)));
-  const capture = await captureOutput(context, field, old, rotation.keepToken === true);
-  const program = basename(context.childCommand[0] ?? "");
-  context.audit({
-    event: "write",
-    mode: "from-exec",
-    outcome: capture.failure ? "failed" : "captured",
-    lane: lane.id,
-    program,
-  });
-  try {
-    if (capture.failure)
-      throw new GuardError(
-        "failed-command",
-        `${capture.failure}, so its output is not stored`,
-        "fix the command, and check whether the old value still works",
-      );
-    return await write(capture.output);
-  } catch (error) {
-    throw capture.output.toString().trim() === ""
-      ? error
-      : await keep(context, rotation, capture, explain(error));
-  }
-}
-
-async function checkAhead(context: Context, { lane, base }: Rotation): Promise<void> {
-  const store = await context.store();
-  await collapseRuleFor(context, lane);
-  if (store.kind === "local" && lockFor(await context.catalog(), lane).approvals > 1) {
-    const cause = `${NO_IDENTITIES}, so nobody could approve the new value`;
-    throw new GuardError(
-      "lock.approvals",
-      cause,
-      "keep this lane on a server, or take lock.approvals out of the catalog",
-    );
-  }
-  if (await reasonToWait(context, lane, "put", base))
-    await store.assertWritable(await proposalRef(context, "probe"), { cas: 0 });
+export async function checkBeforeCommand(call: Call, { lane, base }: PutPlan): Promise<void> {
+  const store = await call.store();
+  // A mistake in the config would otherwise stop the write after the command.
+  await call.config("guards");
+  checkApprovable(await call.catalog(), lane);
+  if (await reasonToWait(call, lane, "put", base))
+    await store.assertWritable(await proposalRef(call, "probe"), { cas: 0 });
   else await store.assertWritable(lane, { cas: base.version });
 }
 
+/** The command's stderr, fit to show. It is masked here, so that the old values need not leave the broker. */
+export function maskStderr(
+  call: Call,
+  request: { id: string; stderr: Buffer; output: Buffer; tokens: NamedSecret[] },
+): string {
+  const { lane, field, base } = call.resume(request.id, OpenPut).plan;
+  const old = [...base.fields].filter(([name]) => !lane.public?.includes(name));
+  const values = [...old, [field, new Secret(request.output.toString().trim())] as const].map(
+    ([name, secret]) => ({ name, secret }),
+  );
+  const masker = new Masker(
+    finderFor([...values, ...request.tokens].filter(({ secret }) => secret.byteLength > 0)),
+  );
+  const text = Buffer.concat([masker.write(request.stderr), masker.end()]).toString();
+  // The command may have put the new key here alone, so whatever could be a key goes too.
+  return text.replace(/[\w+/=~-]{16,}/g, (word) =>
+    /\d|[a-z][A-Z]/.test(word) ? marker("possible key") : word,
+  );
+}
+
+/** If `write` fails, or the command did, its output is kept as a proposal. */
+export async function storeOrKeep<T>(
+  call: Call,
+  plan: PutPlan,
+  { program, failure, output }: { program: string; failure?: string; output: Buffer },
+  write: () => Promise<T>,
+): Promise<T> {
+  const outcome = failure ? "failed" : "captured";
+  call.audit({ event: "write", mode: "from-exec", outcome, lane: plan.lane.id, program: basename(program) });
+  try {
+    checkCommandSucceeded(failure);
+    return await write();
+  } catch (error) {
+    throw output.toString().trim() === "" ? error : await keep(call, plan, output, explain(error));
+  }
+}
+
 /** Returns the refusal, with word of where the value now is. */
-async function keep(
-  context: Context,
-  rotation: Rotation,
-  { output }: Capture,
-  refusal: WardenError,
-): Promise<WardenError> {
-  const { lane, field, base, raw, message = "" } = rotation;
+async function keep(call: Call, plan: PutPlan, output: Buffer, refusal: WardenError): Promise<WardenError> {
+  const { lane, field, base, raw, intent } = plan;
   const isText = isUtf8(output);
   const changes = new Map([
-    [field, isText ? valueFromBytes(output, raw === true) : new Secret(output.toString("base64"))],
+    [field, isText ? valueFromBytes(output, raw) : new Secret(output.toString("base64"))],
   ]);
   const request: QueuedWrite = {
     current: base,
     change: { action: "put", changes },
-    author: authorship(context, messageHolds(message, lane, changes) ? { mode: rotation.mode } : rotation),
+    author: authorship(
+      call,
+      messageHolds(intent.message ?? "", lane, changes) ? { mode: intent.mode } : intent,
+    ),
     wait: {
       rule: refusal instanceof GuardError ? refusal.rule : refusal.code,
       reason: `a capture that was not stored${isText ? "" : ", kept as base64"}: ${refusal.message}`,
@@ -95,10 +82,10 @@ async function keep(
   };
   let where: string;
   try {
-    const id = await propose(context, lane, request);
+    const id = await propose(call, lane, request);
     where = `the captured value is kept as proposal ${id}: ask a person to run \`warden review show ${id}\``;
   } catch {
-    const id = await propose(context, lane, request, await unsentShelf(context)).catch((error: unknown) => {
+    const id = await propose(call, lane, request, await unsentShelf(call)).catch((error: unknown) => {
       const cause = `${refusal.message}; the captured value could not be kept either: ${explain(error).message}`;
       throw new WardenError(
         refusal.code,

@@ -1,30 +1,25 @@
-import type { Context } from "../../context.js";
-import { lanesOn, secretFieldsOf, type ServedLane } from "../../model/catalog.js";
+import { secretFieldsOn, type ServedLane } from "../../model/catalog.js";
+import type { CurrentSecret } from "../../model/change.js";
 import { hasCode } from "../../model/errors.js";
 import { type Exposure, exposuresOf, stateOf, verdictChanges } from "../../model/exposure.js";
 import type { Fields, Secret } from "../../model/secret.js";
-import type { AnnotationChanges, Annotations } from "../../model/store.js";
+import type { AnnotationChanges } from "../../model/store.js";
+import type { Call } from "../call.js";
 
 /** Below this, one value turns up inside another by chance. */
 const SHORTEST_CONTAINED = 8;
 
-interface Before {
-  fields: Fields;
-  version: number;
-  annotations: Annotations;
-}
-
 /** Records whether the version that follows `before` still holds an exposed value. Where that cannot be known, records nothing. */
 export async function rotationVerdict(
-  context: Context,
+  call: Call,
   lane: ServedLane,
-  before: Before,
+  before: CurrentSecret,
   next: Fields,
 ): Promise<AnnotationChanges> {
   const exposures = exposuresOf(before.annotations);
   if (!exposures) return {};
-  const [store, catalog] = await Promise.all([context.store(), context.catalog()]);
-  const secretFields = lanesOn(catalog, lane).flatMap(secretFieldsOf);
+  const [store, catalog] = await Promise.all([call.store(), call.catalog()]);
+  const secretFields = secretFieldsOn(catalog, lane);
   const exposedValues = async ({ version, fields }: Exposure): Promise<Secret[] | undefined> => {
     try {
       const held =

@@ -1,16 +1,28 @@
 // The way of a write: guards, then the policy, then the store or the queue.
+import { accessSync, constants } from "node:fs";
+import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Context } from "../../context.js";
 import type { Authorship } from "../../model/authors.js";
 import type { ServedLane } from "../../model/catalog.js";
-import { hasCode, WardenError } from "../../model/errors.js";
+import type { CurrentSecret, Intent, SecretChange } from "../../model/change.js";
+import { explain, hasCode, WardenError, withLaneInHint } from "../../model/errors.js";
 import type { Fields } from "../../model/secret.js";
-import { writeConflict } from "../../model/store.js";
-import { checkMessageHoldsNone, checkValues, collapseRuleFor, findCollapse } from "../../rules/guards.js";
-import { reasonToWait } from "../../rules/writes.js";
-import { admitWrite, type Intent } from "./admit.js";
-import { commitChange, type CurrentSecret, readCurrent, type SecretChange } from "./commit.js";
-import { recordOverride, withFailureAudit } from "./record.js";
+import { locate, writeConflict } from "../../model/store.js";
+import { makePrivateFolder } from "../../os/files.js";
+import { withLock } from "../../os/lock.js";
+import { signatureOf } from "../../rules/caller.js";
+import {
+  checkMessageHoldsNone,
+  checkValues,
+  collapseRuleFor,
+  findCollapse,
+  GuardError,
+} from "../../rules/guards.js";
+import { collides } from "../../rules/writes.js";
+import type { Call } from "../call.js";
+import { notifyOperator } from "../notify.js";
+import { commitChange, readCurrent } from "./commit.js";
+import { reasonToWait } from "./limits.js";
 
 /** A version (0 on KV v1) for a write that landed, or a proposal and why it waits. */
 export type WriteOutcome =
@@ -19,26 +31,16 @@ export type WriteOutcome =
 /** How long a writer tries again while others change other fields. */
 const RETRY_MS = 60_000;
 
-/** Sets imported fields, unless one of them has changed since `base`. A write that has to wait is no error here. */
-export function submitImport(
-  context: Context,
-  lane: ServedLane,
-  { base, changes, message }: { base: CurrentSecret; changes: Fields; message: string },
-): Promise<WriteOutcome> {
-  const intent = { mode: "import", message, unverified: true };
-  return withFailureAudit(context, lane, intent.mode, async () => {
-    await admitWrite(context, lane, "put", intent);
-    return performWrite(context, lane, base, { action: "put", changes }, intent);
-  });
-}
+/** What the caller is told of a write. */
+export type Written = WriteOutcome & { lane: string };
 
-export function authorship({ caller }: Context, { mode, message }: Intent): Authorship {
-  return { by: caller.id, agent: caller.kind === "agent", mode, message };
+export function authorship({ caller }: Call, { mode, message }: Intent): Authorship {
+  return { by: caller.id, agent: signatureOf(caller).agent, mode, message };
 }
 
 /** Lands or queues a write that `admitWrite` let through with `base`. */
 export async function performWrite(
-  context: Context,
+  call: Call,
   lane: ServedLane,
   base: CurrentSecret,
   change: SecretChange,
@@ -47,41 +49,34 @@ export async function performWrite(
   const changes: Fields = change.action === "put" ? change.changes : new Map();
   checkValues(changes);
   checkMessageHoldsNone(intent.message, lane, changes);
-  const store = await context.store();
-  const collapseRule = await collapseRuleFor(context, lane);
-  const author = authorship(context, intent);
+  const store = await call.store();
+  const collapseRule = collapseRuleFor(lane, await call.config("guards"));
+  const author = authorship(call, intent);
   const deadline = Date.now() + RETRY_MS;
 
   const attempt = async (current: CurrentSecret, lostRace: boolean): Promise<WriteOutcome> => {
     const collapse = findCollapse(collapseRule, current.fields, changes);
     if (collapse && !intent.force) throw collapse;
-    const wait = await reasonToWait(context, lane, change.action, current, lostRace);
+    const wait = await reasonToWait(call, lane, change.action, current, lostRace);
     let outcome: WriteOutcome;
     if (wait) {
       const { propose } = await import("./queue.js");
       outcome = {
-        proposal: await propose(context, lane, { current, change, author, wait }),
+        proposal: await propose(call, lane, { current, change, author, wait }),
         reason: wait.reason,
       };
     } else {
       if (collides(base, current, change)) throw new Collision(writeConflict(lane));
-      outcome = { version: await commitChange(context, lane, current, change, author) };
-      context.audit({
-        event: "write",
-        mode: intent.mode,
-        outcome: "ok",
-        lane: lane.id,
-        version: outcome.version,
-      });
+      outcome = { version: await commitChange(call, lane, current, change, author) };
+      const { version } = outcome;
+      call.audit({ event: "write", mode: intent.mode, outcome: "ok", lane: lane.id, version });
     }
-    if (intent.force) await recordOverride(context, lane, intent, outcome, collapse?.rule);
+    if (intent.force) await recordOverride(call, lane, intent, outcome, collapse?.rule);
     return outcome;
   };
 
-  if (lane.engine === "kv1") {
-    const { inTurn } = await import("./turns.js");
-    return inTurn(context, lane, async () => attempt(await readCurrent(store, lane), false));
-  }
+  if (lane.engine === "kv1")
+    return inTurn(call, lane, async () => attempt(await readCurrent(store, lane), false));
   for (let round = 0; ; round++) {
     // A delete has no check-and-set, so a last look has to do.
     const isFresh = round === 0 && change.action !== "delete";
@@ -101,12 +96,45 @@ class Collision extends WardenError {
   }
 }
 
-/** Whether someone has changed, since `base`, what this write would change. */
-function collides(base: CurrentSecret, current: CurrentSecret, change: SecretChange): boolean {
-  if (change.action !== "put")
-    return base.version !== current.version || base.fields.size !== current.fields.size;
-  return [...change.changes.keys()].some((field) => {
-    const [was, now] = [base.fields.get(field), current.fields.get(field)];
-    return was ? !was.equals(now) : now !== undefined;
-  });
+/** KV v1 has no check-and-set, but the writers on one machine can take turns. */
+function inTurn<T>({ folders }: Call, lane: ServedLane, work: () => Promise<T>): Promise<T> {
+  const folder = join(folders.state, "locks");
+  try {
+    makePrivateFolder(folder);
+    accessSync(folder, constants.W_OK);
+  } catch {
+    // A sandbox with a read-only home.
+    return work();
+  }
+  return withLock(join(folder, encodeURIComponent(locate(lane)).slice(-200)), work);
+}
+
+/** Puts the failure of a write in the audit log. */
+export async function withFailureAudit<T>(
+  call: Call,
+  lane: ServedLane,
+  mode: string,
+  work: () => Promise<T>,
+): Promise<T> {
+  try {
+    return await work();
+  } catch (error) {
+    const event = hasCode(error, "guard", "refused", "catalog") ? "refusal" : "write";
+    const rule = error instanceof GuardError ? error.rule : undefined;
+    call.audit({ event, mode, outcome: explain(error).code, lane: lane.id, rule });
+    throw withLaneInHint(error, lane);
+  }
+}
+
+/** `rule` is the guard that was passed, if one stood in the way. */
+export async function recordOverride(
+  call: Call,
+  { id: lane }: ServedLane,
+  { mode, message }: Intent,
+  { version, proposal }: { version?: number; proposal?: string },
+  rule: string | undefined,
+): Promise<void> {
+  const outcome = version === undefined ? "queued" : "ok";
+  call.audit({ event: "override", mode, outcome, lane, version, proposal, rule });
+  await notifyOperator(call, { event: "override", lane, version, proposal, rule, message });
 }

@@ -6,14 +6,14 @@ import { hijacksProcess, VARIABLE_NAME } from "../../model/variables.js";
 import { pastedSecret } from "../pasted.js";
 import { isPlainSetting } from "./plain.js";
 
-interface Span {
+export interface LineSpan {
   line: number;
   /** Offsets of whole lines. */
   from: number;
   to: number;
 }
 
-export interface Variable extends Span {
+export interface Variable extends LineSpan {
   name: string;
   value: Secret;
   isPlain: boolean;
@@ -124,7 +124,7 @@ function valueProblem(raw: string, value: string, isQuoted: boolean): string | u
   return value === "" ? EMPTY : undefined;
 }
 
-export function withoutLines(text: string, spans: readonly Span[]): string {
+export function withoutLines(text: string, spans: readonly LineSpan[]): string {
   return (
     spans.map(({ from }, at) => text.slice(spans[at - 1]?.to ?? 0, from)).join("") +
     text.slice(spans.at(-1)?.to ?? 0)

@@ -28,6 +28,7 @@ export interface LanePlan {
   more?: { env: Record<string, string>; public: string[] };
 }
 
+/** The folder of `file` has its links resolved. */
 export function planLanes(
   catalog: Catalog,
   file: string,
@@ -36,7 +37,7 @@ export function planLanes(
   placement: Placement,
 ): LanePlan[] {
   const root = realpathSync(dirname(catalog.file));
-  const inProject = relative(root, realpathSync(dirname(file)));
+  const inProject = relative(root, dirname(file));
   const label =
     inProject === "" || inProject.startsWith("..") ? basename(file) : `${inProject}/${basename(file)}`;
   const fileId = placement.id ?? (slug(label) || "env");

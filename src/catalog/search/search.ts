@@ -1,10 +1,10 @@
 import MiniSearch from "minisearch";
 import type { Lane } from "../../model/catalog.js";
-import { WardenError } from "../../model/errors.js";
+import { usageError } from "../../model/errors.js";
 import { interpret, type Meaning } from "./need.js";
 import { isGeneric, termOf, variableNames, wordsOf } from "./words.js";
 
-export interface Hit {
+export interface LaneMatch {
   lane: Lane;
   score: number;
   /** The share of the need's telling words that the lane has. */
@@ -17,13 +17,9 @@ const CUT_OFF = 0.4;
 const MAX_NEED_LENGTH = 1000;
 
 /** The lanes that fit a need, best first. */
-export function searchLanes(lanes: readonly Lane[], need: string, limit = 5): Hit[] {
+export function searchLanes(lanes: readonly Lane[], need: string, limit = 5): LaneMatch[] {
   if (need.length > MAX_NEED_LENGTH) {
-    throw new WardenError(
-      "usage",
-      `the need is over the limit of ${MAX_NEED_LENGTH} characters`,
-      "say it in a few words",
-    );
+    throw usageError(`the need is over the limit of ${MAX_NEED_LENGTH} characters`, "say it in a few words");
   }
   const documents = lanes.map(documentOf);
   const laneWords = documents.map(({ id, title, keywords, variables, owner }) =>

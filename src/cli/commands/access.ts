@@ -1,15 +1,11 @@
 import type { Command } from "commander";
-import { deliver, type Source } from "../../broker/access/deliver.js";
-import { readLane } from "../../broker/access/read-lane.js";
-import { chooseField, selectLanes } from "../../catalog/select.js";
-import type { Context } from "../../context.js";
-import { fieldsOf, type ServedLane, variablesOf } from "../../model/catalog.js";
-import { WardenError } from "../../model/errors.js";
-import { type DeliveryOptions, readRequest } from "../delivery/request.js";
-import { addDeliveryOptions } from "./delivery-options.js";
-import { examples } from "./help.js";
+import { severalLanes } from "../../model/delivery.js";
+import type { Cli } from "../cli.js";
+import { deliver } from "../delivery/deliver.js";
+import { addDeliveryOptions, type DeliveryOptions } from "../delivery/request.js";
+import { examples } from "./options.js";
 
-export function define(command: Command, context: Context): void {
+export function define(command: Command, cli: Cli): void {
   addDeliveryOptions(command)
     .usage("<lanes...> [options] [--exec -- COMMAND [ARG...]]")
     .argument("<lanes...>", "one lane, or several with --exec")
@@ -24,45 +20,8 @@ export function define(command: Command, context: Context): void {
         "warden access npm-publish --fingerprint",
       ),
     )
-    .action(async (ids: string[], options: DeliveryOptions) => {
-      if (ids.length > 1 && !options.exec) {
-        throw new WardenError(
-          "usage",
-          "only --exec takes several lanes, or a command",
-          "end with `--exec -- COMMAND`, or name one lane",
-        );
-      }
-      const request = await readRequest(context, options);
-      const lanes = await selectLanes(await context.catalog(), ids);
-      rejectSharedVariables(lanes);
-      const sourceOf = (lane: ServedLane): Source => ({
-        subject: lane,
-        leased: lane.engine === "dynamic",
-        fetch: (direct) => {
-          const oneField = options.field !== undefined || options.format === "raw";
-          return readLane(context, lane, {
-            direct,
-            fields: oneField ? [chooseField(lane, options.field)] : fieldsOf(lane),
-          });
-        },
-        store: () => context.store(),
-      });
-      await deliver(context, lanes.map(sourceOf), request);
+    .action(async (lanes: string[], options: DeliveryOptions) => {
+      if (lanes.length > 1 && !options.exec) throw severalLanes();
+      await deliver(cli, options, (delivery) => cli.ask("access", { lanes, field: options.field, delivery }));
     });
-}
-
-function rejectSharedVariables(lanes: readonly ServedLane[]): void {
-  const claims = new Map<string, string>();
-  for (const lane of lanes) {
-    for (const [variable] of variablesOf(lane)) {
-      const other = claims.get(variable);
-      if (other)
-        throw new WardenError(
-          "usage",
-          `${other} and ${lane.id} both set ${variable}`,
-          "use one of them, or rename the variable in the catalog",
-        );
-      claims.set(variable, lane.id);
-    }
-  }
 }

@@ -1,10 +1,12 @@
-import type { Counts, OpenItems, Tally } from "../../broker/audit.js";
+import type { Tally } from "../../audit/count.js";
+import type { AuditFilter, Digest, LogState } from "../../broker/audit.js";
 import type { AuditRecord } from "../../model/audit-event.js";
-import { formatAge } from "../../model/duration.js";
+import { describeAuthor } from "../../model/authors.js";
+import { formatAge, timeToSeconds } from "../../model/duration.js";
 import { printable } from "../../model/text.js";
+import type { Cli } from "../cli.js";
 import type { Io } from "../io.js";
 
-const BATCH = 500;
 const HEADER = ["TIME", "CALLER", "EVENT", "MODE", "OUTCOME", "LANE", "DETAIL"];
 /** Fixed, since the rows are printed as they are read. */
 const WIDTHS = [20, 18, 12, 11, 8, 20];
@@ -17,51 +19,51 @@ const aligned = (cells: readonly string[]): string =>
       .trimEnd(),
   );
 
-function rowOf({
-  time,
-  caller,
-  agent,
-  event,
-  mode,
-  outcome,
-  lane,
-  program,
-  version,
-  proposal,
-  rule,
-}: AuditRecord): string {
+function rowOf(record: AuditRecord): string {
+  const { time, caller, agent, event, mode, outcome, lane = "-", program, version, proposal, rule } = record;
   const detail = [program, version && `v${version}`, proposal, rule && `rule ${rule}`]
     .filter(Boolean)
     .join(", ");
   return aligned([
-    time.replace(/\.\d+/, ""),
-    agent ? `${caller} (agent)` : caller,
+    timeToSeconds(time),
+    describeAuthor({ by: caller, agent }),
     event,
     mode,
     outcome,
-    lane ?? "-",
+    lane,
     detail,
   ]);
 }
 
-/** A table or a JSON array, in constant memory. Returns the number of records. */
-export function printRecords(io: Io, records: Iterable<AuditRecord>, asJson: boolean): number {
+/** A table or a JSON array, in constant memory. */
+export async function printLog(cli: Cli, filter: AuditFilter, since: string): Promise<LogState> {
+  const { io, json } = cli;
   let printed = 0;
-  let text = asJson ? "[" : "";
-  for (const record of records) {
-    if (asJson) text += `${printed > 0 ? "," : ""}\n  ${JSON.stringify(record)}`;
-    else text += `${printed > 0 ? "" : `${aligned(HEADER)}\n`}${rowOf(record)}\n`;
-    if (++printed % BATCH > 0) continue;
-    io.raw(text);
-    text = "";
+  const textOf = (record: AuditRecord): string => {
+    const isFirst = printed++ === 0;
+    if (json) return `${isFirst ? "[" : ","}\n  ${JSON.stringify(record)}`;
+    return `${isFirst ? `${aligned(HEADER)}\n` : ""}${rowOf(record)}\n`;
+  };
+  let page = await cli.ask("auditLog", filter);
+  for (; ; page = await cli.ask("auditLog", { next: page.next })) {
+    io.raw(page.records.map(textOf).join(""));
+    if (page.next === undefined) break;
   }
-  io.raw(asJson ? `${text}${printed > 0 ? "\n" : ""}]\n` : text);
-  return printed;
+  if (json) io.raw(printed > 0 ? "\n]\n" : "[]\n");
+  else if (printed === 0) io.note(`no event of the last ${since} matches in ${page.folder}`);
+  return page;
 }
 
 const MOST_ROWS = 10;
 
-export function printDigest(io: Io, since: string, digest: Counts & OpenItems): void {
+export async function printDigest(cli: Cli, filter: AuditFilter, since: string): Promise<LogState> {
+  const { digest, ...state } = await cli.ask("digest", filter);
+  if (cli.json) cli.io.json(digest);
+  else printSections(cli.io, since, digest);
+  return state;
+}
+
+function printSections(io: Io, since: string, digest: Digest): void {
   const section = (title: string, total: number | undefined, rows: string[][] = [], more = ""): void => {
     io.print("", `${title}: ${total ?? "unknown"}`);
     io.table(

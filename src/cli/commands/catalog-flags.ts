@@ -1,4 +1,4 @@
-import { WardenError } from "../../model/errors.js";
+import { usageError } from "../../model/errors.js";
 import type { Entry } from "../../yaml/render.js";
 
 type Texts =
@@ -28,21 +28,20 @@ function variables(flag: string, pairs: readonly string[] | undefined): Entry | 
   const entries = listOf(pairs)?.map((pair) => /^([^=]+)=(.+)$/s.exec(pair)?.slice(1) ?? []);
   if (!entries) return undefined;
   if (entries.some((entry) => entry.length === 0)) {
-    throw new WardenError(
-      "usage",
+    throw usageError(
       `${flag} takes VARIABLE=field`,
       `write it as ${flag} NPM_TOKEN=token: the field's name, never its value`,
     );
   }
   const byName = Object.fromEntries(entries) as Record<string, string>;
   if (Object.keys(byName).length === entries.length) return byName;
-  throw new WardenError("usage", `${flag} names a variable twice`, "give each variable one field");
+  throw usageError(`${flag} names a variable twice`, "give each variable one field");
 }
 
 export function entryFromFlags(flags: AddFlags): Entry {
   const { id, title, owner, risk, engine, mount, path, writes, route, interimOwner, interimUntil } = flags;
   if ((interimOwner === undefined) !== (interimUntil === undefined)) {
-    throw new WardenError("usage", "--interim-owner and --interim-until go together", "give both");
+    throw usageError("--interim-owner and --interim-until go together", "give both");
   }
   return {
     id,

@@ -1,16 +1,13 @@
 import { type Command, Option } from "commander";
 import type { Addition } from "../../broker/lanes/add.js";
-import type { DiscoverOptions } from "../../broker/lanes/discover.js";
-import { boundaryNote, nextStep } from "../../broker/lanes/usage.js";
-import { findCatalog } from "../../catalog/load.js";
-import type { Context } from "../../context.js";
-import { type Catalog, isServed } from "../../model/catalog.js";
+import type { DiscoverRequest } from "../../broker/lanes/discover.js";
 import { EXIT } from "../../model/errors.js";
 import { count } from "../../model/text.js";
+import type { Cli } from "../cli.js";
 import { type AddFlags, entryFromFlags } from "./catalog-flags.js";
-import { examples } from "./help.js";
+import { examples } from "./options.js";
 
-export function define(command: Command, context: Context): void {
+export function define(command: Command, cli: Cli): void {
   command.addHelpText(
     "after",
     examples("warden catalog lint", "warden catalog add --help", "warden catalog discover secret"),
@@ -20,7 +17,7 @@ export function define(command: Command, context: Context): void {
     .command("lint")
     .description("Find pasted secrets, mixed risks, missing owners and what is overdue (exit 9)")
     .addHelpText("after", examples("warden catalog lint", "warden catalog lint --json"))
-    .action(() => lint(context));
+    .action(() => lint(cli));
 
   command
     .command("add")
@@ -52,7 +49,7 @@ export function define(command: Command, context: Context): void {
         'warden catalog add --id vpn --title "VPN profile" --owner it --route https://wiki.example.com/vpn',
       ),
     )
-    .action((flags: AddFlags) => add(context, flags));
+    .action((flags: AddFlags) => add(cli, flags));
 
   command
     .command("discover")
@@ -68,30 +65,27 @@ export function define(command: Command, context: Context): void {
         "warden catalog discover secret --prefix ci --owner platform",
       ),
     )
-    .action((mount: string, options: DiscoverOptions) => discover(context, mount, options));
+    .action((mount: string, options: object) => discover(cli, { ...options, mount }));
 }
 
-async function lint(context: Context): Promise<void> {
-  const file = findCatalog(context);
-  const findings = (await import("../../catalog/lint.js")).lintCatalog(file);
-  if (context.options.json) context.io.json(findings);
-  else if (findings.length === 0) context.io.note(`no findings in ${file}`);
-  else context.io.print(...findings.map(({ line, rule, message }) => `${file}:${line}: ${rule}: ${message}`));
+async function lint(cli: Cli): Promise<void> {
+  const { file, findings } = await cli.ask("lint", null);
+  if (cli.json) cli.io.json(findings);
+  else if (findings.length === 0) cli.io.note(`no findings in ${file}`);
+  else cli.io.print(...findings.map(({ line, rule, message }) => `${file}:${line}: ${rule}: ${message}`));
   if (findings.length > 0) process.exitCode = EXIT.finding;
 }
 
-async function add(context: Context, flags: AddFlags): Promise<void> {
-  const { addLane } = await import("../../broker/lanes/add.js");
-  const { io, caller } = context;
-  const addition = await addLane(context, entryFromFlags(flags), flags.force === true);
-  const { verdict, similarity, nearest, lane, waits, failure } = addition;
+async function add(cli: Cli, flags: AddFlags): Promise<void> {
+  const { io } = cli;
+  const addition = await cli.ask("addLane", { entry: entryFromFlags(flags), force: flags.force === true });
+  const { verdict, similarity, nearest, lane, next, waits, remarks, failure } = addition;
   const created = verdict !== "duplicate";
-  if (context.options.json)
+  if (cli.json)
     io.json({ verdict, similarity, nearest, id: lane.id, created, status: lane.status ?? "published" });
-  else io.print(summary(addition, flags), `  ${nextStep(lane, caller)}`);
+  else io.print(summary(addition, flags), `  ${next}`);
   if (failure) io.note(`warning: the lane was not compared with the others: ${failure}`);
-  if (created)
-    for (const note of notesOn(addition, flags, await context.catalog(), caller.kind)) io.note(note);
+  for (const remark of remarks) io.note(remark);
   if (waits) process.exitCode = EXIT.queued;
 }
 
@@ -102,31 +96,11 @@ function summary({ verdict, similarity, nearest, lane }: Addition, { force }: Ad
   return `${verdict}: ${added}${verdict === "overlap" ? `; it is like ${nearest.join(", ")} (similarity ${similarity ?? 0})` : ""}`;
 }
 
-function notesOn(
-  { lane, waits }: Addition,
-  flags: AddFlags,
-  catalog: Catalog,
-  caller: "agent" | "person",
-): string[] {
-  const askedLow = flags.risk?.toLowerCase() === "low";
-  return [
-    waits && `${lane.id} waits for a person, because ${waits}`,
-    caller === "agent" &&
-      (askedLow || flags.public) &&
-      "an agent's lane is always high risk and has no public fields",
-    caller === "person" &&
-      askedLow &&
-      lane.risk === "high" &&
-      `${lane.id} counts as high risk, since another lane on its path is`,
-    isServed(lane) && boundaryNote(catalog, lane.id),
-  ].filter((note) => typeof note === "string");
-}
-
-async function discover(context: Context, mount: string, options: DiscoverOptions): Promise<void> {
-  const { io } = context;
-  const result = await (await import("../../broker/lanes/discover.js")).discover(context, mount, options);
+async function discover(cli: Cli, options: DiscoverRequest): Promise<void> {
+  const { io } = cli;
+  const result = await cli.ask("discover", options);
   const { drafted, known, skipped } = result;
-  if (context.options.json) io.json(result);
+  if (cli.json) io.json(result);
   else if (drafted.length > 0)
     io.table(
       ["LANE", "PATH", "PROVIDES"],

@@ -1,13 +1,11 @@
 import type { Command } from "commander";
-import { runChecks } from "../../broker/check.js";
-import { selectLanes } from "../../catalog/select.js";
-import type { Context } from "../../context.js";
 import { EXIT } from "../../model/errors.js";
-import { examples } from "./help.js";
+import type { Cli } from "../cli.js";
+import { examples } from "./options.js";
 
 const COLOURS = { ok: "green", note: "yellow", fail: "red" } as const;
 
-export function define(command: Command, context: Context): void {
+export function define(command: Command, cli: Cli): void {
   command
     .argument("[lanes...]", "every lane, unless some are named")
     .addHelpText(
@@ -15,14 +13,10 @@ export function define(command: Command, context: Context): void {
       `\nReads capabilities and metadata, never a value. Exits 9 if a check fails.\n${examples("warden check", "warden check npm-publish --json")}`,
     )
     .action(async (ids: string[]) => {
-      const results = await runChecks(
-        context,
-        await selectLanes(await context.catalog(), ids),
-        ids.length > 0,
-      );
-      if (context.options.json) context.io.json(results);
+      const results = await cli.ask("check", { lanes: ids });
+      if (cli.json) cli.io.json(results);
       else
-        context.io.table(
+        cli.io.table(
           [],
           results.map(({ status, check, lane, detail }) => [
             { text: status, colour: COLOURS[status] },

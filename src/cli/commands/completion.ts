@@ -1,10 +1,10 @@
 import { Argument, type Command, Option } from "commander";
-import type { Context } from "../../context.js";
+import type { Cli } from "../cli.js";
 import { SCRIPTS } from "../completion/scripts.js";
 import { suggest } from "../completion/suggest.js";
-import { examples } from "./help.js";
+import { examples } from "./options.js";
 
-export function define(command: Command, context: Context): void {
+export function define(command: Command, cli: Cli): void {
   command
     .addArgument(new Argument("<shell>").choices(Object.keys(SCRIPTS)))
     .addOption(new Option("--suggest", "complete the words on stdin").hideHelp())
@@ -18,8 +18,8 @@ export function define(command: Command, context: Context): void {
     )
     .action(async (shell: keyof typeof SCRIPTS, options: { suggest?: true }) => {
       if (options.suggest) {
-        const words = (await context.io.readStdin(1024 * 1024)).toString().split("\n").slice(0, -1);
-        context.io.print(...(await suggest(context, words)));
-      } else context.io.raw(SCRIPTS[shell]);
+        const words = (await cli.io.readStdin(1024 * 1024)).toString().split("\n").slice(0, -1);
+        cli.io.print(...(await suggest(cli, words)));
+      } else cli.io.raw(SCRIPTS[shell]);
     });
 }

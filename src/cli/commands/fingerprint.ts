@@ -1,12 +1,11 @@
 import type { Command } from "commander";
-import type { Context } from "../../context.js";
-import { WardenError } from "../../model/errors.js";
+import { usageError } from "../../model/errors.js";
 import { MAX_VALUE_BYTES } from "../../model/secret.js";
 import { valueFromBytes } from "../../model/value.js";
-import { fingerprinter } from "../../stores/fingerprint.js";
-import { examples } from "./help.js";
+import type { Cli } from "../cli.js";
+import { examples } from "./options.js";
 
-export function define(command: Command, context: Context): void {
+export function define(command: Command, cli: Cli): void {
   command
     .option("--raw", "keep the final line end of a single line, as `put --raw` does")
     .addHelpText(
@@ -14,11 +13,11 @@ export function define(command: Command, context: Context): void {
       examples("warden fingerprint < key.txt", "warden access npm-publish --fingerprint   # to compare"),
     )
     .action(async ({ raw }: { raw?: true }) => {
-      const value = valueFromBytes(await context.io.readStdin(MAX_VALUE_BYTES), raw === true);
+      const value = valueFromBytes(await cli.io.readStdin(MAX_VALUE_BYTES), raw === true);
       if (value.byteLength === 0)
-        throw new WardenError("usage", "stdin is empty", "pipe in the value: `warden fingerprint < FILE`");
-      const fingerprint = fingerprinter(context)(value);
-      if (context.options.json) context.io.json({ fingerprint });
-      else context.io.print(fingerprint);
+        throw usageError("stdin is empty", "pipe in the value: `warden fingerprint < FILE`");
+      const fingerprint = await cli.ask("fingerprint", { value });
+      if (cli.json) cli.io.json({ fingerprint });
+      else cli.io.print(fingerprint);
     });
 }

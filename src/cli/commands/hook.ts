@@ -1,10 +1,10 @@
 import type { Command } from "commander";
-import type { Context } from "../../context.js";
 import { HARNESS_NAMES } from "../../harness/harnesses/index.js";
-import { answerEvent } from "../../harness/hook/answer.js";
-import { examples } from "./help.js";
+import type { Cli } from "../cli.js";
+import { runHook } from "../hook.js";
+import { examples } from "./options.js";
 
-export function define(command: Command, context: Context): void {
+export function define(command: Command, cli: Cli): void {
   command
     .argument("<harness>", HARNESS_NAMES)
     .addHelpText(
@@ -15,5 +15,5 @@ export function define(command: Command, context: Context): void {
           `echo '{"tool_name":"Bash","tool_input":{"command":"bao print token"}}' | warden hook claude`,
         ),
     )
-    .action((name: string) => answerEvent(context, name));
+    .action((name: string) => runHook(cli, name));
 }

@@ -1,69 +1,40 @@
-import type { Stored } from "../../broker/import/store-lanes.js";
-import { boundaryNote, execCommand } from "../../broker/lanes/usage.js";
-import type { DotenvFile } from "../../catalog/dotenv/file.js";
-import { isNamedLikeSecret } from "../../catalog/dotenv/plain.js";
-import type { Context } from "../../context.js";
-import { locate } from "../../model/store.js";
+import type { Imported } from "../../broker/import/import.js";
 import { count } from "../../model/text.js";
 import { askGit } from "../../os/git.js";
+import type { Cli } from "../cli.js";
 
-/** Says by name what became of each variable, and returns the same for `--json`. */
+/** Says by name what became of each variable, and returns the same for `--json`. `name` is the file as typed. */
 export async function reportImport(
-  context: Context,
+  cli: Cli,
   name: string,
-  source: DotenvFile,
-  stored: readonly Stored[],
+  file: string,
+  imported: Imported,
 ): Promise<object> {
-  const { io } = context;
-  const note = (message: string, names: readonly string[]): void => {
-    if (names.length > 0) io.note(`${message}: ${names.join(", ")}`);
-  };
-  const lanes = stored.map(({ plan: { lane, values }, added, proposal, waits }) => {
-    const variables = [...values.values()].map((variable) => variable.name);
-    const [path, there] = [locate(lane), values.size - added.length];
+  const { io } = cli;
+  const { skipped, remarks, boundaryNote, command } = imported;
+  const lanes = imported.lanes.map(({ waits, ...lane }) => {
+    const { id, path, variables, added, proposal } = lane;
     const outcome = proposal === undefined ? "stored and read back" : `queued for review as ${proposal}`;
+    const there = variables.length - added.length;
     const parts = [
       added.length > 0 && `${count(added.length, "variable")} ${outcome}`,
       there > 0 && `${there} already stored`,
     ];
-    io.note(`${lane.id} (${path}): ${parts.filter(Boolean).join(", ")}`);
-    if (waits) io.note(`${lane.id} is a draft, because ${waits}`);
-    return { id: lane.id, path, variables, public: lane.public ?? [], added, proposal };
+    io.note(`${id} (${path}): ${parts.filter(Boolean).join(", ")}`);
+    if (waits) io.note(`${id} is a draft, because ${waits}`);
+    return lane;
   });
-  const namesOf = (key: "isPlain" | "hasReference"): string[] =>
-    source.variables.filter((variable) => variable[key]).map((variable) => variable.name);
-  const publicFields = lanes.flatMap((lane) => lane.public);
-  note("public, so not masked", publicFields);
-  note(
-    "masked like secrets until a person imports the file",
-    namesOf("isPlain").filter((plain) => context.caller.kind === "agent" && !publicFields.includes(plain)),
-  );
-  if (context.caller.kind === "person")
-    note(
-      "masked wherever they appear; if one is no secret, add it to the lane's `public` and run `warden policy apply`",
-      source.variables
-        .map((variable) => variable.name)
-        .filter((each) => !isNamedLikeSecret(each) && !publicFields.includes(each)),
-    );
-  note("stored as written, with no $ reference expanded", namesOf("hasReference"));
-  const skipped = source.skipped.map(({ line, name: variable, reason }) => ({
-    line,
-    name: variable,
-    reason,
-  }));
+  for (const [remark, names] of remarks) if (names.length > 0) io.note(`${remark}: ${names.join(", ")}`);
   for (const { line, name: variable, reason } of skipped)
     io.note(`${name}:${line}: ${variable ?? "this line"} was not imported: ${reason}`);
-  if (stored.length === 0) {
+  if (lanes.length === 0) {
     io.note(`nothing to import from ${name}`);
     return { lanes, skipped };
   }
-  if ((await askGit(["rev-list", "-1", "--all"], source.file, context.env))?.stdout)
+  if ((await askGit(["rev-list", "-1", "--all"], file, cli.env))?.stdout)
     io.note(`${name} is in git's history, where its values stay readable: rotate them`);
-  const isNew = stored.some(({ plan }) => plan.entry);
-  const boundary = isNew && boundaryNote(await context.catalog(), "what was imported");
-  if (boundary) io.note(boundary);
-  const command = execCommand(stored.map(({ plan }) => plan.lane));
-  if (!context.options.json) {
+  if (boundaryNote) io.note(boundaryNote);
+  if (!cli.json) {
     io.note(`in place of ${name}, run:`);
     io.print(command);
   }

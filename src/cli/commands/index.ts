@@ -1,15 +1,15 @@
 import type { Command } from "commander";
-import type { Context } from "../../context.js";
+import type { Cli } from "../cli.js";
 
 /** Declares a command's arguments, options, examples and action. */
 export interface CommandModule {
-  define(command: Command, context: Context): void;
+  define(command: Command, cli: Cli): void;
 }
 
-type Entry = readonly [summary: string, load: () => Promise<CommandModule>];
+type CommandEntry = readonly [summary: string, load: () => Promise<CommandModule>];
 
 /** Every command by help heading. Only the one that is called gets loaded. */
-export const COMMANDS: Readonly<Record<string, Readonly<Record<string, Entry>>>> = {
+export const COMMANDS: Readonly<Record<string, Readonly<Record<string, CommandEntry>>>> = {
   "Find a secret:": {
     list: ["List the lanes", () => import("./list.js")],
     show: ["Describe a lane and how to use it", () => import("./show.js")],

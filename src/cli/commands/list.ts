@@ -1,14 +1,14 @@
 import type { Command } from "commander";
-import { provides } from "../../broker/lanes/usage.js";
-import type { Context } from "../../context.js";
 import type { Lane } from "../../model/catalog.js";
-import { examples } from "./help.js";
+import type { Cli } from "../cli.js";
+import { provides } from "./lane-text.js";
+import { examples } from "./options.js";
 
-export function define(command: Command, context: Context): void {
+export function define(command: Command, cli: Cli): void {
   command.addHelpText("after", examples("warden list", "warden list --json")).action(async () => {
-    const { lanes } = await context.catalog();
-    const { io } = context;
-    if (context.options.json) io.json(lanes);
+    const lanes = await cli.ask("list", null);
+    const { io } = cli;
+    if (cli.json) io.json(lanes);
     else if (lanes.length === 0)
       io.note("no lanes yet: add one with `warden import FILE` or `warden catalog add`");
     else io.table(["LANE", "RISK", "OWNER", "PROVIDES", "TITLE"], lanes.map(row));

@@ -1,22 +1,15 @@
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import type { Command } from "commander";
-import { requirePerson } from "../../boundary/person-only.js";
-import { applyRecords, planRecords } from "../../broker/policy/records.js";
-import type { Context } from "../../context.js";
-import { EXIT, WardenError } from "../../model/errors.js";
+import type { ApplyRequest } from "../../broker/policy/policy.js";
+import { EXIT, toError, usageError } from "../../model/errors.js";
 import { count } from "../../model/text.js";
 import { writeAtomically } from "../../os/files.js";
-import { which } from "../../os/which.js";
-import { agentTokenCommand } from "../../stores/openbao/names.js";
-import { applyPlan, objectionTo } from "../../stores/openbao/policy/apply.js";
-import { type PlanOptions, planPolicies } from "../../stores/openbao/policy/plan.js";
-import { renderPolicies } from "../../stores/openbao/policy/render.js";
-import { OpenBaoStore } from "../../stores/openbao/store.js";
-import { examples } from "./help.js";
+import type { Cli } from "../cli.js";
+import { examples } from "./options.js";
 import { differenceLines, planJson, reachLines } from "./policy-report.js";
 
-export function define(command: Command, context: Context): void {
+export function define(command: Command, cli: Cli): void {
   command.addHelpText(
     "after",
     examples("warden policy apply --dry-run", "warden policy apply", "warden policy verify"),
@@ -30,7 +23,7 @@ export function define(command: Command, context: Context): void {
       "after",
       examples("warden policy render agent-high-risk-boundary", "warden policy render --out build/policies"),
     )
-    .action((name: string | undefined, { out }: { out?: string }) => render(context, name, out));
+    .action((name: string | undefined, { out }: { out?: string }) => render(cli, name, out));
   command
     .command("apply")
     .description("Write them to the server, and record each secret's risk and public fields (for people)")
@@ -38,44 +31,37 @@ export function define(command: Command, context: Context): void {
     .option("--force", "replace policies that warden did not write, and share another catalog's secrets")
     .option("--prune", "drop the denies of secrets that have left this catalog")
     .addHelpText("after", examples("warden policy apply --dry-run", "warden policy apply"))
-    .action((options: ApplyOptions) => apply(context, options));
+    .action((options: ApplyRequest) => apply(cli, options));
   command
     .command("verify")
     .description("Exit 9 if the server's policies or roles differ from the catalog")
     .addHelpText("after", examples("warden policy verify"))
-    .action(() => verify(context));
+    .action(() => verify(cli));
 }
 
-interface ApplyOptions extends PlanOptions {
-  dryRun?: true;
-}
-
-async function render(context: Context, only: string | undefined, folder: string | undefined): Promise<void> {
-  const { io } = context;
-  const { policies, roles } = renderPolicies(await context.catalog());
-  if (only !== undefined && !policies.has(only)) {
-    throw new WardenError(
-      "usage",
+async function render(cli: Cli, only: string | undefined, folder: string | undefined): Promise<void> {
+  const { io } = cli;
+  const all = await cli.ask("renderPolicies", null);
+  const chosen = <T>(byName: Record<string, T>): [string, T][] =>
+    Object.entries(byName).filter(([name]) => name === (only ?? name));
+  const [policies, roles] = [chosen(all.policies), chosen(all.roles)];
+  if (only !== undefined && policies.length === 0)
+    throw usageError(
       `this catalog has no policy ${only}`,
-      `choose from ${[...policies.keys()].join(", ")}`,
+      `choose from ${Object.keys(all.policies).join(", ")}`,
     );
-  }
-  const chosen = <T>(all: Map<string, T>): [string, T][] =>
-    [...all].filter(([name]) => name === (only ?? name));
   if (folder !== undefined) {
     const files = [
-      ...chosen(policies).map(([name, text]) => [`${name}.hcl`, text] as const),
-      ...chosen(roles).map(
-        ([name, role]) => [`${name}.role.json`, `${JSON.stringify(role, null, 2)}\n`] as const,
-      ),
+      ...policies.map(([name, text]) => [`${name}.hcl`, text] as const),
+      ...roles.map(([name, role]) => [`${name}.role.json`, `${JSON.stringify(role, null, 2)}\n`] as const),
     ];
     mkdirSync(folder, { recursive: true });
     for (const [file, text] of files)
       writeAtomically(join(folder, file), text, { mode: 0o644, durable: false });
     io.note(`wrote ${count(files.length, "file")} to ${folder}`);
-  } else if (context.options.json) {
-    io.json({ policies: Object.fromEntries(chosen(policies)), roles: Object.fromEntries(chosen(roles)) });
-  } else if (only !== undefined) io.raw(policies.get(only) ?? "");
+  } else if (cli.json) {
+    io.json({ policies: Object.fromEntries(policies), roles: Object.fromEntries(roles) });
+  } else if (only !== undefined) io.raw(all.policies[only] ?? "");
   else {
     for (const [name, text] of policies) io.raw(`# ---- policy ${name}\n${text}\n`);
     for (const [name, role] of roles)
@@ -83,39 +69,19 @@ async function render(context: Context, only: string | undefined, folder: string
   }
 }
 
-async function apply(context: Context, options: ApplyOptions): Promise<void> {
-  requirePerson(context, "change the store's policies", "warden policy apply", { mode: "apply" });
-  const { io, env, cwd } = context;
-  const [catalog, store] = [await context.catalog(), await context.store()];
-  // The local store has records, and no policies to plan.
-  const server = store instanceof OpenBaoStore ? store : undefined;
-  const plan = server && (await planPolicies(server.client, catalog, options));
-  const records = await planRecords(store, catalog, plan?.othersPaths);
-  const summaries = records.map(({ summary }) => summary);
-  const lines = [...(plan ? differenceLines(plan) : []), ...summaries];
-  if (!context.options.json)
+async function apply(cli: Cli, options: ApplyRequest): Promise<void> {
+  const { io } = cli;
+  const { plan, records, tokenCommands: commands, failure } = await cli.ask("applyPolicies", options);
+  const lines = [...(plan ? differenceLines(plan) : []), ...records];
+  if (!cli.json)
     io.print(
       ...(lines.length > 0 ? lines : ["No changes: the store matches the catalog."]),
       ...(plan ? reachLines(plan) : []),
     );
-  const objection = plan && !options.force ? objectionTo(plan, catalog) : undefined;
-  if (objection) throw objection;
-
+  if (failure) throw toError(failure);
   if (options.dryRun) io.note("dry run: nothing was changed");
-  else if (lines.length > 0) {
-    if (plan) await applyPlan(server, catalog, plan, options);
-    context.audit({ event: options.force ? "override" : "policy", mode: "apply", outcome: "ok" });
-    await applyRecords(store, records, io);
-  }
-  const cli = ["bao", "vault"].find((program) => which(program, env, cwd));
-  const commands = plan?.classes.map((agentClass) => agentTokenCommand(catalog, agentClass, cli)) ?? [];
-  if (context.options.json)
-    io.json({
-      ...(plan && planJson(plan)),
-      records: summaries,
-      applied: !options.dryRun,
-      token_commands: commands,
-    });
+  if (cli.json)
+    io.json({ ...(plan && planJson(plan)), records, applied: !options.dryRun, token_commands: commands });
   else if (plan && !options.dryRun)
     io.print(
       "",
@@ -124,21 +90,14 @@ async function apply(context: Context, options: ApplyOptions): Promise<void> {
     );
 }
 
-async function verify(context: Context): Promise<void> {
-  const { io, options } = context;
-  const store = await context.store();
-  if (!(store instanceof OpenBaoStore))
-    throw new WardenError(
-      "usage",
-      "the local store has no policies",
-      "set `store: openbao` in the catalog to use a server",
-    );
-  const plan = await planPolicies(store.client, await context.catalog());
+async function verify(cli: Cli): Promise<void> {
+  const { io, json } = cli;
+  const plan = await cli.ask("verifyPolicies", null);
   const lines = differenceLines(plan);
-  if (options.json) io.json(planJson(plan));
+  if (json) io.json(planJson(plan));
   else io.print(...(lines.length > 0 ? lines : ["The server's policies and roles match the catalog."]));
   if (lines.length === 0) return;
   process.exitCode = EXIT.finding;
-  if (!options.json)
+  if (!json)
     io.note("the server differs from the catalog; a person closes the gap with `warden policy apply`");
 }

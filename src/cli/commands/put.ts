@@ -1,13 +1,21 @@
 import { type Command, Option } from "commander";
-import { put, type PutOptions } from "../../broker/write/put.js";
-import { chooseField, findServedLane } from "../../catalog/select.js";
-import type { Context } from "../../context.js";
-import { fieldsOf } from "../../model/catalog.js";
-import { WardenError } from "../../model/errors.js";
-import { examples } from "./help.js";
-import { reply, RULE_HELP } from "./write-reply.js";
+import type { RequestOf } from "../../broker/broker.js";
+import type { PutRequest } from "../../broker/write/put.js";
+import { explain, usageError } from "../../model/errors.js";
+import { valueAsArgument } from "../../model/value.js";
+import type { Cli } from "../cli.js";
+import { examples } from "./options.js";
+import { captureValue, readValue } from "./put-input.js";
+import { printWrite, RULE_HELP } from "./write-reply.js";
 
-export function define(command: Command, context: Context): void {
+interface Options extends Omit<PutRequest, "lane" | "from"> {
+  fromFile?: string;
+  generate?: true;
+  fromExec?: true;
+  keepToken?: true;
+}
+
+export function define(command: Command, cli: Cli): void {
   command
     .usage("<lane> [options] [--from-exec -- COMMAND [ARG...]]")
     .argument("<lane>")
@@ -43,22 +51,22 @@ export function define(command: Command, context: Context): void {
           'warden put db --field password --from-file pw.txt --expect fp:... --message "from the DBA team"',
         ),
     )
-    .action(async (id: string, options: PutOptions & { field?: string }) => {
+    .action(async (lane: string, { fromFile, generate, fromExec, keepToken, ...options }: Options) => {
       if (command.args.length > 1) throw valueAsArgument();
-      if (options.fromExec && !context.childCommand[0])
-        throw new WardenError("usage", "--from-exec needs a command", "put it last: --from-exec -- COMMAND");
-      const lane = await findServedLane(await context.catalog(), id);
-      // `--field name=value`, after the habit of `bao kv put`.
-      if (options.field?.includes("=") && !fieldsOf(lane).includes(options.field)) throw valueAsArgument();
-      const field = chooseField(lane, options.field);
-      const { outcome, fingerprint } = await put(context, lane, field, options);
-      const version = outcome.version ? ` as version ${outcome.version}` : "";
-      reply(context, lane, outcome, `stored ${field}${version}, ${fingerprint}`, { field, fingerprint });
+      if (fromExec && !cli.childCommand[0])
+        throw usageError("--from-exec needs a command", "put it last: --from-exec -- COMMAND");
+      const from = fromExec ? "command" : generate ? "random" : "input";
+      const { id, field } = await cli.ask("beginPut", { ...options, lane, from });
+      let value: RequestOf<"put"> = { id };
+      try {
+        if (fromExec) value = await captureValue(cli, id, keepToken === true);
+        else if (!generate) value.input = await readValue(cli, `${field} for ${lane}`, fromFile);
+      } catch (error) {
+        await cli.ask("abandonPut", { id, code: explain(error).code });
+        throw error;
+      }
+      const { fingerprint, ...written } = await cli.ask("put", value);
+      const version = written.version ? ` as version ${written.version}` : "";
+      printWrite(cli, written, `stored ${field}${version}, ${fingerprint}`, { field, fingerprint });
     });
-}
-
-function valueAsArgument(): WardenError {
-  const hint =
-    "treat a value that was typed here as exposed; pipe its successor in, or use --from-file, --generate or --from-exec";
-  return new WardenError("usage", "put takes one lane, and never a value as an argument", hint);
 }

@@ -1,16 +1,13 @@
 import type { Command } from "commander";
-import { requirePerson } from "../../boundary/person-only.js";
 import type { Decision } from "../../broker/review/decide.js";
-import { describeDraft, describeProposal, type Measure, type Summary } from "../../broker/review/describe.js";
-import { type Draft, listDrafts } from "../../broker/review/drafts.js";
-import { decideAll, findReviews, isDraft, listReviews, type Verb } from "../../broker/review/review.js";
-import type { Waiting } from "../../broker/review/waiting.js";
-import type { Context } from "../../context.js";
+import type { Measure, Summary } from "../../broker/review/describe.js";
+import type { Verb } from "../../broker/review/review.js";
 import { describeAuthor } from "../../model/authors.js";
 import { formatAge } from "../../model/duration.js";
-import { EXIT, WardenError } from "../../model/errors.js";
-import { count, shellWord } from "../../model/text.js";
-import { examples } from "./help.js";
+import { EXIT, toError, usageError } from "../../model/errors.js";
+import { count } from "../../model/text.js";
+import type { Cli } from "../cli.js";
+import { examples } from "./options.js";
 import { RULE_HELP } from "./write-reply.js";
 
 const VERBS: Record<Verb, string> = {
@@ -19,7 +16,7 @@ const VERBS: Record<Verb, string> = {
   renew: "Propose a write again, against the current version (for people)",
 };
 
-export function define(command: Command, context: Context): void {
+export function define(command: Command, cli: Cli): void {
   command.addHelpText(
     "after",
     RULE_HELP +
@@ -36,32 +33,30 @@ export function define(command: Command, context: Context): void {
     .option("--prefix <text>", "only lanes whose id starts with this")
     .option("--all", "include writes for lanes that this catalog does not have")
     .addHelpText("after", examples("warden review list"))
-    .action((options: { prefix?: string; all?: true }) => list(context, options));
+    .action((options: { prefix?: string; all?: true }) => list(cli, options));
   command
     .command("show")
     .description("Show who, why and what would change, never a value")
     .argument("<id>")
     .addHelpText("after", examples("warden review show w-1f0c9a7b42"))
-    .action(async (id: string) => {
-      for (const review of await findReviews(context, [id])) await show(context, review);
-    });
+    .action((id: string) => show(cli, id));
   for (const [verb, summary] of Object.entries(VERBS) as [Verb, string][]) {
     const subcommand = command.command(verb).description(summary).argument("[ids...]");
     if (verb !== "renew") subcommand.option("--prefix <text>", "every draft lane whose id starts with this");
     subcommand
       .addHelpText("after", examples(`warden review ${verb} w-1f0c9a7b42`))
-      .action((ids: string[], { prefix }: { prefix?: string }) => decide(context, verb, ids, prefix));
+      .action((ids: string[], { prefix }: { prefix?: string }) => runDecision(cli, verb, ids, prefix));
   }
 }
 
 const proposer = ({ agent, by_agent }: Summary): string =>
   describeAuthor({ by: agent ?? "-", agent: by_agent === true });
 
-async function list(context: Context, { prefix = "", all }: { prefix?: string; all?: true }): Promise<void> {
-  const { io, options } = context;
-  const { items, others, failure } = await listReviews(context);
+async function list(cli: Cli, { prefix = "", all }: { prefix?: string; all?: true }): Promise<void> {
+  const { io, json } = cli;
+  const { items, others, failure } = await cli.ask("listReviews", null);
   const shown = (all ? [...items, ...others] : items).filter(({ lane }) => (lane ?? "").startsWith(prefix));
-  if (failure && shown.length === 0) throw failure;
+  if (failure && shown.length === 0) throw toError(failure);
   const row = (item: Summary): string[] => [
     item.id,
     item.lane ?? "-",
@@ -70,30 +65,28 @@ async function list(context: Context, { prefix = "", all }: { prefix?: string; a
     item.at === null ? "-" : formatAge(item.at),
     item.message ?? "",
   ];
-  if (options.json) io.json(shown);
+  if (json) io.json(shown);
   else if (shown.length > 0) io.table(["ID", "LANE", "ACTION", "BY", "AGE", "MESSAGE"], shown.map(row));
   else io.note("nothing waits for review");
-  if (!all && !options.json && others.length > 0)
+  if (!all && !json && others.length > 0)
     io.note(`--all adds ${count(others.length, "write")} for no lane of this catalog`);
-  if (failure) throw failure;
+  if (failure) throw toError(failure);
 }
 
-async function show(context: Context, review: Draft | Waiting): Promise<void> {
-  const { io } = context;
-
-  const { facts, ...details } = isDraft(review)
-    ? describeDraft(review)
-    : await describeProposal(context, review);
-  if (context.options.json) {
+async function show(cli: Cli, asked: string): Promise<void> {
+  const { io } = cli;
+  const { facts, ...details } = await cli.ask("showReview", { id: asked });
+  if (cli.json) {
     io.json({ ...details, ...facts });
     return;
   }
   const { id, lane, action, at, message, reason, fields, warnings } = details;
+  const by = proposer(details);
   const entries = Object.entries<unknown>({
     id,
     lane,
     action,
-    by: proposer(details),
+    by,
     at,
     message,
     waits_because: reason,
@@ -119,47 +112,23 @@ async function show(context: Context, review: Draft | Waiting): Promise<void> {
   io.print(...warnings.map((warning) => `warning: ${warning}`));
 }
 
-async function decide(
-  context: Context,
-  verb: Verb,
-  named: string[],
-  prefix: string | undefined,
-): Promise<void> {
-  const { io, options } = context;
-  const words = [...named, ...(prefix === undefined ? [] : ["--prefix", prefix])];
-  if (words.length === 0)
-    throw new WardenError("usage", `name what to ${verb}`, "see the ids with `warden review list`");
-  requirePerson(
-    context,
-    `${verb} what waits for review`,
-    `warden review ${verb} ${words.map(shellWord).join(" ")}`,
-    { mode: verb, proposal: named[0] },
-  );
-  const catalog = await context.catalog();
-  const matching = listDrafts(catalog).flatMap(({ id }) =>
-    prefix !== undefined && id.startsWith(prefix) ? id : [],
-  );
-  if (prefix !== undefined && matching.length === 0)
-    throw new WardenError(
-      "missing",
-      "no draft lane has that prefix",
-      "see `warden review list`; a write is decided by its id",
-    );
-
+async function runDecision(cli: Cli, verb: Verb, ids: string[], prefix: string | undefined): Promise<void> {
+  const { io, json } = cli;
+  if (ids.length === 0 && prefix === undefined)
+    throw usageError(`name what to ${verb}`, "see the ids with `warden review list`");
+  const { results, needsPolicies } = await cli.ask("decideReviews", { verb, ids, prefix });
   const decisions: Decision[] = [];
-  for await (const result of decideAll(context, verb, [...named, ...matching])) {
-    if (result instanceof WardenError) {
-      io.error(result, options.json === true);
+  for (const result of results) {
+    if ("code" in result) {
+      io.error(result, json);
       process.exitCode ??= EXIT[result.code];
       continue;
     }
     decisions.push(result);
     const { id, lane, status, detail } = result;
-    if (!options.json)
-      io.print(`${id}${lane === null || lane === id ? "" : ` (${lane})`}: ${status}; ${detail}`);
+    if (!json) io.print(`${id}${lane === null || lane === id ? "" : ` (${lane})`}: ${status}; ${detail}`);
   }
-  if (options.json) io.json(decisions);
+  if (json) io.json(decisions);
   if (decisions.some(({ status }) => status === "waiting")) process.exitCode ??= EXIT.queued;
-  if (catalog.store === "openbao" && decisions.some(({ status }) => status === "published"))
-    io.note("run `warden policy apply`, so that the store grants the new lanes to agents");
+  if (needsPolicies) io.note("run `warden policy apply`, so that the store grants the new lanes to agents");
 }

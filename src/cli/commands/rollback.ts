@@ -1,15 +1,9 @@
 import type { Command } from "commander";
-import { readMetadata, rollbackTarget } from "../../broker/recover/history.js";
-import { admitWrite } from "../../broker/write/admit.js";
-import { withFailureAudit } from "../../broker/write/record.js";
-import { performWrite } from "../../broker/write/submit.js";
-import { findServedLane } from "../../catalog/select.js";
-import type { Context } from "../../context.js";
-import { examples } from "./help.js";
-import { parseVersion } from "./version-option.js";
-import { reply, RULE_HELP } from "./write-reply.js";
+import type { Cli } from "../cli.js";
+import { examples, parseVersion } from "./options.js";
+import { printWrite, RULE_HELP } from "./write-reply.js";
 
-export function define(command: Command, context: Context): void {
+export function define(command: Command, cli: Cli): void {
   command
     .argument("<lane>")
     .option(
@@ -26,16 +20,10 @@ export function define(command: Command, context: Context): void {
           'warden rollback npm-publish --to 3 --message "back to the last good one"',
         ),
     )
-    .action(async (id: string, options: { to?: number; message?: string }) => {
-      const lane = await findServedLane(await context.catalog(), id);
-      const intent = { mode: "rollback", message: options.message };
-      const { to, outcome } = await withFailureAudit(context, lane, intent.mode, async () => {
-        const base = await admitWrite(context, lane, "rollback", intent);
-        const to = rollbackTarget(lane, await readMetadata(context, lane), options.to);
-        return { to, outcome: await performWrite(context, lane, base, { action: "rollback", to }, intent) };
-      });
-      reply(context, lane, outcome, `restored version ${to} as version ${outcome.version ?? 0}`, {
-        restored: to,
+    .action(async (lane: string, options: { to?: number; message?: string }) => {
+      const { restored, ...written } = await cli.ask("rollback", { ...options, lane });
+      printWrite(cli, written, `restored version ${restored} as version ${written.version ?? 0}`, {
+        restored,
       });
     });
 }

@@ -1,17 +1,19 @@
 import type { Command } from "commander";
-import { markExposed } from "../../broker/exposure/mark.js";
-import type { Context } from "../../context.js";
+import type { ResultOf } from "../../broker/broker.js";
 import { EXIT, explain } from "../../model/errors.js";
 import { count } from "../../model/text.js";
 import { isTerminal } from "../../os/terminal.js";
-import { scan, type ScanResult, type SeenFields } from "../../scan/search.js";
+import { type ScanResult, searchFiles, type SeenFields } from "../../scan/search.js";
+import type { Cli } from "../cli.js";
 import type { Io } from "../io.js";
-import { examples } from "./help.js";
+import { examples } from "./options.js";
+
+type Findings = Omit<ResultOf<"valuesToScan">, "unread"> & ScanResult;
 
 const PROGRESS_EVERY_MS = 100;
 const CLEAR_LINE = "\r\x1b[K";
 
-export function define(command: Command, context: Context): void {
+export function define(command: Command, cli: Cli): void {
   command
     .argument("[paths...]", "files and folders, or - for stdin (default: the agent harnesses' transcripts)")
     .option("--mark", "record taint for each version that is found")
@@ -25,20 +27,28 @@ export function define(command: Command, context: Context): void {
         ),
     )
     .action(async (paths: string[], { mark }: { mark?: true }) => {
-      const { io } = context;
-      const showsProgress = isTerminal(2) && context.env.TERM !== "dumb";
-      const result = await scan(context, paths, showsProgress ? progressLine(io) : () => undefined);
+      const { io } = cli;
+      const showsProgress = isTerminal(2) && cli.env.TERM !== "dumb";
+      const sought = await cli.ask("valuesToScan", null);
+      const found = searchFiles(
+        sought.values,
+        paths,
+        cli.env,
+        showsProgress ? progressLine(io) : () => undefined,
+      );
+      const unreadLanes = sought.unread.map(({ lane, reason }) => ({ what: `lane ${lane}`, reason }));
+      const result = { ...sought, ...found, unread: [...unreadLanes, ...found.unread] };
       if (showsProgress) io.rawError(CLEAR_LINE);
       const { hits, doubts, unread, exposures } = result;
-      if (context.options.json) io.json(hits);
+      if (cli.json) io.json(hits);
       else if (hits.length > 0)
         io.table(
           ["LANE", "FILE", "LINE"],
           hits.map(({ lane, file, line }) => [lane, file, String(line)]),
         );
       noteGaps(io, result);
-      if (mark) for (const exposure of exposures) await markOrWarn(context, exposure);
-      if (!context.options.json) io.note(summary(result, paths.length > 0, mark === true));
+      if (mark) for (const exposure of exposures) await markOrWarn(cli, exposure);
+      if (!cli.json) io.note(summary(result, paths.length > 0, mark === true));
       if (hits.length + doubts.length + unread.length > 0) process.exitCode = EXIT.finding;
     });
 }
@@ -52,7 +62,7 @@ function progressLine(io: Io): (files: number, bytes: number) => void {
   };
 }
 
-function noteGaps(io: Io, { unread, doubts, dynamic, empty }: ScanResult): void {
+function noteGaps(io: Io, { unread, doubts, dynamic, empty }: Findings): void {
   for (const { what, reason } of unread) io.note(`could not read ${what}: ${reason}`);
   for (const lane of new Set(doubts.map((doubt) => doubt.lane))) {
     const places = doubts.filter((doubt) => doubt.lane === lane).map(({ file, line }) => `${file}:${line}`);
@@ -65,17 +75,22 @@ function noteGaps(io: Io, { unread, doubts, dynamic, empty }: ScanResult): void 
 }
 
 /** One lane that cannot be marked must not keep the others from it. */
-async function markOrWarn(context: Context, { lane, version, fields }: SeenFields): Promise<void> {
+async function markOrWarn(cli: Cli, { lane, version, fields }: SeenFields): Promise<void> {
   try {
-    await markExposed(context, lane, { version, fields: [...fields], message: "found by warden scan" });
-    if (!context.options.json) context.io.note(`marked ${lane.id} as exposed`);
+    await cli.ask("markExposed", {
+      lanes: [lane],
+      version,
+      fields: [...fields],
+      message: "found by warden scan",
+    });
+    if (!cli.json) cli.io.note(`marked ${lane} as exposed`);
   } catch (error) {
     const { message, hint } = explain(error);
-    context.io.note(`could not mark ${lane.id}: ${message}`, hint);
+    cli.io.note(`could not mark ${lane}: ${message}`, hint);
   }
 }
 
-function summary(result: ScanResult, named: boolean, marked: boolean): string {
+function summary(result: Findings, named: boolean, marked: boolean): string {
   const { hits, doubts, unread, lanesRead, filesRead } = result;
   const searched = `searched ${count(filesRead, "file")} for the values of ${count(lanesRead, "lane")}`;
   const gaps = unread.length > 0 ? `; incomplete, with ${unread.length} unread` : "";

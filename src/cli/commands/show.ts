@@ -1,29 +1,25 @@
 import type { Command } from "commander";
-import { interimNote, workingCommands } from "../../broker/lanes/usage.js";
-import { findLane } from "../../catalog/select.js";
-import type { Context } from "../../context.js";
 import { isServed, type Lane, type ServedLane } from "../../model/catalog.js";
 import { locate } from "../../model/store.js";
-import { writePolicyFor } from "../../rules/writes.js";
-import { examples } from "./help.js";
+import type { Cli } from "../cli.js";
+import { interimNote } from "./lane-text.js";
+import { examples } from "./options.js";
 
 type Row = [label: string, text: string | undefined];
 
-export function define(command: Command, context: Context): void {
+export function define(command: Command, cli: Cli): void {
   command
     .argument("<lane>")
     .addHelpText("after", examples("warden show npm-publish", "warden show npm-publish --json"))
     .action(async (id: string) => {
-      const catalog = await context.catalog();
-      const lane = await findLane(catalog, id);
-      const { io } = context;
-      const use = workingCommands(lane, context.caller);
-      if (context.options.json) {
+      const { io } = cli;
+      const { lane, use, writes } = await cli.ask("show", { lane: id });
+      if (cli.json) {
         io.json({ ...lane, use });
         return;
       }
       const details: Row[] = isServed(lane)
-        ? [...servedRows(lane), ["agent writes", writePolicyFor(catalog, lane)]]
+        ? [...servedRows(lane), ["agent writes", writes]]
         : [["route", lane.route]];
       io.table(
         [],

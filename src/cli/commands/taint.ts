@@ -1,13 +1,10 @@
 import { type Command, Option } from "commander";
-import { clearMark, markExposed } from "../../broker/exposure/mark.js";
-import { needsAttention, reportTaint, type TaintReport } from "../../broker/exposure/taint.js";
-import { chooseField, selectLanes } from "../../catalog/select.js";
-import type { Context } from "../../context.js";
 import { formatAge } from "../../model/duration.js";
-import { EXIT, WardenError } from "../../model/errors.js";
+import { EXIT, usageError } from "../../model/errors.js";
+import { needsAttention, type TaintReport } from "../../model/taint.js";
+import type { Cli } from "../cli.js";
 import type { Cell } from "../io.js";
-import { examples } from "./help.js";
-import { parseVersion } from "./version-option.js";
+import { examples, parseVersion } from "./options.js";
 
 interface Options {
   mark?: true;
@@ -17,7 +14,7 @@ interface Options {
   message?: string;
 }
 
-export function define(command: Command, context: Context): void {
+export function define(command: Command, cli: Cli): void {
   command
     .argument("[lanes...]", "every lane, unless some are named")
     .option("--mark", "record that the value was exposed")
@@ -37,41 +34,19 @@ export function define(command: Command, context: Context): void {
     .action(async (ids: string[], options: Options) => {
       const { mark, clear, field, version, message } = options;
       if ((mark ?? clear) && ids.length === 0)
-        throw new WardenError(
-          "usage",
-          "--mark and --clear need a lane",
-          "name it: `warden taint LANE --mark`",
-        );
+        throw usageError("--mark and --clear need a lane", "name it: `warden taint LANE --mark`");
       if (!mark && (field ?? version ?? (clear ? undefined : message)) !== undefined) {
-        throw new WardenError(
-          "usage",
-          "--field, --version and --message need --mark",
-          "add --mark, or leave them out",
-        );
+        throw usageError("--field, --version and --message need --mark", "add --mark, or leave them out");
       }
-      // A dynamic lane stores nothing: each use gets its own credential.
-      const lanes = (await selectLanes(await context.catalog(), ids)).filter(
-        (lane) => ids.length > 0 || lane.engine !== "dynamic",
-      );
-      for (const lane of lanes) {
-        if (mark)
-          await markExposed(context, lane, {
-            version,
-            message,
-            fields: field === undefined ? undefined : [chooseField(lane, field)],
-          });
-        if (clear) await clearMark(context, lane);
-      }
-      const reports = await reportTaint(await context.store(), lanes);
-      if (context.options.json) context.io.json(reports);
-      else
-        context.io.table(["LANE", "STATE", "OWNER", "AGE", "EXPOSED", "CURRENT", "DETAIL"], reports.map(row));
+      const fields = field === undefined ? undefined : [field];
+      if (mark) await cli.ask("markExposed", { lanes: ids, version, message, fields });
+      if (clear) await cli.ask("clearMark", { lanes: ids });
+      const reports = await cli.ask("taint", { lanes: ids });
+      if (cli.json) cli.io.json(reports);
+      else cli.io.table(["LANE", "STATE", "OWNER", "AGE", "EXPOSED", "CURRENT", "DETAIL"], reports.map(row));
       if (!mark && !clear && reports.some(needsAttention)) process.exitCode = EXIT.finding;
-      if (
-        !context.options.json &&
-        reports.some(({ state }) => state === "tainted" || state === "unconfirmed")
-      ) {
-        context.io.note(
+      if (!cli.json && reports.some(({ state }) => state === "tainted" || state === "unconfirmed")) {
+        cli.io.note(
           "revoke each exposed value where it was issued, then store its successor with `warden put LANE`",
         );
       }

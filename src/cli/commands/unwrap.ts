@@ -1,15 +1,16 @@
 import type { Command } from "commander";
-import { deliver } from "../../broker/access/deliver.js";
-import { wrappedSource } from "../../broker/access/wrapped.js";
-import { findServedLane } from "../../catalog/select.js";
-import type { Context } from "../../context.js";
-import { WardenError } from "../../model/errors.js";
+import type { Permit } from "../../broker/access/deliver.js";
+import type { Delivery } from "../../model/delivery.js";
+import { usageError, WardenError } from "../../model/errors.js";
 import { which } from "../../os/which.js";
-import { type DeliveryOptions, readRequest } from "../delivery/request.js";
-import { addDeliveryOptions } from "./delivery-options.js";
-import { examples } from "./help.js";
+import type { Cli } from "../cli.js";
+import { deliver } from "../delivery/deliver.js";
+import { addDeliveryOptions, type DeliveryOptions } from "../delivery/request.js";
+import { examples } from "./options.js";
 
-export function define(command: Command, context: Context): void {
+const MAX_TOKEN_BYTES = 4096;
+
+export function define(command: Command, cli: Cli): void {
   addDeliveryOptions(command)
     .usage("[lane] [options] [--exec -- COMMAND [ARG...]] < TOKEN")
     .argument("[lane]", "use this lane's variables; without one, each field's name in capitals")
@@ -23,22 +24,21 @@ export function define(command: Command, context: Context): void {
     .action(async (id: string | undefined, options: DeliveryOptions) => {
       // The error for an unknown lane would repeat it.
       if (id !== undefined && /^(hv[sb]|[sb]|wdn)\.[\w.-]{20,}$/.test(id)) {
-        throw new WardenError(
-          "usage",
+        throw usageError(
           "the token goes on stdin, since others can see arguments",
           "pipe it in: `warden unwrap ... < FILE`",
         );
       }
-      const request = await readRequest(context, options);
-      const lane = id === undefined ? undefined : await findServedLane(await context.catalog(), id);
-      const [program] = context.childCommand;
-      if (program !== undefined && !which(program, context.env, context.cwd)) {
+      const askPermit = async (delivery: Delivery): Promise<Permit> => {
+        const [program] = cli.childCommand;
+        if (program === undefined || which(program, cli.env, cli.cwd()))
+          return cli.ask("unwrap", { lane: id, field: options.field, delivery });
         throw new WardenError(
           "not-found",
           `${program} is not a program that can be run`,
           "check its name; the token is not spent",
         );
-      }
-      await deliver(context, [wrappedSource(context, lane, options.field)], request);
+      };
+      await deliver(cli, options, askPermit, () => cli.io.readStdin(MAX_TOKEN_BYTES));
     });
 }

@@ -1,19 +1,19 @@
 import type { Command, Option } from "commander";
-import type { Context } from "../../context.js";
+import type { Cli } from "../cli.js";
 import { buildProgram, STARTS_COMMAND } from "../program.js";
 
 /** What may stand for the last of `words`, from the commands' own declarations. */
-export async function suggest(context: Context, words: readonly string[]): Promise<string[]> {
+export async function suggest(cli: Cli, words: readonly string[]): Promise<string[]> {
   const [typed, current = ""] = [words.slice(0, -1), words.at(-1)];
   if (typed.some((word) => STARTS_COMMAND.includes(word))) return [];
-  const program = await buildProgram(context, (name) => typed.includes(name));
+  const program = await buildProgram(cli, (name) => typed.includes(name));
   let command: Command = program;
   let awaitingValue: Option | undefined;
   let position = 0;
   const options = (): Option[] => [...command.options, ...program.options];
   for (const word of typed) {
     if (awaitingValue) {
-      if (awaitingValue.long === "--catalog") context.options.catalog = word;
+      if (awaitingValue.long === "--catalog") cli.options.catalog = word;
       awaitingValue = undefined;
     } else if (word.startsWith("-")) {
       awaitingValue = options().find(({ long, required }) => long === word && required);
@@ -25,20 +25,20 @@ export async function suggest(context: Context, words: readonly string[]): Promi
   }
 
   const candidates = async (): Promise<readonly string[]> => {
-    if (awaitingValue) return choicesFor(context, awaitingValue);
+    if (awaitingValue) return choicesFor(cli, awaitingValue);
     if (current.startsWith("-"))
       return [...options().flatMap(({ long, hidden }) => (long && !hidden ? long : [])), "--help"];
     if (command.commands.length > 0) return command.commands.map((subcommand) => subcommand.name());
     const last = command.registeredArguments.at(-1);
-    return choicesFor(context, command.registeredArguments[position] ?? (last?.variadic ? last : undefined));
+    return choicesFor(cli, command.registeredArguments[position] ?? (last?.variadic ? last : undefined));
   };
   return [...new Set(await candidates())].filter((candidate) => candidate.startsWith(current));
 }
 
 async function choicesFor(
-  context: Context,
+  cli: Cli,
   slot: Pick<Option, "name" | "argChoices"> | undefined,
 ): Promise<string[]> {
-  if (/^lanes?$/i.test(slot?.name() ?? "")) return (await context.catalog()).lanes.map(({ id }) => id);
+  if (/^lanes?$/i.test(slot?.name() ?? "")) return (await cli.ask("list", null)).map(({ id }) => id);
   return slot?.argChoices ?? [];
 }

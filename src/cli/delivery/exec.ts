@@ -1,40 +1,31 @@
-import type { Parcel } from "../../broker/access/read-lane.js";
+import type { Grant } from "../../broker/access/deliver.js";
 import { inheritedSecrets } from "../../child/environment.js";
 import { runChild } from "../../child/run.js";
-import type { Context } from "../../context.js";
-import type { Secret } from "../../model/secret.js";
-import { keepAlive } from "./leases.js";
+import { marker } from "../../mask/marker.js";
+import { EXIT } from "../../model/errors.js";
+import type { Cli } from "../cli.js";
 
-interface Options {
-  masked: boolean;
-  keepToken: boolean;
-}
-
-/** Runs the caller's command with the parcels in its environment, and returns its status. */
-export async function deliverToCommand(
-  context: Context,
-  parcels: readonly Parcel[],
-  { masked, keepToken }: Options,
-): Promise<number> {
-  const variables = (kind: "env" | "files", from: "values" | "secretFields"): [string, Secret][] =>
-    parcels.flatMap((parcel) =>
-      Object.entries(parcel.lane[kind] ?? {}).flatMap(([variable, field]): [string, Secret][] => {
-        const value = parcel[from].get(field);
-        return value ? [[variable, value]] : [];
-      }),
+/** Runs the caller's command with what was granted, and takes its status. */
+export async function runWithGrant(
+  cli: Cli,
+  id: string,
+  grant: Grant & { mode: "exec" },
+  keepToken: boolean,
+): Promise<void> {
+  const { io, env: inherited, childCommand: command } = cli;
+  const { env, files, leases } = grant;
+  const hidden =
+    grant.hidden === "nothing" ? [] : [...grant.hidden, ...(keepToken ? inheritedSecrets(inherited) : [])];
+  const stopRenewing =
+    leases.length > 0 ? (await import("./leases.js")).keepAlive(cli, id, leases) : undefined;
+  const running = runChild({ command, inherited, cwd: cli.cwd(), env, files, hidden, keepToken });
+  const { status, output } = await running.finally(stopRenewing);
+  process.exitCode = status;
+  if (!output) return;
+  if (output.endsInsideLine && (status === EXIT.refused || output.wasMasked)) io.rawError("\n");
+  if (status === EXIT.refused) io.note("exit status 7 came from the child; warden refused nothing");
+  if (output.wasMasked)
+    io.note(
+      `${marker("NAME")} hides a secret in this output only; the command had the real value, so there is nothing to fix`,
     );
-  const hidden = [...variables("env", "secretFields"), ...variables("files", "secretFields")];
-  const tokens = keepToken ? inheritedSecrets(context.env) : [];
-  const stops = parcels.map((parcel) => keepAlive(parcel, context.io));
-  try {
-    return await runChild(context, {
-      command: context.childCommand,
-      env: new Map(variables("env", "values")),
-      files: new Map(variables("files", "values")),
-      masked: masked ? [...hidden.map(([name, secret]) => ({ name, secret })), ...tokens] : [],
-      keepToken,
-    });
-  } finally {
-    for (const stop of stops) stop();
-  }
 }

@@ -9,27 +9,56 @@ import {
   statSync,
 } from "node:fs";
 import { basename, dirname, isAbsolute, join } from "node:path";
-import type { Context } from "../../context.js";
-import { WardenError } from "../../model/errors.js";
+import { usageError, type WardenError } from "../../model/errors.js";
 import { errorCode, writeAtomically } from "../../os/files.js";
+import type { Env } from "../../os/folders.js";
 import { askGit } from "../../os/git.js";
-
-export interface FileTarget {
-  kind: "file";
-  /** With links resolved. */
-  file: string;
-  tracked: boolean;
-}
+import type { Cli } from "../cli.js";
 
 /** A stream is whatever a reader may be watching. */
 export type Target = FileTarget | { kind: "stream"; file: string };
 
 const MAX_LINKS = 40;
 
-export async function inspectTarget({ cwd, env }: Context, named: string): Promise<Target> {
+class FileTarget {
+  readonly kind = "file";
+
+  constructor(
+    /** With links resolved. */
+    readonly file: string,
+    private readonly force: boolean,
+    private readonly env: Env,
+  ) {}
+
+  async gitWouldTrack(): Promise<boolean> {
+    const answer = await askGit(["check-ignore", "-q"], this.file, this.env);
+    // Only a clear "ignored" counts: git may be missing, or may distrust the repository.
+    return answer !== undefined && answer.exitCode !== 0;
+  }
+
+  /** Fails as `write` would, before a lease is taken or a token spent. */
+  check(): void {
+    if (!this.force && existsSync(this.file)) throw this.#alreadyThere();
+    accessSync(dirname(this.file), constants.W_OK);
+  }
+
+  write(text: string): void {
+    try {
+      writeAtomically(this.file, text, { overwrite: this.force });
+    } catch (error) {
+      throw errorCode(error) === "EEXIST" ? this.#alreadyThere() : error;
+    }
+  }
+
+  #alreadyThere(): WardenError {
+    return usageError(`${this.file} already exists`, "choose another path, or replace it with --force");
+  }
+}
+
+export function inspectTarget(cli: Cli, named: string, force: boolean): Target {
   if (named === "-") return { kind: "stream", file: "/dev/stdout" };
   // Joined as text: `link/..` must mean what it does to the system.
-  let file = isAbsolute(named) ? named : `${cwd}/${named}`;
+  let file = isAbsolute(named) ? named : `${cli.cwd()}/${named}`;
   for (let links = 0; links <= MAX_LINKS; links++) {
     file = join(realFolder(dirname(file)), basename(file));
     // With stdout sent to a file, /dev/stdout ends at a regular one, so the way there has to be checked.
@@ -41,14 +70,14 @@ export async function inspectTarget({ cwd, env }: Context, named: string): Promi
       continue;
     }
     if (stats?.isDirectory() || named.endsWith("/"))
-      throw new WardenError("usage", `${named} is a folder`, "name a file for --out");
+      throw usageError(`${named} is a folder`, "name a file for --out");
     const isOurOutput = [1, 2]
       .map((fd) => fstatSync(fd))
       .some(({ dev, ino }) => dev === stats?.dev && ino === stats.ino);
     if (stats && (!stats.isFile() || isOurOutput)) return { kind: "stream", file };
-    return { kind: "file", file, tracked: await gitWouldTrack(file, env) };
+    return new FileTarget(file, force, cli.env);
   }
-  throw new WardenError("usage", `${named} is a loop of links`, "name another file for --out");
+  throw usageError(`${named} is a loop of links`, "name another file for --out");
 }
 
 function realFolder(folder: string): string {
@@ -57,37 +86,5 @@ function realFolder(folder: string): string {
   } catch (error) {
     if (errorCode(error) !== "ENOENT") throw error;
   }
-  throw new WardenError(
-    "usage",
-    `the folder ${folder} does not exist`,
-    "create it, or name another file for --out",
-  );
-}
-
-async function gitWouldTrack(file: string, env: Context["env"]): Promise<boolean> {
-  const answer = await askGit(["check-ignore", "-q"], file, env);
-  // Only a clear "ignored" counts: git may be missing, or may distrust the repository.
-  return answer !== undefined && answer.exitCode !== 0;
-}
-
-function alreadyThere(file: string): WardenError {
-  return new WardenError(
-    "usage",
-    `${file} already exists`,
-    "choose another path, or replace it with --force",
-  );
-}
-
-/** Fails as `writeTarget` would, before a lease is taken or a token spent. */
-export function checkTarget({ file }: FileTarget, force: boolean): void {
-  if (!force && existsSync(file)) throw alreadyThere(file);
-  accessSync(dirname(file), constants.W_OK);
-}
-
-export function writeTarget({ file }: FileTarget, text: string, force: boolean): void {
-  try {
-    writeAtomically(file, text, { overwrite: force });
-  } catch (error) {
-    throw errorCode(error) === "EEXIST" ? alreadyThere(file) : error;
-  }
+  throw usageError(`the folder ${folder} does not exist`, "create it, or name another file for --out");
 }

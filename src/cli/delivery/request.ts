@@ -1,13 +1,13 @@
 // From the options that `access` and `unwrap` share to the one delivery that they ask for.
 import { realpathSync } from "node:fs";
 import { basename } from "node:path";
-import type { Format } from "../../broker/access/render.js";
-import type { Context } from "../../context.js";
+import { type Command, Option } from "commander";
+import { type Delivery, type Format, FORMATS } from "../../model/delivery.js";
 import { parseDuration } from "../../model/duration.js";
-import { WardenError } from "../../model/errors.js";
+import { usageError, type WardenError } from "../../model/errors.js";
 import { which } from "../../os/which.js";
-import type { Delivery } from "../../rules/access.js";
-import type { FileTarget } from "./out.js";
+import type { Cli } from "../cli.js";
+import type { Target } from "./out.js";
 
 export interface DeliveryOptions {
   exec?: true;
@@ -23,17 +23,11 @@ export interface DeliveryOptions {
   keepToken?: true;
 }
 
-export type DeliveryRequest =
-  | Extract<Delivery, { mode: "exec" | "wrap" }>
-  | { mode: "fingerprint" }
-  | { mode: "stdout"; unsafe: boolean; stream?: string; format?: Format }
-  | { mode: "out"; tracked: boolean; force: boolean; target: FileTarget; format?: Format };
-
 const MODES = ["exec", "out", "wrap", "fingerprint"] as const;
 type Mode = (typeof MODES)[number] | "stdout";
 
 function usage(message: string, hint = "see the modes in `warden access --help`"): WardenError {
-  return new WardenError("usage", message, hint);
+  return usageError(message, hint);
 }
 
 function chooseMode(options: DeliveryOptions): Mode {
@@ -58,41 +52,57 @@ function chooseMode(options: DeliveryOptions): Mode {
   return mode;
 }
 
-export async function readRequest(context: Context, options: DeliveryOptions): Promise<DeliveryRequest> {
+export async function readRequest(
+  cli: Cli,
+  options: DeliveryOptions,
+): Promise<{ delivery: Delivery; target?: Target }> {
   const mode = chooseMode(options);
-  const { format } = options;
-  const unsafe = options.unsafeStdout === true;
+  const { format, force = false, keepToken = false, unsafeStdout: unsafe = false } = options;
+  const printing = { mode: "stdout", unsafe, format: format ?? (cli.json ? "json" : undefined) } as const;
   switch (mode) {
     case "exec": {
-      const [program] = context.childCommand;
+      const [program] = cli.childCommand;
       if (!program) throw usage("--exec needs a command", "end with `--exec -- COMMAND [ARG...]`");
-      return {
-        mode,
-        programNames: namesOf(program, context),
-        masked: options.mask,
-        keepToken: options.keepToken === true,
-      };
+      return { delivery: { mode, programNames: namesOf(program, cli), noMask: !options.mask, keepToken } };
     }
     case "out": {
-      const { inspectTarget } = await import("./out.js");
-      const target = await inspectTarget(context, options.out ?? "");
-      if (target.kind === "stream") return { mode: "stdout", unsafe, stream: target.file, format };
-      return { mode, target, tracked: target.tracked, force: options.force === true, format };
+      const target = (await import("./out.js")).inspectTarget(cli, options.out ?? "", force);
+      return { delivery: target.kind === "stream" ? printing : { mode, force, format }, target };
     }
     case "wrap":
-      return { mode, seconds: parseDuration(options.ttl ?? "2m", "--ttl") };
+      return { delivery: { mode, seconds: parseDuration(options.ttl ?? "2m", "--ttl") } };
     case "fingerprint":
-      return { mode };
+      return { delivery: { mode } };
     case "stdout":
-      return { mode, unsafe, format };
+      return { delivery: printing };
   }
 }
 
 /** /usr/bin/psql is also `psql` if PATH leads there; a ./psql of the caller's making is not. */
-function namesOf(program: string, { env, cwd }: Context): string[] {
+function namesOf(program: string, cli: Cli): string[] {
   if (!program.includes("/")) return [program];
-  const [given, onPath] = [program, basename(program)].map((name) => which(name, env, cwd));
+  const [given, onPath] = [program, basename(program)].map((name) => which(name, cli.env, cli.cwd()));
   return given && onPath && realpathSync(given) === realpathSync(onPath)
     ? [program, basename(program)]
     : [program];
+}
+
+/** The modes that `access` and `unwrap` share. */
+export function addDeliveryOptions(command: Command): Command {
+  return command
+    .option("--exec", "run the command that follows with the values in its environment, and mask its output")
+    .option("--no-mask", "with --exec, leave the output as it is (for people)")
+    .option("--keep-token", "with --exec, leave the store's token in the environment, masked")
+    .option("--out <file>", "write a private file that git would not track")
+    .addOption(
+      new Option("--format <format>", "raw for one field and dotenv for several, unless told").choices(
+        FORMATS,
+      ),
+    )
+    .option("--force", "with --out, replace the file")
+    .option("--wrap", "print a token that opens once, to hand the values to someone else")
+    .option("--ttl <duration>", "with --wrap, its life (default: 2m; at most 15m for an agent)")
+    .option("--fingerprint", "print a keyed fingerprint, to compare values without seeing them")
+    .option("--field <field>", "only this field")
+    .option("--unsafe-stdout", "print a high-risk value (for people)");
 }

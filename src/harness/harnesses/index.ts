@@ -1,4 +1,4 @@
-import { WardenError } from "../../model/errors.js";
+import { usageError } from "../../model/errors.js";
 import type { Harness } from "../harness.js";
 import { claude } from "./claude.js";
 import { codex } from "./codex.js";
@@ -12,6 +12,6 @@ export const HARNESS_NAMES = HARNESSES.map(({ name }) => name).join(", ");
 
 export function findHarness(name: string): Harness {
   const harness = HARNESSES.find((candidate) => candidate.name === name.toLowerCase());
-  if (!harness) throw new WardenError("usage", "unknown harness", `choose from ${HARNESS_NAMES}`);
+  if (!harness) throw usageError("unknown harness", `choose from ${HARNESS_NAMES}`);
   return harness;
 }

@@ -1,13 +1,13 @@
 // Variables: the store token among them, and those that mark the caller as an agent.
 import { resolve } from "node:path";
 import { HARNESS_MARKERS } from "../../model/caller.js";
+import type { Leak } from "../../model/hook-finding.js";
 import { TOKEN_FILE } from "../../model/key-files.js";
 import { type Env, homeFolder } from "../../os/folders.js";
 import { linesOf, MAX_PATH, TOKEN_PATH_VARIABLES } from "./guarded-files.js";
 import {
   concat,
   type Invocation,
-  type Leak,
   leaksOf,
   NOTHING,
   plain,

@@ -1,11 +1,12 @@
 import { existsSync, readFileSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
 import { secretFiles } from "../../audit/secret-files.js";
+import type { Leak } from "../../model/hook-finding.js";
 import { FINGERPRINT_KEY_FILE, STORE_KEY_FILE, TOKEN_FILE, UNSENT_FOLDER } from "../../model/key-files.js";
 import { type Env, type Folders, homeFolder } from "../../os/folders.js";
 import { isInside, realPath } from "../../os/paths.js";
 import { matchesGlob } from "./glob.js";
-import { type Leak, UNKNOWN, type Value } from "./model.js";
+import { UNKNOWN, type Value } from "./model.js";
 
 export const TOKEN_PATH_VARIABLES = ["BAO_TOKEN_PATH", "VAULT_TOKEN_PATH"];
 const IN_TOKEN_FILE: Leak = { rule: "token-file", what: "the store's token file" };

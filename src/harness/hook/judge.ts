@@ -1,23 +1,22 @@
-import type { Context } from "../../context.js";
+import { loadCatalog, type Surroundings } from "../../catalog/load.js";
+import type { Finding, Leak } from "../../model/hook-finding.js";
 import { homeFolder } from "../../os/folders.js";
-import type { Denial } from "./denials.js";
+import type { Denial } from "../../rules/hook.js";
 import type { ToolCall } from "./event.js";
 import { GuardedFiles } from "./guarded-files.js";
-import { type Finding, type Leak, NOTHING, plain, type Scope, TooComplex } from "./model.js";
+import { NOTHING, plain, type Scope, TooComplex } from "./model.js";
 import { matcher, searchFolder } from "./searchers.js";
 import { DryShell } from "./shell.js";
 
-export type World = Pick<Context, "env" | "folders" | "options" | "buildCache">;
-
 /** Why the call must not run, or undefined. The catalog is loaded only when there is something to decide. */
-export async function judge(call: ToolCall, world: World): Promise<Denial | undefined> {
-  const findings = examine(call, world);
+export async function judge(call: ToolCall, surroundings: Surroundings): Promise<Denial | undefined> {
+  const findings = examine(call, surroundings);
   if (findings.length === 0) return undefined;
-  const { firstDenial } = await import("./denials.js");
-  return firstDenial(findings, { ...world, cwd: call.cwd });
+  const { firstDenial } = await import("../../rules/hook.js");
+  return firstDenial(findings, await loadCatalog(surroundings, call.cwd).catch(() => undefined));
 }
 
-function examine(call: ToolCall, { env, folders }: World): Finding[] {
+function examine(call: ToolCall, { env, folders }: Surroundings): Finding[] {
   if (call.kind === "other") return [];
   const { cwd } = call;
   const files = new GuardedFiles(env, folders);

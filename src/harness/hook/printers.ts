@@ -1,11 +1,11 @@
 // Programs that print what they are given. Any other may take a secret file: that is what `--out` is for.
 import { basename, join } from "node:path";
+import type { Leak } from "../../model/hook-finding.js";
 import { listVariables } from "./environment.js";
 import { linesOf } from "./guarded-files.js";
 import {
   concat,
   type Invocation,
-  type Leak,
   leaksOf,
   NOTHING,
   plain,

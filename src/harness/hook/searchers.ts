@@ -1,9 +1,11 @@
 // A search of a folder is everyday work, so it is denied only when it would print a line of a guarded file.
-import { basename, dirname } from "node:path";
+import { basename } from "node:path";
+import type { Leak } from "../../model/hook-finding.js";
 import { escapeRegExp } from "../../model/text.js";
+import { isGitIgnored } from "../../os/git.js";
 import { matchesGlob } from "./glob.js";
 import { type GuardedFiles, linesOf } from "./guarded-files.js";
-import { concat, type Leak, plain, type Program, programs, UNKNOWN, unknown, type Value } from "./model.js";
+import { concat, plain, type Program, programs, UNKNOWN, unknown, type Value } from "./model.js";
 import { readOptions } from "./options.js";
 import { beyondNames, contents } from "./printers.js";
 
@@ -34,12 +36,6 @@ export function matcher(patterns: readonly string[], syntax: Syntax, ignoreCase:
       return true;
     }
   };
-}
-
-function isGitIgnored(file: string): boolean {
-  const { spawnSync } = process.getBuiltinModule("node:child_process");
-  const args = ["-c", "core.fsmonitor=false", "check-ignore", "--quiet", "--no-index", file];
-  return spawnSync("git", args, { cwd: dirname(file), stdio: "ignore", timeout: 2000 }).status === 0;
 }
 
 export function searchFolder(files: GuardedFiles, folder: Value, cwd: string, search: Search): Leak[] {

@@ -8,6 +8,7 @@ import {
   type Redirection,
   type SyntaxNode,
 } from "unbash";
+import type { Finding, Leak } from "../../model/hook-finding.js";
 import type { Env } from "../../os/folders.js";
 import { assign, ENVIRONMENT, inheritedVariable, sets } from "./environment.js";
 import { Expander } from "./expand.js";
@@ -15,8 +16,6 @@ import type { GuardedFiles } from "./guarded-files.js";
 import { INTERPRETERS } from "./interpreters.js";
 import {
   concat,
-  type Finding,
-  type Leak,
   leaksOf,
   MAX_CHARACTERS,
   NOTHING,

@@ -1,6 +1,5 @@
 import type { Catalog } from "../../model/catalog.js";
-import { which } from "../../os/which.js";
-import { agentTokenCommand } from "../../stores/openbao/names.js";
+import { agentTokenCommand, storeProgram } from "../../stores/openbao/names.js";
 import type { Harness } from "../harness.js";
 import type { Site } from "./place.js";
 
@@ -10,21 +9,19 @@ export interface Advice {
 }
 
 /** Says so when the hook's file has a setting that stops every hook from running. */
-export function switchedOff({ title, offSwitch }: Harness, site: Site, hookFile: string): Advice[] {
+export function switchedOff(harness: Harness, site: Site): string[] {
+  const [{ title, offSwitch }, { hookFile }] = [harness, harness.layout(site)];
   if (!offSwitch || site.setting(hookFile, ...offSwitch[0]) !== offSwitch[1]) return [];
-  return [
-    { message: `${title}: ${offSwitch[0].join(".")} in ${hookFile} switches the hook off`, commands: [] },
-  ];
+  return [`${title}: ${offSwitch[0].join(".")} in ${hookFile} switches the hook off`];
 }
 
-export function tokenAdvice(harnesses: readonly Harness[], catalog: Catalog, { env, root }: Site): Advice[] {
-  if (catalog.store === "local") return [];
-  const cli = ["bao", "vault"].find((program) => which(program, env, root));
+export function tokenAdvice(harnesses: readonly Harness[], catalog: Catalog, { env, root }: Site): Advice {
+  const cli = storeProgram(env, root);
   // With `BAO_TOKEN=$(...) claude`, a failure would start the harness with the person's token file.
   const start = ({ program }: Harness): string =>
     `(token=$(${agentTokenCommand(catalog, undefined, cli)}) && BAO_TOKEN=$token VAULT_TOKEN=$token ${program})`;
   const message =
     "an agent inherits your token, which switches the store's boundary off. " +
     "After `warden policy apply`, start the harness with a bounded token:";
-  return [{ message, commands: harnesses.map(start) }];
+  return { message, commands: harnesses.map(start) };
 }

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { delimiter, isAbsolute, join, relative } from "node:path";
-import { WardenError } from "../../model/errors.js";
+import { usageError } from "../../model/errors.js";
 import { shellWord } from "../../model/text.js";
 import { realPath, upward } from "../../os/paths.js";
 import type { Harness, Place } from "../harness.js";
@@ -13,7 +13,7 @@ export interface Launcher {
 }
 
 /** How a harness reaches warden. A project's settings are shared, so an absolute path is the last resort. */
-export function findLauncher(place: Place, script: string): Launcher {
+export function findLauncher(place: Place, node: string, script: string): Launcher {
   const { user, root, env } = place;
   const installed = (folder: string): boolean =>
     existsSync(join(folder, "node_modules/warden-cli")) && existsSync(join(folder, LOCAL_BIN));
@@ -37,14 +37,13 @@ export function findLauncher(place: Place, script: string): Launcher {
   if (first !== undefined && realPath(first) === script)
     return { command: ({ name }) => `warden hook ${name}` };
   if (/\/(_npx|dlx)\//.test(script)) {
-    throw new WardenError(
-      "usage",
+    throw usageError(
       "warden is running from a temporary download, which a hook cannot rely on",
       "install it with `npm install --global warden-cli` or `npm install --save-dev warden-cli`",
     );
   }
   return {
-    command: ({ name }) => `${shellWord(process.execPath)} ${shellWord(script)} hook ${name}`,
+    command: ({ name }) => `${shellWord(node)} ${shellWord(script)} hook ${name}`,
     note: "warden is neither in the project nor on PATH, so the hook names it by a path of this machine",
   };
 }

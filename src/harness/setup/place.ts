@@ -1,8 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { CATALOG_NAME } from "../../catalog/load.js";
-import type { Context } from "../../context.js";
-import { homeFolder } from "../../os/folders.js";
+import { type Env, type Folders, homeFolder } from "../../os/folders.js";
 import { isInside, realPath, upward } from "../../os/paths.js";
 import type { Place } from "../harness.js";
 import { JsonFile } from "./json-file.js";
@@ -23,7 +22,7 @@ function nearestWith(names: readonly string[], from: string, home: string): stri
 }
 
 export function openSite(
-  { env, cwd, folders }: Pick<Context, "env" | "cwd" | "folders">,
+  { env, cwd, folders }: { env: Env; cwd: string; folders: Folders },
   user: boolean,
 ): Site {
   const home = realPath(homeFolder(env));

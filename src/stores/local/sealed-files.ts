@@ -3,10 +3,9 @@ import { closeSync, existsSync, fsyncSync, openSync, readdirSync, renameSync, wr
 import { dirname, join, relative } from "node:path";
 import { WardenError } from "../../model/errors.js";
 import { STORE_KEY_FILE } from "../../model/key-files.js";
-import { makePrivateFolder, readIfPresent } from "../../os/files.js";
+import { errorCode, makePrivateFolder, readIfPresent } from "../../os/files.js";
 import type { Folders } from "../../os/folders.js";
 import { createKeyFile, parseKey } from "../key-file.js";
-import { explainWriteFailure } from "./failures.js";
 
 const HEADER = Buffer.from("warden-sealed-1\n");
 const NONCE_BYTES = 12;
@@ -109,4 +108,26 @@ export class SealedFiles {
 export function sealedFilesIn(folder: string): string[] {
   const names = existsSync(folder) ? readdirSync(folder) : [];
   return names.filter((name) => /^[0-9a-f]+$/.test(name)).map((name) => join(folder, name));
+}
+
+const DISK_TROUBLE: Readonly<Record<string, string>> = {
+  ENOSPC: "the disk is full",
+  EDQUOT: "the disk quota is used up",
+  EFBIG: "the file would pass the size limit",
+  EROFS: "its disk is read-only",
+  EACCES: "permission is denied",
+};
+
+export function explainWriteFailure(error: unknown, root: string): unknown {
+  const code = errorCode(error) ?? "";
+  if (code === "ENOENT")
+    return new WardenError(
+      "conflict",
+      "this process stalled and lost its lock; nothing was written",
+      "try again",
+    );
+  const cause = DISK_TROUBLE[code];
+  if (cause === undefined) return error;
+  const message = `the local store in ${root} cannot be written: ${cause} (${code}); nothing was changed`;
+  return new WardenError("unreachable", message, "free some space or allow writing there, then try again");
 }

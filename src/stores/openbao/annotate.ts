@@ -1,7 +1,7 @@
 import { applyChanges } from "../../model/marks.js";
 import { type AnnotationChanges, MissingSecret, type SecretRef } from "../../model/store.js";
 import { NO_MESSAGE, rejected } from "./failures.js";
-import { kvPath } from "./paths.js";
+import { kvPath } from "./mounts.js";
 import type { KvMetadata } from "./replies.js";
 import { outlastLag } from "./retry.js";
 import { NotInRole, type Server } from "./roles.js";
@@ -25,8 +25,7 @@ export async function annotate(
     } catch (error) {
       // OpenBao can be set to demand a check-and-set for metadata too.
       if (rejected(error, 400, /check-and-set/)) return patch((await current()).current_metadata_version);
-      if (!rejected(error, 403) && !(error instanceof NotInRole && roles.caller.kind === "person"))
-        throw error;
+      if (!rejected(error, 403) && !(error instanceof NotInRole && !client.user.prefersRoles)) throw error;
     }
     // Many policies predate `patch` and grant only `update`, which replaces the whole map.
     const { custom_metadata, current_metadata_version: cas } = await current();

@@ -1,7 +1,7 @@
-import nodeVault from "node-vault";
-import type { Context } from "../../context.js";
 import { Secret } from "../../model/secret.js";
-import { explainFailure, Rejection } from "./failures.js";
+import type { StoreUser } from "../../model/store.js";
+import type { Env } from "../../os/folders.js";
+import { explainFailure, rejected, Rejection } from "./failures.js";
 import { withRetries } from "./retry.js";
 import { type Connection, connectionFrom } from "./settings.js";
 import { type Credential, findToken } from "./token.js";
@@ -34,40 +34,22 @@ export interface ServerReply<Data = unknown> {
   renewable?: boolean;
 }
 
-/** What node-vault hands to its transport: the options of `request`, with the address added. */
-interface Prepared extends Pick<ServerRequest, "method" | "parse"> {
-  uri: string;
-  headers: Record<string, string>;
-  text: string | undefined;
-}
-
-interface NodeVaultError {
-  response?: { statusCode: number; body: { errors?: unknown; data?: unknown; retryAfter: number } };
-}
-
-/** node-vault on a transport of ours: its own leaks tokens through errors, debug output and redirects. */
+/** Requests to the server, as the caller. No error that it throws holds a token or a value. */
 export class Client {
   readonly connection: Connection;
-  readonly #vault: nodeVault.client;
+  readonly #transport: Transport;
   #credential: Promise<Credential | undefined> | undefined;
 
-  constructor(private readonly context: Pick<Context, "env" | "caller">) {
-    const connection = (this.connection = connectionFrom(context.env));
-    const transport = new Transport(connection, context.env);
-    const send = async ({ method, uri, headers, text, parse }: Prepared): Promise<object> => {
-      const reply = await transport.send({ method, url: new URL(uri), headers, body: text });
-      // The empty path stops node-vault from taking any failure under a name like sys/health for success.
-      return { statusCode: reply.status, body: bodyOf(reply, parse), request: { path: "" } };
-    };
-    const endpoint = connection.socketPath ? connection.url.origin : connection.address;
-    const options = { endpoint, commands: {}, "request-promise": { defaults: () => send } };
-    // Given as options, empty ones would fall back to VAULT_* variables that BAO_* ones hide.
-    const own = { token: "", pathPrefix: "", namespace: "" };
-    this.#vault = Object.assign(nodeVault(options), own);
+  constructor(
+    readonly env: Env,
+    readonly user: StoreUser,
+  ) {
+    this.connection = connectionFrom(env);
+    this.#transport = new Transport(this.connection, env);
   }
 
   credential(): Promise<Credential | undefined> {
-    return (this.#credential ??= findToken(this.context.env, this.connection));
+    return (this.#credential ??= findToken(this.env, this.connection));
   }
 
   /** Fails with a Rejection or NoReply, so call it inside `withErrorContext`. */
@@ -75,20 +57,22 @@ export class Client {
     return withRetries(this.connection, isRepeatable(request), () => this.sendOnce(request));
   }
 
-  async sendOnce<Data>({
-    method,
-    path,
-    version,
-    body,
-    token,
-    wrapTtl,
-    rootNamespace,
-    parse,
-  }: ServerRequest): Promise<ServerReply<Data>> {
+  /** The data at a path, or undefined for a 404 whose message matches `absent`. */
+  async getIfPresent<Data>(request: ServerRequest, absent?: RegExp): Promise<Data | undefined> {
+    try {
+      return (await this.send<Data>(request)).data;
+    } catch (error) {
+      if (rejected(error, 404, absent)) return undefined;
+      throw error;
+    }
+  }
+
+  async sendOnce<Data>(request: ServerRequest): Promise<ServerReply<Data>> {
+    const { method, path, version, body, token, wrapTtl, rootNamespace, parse } = request;
     const bearer = token === undefined ? (await this.credential())?.token : token;
-    const { namespace } = this.connection;
+    const { namespace, socketPath, url, address } = this.connection;
     const headers = {
-      "X-Vault-ServerRequest": "true",
+      "X-Vault-Request": "true",
       ...(namespace && !rootNamespace && { "X-Vault-Namespace": namespace }),
       ...(bearer && { "X-Vault-Token": bearer.reveal() }),
       ...(wrapTtl && { "X-Vault-Wrap-TTL": `${wrapTtl}s` }),
@@ -98,26 +82,21 @@ export class Client {
     };
     // Proxies and Node's own parser know no LIST.
     const query = method === "LIST" ? "?list=true" : version === undefined ? "" : `?version=${version}`;
-    const options = {
+    const reply = await this.#transport.send({
       method: method === "LIST" ? "GET" : method,
-      path: `/${encodePath(path)}${query}`,
+      url: new URL(`${socketPath ? url.origin : address}/v1/${encodePath(path)}${query}`),
       headers,
-      text: body && toJson(body),
-      parse,
-    };
-    try {
-      return (await this.#vault.request(options)) as ServerReply<Data>;
-    } catch (error) {
-      const { response } = error as NodeVaultError;
-      if (!response) throw error;
-      const { errors, data, retryAfter } = response.body;
-      throw new Rejection(
-        response.statusCode,
-        Array.isArray(errors) ? errors.join("\n") : "",
-        data,
-        retryAfter * 1000,
-      );
-    }
+      body: body && toJson(body),
+    });
+    const content = bodyOf(reply, parse);
+    if (reply.status === 200 || reply.status === 204) return content as ServerReply<Data>;
+    const reason = Array.isArray(content.errors) ? content.errors.join("\n") : "";
+    throw new Rejection(
+      reply.status,
+      reason,
+      content.data,
+      (Number(reply.headers["retry-after"]) || 0) * 1000,
+    );
   }
 
   /** Turns what goes wrong in `work` into a WardenError. `action` completes "the token may not ...". */
@@ -126,12 +105,7 @@ export class Client {
       return await work();
     } catch (error) {
       const tokenSource = (await this.#credential)?.source;
-      throw explainFailure(error, {
-        connection: this.connection,
-        caller: this.context.caller,
-        tokenSource,
-        action,
-      });
+      throw explainFailure(error, { connection: this.connection, user: this.user, tokenSource, action });
     }
   }
 }
@@ -148,19 +122,21 @@ function encodePath(path: string): string {
   return segments.map(encodeURIComponent).join("/");
 }
 
-function bodyOf({ status, text, headers }: Incoming, parse: (text: string) => unknown = JSON.parse): object {
-  const retryAfter = Number(headers["retry-after"]) || 0;
+function bodyOf(
+  { status, text }: Incoming,
+  parse: (text: string) => unknown = JSON.parse,
+): { errors?: unknown; data?: unknown } {
   if (status === 204) return {};
   try {
     const body = parse(text);
-    if (typeof body === "object" && body !== null) return { ...body, retryAfter };
+    if (typeof body === "object" && body !== null) return body;
   } catch {
     // The parser's message would quote the reply.
   }
   // The store's own refusals are JSON, though a 404 may be empty.
   if ([401, 403, 407].includes(status)) throw new NoReply("PROXY", false);
   if (status === 200 || (status === 404 && text)) throw new NoReply("NOT_JSON", false);
-  return { errors: text ? [text] : [], retryAfter };
+  return { errors: text ? [text] : [] };
 }
 
 function toJson(value: unknown): string {

@@ -1,6 +1,5 @@
-import type { Caller } from "../../model/caller.js";
 import { WardenError } from "../../model/errors.js";
-import { BadToken, PROPOSALS_MOUNT } from "../../model/store.js";
+import { BadToken, PROPOSALS_MOUNT, type StoreUser } from "../../model/store.js";
 import type { Connection } from "./settings.js";
 import { NoReply } from "./transport.js";
 
@@ -33,7 +32,7 @@ export function rejected(error: unknown, status: number, pattern = /(?:)/): erro
 
 export interface Circumstances {
   connection: Connection;
-  caller: Caller;
+  user: StoreUser;
   tokenSource: string | undefined;
   /** What was tried, such as "read secret/ci/npm". */
   action: string;
@@ -57,7 +56,7 @@ const NETWORK_CAUSES: Readonly<Record<string, string>> = {
   TOO_LARGE: "the reply is over the limit of 64 MiB",
 };
 
-function explainNoReply(code: string, { connection, caller }: Circumstances): WardenError {
+function explainNoReply(code: string, { connection, user }: Circumstances): WardenError {
   const { address, addressFrom, timeoutMs } = connection;
   if (/CERT|SELF_SIGNED|UNABLE_TO_|ERR_TLS|ERR_SSL/.test(code)) {
     const hint = "check BAO_CACERT and BAO_TLS_SERVER_NAME, and BAO_CLIENT_CERT if the server asks for one";
@@ -68,10 +67,9 @@ function explainNoReply(code: string, { connection, caller }: Circumstances): Wa
   const next = addressFrom
     ? `check ${addressFrom} and that the server is up`
     : "set BAO_ADDR to the server's address";
-  const sandbox =
-    caller.kind === "agent"
-      ? "; your harness's sandbox may block the network, so ask your person to allow this address"
-      : "";
+  const sandbox = user.mayBeSandboxed
+    ? "; your harness's sandbox may block the network, so ask your person to allow this address"
+    : "";
   return new WardenError("unreachable", `cannot reach the store at ${address}: ${cause}`, next + sandbox);
 }
 

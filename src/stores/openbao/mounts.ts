@@ -1,5 +1,5 @@
-import { WardenError } from "../../model/errors.js";
-import { locate, type SecretRef } from "../../model/store.js";
+import { usageError, WardenError } from "../../model/errors.js";
+import { dataPath, locate, type SecretRef } from "../../model/store.js";
 import type { Client } from "./client.js";
 import { rejected } from "./failures.js";
 
@@ -30,4 +30,21 @@ export function wrongEngine(ref: SecretRef): WardenError {
 export function checkKvVersion(ref: SecretRef, mount: Mount | undefined): void {
   if (mount?.type === "kv" && (mount.options?.version === "2") !== (ref.engine === "kv2"))
     throw wrongEngine(ref);
+}
+
+/** An endpoint that only KV v2 has. */
+export function kvPath(
+  ref: SecretRef,
+  endpoint: "metadata" | "subkeys" | "delete" | "undelete" | "destroy",
+): string {
+  if (ref.engine === "kv2") return [ref.mount, endpoint, ref.path].filter(Boolean).join("/");
+  throw usageError(
+    `${locate(ref)} is on a ${ref.engine} engine, which keeps no versions or metadata`,
+    "this needs KV v2",
+  );
+}
+
+export function writablePath(ref: SecretRef): string {
+  if (ref.engine !== "dynamic") return dataPath(ref);
+  throw usageError(`${locate(ref)} gives leased credentials, and cannot be written`, "use `warden access`");
 }

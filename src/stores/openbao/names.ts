@@ -1,5 +1,7 @@
 import type { Catalog } from "../../model/catalog.js";
 import { dataPath, type SecretRef } from "../../model/store.js";
+import type { Env } from "../../os/folders.js";
+import { which } from "../../os/which.js";
 
 export const BOUNDARY_POLICY = "agent-high-risk-boundary";
 
@@ -38,4 +40,9 @@ export const PUBLIC_FIELD_CAPABILITIES = ["list", "patch"] as const;
 export function agentTokenCommand(catalog: Pick<Catalog, "name">, agentClass?: string, cli = "bao"): string {
   const name = policyName("agent", catalog, agentClass);
   return `${cli} token create -field=token -ttl=8h -role=${name} -policy=${BOUNDARY_POLICY} -policy=${name}`;
+}
+
+/** The one of the server's two clients that is installed, for commands that a person is to run. */
+export function storeProgram(env: Env, cwd: string): string | undefined {
+  return ["bao", "vault"].find((program) => which(program, env, cwd));
 }

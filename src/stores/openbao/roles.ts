@@ -1,4 +1,3 @@
-import type { Caller } from "../../model/caller.js";
 import type { Catalog } from "../../model/catalog.js";
 import { WardenError } from "../../model/errors.js";
 import { Secret } from "../../model/secret.js";
@@ -46,7 +45,7 @@ export class Roles {
 
   constructor(
     private readonly client: Client,
-    readonly caller: Caller,
+
     private readonly catalog: Pick<Catalog, "name" | "lanes">,
   ) {}
 
@@ -62,9 +61,8 @@ export class Roles {
 
   /** The paths that mint from this kind of role, the caller's own class first. */
   mintPaths(kind: RoleKind): string[] {
-    const { caller, catalog } = this;
-    const own =
-      caller.kind === "agent" ? /^[\w-]+$/.exec(caller.agentClass ?? "")?.[0].toLowerCase() : undefined;
+    const { client, catalog } = this;
+    const own = /^[\w-]+$/.exec(client.user.agentClass ?? "")?.[0].toLowerCase();
     const classes = (this.#classes ??= [...new Set([own, ...agentClasses(catalog)])]);
     return classes.map((agentClass) => `auth/token/create/${policyName(kind, catalog, agentClass)}`);
   }
@@ -97,7 +95,7 @@ export class Roles {
     });
     // An agent asks first, to leave no denied request in the server's log. A person seldom needs a role.
     let denial: Error | undefined;
-    if (this.caller.kind === "person") {
+    if (!this.client.user.prefersRoles) {
       try {
         return await direct();
       } catch (error) {
@@ -140,27 +138,25 @@ export class Roles {
   /** From the text of the role's policy: a single-use token is gone before it can be told its capabilities. */
   async capabilitiesOfRole(mintPath: string): Promise<Capabilities> {
     const path = `sys/policies/acl/${roleOf(mintPath)}`;
-    try {
-      return parseRules((await this.client.send<{ policy: string }>({ method: "GET", path })).data.policy);
-    } catch (error) {
-      if (rejected(error, 404)) return {};
-      throw error;
-    }
+    return parseRules(
+      (await this.client.getIfPresent<{ policy: string }>({ method: "GET", path }))?.policy ?? "",
+    );
   }
 
   /** A token for many reads of metadata, if the caller is bounded and has a role for that. */
   async reportToken(path: string): Promise<Secret | undefined> {
-    if (this.caller.kind === "person") return undefined;
+    if (!this.client.user.prefersRoles) return undefined;
     const mintPaths = this.mintPaths("report");
     const capabilities = await this.capabilities(mintPaths);
-    // Root is no slower without one, and says `root` of roles that do not exist.
+    // Skip root tokens: they report access to roles that do not exist.
     const mintPath = mintPaths.find((each) => capabilities[each]?.join() === "update");
     return mintPath === undefined ? undefined : (await this.#mint(mintPath, path)).token;
   }
 
   async #mint(path: string, target: string): Promise<{ token: Secret; seconds: number }> {
     // Both appear in clear in the server's audit log, on the minting and on the use.
-    const body = { display_name: this.caller.id, meta: { agent: this.caller.id, path: target } };
+    const { name } = this.client.user;
+    const body = { display_name: name, meta: { agent: name, path: target } };
     const { auth } = await this.client
       .send({ method: "POST", path, body, repeatable: true })
       .catch((error: unknown) => {

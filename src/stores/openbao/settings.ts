@@ -1,4 +1,4 @@
-import { WardenError } from "../../model/errors.js";
+import { usageError, type WardenError } from "../../model/errors.js";
 import type { Env } from "../../os/folders.js";
 
 export interface Setting {
@@ -15,7 +15,7 @@ export function setting(env: Env, suffix: string): Setting | undefined {
 }
 
 export function invalidSetting({ name }: Pick<Setting, "name">, expected: string): WardenError {
-  return new WardenError("usage", `${name} is not ${expected}`, `correct ${name}, or unset it`);
+  return usageError(`${name} is not ${expected}`, `correct ${name}, or unset it`);
 }
 
 export function flagSetting(env: Env, suffix: string): boolean {

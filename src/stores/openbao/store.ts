@@ -1,6 +1,4 @@
-import type { Context } from "../../context.js";
-import { type Catalog, groupBySecret, isServed } from "../../model/catalog.js";
-import { explain } from "../../model/errors.js";
+import { type Catalog, groupBySecret, servedLanes } from "../../model/catalog.js";
 import type { Fields, Secret } from "../../model/secret.js";
 import {
   type AnnotationChanges,
@@ -13,16 +11,17 @@ import {
   type ReadOptions,
   type SecretRef,
   type Store,
+  type StoreUser,
   writeConflict,
   type WriteOptions,
 } from "../../model/store.js";
+import type { Env } from "../../os/folders.js";
 import { annotate } from "./annotate.js";
-import { Client, type ServerRequest } from "./client.js";
+import { Client } from "./client.js";
 import { NO_MESSAGE, rejected, Rejection } from "./failures.js";
 import { identify } from "./identity.js";
-import { checkKvVersion, findMount } from "./mounts.js";
+import { checkKvVersion, findMount, kvPath, writablePath } from "./mounts.js";
 import { MANY_SECRETS } from "./names.js";
-import { kvPath, writablePath } from "./paths.js";
 import { readSecret } from "./read.js";
 import { type KvMetadata, metadataFrom } from "./replies.js";
 import { grants, type Need, NotInRole, Roles } from "./roles.js";
@@ -38,15 +37,16 @@ export class OpenBaoStore implements Store {
   readonly #mounts = new Map<string, ReturnType<typeof findMount>>();
 
   constructor(
-    private readonly context: Pick<Context, "env" | "caller" | "io">,
+    env: Env,
+    user: StoreUser,
     private readonly catalog: Pick<Catalog, "name" | "lanes">,
   ) {
-    this.client = new Client(context);
-    this.roles = new Roles(this.client, context.caller, catalog);
+    this.client = new Client(env, user);
+    this.roles = new Roles(this.client, catalog);
   }
 
   read(ref: SecretRef, options: ReadOptions = {}): Promise<Reading> {
-    this.#withPublic ??= groupBySecret(this.catalog.lanes.filter(isServed).filter((lane) => lane.public));
+    this.#withPublic ??= groupBySecret(servedLanes(this.catalog).filter((lane) => lane.public));
     const claimedPublic = [
       ...new Set(this.#withPublic.get(locate(ref))?.flatMap((lane) => lane.public ?? [])),
     ];
@@ -79,10 +79,12 @@ export class OpenBaoStore implements Store {
       if (++this.#metadataReads === MANY_SECRETS)
         this.#reportToken = this.roles.reportToken(ref.mount).catch(() => undefined);
       const token = await this.#reportToken;
-      const data = await this.#getIfPresent<KvMetadata>({ ...request, token }).catch((error: unknown) => {
+      const get = (token?: Secret): Promise<KvMetadata | undefined> =>
+        this.client.getIfPresent({ ...request, token }, NO_MESSAGE);
+      const data = await get(token).catch((error: unknown) => {
         // That token is brief, and covers only the class's lanes.
         if (!token || !rejected(error, 403)) throw error;
-        return this.#getIfPresent<KvMetadata>(request);
+        return get();
       });
       if (data) return metadataFrom(data);
       await this.#checkEngine(ref);
@@ -96,7 +98,11 @@ export class OpenBaoStore implements Store {
     );
   }
 
-  async write(ref: SecretRef, fields: Fields, { cas, annotations }: WriteOptions): Promise<number> {
+  async write(
+    ref: SecretRef,
+    fields: Fields,
+    { cas, annotations, onUnrecorded }: WriteOptions,
+  ): Promise<number> {
     if (ref.mount === PROPOSALS_MOUNT) await this.assertWritable(ref, { cas });
     const version = await this.client.withErrorContext(`write ${locate(ref)}`, async () => {
       const body = ref.engine === "kv2" ? { options: { cas }, data: fields } : fields;
@@ -116,13 +122,7 @@ export class OpenBaoStore implements Store {
       }
     });
     // After the data: metadata alone would make the secret exist for a token that may only create.
-    if (annotations && ref.engine === "kv2") {
-      await this.annotate(ref, annotations).catch((error: unknown) => {
-        this.context.io.note(
-          `warning: written, but its author, risk and taint were not recorded: ${explain(error).message}`,
-        );
-      });
-    }
+    if (annotations && ref.engine === "kv2") await this.annotate(ref, annotations).catch(onUnrecorded);
     return version;
   }
 
@@ -163,17 +163,17 @@ export class OpenBaoStore implements Store {
     return this.client.withErrorContext(`list ${locate(ref)}`, async () => {
       const path = ref.engine === "kv2" ? kvPath(ref, "metadata") : locate(ref).replace(/\/$/, "");
       // Until the first proposal, its mount need not exist.
-      const absent = ref.mount === PROPOSALS_MOUNT ? /(?:)/ : NO_MESSAGE;
-      return (await this.#getIfPresent<{ keys: string[] }>({ method: "LIST", path }, absent))?.keys ?? [];
+      const absent = ref.mount === PROPOSALS_MOUNT ? undefined : NO_MESSAGE;
+      return (
+        (await this.client.getIfPresent<{ keys: string[] }>({ method: "LIST", path }, absent))?.keys ?? []
+      );
     });
   }
 
   fieldNames(ref: SecretRef): Promise<string[]> {
     return this.client.withErrorContext(`list the fields of ${locate(ref)}`, async () => {
-      const data = await this.#getIfPresent<{ subkeys: object }>({
-        method: "GET",
-        path: kvPath(ref, "subkeys"),
-      });
+      const request = { method: "GET", path: kvPath(ref, "subkeys") } as const;
+      const data = await this.client.getIfPresent<{ subkeys: object }>(request, NO_MESSAGE);
       if (!data) throw new MissingSecret(ref);
       return Object.keys(data.subkeys);
     });
@@ -195,15 +195,6 @@ export class OpenBaoStore implements Store {
     const mount = this.#mounts.get(ref.mount) ?? findMount(this.client, ref.mount);
     this.#mounts.set(ref.mount, mount);
     checkKvVersion(ref, await mount);
-  }
-
-  async #getIfPresent<Data>(request: ServerRequest, absent = NO_MESSAGE): Promise<Data | undefined> {
-    try {
-      return (await this.client.send<Data>(request)).data;
-    } catch (error) {
-      if (rejected(error, 404, absent)) return undefined;
-      throw error;
-    }
   }
 }
 

@@ -2,7 +2,7 @@ import { X509Certificate } from "node:crypto";
 import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import tls, { type ConnectionOptions, type DetailedPeerCertificate, type PeerCertificate } from "node:tls";
-import { WardenError } from "../../model/errors.js";
+import { usageError } from "../../model/errors.js";
 import { readCache, writeCache } from "../../os/cache.js";
 import { errorCode } from "../../os/files.js";
 import { type Env, findFolders } from "../../os/folders.js";
@@ -21,11 +21,7 @@ function readNamed({ name, value }: Setting, read = (file: string) => readFileSy
     return read(value);
   } catch (error) {
     // The variable may hold the key itself in place of its path, so it is not repeated.
-    throw new WardenError(
-      "usage",
-      `what ${name} names cannot be read (${errorCode(error) ?? "?"})`,
-      `correct ${name}`,
-    );
+    throw usageError(`what ${name} names cannot be read (${errorCode(error) ?? "?"})`, `correct ${name}`);
   }
 }
 
@@ -92,8 +88,7 @@ export function rememberRoot(env: Env, url: URL): typeof tls.checkServerIdentity
 export function tlsOptions(env: Env, ca: string[]): ConnectionOptions {
   const [cert, key] = [pemSetting(env, "CLIENT_CERT"), pemSetting(env, "CLIENT_KEY")];
   const hint = "set BAO_CLIENT_CERT and BAO_CLIENT_KEY to a matching pair of unencrypted PEM files";
-  if (!cert !== !key)
-    throw new WardenError("usage", "only one of the client certificate and its key is set", hint);
+  if (!cert !== !key) throw usageError("only one of the client certificate and its key is set", hint);
   const servername = setting(env, "TLS_SERVER_NAME")?.value;
   // Always explicit, or NODE_TLS_REJECT_UNAUTHORIZED would decide.
   const rejectUnauthorized = !flagSetting(env, "SKIP_VERIFY");
@@ -101,10 +96,6 @@ export function tlsOptions(env: Env, ca: string[]): ConnectionOptions {
     const secureContext = tls.createSecureContext({ ca, cert: cert?.value, key: key?.value });
     return { secureContext, rejectUnauthorized, ...(servername && { servername }) };
   } catch (error) {
-    throw new WardenError(
-      "usage",
-      `the client certificate cannot be used (${errorCode(error) ?? "?"})`,
-      hint,
-    );
+    throw usageError(`the client certificate cannot be used (${errorCode(error) ?? "?"})`, hint);
   }
 }

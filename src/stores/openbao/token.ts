@@ -54,15 +54,13 @@ function readConfigFile(file: string): string {
 }
 
 async function runHelper(helper: string, env: Env, { address, timeoutMs }: Connection): Promise<string> {
-  const { execa } = await import("execa");
-  const result = await execa(`${shellWord(helper)} get`, {
+  const { startHelper } = await import("../../os/helper-programs.js");
+  const result = await startHelper(`${shellWord(helper)} get`, {
     shell: true,
     env: { ...env, BAO_ADDR: address, VAULT_ADDR: address },
     stdin: "ignore",
     stderr: "ignore",
     timeout: timeoutMs,
-    reject: false,
-    verbose: "none",
   });
   if (!result.failed) return result.stdout;
   const cause = result.timedOut ? "timed out" : `failed with status ${result.exitCode ?? "unknown"}`;

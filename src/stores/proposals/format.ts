@@ -1,6 +1,6 @@
 // A waiting write as the store holds it: one secret, since an agent may create there and do nothing more.
 import { createHmac, randomBytes } from "node:crypto";
-import type { SecretChange } from "../../broker/write/commit.js";
+import type { SecretChange } from "../../model/change.js";
 import { type Fields, Secret } from "../../model/secret.js";
 import type { Descriptor } from "./schema.js";
 

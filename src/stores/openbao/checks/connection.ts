@@ -1,5 +1,4 @@
-import type { Context } from "../../../context.js";
-import type { CheckResult } from "../../../model/check-result.js";
+import { type CheckResult, failing, ok, type Verdict } from "../../../model/check-result.js";
 import { formatDuration } from "../../../model/duration.js";
 import { explain } from "../../../model/errors.js";
 import { BadToken } from "../../../model/store.js";
@@ -16,10 +15,7 @@ export function failedCheck(check: string, error: unknown): CheckResult {
 }
 
 /** Address, TLS and seal state. Without `usable`, no further check can run. */
-export async function checkServer(
-  client: Client,
-  { env }: Context,
-): Promise<{ results: CheckResult[]; usable: boolean }> {
+export async function checkServer(client: Client): Promise<{ results: CheckResult[]; usable: boolean }> {
   const { address, addressFrom, url, namespace } = client.connection;
   let seal: { sealed: boolean; initialized: boolean; version: string };
   try {
@@ -39,27 +35,22 @@ export async function checkServer(
     : "the server is not initialised";
   const results: CheckResult[] = [
     { check: "address", status: "ok", detail: where },
-    { check: "tls", ...tlsState(url, flagSetting(env, "SKIP_VERIFY")) },
+    { check: "tls", ...tlsState(url, flagSetting(client.env, "SKIP_VERIFY")) },
     { check: "seal", status: seal.sealed ? "fail" : "ok", detail: seal.sealed ? state : "unsealed" },
   ];
   return { results, usable: !seal.sealed };
 }
 
-function tlsState({ protocol, hostname }: URL, skipVerify: boolean): Pick<CheckResult, "status" | "detail"> {
+function tlsState({ protocol, hostname }: URL, skipVerify: boolean): Verdict {
   if (protocol === "https:") {
     if (skipVerify)
-      return {
-        status: "fail",
-        detail: "SKIP_VERIFY is on, so anyone on the way can pose as the server; set BAO_CACERT instead",
-      };
-    return { status: "ok", detail: "the server's certificate is trusted" };
+      return failing(
+        "SKIP_VERIFY is on, so anyone on the way can pose as the server; set BAO_CACERT instead",
+      );
+    return ok("the server's certificate is trusted");
   }
-  if (/^(localhost|127\.[\d.]+|\[::1\])$/.test(hostname))
-    return { status: "ok", detail: "none, and nothing leaves this machine" };
-  return {
-    status: "fail",
-    detail: "none: tokens and values cross the network in clear; use an https:// address",
-  };
+  if (/^(localhost|127\.[\d.]+|\[::1\])$/.test(hostname)) return ok("none, and nothing leaves this machine");
+  return failing("none: tokens and values cross the network in clear; use an https:// address");
 }
 
 export async function checkToken(client: Client): Promise<CheckResult> {

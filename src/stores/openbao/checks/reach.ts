@@ -3,8 +3,8 @@ import type { ServedLane } from "../../../model/catalog.js";
 import { dataPath } from "../../../model/store.js";
 import { mapConcurrently } from "../../../os/concurrently.js";
 import { rejected } from "../failures.js";
+import { kvPath } from "../mounts.js";
 import { BOUNDARY_POLICY } from "../names.js";
-import { kvPath } from "../paths.js";
 import { type Capabilities, type Capability, grants } from "../roles.js";
 import type { OpenBaoStore } from "../store.js";
 
@@ -42,7 +42,7 @@ function destructivePowers(lane: ServedLane): Power[] {
 export function findAccess(
   { client, roles }: OpenBaoStore,
   lanes: readonly ServedLane[],
-  asAgent: boolean,
+  mustBeBounded: boolean,
 ): Promise<Access> {
   return client.withErrorContext("ask for its capabilities", async () => {
     // The server rebuilds a token's rules for each path that it is asked about, so ask only about those with no exact rule.
@@ -51,13 +51,13 @@ export function findAccess(
       throw error;
     });
     const mintPaths = { delivery: roles.mintPaths("delivery"), lease: roles.mintPaths("lease") };
-    const guarded = asAgent
+    const forbidden = mustBeBounded
       ? [...ESCAPES, ...lanes.filter(({ risk }) => risk === "high").flatMap(destructivePowers)]
       : [];
     const paths = new Set([
       ...lanes.map(dataPath),
       ...Object.values(mintPaths).flat(),
-      ...guarded.map(([path]) => path),
+      ...forbidden.map(([path]) => path),
     ]);
     const unknown = root ? [] : [...paths].filter((path) => !(path in exact));
     const batches = Array.from({ length: Math.ceil(unknown.length / PATHS_PER_REQUEST) }, (_, at) =>

@@ -1,5 +1,5 @@
 // The one policy that catalogs share. Each deny carries a comment that says whose it is.
-import { type Catalog, isServed, type ServedLane } from "../../../model/catalog.js";
+import { type Catalog, type ServedLane, servedLanes } from "../../../model/catalog.js";
 import { dataPath, type SecretRef } from "../../../model/store.js";
 import { BOUNDARY_POLICY } from "../names.js";
 import { renderTemplate, type Row } from "./template.js";
@@ -14,12 +14,12 @@ export interface Claim extends SecretRef {
 /** The secrets that a published lane calls low risk. Every other secret of the catalog is denied. */
 export function lowPaths(catalog: Catalog): Set<string> {
   const isLow = (lane: ServedLane): boolean => lane.risk === "low" && lane.status !== "draft";
-  return new Set(catalog.lanes.filter(isServed).filter(isLow).map(dataPath));
+  return new Set(servedLanes(catalog).filter(isLow).map(dataPath));
 }
 
 export function claimsOf(catalog: Catalog): Claim[] {
   const low = lowPaths(catalog);
-  const denied = catalog.lanes.filter(isServed).filter((lane) => !low.has(dataPath(lane)));
+  const denied = servedLanes(catalog).filter((lane) => !low.has(dataPath(lane)));
   return denied.map(({ engine, mount, path }) => ({ catalog: catalog.name ?? "", engine, mount, path }));
 }
 

@@ -1,17 +1,17 @@
 // The difference between a catalog and a server, for `apply` to close and `verify` to report.
-import { type Catalog, isServed } from "../../../model/catalog.js";
+import { type Catalog, servedLanes } from "../../../model/catalog.js";
 import { dataPath } from "../../../model/store.js";
 import { mapConcurrently } from "../../../os/concurrently.js";
 import type { Client } from "../client.js";
 import { parseRules } from "../hcl.js";
 import { agentClasses, BOUNDARY_POLICY, policyName } from "../names.js";
 import { hasProposalsMount } from "../proposals-mount.js";
-import { Admin, type Kind } from "./admin.js";
+import { type ADMIN_FOLDERS, policyNames, readPolicy, readSettings } from "./admin.js";
 import { type Claim, claimsOf, lowPaths, parseClaims, renderBoundary, WRITTEN_BY } from "./boundary.js";
 import { headerFor, type PolicyGrant, renderPolicies, type RoleSettings } from "./render.js";
 
 export interface PolicyChange {
-  kind: Kind;
+  kind: keyof typeof ADMIN_FOLDERS;
   name: string;
   action: "create" | "update" | "delete";
   /** What is there was not written by warden for this catalog. */
@@ -29,14 +29,14 @@ export interface PolicyPlan {
   /** Other catalogs' secrets that lanes here point at, and are not granted. */
   withheld: Claim[];
   /** Every secret that another catalog holds as high risk. */
-  othersPaths: ReadonlySet<string>;
+  othersPaths: string[];
   /** The policies of this name serve lanes that have nothing in common with this catalog's. */
   looksLikeAnother: boolean;
   classes: (string | undefined)[];
 }
 
 export interface PlanOptions {
-  /** PolicyGrant secrets that another catalog has claimed. */
+  /** Grant secrets that another catalog has claimed. */
   force?: boolean;
   /** Drop the denies of secrets that have left the catalog. */
   prune?: boolean;
@@ -47,12 +47,11 @@ export async function planPolicies(
   catalog: Catalog,
   options: PlanOptions = {},
 ): Promise<PolicyPlan> {
-  const admin = new Admin(client);
-  const names = (await admin.policyNames()).filter(
+  const names = (await policyNames(client)).filter(
     (name) => name === BOUNDARY_POLICY || name.startsWith("warden-"),
   );
   const existing = new Map(
-    await mapConcurrently(names, async (name) => [name, (await admin.policy(name)) ?? ""] as const),
+    await mapConcurrently(names, async (name) => [name, (await readPolicy(client, name)) ?? ""] as const),
   );
   const ours = new Map([...existing].filter(([, text]) => text.startsWith(`${headerFor(catalog)}\n`)));
   const rules = new Map([...ours].map(([name, text]) => [name, pathsIn(text)]));
@@ -62,7 +61,7 @@ export async function planPolicies(
     .join("\n");
   const [reached, laneIds] = [pathsIn(reaching), new Set(reaching.match(/(?<=^# lane: ).*/gm))];
 
-  const served = catalog.lanes.filter(isServed);
+  const served = servedLanes(catalog);
   const paths = new Set(served.map(dataPath));
   const others = parseClaims(existing.get(BOUNDARY_POLICY) ?? "").filter(
     (claim) => claim.catalog !== (catalog.name ?? ""),
@@ -92,7 +91,7 @@ export async function planPolicies(
       : change("policy", name, policies.get(name), ruleLines(before), ruleLines(policies.get(name)), isOurs);
   });
   const roleChanges = await mapConcurrently([...roles.keys(), ...stale], async (name) => {
-    const [found, wanted] = [await admin.role(name), roles.get(name)];
+    const [found, wanted] = [await readSettings(client, "role", name), roles.get(name)];
     const [before, after] = [
       found && settingLines(found, wanted ?? {}),
       wanted && settingLines(wanted, wanted),
@@ -119,7 +118,7 @@ export async function planPolicies(
     needsMount: catalog.writes !== "locked" && !(hasMount ?? changes.length === 0),
     newGrants: grants.filter(({ policy, rule }) => !rules.get(policy)?.has(rule)),
     withheld,
-    othersPaths: new Set(others.map(dataPath)),
+    othersPaths: others.map(dataPath),
     looksLikeAnother:
       laneIds.size > 0 &&
       served.length > 0 &&
@@ -141,7 +140,7 @@ export function mergedBoundary(
 }
 
 function change(
-  kind: Kind,
+  kind: PolicyChange["kind"],
   name: string,
   content: PolicyChange["content"],
   before: string[] | undefined,

@@ -1,4 +1,4 @@
-import { type Catalog, groupBySecret, isServed, type ServedLane } from "../../../model/catalog.js";
+import { type Catalog, groupBySecret, type ServedLane, servedLanes } from "../../../model/catalog.js";
 import { dataPath, locate, proposalsFolder } from "../../../model/store.js";
 import { writePolicyFor } from "../../../rules/writes.js";
 import {
@@ -12,7 +12,7 @@ import {
 import { claimsOf, renderBoundary, WRITTEN_BY } from "./boundary.js";
 import { readTemplate, renderTemplate, type Row } from "./template.js";
 
-export type RoleSettings = Readonly<Record<string, unknown>>;
+export type RoleSettings = Readonly<Record<string, string | number | boolean | string[] | null>>;
 
 /** One way in which a policy lets agents reach a secret. */
 export interface PolicyGrant {
@@ -50,7 +50,7 @@ export function renderPolicies(
     roles: new Map(),
     grants: [],
   };
-  const served = catalog.lanes.filter(isServed);
+  const served = servedLanes(catalog);
   const granted = served.filter((lane) => lane.status !== "draft" && !withheld?.has(dataPath(lane)));
   for (const agentClass of classes) {
     const lanes = granted.filter(
@@ -148,7 +148,7 @@ function rows(lanes: readonly ServedLane[]): Row[] {
 
 /** Each secret's write policy, worked out among its own lanes so that the cost stays linear. */
 function writePolicies(catalog: Catalog): Map<string, string> {
-  const bySecret = groupBySecret(catalog.lanes.filter(isServed));
+  const bySecret = groupBySecret(servedLanes(catalog));
   return new Map(
     [...bySecret].map(([secret, lanes]) => [secret, writePolicyFor({ ...catalog, lanes }, lanes[0])]),
   );

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { decide } from "../../src/rules/access.js";
+import { objectToDelivery, objectToTrackedFile } from "../../src/rules/access.js";
 import { identifyCaller } from "../../src/rules/caller.js";
 
 const agent = { kind: "agent", id: "a", marker: "CODEX_THREAD_ID", agentClass: undefined };
@@ -12,11 +12,12 @@ const print = (unsafe) => ({ mode: "stdout", unsafe });
 const exec = (more = {}) => ({
   mode: "exec",
   programNames: ["psql"],
-  masked: true,
+  noMask: false,
   keepToken: false,
   ...more,
 });
-const out = (tracked, force) => ({ mode: "out", tracked, force });
+const out = (force) => ({ mode: "out", force });
+const outcomes = (objectTo) => [person, agent].map((caller) => objectTo(caller)?.code ?? "ok");
 
 // The outcome for a person, then for an agent.
 test.each([
@@ -25,16 +26,14 @@ test.each([
   [high, print(true), "ok", "refused"],
   [high, exec(), "ok", "ok"],
   [high, exec({ keepToken: true }), "ok", "ok"],
-  [high, exec({ masked: false }), "ok", "refused"],
-  [low, exec({ masked: false }), "ok", "ok"],
-  [low, exec({ masked: false, keepToken: true }), "ok", "refused"],
+  [high, exec({ noMask: true }), "ok", "refused"],
+  [low, exec({ noMask: true }), "ok", "ok"],
+  [low, exec({ noMask: true, keepToken: true }), "ok", "refused"],
   [{ ...high, commands: ["psql"] }, exec(), "ok", "ok"],
   [{ ...high, commands: ["psql"] }, exec({ programNames: ["/usr/bin/psql", "psql"] }), "ok", "ok"],
   [{ ...low, commands: ["pg_dump"] }, exec(), "ok", "refused"],
   [{ ...high, commands: [] }, exec(), "ok", "refused"],
-  [high, out(false, false), "ok", "ok"],
-  [low, out(true, false), "usage", "refused"],
-  [high, out(true, true), "ok", "refused"],
+  [high, out(false), "ok", "ok"],
   [high, { mode: "wrap", seconds: 900 }, "ok", "ok"],
   [high, { mode: "wrap", seconds: 901 }, "ok", "refused"],
   [high, { mode: "fingerprint" }, "ok", "ok"],
@@ -42,18 +41,29 @@ test.each([
   [{ ...low, agents: ["ci"] }, print(false), "ok", "refused"],
   [{ ...low, status: "draft" }, exec(), "catalog", "catalog"],
 ])("%j by %j: %s, %s", (subject, delivery, ...expected) => {
-  expect([person, agent].map((caller) => decide(caller, subject, delivery)?.code ?? "ok")).toEqual(expected);
+  expect(outcomes((caller) => objectToDelivery(caller, subject, delivery))).toEqual(expected);
+});
+
+test.each([
+  [low, false, "usage", "refused"],
+  [high, true, "ok", "refused"],
+])("%j into a file that git would track, with force %s: %s, %s", (subject, force, ...expected) => {
+  expect(outcomes((caller) => objectToTrackedFile(caller, subject, force))).toEqual(expected);
+});
+
+test.each([person, agent])("a mode that the rules do not know is refused to a $kind", (caller) => {
+  expect(() => objectToDelivery(caller, low, { mode: "clipboard" })).toThrow("does not know");
 });
 
 test("a class opens its own lanes only", () => {
   const lane = { ...high, agents: ["ci"] };
   expect(
-    ["ci", "CI", "web"].map((agentClass) => decide({ ...agent, agentClass }, lane, exec())?.code),
+    ["ci", "CI", "web"].map((agentClass) => objectToDelivery({ ...agent, agentClass }, lane, exec())?.code),
   ).toEqual([undefined, undefined, "refused"]);
 });
 
 test("a refusal names the marker and what would work, and no way around", () => {
-  const { message, hint, commands } = decide(agent, high, print(true));
+  const { message, hint, commands } = objectToDelivery(agent, high, print(true));
   expect(message).toContain("CODEX_THREAD_ID");
   expect(commands).toContain("warden access x --exec -- COMMAND");
   expect([message, hint, ...commands].join()).not.toMatch(/unsafe|unset|no-mask/);

@@ -1,10 +1,9 @@
 // Decides on what the hook found, and words the denial. A denial never quotes the command: it may hold a value.
-import { findCatalog, loadCatalog } from "../../catalog/load.js";
-import { type Catalog, isServed, type ServedLane } from "../../model/catalog.js";
-import { dataPath, locate } from "../../model/store.js";
-import { printable, shellWord } from "../../model/text.js";
-import type { World } from "./judge.js";
-import type { Finding, Leak, StoreRead } from "./model.js";
+import { type Catalog, isServed, type ServedLane } from "../model/catalog.js";
+import { unknownCase } from "../model/errors.js";
+import type { Finding, Leak, StoreRead } from "../model/hook-finding.js";
+import { dataPath, locate } from "../model/store.js";
+import { printable, shellWord } from "../model/text.js";
 
 export interface Denial {
   rule: string;
@@ -14,18 +13,10 @@ export interface Denial {
   catalog?: string;
 }
 
-export async function firstDenial(
-  findings: readonly Finding[],
-  world: World & { cwd: string },
-): Promise<Denial | undefined> {
-  let catalog: Catalog | undefined;
-  try {
-    catalog = await loadCatalog(findCatalog(world), world.buildCache);
-  } catch {
-    // Without a catalog, no path is known to be low risk.
-  }
+/** Without a catalog, no path is known to be low risk. */
+export function firstDenial(findings: readonly Finding[], catalog: Catalog | undefined): Denial | undefined {
   for (const finding of findings) {
-    const denial = decide(finding, catalog);
+    const denial = denialFor(finding, catalog);
     if (denial) return { ...denial, program: finding.program, catalog: catalog?.file };
   }
   return undefined;
@@ -44,7 +35,7 @@ function safeModes(lane: string): string[] {
   );
 }
 
-function decide(finding: Finding, catalog: Catalog | undefined): Denial | undefined {
+function denialFor(finding: Finding, catalog: Catalog | undefined): Denial | undefined {
   switch (finding.kind) {
     case "store-read":
       return decideRead(finding, catalog);
@@ -62,6 +53,8 @@ function decide(finding: Finding, catalog: Catalog | undefined): Denial | undefi
       return deny("limit", "the command is over 4 MiB or nested over 200 deep, so it cannot be checked", [
         "several smaller commands",
       ]);
+    default:
+      return unknownCase(finding);
   }
 }
 

@@ -1,10 +1,10 @@
 import { childEnvironment } from "../child/environment.js";
-import { setting } from "../config/settings.js";
-import type { Context } from "../context.js";
 import { explain } from "../model/errors.js";
+import { signatureOf } from "../rules/caller.js";
+import type { Call } from "./call.js";
 
 /** What an operator hears of at once. No field can hold a value. */
-export interface Notice {
+interface Notice {
   event: "override" | "proposal" | "taint";
   lane: string;
   version?: number;
@@ -15,34 +15,31 @@ export interface Notice {
 }
 
 /** Starts the user's `notify` command with the notice on its stdin. Never fails, and never waits for it. */
-export async function notifyOperator(context: Context, notice: Notice): Promise<void> {
-  const { caller, folders, env, io } = context;
-  const warn = (error: unknown): void =>
-    io.note(`warning: the operator was not notified: ${explain(error).message}`);
+export async function notifyOperator(call: Call, notice: Notice): Promise<void> {
   try {
-    const command = await setting(folders, "notify");
+    const command = await call.config("notify");
     if (command === undefined) return;
     const [program = "", ...args] = typeof command === "string" ? ["/bin/sh", "-c", command] : command;
-    const { file: catalog } = await context.catalog();
-    const time = new Date().toISOString();
+    const { file: catalog } = await call.catalog();
     const line = JSON.stringify({
       v: 1,
-      time,
-      caller: caller.id,
-      agent: caller.kind === "agent",
+      time: new Date().toISOString(),
+      ...signatureOf(call.caller),
       ...notice,
       catalog,
     });
-    const child = process.getBuiltinModule("node:child_process").spawn(program, args, {
+    const { startHelper } = await import("../os/helper-programs.js");
+    const child = startHelper(program, args, {
       // Not the project's folder, where a cloned repository could supply the program.
-      cwd: folders.config,
-      env: childEnvironment(env, new Map(), false),
+      cwd: call.folders.config,
+      env: childEnvironment(call.env, [], false),
       stdio: ["pipe", "ignore", "ignore"],
       detached: true,
     });
-    child.on("error", warn).unref();
-    child.stdin.on("error", () => undefined).end(`${line}\n`);
+    if (child.pid === undefined) throw (await child).cause;
+    child.unref();
+    child.stdin.end(`${line}\n`);
   } catch (error) {
-    warn(error);
+    call.note(`warning: the operator was not notified: ${explain(error).message}`);
   }
 }

@@ -1,0 +1,89 @@
+// Everything that a user can ask of warden, from plain data to plain data.
+import { type Failure, toFailure } from "../model/errors.js";
+import type { Secret } from "../model/secret.js";
+import { type Binding, Call, type Note, type Shared } from "./call.js";
+
+/** Only the operation that is called gets loaded. Those under one comment are the steps of one command. */
+const OPERATIONS = {
+  list: async () => (await import("./lanes/describe.js")).list,
+  show: async () => (await import("./lanes/describe.js")).show,
+  find: async () => (await import("./lanes/find.js")).find,
+  init: async () => (await import("./lanes/init.js")).init,
+  lint: async () => (await import("./lanes/lint.js")).lint,
+  addLane: async () => (await import("./lanes/add.js")).addLane,
+  discover: async () => (await import("./lanes/discover.js")).discover,
+  check: async () => (await import("./check.js")).check,
+  fingerprint: async () => (await import("./access/fingerprint.js")).fingerprintOf,
+  history: async () => (await import("./recover/history.js")).history,
+  rollback: async () => (await import("./recover/rollback.js")).rollback,
+  delete: async () => (await import("./recover/rollback.js")).softDelete,
+  listReviews: async () => (await import("./review/review.js")).listReviews,
+  showReview: async () => (await import("./review/review.js")).showReview,
+  decideReviews: async () => (await import("./review/review.js")).decideReviews,
+  taint: async () => (await import("./exposure/taint.js")).taint,
+  markExposed: async () => (await import("./exposure/mark.js")).markExposed,
+  clearMark: async () => (await import("./exposure/mark.js")).clearMark,
+  valuesToScan: async () => (await import("./exposure/scan-values.js")).valuesToScan,
+  auditLog: async () => (await import("./audit.js")).auditLog,
+  digest: async () => (await import("./audit.js")).digest,
+  renderPolicies: async () => (await import("./policy/policy.js")).renderAll,
+  applyPolicies: async () => (await import("./policy/policy.js")).applyPolicies,
+  verifyPolicies: async () => (await import("./policy/policy.js")).verifyPolicies,
+  // access and unwrap
+  access: async () => (await import("./access/read-lane.js")).access,
+  unwrap: async () => (await import("./access/wrapped.js")).permitUnwrap,
+  collect: async () => (await import("./access/deliver.js")).collect,
+  renewLease: async () => (await import("./access/deliver.js")).renewLease,
+  endDelivery: async () => (await import("./access/deliver.js")).endDelivery,
+  // put
+  beginPut: async () => (await import("./write/put.js")).beginPut,
+  maskStderr: async () => (await import("./write/rotate.js")).maskStderr,
+  put: async () => (await import("./write/put.js")).put,
+  abandonPut: async () => (await import("./write/put.js")).abandonPut,
+  // import
+  import: async () => (await import("./import/import.js")).importDotenv,
+  endImport: async () => (await import("./import/import.js")).endImport,
+  // undo
+  planUndo: async () => (await import("./recover/undo.js")).planUndo,
+  undo: async () => (await import("./recover/undo.js")).undo,
+};
+
+export type OperationName = keyof typeof OPERATIONS;
+type Operation<Name extends OperationName> = Awaited<ReturnType<(typeof OPERATIONS)[Name]>>;
+
+/** What can cross to another process: JSON, bytes and `Secret`s. Anything else makes the operation's type unusable. */
+type Plain<T> = T extends string | number | boolean | null | undefined | Secret | Buffer
+  ? T
+  : T extends Error | ReadonlyMap<unknown, unknown> | ReadonlySet<unknown> | ((...args: never[]) => unknown)
+    ? never
+    : { [Key in keyof T]: Plain<T[Key]> };
+type OnlyIfPlain<T> = [T] extends [Plain<T>] ? T : { notPlainData: never };
+
+export type RequestOf<Name extends OperationName> =
+  Parameters<Operation<Name>> extends [Call, infer Request] ? OnlyIfPlain<Request> : null;
+export type ResultOf<Name extends OperationName> = OnlyIfPlain<Awaited<ReturnType<Operation<Name>>>>;
+
+export type Reply<Result> = { notes: Note[] } & (
+  { result: Result; failure?: undefined } | { failure: Failure }
+);
+
+/** No operation throws, prints, runs a command that the caller names, or opens a path that the caller names. */
+export type Broker = {
+  [Name in OperationName]: (request: RequestOf<Name>) => Promise<Reply<ResultOf<Name>>>;
+};
+
+export function createBroker(binding: Binding): Broker {
+  const shared: Shared = { open: new Map() };
+  const serve = async (load: () => Promise<unknown>, request: unknown): Promise<Reply<unknown>> => {
+    const call = new Call(binding, shared);
+    try {
+      const operation = (await load()) as (call: Call, request: unknown) => unknown;
+      return { result: await operation(call, request), notes: call.notes };
+    } catch (error) {
+      return { failure: toFailure(error), notes: call.notes };
+    }
+  };
+  return Object.fromEntries(
+    Object.entries(OPERATIONS).map(([name, load]) => [name, (request: unknown) => serve(load, request)]),
+  ) as Broker;
+}

@@ -1,0 +1,129 @@
+import { join } from "node:path";
+import { appendRecord, auditFolder } from "../audit/log.js";
+import { CatalogFile, findCatalog, type Surroundings } from "../catalog/load.js";
+import { findServedLane } from "../catalog/select.js";
+import type { Config } from "../config/config.js";
+import type { AuditEvent } from "../model/audit-event.js";
+import type { Caller } from "../model/caller.js";
+import type { Catalog, ServedLane } from "../model/catalog.js";
+import { type Objection, WardenError } from "../model/errors.js";
+import type { Store } from "../model/store.js";
+import { errorCode, readIfPresent } from "../os/files.js";
+import type { Env, Folders } from "../os/folders.js";
+import { signatureOf, storeUserOf } from "../rules/caller.js";
+
+/** What a broker is made for. No request can change any of it. */
+export interface Binding extends Surroundings {
+  caller: Caller;
+  /** Asked for late, so that a folder that was deleted stops only what needs it. */
+  cwd(): string;
+}
+
+/** What the calls on one broker have in common. Whatever is slow to load waits until it is asked for. */
+export interface Shared {
+  catalogFile?: CatalogFile;
+  store?: Promise<Store>;
+  auditHasFailed?: true;
+  /** Work that waits for the caller's next step, by id. */
+  open: Map<string, object>;
+}
+
+/** A message for the user, then any details. */
+export type Note = readonly [message: string, ...details: string[]];
+
+/** One request on its way through the broker. */
+export class Call {
+  readonly notes: Note[] = [];
+  readonly caller: Caller;
+  readonly env: Env;
+  readonly folders: Folders;
+
+  constructor(
+    readonly binding: Binding,
+    private readonly shared: Shared,
+  ) {
+    ({ caller: this.caller, env: this.env, folders: this.folders } = binding);
+  }
+
+  /** Joins the reply, whether or not the request succeeds. */
+  readonly note = (...note: Note): void => void this.notes.push(note);
+
+  catalogFile(): CatalogFile {
+    const { binding } = this;
+    return (this.shared.catalogFile ??= new CatalogFile(
+      findCatalog(binding, binding.cwd()),
+      binding.buildCache,
+    ));
+  }
+
+  async catalog(): Promise<Catalog> {
+    return this.catalogFile().load();
+  }
+
+  async lane(id: string): Promise<ServedLane> {
+    return findServedLane(await this.catalog(), id);
+  }
+
+  /** The catalog's store. Opening it makes no request. */
+  async store(): Promise<Store> {
+    const catalog = await this.catalog();
+    return (this.shared.store ??= this.openStore(catalog));
+  }
+
+  async openStore(catalog: Pick<Catalog, "store" | "name" | "lanes">): Promise<Store> {
+    if (catalog.store === "local")
+      return new (await import("../stores/local/store.js")).LocalStore(this.folders);
+    const { OpenBaoStore } = await import("../stores/openbao/store.js");
+    return new OpenBaoStore(this.env, storeUserOf(this.caller), catalog);
+  }
+
+  /** A section of the user's config. Its parser is slow to load, and most people have no such file. */
+  async config<Name extends keyof Config>(name: Name): Promise<Config[Name]> {
+    const file = join(this.folders.config, "config.yaml");
+    const source = readIfPresent(file);
+    return source && (await import("../config/config.js")).parseSection(source, file, name);
+  }
+
+  /** A log that cannot be written, as in a read-only sandbox, warns once and stops nothing. */
+  audit(event: AuditEvent): void {
+    try {
+      appendRecord(this.folders, {
+        ...signatureOf(this.caller),
+        ...event,
+        catalog: this.shared.catalogFile?.file,
+      });
+    } catch (error) {
+      if (this.shared.auditHasFailed) return;
+      this.shared.auditHasFailed = true;
+      const cause = errorCode(error) ?? "unknown cause";
+      this.note(`warning: the audit log in ${auditFolder(this.folders)} could not be written (${cause})`);
+    }
+  }
+
+  /** Logs and throws a rule's objection, if it has one. */
+  enforce(objection: Objection, event: Omit<AuditEvent, "event" | "outcome">): void {
+    if (!objection) return;
+    this.audit({ event: "refusal", outcome: objection.code, ...event });
+    throw objection;
+  }
+
+  /** Keeps work that the caller has a part in, such as running a command, and returns its id. */
+  leaveOpen(work: object): string {
+    const id = [0, 1].map(() => Math.random().toString(36).slice(2)).join("");
+    this.shared.open.set(id, work);
+    return id;
+  }
+
+  resume<Work>(id: string, kind: new (...args: never[]) => Work): Work {
+    const work = this.shared.open.get(id);
+    if (work instanceof kind) return work;
+    throw new WardenError("unexpected", "that request has already ended", "run the command again");
+  }
+
+  /** As `resume`, for the last step. */
+  close<Work>(id: string, kind: new (...args: never[]) => Work): Work {
+    const work = this.resume(id, kind);
+    this.shared.open.delete(id);
+    return work;
+  }
+}

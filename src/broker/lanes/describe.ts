@@ -1,0 +1,23 @@
+import { findLane } from "../../catalog/select.js";
+import { isServed, type Lane, type WritePolicy } from "../../model/catalog.js";
+import { writePolicyFor } from "../../rules/writes.js";
+import type { Call } from "../call.js";
+import { workingCommands } from "./usage.js";
+
+export async function list(call: Call): Promise<Lane[]> {
+  return (await call.catalog()).lanes;
+}
+
+/** `use` is what this caller can run, and `writes` is the policy for agents. */
+export async function show(
+  call: Call,
+  { lane: id }: { lane: string },
+): Promise<{ lane: Lane; use: string[]; writes?: WritePolicy }> {
+  const catalog = await call.catalog();
+  const lane = await findLane(catalog, id);
+  return {
+    lane,
+    use: workingCommands(lane, call.caller),
+    writes: isServed(lane) ? writePolicyFor(catalog, lane) : undefined,
+  };
+}

@@ -1,0 +1,26 @@
+import { join } from "node:path";
+import { createCatalog } from "../../catalog/create.js";
+import { CATALOG_NAME, namedCatalogFile } from "../../catalog/load.js";
+import type { Catalog } from "../../model/catalog.js";
+import type { Call } from "../call.js";
+
+const ADDRESS_VARIABLES = ["BAO_ADDR", "BAO_AGENT_ADDR", "VAULT_ADDR", "VAULT_AGENT_ADDR"];
+
+interface NewCatalog {
+  file: string;
+  name: string;
+  store: Catalog["store"];
+  schemaName?: string;
+  /** The variable that names a server, if one does. */
+  address?: string;
+}
+
+export function init(call: Call, request: { store?: Catalog["store"] }): NewCatalog {
+  const { binding, env } = call;
+  const file = namedCatalogFile(binding, binding.cwd()) ?? join(binding.cwd(), CATALOG_NAME);
+  const address = ADDRESS_VARIABLES.find((variable) => env[variable]);
+  const { store = address ? "openbao" : "local" } = request;
+  const created = createCatalog(file, store);
+  call.audit({ event: "catalog", mode: "init", outcome: "ok" });
+  return { file, store, address, ...created };
+}

@@ -1,0 +1,57 @@
+import type { Broker, OperationName, RequestOf, ResultOf } from "../broker/broker.js";
+import type { Binding } from "../broker/call.js";
+import type { Caller } from "../model/caller.js";
+import { toError } from "../model/errors.js";
+import { type Env, findFolders, type Folders } from "../os/folders.js";
+import { isTerminal } from "../os/terminal.js";
+import { canAnswerPrompts, identifyCaller } from "../rules/caller.js";
+import { Io } from "./io.js";
+
+/** What a command is given: its streams and arguments, and a broker to ask. */
+export class Cli implements Binding {
+  readonly io: Io;
+  readonly folders: Folders;
+  readonly caller: Caller;
+  /** The global options, set once the arguments are parsed. */
+  options: { catalog?: string; json?: boolean } = {};
+  /** What follows `--exec` or `--from-exec`. */
+  childCommand: readonly string[] = [];
+  #broker: Promise<Broker> | undefined;
+
+  constructor(
+    readonly env: Env,
+    readonly buildCache: string,
+  ) {
+    this.io = new Io(env);
+    this.folders = findFolders(env);
+    this.caller = identifyCaller(env, () => isTerminal(0));
+  }
+
+  get namedCatalog(): string | undefined {
+    return this.options.catalog;
+  }
+
+  get json(): boolean {
+    return this.options.json === true;
+  }
+
+  cwd(): string {
+    return process.cwd();
+  }
+
+  /** Prints the reply's notes, then returns its result or throws its failure. */
+  async ask<Name extends OperationName>(name: Name, request: RequestOf<Name>): Promise<ResultOf<Name>> {
+    const broker = await (this.#broker ??= import("../broker/broker.js").then(({ createBroker }) =>
+      createBroker(this),
+    ));
+    const reply = await broker[name](request);
+    for (const note of reply.notes) this.io.note(...note);
+    if (reply.failure) throw toError(reply.failure);
+    return reply.result;
+  }
+
+  /** Whether someone is at the terminal to answer a question. */
+  get canPrompt(): boolean {
+    return canAnswerPrompts(this.caller) && !this.json && isTerminal(0);
+  }
+}

@@ -1,0 +1,44 @@
+// The caller's side of a delivery: it asks the broker, then runs the command or writes what was granted.
+import type { DeliveryEnd, Permit } from "../../broker/access/deliver.js";
+import type { Delivery } from "../../model/delivery.js";
+import { toError } from "../../model/errors.js";
+import type { Cli } from "../cli.js";
+import { type DeliveryOptions, readRequest } from "./request.js";
+
+/** Asks for the permit, given the delivery that the options ask for. */
+type AskPermit = (delivery: Delivery) => Promise<Permit>;
+
+export async function deliver(
+  cli: Cli,
+  options: DeliveryOptions,
+  askPermit: AskPermit,
+  readInput?: () => Promise<Buffer>,
+): Promise<void> {
+  const { delivery, target } = await readRequest(cli, options);
+  const { id, isLeased, ifGitWouldTrack } = await askPermit(delivery);
+  const interruption = isLeased ? (await import("./leases.js")).catchInterruption() : undefined;
+  let end: DeliveryEnd = { outcome: "over" };
+  try {
+    if (target?.kind === "file") {
+      if (ifGitWouldTrack && (await target.gitWouldTrack())) {
+        end = { outcome: "git-would-track" };
+        throw toError(ifGitWouldTrack);
+      }
+      target.check();
+    }
+    const collecting = cli.ask("collect", { id, input: await readInput?.() });
+    // After a turn of the loop the request is on its way, and this loads while the store works.
+    if (delivery.mode === "exec") setImmediate(() => setImmediate(() => void import("./exec.js")));
+    const grant = await (interruption?.race(collecting) ?? collecting);
+    if (!grant) return;
+    if (grant.mode === "exec") {
+      await (await import("./exec.js")).runWithGrant(cli, id, grant, options.keepToken === true);
+    } else {
+      (await import("./hand-over.js")).handOver(cli, grant, target);
+      end = { outcome: "handed-over", file: target?.kind === "file" ? target.file : undefined };
+    }
+  } finally {
+    await cli.ask("endDelivery", { id, ...end });
+    interruption?.stop();
+  }
+}

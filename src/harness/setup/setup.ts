@@ -1,0 +1,102 @@
+// `warden setup`, from what was asked to what was found and done.
+import { join } from "node:path";
+import { loadCatalog, type Surroundings } from "../../catalog/load.js";
+import { hasCode, WardenError } from "../../model/errors.js";
+import { realPath } from "../../os/paths.js";
+import type { Harness } from "../harness.js";
+import { findHarness, HARNESS_NAMES, HARNESSES } from "../harnesses/index.js";
+import { type Advice, switchedOff, tokenAdvice } from "./advice.js";
+import { findLauncher } from "./hook-command.js";
+import type { State } from "./hook-entry.js";
+import { detectHarnesses, installAll, type SetupStep } from "./install.js";
+import { openSite, type Site } from "./place.js";
+import { uninstall } from "./uninstall.js";
+
+export interface SetupRequest {
+  /** By default those in use, and for `remove` all. */
+  harness?: string[];
+  user?: boolean;
+  check?: boolean;
+  remove?: boolean;
+  dryRun?: boolean;
+}
+
+export interface SetupReport {
+  steps: { harness: string; part: string; file: string; result: string }[];
+  advice: Advice[];
+  /** For `check`: something is missing, old, altered or switched off. */
+  hasFinding?: boolean;
+}
+
+/** `node` is the program that runs warden. */
+type SetupSurroundings = Surroundings & { cwd: string; node: string };
+
+export async function setup(surroundings: SetupSurroundings, request: SetupRequest): Promise<SetupReport> {
+  const site = openSite(surroundings, request.user === true);
+  const named = request.harness?.map(findHarness);
+  const chosen = named && HARNESSES.filter((harness) => named.includes(harness));
+  try {
+    if (request.remove) return remove(site, chosen ?? HARNESSES, request);
+    return await add(surroundings, site, chosen ?? detectHarnesses(site), request);
+  } catch (error) {
+    if (!hasCode(error, "guard")) throw error;
+    if (request.check) throw new WardenError("finding", error.message, error.hint);
+    throw new WardenError("guard", `${error.message}; no file was changed`, error.hint);
+  }
+}
+
+async function add(
+  surroundings: SetupSurroundings,
+  site: Site,
+  harnesses: Harness[],
+  { check, dryRun }: SetupRequest,
+): Promise<SetupReport> {
+  if (harnesses.length === 0) {
+    const hint = `name one with \`warden setup --harness NAME\`: ${HARNESS_NAMES}`;
+    throw new WardenError(check ? "finding" : "usage", `found no sign of a harness in ${site.root}`, hint);
+  }
+  const launcher = findLauncher(site, surroundings.node, realPath(join(__dirname, "../bin/warden.js")));
+  const steps = installAll(harnesses, site, launcher);
+  const notes = harnesses.flatMap((harness) => switchedOff(harness, site));
+  if (check) {
+    if (steps.some(({ state }) => state !== "current"))
+      notes.push("run `warden setup` with the same options to put this right");
+    return { ...report(steps, (state) => state, notes), hasFinding: notes.length > 0 };
+  }
+  if (!dryRun) site.changes.commit();
+  notes.push(
+    ...harnesses.flatMap((harness) => harness.layout(site).notes.map((note) => `${harness.title}: ${note}`)),
+  );
+  if (dryRun)
+    notes.push(...harnesses.map((harness) => `${harness.title} would run: ${launcher.command(harness)}`));
+  if (launcher.note) notes.push(launcher.note);
+  const catalog = await loadCatalog(surroundings, surroundings.cwd).catch((error: unknown) => {
+    if (!hasCode(error, "catalog")) throw error;
+    if (!site.user)
+      notes.push(
+        `the hook denies every read from the store until there is a valid catalog: ${error.message}`,
+      );
+  });
+  const done = { missing: "added", old: "upgraded", altered: "replaced" };
+  const result = report(
+    steps,
+    (state) => (state === "current" ? "unchanged" : `${dryRun ? "would be " : ""}${done[state]}`),
+    notes,
+  );
+  if (catalog?.store === "openbao") result.advice.push(tokenAdvice(harnesses, catalog, site));
+  return result;
+}
+
+function remove(site: Site, harnesses: readonly Harness[], { dryRun }: SetupRequest): SetupReport {
+  const steps = uninstall(harnesses, site);
+  if (!dryRun) site.changes.commit();
+  const notes = steps.length === 0 ? [`nothing to remove in ${site.root}`] : [];
+  return report(steps, () => (dryRun ? "would be removed" : "removed"), notes);
+}
+
+function report(steps: SetupStep[], resultOf: (state: State) => string, notes: string[]): SetupReport {
+  return {
+    steps: steps.map(({ state, ...step }) => ({ ...step, result: resultOf(state) })),
+    advice: notes.map((message) => ({ message, commands: [] })),
+  };
+}

@@ -1,0 +1,40 @@
+import type { Fields } from "./secret.js";
+import type { Annotations } from "./store.js";
+
+/** A secret as a writer finds it. */
+export interface CurrentSecret {
+  /** Empty when it was never written, or is deleted. */
+  fields: Fields;
+  /** The base for check-and-set: 0 when it was never written. On KV v1, 1 for any that exists. */
+  version: number;
+  annotations: Annotations;
+}
+
+export type SecretChange =
+  { action: "put"; changes: Fields } | { action: "rollback"; to: number } | { action: "delete" };
+
+export interface Intent {
+  /** The command, as history and the audit log name it. */
+  mode: string;
+  message?: string;
+  force?: boolean;
+  /** The value comes from stdin or a file, and no checksum comes with it. */
+  unverified?: boolean;
+}
+
+/** Why a write waits for a person. */
+export interface Wait {
+  rule: string;
+  reason: string;
+}
+
+/** When the collapse guard applies, from the user's config. */
+export interface CollapseRule {
+  /** The start of `mount/path`. Absent means every secret. */
+  prefix?: string;
+  ratio?: number;
+  minimum?: number;
+  exempt?: boolean;
+}
+
+export type WriteAction = SecretChange["action"];

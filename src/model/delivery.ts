@@ -1,0 +1,33 @@
+import type { Risk } from "./catalog.js";
+import { usageError, type WardenError } from "./errors.js";
+
+/** What is asked for: a lane, or the content of a wrapping token. */
+export interface Subject {
+  id: string;
+  risk: Risk;
+  status?: "draft";
+  env?: Readonly<Record<string, string>>;
+  commands?: readonly string[];
+  agents?: readonly string[];
+  /** The start of a command that delivers it, if that is not `warden access ID`. */
+  invocation?: string;
+}
+
+export const FORMATS = ["raw", "dotenv", "json"] as const;
+
+export type Format = (typeof FORMATS)[number];
+
+/** How the caller asks to receive it. `programNames` are the names that the program goes by, as typed first. */
+export type Delivery =
+  | { mode: "stdout"; unsafe: boolean; format?: Format }
+  | { mode: "exec"; programNames: readonly string[]; noMask: boolean; keepToken: boolean }
+  | { mode: "out"; force: boolean; format?: Format }
+  | { mode: "wrap"; seconds: number }
+  | { mode: "fingerprint" };
+
+export function severalLanes(): WardenError {
+  return usageError(
+    "only --exec takes several lanes, or a command",
+    "end with `--exec -- COMMAND`, or name one lane",
+  );
+}

@@ -1,0 +1,87 @@
+// A lane's `lock`: who may write, and how many people must approve.
+import { approvalKey, approversOf } from "../model/authors.js";
+import type { Caller } from "../model/caller.js";
+import { type Catalog, lanesOn, type ServedLane } from "../model/catalog.js";
+import type { Annotations, Identity } from "../model/store.js";
+import { GuardError } from "./guards.js";
+
+const NO_IDENTITIES = "the local store has no identities";
+export const WRITERS_ON_TRUST = `${NO_IDENTITIES}, so lock.writers goes by the name that the caller gives`;
+
+interface Lock {
+  /** A writer must be on each list. */
+  writers: string[][];
+  approvals: number;
+  checksum: boolean;
+}
+
+/** A lock belongs to the secret, so a second lane is no way around it. */
+export function lockFor(catalog: Catalog, lane: ServedLane): Lock {
+  const locks = [lane, ...lanesOn(catalog, lane)].flatMap(({ lock }) => lock ?? []);
+  return {
+    writers: locks.flatMap(({ writers }) => (writers ? [writers] : [])),
+    approvals: Math.max(0, ...locks.map(({ approvals = 0 }) => approvals)),
+    checksum: locks.some(({ checksum }) => checksum),
+  };
+}
+
+function requireIdentity({ store }: Catalog, lane: ServedLane, rule: string, identity?: Identity): Identity {
+  if (identity) return identity;
+  const [cause, hint] =
+    store === "local"
+      ? [NO_IDENTITIES, `keep this lane on a server, or take ${rule} out of the catalog`]
+      : [
+          "this token belongs to no identity",
+          "log in as yourself with `bao login -method=...`; a root token is nobody",
+        ];
+  throw new GuardError(rule, `${lane.id} has to know who you are, and ${cause}`, hint);
+}
+
+export function checkListedWriter(
+  caller: Caller,
+  catalog: Catalog,
+  lane: ServedLane,
+  identity?: Identity,
+): void {
+  const isLocal = catalog.store === "local";
+  const names = isLocal ? [caller.id] : requireIdentity(catalog, lane, "lock.writers", identity).names;
+  const without = lockFor(catalog, lane).writers.find((list) => !list.some((name) => names.includes(name)));
+  if (!without) return;
+  const hint =
+    without.length > 0 ? `ask one of: ${without.join(", ")}` : "the list is empty; ask the lane's owner";
+  const cause = `${names[0] ?? ""} may not write ${lane.id}`;
+  throw new GuardError("lock.writers", cause, isLocal ? `${hint} (${WRITERS_ON_TRUST})` : hint);
+}
+
+export function hasEnoughApprovals(
+  catalog: Catalog,
+  lane: ServedLane,
+  approvers: readonly string[],
+): boolean {
+  return approvers.length >= lockFor(catalog, lane).approvals;
+}
+
+/** Returns who is approving, on a lane that needs several people. Nobody counts twice. */
+export function checkApprover(
+  catalog: Catalog,
+  lane: ServedLane,
+  proposal: { id: string; annotations: Annotations },
+  identity?: Identity,
+): Identity {
+  const { id, annotations } = proposal;
+  const approver = requireIdentity(catalog, lane, "lock.approvals", identity);
+  if (
+    !(approvalKey(approver.id) in annotations) ||
+    hasEnoughApprovals(catalog, lane, approversOf(annotations))
+  )
+    return approver;
+  const cause = `you have approved ${id} already, and it needs ${lockFor(catalog, lane).approvals} different people`;
+  throw new GuardError("lock.approvals", cause, "ask another person to approve it");
+}
+
+/** A rotation must not start if its value would wait for ever. */
+export function checkApprovable(catalog: Catalog, lane: ServedLane): void {
+  if (catalog.store !== "local" || lockFor(catalog, lane).approvals <= 1) return;
+  const hint = "keep this lane on a server, or take lock.approvals out of the catalog";
+  throw new GuardError("lock.approvals", `${NO_IDENTITIES}, so nobody could approve the new value`, hint);
+}

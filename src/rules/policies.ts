@@ -1,0 +1,28 @@
+import type { Catalog } from "../model/catalog.js";
+import { type Objection, WardenError } from "../model/errors.js";
+
+interface PlanFacts {
+  changes: readonly { kind: string; name: string; foreign: boolean }[];
+  looksLikeAnother: boolean;
+}
+
+/** `policy apply` replaces what is not this catalog's only when forced. */
+export function objectToPolicyPlan(plan: PlanFacts, { name }: Catalog, force = false): Objection {
+  if (force) return undefined;
+  const foreign = plan.changes.filter((change) => change.foreign).map(({ kind, name }) => `${kind} ${name}`);
+  if (foreign.length > 0) {
+    const cause = `warden did not write ${foreign.join(", ")} for this catalog; nothing was changed`;
+    return new WardenError(
+      "guard",
+      cause,
+      "keep a copy and replace it with --force, or give this catalog another `name`",
+    );
+  }
+  if (!plan.looksLikeAnother) return undefined;
+  const cause = `a catalog with ${name === undefined ? "no name" : `the name ${name}`} and none of these lanes is applied on this server; nothing was changed`;
+  return new WardenError(
+    "guard",
+    cause,
+    "give this catalog a `name` of its own, or replace the other with --force",
+  );
+}

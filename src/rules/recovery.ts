@@ -1,0 +1,139 @@
+import {
+  type AgentSpan,
+  authorOf,
+  describeAuthor,
+  type HistoryStep,
+  shortName,
+  stepsOf,
+} from "../model/authors.js";
+import type { Caller } from "../model/caller.js";
+import type { ServedLane } from "../model/catalog.js";
+import type { CurrentSecret, SecretChange, Wait } from "../model/change.js";
+import { usageError, WardenError } from "../model/errors.js";
+import type { Annotations, Metadata } from "../model/store.js";
+import { shellWord } from "../model/text.js";
+
+/** The version that a rollback restores. Unless told, it takes back the last step: a delete, or else a write. */
+export function rollbackTarget(
+  lane: ServedLane,
+  { versions, currentVersion }: Metadata,
+  to: number | undefined,
+): number {
+  const hint = `choose a version from \`warden history ${shellWord(lane.id)}\`, and give it with --to`;
+  const isLive = versions.at(-1)?.state === "readable";
+  const target =
+    to === undefined
+      ? versions.findLast(({ version, state }) =>
+          version === currentVersion ? state === "deleted" : state === "readable",
+        )
+      : versions.find(({ version }) => version === to);
+  if (!target) {
+    const cause =
+      to === undefined
+        ? "has no earlier version that is readable"
+        : to > currentVersion
+          ? `has no version ${to}`
+          : `no longer has version ${to}`;
+    throw new WardenError("missing", `${lane.id} ${cause}`, hint);
+  }
+  if (target.state === "destroyed")
+    throw new WardenError("missing", `version ${target.version} of ${lane.id} is destroyed`, hint);
+  if (target.version === currentVersion && isLive)
+    throw usageError(`version ${currentVersion} of ${lane.id} is the current one`, hint);
+  return target.version;
+}
+
+export interface UndoPlan {
+  detail: string;
+  /** Absent where the secret is left alone. */
+  revert?: { change: Exclude<SecretChange, { action: "put" }>; from: HistoryStep };
+  /** The agent's work may be in place, and warden cannot take it back. */
+  isStuck?: true;
+}
+
+/** Undefined when the agent did not touch the secret in that time. */
+export function planSecret(metadata: Metadata, { agent, since }: AgentSpan): UndoPlan | undefined {
+  const steps = stepsOf(metadata);
+  const isTheirs = ({ author, action, createdAt }: HistoryStep): boolean =>
+    author?.agent === true &&
+    author.by === shortName(agent) &&
+    Date.parse(action === "write" ? createdAt : author.at) >= since;
+  const from = steps.at(-1);
+  if (!from || !steps.some(isTheirs)) return undefined;
+  const undone = steps.at(-2);
+  if (from.author?.mode === "undo" && undone && isTheirs(undone)) return { detail: "already undone" };
+  if (!isTheirs(from))
+    return {
+      detail: `changed since by ${from.author ? describeAuthor(from.author) : "someone outside warden"}`,
+    };
+
+  // The store may no longer keep the first versions, or their authors.
+  const madeIt =
+    Date.parse(from.author?.made ?? "") >= since && steps.every((step) => !step.author || isTheirs(step));
+  const start = madeIt ? 0 : steps.findLastIndex((step) => !isTheirs(step)) + 1;
+  const before = steps[start - 1];
+  const earlier = steps.slice(0, start).some(isTheirs)
+    ? "; its earlier writes stay, since someone built on them"
+    : "";
+  const stuck = (why: string): UndoPlan => ({
+    detail: `the version before its writes ${why}`,
+    isStuck: true,
+  });
+  if (!before && !madeIt && steps[0]?.version !== 1) return stuck("is no longer kept");
+  if (before?.action === "write") {
+    if (before.state === "destroyed") return stuck("is destroyed");
+    return {
+      detail: `restore v${before.version}${earlier}`,
+      revert: { change: { action: "rollback", to: before.version }, from },
+    };
+  }
+  // With no record, the version may have been deleted before the agent came, or after.
+  if (before && !before.author) return stuck(`is ${before.state}`);
+  if (from.action === "delete") return { detail: "it is deleted again, as it was before" };
+  const why = before ? "it was deleted before" : "the agent created it";
+  return {
+    detail: `delete v${from.version}, as ${why}${earlier}`,
+    revert: { change: { action: "delete" }, from },
+  };
+}
+
+/** Whether `version` is the last one before an unbroken run of that agent's recent, unreviewed writes. */
+export function isUndoBaseline(
+  annotations: Annotations,
+  version: number,
+  current: number,
+  { agent, since }: AgentSpan,
+): boolean {
+  const isTheirs = (at: number): boolean | undefined => {
+    const author = authorOf(annotations, "write", at);
+    if (!author) return undefined;
+    const isRecent = Date.parse(author.at) >= since;
+    return author.agent && author.by === shortName(agent) && author.approvedBy === undefined && isRecent;
+  };
+  if (version < 1 || isTheirs(version) || !isTheirs(version + 1)) return false;
+  // A server records an author just after the write, so a later version without one may be theirs too.
+  for (let at = version + 2; at <= current; at++) if (isTheirs(at) === false) return false;
+  return true;
+}
+
+/** The spans of `undo --since` whose starting version is kept. */
+const UNDO_SPANS_MS = [3600_000, 24 * 3600_000];
+
+/** A store keeps only its last versions, so a long run of writes would destroy the one that `undo` restores. */
+export function waitForUndoBaseline(
+  { id }: Caller,
+  current: CurrentSecret,
+  versionsKept: number,
+  now: number,
+): Wait | undefined {
+  const { version, annotations } = current;
+  const oldest = version + 1 - versionsKept;
+  if (
+    !UNDO_SPANS_MS.some((span) =>
+      isUndoBaseline(annotations, oldest, version, { agent: id, since: now - span }),
+    )
+  )
+    return undefined;
+  const reason = `one more version could push out version ${oldest}, the last before this agent's writes, which \`warden undo\` needs`;
+  return { rule: "retention", reason };
+}

@@ -1,0 +1,41 @@
+import type { Catalog, ServedLane } from "../../../model/catalog.js";
+import { failing, ok, remark, type Verdict } from "../../../model/check-result.js";
+import { hasCode } from "../../../model/errors.js";
+import { count } from "../../../model/text.js";
+import type { Client } from "../client.js";
+import { agentTokenCommand } from "../names.js";
+import type { Access } from "./reach.js";
+
+export function boundaryOfToken(access: Access, lanes: readonly ServedLane[], catalog: Catalog): Verdict {
+  const high = lanes.filter(({ risk }) => risk === "high");
+  const open = high.filter((lane) => access.routeTo(lane) === "directly").length;
+  if (high.length === 0) return ok("no high-risk lane was checked");
+  const powers = [...(open > 0 ? [`read ${count(open, "high-risk lane")} directly`] : []), ...access.escapes];
+  if (powers.length === 0) return ok("in force: the token cannot read a high-risk lane directly");
+  const cause = access.root ? "a root token ignores every policy" : `the token can ${powers.join(", ")}`;
+  return failing(
+    `not in force: ${cause}; after \`warden policy apply\`, a person issues a bounded one with \`${agentTokenCommand(catalog)}\``,
+  );
+}
+
+/** A person's own token is not meant to be bounded, so what counts is whether an agent's could be. */
+export async function boundaryOfServer(client: Client, catalog: Catalog): Promise<Verdict> {
+  try {
+    const { changes } = await (await import("../policy/plan.js")).planPolicies(client, catalog);
+    if (changes.length === 0)
+      return ok("the server's policies match the catalog; run this with an agent's token to check that too");
+    return remark("the server's policies differ from the catalog; see `warden policy apply --dry-run`");
+  } catch (error) {
+    if (!hasCode(error, "denied")) throw error;
+    return remark("this token may not read policies; run `warden check` as an agent, with an agent's token");
+  }
+}
+
+export function breachOf(lane: ServedLane, access: Access): Verdict | undefined {
+  if (lane.risk === "low") return undefined;
+  if (access.routeTo(lane) === "directly")
+    return failing("high risk, yet this agent's token can read it directly");
+  return access.canDestroy(lane)
+    ? failing("high risk, yet this agent's token can overwrite or destroy it")
+    : undefined;
+}
