@@ -27,10 +27,6 @@ export default defineConfig(
       "@typescript-eslint/explicit-function-return-type": ["error", { allowExpressions: true }],
       "@typescript-eslint/restrict-template-expressions": ["error", { allowNumber: true }],
       "@typescript-eslint/no-confusing-void-expression": ["error", { ignoreArrowShorthand: true }],
-      "@typescript-eslint/switch-exhaustiveness-check": [
-        "error",
-        { considerDefaultExhaustiveForUnions: true },
-      ],
     },
   },
   { files: ["test/**/*.ts", "*.ts"], extends: [tseslint.configs.recommended] },
@@ -48,9 +44,26 @@ export default defineConfig(
       ],
     },
   },
+  // .dependency-cruiser.js holds the rules on imports.
   {
     files: ["src/**/*.ts"],
-    ignores: ["src/stores/openbao/node-vault.ts"],
-    rules: { "no-restricted-imports": ["error", "node-vault"] },
+    ignores: ["src/rules/**"],
+    rules: {
+      "no-restricted-syntax": [
+        "error",
+        {
+          selector: ":matches(BinaryExpression, SwitchCase) > Literal[value=/^(agent|person)$/]",
+          message: "Only rules/ asks whether the caller is an agent.",
+        },
+      ],
+    },
+  },
+  {
+    files: ["src/{broker,harness,rules}/**/*.ts"],
+    rules: { "no-restricted-globals": ["error", "process", "console"] },
+  },
+  {
+    files: ["src/rules/**/*.ts"],
+    rules: { "@typescript-eslint/switch-exhaustiveness-check": "error" },
   },
 );

@@ -2,7 +2,7 @@ import { appendFileSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { auditFolder } from "../../src/audit/log.js";
 import { Secret } from "../../src/model/secret.js";
-import { makePrivateFolder } from "../../src/os/files.js";
+import { makeFolder } from "../../src/os/files.js";
 import { findFolders } from "../../src/os/folders.js";
 import { LocalStore } from "../../src/stores/local/store.js";
 import { compare, type Job, target } from "../measure.js";
@@ -75,7 +75,7 @@ function digest(workbench: Workbench): void {
 
 /** Every tenth is a refusal, and no two of those are alike: the most that a digest has to keep. */
 function writeEvents(folder: string, size: number): void {
-  makePrivateFolder(folder);
+  makeFolder(folder);
   const time = new Date().toISOString();
   for (let start = 0; start < size; start += 10_000) {
     const lines = Array.from({ length: 10_000 }, (_, at) => {

@@ -1,6 +1,7 @@
-import { closeSync, existsSync, fstatSync, openSync, readdirSync, readSync } from "node:fs";
+import { closeSync, constants, existsSync, fstatSync, openSync, readdirSync, readSync } from "node:fs";
 import { join } from "node:path";
 import type { AuditRecord } from "../model/audit-event.js";
+import { FileProblem } from "../os/files.js";
 import type { Folders } from "../os/folders.js";
 import { auditFolder } from "./log.js";
 
@@ -29,7 +30,8 @@ export function* readRecords(
     (name) => /^\d{4}-\d\d-\d\d\.jsonl$/.test(name) && name >= from.slice(0, 10),
   );
   for (const day of days.sort()) {
-    const fd = openSync(join(folder, day), "r");
+    const fd = openSync(join(folder, day), constants.O_RDONLY | constants.O_NONBLOCK);
+    if (!fstatSync(fd).isFile()) throw new FileProblem("NOT_A_FILE", join(folder, day));
     try {
       for (const line of linesFrom(fd, seek ? offsetBefore(fd, since - DISORDER_MS) : 0)) {
         const record = parseLine(line);

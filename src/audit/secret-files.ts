@@ -1,7 +1,6 @@
 // The plain files known to hold a high-risk value, so that the hook can stop an agent from printing one.
-import { appendFileSync } from "node:fs";
 import { join } from "node:path";
-import { makePrivateFolder, readIfPresent } from "../os/files.js";
+import { appendJsonLine, readIfPresent } from "../os/files.js";
 import type { Folders } from "../os/folders.js";
 
 export interface SecretFile {
@@ -26,8 +25,7 @@ export function secretFiles(folders: Folders): SecretFile[] {
 export function rememberSecretFile(folders: Folders, file: string, lane: string | undefined): void {
   try {
     if (secretFiles(folders).some((known) => known.file === file && known.lane === lane)) return;
-    makePrivateFolder(folders.state);
-    appendFileSync(listFile(folders), `${JSON.stringify({ v: 1, file, lane })}\n`, { mode: 0o600 });
+    appendJsonLine(listFile(folders), { v: 1, file, lane });
   } catch {
     // The audit log is in the same folder, and gives the one warning.
   }

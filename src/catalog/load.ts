@@ -3,6 +3,7 @@ import { join, resolve } from "node:path";
 import type { Catalog } from "../model/catalog.js";
 import { WardenError } from "../model/errors.js";
 import { readCache, writeCache } from "../os/cache.js";
+import { nameFor } from "../os/files.js";
 import type { Env, Folders } from "../os/folders.js";
 import { upward } from "../os/paths.js";
 
@@ -75,7 +76,7 @@ export class CatalogFile {
     readonly file: string,
     cacheFolder: string,
   ) {
-    this.#cacheEntry = join(cacheFolder, `catalog-${encodeURIComponent(file).slice(-200)}`);
+    this.#cacheEntry = join(cacheFolder, `catalog-${nameFor(file)}`);
   }
 
   /** As it was last read or edited. */

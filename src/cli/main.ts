@@ -22,7 +22,7 @@ export function main(buildCache: string): void {
   // The hook runs before each of an agent's shell commands, and has no options to parse.
   const work =
     name === "hook" && args.length === 2 && !harness.startsWith("-")
-      ? import("./hook.js").then(({ runHook }) => runHook(cli, harness))
+      ? import("./commands/hook.js").then(({ runHook }) => runHook(cli, harness))
       : import("./program.js").then(({ runProgram }) => runProgram(cli, args));
   // All output is written by now, and an orderly teardown takes milliseconds.
   void work.catch(fail).then(() => process.nextTick(() => process.exit()));

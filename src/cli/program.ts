@@ -1,14 +1,13 @@
-import { Command, CommanderError } from "commander";
+import { CommanderError } from "commander";
 import { EXIT, usageError } from "../model/errors.js";
 import { isTerminal } from "../os/terminal.js";
 import type { Cli } from "./cli.js";
+import { type BuildProgram, Command, STARTS_COMMAND } from "./command.js";
 import { COMMANDS } from "./commands/index.js";
-import { examples } from "./commands/options.js";
 
 declare const WARDEN_VERSION: string;
 
-/** The program with the commands that `wanted` accepts, or failing any, with every command by name alone. */
-export async function buildProgram(cli: Cli, wanted: (name: string) => boolean): Promise<Command> {
+const buildProgram: BuildProgram = async (cli, wanted) => {
   const helpWidth = (): number => (isTerminal(1) ? process.stdout.columns : 100);
   const program = new Command("warden")
     .description("Lets AI agents use secrets without seeing them.")
@@ -26,13 +25,10 @@ export async function buildProgram(cli: Cli, wanted: (name: string) => boolean):
       getErrHasColors: () => false,
     })
     .exitOverride()
-    .addHelpText(
-      "after",
-      examples(
-        "warden find publish a package",
-        "warden access npm-publish --exec -- npm publish",
-        "warden access --help",
-      ),
+    .examples(
+      "warden find publish a package",
+      "warden access npm-publish --exec -- npm publish",
+      "warden access --help",
     );
   cli.options = program.opts();
   const all = Object.entries(COMMANDS).flatMap(([heading, commands]) =>
@@ -43,13 +39,10 @@ export async function buildProgram(cli: Cli, wanted: (name: string) => boolean):
   if (called.length === 0) program.version(WARDEN_VERSION);
   for (const { heading, name, summary, load } of called.length > 0 ? called : all) {
     const command = program.command(name).description(summary).helpGroup(heading);
-    if (called.length > 0) (await load()).define(command, cli);
+    if (called.length > 0) (await load()).define(command, cli, buildProgram);
   }
   return program;
-}
-
-/** Options that end warden's own arguments: what follows belongs to the command that they start. */
-export const STARTS_COMMAND = ["--exec", "--from-exec"];
+};
 
 /** Separates warden's arguments from a child's, so that `--exec curl --json` leaves curl its option. */
 function splitArguments(args: readonly string[]): { own: string[]; child: string[] } {

@@ -1,3 +1,4 @@
+import { describeCode } from "../os/files.js";
 import { shellWord } from "./text.js";
 
 /** The exit status for each error code. Both are public: `--json` prints the code. */
@@ -79,13 +80,19 @@ export function ignoring(...codes: ErrorCode[]): (error: unknown) => undefined {
 export function explain(error: unknown): WardenError {
   if (error instanceof WardenError) return error;
   const { name, code, syscall, path } = (error ?? {}) as Partial<NodeJS.ErrnoException>;
+  if (code === "LOCKED")
+    return new WardenError("conflict", `another warden process keeps ${path ?? ""} locked`, "try again");
+  if (code === "NOT_A_FILE")
+    return usageError(`${path ?? ""} is not a regular file`, "move it aside, then try again");
   if (syscall === "uv_cwd")
-    return new WardenError("usage", "the working directory no longer exists", "change to another one");
+    return usageError("the working directory no longer exists", "change to another one");
   if (syscall && code) {
-    const cause = process.getBuiltinModule("node:util").getSystemErrorMap();
-    const description = [...cause.values()].find(([known]) => known === code)?.[1] ?? code;
-    const message = `could not ${syscall}${path ? ` ${path}` : ""}: ${description} (${code})`;
-    return new WardenError("unexpected", message, "check the path, its permissions and the free disk space");
+    const message = `could not ${syscall}${path ? ` ${path}` : ""}: ${describeCode(code)} (${code})`;
+    const hint =
+      code === "EROFS"
+        ? "allow writing there, or run this outside the sandbox"
+        : "check the path, its permissions and the free disk space";
+    return new WardenError("unexpected", message, hint);
   }
   const kind = [name, code].filter(Boolean).join(" ");
   return new WardenError("unexpected", `unexpected failure (${kind})`, "report it with the command you ran");

@@ -1,20 +1,23 @@
-// The cache only saves time, so a missing or read-only one is never an error.
-import { readFileSync } from "node:fs";
+// The cache only saves time, so a missing, damaged or read-only one is never an error.
+// V8 crashes on damaged code, so each entry holds its content twice: comparing the halves is faster than any checksum.
 import { dirname } from "node:path";
-import { makePrivateFolder, writeAtomically } from "./files.js";
+import { makeFolder, readIfPresent, writeAtomically } from "./files.js";
 
 export function readCache(file: string): Buffer | undefined {
   try {
-    return readFileSync(file);
+    const both = readIfPresent(file);
+    const content = both?.subarray(0, both.length >> 1);
+    return content && both?.subarray(content.length).equals(content) ? content : undefined;
   } catch {
     return undefined;
   }
 }
 
-export function writeCache(file: string, content: () => string | Buffer): void {
+export function writeCache(file: string, make: () => Buffer): void {
   try {
-    makePrivateFolder(dirname(file));
-    writeAtomically(file, content(), { durable: false });
+    makeFolder(dirname(file));
+    const content = make();
+    writeAtomically(file, Buffer.concat([content, content]), { durable: false });
   } catch {
     // The next call does the work again.
   }

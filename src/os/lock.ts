@@ -5,8 +5,7 @@ import { mkdirSync, readdirSync, readlinkSync, rmdirSync, rmSync, statSync, utim
 import { hostname } from "node:os";
 import { basename, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { WardenError } from "../model/errors.js";
-import { errorCode } from "./files.js";
+import { errorCode, FileProblem, makeFolder } from "./files.js";
 
 /** A holder that is silent for this long counts as dead, where its process id cannot tell. */
 const STALE_MS = 15_000;
@@ -21,8 +20,7 @@ export async function withLock<T>(file: string, work: (own: string) => T | Promi
   const own = join(folder, `${processSpace()}_${process.pid}_${Math.random().toString(36).slice(2)}`);
   const deadline = Date.now() + PATIENCE_MS;
   for (let round = 1; !tryLock(folder, own); round++) {
-    if (Date.now() > deadline)
-      throw new WardenError("conflict", `another warden process keeps ${file} locked`, "try again");
+    if (Date.now() > deadline) throw new FileProblem("LOCKED", file);
     await sleep(Math.random() * Math.min(100, 5 * round));
   }
   const heartbeat = setInterval(
@@ -43,7 +41,8 @@ function tryLock(folder: string, own: string): boolean {
   for (const name of entries()) if (isDead(folder, name)) remove(join(folder, name));
   // Without this first look, a crowd's entries would keep one another out.
   if (entries().length > 0) return false;
-  unlessRaced(() => mkdirSync(own, { recursive: true, mode: 0o700 }));
+  makeFolder(folder);
+  unlessRaced(() => mkdirSync(own, 0o700));
   if (entries().join("/") === basename(own)) return true;
   remove(own);
   return false;

@@ -1,7 +1,7 @@
 import { closeSync, fstatSync, openSync, readdirSync, readSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { REACH } from "../mask/finder.js";
-import { errorCode } from "../os/files.js";
+import { describeCode, errorCode } from "../os/files.js";
 import type { Evidence } from "./evidence.js";
 
 const STDIN = "-";
@@ -44,7 +44,7 @@ export class FileSearch {
     } catch (error) {
       const code = errorCode(error);
       if (code === undefined) throw error;
-      if (named || !["ENOENT", "ENOTDIR"].includes(code)) this.events.unread(path, describe(error));
+      if (named || !["ENOENT", "ENOTDIR"].includes(code)) this.events.unread(path, describeCode(code));
     }
   }
 
@@ -135,9 +135,4 @@ function fill(fd: number, buffer: Buffer, from: number): number {
   for (let read = 1; read > 0 && length < buffer.length; length += read)
     read = readSync(fd, buffer, length, buffer.length - length, null);
   return length;
-}
-
-function describe(error: unknown): string {
-  const { errno = 0, code = "" } = error as NodeJS.ErrnoException;
-  return process.getBuiltinModule("node:util").getSystemErrorMap().get(errno)?.[1] ?? code;
 }

@@ -11,8 +11,8 @@ import {
   Parser,
 } from "yaml";
 import type * as z from "zod/mini";
+import { decodeText } from "../model/decode.js";
 import { type ErrorCode, WardenError } from "../model/errors.js";
-import { decodeText } from "../model/text.js";
 import { contentOf } from "./content.js";
 import { firstProblem } from "./schema-problem.js";
 

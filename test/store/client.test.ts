@@ -6,6 +6,7 @@ import { connect } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, expect, test } from "vitest";
+import { readCache } from "../../src/os/cache.js";
 import { proxyFor } from "../../src/stores/openbao/proxy.js";
 import { freePort } from "../support/dev-server.js";
 import { mockServer } from "../support/mock-server.js";
@@ -141,7 +142,7 @@ describeWithServer(
         SSL_CERT_FILE: file(name),
       });
       expect(await box.outcomes(trusting("server.pem"))).toEqual(["ok"]);
-      expect(box.read(join(box.home, `.cache/warden/tls-roots/127.0.0.1%3A${ports.server}`))).toBe(
+      expect(String(readCache(join(box.home, `.cache/warden/tls-roots/127.0.0.1%3A${ports.server}`)))).toBe(
         box.read(file("server.pem")).trim(),
       );
       expect(await box.outcomes(trusting("server.pem"), trusting("named.pem"))).toEqual(["ok", 4]);

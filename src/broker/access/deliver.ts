@@ -177,7 +177,7 @@ export async function renewLease(call: Call, { id, lane }: { id: string; lane: s
 /** Unless the values were handed over for keeps, their leases end here. `file` is the one that `--out` wrote. */
 export type DeliveryEnd = { outcome: "over" | "git-would-track" } | { outcome: "handed-over"; file?: string };
 
-export async function endDelivery(call: Call, end: DeliveryEnd & { id: string }): Promise<null> {
+export async function endDelivery(call: Call, end: DeliveryEnd & { id: string }): Promise<void> {
   const open = call.close(end.id, OpenDelivery);
   const [{ subject }] = open.sources;
   open.hasEnded = true;
@@ -187,7 +187,6 @@ export async function endDelivery(call: Call, end: DeliveryEnd & { id: string })
     rememberSecretFile(call.folders, end.file, subject.invocation ? undefined : subject.id);
   if (end.outcome === "git-would-track")
     call.enforce(open.objectToTrackedFile(call.caller), open.eventFor(subject));
-  return null;
 }
 
 async function revokeLease(call: Call, { lane, lease }: Parcel): Promise<void> {

@@ -19,7 +19,7 @@ interface Mark {
   message?: string;
 }
 
-export async function markExposed(call: Call, mark: Mark): Promise<null> {
+export async function markExposed(call: Call, mark: Mark): Promise<void> {
   const [by, why] = [annotationText(call.caller.id, 128), annotationText(mark.message ?? "", 512)];
   for (const lane of await selectLanes(await call.catalog(), mark.lanes)) {
     const fields = mark.fields?.map((field) => chooseField(lane, field)) ?? secretFieldsOf(lane);
@@ -35,10 +35,9 @@ export async function markExposed(call: Call, mark: Mark): Promise<null> {
     call.audit({ event: "taint", mode: "mark", outcome: "ok", lane: lane.id, version });
     await notifyOperator(call, { event: "taint", lane: lane.id, version, message: why || undefined });
   }
-  return null;
 }
 
-export async function clearMark(call: Call, { lanes }: { lanes: string[] }): Promise<null> {
+export async function clearMark(call: Call, { lanes }: { lanes: string[] }): Promise<void> {
   for (const lane of await selectLanes(await call.catalog(), lanes)) {
     const event = { mode: "clear", lane: lane.id };
     call.enforce(
@@ -48,5 +47,4 @@ export async function clearMark(call: Call, { lanes }: { lanes: string[] }): Pro
     await (await call.store()).annotate(lane, CLEARED);
     call.audit({ event: "taint", outcome: "ok", ...event });
   }
-  return null;
 }

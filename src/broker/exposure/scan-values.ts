@@ -1,6 +1,6 @@
 // Reads the values to look for, and tells a lane with none from one whose value goes unsearched.
 import { fieldsOf, type ServedLane, servedLanes } from "../../model/catalog.js";
-import { explain, hasCode, type WardenError } from "../../model/errors.js";
+import { explain, hasCode, ignoring, type WardenError } from "../../model/errors.js";
 import type { SoughtValue } from "../../model/exposure.js";
 import { locate, MissingSecret } from "../../model/store.js";
 import { mapConcurrently } from "../../os/concurrently.js";
@@ -59,11 +59,8 @@ export async function valuesToScan(call: Call): Promise<ValuesToScan> {
 
 /** Those of the lane's fields that are stored, if any are. */
 async function readStored(call: Call, lane: ServedLane): Promise<Parcel | undefined> {
-  try {
-    return await readLane(call, lane);
-  } catch (error) {
-    if (!hasCode(error, "missing")) throw error;
-  }
+  const whole = await readLane(call, lane).catch(ignoring("missing"));
+  if (whole) return whole;
   const reading = await (await call.store()).read(lane).catch((error: unknown) => {
     if (!(error instanceof MissingSecret)) throw error;
   });

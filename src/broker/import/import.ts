@@ -6,9 +6,10 @@ import { isNamedLikeSecret } from "../../catalog/dotenv/plain.js";
 import { type Placement, planLanes } from "../../catalog/dotenv/plan.js";
 import type { Caller } from "../../model/caller.js";
 import { type Catalog, isServed } from "../../model/catalog.js";
+import { decodeText } from "../../model/decode.js";
 import { usageError } from "../../model/errors.js";
 import { locate } from "../../model/store.js";
-import { decodeText, shellWord } from "../../model/text.js";
+import { shellWord } from "../../model/text.js";
 import { defaultOwner, mayWiden, objectUnlessPerson } from "../../rules/caller.js";
 import type { Call } from "../call.js";
 import { boundaryNote, execCommand } from "../lanes/usage.js";
@@ -94,9 +95,8 @@ export async function importDotenv(call: Call, request: ImportRequest): Promise<
   };
 }
 
-export function endImport(call: Call, { id, linesRemoved }: { id: string; linesRemoved: boolean }): null {
+export function endImport(call: Call, { id, linesRemoved }: { id: string; linesRemoved: boolean }): void {
   call.close(id, OpenImport).guardFile(call, linesRemoved);
-  return null;
 }
 
 function remarksOn(

@@ -14,7 +14,7 @@ import type { Call } from "../call.js";
 import { draftKeys, policyToWait, secretToWait } from "../lanes/admission.js";
 import { admitWrite } from "../write/admit.js";
 import { readCurrent } from "../write/commit.js";
-import { performWrite, withFailureAudit, type WriteOutcome } from "../write/submit.js";
+import { performWrite, withFailureAudit, type Written } from "../write/submit.js";
 
 export interface Stored {
   plan: LanePlan;
@@ -59,7 +59,7 @@ function storeFields(
   base: CurrentSecret,
   changes: Fields,
   message: string,
-): Promise<WriteOutcome> {
+): Promise<Written> {
   const intent = { mode: "import", message, unverified: true };
   return withFailureAudit(call, lane, intent.mode, async () => {
     await admitWrite(call, lane, "put", intent);

@@ -1,6 +1,6 @@
 // Each secret's risk and public fields, recorded beside it. They guard callers that need no role, on either store.
 import { type Catalog, groupBySecret, isServed, type ServedLane } from "../../model/catalog.js";
-import { explain, hasCode } from "../../model/errors.js";
+import { explain, hasCode, ignoring } from "../../model/errors.js";
 import { applyChanges, publicMarks, riskMark } from "../../model/marks.js";
 import { type AnnotationChanges, dataPath, locate, type Store } from "../../model/store.js";
 import { mapConcurrently } from "../../os/concurrently.js";
@@ -22,11 +22,8 @@ export async function planRecords(
     .filter((lane) => lane.engine === "kv2" && lane.status !== "draft" && !othersPaths?.has(dataPath(lane)));
   const records = await mapConcurrently([...groupBySecret(own).values()], async (lanes) => {
     const [lane] = lanes;
-    const metadata = await store.metadata(lane).catch((error: unknown) => {
-      // The policies are what bounds an agent, so an operator who may write only those can still apply.
-      if (hasCode(error, "denied", "missing", "catalog")) return undefined;
-      throw error;
-    });
+    // The policies are what bounds an agent, so an operator who may write only those can still apply.
+    const metadata = await store.metadata(lane).catch(ignoring("denied", "missing", "catalog"));
     if (!metadata) return [];
     const fields = [...new Set(lanes.flatMap((each) => each.public ?? []))];
     const changes = { ...riskMark(lane.risk), ...publicMarks(fields) };

@@ -2,8 +2,7 @@ import { lanesOn } from "../../model/catalog.js";
 import { MissingSecret } from "../../model/store.js";
 import { rollbackTarget } from "../../rules/recovery.js";
 import type { Call } from "../call.js";
-import { admitWrite } from "../write/admit.js";
-import { performWrite, withFailureAudit, type Written } from "../write/submit.js";
+import { writeLane, type Written } from "../write/submit.js";
 import { readMetadata } from "./history.js";
 
 export async function rollback(
@@ -11,24 +10,31 @@ export async function rollback(
   request: { lane: string; to?: number; message?: string },
 ): Promise<Written & { restored: number }> {
   const lane = await call.lane(request.lane);
-  const intent = { mode: "rollback", message: request.message };
-  return withFailureAudit(call, lane, intent.mode, async () => {
-    const base = await admitWrite(call, lane, "rollback", intent);
-    const to = rollbackTarget(lane, await readMetadata(call, lane), request.to);
-    const outcome = await performWrite(call, lane, base, { action: "rollback", to }, intent);
-    return { ...outcome, lane: lane.id, restored: to };
-  });
+  let restored = 0;
+  const written = await writeLane(
+    call,
+    lane,
+    { action: "rollback", mode: "rollback", message: request.message },
+    async () => {
+      restored = rollbackTarget(lane, await readMetadata(call, lane), request.to);
+      return { action: "rollback", to: restored };
+    },
+  );
+  return { ...written, restored };
 }
 
 export async function softDelete(call: Call, request: { lane: string; message?: string }): Promise<Written> {
   const lane = await call.lane(request.lane);
-  const intent = { mode: "delete", message: request.message };
-  const outcome = await withFailureAudit(call, lane, intent.mode, async () => {
-    const base = await admitWrite(call, lane, "delete", intent);
-    if (base.fields.size === 0) throw new MissingSecret(lane, base.version);
-    return performWrite(call, lane, base, { action: "delete" }, intent);
-  });
+  const written = await writeLane(
+    call,
+    lane,
+    { action: "delete", mode: "delete", message: request.message },
+    (base) => {
+      if (base.fields.size === 0) throw new MissingSecret(lane, base.version);
+      return { action: "delete" };
+    },
+  );
   const others = lanesOn(await call.catalog(), lane).flatMap(({ id }) => (id === lane.id ? [] : id));
   if (others.length > 0) call.note(`the same secret is behind ${others.join(", ")}`);
-  return { ...outcome, lane: lane.id };
+  return written;
 }

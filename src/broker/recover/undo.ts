@@ -7,8 +7,7 @@ import { BadToken, locate, writeConflict } from "../../model/store.js";
 import { mapConcurrently } from "../../os/concurrently.js";
 import { planSecret, type UndoPlan } from "../../rules/recovery.js";
 import type { Call } from "../call.js";
-import { admitWrite } from "../write/admit.js";
-import { performWrite, withFailureAudit, type WriteOutcome } from "../write/submit.js";
+import { writeLane, type Written } from "../write/submit.js";
 import { readMetadata } from "./history.js";
 
 export type LaneUndo = UndoPlan & { lane: string };
@@ -46,16 +45,19 @@ export async function planUndo(call: Call, span: AgentSpan): Promise<LaneUndo[]>
 export async function undo(
   call: Call,
   request: { span: AgentSpan; lane: string; from: HistoryStep; message: string },
-): Promise<WriteOutcome> {
+): Promise<Written> {
   const { span, from, message } = request;
   const lane = await call.lane(request.lane);
-  const intent = { mode: "undo", message };
-  return withFailureAudit(call, lane, intent.mode, async () => {
-    const change = planSecret(await readMetadata(call, lane), span)?.revert?.change;
-    if (!change) throw writeConflict(lane);
-    const base = await admitWrite(call, lane, change.action, intent);
-    const isDeleted = base.fields.size === 0;
-    if (base.version !== from.version || isDeleted !== (from.action === "delete")) throw writeConflict(lane);
-    return performWrite(call, lane, base, change, intent);
-  });
+  const change = planSecret(await readMetadata(call, lane), span)?.revert?.change;
+  return writeLane(
+    call,
+    lane,
+    { action: change?.action ?? "rollback", mode: "undo", message },
+    ({ version, fields }) => {
+      const isDeleted = fields.size === 0;
+      if (!change || version !== from.version || isDeleted !== (from.action === "delete"))
+        throw writeConflict(lane);
+      return change;
+    },
+  );
 }

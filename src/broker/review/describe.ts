@@ -1,7 +1,7 @@
 // What a reviewer is shown: names, sizes and fingerprints, never a value.
 import { approversOf } from "../../model/authors.js";
 import { fieldsOf, isServed, lanesOn } from "../../model/catalog.js";
-import { hasCode } from "../../model/errors.js";
+import { ignoring } from "../../model/errors.js";
 import type { Fields, Secret } from "../../model/secret.js";
 import { locate } from "../../model/store.js";
 import { collapseRuleFor, findCollapse } from "../../rules/guards.js";
@@ -68,13 +68,8 @@ export async function describeProposal(call: Call, waiting: Waiting): Promise<De
     const collapse = findCollapse(collapseRuleFor(lane, await call.config("guards")), current.fields, after);
     if (collapse) warnings.push(collapse.message);
   } else if (change.action === "rollback") {
-    try {
-      after = (await store.read(lane, { version: change.to })).fields;
-    } catch (error) {
-      if (!hasCode(error, "missing")) throw error;
-      warnings.push(`version ${change.to} is deleted, so its fields cannot be compared`);
-      after = undefined;
-    }
+    after = (await store.read(lane, { version: change.to }).catch(ignoring("missing")))?.fields;
+    if (!after) warnings.push(`version ${change.to} is deleted, so its fields cannot be compared`);
   }
   const fingerprint = fingerprinter(call);
   const measure = (value: Secret | undefined): Measure | null =>

@@ -1,7 +1,7 @@
 // The proposals that wait, as a reviewer reads them.
-import { type Catalog, isServed, type ServedLane } from "../../model/catalog.js";
+import { type Catalog, type ServedLane, servedLanes } from "../../model/catalog.js";
 import type { CurrentSecret } from "../../model/change.js";
-import { hasCode, WardenError } from "../../model/errors.js";
+import { ignoring, WardenError } from "../../model/errors.js";
 import { type Annotations, locate } from "../../model/store.js";
 import { mapConcurrently } from "../../os/concurrently.js";
 import { decodeProposal, digestOf, isProposalId, type Proposal } from "../../stores/proposals/format.js";
@@ -17,15 +17,9 @@ export interface Waiting {
 
 export async function findWaiting(call: Call, id: string): Promise<Waiting | undefined> {
   if (!isProposalId(id)) return undefined;
-  try {
-    const { fields, annotations } = await (
-      await call.store()
-    ).read(await proposalRef(call, id), { direct: true });
-    return { id, proposal: await decodeProposal(id, fields), annotations };
-  } catch (error) {
-    if (hasCode(error, "missing")) return undefined;
-    throw error;
-  }
+  const [store, ref] = [await call.store(), await proposalRef(call, id)];
+  const stored = await store.read(ref, { direct: true }).catch(ignoring("missing"));
+  return stored && { id, proposal: await decodeProposal(id, stored.fields), annotations: stored.annotations };
 }
 
 /** Everything in the catalog's folder, oldest first. Unnamed catalogs share one. */
@@ -38,12 +32,9 @@ export async function listWaiting(call: Call): Promise<Waiting[]> {
 }
 
 /** The lane, if it is in this catalog and still points where the proposal does. */
-export function laneOf({ lanes }: Catalog, proposal: Proposal | undefined): ServedLane | undefined {
-  return lanes
-    .filter(isServed)
-    .find(
-      ({ id, mount, path }) => id === proposal?.lane && mount === proposal.mount && path === proposal.path,
-    );
+export function laneOf(catalog: Catalog, proposal: Proposal | undefined): ServedLane | undefined {
+  const lane = servedLanes(catalog).find(({ id }) => id === proposal?.lane);
+  return lane?.mount === proposal?.mount && lane?.path === proposal?.path ? lane : undefined;
 }
 
 export function requireLane(

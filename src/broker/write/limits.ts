@@ -2,7 +2,7 @@
 import { readRecords } from "../../audit/read.js";
 import type { ServedLane } from "../../model/catalog.js";
 import type { CurrentSecret, Wait, WriteAction } from "../../model/change.js";
-import { hasCode } from "../../model/errors.js";
+import { ignoring } from "../../model/errors.js";
 import type { Store } from "../../model/store.js";
 import { hasWriteLimits } from "../../rules/caller.js";
 import { waitForUndoBaseline } from "../../rules/recovery.js";
@@ -38,9 +38,7 @@ export async function budgetSpent(call: Call): Promise<Wait | undefined> {
 
 async function versionsKept(store: Store, lane: ServedLane): Promise<number> {
   if (store.kind === "local") return (await import("../../stores/local/store.js")).KEPT_VERSIONS;
-  const metadata = await store.metadata(lane).catch((error: unknown) => {
-    if (!hasCode(error, "denied")) throw error;
-  });
+  const metadata = await store.metadata(lane).catch(ignoring("denied"));
   const kept = metadata?.versions.length ?? Infinity;
   // A lower limit shows once it has dropped a version.
   return metadata && kept < metadata.currentVersion ? Math.min(kept, SERVER_VERSIONS) : SERVER_VERSIONS;

@@ -3,8 +3,7 @@ import { randomBytes } from "node:crypto";
 import { chooseField } from "../../catalog/select.js";
 import { fieldsOf } from "../../model/catalog.js";
 import type { ErrorCode } from "../../model/errors.js";
-import { Secret } from "../../model/secret.js";
-import { valueAsArgument, valueFromBytes, withinLimit } from "../../model/value.js";
+import { Secret, valueAsArgument, valueFromBytes, withinLimit } from "../../model/secret.js";
 import { type Checksums, checksumVerifier } from "../../rules/checksum.js";
 import { fingerprinter } from "../../stores/fingerprint.js";
 import type { Call } from "../call.js";
@@ -65,11 +64,7 @@ export function put(
     const value = bytes.toString().trim() === "" ? new Secret("") : valueFromBytes(bytes, raw);
     verify(bytes, value);
     const change = { action: "put", changes: new Map([[field, value]]) } as const;
-    return {
-      ...(await performWrite(call, lane, base, change, intent)),
-      lane: lane.id,
-      fingerprint: fingerprint(value),
-    };
+    return { ...(await performWrite(call, lane, base, change, intent)), fingerprint: fingerprint(value) };
   };
   return withFailureAudit(call, lane, intent.mode, async () =>
     command
@@ -79,7 +74,6 @@ export function put(
 }
 
 /** For a caller that could not get the value. */
-export function abandonPut(call: Call, { id, code }: { id: string; code: ErrorCode }): null {
+export function abandonPut(call: Call, { id, code }: { id: string; code: ErrorCode }): void {
   call.audit({ event: "write", mode: "put", outcome: code, lane: call.close(id, OpenPut).plan.lane.id });
-  return null;
 }

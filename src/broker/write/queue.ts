@@ -4,9 +4,10 @@ import { join } from "node:path";
 import type { Authorship } from "../../model/authors.js";
 import type { ServedLane } from "../../model/catalog.js";
 import type { CurrentSecret, SecretChange, Wait } from "../../model/change.js";
-import { explain, hasCode } from "../../model/errors.js";
+import { explain, ignoring } from "../../model/errors.js";
 import { UNSENT_FOLDER } from "../../model/key-files.js";
 import { PROPOSALS_MOUNT, proposalsFolder, type SecretRef, type Store } from "../../model/store.js";
+import { nameFor } from "../../os/files.js";
 import { digestOf, encodeProposal, newProposalId } from "../../stores/proposals/format.js";
 import type { Call } from "../call.js";
 import { notifyOperator } from "../notify.js";
@@ -47,7 +48,7 @@ export async function propose(
 
 /** One shelf for each catalog, so that a capture is never sent to another project's server. */
 async function unsentFolder(call: Call): Promise<string> {
-  return join(call.folders.state, UNSENT_FOLDER, encodeURIComponent((await call.catalog()).file).slice(-200));
+  return join(call.folders.state, UNSENT_FOLDER, nameFor((await call.catalog()).file));
 }
 
 /** Sealed files for a captured value that the store could not take, and which exists nowhere else. */
@@ -68,10 +69,8 @@ export async function sendUnsent(call: Call): Promise<void> {
   for (const id of await shelf.list(await proposalRef(call))) {
     const ref = await proposalRef(call, id);
     try {
-      await store.write(ref, (await shelf.read(ref)).fields, { cas: 0 }).catch((error: unknown) => {
-        // An earlier attempt got this far.
-        if (!hasCode(error, "conflict")) throw error;
-      });
+      // A conflict means that an earlier attempt got this far.
+      await store.write(ref, (await shelf.read(ref)).fields, { cas: 0 }).catch(ignoring("conflict"));
       await shelf.purge(ref);
     } catch (error) {
       call.note(`warning: proposal ${id} is still only on this machine: ${explain(error).message}`);

@@ -1,6 +1,6 @@
 import { secretFieldsOn, type ServedLane } from "../../model/catalog.js";
 import type { CurrentSecret } from "../../model/change.js";
-import { hasCode } from "../../model/errors.js";
+import { ignoring } from "../../model/errors.js";
 import { type Exposure, exposuresOf, stateOf, verdictChanges } from "../../model/exposure.js";
 import type { Fields, Secret } from "../../model/secret.js";
 import type { AnnotationChanges } from "../../model/store.js";
@@ -21,16 +21,11 @@ export async function rotationVerdict(
   const [store, catalog] = await Promise.all([call.store(), call.catalog()]);
   const secretFields = secretFieldsOn(catalog, lane);
   const exposedValues = async ({ version, fields }: Exposure): Promise<Secret[] | undefined> => {
-    try {
-      const held =
-        version === before.version && before.fields.size > 0
-          ? before.fields
-          : (await store.read(lane, { version })).fields;
-      return (fields.length > 0 ? fields : secretFields).flatMap((field) => held.get(field) ?? []);
-    } catch (error) {
-      if (hasCode(error, "missing", "denied")) return undefined;
-      throw error;
-    }
+    const isAtHand = version === before.version && before.fields.size > 0;
+    const held = isAtHand ? before : await store.read(lane, { version }).catch(ignoring("missing", "denied"));
+    return (
+      held && (fields.length > 0 ? fields : secretFields).flatMap((field) => held.fields.get(field) ?? [])
+    );
   };
   const values = await Promise.all(exposures.map(exposedValues));
   const exposed = values.flatMap((list) => list ?? []);

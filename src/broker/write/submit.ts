@@ -4,11 +4,11 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Authorship } from "../../model/authors.js";
 import type { ServedLane } from "../../model/catalog.js";
-import type { CurrentSecret, Intent, SecretChange } from "../../model/change.js";
-import { explain, hasCode, WardenError, withLaneInHint } from "../../model/errors.js";
+import type { CurrentSecret, Intent, SecretChange, WriteAction } from "../../model/change.js";
+import { explain, hasCode, withLaneInHint } from "../../model/errors.js";
 import type { Fields } from "../../model/secret.js";
 import { locate, writeConflict } from "../../model/store.js";
-import { makePrivateFolder } from "../../os/files.js";
+import { makeFolder, nameFor } from "../../os/files.js";
 import { withLock } from "../../os/lock.js";
 import { signatureOf } from "../../rules/caller.js";
 import {
@@ -21,18 +21,30 @@ import {
 import { collides } from "../../rules/writes.js";
 import type { Call } from "../call.js";
 import { notifyOperator } from "../notify.js";
+import { admitWrite } from "./admit.js";
 import { commitChange, readCurrent } from "./commit.js";
 import { reasonToWait } from "./limits.js";
 
 /** A version (0 on KV v1) for a write that landed, or a proposal and why it waits. */
-export type WriteOutcome =
-  { version: number; proposal?: undefined } | { version?: undefined; proposal: string; reason: string };
+export type Written = { lane: string } & (
+  { version: number; proposal?: undefined } | { version?: undefined; proposal: string; reason: string }
+);
 
 /** How long a writer tries again while others change other fields. */
 const RETRY_MS = 60_000;
 
-/** What the caller is told of a write. */
-export type Written = WriteOutcome & { lane: string };
+/** A whole write. `changeFrom` works out the change, given the secret as it stands. */
+export function writeLane(
+  call: Call,
+  lane: ServedLane,
+  intent: Intent & { action: WriteAction },
+  changeFrom: (base: CurrentSecret) => SecretChange | Promise<SecretChange>,
+): Promise<Written> {
+  return withFailureAudit(call, lane, intent.mode, async () => {
+    const base = await admitWrite(call, lane, intent.action, intent);
+    return performWrite(call, lane, base, await changeFrom(base), intent);
+  });
+}
 
 export function authorship({ caller }: Call, { mode, message }: Intent): Authorship {
   return { by: caller.id, agent: signatureOf(caller).agent, mode, message };
@@ -45,7 +57,7 @@ export async function performWrite(
   base: CurrentSecret,
   change: SecretChange,
   intent: Intent,
-): Promise<WriteOutcome> {
+): Promise<Written> {
   const changes: Fields = change.action === "put" ? change.changes : new Map();
   checkValues(changes);
   checkMessageHoldsNone(intent.message, lane, changes);
@@ -53,23 +65,22 @@ export async function performWrite(
   const collapseRule = collapseRuleFor(lane, await call.config("guards"));
   const author = authorship(call, intent);
   const deadline = Date.now() + RETRY_MS;
+  // Unlike a lost race, this is not tried again: that would overwrite someone's change.
+  const collision = writeConflict(lane);
 
-  const attempt = async (current: CurrentSecret, lostRace: boolean): Promise<WriteOutcome> => {
+  const attempt = async (current: CurrentSecret, lostRace: boolean): Promise<Written> => {
     const collapse = findCollapse(collapseRule, current.fields, changes);
     if (collapse && !intent.force) throw collapse;
     const wait = await reasonToWait(call, lane, change.action, current, lostRace);
-    let outcome: WriteOutcome;
+    let outcome: Written;
     if (wait) {
       const { propose } = await import("./queue.js");
-      outcome = {
-        proposal: await propose(call, lane, { current, change, author, wait }),
-        reason: wait.reason,
-      };
+      const proposal = await propose(call, lane, { current, change, author, wait });
+      outcome = { lane: lane.id, proposal, reason: wait.reason };
     } else {
-      if (collides(base, current, change)) throw new Collision(writeConflict(lane));
-      outcome = { version: await commitChange(call, lane, current, change, author) };
-      const { version } = outcome;
-      call.audit({ event: "write", mode: intent.mode, outcome: "ok", lane: lane.id, version });
+      if (collides(base, current, change)) throw collision;
+      outcome = { lane: lane.id, version: await commitChange(call, lane, current, change, author) };
+      call.audit({ event: "write", mode: intent.mode, outcome: "ok", ...outcome });
     }
     if (intent.force) await recordOverride(call, lane, intent, outcome, collapse?.rule);
     return outcome;
@@ -83,16 +94,9 @@ export async function performWrite(
     try {
       return await attempt(isFresh ? base : await readCurrent(store, lane), round > 0);
     } catch (error) {
-      if (error instanceof Collision || !hasCode(error, "conflict") || Date.now() > deadline) throw error;
+      if (error === collision || !hasCode(error, "conflict") || Date.now() > deadline) throw error;
     }
     await sleep(Math.random() * Math.min(1000, 20 * 2 ** round));
-  }
-}
-
-/** A conflict that trying again would only paper over. */
-class Collision extends WardenError {
-  constructor({ code, message, hint }: WardenError) {
-    super(code, message, hint);
   }
 }
 
@@ -100,13 +104,13 @@ class Collision extends WardenError {
 function inTurn<T>({ folders }: Call, lane: ServedLane, work: () => Promise<T>): Promise<T> {
   const folder = join(folders.state, "locks");
   try {
-    makePrivateFolder(folder);
+    makeFolder(folder);
     accessSync(folder, constants.W_OK);
   } catch {
     // A sandbox with a read-only home.
     return work();
   }
-  return withLock(join(folder, encodeURIComponent(locate(lane)).slice(-200)), work);
+  return withLock(join(folder, nameFor(locate(lane))), work);
 }
 
 /** Puts the failure of a write in the audit log. */

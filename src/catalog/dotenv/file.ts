@@ -1,6 +1,6 @@
 import { readFileSync, statSync } from "node:fs";
+import { decodeText } from "../../model/decode.js";
 import { usageError, type WardenError } from "../../model/errors.js";
-import { decodeText } from "../../model/text.js";
 import { replaceFile } from "../replace-file.js";
 import { type LineSpan, withoutLines } from "./parse.js";
 

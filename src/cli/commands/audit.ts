@@ -1,11 +1,11 @@
-import { type Command, Option } from "commander";
+import { Option } from "commander";
 import type { AuditFilter } from "../../broker/audit.js";
 import { EVENT_KINDS } from "../../model/audit-event.js";
 import { parseDuration } from "../../model/duration.js";
 import { count } from "../../model/text.js";
 import type { Cli } from "../cli.js";
+import type { Command } from "../command.js";
 import { printDigest, printLog } from "./audit-print.js";
-import { examples } from "./options.js";
 
 interface Options extends Omit<AuditFilter, "since"> {
   since: string;
@@ -22,13 +22,10 @@ export function define(command: Command, cli: Cli): void {
     .addOption(new Option("--event <kind>", "only this kind of event").choices(EVENT_KINDS))
     .option("--mode <mode>", "only this mode, such as exec, put or approve")
     .option("--outcome <outcome>", "only this outcome: ok, queued, or an error's code")
-    .addHelpText(
-      "after",
-      examples(
-        "warden audit --digest",
-        "warden audit --since 1h --agent claude",
-        "warden audit --event refusal --json",
-      ),
+    .examples(
+      "warden audit --digest",
+      "warden audit --since 1h --agent claude",
+      "warden audit --event refusal --json",
     )
     .action(async ({ since, digest, ...wanted }: Options) => {
       const filter = { ...wanted, since: Date.now() - parseDuration(since, "--since") * 1000 };

@@ -1,22 +1,19 @@
-import { type Command, Option } from "commander";
+import { Option } from "commander";
 import type { Addition } from "../../broker/lanes/add.js";
 import type { DiscoverRequest } from "../../broker/lanes/discover.js";
 import { EXIT } from "../../model/errors.js";
 import { count } from "../../model/text.js";
 import type { Cli } from "../cli.js";
+import type { Command } from "../command.js";
 import { type AddFlags, entryFromFlags } from "./catalog-flags.js";
-import { examples } from "./options.js";
 
 export function define(command: Command, cli: Cli): void {
-  command.addHelpText(
-    "after",
-    examples("warden catalog lint", "warden catalog add --help", "warden catalog discover secret"),
-  );
+  command.examples("warden catalog lint", "warden catalog add --help", "warden catalog discover secret");
 
   command
     .command("lint")
     .description("Find pasted secrets, mixed risks, missing owners and what is overdue (exit 9)")
-    .addHelpText("after", examples("warden catalog lint", "warden catalog lint --json"))
+    .examples("warden catalog lint", "warden catalog lint --json")
     .action(() => lint(cli));
 
   command
@@ -42,12 +39,9 @@ export function define(command: Command, cli: Cli): void {
     .option("--draft", "add it as a draft")
     .option("--force", "skip the novelty gate; audited")
     .addOption(new Option("--keyword <words...>").hideHelp())
-    .addHelpText(
-      "after",
-      examples(
-        'warden catalog add --id npm-publish --title "Publishes our packages" --path ci/npm --env NPM_TOKEN=token',
-        'warden catalog add --id vpn --title "VPN profile" --owner it --route https://wiki.example.com/vpn',
-      ),
+    .examples(
+      'warden catalog add --id npm-publish --title "Publishes our packages" --path ci/npm --env NPM_TOKEN=token',
+      'warden catalog add --id vpn --title "VPN profile" --owner it --route https://wiki.example.com/vpn',
     )
     .action((flags: AddFlags) => add(cli, flags));
 
@@ -58,12 +52,9 @@ export function define(command: Command, cli: Cli): void {
     .option("--prefix <folder>", "only the secrets under this folder")
     .option("--owner <name>", "the owner of the new lanes")
     .option("--dry-run", "print the lanes and change nothing")
-    .addHelpText(
-      "after",
-      examples(
-        "warden catalog discover secret --dry-run",
-        "warden catalog discover secret --prefix ci --owner platform",
-      ),
+    .examples(
+      "warden catalog discover secret --dry-run",
+      "warden catalog discover secret --prefix ci --owner platform",
     )
     .action((mount: string, options: object) => discover(cli, { ...options, mount }));
 }

@@ -1,17 +1,14 @@
-import type { Command } from "commander";
 import { EXIT } from "../../model/errors.js";
 import type { Cli } from "../cli.js";
-import { examples } from "./options.js";
+import type { Command } from "../command.js";
 
 const COLOURS = { ok: "green", note: "yellow", fail: "red" } as const;
 
 export function define(command: Command, cli: Cli): void {
   command
     .argument("[lanes...]", "every lane, unless some are named")
-    .addHelpText(
-      "after",
-      `\nReads capabilities and metadata, never a value. Exits 9 if a check fails.\n${examples("warden check", "warden check npm-publish --json")}`,
-    )
+    .remark("Reads capabilities and metadata, never a value. Exits 9 if a check fails.")
+    .examples("warden check", "warden check npm-publish --json")
     .action(async (ids: string[]) => {
       const results = await cli.ask("check", { lanes: ids });
       if (cli.json) cli.io.json(results);

@@ -1,17 +1,14 @@
-import type { Command } from "commander";
 import { shellWord } from "../../model/text.js";
 import type { Cli } from "../cli.js";
-import { examples } from "./options.js";
+import type { Command } from "../command.js";
 import { printWrite, RULE_HELP } from "./write-reply.js";
 
 export function define(command: Command, cli: Cli): void {
   command
     .argument("<lane>")
     .option("--message <text>", "why, in 10 or more characters (required)")
-    .addHelpText(
-      "after",
-      RULE_HELP + examples('warden delete old-deploy-key --message "the service is retired"'),
-    )
+    .remark(RULE_HELP)
+    .examples('warden delete old-deploy-key --message "the service is retired"')
     .action(async (lane: string, { message }: { message?: string }) => {
       const written = await cli.ask("delete", { lane, message });
       const wayBack = `\`warden rollback ${shellWord(lane)}\` brings it back`;

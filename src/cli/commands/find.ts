@@ -1,14 +1,13 @@
-import type { Command } from "commander";
 import { usageError } from "../../model/errors.js";
 import type { Cli } from "../cli.js";
+import type { Command } from "../command.js";
 import { ADD_COMMAND, interimNote } from "./lane-text.js";
-import { examples } from "./options.js";
 
 export function define(command: Command, cli: Cli): void {
   command
     .argument("<words...>", "what you need, in your own words")
     .option("--limit <n>", "the most lanes to print", "5")
-    .addHelpText("after", examples("warden find publish this package", "warden find DATABASE_URL --json"))
+    .examples("warden find publish this package", "warden find DATABASE_URL --json")
     .action(async (words: string[], { limit }: { limit: string }) => {
       if (!/^[1-9]\d*$/.test(limit)) throw usageError("--limit is not a count", "give a number such as 10");
       const { io } = cli;

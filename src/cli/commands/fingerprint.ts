@@ -1,17 +1,12 @@
-import type { Command } from "commander";
 import { usageError } from "../../model/errors.js";
-import { MAX_VALUE_BYTES } from "../../model/secret.js";
-import { valueFromBytes } from "../../model/value.js";
+import { MAX_VALUE_BYTES, valueFromBytes } from "../../model/secret.js";
 import type { Cli } from "../cli.js";
-import { examples } from "./options.js";
+import type { Command } from "../command.js";
 
 export function define(command: Command, cli: Cli): void {
   command
     .option("--raw", "keep the final line end of a single line, as `put --raw` does")
-    .addHelpText(
-      "after",
-      examples("warden fingerprint < key.txt", "warden access npm-publish --fingerprint   # to compare"),
-    )
+    .examples("warden fingerprint < key.txt", "warden access npm-publish --fingerprint   # to compare")
     .action(async ({ raw }: { raw?: true }) => {
       const value = valueFromBytes(await cli.io.readStdin(MAX_VALUE_BYTES), raw === true);
       if (value.byteLength === 0)

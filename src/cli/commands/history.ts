@@ -1,13 +1,13 @@
-import type { Command } from "commander";
 import { describeAuthor } from "../../model/authors.js";
 import { timeToSeconds } from "../../model/duration.js";
 import type { Cli } from "../cli.js";
-import { examples } from "./options.js";
+import type { Command } from "../command.js";
 
 export function define(command: Command, cli: Cli): void {
   command
     .argument("<lane>")
-    .addHelpText("after", `\nNewest first. It reads no value.\n${examples("warden history npm-publish")}`)
+    .remark("Newest first. It reads no value.")
+    .examples("warden history npm-publish")
     .action(async (lane: string) => {
       const entries = await cli.ask("history", { lane });
       if (cli.json) {

@@ -1,15 +1,14 @@
 import { realpathSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
-import type { Command } from "commander";
 import { readDotenvFile, removeLines } from "../../catalog/dotenv/file.js";
 import type { Placement } from "../../catalog/dotenv/plan.js";
 import { EXIT } from "../../model/errors.js";
 import { count, printable } from "../../model/text.js";
 import { isTerminal } from "../../os/terminal.js";
 import type { Cli } from "../cli.js";
+import type { Command } from "../command.js";
 import { listOf } from "./catalog-flags.js";
 import { reportImport } from "./import-report.js";
-import { examples } from "./options.js";
 
 interface Options extends Placement {
   public?: string[];
@@ -26,10 +25,7 @@ export function define(command: Command, cli: Cli): void {
     .option("--owner <name>", "the lane's owner (default: you)")
     .option("--mount <mount>", "default: secret")
     .option("--path <path>", "default: one particular to this project; with --split, a folder")
-    .addHelpText(
-      "after",
-      examples("warden import .env", "warden import .env.production --public DB_HOST DB_USER --remove"),
-    )
+    .examples("warden import .env", "warden import .env.production --public DB_HOST DB_USER --remove")
     .action((file: string, options: Options) => runImport(cli, file, options));
 }
 

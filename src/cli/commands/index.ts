@@ -1,9 +1,9 @@
-import type { Command } from "commander";
 import type { Cli } from "../cli.js";
+import type { BuildProgram, Command } from "../command.js";
 
 /** Declares a command's arguments, options, examples and action. */
-export interface CommandModule {
-  define(command: Command, cli: Cli): void;
+interface CommandModule {
+  define(command: Command, cli: Cli, buildProgram: BuildProgram): void;
 }
 
 type CommandEntry = readonly [summary: string, load: () => Promise<CommandModule>];

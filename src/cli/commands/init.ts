@@ -1,8 +1,8 @@
-import { type Command, Option } from "commander";
+import { Option } from "commander";
 import type { Catalog } from "../../model/catalog.js";
 import type { Cli } from "../cli.js";
+import type { Command } from "../command.js";
 import { ADD_COMMAND } from "./lane-text.js";
-import { examples } from "./options.js";
 
 export function define(command: Command, cli: Cli): void {
   command
@@ -12,7 +12,7 @@ export function define(command: Command, cli: Cli): void {
         "openbao",
       ]),
     )
-    .addHelpText("after", examples("warden init", "warden init --store local"))
+    .examples("warden init", "warden init --store local")
     .action((options: { store?: Catalog["store"] }) => init(cli, options.store));
 }
 

@@ -1,11 +1,10 @@
-import type { Command } from "commander";
 import type { Lane } from "../../model/catalog.js";
 import type { Cli } from "../cli.js";
+import type { Command } from "../command.js";
 import { provides } from "./lane-text.js";
-import { examples } from "./options.js";
 
 export function define(command: Command, cli: Cli): void {
-  command.addHelpText("after", examples("warden list", "warden list --json")).action(async () => {
+  command.examples("warden list", "warden list --json").action(async () => {
     const lanes = await cli.ask("list", null);
     const { io } = cli;
     if (cli.json) io.json(lanes);

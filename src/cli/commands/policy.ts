@@ -1,28 +1,21 @@
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
-import type { Command } from "commander";
 import type { ApplyRequest } from "../../broker/policy/policy.js";
 import { EXIT, toError, usageError } from "../../model/errors.js";
 import { count } from "../../model/text.js";
 import { writeAtomically } from "../../os/files.js";
 import type { Cli } from "../cli.js";
-import { examples } from "./options.js";
+import type { Command } from "../command.js";
 import { differenceLines, planJson, reachLines } from "./policy-report.js";
 
 export function define(command: Command, cli: Cli): void {
-  command.addHelpText(
-    "after",
-    examples("warden policy apply --dry-run", "warden policy apply", "warden policy verify"),
-  );
+  command.examples("warden policy apply --dry-run", "warden policy apply", "warden policy verify");
   command
     .command("render")
     .description("Print or write the catalog's policies and roles, offline")
     .argument("[name]", "only this policy")
     .option("--out <folder>", "write NAME.hcl and NAME.role.json files there")
-    .addHelpText(
-      "after",
-      examples("warden policy render agent-high-risk-boundary", "warden policy render --out build/policies"),
-    )
+    .examples("warden policy render agent-high-risk-boundary", "warden policy render --out build/policies")
     .action((name: string | undefined, { out }: { out?: string }) => render(cli, name, out));
   command
     .command("apply")
@@ -30,12 +23,12 @@ export function define(command: Command, cli: Cli): void {
     .option("--dry-run", "show the difference, and change nothing")
     .option("--force", "replace policies that warden did not write, and share another catalog's secrets")
     .option("--prune", "drop the denies of secrets that have left this catalog")
-    .addHelpText("after", examples("warden policy apply --dry-run", "warden policy apply"))
+    .examples("warden policy apply --dry-run", "warden policy apply")
     .action((options: ApplyRequest) => apply(cli, options));
   command
     .command("verify")
     .description("Exit 9 if the server's policies or roles differ from the catalog")
-    .addHelpText("after", examples("warden policy verify"))
+    .examples("warden policy verify")
     .action(() => verify(cli));
 }
 

@@ -1,10 +1,10 @@
-import { type Command, Option } from "commander";
+import { Option } from "commander";
 import type { RequestOf } from "../../broker/broker.js";
 import type { PutRequest } from "../../broker/write/put.js";
 import { explain, usageError } from "../../model/errors.js";
-import { valueAsArgument } from "../../model/value.js";
+import { valueAsArgument } from "../../model/secret.js";
 import type { Cli } from "../cli.js";
-import { examples } from "./options.js";
+import type { Command } from "../command.js";
 import { captureValue, readValue } from "./put-input.js";
 import { printWrite, RULE_HELP } from "./write-reply.js";
 
@@ -41,15 +41,12 @@ export function define(command: Command, cli: Cli): void {
     .option("--expect <fingerprint>", "refuse unless the value has this `warden fingerprint`")
     .option("--sha256 <hex>", "refuse unless it has this hash; --expect is safer in a transcript")
     .option("--force", "pass the collapse guard; audited, and the operator is notified")
-    .addHelpText(
-      "after",
-      RULE_HELP +
-        examples(
-          'warden put npm-publish --message "first publishing token"   # asks, without echo',
-          'warden put session-key --generate --message "key for the new service"',
-          'warden put deploy --message "quarterly rotation" --from-exec -- ./issue-key.sh',
-          'warden put db --field password --from-file pw.txt --expect fp:... --message "from the DBA team"',
-        ),
+    .remark(RULE_HELP)
+    .examples(
+      'warden put npm-publish --message "first publishing token"   # asks, without echo',
+      'warden put session-key --generate --message "key for the new service"',
+      'warden put deploy --message "quarterly rotation" --from-exec -- ./issue-key.sh',
+      'warden put db --field password --from-file pw.txt --expect fp:... --message "from the DBA team"',
     )
     .action(async (lane: string, { fromFile, generate, fromExec, keepToken, ...options }: Options) => {
       if (command.args.length > 1) throw valueAsArgument();

@@ -1,4 +1,3 @@
-import type { Command } from "commander";
 import type { Decision } from "../../broker/review/decide.js";
 import type { Measure, Summary } from "../../broker/review/describe.js";
 import type { Verb } from "../../broker/review/review.js";
@@ -7,7 +6,7 @@ import { formatAge } from "../../model/duration.js";
 import { EXIT, toError, usageError } from "../../model/errors.js";
 import { count } from "../../model/text.js";
 import type { Cli } from "../cli.js";
-import { examples } from "./options.js";
+import type { Command } from "../command.js";
 import { RULE_HELP } from "./write-reply.js";
 
 const VERBS: Record<Verb, string> = {
@@ -17,34 +16,32 @@ const VERBS: Record<Verb, string> = {
 };
 
 export function define(command: Command, cli: Cli): void {
-  command.addHelpText(
-    "after",
-    RULE_HELP +
-      examples(
-        "warden review list",
-        "warden review show w-1f0c9a7b42",
-        "warden review approve w-1f0c9a7b42",
-        "warden review approve --prefix team/",
-      ),
-  );
+  command
+    .remark(RULE_HELP)
+    .examples(
+      "warden review list",
+      "warden review show w-1f0c9a7b42",
+      "warden review approve w-1f0c9a7b42",
+      "warden review approve --prefix team/",
+    );
   command
     .command("list")
     .description("List the writes and draft lanes that wait")
     .option("--prefix <text>", "only lanes whose id starts with this")
     .option("--all", "include writes for lanes that this catalog does not have")
-    .addHelpText("after", examples("warden review list"))
+    .examples("warden review list")
     .action((options: { prefix?: string; all?: true }) => list(cli, options));
   command
     .command("show")
     .description("Show who, why and what would change, never a value")
     .argument("<id>")
-    .addHelpText("after", examples("warden review show w-1f0c9a7b42"))
+    .examples("warden review show w-1f0c9a7b42")
     .action((id: string) => show(cli, id));
   for (const [verb, summary] of Object.entries(VERBS) as [Verb, string][]) {
     const subcommand = command.command(verb).description(summary).argument("[ids...]");
     if (verb !== "renew") subcommand.option("--prefix <text>", "every draft lane whose id starts with this");
     subcommand
-      .addHelpText("after", examples(`warden review ${verb} w-1f0c9a7b42`))
+      .examples(`warden review ${verb} w-1f0c9a7b42`)
       .action((ids: string[], { prefix }: { prefix?: string }) => runDecision(cli, verb, ids, prefix));
   }
 }

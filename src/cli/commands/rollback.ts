@@ -1,6 +1,5 @@
-import type { Command } from "commander";
 import type { Cli } from "../cli.js";
-import { examples, parseVersion } from "./options.js";
+import { type Command, parseVersion } from "../command.js";
 import { printWrite, RULE_HELP } from "./write-reply.js";
 
 export function define(command: Command, cli: Cli): void {
@@ -12,13 +11,10 @@ export function define(command: Command, cli: Cli): void {
       parseVersion,
     )
     .option("--message <text>", "why; a high-risk lane needs 10 or more characters")
-    .addHelpText(
-      "after",
-      RULE_HELP +
-        examples(
-          'warden rollback npm-publish --message "the new token was rejected"',
-          'warden rollback npm-publish --to 3 --message "back to the last good one"',
-        ),
+    .remark(RULE_HELP)
+    .examples(
+      'warden rollback npm-publish --message "the new token was rejected"',
+      'warden rollback npm-publish --to 3 --message "back to the last good one"',
     )
     .action(async (lane: string, options: { to?: number; message?: string }) => {
       const { restored, ...written } = await cli.ask("rollback", { ...options, lane });

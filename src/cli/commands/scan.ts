@@ -1,12 +1,11 @@
-import type { Command } from "commander";
 import type { ResultOf } from "../../broker/broker.js";
 import { EXIT, explain } from "../../model/errors.js";
 import { count } from "../../model/text.js";
 import { isTerminal } from "../../os/terminal.js";
 import { type ScanResult, searchFiles, type SeenFields } from "../../scan/search.js";
 import type { Cli } from "../cli.js";
+import type { Command } from "../command.js";
 import type { Io } from "../io.js";
-import { examples } from "./options.js";
 
 type Findings = Omit<ResultOf<"valuesToScan">, "unread"> & ScanResult;
 
@@ -17,15 +16,10 @@ export function define(command: Command, cli: Cli): void {
   command
     .argument("[paths...]", "files and folders, or - for stdin (default: the agent harnesses' transcripts)")
     .option("--mark", "record taint for each version that is found")
-    .addHelpText(
-      "after",
-      "\nExits 0 when everything was searched and nothing found, and 9 for a hit or anything left unread.\n" +
-        examples(
-          "warden scan",
-          "warden scan build.log logs/ --mark",
-          "zstd -dc old.jsonl.zst | warden scan -",
-        ),
+    .remark(
+      "Exits 0 when everything was searched and nothing found, and 9 for a hit or anything left unread.",
     )
+    .examples("warden scan", "warden scan build.log logs/ --mark", "zstd -dc old.jsonl.zst | warden scan -")
     .action(async (paths: string[], { mark }: { mark?: true }) => {
       const { io } = cli;
       const showsProgress = isTerminal(2) && cli.env.TERM !== "dumb";

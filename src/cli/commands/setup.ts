@@ -1,10 +1,10 @@
 import { relative } from "node:path";
-import { type Command, Option } from "commander";
+import { Option } from "commander";
 import { HARNESS_NAMES } from "../../harness/harnesses/index.js";
 import { setup, type SetupRequest } from "../../harness/setup/setup.js";
 import { EXIT } from "../../model/errors.js";
 import type { Cli } from "../cli.js";
-import { examples } from "./options.js";
+import type { Command } from "../command.js";
 
 export function define(command: Command, cli: Cli): void {
   const collect = (names: string, earlier: string[] = []): string[] => [...earlier, ...names.split(",")];
@@ -14,14 +14,11 @@ export function define(command: Command, cli: Cli): void {
     .option("--dry-run", "say what would change, and change nothing")
     .addOption(new Option("--check", "exit 9 if the set-up is missing, old or altered").conflicts("remove"))
     .option("--remove", "take the set-up out again")
-    .addHelpText(
-      "after",
-      examples(
-        "warden setup",
-        "warden setup --harness claude --harness codex --dry-run",
-        "warden setup --user --check",
-        "warden setup --remove",
-      ),
+    .examples(
+      "warden setup",
+      "warden setup --harness claude --harness codex --dry-run",
+      "warden setup --user --check",
+      "warden setup --remove",
     )
     .action(async (request: SetupRequest) => {
       const { io, env, folders, buildCache, namedCatalog } = cli;

@@ -1,16 +1,15 @@
-import type { Command } from "commander";
 import { isServed, type Lane, type ServedLane } from "../../model/catalog.js";
 import { locate } from "../../model/store.js";
 import type { Cli } from "../cli.js";
+import type { Command } from "../command.js";
 import { interimNote } from "./lane-text.js";
-import { examples } from "./options.js";
 
 type Row = [label: string, text: string | undefined];
 
 export function define(command: Command, cli: Cli): void {
   command
     .argument("<lane>")
-    .addHelpText("after", examples("warden show npm-publish", "warden show npm-publish --json"))
+    .examples("warden show npm-publish", "warden show npm-publish --json")
     .action(async (id: string) => {
       const { io } = cli;
       const { lane, use, writes } = await cli.ask("show", { lane: id });

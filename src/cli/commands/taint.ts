@@ -1,10 +1,10 @@
-import { type Command, Option } from "commander";
+import { Option } from "commander";
 import { formatAge } from "../../model/duration.js";
 import { EXIT, usageError } from "../../model/errors.js";
 import { needsAttention, type TaintReport } from "../../model/taint.js";
 import type { Cli } from "../cli.js";
+import { type Command, parseVersion } from "../command.js";
 import type { Cell } from "../io.js";
-import { examples, parseVersion } from "./options.js";
 
 interface Options {
   mark?: true;
@@ -22,14 +22,13 @@ export function define(command: Command, cli: Cli): void {
     .option("--version <n>", "with --mark, this version in place of the current one", parseVersion)
     .option("--message <text>", "with --mark, what happened; never the value")
     .addOption(new Option("--clear", "remove the mark (for people)").conflicts("mark"))
-    .addHelpText(
-      "after",
-      "\nA report exits 0 when every lane is clean or rotated, and 9 when one is tainted, unconfirmed or unknown.\n" +
-        examples(
-          "warden taint",
-          'warden taint npm-publish --mark --message "printed by a failing test"',
-          "warden taint npm-publish --clear",
-        ),
+    .remark(
+      "A report exits 0 when every lane is clean or rotated, and 9 when one is tainted, unconfirmed or unknown.",
+    )
+    .examples(
+      "warden taint",
+      'warden taint npm-publish --mark --message "printed by a failing test"',
+      "warden taint npm-publish --clear",
     )
     .action(async (ids: string[], options: Options) => {
       const { mark, clear, field, version, message } = options;

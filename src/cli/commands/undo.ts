@@ -1,11 +1,10 @@
-import type { Command } from "commander";
 import type { LaneUndo } from "../../broker/recover/undo.js";
 import type { AgentSpan } from "../../model/authors.js";
 import { parseDuration } from "../../model/duration.js";
 import { EXIT, explain } from "../../model/errors.js";
 import { count } from "../../model/text.js";
 import type { Cli } from "../cli.js";
-import { examples } from "./options.js";
+import type { Command } from "../command.js";
 
 interface Options {
   agent: string;
@@ -30,11 +29,10 @@ export function define(command: Command, cli: Cli): void {
     .option("--message <text>", "why")
     .option("--dry-run", "show the plan, and stop")
     .option("--yes", "on a terminal, do not ask")
-    .addHelpText(
-      "after",
-      "\nIt shows its plan first, and leaves alone what someone has changed since. Each revert is a new\nversion or a soft delete, which `warden rollback` can take back.\n" +
-        examples("warden undo --agent claude --since 1h --dry-run", "warden undo --agent claude --since 1h"),
+    .remark(
+      "It shows its plan first, and leaves alone what someone has changed since. Each revert is a new\nversion or a soft delete, which `warden rollback` can take back.",
     )
+    .examples("warden undo --agent claude --since 1h --dry-run", "warden undo --agent claude --since 1h")
     .action((options: Options) => runUndo(cli, options));
 }
 

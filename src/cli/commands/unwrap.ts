@@ -1,12 +1,11 @@
-import type { Command } from "commander";
 import type { Permit } from "../../broker/access/deliver.js";
 import type { Delivery } from "../../model/delivery.js";
 import { usageError, WardenError } from "../../model/errors.js";
 import { which } from "../../os/which.js";
 import type { Cli } from "../cli.js";
+import type { Command } from "../command.js";
 import { deliver } from "../delivery/deliver.js";
 import { addDeliveryOptions, type DeliveryOptions } from "../delivery/request.js";
-import { examples } from "./options.js";
 
 const MAX_TOKEN_BYTES = 4096;
 
@@ -14,12 +13,9 @@ export function define(command: Command, cli: Cli): void {
   addDeliveryOptions(command)
     .usage("[lane] [options] [--exec -- COMMAND [ARG...]] < TOKEN")
     .argument("[lane]", "use this lane's variables; without one, each field's name in capitals")
-    .addHelpText(
-      "after",
-      examples(
-        "warden unwrap npm-publish --exec -- npm publish < token.txt",
-        "warden unwrap --out key.pem < token.txt",
-      ),
+    .examples(
+      "warden unwrap npm-publish --exec -- npm publish < token.txt",
+      "warden unwrap --out key.pem < token.txt",
     )
     .action(async (id: string | undefined, options: DeliveryOptions) => {
       // The error for an unknown lane would repeat it.

@@ -4,7 +4,7 @@ import { REVIEW_RULE } from "../../rules/writes.js";
 import type { Cli } from "../cli.js";
 
 /** For the `--help` of each command that writes. */
-export const RULE_HELP = `\nBy default, ${REVIEW_RULE}.\nA write that waits exits 10 with its id. One that a guard refuses exits 8, and changes nothing.\n`;
+export const RULE_HELP = `By default, ${REVIEW_RULE}.\nA write that waits exits 10 with its id. One that a guard refuses exits 8, and changes nothing.`;
 
 /** Prints `done` for a write that landed, and ends with status 10 for one that waits. `facts` join the JSON. */
 export function printWrite({ io, json }: Cli, written: Written, done: string, facts: object = {}): void {

@@ -1,9 +1,13 @@
-import type { Command, Option } from "commander";
+import type { Option } from "commander";
 import type { Cli } from "../cli.js";
-import { buildProgram, STARTS_COMMAND } from "../program.js";
+import { type BuildProgram, type Command, STARTS_COMMAND } from "../command.js";
 
 /** What may stand for the last of `words`, from the commands' own declarations. */
-export async function suggest(cli: Cli, words: readonly string[]): Promise<string[]> {
+export async function suggest(
+  cli: Cli,
+  buildProgram: BuildProgram,
+  words: readonly string[],
+): Promise<string[]> {
   const [typed, current = ""] = [words.slice(0, -1), words.at(-1)];
   if (typed.some((word) => STARTS_COMMAND.includes(word))) return [];
   const program = await buildProgram(cli, (name) => typed.includes(name));

@@ -1,12 +1,13 @@
 // From the options that `access` and `unwrap` share to the one delivery that they ask for.
 import { realpathSync } from "node:fs";
 import { basename } from "node:path";
-import { type Command, Option } from "commander";
+import { Option } from "commander";
 import { type Delivery, type Format, FORMATS } from "../../model/delivery.js";
 import { parseDuration } from "../../model/duration.js";
 import { usageError, type WardenError } from "../../model/errors.js";
 import { which } from "../../os/which.js";
 import type { Cli } from "../cli.js";
+import type { Command } from "../command.js";
 import type { Target } from "./out.js";
 
 export interface DeliveryOptions {

@@ -1,5 +1,5 @@
-import { join } from "node:path";
-import { readCache, writeCache } from "../../os/cache.js";
+import { dirname, join } from "node:path";
+import { makeFolder, readIfPresent, writeAtomically } from "../../os/files.js";
 import type { Folders } from "../../os/folders.js";
 
 /**
@@ -36,14 +36,22 @@ export class PreexistingEntries {
   }
 
   save(): void {
-    if (this.#changed)
-      writeCache(this.#file, () => JSON.stringify({ v: 1, found: Object.fromEntries(this.#found) }));
+    if (!this.#changed) return;
+    try {
+      makeFolder(dirname(this.#file));
+      writeAtomically(this.#file, JSON.stringify({ v: 1, found: Object.fromEntries(this.#found) }));
+    } catch {
+      // A read-only home must not stop the set-up of a project.
+    }
   }
 }
 
 function readEntries(file: string): [string, string][] {
   try {
-    const { v, found } = JSON.parse(String(readCache(file))) as { v: number; found: Record<string, string> };
+    const { v, found } = JSON.parse(String(readIfPresent(file))) as {
+      v: number;
+      found: Record<string, string>;
+    };
     return v === 1 ? Object.entries(found) : [];
   } catch {
     return [];

@@ -80,7 +80,7 @@ export function rememberRoot(env: Env, url: URL): typeof tls.checkServerIdentity
   return (name, certificate) => {
     let root = certificate as Partial<DetailedPeerCertificate> & PeerCertificate;
     while (root.issuerCertificate && root.issuerCertificate !== root) root = root.issuerCertificate;
-    writeCache(rootCacheFile(env, url), () => new X509Certificate(root.raw).toString().trim());
+    writeCache(rootCacheFile(env, url), () => Buffer.from(new X509Certificate(root.raw).toString().trim()));
     return tls.checkServerIdentity(name, certificate);
   };
 }

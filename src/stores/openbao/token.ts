@@ -1,4 +1,4 @@
-import { statSync } from "node:fs";
+import { existsSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { WardenError } from "../../model/errors.js";
 import { TOKEN_FILE } from "../../model/key-files.js";
@@ -21,8 +21,11 @@ export async function findToken(env: Env, connection: Connection): Promise<Crede
   const helper = findHelper(env);
   if (helper !== undefined)
     return credential(await runHelper(helper, env, connection), `the token helper ${helper}`);
-  const file = setting(env, "TOKEN_PATH")?.value ?? join(homeFolder(env), TOKEN_FILE);
-  return credential(readIfPresent(file)?.toString() ?? "", file);
+  const named = setting(env, "TOKEN_PATH")?.value;
+  const file = named ?? join(homeFolder(env), TOKEN_FILE);
+  // One that the user names may be a pipe on purpose, as in BAO_TOKEN_PATH=<(command).
+  const content = named !== undefined && existsSync(named) ? readFileSync(named) : readIfPresent(file);
+  return credential(content?.toString() ?? "", file);
 }
 
 function credential(text: string, source: string): Credential | undefined {

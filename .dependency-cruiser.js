@@ -1,0 +1,55 @@
+/** From the top down, as in docs/architecture.md. A folder may import its own layer and those below. */
+const LAYERS = [
+  ["cli"],
+  ["broker", "harness"],
+  ["stores", "catalog", "config", "audit", "child", "scan", "yaml"],
+  ["rules"],
+  ["model", "mask"],
+  ["os"],
+];
+
+const inFolders = (folders) => `^src/(${folders.join("|")})/`;
+const forbid = (name, from, to, more) => ({ name, severity: "error", from, to, ...more });
+
+export default {
+  forbidden: [
+    ...LAYERS.slice(1).map((layer, above) =>
+      forbid(
+        "imports-point-down",
+        { path: inFolders(layer) },
+        { path: inFolders(LAYERS.slice(0, above + 1).flat()) },
+      ),
+    ),
+    forbid("every-file-has-a-layer", { path: "^src/" }, { path: "^src/", pathNot: inFolders(LAYERS.flat()) }),
+    forbid("no-circle-of-files", {}, { circular: true }),
+    forbid("no-circle-of-folders", { path: "^src/" }, { circular: true }, { scope: "folder" }),
+    forbid(
+      "commands-go-through-the-broker",
+      { path: inFolders(["cli"]) },
+      {
+        path: inFolders(["broker", "stores", "audit", "config"]),
+        pathNot: "^src/broker/broker.ts$",
+        dependencyTypesNot: ["type-only"],
+      },
+    ),
+    forbid(
+      "rules-do-no-io",
+      { path: inFolders(["rules", "mask"]) },
+      { path: "^(src/os/|node_modules/|(?!crypto$|buffer$)[a-z_/]+$)", dependencyTypesNot: ["type-only"] },
+    ),
+    forbid("commander-only-in-cli", { pathNot: inFolders(["cli"]) }, { path: "node_modules/commander/" }),
+    forbid("execa-in-one-file", { pathNot: "^src/os/helper-programs.ts$" }, { path: "node_modules/execa/" }),
+    forbid(
+      "node-vault-in-one-file",
+      { pathNot: "/openbao/node-vault.ts$" },
+      { path: "node_modules/node-vault/" },
+    ),
+    forbid("every-import-resolves", {}, { couldNotResolve: true }),
+  ],
+  options: {
+    // Counts type imports too.
+    tsPreCompilationDeps: true,
+    doNotFollow: "node_modules",
+    enhancedResolveOptions: { exportsFields: ["exports"], conditionNames: ["import", "node", "default"] },
+  },
+};
