@@ -7,12 +7,15 @@ import { noticesFor } from "./notices.js";
 
 const { version } = JSON.parse(readFileSync("package.json", "utf8")) as { version: string };
 
-/** Each chunk costs two reads and a compilation, so what a delivery always needs goes in few of them. */
+/** Each chunk costs two reads and a compilation, so what is used together goes together. Each gets what it imports. */
 const CHUNKS = {
-  core: /src\/(cli\/(cli|io)|audit\/(log|secret-files)|catalog\/load|rules\/caller|model\/(?!nearest|variables).*|os\/(cache|files|folders|paths|terminal|which))\.ts$/,
-  cli: /node_modules\/commander\/|src\/(cli\/(program|commands\/(access|index|list|options)|delivery\/(deliver|request))|broker\/(broker|call|access\/(deliver|read-lane)))\.ts$/,
+  main: /src\/(cli\/main|audit\/(log|secret-files)|catalog\/load|model\/(catalog|duration|key-files|secret)|os\/(git|which))\.ts$/,
+  cli: /node_modules\/commander\/|src\/(cli\/(program|commands\/(access|list|show)|delivery\/hand-over)|broker\/(broker|access\/read-lane|lanes\/describe))\.ts$/,
+  local: /src\/stores\/(local\/store|fingerprint)\.ts$/,
   server: /src\/stores\/openbao\/store\.ts$/,
-  child: /src\/(child\/(environment|signals|start-failure)|mask\/marker)\.ts$/,
+  marks: /src\/(model\/(authors|taint)|os\/concurrently|rules\/recovery)\.ts$/,
+  child: /src\/child\/(environment|signals|start-failure)\.ts$/,
+  write: /src\/(broker\/write\/(put|queue)|cli\/commands\/write-reply)\.ts$/,
 };
 
 /** A function for launch.ts to call, in ASCII, which V8 takes without decoding or copying. */

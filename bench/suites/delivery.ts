@@ -87,7 +87,12 @@ export async function run(workbench: Workbench): Promise<void> {
     report(compare("A 45-byte token into `true`", [...core, ...others], 31));
 
     const overTls = core.slice(0, 2).map((each) => ({ ...each, env: { ...each.env, ...tls.env } }));
-    compare("The same over TLS, trusted by the system's bundle", overTls);
+    const roots = join(env.HOME ?? "", ".cache/warden/tls-roots");
+    const firstContact = project.agent("warden, before it knows the server's root", access, {
+      env: tls.env,
+      prepare: () => rmSync(roots, { recursive: true, force: true }),
+    });
+    compare("The same over TLS, trusted by the system's bundle", [...overTls, firstContact]);
 
     const { privateKey } = generateKeyPairSync("rsa", { modulusLength: 4096 });
     store(privateKey.export({ type: "pkcs8", format: "pem" }).toString());
@@ -112,7 +117,7 @@ async function tlsListener(folder: string): Promise<{ config: string; env: Recor
 }
 
 function report([vault = NaN, direct = NaN, role = NaN, varlock = NaN]: number[]): void {
-  target("a delivery against `vault kv get`", direct / vault, { atMost: 0.6 });
-  target("varlock against a delivery", varlock / direct, { atLeast: 4 });
+  target("a delivery against `vault kv get`", direct / vault, { atMost: 0.52 });
+  target("varlock against a delivery", varlock / direct, { atLeast: 4.4 });
   target("a delivery through the role against a direct one", role / direct, { atMost: 1.15 });
 }

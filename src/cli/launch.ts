@@ -16,7 +16,12 @@ interface Chunk {
 const buildCache = join(findFolders(process.env).cache, `${BUILD_ID}-${process.version}-${process.arch}`);
 const chunks = new Map<string, Chunk>();
 
+/** It takes a tenth of a short call to load, and most calls that import it start no process. */
+const LOADED_ON_FIRST_USE = "node:child_process";
+
 function load(name: string): unknown {
+  if (name === LOADED_ON_FIRST_USE)
+    return new Proxy({}, { get: (_, key): unknown => Reflect.get(process.getBuiltinModule(name), key) });
   // eslint-disable-next-line @typescript-eslint/no-require-imports
   if (!name.startsWith("./")) return require(name);
   const loaded = chunks.get(name);
