@@ -2,10 +2,10 @@ import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { parseCatalog } from "../../src/catalog/parse.js";
-import { COMMANDS } from "../../src/cli/commands/index.js";
+import { everyCommand } from "../support/commands.js";
 import { createSandbox, madeUp } from "../support/sandbox.js";
 import { describeWithServer } from "../support/server.js";
-import { onPath } from "../support/tools.js";
+import { readersProject, withShell } from "./reader.js";
 
 const PAGES = [
   "README.md",
@@ -20,35 +20,10 @@ function blocks(text, language) {
   return fenced.map(([, indent, body]) => body.replace(new RegExp(`^${indent}`, "gm"), ""));
 }
 
-/** The example catalog with a value stored. Nothing that could reach a network is on the PATH. */
-async function exampleSandbox() {
-  const box = createSandbox();
+test("the README's transcript is what warden prints", async () => {
+  const box = withShell(createSandbox());
   box.write("catalog.yaml", read("catalog.yaml"));
   await box.put("npm-publish", madeUp());
-  box.install();
-  box.install("node", process.execPath);
-  for (const tool of ["sh", "base64", "cat", "printenv"]) box.install(tool, onPath(tool));
-  for (const standIn of ["npm", "git", "curl", "psql", "deploy"]) box.install(standIn, onPath("true"));
-  const shell = (script, env = {}) =>
-    box.run("/bin/sh", ["-c", `exec 2>&1; ${script}`], {
-      env: { PATH: join(box.root, "installed"), ...env },
-    });
-  return { ...box, shell };
-}
-
-async function expectUnderstood(commands) {
-  const box = await exampleSandbox();
-  for (const input of ["key.txt", "token.txt", "key.pem"]) box.write(input, madeUp());
-  box.write(".env", `API_KEY=${madeUp()}\n`);
-  for (const command of commands) {
-    const misread =
-      /unknown (option|command)|too many arguments|missing required|required option|invalid argument|needs --|unexpected failure|Syntax error/;
-    expect((await box.shell(command)).stdout, command).not.toMatch(misread);
-  }
-}
-
-test("the README's transcript is what warden prints", async () => {
-  const box = await exampleSandbox();
   const steps = blocks(read("README.md"), "console")[0].split(/^\$ /m).slice(1);
   expect(steps).toHaveLength(2);
   for (const step of steps) {
@@ -90,33 +65,60 @@ describeWithServer("the operator's page", (server) => {
   });
 });
 
-const commandsIn = (page) =>
-  blocks(read(page), "sh").flatMap((block) => block.split("\n").filter((line) => line.startsWith("warden ")));
+/** The operator's page is run whole, above. Completion scripts are loaded by their own tests, in their own shells. */
+function examplesInDocs() {
+  const lines = PAGES.filter((page) => page !== "docs/openbao.md").flatMap((page) =>
+    blocks(read(page), "sh").flatMap((block) => block.split("\n")),
+  );
+  return runnable(lines);
+}
 
-test.each(PAGES.filter((page) => commandsIn(page).length > 0))(
-  "warden understands each command in %s",
-  (page) => expectUnderstood(commandsIn(page)),
-);
+function runnable(lines) {
+  const commands = lines.filter((line) => /^[^#]*\bwarden /.test(line));
+  return [...new Set(commands.map((line) => /warden completion \w+/.exec(line)?.[0] ?? line))];
+}
 
-test.each(Object.values(COMMANDS).flatMap(Object.keys))(
-  "`%s --help` has examples that warden understands",
-  async (name) => {
-    const box = createSandbox();
-    const help = async (...words) => (await box.person([...words, "--help"])).stdout;
-    const own = await help(name);
-    const subcommands =
-      own
-        .split("\nCommands:\n")[1]
-        ?.split("\n\n")[0]
-        .match(/(?<=^ {2})[a-z]+/gm) ?? [];
-    const helps = [own, ...(await Promise.all(subcommands.map((word) => help(name, word))))];
-    const examples = helps.map(
-      (text) => text.split("Examples:\n")[1]?.match(/(?<=^ {2}).*warden .*/gm) ?? [],
-    );
-    expect(examples.filter((lines) => lines.length === 0)).toEqual([]);
-    await expectUnderstood(new Set(examples.flat().filter((line) => !line.startsWith("eval"))));
-  },
-);
+async function examplesInHelp() {
+  const box = createSandbox();
+  const lines = [];
+  for (const name of ["", ...(await everyCommand()).map((command) => command.name)]) {
+    const { stdout } = await box.person([...name.split(" ").filter(Boolean), "--help"]);
+    const own = stdout.split("Examples:\n")[1]?.match(/(?<=^ {2}).*warden .*/gm) ?? [];
+    expect(own, `the examples of \`warden ${name}\``).not.toEqual([]);
+    lines.push(...own);
+  }
+  return runnable(lines);
+}
+
+const needsServer = (command) => /policy (apply|verify)|discover/.test(command);
+
+async function expectAllToSucceed(commands, run) {
+  const failures = [];
+  for (const command of commands) {
+    const { exitCode, stdout } = await run(command);
+    if (exitCode !== 0) failures.push(`${command}\nexit ${exitCode}: ${stdout}`);
+  }
+  expect(failures).toEqual([]);
+}
+
+test("every example in the docs and in --help succeeds", { timeout: 300_000 }, async () => {
+  const run = await readersProject();
+  const examples = [...examplesInDocs(), ...(await examplesInHelp())];
+  expect(examples.length).toBeGreaterThan(80);
+  await expectAllToSucceed(
+    examples.filter((command) => !needsServer(command)),
+    run,
+  );
+  await expect(expectAllToSucceed(["warden show no-such-lane"], run)).rejects.toThrow();
+});
+
+describeWithServer("on a server", (server) => {
+  test("so does every example that needs one", { timeout: 300_000 }, async () => {
+    const examples = [...examplesInDocs(), ...(await examplesInHelp())].filter(needsServer);
+    expect(examples).toContain("warden policy verify");
+    await expectAllToSucceed(examples, await readersProject(server));
+  });
+});
 
 test.each(PAGES)("the links and catalogs in %s hold", (page) => {
   const broken = [...read(page).matchAll(/\]\((?!https:)([^)#]*)#?([^)]*)\)/g)].filter(([, path, anchor]) => {

@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { COMMANDS } from "../../src/cli/commands/index.js";
+import { everyCommand } from "../support/commands.js";
 import { freePort } from "../support/dev-server.js";
 import { mockServer } from "../support/mock-server.js";
 import { createSandbox, madeUp } from "../support/sandbox.js";
@@ -16,6 +16,10 @@ const lanes = [
 const debug = { DEBUG: "*", NODE_DEBUG: "*" };
 const why = ["--message", "a canary's errand"];
 
+/** Stands for the id of the last proposal that was named. */
+const PROPOSAL = "PROPOSAL";
+const newLane = ["--id", "extra", "--path", "extra", "--env", "EXTRA=key"];
+
 /** Who calls, with what, and the status that shows the intended path was taken. The value is always on stdin. */
 const CALLS = [
   ["person", ["put", "api", ...why], 0],
@@ -29,6 +33,13 @@ const CALLS = [
     ["put", "api", ...why, "--from-exec", "--", "sh", "-c", "cat ../feed; cat ../feed >&2; exit 1"],
     8,
   ],
+  ["person", ["review", "reject", PROPOSAL], 0],
+  ["agent", ["put", "api", ...why], 10],
+  ["agent", ["review", "show", PROPOSAL], 0],
+  ["agent", ["review", "approve", PROPOSAL], 7],
+  ["person", ["review", "renew", PROPOSAL], 0],
+  ["person", ["review", "show", PROPOSAL, "--json"], 0],
+  ["person", ["review", "approve", PROPOSAL], 0],
   ["agent", ["put", "api", ...why], 10],
   ["agent", ["access", "api"], 7],
   ["person", ["access", "api"], 2],
@@ -43,7 +54,7 @@ const CALLS = [
   ["agent", ["access", "no-field", "--fingerprint"], 6],
   ["agent", ["access", "empty", "--fingerprint"], 6],
   ["agent", ["access", "apj"], 3],
-  ["agent", ["unwrap", "--fingerprint"], null],
+  ["agent", ["unwrap", "--fingerprint"], { local: 4, openbao: 5 }],
   ["agent", ["fingerprint"], 0],
   ["agent", ["list"], 0],
   ["agent", ["show", "api"], 0],
@@ -57,19 +68,22 @@ const CALLS = [
   ["person", ["delete", "api", ...why], 0],
   ["agent", ["access", "api", "--fingerprint"], 6],
   ["person", ["rollback", "api", ...why], 0],
-  ["person", ["undo", "--agent", "test-agent", "--since", "1h"], null],
+  ["person", ["undo", "--agent", "test-agent", "--since", "1h"], 0],
   ["person", ["import", "../feed.env"], 0],
   ["person", ["catalog", "lint"], 9],
   ["person", ["catalog", "discover", "secret"], 0],
-  ["person", ["catalog", "lint", "--catalog", "../feed.yaml"], null],
+  ["person", ["catalog", "add", ...newLane, "--title", `key ${value}`], 2],
+  ["agent", ["catalog", "add", ...newLane], 0],
+  ["person", ["catalog", "lint", "--catalog", "../feed.yaml"], 9],
   ["person", ["list", "--catalog", "../feed.yaml"], 3],
   ["person", ["audit", "--digest"], 0],
   ["person", ["audit"], 0],
   ["person", ["policy", "render"], 0],
-  ["person", ["policy", "apply"], null],
-  ["person", ["init"], null],
+  ["person", ["policy", "apply"], 0],
+  ["person", ["policy", "verify"], { local: 2, openbao: 0 }],
+  ["person", ["init"], 8],
   ["person", ["setup", "--harness", "claude"], 0],
-  ["agent", ["hook", "claude"], null],
+  ["agent", ["hook", "claude"], 1],
   ["person", ["completion", "bash"], 0],
 ];
 
@@ -92,14 +106,17 @@ function expectNoCanary(text, where) {
   }
 }
 
-async function runEverything(box, env) {
+async function runEverything(box, store, env) {
   box.write("../feed", value);
   box.write("../feed.env", `SERVICE_TOKEN=${value}\n`);
   box.write("../feed.yaml", `version: 1\nlanes:\n  - id: a\n    ${value}: [${value}\n`);
-  for (const [caller, args, status] of CALLS) {
+  let proposal;
+  for (const [caller, words, status] of CALLS) {
+    const args = words.map((word) => (word === PROPOSAL ? proposal : word));
     const { stdout, stderr, exitCode } = await box[caller](args, { input: value, env: { ...debug, ...env } });
     const where = `${caller}: ${args.join(" ")}`;
-    if (status !== null) expect(exitCode, `${where}\n${stderr}`).toBe(status);
+    expect(exitCode, `${where}\n${stderr}`).toBe(status[store] ?? status);
+    proposal = (stdout + stderr).match(/w-[0-9a-f]{10}/g)?.at(-1) ?? proposal;
     expectNoCanary(stdout + stderr, where);
     expect(stderr, where).not.toMatch(/^\s+at .*:\d+/m);
   }
@@ -110,20 +127,21 @@ async function runEverything(box, env) {
   }
 }
 
-test("the calls below cover every command", () => {
-  expect(new Set(CALLS.map(([, [command]]) => command))).toEqual(
-    new Set(Object.values(COMMANDS).flatMap(Object.keys)),
-  );
+test("the calls cover every command and subcommand", async () => {
+  const commands = (await everyCommand()).filter(({ runs }) => runs).map(({ name }) => name);
+  const commandOf = ([, args]) => commands.find((name) => `${args.join(" ")} `.startsWith(`${name} `));
+  expect(commands).toContain("review renew");
+  expect(new Set(CALLS.map(commandOf))).toEqual(new Set(commands));
 });
 
 test("no command shows or keeps a value on the local store", { timeout: 180_000 }, () =>
-  runEverything(createSandbox({ lanes }), { BAO_TOKEN: token, BAO_ADDR: "unix:///no/such/socket" }),
+  runEverything(createSandbox({ lanes }), "local", { BAO_TOKEN: token, BAO_ADDR: "unix:///no/such/socket" }),
 );
 
 describeWithServer("on a server", (server) => {
   test("no command shows or keeps a value or the token", { timeout: 180_000 }, async () => {
     await server.createToken(["root"], { id: token });
-    await runEverything(await serverSandbox(server, { lanes }), { VAULT_TOKEN: token });
+    await runEverything(await serverSandbox(server, { lanes }), "openbao", { VAULT_TOKEN: token });
   });
 });
 
@@ -154,4 +172,22 @@ test.each([
     expect(exitCode).not.toBe(0);
     expectNoCanary(stdout + stderr, args.join(" "));
   }
+});
+
+test("nor through a proxy, whose library prints requests when DEBUG is set", async () => {
+  const proxy = await mockServer(echo(500));
+  const box = createSandbox(
+    { store: "openbao", lanes },
+    { DEBUG: "*", BAO_TOKEN: token, BAO_PROXY_ADDR: proxy.address },
+  );
+  const { stdout, stderr } = await box.person(["policy", "apply"], { env: { BAO_ADDR: proxy.address } });
+  expect(proxy.requests[0].headers["x-vault-token"]).toBe(token);
+  expectNoCanary(stdout + stderr, "policy apply");
+  expect(stderr).toMatch(/^warden: .*\nhint: .*\n$/);
+});
+
+test("a command still gets DEBUG", async () => {
+  const box = createSandbox({ lanes }, debug);
+  await box.put("api", value);
+  expect((await box.agent(["access", "api", "--exec", "printenv", "DEBUG"])).stdout).toBe("*\n");
 });

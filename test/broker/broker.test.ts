@@ -1,0 +1,128 @@
+// The broker as another process would use it: every request and reply goes through JSON.
+import { expect, test } from "vitest";
+import { createBroker } from "../../src/broker/broker.js";
+import { Secret } from "../../src/model/secret.js";
+import { findFolders } from "../../src/os/folders.js";
+import { createSandbox, madeUp } from "../support/sandbox.js";
+import { API, auditOf, DB } from "../write/support.js";
+
+const AGENT = { kind: "agent", id: "bot", marker: "WARDEN_AGENT_ID" };
+const PERSON = { kind: "person", id: "ann" };
+const message = "a reason of some length";
+const EXEC = { mode: "exec", programNames: ["env"], noMask: false, keepToken: false };
+
+function overPipe(data) {
+  const text = JSON.stringify({ data }, function (key, value) {
+    return this[key] instanceof Secret ? { type: "Secret", text: this[key].reveal() } : value;
+  });
+  const revive = (_, value) =>
+    value?.type === "Secret"
+      ? new Secret(value.text)
+      : value?.type === "Buffer"
+        ? Buffer.from(value.data)
+        : value;
+  return JSON.parse(text, revive).data;
+}
+
+function connect(box, caller) {
+  const folders = findFolders(box.env);
+  const broker = createBroker({
+    caller,
+    env: box.env,
+    folders,
+    buildCache: folders.cache,
+    cwd: () => box.project,
+  });
+  const send = async (name, request = null) => {
+    const reply = await broker[name](overPipe(request));
+    expect(overPipe(reply)).toEqual(reply);
+    return overPipe(reply);
+  };
+  const ask = async (name, request) => {
+    const { result, failure } = await send(name, request);
+    expect(failure).toBeUndefined();
+    return result;
+  };
+  const put = async (lane, value, field) => {
+    const { id } = await ask("beginPut", { lane, field, message, from: "input" });
+    return ask("put", { id, input: Buffer.from(value) });
+  };
+  return { send, ask, put };
+}
+
+test("a value goes from a write, through review, to a delivery", async () => {
+  const box = createSandbox({ lanes: [API] });
+  const [person, agent] = [connect(box, PERSON), connect(box, AGENT)];
+  const value = madeUp();
+  await person.put("api", madeUp());
+  const { proposal } = await agent.put("api", value);
+  expect((await agent.send("decideReviews", { verb: "approve", ids: [proposal] })).failure.code).toBe(
+    "refused",
+  );
+  expect((await person.ask("showReview", { id: proposal })).agent).toBe("bot");
+  await person.ask("decideReviews", { verb: "approve", ids: [proposal] });
+
+  const { id } = await agent.ask("access", { lanes: ["api"], delivery: EXEC });
+  const { env, hidden } = await agent.ask("collect", { id });
+  expect([env, hidden].map(([{ name, secret }]) => [name, secret.reveal()])).toEqual(
+    Array(2).fill(["TOKEN", value]),
+  );
+  await agent.ask("endDelivery", { id, outcome: "over" });
+  expect((await agent.send("collect", { id })).failure.message).toContain("already ended");
+});
+
+test("reports are plain data, and hold no value", async () => {
+  const box = createSandbox({ lanes: [API] });
+  const { ask, put } = connect(box, PERSON);
+  const value = madeUp();
+  await put("api", value);
+  await ask("markExposed", { lanes: ["api"] });
+  const all = { lanes: [], lane: "api", need: "api", limit: 5, since: 0, agent: "bot" };
+  for (const name of ["list", "show", "find", "lint", "check", "history", "taint", "listReviews", "planUndo"])
+    expect(JSON.stringify(await ask(name, all)), name).not.toMatch(new RegExp(`${value}|\\[secret\\]`));
+  expect((await ask("digest", { since: 0 })).digest.open_taint).toHaveLength(1);
+});
+
+test("no request can say who the caller is, or ask for a mode that has no rule", async () => {
+  const box = createSandbox({ lanes: [API] });
+  await box.put("api", madeUp());
+  const { send } = connect(box, AGENT);
+  const failureOf = async (delivery) =>
+    (await send("access", { lanes: ["api"], delivery, caller: PERSON })).failure.code;
+  expect(await failureOf({ mode: "stdout", unsafe: true })).toBe("refused");
+  expect(await failureOf({ ...EXEC, noMask: true, masked: true })).toBe("refused");
+  expect(await failureOf({ mode: "clipboard" })).toBe("usage");
+  expect(auditOf(box).filter(({ event }) => event === "delivery")).toEqual([]);
+});
+
+test("a fingerprint or a wrapping token is granted without its value", async () => {
+  const box = createSandbox({ lanes: [API] });
+  const value = madeUp();
+  await box.put("api", value);
+  const { ask } = connect(box, AGENT);
+  const secretsIn = async (delivery) => {
+    const grant = await ask("collect", { id: (await ask("access", { lanes: ["api"], delivery })).id });
+    return Object.values(grant)
+      .filter((part) => part instanceof Secret)
+      .map((secret) => secret.reveal());
+  };
+  expect(await secretsIn({ mode: "fingerprint" })).toEqual([]);
+  expect(await secretsIn({ mode: "wrap", seconds: 60 })).toEqual([expect.stringMatching(/^wdn\./)]);
+});
+
+test("calls at once on one broker each get their own notes and result", async () => {
+  const lanes = Array.from({ length: 20 }, (_, at) => ({
+    ...DB,
+    id: `db${at}`,
+    path: `db${at}`,
+    public: at % 2 ? ["user"] : undefined,
+  }));
+  const { ask, send } = connect(createSandbox({ lanes }), PERSON);
+  const begin = ({ id }) => ask("beginPut", { lane: id, field: "user", message, from: "random" });
+  const replies = await Promise.all(
+    (await Promise.all(lanes.map(begin))).map(({ id }) => send("put", { id })),
+  );
+  expect(replies.map(({ result, notes }) => [result.lane, notes.flat()])).toEqual(
+    lanes.map((lane) => [lane.id, lane.public ? [expect.stringMatching(`^${lane.id}: now public`)] : []]),
+  );
+});
