@@ -16,7 +16,7 @@ export function fileNameFor(text: string): string {
   return createHash("sha256").update(text).digest("hex").slice(0, 32);
 }
 
-/** JSON under AES-256-GCM. A file's place is authenticated too, so it cannot pass for another. */
+/** JSON under AES-256-GCM. A file's path is authenticated too, so it cannot pass for another. */
 export class SealedFiles {
   readonly root: string;
   readonly #keyFile: string;
@@ -36,11 +36,8 @@ export class SealedFiles {
     this.#key = content && parseKey(content);
     if (this.#key) return this.#key;
     const message = `the local store's key ${this.#keyFile} is ${content ? "damaged" : "missing"}`;
-    throw new WardenError(
-      "unreachable",
-      message,
-      `restore it from a backup, or move ${this.root} away to start again`,
-    );
+    const hint = `restore it from a backup, or move ${this.root} away to start again`;
+    throw new WardenError("unreachable", message, hint);
   }
 
   read(file: string): unknown {
@@ -52,25 +49,24 @@ export class SealedFiles {
       const decipher = createDecipheriv("aes-256-gcm", key, content.subarray(HEADER.length, nonceEnd), {
         authTagLength: TAG_BYTES,
       });
-      decipher.setAAD(this.#context(content.subarray(0, HEADER.length), file));
+      decipher.setAAD(this.#authenticatedData(content.subarray(0, HEADER.length), file));
       decipher.setAuthTag(content.subarray(nonceEnd, tagEnd));
       return JSON.parse(
         Buffer.concat([decipher.update(content.subarray(tagEnd)), decipher.final()]).toString(),
       );
     } catch {
       const message = `the local store's file ${file} is damaged, sealed with another key, or from a newer warden`;
-      throw new WardenError(
-        "unreachable",
-        message,
-        "restore it from a backup, or move it away; warden leaves it as it is",
-      );
+      const hint = "restore it from a backup, or move it away; warden leaves it as it is";
+      throw new WardenError("unreachable", message, hint);
     }
   }
 
   /** Leaves the old content or the new. `staging` is a folder of the caller's own, on the same disk. */
   write(file: string, content: unknown, staging: string): void {
     const nonce = randomBytes(NONCE_BYTES);
-    const cipher = createCipheriv("aes-256-gcm", this.key(), nonce).setAAD(this.#context(HEADER, file));
+    const cipher = createCipheriv("aes-256-gcm", this.key(), nonce).setAAD(
+      this.#authenticatedData(HEADER, file),
+    );
     const sealed = Buffer.concat([cipher.update(JSON.stringify(content)), cipher.final()]);
     const staged = join(staging, `${nonce.toString("hex")}.tmp`);
     writeFileSync(staged, Buffer.concat([HEADER, nonce, cipher.getAuthTag(), sealed]), {
@@ -88,7 +84,7 @@ export class SealedFiles {
   }
 
   /** Runs `work` with the lock on `file`, and with a folder of its own for staging. */
-  async holding<T>(file: string, work: (own: string) => T): Promise<T> {
+  async holding<T>(file: string, work: (staging: string) => T): Promise<T> {
     const { withLock } = await import("../../os/lock.js");
     try {
       this.key();
@@ -99,7 +95,7 @@ export class SealedFiles {
     }
   }
 
-  #context(header: Buffer, file: string): Buffer {
+  #authenticatedData(header: Buffer, file: string): Buffer {
     return Buffer.concat([header, Buffer.from(relative(this.root, file))]);
   }
 }
@@ -118,7 +114,7 @@ const DISK_TROUBLE: Readonly<Record<string, string>> = {
   EACCES: "permission is denied",
 };
 
-export function explainWriteFailure(error: unknown, root: string): unknown {
+function explainWriteFailure(error: unknown, root: string): unknown {
   const code = errorCode(error) ?? "";
   if (code === "ENOENT")
     return new WardenError(

@@ -70,19 +70,11 @@ export class LocalStore implements Store {
     return this.#locked(ref, (save) => {
       const record = this.#record(ref) ?? { path: ref.path, annotations: {}, versions: [] };
       if (currentVersion(record) !== cas) throw writeConflict(ref);
-      const added = {
-        version: cas + 1,
-        createdAt: new Date().toISOString(),
-        deleted: false,
-        fields: storeFields(fields),
-      };
+      const [version, createdAt] = [cas + 1, new Date().toISOString()];
+      const added = { version, createdAt, deleted: false, fields: storeFields(fields) };
       const versions = [...record.versions, added].slice(-KEPT_VERSIONS);
-      save({
-        ...record,
-        versions,
-        annotations: applyChanges(record.annotations, annotations),
-      });
-      return added.version;
+      save({ ...record, versions, annotations: applyChanges(record.annotations, annotations) });
+      return version;
     });
   }
 
@@ -90,8 +82,8 @@ export class LocalStore implements Store {
     const file = this.#fileOf(ref);
     // Only a write shows that there is room. A new version at most doubles the file, its new value aside.
     const bytes = 2 * (statSync(file, { throwIfNoEntry: false })?.size ?? 0) + ROOM_FOR_A_VALUE;
-    return this.#files.holding(file, (own) =>
-      writeFileSync(join(own, "room"), Buffer.alloc(bytes), { mode: 0o600 }),
+    return this.#files.holding(file, (staging) =>
+      writeFileSync(join(staging, "room"), Buffer.alloc(bytes), { mode: 0o600 }),
     );
   }
 
@@ -109,10 +101,8 @@ export class LocalStore implements Store {
 
   async list(ref: SecretRef): Promise<string[]> {
     const prefix = ref.path && `${ref.path}/`;
-    const paths = sealedFilesIn(dirname(this.#fileOf(ref))).flatMap((file) => {
-      return (this.#files.read(file) as SecretRecord | undefined)?.path ?? [];
-    });
-    const names = paths
+    const names = sealedFilesIn(dirname(this.#fileOf(ref)))
+      .flatMap((file) => (this.#files.read(file) as SecretRecord | undefined)?.path ?? [])
       .filter((path) => path.startsWith(prefix))
       .map((path) => path.slice(prefix.length).replace(/\/.*/s, "/"));
     return [...new Set(names)].sort();
@@ -150,7 +140,7 @@ export class LocalStore implements Store {
 
   async #locked<T>(ref: SecretRef, work: (save: (record: SecretRecord) => void) => T): Promise<T> {
     const file = this.#fileOf(ref);
-    return this.#files.holding(file, (own) => work((record) => this.#files.write(file, record, own)));
+    return this.#files.holding(file, (staging) => work((record) => this.#files.write(file, record, staging)));
   }
 }
 

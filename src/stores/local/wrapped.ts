@@ -18,7 +18,7 @@ export async function wrap(files: SealedFiles, fields: Fields, ttlSeconds: numbe
       rmSync(old, { force: true });
   }
   const record: WrapRecord = { expiresAt, fields: storeFields(fields) };
-  await files.holding(file, (own) => files.write(file, record, own));
+  await files.holding(file, (staging) => files.write(file, record, staging));
   utimesSync(file, new Date(expiresAt), new Date(expiresAt));
   return token;
 }

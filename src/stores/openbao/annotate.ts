@@ -3,17 +3,16 @@ import { type AnnotationChanges, MissingSecret, type SecretRef } from "../../mod
 import { NO_MESSAGE, rejected } from "./failures.js";
 import { kvPath } from "./mounts.js";
 import type { KvMetadata } from "./replies.js";
-import { outlastLag } from "./retry.js";
-import { NotInRole, type Server } from "./roles.js";
+import { retryWhileStale } from "./retry.js";
+import { DeniedToRole, type ClientAndRoles } from "./roles.js";
 
 export async function annotate(
-  { client, roles }: Server,
+  { client, roles }: ClientAndRoles,
   ref: SecretRef,
   changes: AnnotationChanges,
 ): Promise<void> {
   const path = kvPath(ref, "metadata");
-  const current = async (): Promise<KvMetadata> =>
-    (await client.send<KvMetadata>({ method: "GET", path })).data;
+  const current = (): Promise<KvMetadata> => client.get(path);
   const patch = (cas?: number): Promise<unknown> =>
     roles.send(
       { method: "PATCH", path, body: { custom_metadata: changes, metadata_cas: cas }, repeatable: true },
@@ -25,20 +24,16 @@ export async function annotate(
     } catch (error) {
       // OpenBao can be set to demand a check-and-set for metadata too.
       if (rejected(error, 400, /check-and-set/)) return patch((await current()).current_metadata_version);
-      if (!rejected(error, 403) && !(error instanceof NotInRole && !client.user.prefersRoles)) throw error;
+      if (!rejected(error, 403) && !(error instanceof DeniedToRole && !client.user.prefersRoles)) throw error;
     }
     // Many policies predate `patch` and grant only `update`, which replaces the whole map.
     const { custom_metadata, current_metadata_version: cas } = await current();
-    return client.send({
-      method: "POST",
-      path,
-      body: { custom_metadata: applyChanges(custom_metadata ?? {}, changes), metadata_cas: cas },
-    });
+    const body = { custom_metadata: applyChanges(custom_metadata ?? {}, changes), metadata_cas: cas };
+    return client.send({ method: "POST", path, body });
   };
   const isAbsent = (error: unknown): boolean => rejected(error, 404, NO_MESSAGE);
-  await outlastLag((error) => isAbsent(error) || rejected(error, 400, /check-and-set/), attempt).catch(
-    (error: unknown) => {
-      throw isAbsent(error) ? new MissingSecret(ref) : error;
-    },
-  );
+  const mayBeStale = (error: unknown): boolean => isAbsent(error) || rejected(error, 400, /check-and-set/);
+  await retryWhileStale(mayBeStale, attempt).catch((error: unknown) => {
+    throw isAbsent(error) ? new MissingSecret(ref) : error;
+  });
 }

@@ -1,7 +1,7 @@
 import { Secret } from "../../model/secret.js";
 import type { StoreUser } from "../../model/store.js";
 import type { Env } from "../../os/folders.js";
-import { explainFailure, rejected, Rejection } from "./failures.js";
+import { explainFailure, Rejection } from "./failures.js";
 import { withRetries } from "./retry.js";
 import { type Connection, connectionFrom } from "./settings.js";
 import { type Credential, findToken } from "./token.js";
@@ -57,14 +57,9 @@ export class Client {
     return withRetries(this.connection, isRepeatable(request), () => this.sendOnce(request));
   }
 
-  /** The data at a path, or undefined for a 404 whose message matches `absent`. */
-  async getIfPresent<Data>(request: ServerRequest, absent?: RegExp): Promise<Data | undefined> {
-    try {
-      return (await this.send<Data>(request)).data;
-    } catch (error) {
-      if (rejected(error, 404, absent)) return undefined;
-      throw error;
-    }
+  /** The data at a path. Fails as `send` does. */
+  async get<Data>(path: string, overrides?: Partial<ServerRequest>): Promise<Data> {
+    return (await this.send<Data>({ method: "GET", path, ...overrides })).data;
   }
 
   async sendOnce<Data>(request: ServerRequest): Promise<ServerReply<Data>> {
@@ -91,12 +86,8 @@ export class Client {
     const content = bodyOf(reply, parse);
     if (reply.status === 200 || reply.status === 204) return content as ServerReply<Data>;
     const reason = Array.isArray(content.errors) ? content.errors.join("\n") : "";
-    throw new Rejection(
-      reply.status,
-      reason,
-      content.data,
-      (Number(reply.headers["retry-after"]) || 0) * 1000,
-    );
+    const retryAfterMs = (Number(reply.headers["retry-after"]) || 0) * 1000;
+    throw new Rejection(reply.status, reason, content.data, retryAfterMs);
   }
 
   /** Turns what goes wrong in `work` into a WardenError. `action` completes "the token may not ...". */
@@ -110,6 +101,10 @@ export class Client {
   }
 }
 
+export function repeatablePost(path: string, body?: object, token?: Secret): ServerRequest {
+  return { method: "POST", path, body, token, repeatable: true };
+}
+
 export function isRepeatable({ method, repeatable }: ServerRequest): boolean {
   return repeatable ?? (method === "GET" || method === "LIST");
 }
@@ -117,8 +112,7 @@ export function isRepeatable({ method, repeatable }: ServerRequest): boolean {
 function encodePath(path: string): string {
   const segments = path.split("/");
   // The catalog refuses these, but a listing or an argument could still bring one.
-  if (segments.some((segment) => /^\.{0,2}$/.test(segment)))
-    throw new Rejection(404, "invalid path", undefined, 0);
+  if (segments.some((segment) => /^\.{0,2}$/.test(segment))) throw new Rejection(404, "invalid path");
   return segments.map(encodeURIComponent).join("/");
 }
 

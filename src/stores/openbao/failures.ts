@@ -9,10 +9,10 @@ export class Rejection extends Error {
 
   constructor(
     readonly status: number,
-    reason: string,
+    reason = "",
     /** What came with it, such as a deleted version's metadata. */
-    readonly data: unknown,
-    readonly retryAfterMs: number,
+    readonly data?: unknown,
+    readonly retryAfterMs = 0,
   ) {
     super(`status ${status}`);
     this.#reason = reason;
@@ -26,11 +26,18 @@ export class Rejection extends Error {
 /** A 404 with a message is about the mount; one without is about the secret. */
 export const NO_MESSAGE = /^$/;
 
-export function rejected(error: unknown, status: number, pattern = /(?:)/): error is Rejection {
-  return error instanceof Rejection && error.status === status && error.says(pattern);
+export function rejected(error: unknown, status: number | number[], pattern = /(?:)/): error is Rejection {
+  return error instanceof Rejection && [status].flat().includes(error.status) && error.says(pattern);
 }
 
-export interface Circumstances {
+/** For `catch`: gives undefined for such a rejection, and throws any other error. */
+export function ignoringStatus(status: number | number[], pattern?: RegExp): (error: unknown) => undefined {
+  return (error) => {
+    if (!rejected(error, status, pattern)) throw error;
+  };
+}
+
+interface FailureContext {
   connection: Connection;
   user: StoreUser;
   tokenSource: string | undefined;
@@ -38,10 +45,13 @@ export interface Circumstances {
   action: string;
 }
 
-export function explainFailure(error: unknown, circumstances: Circumstances): unknown {
-  if (error instanceof NoReply) return explainNoReply(error.code, circumstances);
-  return error instanceof Rejection ? explainRejection(error, circumstances) : error;
+export function explainFailure(error: unknown, context: FailureContext): unknown {
+  if (error instanceof NoReply) return explainNoReply(error.code, context);
+  return error instanceof Rejection ? explainRejection(error, context) : error;
 }
+
+const unreachable = (message: string, hint: string): WardenError =>
+  new WardenError("unreachable", message, hint);
 
 const NETWORK_CAUSES: Readonly<Record<string, string>> = {
   ECONNREFUSED: "the connection was refused",
@@ -56,11 +66,11 @@ const NETWORK_CAUSES: Readonly<Record<string, string>> = {
   TOO_LARGE: "the reply is over the limit of 64 MiB",
 };
 
-function explainNoReply(code: string, { connection, user }: Circumstances): WardenError {
+function explainNoReply(code: string, { connection, user }: FailureContext): WardenError {
   const { address, addressFrom, timeoutMs } = connection;
   if (/CERT|SELF_SIGNED|UNABLE_TO_|ERR_TLS|ERR_SSL/.test(code)) {
     const hint = "check BAO_CACERT and BAO_TLS_SERVER_NAME, and BAO_CLIENT_CERT if the server asks for one";
-    return new WardenError("unreachable", `TLS with the store at ${address} failed (${code})`, hint);
+    return unreachable(`TLS with the store at ${address} failed (${code})`, hint);
   }
   const cause =
     code === "TIMEOUT" ? `it timed out after ${timeoutMs / 1000}s` : (NETWORK_CAUSES[code] ?? code);
@@ -70,10 +80,13 @@ function explainNoReply(code: string, { connection, user }: Circumstances): Ward
   const sandbox = user.mayBeSandboxed
     ? "; your harness's sandbox may block the network, so ask your person to allow this address"
     : "";
-  return new WardenError("unreachable", `cannot reach the store at ${address}: ${cause}`, next + sandbox);
+  return unreachable(`cannot reach the store at ${address}: ${cause}`, next + sandbox);
 }
 
-function explainRejection(error: Rejection, { connection, tokenSource, action }: Circumstances): WardenError {
+function explainRejection(
+  error: Rejection,
+  { connection, tokenSource, action }: FailureContext,
+): WardenError {
   const { status } = error;
   const store = `the store at ${connection.address}`;
   if (status === 401 || status === 403 || error.says(/missing client token/)) {
@@ -81,42 +94,26 @@ function explainRejection(error: Rejection, { connection, tokenSource, action }:
     if (!tokenSource) return new BadToken("denied", `no token for ${store}`, login);
     // OpenBao says only "permission denied" of a bad token, and puts a policy's denial in a list of errors.
     if (error.says(/invalid token|bad token|^permission denied$/)) {
-      return new BadToken(
-        "denied",
-        `the token from ${tokenSource} is expired, revoked or not for ${store}`,
-        login,
-      );
+      const message = `the token from ${tokenSource} is expired, revoked or not for ${store}`;
+      return new BadToken("denied", message, login);
     }
     const hint = action.includes(PROPOSALS_MOUNT)
       ? `review is for people whose token has rules on ${PROPOSALS_MOUNT}; an operator grants those`
       : "`warden check` shows its policies and the lanes that it reaches; an operator grants more";
     return new WardenError("denied", `the token from ${tokenSource} may not ${action}`, hint);
   }
-  if (error.says(/is sealed/))
-    return new WardenError("unreachable", `${store} is sealed`, "ask an operator to unseal it");
-  if (status === 429)
-    return new WardenError(
-      "unreachable",
-      `${store} is limiting the rate of requests`,
-      "wait, then try again",
-    );
+  if (error.says(/is sealed/)) return unreachable(`${store} is sealed`, "ask an operator to unseal it");
+  if (status === 429) return unreachable(`${store} is limiting the rate of requests`, "wait, then try again");
   if (status >= 500 || status === 412) {
-    return new WardenError(
-      "unreachable",
-      `${store} could not ${action} (status ${status})`,
-      "try again; the server's log has the cause",
-    );
+    const hint = "try again; the server's log has the cause";
+    return unreachable(`${store} could not ${action} (status ${status})`, hint);
   }
-  if (error.says(/HTTP request to an HTTPS server/)) {
-    return new WardenError("unreachable", `${store} expects TLS`, "start its address with https://");
-  }
+  if (error.says(/HTTP request to an HTTPS server/))
+    return unreachable(`${store} expects TLS`, "start its address with https://");
   if (status === 404 || status === 405 || error.says(/unknown role/)) {
     const hint = "check the lane's mount, path and engine, and BAO_NAMESPACE";
     return new WardenError("missing", `cannot ${action}: the store has no such mount, path or role`, hint);
   }
-  return new WardenError(
-    "unexpected",
-    `${store} refused to ${action} (status ${status})`,
-    "the server's audit log has the cause",
-  );
+  const hint = "the server's audit log has the cause";
+  return new WardenError("unexpected", `${store} refused to ${action} (status ${status})`, hint);
 }

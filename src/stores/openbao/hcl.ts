@@ -3,7 +3,7 @@ export function escapeHcl(text: string): string {
   return JSON.stringify(text).slice(1, -1);
 }
 
-/** Path: capabilities, for rules that are laid out as the templates have them. */
+/** The capabilities on each path, for rules that are laid out as the templates have them. */
 export function parseRules(policy: string): Record<string, string[]> {
   const rules = [...policy.matchAll(/^path "((?:[^"\\]|\\.)*)" \{ capabilities = \[(.*?)\]/gm)];
   return Object.fromEntries(

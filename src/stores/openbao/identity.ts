@@ -14,8 +14,8 @@ interface TokenData {
   num_uses: number;
 }
 
-export async function lookUpToken(client: Client): Promise<TokenData> {
-  return (await client.send<TokenData>({ method: "GET", path: "auth/token/lookup-self" })).data;
+export function lookUpToken(client: Client): Promise<TokenData> {
+  return client.get("auth/token/lookup-self");
 }
 
 export async function identify(client: Client): Promise<Identity | undefined> {
@@ -23,12 +23,12 @@ export async function identify(client: Client): Promise<Identity | undefined> {
   // One person can hold any number of tokens, named as they like. Only an entity tells people apart.
   if (!data.entity_id) return undefined;
   const entity = await client
-    .send<{ name: string }>({ method: "GET", path: `identity/entity/id/${data.entity_id}` })
+    .get<{ name: string }>(`identity/entity/id/${data.entity_id}`)
     .catch(() => undefined);
   // A child token inherits the entity, but its maker chooses the rest.
   const fromLogin = data.path.startsWith("auth/token/") ? [] : [data.meta?.username, data.display_name];
   return {
     id: data.entity_id,
-    names: [...fromLogin, entity?.data.name, data.entity_id].filter((name) => name !== undefined),
+    names: [...fromLogin, entity?.name, data.entity_id].filter((name) => name !== undefined),
   };
 }

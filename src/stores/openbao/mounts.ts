@@ -1,7 +1,7 @@
 import { usageError, WardenError } from "../../model/errors.js";
-import { dataPath, locate, type SecretRef } from "../../model/store.js";
+import { dataPath, locate, PROPOSALS_MOUNT, type SecretRef } from "../../model/store.js";
 import type { Client } from "./client.js";
-import { rejected } from "./failures.js";
+import { ignoringStatus, rejected } from "./failures.js";
 
 interface Mount {
   type: string;
@@ -9,21 +9,13 @@ interface Mount {
 }
 
 /** Any token with a grant under the mount may ask. To others it looks absent. */
-export async function findMount(client: Client, path: string): Promise<Mount | undefined> {
-  try {
-    return (await client.send<Mount>({ method: "GET", path: `sys/internal/ui/mounts/${path}` })).data;
-  } catch (error) {
-    if ([400, 403, 404].some((status) => rejected(error, status))) return undefined;
-    throw error;
-  }
+export function findMount(client: Client, path: string): Promise<Mount | undefined> {
+  return client.get<Mount>(`sys/internal/ui/mounts/${path}`).catch(ignoringStatus([400, 403, 404]));
 }
 
 export function wrongEngine(ref: SecretRef): WardenError {
-  return new WardenError(
-    "catalog",
-    `${locate(ref)} is not on a ${ref.engine} engine`,
-    "correct the lane's `mount` and `engine`",
-  );
+  const hint = "correct the lane's `mount` and `engine`";
+  return new WardenError("catalog", `${locate(ref)} is not on a ${ref.engine} engine`, hint);
 }
 
 /** A lane with the wrong KV version finds nothing, which must not pass for a secret that was never written. */
@@ -38,13 +30,37 @@ export function kvPath(
   endpoint: "metadata" | "subkeys" | "delete" | "undelete" | "destroy",
 ): string {
   if (ref.engine === "kv2") return [ref.mount, endpoint, ref.path].filter(Boolean).join("/");
-  throw usageError(
-    `${locate(ref)} is on a ${ref.engine} engine, which keeps no versions or metadata`,
-    "this needs KV v2",
-  );
+  const message = `${locate(ref)} is on a ${ref.engine} engine, which keeps no versions or metadata`;
+  throw usageError(message, "this needs KV v2");
 }
 
 export function writablePath(ref: SecretRef): string {
   if (ref.engine !== "dynamic") return dataPath(ref);
   throw usageError(`${locate(ref)} gives leased credentials, and cannot be written`, "use `warden access`");
+}
+
+/** Undefined where the token can see neither it nor the list of mounts. */
+export async function hasProposalsMount(client: Client): Promise<boolean | undefined> {
+  if (await findMount(client, PROPOSALS_MOUNT)) return true;
+  const mounts = await client.get<object>("sys/mounts").catch(ignoringStatus(403));
+  return mounts && `${PROPOSALS_MOUNT}/` in mounts;
+}
+
+export async function createProposalsMount(client: Client): Promise<void> {
+  const body = { type: "kv", options: { version: "2" }, description: "Writes that wait for `warden review`" };
+  await client
+    .send({ method: "POST", path: `sys/mounts/${PROPOSALS_MOUNT}`, body })
+    .catch(ignoringStatus(400, /already in use/));
+}
+
+/** Makes the mount if it is missing and the caller can, so that review works before any `policy apply`. */
+export async function requireProposalsMount(client: Client, mayPropose: boolean): Promise<void> {
+  const hint = "ask an operator to run `warden policy apply`, and for a token with the policy that it names";
+  const message = `this write needs review, and the token cannot leave it in ${PROPOSALS_MOUNT}`;
+  const denial = new WardenError("denied", message, hint);
+  if (!mayPropose) throw denial;
+  if (await hasProposalsMount(client)) return;
+  await createProposalsMount(client).catch((error: unknown) => {
+    throw rejected(error, 403) ? denial : error;
+  });
 }

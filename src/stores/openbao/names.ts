@@ -8,6 +8,10 @@ export const BOUNDARY_POLICY = "agent-high-risk-boundary";
 /** Token roles that act for an agent. Each has a policy of the same name. */
 export type RoleKind = "delivery" | "lease" | "mark" | "write" | "report";
 
+export function readingRole({ engine }: SecretRef): RoleKind {
+  return engine === "dynamic" ? "lease" : "delivery";
+}
+
 /** From this many secrets on, reading all their metadata is worth a role of its own. */
 export const MANY_SECRETS = 20;
 
@@ -19,7 +23,7 @@ export function policyName(
   return ["warden", kind, catalog.name, agentClass].filter(Boolean).join("-");
 }
 
-/** Agents of no class, which stands for every class that the catalog does not name, then each that it does. */
+/** First undefined, for agents of any class that the catalog does not name, then each class that it names. */
 export function agentClasses({ lanes }: Pick<Catalog, "lanes">): (string | undefined)[] {
   const named = lanes.flatMap((lane) => ("agents" in lane && lane.agents) || []);
   return [undefined, ...[...new Set(named)].sort()];

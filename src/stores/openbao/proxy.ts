@@ -8,16 +8,14 @@ function standardSetting(env: Env, upper: string): Setting | undefined {
   return value ? { name, value } : undefined;
 }
 
-/** The proxy for `url`, chosen as bao chooses: its own variables always apply, and the standard ones spare loopback. */
+/** The proxy for `url`, chosen as bao chooses: its own variables always apply, and the standard ones skip loopback. */
 export function proxyFor(url: URL, env: Env): URL | undefined {
   const standard = standardSetting(env, url.protocol === "https:" ? "HTTPS_PROXY" : "HTTP_PROXY");
   const exceptions = `localhost,127.0.0.0/8,::1,${standardSetting(env, "NO_PROXY")?.value ?? ""}`.split(",");
-  const proxy =
-    setting(env, "PROXY_ADDR") ??
-    setting(env, "HTTP_PROXY") ??
-    (standard && exceptions.some((pattern) => matches(url, pattern.trim().toLowerCase()))
-      ? undefined
-      : standard);
+  const isExempt = (): boolean =>
+    exceptions.some((pattern) => matchesNoProxy(url, pattern.trim().toLowerCase()));
+  const own = setting(env, "PROXY_ADDR") ?? setting(env, "HTTP_PROXY");
+  const proxy = own ?? (standard && isExempt() ? undefined : standard);
   if (!proxy) return undefined;
   const text = proxy.value.includes("://") ? proxy.value : `http://${proxy.value}`;
   if (!/^https?:/i.test(text) || !URL.canParse(text))
@@ -25,7 +23,7 @@ export function proxyFor(url: URL, env: Env): URL | undefined {
   return new URL(text);
 }
 
-function matches(url: URL, pattern: string): boolean {
+function matchesNoProxy(url: URL, pattern: string): boolean {
   if (pattern === "*") return true;
   const host = url.hostname.replace(/^\[|\]$/g, "");
   const [network = "", bits] = pattern.split("/");

@@ -6,11 +6,11 @@ import { NoReply } from "./transport.js";
 /** Raft's default timing elects a leader within about 15 seconds. */
 const ELECTION_MS = 25_000;
 const RATE_LIMIT_MS = 5000;
-const BLIP_MS = 400;
+const BRIEF_FAULT_MS = 400;
 
 interface RetryPolicy {
-  /** How long the trouble may last. */
-  patienceMs: number;
+  /** How long to keep trying. */
+  retryForMs: number;
   /** The server is known to have done nothing, so any request can be sent again. */
   safeToResend: boolean;
 }
@@ -19,30 +19,28 @@ function retryPolicyFor(error: unknown): RetryPolicy | undefined {
   if (error instanceof NoReply) {
     if (!/^(ECONN|EPIPE|EAI_AGAIN)/.test(error.code)) return undefined;
     // A standby points at a dead leader until the election ends.
-    return {
-      patienceMs: error.redirected ? ELECTION_MS : BLIP_MS,
-      safeToResend: error.code === "ECONNREFUSED",
-    };
+    const retryForMs = error.redirected ? ELECTION_MS : BRIEF_FAULT_MS;
+    return { retryForMs, safeToResend: error.code === "ECONNREFUSED" };
   }
   if (!(error instanceof Rejection) || error.says(/is sealed/)) return undefined;
-  if (error.status === 429 || error.status === 412) return { patienceMs: RATE_LIMIT_MS, safeToResend: true };
+  if (error.status === 429 || error.status === 412) return { retryForMs: RATE_LIMIT_MS, safeToResend: true };
   if (error.says(/Upgrading from non-versioned|Waiting for the primary to upgrade/))
-    return { patienceMs: RATE_LIMIT_MS, safeToResend: true };
+    return { retryForMs: RATE_LIMIT_MS, safeToResend: true };
   if (error.status < 500 || error.status === 501) return undefined;
   if (error.says(/node not (found|active)|no active (Vault|OpenBao)? ?instance/i))
-    return { patienceMs: ELECTION_MS, safeToResend: true };
+    return { retryForMs: ELECTION_MS, safeToResend: true };
   const election = error.says(/leader|forward|standby|context canceled/i);
-  return { patienceMs: election ? ELECTION_MS : BLIP_MS, safeToResend: false };
+  return { retryForMs: election ? ELECTION_MS : BRIEF_FAULT_MS, safeToResend: false };
 }
 
-/** Runs `attempt` again after passing trouble. One that is not `repeatable` is resent only if it surely did nothing. */
+/** Runs `attempt` again after a temporary failure. One that is not `repeatable` is resent only if it surely did nothing. */
 export async function withRetries<T>(
   { maxRetries, timeoutMs }: Connection,
   repeatable: boolean,
   attempt: () => Promise<T>,
 ): Promise<T> {
   const start = Date.now();
-  let patienceMs = 0;
+  let retryForMs = 0;
   for (let retries = 0; ; retries++) {
     try {
       return await attempt();
@@ -50,10 +48,10 @@ export async function withRetries<T>(
       const policy = retryPolicyFor(error);
       if (!policy || !(repeatable || policy.safeToResend)) throw error;
       // An election shows as several kinds of failure in turn.
-      patienceMs = Math.max(patienceMs, policy.patienceMs);
+      retryForMs = Math.max(retryForMs, policy.retryForMs);
       const backoff = Math.min(100 * 2 ** retries, 1000) * (0.5 + Math.random() / 2);
       const wait = Math.max(backoff, error instanceof Rejection ? error.retryAfterMs : 0);
-      const limit = Math.min(maxRetries === undefined ? patienceMs : Infinity, timeoutMs);
+      const limit = Math.min(maxRetries === undefined ? retryForMs : Infinity, timeoutMs);
       if (retries === maxRetries || Date.now() - start + wait > limit) throw error;
       await sleep(wait);
     }
@@ -61,7 +59,7 @@ export async function withRetries<T>(
 }
 
 /** An OpenBao standby answers from its own copy, which may not hold what the leader has just written. */
-export async function outlastLag<T>(
+export async function retryWhileStale<T>(
   mayBeStale: (error: unknown) => boolean,
   attempt: () => Promise<T>,
 ): Promise<T> {

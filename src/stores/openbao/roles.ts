@@ -1,8 +1,8 @@
 import type { Catalog } from "../../model/catalog.js";
 import { WardenError } from "../../model/errors.js";
 import { Secret } from "../../model/secret.js";
-import { type Client, isRepeatable, type ServerReply, type ServerRequest } from "./client.js";
-import { rejected } from "./failures.js";
+import { type Client, isRepeatable, repeatablePost, type ServerReply, type ServerRequest } from "./client.js";
+import { ignoringStatus, rejected } from "./failures.js";
 import { parseRules } from "./hcl.js";
 import { agentClasses, policyName, type RoleKind } from "./names.js";
 import { withRetries } from "./retry.js";
@@ -19,12 +19,12 @@ interface ResultantAcl {
   exact_paths?: Record<string, { capabilities: string[] }>;
 }
 
-export interface Server {
+export interface ClientAndRoles {
   client: Client;
   roles: Roles;
 }
 
-export interface Need {
+export interface NeededAccess {
   capability: Capability;
   /** The role that may have it when the caller's token does not. */
   role: RoleKind;
@@ -45,18 +45,11 @@ export class Roles {
 
   constructor(
     private readonly client: Client,
-
     private readonly catalog: Pick<Catalog, "name" | "lanes">,
   ) {}
 
   async capabilities(paths: readonly string[]): Promise<Capabilities> {
-    const request = {
-      method: "POST",
-      path: "sys/capabilities-self",
-      body: { paths },
-      repeatable: true,
-    } as const;
-    return (await this.client.send<Capabilities>(request)).data;
+    return (await this.client.send<Capabilities>(repeatablePost("sys/capabilities-self", { paths }))).data;
   }
 
   /** The paths that mint from this kind of role, the caller's own class first. */
@@ -68,27 +61,21 @@ export class Roles {
   }
 
   /** How the caller can do this: itself, by minting at `mintPath`, or not at all. */
-  async plan(
+  async findRoute(
     path: string,
-    need: Need,
+    need: NeededAccess,
   ): Promise<{ direct: boolean; mintPath?: string; capabilities: Capabilities }> {
     const mintPaths = this.mintPaths(need.role);
-    try {
-      const capabilities = await this.capabilities([path, ...mintPaths, ...(need.alsoAsk ?? [])]);
-      if (grants(capabilities, path, need.capability)) return { direct: true, capabilities };
-      return {
-        direct: false,
-        capabilities,
-        mintPath: mintPaths.find((mint) => grants(capabilities, mint, "update")),
-      };
-    } catch (error) {
-      // A token without the default policy may not ask, and can only try.
-      if (rejected(error, 403)) return { direct: true, capabilities: {} };
-      throw error;
-    }
+    const asked = [path, ...mintPaths, ...(need.alsoAsk ?? [])];
+    const capabilities = await this.capabilities(asked).catch(ignoringStatus(403));
+    // A token without the default policy may not ask, and can only try.
+    if (!capabilities) return { direct: true, capabilities: {} };
+    if (grants(capabilities, path, need.capability)) return { direct: true, capabilities };
+    const mintPath = mintPaths.find((mint) => grants(capabilities, mint, "update"));
+    return { direct: false, mintPath, capabilities };
   }
 
-  async send<Data>(request: ServerRequest, need: Need): Promise<RoleReply<Data>> {
+  async send<Data>(request: ServerRequest, need: NeededAccess): Promise<RoleReply<Data>> {
     const direct = async (): Promise<RoleReply<Data>> => ({
       reply: await this.client.send<Data>(request),
       capabilities: {},
@@ -103,44 +90,37 @@ export class Roles {
         denial = error;
       }
     }
-    const { mintPath, capabilities } = await this.plan(request.path, need);
+    const { mintPath, capabilities } = await this.findRoute(request.path, need);
     if (mintPath === undefined) return denial ? Promise.reject(denial) : direct();
     // A failed attempt may have spent its token, so each one mints anew.
     return withRetries(this.client.connection, isRepeatable(request), async () => {
       const minted = await this.#mint(mintPath, request.path);
       try {
-        return {
-          reply: await this.client.sendOnce<Data>({ ...request, token: minted.token }),
-          minted,
-          capabilities,
-        };
+        const reply = await this.client.sendOnce<Data>({ ...request, token: minted.token });
+        return { reply, minted, capabilities };
       } catch (error) {
-        throw rejected(error, 403) ? new NotInRole(mintPath, request.path, need.capability) : error;
+        throw rejected(error, 403) ? new DeniedToRole(mintPath, request.path, need.capability) : error;
       }
     });
   }
 
   /** The caller's rules on exact paths. These always win over globs, and one request gives them all. */
-  async exactRules(): Promise<{ root: boolean; capabilities: Capabilities }> {
-    const { data } = await this.client.send<ResultantAcl>({
-      method: "GET",
-      path: "sys/internal/ui/resultant-acl",
-    });
+  async exactRules(): Promise<{ root: boolean; exact: Capabilities }> {
+    const data = await this.client.get<ResultantAcl>("sys/internal/ui/resultant-acl");
     // The server puts the token's namespace before each path.
     const prefix = `${this.client.connection.namespace?.replace(/^\/|\/$/g, "") ?? ""}/`;
     const rules = Object.entries(data.exact_paths ?? {}).map(([path, rule]) => [
       path.startsWith(prefix) ? path.slice(prefix.length) : path,
       rule.capabilities,
     ]);
-    return { root: data.root, capabilities: Object.fromEntries(rules) as Capabilities };
+    return { root: data.root, exact: Object.fromEntries(rules) as Capabilities };
   }
 
   /** From the text of the role's policy: a single-use token is gone before it can be told its capabilities. */
   async capabilitiesOfRole(mintPath: string): Promise<Capabilities> {
     const path = `sys/policies/acl/${roleOf(mintPath)}`;
-    return parseRules(
-      (await this.client.getIfPresent<{ policy: string }>({ method: "GET", path }))?.policy ?? "",
-    );
+    const found = await this.client.get<{ policy?: string }>(path).catch(ignoringStatus(404));
+    return parseRules(found?.policy ?? "");
   }
 
   /** A token for many reads of metadata, if the caller is bounded and has a role for that. */
@@ -157,13 +137,11 @@ export class Roles {
     // Both appear in clear in the server's audit log, on the minting and on the use.
     const { name } = this.client.user;
     const body = { display_name: name, meta: { agent: name, path: target } };
-    const { auth } = await this.client
-      .send({ method: "POST", path, body, repeatable: true })
-      .catch((error: unknown) => {
-        if (!rejected(error, 400)) throw error;
-        const hint = "run `warden policy verify`; batch tokens and tokens with a use limit cannot mint";
-        throw new WardenError("denied", `the token could not mint from ${path}`, hint);
-      });
+    const { auth } = await this.client.send(repeatablePost(path, body)).catch((error: unknown) => {
+      if (!rejected(error, 400)) throw error;
+      const hint = "run `warden policy verify`; batch tokens and tokens with a use limit cannot mint";
+      throw new WardenError("denied", `the token could not mint from ${path}`, hint);
+    });
     return { token: new Secret(auth?.client_token ?? ""), seconds: auth?.lease_duration ?? 0 };
   }
 }
@@ -172,7 +150,7 @@ function roleOf(mintPath: string): string {
   return mintPath.slice(mintPath.lastIndexOf("/") + 1);
 }
 
-export class NotInRole extends WardenError {
+export class DeniedToRole extends WardenError {
   constructor(mintPath: string, path: string, capability: Capability) {
     const hint = "if the catalog allows it, ask a person to run `warden policy apply`";
     super("denied", `neither the token nor its role ${roleOf(mintPath)} may ${capability} ${path}`, hint);

@@ -17,14 +17,14 @@ import {
 } from "../../model/store.js";
 import type { Env } from "../../os/folders.js";
 import { annotate } from "./annotate.js";
-import { Client } from "./client.js";
-import { NO_MESSAGE, rejected, Rejection } from "./failures.js";
+import { Client, repeatablePost } from "./client.js";
+import { ignoringStatus, NO_MESSAGE, rejected, Rejection } from "./failures.js";
 import { identify } from "./identity.js";
-import { checkKvVersion, findMount, kvPath, writablePath } from "./mounts.js";
+import { checkKvVersion, findMount, kvPath, requireProposalsMount, writablePath } from "./mounts.js";
 import { MANY_SECRETS } from "./names.js";
 import { readSecret } from "./read.js";
 import { type KvMetadata, metadataFrom } from "./replies.js";
-import { grants, type Need, NotInRole, Roles } from "./roles.js";
+import { grants, type NeededAccess, DeniedToRole, Roles } from "./roles.js";
 import { unwrap, wrap } from "./wrapping.js";
 
 export class OpenBaoStore implements Store {
@@ -47,11 +47,9 @@ export class OpenBaoStore implements Store {
 
   read(ref: SecretRef, options: ReadOptions = {}): Promise<Reading> {
     this.#withPublic ??= groupBySecret(servedLanes(this.catalog).filter((lane) => lane.public));
-    const claimedPublic = [
-      ...new Set(this.#withPublic.get(locate(ref))?.flatMap((lane) => lane.public ?? [])),
-    ];
+    const publicFields = new Set(this.#withPublic.get(locate(ref))?.flatMap((lane) => lane.public ?? []));
     return this.client.withErrorContext(`read ${locate(ref)}`, () =>
-      readSecret(this, ref, claimedPublic, options).catch(async (error: unknown) => {
+      readSecret(this, ref, [...publicFields], options).catch(async (error: unknown) => {
         if (error instanceof MissingSecret && error.version === 0) await this.#checkEngine(ref);
         throw error;
       }),
@@ -59,12 +57,7 @@ export class OpenBaoStore implements Store {
   }
 
   async readDeleted(ref: SecretRef, version: number): Promise<Fields> {
-    const request = {
-      method: "POST",
-      path: kvPath(ref, "undelete"),
-      body: { versions: [version] },
-      repeatable: true,
-    } as const;
+    const request = repeatablePost(kvPath(ref, "undelete"), { versions: [version] });
     await this.client.withErrorContext(`undelete ${locate(ref)}`, () => this.client.send(request));
     try {
       return (await this.read(ref, { version })).fields;
@@ -75,14 +68,14 @@ export class OpenBaoStore implements Store {
 
   metadata(ref: SecretRef): Promise<Metadata | undefined> {
     return this.client.withErrorContext(`read the metadata of ${locate(ref)}`, async () => {
-      const request = { method: "GET", path: kvPath(ref, "metadata") } as const;
+      const path = kvPath(ref, "metadata");
       if (++this.#metadataReads === MANY_SECRETS)
         this.#reportToken = this.roles.reportToken(ref.mount).catch(() => undefined);
       const token = await this.#reportToken;
       const get = (token?: Secret): Promise<KvMetadata | undefined> =>
-        this.client.getIfPresent({ ...request, token }, NO_MESSAGE);
+        this.client.get<KvMetadata>(path, { token }).catch(ignoringStatus(404, NO_MESSAGE));
       const data = await get(token).catch((error: unknown) => {
-        // That token is brief, and covers only the class's lanes.
+        // That token is short-lived, and covers only the class's lanes.
         if (!token || !rejected(error, 403)) throw error;
         return get();
       });
@@ -115,7 +108,7 @@ export class OpenBaoStore implements Store {
       } catch (error) {
         if (rejected(error, 400, /check-and-set/)) throw writeConflict(ref);
         // A creator that may not update gets 403 when it loses a race.
-        const denied = rejected(error, 403) || error instanceof NotInRole;
+        const denied = rejected(error, 403) || error instanceof DeniedToRole;
         if (denied && cas === 0 && (await this.metadata(ref).catch(() => undefined)))
           throw writeConflict(ref);
         throw error;
@@ -130,25 +123,18 @@ export class OpenBaoStore implements Store {
     return this.client.withErrorContext(`write ${locate(ref)}`, async () => {
       const path = writablePath(ref);
       const need = writeNeed(cas);
-      const { direct, mintPath } = await this.roles.plan(path, need);
-      if (ref.mount === PROPOSALS_MOUNT) {
-        const { requireProposalsMount } = await import("./proposals-mount.js");
-        await requireProposalsMount(this.client, direct);
-      } else if (mintPath !== undefined) {
+      const { direct, mintPath } = await this.roles.findRoute(path, need);
+      if (ref.mount === PROPOSALS_MOUNT) await requireProposalsMount(this.client, direct);
+      else if (mintPath !== undefined) {
         const ofRole = await this.roles.capabilitiesOfRole(mintPath);
-        if (!grants(ofRole, path, need.capability)) throw new NotInRole(mintPath, path, need.capability);
-      } else if (!direct) throw new Rejection(403, "", undefined, 0);
+        if (!grants(ofRole, path, need.capability)) throw new DeniedToRole(mintPath, path, need.capability);
+      } else if (!direct) throw new Rejection(403);
     });
   }
 
   softDelete(ref: SecretRef, version: number): Promise<void> {
     return this.client.withErrorContext(`delete ${locate(ref)}`, async () => {
-      const request = {
-        method: "POST",
-        path: kvPath(ref, "delete"),
-        body: { versions: [version] },
-        repeatable: true,
-      } as const;
+      const request = repeatablePost(kvPath(ref, "delete"), { versions: [version] });
       await this.roles.send(request, { capability: "update", role: "write" });
     });
   }
@@ -164,16 +150,15 @@ export class OpenBaoStore implements Store {
       const path = ref.engine === "kv2" ? kvPath(ref, "metadata") : locate(ref).replace(/\/$/, "");
       // Until the first proposal, its mount need not exist.
       const absent = ref.mount === PROPOSALS_MOUNT ? undefined : NO_MESSAGE;
-      return (
-        (await this.client.getIfPresent<{ keys: string[] }>({ method: "LIST", path }, absent))?.keys ?? []
-      );
+      const listing = this.client.get<{ keys?: string[] }>(path, { method: "LIST" });
+      return (await listing.catch(ignoringStatus(404, absent)))?.keys ?? [];
     });
   }
 
   fieldNames(ref: SecretRef): Promise<string[]> {
     return this.client.withErrorContext(`list the fields of ${locate(ref)}`, async () => {
-      const request = { method: "GET", path: kvPath(ref, "subkeys") } as const;
-      const data = await this.client.getIfPresent<{ subkeys: object }>(request, NO_MESSAGE);
+      const path = kvPath(ref, "subkeys");
+      const data = await this.client.get<{ subkeys: object }>(path).catch(ignoringStatus(404, NO_MESSAGE));
       if (!data) throw new MissingSecret(ref);
       return Object.keys(data.subkeys);
     });
@@ -198,6 +183,6 @@ export class OpenBaoStore implements Store {
   }
 }
 
-function writeNeed(cas: number): Need {
+function writeNeed(cas: number): NeededAccess {
   return { capability: cas === 0 ? "create" : "update", role: "write" };
 }

@@ -3,16 +3,11 @@ import { spentWrappingToken } from "../../model/store.js";
 import type { Client, ServerReply } from "./client.js";
 import { rejected } from "./failures.js";
 import { fieldsFrom, type KvData } from "./replies.js";
-import { outlastLag } from "./retry.js";
+import { retryWhileStale } from "./retry.js";
 import { NoReply } from "./transport.js";
 
-export async function wrap(client: Client, fields: Fields, ttlSeconds: number): Promise<Secret> {
-  const reply = await client.send({
-    method: "POST",
-    path: "sys/wrapping/wrap",
-    body: fields,
-    wrapTtl: ttlSeconds,
-  });
+export async function wrap(client: Client, fields: Fields, wrapTtl: number): Promise<Secret> {
+  const reply = await client.send({ method: "POST", path: "sys/wrapping/wrap", body: fields, wrapTtl });
   if (!reply.wrap_info) throw new NoReply("NOT_JSON", false);
   return new Secret(reply.wrap_info.token);
 }
@@ -20,8 +15,8 @@ export async function wrap(client: Client, fields: Fields, ttlSeconds: number): 
 export async function unwrap(client: Client, token: Secret): Promise<Fields> {
   const send = (): Promise<ServerReply<KvData | null>> =>
     client.send({ method: "POST", path: "sys/wrapping/unwrap", token });
-  const reply = await outlastLag((error) => rejected(error, 400), send).catch((error: unknown) => {
-    throw [400, 403, 404].some((status) => rejected(error, status)) ? spentWrappingToken() : error;
+  const reply = await retryWhileStale((error) => rejected(error, 400), send).catch((error: unknown) => {
+    throw rejected(error, [400, 403, 404]) ? spentWrappingToken() : error;
   });
   // `bao kv get -wrap-ttl` and `bao token create -wrap-ttl` wrap their whole reply.
   if (reply.auth) return fieldsFrom({ token: reply.auth.client_token });

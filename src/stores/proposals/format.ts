@@ -2,12 +2,12 @@
 import { createHmac, randomBytes } from "node:crypto";
 import type { SecretChange } from "../../model/change.js";
 import { type Fields, Secret } from "../../model/secret.js";
-import type { Descriptor } from "./schema.js";
+import type { ProposalDetails } from "./schema.js";
 
-const DESCRIPTOR_FIELD = "proposal";
+const DETAILS_FIELD = "proposal";
 const VALUE_PREFIX = "value:";
 
-export interface Proposal extends Descriptor {
+export interface Proposal extends ProposalDetails {
   id: string;
   change: SecretChange;
 }
@@ -20,37 +20,32 @@ export function isProposalId(text: string): boolean {
   return /^w-[0-9a-f]{10}$/.test(text);
 }
 
-/** Shows that a secret has moved where its version cannot: after a delete, or on KV v1. Never printed. */
+/** Shows that a secret has changed where its version cannot show it: after a delete, or on KV v1. Never printed. */
 export function digestOf(id: string, fields: Fields): string {
   const content = [...fields.keys()].sort().map((field) => [field, fields.get(field)?.reveal()]);
   return createHmac("sha256", id).update(JSON.stringify(content)).digest("hex");
 }
 
-export function encodeProposal(descriptor: Descriptor, change: SecretChange): Fields {
+export function encodeProposal(details: ProposalDetails, change: SecretChange): Fields {
   const { action } = change;
-  const text = JSON.stringify({
-    v: 1,
-    ...descriptor,
-    action,
-    to: action === "rollback" ? change.to : undefined,
-  });
+  const to = action === "rollback" ? change.to : undefined;
+  const text = JSON.stringify({ v: 1, ...details, action, to });
   const values = action === "put" ? [...change.changes] : [];
   return new Map([
-    [DESCRIPTOR_FIELD, new Secret(text)],
+    [DETAILS_FIELD, new Secret(text)],
     ...values.map(([field, value]) => [VALUE_PREFIX + field, value] as const),
   ]);
 }
 
 /** Undefined for anything else that was left on the mount. */
 export async function decodeProposal(id: string, fields: Fields): Promise<Proposal | undefined> {
-  const { parseDescriptor } = await import("./schema.js");
-  const stored = parseDescriptor(fields.get(DESCRIPTOR_FIELD)?.reveal() ?? "");
+  const { parseDetails } = await import("./schema.js");
+  const stored = parseDetails(fields.get(DETAILS_FIELD)?.reveal() ?? "");
   if (!stored) return undefined;
-  const { action, to, ...descriptor } = stored;
-  if (action === "delete") return { ...descriptor, id, change: { action } };
-  if (action === "rollback")
-    return to === undefined ? undefined : { ...descriptor, id, change: { action, to } };
+  const { action, to, ...details } = stored;
+  if (action === "delete") return { ...details, id, change: { action } };
+  if (action === "rollback") return to === undefined ? undefined : { ...details, id, change: { action, to } };
   const values = [...fields].filter(([name]) => name.startsWith(VALUE_PREFIX));
   const changes = new Map(values.map(([name, value]) => [name.slice(VALUE_PREFIX.length), value]));
-  return changes.size > 0 ? { ...descriptor, id, change: { action, changes } } : undefined;
+  return changes.size > 0 ? { ...details, id, change: { action, changes } } : undefined;
 }

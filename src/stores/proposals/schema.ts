@@ -3,7 +3,7 @@ import * as z from "zod/mini";
 const text = z.string().check(z.maxLength(4096));
 const version = z.int().check(z.nonnegative());
 
-const descriptor = z.object({
+const details = z.object({
   lane: text,
   /** Catalogs without a name share a folder, so the lane's id alone does not say which secret is meant. */
   mount: text,
@@ -19,15 +19,15 @@ const descriptor = z.object({
   reason: text,
 });
 
-export type Descriptor = z.infer<typeof descriptor>;
+export type ProposalDetails = z.infer<typeof details>;
 
-const stored = z.extend(descriptor, {
+const stored = z.extend(details, {
   action: z.enum(["put", "rollback", "delete"]),
   to: z.optional(version.check(z.positive())),
 });
 
 /** An agent's token can store anything on the mount, so nothing is taken on trust. */
-export function parseDescriptor(json: string): z.infer<typeof stored> | undefined {
+export function parseDetails(json: string): z.infer<typeof stored> | undefined {
   try {
     const content = JSON.parse(json) as { v?: unknown };
     return content.v === 1 ? stored.parse(content) : undefined;

@@ -1,6 +1,6 @@
 import type { Catalog, ServedLane } from "../../../model/catalog.js";
 import { failing, ok, remark, type Verdict } from "../../../model/check-result.js";
-import { hasCode } from "../../../model/errors.js";
+import { ignoring } from "../../../model/errors.js";
 import { count } from "../../../model/text.js";
 import type { Client } from "../client.js";
 import { agentTokenCommand } from "../names.js";
@@ -20,15 +20,13 @@ export function boundaryOfToken(access: Access, lanes: readonly ServedLane[], ca
 
 /** A person's own token is not meant to be bounded, so what counts is whether an agent's could be. */
 export async function boundaryOfServer(client: Client, catalog: Catalog): Promise<Verdict> {
-  try {
-    const { changes } = await (await import("../policy/plan.js")).planPolicies(client, catalog);
-    if (changes.length === 0)
-      return ok("the server's policies match the catalog; run this with an agent's token to check that too");
-    return remark("the server's policies differ from the catalog; see `warden policy apply --dry-run`");
-  } catch (error) {
-    if (!hasCode(error, "denied")) throw error;
+  const { planPolicies } = await import("../policy/plan.js");
+  const plan = await planPolicies(client, catalog).catch(ignoring("denied"));
+  if (!plan)
     return remark("this token may not read policies; run `warden check` as an agent, with an agent's token");
-  }
+  return plan.changes.length === 0
+    ? ok("the server's policies match the catalog; run this with an agent's token to check that too")
+    : remark("the server's policies differ from the catalog; see `warden policy apply --dry-run`");
 }
 
 export function breachOf(lane: ServedLane, access: Access): Verdict | undefined {

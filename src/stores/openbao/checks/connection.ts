@@ -20,55 +20,43 @@ export async function checkServer(client: Client): Promise<{ results: CheckResul
   let seal: { sealed: boolean; initialized: boolean; version: string };
   try {
     const request = { method: "GET", path: "sys/seal-status", token: null, rootNamespace: true } as const;
-    seal = (await client.withErrorContext("give its seal state", () =>
-      client.send(request),
-    )) as unknown as typeof seal;
+    const reply: unknown = await client.withErrorContext("give its seal state", () => client.send(request));
+    seal = reply as typeof seal;
   } catch (error) {
-    return {
-      results: [failedCheck(explain(error).message.startsWith("TLS") ? "tls" : "address", error)],
-      usable: false,
-    };
+    const check = explain(error).message.startsWith("TLS") ? "tls" : "address";
+    return { results: [failedCheck(check, error)], usable: false };
   }
   const where = `${address} (${addressFrom ?? "the default"})${namespace ? `, namespace ${namespace}` : ""}, version ${seal.version}`;
   const state = seal.initialized
     ? "the server is sealed; ask an operator to unseal it"
     : "the server is not initialised";
   const results: CheckResult[] = [
-    { check: "address", status: "ok", detail: where },
+    { check: "address", ...ok(where) },
     { check: "tls", ...tlsState(url, flagSetting(client.env, "SKIP_VERIFY")) },
-    { check: "seal", status: seal.sealed ? "fail" : "ok", detail: seal.sealed ? state : "unsealed" },
+    { check: "seal", ...(seal.sealed ? failing(state) : ok("unsealed")) },
   ];
   return { results, usable: !seal.sealed };
 }
 
 function tlsState({ protocol, hostname }: URL, skipVerify: boolean): Verdict {
-  if (protocol === "https:") {
-    if (skipVerify)
-      return failing(
-        "SKIP_VERIFY is on, so anyone on the way can pose as the server; set BAO_CACERT instead",
-      );
-    return ok("the server's certificate is trusted");
-  }
+  if (protocol === "https:")
+    return skipVerify
+      ? failing("SKIP_VERIFY is on, so anyone on the way can pose as the server; set BAO_CACERT instead")
+      : ok("the server's certificate is trusted");
   if (/^(localhost|127\.[\d.]+|\[::1\])$/.test(hostname)) return ok("none, and nothing leaves this machine");
   return failing("none: tokens and values cross the network in clear; use an https:// address");
 }
 
 export async function checkToken(client: Client): Promise<CheckResult> {
   try {
-    const data = await client.withErrorContext("look itself up", async () => {
-      try {
-        return await lookUpToken(client);
-      } catch (error) {
-        const source = (await client.credential())?.source;
+    const source = (await client.credential())?.source;
+    const data = await client.withErrorContext("look itself up", () =>
+      lookUpToken(client).catch((error: unknown) => {
         if (!rejected(error, 403) || !source) throw error;
-        throw new BadToken(
-          "denied",
-          `the token from ${source} is expired or revoked, or lacks the default policy`,
-          "log in again with `bao login`",
-        );
-      }
-    });
-    const source = (await client.credential())?.source ?? "the local agent";
+        const message = `the token from ${source} is expired or revoked, or lacks the default policy`;
+        throw new BadToken("denied", message, "log in again with `bao login`");
+      }),
+    );
     const life = data.ttl > 0 ? `expires in ${formatDuration(data.ttl)}` : "never expires";
     const policies = [...data.policies, ...(data.identity_policies ?? [])].join(", ");
     const cannotMint =
@@ -76,7 +64,8 @@ export async function checkToken(client: Client): Promise<CheckResult> {
         ? "; a batch or use-limited token cannot mint from a role"
         : "";
     const status = cannotMint || (data.ttl > 0 && data.ttl < SOON_SECONDS) ? "note" : "ok";
-    return { check: "token", status, detail: `from ${source}, ${life}, with ${policies}${cannotMint}` };
+    const detail = `from ${source ?? "the local agent"}, ${life}, with ${policies}${cannotMint}`;
+    return { check: "token", status, detail };
   } catch (error) {
     return failedCheck("token", error);
   }

@@ -1,13 +1,13 @@
 // The server's policies and token roles.
 import type { Client } from "../client.js";
+import { ignoringStatus } from "../failures.js";
 import type { RoleSettings } from "./render.js";
 
 export const ADMIN_FOLDERS = { policy: "sys/policies/acl", role: "auth/token/roles" };
 
 export async function policyNames(client: Client): Promise<string[]> {
-  const request = { method: "LIST", path: ADMIN_FOLDERS.policy } as const;
-  return (await client.withErrorContext("list policies", () => client.send<{ keys: string[] }>(request))).data
-    .keys;
+  const list = (): Promise<{ keys: string[] }> => client.get(ADMIN_FOLDERS.policy, { method: "LIST" });
+  return (await client.withErrorContext("list policies", list)).keys;
 }
 
 export async function readPolicy(client: Client, name: string): Promise<string | undefined> {
@@ -19,6 +19,7 @@ export function readSettings(
   kind: keyof typeof ADMIN_FOLDERS,
   name: string,
 ): Promise<RoleSettings | undefined> {
-  const request = { method: "GET", path: `${ADMIN_FOLDERS[kind]}/${name}` } as const;
-  return client.withErrorContext(`read the ${kind} ${name}`, () => client.getIfPresent(request));
+  return client.withErrorContext(`read the ${kind} ${name}`, () =>
+    client.get<RoleSettings>(`${ADMIN_FOLDERS[kind]}/${name}`).catch(ignoringStatus(404)),
+  );
 }

@@ -3,9 +3,9 @@ import type { Catalog } from "../../../model/catalog.js";
 import { WardenError } from "../../../model/errors.js";
 import { PROPOSALS_MOUNT } from "../../../model/store.js";
 import type { Client } from "../client.js";
+import { createProposalsMount } from "../mounts.js";
 import { BOUNDARY_POLICY } from "../names.js";
 import { nodeVaultOn } from "../node-vault.js";
-import { createProposalsMount } from "../proposals-mount.js";
 import { ADMIN_FOLDERS, readPolicy } from "./admin.js";
 import { mergedBoundary, type PlanOptions, type PolicyChange, type PolicyPlan } from "./plan.js";
 
@@ -19,36 +19,27 @@ export async function applyPlan(
   options: PlanOptions,
 ): Promise<void> {
   const vault = nodeVaultOn(client);
-  const store = ({
-    kind,
-    name,
-    content,
-  }: Pick<PolicyChange, "kind" | "name" | "content">): Promise<unknown> => {
-    const [path, body] = [
-      `${ADMIN_FOLDERS[kind]}/${name}`,
-      typeof content === "string" ? { policy: content } : content,
-    ];
+  const store = ({ kind, name, content }: PolicyChange): Promise<unknown> => {
+    const path = `${ADMIN_FOLDERS[kind]}/${name}`;
+    const body = typeof content === "string" ? { policy: content } : content;
     return client.withErrorContext(`write the ${kind} ${name}`, () =>
       body ? vault.write(path, body) : vault.delete(path),
     );
   };
-  /** Policies have no check-and-set, so write until ours is seen to have stayed beside the others. */
-  const storeBoundary = async (): Promise<void> => {
+  /** Policies have no check-and-set, so write until a later read still shows this catalog's denies. */
+  const storeBoundary = async (change: PolicyChange): Promise<void> => {
     for (let attempt = 0; attempt < 10; attempt++) {
       const existing = await readPolicy(client, BOUNDARY_POLICY);
       const content = mergedBoundary(existing, catalog, options);
       if (content === existing) return;
-      await store({ kind: "policy", name: BOUNDARY_POLICY, content });
+      await store({ ...change, content });
       await sleep(SETTLE_MS * (1 + Math.random()));
     }
-    throw new WardenError(
-      "conflict",
-      `${BOUNDARY_POLICY} keeps changing`,
-      "try again when no one else is applying",
-    );
+    const hint = "try again when no one else is applying";
+    throw new WardenError("conflict", `${BOUNDARY_POLICY} keeps changing`, hint);
   };
   for (const change of plan.changes)
-    await (change.name === BOUNDARY_POLICY ? storeBoundary() : store(change));
+    await (change.name === BOUNDARY_POLICY ? storeBoundary(change) : store(change));
   if (plan.needsMount)
     await client.withErrorContext(`mount ${PROPOSALS_MOUNT}`, () => createProposalsMount(client));
 }

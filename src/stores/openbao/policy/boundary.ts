@@ -2,11 +2,11 @@
 import { type Catalog, type ServedLane, servedLanes } from "../../../model/catalog.js";
 import { dataPath, type SecretRef } from "../../../model/store.js";
 import { BOUNDARY_POLICY } from "../names.js";
-import { renderTemplate, type Row } from "./template.js";
+import { renderTemplate, type TemplateRow } from "./template.js";
 
 export const WRITTEN_BY = "# Written by `warden policy apply`";
 
-export interface Claim extends SecretRef {
+export interface HighRiskClaim extends SecretRef {
   /** The catalog's name, or "" for one without. */
   catalog: string;
 }
@@ -17,14 +17,14 @@ export function lowPaths(catalog: Catalog): Set<string> {
   return new Set(servedLanes(catalog).filter(isLow).map(dataPath));
 }
 
-export function claimsOf(catalog: Catalog): Claim[] {
+export function claimsOf(catalog: Catalog): HighRiskClaim[] {
   const low = lowPaths(catalog);
   const denied = servedLanes(catalog).filter((lane) => !low.has(dataPath(lane)));
   return denied.map(({ engine, mount, path }) => ({ catalog: catalog.name ?? "", engine, mount, path }));
 }
 
-export function renderBoundary(claims: readonly Claim[]): string {
-  const row = ({ catalog, engine, mount, path }: Claim): Row => {
+export function renderBoundary(claims: readonly HighRiskClaim[]): string {
+  const row = ({ catalog, engine, mount, path }: HighRiskClaim): TemplateRow => {
     const claim = new URLSearchParams({ mount, path, engine, catalog }).toString().replaceAll("%2F", "/");
     return { mount, path, claim };
   };
@@ -35,7 +35,7 @@ export function renderBoundary(claims: readonly Claim[]): string {
   return `${WRITTEN_BY}, format 1. Edit a catalog, not this.\n${rules}`;
 }
 
-export function parseClaims(policy: string): Claim[] {
+export function parseClaims(policy: string): HighRiskClaim[] {
   return [...policy.matchAll(/^# secret: (mount=\S+)/gm)].map(([, claim]) => {
     const { mount = "", path = "", engine, catalog = "" } = Object.fromEntries(new URLSearchParams(claim));
     return { catalog, mount, path, engine: engine as SecretRef["engine"] };

@@ -4,10 +4,17 @@ import { dataPath } from "../../../model/store.js";
 import { mapConcurrently } from "../../../os/concurrently.js";
 import type { Client } from "../client.js";
 import { parseRules } from "../hcl.js";
+import { hasProposalsMount } from "../mounts.js";
 import { agentClasses, BOUNDARY_POLICY, policyName } from "../names.js";
-import { hasProposalsMount } from "../proposals-mount.js";
 import { type ADMIN_FOLDERS, policyNames, readPolicy, readSettings } from "./admin.js";
-import { type Claim, claimsOf, lowPaths, parseClaims, renderBoundary, WRITTEN_BY } from "./boundary.js";
+import {
+  type HighRiskClaim,
+  claimsOf,
+  lowPaths,
+  parseClaims,
+  renderBoundary,
+  WRITTEN_BY,
+} from "./boundary.js";
 import { headerFor, type PolicyGrant, renderPolicies, type RoleSettings } from "./render.js";
 
 export interface PolicyChange {
@@ -27,7 +34,7 @@ export interface PolicyPlan {
   needsMount: boolean;
   newGrants: PolicyGrant[];
   /** Other catalogs' secrets that lanes here point at, and are not granted. */
-  withheld: Claim[];
+  withheld: HighRiskClaim[];
   /** Every secret that another catalog holds as high risk. */
   othersPaths: string[];
   /** The policies of this name serve lanes that have nothing in common with this catalog's. */
@@ -55,11 +62,14 @@ export async function planPolicies(
   );
   const ours = new Map([...existing].filter(([, text]) => text.startsWith(`${headerFor(catalog)}\n`)));
   const rules = new Map([...ours].map(([name, text]) => [name, pathsIn(text)]));
-  const reaching = [...ours]
+  const readingPolicies = [...ours]
     .filter(([name]) => /^warden-(delivery|lease)/.test(name))
     .map(([, text]) => text)
     .join("\n");
-  const [reached, laneIds] = [pathsIn(reaching), new Set(reaching.match(/(?<=^# lane: ).*/gm))];
+  const [readable, laneIds] = [
+    pathsIn(readingPolicies),
+    new Set(readingPolicies.match(/(?<=^# lane: ).*/gm)),
+  ];
 
   const served = servedLanes(catalog);
   const paths = new Set(served.map(dataPath));
@@ -68,7 +78,7 @@ export async function planPolicies(
   );
   const withheld = options.force
     ? []
-    : others.filter((claim) => paths.has(dataPath(claim)) && !reached.has(dataPath(claim)));
+    : others.filter((claim) => paths.has(dataPath(claim)) && !readable.has(dataPath(claim)));
 
   // A class that the catalog no longer names may still have tokens, and keeps the lanes that are open to all.
   const prefix = `${policyName("agent", catalog)}-`;
@@ -76,36 +86,23 @@ export async function planPolicies(
     .filter((name) => name.startsWith(prefix))
     .map((name) => name.slice(prefix.length));
   const classes = [...new Set([...agentClasses(catalog), ...known])];
-  const { policies, roles, grants } = renderPolicies(catalog, {
-    classes,
-    withheld: new Set(withheld.map(dataPath)),
-  });
+  const { policies, roles, grants } = renderPolicies(catalog, classes, new Set(withheld.map(dataPath)));
   policies.set(BOUNDARY_POLICY, mergedBoundary(existing.get(BOUNDARY_POLICY), catalog, options));
 
   const stale = [...ours.keys()].filter((name) => !policies.has(name));
   const policyChanges = [...policies.keys(), ...stale].map((name) => {
-    const before = existing.get(name);
-    const isOurs = name === BOUNDARY_POLICY ? before?.startsWith(WRITTEN_BY) === true : ours.has(name);
-    return before === policies.get(name)
-      ? []
-      : change("policy", name, policies.get(name), ruleLines(before), ruleLines(policies.get(name)), isOurs);
+    const [found, wanted] = [existing.get(name), policies.get(name)];
+    if (found === wanted) return [];
+    const isOurs = name === BOUNDARY_POLICY ? found?.startsWith(WRITTEN_BY) === true : ours.has(name);
+    return describeChange("policy", name, wanted, ruleLines(found), ruleLines(wanted), isOurs);
   });
   const roleChanges = await mapConcurrently([...roles.keys(), ...stale], async (name) => {
     const [found, wanted] = [await readSettings(client, "role", name), roles.get(name)];
-    const [before, after] = [
-      found && settingLines(found, wanted ?? {}),
-      wanted && settingLines(wanted, wanted),
-    ];
-    return before?.join() === after?.join()
-      ? []
-      : change(
-          "role",
-          name,
-          wanted,
-          before,
-          after,
-          ours.has(name) || String(found?.allowed_policies) === name,
-        );
+    const before = found && settingLines(found, wanted ?? {});
+    const after = wanted && settingLines(wanted, wanted);
+    if (before?.join() === after?.join()) return [];
+    const isOurs = ours.has(name) || String(found?.allowed_policies) === name;
+    return describeChange("role", name, wanted, before, after, isOurs);
   });
 
   const changes = [...policyChanges, ...roleChanges].flat();
@@ -114,7 +111,7 @@ export async function planPolicies(
   );
   return {
     changes,
-    // One that cannot be seen is no sign of drift, but is made sure of along with any other change.
+    // One that cannot be seen is not counted as a difference, but is created along with any other change.
     needsMount: catalog.writes !== "locked" && !(hasMount ?? changes.length === 0),
     newGrants: grants.filter(({ policy, rule }) => !rules.get(policy)?.has(rule)),
     withheld,
@@ -122,7 +119,7 @@ export async function planPolicies(
     looksLikeAnother:
       laneIds.size > 0 &&
       served.length > 0 &&
-      !served.some((lane) => laneIds.has(lane.id) || reached.has(dataPath(lane))),
+      !served.some((lane) => laneIds.has(lane.id) || readable.has(dataPath(lane))),
     classes,
   };
 }
@@ -134,12 +131,12 @@ export function mergedBoundary(
   { prune }: PlanOptions,
 ): string {
   const low = lowPaths(catalog);
-  const stays = (claim: Claim): boolean =>
+  const stays = (claim: HighRiskClaim): boolean =>
     claim.catalog !== (catalog.name ?? "") || !(prune ?? low.has(dataPath(claim)));
   return renderBoundary([...parseClaims(existing ?? "").filter(stays), ...claimsOf(catalog)]);
 }
 
-function change(
+function describeChange(
   kind: PolicyChange["kind"],
   name: string,
   content: PolicyChange["content"],

@@ -7,10 +7,11 @@ import {
   MANY_SECRETS,
   policyName,
   publicFieldPath,
+  readingRole,
   type RoleKind,
 } from "../names.js";
 import { claimsOf, renderBoundary, WRITTEN_BY } from "./boundary.js";
-import { readTemplate, renderTemplate, type Row } from "./template.js";
+import { readTemplate, renderTemplate, type TemplateRow } from "./template.js";
 
 export type RoleSettings = Readonly<Record<string, string | number | boolean | string[] | null>>;
 
@@ -24,16 +25,10 @@ export interface PolicyGrant {
   how: string;
 }
 
-export interface Rendered {
+interface RenderedPolicies {
   policies: Map<string, string>;
   roles: Map<string, RoleSettings>;
   grants: PolicyGrant[];
-}
-
-interface Options {
-  classes?: readonly (string | undefined)[];
-  /** Data paths to leave out of every grant. */
-  withheld?: ReadonlySet<string>;
 }
 
 export function headerFor({ name }: Pick<Catalog, "name">): string {
@@ -43,15 +38,16 @@ export function headerFor({ name }: Pick<Catalog, "name">): string {
 /** Everything that the store needs for this catalog. The same lanes in any order give the same bytes. */
 export function renderPolicies(
   catalog: Catalog,
-  { classes = agentClasses(catalog), withheld }: Options = {},
-): Rendered {
-  const rendered: Rendered = {
+  classes = agentClasses(catalog),
+  withheldPaths?: ReadonlySet<string>,
+): RenderedPolicies {
+  const rendered: RenderedPolicies = {
     policies: new Map([[BOUNDARY_POLICY, renderBoundary(claimsOf(catalog))]]),
     roles: new Map(),
     grants: [],
   };
   const served = servedLanes(catalog);
-  const granted = served.filter((lane) => lane.status !== "draft" && !withheld?.has(dataPath(lane)));
+  const granted = served.filter((lane) => lane.status !== "draft" && !withheldPaths?.has(dataPath(lane)));
   for (const agentClass of classes) {
     const lanes = granted.filter(
       ({ agents }) => !agents || (agentClass !== undefined && agents.includes(agentClass)),
@@ -64,44 +60,40 @@ export function renderPolicies(
 }
 
 function renderClass(
-  { policies, roles, grants }: Rendered,
+  { policies, roles, grants }: RenderedPolicies,
   catalog: Catalog,
   agentClass: string | undefined,
   lanes: readonly ServedLane[],
 ): void {
   const nameOf = (kind: RoleKind | "agent"): string => policyName(kind, catalog, agentClass);
-  const addPolicy = (kind: RoleKind | "agent", sections: Record<string, Row[]>): void => {
+  const addPolicy = (kind: RoleKind | "agent", sections: Record<string, TemplateRow[]>): void => {
     policies.set(nameOf(kind), `${headerFor(catalog)}\n${renderTemplate(`warden-${kind}`, sections)}`);
   };
-  const minted: Row[] = [];
-  const addRole = (kind: RoleKind, sections: Record<string, Row[]>): void => {
+  const mintableRoles: TemplateRow[] = [];
+  const addRole = (kind: RoleKind, sections: Record<string, TemplateRow[]>): void => {
     if (kind !== "delivery" && Object.values(sections).every((section) => section.length === 0)) return;
     addPolicy(kind, sections);
-    roles.set(
-      nameOf(kind),
-      roleFrom(kind === "lease" || kind === "report" ? kind : "single-use", [nameOf(kind)]),
-    );
-    minted.push({ role: nameOf(kind) });
+    const template = kind === "lease" || kind === "report" ? kind : "single-use";
+    roles.set(nameOf(kind), roleFrom(template, [nameOf(kind)]));
+    mintableRoles.push({ role: nameOf(kind) });
   };
   const grant = (kind: RoleKind | "agent", lane: ServedLane, how: string, rule = dataPath(lane)): void => {
     grants.push({ policy: nameOf(kind), rule, secret: locate(lane), agentClass, how });
   };
 
-  const [stored, leased] = [
-    lanes.filter(({ engine }) => engine !== "dynamic"),
-    lanes.filter(({ engine }) => engine === "dynamic"),
-  ];
+  const stored = lanes.filter((lane) => !isDynamic(lane));
+  const kv2 = rows(lanes.filter(isKv2));
   const writes = writePolicies(catalog);
-  const under = (policy: string): ServedLane[] =>
+  const withWrites = (policy: string): ServedLane[] =>
     stored.filter((lane) => writes.get(locate(lane)) === policy);
   addRole("delivery", { secret: rows(stored) });
-  addRole("lease", { secret: rows(leased) });
-  addRole("mark", { kv2: rows(stored.filter(isKv2)) });
-  if (stored.length > MANY_SECRETS) addRole("report", { kv2: rows(stored.filter(isKv2)) });
+  addRole("lease", { secret: rows(lanes.filter(isDynamic)) });
+  addRole("mark", { kv2 });
+  if (stored.length > MANY_SECRETS) addRole("report", { kv2 });
   addRole("write", {
-    conflicts: rows(under("conflicts")),
-    open: rows(under("open")),
-    deletable: rows(under("open").filter(isKv2)),
+    conflicts: rows(withWrites("conflicts")),
+    open: rows(withWrites("open")),
+    deletable: rows(withWrites("open").filter(isKv2)),
   });
 
   const low = lanes.filter(({ risk }) => risk === "low");
@@ -110,34 +102,30 @@ function renderClass(
   );
   addPolicy("agent", {
     low: rows(low),
-    leased: rows(low.filter(({ engine }) => engine === "dynamic")),
-    kv2: rows(stored.filter(isKv2)),
-    role: minted,
-    proposals: under("locked").length < stored.length ? [{ folder: proposalsFolder(catalog.name) }] : [],
+    leased: rows(low.filter(isDynamic)),
+    kv2,
+    role: mintableRoles,
+    proposals: withWrites("locked").length < stored.length ? [{ folder: proposalsFolder(catalog.name) }] : [],
     public: publicFields.map(({ rule }) => ({ "public field path": rule })),
   });
 
   roles.set(nameOf("agent"), roleFrom("agent", [BOUNDARY_POLICY, nameOf("agent")]));
 
-  for (const lane of lanes)
-    grant(lane.engine === "dynamic" ? "lease" : "delivery", lane, "by masked delivery");
+  for (const lane of lanes) grant(readingRole(lane), lane, "by masked delivery");
   for (const lane of low) grant("agent", lane, "printed, as low risk");
   for (const { lane, field, rule } of publicFields)
     grant("agent", lane, `field ${field} unmasked, as public`, rule);
 }
 
 function roleFrom(template: string, policies: string[]): RoleSettings {
-  return {
-    ...(JSON.parse(readTemplate(`${template}-role.json`)) as RoleSettings),
-    allowed_policies: policies,
-  };
+  const settings = JSON.parse(readTemplate(`${template}-role.json`)) as RoleSettings;
+  return { ...settings, allowed_policies: policies };
 }
 
-function isKv2({ engine }: ServedLane): boolean {
-  return engine === "kv2";
-}
+const isKv2 = ({ engine }: ServedLane): boolean => engine === "kv2";
+const isDynamic = ({ engine }: ServedLane): boolean => engine === "dynamic";
 
-function rows(lanes: readonly ServedLane[]): Row[] {
+function rows(lanes: readonly ServedLane[]): TemplateRow[] {
   return lanes.map((lane) => ({
     mount: lane.mount,
     path: lane.path,
