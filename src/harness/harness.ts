@@ -1,7 +1,7 @@
 import type { Env } from "../os/folders.js";
 
-/** Where a harness is being set up. Its answers include the changes planned so far. */
-export interface Place {
+/** The project or home folder that a harness is being set up in. Its files read as if the changes so far were made. */
+export interface Site {
   /** The home folder, not a project. */
   user: boolean;
   /** The project's folder, or the home folder. */
@@ -16,8 +16,8 @@ export interface Place {
   setting(file: string, ...path: string[]): unknown;
 }
 
-/** A harness's files in one place. Paths are absolute. */
-export interface Layout {
+/** A harness's files in one site. Paths are absolute. */
+export interface HarnessFiles {
   /** Files and folders that show the harness is in use. */
   signs: string[];
   /** The instruction files that it reads, best first. The first is created when none exists. */
@@ -36,16 +36,16 @@ export interface Harness {
   title: string;
   /** The command that starts it. */
   program: string;
-  layout(place: Place): Layout;
+  layout(site: Site): HarnessFiles;
   /** The keys under `hooks` whose lists get warden's entry. */
   events: string[];
-  hookEntry(command: string): object;
+  hookEntry: (command: string) => object;
   /** What a new hook file needs beside `hooks`. */
   header?: Record<string, unknown>;
   /** The setting, and its value, that switches every hook off. */
   offSwitch?: [path: string[], value: boolean];
   /** Makes a hook command run in the project's folder, if the harness does not see to that. */
-  inProject?(command: string, place: Place): string;
+  inProject?(command: string, site: Site): string;
   /** The answer that stops a tool call. */
   deny(reason: string): object;
   /** The answer that leaves the decision to the harness, where silence does not. */
@@ -54,5 +54,11 @@ export interface Harness {
 
 export const HOOK_TIMEOUT_SECONDS = 10;
 
+/** The entry of a harness that groups its hooks under a pattern for tool names. */
+export function hookGroup(matcher: string, timeout = HOOK_TIMEOUT_SECONDS): Harness["hookEntry"] {
+  return (command) => ({ matcher, hooks: [{ type: "command", command, timeout }] });
+}
+
 /** For a harness that reads a project's settings only from the folder that it is started in. */
-export const START_HERE = "start it in the project's top folder; in a subfolder only a `--user` hook runs";
+export const START_AT_TOP_NOTE =
+  "start it in the project's top folder; in a subfolder only a `--user` hook runs";

@@ -4,8 +4,8 @@ import { parse as parseJson } from "jsonc-parser";
 import { parse as parseToml } from "smol-toml";
 import { expect, test } from "vitest";
 import { findHarness } from "../../src/harness/harnesses/index.js";
-import { install } from "../../src/harness/setup/install.js";
-import { openSite } from "../../src/harness/setup/place.js";
+import { installHarness } from "../../src/harness/setup/install.js";
+import { openSite } from "../../src/harness/setup/site.js";
 import { uninstall } from "../../src/harness/setup/uninstall.js";
 import { findFolders } from "../../src/os/folders.js";
 import { createSandbox } from "../support/sandbox.js";
@@ -23,12 +23,12 @@ function settingsOf(name, file) {
   };
   return {
     write: (text) => sandbox.write(file, text),
-    install: () => change((site) => install(harness, site, `warden hook ${name}`)),
+    install: () => change((site) => installHarness(harness, site, `warden hook ${name}`)),
     remove: () => change((site) => uninstall([harness], site)),
     /** Installs and removes without touching the disk. */
     rehearse() {
       const site = open();
-      install(harness, site, `warden hook ${name}`);
+      installHarness(harness, site, `warden hook ${name}`);
       const installed = site.text(sandbox.path(file));
       uninstall([harness], site);
       return [installed, site.text(sandbox.path(file))];

@@ -1,7 +1,7 @@
 import { expect, test, vi } from "vitest";
 import { findHarness } from "../../src/harness/harnesses/index.js";
-import { install } from "../../src/harness/setup/install.js";
-import { openSite } from "../../src/harness/setup/place.js";
+import { installHarness } from "../../src/harness/setup/install.js";
+import { openSite } from "../../src/harness/setup/site.js";
 import { uninstall } from "../../src/harness/setup/uninstall.js";
 import { findFolders } from "../../src/os/folders.js";
 import { createSandbox } from "../support/sandbox.js";
@@ -24,7 +24,7 @@ test("the next release upgrades this one's block in place, and can then remove i
   write("CLAUDE.md", `${read("CLAUDE.md")}Below\n`);
 
   const upgrade = open();
-  expect(install(claude, upgrade, "warden hook claude")[0]).toMatchObject({
+  expect(installHarness(claude, upgrade, "warden hook claude")[0]).toMatchObject({
     part: "instructions",
     state: "old",
   });

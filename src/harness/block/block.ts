@@ -14,11 +14,12 @@ export interface Edition {
 
 export const CURRENT: Edition = { version: BLOCK_VERSION, text: BLOCK_TEXT, manifest: MANIFEST };
 
-type Original = "absent" | "no-final-newline" | "present";
+/** The state of the file before the block was added. */
+type OriginalState = "absent" | "no-final-newline" | "present";
 
 export interface Block {
   version: number;
-  original: Original;
+  original: OriginalState;
   /** The text around it, and its own line end. */
   before: string;
   after: string;
@@ -38,7 +39,7 @@ export function digest(text: string): string {
 }
 
 /** Covers the original state too, since that decides whether removal deletes the file. */
-function contentDigest(version: number, original: Original, body: string): string {
+function contentDigest(version: number, original: OriginalState, body: string): string {
   return digest(`version=${version} original=${original}\n${body}`);
 }
 
@@ -60,13 +61,11 @@ export function findBlock(text: string, file: string, { manifest }: Edition = CU
   const match = BLOCK.exec(text);
   if (!match) throw refuse("has a malformed or missing marker");
   const [whole, number, canonical, content, state, eol = "\n", body = ""] = match;
-  const [version, original] = [Number(number), state as Original];
+  const [version, original] = [Number(number), state as OriginalState];
   if (!manifest.some((release) => release.version === version && release.digest === canonical)) {
     const newer = manifest.every((release) => release.version < version);
-    throw refuse(
-      "has a version and digest that this warden does not know",
-      newer ? "upgrade warden" : undefined,
-    );
+    const firstStep = newer ? "upgrade warden" : undefined;
+    throw refuse("has a version and digest that this warden does not know", firstStep);
   }
   if (digest(body) !== canonical)
     throw refuse("has been edited: its text does not match the released digest");
@@ -76,7 +75,7 @@ export function findBlock(text: string, file: string, { manifest }: Edition = CU
   return { version, original, before, after, eol };
 }
 
-function render({ version, text }: Edition, original: Original, eol: string): string {
+function render({ version, text }: Edition, original: OriginalState, eol: string): string {
   const digests = `canonical=sha256:${digest(text)} content=sha256:${contentDigest(version, original, text)}`;
   const begin = `<!-- warden:begin version=${version} ${digests} original=${original} -->`;
   return `${begin}\n${text}${END}\n`.replaceAll("\n", eol);

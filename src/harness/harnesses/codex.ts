@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { filesIn } from "../../os/paths.js";
-import { type Harness, HOOK_TIMEOUT_SECONDS } from "../harness.js";
+import { type Harness, hookGroup } from "../harness.js";
 import { claude } from "./claude.js";
 
 /** Codex cuts instructions off here, and the block is at their end. */
@@ -10,23 +10,23 @@ export const codex: Harness = {
   name: "codex",
   title: "Codex",
   program: "codex",
-  layout(place) {
-    const { user, root, home, env } = place;
+  layout(site) {
+    const { user, root, home, env } = site;
     const userFolder = env.CODEX_HOME || join(home, ".codex");
     const folder = user ? userFolder : join(root, ".codex");
     const configured = (key: string): unknown =>
-      place.setting(join(folder, "config.toml"), key) ?? place.setting(join(userFolder, "config.toml"), key);
+      site.setting(join(folder, "config.toml"), key) ?? site.setting(join(userFolder, "config.toml"), key);
     const fallbacks = user ? [] : [configured("project_doc_fallback_filenames") ?? []].flat().map(String);
     const base = user ? folder : root;
     const own = filesIn(base, "AGENTS.override.md", "AGENTS.md");
     // It reads only the first of these that has text.
     const candidates = [...own, ...filesIn(base, ...fallbacks)];
-    const read = candidates.find((file) => place.text(file)?.trim()) ?? join(base, "AGENTS.md");
+    const read = candidates.find((file) => site.text(file)?.trim()) ?? join(base, "AGENTS.md");
     const limit = Number(configured("project_doc_max_bytes") ?? MAX_INSTRUCTION_BYTES);
     const notes = [
       `${user ? "" : "trust this project, then "}trust the hook in /hooks; Codex skips it until then`,
     ];
-    if (!user && Buffer.from(place.text(read) ?? "").indexOf("warden:end") > limit)
+    if (!user && Buffer.from(site.text(read) ?? "").indexOf("warden:end") > limit)
       notes.push(`it reads only ${limit} bytes of instructions: move warden's block to the top of the file`);
     return {
       signs: [folder, ...own],
@@ -38,10 +38,7 @@ export const codex: Harness = {
     };
   },
   events: ["PreToolUse"],
-  hookEntry: (command) => ({
-    matcher: "Bash",
-    hooks: [{ type: "command", command, timeout: HOOK_TIMEOUT_SECONDS }],
-  }),
+  hookEntry: hookGroup("Bash"),
   // Hooks start in the session's folder, and in the user's shell, which may be fish.
   inProject: (command) =>
     `sh -c 'until test -f .codex/hooks.json || test "$PWD" = /; do cd .. || exit; done; ${command}'`,

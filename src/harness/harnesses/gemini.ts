@@ -1,18 +1,18 @@
 import { join } from "node:path";
 import { filesIn } from "../../os/paths.js";
-import { type Harness, HOOK_TIMEOUT_SECONDS, START_HERE } from "../harness.js";
+import { type Harness, HOOK_TIMEOUT_SECONDS, hookGroup, START_AT_TOP_NOTE } from "../harness.js";
 
 export const gemini: Harness = {
   name: "gemini",
   title: "Gemini CLI",
   program: "gemini",
-  layout(place) {
-    const { user, root, home, env } = place;
+  layout(site) {
+    const { user, root, home, env } = site;
     const userFolder = join(env.GEMINI_CLI_HOME || home, ".gemini");
     const folder = user ? userFolder : join(root, ".gemini");
     const base = user ? folder : root;
     const names = [folder, userFolder]
-      .map((from) => place.setting(join(from, "settings.json"), "context", "fileName"))
+      .map((from) => site.setting(join(from, "settings.json"), "context", "fileName"))
       .map((setting) => [setting ?? []].flat().map(String))
       .find((list) => list.length > 0);
     // Only the first env file found is loaded, so a new one would hide the project's .env or the user's.
@@ -22,15 +22,15 @@ export const gemini: Harness = {
       instructions: filesIn(base, ...(names ?? ["GEMINI.md"])),
       hiddenInstructions: filesIn(base, "GEMINI.md"),
       hookFile: join(folder, "settings.json"),
-      variableFile: place.text(envFile) === undefined ? undefined : envFile,
-      notes: user ? [] : ["trust this folder when asked; a project's hooks run only then", START_HERE],
+      variableFile: site.text(envFile) === undefined ? undefined : envFile,
+      notes: user ? [] : ["trust this folder when asked; a project's hooks run only then", START_AT_TOP_NOTE],
     };
   },
   events: ["BeforeTool"],
-  hookEntry: (command) => ({
-    matcher: "^(run_shell_command|read_file|read_many_files|grep_search)$",
-    hooks: [{ type: "command", command, timeout: HOOK_TIMEOUT_SECONDS * 1000 }],
-  }),
+  hookEntry: hookGroup(
+    "^(run_shell_command|read_file|read_many_files|grep_search)$",
+    HOOK_TIMEOUT_SECONDS * 1000,
+  ),
   offSwitch: [["hooksConfig", "enabled"], false],
   deny: (reason) => ({ decision: "deny", reason }),
 };

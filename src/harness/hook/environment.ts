@@ -5,20 +5,9 @@ import type { Leak } from "../../model/hook-finding.js";
 import { TOKEN_FILE } from "../../model/key-files.js";
 import { type Env, homeFolder } from "../../os/folders.js";
 import { linesOf, MAX_PATH, TOKEN_PATH_VARIABLES } from "./guarded-files.js";
-import {
-  concat,
-  type Invocation,
-  leaksOf,
-  NOTHING,
-  plain,
-  programs,
-  type Scope,
-  subshell,
-  UNKNOWN,
-  unknown,
-  type Value,
-} from "./model.js";
-import { readOptions } from "./options.js";
+import { readLeadingOptions, readOptions } from "./options.js";
+import { emptyScope, type Invocation, programTable, type Scope, subshell } from "./program.js";
+import { concat, leaksOf, NOTHING, plain, UNKNOWN, unknown, type Value } from "./value.js";
 
 export const TOKEN_VARIABLES = ["BAO_TOKEN", "VAULT_TOKEN"];
 export const STORE_TOKEN: Leak = { rule: "store-token", what: "the store token" };
@@ -26,7 +15,12 @@ export const STORE_TOKEN: Leak = { rule: "store-token", what: "the store token" 
 const STORE_ADDRESS = "https://vault";
 /** Stands for unknown text in a script that is parsed anew. */
 export const UNKNOWN_VARIABLE = "__unknown";
-const IDENTITY = ["WARDEN_AGENT_ID", "WARDEN_AGENT_CLASS", "CLAUDECODE", ...Object.keys(HARNESS_MARKERS)];
+const AGENT_VARIABLES = [
+  "WARDEN_AGENT_ID",
+  "WARDEN_AGENT_CLASS",
+  "CLAUDECODE",
+  ...Object.keys(HARNESS_MARKERS),
+];
 const ASSIGNMENT = /^([A-Za-z_]\w*)=/;
 
 /** The agent's shell may have more than the hook's environment, so the store's variables count as set. */
@@ -44,22 +38,23 @@ export function assign(scope: Scope, word: Value): void {
   const [prefix, name] = ASSIGNMENT.exec(word.text) ?? [];
   if (!prefix || !name) {
     // As in `export $(cat .env)`.
-    load(scope, word.leaks);
+    markSourced(scope, word.leaks);
     return;
   }
   const value = { ...word, text: word.text.slice(prefix.length) };
-  if (value.text === "" && IDENTITY.includes(name)) scope.anonymous = true;
+  if (value.text === "" && AGENT_VARIABLES.includes(name)) scope.anonymous = true;
   const earlier = scope.variables[name];
   // Either assignment may be in a branch that is not taken.
   scope.variables[name] = earlier && earlier.text !== value.text ? unknown(leaksOf([earlier, value])) : value;
 }
 
-export function load(scope: Scope, leaks: readonly Leak[]): void {
+/** Notes that these secrets are now in variables whose names are not known. */
+export function markSourced(scope: Scope, leaks: readonly Leak[]): void {
   if (leaks.length > 0) scope.sourced = [...new Set([...(scope.sourced ?? []), ...leaks])];
 }
 
 /** Whether loading a dotenv file would give the variable its value. */
-export function sets(file: string, name: string): boolean {
+export function dotenvSets(file: string, name: string): boolean {
   return name === UNKNOWN_VARIABLE || linesOf(file).some((line) => /(\w+)\s*=/.exec(line)?.[1] === name);
 }
 
@@ -75,16 +70,11 @@ export function assignLeading(scope: Scope, words: readonly Value[]): Value[] {
 
 function unset(scope: Scope, { text: name }: Value): void {
   scope.variables[name] = null;
-  if (IDENTITY.includes(name) || name === UNKNOWN) scope.anonymous = true;
+  if (AGENT_VARIABLES.includes(name) || name === UNKNOWN) scope.anonymous = true;
 }
 
 export function withoutEnvironment(scope: Scope): Scope {
-  return {
-    cwd: scope.cwd,
-    variables: Object.create(null) as Scope["variables"],
-    cleared: true,
-    anonymous: true,
-  };
+  return { ...emptyScope(scope.cwd), cleared: true, anonymous: true };
 }
 
 /** A listing of every variable. */
@@ -105,22 +95,17 @@ function printVariables(call: Invocation, names: readonly Value[]): Value {
   return concat(names.map(({ text }) => shell.variable(text, scope) ?? unknown()));
 }
 
-export const ENVIRONMENT = programs({
-  env(call) {
-    const { operands, has, values } = readOptions(call.args, "u unset C chdir S split-string", {
-      wrapper: true,
-    });
+export const ENVIRONMENT = programTable({
+  env({ args, shell, scope: outer, stdin }) {
+    const { operands, has, values } = readLeadingOptions(args, "u unset C chdir S split-string");
     const dash = operands[0]?.text === "-";
-    const scope = dash || has("i ignore-environment") ? withoutEnvironment(call.scope) : subshell(call.scope);
+    const scope = dash || has("i ignore-environment") ? withoutEnvironment(outer) : subshell(outer);
     for (const name of values("u unset")) unset(scope, name);
     for (const { text } of values("C chdir")) scope.cwd = resolve(scope.cwd, text);
     const command = assignLeading(scope, operands.slice(dash ? 1 : 0));
     const split = values("S split-string");
-    if (split.length > 0)
-      return call.shell.script(concat([...split, ...command], " ").text, scope, call.stdin);
-    return command.length > 0
-      ? call.shell.command(command, scope, call.stdin)
-      : listVariables({ ...call, scope });
+    if (split.length > 0) return shell.script(concat([...split, ...command], " ").text, scope, stdin);
+    return command.length > 0 ? shell.command(command, scope, stdin) : listVariables({ shell, scope });
   },
   printenv: (call) => printVariables(call, readOptions(call.args).operands),
   "export declare typeset local readonly"(call) {
@@ -149,7 +134,7 @@ export const ENVIRONMENT = programs({
     return NOTHING;
   },
   "source ."({ args: [file = NOTHING], scope, shell }) {
-    load(scope, [...file.leaks, ...shell.files.named(file, scope.cwd)]);
+    markSourced(scope, shell.files.leaksWhenRead(file, scope.cwd));
     if (scope.tracing) shell.print(scope.sourced ?? []);
     return NOTHING;
   },

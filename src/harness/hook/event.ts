@@ -14,12 +14,12 @@ const SHELL_TOOL = /^(bash|shell|monitor|run_shell_command|beforeShellExecution)
 const READ_TOOL = /^(read|view|read_file|read_many_files|beforeReadFile)$/i;
 const SEARCH_TOOL = /^(grep|rg|grep_search)$/i;
 
-type Fields = Record<string, unknown>;
+type JsonObject = Record<string, unknown>;
 
-function asFields(data: unknown): Fields {
+function asJsonObject(data: unknown): JsonObject {
   try {
     const parsed: unknown = typeof data === "string" ? JSON.parse(data) : data;
-    if (typeof parsed === "object" && parsed !== null && !Array.isArray(parsed)) return parsed as Fields;
+    if (typeof parsed === "object" && parsed !== null && !Array.isArray(parsed)) return parsed as JsonObject;
   } catch {
     // The parser's message would quote the event.
   }
@@ -34,21 +34,18 @@ function asFields(data: unknown): Fields {
 const texts = (...values: unknown[]): string[] =>
   values.flat().filter((value): value is string => typeof value === "string" && value !== "");
 
-export function parseEvent(bytes: Uint8Array): Fields {
-  return asFields(new TextDecoder().decode(bytes));
+export function parseEvent(bytes: Uint8Array): JsonObject {
+  return asJsonObject(new TextDecoder().decode(bytes));
 }
 
-export function toolCallOf(event: Fields, fallbackCwd: string): ToolCall {
-  // Cursor's events name no tool, and are their own input.
-  const [tool = "command" in event ? "shell" : "read"] = texts(
-    event.tool_name,
-    event.toolName,
-    event.hook_event_name,
-  );
+export function toolCallOf(event: JsonObject, fallbackCwd: string): ToolCall {
+  // Cursor's events name no tool, and hold the input at their top level.
+  const fallbackTool = "command" in event ? "shell" : "read";
+  const [tool = fallbackTool] = texts(event.tool_name, event.toolName, event.hook_event_name);
   const [base = fallbackCwd] = texts(event.cwd, event.workspace_roots);
   if (![SHELL_TOOL, READ_TOOL, SEARCH_TOOL].some((kind) => kind.test(tool)))
     return { kind: "other", cwd: base };
-  const input = asFields(event.tool_input ?? event.toolArgs ?? event);
+  const input = asJsonObject(event.tool_input ?? event.toolArgs ?? event);
   if (SHELL_TOOL.test(tool)) {
     const [folder = "."] = texts(input.dir_path, input.workdir, input.cwd);
     return { kind: "shell", command: texts(input.command).join(" "), cwd: resolve(base, folder) };

@@ -1,5 +1,6 @@
 import type { ParameterExpansionPart, SyntaxNode, Word, WordPart } from "unbash";
-import { concat, NOTHING, plain, type Scope, type Shell, unknown, type Value } from "./model.js";
+import type { Scope, Shell } from "./program.js";
+import { concat, NOTHING, plain, unknown, type Value } from "./value.js";
 
 /** Expands words as the shell would, as far as that can be known without running anything. */
 export class Expander {

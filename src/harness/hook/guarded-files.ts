@@ -6,7 +6,7 @@ import { FINGERPRINT_KEY_FILE, STORE_KEY_FILE, TOKEN_FILE, UNSENT_FOLDER } from 
 import { type Env, type Folders, homeFolder } from "../../os/folders.js";
 import { isInside, realPath } from "../../os/paths.js";
 import { matchesGlob } from "./glob.js";
-import { UNKNOWN, type Value } from "./model.js";
+import { UNKNOWN, type Value } from "./value.js";
 
 export const TOKEN_PATH_VARIABLES = ["BAO_TOKEN_PATH", "VAULT_TOKEN_PATH"];
 const IN_TOKEN_FILE: Leak = { rule: "token-file", what: "the store's token file" };
@@ -21,18 +21,25 @@ export class GuardedFiles {
     private readonly folders: Folders,
   ) {}
 
-  /** What the files that a word names hold. */
-  named({ text, pattern }: Value, cwd: string, dotFiles = false): Leak[] {
+  /** What reading a word as a file gives. With `<(command)`, the word itself holds that. */
+  leaksWhenRead(word: Value, cwd: string): Leak[] {
+    return [...word.leaks, ...this.leaksIn(word, cwd)];
+  }
+
+  /** The secrets in the files that a word names. */
+  leaksIn({ text, pattern }: Value, cwd: string, dotFiles = false): Leak[] {
     if (text.length > MAX_PATH) return [];
     if (basename(text) === TOKEN_FILE) return [IN_TOKEN_FILE];
     const written = resolve(cwd, text);
     if (written.includes(UNKNOWN)) {
       // What follows the unknown part decides, as in "$(git rev-parse --show-toplevel)/.env".
       const tail = written.slice(written.lastIndexOf(UNKNOWN) + 1);
-      return this.where((file) => tail.startsWith("/") && file.endsWith(tail));
+      return this.leaksWhere((file) => tail.startsWith("/") && file.endsWith(tail));
     }
     const path = realPath(written);
-    return this.where((file) => file === path || (pattern === true && matchesGlob(path, file, dotFiles)));
+    return this.leaksWhere(
+      (file) => file === path || (pattern === true && matchesGlob(path, file, dotFiles)),
+    );
   }
 
   /** The guarded files that exist below a folder, each with its path from there. */
@@ -52,7 +59,7 @@ export class GuardedFiles {
     this.known().set(realPath(written), leak);
   }
 
-  private where(accepts: (file: string) => boolean): Leak[] {
+  private leaksWhere(accepts: (file: string) => boolean): Leak[] {
     return [...this.known()].filter(([file]) => accepts(file)).map(([, leak]) => leak);
   }
 
@@ -76,7 +83,7 @@ export class GuardedFiles {
   }
 }
 
-/** For telling whether a search would print any of them, or what they would set. They go nowhere else. */
+/** Only for telling whether a search would print a line, or which variables the file sets. */
 export function linesOf(file: string): string[] {
   try {
     return readFileSync(file, "utf8").trimEnd().split(/\r?\n/);

@@ -4,9 +4,10 @@ import { homeFolder } from "../../os/folders.js";
 import type { Denial } from "../../rules/hook.js";
 import type { ToolCall } from "./event.js";
 import { GuardedFiles } from "./guarded-files.js";
-import { NOTHING, plain, type Scope, TooComplex } from "./model.js";
-import { matcher, searchFolder } from "./searchers.js";
+import { emptyScope } from "./program.js";
+import { lineMatcher, searchFolder } from "./searchers.js";
 import { DryShell } from "./shell.js";
+import { NOTHING, plain, TooComplex } from "./value.js";
 
 /** Why the call must not run, or undefined. The catalog is loaded only when there is something to decide. */
 export async function judge(call: ToolCall, surroundings: Surroundings): Promise<Denial | undefined> {
@@ -23,9 +24,9 @@ function examine(call: ToolCall, { env, folders }: Surroundings): Finding[] {
   if (call.kind === "shell") return examineScript(call.command, cwd, new DryShell(files, env));
   const leaks = call.paths.flatMap((written): Leak[] => {
     const path = plain(written.replace(/^~(?=\/)/, () => homeFolder(env)));
-    const named = files.named({ ...path, pattern: true }, cwd, true);
+    const named = files.leaksIn({ ...path, pattern: true }, cwd, true);
     if (call.kind === "read") return named;
-    const selects = matcher([call.pattern], "extended", true);
+    const selects = lineMatcher([call.pattern], "extended", true);
     const search = { selects, only: call.only, except: [], hidden: true, gitIgnored: false };
     return [...named, ...searchFolder(files, path, cwd, search)];
   });
@@ -34,8 +35,7 @@ function examine(call: ToolCall, { env, folders }: Surroundings): Finding[] {
 
 function examineScript(command: string, cwd: string, shell: DryShell): Finding[] {
   try {
-    const scope = { cwd, variables: Object.create(null) as Scope["variables"] };
-    shell.print(shell.script(command, scope, NOTHING).leaks);
+    shell.print(shell.script(command, emptyScope(cwd), NOTHING).leaks);
     return shell.findings;
   } catch (error) {
     // A RangeError is the stack running out.

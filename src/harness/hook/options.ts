@@ -1,28 +1,29 @@
-import { NOTHING, type Value } from "./model.js";
+import { NOTHING, type Value } from "./value.js";
 
-export interface Options {
+interface ProgramOptions {
   operands: Value[];
   /** Names are given without dashes and separated by spaces. */
   has: (names: string) => boolean;
   values: (names: string) => Value[];
+  texts: (names: string) => string[];
 }
 
 /**
- * Another program's arguments, knowing only which of its options take a value. For a `wrapper` the first
- * operand ends the options. With `oneDash`, as in Go programs, `-abc` is one option and not three.
+ * Another program's arguments, knowing only which of its options take a value.
+ * With `oneDash`, as in Go programs, `-abc` is one option and not three.
  */
 export function readOptions(
   args: readonly Value[],
   takeValues = "",
-  { wrapper = false, oneDash = false } = {},
-): Options {
+  { stopAtOperand = false, oneDash = false } = {},
+): ProgramOptions {
   const valued = takeValues.split(" ");
   const given: [name: string, value: Value][] = [];
   let operands: Value[] = [];
   for (let at = 0, arg; (arg = args[at]); at++) {
     const { text } = arg;
     const isOption = /^-./.test(text);
-    if (text === "--" || (wrapper && !isOption)) {
+    if (text === "--" || (stopAtOperand && !isOption)) {
       operands = operands.concat(args.slice(isOption ? at + 1 : at));
       break;
     }
@@ -44,5 +45,11 @@ export function readOptions(
     const wanted = names.split(" ");
     return given.filter(([name]) => wanted.includes(name)).map(([, value]) => value);
   };
-  return { operands, values, has: (names) => values(names).length > 0 };
+  const texts = (names: string): string[] => values(names).map(({ text }) => text);
+  return { operands, values, texts, has: (names) => values(names).length > 0 };
+}
+
+/** For a program whose first operand ends its options, as when that operand is a command to start. */
+export function readLeadingOptions(args: readonly Value[], takeValues = ""): ProgramOptions {
+  return readOptions(args, takeValues, { stopAtOperand: true });
 }

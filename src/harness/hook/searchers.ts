@@ -5,13 +5,14 @@ import { escapeRegExp } from "../../model/text.js";
 import { isGitIgnored } from "../../os/git.js";
 import { matchesGlob } from "./glob.js";
 import { type GuardedFiles, linesOf } from "./guarded-files.js";
-import { concat, plain, type Program, programs, UNKNOWN, unknown, type Value } from "./model.js";
 import { readOptions } from "./options.js";
-import { beyondNames, contents } from "./printers.js";
+import { leaksAfterCut, leaksRead } from "./printers.js";
+import { type Program, programTable } from "./program.js";
+import { concat, plain, UNKNOWN, unknown, type Value } from "./value.js";
 
-export interface Search {
+interface FolderSearch {
   selects: (line: string) => boolean;
-  /** Patterns for names. */
+  /** Globs for file and folder names. */
   only: string[];
   except: string[];
   hidden: boolean;
@@ -21,7 +22,11 @@ export interface Search {
 type Syntax = "fixed" | "basic" | "extended";
 
 /** A pattern that cannot be understood is taken to match. */
-export function matcher(patterns: readonly string[], syntax: Syntax, ignoreCase: boolean): Search["selects"] {
+export function lineMatcher(
+  patterns: readonly string[],
+  syntax: Syntax,
+  ignoreCase: boolean,
+): FolderSearch["selects"] {
   const translate = (pattern: string): string => {
     if (syntax === "fixed") return escapeRegExp(pattern);
     const loose = pattern.replace(/\[\[:\w+:\]\]/g, ".").replace(/\\[<>]/g, "\\b");
@@ -38,7 +43,7 @@ export function matcher(patterns: readonly string[], syntax: Syntax, ignoreCase:
   };
 }
 
-export function searchFolder(files: GuardedFiles, folder: Value, cwd: string, search: Search): Leak[] {
+export function searchFolder(files: GuardedFiles, folder: Value, cwd: string, search: FolderSearch): Leak[] {
   const { selects, only, except, hidden, gitIgnored } = search;
   return files.below(folder, cwd).flatMap(({ file, relative, leak }) => {
     const names = relative.split("/");
@@ -51,44 +56,43 @@ export function searchFolder(files: GuardedFiles, folder: Value, cwd: string, se
   });
 }
 
-const VALUED = "e regexp f file m max-count A B C after-context before-context context";
-const GREP_VALUED = `${VALUED} d D include exclude exclude-dir`;
-const RIPGREP_VALUED = `${VALUED} g glob iglob t type T type-not r replace M j`;
+const VALUE_OPTIONS = "e regexp f file m max-count A B C after-context before-context context";
+const GREP_VALUE_OPTIONS = `${VALUE_OPTIONS} d D include exclude exclude-dir`;
+const RIPGREP_VALUE_OPTIONS = `${VALUE_OPTIONS} g glob iglob t type T type-not r replace M j`;
 /** As `^[A-Z_]*=`: it cannot reach past a line's first `=`. */
 const NAME_PATTERN = /^\^(\[(\^#?=#?|(A-Z|a-z|0-9|_)+)\]\\?[*+]?|\\w\\?[*+])+=?$/;
 
 const grep: Program = (call) => {
   const { program, shell, scope } = call;
   const isGrep = program.endsWith("grep");
-  const { operands, has, values } = readOptions(call.args, isGrep ? GREP_VALUED : RIPGREP_VALUED);
+  const { operands, has, texts } = readOptions(
+    call.args,
+    isGrep ? GREP_VALUE_OPTIONS : RIPGREP_VALUE_OPTIONS,
+  );
   if (has("q quiet silent c count l files-with-matches files-without-match files") || (isGrep && has("L")))
     return unknown();
-  const texts = (names: string): string[] => values(names).map(({ text }) => text);
-  const patterns = has("f file")
-    ? [UNKNOWN]
-    : has("e regexp")
-      ? texts("e regexp")
-      : [operands.shift()?.text ?? ""];
+  const patterns = has("f file") ? [UNKNOWN] : texts("e regexp");
+  if (patterns.length === 0) patterns.push(operands.shift()?.text ?? "");
   const isExtended = !isGrep || program === "egrep" || has("E P extended-regexp perl-regexp");
   const syntax = program === "fgrep" || has("F fixed-strings") ? "fixed" : isExtended ? "extended" : "basic";
-  const matches = matcher(patterns, syntax, has("i ignore-case S smart-case"));
+  const matches = lineMatcher(patterns, syntax, has("i ignore-case S smart-case"));
   const inverted = has("v invert-match");
   const selects = (line: string): boolean => matches(line) !== inverted;
   const showsNeighbours = has("A B C after-context before-context context");
-  const read = contents(call, operands);
+  const read = leaksRead(call, operands);
   const namesOnly = has("o only-matching") && patterns.every((pattern) => NAME_PATTERN.test(pattern));
-  const direct = (namesOnly ? beyondNames(read) : read).flatMap((leak) => {
+  const direct = (namesOnly ? leaksAfterCut(read) : read).flatMap((leak) => {
     // Among the many files that find hands over, it counts as in a search of their folder.
     if (leak.file && operands.at(-1)?.text === UNKNOWN && operands.length > 1)
       return linesOf(leak.file).some(selects) ? [leak] : [];
     if (!leak.lines || showsNeighbours) return [leak];
-    const sought = !inverted && /token|vault|bao/i.test(patterns.join());
-    return leak.lines().some(selects) ? [{ ...leak, unsure: leak.unsure && !sought }] : [];
+    const seeksToken = !inverted && /token|vault|bao/i.test(patterns.join());
+    return leak.lines().some(selects) ? [{ ...leak, unsure: leak.unsure && !seeksToken }] : [];
   });
   const recurses = isGrep ? has("r R recursive") : operands.length > 0 || call.stdin.text === "";
   if (!recurses) return unknown(direct);
   const globs = texts("g glob iglob");
-  const search: Search = {
+  const search: FolderSearch = {
     selects,
     only: [
       ...texts("include"),
@@ -99,14 +103,12 @@ const grep: Program = (call) => {
       ...texts("exclude exclude-dir"),
       ...globs.filter((glob) => glob.startsWith("!")).map((glob) => glob.slice(1)),
     ],
-    hidden: isGrep || has("hidden .") || values("u").length > 1,
+    hidden: isGrep || has("hidden .") || texts("u").length > 1,
     gitIgnored: (isGrep && program !== "git-grep") || has("u no-ignore no-ignore-vcs no-index"),
   };
   const folders = operands.length > 0 ? operands : [plain(".")];
-  return unknown([
-    ...direct,
-    ...folders.flatMap((folder) => searchFolder(shell.files, folder, scope.cwd, search)),
-  ]);
+  const found = folders.flatMap((folder) => searchFolder(shell.files, folder, scope.cwd, search));
+  return unknown([...direct, ...found]);
 };
 
 /** Yields the guarded files that it would find, for `-exec` or `xargs` to take. */
@@ -128,4 +130,4 @@ const find: Program = ({ args, shell, scope, stdin }) => {
   return shell.command(command, scope, stdin);
 };
 
-export const SEARCHERS = programs({ "grep egrep fgrep ggrep git-grep rg ag": grep, find });
+export const SEARCHERS = programTable({ "grep egrep fgrep ggrep git-grep rg ag": grep, find });

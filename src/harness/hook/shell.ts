@@ -10,26 +10,15 @@ import {
 } from "unbash";
 import type { Finding, Leak } from "../../model/hook-finding.js";
 import type { Env } from "../../os/folders.js";
-import { assign, ENVIRONMENT, inheritedVariable, sets } from "./environment.js";
+import { assign, ENVIRONMENT, inheritedVariable, dotenvSets } from "./environment.js";
 import { Expander } from "./expand.js";
 import type { GuardedFiles } from "./guarded-files.js";
 import { INTERPRETERS } from "./interpreters.js";
-import {
-  concat,
-  leaksOf,
-  MAX_CHARACTERS,
-  NOTHING,
-  plain,
-  type Scope,
-  type Shell,
-  subshell,
-  TooComplex,
-  unknown,
-  type Value,
-} from "./model.js";
-import { PRINTERS } from "./printers.js";
+import { OUTPUT_DEVICE, PRINTERS } from "./printers.js";
+import { type Scope, type Shell, subshell } from "./program.js";
 import { SEARCHERS } from "./searchers.js";
 import { STORE_CLIENTS } from "./store-clients.js";
+import { concat, leaksOf, MAX_CHARACTERS, NOTHING, plain, TooComplex, unknown, type Value } from "./value.js";
 import { otherProgram, WRAPPERS } from "./wrappers.js";
 
 const PROGRAMS = new Map([
@@ -59,7 +48,9 @@ export class DryShell implements Shell {
     const own = scope.variables[name];
     if (own !== undefined) return own ?? undefined;
     const inherited = scope.cleared ? undefined : inheritedVariable(name, this.env);
-    const leaks = (scope.sourced ?? []).filter((leak) => (leak.file ? sets(leak.file, name) : !inherited));
+    const leaks = (scope.sourced ?? []).filter((leak) =>
+      leak.file ? dotenvSets(leak.file, name) : !inherited,
+    );
     return leaks.length > 0 ? unknown(leaks) : inherited;
   }
 
@@ -94,7 +85,7 @@ export class DryShell implements Shell {
         checkNesting(node);
         return this.nested(() => this.children(node, scope, stdin));
       case "Command":
-        return this.simple(node, scope, stdin);
+        return this.simpleCommand(node, scope, stdin);
       case "Pipeline":
         return node.commands.reduce(
           (input, command) => this.run(command, node.commands.length > 1 ? subshell(scope) : scope, input),
@@ -106,14 +97,14 @@ export class DryShell implements Shell {
         return this.run(node.body, subshell(scope), stdin);
       case "For": {
         const words = (node.wordlist ?? []).flatMap((word) => this.#expand.fields(word, scope));
-        // One turn stands for all, so it takes the worst word.
-        const worst = words.find((word) => word.leaks.length + this.files.named(word, scope.cwd).length > 0);
-        scope.variables[node.name.value] = worst ?? (words.length === 1 ? words[0] : unknown());
+        // The body is walked once, so the variable gets a word that leads to a secret, if any does.
+        const leaking = words.find((word) => this.files.leaksWhenRead(word, scope.cwd).length > 0);
+        scope.variables[node.name.value] = leaking ?? (words.length === 1 ? words[0] : unknown());
         return this.run(node.body, scope, stdin);
       }
       case "CommandExpansion":
       case "ArithmeticCommandExpansion":
-        // Within a test or a case word, where the output is used up.
+        // Within a test or a case word, where the output is not printed.
         if (node.script) this.run(node.script, subshell(scope), NOTHING);
         return NOTHING;
       default:
@@ -127,7 +118,7 @@ export class DryShell implements Shell {
     return concat(outputs);
   }
 
-  private simple(node: Command, scope: Scope, stdin: Value): Value {
+  private simpleCommand(node: Command, scope: Scope, stdin: Value): Value {
     const words = [...(node.name ? [node.name] : []), ...node.args].flatMap((arg) =>
       arg.type === "Word" ? this.#expand.fields(arg, scope) : [this.assignment(arg, scope)],
     );
@@ -165,7 +156,7 @@ export class DryShell implements Shell {
       const { operator, descriptor } = redirect;
       const target = redirect.target ? this.#expand.word(redirect.target, scope) : NOTHING;
       if (operator === "<<<") input = target;
-      else if (operator === "<") input = unknown([...target.leaks, ...this.files.named(target, scope.cwd)]);
+      else if (operator === "<") input = unknown(this.files.leaksWhenRead(target, scope.cwd));
       else if (operator.startsWith("<")) continue;
       else if (!descriptor || (descriptor.type === "FileDescriptor" && descriptor.value === 1))
         destination =
@@ -173,7 +164,7 @@ export class DryShell implements Shell {
     }
     const output = work(input);
     if (!destination) return output;
-    if (/^\/dev\/(std|tty|fd\/)/.test(destination.text)) this.print(output.leaks);
+    if (OUTPUT_DEVICE.test(destination.text)) this.print(output.leaks);
     else if (destination.text !== "/dev/null") this.files.add(destination, scope.cwd, output.leaks[0]);
     return NOTHING;
   }

@@ -1,20 +1,14 @@
 // Programs that start another.
-import { assignLeading, load, TOKEN_VARIABLES, UNKNOWN_VARIABLE, withoutEnvironment } from "./environment.js";
 import {
-  concat,
-  type Invocation,
-  leaksOf,
-  NOTHING,
-  plain,
-  type Program,
-  programs,
-  type Scope,
-  subshell,
-  unknown,
-  UNKNOWN,
-  type Value,
-} from "./model.js";
-import { readOptions } from "./options.js";
+  assignLeading,
+  markSourced,
+  TOKEN_VARIABLES,
+  UNKNOWN_VARIABLE,
+  withoutEnvironment,
+} from "./environment.js";
+import { readLeadingOptions, readOptions } from "./options.js";
+import { type Invocation, type Program, programTable, type Scope, subshell } from "./program.js";
+import { concat, leaksOf, NOTHING, plain, unknown, UNKNOWN, type Value } from "./value.js";
 
 const STORE_READ = /(^|\/)(bao|vault) (kv get|read) .*\//;
 
@@ -32,10 +26,10 @@ export const otherProgram: Program = ({ args, shell, scope, stdin }) => {
 /** Starts the command that follows its options and `skip` operands of its own. */
 function wrapper(takeValues = "", skip = 0): Program {
   return ({ args, shell, scope, stdin }) =>
-    shell.command(readOptions(args, takeValues, { wrapper: true }).operands.slice(skip), scope, stdin);
+    shell.command(readLeadingOptions(args, takeValues).operands.slice(skip), scope, stdin);
 }
 
-function afterDashes(call: Invocation): Value | undefined {
+function runAfterDashes(call: Invocation): Value | undefined {
   const dashes = call.args.findIndex(({ text }) => text === "--");
   return dashes === -1 ? undefined : wrapper()({ ...call, args: call.args.slice(dashes) });
 }
@@ -43,21 +37,18 @@ function afterDashes(call: Invocation): Value | undefined {
 function runText({ shell, stdin }: Invocation, words: readonly Value[], scope: Scope): Value {
   const { text, leaks } = concat(words, " ");
   // The script is parsed anew, which loses track of where in it the secret is.
-  load(scope, leaks);
-  return shell.script(
-    text.replaceAll(UNKNOWN, () => `\${${UNKNOWN_VARIABLE}}`),
-    scope,
-    stdin,
-  );
+  markSourced(scope, leaks);
+  const source = text.replaceAll(UNKNOWN, () => `\${${UNKNOWN_VARIABLE}}`);
+  return shell.script(source, scope, stdin);
 }
 
 /** Another machine or container, whose variables and files are not these. */
-function elsewhere(scope: Scope): Scope {
+function remoteScope(scope: Scope): Scope {
   return { ...withoutEnvironment(scope), anonymous: false, cwd: "/elsewhere" };
 }
 
 const posixShell: Program = (call) => {
-  const { operands, has } = readOptions(call.args, "o O rcfile", { wrapper: true });
+  const { operands, has } = readLeadingOptions(call.args, "o O rcfile");
   const scope = { ...subshell(call.scope), tracing: has("x") };
   const [script, ...parameters] = operands;
   if (has("n")) return NOTHING;
@@ -74,15 +65,9 @@ const warden: Program = ({ args, shell, scope, stdin }) => {
   const start = args.findIndex(({ text }) => text === "--exec" || text === "--from-exec");
   const own = readOptions(start === -1 ? args : args.slice(0, start), "out field format catalog ttl");
   const [action, lane] = own.operands.map(({ text }) => text);
-  for (const file of own.values("out")) {
-    const what = `${file.text}, which would hold a secret`;
-    shell.files.add(file, scope.cwd, {
-      rule: "secret-file",
-      what,
-      lane: action === "access" ? lane : undefined,
-      planned: true,
-    });
-  }
+  const leak = { rule: "secret-file", lane: action === "access" ? lane : undefined, planned: true } as const;
+  for (const file of own.values("out"))
+    shell.files.add(file, scope.cwd, { ...leak, what: `${file.text}, which would hold a secret` });
   if (start === -1) return unknown();
   const child = subshell(scope);
   if (!args.some(({ text }) => text === "--keep-token"))
@@ -93,13 +78,13 @@ const warden: Program = ({ args, shell, scope, stdin }) => {
 };
 
 const packageRunner: Program = (call) => {
-  const { operands, values } = readOptions(call.args, "p package c call", { wrapper: true });
+  const { operands, values } = readLeadingOptions(call.args, "p package c call");
   const [name, ...args] = operands;
   if (!name) return runText(call, values("c call"), subshell(call.scope));
   return call.shell.command([plain(name.text.replace(/(?<=.)@.*/, "")), ...args], call.scope, call.stdin);
 };
 
-export const WRAPPERS = programs({
+export const WRAPPERS = programTable({
   "sh bash zsh dash ksh ash fish": posixShell,
   "warden warden-cli warden.js": warden,
   "npx bunx pnpx": packageRunner,
@@ -120,14 +105,14 @@ export const WRAPPERS = programs({
     /^(run|exec)$/.test(call.args[0]?.text ?? "")
       ? wrapper()({ ...call, args: call.args.slice(1) })
       : otherProgram(call),
-  "mise op doppler infisical aws-vault varlock": (call) => afterDashes(call) ?? otherProgram(call),
+  "mise op doppler infisical aws-vault varlock": (call) => runAfterDashes(call) ?? otherProgram(call),
   "dotenv dotenvx"(call) {
     const end = call.args.findIndex(({ text }) => text === "--");
     const named = readOptions(call.args.slice(0, end), "e f env-file").values("e f env-file");
     const scope = subshell(call.scope);
     for (const file of named.length > 0 ? named : [plain(".env")])
-      load(scope, call.shell.files.named(file, scope.cwd));
-    return afterDashes({ ...call, scope }) ?? otherProgram(call);
+      markSourced(scope, call.shell.files.leaksIn(file, scope.cwd));
+    return runAfterDashes({ ...call, scope }) ?? otherProgram(call);
   },
   exec: (call) =>
     wrapper("a")(call.args[0]?.text === "-c" ? { ...call, scope: withoutEnvironment(call.scope) } : call),
@@ -138,17 +123,16 @@ export const WRAPPERS = programs({
     // BSD's takes the command after its file.
     return runText(call, has("c command") ? values("c command") : operands.slice(1), subshell(call.scope));
   },
-  watch: (call) =>
-    runText(call, readOptions(call.args, "n interval", { wrapper: true }).operands, subshell(call.scope)),
+  watch: (call) => runText(call, readLeadingOptions(call.args, "n interval").operands, subshell(call.scope)),
   "sudo doas"({ args, shell, scope, stdin }) {
-    const { operands, has } = readOptions(args, "u g h p C D R T user group", { wrapper: true });
+    const { operands, has } = readLeadingOptions(args, "u g h p C D R T user group");
     const inner = has("E preserve-env") ? subshell(scope) : withoutEnvironment(scope);
     return shell.command(assignLeading(inner, operands), inner, stdin);
   },
   su: (call) =>
     runText(call, readOptions(call.args, "c command").values("c command"), withoutEnvironment(call.scope)),
   xargs({ args, shell, scope, stdin }) {
-    const { operands, values } = readOptions(args, "I n P L d s E a", { wrapper: true });
+    const { operands, values } = readLeadingOptions(args, "I n P L d s E a");
     const words = (stdin.text.match(/\S+/g) ?? []).map((text) => ({ ...stdin, text }));
     const items = words.length > 0 ? words : [unknown(stdin.leaks)];
     const [mark] = values("I");
@@ -163,13 +147,13 @@ export const WRAPPERS = programs({
     return shell.command(filled, scope, NOTHING);
   },
   ssh(call) {
-    const { operands } = readOptions(call.args, "i p o l F J L R D E b c S W", { wrapper: true });
-    return runText(call, operands.length > 1 ? operands.slice(1) : [plain("sh")], elsewhere(call.scope));
+    const { operands } = readLeadingOptions(call.args, "i p o l F J L R D E b c S W");
+    return runText(call, operands.length > 1 ? operands.slice(1) : [plain("sh")], remoteScope(call.scope));
   },
   "docker podman kubectl oc"(call) {
     const at = call.args.findIndex(({ text }) => text === "exec");
     if (at === -1) return otherProgram(call);
-    const inside = { ...call, args: call.args.slice(at + 1), scope: elsewhere(call.scope) };
-    return afterDashes(inside) ?? wrapper("e env u user w workdir env-file", 1)(inside);
+    const inside = { ...call, args: call.args.slice(at + 1), scope: remoteScope(call.scope) };
+    return runAfterDashes(inside) ?? wrapper("e env u user w workdir env-file", 1)(inside);
   },
 });

@@ -3,7 +3,8 @@ import { isDeepStrictEqual } from "node:util";
 import type { Harness } from "../harness.js";
 import type { JsonFile, JsonPath } from "./json-file.js";
 
-export type State = "current" | "missing" | "old" | "altered";
+/** How a part of the set-up was found. */
+export type PartState = "current" | "missing" | "old" | "altered";
 
 const listAt = (json: JsonFile, path: JsonPath): unknown[] => {
   const list = json.get(path);
@@ -34,7 +35,7 @@ export function removeHook(json: JsonFile, harness: Harness): void {
 }
 
 /** Returns the state that it was in. */
-export function installHook(json: JsonFile, harness: Harness, command: string): State {
+export function installHook(json: JsonFile, harness: Harness, command: string): PartState {
   const { events, header = {} } = harness;
   const entry = harness.hookEntry(command);
   const handlers = ownHandlers(json, harness).length;

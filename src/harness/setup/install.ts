@@ -3,25 +3,25 @@ import { basename, join } from "node:path";
 import { WardenError } from "../../model/errors.js";
 import { filesIn, realPath } from "../../os/paths.js";
 import { addBlock, CURRENT, findBlock, mentionsBlock, upgradeBlock } from "../block/block.js";
-import type { Harness, Layout } from "../harness.js";
+import type { Harness, HarnessFiles } from "../harness.js";
 import { HARNESSES } from "../harnesses/index.js";
 import type { Launcher } from "./hook-command.js";
-import { hasHook, installHook, type State } from "./hook-entry.js";
+import { hasHook, installHook, type PartState } from "./hook-entry.js";
 import { JsonFile } from "./json-file.js";
 import type { PendingFiles } from "./pending-files.js";
-import type { Site } from "./place.js";
-import { dotenvFormat, tomlFormat, VARIABLE, type VariableFormat } from "./variable.js";
+import type { EditableSite } from "./site.js";
+import { formatOf, VARIABLE } from "./variable.js";
 
 /** One part of a harness's set-up, and the state that it was found in. */
 export interface SetupStep {
   harness: string;
   part: "instructions" | "hook" | "variable";
   file: string;
-  state: State;
+  state: PartState;
 }
 
 /** A file that set-up made for one harness is no sign of another. */
-export function detectHarnesses(site: Site): Harness[] {
+export function detectHarnesses(site: EditableSite): Harness[] {
   const isOurs = (file: string): boolean =>
     /^<!-- warden:begin [^\n]* original=absent -->[^]*<!-- warden:end -->\s*$/.test(site.text(file) ?? "");
   return HARNESSES.filter((harness) =>
@@ -29,7 +29,7 @@ export function detectHarnesses(site: Site): Harness[] {
   );
 }
 
-export function instructionFile({ instructions }: Layout, site: Site): string | undefined {
+export function instructionFile({ instructions }: HarnessFiles, site: EditableSite): string | undefined {
   return (
     instructions.find((file) => mentionsBlock(site.text(file))) ??
     instructions.find((file) => site.text(file) !== undefined) ??
@@ -37,31 +37,35 @@ export function instructionFile({ instructions }: Layout, site: Site): string | 
   );
 }
 
-export function formatOf(variableFile: string): VariableFormat {
-  return variableFile.endsWith(".toml") ? tomlFormat : dotenvFormat;
-}
-
 /** A block that several harnesses share is reported for each as the first one found it. */
-export function installAll(harnesses: readonly Harness[], site: Site, launcher: Launcher): SetupStep[] {
-  const steps = harnesses.flatMap((harness) => install(harness, site, launcher.command(harness)));
-  return steps.map((step) => {
-    const first = steps.find(
-      ({ part, file }) => part === step.part && realPath(file) === realPath(step.file),
-    );
-    return { ...step, state: (first ?? step).state };
-  });
+export function installAll(
+  harnesses: readonly Harness[],
+  site: EditableSite,
+  launcher: Launcher,
+): SetupStep[] {
+  const firstStates = new Map<string, PartState>();
+  return harnesses
+    .flatMap((harness) => installHarness(harness, site, launcher.command(harness)))
+    .map((step) => {
+      const key = `${step.part} ${realPath(step.file)}`;
+      const state = firstStates.get(key) ?? step.state;
+      firstStates.set(key, state);
+      return { ...step, state };
+    });
 }
 
 /** Plans one harness's set-up in the site's changes. */
-export function install(harness: Harness, site: Site, hookCommand: string): SetupStep[] {
+export function installHarness(harness: Harness, site: EditableSite, hookCommand: string): SetupStep[] {
   const { name, header = {} } = harness;
   const { changes } = site;
   const layout = harness.layout(site);
   const { hookFile, variableFile } = layout;
   const steps: SetupStep[] = [];
+  const record = (part: SetupStep["part"], file: string, state: PartState): void =>
+    void steps.push({ harness: name, part, file, state });
+
   const target = instructionFile(layout, site);
-  if (target !== undefined)
-    steps.push({ harness: name, part: "instructions", file: target, state: installBlock(site, target) });
+  if (target !== undefined) record("instructions", target, installBlock(site, target));
 
   const settings = new JsonFile(changes, hookFile);
   if (!hasHook(settings, harness)) {
@@ -69,23 +73,14 @@ export function install(harness: Harness, site: Site, hookCommand: string): Setu
     for (const path of [["env", VARIABLE], ...Object.keys(header).map((key) => [key])])
       if (settings.get(path) !== undefined) changes.preexisting.note(hookFile, path.join("."));
   }
-  steps.push({
-    harness: name,
-    part: "hook",
-    file: hookFile,
-    state: installHook(settings, harness, hookCommand),
-  });
+  record("hook", hookFile, installHook(settings, harness, hookCommand));
 
-  if (variableFile === undefined) return steps;
-  const added =
-    variableFile === hookFile ? addToSettings(settings, name) : addToFile(changes, variableFile, name);
-  return [
-    ...steps,
-    { harness: name, part: "variable", file: variableFile, state: added ? "missing" : "current" },
-  ];
+  if (variableFile === hookFile) record("variable", hookFile, addVariableToJson(settings, name));
+  else if (variableFile) record("variable", variableFile, addVariableToFile(changes, variableFile, name));
+  return steps;
 }
 
-function installBlock(site: Site, file: string): State {
+function installBlock(site: EditableSite, file: string): PartState {
   const text = site.changes.read(file, "latin1");
   if (text === undefined) checkHidesNothing(site, file);
   const block = findBlock(text ?? "", file);
@@ -95,27 +90,25 @@ function installBlock(site: Site, file: string): State {
 }
 
 /** OpenCode reads CLAUDE.md only where there is no AGENTS.md. */
-function checkHidesNothing({ root, user }: Site, file: string): void {
-  const usesOpenCode = filesIn(root, ".opencode", "opencode.json", "opencode.jsonc").some((sign) =>
-    existsSync(sign),
-  );
+function checkHidesNothing({ root, user }: EditableSite, file: string): void {
+  const usesOpenCode = filesIn(root, ".opencode", "opencode.json", "opencode.jsonc").some(existsSync);
   if (user || !usesOpenCode || basename(file) !== "AGENTS.md" || !existsSync(join(root, "CLAUDE.md"))) return;
   const hint = "make them one file with `ln -s CLAUDE.md AGENTS.md`, and run this again";
   throw new WardenError("guard", `a new ${file} would hide CLAUDE.md from OpenCode`, hint);
 }
 
-function addToSettings(settings: JsonFile, id: string): boolean {
-  const isMissing = settings.get(["env", VARIABLE]) === undefined;
-  if (isMissing) settings.add(["env", VARIABLE], id);
-  return isMissing;
+function addVariableToJson(settings: JsonFile, id: string): PartState {
+  if (settings.get(["env", VARIABLE]) !== undefined) return "current";
+  settings.add(["env", VARIABLE], id);
+  return "missing";
 }
 
-function addToFile(changes: PendingFiles, file: string, id: string): boolean {
+function addVariableToFile(changes: PendingFiles, file: string, id: string): PartState {
   const text = changes.read(file, "utf8");
   const result = formatOf(file).add(text ?? "", id, file);
-  if (result === text) return false;
+  if (result === text) return "current";
   changes.preexisting.forget(file);
   if (text === "") changes.preexisting.note(file, "file");
   changes.write(file, result, "utf8");
-  return true;
+  return "missing";
 }

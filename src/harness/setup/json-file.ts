@@ -77,16 +77,14 @@ export class JsonFile {
     const eol = lineEnd(text);
     const unit = /^[ \t]+(?=")/m.exec(text)?.[0] ?? "  ";
     const outer = /^[ \t]*/.exec(text.slice(text.lastIndexOf("\n", parent.offset) + 1))?.[0] ?? "";
-    const spread = `\n${label}${JSON.stringify(value, null, unit)}`.replaceAll("\n", eol + outer + unit);
+    const onOwnLines = `\n${label}${JSON.stringify(value, null, unit)}`.replaceAll("\n", eol + outer + unit);
     const closesOnOwnLine = text.slice(at, endOf(parent)).includes("\n");
-    if (isEmpty) this.splice([at, endOf(parent) - 1, spread + eol + outer]);
-    else {
-      const entry = closesOnOwnLine ? spread : ` ${label}${JSON.stringify(value)}`;
-      if (!last) this.splice([at, at, entry]);
-      else if (this.commaAfter(last) !== undefined) this.splice([at, at, `${entry},`]);
-      // The comma goes before any comment on the last entry, and the new entry after it.
-      else this.splice([at, at, entry], [endOf(last), endOf(last), ","]);
-    }
+    const entry = closesOnOwnLine ? onOwnLines : ` ${label}${JSON.stringify(value)}`;
+    if (isEmpty) this.splice([at, endOf(parent) - 1, onOwnLines + eol + outer]);
+    else if (!last) this.splice([at, at, entry]);
+    else if (this.commaAfter(last) !== undefined) this.splice([at, at, `${entry},`]);
+    // The comma goes before any comment on the last entry, and the new entry after it.
+    else this.splice([at, at, entry], [endOf(last), endOf(last), ","]);
   }
 
   private cut(member: Node): void {
@@ -98,7 +96,7 @@ export class JsonFile {
     const endsLine = /^,?\s*?(\n|\/\/)/.test(text.slice(endOf(member), endOf(member) + 200));
     const space = text.slice(text.slice(0, member.offset).trimEnd().length, member.offset);
     const start = member.offset - (endsLine || !space.includes("\n") ? space.length : 0);
-    const entry: Edit = [start, endOf(member), ""];
+    const entry: TextEdit = [start, endOf(member), ""];
     if (own !== undefined) this.splice([own, own + 1, ""], entry);
     else if (earlier !== undefined) this.splice(entry, [earlier, earlier + 1, ""]);
     else this.splice(entry);
@@ -117,17 +115,15 @@ export class JsonFile {
 
   private node(path: JsonPath): Node | undefined {
     return path.reduce((node, key) => {
-      if (
-        node?.type === "object" &&
-        (node.children ?? []).filter(({ children }) => children?.[0]?.value === key).length > 1
-      )
+      const properties = node?.type === "object" ? (node.children ?? []) : [];
+      if (properties.filter(({ children }) => children?.[0]?.value === key).length > 1)
         throw new WardenError("guard", `${this.file} has the key "${key}" twice`, "merge the two");
       return node && findNodeAtLocation(node, [key]);
     }, this.#root);
   }
 
-  /** Takes the later edit first. */
-  private splice(...edits: Edit[]): void {
+  /** Give the edit that is later in the text first. */
+  private splice(...edits: TextEdit[]): void {
     this.save(
       edits.reduce((text, [from, to, put]) => text.slice(0, from) + put + text.slice(to), this.#text ?? ""),
     );
@@ -144,7 +140,7 @@ export class JsonFile {
   }
 }
 
-type Edit = [from: number, to: number, put: string];
+type TextEdit = [from: number, to: number, put: string];
 
 function parseJson(text: string, file: string): Node | undefined {
   const errors: ParseError[] = [];

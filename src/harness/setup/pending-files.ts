@@ -20,23 +20,23 @@ const MAX_FILE_BYTES = 8 * 1024 * 1024;
 
 type Encoding = "utf8" | "latin1";
 
-interface Entry {
+interface PendingFile {
   before: Buffer | undefined;
   after: Buffer | undefined;
   mode: number | undefined;
 }
 
-function same(a: Buffer | undefined, b: Buffer | undefined): boolean {
+function sameBytes(a: Buffer | undefined, b: Buffer | undefined): boolean {
   return a && b ? a.equals(b) : a === b;
 }
 
 /** Changes to files, held back until all are known to be safe. Links to one file share an entry. */
 export class PendingFiles {
-  readonly #entries = new Map<string, Entry>();
+  readonly #entries = new Map<string, PendingFile>();
 
   constructor(
     private readonly root: string,
-    /** The user's own files are private, and may link anywhere. A project's arrive with a clone. */
+    /** The user's own files are private, and may link anywhere. A project's come from a clone, so may not. */
     private readonly user: boolean,
     readonly preexisting: PreexistingEntries,
   ) {}
@@ -61,7 +61,7 @@ export class PendingFiles {
   write(file: string, text: string | undefined, encoding: Encoding): void {
     const entry = this.entry(file);
     entry.after = text === undefined ? undefined : Buffer.from(text, encoding);
-    if (same(entry.before, entry.after)) return;
+    if (sameBytes(entry.before, entry.after)) return;
     const real = realPath(file);
     if (!this.user && !isInside(this.root, real)) {
       const hint = "make it a file of this project, or run `warden setup` in the project that it belongs to";
@@ -75,22 +75,22 @@ export class PendingFiles {
 
   /** Writes every change, or none. */
   commit(): void {
-    const changed = [...this.#entries].filter(([, { before, after }]) => !same(before, after));
+    const changed = [...this.#entries].filter(([, { before, after }]) => !sameBytes(before, after));
     const done: typeof changed = [];
     try {
       for (const [file, entry] of changed) {
         done.push([file, entry]);
-        this.store(file, entry.after, entry.mode);
+        this.writeToDisk(file, entry.after, entry.mode);
       }
     } catch (error) {
       for (const [file, { before, mode }] of done.reverse())
-        if (!same(readIfPresent(file), before)) this.store(file, before, mode);
+        if (!sameBytes(readIfPresent(file), before)) this.writeToDisk(file, before, mode);
       throw error;
     }
     this.preexisting.save();
   }
 
-  private store(file: string, content: Buffer | undefined, mode: number | undefined): void {
+  private writeToDisk(file: string, content: Buffer | undefined, mode: number | undefined): void {
     const folders = upward(dirname(file)).filter((folder) => isInside(this.root, folder));
     const isEmpty = (folder: string): boolean => existsSync(folder) && readdirSync(folder).length === 0;
     if (!content) {
@@ -108,7 +108,7 @@ export class PendingFiles {
     if (mode !== undefined) chmodSync(file, mode);
   }
 
-  private entry(file: string): Entry {
+  private entry(file: string): PendingFile {
     const real = realPath(file);
     const known = this.#entries.get(real);
     if (known) return known;

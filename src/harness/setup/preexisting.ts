@@ -8,30 +8,30 @@ import type { Folders } from "../../os/folders.js";
  */
 export class PreexistingEntries {
   readonly #file: string;
-  readonly #found: Map<string, string>;
+  readonly #entries: Map<string, string>;
   #changed = false;
 
   constructor(folders: Folders) {
     this.#file = join(folders.state, "setup.json");
-    this.#found = new Map(readEntries(this.#file));
+    this.#entries = new Map(readEntries(this.#file));
   }
 
   /** `text` is only ever brackets and white space. */
   note(path: string, part: string, text = ""): void {
-    this.#found.set(`${path}#${part}`, text);
+    this.#entries.set(`${path}#${part}`, text);
     this.#changed = true;
   }
 
   /** The noted text, which is then forgotten. */
   take(path: string, part: string): string | undefined {
-    const text = this.#found.get(`${path}#${part}`);
-    if (this.#found.delete(`${path}#${part}`)) this.#changed = true;
+    const text = this.#entries.get(`${path}#${part}`);
+    if (this.#entries.delete(`${path}#${part}`)) this.#changed = true;
     return text;
   }
 
   /** Drops what an earlier set-up noted about a file. */
   forget(path: string): void {
-    for (const key of this.#found.keys())
+    for (const key of this.#entries.keys())
       if (key.startsWith(`${path}#`)) this.take(path, key.slice(path.length + 1));
   }
 
@@ -39,7 +39,7 @@ export class PreexistingEntries {
     if (!this.#changed) return;
     try {
       makeFolder(dirname(this.#file));
-      writeAtomically(this.#file, JSON.stringify({ v: 1, found: Object.fromEntries(this.#found) }));
+      writeAtomically(this.#file, JSON.stringify({ v: 1, found: Object.fromEntries(this.#entries) }));
     } catch {
       // A read-only home must not stop the set-up of a project.
     }

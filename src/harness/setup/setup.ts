@@ -1,15 +1,16 @@
 // `warden setup`, from what was asked to what was found and done.
 import { join } from "node:path";
 import { loadCatalog, type Surroundings } from "../../catalog/load.js";
+import type { Catalog } from "../../model/catalog.js";
 import { hasCode, WardenError } from "../../model/errors.js";
 import { realPath } from "../../os/paths.js";
+import { agentTokenCommand, storeProgram } from "../../stores/openbao/names.js";
 import type { Harness } from "../harness.js";
 import { findHarness, HARNESS_NAMES, HARNESSES } from "../harnesses/index.js";
-import { type Advice, switchedOff, tokenAdvice } from "./advice.js";
 import { findLauncher } from "./hook-command.js";
-import type { State } from "./hook-entry.js";
+import type { PartState } from "./hook-entry.js";
 import { detectHarnesses, installAll, type SetupStep } from "./install.js";
-import { openSite, type Site } from "./place.js";
+import { openSite, type EditableSite } from "./site.js";
 import { uninstall } from "./uninstall.js";
 
 export interface SetupRequest {
@@ -21,7 +22,12 @@ export interface SetupRequest {
   dryRun?: boolean;
 }
 
-export interface SetupReport {
+interface Advice {
+  message: string;
+  commands: string[];
+}
+
+interface SetupReport {
   steps: { harness: string; part: string; file: string; result: string }[];
   advice: Advice[];
   /** For `check`: something is missing, old, altered or switched off. */
@@ -37,7 +43,7 @@ export async function setup(surroundings: SetupSurroundings, request: SetupReque
   const chosen = named && HARNESSES.filter((harness) => named.includes(harness));
   try {
     if (request.remove) return remove(site, chosen ?? HARNESSES, request);
-    return await add(surroundings, site, chosen ?? detectHarnesses(site), request);
+    return await addOrCheck(surroundings, site, chosen ?? detectHarnesses(site), request);
   } catch (error) {
     if (!hasCode(error, "guard")) throw error;
     if (request.check) throw new WardenError("finding", error.message, error.hint);
@@ -45,9 +51,9 @@ export async function setup(surroundings: SetupSurroundings, request: SetupReque
   }
 }
 
-async function add(
+async function addOrCheck(
   surroundings: SetupSurroundings,
-  site: Site,
+  site: EditableSite,
   harnesses: Harness[],
   { check, dryRun }: SetupRequest,
 ): Promise<SetupReport> {
@@ -57,46 +63,59 @@ async function add(
   }
   const launcher = findLauncher(site, surroundings.node, realPath(join(__dirname, "../bin/warden.js")));
   const steps = installAll(harnesses, site, launcher);
-  const notes = harnesses.flatMap((harness) => switchedOff(harness, site));
+  const notes = harnesses.flatMap((harness) => switchedOffNote(harness, site));
   if (check) {
     if (steps.some(({ state }) => state !== "current"))
       notes.push("run `warden setup` with the same options to put this right");
     return { ...report(steps, (state) => state, notes), hasFinding: notes.length > 0 };
   }
   if (!dryRun) site.changes.commit();
-  notes.push(
-    ...harnesses.flatMap((harness) => harness.layout(site).notes.map((note) => `${harness.title}: ${note}`)),
-  );
+  for (const harness of harnesses)
+    notes.push(...harness.layout(site).notes.map((note) => `${harness.title}: ${note}`));
   if (dryRun)
     notes.push(...harnesses.map((harness) => `${harness.title} would run: ${launcher.command(harness)}`));
   if (launcher.note) notes.push(launcher.note);
   const catalog = await loadCatalog(surroundings, surroundings.cwd).catch((error: unknown) => {
     if (!hasCode(error, "catalog")) throw error;
-    if (!site.user)
-      notes.push(
-        `the hook denies every read from the store until there is a valid catalog: ${error.message}`,
-      );
+    const consequence = "the hook denies every read from the store until there is a valid catalog";
+    if (!site.user) notes.push(`${consequence}: ${error.message}`);
   });
   const done = { missing: "added", old: "upgraded", altered: "replaced" };
-  const result = report(
-    steps,
-    (state) => (state === "current" ? "unchanged" : `${dryRun ? "would be " : ""}${done[state]}`),
-    notes,
-  );
+  const resultOf = (state: PartState): string =>
+    state === "current" ? "unchanged" : `${dryRun ? "would be " : ""}${done[state]}`;
+  const result = report(steps, resultOf, notes);
   if (catalog?.store === "openbao") result.advice.push(tokenAdvice(harnesses, catalog, site));
   return result;
 }
 
-function remove(site: Site, harnesses: readonly Harness[], { dryRun }: SetupRequest): SetupReport {
+function remove(site: EditableSite, harnesses: readonly Harness[], { dryRun }: SetupRequest): SetupReport {
   const steps = uninstall(harnesses, site);
   if (!dryRun) site.changes.commit();
   const notes = steps.length === 0 ? [`nothing to remove in ${site.root}`] : [];
   return report(steps, () => (dryRun ? "would be removed" : "removed"), notes);
 }
 
-function report(steps: SetupStep[], resultOf: (state: State) => string, notes: string[]): SetupReport {
+function report(steps: SetupStep[], resultOf: (state: PartState) => string, notes: string[]): SetupReport {
   return {
     steps: steps.map(({ state, ...step }) => ({ ...step, result: resultOf(state) })),
     advice: notes.map((message) => ({ message, commands: [] })),
   };
+}
+
+/** Says so when the hook's file has a setting that stops every hook from running. */
+function switchedOffNote(harness: Harness, site: EditableSite): string[] {
+  const [{ title, offSwitch }, { hookFile }] = [harness, harness.layout(site)];
+  if (!offSwitch || site.setting(hookFile, ...offSwitch[0]) !== offSwitch[1]) return [];
+  return [`${title}: ${offSwitch[0].join(".")} in ${hookFile} switches the hook off`];
+}
+
+function tokenAdvice(harnesses: readonly Harness[], catalog: Catalog, { env, root }: EditableSite): Advice {
+  const cli = storeProgram(env, root);
+  // With `BAO_TOKEN=$(...) claude`, a failure would start the harness with the person's token file.
+  const start = ({ program }: Harness): string =>
+    `(token=$(${agentTokenCommand(catalog, undefined, cli)}) && BAO_TOKEN=$token VAULT_TOKEN=$token ${program})`;
+  const message =
+    "an agent inherits your token, which switches the store's boundary off. " +
+    "After `warden policy apply`, start the harness with a bounded token:";
+  return { message, commands: harnesses.map(start) };
 }

@@ -3,15 +3,15 @@ import { findBlock, mentionsBlock, removeBlock } from "../block/block.js";
 import type { Harness } from "../harness.js";
 import { HARNESSES } from "../harnesses/index.js";
 import { hasHook, removeHook } from "./hook-entry.js";
-import { formatOf, instructionFile, type SetupStep } from "./install.js";
+import { instructionFile, type SetupStep } from "./install.js";
 import { JsonFile } from "./json-file.js";
-import type { Site } from "./place.js";
-import { VARIABLE } from "./variable.js";
+import type { EditableSite } from "./site.js";
+import { formatOf, VARIABLE } from "./variable.js";
 
 /** Plans the removal of these harnesses' set-up in the site's changes. Returns the parts that were there. */
-export function uninstall(harnesses: readonly Harness[], site: Site): SetupStep[] {
+export function uninstall(harnesses: readonly Harness[], site: EditableSite): SetupStep[] {
   const { changes } = site;
-  const stillRead = HARNESSES.filter((other) => !harnesses.includes(other) && hookedSettings(other, site))
+  const stillRead = HARNESSES.filter((other) => !harnesses.includes(other) && settingsWithHook(other, site))
     .flatMap((other) => instructionFile(other.layout(site), site) ?? [])
     .map(realPath);
   // Removing one file changes which others a harness reads, so look first.
@@ -28,18 +28,15 @@ export function uninstall(harnesses: readonly Harness[], site: Site): SetupStep[
       removed("instructions", file);
     }
 
-    const settings = hookedSettings(harness, site);
+    const settings = settingsWithHook(harness, site);
     if (settings) {
       const isOurs = (...path: string[]): boolean =>
         changes.preexisting.take(hookFile, path.join(".")) === undefined;
       removeHook(settings, harness);
       removed("hook", hookFile);
-      if (
-        variableFile === hookFile &&
-        isOurs("env", VARIABLE) &&
-        settings.get(["env", VARIABLE]) === harness.name
-      ) {
-        settings.remove(["env", VARIABLE]);
+      const variable = ["env", VARIABLE];
+      if (variableFile === hookFile && isOurs(...variable) && settings.get(variable) === harness.name) {
+        settings.remove(variable);
         removed("variable", hookFile);
       }
       for (const key of Object.keys(harness.header ?? {}))
@@ -57,7 +54,7 @@ export function uninstall(harnesses: readonly Harness[], site: Site): SetupStep[
 }
 
 /** A broken file that never had the hook is no obstacle. */
-function hookedSettings(harness: Harness, site: Site): JsonFile | undefined {
+function settingsWithHook(harness: Harness, site: EditableSite): JsonFile | undefined {
   const { hookFile } = harness.layout(site);
   if (!site.text(hookFile)?.includes(` hook ${harness.name}`)) return undefined;
   const settings = new JsonFile(site.changes, hookFile);

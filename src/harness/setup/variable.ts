@@ -7,13 +7,17 @@ import { insertLine, removeLine } from "../lines.js";
 export const VARIABLE = "WARDEN_AGENT_ID";
 const MARK = "# added by warden setup";
 
-export interface VariableFormat {
+interface VariableFormat {
   /** The same text when the variable is set already. */
   add(text: string, id: string, file: string): string;
   remove(text: string, id: string, file: string): string;
 }
 
-export const dotenvFormat: VariableFormat = {
+export function formatOf(variableFile: string): VariableFormat {
+  return variableFile.endsWith(".toml") ? tomlFormat : dotenvFormat;
+}
+
+const dotenvFormat: VariableFormat = {
   add: (text, id) =>
     new RegExp(`^\\s*(export\\s+)?${VARIABLE}\\s*=`, "m").test(text)
       ? text
@@ -38,7 +42,7 @@ export function parseToml(text: string, file: string): CodexConfig {
 }
 
 /** Each way in which the setting could be added, since TOML has several ways to write one table. */
-function additions(text: string, pair: string): string[] {
+function candidateEdits(text: string, pair: string): string[] {
   const ends = (pattern: string): number[] =>
     [...text.matchAll(new RegExp(pattern, "g"))].map((match) => match.index + match[0].length);
   const below = (header: string, line: string): string[] =>
@@ -58,7 +62,7 @@ function additions(text: string, pair: string): string[] {
   ];
 }
 
-export const tomlFormat: VariableFormat = {
+const tomlFormat: VariableFormat = {
   add(text, id, file) {
     const config = parseToml(text, file);
     if (config[TABLE]?.set?.[VARIABLE] !== undefined) return text;
@@ -67,7 +71,7 @@ export const tomlFormat: VariableFormat = {
       [TABLE]: { ...config[TABLE], set: { ...config[TABLE]?.set, [VARIABLE]: id } },
     };
     const pair = `${VARIABLE} = "${id}"`;
-    const result = additions(text, pair).find((candidate) => {
+    const result = candidateEdits(text, pair).find((candidate) => {
       try {
         return isDeepStrictEqual(parseToml(candidate, file), wanted);
       } catch {
@@ -75,11 +79,8 @@ export const tomlFormat: VariableFormat = {
       }
     });
     if (result !== undefined) return result;
-    throw new WardenError(
-      "guard",
-      `cannot tell where ${VARIABLE} goes in ${file}`,
-      `add ${pair} to ${TABLE}.set by hand`,
-    );
+    const hint = `add ${pair} to ${TABLE}.set by hand`;
+    throw new WardenError("guard", `cannot tell where ${VARIABLE} goes in ${file}`, hint);
   },
   remove(text, id, file) {
     const pair = `${VARIABLE} = "${id}"`;
@@ -88,8 +89,7 @@ export const tomlFormat: VariableFormat = {
       .replace(new RegExp(`(?<=\\{) (set\\.)?${pair}(,| (?=\\s*\\}))`), "");
     if (rest === text) return text;
     // The header stays if the user has put variables of their own under it.
-    return Object.keys(parseToml(rest, file)[TABLE]?.set ?? {}).length === 0
-      ? removeLine(rest, HEADER)
-      : rest;
+    const isEmpty = Object.keys(parseToml(rest, file)[TABLE]?.set ?? {}).length === 0;
+    return isEmpty ? removeLine(rest, HEADER) : rest;
   },
 };

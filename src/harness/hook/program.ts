@@ -1,37 +1,7 @@
-// The hook runs nothing. It follows where text would flow, and notes what would reach the transcript.
+// What the stand-in for a program is given, and what it may ask of the shell.
 import type { Finding, Leak } from "../../model/hook-finding.js";
 import type { GuardedFiles } from "./guarded-files.js";
-
-/** Stands for text that only running the command would tell. */
-export const UNKNOWN = "\0";
-
-/** A word after expansion, or what a command reads or writes. */
-export interface Value {
-  text: string;
-  leaks: readonly Leak[];
-  /** Has wildcards or braces that the shell would expand. */
-  pattern?: boolean;
-}
-
-export const plain = (text: string): Value => ({ text, leaks: [] });
-export const unknown = (leaks: readonly Leak[] = []): Value => ({ text: UNKNOWN, leaks });
-export const NOTHING = plain("");
-
-export function leaksOf(values: readonly Value[]): Leak[] {
-  return [...new Set(values.flatMap((value) => value.leaks))];
-}
-
-/** Far above what a model writes in one call. */
-export const MAX_CHARACTERS = 4 * 1024 * 1024;
-
-/** The command is past a limit, so it cannot be judged. */
-export class TooComplex extends Error {}
-
-export function concat(values: readonly Value[], separator = ""): Value {
-  if (values.reduce((size, { text }) => size + text.length, 0) > MAX_CHARACTERS) throw new TooComplex();
-  const text = values.map((value) => value.text).join(separator);
-  return { text, leaks: leaksOf(values), pattern: values.some((value) => value.pattern) };
-}
+import type { Value } from "./value.js";
 
 /** The state of one shell. */
 export interface Scope {
@@ -46,6 +16,10 @@ export interface Scope {
   sourced?: readonly Leak[];
   /** `set -x` prints every argument. */
   tracing?: boolean;
+}
+
+export function emptyScope(cwd: string): Scope {
+  return { cwd, variables: Object.create(null) as Scope["variables"] };
 }
 
 export function subshell(scope: Scope): Scope {
@@ -77,7 +51,7 @@ export interface Invocation {
 export type Program = (call: Invocation) => Value;
 
 /** A table of programs from names separated by spaces. */
-export function programs(table: Record<string, Program>): [string, Program][] {
+export function programTable(table: Record<string, Program>): [string, Program][] {
   return Object.entries(table).flatMap(([names, program]) =>
     names.split(" ").map((name): [string, Program] => [name, program]),
   );

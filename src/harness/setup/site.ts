@@ -3,13 +3,13 @@ import { join } from "node:path";
 import { CATALOG_NAME } from "../../catalog/load.js";
 import { type Env, type Folders, homeFolder } from "../../os/folders.js";
 import { isInside, realPath, upward } from "../../os/paths.js";
-import type { Place } from "../harness.js";
+import type { Site } from "../harness.js";
 import { JsonFile } from "./json-file.js";
 import { PendingFiles } from "./pending-files.js";
 import { PreexistingEntries } from "./preexisting.js";
 import { parseToml } from "./variable.js";
 
-export interface Site extends Place {
+export interface EditableSite extends Site {
   changes: PendingFiles;
 }
 
@@ -24,7 +24,7 @@ function nearestWith(names: readonly string[], from: string, home: string): stri
 export function openSite(
   { env, cwd, folders }: { env: Env; cwd: string; folders: Folders },
   user: boolean,
-): Site {
+): EditableSite {
   const home = realPath(homeFolder(env));
   const root = user ? home : nearestWith(ROOT_SIGNS, cwd, home);
   const repository = nearestWith([".git"], root, home);

@@ -1,0 +1,33 @@
+// The hook runs nothing. It follows where text would flow, and notes what would reach the transcript.
+import type { Leak } from "../../model/hook-finding.js";
+
+/** Stands for text that only running the command would tell. */
+export const UNKNOWN = "\0";
+
+/** A word after expansion, or what a command reads or writes. */
+export interface Value {
+  text: string;
+  leaks: readonly Leak[];
+  /** Has wildcards or braces that the shell would expand. */
+  pattern?: boolean;
+}
+
+export const plain = (text: string): Value => ({ text, leaks: [] });
+export const unknown = (leaks: readonly Leak[] = []): Value => ({ text: UNKNOWN, leaks });
+export const NOTHING = plain("");
+
+export function leaksOf(values: readonly Value[]): Leak[] {
+  return [...new Set(values.flatMap((value) => value.leaks))];
+}
+
+/** Far above what a model writes in one call. */
+export const MAX_CHARACTERS = 4 * 1024 * 1024;
+
+/** The command is past a limit, so it cannot be judged. */
+export class TooComplex extends Error {}
+
+export function concat(values: readonly Value[], separator = ""): Value {
+  if (values.reduce((size, { text }) => size + text.length, 0) > MAX_CHARACTERS) throw new TooComplex();
+  const text = values.map((value) => value.text).join(separator);
+  return { text, leaks: leaksOf(values), pattern: values.some((value) => value.pattern) };
+}
