@@ -18,12 +18,12 @@ export function createCatalog(file: string, store: Catalog["store"]): { name: st
   const name = slug(basename(folder)) || "project";
   const schemaName = SCHEMA_NAMES.find((candidate) => isFreeOrOurs(join(folder, candidate)));
   const pointer = schemaName ? `# yaml-language-server: $schema=./${schemaName}\n` : "";
-  if (!create(file, pointer + template(name, store))) {
+  if (!createIfAbsent(file, pointer + template(name, store))) {
     const hint = "see its lanes with `warden list`, or name another file with --catalog";
     throw new WardenError("conflict", `${file} already exists, and is unchanged`, hint);
   }
   // A copy beside the catalog works offline and in every clone.
-  if (schemaName) create(join(folder, schemaName), SCHEMA);
+  if (schemaName) createIfAbsent(join(folder, schemaName), SCHEMA);
   return { name, schemaName };
 }
 
@@ -33,7 +33,7 @@ function isFreeOrOurs(file: string): boolean {
 }
 
 /** False if the file is there. These files hold no secret and belong in version control. */
-function create(file: string, content: string): boolean {
+function createIfAbsent(file: string, content: string): boolean {
   try {
     writeAtomically(file, content, { mode: 0o644, overwrite: false });
     return true;

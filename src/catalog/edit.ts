@@ -2,19 +2,11 @@ import { realpathSync } from "node:fs";
 import type { Catalog } from "../model/catalog.js";
 import { WardenError } from "../model/errors.js";
 import { withLock } from "../os/lock.js";
-import { type Entry, laneLines, linesFor } from "../yaml/render.js";
-import { checkEntry } from "./entry.js";
-import { spreadHighRisk } from "./lane.js";
+import { laneLines, linesFor } from "../yaml/render.js";
+import { checkEntry, spreadHighRisk } from "./entry.js";
 import { type CatalogFile, MAX_CATALOG_BYTES, type Parsed, type Snapshot } from "./load.js";
 import { replaceFile } from "./replace-file.js";
-
-export interface CatalogEdit {
-  add?: readonly Entry[];
-  remove?: ReadonlySet<string>;
-  publish?: ReadonlySet<string>;
-  /** More variables and public fields, by lane. */
-  extend?: ReadonlyMap<string, { env: Record<string, string>; public: string[] }>;
-}
+import type { CatalogEdit } from "./rewrite.js";
 
 /** Shows `plan` the catalog as it is under the lock, and makes the edit that it returns. */
 export async function editCatalog(
@@ -24,16 +16,13 @@ export async function editCatalog(
   const { file } = catalogFile;
   await withLock(realpathSync(file), async () => {
     const { source, parsed } = await catalogFile.read();
-    const change = await plan(parsed.catalog);
-    if (isEmpty(change)) return;
-    const after =
-      append(source, parsed, change) ?? (await import("./rewrite.js")).rewrite(source, file, change);
-    if (after.source.length > MAX_CATALOG_BYTES)
-      throw new WardenError(
-        "catalog",
-        `${file} would grow past the limit of 8 MiB`,
-        "split it into several catalogs",
-      );
+    const edit = await plan(parsed.catalog);
+    if (isEmpty(edit)) return;
+    const after = append(source, parsed, edit) ?? (await import("./rewrite.js")).rewrite(source, file, edit);
+    if (after.source.length > MAX_CATALOG_BYTES) {
+      const hint = "split it into several catalogs";
+      throw new WardenError("catalog", `${file} would grow past the limit of 8 MiB`, hint);
+    }
     replaceFile(file, source, after.source);
     catalogFile.remember(after);
   });

@@ -1,10 +1,10 @@
-import type { Catalog, Lane } from "../model/catalog.js";
+// From a lane as the file spells it to a checked Lane.
+import { type Catalog, fieldsOf, isServed, type Lane, type ServedLane, spellings } from "../model/catalog.js";
 import { usageError } from "../model/errors.js";
 import { asParsed, type Entry, flow } from "../yaml/render.js";
 import { firstProblem } from "../yaml/schema-problem.js";
-import { toLane } from "./lane.js";
 import { pastedSecret } from "./pasted.js";
-import { laneSchema } from "./schema.js";
+import { type LaneEntry, laneSchema } from "./schema.js";
 
 /** The lane that `entry` would be once it is in the file. */
 export function checkEntry(entry: Entry, store: Catalog["store"]): Lane {
@@ -22,4 +22,56 @@ function refusePasted(entry: Entry): void {
     const hint = "a catalog holds names, never values: store the value with `warden put`";
     throw usageError(`the lane's ${key} looks like ${kind}`, hint);
   }
+}
+
+/** Keys that a lane with a route cannot have. */
+const SERVING_KEYS = [
+  "path",
+  "mount",
+  "engine",
+  "env",
+  "files",
+  "public",
+  "commands",
+  "writes",
+  "lock",
+] as const;
+
+/** Fills in defaults, and checks what involves more than one key. */
+export function toLane(
+  entry: LaneEntry,
+  store: Catalog["store"],
+  problem: (key: string, cause: string, hint: string) => Error,
+): Lane {
+  const { route, path, engine = "kv2", mount = "secret", ...rest } = entry;
+  if (route !== undefined) {
+    const extra = SERVING_KEYS.find((key) => entry[key] !== undefined);
+    const hint = "serve the lane or route it, not both";
+    if (extra) throw problem(extra, `a lane with a route cannot have ${extra}`, hint);
+    return { ...rest, route };
+  }
+  if (path === undefined)
+    throw problem("id", "the lane has neither path nor route", "add `path`, or `route` to point elsewhere");
+  const lane: ServedLane = { ...rest, engine, mount, path };
+  const fields = fieldsOf(lane);
+  if (fields.length === 0)
+    throw problem("path", "the lane has neither env nor files", "add `env: {VARIABLE: field}`");
+  if (Object.keys(lane.files ?? {}).some((variable) => Object.hasOwn(lane.env ?? {}, variable)))
+    throw problem("files", "a variable is in both env and files", "keep it in one of them");
+  if (lane.public?.some((field) => !fields.includes(field))) {
+    const hint = "list field names, not variable names";
+    throw problem("public", "public names a field that the lane does not deliver", hint);
+  }
+  if (store === "local" && engine !== "kv2")
+    throw problem("engine", `engine ${engine} needs a server`, "remove `engine`, or set `store: openbao`");
+  return lane;
+}
+
+/** If any lane on a secret is high risk, all become so, however each writes its mount and path. */
+export function spreadHighRisk(lanes: readonly Lane[]): void {
+  const served = lanes.filter(isServed);
+  const low = served.filter(({ risk }) => risk === "low");
+  if (low.length === 0) return;
+  const high = new Set(served.filter(({ risk }) => risk === "high").flatMap(spellings));
+  for (const lane of low) if (spellings(lane).some((spelling) => high.has(spelling))) lane.risk = "high";
 }

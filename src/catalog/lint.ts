@@ -21,9 +21,8 @@ export function lintCatalog(file: string, now = new Date()): LintFinding[] {
   const pasted = pastedSecrets(source.toString(), file);
   try {
     const yaml = new YamlFile(source, file, "catalog");
-    return [...pasted, ...laneFindings(yaml, catalogAsWritten(yaml).lanes, now)].sort(
-      (a, b) => a.line - b.line,
-    );
+    const findings = [...pasted, ...laneFindings(yaml, catalogAsWritten(yaml).lanes, now)];
+    return findings.sort((a, b) => a.line - b.line);
   } catch (error) {
     // A pasted secret is often what broke the file, and matters more.
     if (!hasCode(error, "catalog") || pasted.length === 0) throw error;
@@ -36,10 +35,8 @@ export function lintCatalog(file: string, now = new Date()): LintFinding[] {
 function pastedSecrets(text: string, file: string): LintFinding[] {
   return text.split("\n").flatMap((content, at): LintFinding[] => {
     if (/#\s*not a secret\s*$/.test(content)) return [];
-    const kind = pastedSecret(
-      content,
-      /^[\s-]*(id|path|mount|by|nearest):/.test(content) && !content.includes("#"),
-    );
+    const mayHoldIds = /^[\s-]*(id|path|mount|by|nearest):/.test(content) && !content.includes("#");
+    const kind = pastedSecret(content, mayHoldIds);
     const message = `this looks like ${kind ?? ""}; take it out and rotate it, or end the line with "# not a secret"`;
     return kind ? [{ file, line: at + 1, rule: "pasted-secret", message }] : [];
   });
@@ -56,32 +53,19 @@ function laneFindings(yaml: YamlFile, lanes: readonly Lane[], now: Date): LintFi
   return lanes.flatMap((lane, at) => {
     const findings: LintFinding[] = [];
     const report = (key: string, rule: LintFinding["rule"], message: string): void => {
-      findings.push({
-        file: yaml.file,
-        line: yaml.lineOf(["lanes", at, key]),
-        rule,
-        message: `${nameOf(lane)} ${message}`,
-      });
+      const line = yaml.lineOf(["lanes", at, key]);
+      findings.push({ file: yaml.file, line, rule, message: `${nameOf(lane)} ${message}` });
     };
-    const rival =
-      isServed(lane) &&
-      lane.risk === "low" &&
-      spellings(lane)
-        .map((spelling) => high.get(spelling))
-        .find(Boolean);
-    if (rival)
-      report(
-        "risk",
-        "mixed-risk",
-        `says low, but ${nameOf(rival)} on the same path is high, so both are; give them one risk`,
-      );
+    const lowSpellings = isServed(lane) && lane.risk === "low" ? spellings(lane) : [];
+    const highLane = lowSpellings.map((spelling) => high.get(spelling)).find(Boolean);
+    if (highLane) {
+      const message = `says low, but ${nameOf(highLane)} on the same path is high, so both are; give them one risk`;
+      report("risk", "mixed-risk", message);
+    }
     if (!lane.owner?.trim() && !lane.interim) report("id", "no-owner", "has no owner; add `owner`");
     if (lane.interim && lane.interim.until < now.toISOString().slice(0, 10)) {
-      report(
-        "interim",
-        "interim-expired",
-        `was interim until ${lane.interim.until}; hand it to its intended owner, or agree a new date`,
-      );
+      const message = `was interim until ${lane.interim.until}; hand it to its intended owner, or agree a new date`;
+      report("interim", "interim-expired", message);
     }
     const days = Math.floor((now.getTime() - Date.parse(lane.proposed?.at ?? lastEdit)) / DAY_MS);
     if (lane.status === "draft" && days >= DRAFT_DAYS)

@@ -1,21 +1,25 @@
 import { isCollection, isMap, isPair, isScalar, isSeq } from "yaml";
 import type { Catalog } from "../model/catalog.js";
 import { YamlFile } from "../yaml/file.js";
-import { spreadHighRisk, toLane } from "./lane.js";
-import type { Parsed } from "./load.js";
+import { spreadHighRisk, toLane } from "./entry.js";
 import { catalogSchema, laneSchema } from "./schema.js";
 
 const KNOWN_KEYS = [...Object.keys(catalogSchema.shape), ...Object.keys(laneSchema.shape)];
+
+export interface ParsedCatalog {
+  catalog: Catalog;
+  appendIndent: number | undefined;
+}
 
 export function parseCatalog(source: Uint8Array, file: string): Catalog {
   return parseSource(source, file).catalog;
 }
 
-export function parseSource(source: Uint8Array, file: string): Parsed {
+export function parseSource(source: Uint8Array, file: string): ParsedCatalog {
   return parseYaml(new YamlFile(source, file, "catalog"));
 }
 
-export function parseYaml(yaml: YamlFile): Parsed {
+export function parseYaml(yaml: YamlFile): ParsedCatalog {
   const catalog = catalogAsWritten(yaml);
   spreadHighRisk(catalog.lanes);
   return { catalog, appendIndent: appendIndent(yaml) };
@@ -58,11 +62,8 @@ export function catalogAsWritten(yaml: YamlFile): Catalog {
       yaml.problem(["lanes", index, key], cause, hint);
     const earlier = firstUse.get(entry.id);
     if (earlier !== undefined) {
-      throw problem(
-        "id",
-        `duplicate id: line ${yaml.lineOf(["lanes", earlier])} has it too`,
-        "give each lane its own id",
-      );
+      const cause = `duplicate id: line ${yaml.lineOf(["lanes", earlier])} has it too`;
+      throw problem("id", cause, "give each lane its own id");
     }
     firstUse.set(entry.id, index);
     return toLane(entry, store, problem);

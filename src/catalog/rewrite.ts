@@ -12,23 +12,30 @@ import {
   type Splice,
   startOf,
 } from "../yaml/splice.js";
-import type { CatalogEdit } from "./edit.js";
 import type { Snapshot } from "./load.js";
 import { parseYaml } from "./parse.js";
 
-type Written = Record<string, unknown> & { id: string; env?: object; public?: string[] };
+export interface CatalogEdit {
+  add?: readonly Entry[];
+  remove?: ReadonlySet<string>;
+  publish?: ReadonlySet<string>;
+  /** More variables and public fields, by lane. */
+  extend?: ReadonlyMap<string, { env: Record<string, string>; public: string[] }>;
+}
+
+type WrittenLane = Record<string, unknown> & { id: string; env?: object; public?: string[] };
 
 const DRAFT_KEYS = ["status", "proposed"];
 
 /** Makes a change in the text, then parses the result to prove that it changed nothing else. */
-export function rewrite(source: Buffer, file: string, change: CatalogEdit): Snapshot {
+export function rewrite(source: Buffer, file: string, edit: CatalogEdit): Snapshot {
   const yaml = new YamlFile(source, file, "catalog");
   const content = contentOf(yaml);
-  const mark = source.toString("utf8", 0, 3) === "\ufeff" ? "\ufeff" : "";
-  const edited = Buffer.from(mark + applySplices(yaml.text, splicesFor(yaml, content.lanes, change)));
+  const byteOrderMark = source.toString("utf8", 0, 3) === "\ufeff" ? "\ufeff" : "";
+  const edited = Buffer.from(byteOrderMark + applySplices(yaml.text, splicesFor(yaml, content.lanes, edit)));
   try {
     const result = new YamlFile(edited, file, "catalog");
-    const expected = asParsed({ ...content, lanes: changed(content.lanes, change) });
+    const expected = asParsed({ ...content, lanes: lanesAfterEdit(content.lanes, edit) });
     if (isDeepStrictEqual(contentOf(result), expected)) return { source: edited, parsed: parseYaml(result) };
   } catch (error) {
     if (!hasCode(error, "catalog")) throw error;
@@ -37,12 +44,15 @@ export function rewrite(source: Buffer, file: string, change: CatalogEdit): Snap
   throw new WardenError("catalog", cause, "make this change by hand");
 }
 
-function contentOf(yaml: YamlFile): { lanes: Written[] } {
-  const content = asParsed(yaml.content()) as { lanes: Written[] | "" };
+function contentOf(yaml: YamlFile): { lanes: WrittenLane[] } {
+  const content = asParsed(yaml.content()) as { lanes: WrittenLane[] | "" };
   return { ...content, lanes: content.lanes || [] };
 }
 
-function changed(lanes: readonly Written[], { add = [], remove, publish, extend }: CatalogEdit): unknown[] {
+function lanesAfterEdit(
+  lanes: readonly WrittenLane[],
+  { add = [], remove, publish, extend }: CatalogEdit,
+): unknown[] {
   const kept = lanes
     .filter(({ id }) => !remove?.has(id))
     .map((lane) => {
@@ -56,10 +66,10 @@ function changed(lanes: readonly Written[], { add = [], remove, publish, extend 
   return [...kept, ...add];
 }
 
-function splicesFor(yaml: YamlFile, lanes: readonly Written[], change: CatalogEdit): Splice[] {
-  const { add = [], remove, publish, extend } = change;
+function splicesFor(yaml: YamlFile, lanes: readonly WrittenLane[], edit: CatalogEdit): Splice[] {
+  const { add = [], remove, publish, extend } = edit;
   const list = yaml.document.get("lanes", true);
-  const additions = add.length > 0 ? appended(yaml, list, add) : [];
+  const additions = add.length > 0 ? appendLanes(yaml, list, add) : [];
   if (!isSeq(list)) return additions;
   const idAt = (at: number): string => lanes[at]?.id ?? "";
   const edits = list.items.flatMap((lane, at) => {
@@ -67,14 +77,13 @@ function splicesFor(yaml: YamlFile, lanes: readonly Written[], change: CatalogEd
     if (publish?.has(idAt(at)))
       return removals(yaml, lane, (key) => DRAFT_KEYS.includes(String(lane.items[key]?.key)));
     const more = extend?.get(idAt(at));
-    return more
-      ? [...extended(yaml, lane, "env", more.env), ...extended(yaml, lane, "public", more.public)]
-      : [];
+    if (!more) return [];
+    return [...extendKey(yaml, lane, "env", more.env), ...extendKey(yaml, lane, "public", more.public)];
   });
   return [...edits, ...removals(yaml, list, (at) => remove?.has(idAt(at)) === true), ...additions];
 }
 
-function appended(yaml: YamlFile, list: unknown, entries: readonly Entry[]): Splice[] {
+function appendLanes(yaml: YamlFile, list: unknown, entries: readonly Entry[]): Splice[] {
   const root = yaml.document.contents as YAMLMap;
   if (isSeq(list) && (list.items.length > 0 || root.flow)) {
     const lines = laneLines(yaml.text, entries, yaml.columnOf(startOf(list)));
@@ -89,19 +98,13 @@ function appended(yaml: YamlFile, list: unknown, entries: readonly Entry[]): Spl
   ];
 }
 
-function extended(yaml: YamlFile, lane: YAMLMap, key: string, more: Entry | string[]): Splice[] {
+function extendKey(yaml: YamlFile, lane: YAMLMap, key: string, more: Entry | string[]): Splice[] {
   if (Object.keys(more).length === 0) return [];
   const present = lane.get(key, true);
   if (!isCollection(present))
     return [insertion(yaml, lane, blockPairs({ [key]: more }), flowPairs({ [key]: more }))];
   if (!Array.isArray(more)) return [insertion(yaml, present, blockPairs(more), flowPairs(more))];
   const items = more.map(flow);
-  return [
-    insertion(
-      yaml,
-      present,
-      items.map((item) => `- ${item}`),
-      items.join(", "),
-    ),
-  ];
+  const lines = items.map((item) => `- ${item}`);
+  return [insertion(yaml, present, lines, items.join(", "))];
 }

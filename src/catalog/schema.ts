@@ -8,7 +8,7 @@ import { fraction, number, text } from "../yaml/scalars.js";
 
 const texts = z.array(text);
 
-function word<const T extends readonly string[]>(words: T): z.ZodMiniType<T[number], string> {
+function oneOf<const T extends readonly string[]>(words: T): z.ZodMiniType<T[number], string> {
   const message = `must be ${words.slice(0, -1).join(", ")}${words.length > 1 ? " or " : ""}${words.at(-1) ?? ""}`;
   return z.pipe(
     z.string().check(z.toLowerCase()),
@@ -16,7 +16,7 @@ function word<const T extends readonly string[]>(words: T): z.ZodMiniType<T[numb
   );
 }
 
-/** Becomes part of a policy's name, which the server lowers. */
+/** Becomes part of a policy's name, which the server puts in lower case. */
 const policySuffix = z
   .string()
   .check(
@@ -40,6 +40,7 @@ const storePath = z.string().check(
 
 /** Reading these gives tokens and proposals, not a lane's secret. */
 const RESERVED_MOUNTS = ["sys", "auth", "identity", "cubbyhole", PROPOSALS_MOUNT];
+const isFreeMount = (mount: string): boolean => !RESERVED_MOUNTS.includes(mount.split("/")[0] ?? "");
 
 const variable = z.string().check(
   z.regex(VARIABLE_NAME, "has a variable name that is not letters, digits and _"),
@@ -59,16 +60,9 @@ export const laneSchema = z.strictObject({
   title: z.optional(z.string()),
   keywords: z.optional(texts),
   owner: z.optional(z.string()),
-  risk: z._default(word(["high", "low"]), "high"),
-  engine: z.optional(word(["kv2", "kv1", "dynamic"])),
-  mount: z.optional(
-    storePath.check(
-      z.refine(
-        (mount) => !RESERVED_MOUNTS.includes(mount.split("/")[0] ?? ""),
-        "is reserved by the store or by warden",
-      ),
-    ),
-  ),
+  risk: z._default(oneOf(["high", "low"]), "high"),
+  engine: z.optional(oneOf(["kv2", "kv1", "dynamic"])),
+  mount: z.optional(storePath.check(z.refine(isFreeMount, "is reserved by the store or by warden"))),
   path: z.optional(storePath),
   env: z.optional(variables),
   files: z.optional(variables),
@@ -79,7 +73,7 @@ export const laneSchema = z.strictObject({
   interim: z.optional(
     z.strictObject({ owner: text, until: z.iso.date("must be a date such as 2030-01-31") }),
   ),
-  status: z.optional(word(["draft"])),
+  status: z.optional(oneOf(["draft"])),
   proposed: z.optional(
     z.strictObject({
       by: text,
@@ -90,14 +84,14 @@ export const laneSchema = z.strictObject({
       nearest: z.optional(texts),
     }),
   ),
-  writes: z.optional(word(WRITE_POLICIES)),
+  writes: z.optional(oneOf(WRITE_POLICIES)),
   lock: z.optional(
     z.strictObject({
       writers: z.optional(texts),
       approvals: z.optional(number(/^[1-9]$/, "must be 1 to 9")),
       checksum: z.optional(
         z.pipe(
-          word(["true", "false"]),
+          oneOf(["true", "false"]),
           z.transform((flag) => flag === "true"),
         ),
       ),
@@ -108,8 +102,8 @@ export const laneSchema = z.strictObject({
 export const catalogSchema = z.strictObject({
   version: z.literal("1", "must be 1; a higher one needs a newer warden"),
   name: z.optional(policySuffix),
-  store: z._default(word(["openbao", "local"]), "openbao"),
-  writes: z._default(word(WRITE_POLICIES), "conflicts"),
+  store: z._default(oneOf(["openbao", "local"]), "openbao"),
+  writes: z._default(oneOf(WRITE_POLICIES), "conflicts"),
   lanes: z._default(z.array(laneSchema), []),
 });
 

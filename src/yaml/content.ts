@@ -19,11 +19,8 @@ export function contentOf(root: ParsedNode | null, fail: Fail): unknown {
         anchors.get(node.source) ??
         fail(node.range[0], "an alias has no anchor before it", "quote text that starts with *");
       if ((aliased += anchor.size) <= MAX_ALIASED_VALUES) return anchor.value;
-      fail(
-        node.range[0],
-        `aliases expand past the limit of ${MAX_ALIASED_VALUES} values`,
-        "nest fewer aliases",
-      );
+      const cause = `aliases expand past the limit of ${MAX_ALIASED_VALUES} values`;
+      fail(node.range[0], cause, "nest fewer aliases");
     }
     const before = written++ + aliased;
     const value = isMap(node) ? mapping(node) : isSeq(node) ? node.items.map(convert) : textOf(node);
@@ -40,12 +37,8 @@ export function contentOf(root: ParsedNode | null, fail: Fail): unknown {
       if (own.has(name)) fail(key.range[0], "a key is repeated", "keep one of them");
       const content = convert(value);
       own.set(name, isNull(value) ? "" : content);
-      if (
-        name === "<<" &&
-        ![own.get(name)].flat().every((base) => typeof base === "object" && !Array.isArray(base))
-      ) {
+      if (name === "<<" && ![own.get(name)].flat().every(isMapping))
         fail(key.range[0], "<< merges something that is not a mapping", "give it an alias of a mapping");
-      }
     }
     const bases = [own.get("<<") ?? []].flat() as object[];
     own.delete("<<");
@@ -55,11 +48,13 @@ export function contentOf(root: ParsedNode | null, fail: Fail): unknown {
   return convert(root);
 }
 
+const isMapping = (value: unknown): boolean => typeof value === "object" && !Array.isArray(value);
+
 function textOf(node: unknown): string {
   return isScalar(node) && typeof node.value === "string" ? node.value : "";
 }
 
-/** `null` and `~` say what a blank does. As text they would be an owner's name, or a path. */
+/** `null` and `~` mean the same as a blank. As text they would be an owner's name, or a path. */
 function isNull(node: unknown): boolean {
   return isScalar(node) && node.type === "PLAIN" && /^(~|null|Null|NULL)$/.test(textOf(node));
 }

@@ -19,14 +19,15 @@ import { firstProblem } from "./schema-problem.js";
 const MAX_DEPTH = 64;
 
 /** What merging and pasting leave behind. The parser would blame something else, or nothing. */
-const DEBRIS: readonly (readonly [pattern: RegExp, cause: string, hint: string])[] = [
+const PASTE_MISTAKES: readonly (readonly [pattern: RegExp, cause: string, hint: string])[] = [
   [/^<{7} /m, "a merge conflict starts here", "resolve it"],
   [/^```/m, "a Markdown fence was pasted with the text", "delete the lines that start with ```"],
   [/^[ -]*(\w+: *)?\u00a0/m, "a no-break space stands for a space", "type the spaces again"],
   [/\r(?!\r*\n|$)/, "a line ends in CR alone", "save the file with LF or CRLF line ends"],
 ];
 
-const SYNTAX_HINTS: Readonly<Record<string, [cause: string, hint: string]>> = {
+const INVALID_YAML = ["this is not valid YAML", "check indentation and quotes"] as const;
+const SYNTAX_HINTS: Readonly<Record<string, readonly [cause: string, hint: string]>> = {
   TAB_AS_INDENT: ["a tab is used as indentation", "indent with spaces"],
   BLOCK_AS_IMPLICIT_KEY: [
     "text holds `: `, or is indented wrongly",
@@ -35,7 +36,7 @@ const SYNTAX_HINTS: Readonly<Record<string, [cause: string, hint: string]>> = {
   MISSING_CHAR: ["a quote, bracket, colon or dash is missing", "check this line and the one above"],
 };
 
-type Path = readonly PropertyKey[];
+type KeyPath = readonly PropertyKey[];
 
 /**
  * A YAML file whose problems are reported by line, never by content: a line may hold a pasted secret.
@@ -53,7 +54,7 @@ export class YamlFile {
     private readonly code: ErrorCode,
   ) {
     this.text = decodeText(source, file, code);
-    for (const [pattern, cause, hint] of DEBRIS) {
+    for (const [pattern, cause, hint] of PASTE_MISTAKES) {
       const at = this.text.search(pattern);
       if (at !== -1)
         throw new WardenError(code, `${file}:${this.text.slice(0, at).split("\n").length}: ${cause}`, hint);
@@ -62,20 +63,11 @@ export class YamlFile {
     const [first, second] = composer.compose(this.#tokens(), true, this.text.length);
     this.document = first as Document.Parsed;
     const [problem] = this.document.errors;
-    if (problem) {
-      const [cause, hint] = SYNTAX_HINTS[problem.code] ?? [
-        "this is not valid YAML",
-        "check indentation and quotes",
-      ];
-      this.#fail(problem.pos[0], cause, hint);
-    }
+    if (problem) this.#fail(problem.pos[0], ...(SYNTAX_HINTS[problem.code] ?? INVALID_YAML));
     // A file may end with a bare `---`.
     if (second && !(isScalar(second.contents) && !second.contents.value)) {
-      this.#fail(
-        second.range[0],
-        "a second YAML document starts here",
-        "keep one document, and check that this is not another tool's file",
-      );
+      const hint = "keep one document, and check that this is not another tool's file";
+      this.#fail(second.range[0], "a second YAML document starts here", hint);
     }
   }
 
@@ -95,7 +87,7 @@ export class YamlFile {
   }
 
   /** The line of the key or item at `path`, or of the nearest one above it that exists. */
-  lineOf(path: Path): number {
+  lineOf(path: KeyPath): number {
     let node: unknown = this.document.contents;
     let offset = this.document.contents?.range[0] ?? 0;
     for (const step of path) {
@@ -114,7 +106,7 @@ export class YamlFile {
     return this.#lines.linePos(offset).col - 1;
   }
 
-  problem(path: Path, cause: string, hint: string): WardenError {
+  problem(path: KeyPath, cause: string, hint: string): WardenError {
     return new WardenError(this.code, `${this.file}:${this.lineOf(path)}: ${cause}`, hint);
   }
 

@@ -1,10 +1,10 @@
 // Writes new lanes as YAML. Loading the yaml package would take `catalog add` longer than its whole job.
 import { unicodeEscape } from "../model/text.js";
 
-export type Value = string | number | boolean | undefined | readonly string[] | Entry;
+type YamlValue = string | number | boolean | undefined | readonly string[] | Entry;
 /** A lane as the file spells it. Undefined keys are left out. */
 export interface Entry {
-  readonly [key: string]: Value;
+  readonly [key: string]: YamlValue;
 }
 
 const PLAIN = /^[A-Za-z_]([\w ./-]*\w)?$/;
@@ -17,8 +17,8 @@ function scalar(text: string): string {
   return JSON.stringify(text).replace(/[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]/g, unicodeEscape);
 }
 
-const isEntry = (value: Value): value is Entry => typeof value === "object" && !Array.isArray(value);
-const pairs = (entry: Entry): [string, Value][] =>
+const isEntry = (value: YamlValue): value is Entry => typeof value === "object" && !Array.isArray(value);
+const pairs = (entry: Entry): [string, YamlValue][] =>
   Object.entries(entry).filter(([, value]) => value !== undefined);
 
 export function flowPairs(entry: Entry): string {
@@ -27,7 +27,7 @@ export function flowPairs(entry: Entry): string {
     .join(", ");
 }
 
-export function flow(value: Value): string {
+export function flow(value: YamlValue): string {
   if (isEntry(value)) return `{ ${flowPairs(value)} }`;
   if (typeof value === "object") return `[${value.map(scalar).join(", ")}]`;
   return typeof value === "string" ? scalar(value) : String(value);

@@ -8,7 +8,7 @@ const TYPE_NAMES: Readonly<Record<string, string>> = {
   record: "a mapping of keys to values",
 };
 
-export interface SchemaProblem {
+interface SchemaProblem {
   path: PropertyKey[];
   cause: string;
   hint?: string;
@@ -26,14 +26,14 @@ export function firstProblem(
     const guess = nearest(key, knownKeys);
     const hint =
       guess && guess !== key ? `did you mean ${guess}?` : "remove it, or check its spelling and indentation";
-    return { path: [...issue.path, key], cause: `unknown key${isWord(key) ? ` ${key}` : ""}`, hint };
+    return { path: [...issue.path, key], cause: `unknown key${isSafeToShow(key) ? ` ${key}` : ""}`, hint };
   }
   const path = issue.code === "invalid_key" ? issue.path.slice(0, -1) : issue.path;
-  return { path: issue.path, cause: `${path.findLast(isWord) ?? "the file"} ${complaint(issue)}` };
+  return { path: issue.path, cause: `${path.findLast(isSafeToShow) ?? "the file"} ${complaint(issue)}` };
 }
 
-/** Safe to repeat: a pasted secret is longer, or mixes cases and digits. */
-function isWord(key: PropertyKey): key is string {
+/** A pasted secret is longer, or mixes cases and digits. */
+function isSafeToShow(key: PropertyKey): key is string {
   return typeof key === "string" && /^([A-Z]?[a-z_-]{1,15}|[A-Z_]{1,30})$/.test(key);
 }
 

@@ -43,11 +43,11 @@ export function insertion(yaml: YamlFile, into: Collection, block: readonly stri
   return { from: at, to: at, text: last === undefined ? flow : `, ${flow}` };
 }
 
-export function removals({ text }: YamlFile, from: Collection, goes: (at: number) => boolean): Splice[] {
+export function removals({ text }: YamlFile, from: Collection, isRemoved: (at: number) => boolean): Splice[] {
   const items: unknown[] = from.items;
-  const firstKept = items.findIndex((_, at) => !goes(at));
+  const firstKept = items.findIndex((_, at) => !isRemoved(at));
   return items.flatMap((item, at) => {
-    if (!goes(at)) return [];
+    if (!isRemoved(at)) return [];
     const cut = (start: number, end: number): Splice[] => [{ from: start, to: end, text: "" }];
     // The first key shares its line with the list's dash, which has to stay.
     if (at < firstKept && (from.flow || isMap(from))) return cut(startOf(item), startOf(items[at + 1]));

@@ -9,11 +9,8 @@ const MAX_BYTES = 1024 * 1024;
 export function readDotenvFile(file: string): Buffer {
   const stats = statSync(file, { throwIfNoEntry: false });
   // A name with = in it is a variable typed in the wrong place.
-  if (!stats?.isFile())
-    throw usageError(
-      `${file.includes("=") ? "that" : file} is not a file`,
-      "name a dotenv file, such as .env",
-    );
+  const shown = file.includes("=") ? "that" : file;
+  if (!stats?.isFile()) throw usageError(`${shown} is not a file`, "name a dotenv file, such as .env");
   if (stats.size > MAX_BYTES) throw dotenvTooLarge(file, "1 MiB");
   return readFileSync(file);
 }

@@ -1,5 +1,5 @@
 // The library reads the values. This file finds the lines that each came from, which `--remove` needs,
-// and holds back those that the library would read differently from a shell: a value cut short is a value lost.
+// and holds back those that the library would read differently from a shell, which could cut a value short.
 import { parse } from "dotenv";
 import { MAX_VALUE_BYTES, Secret } from "../../model/secret.js";
 import { hijacksProcess, VARIABLE_NAME } from "../../model/variables.js";
@@ -30,6 +30,11 @@ export interface Skipped {
   holdsValue: boolean;
 }
 
+interface DotenvContent {
+  variables: Variable[];
+  skipped: Skipped[];
+}
+
 const EMPTY = "it is empty";
 
 const ASSIGNMENT = /[ \t]*(?:export[ \t]+)?([\w.-]+)(?:[ \t]*=|: )[ \t]*/y;
@@ -38,7 +43,7 @@ const BARE_PEM = /-----BEGIN [^\r\n]*(?:\r?\n[A-Za-z0-9+/=]+(?=[\r\n]))*\r?\n---
 const REST_OF_LINE = /(?:[^\r\n]*\\\r?\n)*[^\r\n]*/y;
 const LINE = /[^\r\n]*(?:\r\n?|\n|$)/y;
 
-export function readDotenv(text: string): { variables: Variable[]; skipped: Skipped[] } {
+export function readDotenv(text: string): DotenvContent {
   const at = (pattern: RegExp, offset: number): RegExpExecArray | null =>
     Object.assign(pattern, { lastIndex: offset }).exec(text);
   const read: Variable[] = [];
@@ -56,17 +61,9 @@ export function readDotenv(text: string): { variables: Variable[]; skipped: Skip
       const hasReference = !raw.startsWith("'") && /\$(\{|[A-Z_]{3})/.test(value);
       // A forbidden variable is a setting, though a proxy's address may have a password in it.
       const holdsValue = reason !== EMPTY && (!hijacksProcess(name) || pastedSecret(value) !== undefined);
+      const isPlain = !reason && isPlainSetting(name, value);
       if (reason) skipped.push({ line, name, reason, holdsValue });
-      else
-        read.push({
-          line,
-          from,
-          to,
-          name,
-          value: new Secret(value),
-          isPlain: isPlainSetting(name, value),
-          hasReference,
-        });
+      else read.push({ line, from, to, name, value: new Secret(value), isPlain, hasReference });
     } else if (!/^\s*(#|$)/.test(text.slice(from, to)))
       skipped.push({ line, reason: "it is not NAME=value", holdsValue: true });
     line += text.slice(from, to).match(/\r\n?|\n/g)?.length ?? 0;
@@ -76,10 +73,7 @@ export function readDotenv(text: string): { variables: Variable[]; skipped: Skip
 }
 
 /** The last line that sets a name wins, as it does for every dotenv reader. */
-function withoutOverridden(
-  read: Variable[],
-  skipped: Skipped[],
-): { variables: Variable[]; skipped: Skipped[] } {
+function withoutOverridden(read: Variable[], skipped: Skipped[]): DotenvContent {
   const inOrder = [...read, ...skipped].sort((a, b) => a.line - b.line);
   const last = new Map(inOrder.map((statement) => [statement.name, statement]));
   const variables = read.filter(({ name, line, value }) => {

@@ -52,7 +52,7 @@ export function planLanes(
   const folder = placement.path ?? projectFolder(catalog, root);
   return [...groups].map(([id, members]) => {
     const earlier = known.get(id);
-    if (earlier) return extension(reusable(earlier, placement), members, isPublic);
+    if (earlier) return planExtension(requireReusable(earlier, placement), members, isPublic);
     const names = [...new Set(members.map(({ name }) => name))];
     const publicNames = [...new Set(members.filter(isPublic).map(({ name }) => name))];
     const entry = {
@@ -70,30 +70,27 @@ export function planLanes(
   });
 }
 
-/** Two projects that are both called app share one local store, so the place of this one goes into the name. */
+/** Two projects that are both called app share one local store, so a hash of the folder goes into the name. */
 function projectFolder({ name }: Catalog, root: string): string {
-  const place = createHash("sha256").update(root).digest().readUInt32BE() % 1e8;
-  return `${name ?? (slug(basename(root)) || "project")}-${String(place).padStart(8, "0")}`;
+  const hash = createHash("sha256").update(root).digest().readUInt32BE() % 1e8;
+  return `${name ?? (slug(basename(root)) || "project")}-${String(hash).padStart(8, "0")}`;
 }
 
 /** Values go into an existing lane only if an import made it, or the caller named it. */
-function reusable(lane: Lane, { id, path, mount, split }: Placement): ServedLane {
+function requireReusable(lane: Lane, { id, path, mount, split }: Placement): ServedLane {
   const refuse = (cause: string): Error =>
     new WardenError("conflict", `the lane ${lane.id} exists and ${cause}`, "name another lane with --id");
   if (!isServed(lane) || lane.engine !== "kv2") throw refuse("is not a KV v2 lane");
   if (lane.risk === "low") throw refuse("is low risk, so its values could be printed");
-  const wantedPath = path?.replace(/^\/|\/$/g, "").concat(split ? `/${lane.id}` : "");
-  if (
-    (wantedPath ?? lane.path) !== lane.path ||
-    (mount?.replace(/^\/|\/$/g, "") ?? lane.mount) !== lane.mount
-  )
-    throw refuse("is on another path");
+  const wantedPath = path?.replace(/^\/|\/$/g, "").concat(split ? `/${lane.id}` : "") ?? lane.path;
+  const wantedMount = mount?.replace(/^\/|\/$/g, "") ?? lane.mount;
+  if (wantedPath !== lane.path || wantedMount !== lane.mount) throw refuse("is on another path");
   if (id === undefined && path === undefined && !/-\d{8}\//.test(lane.path))
     throw refuse("did not come from an import");
   return lane;
 }
 
-function extension(
+function planExtension(
   lane: ServedLane,
   members: readonly Variable[],
   isPublic: (variable: Variable) => boolean,
@@ -103,11 +100,8 @@ function extension(
   for (const variable of members) {
     const field = fields.get(variable.name) ?? variable.name;
     if (values.get(field)?.value.equals(variable.value) === false) {
-      throw new WardenError(
-        "conflict",
-        `${lane.id} keeps ${variable.name} in one field with another variable, and their values differ`,
-        "name another lane with --id",
-      );
+      const message = `${lane.id} keeps ${variable.name} in one field with another variable, and their values differ`;
+      throw new WardenError("conflict", message, "name another lane with --id");
     }
     values.set(field, variable);
   }
@@ -118,9 +112,6 @@ function extension(
       .map(([field]) => field),
   };
   if (Object.keys(more.env).length + more.public.length === 0) return { lane, values };
-  return {
-    lane: { ...lane, env: { ...lane.env, ...more.env }, public: [...(lane.public ?? []), ...more.public] },
-    values,
-    more,
-  };
+  const extended = { env: { ...lane.env, ...more.env }, public: [...(lane.public ?? []), ...more.public] };
+  return { lane: { ...lane, ...extended }, values, more };
 }

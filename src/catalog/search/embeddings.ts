@@ -3,7 +3,7 @@ import type { Lane } from "../../model/catalog.js";
 import { WardenError } from "../../model/errors.js";
 import type { Assessor } from "./novelty.js";
 
-export interface Endpoint {
+interface Endpoint {
   url: string;
   model?: string;
   key?: string;
@@ -37,9 +37,7 @@ export function embeddingsAssessor(endpoint: Endpoint): Assessor {
         batch.forEach((text, at) => vectors.set(text, embedded[at] ?? []));
       }
       const own = vectors.get(describe(candidate)) ?? [];
-      return lanes.map((lane) =>
-        describe(lane) === "" ? 0 : cosine(own, vectors.get(describe(lane)) ?? []),
-      );
+      return lanes.map(describe).map((text) => (text === "" ? 0 : cosine(own, vectors.get(text) ?? [])));
     },
   };
 }
@@ -49,7 +47,7 @@ async function embed(
   input: string[],
   signal: AbortSignal,
 ): Promise<number[][]> {
-  // The causes are ours: the runtime's may quote the key or the address.
+  // The runtime's own messages may quote the key or the address.
   const unanswered = (): never => {
     throw failure(`the embeddings endpoint ${signal.aborted ? "timed out" : "gave no usable answer"}`);
   };

@@ -12,7 +12,7 @@ const ENDING = /(?<=....)(e?s|ed|ing)$/;
 const WEIGHT = { sure: 1, guess: 0.7, generic: 0.2 };
 
 /** Reads a need in the catalog's own vocabulary, so that only words that can match have to be indexed. */
-export function interpret(words: readonly string[], vocabulary: ReadonlySet<string>): Meaning[] {
+export function interpretNeed(words: readonly string[], vocabulary: ReadonlySet<string>): Meaning[] {
   const known = [...vocabulary];
   const byStart = new Map<string, string[]>();
   for (const word of known) {
@@ -33,16 +33,16 @@ export function interpret(words: readonly string[], vocabulary: ReadonlySet<stri
     if (matches.length > 0)
       return [{ word, matches, weight: isGeneric(termOf(word)) ? WEIGHT.generic : WEIGHT.sure }];
     const guesses = [
-      ...slips(word, known).flatMap(formsOf),
+      ...typoCorrections(word, known).flatMap(formsOf),
       ...known.filter((other) => word.length > 2 && other.startsWith(word)),
     ];
-    const parts = guesses.length > 0 ? [] : halves(word, isWord).map(formsOf);
+    const parts = guesses.length > 0 ? [] : splitCompound(word, isWord).map(formsOf);
     return (parts.length > 0 ? parts : [guesses]).map((matches) => ({ word, matches, weight: WEIGHT.guess }));
   });
 }
 
 /** The nearest words that `word` may be a typo for. Short words are one letter from too many others. */
-function slips(word: string, known: readonly string[]): string[] {
+function typoCorrections(word: string, known: readonly string[]): string[] {
   if (word.length < 4) return [];
   const sorted = (text: string): string => text.split("").sort().join("");
   const editsTo = (other: string): number => {
@@ -66,7 +66,7 @@ function slips(word: string, known: readonly string[]): string[] {
 }
 
 /** "sourcemaps" for source maps */
-function halves(word: string, isWord: (part: string) => boolean): string[] {
+function splitCompound(word: string, isWord: (part: string) => boolean): string[] {
   for (let cut = 3; cut <= word.length - 2; cut++) {
     const parts = [word.slice(0, cut), word.slice(cut)];
     if (parts.every(isWord)) return parts;

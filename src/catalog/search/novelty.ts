@@ -24,7 +24,7 @@ export interface Assessment {
   failure?: string;
 }
 
-/** Compares a new lane with the published ones. It only judges: merging is the caller's business. */
+/** Compares a new lane with the published ones. It merges nothing. */
 export async function assess(candidate: Lane, lanes: readonly Lane[], gate: Gate): Promise<Assessment> {
   const published = lanes.filter(({ status }) => status !== "draft");
   const copy = published.find((lane) => isCopy(candidate, lane));
@@ -41,10 +41,11 @@ export async function assess(candidate: Lane, lanes: readonly Lane[], gate: Gate
     .filter(({ similarity }) => similarity > 0)
     .sort((a, b) => b.similarity - a.similarity);
   // Another path is another secret, however alike the words: staging must never be pointed at production.
-  const twin = ranked.find(
+  const duplicate = ranked.find(
     ({ lane, similarity }) => similarity >= gate.duplicate && target(lane) === target(candidate),
   );
-  if (twin) return { verdict: "duplicate", similarity: twin.similarity, nearest: [twin.lane.id] };
+  if (duplicate)
+    return { verdict: "duplicate", similarity: duplicate.similarity, nearest: [duplicate.lane.id] };
   const similarity = ranked[0]?.similarity ?? 0;
   const overlapping = ranked.filter((near) => near.similarity >= gate.overlap);
   const nearest = (overlapping.length > 0 ? overlapping : ranked).slice(0, 3).map(({ lane }) => lane.id);

@@ -1,13 +1,13 @@
 import MiniSearch from "minisearch";
 import type { Lane } from "../../model/catalog.js";
 import { usageError } from "../../model/errors.js";
-import { interpret, type Meaning } from "./need.js";
+import { interpretNeed, type Meaning } from "./need.js";
 import { isGeneric, termOf, variableNames, wordsOf } from "./words.js";
 
 export interface LaneMatch {
   lane: Lane;
   score: number;
-  /** The share of the need's telling words that the lane has. */
+  /** The share of the need's specific words that the lane has. */
   coverage: number;
 }
 
@@ -25,10 +25,10 @@ export function searchLanes(lanes: readonly Lane[], need: string, limit = 5): La
   const laneWords = documents.map(({ id, title, keywords, variables, owner }) =>
     wordsOf(`${id} ${title} ${keywords} ${variables} ${owner}`),
   );
-  const meanings = interpret(wordsOf(need), new Set(laneWords.flat()));
+  const meanings = interpretNeed(wordsOf(need), new Set(laneWords.flat()));
   // "spotify api key" is not met by a lane that is merely some API key.
-  const telling = meanings.filter(({ word }) => !isGeneric(termOf(word)));
-  const required = telling.length > 0 ? telling : meanings;
+  const specific = meanings.filter(({ word }) => !isGeneric(termOf(word)));
+  const required = specific.length > 0 ? specific : meanings;
   const requiredWords = new Set(required.flatMap(({ matches }) => matches));
   const indexed = new Set(meanings.flatMap(({ matches }) => matches));
 
@@ -64,7 +64,7 @@ export function searchLanes(lanes: readonly Lane[], need: string, limit = 5): La
 
 const namesOf = (lane: Lane): string[] => [lane.id, ...variableNames(lane)];
 
-/** Each lane's best match for one word. The root makes two of the need's words beat one that is repeated. */
+/** Each lane's best match for one word. The square root makes two of the need's words beat one that is repeated. */
 function scoresFor(index: MiniSearch, { matches, weight }: Meaning): Map<number, number> {
   const best = new Map<number, number>();
   for (const term of new Set(matches.map(termOf))) {

@@ -33,7 +33,7 @@ function termsOf(text: string): Set<string> {
   return terms;
 }
 
-/** A lane is seen twice, so that keywords on one side do not hide a reworded title. */
+/** Lanes are compared by title and also as a whole, so that keywords on one side do not hide a reworded title. */
 function viewsOf(lane: Lane): { title: Set<string>; whole: Set<string> } {
   const { id, title = "", keywords = [] } = lane;
   const description = `${title} ${keywords.join(" ")}`.trim() || variableNames(lane).join(" ");
@@ -46,12 +46,12 @@ export const localAssessor: Assessor = {
     const views = lanes.map(viewsOf);
     const uses = new Map<string, number>();
     for (const { whole } of views) whole.forEach((term) => uses.set(term, (uses.get(term) ?? 0) + 1));
-    const square = (term: string): number => {
+    const squaredWeight = (term: string): number => {
       const rarity = Math.log(1 + (lanes.length + SMOOTHING) / ((uses.get(term) ?? 0) + SMOOTHING));
       return (rarity * (isGeneric(term) ? GENERIC_WEIGHT : KINDS.has(term) ? KIND_WEIGHT : 1)) ** 2;
     };
     const sum = (terms: Iterable<string>): number =>
-      [...terms].reduce((total, term) => total + square(term), 0);
+      [...terms].reduce((total, term) => total + squaredWeight(term), 0);
     const cosineTo = (a: Set<string>): ((b: Set<string>) => number) => {
       const [terms, length] = [[...a], sum(a)];
       return (b) => {

@@ -1,4 +1,4 @@
-// What search and the novelty gate both take a text to say.
+// How search and the novelty gate both split a text into words and stems.
 import { stemmer } from "stemmer";
 import { isServed, type Lane } from "../../model/catalog.js";
 
@@ -14,7 +14,7 @@ const GENERIC = set(
   "access account api auth connect credenti id kei login pass password pwd secret token url user usernam",
 );
 
-/** The short forms of the trade. */
+/** Common abbreviations. */
 const LONG_FORMS = new Map(
   Object.entries({
     cert: "certificate",
