@@ -1,5 +1,6 @@
-import { join, resolve } from "node:path";
+import { join } from "node:path";
 import { type Env, homeFolder } from "../os/folders.js";
+import { filesIn } from "../os/paths.js";
 
 /**
  * Where the harnesses keep what an agent saw. Their settings are left out: a token that someone
@@ -8,38 +9,25 @@ import { type Env, homeFolder } from "../os/folders.js";
 export function transcriptPlaces(env: Env): string[] {
   const home = (path: string): string => join(homeFolder(env), path);
   const under = (base: string | undefined, path: string): string | undefined => base && join(base, path);
-  const cursorState = "Cursor/User/globalStorage";
-  const harnesses: [roots: (string | undefined)[], entries: string[]][] = [
-    [
-      [env.CLAUDE_CONFIG_DIR, home(".claude")],
-      ["projects", "history.jsonl", "paste-cache", "file-history", "shell-snapshots", "debug"],
-    ],
-    [
-      [env.CODEX_HOME, home(".codex")],
-      ["sessions", "archived_sessions", "history.jsonl", "shell_snapshots", "log"],
-    ],
-    [[under(env.GEMINI_CLI_HOME, ".gemini"), home(".gemini")], ["tmp"]],
-    [[home(".cursor")], ["projects", "chats"]],
-    [
-      [
-        under(env.XDG_CONFIG_HOME, cursorState),
-        home(`.config/${cursorState}`),
-        home(`Library/Application Support/${cursorState}`),
-      ],
-      database("state.vscdb"),
-    ],
-    [
-      [env.COPILOT_HOME, home(".copilot")],
-      ["session-state", "logs", ...database("session-store.db")],
-    ],
-    [
-      [under(env.XDG_DATA_HOME, "opencode"), home(".local/share/opencode")],
-      ["storage", "tool-output", "log", ...database("opencode.db")],
-    ],
-  ];
-  return harnesses.flatMap(([roots, entries]) =>
-    roots.flatMap((root) => (root ? entries.map((entry) => resolve(root, entry)) : [])),
-  );
+  const claude = [env.CLAUDE_CONFIG_DIR, home(".claude")];
+  const codex = [env.CODEX_HOME, home(".codex")];
+  const gemini = [under(env.GEMINI_CLI_HOME, ".gemini"), home(".gemini")];
+  const appData = [env.XDG_CONFIG_HOME, home(".config"), home("Library/Application Support")];
+  const copilot = [env.COPILOT_HOME, home(".copilot")];
+  const openCode = [under(env.XDG_DATA_HOME, "opencode"), home(".local/share/opencode")];
+  return [
+    inEach(claude, "projects", "history.jsonl", "paste-cache", "file-history", "shell-snapshots", "debug"),
+    inEach(codex, "sessions", "archived_sessions", "history.jsonl", "shell_snapshots", "log"),
+    inEach(gemini, "tmp"),
+    inEach([home(".cursor")], "projects", "chats"),
+    inEach(appData, ...database("Cursor/User/globalStorage/state.vscdb")),
+    inEach(copilot, "session-state", "logs", ...database("session-store.db")),
+    inEach(openCode, "storage", "tool-output", "log", ...database("opencode.db")),
+  ].flat();
+}
+
+function inEach(folders: readonly (string | undefined)[], ...names: string[]): string[] {
+  return folders.flatMap((folder) => (folder ? filesIn(folder, ...names) : []));
 }
 
 /** SQLite keeps its latest writes in a second file. */

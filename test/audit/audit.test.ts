@@ -2,6 +2,7 @@ import { appendFileSync, existsSync, mkdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { readRecords } from "../../src/audit/read.js";
+import { EXIT } from "../../src/model/errors.js";
 import { findFolders } from "../../src/os/folders.js";
 import { waitFor } from "../support/dev-server.js";
 import { createSandbox, madeUp } from "../support/sandbox.js";
@@ -96,7 +97,8 @@ test("seeking finds the same records as reading all, and the default budget is 5
     ...readRecords(findFolders(box.env), since),
   ]);
   const put = () => status(box.agent(["put", "api", "--generate", ...WHY]));
-  expect([await put(), await put()]).toEqual([0, 10]);
+  expect(await put()).toBe(0);
+  expect(await put()).toBe(EXIT.queued);
 });
 
 test("concurrent writers lose no line", async () => {

@@ -4,6 +4,7 @@ import { createServer } from "node:http";
 import { text } from "node:stream/consumers";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { stringify } from "yaml";
+import { EXIT } from "../../src/model/errors.js";
 import { auditIn, lanesIn, NPM, parse } from "../catalog/support.js";
 import { createSandbox, madeUp } from "../support/sandbox.js";
 import { describeEachStore } from "../support/server.js";
@@ -230,10 +231,9 @@ describe("the user's config", () => {
 test("past its budget an agent's lanes are drafts, which only a person publishes or rejects", async () => {
   const sandbox = createSandbox({ lanes: [] });
   sandbox.write(`${sandbox.home}/.config/warden/config.yaml`, "budget: 1\n");
-  const codes = [];
-  for (const id of ["first", "ci-a", "ci-b", "other"])
-    codes.push((await add(sandbox.agent, { id, title: id, path: id })).exitCode);
-  expect(codes).toEqual([0, 10, 10, 10]);
+  const addLane = async (id) => (await add(sandbox.agent, { id, title: id, path: id })).exitCode;
+  expect(await addLane("first")).toBe(0);
+  for (const id of ["ci-a", "ci-b", "other"]) expect(await addLane(id), id).toBe(EXIT.queued);
   const waiting = JSON.parse((await sandbox.person(["review", "list", "--json"])).stdout);
   expect(waiting).toMatchObject(["ci-a", "ci-b", "other"].map((id) => ({ id, agent: "test-agent" })));
   expect((await sandbox.agent(["review", "approve", "ci-a"])).exitCode).toBe(7);

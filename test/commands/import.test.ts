@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { spawn } from "@lydell/node-pty";
 import { expect, test } from "vitest";
 import { secretFiles } from "../../src/audit/secret-files.js";
+import { EXIT } from "../../src/model/errors.js";
 import { lanesIn } from "../catalog/support.js";
 import { createSandbox, madeUp, WARDEN } from "../support/sandbox.js";
 import { describeEachStore } from "../support/server.js";
@@ -193,7 +194,7 @@ test("of racing imports with different values, one lands and the others keep the
     values.map((_, at) => sandbox.person(["import", `f${at}`, "--id", "env", "--remove"])),
   );
   const codes = results.map(({ exitCode }) => exitCode);
-  expect(codes.toSorted()).toEqual([0, 8, 8, 8]);
+  expect(codes.toSorted()).toEqual([0, ...Array(3).fill(EXIT.conflict)]);
   expect(await stored(sandbox)).toEqual({ A: values[codes.indexOf(0)] });
   expect(values.map((_, at) => sandbox.read(`f${at}`) === "")).toEqual(codes.map((code) => code === 0));
 });

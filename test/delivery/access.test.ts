@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import { existsSync, readdirSync } from "node:fs";
 import { expect, test } from "vitest";
+import { EXIT } from "../../src/model/errors.js";
 import { createSandbox, madeUp } from "../support/sandbox.js";
 import { describeEachStore, describeWithServer, serverSandbox } from "../support/server.js";
 
@@ -103,10 +104,12 @@ test("`commands` admits a program by name or by the path that the name leads to,
   const box = createSandbox({ lanes: [{ ...api, commands: ["node"] }] });
   await box.put("api", value);
   await box.run("cp", ["/bin/sh", "node"]);
-  const statuses = [];
-  for (const program of ["node", process.execPath, "./node", "sh"])
-    statuses.push((await box.agent(["access", "api", "--exec", program, "--version"])).exitCode);
-  expect(statuses).toEqual([0, 0, 7, 7]);
+  const run = async (program) =>
+    (await box.agent(["access", "api", "--exec", program, "--version"])).exitCode;
+  expect(await run("node")).toBe(0);
+  expect(await run(process.execPath)).toBe(0);
+  expect(await run("./node")).toBe(EXIT.refused);
+  expect(await run("sh")).toBe(EXIT.refused);
 });
 
 test("the child's options are its own, with or without --", async () => {

@@ -4,6 +4,7 @@ import { parse } from "dotenv";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { render } from "../../src/broker/access/render.js";
+import { EXIT } from "../../src/model/errors.js";
 import { Secret } from "../../src/model/secret.js";
 import { createSandbox, madeUp, WARDEN } from "../support/sandbox.js";
 
@@ -19,8 +20,9 @@ async function setUp() {
 test("writes the exact bytes, privately, and replaces a file only when forced", async () => {
   const box = await setUp();
   box.write("old", "mine");
-  expect([await box.out("agent", "old"), box.read("old")]).toEqual([2, "mine"]);
-  expect([await box.out("agent", "old", "--force"), await box.out("agent", "new")]).toEqual([0, 0]);
+  expect([await box.out("agent", "old"), box.read("old")]).toEqual([EXIT.usage, "mine"]);
+  expect(await box.out("agent", "old", "--force")).toBe(0);
+  expect(await box.out("agent", "new")).toBe(0);
   for (const file of ["old", "new"])
     expect([box.read(file), statSync(box.path(file)).mode & 0o777]).toEqual([value, 0o600]);
   expect(readdirSync(box.project).sort()).toEqual(["catalog.yaml", "new", "old"]);

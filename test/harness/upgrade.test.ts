@@ -1,8 +1,7 @@
 import { expect, test, vi } from "vitest";
 import { findHarness } from "../../src/harness/harnesses/index.js";
-import { installHarness } from "../../src/harness/setup/install.js";
+import { installHarness, uninstall } from "../../src/harness/setup/install.js";
 import { openSite } from "../../src/harness/setup/site.js";
-import { uninstall } from "../../src/harness/setup/uninstall.js";
 import { findFolders } from "../../src/os/folders.js";
 import { createSandbox } from "../support/sandbox.js";
 

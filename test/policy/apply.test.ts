@@ -1,5 +1,6 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { expect, test } from "vitest";
+import { EXIT } from "../../src/model/errors.js";
 import { boundedSandbox } from "../support/bounded.js";
 import { createSandbox, madeUp } from "../support/sandbox.js";
 import { describeWithServer, serverSandbox } from "../support/server.js";
@@ -83,10 +84,10 @@ describeWithServer("policy apply", (server) => {
     ];
     for (const loosen of loosenings) {
       await loosen();
-      const statuses = [];
-      for (const step of ["verify", "apply", "verify"])
-        statuses.push((await box.person(["policy", step])).exitCode);
-      expect(statuses).toEqual([9, 0, 0]);
+      const policy = async (step) => (await box.person(["policy", step])).exitCode;
+      expect(await policy("verify")).toBe(EXIT.finding);
+      expect(await policy("apply")).toBe(0);
+      expect(await policy("verify")).toBe(0);
     }
   });
 

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { EXIT } from "../../src/model/errors.js";
 import { boundedSandbox } from "../support/bounded.js";
 import { madeUp } from "../support/sandbox.js";
 import { describeWithServer } from "../support/server.js";
@@ -133,17 +134,12 @@ describeWithServer("a bounded token", (server) => {
   test("the metadata policy marks, reports and clears, and reads no value", async () => {
     const box = await setUp();
     const env = { VAULT_TOKEN: await server.createToken([`warden-metadata-${box.name}`]) };
-    const statuses = [];
-    for (const args of [
-      ["taint", "high", "--mark"],
-      ["taint"],
-      ["taint", "high", "--clear"],
-      ["taint"],
-      ["access", "low"],
-    ]) {
-      statuses.push((await box.person(args, { env })).exitCode);
-    }
-    expect(statuses).toEqual([0, 9, 0, 0, 5]);
+    const run = async (...args) => (await box.person(args, { env })).exitCode;
+    expect(await run("taint", "high", "--mark")).toBe(0);
+    expect(await run("taint")).toBe(EXIT.finding);
+    expect(await run("taint", "high", "--clear")).toBe(0);
+    expect(await run("taint")).toBe(0);
+    expect(await run("access", "low")).toBe(EXIT.denied);
   });
 
   test("check and taint read no data", async () => {

@@ -7,6 +7,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, expect, test } from "vitest";
 import { readCache } from "../../src/os/cache.js";
+import { EXIT } from "../../src/model/errors.js";
 import { proxyFor } from "../../src/stores/openbao/proxy.js";
 import { freePort } from "../support/dev-server.js";
 import { mockServer } from "../support/mock-server.js";
@@ -129,10 +130,9 @@ describeWithServer(
         { VAULT_SKIP_VERIFY: "0" },
         { NODE_TLS_REJECT_UNAUTHORIZED: "0" },
       ];
-      expect(await outcomes(...untrusted.map(over))).toEqual([4, 4, 4, 4]);
-      expect(
-        await outcomes(over({ BAO_SKIP_VERIFY: "maybe" }), over({ BAO_CACERT: file("absent") })),
-      ).toEqual([2, 2]);
+      expect(await outcomes(...untrusted.map(over))).toEqual(untrusted.map(() => EXIT.unreachable));
+      expect(await outcomes(over({ BAO_SKIP_VERIFY: "maybe" }))).toEqual([EXIT.usage]);
+      expect(await outcomes(over({ BAO_CACERT: file("absent") }))).toEqual([EXIT.usage]);
     });
 
     test("a root that vouched for the server before counts only while the system trusts it", async () => {

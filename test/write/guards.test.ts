@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import { describe, expect, test } from "vitest";
 import { authorChanges, authorOf } from "../../src/model/authors.js";
+import { EXIT } from "../../src/model/errors.js";
 import { applyChanges } from "../../src/model/marks.js";
 import { Secret } from "../../src/model/secret.js";
 import { checkMessage, collapseRuleFor, findCollapse, messageHolds } from "../../src/rules/guards.js";
@@ -114,12 +115,10 @@ describe("put", () => {
     });
     for (const { id } of lanes) await box.put(id, "a".repeat(40));
     const put = (id, size) => status(box.person(["put", id, ...WHY], { input: "b".repeat(size) }));
-    expect([
-      await put("flags/a", 1),
-      await put("flags/strict/b", 30),
-      await put("other", 1),
-      await put("other", 30),
-    ]).toEqual([0, 8, 8, 0]);
+    expect(await put("flags/a", 1)).toBe(0);
+    expect(await put("flags/strict/b", 30)).toBe(EXIT.guard);
+    expect(await put("other", 1)).toBe(EXIT.guard);
+    expect(await put("other", 30)).toBe(0);
     setConfig(box, { guards: [{ ratio: "20%" }] });
     expect((await box.person(["put", "other", "--generate", ...WHY])).stderr).toContain(
       "config.yaml:2: ratio must be 0 to 1",

@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { expect, test } from "vitest";
+import { EXIT } from "../../src/model/errors.js";
 import { createSandbox, madeUp, WARDEN } from "../support/sandbox.js";
 import { describeEachStore, describeWithServer, serverSandbox } from "../support/server.js";
 import { waitFor } from "../support/dev-server.js";
@@ -147,7 +148,8 @@ test("a capture outlives a conflict, SIGTERM, a lingering process and bytes that
   const env = { NEW: madeUp(), WARDEN };
   const rival = `"$WARDEN" put api --generate --message "got there first" >&2; echo "$NEW"`;
   const lost = await box.person(["put", "api", ...WHY, ...issuing(rival)], { env });
-  expect([lost.exitCode, await status(box.person(["review", "approve", idIn(lost)]))]).toEqual([8, 8]);
+  expect(lost.exitCode).toBe(EXIT.conflict);
+  expect(await status(box.person(["review", "approve", idIn(lost)]))).toBe(EXIT.conflict);
   const [{ proposal }] = await json(box.person(["review", "renew", idIn(lost), "--json"]));
   await box.person(["review", "approve", proposal]);
   expect(await stored(box, "api")).toEqual({ token: env.NEW });

@@ -1,5 +1,6 @@
 import { expect, test, vi } from "vitest";
 import { authorChanges } from "../../src/model/authors.js";
+import { EXIT } from "../../src/model/errors.js";
 import { applyChanges } from "../../src/model/marks.js";
 import { Secret } from "../../src/model/secret.js";
 import { isUndoBaseline } from "../../src/rules/recovery.js";
@@ -58,7 +59,7 @@ test("the local store keeps an agent's own version from before this hour", async
     await store.write(ref, new Map([["token", new Secret(`demo-${cas}`)]]), { cas, annotations });
     vi.useRealTimers();
   }
-  expect(await writeMany(box.agent, 2)).toEqual([0, 10]);
+  expect(await writeMany(box.agent, 2)).toEqual([0, EXIT.queued]);
   expect([await undo(box), await stored(box, "api")]).toEqual([0, { token: "demo-0" }]);
 });
 
@@ -66,7 +67,7 @@ describeWithServer("a long run of writes under open", (server) => {
   test("waits before it pushes out the version that undo restores", async () => {
     const good = { token: "demo-good" };
     const box = await boundedSandbox(server, { writes: "open", lanes: [API] }, { api: good });
-    expect(await writeMany(box.bounded, 10)).toEqual([...Array(9).fill(0), 10]);
+    expect(await writeMany(box.bounded, 10)).toEqual([...Array(9).fill(0), EXIT.queued]);
     expect((await json(box.person(["review", "list", "--json"])))[0].reason).toContain("push out version 1");
     expect([await undo(box), await stored(box, "api")]).toEqual([0, good]);
   });
@@ -75,7 +76,7 @@ describeWithServer("a long run of writes under open", (server) => {
     const box = await serverSandbox(server, { writes: "open", lanes: [API] });
     await server.api("POST", `${box.mount}/config`, { max_versions: 3 });
     for (const token of "abcd") await server.api("POST", `${box.mount}/data/api`, { data: { token } });
-    expect(await writeMany(box.agent, 3)).toEqual([0, 0, 10]);
+    expect(await writeMany(box.agent, 3)).toEqual([0, 0, EXIT.queued]);
     expect([await undo(box), await stored(box, "api")]).toEqual([0, { token: "d" }]);
   });
 

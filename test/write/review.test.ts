@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
+import { EXIT } from "../../src/model/errors.js";
 import { Secret } from "../../src/model/secret.js";
 import { REVIEW_RULE } from "../../src/rules/writes.js";
 import { createSandbox, madeUp } from "../support/sandbox.js";
@@ -69,26 +70,28 @@ describeEachStore("review", (sandboxFor) => {
     const box = await sandboxFor({ lanes: [API] });
     const values = Array.from({ length: 6 }, () => madeUp());
     const statuses = await Promise.all(values.map((value) => status(agentPut(box, value))));
-    expect(statuses.toSorted()).toEqual([0, 10, 10, 10, 10, 10]);
+    expect(statuses.toSorted()).toEqual([0, ...Array(5).fill(EXIT.queued)]);
     expect(await stored(box, "api")).toEqual({ token: values[statuses.indexOf(0)] });
   });
 });
 
 test.each([
-  [{ writes: "open" }, {}, [0, 0, 0]],
-  [{ writes: "review" }, { writes: "open" }, [10, 0, 10]],
-  [{ writes: "open" }, { writes: "locked" }, [8, 0, 8]],
-  [{ writes: "open" }, { lock: { approvals: 1 } }, [10, 10, 10]],
+  [{ writes: "open" }, {}, { create: 0, person: 0, forced: 0 }],
+  [{ writes: "review" }, { writes: "open" }, { create: EXIT.queued, person: 0, forced: EXIT.queued }],
+  [{ writes: "open" }, { writes: "locked" }, { create: EXIT.guard, person: 0, forced: EXIT.guard }],
+  [
+    { writes: "open" },
+    { lock: { approvals: 1 } },
+    { create: EXIT.queued, person: EXIT.queued, forced: EXIT.queued },
+  ],
 ])(
   "under %j and %j, an agent's create, a person's write and a forced change give %j",
   async (catalog, lane, expected) => {
     const box = createSandbox({ ...catalog, lanes: [{ ...API, ...lane }] });
-    const statuses = [
-      await status(agentPut(box)),
-      await status(box.person(["put", "api", "--generate", ...WHY])),
-      await status(agentPut(box, "x", "--force")),
-    ];
-    expect(statuses).toEqual(expected);
+    const create = await status(agentPut(box));
+    const person = await status(box.person(["put", "api", "--generate", ...WHY]));
+    const forced = await status(agentPut(box, "x", "--force"));
+    expect({ create, person, forced }).toEqual(expected);
   },
 );
 
@@ -97,11 +100,15 @@ test("past its budget, only that agent's writes queue", async () => {
   setConfig(box, { budget: 2 });
   const put = (id) =>
     status(box.agent(["put", "api", "--generate", ...WHY], { env: { WARDEN_AGENT_ID: id } }));
-  expect([await put("a"), await put("a"), await put("a"), await put("b")]).toEqual([0, 0, 10, 0]);
+  expect(await put("a")).toBe(0);
+  expect(await put("a")).toBe(0);
+  expect(await put("a")).toBe(EXIT.queued);
+  expect(await put("b")).toBe(0);
   expect(auditOf(box)[2]).toMatchObject({ outcome: "queued", rule: "budget" });
   // The write that waits has spent nothing.
   setConfig(box, { budget: 3 });
-  expect([await put("a"), await put("a")]).toEqual([0, 10]);
+  expect(await put("a")).toBe(0);
+  expect(await put("a")).toBe(EXIT.queued);
 });
 
 test("a second lane on the same secret is no way around its policy", async () => {
@@ -219,12 +226,10 @@ describeWithServer("locks on a server", (server) => {
     const box = await serverSandbox(server, { lanes: [{ ...API, lock: { approvals: 2 } }] });
     const queued = await box.person(["put", "api", ...WHY], { input: "demo-4Rk8Z" });
     const approve = (as) => status(box.person(["review", "approve", idIn(queued)], as));
-    expect([
-      queued.exitCode,
-      await approve({}),
-      await approve(await logIn("ann")),
-      await approve(await logIn("ann")),
-    ]).toEqual([10, 8, 10, 8]);
+    expect(queued.exitCode).toBe(EXIT.queued);
+    expect(await approve({}), "a token with no identity").toBe(EXIT.guard);
+    expect(await approve(await logIn("ann")), "the first approval").toBe(EXIT.queued);
+    expect(await approve(await logIn("ann")), "the same person again").toBe(EXIT.guard);
     expect(await stored(box, "api")).toBeUndefined();
     const bob = await logIn("bob");
     expect(await json(box.person(["review", "list", "--json"], bob))).toHaveLength(1);
@@ -243,6 +248,8 @@ describeWithServer("locks on a server", (server) => {
     const box = await serverSandbox(server, { lanes: [{ ...API, lock: { writers: ["ann"] } }] });
     const put = ({ env }) =>
       status(box.person(["put", "api", "--generate", "--force", ...WHY], { env: { ...env, USER: "ann" } }));
-    expect([await put({}), await put(await logIn("bob")), await put(await logIn("ann"))]).toEqual([8, 8, 0]);
+    expect(await put({})).toBe(EXIT.guard);
+    expect(await put(await logIn("bob"))).toBe(EXIT.guard);
+    expect(await put(await logIn("ann"))).toBe(0);
   });
 });

@@ -17,7 +17,7 @@ export const CURRENT: Edition = { version: BLOCK_VERSION, text: BLOCK_TEXT, mani
 /** The state of the file before the block was added. */
 type OriginalState = "absent" | "no-final-newline" | "present";
 
-export interface Block {
+interface Block {
   version: number;
   original: OriginalState;
   /** The text around it, and its own line end. */

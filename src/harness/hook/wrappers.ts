@@ -29,9 +29,14 @@ function wrapper(takeValues = "", skip = 0): Program {
     shell.command(readLeadingOptions(args, takeValues).operands.slice(skip), scope, stdin);
 }
 
+/** Starts the command that follows the options from argument `at` on. */
+function runFrom(call: Invocation, at: number): Value {
+  return wrapper()({ ...call, args: call.args.slice(at) });
+}
+
 function runAfterDashes(call: Invocation): Value | undefined {
   const dashes = call.args.findIndex(({ text }) => text === "--");
-  return dashes === -1 ? undefined : wrapper()({ ...call, args: call.args.slice(dashes) });
+  return dashes === -1 ? undefined : runFrom(call, dashes);
 }
 
 function runText({ shell, stdin }: Invocation, words: readonly Value[], scope: Scope): Value {
@@ -60,7 +65,8 @@ const posixShell: Program = (call) => {
   return runText(call, [script], scope);
 };
 
-const warden: Program = ({ args, shell, scope, stdin }) => {
+const warden: Program = (call) => {
+  const { args, shell, scope } = call;
   if (scope.anonymous) shell.findings.push({ kind: "anonymous", program: "warden" });
   const start = args.findIndex(({ text }) => text === "--exec" || text === "--from-exec");
   const own = readOptions(start === -1 ? args : args.slice(0, start), "out field format catalog ttl");
@@ -72,7 +78,7 @@ const warden: Program = ({ args, shell, scope, stdin }) => {
   const child = subshell(scope);
   if (!args.some(({ text }) => text === "--keep-token"))
     for (const name of TOKEN_VARIABLES) child.variables[name] = null;
-  const output = wrapper()({ program: "warden", args: args.slice(start + 1), shell, scope: child, stdin });
+  const output = runFrom({ ...call, scope: child }, start + 1);
   // `put --from-exec` stores the output.
   return args[start]?.text === "--exec" ? output : unknown();
 };
@@ -102,9 +108,7 @@ export const WRAPPERS = programTable({
   command: (call) => (/^-[vV]/.test(call.args[0]?.text ?? "") ? concat(call.args.slice(1)) : wrapper()(call)),
   direnv: wrapper("", 2),
   "uv poetry pipenv bundle": (call) =>
-    /^(run|exec)$/.test(call.args[0]?.text ?? "")
-      ? wrapper()({ ...call, args: call.args.slice(1) })
-      : otherProgram(call),
+    /^(run|exec)$/.test(call.args[0]?.text ?? "") ? runFrom(call, 1) : otherProgram(call),
   "mise op doppler infisical aws-vault varlock": (call) => runAfterDashes(call) ?? otherProgram(call),
   "dotenv dotenvx"(call) {
     const end = call.args.findIndex(({ text }) => text === "--");

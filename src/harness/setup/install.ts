@@ -1,16 +1,20 @@
+// Adds the parts of a harness's set-up to a site, and takes them out again.
 import { existsSync } from "node:fs";
 import { basename, join } from "node:path";
 import { WardenError } from "../../model/errors.js";
 import { filesIn, realPath } from "../../os/paths.js";
-import { addBlock, CURRENT, findBlock, mentionsBlock, upgradeBlock } from "../block/block.js";
+import { addBlock, CURRENT, findBlock, mentionsBlock, removeBlock, upgradeBlock } from "../block/block.js";
 import type { Harness, HarnessFiles } from "../harness.js";
 import { HARNESSES } from "../harnesses/index.js";
 import type { Launcher } from "./hook-command.js";
-import { hasHook, installHook, type PartState } from "./hook-entry.js";
+import { hasHook, installHook, type PartState, removeHook } from "./hook-entry.js";
 import { JsonFile } from "./json-file.js";
 import type { PendingFiles } from "./pending-files.js";
 import type { EditableSite } from "./site.js";
 import { formatOf, VARIABLE } from "./variable.js";
+
+/** In a JSON settings file. */
+const VARIABLE_PATH = ["env", VARIABLE];
 
 /** One part of a harness's set-up, and the state that it was found in. */
 export interface SetupStep {
@@ -29,7 +33,7 @@ export function detectHarnesses(site: EditableSite): Harness[] {
   );
 }
 
-export function instructionFile({ instructions }: HarnessFiles, site: EditableSite): string | undefined {
+function instructionFile({ instructions }: HarnessFiles, site: EditableSite): string | undefined {
   return (
     instructions.find((file) => mentionsBlock(site.text(file))) ??
     instructions.find((file) => site.text(file) !== undefined) ??
@@ -70,7 +74,7 @@ export function installHarness(harness: Harness, site: EditableSite, hookCommand
   const settings = new JsonFile(changes, hookFile);
   if (!hasHook(settings, harness)) {
     changes.preexisting.forget(hookFile);
-    for (const path of [["env", VARIABLE], ...Object.keys(header).map((key) => [key])])
+    for (const path of [VARIABLE_PATH, ...Object.keys(header).map((key) => [key])])
       if (settings.get(path) !== undefined) changes.preexisting.note(hookFile, path.join("."));
   }
   record("hook", hookFile, installHook(settings, harness, hookCommand));
@@ -98,8 +102,8 @@ function checkHidesNothing({ root, user }: EditableSite, file: string): void {
 }
 
 function addVariableToJson(settings: JsonFile, id: string): PartState {
-  if (settings.get(["env", VARIABLE]) !== undefined) return "current";
-  settings.add(["env", VARIABLE], id);
+  if (settings.get(VARIABLE_PATH) !== undefined) return "current";
+  settings.add(VARIABLE_PATH, id);
   return "missing";
 }
 
@@ -111,4 +115,60 @@ function addVariableToFile(changes: PendingFiles, file: string, id: string): Par
   if (text === "") changes.preexisting.note(file, "file");
   changes.write(file, result, "utf8");
   return "missing";
+}
+
+/** Plans the removal of these harnesses' set-up in the site's changes. Returns the parts that were there. */
+export function uninstall(harnesses: readonly Harness[], site: EditableSite): SetupStep[] {
+  const { changes } = site;
+  const stillRead = HARNESSES.filter((other) => !harnesses.includes(other) && settingsWithHook(other, site))
+    .flatMap((other) => instructionFile(other.layout(site), site) ?? [])
+    .map(realPath);
+  // Removing one file changes which others a harness reads, so look first.
+  const layouts = harnesses.map((harness) => ({ harness, ...harness.layout(site) }));
+  return layouts.flatMap(({ harness, instructions, hiddenInstructions = [], hookFile, variableFile }) => {
+    const steps: SetupStep[] = [];
+    const removed = (part: SetupStep["part"], file: string): void =>
+      void steps.push({ harness: harness.name, part, file, state: "current" });
+
+    for (const file of [...instructions, ...hiddenInstructions]) {
+      if (!mentionsBlock(site.text(file)) || stillRead.includes(realPath(file))) continue;
+      const block = findBlock(changes.read(file, "latin1") ?? "", file);
+      if (block) changes.write(file, removeBlock(block), "latin1");
+      removed("instructions", file);
+    }
+
+    const settings = settingsWithHook(harness, site);
+    if (settings) {
+      const isOurs = (...path: string[]): boolean =>
+        changes.preexisting.take(hookFile, path.join(".")) === undefined;
+      removeHook(settings, harness);
+      removed("hook", hookFile);
+      if (
+        variableFile === hookFile &&
+        isOurs(...VARIABLE_PATH) &&
+        settings.get(VARIABLE_PATH) === harness.name
+      ) {
+        settings.remove(VARIABLE_PATH);
+        removed("variable", hookFile);
+      }
+      for (const key of Object.keys(harness.header ?? {}))
+        if (isOurs(key) && Object.keys(settings.get([]) ?? {}).length === 1) settings.remove([key]);
+    }
+
+    if (variableFile && variableFile !== hookFile && site.text(variableFile)?.includes(VARIABLE)) {
+      const text = changes.read(variableFile, "utf8") ?? "";
+      const rest = formatOf(variableFile).remove(text, harness.name, variableFile);
+      changes.write(variableFile, rest || changes.preexisting.take(variableFile, "file"), "utf8");
+      if (rest !== text) removed("variable", variableFile);
+    }
+    return steps;
+  });
+}
+
+/** A broken file that never had the hook is no obstacle. */
+function settingsWithHook(harness: Harness, site: EditableSite): JsonFile | undefined {
+  const { hookFile } = harness.layout(site);
+  if (!site.text(hookFile)?.includes(` hook ${harness.name}`)) return undefined;
+  const settings = new JsonFile(site.changes, hookFile);
+  return hasHook(settings, harness) ? settings : undefined;
 }

@@ -9,9 +9,8 @@ import type { Harness } from "../harness.js";
 import { findHarness, HARNESS_NAMES, HARNESSES } from "../harnesses/index.js";
 import { findLauncher } from "./hook-command.js";
 import type { PartState } from "./hook-entry.js";
-import { detectHarnesses, installAll, type SetupStep } from "./install.js";
+import { detectHarnesses, installAll, type SetupStep, uninstall } from "./install.js";
 import { openSite, type EditableSite } from "./site.js";
-import { uninstall } from "./uninstall.js";
 
 export interface SetupRequest {
   /** By default those in use, and for `remove` all. */

@@ -3,7 +3,7 @@ import { type Fields, Secret } from "../../model/secret.js";
 import type { Annotations } from "../../model/store.js";
 import { fileNameFor } from "./sealed-files.js";
 
-export type StoredFields = [name: string, text: string, isJson: boolean][];
+type StoredFields = [name: string, text: string, isJson: boolean][];
 
 export interface SecretRecord {
   path: string;

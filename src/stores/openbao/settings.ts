@@ -18,11 +18,15 @@ export function invalidSetting({ name }: Pick<Setting, "name">, expected: string
   return usageError(`${name} is not ${expected}`, `correct ${name}, or unset it`);
 }
 
-export function flagSetting(env: Env, suffix: string): boolean {
+/** The value, if it is set. `expected` puts the pattern in words. */
+function checkedSetting(env: Env, suffix: string, pattern: RegExp, expected: string): string | undefined {
   const found = setting(env, suffix);
-  if (!found || /^(0|f|false)$/i.test(found.value)) return false;
-  if (/^(1|t|true)$/i.test(found.value)) return true;
-  throw invalidSetting(found, "true or false");
+  if (found && !pattern.test(found.value)) throw invalidSetting(found, expected);
+  return found?.value;
+}
+
+export function flagSetting(env: Env, suffix: string): boolean {
+  return /^[1t]/i.test(checkedSetting(env, suffix, /^(0|f|false|1|t|true)$/i, "true or false") ?? "");
 }
 
 export interface Connection {
@@ -47,18 +51,16 @@ export function connectionFrom(env: Env): Connection {
     throw invalidSetting(named, "an address that starts with https://, http:// or unix://");
   }
   const url = new URL(socketPath ? "http://localhost" : text);
-  const namespace = setting(env, "NAMESPACE");
-  if (namespace && !/^[!-~]+$/.test(namespace.value)) throw invalidSetting(namespace, "a namespace");
-  const retries = setting(env, "MAX_RETRIES");
-  if (retries && !/^\d+$/.test(retries.value)) throw invalidSetting(retries, "a whole number");
+  const namespace = checkedSetting(env, "NAMESPACE", /^[!-~]+$/, "a namespace");
+  const retries = checkedSetting(env, "MAX_RETRIES", /^\d+$/, "a whole number");
   return {
     url,
     socketPath,
     address: socketPath ? text : url.origin + url.pathname.replace(/\/+$/, ""),
     addressFrom: named?.name,
-    namespace: namespace?.value,
-    timeoutMs: timeoutFrom(setting(env, "CLIENT_TIMEOUT")) || 60_000,
-    maxRetries: retries && Number(retries.value),
+    namespace,
+    timeoutMs: timeoutFrom(env) || 60_000,
+    maxRetries: retries ? Number(retries) : undefined,
     followRedirect: !flagSetting(env, "DISABLE_REDIRECTS"),
   };
 }
@@ -66,14 +68,12 @@ export function connectionFrom(env: Env): Connection {
 const MILLISECONDS: Readonly<Record<string, number>> = { ms: 1, s: 1000, "": 1000, m: 60_000, h: 3_600_000 };
 
 /** Seconds, or a Go duration such as 1.5s or 1m30s. */
-function timeoutFrom(timeout: Setting | undefined): number {
-  if (!timeout) return 0;
-  if (!/^(\d+|(\d+(\.\d+)?(ms|s|m|h))+)$/.test(timeout.value))
-    throw invalidSetting(timeout, "a duration such as 30s");
-  const parts = [...timeout.value.matchAll(/([\d.]+)([a-z]*)/g)];
-  const total = parts.reduce(
-    (sum, [, amount, unit = ""]) => sum + Number(amount) * (MILLISECONDS[unit] ?? 0),
-    0,
-  );
+const DURATION = /^(\d+|(\d+(\.\d+)?(ms|s|m|h))+)$/;
+
+function timeoutFrom(env: Env): number {
+  const timeout = checkedSetting(env, "CLIENT_TIMEOUT", DURATION, "a duration such as 30s") ?? "";
+  let total = 0;
+  for (const [, amount, unit = ""] of timeout.matchAll(/([\d.]+)([a-z]*)/g))
+    total += Number(amount) * (MILLISECONDS[unit] ?? 0);
   return Math.min(total, 2 ** 31 - 1);
 }

@@ -48,7 +48,7 @@ export class OpenBaoStore implements Store {
   read(ref: SecretRef, options: ReadOptions = {}): Promise<Reading> {
     this.#withPublic ??= groupBySecret(servedLanes(this.catalog).filter((lane) => lane.public));
     const publicFields = new Set(this.#withPublic.get(locate(ref))?.flatMap((lane) => lane.public ?? []));
-    return this.client.withErrorContext(`read ${locate(ref)}`, () =>
+    return this.#attempt("read", ref, () =>
       readSecret(this, ref, [...publicFields], options).catch(async (error: unknown) => {
         if (error instanceof MissingSecret && error.version === 0) await this.#checkEngine(ref);
         throw error;
@@ -58,7 +58,7 @@ export class OpenBaoStore implements Store {
 
   async readDeleted(ref: SecretRef, version: number): Promise<Fields> {
     const request = repeatablePost(kvPath(ref, "undelete"), { versions: [version] });
-    await this.client.withErrorContext(`undelete ${locate(ref)}`, () => this.client.send(request));
+    await this.#attempt("undelete", ref, () => this.client.send(request));
     try {
       return (await this.read(ref, { version })).fields;
     } finally {
@@ -67,7 +67,7 @@ export class OpenBaoStore implements Store {
   }
 
   metadata(ref: SecretRef): Promise<Metadata | undefined> {
-    return this.client.withErrorContext(`read the metadata of ${locate(ref)}`, async () => {
+    return this.#attempt("read the metadata of", ref, async () => {
       const path = kvPath(ref, "metadata");
       if (++this.#metadataReads === MANY_SECRETS)
         this.#reportToken = this.roles.reportToken(ref.mount).catch(() => undefined);
@@ -86,9 +86,7 @@ export class OpenBaoStore implements Store {
   }
 
   annotate(ref: SecretRef, changes: AnnotationChanges): Promise<void> {
-    return this.client.withErrorContext(`change the metadata of ${locate(ref)}`, () =>
-      annotate(this, ref, changes),
-    );
+    return this.#attempt("change the metadata of", ref, () => annotate(this, ref, changes));
   }
 
   async write(
@@ -97,13 +95,11 @@ export class OpenBaoStore implements Store {
     { cas, annotations, onUnrecorded }: WriteOptions,
   ): Promise<number> {
     if (ref.mount === PROPOSALS_MOUNT) await this.assertWritable(ref, { cas });
-    const version = await this.client.withErrorContext(`write ${locate(ref)}`, async () => {
+    const version = await this.#attempt("write", ref, async () => {
       const body = ref.engine === "kv2" ? { options: { cas }, data: fields } : fields;
+      const request = { method: "POST", path: writablePath(ref), body } as const;
       try {
-        const { reply } = await this.roles.send<{ version: number }>(
-          { method: "POST", path: writablePath(ref), body },
-          writeNeed(cas),
-        );
+        const { reply } = await this.roles.send<{ version: number }>(request, writeNeed(cas));
         return ref.engine === "kv2" ? reply.data.version : 0;
       } catch (error) {
         if (rejected(error, 400, /check-and-set/)) throw writeConflict(ref);
@@ -120,7 +116,7 @@ export class OpenBaoStore implements Store {
   }
 
   assertWritable(ref: SecretRef, { cas }: Pick<WriteOptions, "cas">): Promise<void> {
-    return this.client.withErrorContext(`write ${locate(ref)}`, async () => {
+    return this.#attempt("write", ref, async () => {
       const path = writablePath(ref);
       const need = writeNeed(cas);
       const { direct, mintPath } = await this.roles.findRoute(path, need);
@@ -133,20 +129,20 @@ export class OpenBaoStore implements Store {
   }
 
   softDelete(ref: SecretRef, version: number): Promise<void> {
-    return this.client.withErrorContext(`delete ${locate(ref)}`, async () => {
+    return this.#attempt("delete", ref, async () => {
       const request = repeatablePost(kvPath(ref, "delete"), { versions: [version] });
       await this.roles.send(request, { capability: "update", role: "write" });
     });
   }
 
   purge(ref: SecretRef): Promise<void> {
-    return this.client.withErrorContext(`destroy ${locate(ref)}`, async () => {
+    return this.#attempt("destroy", ref, async () => {
       await this.client.send({ method: "DELETE", path: kvPath(ref, "metadata"), repeatable: true });
     });
   }
 
   list(ref: SecretRef): Promise<string[]> {
-    return this.client.withErrorContext(`list ${locate(ref)}`, async () => {
+    return this.#attempt("list", ref, async () => {
       const path = ref.engine === "kv2" ? kvPath(ref, "metadata") : locate(ref).replace(/\/$/, "");
       // Until the first proposal, its mount need not exist.
       const absent = ref.mount === PROPOSALS_MOUNT ? undefined : NO_MESSAGE;
@@ -156,7 +152,7 @@ export class OpenBaoStore implements Store {
   }
 
   fieldNames(ref: SecretRef): Promise<string[]> {
-    return this.client.withErrorContext(`list the fields of ${locate(ref)}`, async () => {
+    return this.#attempt("list the fields of", ref, async () => {
       const path = kvPath(ref, "subkeys");
       const data = await this.client.get<{ subkeys: object }>(path).catch(ignoringStatus(404, NO_MESSAGE));
       if (!data) throw new MissingSecret(ref);
@@ -174,6 +170,11 @@ export class OpenBaoStore implements Store {
 
   identity(): Promise<Identity | undefined> {
     return this.client.withErrorContext("look itself up", () => identify(this.client));
+  }
+
+  /** `verb` and the secret's name complete "the token may not ...". */
+  #attempt<T>(verb: string, ref: SecretRef, work: () => Promise<T>): Promise<T> {
+    return this.client.withErrorContext(`${verb} ${locate(ref)}`, work);
   }
 
   async #checkEngine(ref: SecretRef): Promise<void> {

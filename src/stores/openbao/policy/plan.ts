@@ -3,10 +3,10 @@ import { type Catalog, servedLanes } from "../../../model/catalog.js";
 import { dataPath } from "../../../model/store.js";
 import { mapConcurrently } from "../../../os/concurrently.js";
 import type { Client } from "../client.js";
+import { ignoringStatus } from "../failures.js";
 import { parseRules } from "../hcl.js";
 import { hasProposalsMount } from "../mounts.js";
 import { agentClasses, BOUNDARY_POLICY, policyName } from "../names.js";
-import { type ADMIN_FOLDERS, policyNames, readPolicy, readSettings } from "./admin.js";
 import {
   type HighRiskClaim,
   claimsOf,
@@ -16,6 +16,8 @@ import {
   WRITTEN_BY,
 } from "./boundary.js";
 import { headerFor, type PolicyGrant, renderPolicies, type RoleSettings } from "./render.js";
+
+export const ADMIN_FOLDERS = { policy: "sys/policies/acl", role: "auth/token/roles" };
 
 export interface PolicyChange {
   kind: keyof typeof ADMIN_FOLDERS;
@@ -54,9 +56,10 @@ export async function planPolicies(
   catalog: Catalog,
   options: PlanOptions = {},
 ): Promise<PolicyPlan> {
-  const names = (await policyNames(client)).filter(
-    (name) => name === BOUNDARY_POLICY || name.startsWith("warden-"),
+  const { keys } = await client.withErrorContext("list policies", () =>
+    client.get<{ keys: string[] }>(ADMIN_FOLDERS.policy, { method: "LIST" }),
   );
+  const names = keys.filter((name) => name === BOUNDARY_POLICY || name.startsWith("warden-"));
   const existing = new Map(
     await mapConcurrently(names, async (name) => [name, (await readPolicy(client, name)) ?? ""] as const),
   );
@@ -134,6 +137,20 @@ export function mergedBoundary(
   const stays = (claim: HighRiskClaim): boolean =>
     claim.catalog !== (catalog.name ?? "") || !(prune ?? low.has(dataPath(claim)));
   return renderBoundary([...parseClaims(existing ?? "").filter(stays), ...claimsOf(catalog)]);
+}
+
+export async function readPolicy(client: Client, name: string): Promise<string | undefined> {
+  return (await readSettings(client, "policy", name))?.policy as string | undefined;
+}
+
+function readSettings(
+  client: Client,
+  kind: PolicyChange["kind"],
+  name: string,
+): Promise<RoleSettings | undefined> {
+  return client.withErrorContext(`read the ${kind} ${name}`, () =>
+    client.get<RoleSettings>(`${ADMIN_FOLDERS[kind]}/${name}`).catch(ignoringStatus(404)),
+  );
 }
 
 function describeChange(
