@@ -6,7 +6,7 @@ import { catalogSchema, laneSchema } from "./schema.js";
 
 const KNOWN_KEYS = [...Object.keys(catalogSchema.shape), ...Object.keys(laneSchema.shape)];
 
-export interface ParsedCatalog {
+interface ParsedCatalog {
   catalog: Catalog;
   appendIndent: number | undefined;
 }

@@ -15,10 +15,10 @@ export async function findLane(catalog: Catalog, id: string): Promise<Lane> {
   if (lane) return lane;
   const { nearest } = await import("../model/nearest.js");
   const ids = catalog.lanes.map((candidate) => candidate.id);
-  const setting = catalog.lanes
+  const laneWithVariable = catalog.lanes
     .filter(isServed)
     .find((each) => variablesOf(each).some(([variable]) => variable === id));
-  const guess = setting?.id ?? nearest(id, ids);
+  const guess = laneWithVariable?.id ?? nearest(id, ids);
   const search = "see every lane with `warden list`, or search with `warden find WORDS`";
   const hint = guess === undefined ? search : `did you mean ${guess}? Or ${search}`;
   throw new WardenError("catalog", `no lane named ${id} in ${catalog.file}`, hint);

@@ -1,6 +1,6 @@
 import type { Env } from "../os/folders.js";
 
-/** The project or home folder that a harness is being set up in. Its files read as if the changes so far were made. */
+/** The project or home folder being set up. Its files read as if the planned changes were made. */
 export interface Site {
   /** The home folder, not a project. */
   user: boolean;

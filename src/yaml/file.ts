@@ -111,7 +111,7 @@ export class YamlFile {
   }
 
   content(): unknown {
-    return contentOf(this.document.contents, (offset, cause, hint) => this.#fail(offset, cause, hint));
+    return contentOf(this.document.contents, this.#fail.bind(this));
   }
 
   /** A schema's own messages follow the key's name: "must be high or low". */

@@ -62,13 +62,10 @@ export function removals({ text }: YamlFile, from: Collection, isRemoved: (at: n
 }
 
 export function applySplices(text: string, splices: readonly Splice[]): string {
-  let done = 0;
-  const parts = splices
-    .toSorted((a, b) => a.from - b.from)
-    .map((splice) => {
-      const part = text.slice(done, splice.from) + splice.text;
-      done = splice.to;
-      return part;
-    });
-  return parts.join("") + text.slice(done);
+  let [result, done] = ["", 0];
+  for (const splice of splices.toSorted((a, b) => a.from - b.from)) {
+    result += text.slice(done, splice.from) + splice.text;
+    done = splice.to;
+  }
+  return result + text.slice(done);
 }

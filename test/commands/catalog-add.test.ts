@@ -122,7 +122,7 @@ test("bad flags change nothing, and a pasted value is not repeated", async () =>
     { mount: "sys" },
   ];
   for (const { exitCode, stderr } of await Promise.all(cases.map((lane) => add(sandbox.person, lane)))) {
-    expect([exitCode, stderr.includes(pasted)]).toEqual([2, false]);
+    expect([exitCode, stderr.includes(pasted)]).toEqual([EXIT.usage, false]);
   }
   expect(sandbox.read("catalog.yaml")).toBe(before);
 });

@@ -1,5 +1,6 @@
 import { utimesSync } from "node:fs";
 import { expect, test } from "vitest";
+import { EXIT } from "../../src/model/errors.js";
 import { createSandbox } from "../support/sandbox.js";
 
 const PASTED = `ghp_${"Zx9Qw7Lm2Pv5".repeat(3)}`;
@@ -34,7 +35,7 @@ test("each finding has its file and line, and a pasted secret is not repeated", 
     "7 interim-expired",
     "8 old-draft",
   ]);
-  expect([exitCode, stdout]).toEqual([9, expect.stringContaining("catalog.yaml:4: ")]);
+  expect([exitCode, stdout]).toEqual([EXIT.finding, expect.stringContaining("catalog.yaml:4: ")]);
 });
 
 test("a draft with no date is as old as the file's last edit", async () => {

@@ -68,11 +68,9 @@ describeEachStore("access", (sandboxFor) => {
     expect(ttl).toBe(120);
     const unwrap = (...args) => box.agent(["unwrap", ...args], { input: `${token}\n` });
     box.write("taken", "");
-    expect(
-      [await unwrap(), await unwrap("--out", "taken"), await unwrap("--exec", "no-such-program")].map(
-        ({ exitCode }) => exitCode,
-      ),
-    ).toEqual([7, 2, 127]);
+    expect((await unwrap()).exitCode).toBe(EXIT.refused);
+    expect((await unwrap("--out", "taken")).exitCode).toBe(EXIT.usage);
+    expect((await unwrap("--exec", "no-such-program")).exitCode).toBe(EXIT["not-found"]);
     expect((await unwrap("api", "--exec", "--", "printenv", "API_TOKEN")).stdout).toBe(
       "[warden:masked API_TOKEN]\n",
     );
@@ -97,7 +95,10 @@ test("a refusal comes before any request, and is one JSON object on request", as
   const box = createSandbox({ store: "openbao", lanes: [api] }, { VAULT_ADDR: "unix:///no/such/socket" });
   expect((await box.agent(["access", "api"])).stderr).toMatch(/^warden: refused: .*WARDEN_AGENT_ID/);
   const { stderr, exitCode } = await box.agent(["access", "api", "--json"]);
-  expect([exitCode, Object.keys(JSON.parse(stderr).error)]).toEqual([7, ["code", "message", "hint"]]);
+  expect([exitCode, Object.keys(JSON.parse(stderr).error)]).toEqual([
+    EXIT.refused,
+    ["code", "message", "hint"],
+  ]);
 });
 
 test("`commands` admits a program by name or by the path that the name leads to, and no namesake", async () => {

@@ -59,7 +59,7 @@ test("a stream counts as stdout, forced or not", async () => {
       `AI_AGENT=1 "$0" access key --out ${target} --force > log`,
       WARDEN,
     ]);
-    expect([redirected.exitCode, box.read("log")]).toEqual([7, ""]);
+    expect([redirected.exitCode, box.read("log")]).toEqual([EXIT.refused, ""]);
   }
   expect(await box.out("person", "-")).toBe(2);
   expect((await box.person(["access", "key", "--out", "/dev/stdout", "--unsafe-stdout"])).stdout).toBe(value);

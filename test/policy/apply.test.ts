@@ -24,7 +24,7 @@ test.each(["a/*", "a/+/b", "{{identity.entity.id}}", "a/../b", 'a"\n}'])(
   "render refuses the path %j",
   async (path) => {
     const result = await createSandbox({ lanes: [lane("a", { path })] }).person(["policy", "render"]);
-    expect([result.exitCode, result.stdout]).toEqual([3, ""]);
+    expect([result.exitCode, result.stdout]).toEqual([EXIT.catalog, ""]);
   },
 );
 

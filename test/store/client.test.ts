@@ -91,7 +91,7 @@ describeWithServer(
           { BAO_ADDR: `unix://${file("socket")}` },
           { BAO_ADDR: "127.0.0.1:8200" },
         ),
-      ).toEqual(["ok", 5, "ok", "ok", 2]);
+      ).toEqual(["ok", EXIT.denied, "ok", "ok", EXIT.usage]);
     });
 
     test("takes the token from the helper, else the file", async () => {
@@ -99,7 +99,10 @@ describeWithServer(
       const none = { VAULT_TOKEN: undefined };
       expect((await box.access(none)).stderr).toContain("no token");
       box.write(join(box.home, ".vault-token"), `${server.rootToken}\r\n`);
-      expect(await box.outcomes(none, { ...none, BAO_TOKEN_PATH: box.path("absent") })).toEqual(["ok", 5]);
+      expect(await box.outcomes(none, { ...none, BAO_TOKEN_PATH: box.path("absent") })).toEqual([
+        "ok",
+        EXIT.denied,
+      ]);
       box.write(join(box.home, ".vault-token"), "wrong");
       box.write(
         "my helper",
@@ -145,7 +148,10 @@ describeWithServer(
       expect(String(readCache(join(box.home, `.cache/warden/tls-roots/127.0.0.1%3A${ports.server}`)))).toBe(
         box.read(file("server.pem")).trim(),
       );
-      expect(await box.outcomes(trusting("server.pem"), trusting("named.pem"))).toEqual(["ok", 4]);
+      expect(await box.outcomes(trusting("server.pem"), trusting("named.pem"))).toEqual([
+        "ok",
+        EXIT.unreachable,
+      ]);
     });
 
     test("presents a client certificate, under another server name", async () => {
@@ -163,7 +169,7 @@ describeWithServer(
           { ...env, BAO_TLS_SERVER_NAME: "" },
           { ...env, BAO_CLIENT_CERT: "", BAO_CLIENT_KEY: "" },
         ),
-      ).toEqual(["ok", 4, 4]);
+      ).toEqual(["ok", EXIT.unreachable, EXIT.unreachable]);
     });
 
     test("uses its own proxy variable, and keeps loopback away from the standard ones", async () => {

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { EXIT } from "../../src/model/errors.js";
 import { boundedSandbox } from "../support/bounded.js";
 import { madeUp } from "../support/sandbox.js";
 import { describeWithServer } from "../support/server.js";
@@ -67,7 +68,7 @@ describeWithServer("the review rule, with a bounded token", (server) => {
     const env = { NEW: madeUp(), RIVAL: server.rootToken };
     const script = `VAULT_TOKEN=$RIVAL ${server.program} kv put ${box.mount}/api token=demo-rival >/dev/null; echo "$NEW"`;
     const result = await box.bounded(["put", "api", ...WHY, ...issuing(script)], { env });
-    expect([result.exitCode, await stored(box, "api")]).toEqual([10, { token: "demo-rival" }]);
+    expect([result.exitCode, await stored(box, "api")]).toEqual([EXIT.queued, { token: "demo-rival" }]);
     await box.person(["review", "approve", idIn(result)]);
     expect(await stored(box, "api")).toEqual({ token: env.NEW });
   });

@@ -84,7 +84,7 @@ describe("put", () => {
     ];
     for (const [rule, input, flags] of cases) {
       const { exitCode, stderr } = await box.person(["put", "api", ...flags], { input });
-      expect([exitCode, stderr]).toEqual([8, expect.stringContaining(`(rule: ${rule})\nhint: `)]);
+      expect([exitCode, stderr]).toEqual([EXIT.guard, expect.stringContaining(`(rule: ${rule})\nhint: `)]);
       expect(stderr).not.toContain(old);
       expect(stderr).not.toContain(next);
     }

@@ -26,7 +26,7 @@ describeEachStore("put", (sandboxFor) => {
     const result = await box.agent(["put", "api", ...WHY, ...issuing('echo "$NEW"; exit 3')], {
       env: { NEW },
     });
-    expect([result.exitCode, await stored(box, "api")]).toEqual([8, { token: old }]);
+    expect([result.exitCode, await stored(box, "api")]).toEqual([EXIT.guard, { token: old }]);
     expect(await status(box.person(["review", "approve", idIn(result)]))).toBe(0);
     expect(await stored(box, "api")).toEqual({ token: NEW });
     expect(everyFile(box)).not.toContain(NEW);
@@ -71,7 +71,7 @@ test("takes a value from a file as it was saved, or makes one, and never from an
     ["--from-exec"],
   ]) {
     const { exitCode, stderr } = await box.person(["put", "api", ...flags]);
-    expect([exitCode, stderr.includes("demo-typed")]).toEqual([2, false]);
+    expect([exitCode, stderr.includes("demo-typed")]).toEqual([EXIT.usage, false]);
   }
   expect(await stored(box, "api")).toEqual({ token: generated });
 });
@@ -192,7 +192,10 @@ describeWithServer("put on a server", (server) => {
     await server.api("POST", "auth/token/revoke", { token });
     box.write("go", "");
     const result = await running;
-    expect([result.exitCode, result.stderr]).toEqual([5, expect.stringContaining("on this machine")]);
+    expect([result.exitCode, result.stderr]).toEqual([
+      EXIT.denied,
+      expect.stringContaining("on this machine"),
+    ]);
     expect(everyFile(box)).not.toContain(env.NEW);
     expect(await status(box.person(["review", "approve", idIn(result)]))).toBe(0);
     expect(await stored(box, "api")).toEqual({ token: env.NEW });

@@ -30,7 +30,7 @@ describeEachStore("review", (sandboxFor) => {
     expect(await status(agentPut(box, first))).toBe(0);
     const queued = await agentPut(box, second);
     const id = idIn(queued);
-    expect([queued.exitCode, queued.stderr]).toEqual([10, expect.stringContaining(REVIEW_RULE)]);
+    expect([queued.exitCode, queued.stderr]).toEqual([EXIT.queued, expect.stringContaining(REVIEW_RULE)]);
     expect(await json(box.person(["review", "list", "--json"]))).toMatchObject([
       { id, lane: "api", agent: "test-agent" },
     ]);
@@ -142,7 +142,7 @@ test.each([
   const id = idIn(await box.agent(["put", "api", ...WHY, ...issuing()], { env: { NEW } }));
   box.setCatalog({ lanes: [{ ...API, ...keys }] });
   const { exitCode, stderr } = await box.person(["review", "approve", id]);
-  expect([exitCode, stderr]).toEqual([8, expect.stringContaining(`(rule: ${rule})`)]);
+  expect([exitCode, stderr]).toEqual([EXIT.guard, expect.stringContaining(`(rule: ${rule})`)]);
   expect(await stored(box, "api")).toBeUndefined();
 });
 
@@ -192,7 +192,10 @@ test("the local store says that it has no identities", async () => {
   const id = idIn(await agentPut(box));
   for (const USER of ["ann", "bob"]) {
     const { exitCode, stderr } = await box.person(["review", "approve", id], { env: { USER } });
-    expect([exitCode, stderr]).toEqual([8, expect.stringContaining("the local store has no identities")]);
+    expect([exitCode, stderr]).toEqual([
+      EXIT.guard,
+      expect.stringContaining("the local store has no identities"),
+    ]);
   }
 });
 

@@ -28,9 +28,7 @@ function calibrate(cosine: number): number {
 }
 
 function termsOf(text: string): Set<string> {
-  const terms = new Set(wordsOf(text).map(termOf));
-  terms.delete("");
-  return terms;
+  return new Set(wordsOf(text).map(termOf).filter(Boolean));
 }
 
 /** Lanes are compared by title and also as a whole, so that keywords on one side do not hide a reworded title. */

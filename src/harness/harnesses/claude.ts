@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { filesIn, upward } from "../../os/paths.js";
-import { type Harness, hookGroup, type HarnessFiles, type Site, START_AT_TOP_NOTE } from "../harness.js";
+import { type Harness, type HarnessFiles, hookGroup, type Site, START_AT_TOP_NOTE } from "../harness.js";
 
 const OWN_FILES = ["CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md"];
 

@@ -4,7 +4,6 @@ import {
   type Command,
   forEachChild,
   parse,
-  type ParsedScript,
   type Redirection,
   type SyntaxNode,
 } from "unbash";
@@ -21,14 +20,7 @@ import { STORE_CLIENTS } from "./store-clients.js";
 import { concat, leaksOf, MAX_CHARACTERS, NOTHING, plain, TooComplex, unknown, type Value } from "./value.js";
 import { otherProgram, WRAPPERS } from "./wrappers.js";
 
-const PROGRAMS = new Map([
-  ...ENVIRONMENT,
-  ...INTERPRETERS,
-  ...PRINTERS,
-  ...SEARCHERS,
-  ...STORE_CLIENTS,
-  ...WRAPPERS,
-]);
+const PROGRAMS = new Map([ENVIRONMENT, INTERPRETERS, PRINTERS, SEARCHERS, STORE_CLIENTS, WRAPPERS].flat());
 const MAX_DEPTH = 200;
 
 /** Walks a script's syntax tree. Every branch is taken, and a function's body counts as called. */
@@ -82,7 +74,8 @@ export class DryShell implements Shell {
   private run(node: SyntaxNode, scope: Scope, stdin: Value): Value {
     switch (node.type) {
       case "Script":
-        checkNesting(node);
+        // Other syntax errors are left to the shell, which may be zsh: the parser keeps what it can.
+        if (node.errors?.some(({ message }) => message.includes("nesting depth"))) throw new TooComplex();
         return this.nested(() => this.children(node, scope, stdin));
       case "Command":
         return this.simpleCommand(node, scope, stdin);
@@ -168,9 +161,4 @@ export class DryShell implements Shell {
     else if (destination.text !== "/dev/null") this.files.add(destination, scope.cwd, output.leaks[0]);
     return NOTHING;
   }
-}
-
-/** Other syntax errors are left to the shell, which may be zsh: the parser keeps what it can. */
-function checkNesting({ errors }: ParsedScript): void {
-  if (errors?.some(({ message }) => message.includes("nesting depth"))) throw new TooComplex();
 }

@@ -39,12 +39,12 @@ function runAfterDashes(call: Invocation): Value | undefined {
   return dashes === -1 ? undefined : runFrom(call, dashes);
 }
 
-function runText({ shell, stdin }: Invocation, words: readonly Value[], scope: Scope): Value {
+function runText(call: Invocation, words: readonly Value[], scope = subshell(call.scope)): Value {
   const { text, leaks } = concat(words, " ");
   // The script is parsed anew, which loses track of where in it the secret is.
   markSourced(scope, leaks);
   const source = text.replaceAll(UNKNOWN, () => `\${${UNKNOWN_VARIABLE}}`);
-  return shell.script(source, scope, stdin);
+  return call.shell.script(source, scope, call.stdin);
 }
 
 /** Another machine or container, whose variables and files are not these. */
@@ -86,7 +86,7 @@ const warden: Program = (call) => {
 const packageRunner: Program = (call) => {
   const { operands, values } = readLeadingOptions(call.args, "p package c call");
   const [name, ...args] = operands;
-  if (!name) return runText(call, values("c call"), subshell(call.scope));
+  if (!name) return runText(call, values("c call"));
   return call.shell.command([plain(name.text.replace(/(?<=.)@.*/, "")), ...args], call.scope, call.stdin);
 };
 
@@ -121,13 +121,13 @@ export const WRAPPERS = programTable({
   exec: (call) =>
     wrapper("a")(call.args[0]?.text === "-c" ? { ...call, scope: withoutEnvironment(call.scope) } : call),
   eval: (call) => runText(call, call.args, call.scope),
-  trap: (call) => runText(call, call.args.slice(0, 1), subshell(call.scope)),
+  trap: (call) => runText(call, call.args.slice(0, 1)),
   script(call) {
     const { operands, values, has } = readOptions(call.args, "c command");
     // BSD's takes the command after its file.
-    return runText(call, has("c command") ? values("c command") : operands.slice(1), subshell(call.scope));
+    return runText(call, has("c command") ? values("c command") : operands.slice(1));
   },
-  watch: (call) => runText(call, readLeadingOptions(call.args, "n interval").operands, subshell(call.scope)),
+  watch: (call) => runText(call, readLeadingOptions(call.args, "n interval").operands),
   "sudo doas"({ args, shell, scope, stdin }) {
     const { operands, has } = readLeadingOptions(args, "u g h p C D R T user group");
     const inner = has("E preserve-env") ? subshell(scope) : withoutEnvironment(scope);

@@ -33,7 +33,7 @@ export function findLauncher(site: Site, node: string, script: string): Launcher
     .split(delimiter)
     .filter((entry) => isAbsolute(entry) && !entry.includes("node_modules"))
     .map((entry) => join(entry, "warden"))
-    .find((file) => existsSync(file));
+    .find(existsSync);
   if (first !== undefined && realPath(first) === script)
     return { command: ({ name }) => `warden hook ${name}` };
   if (/\/(_npx|dlx)\//.test(script)) {

@@ -1,13 +1,7 @@
 // The server's replies, turned into the store's own types.
 import { type Fields, Secret } from "../../model/secret.js";
-import type { Annotations, Metadata, VersionInfo } from "../../model/store.js";
+import type { Annotations, Metadata } from "../../model/store.js";
 import { NoReply } from "./transport.js";
-
-interface VersionData {
-  created_time: string;
-  deletion_time: string;
-  destroyed: boolean;
-}
 
 export interface KvData {
   data: unknown;
@@ -19,7 +13,7 @@ export interface KvMetadata {
   /** Only OpenBao has it. */
   current_metadata_version?: number;
   custom_metadata: Annotations | null;
-  versions?: Record<string, VersionData>;
+  versions?: Record<string, { created_time: string; deletion_time: string; destroyed: boolean }>;
 }
 
 export function fieldsFrom(
@@ -39,15 +33,14 @@ export function metadataFrom({ current_version, custom_metadata, versions = {} }
     versions: Object.entries(versions).map(([version, data]) => ({
       version: Number(version),
       createdAt: data.created_time,
-      state: stateOf(data),
+      state: data.destroyed ? "destroyed" : isPast(data.deletion_time) ? "deleted" : "readable",
     })),
   };
 }
 
-function stateOf({ destroyed, deletion_time }: VersionData): VersionInfo["state"] {
-  if (destroyed) return "destroyed";
-  // With `delete_version_after`, a readable version carries a time that is yet to come.
-  return Date.parse(deletion_time) <= Date.now() + CLOCK_SKEW_MS ? "deleted" : "readable";
+/** With `delete_version_after`, a readable version carries a deletion time that is yet to come. */
+function isPast(time: string): boolean {
+  return Date.parse(time) <= Date.now() + CLOCK_SKEW_MS;
 }
 
 const CLOCK_SKEW_MS = 2000;

@@ -23,8 +23,8 @@ function retryPolicyFor(error: unknown): RetryPolicy | undefined {
     return { retryForMs, safeToResend: error.code === "ECONNREFUSED" };
   }
   if (!(error instanceof Rejection) || error.says(/is sealed/)) return undefined;
-  if (error.status === 429 || error.status === 412) return { retryForMs: RATE_LIMIT_MS, safeToResend: true };
-  if (error.says(/Upgrading from non-versioned|Waiting for the primary to upgrade/))
+  const isUpgrading = error.says(/Upgrading from non-versioned|Waiting for the primary to upgrade/);
+  if (error.status === 429 || error.status === 412 || isUpgrading)
     return { retryForMs: RATE_LIMIT_MS, safeToResend: true };
   if (error.status < 500 || error.status === 501) return undefined;
   if (error.says(/node not (found|active)|no active (Vault|OpenBao)? ?instance/i))

@@ -3,7 +3,6 @@ import { WardenError } from "../../model/errors.js";
 import { Secret } from "../../model/secret.js";
 import { type Client, isRepeatable, repeatablePost, type ServerReply, type ServerRequest } from "./client.js";
 import { ignoringStatus, rejected } from "./failures.js";
-import { parseRules } from "./hcl.js";
 import { agentClasses, policyName, type RoleKind } from "./names.js";
 import { withRetries } from "./retry.js";
 
@@ -12,6 +11,14 @@ export type Capabilities = Readonly<Record<string, readonly string[] | undefined
 
 export function grants(capabilities: Capabilities, path: string, wanted: Capability): boolean {
   return capabilities[path]?.some((held) => held === wanted || held === "root") ?? false;
+}
+
+/** The capabilities on each path, for rules that are laid out as the templates have them. */
+export function parseRules(policy: string): Record<string, string[]> {
+  const rules = [...policy.matchAll(/^path "((?:[^"\\]|\\.)*)" \{ capabilities = \[(.*?)\]/gm)];
+  return Object.fromEntries(
+    rules.map(([, path = "", held = ""]) => [path.replace(/\\(.)/g, "$1"), held.match(/\w+/g) ?? []]),
+  );
 }
 
 interface ResultantAcl {

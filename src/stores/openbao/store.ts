@@ -48,7 +48,7 @@ export class OpenBaoStore implements Store {
   read(ref: SecretRef, options: ReadOptions = {}): Promise<Reading> {
     this.#withPublic ??= groupBySecret(servedLanes(this.catalog).filter((lane) => lane.public));
     const publicFields = new Set(this.#withPublic.get(locate(ref))?.flatMap((lane) => lane.public ?? []));
-    return this.#attempt("read", ref, () =>
+    return this.#withContext("read", ref, () =>
       readSecret(this, ref, [...publicFields], options).catch(async (error: unknown) => {
         if (error instanceof MissingSecret && error.version === 0) await this.#checkEngine(ref);
         throw error;
@@ -58,7 +58,7 @@ export class OpenBaoStore implements Store {
 
   async readDeleted(ref: SecretRef, version: number): Promise<Fields> {
     const request = repeatablePost(kvPath(ref, "undelete"), { versions: [version] });
-    await this.#attempt("undelete", ref, () => this.client.send(request));
+    await this.#withContext("undelete", ref, () => this.client.send(request));
     try {
       return (await this.read(ref, { version })).fields;
     } finally {
@@ -67,7 +67,7 @@ export class OpenBaoStore implements Store {
   }
 
   metadata(ref: SecretRef): Promise<Metadata | undefined> {
-    return this.#attempt("read the metadata of", ref, async () => {
+    return this.#withContext("read the metadata of", ref, async () => {
       const path = kvPath(ref, "metadata");
       if (++this.#metadataReads === MANY_SECRETS)
         this.#reportToken = this.roles.reportToken(ref.mount).catch(() => undefined);
@@ -86,7 +86,7 @@ export class OpenBaoStore implements Store {
   }
 
   annotate(ref: SecretRef, changes: AnnotationChanges): Promise<void> {
-    return this.#attempt("change the metadata of", ref, () => annotate(this, ref, changes));
+    return this.#withContext("change the metadata of", ref, () => annotate(this, ref, changes));
   }
 
   async write(
@@ -95,7 +95,7 @@ export class OpenBaoStore implements Store {
     { cas, annotations, onUnrecorded }: WriteOptions,
   ): Promise<number> {
     if (ref.mount === PROPOSALS_MOUNT) await this.assertWritable(ref, { cas });
-    const version = await this.#attempt("write", ref, async () => {
+    const version = await this.#withContext("write", ref, async () => {
       const body = ref.engine === "kv2" ? { options: { cas }, data: fields } : fields;
       const request = { method: "POST", path: writablePath(ref), body } as const;
       try {
@@ -116,7 +116,7 @@ export class OpenBaoStore implements Store {
   }
 
   assertWritable(ref: SecretRef, { cas }: Pick<WriteOptions, "cas">): Promise<void> {
-    return this.#attempt("write", ref, async () => {
+    return this.#withContext("write", ref, async () => {
       const path = writablePath(ref);
       const need = writeNeed(cas);
       const { direct, mintPath } = await this.roles.findRoute(path, need);
@@ -129,20 +129,20 @@ export class OpenBaoStore implements Store {
   }
 
   softDelete(ref: SecretRef, version: number): Promise<void> {
-    return this.#attempt("delete", ref, async () => {
+    return this.#withContext("delete", ref, async () => {
       const request = repeatablePost(kvPath(ref, "delete"), { versions: [version] });
       await this.roles.send(request, { capability: "update", role: "write" });
     });
   }
 
   purge(ref: SecretRef): Promise<void> {
-    return this.#attempt("destroy", ref, async () => {
+    return this.#withContext("destroy", ref, async () => {
       await this.client.send({ method: "DELETE", path: kvPath(ref, "metadata"), repeatable: true });
     });
   }
 
   list(ref: SecretRef): Promise<string[]> {
-    return this.#attempt("list", ref, async () => {
+    return this.#withContext("list", ref, async () => {
       const path = ref.engine === "kv2" ? kvPath(ref, "metadata") : locate(ref).replace(/\/$/, "");
       // Until the first proposal, its mount need not exist.
       const absent = ref.mount === PROPOSALS_MOUNT ? undefined : NO_MESSAGE;
@@ -152,7 +152,7 @@ export class OpenBaoStore implements Store {
   }
 
   fieldNames(ref: SecretRef): Promise<string[]> {
-    return this.#attempt("list the fields of", ref, async () => {
+    return this.#withContext("list the fields of", ref, async () => {
       const path = kvPath(ref, "subkeys");
       const data = await this.client.get<{ subkeys: object }>(path).catch(ignoringStatus(404, NO_MESSAGE));
       if (!data) throw new MissingSecret(ref);
@@ -173,7 +173,7 @@ export class OpenBaoStore implements Store {
   }
 
   /** `verb` and the secret's name complete "the token may not ...". */
-  #attempt<T>(verb: string, ref: SecretRef, work: () => Promise<T>): Promise<T> {
+  #withContext<T>(verb: string, ref: SecretRef, work: () => Promise<T>): Promise<T> {
     return this.client.withErrorContext(`${verb} ${locate(ref)}`, work);
   }
 

@@ -20,7 +20,7 @@ export function isProposalId(text: string): boolean {
   return /^w-[0-9a-f]{10}$/.test(text);
 }
 
-/** Shows that a secret has changed where its version cannot show it: after a delete, or on KV v1. Never printed. */
+/** Shows a change that the version does not: after a delete, or on KV v1. Never printed. */
 export function digestOf(id: string, fields: Fields): string {
   const content = [...fields.keys()].sort().map((field) => [field, fields.get(field)?.reveal()]);
   return createHmac("sha256", id).update(JSON.stringify(content)).digest("hex");

@@ -4,9 +4,9 @@ import { dataPath } from "../../../model/store.js";
 import { mapConcurrently } from "../../../os/concurrently.js";
 import type { Client } from "../client.js";
 import { ignoringStatus } from "../failures.js";
-import { parseRules } from "../hcl.js";
 import { hasProposalsMount } from "../mounts.js";
 import { agentClasses, BOUNDARY_POLICY, policyName } from "../names.js";
+import { parseRules } from "../roles.js";
 import {
   type HighRiskClaim,
   claimsOf,

@@ -1,6 +1,5 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { escapeHcl } from "../hcl.js";
 
 /** The text for each placeholder. */
 export type TemplateRow = Readonly<Record<string, string>>;
@@ -22,4 +21,9 @@ export function renderTemplate(
     return filled.length === 0 ? "" : `# F${purpose.slice(1)}\n${filled.join("")}\n`;
   };
   return `${readTemplate(`${name}.hcl`).replace(section, repeat).trimEnd()}\n`;
+}
+
+/** Text that stays inside its HCL string, or on its comment's line. The catalog's schema has ruled out globs. */
+function escapeHcl(text: string): string {
+  return JSON.stringify(text).slice(1, -1);
 }
