@@ -4,9 +4,8 @@ import { parse as parseJson } from "jsonc-parser";
 import { parse as parseToml } from "smol-toml";
 import { expect, test } from "vitest";
 import { findHarness } from "../../src/harness/harnesses/index.js";
-import { installHarness } from "../../src/harness/setup/install.js";
+import { installHarness, uninstall } from "../../src/harness/setup/install.js";
 import { openSite } from "../../src/harness/setup/site.js";
-import { uninstall } from "../../src/harness/setup/uninstall.js";
 import { findFolders } from "../../src/os/folders.js";
 import { createSandbox } from "../support/sandbox.js";
 
