@@ -8,7 +8,7 @@ import { needsAttention, type TaintReport } from "../model/taint.js";
 import type { Folders } from "../os/folders.js";
 import type { Call } from "./call.js";
 import { reportTaint } from "./exposure/taint.js";
-import type { Summary } from "./review/describe.js";
+import type { ReviewSummary } from "./review/describe.js";
 
 const FILTERS = ["lane", "caller", "event", "mode", "outcome"] as const;
 const PAGE_RECORDS = 500;
@@ -59,7 +59,7 @@ export function auditLog(
 export interface Digest extends Counts {
   since: string;
   open_taint: TaintReport[] | null;
-  waiting_reviews: Summary[] | null;
+  waiting_reviews: ReviewSummary[] | null;
   unknown: string[];
 }
 

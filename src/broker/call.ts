@@ -11,6 +11,7 @@ import type { Store } from "../model/store.js";
 import { errorCode, readIfPresent } from "../os/files.js";
 import type { Env, Folders } from "../os/folders.js";
 import { signatureOf, storeUserOf } from "../rules/caller.js";
+import type { Writer } from "../rules/locks.js";
 
 /** What a broker is made for. No request can change any of it. */
 export interface Binding extends Surroundings {
@@ -62,6 +63,10 @@ export class Call {
 
   async lane(id: string): Promise<ServedLane> {
     return findServedLane(await this.catalog(), id);
+  }
+
+  async asWriter(lane: ServedLane): Promise<Writer> {
+    return { caller: this.caller, catalog: await this.catalog(), lane };
   }
 
   /** The catalog's store. Opening it makes no request. */

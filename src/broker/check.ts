@@ -11,7 +11,7 @@ import { isPublicField, objectToUse } from "../rules/access.js";
 import { describeCaller, mustBeBounded } from "../rules/caller.js";
 import { boundaryOfServer, boundaryOfToken, breachOf } from "../stores/openbao/checks/boundary.js";
 import { checkServer, checkToken, failedCheck } from "../stores/openbao/checks/connection.js";
-import { type Access, findAccess } from "../stores/openbao/checks/reach.js";
+import { findReach, type TokenReach } from "../stores/openbao/checks/reach.js";
 import { OpenBaoStore } from "../stores/openbao/store.js";
 import type { Call } from "./call.js";
 
@@ -24,7 +24,7 @@ export async function check(call: Call, request: { lanes: string[] }): Promise<C
     { check: "caller", status: "ok", detail: describeCaller(caller) },
     { check: "catalog", ...ok(`${catalog.file}, with ${count(catalog.lanes.length, "lane")}`) },
   ];
-  let access: Access | undefined;
+  let access: TokenReach | undefined;
   if (!(store instanceof OpenBaoStore)) {
     results.push({
       check: "boundary",
@@ -36,7 +36,7 @@ export async function check(call: Call, request: { lanes: string[] }): Promise<C
     if (usable) results.push(await checkToken(store.client));
     if (!usable || results.at(-1)?.status === "fail") return results;
     try {
-      access = await findAccess(store, lanes, isBounded);
+      access = await findReach(store, lanes, isBounded);
     } catch (error) {
       return [...results, failedCheck("access", error)];
     }
@@ -58,7 +58,7 @@ export async function check(call: Call, request: { lanes: string[] }): Promise<C
   return [...results, ...(await mapConcurrently(lanes, checkLane))];
 }
 
-async function usabilityOf(lane: ServedLane, store: Store, access: Access | undefined): Promise<Verdict> {
+async function usabilityOf(lane: ServedLane, store: Store, access: TokenReach | undefined): Promise<Verdict> {
   const route = access ? access.routeTo(lane) : "directly";
   if (!route)
     return failing(

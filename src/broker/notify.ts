@@ -4,7 +4,7 @@ import { signatureOf } from "../rules/caller.js";
 import type { Call } from "./call.js";
 
 /** What an operator hears of at once. No field can hold a value. */
-interface Notice {
+export interface Notice {
   event: "override" | "proposal" | "taint";
   lane: string;
   version?: number;

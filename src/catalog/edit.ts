@@ -4,7 +4,8 @@ import { WardenError } from "../model/errors.js";
 import { withLock } from "../os/lock.js";
 import { laneLines, linesFor } from "../yaml/render.js";
 import { checkEntry, spreadHighRisk } from "./entry.js";
-import { type CatalogFile, MAX_CATALOG_BYTES, type Parsed, type Snapshot } from "./load.js";
+import { type CatalogFile, MAX_CATALOG_BYTES, type Snapshot } from "./load.js";
+import type { ParsedCatalog } from "./parse.js";
 import { replaceFile } from "./replace-file.js";
 import type { CatalogEdit } from "./rewrite.js";
 
@@ -35,7 +36,7 @@ function isEmpty({ add = [], ...others }: CatalogEdit): boolean {
 /** The usual change needs no parsing: new lanes, in a file that ends with its list of lanes. */
 function append(
   source: Buffer,
-  { catalog, appendIndent }: Parsed,
+  { catalog, appendIndent }: ParsedCatalog,
   { add = [], ...others }: CatalogEdit,
 ): Snapshot | undefined {
   if (appendIndent === undefined || !isEmpty(others)) return undefined;

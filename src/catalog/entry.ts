@@ -1,13 +1,13 @@
 // From a lane as the file spells it to a checked Lane.
 import { type Catalog, fieldsOf, isServed, type Lane, type ServedLane, spellings } from "../model/catalog.js";
 import { usageError } from "../model/errors.js";
-import { asParsed, type Entry, flow } from "../yaml/render.js";
+import { asParsed, flow, type YamlMapping } from "../yaml/render.js";
 import { firstProblem } from "../yaml/schema-problem.js";
 import { pastedSecret } from "./pasted.js";
 import { type LaneEntry, laneSchema } from "./schema.js";
 
 /** The lane that `entry` would be once it is in the file. */
-export function checkEntry(entry: Entry, store: Catalog["store"]): Lane {
+export function checkEntry(entry: YamlMapping, store: Catalog["store"]): Lane {
   refusePasted(entry);
   const result = laneSchema.safeParse(asParsed(entry), { reportInput: true });
   if (result.success) return toLane(result.data, store, (_, cause, hint) => usageError(cause, hint));
@@ -15,7 +15,7 @@ export function checkEntry(entry: Entry, store: Catalog["store"]): Lane {
   throw usageError(`the lane's ${cause}`, hint ?? "correct it, then try again");
 }
 
-function refusePasted(entry: Entry): void {
+function refusePasted(entry: YamlMapping): void {
   for (const [key, value] of Object.entries(entry)) {
     const kind = key !== "proposed" && pastedSecret(flow(value), ["id", "mount", "path"].includes(key));
     if (!kind) continue;

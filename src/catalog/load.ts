@@ -6,6 +6,7 @@ import { readCache, writeCache } from "../os/cache.js";
 import { nameFor } from "../os/files.js";
 import type { Env, Folders } from "../os/folders.js";
 import { upward } from "../os/paths.js";
+import type { ParsedCatalog } from "./parse.js";
 
 export const CATALOG_NAME = "catalog.yaml";
 /** Some 30,000 lanes. */
@@ -44,11 +45,8 @@ export function readCatalogFile(file: string): Buffer {
   const stats = statSync(file, { throwIfNoEntry: false });
   if (!stats?.isFile()) {
     const hint = "check --catalog and WARDEN_CATALOG, or start one with `warden init`";
-    throw new WardenError(
-      "catalog",
-      `the catalog ${file} ${stats ? "is not a file" : "does not exist"}`,
-      hint,
-    );
+    const cause = `the catalog ${file} ${stats ? "is not a file" : "does not exist"}`;
+    throw new WardenError("catalog", cause, hint);
   }
   if (stats.size > MAX_CATALOG_BYTES) {
     throw new WardenError("catalog", `${file} is over the limit of 8 MiB`, "split it into several catalogs");
@@ -56,15 +54,9 @@ export function readCatalogFile(file: string): Buffer {
   return readFileSync(file);
 }
 
-export interface Parsed {
-  catalog: Catalog;
-  /** How far lanes are indented, if their list ends the file, so that text added at the end joins it. */
-  appendIndent: number | undefined;
-}
-
 export interface Snapshot {
   source: Buffer;
-  parsed: Parsed;
+  parsed: ParsedCatalog;
 }
 
 /** A catalog's file, parsed through the cache. An entry there is the result, a newline, and the source's very bytes. */
@@ -92,7 +84,7 @@ export class CatalogFile {
     const end = entry?.indexOf("\n") ?? 0;
     if (!entry?.subarray(end + 1).equals(source) || end <= 0)
       return this.remember({ source, parsed: (await import("./parse.js")).parseSource(source, this.file) });
-    const parsed = JSON.parse(entry.toString("utf8", 0, end)) as Parsed;
+    const parsed = JSON.parse(entry.toString("utf8", 0, end)) as ParsedCatalog;
     parsed.catalog.file = this.file;
     return (this.#latest = { source, parsed });
   }

@@ -6,13 +6,10 @@ import { catalogSchema, laneSchema } from "./schema.js";
 
 const KNOWN_KEYS = [...Object.keys(catalogSchema.shape), ...Object.keys(laneSchema.shape)];
 
-interface ParsedCatalog {
+export interface ParsedCatalog {
   catalog: Catalog;
+  /** How far lanes are indented, if their list ends the file, so that text added at the end joins it. */
   appendIndent: number | undefined;
-}
-
-export function parseCatalog(source: Uint8Array, file: string): Catalog {
-  return parseSource(source, file).catalog;
 }
 
 export function parseSource(source: Uint8Array, file: string): ParsedCatalog {

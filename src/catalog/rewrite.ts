@@ -2,7 +2,15 @@ import { isDeepStrictEqual } from "node:util";
 import { isCollection, isMap, isSeq, type YAMLMap } from "yaml";
 import { hasCode, WardenError } from "../model/errors.js";
 import { YamlFile } from "../yaml/file.js";
-import { asParsed, blockItem, blockPairs, type Entry, flow, flowPairs, laneLines } from "../yaml/render.js";
+import {
+  asParsed,
+  blockItem,
+  blockPairs,
+  flow,
+  flowPairs,
+  laneLines,
+  type YamlMapping,
+} from "../yaml/render.js";
 import {
   applySplices,
   endOf,
@@ -16,7 +24,7 @@ import type { Snapshot } from "./load.js";
 import { parseYaml } from "./parse.js";
 
 export interface CatalogEdit {
-  add?: readonly Entry[];
+  add?: readonly YamlMapping[];
   remove?: ReadonlySet<string>;
   publish?: ReadonlySet<string>;
   /** More variables and public fields, by lane. */
@@ -83,7 +91,7 @@ function splicesFor(yaml: YamlFile, lanes: readonly WrittenLane[], edit: Catalog
   return [...edits, ...removals(yaml, list, (at) => remove?.has(idAt(at)) === true), ...additions];
 }
 
-function appendLanes(yaml: YamlFile, list: unknown, entries: readonly Entry[]): Splice[] {
+function appendLanes(yaml: YamlFile, list: unknown, entries: readonly YamlMapping[]): Splice[] {
   const root = yaml.document.contents as YAMLMap;
   if (isSeq(list) && (list.items.length > 0 || root.flow)) {
     const lines = laneLines(yaml.text, entries, yaml.columnOf(startOf(list)));
@@ -98,7 +106,7 @@ function appendLanes(yaml: YamlFile, list: unknown, entries: readonly Entry[]): 
   ];
 }
 
-function extendKey(yaml: YamlFile, lane: YAMLMap, key: string, more: Entry | string[]): Splice[] {
+function extendKey(yaml: YamlFile, lane: YAMLMap, key: string, more: YamlMapping | string[]): Splice[] {
   if (Object.keys(more).length === 0) return [];
   const present = lane.get(key, true);
   if (!isCollection(present))

@@ -1,6 +1,7 @@
 import * as z from "zod/mini";
 import { WRITE_POLICIES } from "../model/catalog.js";
 import { PROPOSALS_MOUNT } from "../model/store.js";
+import { trimSlashes } from "../model/text.js";
 import { hijacksProcess, VARIABLE_NAME } from "../model/variables.js";
 import { fraction, number, text } from "../yaml/scalars.js";
 
@@ -30,7 +31,7 @@ function isPlainSegment(segment: string): boolean {
 }
 
 const storePath = z.string().check(
-  z.overwrite((path: string) => path.replace(/^\/|\/$/g, "")),
+  z.overwrite(trimSlashes),
   z.maxLength(512, "is over the limit of 512 characters"),
   z.refine(
     (path) => path.split("/").every(isPlainSegment),

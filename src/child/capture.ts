@@ -47,18 +47,15 @@ export async function captureOutput(
   const [isWhole] = await Promise.all([ends(child.stdout), ends(child.stderr)]);
 
   const output = stdout.bytes();
-  if (!output)
-    throw usageError(
-      `${program} printed more than the limit of ${MAX_VALUE_BYTES} bytes`,
-      "make it print the value alone",
-    );
-  const failure = child.signalCode
-    ? `was ended by ${child.signalCode}`
-    : child.exitCode
-      ? `exited with status ${child.exitCode}`
-      : isWhole
-        ? undefined
-        : "left a process behind that may still be printing";
+  if (!output) {
+    const hint = "make it print the value alone";
+    throw usageError(`${program} printed more than the limit of ${MAX_VALUE_BYTES} bytes`, hint);
+  }
+  const failure = [
+    child.signalCode && `was ended by ${child.signalCode}`,
+    child.exitCode && `exited with status ${child.exitCode}`,
+    !isWhole && "left a process behind that may still be printing",
+  ].find((reason) => typeof reason === "string");
   return { output, stderr: stderr.bytes(), failure: failure && `${program} ${failure}` };
 }
 

@@ -33,9 +33,6 @@ export function childEnvironment(
 }
 
 export function unfit(message: string): WardenError {
-  return new WardenError(
-    "not-executable",
-    message,
-    "deliver it as a file: move it from `env` to `files` in the lane",
-  );
+  const hint = "deliver it as a file: move it from `env` to `files` in the lane";
+  return new WardenError("not-executable", message, hint);
 }

@@ -10,11 +10,8 @@ export function startFailure(program: string, code: string | undefined): WardenE
     return unfit("the variables and arguments are more than this system lets a program have");
   if (code !== "ENOENT" && program !== "") {
     const message = `${name} could not be run (${code ?? "unknown cause"})`;
-    return new WardenError(
-      "not-executable",
-      message,
-      "check that it is a program and that you may execute it",
-    );
+    const hint = "check that it is a program and that you may execute it";
+    return new WardenError("not-executable", message, hint);
   }
   const hint =
     more.length > 0

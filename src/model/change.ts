@@ -1,3 +1,4 @@
+import type { ServedLane } from "./catalog.js";
 import type { Fields } from "./secret.js";
 import type { Annotations } from "./store.js";
 
@@ -13,7 +14,10 @@ export interface CurrentSecret {
 export type SecretChange =
   { action: "put"; changes: Fields } | { action: "rollback"; to: number } | { action: "delete" };
 
+/** A write, before its value is known. */
 export interface Intent {
+  lane: ServedLane;
+  action: WriteAction;
   /** The command, as history and the audit log name it. */
   mode: string;
   message?: string;

@@ -1,5 +1,4 @@
 import type { Risk } from "./catalog.js";
-import { usageError, type WardenError } from "./errors.js";
 
 /** What is asked for: a lane, or the content of a wrapping token. */
 export interface Subject {
@@ -24,10 +23,3 @@ export type Delivery =
   | { mode: "out"; force: boolean; format?: Format }
   | { mode: "wrap"; seconds: number }
   | { mode: "fingerprint" };
-
-export function severalLanes(): WardenError {
-  return usageError(
-    "only --exec takes several lanes, or a command",
-    "end with `--exec -- COMMAND`, or name one lane",
-  );
-}

@@ -85,8 +85,6 @@ export function valueAsArgument(): WardenError {
 
 export function withinLimit(input: Buffer): Buffer {
   if (input.length <= MAX_VALUE_BYTES) return input;
-  throw usageError(
-    `the input is over the limit of ${MAX_VALUE_BYTES} bytes`,
-    "keep large data elsewhere, encrypted, and its key here",
-  );
+  const hint = "keep large data elsewhere, encrypted, and its key here";
+  throw usageError(`the input is over the limit of ${MAX_VALUE_BYTES} bytes`, hint);
 }

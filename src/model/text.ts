@@ -23,3 +23,5 @@ export function count(amount: number, noun: string): string {
 export function escapeRegExp(text: string): string {
   return text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
 }
+
+export const trimSlashes = (path: string): string => path.replace(/^\/|\/$/g, "");

@@ -98,5 +98,3 @@ export function describeCode(code: string): string {
   const known = process.getBuiltinModule("node:util").getSystemErrorMap().values();
   return [...known].find(([name]) => name === code)?.[1] ?? code;
 }
-
-export const makePrivateFolder = makeFolder;

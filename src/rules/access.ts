@@ -48,13 +48,10 @@ function objectToPrinting(caller: Caller, subject: Subject, unsafe: boolean): Ob
   const { id, risk } = subject;
   if (risk === "low" || (caller.kind === "person" && unsafe)) return undefined;
   const safe = safeCommands(subject);
-  if (caller.kind === "agent")
-    return refusal(
-      caller,
-      `${id} is high risk, and is never printed to an agent`,
-      "use it without seeing it:",
-      safe,
-    );
+  if (caller.kind === "agent") {
+    const hint = "use it without seeing it:";
+    return refusal(caller, `${id} is high risk, and is never printed to an agent`, hint, safe);
+  }
   const cause = `${id} is high risk, so it is not printed by default`;
   const choices = [...safe, `${invocationOf(subject)} --unsafe-stdout`];
   return usageError(cause, "choose how to receive it:", choices);

@@ -21,11 +21,10 @@ export function checksumVerifier(
   const expected = expect?.trim().toLowerCase();
   if (hash !== undefined && !/^[0-9a-f]{64}$/.test(hash))
     throw usageError("--sha256 is not 64 hexadecimal digits", "take it from `sha256sum`, or use --expect");
-  if (expected !== undefined && keyIdOf(expected) === undefined)
-    throw usageError(
-      "--expect is not a fingerprint",
-      "take it from `warden fingerprint < FILE`; it starts with fp:",
-    );
+  if (expected !== undefined && keyIdOf(expected) === undefined) {
+    const hint = "take it from `warden fingerprint < FILE`; it starts with fp:";
+    throw usageError("--expect is not a fingerprint", hint);
+  }
   if (expected !== undefined && keyIdOf(expected) !== keyIdOf(fingerprint(new Secret("")))) {
     const hint = "set the same WARDEN_FINGERPRINT_KEY on both sides, and take the fingerprint again";
     throw new GuardError("checksum", "--expect was made with another fingerprint key", hint);
@@ -36,17 +35,10 @@ export function checksumVerifier(
     const hashes = [input, input.subarray(start, start + value.byteLength)].map((bytes) =>
       createHash("sha256").update(bytes).digest("hex"),
     );
-    const wrong =
-      hash !== undefined && !hashes.includes(hash)
-        ? "--sha256"
-        : expected !== undefined && expected !== fingerprint(value)
-          ? "--expect"
-          : undefined;
-    if (wrong)
-      throw new GuardError(
-        "checksum",
-        `the value does not match ${wrong}`,
-        "check that it arrived whole, and that both sides treat a final line end alike (--raw)",
-      );
+    const hint = "check that it arrived whole, and that both sides treat a final line end alike (--raw)";
+    const mismatch = (flag: string): Error =>
+      new GuardError("checksum", `the value does not match ${flag}`, hint);
+    if (hash !== undefined && !hashes.includes(hash)) throw mismatch("--sha256");
+    if (expected !== undefined && expected !== fingerprint(value)) throw mismatch("--expect");
   };
 }

@@ -53,12 +53,10 @@ export function checkMessageHoldsNone(message: string | undefined, lane: ServedL
 /** What no flag and no approval can store. */
 export function checkValues(changes: Fields): void {
   for (const [field, value] of changes) {
-    if (value.byteLength === 0)
-      throw new GuardError(
-        "empty",
-        `the new ${field} is empty`,
-        "check what supplies it; to remove a secret, use `warden delete`",
-      );
+    if (value.byteLength === 0) {
+      const hint = "check what supplies it; to remove a secret, use `warden delete`";
+      throw new GuardError("empty", `the new ${field} is empty`, hint);
+    }
     if (value.includes(MARKER_PREFIX)) {
       const hint =
         "it was copied from masked output; take the real one from its source with --from-exec or --from-file";
@@ -75,15 +73,10 @@ export function collapseRuleFor(
   lane: ServedLane,
   rules: readonly CollapseRule[] = [],
 ): Required<CollapseRule> {
-  return rules
+  const matching = rules
     .filter(({ prefix = "" }) => locate(lane).startsWith(prefix.replace(/^\//, "")))
-    .sort((a, b) => (a.prefix?.length ?? 0) - (b.prefix?.length ?? 0))
-    .reduce<Required<CollapseRule>>((merged, rule) => ({ ...merged, ...rule }), {
-      prefix: "",
-      ratio: 0.2,
-      minimum: 16,
-      exempt: false,
-    });
+    .sort((a, b) => (a.prefix?.length ?? 0) - (b.prefix?.length ?? 0));
+  return Object.assign({ ratio: 0.2, minimum: 16, exempt: false }, ...matching) as Required<CollapseRule>;
 }
 
 /** The refusal for a value that shrinks too far, which the caller may override. */

@@ -8,6 +8,13 @@ import { GuardError } from "./guards.js";
 const NO_IDENTITIES = "the local store has no identities";
 export const WRITERS_ON_TRUST = `${NO_IDENTITIES}, so lock.writers goes by the name that the caller gives`;
 
+/** Who wants to change which lane. */
+export interface Writer {
+  caller: Caller;
+  catalog: Catalog;
+  lane: ServedLane;
+}
+
 interface Lock {
   /** A writer must be on each list. */
   writers: string[][];
@@ -37,12 +44,7 @@ function requireIdentity({ store }: Catalog, lane: ServedLane, rule: string, ide
   throw new GuardError(rule, `${lane.id} has to know who you are, and ${cause}`, hint);
 }
 
-export function checkListedWriter(
-  caller: Caller,
-  catalog: Catalog,
-  lane: ServedLane,
-  identity?: Identity,
-): void {
+export function checkListedWriter({ caller, catalog, lane }: Writer, identity?: Identity): void {
   const isLocal = catalog.store === "local";
   const names = isLocal ? [caller.id] : requireIdentity(catalog, lane, "lock.writers", identity).names;
   const without = lockFor(catalog, lane).writers.find((list) => !list.some((name) => names.includes(name)));
@@ -53,27 +55,20 @@ export function checkListedWriter(
   throw new GuardError("lock.writers", cause, isLocal ? `${hint} (${WRITERS_ON_TRUST})` : hint);
 }
 
-export function hasEnoughApprovals(
-  catalog: Catalog,
-  lane: ServedLane,
-  approvers: readonly string[],
-): boolean {
+export function hasEnoughApprovals({ catalog, lane }: Writer, approvers: readonly string[]): boolean {
   return approvers.length >= lockFor(catalog, lane).approvals;
 }
 
 /** Returns who is approving, on a lane that needs several people. Nobody counts twice. */
 export function checkApprover(
-  catalog: Catalog,
-  lane: ServedLane,
-  proposal: { id: string; annotations: Annotations },
+  writer: Writer,
+  id: string,
+  approvals: Annotations,
   identity?: Identity,
 ): Identity {
-  const { id, annotations } = proposal;
+  const { catalog, lane } = writer;
   const approver = requireIdentity(catalog, lane, "lock.approvals", identity);
-  if (
-    !(approvalKey(approver.id) in annotations) ||
-    hasEnoughApprovals(catalog, lane, approversOf(annotations))
-  )
+  if (!(approvalKey(approver.id) in approvals) || hasEnoughApprovals(writer, approversOf(approvals)))
     return approver;
   const cause = `you have approved ${id} already, and it needs ${lockFor(catalog, lane).approvals} different people`;
   throw new GuardError("lock.approvals", cause, "ask another person to approve it");

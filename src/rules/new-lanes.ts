@@ -14,6 +14,7 @@ import { objectToUse } from "./access.js";
 import { mayWiden } from "./caller.js";
 
 const EXISTS = "it points at a secret that already exists";
+const LOCKED = "this catalog has `writes: locked`, so an agent may not add to it";
 
 /** The keys that replace the ones asked for. */
 export function forcedKeys(caller: Caller): { risk?: "high"; public?: undefined } {
@@ -30,11 +31,7 @@ export function laneWaitsByPolicy(caller: Caller, { writes }: Catalog): string |
     case "review":
       return "this catalog reviews every write from an agent";
     case "locked":
-      throw new WardenError(
-        "guard",
-        "this catalog has `writes: locked`, so an agent may not add to it",
-        "ask a person to do this",
-      );
+      throw new WardenError("guard", LOCKED, "ask a person to do this");
     default:
       return unknownCase(writes);
   }

@@ -12,17 +12,11 @@ export function objectToPolicyPlan(plan: PlanFacts, { name }: Catalog, force = f
   const foreign = plan.changes.filter((change) => change.foreign).map(({ kind, name }) => `${kind} ${name}`);
   if (foreign.length > 0) {
     const cause = `warden did not write ${foreign.join(", ")} for this catalog; nothing was changed`;
-    return new WardenError(
-      "guard",
-      cause,
-      "keep a copy and replace it with --force, or give this catalog another `name`",
-    );
+    const hint = "keep a copy and replace it with --force, or give this catalog another `name`";
+    return new WardenError("guard", cause, hint);
   }
   if (!plan.looksLikeAnother) return undefined;
   const cause = `a catalog with ${name === undefined ? "no name" : `the name ${name}`} and none of these lanes is applied on this server; nothing was changed`;
-  return new WardenError(
-    "guard",
-    cause,
-    "give this catalog a `name` of its own, or replace the other with --force",
-  );
+  const hint = "give this catalog a `name` of its own, or replace the other with --force";
+  return new WardenError("guard", cause, hint);
 }

@@ -10,7 +10,7 @@ import type { Caller } from "../model/caller.js";
 import type { ServedLane } from "../model/catalog.js";
 import type { CurrentSecret, SecretChange, Wait } from "../model/change.js";
 import { usageError, WardenError } from "../model/errors.js";
-import type { Annotations, Metadata } from "../model/store.js";
+import type { Annotations, Metadata, VersionInfo } from "../model/store.js";
 import { shellWord } from "../model/text.js";
 
 /** The version that a rollback restores. Unless told, it takes back the last step: a delete, or else a write. */
@@ -21,21 +21,13 @@ export function rollbackTarget(
 ): number {
   const hint = `choose a version from \`warden history ${shellWord(lane.id)}\`, and give it with --to`;
   const isLive = versions.at(-1)?.state === "readable";
-  const target =
-    to === undefined
-      ? versions.findLast(({ version, state }) =>
-          version === currentVersion ? state === "deleted" : state === "readable",
-        )
-      : versions.find(({ version }) => version === to);
-  if (!target) {
-    const cause =
-      to === undefined
-        ? "has no earlier version that is readable"
-        : to > currentVersion
-          ? `has no version ${to}`
-          : `no longer has version ${to}`;
-    throw new WardenError("missing", `${lane.id} ${cause}`, hint);
-  }
+  const missing = (cause: string): Error => new WardenError("missing", `${lane.id} ${cause}`, hint);
+  const isLastGood = ({ version, state }: VersionInfo): boolean =>
+    state === (version === currentVersion ? "deleted" : "readable");
+  const target = versions.findLast(to === undefined ? isLastGood : ({ version }) => version === to);
+  if (!target && to === undefined) throw missing("has no earlier version that is readable");
+  if (!target)
+    throw missing(`${Number(to) > currentVersion ? "has no" : "no longer has"} version ${Number(to)}`);
   if (target.state === "destroyed")
     throw new WardenError("missing", `version ${target.version} of ${lane.id} is destroyed`, hint);
   if (target.version === currentVersion && isLive)

@@ -17,7 +17,7 @@ import type { AnnotationChanges, Marks } from "../model/store.js";
 import { objectToUse } from "./access.js";
 import { mayWiden } from "./caller.js";
 import { checkMessage, checkMessageHoldsNone, GuardError } from "./guards.js";
-import { lockFor } from "./locks.js";
+import { lockFor, type Writer } from "./locks.js";
 
 /** The default policy, in the words that help, replies and docs share. */
 export const REVIEW_RULE = "a new secret from an agent lands; a change to an existing one waits for a person";
@@ -35,15 +35,10 @@ export function writePolicyFor(catalog: Catalog, lane?: ServedLane): WritePolicy
 }
 
 /** Every check on a write that needs neither its value nor the store. */
-export function checkWrite(
-  caller: Caller,
-  catalog: Catalog,
-  lane: ServedLane,
-  action: WriteAction,
-  intent: Intent,
-): void {
+export function checkWrite(writer: Writer, intent: Intent): void {
+  const [{ caller, catalog, lane }, { action }] = [writer, intent];
   checkEngine(lane, action);
-  checkWriteAccess(caller, catalog, lane, action);
+  checkWriteAccess(writer, action);
   checkNotLocked(caller, catalog, lane);
   checkMessage(intent.message, action === "delete" ? "a delete" : highRiskWrite(lane, lane.risk === "high"));
   if (!intent.unverified || !lockFor(catalog, lane).checksum) return;
@@ -53,11 +48,7 @@ export function checkWrite(
 }
 
 /** The checks on a message that depend on what is stored. */
-export function checkMessageAgainst(
-  { annotations, fields }: CurrentSecret,
-  lane: ServedLane,
-  message?: string,
-): void {
+export function checkMessageFor({ lane, message }: Intent, { annotations, fields }: CurrentSecret): void {
   checkMessage(message, highRiskWrite(lane, marksOf(annotations).storedAsHighRisk));
   // A short stored value, such as a user name, is a fair thing to mention.
   checkMessageHoldsNone(message, lane, new Map([...fields].filter(([, value]) => value.byteLength >= 12)));
@@ -68,12 +59,7 @@ function highRiskWrite({ id }: ServedLane, isHighRisk: boolean): string | undefi
 }
 
 /** A write reports sizes and fingerprints, so it takes the right to use the lane. A person may fill a draft. */
-export function checkWriteAccess(
-  caller: Caller,
-  catalog: Catalog,
-  lane: ServedLane,
-  action: WriteAction,
-): void {
+export function checkWriteAccess({ caller, catalog, lane }: Writer, action: WriteAction): void {
   if (caller.kind === "person") return;
   // A delete or rollback reaches the fields of every lane on the secret.
   const others = action === "put" ? [] : lanesOn(catalog, lane).filter(({ status }) => status !== "draft");
@@ -92,12 +78,7 @@ function locked({ id }: ServedLane): GuardError {
   return new GuardError("locked", cause, "ask a person to make this change themselves");
 }
 
-export function waitByPolicy(
-  caller: Caller,
-  catalog: Catalog,
-  lane: ServedLane,
-  exists: boolean,
-): Wait | undefined {
+export function waitByPolicy({ caller, catalog, lane }: Writer, exists: boolean): Wait | undefined {
   const { approvals } = lockFor(catalog, lane);
   if (approvals > 0)
     return { rule: "lock.approvals", reason: `the lane has \`lock.approvals: ${approvals}\`` };
@@ -133,14 +114,9 @@ export function waitForBudget(
 }
 
 /** The risk and public fields that a write records. Only a person's own new value may loosen them. */
-export function marksToRecord(
-  caller: Caller,
-  lane: ServedLane,
-  before: Marks,
-  isOwnValue: boolean,
-): AnnotationChanges {
+export function marksToRecord({ caller, lane }: Writer, before: Marks, isOwn: boolean): AnnotationChanges {
   // Approving or undoing an agent's work is no consent to what it may have put in the catalog.
-  if (!mayWiden(caller) || !isOwnValue) return lane.risk === "high" ? riskMark("high") : {};
+  if (!mayWiden(caller) || !isOwn) return lane.risk === "high" ? riskMark("high") : {};
   const ofOtherLanes = [...before.recordedPublic].filter((field) => !fieldsOf(lane).includes(field));
   return { ...riskMark(lane.risk), ...publicMarks([...ofOtherLanes, ...(lane.public ?? [])]) };
 }
@@ -149,12 +125,11 @@ export function checkEngine({ id, engine }: ServedLane, action: WriteAction): vo
   switch (engine) {
     case "kv2":
       return;
-    case "kv1":
+    case "kv1": {
       if (action === "put") return;
-      throw usageError(
-        `${id} is on KV v1, which keeps no versions, so a ${action} cannot be made safely`,
-        "move it to a KV v2 mount",
-      );
+      const cause = `${id} is on KV v1, which keeps no versions, so a ${action} cannot be made safely`;
+      throw usageError(cause, "move it to a KV v2 mount");
+    }
     case "dynamic":
       throw usageError(`${id} gives leased credentials, and stores nothing`, "use it with `warden access`");
     default:

@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { dirname } from "node:path";
-import { errorCode, makePrivateFolder, writeAtomically } from "../os/files.js";
+import { errorCode, makeFolder, writeAtomically } from "../os/files.js";
 
 const PREFIX = "warden-key-1:";
 
@@ -13,7 +13,7 @@ export function parseKey(content: Buffer): Buffer | undefined {
 
 /** Returns the file's content. Of racing creators one wins, and all get its key. */
 export function createKeyFile(file: string): Buffer {
-  makePrivateFolder(dirname(file));
+  makeFolder(dirname(file));
   try {
     writeAtomically(file, `${PREFIX}${randomBytes(32).toString("hex")}\n`, { overwrite: false });
   } catch (error) {

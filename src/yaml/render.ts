@@ -1,9 +1,9 @@
 // Writes new lanes as YAML. Loading the yaml package would take `catalog add` longer than its whole job.
 import { unicodeEscape } from "../model/text.js";
 
-type YamlValue = string | number | boolean | undefined | readonly string[] | Entry;
+type YamlValue = string | number | boolean | undefined | readonly string[] | YamlMapping;
 /** A lane as the file spells it. Undefined keys are left out. */
-export interface Entry {
+export interface YamlMapping {
   readonly [key: string]: YamlValue;
 }
 
@@ -17,11 +17,12 @@ function scalar(text: string): string {
   return JSON.stringify(text).replace(/[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]/g, unicodeEscape);
 }
 
-const isEntry = (value: YamlValue): value is Entry => typeof value === "object" && !Array.isArray(value);
-const pairs = (entry: Entry): [string, YamlValue][] =>
+const isEntry = (value: YamlValue): value is YamlMapping =>
+  typeof value === "object" && !Array.isArray(value);
+const pairs = (entry: YamlMapping): [string, YamlValue][] =>
   Object.entries(entry).filter(([, value]) => value !== undefined);
 
-export function flowPairs(entry: Entry): string {
+export function flowPairs(entry: YamlMapping): string {
   return pairs(entry)
     .map(([key, value]) => `${scalar(key)}: ${flow(value)}`)
     .join(", ");
@@ -33,7 +34,7 @@ export function flow(value: YamlValue): string {
   return typeof value === "string" ? scalar(value) : String(value);
 }
 
-export function blockPairs(entry: Entry): string[] {
+export function blockPairs(entry: YamlMapping): string[] {
   return pairs(entry).flatMap(([key, value]) =>
     isEntry(value) && pairs(value).length > 0
       ? [`${scalar(key)}:`, ...blockPairs(value).map((line) => `  ${line}`)]
@@ -41,7 +42,7 @@ export function blockPairs(entry: Entry): string[] {
   );
 }
 
-export function blockItem(entry: Entry): string[] {
+export function blockItem(entry: YamlMapping): string[] {
   return blockPairs(entry).map((line, at) => `${at === 0 ? "-" : " "} ${line}`);
 }
 
@@ -52,7 +53,7 @@ export function linesFor(text: string | Buffer, lines: readonly string[], indent
 }
 
 /** New lanes for the list in `text`, set apart by empty lines if its lanes are. */
-export function laneLines(text: string | Buffer, entries: readonly Entry[], indent: number): string[] {
+export function laneLines(text: string | Buffer, entries: readonly YamlMapping[], indent: number): string[] {
   const gap = text.includes(`\n${linesFor(text, [""], 0)}${" ".repeat(indent)}- `) ? [""] : [];
   return entries.flatMap((entry) => [...gap, ...blockItem(entry)]);
 }

@@ -7,7 +7,7 @@ import { catalogOf, NPM } from "./support.js";
 const gate = { assessor: localAssessor, overlap: 0.88, duplicate: 0.97 };
 const judge = (entry: object, entries: object[], assessor = localAssessor) =>
   assess(catalogOf([entry]).lanes[0], catalogOf(entries).lanes, { ...gate, assessor });
-const scoring = (score: number) => ({ similarities: async (_, lanes) => lanes.map(() => score) });
+const scoring = (score: number) => async (_, lanes) => lanes.map(() => score);
 
 test("every model-labelled rewording overlaps its lane, in a large catalog or alone with it", async () => {
   for (const { entry, rewords } of newLanes.filter(({ rewords }) => rewords)) {
@@ -53,9 +53,7 @@ test("drafts are not compared", async () => {
 });
 
 test("a failed assessor gives unknown, and its error is not repeated", async () => {
-  const assessment = await judge({ ...NPM, ...otherField }, [NPM], {
-    similarities: () => Promise.reject(new Error("canary")),
-  });
+  const assessment = await judge({ ...NPM, ...otherField }, [NPM], () => Promise.reject(new Error("canary")));
   expect(assessment.verdict).toBe("unknown");
   expect(JSON.stringify(assessment)).not.toContain("canary");
 });

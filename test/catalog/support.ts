@@ -1,9 +1,9 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { stringify } from "yaml";
-import { parseCatalog } from "../../src/catalog/parse.js";
+import { parseSource } from "../../src/catalog/parse.js";
 
-export const parse = (text: string | Buffer) => parseCatalog(Buffer.from(text), "catalog.yaml");
+export const parse = (text: string | Buffer) => parseSource(Buffer.from(text), "catalog.yaml").catalog;
 export const catalogOf = (lanes: object[]) => parse(stringify({ version: 1, lanes }));
 
 export const NPM = {

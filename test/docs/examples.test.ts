@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
-import { parseCatalog } from "../../src/catalog/parse.js";
+import { parseSource } from "../../src/catalog/parse.js";
 import { everyCommand } from "../support/commands.js";
 import { createSandbox, madeUp } from "../support/sandbox.js";
 import { describeWithServer } from "../support/server.js";
@@ -136,6 +136,6 @@ test.each(PAGES)("the links and catalogs in %s hold", (page) => {
   });
   expect(broken.map(([link]) => link)).toEqual([]);
   for (const catalog of blocks(read(page), "yaml").filter((block) => /^lanes:/m.test(block))) {
-    expect(parseCatalog(Buffer.from(catalog), page).lanes).not.toEqual([]);
+    expect(parseSource(Buffer.from(catalog), page).catalog.lanes).not.toEqual([]);
   }
 });

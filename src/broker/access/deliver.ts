@@ -4,7 +4,7 @@ import { rememberSecretFile } from "../../audit/secret-files.js";
 import type { AuditEvent } from "../../model/audit-event.js";
 import type { Caller } from "../../model/caller.js";
 import type { ServedLane } from "../../model/catalog.js";
-import { type Delivery, severalLanes, type Subject } from "../../model/delivery.js";
+import type { Delivery, Subject } from "../../model/delivery.js";
 import { formatDuration } from "../../model/duration.js";
 import { explain, type Failure, type Objection, toFailure } from "../../model/errors.js";
 import { type Fields, type NamedSecret, namedValues, Secret } from "../../model/secret.js";
@@ -13,7 +13,7 @@ import { objectToDelivery, objectToTrackedFile, showsValues } from "../../rules/
 import type { Call } from "../call.js";
 
 /** Values as the store gave them. */
-export interface Parcel {
+export interface FetchedValues {
   /** The lane, or what stands for one when the values come from a wrapping token. */
   lane: Pick<ServedLane, "id" | "env" | "files">;
   /** The lane's own fields, and no other of the secret's. */
@@ -30,7 +30,7 @@ export interface Parcel {
 export interface Source {
   subject: Subject;
   isLeased?: boolean;
-  fetch(call: Call, input: Buffer | undefined): Promise<Parcel>;
+  read: (call: Call, input: Buffer | undefined) => Promise<FetchedValues>;
 }
 
 /** Says that the catalog allows a delivery. Nothing has been read yet. */
@@ -49,7 +49,13 @@ export interface LeaseTerms {
 }
 
 export type Grant = { leases: LeaseTerms[] } & (
-  | { mode: "exec"; env: NamedSecret[]; files: NamedSecret[]; hidden: NamedSecret[] | "nothing" }
+  | {
+      mode: "exec";
+      env: NamedSecret[];
+      files: NamedSecret[];
+      hidden: NamedSecret[] | "nothing";
+      keepToken: boolean;
+    }
   | { mode: "text"; lane: string; version: number | null; text: Secret }
   | { mode: "wrap"; token: Secret; seconds: number }
   | {
@@ -59,11 +65,11 @@ export type Grant = { leases: LeaseTerms[] } & (
 );
 
 class OpenDelivery {
-  readonly parcels: Parcel[] = [];
+  readonly fetched: FetchedValues[] = [];
   hasEnded = false;
 
   constructor(
-    readonly sources: readonly [Source, ...Source[]],
+    readonly sources: readonly Source[],
     readonly delivery: Delivery,
   ) {}
 
@@ -73,21 +79,30 @@ class OpenDelivery {
     return { mode: delivery.mode, lane: id, program };
   }
 
+  /** Every delivery but `--exec` has just one. */
+  get subject(): Subject {
+    return (this.sources[0] as Source).subject;
+  }
+
   objectToTrackedFile(caller: Caller): Objection {
-    const { delivery, sources } = this;
-    return delivery.mode === "out"
-      ? objectToTrackedFile(caller, sources[0].subject, delivery.force)
-      : undefined;
+    const { delivery } = this;
+    return delivery.mode === "out" ? objectToTrackedFile(caller, this.subject, delivery.force) : undefined;
   }
 }
 
-export function permit(call: Call, [first, ...others]: readonly Source[], delivery: Delivery): Permit {
-  if (!first || (others.length > 0 && delivery.mode !== "exec")) throw severalLanes();
-  const open = new OpenDelivery([first, ...others], delivery);
-  for (const { subject } of open.sources)
+/** A request for one lane's values, or for several lanes' with `--exec`. */
+export interface DeliveryRequest {
+  lanes: string[];
+  field?: string;
+  delivery: Delivery;
+}
+
+export function permit(call: Call, sources: readonly Source[], delivery: Delivery): Permit {
+  const open = new OpenDelivery(sources, delivery);
+  for (const { subject } of sources)
     call.enforce(objectToDelivery(call.caller, subject, delivery), open.eventFor(subject));
   const objection = open.objectToTrackedFile(call.caller);
-  const isLeased = open.sources.some((source) => source.isLeased);
+  const isLeased = sources.some((source) => source.isLeased);
   return { id: call.leaveOpen(open), isLeased, ifGitWouldTrack: objection && toFailure(objection) };
 }
 
@@ -95,49 +110,42 @@ export function permit(call: Call, [first, ...others]: readonly Source[], delive
 export async function collect(call: Call, { id, input }: { id: string; input?: Buffer }): Promise<Grant> {
   const open = call.resume(id, OpenDelivery);
   const { delivery } = open;
-  const fetch = async (source: Source): Promise<[Subject, Parcel]> => {
-    const parcel = await source.fetch(call, input).catch((error: unknown) => {
-      call.audit({ event: "delivery", outcome: explain(error).code, ...open.eventFor(source.subject) });
+  const fetch = async ({ subject, read }: Source): Promise<FetchedValues & { subject: Subject }> => {
+    const values = await read(call, input).catch((error: unknown) => {
+      call.audit({ event: "delivery", outcome: explain(error).code, ...open.eventFor(subject) });
       throw error;
     });
-    open.parcels.push(parcel);
-    if (open.hasEnded) await revokeLease(call, parcel);
-    return [parcel.storedAsHighRisk ? { ...source.subject, risk: "high" } : source.subject, parcel];
+    open.fetched.push(values);
+    if (open.hasEnded) await revokeLease(call, values);
+    return { ...values, subject: values.storedAsHighRisk ? { ...subject, risk: "high" } : subject };
   };
   // Every fetch ends first, so that no lease is left behind when one fails.
   const fetched = (await Promise.allSettled(open.sources.map(fetch))).map((result) => {
     if (result.status === "rejected") throw result.reason;
-    const objection = objectToDelivery(call.caller, result.value[0], delivery);
+    const objection = objectToDelivery(call.caller, result.value.subject, delivery);
     if (objection) objection.message += "; the store records it as high risk, whatever the catalog says";
-    call.enforce(objection, open.eventFor(result.value[0]));
+    call.enforce(objection, open.eventFor(result.value.subject));
     return result.value;
   });
-  for (const [subject, { version }] of fetched) {
+  for (const { subject, version } of fetched) {
     const event = showsValues(delivery) && subject.risk === "high" ? "unsafe-print" : "delivery";
     call.audit({ event, outcome: "ok", ...open.eventFor(subject), version });
   }
-  return grantFor(call, fetched.map(([, parcel]) => parcel) as [Parcel, ...Parcel[]], delivery);
+  return grantFor(call, fetched, delivery);
 }
 
-async function grantFor(call: Call, parcels: [Parcel, ...Parcel[]], delivery: Delivery): Promise<Grant> {
-  const leases = parcels.flatMap(({ lane, lease }) =>
+async function grantFor(call: Call, fetched: FetchedValues[], delivery: Delivery): Promise<Grant> {
+  const leases = fetched.flatMap(({ lane, lease }) =>
     lease ? { lane: lane.id, seconds: lease.seconds, renewable: lease.renewable } : [],
   );
-  const [{ lane, values, store, version = null }] = parcels;
+  const { lane, values, store, version = null } = fetched[0] as FetchedValues;
   switch (delivery.mode) {
     case "exec": {
-      const variables = (kind: "env" | "files", from: "values" | "secretFields"): NamedSecret[] =>
-        parcels.flatMap((parcel) => namedValues(parcel.lane[kind], parcel[from]));
-      const hidden = delivery.noMask
-        ? "nothing"
-        : [...variables("env", "secretFields"), ...variables("files", "secretFields")];
-      return {
-        mode: "exec",
-        leases,
-        env: variables("env", "values"),
-        files: variables("files", "values"),
-        hidden,
-      };
+      const variables = (kind: "env" | "files", from: "values" | "secretFields" = "values"): NamedSecret[] =>
+        fetched.flatMap((each) => namedValues(each.lane[kind], each[from]));
+      const secrets = [...variables("env", "secretFields"), ...variables("files", "secretFields")];
+      const hidden = delivery.noMask ? "nothing" : secrets;
+      return { ...delivery, leases, env: variables("env"), files: variables("files"), hidden };
     }
     case "stdout":
     case "out": {
@@ -145,12 +153,7 @@ async function grantFor(call: Call, parcels: [Parcel, ...Parcel[]], delivery: De
       return { mode: "text", leases, lane: lane.id, version, text: new Secret(text) };
     }
     case "wrap":
-      return {
-        mode: "wrap",
-        leases,
-        token: await store.wrap(values, delivery.seconds),
-        seconds: delivery.seconds,
-      };
+      return { ...delivery, leases, token: await store.wrap(values, delivery.seconds) };
     case "fingerprint": {
       const fingerprint = (await import("../../stores/fingerprint.js")).fingerprinter(call);
       const rows = [...values].map(([field, value]) => ({
@@ -166,12 +169,8 @@ async function grantFor(call: Call, parcels: [Parcel, ...Parcel[]], delivery: De
 
 /** Returns the seconds that are left afterwards. */
 export async function renewLease(call: Call, { id, lane }: { id: string; lane: string }): Promise<number> {
-  return (
-    (await call
-      .resume(id, OpenDelivery)
-      .parcels.find((parcel) => parcel.lane.id === lane)
-      ?.lease?.renew()) ?? 0
-  );
+  const { fetched } = call.resume(id, OpenDelivery);
+  return (await fetched.find((values) => values.lane.id === lane)?.lease?.renew()) ?? 0;
 }
 
 /** Unless the values were handed over for keeps, their leases end here. `file` is the one that `--out` wrote. */
@@ -179,17 +178,15 @@ export type DeliveryEnd = { outcome: "over" | "git-would-track" } | { outcome: "
 
 export async function endDelivery(call: Call, end: DeliveryEnd & { id: string }): Promise<void> {
   const open = call.close(end.id, OpenDelivery);
-  const [{ subject }] = open.sources;
   open.hasEnded = true;
-  if (end.outcome !== "handed-over")
-    await Promise.all(open.parcels.map((parcel) => revokeLease(call, parcel)));
-  else if (end.file !== undefined && (subject.risk === "high" || open.parcels[0]?.storedAsHighRisk))
-    rememberSecretFile(call.folders, end.file, subject.invocation ? undefined : subject.id);
   if (end.outcome === "git-would-track")
-    call.enforce(open.objectToTrackedFile(call.caller), open.eventFor(subject));
+    call.enforce(open.objectToTrackedFile(call.caller), open.eventFor(open.subject));
+  if (end.outcome !== "handed-over") await Promise.all(open.fetched.map((each) => revokeLease(call, each)));
+  else if (end.file !== undefined && (open.subject.risk === "high" || open.fetched[0]?.storedAsHighRisk))
+    rememberSecretFile(call.folders, end.file, open.subject.invocation ? undefined : open.subject.id);
 }
 
-async function revokeLease(call: Call, { lane, lease }: Parcel): Promise<void> {
+async function revokeLease(call: Call, { lane, lease }: FetchedValues): Promise<void> {
   await lease?.revoke().catch((error: unknown) => {
     const left = formatDuration(lease.seconds);
     call.note(`warning: the lease of ${lane.id} lasts up to ${left} more: ${explain(error).message}`);

@@ -1,29 +1,26 @@
 import { chooseField } from "../../catalog/select.js";
 import { fieldsOf, type ServedLane, variablesOf } from "../../model/catalog.js";
-import type { Delivery } from "../../model/delivery.js";
 import { usageError, WardenError, withLaneInHint } from "../../model/errors.js";
 import { MAX_VALUE_BYTES, type Secret } from "../../model/secret.js";
 import { locate, type ReadOptions } from "../../model/store.js";
 import { shellWord } from "../../model/text.js";
 import { isPublicField, showsValues } from "../../rules/access.js";
 import type { Call } from "../call.js";
-import { type Parcel, type Permit, permit, type Source } from "./deliver.js";
+import { type DeliveryRequest, type FetchedValues, type Permit, permit, type Source } from "./deliver.js";
 
-export async function access(
-  call: Call,
-  request: { lanes: string[]; field?: string; delivery: Delivery },
-): Promise<Permit> {
-  const { field, delivery } = request;
-  const lanes = await Promise.all([...new Set(request.lanes)].map((id) => call.lane(id)));
+export async function access(call: Call, { lanes: ids, field, delivery }: DeliveryRequest): Promise<Permit> {
+  if (ids.length !== 1 && delivery.mode !== "exec") {
+    const hint = "end with `--exec -- COMMAND`, or name one lane";
+    throw usageError("only --exec takes several lanes, or a command", hint);
+  }
+  const lanes = await Promise.all([...new Set(ids)].map((id) => call.lane(id)));
   rejectSharedVariables(lanes);
   const isOneField = field !== undefined || ("format" in delivery && delivery.format === "raw");
+  const fields = (lane: ServedLane): string[] => (isOneField ? [chooseField(lane, field)] : fieldsOf(lane));
   const sourceOf = (lane: ServedLane): Source => ({
     subject: lane,
     isLeased: lane.engine === "dynamic",
-    fetch: async (later) =>
-      readLane(later, lane, isOneField ? [chooseField(lane, field)] : fieldsOf(lane), {
-        direct: showsValues(delivery),
-      }),
+    read: async (later) => readLane(later, lane, fields(lane), { direct: showsValues(delivery) }),
   });
   return permit(call, lanes.map(sourceOf), delivery);
 }
@@ -33,11 +30,10 @@ function rejectSharedVariables(lanes: readonly ServedLane[]): void {
   for (const lane of lanes) {
     for (const [variable] of variablesOf(lane)) {
       const other = setBy.get(variable);
-      if (other)
-        throw usageError(
-          `${other} and ${lane.id} both set ${variable}`,
-          "use one of them, or rename the variable in the catalog",
-        );
+      if (other) {
+        const hint = "use one of them, or rename the variable in the catalog";
+        throw usageError(`${other} and ${lane.id} both set ${variable}`, hint);
+      }
       setBy.set(variable, lane.id);
     }
   }
@@ -48,7 +44,7 @@ export async function readLane(
   lane: ServedLane,
   fields = fieldsOf(lane),
   options: ReadOptions = {},
-): Promise<Parcel> {
+): Promise<FetchedValues> {
   const store = await call.store();
   const reading = await store.read(lane, options).catch((error: unknown) => {
     throw withLaneInHint(error, lane);

@@ -1,22 +1,18 @@
 import type { ServedLane } from "../../model/catalog.js";
-import type { Delivery } from "../../model/delivery.js";
 import { usageError, WardenError } from "../../model/errors.js";
 import { type Fields, Secret } from "../../model/secret.js";
 import { LOCAL_TOKEN_PREFIX } from "../../model/store.js";
 import { shellWord } from "../../model/text.js";
 import { hijacksProcess } from "../../model/variables.js";
 import type { Call } from "../call.js";
-import { type Permit, permit, type Source } from "./deliver.js";
+import { type DeliveryRequest, type Permit, permit, type Source } from "./deliver.js";
 
 const ID = "a wrapped value";
 
 /** For the content of a wrapping token, which comes with `collect`. A lane names the variables, and its limits apply. */
-export async function permitUnwrap(
-  call: Call,
-  request: { lane?: string; field?: string; delivery: Delivery },
-): Promise<Permit> {
-  const lane = request.lane === undefined ? undefined : await call.lane(request.lane);
-  return permit(call, [wrappedSource(lane, request.field)], request.delivery);
+export async function permitUnwrap(call: Call, { lanes, field, delivery }: DeliveryRequest): Promise<Permit> {
+  const lane = lanes[0] === undefined ? undefined : await call.lane(lanes[0]);
+  return permit(call, [wrappedSource(lane, field)], delivery);
 }
 
 function wrappedSource(lane: ServedLane | undefined, field: string | undefined): Source {
@@ -24,7 +20,7 @@ function wrappedSource(lane: ServedLane | undefined, field: string | undefined):
   return {
     // Nothing proves where a token's content came from.
     subject: { ...lane, id: lane?.id ?? ID, risk: "high", invocation },
-    async fetch(call, input) {
+    async read(call, input) {
       const token = tokenIn(input);
       const store = await call.openStore({
         store: token.startsWith(LOCAL_TOKEN_PREFIX) ? "local" : "openbao",
@@ -35,11 +31,8 @@ function wrappedSource(lane: ServedLane | undefined, field: string | undefined):
       const named = Object.values({ ...lane?.env, ...lane?.files });
       if (values.size === 0 || (lane && ![...values.keys()].some((name) => named.includes(name)))) {
         const message = `the token held ${field === undefined ? "none of the fields asked for" : `no field ${field}`}, and is now spent`;
-        throw new WardenError(
-          "missing",
-          message,
-          `ask for a new one; it held: ${[...held.keys()].join(", ")}`,
-        );
+        const hint = `ask for a new one; it held: ${[...held.keys()].join(", ")}`;
+        throw new WardenError("missing", message, hint);
       }
       const standIn = lane ?? { id: ID, env: variablesFor(values) };
       return {

@@ -25,12 +25,10 @@ export async function markExposed(call: Call, mark: Mark): Promise<void> {
     const fields = mark.fields?.map((field) => chooseField(lane, field)) ?? secretFieldsOf(lane);
     const metadata = await readMetadata(call, lane);
     const { version = metadata.currentVersion } = mark;
-    if (version > metadata.currentVersion)
-      throw new WardenError(
-        "missing",
-        `${locate(lane)} has no version ${version}`,
-        `its newest is ${metadata.currentVersion}`,
-      );
+    if (version > metadata.currentVersion) {
+      const hint = `its newest is ${metadata.currentVersion}`;
+      throw new WardenError("missing", `${locate(lane)} has no version ${version}`, hint);
+    }
     await (await call.store()).annotate(lane, markChanges(metadata, { version, fields }, by, why));
     call.audit({ event: "taint", mode: "mark", outcome: "ok", lane: lane.id, version });
     await notifyOperator(call, { event: "taint", lane: lane.id, version, message: why || undefined });

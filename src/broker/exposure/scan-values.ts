@@ -5,7 +5,7 @@ import type { SoughtValue } from "../../model/exposure.js";
 import { locate, MissingSecret } from "../../model/store.js";
 import { mapConcurrently } from "../../os/concurrently.js";
 import { objectToUse } from "../../rules/access.js";
-import type { Parcel } from "../access/deliver.js";
+import type { FetchedValues } from "../access/deliver.js";
 import { readLane } from "../access/read-lane.js";
 import type { Call } from "../call.js";
 
@@ -32,23 +32,23 @@ export async function valuesToScan(call: Call): Promise<ValuesToScan> {
     call.audit({ event: "taint", mode: "scan", lane: lane.id, ...details });
     return { lane, outcome: refusal && (await holdsNothing(call, lane)) ? undefined : outcome };
   });
-  const parcels: [ServedLane, Parcel][] = [];
+  const fetched: [ServedLane, FetchedValues][] = [];
   const failures: [ServedLane, WardenError][] = [];
   for (const { lane, outcome } of outcomes) {
     if (outcome instanceof Error) failures.push([lane, outcome]);
-    else if (outcome) parcels.push([lane, outcome]);
+    else if (outcome) fetched.push([lane, outcome]);
   }
   // With no way into the store there is nothing to look for, and its own error says best what to do.
   const fault = failures.find(([, error]) => hasCode(error, "unreachable", "denied"));
-  if (parcels.length === 0 && fault) throw fault[1];
+  if (fetched.length === 0 && fault) throw fault[1];
 
   const isSearched = (lane: ServedLane, field: string): boolean =>
-    parcels.some(([other, { secretFields }]) => locate(other) === locate(lane) && secretFields.has(field));
+    fetched.some(([other, { secretFields }]) => locate(other) === locate(lane) && secretFields.has(field));
   return {
-    values: parcels.flatMap(([{ id }, { secretFields, version }]) =>
+    values: fetched.flatMap(([{ id }, { secretFields, version }]) =>
       [...secretFields].map(([field, secret]) => ({ lane: id, version, field, secret })),
     ),
-    lanesRead: parcels.length,
+    lanesRead: fetched.length,
     unread: failures
       .filter(([lane]) => !fieldsOf(lane).every((field) => isSearched(lane, field)))
       .map(([lane, error]) => ({ lane: lane.id, reason: error.message })),
@@ -58,7 +58,7 @@ export async function valuesToScan(call: Call): Promise<ValuesToScan> {
 }
 
 /** Those of the lane's fields that are stored, if any are. */
-async function readStored(call: Call, lane: ServedLane): Promise<Parcel | undefined> {
+async function readStored(call: Call, lane: ServedLane): Promise<FetchedValues | undefined> {
   const whole = await readLane(call, lane).catch(ignoring("missing"));
   if (whole) return whole;
   const reading = await (await call.store()).read(lane).catch((error: unknown) => {

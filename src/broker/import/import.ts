@@ -1,7 +1,7 @@
 import { basename } from "node:path";
 import { rememberSecretFile } from "../../audit/secret-files.js";
 import { dotenvTooLarge } from "../../catalog/dotenv/file.js";
-import { type LineSpan, readDotenv, type Skipped, type Variable } from "../../catalog/dotenv/parse.js";
+import { type LineSpan, readDotenv, type SkippedLine, type Variable } from "../../catalog/dotenv/parse.js";
 import { isNamedLikeSecret } from "../../catalog/dotenv/plain.js";
 import { type Placement, planLanes } from "../../catalog/dotenv/plan.js";
 import type { Caller } from "../../model/caller.js";
@@ -10,10 +10,11 @@ import { decodeText } from "../../model/decode.js";
 import { usageError } from "../../model/errors.js";
 import { locate } from "../../model/store.js";
 import { shellWord } from "../../model/text.js";
+import { withLock } from "../../os/lock.js";
 import { defaultOwner, mayWiden, objectUnlessPerson } from "../../rules/caller.js";
 import type { Call } from "../call.js";
 import { boundaryNote, execCommand } from "../lanes/usage.js";
-import { type Stored, storeLanes } from "./store-lanes.js";
+import { type StoredLane, storeLanes } from "./store-lanes.js";
 
 const MAX_LINES_SET = 5000;
 
@@ -26,7 +27,7 @@ export interface ImportRequest extends Placement {
 
 export interface Imported {
   id: string;
-  lanes: (Pick<Stored, "added" | "proposal" | "waits"> & {
+  lanes: (Pick<StoredLane, "added" | "proposal" | "waits"> & {
     id: string;
     path: string;
     variables: string[];
@@ -34,7 +35,7 @@ export interface Imported {
   })[];
   /** The lines whose values are now stored. */
   lines: LineSpan[];
-  skipped: Omit<Skipped, "holdsValue">[];
+  skipped: Omit<SkippedLine, "holdsValue">[];
   /** What to know about some variables, and their names. */
   remarks: [remark: string, names: string[]][];
   boundaryNote?: string;
@@ -57,13 +58,7 @@ export async function importDotenv(call: Call, request: ImportRequest): Promise<
     call.enforce(objectUnlessPerson(caller, "make a field public", again), { mode: "import" });
   const isPublic = publicTest(file, [...variables, ...skipped], request.public ?? [], catalog);
   const placement = { ...request, owner: request.owner ?? defaultOwner(caller) };
-  const plans = planLanes(
-    catalog,
-    file,
-    variables,
-    (variable) => mayWiden(caller) && isPublic(variable),
-    placement,
-  );
+  const plans = planLanes(catalog, file, variables, mayWiden(caller) ? isPublic : () => false, placement);
 
   // A file that gave no variable at all may be no dotenv file.
   const hasSkippedSecret = skipped.some((line) => line.holdsValue && (line.name ?? plans[0]));
@@ -71,7 +66,9 @@ export async function importDotenv(call: Call, request: ImportRequest): Promise<
     if (hasSkippedSecret || (!linesRemoved && !variables.every(isPublic)))
       rememberSecretFile(folders, real, plans[0]?.lane.id);
   });
-  const stored = await storeLanes(call, plans, `imported from ${basename(file)}`).catch((error: unknown) => {
+  const store = (): Promise<StoredLane[]> => storeLanes(call, plans, `imported from ${basename(file)}`);
+  // Imports take turns, so that two of one file both succeed.
+  const stored = await withLock(`${catalog.file}.import`, store).catch((error: unknown) => {
     open.guardFile(call, false);
     throw error;
   });
@@ -85,11 +82,7 @@ export async function importDotenv(call: Call, request: ImportRequest): Promise<
     lanes,
     lines: variables.map(({ line, from, to }) => ({ line, from, to })),
     skipped: skipped.map(({ line, name, reason }) => ({ line, name, reason })),
-    remarks: remarksOn(
-      caller,
-      variables,
-      lanes.flatMap((lane) => lane.public),
-    ),
+    remarks: remarksOn(caller, variables, lanes),
     boundaryNote: plans.some(({ entry }) => entry) ? boundaryNote(catalog, "what was imported") : undefined,
     command: execCommand(plans.map(({ lane }) => lane)),
   };
@@ -99,11 +92,8 @@ export function endImport(call: Call, { id, linesRemoved }: { id: string; linesR
   call.close(id, OpenImport).guardFile(call, linesRemoved);
 }
 
-function remarksOn(
-  caller: Caller,
-  variables: readonly Variable[],
-  publicFields: string[],
-): Imported["remarks"] {
+function remarksOn(caller: Caller, variables: Variable[], lanes: Imported["lanes"]): Imported["remarks"] {
+  const publicFields = lanes.flatMap((lane) => lane.public);
   const namesOf = (list: readonly Variable[]): string[] => list.map(({ name }) => name);
   const masked = variables.filter(({ name }) => !publicFields.includes(name));
   return [

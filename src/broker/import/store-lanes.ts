@@ -1,22 +1,20 @@
 import type { LanePlan } from "../../catalog/dotenv/plan.js";
 import { editCatalog } from "../../catalog/edit.js";
 import { isCopy } from "../../catalog/search/novelty.js";
-import type { ServedLane } from "../../model/catalog.js";
 import type { CurrentSecret } from "../../model/change.js";
 import { WardenError } from "../../model/errors.js";
 import { marksOf } from "../../model/marks.js";
 import type { Fields } from "../../model/secret.js";
-import { withLock } from "../../os/lock.js";
 import { mayWiden } from "../../rules/caller.js";
 import { checkImportTarget, objectToImport } from "../../rules/new-lanes.js";
 import { checkNotLocked } from "../../rules/writes.js";
 import type { Call } from "../call.js";
 import { draftKeys, policyToWait, secretToWait } from "../lanes/admission.js";
-import { admitWrite } from "../write/admit.js";
+import { admitWrite, withFailureAudit } from "../write/admit.js";
 import { readCurrent } from "../write/commit.js";
-import { performWrite, withFailureAudit, type Written } from "../write/submit.js";
+import { performWrite, type Written } from "../write/submit.js";
 
-export interface Stored {
+export interface StoredLane {
   plan: LanePlan;
   /** Fields that the store did not have. */
   added: string[];
@@ -26,21 +24,21 @@ export interface Stored {
   waits?: string;
 }
 
-/** Imports take turns, so that two of one file both succeed. */
-export async function storeLanes(call: Call, plans: readonly LanePlan[], message: string): Promise<Stored[]> {
-  const { file } = await call.catalog();
-  return withLock(`${file}.import`, () => checkAndStore(call, plans, message));
-}
-
 /** Checks every lane, then stores and reads back each, then tells the catalog. */
-async function checkAndStore(call: Call, plans: readonly LanePlan[], message: string): Promise<Stored[]> {
+export async function storeLanes(call: Call, plans: LanePlan[], message: string): Promise<StoredLane[]> {
   const checked: Checked[] = [];
   for (const plan of plans) checked.push(await checkPlan(call, plan));
-  const done: Stored[] = [];
+  const done: StoredLane[] = [];
   try {
     for (const { base, changes, ...stored } of checked) {
       const { lane } = stored.plan;
-      const { proposal } = changes.size > 0 ? await storeFields(call, lane, base, changes, message) : {};
+      const intent = { lane, action: "put", mode: "import", message, unverified: true } as const;
+      // Against the `base` that was compared, so that a field which has changed since is a conflict.
+      const write = async (): Promise<Written> => {
+        await admitWrite(call, intent);
+        return performWrite(call, intent, base, { action: "put", changes });
+      };
+      const { proposal } = changes.size > 0 ? await withFailureAudit(call, intent, write) : {};
       if (proposal === undefined) await readBack(call, stored.plan);
       done.push({ ...stored, proposal });
     }
@@ -50,22 +48,7 @@ async function checkAndStore(call: Call, plans: readonly LanePlan[], message: st
   return done;
 }
 
-type Checked = Stored & { base: CurrentSecret; changes: Fields };
-
-/** Sets the fields, unless one of them has changed since `base`. A write that has to wait is no error here. */
-function storeFields(
-  call: Call,
-  lane: ServedLane,
-  base: CurrentSecret,
-  changes: Fields,
-  message: string,
-): Promise<Written> {
-  const intent = { mode: "import", message, unverified: true };
-  return withFailureAudit(call, lane, intent.mode, async () => {
-    await admitWrite(call, lane, "put", intent);
-    return performWrite(call, lane, base, { action: "put", changes }, intent);
-  });
-}
+type Checked = StoredLane & { base: CurrentSecret; changes: Fields };
 
 async function checkPlan(call: Call, plan: LanePlan): Promise<Checked> {
   const { lane, values, entry } = plan;
@@ -109,7 +92,7 @@ async function readBack(call: Call, { lane, values }: LanePlan): Promise<void> {
     );
 }
 
-async function addToCatalog(call: Call, done: readonly Stored[]): Promise<void> {
+async function addToCatalog(call: Call, done: readonly StoredLane[]): Promise<void> {
   // A variable whose value still waits for review would break the lane.
   const edits = done.filter(({ plan, proposal }) => plan.entry ?? (plan.more && proposal === undefined));
   if (edits.length === 0) return;
@@ -119,11 +102,8 @@ async function addToCatalog(call: Call, done: readonly Stored[]): Promise<void> 
       const there = latest.get(lane.id);
       if (there && isCopy(lane, there) && (entry || !more?.public.length)) return false;
       if (Boolean(there) !== Boolean(entry)) return true;
-      throw new WardenError(
-        "conflict",
-        `${lane.id} changed in the catalog during the import`,
-        "import again",
-      );
+      const hint = "import again";
+      throw new WardenError("conflict", `${lane.id} changed in the catalog during the import`, hint);
     });
     return {
       add: pending.flatMap(({ plan: { entry }, waits }) =>

@@ -1,12 +1,12 @@
 import { editCatalog } from "../../catalog/edit.js";
 import { checkEntry } from "../../catalog/entry.js";
-import { assess, type Assessment, type Gate, isCopy } from "../../catalog/search/novelty.js";
+import { assess, type Assessment, isCopy, type NoveltyGate } from "../../catalog/search/novelty.js";
 import { localAssessor } from "../../catalog/search/word-vectors.js";
 import { type Catalog, isServed, type Lane } from "../../model/catalog.js";
 import { WardenError } from "../../model/errors.js";
 import { mayWiden } from "../../rules/caller.js";
 import { draftReason, forcedKeys, laneWaitsAsShared } from "../../rules/new-lanes.js";
-import type { Entry } from "../../yaml/render.js";
+import type { YamlMapping } from "../../yaml/render.js";
 import type { Call } from "../call.js";
 import { notifyOperator } from "../notify.js";
 import { draftKeys, policyToWait, secretToWait } from "./admission.js";
@@ -25,9 +25,9 @@ const SKIPPED: Assessment = { verdict: "unknown", similarity: null, nearest: [] 
 
 export async function addLane(
   call: Call,
-  { entry: asked, force }: { entry: Entry; force: boolean },
+  { entry: asked, force }: { entry: YamlMapping; force: boolean },
 ): Promise<Addition> {
-  const entry: Entry = { ...asked, ...forcedKeys(call.caller) };
+  const entry: YamlMapping = { ...asked, ...forcedKeys(call.caller) };
   const catalog = await call.catalog();
   const wanted = checkEntry(entry, catalog.store);
   const gate = force ? undefined : await openGate(call);
@@ -81,7 +81,7 @@ export async function addLane(
 }
 
 /** The novelty gate as the user's own config sets it up. */
-async function openGate(call: Call): Promise<Gate> {
+async function openGate(call: Call): Promise<NoveltyGate> {
   const { overlap = 0.88, duplicate = 0.97, embeddings } = (await call.config("novelty")) ?? {};
   if (!embeddings) return { assessor: localAssessor, overlap, duplicate };
   const { url, model, key_env: keyVariable, timeout: timeoutSeconds = 10 } = embeddings;

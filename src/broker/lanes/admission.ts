@@ -9,7 +9,7 @@ import {
   laneWaitsAsStored,
   laneWaitsByPolicy,
 } from "../../rules/new-lanes.js";
-import type { Entry } from "../../yaml/render.js";
+import type { YamlMapping } from "../../yaml/render.js";
 import type { Call } from "../call.js";
 import { budgetSpent } from "../write/limits.js";
 
@@ -47,7 +47,7 @@ async function existenceOf(call: Call, lane: ServedLane): Promise<Existence> {
 }
 
 /** The keys that make a new lane a draft. */
-export function draftKeys({ caller }: Call, why: Omit<Proposed, "by" | "at">): Entry {
+export function draftKeys({ caller }: Call, why: Omit<Proposed, "by" | "at">): YamlMapping {
   return {
     status: "draft",
     proposed: { by: caller.id, at: timeToSeconds(new Date().toISOString()), ...why },

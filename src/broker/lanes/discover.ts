@@ -6,7 +6,7 @@ import { claim, slug } from "../../model/names.js";
 import { locate, type SecretRef, type Store } from "../../model/store.js";
 import { hijacksProcess } from "../../model/variables.js";
 import { mapConcurrently } from "../../os/concurrently.js";
-import type { Entry } from "../../yaml/render.js";
+import type { YamlMapping } from "../../yaml/render.js";
 import type { Call } from "../call.js";
 import { draftKeys, policyToWait } from "./admission.js";
 
@@ -61,7 +61,7 @@ export async function discover(
   );
 
   const draft = draftKeys(call, { reason: "discovered on the server" });
-  const entriesFor = (latest: Catalog): Entry[] => {
+  const entriesFor = (latest: Catalog): YamlMapping[] => {
     const [taken, isNew] = [new Set(latest.lanes.map(({ id }) => id)), isNewTo(latest)];
     return fresh.flatMap((path, at) => {
       const names = fields[at];
@@ -98,10 +98,8 @@ async function walk(
     (await store.list({ ...top, path: folder })).map((name) => (folder ? `${folder}/${name}` : name));
   for (let level = await under(top.path); level.length > 0;) {
     if ((seen += level.length) > MAX_PATHS) {
-      throw usageError(
-        `${top.mount} has more than the limit of ${MAX_PATHS} paths`,
-        "take one folder at a time with --prefix",
-      );
+      const hint = "take one folder at a time with --prefix";
+      throw usageError(`${top.mount} has more than the limit of ${MAX_PATHS} paths`, hint);
     }
     found.push(...level.filter((path) => !path.endsWith("/")));
     const folders = level.filter((path) => path.endsWith("/"));

@@ -5,35 +5,24 @@ import type { Call } from "../call.js";
 import { writeLane, type Written } from "../write/submit.js";
 import { readMetadata } from "./history.js";
 
-export async function rollback(
-  call: Call,
-  request: { lane: string; to?: number; message?: string },
-): Promise<Written & { restored: number }> {
-  const lane = await call.lane(request.lane);
+type VersionRequest = { lane: string; message?: string; to?: number };
+
+export async function rollback(call: Call, request: VersionRequest): Promise<Written & { restored: number }> {
+  const [lane, { message }] = [await call.lane(request.lane), request];
   let restored = 0;
-  const written = await writeLane(
-    call,
-    lane,
-    { action: "rollback", mode: "rollback", message: request.message },
-    async () => {
-      restored = rollbackTarget(lane, await readMetadata(call, lane), request.to);
-      return { action: "rollback", to: restored };
-    },
-  );
+  const written = await writeLane(call, { lane, action: "rollback", mode: "rollback", message }, async () => {
+    restored = rollbackTarget(lane, await readMetadata(call, lane), request.to);
+    return { action: "rollback", to: restored };
+  });
   return { ...written, restored };
 }
 
-export async function softDelete(call: Call, request: { lane: string; message?: string }): Promise<Written> {
-  const lane = await call.lane(request.lane);
-  const written = await writeLane(
-    call,
-    lane,
-    { action: "delete", mode: "delete", message: request.message },
-    (base) => {
-      if (base.fields.size === 0) throw new MissingSecret(lane, base.version);
-      return { action: "delete" };
-    },
-  );
+export async function softDelete(call: Call, request: VersionRequest): Promise<Written> {
+  const [lane, { message }] = [await call.lane(request.lane), request];
+  const written = await writeLane(call, { lane, action: "delete", mode: "delete", message }, (base) => {
+    if (base.fields.size === 0) throw new MissingSecret(lane, base.version);
+    return { action: "delete" };
+  });
   const others = lanesOn(await call.catalog(), lane).flatMap(({ id }) => (id === lane.id ? [] : id));
   if (others.length > 0) call.note(`the same secret is behind ${others.join(", ")}`);
   return written;

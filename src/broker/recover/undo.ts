@@ -49,15 +49,10 @@ export async function undo(
   const { span, from, message } = request;
   const lane = await call.lane(request.lane);
   const change = planSecret(await readMetadata(call, lane), span)?.revert?.change;
-  return writeLane(
-    call,
-    lane,
-    { action: change?.action ?? "rollback", mode: "undo", message },
-    ({ version, fields }) => {
-      const isDeleted = fields.size === 0;
-      if (!change || version !== from.version || isDeleted !== (from.action === "delete"))
-        throw writeConflict(lane);
-      return change;
-    },
-  );
+  const intent = { lane, action: change?.action ?? "rollback", mode: "undo", message };
+  return writeLane(call, intent, ({ version, fields }) => {
+    const hasMoved = version !== from.version || (fields.size === 0) !== (from.action === "delete");
+    if (!change || hasMoved) throw writeConflict(lane);
+    return change;
+  });
 }

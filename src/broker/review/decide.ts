@@ -1,18 +1,17 @@
 // A person's decision on a proposal.
 import { approvalKey, approversOf, shortName } from "../../model/authors.js";
-import type { ServedLane } from "../../model/catalog.js";
 import { explain, hasCode, WardenError } from "../../model/errors.js";
 import { checkValues, collapseRuleFor, findCollapse } from "../../rules/guards.js";
-import { checkApprover, hasEnoughApprovals, lockFor } from "../../rules/locks.js";
+import { checkApprover, hasEnoughApprovals, lockFor, type Writer } from "../../rules/locks.js";
 import { checkEngine, checkNotLocked } from "../../rules/writes.js";
 import type { Proposal } from "../../stores/proposals/format.js";
 import type { Call } from "../call.js";
-import { checkWriter } from "../write/admit.js";
+import { checkWriter, withFailureAudit } from "../write/admit.js";
 import { commitChange, readCurrent } from "../write/commit.js";
 import { proposalRef, propose } from "../write/queue.js";
-import { recordOverride, withFailureAudit } from "../write/submit.js";
+import { recordOverride } from "../write/submit.js";
 import { resumeApproval } from "./resume.js";
-import { hasMoved, requireLane, type Waiting } from "./waiting.js";
+import { hasMoved, requireLane, type WaitingWrite } from "./waiting.js";
 
 export interface Decision {
   id: string;
@@ -23,7 +22,7 @@ export interface Decision {
   proposal?: string;
 }
 
-export async function approve(call: Call, waiting: Waiting): Promise<Decision> {
+export async function approve(call: Call, waiting: WaitingWrite): Promise<Decision> {
   const catalog = await call.catalog();
   const { proposal, lane } = requireLane(catalog, waiting);
   const { id, change, by, agent, mode, message } = proposal;
@@ -36,19 +35,16 @@ export async function approve(call: Call, waiting: Waiting): Promise<Decision> {
         `run \`warden review reject ${id}\``,
       ),
     );
-    const detail =
-      change.action === "delete"
-        ? `deleted version ${version}`
-        : version
-          ? `stored as version ${version}`
-          : "stored";
+    const stored = version ? `stored as version ${version}` : "stored";
+    const detail = change.action === "delete" ? `deleted version ${version}` : stored;
     return { id, lane: lane.id, status: "applied", detail, version };
   };
 
-  return withFailureAudit(call, lane, "approve", async () => {
+  const writer = await call.asWriter(lane);
+  return withFailureAudit(call, { lane, mode: "approve" }, async () => {
     checkEngine(lane, change.action);
     checkNotLocked(proposal, catalog, lane);
-    await checkWriter(call, lane);
+    await checkWriter(call, writer);
     if (change.action === "put") checkValues(change.changes);
     const store = await call.store();
     const current = await readCurrent(store, lane);
@@ -57,8 +53,8 @@ export async function approve(call: Call, waiting: Waiting): Promise<Decision> {
     if (hasMoved(proposal, current)) throw moved(proposal);
 
     const needed = lockFor(catalog, lane).approvals;
-    const approvers = needed > 1 ? await addApproval(call, lane, waiting) : [call.caller.id];
-    if (!hasEnoughApprovals(catalog, lane, approvers)) {
+    const approvers = needed > 1 ? await addApproval(call, writer, waiting) : [call.caller.id];
+    if (!hasEnoughApprovals(writer, approvers)) {
       call.audit({ ...record, outcome: "queued" });
       const detail = `${approvers.length} of ${needed} approvals; nothing has changed yet`;
       return { id, lane: lane.id, status: "waiting", detail };
@@ -72,13 +68,8 @@ export async function approve(call: Call, waiting: Waiting): Promise<Decision> {
     });
     if (collapse) {
       call.note(`warning: your approval passed a guard: ${collapse.message}`);
-      await recordOverride(
-        call,
-        lane,
-        { mode: "approve", message },
-        { version, proposal: id },
-        collapse.rule,
-      );
+      const { rule } = collapse;
+      await recordOverride(call, "approve", { lane: lane.id, version, proposal: id, rule, message });
     }
     return applied(version);
   });
@@ -95,9 +86,9 @@ function moved({ id, lane, base }: Proposal): WardenError {
 }
 
 /** Returns the names of all who have approved, the caller included. */
-async function addApproval(call: Call, lane: ServedLane, waiting: Waiting): Promise<string[]> {
+async function addApproval(call: Call, writer: Writer, waiting: WaitingWrite): Promise<string[]> {
   const [store, ref] = await Promise.all([call.store(), proposalRef(call, waiting.id)]);
-  const identity = checkApprover(await call.catalog(), lane, waiting, await store.identity());
+  const identity = checkApprover(writer, waiting.id, waiting.annotations, await store.identity());
   await store.annotate(ref, {
     [approvalKey(identity.id)]: shortName(identity.names[0] ?? "") || identity.id,
   });
@@ -105,14 +96,14 @@ async function addApproval(call: Call, lane: ServedLane, waiting: Waiting): Prom
   return approversOf((await store.metadata(ref))?.annotations ?? {});
 }
 
-export async function reject(call: Call, { id, proposal }: Waiting): Promise<Decision> {
+export async function reject(call: Call, { id, proposal }: WaitingWrite): Promise<Decision> {
   await discard(call, id);
   call.audit({ event: "review", mode: "reject", outcome: "ok", lane: proposal?.lane, proposal: id });
   return { id, lane: proposal?.lane ?? null, status: "rejected", detail: "its values are destroyed" };
 }
 
 /** Proposes the same change against the current version, so that a captured value outlives a conflict. */
-export async function renew(call: Call, waiting: Waiting): Promise<Decision> {
+export async function renew(call: Call, waiting: WaitingWrite): Promise<Decision> {
   const { proposal, lane } = requireLane(await call.catalog(), waiting);
   const { id, change, rule, reason } = proposal;
   const current = await readCurrent(await call.store(), lane);

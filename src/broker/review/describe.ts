@@ -8,14 +8,14 @@ import { collapseRuleFor, findCollapse } from "../../rules/guards.js";
 import { lockFor } from "../../rules/locks.js";
 import { checkWriteAccess } from "../../rules/writes.js";
 import { fingerprinter } from "../../stores/fingerprint.js";
-import type { Entry } from "../../yaml/render.js";
+import type { YamlMapping } from "../../yaml/render.js";
 import type { Call } from "../call.js";
 import { readCurrent } from "../write/commit.js";
 import type { Draft } from "./drafts.js";
-import { hasMoved, requireLane, type Waiting } from "./waiting.js";
+import { hasMoved, requireLane, type WaitingWrite } from "./waiting.js";
 
 /** One line of `review list`. */
-export interface Summary {
+export interface ReviewSummary {
   id: string;
   lane: string | null;
   /** Who asks for it. */
@@ -27,13 +27,13 @@ export interface Summary {
   reason: string | null;
 }
 
-export function summariseProposal({ id, proposal }: Waiting): Summary {
+export function summariseProposal({ id, proposal }: WaitingWrite): ReviewSummary {
   const { lane = null, by = null, agent = null, at = null, message = null, reason = null } = proposal ?? {};
   const action = proposal?.change.action ?? "unreadable";
   return { id, lane, agent: by, by_agent: agent, action, at, message, reason };
 }
 
-export function summariseDraft({ id, lane, ...proposed }: Draft): Summary {
+export function summariseDraft({ id, lane, ...proposed }: Draft): ReviewSummary {
   const [{ by = null, at = null, reason = null }, message] = [proposed, lane.title ?? null];
   return { id, lane: id, agent: by, by_agent: null, action: "new lane", at, message, reason };
 }
@@ -43,17 +43,17 @@ export interface Measure {
   fingerprint: string;
 }
 
-export interface Details extends Summary {
-  facts: Entry;
+export interface ReviewDetails extends ReviewSummary {
+  facts: YamlMapping;
   fields: { field: string; before: Measure | null; after: Measure | null }[];
   warnings: string[];
 }
 
-export async function describeProposal(call: Call, waiting: Waiting): Promise<Details> {
+export async function describeProposal(call: Call, waiting: WaitingWrite): Promise<ReviewDetails> {
   const [catalog, store] = await Promise.all([call.catalog(), call.store()]);
   const { proposal, lane } = requireLane(catalog, waiting);
   const { change, base } = proposal;
-  checkWriteAccess(call.caller, catalog, lane, change.action);
+  checkWriteAccess(await call.asWriter(lane), change.action);
   const current = await readCurrent(store, lane);
   const warnings = hasMoved(proposal, current)
     ? [`the secret has changed since; \`warden review renew ${proposal.id}\` comes before an approval`]
@@ -97,7 +97,7 @@ export async function describeProposal(call: Call, waiting: Waiting): Promise<De
   };
 }
 
-export function describeDraft(draft: Draft): Details {
+export function describeDraft(draft: Draft): ReviewDetails {
   const { lane, verdict, similarity, nearest } = draft;
   const keys = Object.entries(lane).filter(([key]) => !["id", "title", "status", "proposed"].includes(key));
   const warnings =

@@ -1,9 +1,10 @@
 // An approval that was cut short after its write. Approving again finishes it, and writes nothing twice.
 import { approversOf, authorChanges, authorOf, type VersionAction } from "../../model/authors.js";
 import type { ServedLane } from "../../model/catalog.js";
-import type { CurrentSecret } from "../../model/change.js";
+import type { CurrentSecret, SecretChange } from "../../model/change.js";
 import { riskMark } from "../../model/marks.js";
-import type { Annotations } from "../../model/store.js";
+import type { Fields } from "../../model/secret.js";
+import type { Annotations, SecretRef, Store } from "../../model/store.js";
 import { hasEnoughApprovals, lockFor } from "../../rules/locks.js";
 import type { Proposal } from "../../stores/proposals/format.js";
 import type { Call } from "../call.js";
@@ -24,12 +25,11 @@ export async function resumeApproval(
   if (author) return author.proposal === id ? version : undefined;
 
   // The author is recorded in a step of its own. Without one, the content has to tell.
-  const catalog = await call.catalog();
-  const approvers = lockFor(catalog, lane).approvals > 1 ? approversOf(approvals) : [call.caller.id];
-  if (lane.engine !== "kv2" || current.version !== version || !hasEnoughApprovals(catalog, lane, approvers))
-    return undefined;
-  if (!hasMoved(proposal, current) || !(await holdsChange(call, lane, proposal, current))) return undefined;
-  const store = await call.store();
+  const [writer, store] = [await call.asWriter(lane), await call.store()];
+  const approvers = lockFor(writer.catalog, lane).approvals > 1 ? approversOf(approvals) : [call.caller.id];
+  const mayBeApplied = lane.engine === "kv2" && current.version === version && hasMoved(proposal, current);
+  if (!mayBeApplied || !hasEnoughApprovals(writer, approvers)) return undefined;
+  if (!(await holdsChange(store, lane, change, current.fields))) return undefined;
   await store.annotate(lane, {
     ...(lane.risk === "high" && riskMark("high")),
     ...authorChanges(store.kind, current.annotations, [action, version], {
@@ -42,16 +42,16 @@ export async function resumeApproval(
 }
 
 async function holdsChange(
-  call: Call,
-  lane: ServedLane,
-  { change }: Proposal,
-  { fields }: CurrentSecret,
+  store: Store,
+  ref: SecretRef,
+  change: SecretChange,
+  fields: Fields,
 ): Promise<boolean> {
   if (change.action === "delete") return fields.size === 0;
   const wanted =
     change.action === "put"
       ? change.changes
-      : (await (await call.store()).read(lane, { version: change.to }).catch(() => undefined))?.fields;
+      : (await store.read(ref, { version: change.to }).catch(() => undefined))?.fields;
   if (!wanted || (change.action === "rollback" && wanted.size !== fields.size)) return false;
   return [...wanted].every(([field, value]) => value.equals(fields.get(field)));
 }

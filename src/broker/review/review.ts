@@ -10,20 +10,20 @@ import { approve, type Decision, reject, renew } from "./decide.js";
 import {
   describeDraft,
   describeProposal,
-  type Details,
+  type ReviewDetails,
+  type ReviewSummary,
   summariseDraft,
   summariseProposal,
-  type Summary,
 } from "./describe.js";
 import { decideDrafts, type Draft, listDrafts } from "./drafts.js";
-import { findWaiting, laneOf, listWaiting, type Waiting } from "./waiting.js";
+import { findWaiting, laneOf, listWaiting, type WaitingWrite } from "./waiting.js";
 
 export type Verb = "approve" | "reject" | "renew";
 
 export interface Listing {
-  items: Summary[];
+  items: ReviewSummary[];
   /** Proposals in the same folder that are for no lane of this catalog. */
-  others: Summary[];
+  others: ReviewSummary[];
   /** Why the store's proposals are not among them. */
   failure?: Failure;
 }
@@ -40,35 +40,30 @@ export async function listReviews(call: Call): Promise<Listing> {
   return { ...listing, items: [...listing.items, ...listDrafts(catalog).map(summariseDraft)] };
 }
 
-export async function showReview(call: Call, { id }: { id: string }): Promise<Details> {
-  const [review] = (await findReviews(call, [id])) as [Draft | Waiting];
+export async function showReview(call: Call, { id }: { id: string }): Promise<ReviewDetails> {
+  const [review] = (await findReviews(call, [id])) as [Draft | WaitingWrite];
   return isDraft(review) ? describeDraft(review) : describeProposal(call, review);
 }
 
-async function findReviews(call: Call, ids: readonly string[]): Promise<(Draft | Waiting)[]> {
+async function findReviews(call: Call, ids: readonly string[]): Promise<(Draft | WaitingWrite)[]> {
   const drafts = new Map(listDrafts(await call.catalog()).map((draft) => [draft.id, draft]));
   if (ids.some(isProposalId)) await sendUnsent(call);
   return mapConcurrently([...new Set(ids)], (id) => findReview(call, id, drafts.get(id)));
 }
 
-async function findReview(call: Call, id: string, draft: Draft | undefined): Promise<Draft | Waiting> {
+async function findReview(call: Call, id: string, draft: Draft | undefined): Promise<Draft | WaitingWrite> {
   const waiting = await findWaiting(call, id);
-  if (draft && waiting)
-    throw new WardenError(
-      "conflict",
-      `${id} names both a draft lane and a write`,
-      "rename the lane in the catalog",
-    );
+  if (draft && waiting) {
+    const hint = "rename the lane in the catalog";
+    throw new WardenError("conflict", `${id} names both a draft lane and a write`, hint);
+  }
   const found = draft ?? waiting;
   if (found) return found;
-  throw new WardenError(
-    "missing",
-    `nothing named ${id} waits for review`,
-    "it may have been decided; see `warden review list`",
-  );
+  const hint = "it may have been decided; see `warden review list`";
+  throw new WardenError("missing", `nothing named ${id} waits for review`, hint);
 }
 
-function isDraft(review: Draft | Waiting): review is Draft {
+function isDraft(review: Draft | WaitingWrite): review is Draft {
   return "lane" in review;
 }
 
@@ -95,12 +90,10 @@ export async function decideReviews(
   const matching = listDrafts(catalog).flatMap(({ id }) =>
     prefix !== undefined && id.startsWith(prefix) ? id : [],
   );
-  if (prefix !== undefined && matching.length === 0)
-    throw new WardenError(
-      "missing",
-      "no draft lane has that prefix",
-      "see `warden review list`; a write is decided by its id",
-    );
+  if (prefix !== undefined && matching.length === 0) {
+    const hint = "see `warden review list`; a write is decided by its id";
+    throw new WardenError("missing", "no draft lane has that prefix", hint);
+  }
   const reviews = await findReviews(call, [...ids, ...matching]);
   const drafts = reviews.filter(isDraft).map(({ id }) => id);
   const results: Decisions["results"] = [];

@@ -4,18 +4,18 @@ import type { CurrentSecret } from "../../model/change.js";
 import { ignoring, WardenError } from "../../model/errors.js";
 import { type Annotations, locate } from "../../model/store.js";
 import { mapConcurrently } from "../../os/concurrently.js";
-import { decodeProposal, digestOf, isProposalId, type Proposal } from "../../stores/proposals/format.js";
+import { contentDigest, decodeProposal, isProposalId, type Proposal } from "../../stores/proposals/format.js";
 import type { Call } from "../call.js";
 import { proposalRef, sendUnsent } from "../write/queue.js";
 
-export interface Waiting {
+export interface WaitingWrite {
   id: string;
   /** Undefined when it is not in warden's format. */
   proposal: Proposal | undefined;
   annotations: Annotations;
 }
 
-export async function findWaiting(call: Call, id: string): Promise<Waiting | undefined> {
+export async function findWaiting(call: Call, id: string): Promise<WaitingWrite | undefined> {
   if (!isProposalId(id)) return undefined;
   const [store, ref] = [await call.store(), await proposalRef(call, id)];
   const stored = await store.read(ref, { direct: true }).catch(ignoring("missing"));
@@ -23,11 +23,11 @@ export async function findWaiting(call: Call, id: string): Promise<Waiting | und
 }
 
 /** Everything in the catalog's folder, oldest first. Unnamed catalogs share one. */
-export async function listWaiting(call: Call): Promise<Waiting[]> {
+export async function listWaiting(call: Call): Promise<WaitingWrite[]> {
   await sendUnsent(call);
   const ids = await (await call.store()).list(await proposalRef(call));
   const found = await mapConcurrently(ids, (id) => findWaiting(call, id));
-  const timeOf = ({ proposal }: Waiting): number => Date.parse(proposal?.at ?? "") || 0;
+  const timeOf = ({ proposal }: WaitingWrite): number => Date.parse(proposal?.at ?? "") || 0;
   return found.flatMap((waiting) => waiting ?? []).sort((a, b) => timeOf(a) - timeOf(b));
 }
 
@@ -39,7 +39,7 @@ export function laneOf(catalog: Catalog, proposal: Proposal | undefined): Served
 
 export function requireLane(
   catalog: Catalog,
-  { id, proposal }: Waiting,
+  { id, proposal }: WaitingWrite,
 ): { proposal: Proposal; lane: ServedLane } {
   const reject = `remove it with \`warden review reject ${id}\``;
   if (!proposal) throw new WardenError("conflict", `${id} is damaged, or from a newer warden`, reject);
@@ -50,5 +50,5 @@ export function requireLane(
 }
 
 export function hasMoved({ id, base }: Proposal, current: CurrentSecret): boolean {
-  return current.version !== base.version || digestOf(id, current.fields) !== base.digest;
+  return current.version !== base.version || contentDigest(id, current.fields) !== base.digest;
 }

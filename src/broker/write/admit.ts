@@ -1,27 +1,39 @@
-import type { ServedLane } from "../../model/catalog.js";
-import type { CurrentSecret, Intent, WriteAction } from "../../model/change.js";
-import { checkListedWriter, lockFor, WRITERS_ON_TRUST } from "../../rules/locks.js";
-import { checkMessageAgainst, checkWrite } from "../../rules/writes.js";
+import type { CurrentSecret, Intent } from "../../model/change.js";
+import { explain, hasCode, withLaneInHint } from "../../model/errors.js";
+import { GuardError } from "../../rules/guards.js";
+import { checkListedWriter, lockFor, type Writer, WRITERS_ON_TRUST } from "../../rules/locks.js";
+import { checkMessageFor, checkWrite } from "../../rules/writes.js";
 import type { Call } from "../call.js";
 import { readCurrent } from "./commit.js";
 
 /** Every check on a write that does not need its value. Returns the secret as it stands, which is the write's base. */
-export async function admitWrite(
-  call: Call,
-  lane: ServedLane,
-  action: WriteAction,
-  intent: Intent,
-): Promise<CurrentSecret> {
-  checkWrite(call.caller, await call.catalog(), lane, action, intent);
-  await checkWriter(call, lane);
-  const current = await readCurrent(await call.store(), lane);
-  checkMessageAgainst(current, lane, intent.message);
+export async function admitWrite(call: Call, intent: Intent): Promise<CurrentSecret> {
+  const writer = await call.asWriter(intent.lane);
+  checkWrite(writer, intent);
+  await checkWriter(call, writer);
+  const current = await readCurrent(await call.store(), intent.lane);
+  checkMessageFor(intent, current);
   return current;
 }
 
-export async function checkWriter(call: Call, lane: ServedLane): Promise<void> {
-  const catalog = await call.catalog();
-  if (lockFor(catalog, lane).writers.length === 0) return;
-  checkListedWriter(call.caller, catalog, lane, await (await call.store()).identity());
-  if (catalog.store === "local") call.note(WRITERS_ON_TRUST);
+export async function checkWriter(call: Call, writer: Writer): Promise<void> {
+  if (lockFor(writer.catalog, writer.lane).writers.length === 0) return;
+  checkListedWriter(writer, await (await call.store()).identity());
+  if (writer.catalog.store === "local") call.note(WRITERS_ON_TRUST);
+}
+
+/** Puts the failure of a write in the audit log. */
+export async function withFailureAudit<T>(
+  call: Call,
+  { lane, mode }: Pick<Intent, "lane" | "mode">,
+  work: () => Promise<T>,
+): Promise<T> {
+  try {
+    return await work();
+  } catch (error) {
+    const event = hasCode(error, "guard", "refused", "catalog") ? "refusal" : "write";
+    const rule = error instanceof GuardError ? error.rule : undefined;
+    call.audit({ event, mode, outcome: explain(error).code, lane: lane.id, rule });
+    throw withLaneInHint(error, lane);
+  }
 }

@@ -33,16 +33,14 @@ export async function commitChange(
   change: SecretChange,
   author: Authorship,
 ): Promise<number> {
-  if (change.action === "put")
-    return commitWrite(call, lane, {
-      current,
-      fields: new Map([...current.fields, ...change.changes]),
-      author,
-    });
   const store = await call.store();
-  if (change.action === "rollback") {
-    const fields = await readEvenIfDeleted(store, lane, change.to);
-    return commitWrite(call, lane, { current, fields, author, restores: change.to });
+  if (change.action !== "delete") {
+    const restores = change.action === "rollback" ? change.to : undefined;
+    const fields =
+      change.action === "put"
+        ? new Map([...current.fields, ...change.changes])
+        : await readEvenIfDeleted(store, lane, change.to);
+    return commitWrite(call, lane, { current, fields, author, restores });
   }
   await store.softDelete(lane, current.version);
   await store
@@ -76,7 +74,7 @@ async function commitWrite(call: Call, lane: ServedLane, commit: Commit): Promis
   const { current, fields, author, restores } = commit;
   const store = await call.store();
   const isOwnValue = author.proposal === undefined && restores === undefined;
-  const risk = marksToRecord(call.caller, lane, marksOf(current.annotations), isOwnValue);
+  const risk = marksToRecord(await call.asWriter(lane), marksOf(current.annotations), isOwnValue);
   const annotations = {
     ...risk,
     ...(await taintChanges(call, lane, commit)),
@@ -115,10 +113,6 @@ async function taintChanges(
   if (exposuresOf(current.annotations)?.some(({ version }) => version === restores)) return stillExposed;
   // That the current version is rotated says nothing of an earlier one.
   const noVerdict = Object.fromEntries(Object.keys(stillExposed).map((key) => [key, null]));
-  return rotationVerdict(
-    call,
-    lane,
-    { ...current, annotations: applyChanges(current.annotations, noVerdict) },
-    fields,
-  );
+  const annotations = applyChanges(current.annotations, noVerdict);
+  return rotationVerdict(call, lane, { ...current, annotations }, fields);
 }

@@ -1,7 +1,7 @@
 // Gathers the facts that decide whether a write waits for a person.
 import { readRecords } from "../../audit/read.js";
 import type { ServedLane } from "../../model/catalog.js";
-import type { CurrentSecret, Wait, WriteAction } from "../../model/change.js";
+import type { CurrentSecret, Intent, Wait } from "../../model/change.js";
 import { ignoring } from "../../model/errors.js";
 import type { Store } from "../../model/store.js";
 import { hasWriteLimits } from "../../rules/caller.js";
@@ -15,13 +15,12 @@ const SERVER_VERSIONS = 10;
 /** Undefined when the write may land at once. */
 export async function reasonToWait(
   call: Call,
-  lane: ServedLane,
-  action: WriteAction,
+  { lane, action }: Intent,
   current: CurrentSecret,
   lostRace = false,
 ): Promise<Wait | undefined> {
   const { caller } = call;
-  const byPolicy = waitByPolicy(caller, await call.catalog(), lane, lostRace || current.version > 0);
+  const byPolicy = waitByPolicy(await call.asWriter(lane), lostRace || current.version > 0);
   if (byPolicy || !hasWriteLimits(caller)) return byPolicy;
   const addsVersion = action !== "delete" && lane.engine === "kv2" && current.version > 0;
   const forUndo = addsVersion

@@ -1,10 +1,8 @@
-import type { ServedLane } from "../../model/catalog.js";
 import type { CurrentSecret, Intent } from "../../model/change.js";
 import type { Secret } from "../../model/secret.js";
 import type { Fingerprinter } from "../../stores/fingerprint.js";
 
 export interface PutPlan {
-  lane: ServedLane;
   field: string;
   base: CurrentSecret;
   intent: Intent;

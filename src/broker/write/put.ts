@@ -7,9 +7,9 @@ import { Secret, valueAsArgument, valueFromBytes, withinLimit } from "../../mode
 import { type Checksums, checksumVerifier } from "../../rules/checksum.js";
 import { fingerprinter } from "../../stores/fingerprint.js";
 import type { Call } from "../call.js";
-import { admitWrite } from "./admit.js";
+import { admitWrite, withFailureAudit } from "./admit.js";
 import { OpenPut } from "./open-put.js";
-import { performWrite, withFailureAudit, type Written } from "./submit.js";
+import { performWrite, type Written } from "./submit.js";
 
 export interface PutRequest extends Checksums {
   lane: string;
@@ -27,17 +27,13 @@ export async function beginPut(call: Call, request: PutRequest): Promise<{ id: s
   // `--field name=value`, after the habit of `bao kv put`.
   if (request.field?.includes("=") && !fieldsOf(lane).includes(request.field)) throw valueAsArgument();
   const field = chooseField(lane, request.field);
-  const intent = {
-    mode: "put",
-    message,
-    force,
-    unverified: from === "input" && (sha256 ?? expect) === undefined,
-  };
-  return withFailureAudit(call, lane, intent.mode, async () => {
+  const unverified = from === "input" && (sha256 ?? expect) === undefined;
+  const intent = { lane, action: "put", mode: "put", message, force, unverified } as const;
+  return withFailureAudit(call, intent, async () => {
     const fingerprint = fingerprinter(call);
     const verify = checksumVerifier(request, fingerprint);
-    const base = await admitWrite(call, lane, "put", intent);
-    const open = new OpenPut({ lane, field, base, intent, raw, from, fingerprint, verify });
+    const base = await admitWrite(call, intent);
+    const open = new OpenPut({ field, base, intent, raw, from, fingerprint, verify });
     if (from === "command") await (await import("./rotate.js")).checkBeforeCommand(call, open.plan);
     return { id: call.leaveOpen(open), field };
   });
@@ -50,30 +46,33 @@ interface PutInput {
   command?: { program: string; failure?: string };
 }
 
-export function put(
-  call: Call,
-  { id, input, command }: PutInput,
-): Promise<Written & { fingerprint: string }> {
+type Put = Written & { fingerprint: string };
+
+export function put(call: Call, { id, input, command }: PutInput): Promise<Put> {
   const { plan } = call.close(id, OpenPut);
-  const { lane, field, base, intent, raw, from, fingerprint, verify } = plan;
+  const { field, base, intent, raw, from, fingerprint, verify } = plan;
   // Hexadecimal needs no quoting in a URL, a shell or a config file.
   const bytes =
     from === "random" ? Buffer.from(randomBytes(32).toString("hex")) : withinLimit(input ?? Buffer.alloc(0));
-  const write = async (): Promise<Written & { fingerprint: string }> => {
+  const write = async (): Promise<Put> => {
     // Nothing but white space is as good as nothing.
     const value = bytes.toString().trim() === "" ? new Secret("") : valueFromBytes(bytes, raw);
     verify(bytes, value);
     const change = { action: "put", changes: new Map([[field, value]]) } as const;
-    return { ...(await performWrite(call, lane, base, change, intent)), fingerprint: fingerprint(value) };
+    return { ...(await performWrite(call, intent, base, change)), fingerprint: fingerprint(value) };
   };
-  return withFailureAudit(call, lane, intent.mode, async () =>
-    command
-      ? (await import("./rotate.js")).storeOrKeep(call, plan, { ...command, output: bytes }, write)
-      : write(),
-  );
+  return withFailureAudit(call, intent, async () => {
+    if (!command) return write();
+    return (await import("./rotate.js")).storeOrKeep(call, plan, { ...command, output: bytes }, write);
+  });
 }
 
 /** For a caller that could not get the value. */
 export function abandonPut(call: Call, { id, code }: { id: string; code: ErrorCode }): void {
-  call.audit({ event: "write", mode: "put", outcome: code, lane: call.close(id, OpenPut).plan.lane.id });
+  call.audit({
+    event: "write",
+    mode: "put",
+    outcome: code,
+    lane: call.close(id, OpenPut).plan.intent.lane.id,
+  });
 }

@@ -13,12 +13,13 @@ import { OpenPut, type PutPlan } from "./open-put.js";
 import { proposalRef, propose, type QueuedWrite, unsentShelf } from "./queue.js";
 import { authorship } from "./submit.js";
 
-export async function checkBeforeCommand(call: Call, { lane, base }: PutPlan): Promise<void> {
+export async function checkBeforeCommand(call: Call, { intent, base }: PutPlan): Promise<void> {
+  const { lane } = intent;
   const store = await call.store();
   // A mistake in the config would otherwise stop the write after the command.
   await call.config("guards");
   checkApprovable(await call.catalog(), lane);
-  if (await reasonToWait(call, lane, "put", base))
+  if (await reasonToWait(call, intent, base))
     await store.assertWritable(await proposalRef(call, "probe"), { cas: 0 });
   else await store.assertWritable(lane, { cas: base.version });
 }
@@ -28,8 +29,8 @@ export function maskStderr(
   call: Call,
   request: { id: string; stderr: Buffer; output: Buffer; tokens: NamedSecret[] },
 ): string {
-  const { lane, field, base } = call.resume(request.id, OpenPut).plan;
-  const old = [...base.fields].filter(([name]) => !lane.public?.includes(name));
+  const { intent, field, base } = call.resume(request.id, OpenPut).plan;
+  const old = [...base.fields].filter(([name]) => !intent.lane.public?.includes(name));
   const values = [...old, [field, new Secret(request.output.toString().trim())] as const].map(
     ([name, secret]) => ({ name, secret }),
   );
@@ -51,7 +52,13 @@ export async function storeOrKeep<T>(
   write: () => Promise<T>,
 ): Promise<T> {
   const outcome = failure ? "failed" : "captured";
-  call.audit({ event: "write", mode: "from-exec", outcome, lane: plan.lane.id, program: basename(program) });
+  call.audit({
+    event: "write",
+    mode: "from-exec",
+    outcome,
+    lane: plan.intent.lane.id,
+    program: basename(program),
+  });
   try {
     checkCommandSucceeded(failure);
     return await write();
@@ -62,7 +69,8 @@ export async function storeOrKeep<T>(
 
 /** Returns the refusal, with word of where the value now is. */
 async function keep(call: Call, plan: PutPlan, output: Buffer, refusal: WardenError): Promise<WardenError> {
-  const { lane, field, base, raw, intent } = plan;
+  const { field, base, raw, intent } = plan;
+  const { lane, message = "" } = intent;
   const isText = isUtf8(output);
   const changes = new Map([
     [field, isText ? valueFromBytes(output, raw) : new Secret(output.toString("base64"))],
@@ -72,7 +80,7 @@ async function keep(call: Call, plan: PutPlan, output: Buffer, refusal: WardenEr
     change: { action: "put", changes },
     author: authorship(
       call,
-      messageHolds(intent.message ?? "", lane, changes) ? { mode: intent.mode } : intent,
+      messageHolds(message, lane, changes) ? { ...intent, message: undefined } : intent,
     ),
     wait: {
       rule: refusal instanceof GuardError ? refusal.rule : refusal.code,
@@ -86,11 +94,8 @@ async function keep(call: Call, plan: PutPlan, output: Buffer, refusal: WardenEr
   } catch {
     const id = await propose(call, lane, request, await unsentShelf(call)).catch((error: unknown) => {
       const cause = `${refusal.message}; the captured value could not be kept either: ${explain(error).message}`;
-      throw new WardenError(
-        refusal.code,
-        cause,
-        "fix that, then issue another value: the old one may be revoked",
-      );
+      const hint = "fix that, then issue another value: the old one may be revoked";
+      throw new WardenError(refusal.code, cause, hint);
     });
     where = `the captured value is kept, encrypted, on this machine as proposal ${id}: \`warden review list\` here sends it to the store`;
   }

@@ -4,24 +4,18 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Authorship } from "../../model/authors.js";
 import type { ServedLane } from "../../model/catalog.js";
-import type { CurrentSecret, Intent, SecretChange, WriteAction } from "../../model/change.js";
-import { explain, hasCode, withLaneInHint } from "../../model/errors.js";
+import type { CurrentSecret, Intent, SecretChange } from "../../model/change.js";
+import { hasCode } from "../../model/errors.js";
 import type { Fields } from "../../model/secret.js";
 import { locate, writeConflict } from "../../model/store.js";
 import { makeFolder, nameFor } from "../../os/files.js";
 import { withLock } from "../../os/lock.js";
 import { signatureOf } from "../../rules/caller.js";
-import {
-  checkMessageHoldsNone,
-  checkValues,
-  collapseRuleFor,
-  findCollapse,
-  GuardError,
-} from "../../rules/guards.js";
+import { checkMessageHoldsNone, checkValues, collapseRuleFor, findCollapse } from "../../rules/guards.js";
 import { collides } from "../../rules/writes.js";
 import type { Call } from "../call.js";
-import { notifyOperator } from "../notify.js";
-import { admitWrite } from "./admit.js";
+import { type Notice, notifyOperator } from "../notify.js";
+import { admitWrite, withFailureAudit } from "./admit.js";
 import { commitChange, readCurrent } from "./commit.js";
 import { reasonToWait } from "./limits.js";
 
@@ -33,16 +27,13 @@ export type Written = { lane: string } & (
 /** How long a writer tries again while others change other fields. */
 const RETRY_MS = 60_000;
 
-/** A whole write. `changeFrom` works out the change, given the secret as it stands. */
-export function writeLane(
-  call: Call,
-  lane: ServedLane,
-  intent: Intent & { action: WriteAction },
-  changeFrom: (base: CurrentSecret) => SecretChange | Promise<SecretChange>,
-): Promise<Written> {
-  return withFailureAudit(call, lane, intent.mode, async () => {
-    const base = await admitWrite(call, lane, intent.action, intent);
-    return performWrite(call, lane, base, await changeFrom(base), intent);
+/** Works out a change, given the secret as it stands. */
+type ChangeFrom = (base: CurrentSecret) => SecretChange | Promise<SecretChange>;
+
+export function writeLane(call: Call, intent: Intent, changeFrom: ChangeFrom): Promise<Written> {
+  return withFailureAudit(call, intent, async () => {
+    const base = await admitWrite(call, intent);
+    return performWrite(call, intent, base, await changeFrom(base));
   });
 }
 
@@ -53,11 +44,11 @@ export function authorship({ caller }: Call, { mode, message }: Intent): Authors
 /** Lands or queues a write that `admitWrite` let through with `base`. */
 export async function performWrite(
   call: Call,
-  lane: ServedLane,
+  intent: Intent,
   base: CurrentSecret,
   change: SecretChange,
-  intent: Intent,
 ): Promise<Written> {
+  const { lane } = intent;
   const changes: Fields = change.action === "put" ? change.changes : new Map();
   checkValues(changes);
   checkMessageHoldsNone(intent.message, lane, changes);
@@ -71,7 +62,7 @@ export async function performWrite(
   const attempt = async (current: CurrentSecret, lostRace: boolean): Promise<Written> => {
     const collapse = findCollapse(collapseRule, current.fields, changes);
     if (collapse && !intent.force) throw collapse;
-    const wait = await reasonToWait(call, lane, change.action, current, lostRace);
+    const wait = await reasonToWait(call, intent, current, lostRace);
     let outcome: Written;
     if (wait) {
       const { propose } = await import("./queue.js");
@@ -82,7 +73,8 @@ export async function performWrite(
       outcome = { lane: lane.id, version: await commitChange(call, lane, current, change, author) };
       call.audit({ event: "write", mode: intent.mode, outcome: "ok", ...outcome });
     }
-    if (intent.force) await recordOverride(call, lane, intent, outcome, collapse?.rule);
+    if (intent.force)
+      await recordOverride(call, intent.mode, { ...outcome, rule: collapse?.rule, message: intent.message });
     return outcome;
   };
 
@@ -113,31 +105,9 @@ function inTurn<T>({ folders }: Call, lane: ServedLane, work: () => Promise<T>):
   return withLock(join(folder, nameFor(locate(lane))), work);
 }
 
-/** Puts the failure of a write in the audit log. */
-export async function withFailureAudit<T>(
-  call: Call,
-  lane: ServedLane,
-  mode: string,
-  work: () => Promise<T>,
-): Promise<T> {
-  try {
-    return await work();
-  } catch (error) {
-    const event = hasCode(error, "guard", "refused", "catalog") ? "refusal" : "write";
-    const rule = error instanceof GuardError ? error.rule : undefined;
-    call.audit({ event, mode, outcome: explain(error).code, lane: lane.id, rule });
-    throw withLaneInHint(error, lane);
-  }
-}
-
 /** `rule` is the guard that was passed, if one stood in the way. */
-export async function recordOverride(
-  call: Call,
-  { id: lane }: ServedLane,
-  { mode, message }: Intent,
-  { version, proposal }: { version?: number; proposal?: string },
-  rule: string | undefined,
-): Promise<void> {
+export async function recordOverride(call: Call, mode: string, write: Omit<Notice, "event">): Promise<void> {
+  const { lane, version, proposal, rule, message } = write;
   const outcome = version === undefined ? "queued" : "ok";
   call.audit({ event: "override", mode, outcome, lane, version, proposal, rule });
   await notifyOperator(call, { event: "override", lane, version, proposal, rule, message });

@@ -21,7 +21,7 @@ export interface Variable extends LineSpan {
   hasReference: boolean;
 }
 
-export interface Skipped {
+export interface SkippedLine {
   line: number;
   /** Absent where the text may be part of a value. */
   name?: string;
@@ -32,7 +32,7 @@ export interface Skipped {
 
 interface DotenvContent {
   variables: Variable[];
-  skipped: Skipped[];
+  skipped: SkippedLine[];
 }
 
 const EMPTY = "it is empty";
@@ -47,7 +47,7 @@ export function readDotenv(text: string): DotenvContent {
   const at = (pattern: RegExp, offset: number): RegExpExecArray | null =>
     Object.assign(pattern, { lastIndex: offset }).exec(text);
   const read: Variable[] = [];
-  const skipped: Skipped[] = [];
+  const skipped: SkippedLine[] = [];
   for (let from = 0, line = 1; from < text.length;) {
     const head = at(ASSIGNMENT, from);
     const start = from + (head?.[0].length ?? 0);
@@ -73,7 +73,7 @@ export function readDotenv(text: string): DotenvContent {
 }
 
 /** The last line that sets a name wins, as it does for every dotenv reader. */
-function withoutOverridden(read: Variable[], skipped: Skipped[]): DotenvContent {
+function withoutOverridden(read: Variable[], skipped: SkippedLine[]): DotenvContent {
   const inOrder = [...read, ...skipped].sort((a, b) => a.line - b.line);
   const last = new Map(inOrder.map((statement) => [statement.name, statement]));
   const variables = read.filter(({ name, line, value }) => {

@@ -5,7 +5,8 @@ import { basename, dirname, relative } from "node:path";
 import { type Catalog, isServed, type Lane, type ServedLane } from "../../model/catalog.js";
 import { WardenError } from "../../model/errors.js";
 import { slug } from "../../model/names.js";
-import type { Entry } from "../../yaml/render.js";
+import { trimSlashes } from "../../model/text.js";
+import type { YamlMapping } from "../../yaml/render.js";
 import { checkEntry } from "../entry.js";
 import type { Variable } from "./parse.js";
 
@@ -23,7 +24,7 @@ export interface LanePlan {
   /** By field. */
   values: Map<string, Variable>;
   /** A lane that is not in the catalog yet. */
-  entry?: Entry;
+  entry?: YamlMapping;
   /** What an earlier import's lane lacks. */
   more?: { env: Record<string, string>; public: string[] };
 }
@@ -82,8 +83,8 @@ function requireReusable(lane: Lane, { id, path, mount, split }: Placement): Ser
     new WardenError("conflict", `the lane ${lane.id} exists and ${cause}`, "name another lane with --id");
   if (!isServed(lane) || lane.engine !== "kv2") throw refuse("is not a KV v2 lane");
   if (lane.risk === "low") throw refuse("is low risk, so its values could be printed");
-  const wantedPath = path?.replace(/^\/|\/$/g, "").concat(split ? `/${lane.id}` : "") ?? lane.path;
-  const wantedMount = mount?.replace(/^\/|\/$/g, "") ?? lane.mount;
+  const wantedPath = path === undefined ? lane.path : trimSlashes(path) + (split ? `/${lane.id}` : "");
+  const wantedMount = trimSlashes(mount ?? lane.mount);
   if (wantedPath !== lane.path || wantedMount !== lane.mount) throw refuse("is on another path");
   if (id === undefined && path === undefined && !/-\d{8}\//.test(lane.path))
     throw refuse("did not come from an import");

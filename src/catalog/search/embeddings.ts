@@ -24,21 +24,19 @@ const failure = (cause: string): WardenError =>
 /** Asks an OpenAI-compatible endpoint. */
 export function embeddingsAssessor(endpoint: Endpoint): Assessor {
   const vectors = new Map<string, number[]>();
-  return {
-    async similarities(candidate, lanes) {
-      if (describe(candidate) === "") throw failure("the lane has no title or keywords to compare");
-      const texts = [...new Set([candidate, ...lanes].map(describe))].filter(
-        (text) => text && !vectors.has(text),
-      );
-      const deadline = AbortSignal.timeout(endpoint.timeoutSeconds * 1000);
-      for (let from = 0; from < texts.length; from += BATCH) {
-        const batch = texts.slice(from, from + BATCH);
-        const embedded = await embed(endpoint, batch, deadline);
-        batch.forEach((text, at) => vectors.set(text, embedded[at] ?? []));
-      }
-      const own = vectors.get(describe(candidate)) ?? [];
-      return lanes.map(describe).map((text) => (text === "" ? 0 : cosine(own, vectors.get(text) ?? [])));
-    },
+  return async (candidate, lanes) => {
+    if (describe(candidate) === "") throw failure("the lane has no title or keywords to compare");
+    const texts = [...new Set([candidate, ...lanes].map(describe))].filter(
+      (text) => text && !vectors.has(text),
+    );
+    const deadline = AbortSignal.timeout(endpoint.timeoutSeconds * 1000);
+    for (let from = 0; from < texts.length; from += BATCH) {
+      const batch = texts.slice(from, from + BATCH);
+      const embedded = await embed(endpoint, batch, deadline);
+      batch.forEach((text, at) => vectors.set(text, embedded[at] ?? []));
+    }
+    const own = vectors.get(describe(candidate)) ?? [];
+    return lanes.map(describe).map((text) => (text === "" ? 0 : cosine(own, vectors.get(text) ?? [])));
   };
 }
 

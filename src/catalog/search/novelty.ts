@@ -2,13 +2,10 @@ import { fieldsOf, isServed, type Lane } from "../../model/catalog.js";
 import { explain } from "../../model/errors.js";
 import { locate } from "../../model/store.js";
 
-/** Says how alike lanes are. It may fail. */
-export interface Assessor {
-  /** For each of `lanes`, from 0 to 1. */
-  similarities(candidate: Lane, lanes: readonly Lane[]): Promise<number[]>;
-}
+/** Says how alike the candidate is to each of `lanes`, from 0 to 1. It may fail. */
+export type Assessor = (candidate: Lane, lanes: readonly Lane[]) => Promise<number[]>;
 
-export interface Gate {
+export interface NoveltyGate {
   assessor: Assessor;
   overlap: number;
   duplicate: number;
@@ -25,14 +22,18 @@ export interface Assessment {
 }
 
 /** Compares a new lane with the published ones. It merges nothing. */
-export async function assess(candidate: Lane, lanes: readonly Lane[], gate: Gate): Promise<Assessment> {
+export async function assess(
+  candidate: Lane,
+  lanes: readonly Lane[],
+  gate: NoveltyGate,
+): Promise<Assessment> {
   const published = lanes.filter(({ status }) => status !== "draft");
   const copy = published.find((lane) => isCopy(candidate, lane));
   if (copy) return { verdict: "duplicate", similarity: 1, nearest: [copy.id] };
   if (published.length === 0) return { verdict: "novel", similarity: 0, nearest: [] };
   let scores: number[];
   try {
-    scores = await gate.assessor.similarities(candidate, published);
+    scores = await gate.assessor(candidate, published);
   } catch (error) {
     return { verdict: "unknown", similarity: null, nearest: [], failure: explain(error).message };
   }

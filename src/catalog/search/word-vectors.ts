@@ -38,28 +38,26 @@ function viewsOf(lane: Lane): { title: Set<string>; whole: Set<string> } {
   return { title: termsOf(title || description), whole: termsOf(`${id} ${description}`) };
 }
 
-export const localAssessor: Assessor = {
-  similarities(candidate, lanes) {
-    const own = viewsOf(candidate);
-    const views = lanes.map(viewsOf);
-    const uses = new Map<string, number>();
-    for (const { whole } of views) whole.forEach((term) => uses.set(term, (uses.get(term) ?? 0) + 1));
-    const squaredWeight = (term: string): number => {
-      const rarity = Math.log(1 + (lanes.length + SMOOTHING) / ((uses.get(term) ?? 0) + SMOOTHING));
-      return (rarity * (isGeneric(term) ? GENERIC_WEIGHT : KINDS.has(term) ? KIND_WEIGHT : 1)) ** 2;
+export const localAssessor: Assessor = (candidate, lanes) => {
+  const own = viewsOf(candidate);
+  const views = lanes.map(viewsOf);
+  const uses = new Map<string, number>();
+  for (const { whole } of views) whole.forEach((term) => uses.set(term, (uses.get(term) ?? 0) + 1));
+  const squaredWeight = (term: string): number => {
+    const rarity = Math.log(1 + (lanes.length + SMOOTHING) / ((uses.get(term) ?? 0) + SMOOTHING));
+    return (rarity * (isGeneric(term) ? GENERIC_WEIGHT : KINDS.has(term) ? KIND_WEIGHT : 1)) ** 2;
+  };
+  const sum = (terms: Iterable<string>): number =>
+    [...terms].reduce((total, term) => total + squaredWeight(term), 0);
+  const cosineTo = (a: Set<string>): ((b: Set<string>) => number) => {
+    const [terms, length] = [[...a], sum(a)];
+    return (b) => {
+      const shared = terms.filter((term) => b.has(term));
+      return shared.every(isGeneric) ? 0 : sum(shared) / Math.sqrt(length * sum(b));
     };
-    const sum = (terms: Iterable<string>): number =>
-      [...terms].reduce((total, term) => total + squaredWeight(term), 0);
-    const cosineTo = (a: Set<string>): ((b: Set<string>) => number) => {
-      const [terms, length] = [[...a], sum(a)];
-      return (b) => {
-        const shared = terms.filter((term) => b.has(term));
-        return shared.every(isGeneric) ? 0 : sum(shared) / Math.sqrt(length * sum(b));
-      };
-    };
-    const [byTitle, byWhole] = [cosineTo(own.title), cosineTo(own.whole)];
-    return Promise.resolve(
-      views.map(({ title, whole }) => calibrate(Math.max(byTitle(title), byWhole(whole)))),
-    );
-  },
+  };
+  const [byTitle, byWhole] = [cosineTo(own.title), cosineTo(own.whole)];
+  return Promise.resolve(
+    views.map(({ title, whole }) => calibrate(Math.max(byTitle(title), byWhole(whole)))),
+  );
 };

@@ -1,4 +1,3 @@
-import { severalLanes } from "../../model/delivery.js";
 import type { Cli } from "../cli.js";
 import type { Command } from "../command.js";
 import { deliver } from "../delivery/deliver.js";
@@ -16,8 +15,7 @@ export function define(command: Command, cli: Cli): void {
       "warden access npm-publish --wrap --ttl 5m",
       "warden access npm-publish --fingerprint",
     )
-    .action(async (lanes: string[], options: DeliveryOptions) => {
-      if (lanes.length > 1 && !options.exec) throw severalLanes();
-      await deliver(cli, options, (delivery) => cli.ask("access", { lanes, field: options.field, delivery }));
-    });
+    .action((lanes: string[], options: DeliveryOptions) =>
+      deliver(cli, options, (delivery) => cli.ask("access", { lanes, field: options.field, delivery })),
+    );
 }

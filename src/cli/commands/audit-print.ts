@@ -1,4 +1,4 @@
-import type { Tally } from "../../audit/count.js";
+import type { Group, Tally } from "../../audit/count.js";
 import type { AuditFilter, Digest, LogState } from "../../broker/audit.js";
 import type { AuditRecord } from "../../model/audit-event.js";
 import { describeAuthor } from "../../model/authors.js";
@@ -24,15 +24,8 @@ function rowOf(record: AuditRecord): string {
   const detail = [program, version && `v${version}`, proposal, rule && `rule ${rule}`]
     .filter(Boolean)
     .join(", ");
-  return aligned([
-    timeToSeconds(time),
-    describeAuthor({ by: caller, agent }),
-    event,
-    mode,
-    outcome,
-    lane,
-    detail,
-  ]);
+  const who = describeAuthor({ by: caller, agent });
+  return aligned([timeToSeconds(time), who, event, mode, outcome, lane, detail]);
 }
 
 /** A table or a JSON array, in constant memory. */
@@ -66,41 +59,23 @@ export async function printDigest(cli: Cli, filter: AuditFilter, since: string):
 function printSections(io: Io, since: string, digest: Digest): void {
   const section = (title: string, total: number | undefined, rows: string[][] = [], more = ""): void => {
     io.print("", `${title}: ${total ?? "unknown"}`);
-    io.table(
-      [],
-      rows.slice(0, MOST_ROWS).map((row) => ["", ...row]),
-    );
+    const indented = rows.slice(0, MOST_ROWS).map((row) => ["", ...row]);
+    io.table([], indented);
     if (rows.length > MOST_ROWS) io.print(`  and ${rows.length - MOST_ROWS} more: ${more}`);
   };
+  const groupRow = ({ count, caller, lane, mode, rule, last }: Group): string[] => {
+    return [`${count}x`, caller, mode, lane ?? "-", rule ?? "", `last ${formatAge(last)} ago`];
+  };
   const tally = (title: string, { total, groups }: Tally): void =>
-    section(
-      title,
-      total,
-      groups.map(({ count, caller, lane, mode, rule, last }) => [
-        `${count}x`,
-        caller,
-        mode,
-        lane ?? "-",
-        rule ?? "",
-        `last ${formatAge(last)} ago`,
-      ]),
-    );
+    section(title, total, groups.map(groupRow));
   const { events, deliveries, writes, open_taint: taint, waiting_reviews: reviews } = digest;
+  const taintRows = taint?.map(({ lane, state, owner, detail }) => [lane, state, owner ?? "-", detail]);
+  const reviewRows = reviews?.map(({ id, lane, action, agent }) => [id, lane ?? "-", action, agent ?? "-"]);
   io.print(`In the last ${since}: events ${events}, deliveries ${deliveries}, writes ${writes}`);
   tally("Refusals", digest.refusals);
   tally("Overrides", digest.overrides);
   tally("Unsafe prints", digest.unsafe_prints);
-  section(
-    "Open taint",
-    taint?.length,
-    taint?.map(({ lane, state, owner, detail }) => [lane, state, owner ?? "-", detail]),
-    "warden taint",
-  );
-  section(
-    "Waiting reviews",
-    reviews?.length,
-    reviews?.map(({ id, lane, action, agent }) => [id, lane ?? "-", action, agent ?? "-"]),
-    "warden review list",
-  );
+  section("Open taint", taint?.length, taintRows, "warden taint");
+  section("Waiting reviews", reviews?.length, reviewRows, "warden review list");
   for (const cause of digest.unknown) io.note(`warning: the digest is incomplete: ${cause}`);
 }

@@ -1,5 +1,5 @@
 import { usageError } from "../../model/errors.js";
-import type { Entry } from "../../yaml/render.js";
+import type { YamlMapping } from "../../yaml/render.js";
 
 type Texts =
   | "title"
@@ -24,21 +24,19 @@ export function listOf(words: readonly string[] | undefined): string[] | undefin
   return words?.flatMap((word) => word.split(",").map((item) => item.trim())).filter(Boolean);
 }
 
-function variables(flag: string, pairs: readonly string[] | undefined): Entry | undefined {
+function variables(flag: string, pairs: readonly string[] | undefined): YamlMapping | undefined {
   const entries = listOf(pairs)?.map((pair) => /^([^=]+)=(.+)$/s.exec(pair)?.slice(1) ?? []);
   if (!entries) return undefined;
   if (entries.some((entry) => entry.length === 0)) {
-    throw usageError(
-      `${flag} takes VARIABLE=field`,
-      `write it as ${flag} NPM_TOKEN=token: the field's name, never its value`,
-    );
+    const hint = `write it as ${flag} NPM_TOKEN=token: the field's name, never its value`;
+    throw usageError(`${flag} takes VARIABLE=field`, hint);
   }
   const byName = Object.fromEntries(entries) as Record<string, string>;
   if (Object.keys(byName).length === entries.length) return byName;
   throw usageError(`${flag} names a variable twice`, "give each variable one field");
 }
 
-export function entryFromFlags(flags: AddFlags): Entry {
+export function entryFromFlags(flags: AddFlags): YamlMapping {
   const { id, title, owner, risk, engine, mount, path, writes, route, interimOwner, interimUntil } = flags;
   if ((interimOwner === undefined) !== (interimUntil === undefined)) {
     throw usageError("--interim-owner and --interim-until go together", "give both");

@@ -5,13 +5,9 @@ import type { Command } from "../command.js";
 import { ADD_COMMAND } from "./lane-text.js";
 
 export function define(command: Command, cli: Cli): void {
+  const store = new Option("--store <kind>", "default: openbao if a server address is set, else local");
   command
-    .addOption(
-      new Option("--store <kind>", "default: openbao if a server address is set, else local").choices([
-        "local",
-        "openbao",
-      ]),
-    )
+    .addOption(store.choices(["local", "openbao"]))
     .examples("warden init", "warden init --store local")
     .action((options: { store?: Catalog["store"] }) => init(cli, options.store));
 }

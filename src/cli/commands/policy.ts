@@ -38,11 +38,10 @@ async function render(cli: Cli, only: string | undefined, folder: string | undef
   const chosen = <T>(byName: Record<string, T>): [string, T][] =>
     Object.entries(byName).filter(([name]) => name === (only ?? name));
   const [policies, roles] = [chosen(all.policies), chosen(all.roles)];
-  if (only !== undefined && policies.length === 0)
-    throw usageError(
-      `this catalog has no policy ${only}`,
-      `choose from ${Object.keys(all.policies).join(", ")}`,
-    );
+  if (only !== undefined && policies.length === 0) {
+    const hint = `choose from ${Object.keys(all.policies).join(", ")}`;
+    throw usageError(`this catalog has no policy ${only}`, hint);
+  }
   if (folder !== undefined) {
     const files = [
       ...policies.map(([name, text]) => [`${name}.hcl`, text] as const),

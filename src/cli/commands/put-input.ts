@@ -32,10 +32,8 @@ async function readFile(file: string): Promise<Buffer> {
     chunks = (await stream.toArray()) as Buffer[];
   } catch (error) {
     const cause = errorCode(error) ?? explain(error).message;
-    throw usageError(
-      `the file named by --from-file could not be read (${cause})`,
-      "check its path and permissions",
-    );
+    const hint = "check its path and permissions";
+    throw usageError(`the file named by --from-file could not be read (${cause})`, hint);
   }
   return withinLimit(Buffer.concat(chunks));
 }

@@ -1,5 +1,5 @@
 import type { Decision } from "../../broker/review/decide.js";
-import type { Measure, Summary } from "../../broker/review/describe.js";
+import type { Measure, ReviewSummary } from "../../broker/review/describe.js";
 import type { Verb } from "../../broker/review/review.js";
 import { describeAuthor } from "../../model/authors.js";
 import { formatAge } from "../../model/duration.js";
@@ -46,7 +46,7 @@ export function define(command: Command, cli: Cli): void {
   }
 }
 
-const proposer = ({ agent, by_agent }: Summary): string =>
+const proposer = ({ agent, by_agent }: ReviewSummary): string =>
   describeAuthor({ by: agent ?? "-", agent: by_agent === true });
 
 async function list(cli: Cli, { prefix = "", all }: { prefix?: string; all?: true }): Promise<void> {
@@ -54,7 +54,7 @@ async function list(cli: Cli, { prefix = "", all }: { prefix?: string; all?: tru
   const { items, others, failure } = await cli.ask("listReviews", null);
   const shown = (all ? [...items, ...others] : items).filter(({ lane }) => (lane ?? "").startsWith(prefix));
   if (failure && shown.length === 0) throw toError(failure);
-  const row = (item: Summary): string[] => [
+  const row = (item: ReviewSummary): string[] => [
     item.id,
     item.lane ?? "-",
     item.action,

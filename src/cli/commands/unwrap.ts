@@ -20,20 +20,15 @@ export function define(command: Command, cli: Cli): void {
     .action(async (id: string | undefined, options: DeliveryOptions) => {
       // The error for an unknown lane would repeat it.
       if (id !== undefined && /^(hv[sb]|[sb]|wdn)\.[\w.-]{20,}$/.test(id)) {
-        throw usageError(
-          "the token goes on stdin, since others can see arguments",
-          "pipe it in: `warden unwrap ... < FILE`",
-        );
+        const hint = "pipe it in: `warden unwrap ... < FILE`";
+        throw usageError("the token goes on stdin, since others can see arguments", hint);
       }
       const askPermit = async (delivery: Delivery): Promise<Permit> => {
         const [program] = cli.childCommand;
         if (program === undefined || which(program, cli.env, cli.cwd()))
-          return cli.ask("unwrap", { lane: id, field: options.field, delivery });
-        throw new WardenError(
-          "not-found",
-          `${program} is not a program that can be run`,
-          "check its name; the token is not spent",
-        );
+          return cli.ask("unwrap", { lanes: id === undefined ? [] : [id], field: options.field, delivery });
+        const hint = "check its name; the token is not spent";
+        throw new WardenError("not-found", `${program} is not a program that can be run`, hint);
       };
       await deliver(cli, options, askPermit, () => cli.io.readStdin(MAX_TOKEN_BYTES));
     });

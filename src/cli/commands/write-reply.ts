@@ -17,10 +17,7 @@ export function printWrite({ io, json }: Cli, written: Written, done: string, fa
   const { proposal: id, reason } = written;
   if (json) io.json({ status: "queued", lane, id, ...facts });
   else io.print(`${lane}: queued as ${id}`);
-  throw new WardenError(
-    "queued",
-    `nothing has changed yet, and ${id} is queued: ${reason}`,
-    "do not send it again; a person decides with:",
-    [`warden review show ${id}`, `warden review approve ${id}`],
-  );
+  const cause = `nothing has changed yet, and ${id} is queued: ${reason}`;
+  const hint = "do not send it again; a person decides with:";
+  throw new WardenError("queued", cause, hint, [`warden review show ${id}`, `warden review approve ${id}`]);
 }

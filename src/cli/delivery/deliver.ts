@@ -32,7 +32,7 @@ export async function deliver(
     const grant = await (interruption?.race(collecting) ?? collecting);
     if (!grant) return;
     if (grant.mode === "exec") {
-      await (await import("./exec.js")).runWithGrant(cli, id, grant, options.keepToken === true);
+      await (await import("./exec.js")).runWithGrant(cli, id, grant);
     } else {
       (await import("./hand-over.js")).handOver(cli, grant, target);
       end = { outcome: "handed-over", file: target?.kind === "file" ? target.file : undefined };

@@ -6,14 +6,9 @@ import { EXIT } from "../../model/errors.js";
 import type { Cli } from "../cli.js";
 
 /** Runs the caller's command with what was granted, and takes its status. */
-export async function runWithGrant(
-  cli: Cli,
-  id: string,
-  grant: Grant & { mode: "exec" },
-  keepToken: boolean,
-): Promise<void> {
+export async function runWithGrant(cli: Cli, id: string, grant: Grant & { mode: "exec" }): Promise<void> {
   const { io, env: inherited, childCommand: command } = cli;
-  const { env, files, leases } = grant;
+  const { env, files, leases, keepToken } = grant;
   const hidden =
     grant.hidden === "nothing" ? [] : [...grant.hidden, ...(keepToken ? inheritedSecrets(inherited) : [])];
   const stopRenewing =

@@ -24,11 +24,8 @@ function asJsonObject(data: unknown): JsonObject {
     // The parser's message would quote the event.
   }
   // Not exit 2, which harnesses take as a denial.
-  throw new WardenError(
-    "unexpected",
-    "the hook's input is not a JSON object",
-    "a harness runs this command and pipes its event in; install it with `warden setup`",
-  );
+  const hint = "a harness runs this command and pipes its event in; install it with `warden setup`";
+  throw new WardenError("unexpected", "the hook's input is not a JSON object", hint);
 }
 
 const texts = (...values: unknown[]): string[] =>

@@ -9,7 +9,7 @@ import {
 } from "unbash";
 import type { Finding, Leak } from "../../model/hook-finding.js";
 import type { Env } from "../../os/folders.js";
-import { assign, ENVIRONMENT, inheritedVariable, dotenvSets } from "./environment.js";
+import { assign, dotenvSets, ENVIRONMENT, inheritedVariable } from "./environment.js";
 import { Expander } from "./expand.js";
 import type { GuardedFiles } from "./guarded-files.js";
 import { INTERPRETERS } from "./interpreters.js";

@@ -1,3 +1,4 @@
+import { trimSlashes } from "../../model/text.js";
 import { STORE_TOKEN } from "./environment.js";
 import { readOptions } from "./options.js";
 import { leaksRead } from "./printers.js";
@@ -28,8 +29,6 @@ function storeRequest(
 const CLI_VALUE_OPTIONS =
   "address agent-address ca-cert ca-path client-cert client-key field format header method mfa mount " +
   "namespace ns path tls-server-name version wrap-ttl";
-
-const trimSlashes = (path: string): string => path.replace(/^\/|\/$/g, "");
 
 const storeCli: Program = (call) => {
   const { program, shell } = call;

@@ -37,10 +37,8 @@ export function findLauncher(site: Site, node: string, script: string): Launcher
   if (first !== undefined && realPath(first) === script)
     return { command: ({ name }) => `warden hook ${name}` };
   if (/\/(_npx|dlx)\//.test(script)) {
-    throw usageError(
-      "warden is running from a temporary download, which a hook cannot rely on",
-      "install it with `npm install --global warden-cli` or `npm install --save-dev warden-cli`",
-    );
+    const hint = "install it with `npm install --global warden-cli` or `npm install --save-dev warden-cli`";
+    throw usageError("warden is running from a temporary download, which a hook cannot rely on", hint);
   }
   return {
     command: ({ name }) => `${shellWord(node)} ${shellWord(script)} hook ${name}`,

@@ -10,7 +10,7 @@ import { findHarness, HARNESS_NAMES, HARNESSES } from "../harnesses/index.js";
 import { findLauncher } from "./hook-command.js";
 import type { PartState } from "./hook-entry.js";
 import { detectHarnesses, installAll, type SetupStep, uninstall } from "./install.js";
-import { openSite, type EditableSite } from "./site.js";
+import { type EditableSite, openSite } from "./site.js";
 
 export interface SetupRequest {
   /** By default those in use, and for `remove` all. */

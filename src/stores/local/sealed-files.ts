@@ -3,7 +3,7 @@ import { closeSync, existsSync, fsyncSync, openSync, readdirSync, renameSync, wr
 import { dirname, join, relative } from "node:path";
 import { WardenError } from "../../model/errors.js";
 import { STORE_KEY_FILE } from "../../model/key-files.js";
-import { errorCode, makePrivateFolder, readIfPresent } from "../../os/files.js";
+import { errorCode, makeFolder, readIfPresent } from "../../os/files.js";
 import type { Folders } from "../../os/folders.js";
 import { createKeyFile, parseKey } from "../key-file.js";
 
@@ -88,7 +88,7 @@ export class SealedFiles {
     const { withLock } = await import("../../os/lock.js");
     try {
       this.key();
-      makePrivateFolder(dirname(file));
+      makeFolder(dirname(file));
       return await withLock(file, work);
     } catch (error) {
       throw explainWriteFailure(error, this.root);
@@ -116,12 +116,10 @@ const DISK_TROUBLE: Readonly<Record<string, string>> = {
 
 function explainWriteFailure(error: unknown, root: string): unknown {
   const code = errorCode(error) ?? "";
-  if (code === "ENOENT")
-    return new WardenError(
-      "conflict",
-      "this process stalled and lost its lock; nothing was written",
-      "try again",
-    );
+  if (code === "ENOENT") {
+    const hint = "try again";
+    return new WardenError("conflict", "this process stalled and lost its lock; nothing was written", hint);
+  }
   const cause = DISK_TROUBLE[code];
   if (cause === undefined) return error;
   const message = `the local store in ${root} cannot be written: ${cause} (${code}); nothing was changed`;

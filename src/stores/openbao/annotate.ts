@@ -4,7 +4,7 @@ import { NO_MESSAGE, rejected } from "./failures.js";
 import { kvPath } from "./mounts.js";
 import type { KvMetadata } from "./replies.js";
 import { retryWhileStale } from "./retry.js";
-import { DeniedToRole, type ClientAndRoles } from "./roles.js";
+import { type ClientAndRoles, DeniedToRole } from "./roles.js";
 
 export async function annotate(
   { client, roles }: ClientAndRoles,

@@ -128,8 +128,8 @@ function bodyOf(
     // The parser's message would quote the reply.
   }
   // The store's own refusals are JSON, though a 404 may be empty.
-  if ([401, 403, 407].includes(status)) throw new NoReply("PROXY", false);
-  if (status === 200 || (status === 404 && text)) throw new NoReply("NOT_JSON", false);
+  if ([401, 403, 407].includes(status)) throw new NoReply("PROXY");
+  if (status === 200 || (status === 404 && text)) throw new NoReply("NOT_JSON");
   return { errors: text ? [text] : [] };
 }
 

@@ -12,7 +12,7 @@ import { NO_MESSAGE, rejected } from "./failures.js";
 import { wrongEngine } from "./mounts.js";
 import { PUBLIC_FIELD_CAPABILITIES, publicFieldPath, readingRole } from "./names.js";
 import { fieldsFrom, type KvData } from "./replies.js";
-import type { RoleReply, ClientAndRoles } from "./roles.js";
+import type { ClientAndRoles, RoleReply } from "./roles.js";
 
 export async function readSecret(
   { client, roles }: ClientAndRoles,

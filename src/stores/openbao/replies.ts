@@ -20,7 +20,7 @@ export function fieldsFrom(
   data: unknown,
   stringify: (value: unknown) => string | undefined = JSON.stringify,
 ): Fields {
-  if (typeof data !== "object" || data === null) throw new NoReply("NOT_JSON", false);
+  if (typeof data !== "object" || data === null) throw new NoReply("NOT_JSON");
   const toSecret = (value: unknown): Secret =>
     typeof value === "string" ? new Secret(value) : new Secret(stringify(value) ?? "null", true);
   return new Map(Object.entries(data).map(([name, value]) => [name, toSecret(value)]));

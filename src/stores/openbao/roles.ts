@@ -1,6 +1,7 @@
 import type { Catalog } from "../../model/catalog.js";
 import { WardenError } from "../../model/errors.js";
 import { Secret } from "../../model/secret.js";
+import { trimSlashes } from "../../model/text.js";
 import { type Client, isRepeatable, repeatablePost, type ServerReply, type ServerRequest } from "./client.js";
 import { ignoringStatus, rejected } from "./failures.js";
 import { agentClasses, policyName, type RoleKind } from "./names.js";
@@ -115,7 +116,7 @@ export class Roles {
   async exactRules(): Promise<{ root: boolean; exact: Capabilities }> {
     const data = await this.client.get<ResultantAcl>("sys/internal/ui/resultant-acl");
     // The server puts the token's namespace before each path.
-    const prefix = `${this.client.connection.namespace?.replace(/^\/|\/$/g, "") ?? ""}/`;
+    const prefix = `${trimSlashes(this.client.connection.namespace ?? "")}/`;
     const rules = Object.entries(data.exact_paths ?? {}).map(([path, rule]) => [
       path.startsWith(prefix) ? path.slice(prefix.length) : path,
       rule.capabilities,

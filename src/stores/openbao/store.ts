@@ -24,7 +24,7 @@ import { checkKvVersion, findMount, kvPath, requireProposalsMount, writablePath 
 import { MANY_SECRETS } from "./names.js";
 import { readSecret } from "./read.js";
 import { type KvMetadata, metadataFrom } from "./replies.js";
-import { grants, type NeededAccess, DeniedToRole, Roles } from "./roles.js";
+import { DeniedToRole, grants, type NeededAccess, Roles } from "./roles.js";
 import { unwrap, wrap } from "./wrapping.js";
 
 export class OpenBaoStore implements Store {

@@ -32,11 +32,8 @@ function credential(text: string, source: string): Credential | undefined {
   const token = text.trim();
   if (token === "") return undefined;
   if (/^[ -~]+$/.test(token)) return { token: new Secret(token), source };
-  throw new WardenError(
-    "denied",
-    `the token from ${source} holds characters that no token has`,
-    "log in again with `bao login`",
-  );
+  const hint = "log in again with `bao login`";
+  throw new WardenError("denied", `the token from ${source} holds characters that no token has`, hint);
 }
 
 function findHelper(env: Env): string | undefined {
@@ -67,9 +64,6 @@ async function runHelper(helper: string, env: Env, { address, timeoutMs }: Conne
   });
   if (!result.failed) return result.stdout;
   const cause = result.timedOut ? "timed out" : `failed with status ${result.exitCode ?? "unknown"}`;
-  throw new WardenError(
-    "denied",
-    `the token helper ${helper} ${cause}`,
-    "log in again with `bao login`, or set BAO_TOKEN",
-  );
+  const hint = "log in again with `bao login`, or set BAO_TOKEN";
+  throw new WardenError("denied", `the token helper ${helper} ${cause}`, hint);
 }

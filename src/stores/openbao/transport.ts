@@ -25,7 +25,7 @@ export class NoReply extends Error {
   constructor(
     readonly code: string,
     /** The first server answered, and sent us on. */
-    readonly redirected: boolean,
+    readonly redirected = false,
   ) {
     super(code);
   }
@@ -47,12 +47,11 @@ export class Transport {
     if (![301, 302, 307].includes(reply.status)) return reply;
     const { location = "" } = reply.headers;
     if (!this.connection.followRedirect || !URL.canParse(location, request.url.href))
-      throw new NoReply("REDIRECT", false);
+      throw new NoReply("REDIRECT");
     const url = new URL(location, request.url);
-    if (url.protocol !== "https:" && url.protocol !== request.url.protocol)
-      throw new NoReply("DOWNGRADE", false);
+    if (url.protocol !== "https:" && url.protocol !== request.url.protocol) throw new NoReply("DOWNGRADE");
     const second = await this.#exchange({ ...request, url }, true);
-    if ([301, 302, 307].includes(second.status)) throw new NoReply("REDIRECT", false);
+    if ([301, 302, 307].includes(second.status)) throw new NoReply("REDIRECT");
     return second;
   }
 
@@ -111,17 +110,17 @@ function exchange(
       reject(error);
     };
     // For the whole exchange: a server that trickles must not keep us forever.
-    const timer = setTimeout(() => fail(new NoReply("TIMEOUT", false)), timeoutMs);
+    const timer = setTimeout(() => fail(new NoReply("TIMEOUT")), timeoutMs);
     // The agent would replay a proxy's refusal as if the store had given it.
     request.on("proxyConnect", ({ statusCode }: { statusCode?: number }) => {
-      if (statusCode !== undefined && statusCode !== 200) fail(new NoReply("PROXY", false));
+      if (statusCode !== undefined && statusCode !== 200) fail(new NoReply("PROXY"));
     });
     request.on("error", fail).on("response", (response) => {
       const chunks: Buffer[] = [];
       let size = 0;
       response.on("error", fail).on("data", (chunk: Buffer) => {
         chunks.push(chunk);
-        if ((size += chunk.length) > MAX_REPLY_BYTES) fail(new NoReply("TOO_LARGE", false));
+        if ((size += chunk.length) > MAX_REPLY_BYTES) fail(new NoReply("TOO_LARGE"));
       });
       response.on("end", () => {
         clearTimeout(timer);

@@ -8,7 +8,7 @@ import { NoReply } from "./transport.js";
 
 export async function wrap(client: Client, fields: Fields, wrapTtl: number): Promise<Secret> {
   const reply = await client.send({ method: "POST", path: "sys/wrapping/wrap", body: fields, wrapTtl });
-  if (!reply.wrap_info) throw new NoReply("NOT_JSON", false);
+  if (!reply.wrap_info) throw new NoReply("NOT_JSON");
   return new Secret(reply.wrap_info.token);
 }
 

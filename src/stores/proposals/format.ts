@@ -21,7 +21,7 @@ export function isProposalId(text: string): boolean {
 }
 
 /** Shows a change that the version does not: after a delete, or on KV v1. Never printed. */
-export function digestOf(id: string, fields: Fields): string {
+export function contentDigest(id: string, fields: Fields): string {
   const content = [...fields.keys()].sort().map((field) => [field, fields.get(field)?.reveal()]);
   return createHmac("sha256", id).update(JSON.stringify(content)).digest("hex");
 }

@@ -4,9 +4,9 @@ import { ignoring } from "../../../model/errors.js";
 import { count } from "../../../model/text.js";
 import type { Client } from "../client.js";
 import { agentTokenCommand } from "../names.js";
-import type { Access } from "./reach.js";
+import type { TokenReach } from "./reach.js";
 
-export function boundaryOfToken(access: Access, lanes: readonly ServedLane[], catalog: Catalog): Verdict {
+export function boundaryOfToken(access: TokenReach, lanes: readonly ServedLane[], catalog: Catalog): Verdict {
   const high = lanes.filter(({ risk }) => risk === "high");
   const open = high.filter((lane) => access.routeTo(lane) === "directly").length;
   if (high.length === 0) return ok("no high-risk lane was checked");
@@ -29,7 +29,7 @@ export async function boundaryOfServer(client: Client, catalog: Catalog): Promis
     : remark("the server's policies differ from the catalog; see `warden policy apply --dry-run`");
 }
 
-export function breachOf(lane: ServedLane, access: Access): Verdict | undefined {
+export function breachOf(lane: ServedLane, access: TokenReach): Verdict | undefined {
   if (lane.risk === "low") return undefined;
   if (access.routeTo(lane) === "directly")
     return failing("high risk, yet this agent's token can read it directly");

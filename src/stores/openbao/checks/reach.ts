@@ -20,7 +20,7 @@ const ESCAPES: readonly (readonly [...PathAction, what: string])[] = [
 
 const PATHS_PER_REQUEST = 250;
 
-export interface Access {
+export interface TokenReach {
   root: boolean;
   /** Undefined when the token has no way to the value. */
   routeTo(lane: ServedLane): "directly" | "through its role" | undefined;
@@ -39,11 +39,11 @@ function destructiveActions(lane: ServedLane): PathAction[] {
     : [...onData, [kvPath(lane, "destroy"), "update"], [kvPath(lane, "metadata"), "delete"]];
 }
 
-export function findAccess(
+export function findReach(
   { client, roles }: OpenBaoStore,
   lanes: readonly ServedLane[],
   mustBeBounded: boolean,
-): Promise<Access> {
+): Promise<TokenReach> {
   return client.withErrorContext("ask for its capabilities", async () => {
     // The server rebuilds a token's rules for each path that it is asked about, so ask only about those with no exact rule.
     const { root = false, exact = {} } = (await roles.exactRules().catch(ignoringStatus(403))) ?? {};

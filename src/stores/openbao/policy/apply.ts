@@ -6,8 +6,14 @@ import type { Client } from "../client.js";
 import { createProposalsMount } from "../mounts.js";
 import { BOUNDARY_POLICY } from "../names.js";
 import { nodeVaultOn } from "../node-vault.js";
-import { ADMIN_FOLDERS, mergedBoundary, readPolicy } from "./plan.js";
-import type { PlanOptions, PolicyChange, PolicyPlan } from "./plan.js";
+import {
+  ADMIN_FOLDERS,
+  mergedBoundary,
+  type PlanOptions,
+  type PolicyChange,
+  type PolicyPlan,
+  readPolicy,
+} from "./plan.js";
 
 /** Long enough for a racing apply, which reads just before it writes, to have written. */
 const SETTLE_MS = 150;

@@ -8,8 +8,8 @@ import { hasProposalsMount } from "../mounts.js";
 import { agentClasses, BOUNDARY_POLICY, policyName } from "../names.js";
 import { parseRules } from "../roles.js";
 import {
-  type HighRiskClaim,
   claimsOf,
+  type HighRiskClaim,
   lowPaths,
   parseClaims,
   renderBoundary,
