@@ -4,7 +4,7 @@ import type { NamedSecret } from "../model/secret.js";
 import type { Child } from "./child.js";
 import type { PrivateFolder } from "./private-files.js";
 import { Relay } from "./relay.js";
-import { send, Supervisor } from "./signals.js";
+import { keepDraining, send, Supervisor } from "./signals.js";
 
 /** A child that is still running after this long is worth preparing for. */
 const SETTLED_MS = 10;
@@ -17,6 +17,8 @@ export class Parent {
   readonly relays: Relay[];
   /** Whether output was dropped because warden was told to end while its reader was stalled. */
   gaveUp = false;
+  /** Whether a background process still held a stream when warden stopped relaying it. */
+  leftBackgroundProcess = false;
   #finder: Finder | undefined;
   #running = true;
   #toldToEnd = false;
@@ -65,7 +67,11 @@ export class Parent {
   }
 
   #cutOff(mustEnd: boolean): void {
-    for (const relay of this.relays) relay.cutOff();
+    for (const relay of this.relays.filter(({ output }) => !output.source.destroyed)) {
+      this.leftBackgroundProcess = true;
+      keepDraining(relay.output.source);
+      relay.cutOff();
+    }
     if (!mustEnd) return;
     afterInput(SETTLED_MS, () => {
       this.gaveUp = true;

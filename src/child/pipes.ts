@@ -2,13 +2,13 @@
 // `> /dev/stderr` fails on one, and stdout and stderr cannot share one to keep their order.
 import { spawnSync } from "node:child_process";
 import {
+  type BigIntStats,
   closeSync,
   constants,
   existsSync,
   fstatSync,
   openSync,
   readdirSync,
-  readlinkSync,
   unlinkSync,
 } from "node:fs";
 import { Socket } from "node:net";
@@ -21,8 +21,7 @@ const SYSTEM_PATH = "/usr/bin:/bin:/run/current-system/sw/bin";
 /** Linux's flag for a descriptor that only names a file. */
 const O_PATH = 0o10000000;
 const READ_NOW = constants.O_RDONLY | constants.O_NONBLOCK;
-/** Node keeps only the descriptors up to this one from a child. Higher ones are inherited anyway. */
-const LAST_WITHHELD_FD = 16;
+
 const WAKE_EVERY_MS = 100;
 
 /** The end that the child writes to, and the end that warden reads. */
@@ -76,20 +75,18 @@ function wakeOpeners(handle: number): void {
  * open twice stays behind.
  */
 export function inheritedDescriptors(): number[] {
-  const targetOf = (fd: string): string => {
+  const open = (existsSync("/dev/fd") ? readdirSync("/dev/fd") : []).flatMap((name) => {
     try {
-      return readlinkSync(`/proc/self/fd/${fd}`);
+      return { fd: Number(name), stats: fstatSync(Number(name), { bigint: true }) };
     } catch {
-      return "";
+      // The listing's own descriptor.
+      return [];
     }
-  };
-  if (process.platform !== "linux" || !targetOf("0")) return [];
-  const open = readdirSync("/proc/self/fd").map((fd) => ({ fd: Number(fd), target: targetOf(fd) }));
-  return open
-    .filter(
-      ({ fd, target }) =>
-        fd > 2 && fd <= LAST_WITHHELD_FD && /^(?:pipe:|\/(?!dev\/(?:null|tty|pts)|proc\/))/.test(target),
-    )
-    .filter(({ fd, target }) => !open.some((other) => other.fd !== fd && other.target === target))
-    .map(({ fd }) => fd);
+  });
+  // macOS shows Node's event queue as a pipe with no permissions.
+  const isData = (stats: BigIntStats): boolean =>
+    stats.isFile() || stats.isDirectory() || (stats.isFIFO() && (stats.mode & 0o777n) > 0n);
+  const isOpenTwice = ({ dev, ino }: BigIntStats): boolean =>
+    open.filter(({ stats }) => stats.dev === dev && stats.ino === ino).length > 1;
+  return open.filter(({ fd, stats }) => fd > 2 && isData(stats) && !isOpenTwice(stats)).map(({ fd }) => fd);
 }

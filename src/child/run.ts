@@ -3,8 +3,8 @@ import type { Env } from "../os/folders.js";
 import { isTerminal } from "../os/terminal.js";
 import type { Child, Launch } from "./child.js";
 import { childEnvironment } from "./environment.js";
+import type { Parent } from "./parent.js";
 import { PrivateFolder } from "./private-files.js";
-import type { Relay } from "./relay.js";
 import { catchSignals, send } from "./signals.js";
 import { spawnChild } from "./spawn.js";
 
@@ -24,7 +24,12 @@ export interface ChildResult {
   /** 128+n for a signal. */
   status: number;
   /** What became of its output. Absent if that was dropped, because warden was told to end. */
-  output?: { wasMasked: boolean; endsInsideLine: boolean };
+  output?: {
+    /** Those of warden's streams that got a marker. */
+    masked: (1 | 2)[];
+    endsInsideLine: boolean;
+    leftBackgroundProcess: boolean;
+  };
 }
 
 /** Resolves once the child's output is through. */
@@ -47,7 +52,7 @@ export async function runChild(request: ChildRequest): Promise<ChildResult> {
     run.onSignal = (signal) => parent.onSignal(signal);
     for (const signal of early) send(child.pid, signal);
     const status = await parent.wait();
-    return { status, output: parent.gaveUp ? undefined : outputOf(parent.relays) };
+    return { status, output: parent.gaveUp ? undefined : outputOf(parent) };
   } finally {
     removeFolder();
     process.off("exit", removeFolder);
@@ -61,11 +66,12 @@ async function start(launch: Launch, masked: boolean): Promise<Child> {
   return child ?? spawnChild(launch, masked);
 }
 
-function outputOf(relays: readonly Relay[]): ChildResult["output"] {
+function outputOf({ relays, leftBackgroundProcess }: Parent): ChildResult["output"] {
   const failure = relays.find((relay) => relay.failure)?.failure;
   if (failure) throw failure;
   return {
-    wasMasked: relays.some((relay) => relay.hasMasked),
+    masked: relays.filter((relay) => relay.hasMasked).map((relay) => relay.output.fd),
+    leftBackgroundProcess,
     endsInsideLine: relays.some((relay) => relay.output.carriesErrors && relay.endsInsideLine),
   };
 }

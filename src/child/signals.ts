@@ -1,5 +1,6 @@
 // Passes signals on to the child exactly once, and cleans up even if warden is killed outright.
-import { type ChildProcess, spawn } from "node:child_process";
+import { type ChildProcess, spawn, type StdioOptions } from "node:child_process";
+import type { Readable } from "node:stream";
 
 const FORWARDED = ["SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT", "SIGUSR1", "SIGUSR2"] as const;
 
@@ -19,13 +20,20 @@ export function catchSignals(listener: (signal: NodeJS.Signals) => void): () => 
   };
 }
 
-/** A shell that waits on its stdin, which closes when warden ends. It is given no secret. */
-function startShell(script: string, args: readonly string[], detached: boolean): ChildProcess {
+/** A shell that reads its stdin to the end: by default a pipe that closes when warden ends. It is given no secret. */
+function startShell(
+  script: string,
+  args: readonly string[],
+  detached: boolean,
+  stdin?: Readable,
+): ChildProcess {
   const env = { PATH: `/usr/bin:/bin:${process.env.PATH ?? ""}` };
+  const stdio: StdioOptions = [stdin ?? "pipe", "ignore", "ignore"];
   const helper = spawn("/bin/sh", ["-c", script, "warden-helper", ...args], {
     env,
+    cwd: "/",
     detached,
-    stdio: ["pipe", "ignore", "ignore"],
+    stdio,
   });
   return helper.on("error", () => undefined);
 }
@@ -44,6 +52,11 @@ function startWitness(): (signal?: NodeJS.Signals) => Promise<boolean> {
     witness.stdin?.destroy();
     return (await cause) === signal;
   };
+}
+
+/** Reads and drops a stream after warden has ended, so that whoever still writes to it gets no SIGPIPE. */
+export function keepDraining(source: Readable): void {
+  startShell("exec cat", [], true, source).unref();
 }
 
 export class Supervisor {

@@ -109,6 +109,9 @@ function isForeground(): boolean {
       .split(" ");
     return group === foreground || foreground === "-1";
   }
-  const { stdout } = spawnSync("ps", ["-o", "stat=", "-p", String(process.pid)], { encoding: "utf8" });
-  return stdout.includes("+");
+  // A sandbox may refuse `ps`. The keyboard is then left alone.
+  const { status, stdout } = spawnSync("ps", ["-o", "stat=", "-p", String(process.pid)], {
+    encoding: "utf8",
+  });
+  return status === 0 && stdout.includes("+");
 }

@@ -6,6 +6,9 @@ import { Cli } from "./cli.js";
 export function main(buildCache: string): void {
   // Node's debug log would print request headers and the child's environment, and writes only this way.
   if (process.env.NODE_DEBUG) process.stderr.write = () => true;
+  // NODE_OPTIONS=--inspect is meant for the command. On warden it would take the port, and show the values.
+  if (`${process.env.NODE_OPTIONS ?? ""} ${process.execArgv.join()}`.includes("--inspect"))
+    process.getBuiltinModule("node:inspector").close();
   const cli = new Cli(process.env.DEBUG ? withoutDebugLogs() : process.env, buildCache);
   const fail = (error: unknown): void => {
     const failure = explain(error);

@@ -16,10 +16,13 @@ export const FORMATS = ["raw", "dotenv", "json"] as const;
 
 export type Format = (typeof FORMATS)[number];
 
-/** How the caller asks to receive it. `programNames` are the names that the program goes by, as typed first. */
+/**
+ * How the caller asks to receive it. `programNames` are the names that the program goes by. `program` is for the
+ * audit log, and is absent unless it exists: a word that names no program may be a whole command line, or a value.
+ */
 export type Delivery =
   | { mode: "stdout"; unsafe: boolean; format?: Format }
-  | { mode: "exec"; programNames: readonly string[]; noMask: boolean; keepToken: boolean }
+  | { mode: "exec"; programNames: readonly string[]; noMask: boolean; keepToken: boolean; program?: string }
   | { mode: "out"; force: boolean; format?: Format }
   | { mode: "wrap"; seconds: number }
   | { mode: "fingerprint" };

@@ -65,8 +65,11 @@ export const unknownCase: (value: never) => never = () => {
   throw usageError("this warden does not know that kind of request", "use one version of warden throughout");
 };
 
-export function hasCode(error: unknown, ...codes: ErrorCode[]): error is WardenError {
-  return error instanceof WardenError && codes.includes(error.code);
+export function hasCode<Code extends ErrorCode>(
+  error: unknown,
+  ...codes: Code[]
+): error is WardenError & { code: Code } {
+  return error instanceof WardenError && codes.includes(error.code as Code);
 }
 
 /** For `catch`: gives undefined for these failures, and throws any other. */

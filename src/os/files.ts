@@ -5,10 +5,13 @@ import {
   linkSync,
   mkdirSync,
   openSync,
+  readdirSync,
   readFileSync,
   renameSync,
+  rmdirSync,
   rmSync,
   statSync,
+  unlinkSync,
   writeFileSync,
 } from "node:fs";
 import { dirname, join } from "node:path";
@@ -78,18 +81,52 @@ interface WriteOptions {
   durable?: boolean;
 }
 
-/** Leaves the old content or the new, never a part. The file has its mode from the first byte. */
+const STAGING = /^\.warden-(\d+)-\w+\.tmp$/;
+
+/**
+ * Leaves the old content or the new, never a part. The file has its mode from the first byte.
+ * It is staged in a folder that git ignores, since a killed process leaves that behind.
+ */
 export function writeAtomically(
   file: string,
   content: string | Uint8Array,
   { mode = 0o600, overwrite = true, durable = true }: WriteOptions = {},
 ): void {
-  const temporary = join(dirname(file), `.warden-${process.pid}-${Math.random().toString(36).slice(2)}.tmp`);
+  const staging = join(dirname(file), `.warden-${process.pid}-${Math.random().toString(36).slice(2)}.tmp`);
+  mkdirSync(staging, 0o700);
   try {
-    writeFileSync(temporary, content, { mode, flag: "wx", flush: durable });
-    (overwrite ? renameSync : linkSync)(temporary, file);
+    writeFileSync(join(staging, ".gitignore"), "*\n", { mode: 0o600 });
+    writeFileSync(join(staging, "new"), content, { mode, flag: "wx", flush: durable });
+    (overwrite ? renameSync : linkSync)(join(staging, "new"), file);
   } finally {
-    rmSync(temporary, { force: true });
+    removeStaging(staging);
+  }
+}
+
+/** The content goes first, so that it is never there without its .gitignore. */
+function removeStaging(staging: string): void {
+  for (const file of [join(staging, "new"), join(staging, ".gitignore")])
+    if (existsSync(file)) unlinkSync(file);
+  rmdirSync(staging);
+}
+
+/** Removes what killed writers left in a folder, as far as this user may. */
+export function removeLeftovers(folder: string): void {
+  try {
+    for (const name of readdirSync(folder)) {
+      const pid = STAGING.exec(name)?.[1];
+      if (pid && !isRunning(Number(pid))) rmSync(join(folder, name), { recursive: true });
+    }
+  } catch {
+    // Someone else's, or already gone.
+  }
+}
+
+export function isRunning(pid: number): boolean {
+  try {
+    return process.kill(pid, 0);
+  } catch (error) {
+    return errorCode(error) !== "ESRCH";
   }
 }
 

@@ -5,7 +5,7 @@ import { mkdirSync, readdirSync, readlinkSync, rmdirSync, rmSync, statSync, utim
 import { hostname } from "node:os";
 import { basename, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { errorCode, FileProblem, makeFolder } from "./files.js";
+import { errorCode, FileProblem, isRunning, makeFolder } from "./files.js";
 
 /** A holder that is silent for this long counts as dead, where its process id cannot tell. */
 const STALE_MS = 15_000;
@@ -53,12 +53,7 @@ function isDead(folder: string, name: string): boolean {
   if (touched === undefined) return false;
   if (Math.abs(Date.now() - touched) > STALE_MS) return true;
   const [space, pid] = name.split("_");
-  try {
-    if (space === processSpace()) process.kill(Number(pid), 0);
-    return false;
-  } catch (error) {
-    return errorCode(error) === "ESRCH";
-  }
+  return space === processSpace() && !isRunning(Number(pid));
 }
 
 /** Where a process id has meaning: a sandbox or another host may share the folder. */

@@ -1,5 +1,4 @@
 // The one way to a value: decide, fetch, decide again on what the store knows, grant.
-import { basename } from "node:path";
 import { rememberSecretFile } from "../../audit/secret-files.js";
 import type { AuditEvent } from "../../model/audit-event.js";
 import type { Caller } from "../../model/caller.js";
@@ -75,8 +74,11 @@ class OpenDelivery {
 
   eventFor({ id }: { id: string }): Pick<AuditEvent, "mode" | "lane" | "program"> {
     const { delivery } = this;
-    const program = delivery.mode === "exec" ? basename(delivery.programNames[0] ?? "") : undefined;
-    return { mode: delivery.mode, lane: id, program };
+    return {
+      mode: delivery.mode,
+      lane: id,
+      program: delivery.mode === "exec" ? delivery.program : undefined,
+    };
   }
 
   /** Every delivery but `--exec` has just one. */
@@ -174,13 +176,18 @@ export async function renewLease(call: Call, { id, lane }: { id: string; lane: s
 }
 
 /** Unless the values were handed over for keeps, their leases end here. `file` is the one that `--out` wrote. */
-export type DeliveryEnd = { outcome: "over" | "git-would-track" } | { outcome: "handed-over"; file?: string };
+export type DeliveryEnd =
+  | { outcome: "over" | "git-would-track" | "not-found" | "not-executable" }
+  | { outcome: "handed-over"; file?: string };
 
 export async function endDelivery(call: Call, end: DeliveryEnd & { id: string }): Promise<void> {
   const open = call.close(end.id, OpenDelivery);
   open.hasEnded = true;
   if (end.outcome === "git-would-track")
     call.enforce(open.objectToTrackedFile(call.caller), open.eventFor(open.subject));
+  if (end.outcome === "not-found" || end.outcome === "not-executable")
+    for (const { subject } of open.sources)
+      call.audit({ event: "delivery", outcome: end.outcome, ...open.eventFor(subject) });
   if (end.outcome !== "handed-over") await Promise.all(open.fetched.map((each) => revokeLease(call, each)));
   else if (end.file !== undefined && (open.subject.risk === "high" || open.fetched[0]?.storedAsHighRisk))
     rememberSecretFile(call.folders, end.file, open.subject.invocation ? undefined : open.subject.id);

@@ -85,7 +85,7 @@ export async function decideReviews(
     `${verb} what waits for review`,
     `warden review ${verb} ${words.join(" ")}`,
   );
-  call.enforce(objection, { mode: verb, proposal: ids[0] });
+  call.enforce(objection, { mode: verb, proposal: ids.find(isProposalId) });
   const catalog = await call.catalog();
   const matching = listDrafts(catalog).flatMap(({ id }) =>
     prefix !== undefined && id.startsWith(prefix) ? id : [],

@@ -1,7 +1,6 @@
 import type { Permit } from "../../broker/access/deliver.js";
 import type { Delivery } from "../../model/delivery.js";
-import { usageError, WardenError } from "../../model/errors.js";
-import { which } from "../../os/which.js";
+import { usageError } from "../../model/errors.js";
 import type { Cli } from "../cli.js";
 import type { Command } from "../command.js";
 import { deliver } from "../delivery/deliver.js";
@@ -23,13 +22,8 @@ export function define(command: Command, cli: Cli): void {
         const hint = "pipe it in: `warden unwrap ... < FILE`";
         throw usageError("the token goes on stdin, since others can see arguments", hint);
       }
-      const askPermit = async (delivery: Delivery): Promise<Permit> => {
-        const [program] = cli.childCommand;
-        if (program === undefined || which(program, cli.env, cli.cwd()))
-          return cli.ask("unwrap", { lanes: id === undefined ? [] : [id], field: options.field, delivery });
-        const hint = "check its name; the token is not spent";
-        throw new WardenError("not-found", `${program} is not a program that can be run`, hint);
-      };
+      const request = { lanes: id === undefined ? [] : [id], field: options.field };
+      const askPermit = (delivery: Delivery): Promise<Permit> => cli.ask("unwrap", { ...request, delivery });
       await deliver(cli, options, askPermit, () => cli.io.readStdin(MAX_TOKEN_BYTES));
     });
 }

@@ -1,7 +1,8 @@
 // The caller's side of a delivery: it asks the broker, then runs the command or writes what was granted.
 import type { DeliveryEnd, Permit } from "../../broker/access/deliver.js";
 import type { Delivery } from "../../model/delivery.js";
-import { toError } from "../../model/errors.js";
+import { hasCode, toError, toFailure } from "../../model/errors.js";
+import { whyNotFound } from "../../os/which.js";
 import type { Cli } from "../cli.js";
 import { type DeliveryOptions, readRequest } from "./request.js";
 
@@ -26,6 +27,14 @@ export async function deliver(
       }
       target.check();
     }
+    if (delivery.mode === "exec" && delivery.program === undefined) {
+      const [typed = ""] = cli.childCommand;
+      const { startFailure } = await import("../../child/start-failure.js");
+      const failure = startFailure(typed, whyNotFound(typed, cli.env, cli.cwd()));
+      throw readInput
+        ? toError({ ...toFailure(failure), hint: `${failure.hint}; the token is not spent` })
+        : failure;
+    }
     const collecting = cli.ask("collect", { id, input: await readInput?.() });
     // After a turn of the loop the request is on its way, and this loads while the store works.
     if (delivery.mode === "exec") setImmediate(() => setImmediate(() => void import("./exec.js")));
@@ -37,6 +46,9 @@ export async function deliver(
       (await import("./hand-over.js")).handOver(cli, grant, target);
       end = { outcome: "handed-over", file: target?.kind === "file" ? target.file : undefined };
     }
+  } catch (error) {
+    if (hasCode(error, "not-found", "not-executable")) end = { outcome: error.code };
+    throw error;
   } finally {
     await cli.ask("endDelivery", { id, ...end });
     interruption?.stop();

@@ -1,8 +1,10 @@
+import { fstatSync } from "node:fs";
 import type { Grant } from "../../broker/access/deliver.js";
 import { inheritedSecrets } from "../../child/environment.js";
+import { isSameTarget } from "../../child/pipes.js";
 import { runChild } from "../../child/run.js";
 import { marker } from "../../mask/marker.js";
-import { EXIT } from "../../model/errors.js";
+import { EXIT, type Failure } from "../../model/errors.js";
 import type { Cli } from "../cli.js";
 
 /** Runs the caller's command with what was granted, and takes its status. */
@@ -17,10 +19,31 @@ export async function runWithGrant(cli: Cli, id: string, grant: Grant & { mode: 
   const { status, output } = await running.finally(stopRenewing);
   process.exitCode = status;
   if (!output) return;
-  if (output.endsInsideLine && (status === EXIT.refused || output.wasMasked)) io.rawError("\n");
-  if (status === EXIT.refused) io.note("exit status 7 came from the child; warden refused nothing");
-  if (output.wasMasked)
-    io.note(
-      `${marker("NAME")} hides a secret in this output only; the command had the real value, so there is nothing to fix`,
-    );
+  const isDataAltered = output.masked.includes(1) && fstatSync(1).isFile() && !isSameTarget(1, 2);
+  const notes = [
+    status === EXIT.refused && "exit status 7 came from the child; warden refused nothing",
+    output.leftBackgroundProcess &&
+      "a background process lives on, and its later output is dropped; redirect that inside the command to keep it",
+    output.masked.length > 0 && !isDataAltered && markerNote(output.masked.includes(1)),
+  ].filter((note) => note !== false);
+  if (output.endsInsideLine && (notes.length > 0 || isDataAltered)) io.rawError("\n");
+  for (const note of notes) io.note(note);
+  if (!isDataAltered) return;
+  io.error(ALTERED_FILE, cli.json);
+  process.exitCode = status || EXIT.finding;
+}
+
+const ALTERED_FILE: Failure = {
+  code: "finding",
+  message: `the file on stdout is not what the command wrote: a secret in it became ${marker("NAME")}`,
+  hint: "for the real data, use the command's own option for an output file, or redirect inside the command:",
+  commands: ["--exec -- sh -c 'COMMAND > FILE'"],
+};
+
+function markerNote(isOnStdout: boolean): string {
+  const stdout = fstatSync(1);
+  const meaning = `${marker("NAME")} hides a secret in this output`;
+  if (!isOnStdout || !(stdout.isFIFO() || stdout.isSocket()))
+    return `${meaning} only; the command had the real value, so there is nothing to fix`;
+  return `${meaning}; the command had the real value. Data for another program would have been changed: pipe that inside the command, with sh -c`;
 }

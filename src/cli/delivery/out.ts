@@ -9,8 +9,9 @@ import {
   statSync,
 } from "node:fs";
 import { basename, dirname, isAbsolute, join } from "node:path";
+import { catchSignals } from "../../child/signals.js";
 import { usageError, type WardenError } from "../../model/errors.js";
-import { errorCode, writeAtomically } from "../../os/files.js";
+import { errorCode, removeLeftovers, writeAtomically } from "../../os/files.js";
 import type { Env } from "../../os/folders.js";
 import { askGit } from "../../os/git.js";
 import type { Cli } from "../cli.js";
@@ -43,10 +44,15 @@ class FileTarget {
   }
 
   write(text: string): void {
+    removeLeftovers(dirname(this.file));
+    // A signal has to wait, or it would leave the staged copy behind.
+    const stopCatching = catchSignals(() => undefined);
     try {
       writeAtomically(this.file, text, { overwrite: this.force });
     } catch (error) {
       throw errorCode(error) === "EEXIST" ? this.#alreadyThere() : error;
+    } finally {
+      stopCatching();
     }
   }
 

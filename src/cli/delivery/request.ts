@@ -64,7 +64,7 @@ export async function readRequest(
     case "exec": {
       const [program] = cli.childCommand;
       if (!program) throw usage("--exec needs a command", "end with `--exec -- COMMAND [ARG...]`");
-      return { delivery: { mode, programNames: namesOf(program, cli), noMask: !options.mask, keepToken } };
+      return { delivery: { mode, ...namesOf(program, cli), noMask: !options.mask, keepToken } };
     }
     case "out": {
       const target = (await import("./out.js")).inspectTarget(cli, options.out ?? "", force);
@@ -80,12 +80,12 @@ export async function readRequest(
 }
 
 /** /usr/bin/psql is also `psql` if PATH leads there; a ./psql of the caller's making is not. */
-function namesOf(program: string, cli: Cli): string[] {
-  if (!program.includes("/")) return [program];
-  const [given, onPath] = [program, basename(program)].map((name) => which(name, cli.env, cli.cwd()));
-  return given && onPath && realpathSync(given) === realpathSync(onPath)
-    ? [program, basename(program)]
-    : [program];
+function namesOf(typed: string, cli: Cli): { programNames: string[]; program?: string } {
+  const [program, file] = [basename(typed), which(typed, cli.env, cli.cwd())];
+  if (!file) return { programNames: [typed] };
+  const onPath = typed !== program && which(program, cli.env, cli.cwd());
+  const isSame = onPath && realpathSync(file) === realpathSync(onPath);
+  return { program, programNames: isSame ? [typed, program] : [typed] };
 }
 
 /** The modes that `access` and `unwrap` share. */
