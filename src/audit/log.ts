@@ -9,5 +9,7 @@ export function auditFolder(folders: Folders): string {
 
 export function appendRecord(folders: Folders, entry: Omit<AuditRecord, "v" | "time">): void {
   const time = new Date().toISOString();
-  appendJsonLine(join(auditFolder(folders), `${time.slice(0, 10)}.jsonl`), { v: 1, time, ...entry });
+  const { caller, agent, event, mode, outcome, ...details } = entry;
+  const record = { v: 1, time, caller, agent, event, mode, outcome, ...details };
+  appendJsonLine(join(auditFolder(folders), `${time.slice(0, 10)}.jsonl`), record);
 }

@@ -1,7 +1,7 @@
 import { writeSync } from "node:fs";
 import { type Failure, usageError } from "../model/errors.js";
 import { printable } from "../model/text.js";
-import { errorCode } from "../os/files.js";
+import { errorCode, whenReady } from "../os/files.js";
 import type { Env } from "../os/folders.js";
 import { isTerminal } from "../os/terminal.js";
 
@@ -12,14 +12,10 @@ export type Cell = string | { text: string; colour: Colour };
 /** Writes to the descriptor itself: setting up process.stdout would take a tenth of a call. */
 function write(fd: number, text: string): void {
   let rest = Buffer.from(text);
-  while (rest.length > 0) {
-    try {
-      rest = rest.subarray(writeSync(fd, rest));
-    } catch (error) {
-      if (errorCode(error) === "EPIPE") return;
-      if (errorCode(error) !== "EAGAIN") throw error;
-      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 2);
-    }
+  try {
+    while (rest.length > 0) rest = rest.subarray(whenReady(() => writeSync(fd, rest)));
+  } catch (error) {
+    if (errorCode(error) !== "EPIPE") throw error;
   }
 }
 

@@ -7,6 +7,7 @@ import {
   openSync,
   readdirSync,
   readFileSync,
+  readSync,
   renameSync,
   rmdirSync,
   rmSync,
@@ -53,6 +54,33 @@ export function readIfPresent(file: string): Buffer | undefined {
   } catch (error) {
     if (errorCode(error) === "ENOENT") return undefined;
     throw error;
+  }
+}
+
+/** A file that the user named, which may be a pipe on purpose, as with `<(command)`. One with no writer is refused. */
+export function readNamedFile(file: string): Buffer {
+  if (!statSync(file).isFIFO()) return readFileSync(file);
+  const fd = openSync(file, constants.O_RDONLY | constants.O_NONBLOCK);
+  const chunks: Buffer[] = [];
+  for (let length = -1; length !== 0;) {
+    const chunk = Buffer.alloc(16 * 1024);
+    length = whenReady(() => readSync(fd, chunk));
+    chunks.push(chunk.subarray(0, length));
+  }
+  closeSync(fd);
+  if (chunks.length > 1) return Buffer.concat(chunks);
+  throw new FileProblem("NOT_A_FILE", file);
+}
+
+/** Repeats a read or write on a descriptor that does not block, until it goes through. */
+export function whenReady<T>(transfer: () => T): T {
+  for (;;) {
+    try {
+      return transfer();
+    } catch (error) {
+      if (errorCode(error) !== "EAGAIN") throw error;
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 2);
+    }
   }
 }
 

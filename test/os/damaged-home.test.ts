@@ -2,6 +2,8 @@ import { execFileSync, spawnSync } from "node:child_process";
 import { mkdirSync, readdirSync, readFileSync, rmSync, statSync, truncateSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { EXIT } from "../../src/model/errors.js";
+import { freePort } from "../support/dev-server.js";
 import { createSandbox, madeUp, WARDEN } from "../support/sandbox.js";
 import { API, WHY } from "../write/support.js";
 
@@ -51,11 +53,15 @@ describe.skipIf(!canMount)("on a read-only disk", () => {
     ["home", ["import", ".env"]],
     ["home", ["taint", "api", "--mark"]],
     ["home", ["access", "api", "--wrap"]],
+    ["home", ["unwrap", "--fingerprint"]],
+    ["home", ["setup", "--user", "--harness", "claude"]],
+    ["project", ["policy", "render", "--out", "build/policies"]],
     ["project", ["import", ".env"]],
     ["project", ["catalog", "add", "--id", "b", "--path", "b", "--env", "B=b"]],
   ])("with the %s there, %j says so at once", async (folder, args) => {
     const box = createSandbox({ lanes: [API, { ...API, id: "fresh", mount: "other" }] });
     await box.put("api", madeUp());
+    const token = (await box.person(["access", "api", "--wrap"])).stdout;
     box.write(".env", `KEY=${madeUp()}\n`);
     const script = 'mount --bind -o ro "$0" "$0" && cd "$PWD" && exec "$@"';
     const command = [
@@ -69,7 +75,7 @@ describe.skipIf(!canMount)("on a read-only disk", () => {
       WARDEN,
       ...args,
     ];
-    const { exitCode, stderr } = await box.run("unshare", command, { ...AT_ONCE, input: madeUp() });
+    const { exitCode, stderr } = await box.run("unshare", command, { ...AT_ONCE, input: token });
     expect(stderr).toMatch(/^warden: (?!warning).*read-only.*\nhint: /m);
     expect(exitCode).toBeGreaterThan(0);
   });
@@ -101,4 +107,20 @@ describe("a named pipe in place of", () => {
   test.each([today(), ".local/state/warden/secret-files.jsonl"])("%s stops no delivery", async (name) => {
     expect((await withPipe(name, ["access", "api", "--out", "key"])).exitCode).toBe(0);
   });
+});
+
+test.each([
+  ["BAO_TOKEN_PATH", "token"],
+  ["BAO_CACERT", "-----BEGIN CERTIFICATE-----"],
+])("%s may name a pipe, but only one that something writes to", async (variable, content) => {
+  const box = createSandbox(
+    { store: "openbao", lanes: [API] },
+    { BAO_ADDR: `https://127.0.0.1:${await freePort()}` },
+  );
+  const status = async (pipe) =>
+    (await box.run("bash", ["--norc", "-c", `${variable}=${pipe} node ${WARDEN} history api`], AT_ONCE))
+      .exitCode;
+  execFileSync("mkfifo", [box.path("unused")]);
+  expect(await status("unused")).toBe(EXIT.usage);
+  expect(await status(`<(sleep 0.3; echo "${content}")`)).toBe(EXIT.unreachable);
 });

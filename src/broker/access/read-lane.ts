@@ -20,7 +20,7 @@ export async function access(call: Call, { lanes: ids, field, delivery }: Delive
   const sourceOf = (lane: ServedLane): Source => ({
     subject: lane,
     isLeased: lane.engine === "dynamic",
-    read: async (later) => readLane(later, lane, fields(lane), { direct: showsValues(delivery) }),
+    read: (later) => readLane(later, lane, fields(lane), { direct: showsValues(delivery) }),
   });
   return permit(call, lanes.map(sourceOf), delivery);
 }

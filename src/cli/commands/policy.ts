@@ -1,9 +1,8 @@
-import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import type { ApplyRequest } from "../../broker/policy/policy.js";
 import { EXIT, toError, usageError } from "../../model/errors.js";
 import { count } from "../../model/text.js";
-import { writeAtomically } from "../../os/files.js";
+import { makeFolder, writeAtomically } from "../../os/files.js";
 import type { Cli } from "../cli.js";
 import type { Command } from "../command.js";
 import { differenceLines, planJson, reachLines } from "./policy-report.js";
@@ -47,7 +46,7 @@ async function render(cli: Cli, only: string | undefined, folder: string | undef
       ...policies.map(([name, text]) => [`${name}.hcl`, text] as const),
       ...roles.map(([name, role]) => [`${name}.role.json`, `${JSON.stringify(role, null, 2)}\n`] as const),
     ];
-    mkdirSync(folder, { recursive: true });
+    makeFolder(folder, 0o777);
     for (const [file, text] of files)
       writeAtomically(join(folder, file), text, { mode: 0o644, durable: false });
     io.note(`wrote ${count(files.length, "file")} to ${folder}`);

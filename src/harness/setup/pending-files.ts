@@ -4,7 +4,6 @@ import {
   chmodSync,
   constants,
   existsSync,
-  mkdirSync,
   readdirSync,
   rmdirSync,
   rmSync,
@@ -12,7 +11,7 @@ import {
 } from "node:fs";
 import { dirname } from "node:path";
 import { WardenError } from "../../model/errors.js";
-import { readIfPresent, writeAtomically } from "../../os/files.js";
+import { makeFolder, readIfPresent, writeAtomically } from "../../os/files.js";
 import { isInside, realPath, upward } from "../../os/paths.js";
 import type { PreexistingEntries } from "./preexisting.js";
 
@@ -102,7 +101,7 @@ export class PendingFiles {
       return;
     }
     for (const folder of folders.filter(isEmpty)) this.preexisting.note(folder, "folder");
-    mkdirSync(dirname(file), { recursive: true, mode: this.user ? 0o700 : 0o777 });
+    makeFolder(dirname(file), this.user ? 0o700 : 0o777);
     writeAtomically(file, content, { mode: mode ?? (this.user ? 0o600 : 0o666) });
     // The umask may have narrowed it.
     if (mode !== undefined) chmodSync(file, mode);

@@ -114,7 +114,7 @@ const DISK_TROUBLE: Readonly<Record<string, string>> = {
   EACCES: "permission is denied",
 };
 
-function explainWriteFailure(error: unknown, root: string): unknown {
+export function explainWriteFailure(error: unknown, root: string): unknown {
   const code = errorCode(error) ?? "";
   if (code === "ENOENT") {
     const hint = "try again";

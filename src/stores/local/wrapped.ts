@@ -6,7 +6,7 @@ import { type Fields, Secret } from "../../model/secret.js";
 import { LOCAL_TOKEN_PREFIX, spentWrappingToken } from "../../model/store.js";
 import { errorCode } from "../../os/files.js";
 import { loadFields, storeFields, wrapFileName, type WrapRecord } from "./records.js";
-import { type SealedFiles, sealedFilesIn } from "./sealed-files.js";
+import { explainWriteFailure, type SealedFiles, sealedFilesIn } from "./sealed-files.js";
 
 export async function wrap(files: SealedFiles, fields: Fields, ttlSeconds: number): Promise<Secret> {
   const token = new Secret(LOCAL_TOKEN_PREFIX + randomBytes(24).toString("base64url"));
@@ -30,7 +30,7 @@ export function unwrap(files: SealedFiles, token: Secret): Fields {
     // Of racing readers, only one can remove the file.
     unlinkSync(file);
   } catch (error) {
-    throw errorCode(error) === "ENOENT" ? spentWrappingToken() : error;
+    throw errorCode(error) === "ENOENT" ? spentWrappingToken() : explainWriteFailure(error, files.root);
   }
   if (!record || record.expiresAt < Date.now()) throw spentWrappingToken();
   return loadFields(record.fields);

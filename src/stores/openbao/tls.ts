@@ -4,7 +4,7 @@ import { join } from "node:path";
 import tls, { type ConnectionOptions, type DetailedPeerCertificate, type PeerCertificate } from "node:tls";
 import { usageError } from "../../model/errors.js";
 import { readCache, writeCache } from "../../os/cache.js";
-import { errorCode } from "../../os/files.js";
+import { errorCode, readNamedFile } from "../../os/files.js";
 import { type Env, findFolders } from "../../os/folders.js";
 import { flagSetting, invalidSetting, type Setting, setting } from "./settings.js";
 
@@ -16,7 +16,10 @@ const SYSTEM_BUNDLES = [
   "/etc/ssl/cert.pem",
 ];
 
-function readNamed({ name, value }: Setting, read = (file: string) => readFileSync(file, "utf8")): string {
+function readNamed(
+  { name, value }: Setting,
+  read = (file: string) => readNamedFile(file).toString(),
+): string {
   try {
     return read(value);
   } catch (error) {

@@ -1,10 +1,10 @@
-import { existsSync, readFileSync, statSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { WardenError } from "../../model/errors.js";
 import { TOKEN_FILE } from "../../model/key-files.js";
 import { Secret } from "../../model/secret.js";
 import { shellWord } from "../../model/text.js";
-import { readIfPresent } from "../../os/files.js";
+import { readIfPresent, readNamedFile } from "../../os/files.js";
 import { type Env, homeFolder } from "../../os/folders.js";
 import { type Connection, setting } from "./settings.js";
 
@@ -23,8 +23,8 @@ export async function findToken(env: Env, connection: Connection): Promise<Crede
     return credential(await runHelper(helper, env, connection), `the token helper ${helper}`);
   const named = setting(env, "TOKEN_PATH")?.value;
   const file = named ?? join(homeFolder(env), TOKEN_FILE);
-  // One that the user names may be a pipe on purpose, as in BAO_TOKEN_PATH=<(command).
-  const content = named !== undefined && existsSync(named) ? readFileSync(named) : readIfPresent(file);
+
+  const content = named !== undefined && existsSync(named) ? readNamedFile(named) : readIfPresent(file);
   return credential(content?.toString() ?? "", file);
 }
 
