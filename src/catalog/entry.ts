@@ -2,7 +2,7 @@ import { WardenError } from "../errors.js";
 import { firstProblem } from "../support/schema-problem.js";
 import type { Catalog, Lane } from "./catalog.js";
 import { toLane } from "./lane.js";
-import { pastedSecret } from "./pasted.js";
+import { pastedSecret } from "../mask/pasted.js";
 import { asParsed, type Entry, flow } from "./render.js";
 import { laneSchema } from "./schema.js";
 

@@ -5,7 +5,7 @@ import { isServed, type Lane, type ServedLane } from "./catalog.js";
 import { spellings } from "./lane.js";
 import { readCatalogFile } from "./load.js";
 import { catalogAsWritten } from "./parse.js";
-import { pastedSecret } from "./pasted.js";
+import { pastedSecret } from "../mask/pasted.js";
 
 export interface Finding {
   file: string;

@@ -1,9 +1,11 @@
-// Masking hides anything that resembles a secret. A scan accuses, so it counts only the stretches of a
-// value that no other secret would share: not a vendor's prefix, a JWT's claims or a key's public half.
+// Masking hides anything that resembles a secret. A hit leads to a rotation, so a scan counts only the
+// stretches of a value that no other text would share: not a vendor's prefix, a JWT's claims, a key's public
+// half, or a field that is masked merely because nothing shows it to be harmless.
 import { Finder, type Match } from "../mask/finder.js";
 import { type Piece, widen } from "../mask/form-index.js";
 import { FRAGMENT, type NamedPart, SHORT } from "../mask/forms.js";
 import { type Part, secretParts } from "../mask/parts.js";
+import { isPlainText, looksRandom } from "../mask/words.js";
 
 /** A stretch of a part's text, and how much of it in a row is evidence. */
 interface Stretch {
@@ -27,15 +29,30 @@ const AS_GOOD_AS_WHOLE = 512;
 
 export class Evidence {
   readonly finder: Finder;
-  readonly #parts = new Map<string, { part: NamedPart; names: string[]; stretches: Stretch[] }>();
+  readonly #parts = new Map<
+    string,
+    { part: NamedPart; names: string[]; stretches: Stretch[]; certain: boolean }
+  >();
   readonly #shared = new Map<string, boolean>();
 
   constructor(parts: readonly NamedPart[]) {
-    for (const part of parts.filter(({ encodedOnly }) => !encodedOnly)) {
-      if (isPublic(part) && parts.some((other) => other.name === part.name && !isPublic(other))) continue;
+    const sought = parts.filter(({ encodedOnly, label }) => !encodedOnly && !label);
+    const withSecretPart = new Set(parts.filter(isSurelySecret).map(({ name }) => name));
+    for (const part of sought) {
+      // Where no part of a value stands out, each has to stand for it.
+      const isDoubtful = !isSurelySecret(part) && withSecretPart.has(part.name);
+      if (isDoubtful && !mayBePassphrase(part)) continue;
+      const certain = !isDoubtful && !mayOccurByChance(part.text);
       const known = this.#parts.get(part.text);
-      if (known) known.names.push(part.name);
-      else this.#parts.set(part.text, { part, names: [part.name], stretches: particularStretches(part) });
+      if (!known)
+        this.#parts.set(part.text, {
+          part,
+          names: [part.name],
+          stretches: particularStretches(part),
+          certain,
+        });
+      else if (!known.names.includes(part.name)) known.names.push(part.name);
+      if (known && certain) known.certain = true;
     }
     this.finder = new Finder([...this.#parts.values()].map(({ part }) => part));
   }
@@ -47,10 +64,10 @@ export class Evidence {
       const { part, kind } = piece.form;
       // A line is also found as a stretch of the whole, which says where in the value it lies.
       if (found.has(part) || kind === "line") continue;
-      const { names = [], stretches = [] } = this.#parts.get(part.text) ?? {};
+      const { names = [], stretches = [], certain = false } = this.#parts.get(part.text) ?? {};
       const wide = widen(piece, text, AS_GOOD_AS_WHOLE);
       if (this.#proves(wide, stretches) && !opensAnotherToken(wide, bytes, end))
-        found.set(part, { names, certain: !isCommonplace(part.text) });
+        found.set(part, { names, certain });
     }
     return [...found.values()];
   }
@@ -86,17 +103,31 @@ function opensAnotherToken({ form, offset, start, end }: Piece, bytes: Buffer, a
   return new Set(rest).size > 4;
 }
 
-function isPublic({ format }: Part): boolean {
-  return format === "certificate" || format === "identifier";
+function isSurelySecret({ reason, text, format }: Part): boolean {
+  if (reason !== "unexplained") return reason !== "incidental";
+  // A password with marks between its letters has no long word to look random.
+  const isMarked =
+    text.length >= SHORT && /^\S*$/.test(text) && /[!#$%&*^~]/.test(text) && !isPlainText(text);
+  return format === "binary" || isMarked || looksRandom(text);
 }
 
-function isCommonplace(text: string): boolean {
+/** Or it may be a comment, so it is reported as a doubt. */
+function mayBePassphrase({ reason, text }: Part): boolean {
+  return (
+    reason === "unexplained" &&
+    /^[a-z]{3,12}(?:[ -][a-z]{3,12}){3,23}$/.test(text) &&
+    !/\b(?:the|and|for)\b/.test(text)
+  );
+}
+
+function mayOccurByChance(text: string): boolean {
   return (
     Buffer.byteLength(text) < SHORT || (text.length < FRAGMENT && /^(?:[A-Z]?[a-z]+|[A-Z]+|\d+)$/.test(text))
   );
 }
 
 function particularStretches({ text, format }: Part): Stretch[] {
+  if (format === "binary") return [];
   if (format === "jwt") return [{ from: text.lastIndexOf(".") + 1, to: text.length, needed: FRAGMENT }];
   if (format === "pem" || format === "certificate") return [privateHalf(text)];
   return [...text.matchAll(/[^\s<>]{12,}/g)].flatMap(({ 0: word, index }) => {
@@ -110,7 +141,7 @@ function stretchesOfWord(word: string): Stretch[] {
   if (/^[\t-~]+$/.test(decoded)) {
     return secretParts(decoded).flatMap((part) => {
       const at = decoded.indexOf(part.text);
-      return at === -1 || isPublic(part)
+      return at === -1 || !isSurelySecret(part)
         ? []
         : particularStretches(part).map((stretch) => moved(stretch, at, 4 / 3));
     });

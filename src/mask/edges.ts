@@ -10,9 +10,10 @@ const ENDS_IN_ESCAPE =
   // eslint-disable-next-line no-control-regex
   /(?:\\(?:[nrt]|x[\da-f]{2}|u[\da-f]{4})|%(?:25)*[\da-f]{2}|(?:\x1b|\\u001b|\\e|\\033)\[[\d;?]*[a-z])$/i;
 
-/** In a function, since the script classes take long to compile and few deliveries have a short value. */
+/** The script classes take long to compile, so ASCII goes without them. */
 function isLetter(character: string): boolean {
-  return /[\w\p{Script=Latin}\p{Script=Greek}\p{Script=Cyrillic}]/u.test(character);
+  if (character < "\x80") return /\w/.test(character);
+  return /[\p{Script=Latin}\p{Script=Greek}\p{Script=Cyrillic}]/u.test(character);
 }
 
 export function opensWord(bytes: Buffer, start: number): boolean {

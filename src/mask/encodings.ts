@@ -1,4 +1,4 @@
-/** A value's bytes as some encoder prints them, less the spacing. */
+/** The symbols of a value's bytes as some encoder prints them: no spacing, and in lower case. */
 export interface Encoding {
   text: string;
   kind: "hex" | "encoded";
@@ -8,7 +8,7 @@ export interface Encoding {
   fragment?: number;
 }
 
-/** Dumps other than plain hex are several times a value's size, so the largest values go without. */
+/** The rarer encodings are several times a value's size, so the largest values go without. */
 const MAX_DUMPED_BYTES = 16 * 1024;
 const MAX_LISTED_BYTES = 1024;
 
@@ -17,19 +17,37 @@ function encoded(text: string, fragment?: number): Encoding {
 }
 
 /** At each alignment, without the first characters, which depend on what precedes the value. */
-export function base64Of(bytes: Buffer): Encoding[] {
+function alignedBase64(bytes: Buffer): { text: string; certain: number }[] {
+  const padded = Buffer.concat([Buffer.alloc(2), bytes]);
   return [0, 1, 2].map((lead) => {
     const skipped = Math.ceil((lead * 4) / 3);
-    const text = Buffer.concat([Buffer.alloc(lead), bytes])
-      .toString("base64")
-      .slice(skipped);
-    return { ...encoded(text), certain: Math.floor(((lead + bytes.length) * 4) / 3) - skipped };
+    const text = padded.toString("base64", 2 - lead).slice(skipped);
+    return { text, certain: Math.floor(((lead + bytes.length) * 4) / 3) - skipped };
   });
 }
 
-export function hexOf(bytes: Buffer): Encoding[] {
-  const hex = bytes.toString("hex");
-  return [hex, hex.toUpperCase()].map((text) => ({ ...encoded(text), kind: "hex" }));
+export function base64Of(bytes: Buffer, fragment?: number): Encoding[] {
+  return alignedBase64(bytes).map(({ text, certain }) => ({
+    ...encoded(text.toLowerCase(), fragment),
+    certain,
+  }));
+}
+
+/** As a Kubernetes secret holds the login in a registry's JSON. */
+export function doubleBase64Of(bytes: Buffer): Encoding[] {
+  if (bytes.length > MAX_DUMPED_BYTES) return [];
+  return alignedBase64(bytes).flatMap(({ text, certain }) =>
+    base64Of(Buffer.from(text.slice(0, certain)), 16),
+  );
+}
+
+export function hexOf(bytes: Buffer): Encoding {
+  return { ...encoded(bytes.toString("hex")), kind: "hex" };
+}
+
+/** With commas, as JavaScript and Python print an array of bytes, and with spaces, as Go and `od -tu1` do. */
+export function decimalOf(bytes: Buffer): Encoding[] {
+  return bytes.length > MAX_DUMPED_BYTES ? [] : [encoded(bytes.join(","), 28), encoded(bytes.join(""), 24)];
 }
 
 /** As `od`, `od -b`, `od -x`, `hexdump`, `xxd -i` and `openssl` print bytes. */

@@ -1,55 +1,134 @@
-// The fields of JSON, YAML, dotenv and INI text, and which of them are secret. The text is only
-// looked at, never trusted to be valid, and a real YAML parser would cost more than the whole masker.
+// The fields of JSON, YAML, dotenv and INI text. Whatever is neither punctuation nor a key comes out as a
+// field, so nothing is overlooked. A real YAML parser would cost more than the whole masker.
+import { mentionsSecret } from "./names.js";
+import { readsAsKey } from "./words.js";
 
 export interface Field {
-  /** The keys that lead to the value, outermost first. */
-  keys: string[];
+  /** As it is written. Empty for text that no key explains. */
+  key: string;
+  /** What to classify it by, where that is not the key. */
+  name?: string;
   value: string;
+  /** For the password of a login, the user before it. */
+  user?: string;
+  /** Hidden to be safe, although it is probably no secret. */
+  isIncidental?: boolean;
 }
 
-const SENSITIVE_KEY =
-  /pass(?!ive|enger|through)|pwd|secret|token|key(?!space|word|board)|cred|auth(?!or(?!iz))|private|signature|salt|cookie|session|seed|mnemonic|bearer|(?:^|[^a-z])(?:pw|pin|psk|otp|sig|sas|code|jwt|value|data)s?(?:$|[^a-z])/i;
-const PLAIN_KEY =
-  /^(?:max|min)[_.-]|(?:source|mechanism|length|size|enabled|type|kind|host|hostname|server|port|region|zone|user|name|login|e?mail|project(?:.?id)?|database|db|schema|domain|scopes?|version|mode|method|alg(?:orithm)?|format|description|path|file|dir|bucket|ur[il]|endpoint|issuer|expir\w*|ttl|timeout|_at)$/i;
-/** `PASSWORD_DB` ends in a plain word, which only says whose password it is. */
-const OWNED_PASSWORD = /(?:pass(?:w(?:or)?d)?|pwd)[_.-]?(?:db|database|user|server|host|login|e?mail)$/i;
-const NO_VALUE = /^(?:true|false|yes|no|on|off|null|~|[|>][+-]?\d?|\{\}|\[\]|)$/i;
+const NO_VALUE = /^(?:true|false|null|~|[|>][+-]?\d?|\{\}|\[\]|)$/i;
 const FIELD_LINE =
   /^(?:export\s+|-\s+)?(["']?)([\w.@/-]{1,80}|\/\/\S{1,200}:\w+)\1\s*(?:=|:(?=\s|$))\s*(.*)$/s;
-const isFraming = (line: string): boolean =>
-  /^(?:#.*|;.*|---|\[[\w ."-]{1,80}\]|[^\p{L}\p{N}]{0,4})$/u.test(line);
-const PAIR = /(?<![\w.-])([\w.-]{1,80})["']?\s{0,3}[=:]\s{0,3}(?:"([^"]*)"|'([^']*)'|([^\s;,&}]+))/g;
+const PUNCTUATION_LINE = /^[^A-Za-z\d\x80-\uffff]{0,4}$/;
+const SECTION_LINE = /^\[\[?([\w ."-]{1,80})\]\]?$/;
+const FLAG = /^(?:-[A-Za-z]|--[a-z][a-z-]{0,60})$/;
 
-/** Whether the text holds a word that no person would have chosen as a name. */
-export function looksRandom(text: string): boolean {
-  return (text.match(/[A-Za-z\d]{8,}/g) ?? []).some(
-    (word) =>
-      word.length >= 20 || (word.match(/[a-z](?=[A-Z\d])|[A-Z](?=\d)|\d(?=[A-Za-z])/g) ?? []).length >= 2,
-  );
+export const unexplained = (value: string): Field => ({ key: "", value });
+
+/** Undefined if the text is not a JSON object or array. */
+export function jsonFields(text: string): Field[] | undefined {
+  if (!/^[[{]/.test(text) || parseJson(text) === undefined) return undefined;
+  // Read from the text, since parsing rounds long numbers and drops repeated keys.
+  const fields: Field[] = [];
+  const path = [{ key: "", parent: "" }];
+  for (const [token, string, colon] of text.matchAll(
+    /("[^"\\]*(?:\\.[^"\\]*)*")(\s*:)?|[[\]{}]|[^\s,"[\]{}]+/g,
+  )) {
+    const value = string === undefined ? token : (parseJson(string) as string);
+    const place = path.at(-1) ?? { key: "", parent: "" };
+    if (token === "{") path.push({ key: "", parent: place.key });
+    else if (token === "[") path.push(place);
+    else if (token === "}" || token === "]") path.pop();
+    else if (!colon) fields.push(fieldUnder(place.parent, place.key, value));
+    else {
+      place.key = value;
+      fields.push(...secretKey(value));
+    }
+  }
+  return withFlagsAsKeys(fields);
 }
 
-export function isSensitiveKey(key: string): boolean {
-  return OWNED_PASSWORD.test(key) || (SENSITIVE_KEY.test(key) && !PLAIN_KEY.test(key));
+/** Undefined unless the text is several lines, each of which is an assignment or belongs to one. */
+export function lineFields(text: string): Field[] | undefined {
+  if (!text.includes("\n")) return undefined;
+  const fields: Field[] = [];
+  const parents: { key: string; indent: number; isBlock: boolean }[] = [];
+  let section = "";
+  let hasKey = false;
+  for (const line of text.split("\n")) {
+    const content = line.trim();
+    const indent = line.length - line.trimStart().length;
+    if (PUNCTUATION_LINE.test(content)) continue;
+    const block = parents.at(-1);
+    const isInBlock = block?.isBlock === true && indent > block.indent;
+    const [, header] = SECTION_LINE.exec(content) ?? [];
+    if (!isInBlock && header !== undefined) {
+      section = header;
+      fields.push(...secretKey(header));
+      continue;
+    }
+    if (!isInBlock && /^[#;]/.test(content)) {
+      fields.push(unexplained(content.replace(/^[#;\s]+/, "")));
+      continue;
+    }
+    while (!content.startsWith("-") && (parents.at(-1)?.indent ?? -1) >= indent) parents.pop();
+    const parent = parents.at(-1)?.key;
+    const [, , key, rest = ""] = FIELD_LINE.exec(content) ?? [];
+    // The last line of base64 text has the look of an assignment.
+    if (key === undefined || (/^=?$/.test(rest) && content.endsWith("=") && !/^[A-Z_]+$/.test(key))) {
+      // Only a list or a block of text under a key explains such a line.
+      if (parent === undefined) return undefined;
+      fields.push({ key: parent, value: unquoted(content.replace(/^-\s+/, "")) });
+      continue;
+    }
+    hasKey = true;
+    if (/^(?:[|>][+-]?\d?)?$/.test(rest)) parents.push({ key, indent, isBlock: rest !== "" });
+    fields.push(...secretKey(key), ...assignedFields(parent ?? section, key, rest));
+  }
+  return hasKey ? withFlagsAsKeys(fields) : undefined;
 }
 
-export function isSecretField({ keys, value }: Field): boolean {
-  const key = keys.at(-1) ?? "";
-  if (isSensitiveKey(key)) return true;
-  if (PLAIN_KEY.test(key)) return SENSITIVE_KEY.test(key) && looksRandom(value);
-  return looksRandom(value) || (value.length >= 8 && keys.some(isSensitiveKey));
+/** Readers disagree on whether ` #` starts a comment, so what follows it is hidden either way. */
+function assignedFields(parent: string, key: string, written: string): Field[] {
+  const [, quoted, afterQuote] = /^("[^"]*"|'[^']*')\s*#(.*)$/s.exec(written) ?? [];
+  if (quoted) return [fieldUnder(parent, key, unquoted(quoted)), unexplained(afterQuote ?? "")];
+  const field = fieldUnder(parent, key, unquoted(written));
+  const comment = field.value === written ? written.search(/\s#/) : -1;
+  if (comment === -1) return [field];
+  const beforeComment = { ...field, value: written.slice(0, comment).trim() };
+  return [beforeComment, unexplained(written.slice(comment + 2)), ...(mentionsSecret(key) ? [field] : [])];
 }
 
-/** Undefined if the text is not made of fields. */
-export function fieldsIn(text: string): Field[] | undefined {
-  return (jsonFields(text) ?? lineFields(text))?.filter(({ value }) => !NO_VALUE.test(value));
+/** Under `passwords`, the key `db` only says whose password it is. */
+function fieldUnder(parent: string, key: string, value: string): Field {
+  return { key, value, name: mentionsSecret(parent) ? `${parent.slice(-80)} ${key.slice(-80)}` : key };
 }
 
-/** The secret ones among the `key=value` pairs anywhere in the text, as in a connection string. */
-export function secretPairsIn(text: string): string[] {
-  return [...text.matchAll(PAIR)]
-    .filter(([, key = ""]) => isSensitiveKey(key) && !looksRandom(key))
-    .map(([, , double, single, bare]) => double ?? single ?? bare ?? "")
-    .filter((value) => value.length >= 4 && !NO_VALUE.test(value));
+/** A token can be a key, as in a map from API keys to their owners. */
+function secretKey(key: string): Field[] {
+  return readsAsKey(key) && !key.includes("@") ? [] : [unexplained(key)];
+}
+
+/** In a list of arguments, `--host` is the key of the item after it. Fields with no value are dropped. */
+function withFlagsAsKeys(fields: readonly Field[]): Field[] {
+  const isFlag = ({ key, value }: Field): boolean => FLAG.test(value) && !mentionsSecret(key);
+  return fields.flatMap((field, at) => {
+    const before = fields[at - 1];
+    if (isFlag(field) || NO_VALUE.test(field.value)) return [];
+    return before?.key === field.key && isFlag(before) ? flagField(before.value, field.value) : field;
+  });
+}
+
+/** What these mean to most database clients. */
+const SHORT_FLAGS: Record<string, string> = {
+  "-h": "host",
+  "-P": "port",
+  "-u": "user",
+  "-U": "user",
+  "-d": "db",
+};
+
+export function flagField(flag: string, value: string): Field {
+  return { key: flag, name: SHORT_FLAGS[flag], value };
 }
 
 function parseJson(text: string): unknown {
@@ -60,70 +139,8 @@ function parseJson(text: string): unknown {
   }
 }
 
-function jsonFields(text: string): Field[] | undefined {
-  if (!/^[[{]/.test(text) || parseJson(text) === undefined) return undefined;
-  // Read from the text, since parsing rounds long numbers and drops repeated keys.
-  const fields: Field[] = [];
-  const keys = [""];
-  for (const [token, string, colon] of text.matchAll(
-    /("[^"\\]*(?:\\.[^"\\]*)*")(\s*:)?|[[\]{}]|[^\s,"[\]{}]+/g,
-  )) {
-    const value = string === undefined ? token : (parseJson(string) as string);
-    if (token === "{" || token === "[") keys.push(keys.at(-1) ?? "");
-    else if (token === "}" || token === "]") keys.pop();
-    else if (!colon) fields.push({ keys: keys.slice(-4), value });
-    else keys[keys.length - 1] = value;
-    // A token can be a key, as in a map from API keys to their owners.
-    if (colon && value.length >= 20 && /^[\w+/=-]*\d[\w+/=-]*$/.test(value)) fields.push({ keys: [], value });
-  }
-  return fields;
-}
-
-function lineFields(text: string): Field[] | undefined {
-  const fields: Field[] = [];
-  const parents: { key: string; indent: number; isBlock: boolean }[] = [];
-  let lastKey: string | undefined;
-  for (const line of text.split("\n")) {
-    const content = line.trim();
-    const indent = line.length - line.trimStart().length;
-    if (isFraming(content)) {
-      const parent = parents.at(-1);
-      // In a block of text `#` opens no comment, and elsewhere a comment may be an old assignment.
-      if (parent?.isBlock && indent > parent.indent && /\w/.test(content))
-        fields.push({ keys: [parent.key], value: content });
-      else if (
-        looksRandom(content) ||
-        secretPairsIn(content).some((value) => value.length >= 8 && content.endsWith(value))
-      )
-        fields.push({ keys: [], value: content });
-      continue;
-    }
-    while (!content.startsWith("-") && (parents.at(-1)?.indent ?? -1) >= indent) parents.pop();
-    const keys = parents.slice(-3).map(({ key }) => key);
-    const [, , key, rest = ""] = FIELD_LINE.exec(content) ?? [];
-    // The last line of base64 text has the look of an assignment.
-    if (key === undefined || (/^=?$/.test(rest) && content.endsWith("=") && !/^[A-Z_]+$/.test(key))) {
-      // Only a list or a block of text under a key explains such a line.
-      if (keys.length === 0) return undefined;
-      fields.push({ keys, value: unquoted(content.replace(/^-\s+/, "")) });
-      continue;
-    }
-    lastKey = key;
-    if (key.length >= 20 && /\d/.test(key) && looksRandom(key)) fields.push({ keys: [], value: key });
-    if (NO_VALUE.test(rest)) parents.push({ key, indent, isBlock: /^[|>]/.test(rest) });
-    for (const value of new Set([unquoted(rest), unquoted(rest.replace(/\s#.*/s, "").trim())]))
-      fields.push({ keys: [...keys, key], value });
-  }
-  return lastKey !== undefined && (text.includes("\n") || isSensitiveName(lastKey)) ? fields : undefined;
-}
-
-/** One line is an assignment only by its name, since a password may hold `=` or `: ` itself. */
-function isSensitiveName(key: string): boolean {
-  return /^[A-Z_]+$/.test(key) && isSensitiveKey(key);
-}
-
-function unquoted(value: string): string {
-  const [, double, single] = /^(?:(".*")|'(.*)')\s*(?:,|#.*)?$/s.exec(value) ?? [];
+export function unquoted(value: string): string {
+  const [, double, single] = /^(?:(".*")|'(.*)'),?$/s.exec(value) ?? [];
   if (double === undefined) return single?.replaceAll("''", "'") ?? value;
   return (parseJson(double) as string | undefined) ?? double.slice(1, -1);
 }

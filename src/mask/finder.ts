@@ -1,3 +1,4 @@
+import { LabelledValues } from "./commonplace.js";
 import {
   holdsLineBreak,
   isWholeWord,
@@ -9,7 +10,8 @@ import {
 } from "./edges.js";
 import { UNFINISHED_ESCAPE } from "./escapes.js";
 import { FormIndex, type Piece, type Run, widen, WINDOW } from "./form-index.js";
-import { type Form, formsOf, FRAGMENT, type NamedPart } from "./forms.js";
+import { type Form, formsOf, FRAGMENT, fragmentOf, type NamedPart } from "./forms.js";
+import { bareJsonValue } from "./json-values.js";
 import { continuation, textColumn } from "./neighbours.js";
 import { ShortForms } from "./short-forms.js";
 import { isAllSymbols, symbolReader } from "./symbols.js";
@@ -25,6 +27,8 @@ export interface Match extends Span {
   /** The stretches of forms that it is made of, placed among the bytes or the symbols in `text`. */
   pieces: Piece[];
   text: Buffer;
+  /** What has to stand around the marker to keep JSON valid: empty unless it replaces a bare value. */
+  quote: string;
 }
 
 /** Finds the parts of secrets in a text, in all their forms. It keeps nothing between calls. */
@@ -33,6 +37,7 @@ export class Finder {
   readonly #shortLiteral: ShortForms;
   readonly #symbolic: FormIndex;
   readonly #shortSymbolic: ShortForms;
+  readonly #labelled: LabelledValues;
   /** Whether a literal match, UTF-16 aside, always comes with a run of symbols, which saves a pass. */
   readonly #symbolsSuffice: boolean;
   /** The forms of which a pause may show nothing. */
@@ -40,16 +45,17 @@ export class Finder {
   readonly forms: readonly Form[];
 
   constructor(parts: readonly NamedPart[]) {
-    const { literal, symbolic } = formsOf(parts);
+    const { literal, symbolic, labelled } = formsOf(parts);
     const isLong = (form: Form): boolean => form.bytes.length >= WINDOW;
     this.#literal = new FormIndex(literal.filter(isLong), (form) => form.minimum);
     this.#symbolsSuffice = literal
       .filter(isLong)
-      .every(({ bytes }) => bytes.includes(0) || (bytes.length >= FRAGMENT && isAllSymbols(bytes)));
+      .every(({ bytes, minimum }) => bytes.includes(0) || (minimum >= FRAGMENT && isAllSymbols(bytes)));
     const shortest = (form: Form): number => (isSoughtInPieces(form) ? WINDOW : form.minimum);
     this.#symbolic = new FormIndex(symbolic.filter(isLong), (form) => Math.max(WINDOW, shortest(form)));
     this.#shortLiteral = new ShortForms(literal.filter((form) => !isLong(form)));
     this.#shortSymbolic = new ShortForms(symbolic.filter((form) => !isLong(form)));
+    this.#labelled = new LabelledValues(labelled);
     this.#unshown = {
       literal: literal.filter((form) => form.wholeWord || !isLong(form)),
       symbolic: symbolic.filter((form) => form.wholeWord),
@@ -61,9 +67,11 @@ export class Finder {
   find(bytes: Buffer): Match[] {
     const matches: Match[] = [];
     const add: Add = (span, pieces, text) => {
-      const { start, end } = keepingJsonValid(bytes, span);
-      matches.push({ start, end, pieces, text });
+      const bare = bareJsonValue(bytes, span);
+      const { start, end } = bare ?? keepingJsonValid(bytes, span);
+      matches.push({ start, end, pieces, text, quote: bare?.quote ?? "" });
     };
+    for (const found of this.#labelled.find(bytes)) add(found, [{ ...found, offset: 0 }], bytes);
     const symbols = symbolReader.read(bytes);
     const runs = this.#symbolic.runs(symbols);
     const isClear = this.#symbolsSuffice && runs.length === 0 && !bytes.includes(0);
@@ -161,7 +169,8 @@ function fits(run: Run, form: Form, bytes: Buffer): boolean {
   if (form.kind !== "text") return true;
   const written = bytes.toString("latin1", span.start, span.end);
   const value = form.part.text.replace(SILENT_EDGES, "");
-  if (written.length < Buffer.byteLength(value.replace(/\s+/g, " "))) return false;
+  const size = Buffer.byteLength(value.replace(/\s+/g, " "));
+  if (written.length < Math.min(size, fragmentOf(form.part))) return false;
   const unwrapped = form.wholeWord ? written : written.replace(/\r?\n\s*/g, "");
   return /\s/.test(value) || !/[ \t\r\n]/.test(unwrapped) || /^\S(?: {3}\S){3,}$/.test(written);
 }

@@ -1,13 +1,25 @@
 // The forms in which a value can turn up in output.
 import type { Secret } from "../secret.js";
-import { base64Of, dumpsOf, type Encoding, hexOf, octalOutsideAscii } from "./encodings.js";
-import { type Part, secretParts } from "./parts.js";
+import {
+  base64Of,
+  decimalOf,
+  doubleBase64Of,
+  dumpsOf,
+  type Encoding,
+  hexOf,
+  octalOutsideAscii,
+} from "./encodings.js";
+import { credentialParts, isOrdinaryText, type Part, secretParts } from "./parts.js";
 import { MAX_TEXT_BYTES, symbolReader } from "./symbols.js";
 
 /** This many consecutive bytes of a form are hidden. */
 export const FRAGMENT = 12;
 /** A value under this many bytes is hidden only where it stands as a whole word. */
 export const SHORT = 8;
+/** A usual fragment would be most of a password under this many bytes, so `SHORT` bytes of it are hidden. */
+const SMALL = 24;
+/** Larger binary values are files, with headers and runs of zeros that any dump may show. */
+const MAX_KEY_BYTES = 128;
 /** Short lines are searched for one by one, which for more lines than this would be slow. */
 const MAX_LINES_AS_WORDS = 500;
 /** Longer values are keys and documents, which are not dense with punctuation. */
@@ -15,8 +27,11 @@ const MAX_PASSWORD_LENGTH = 256;
 const HTML_ENTITIES: Record<string, string> = { "&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;" };
 
 export interface NamedSecret {
+  /** The variable's name. */
   name: string;
   secret: Secret;
+  /** A person has called it public, so only a credential inside it is hidden. */
+  isPublic?: boolean;
 }
 
 export interface NamedPart extends Part {
@@ -39,39 +54,74 @@ export interface Forms {
   literal: Form[];
   /** To be found among the symbols of the output, and so in any spacing, colour or escaping. */
   symbolic: Form[];
+  /** To be found only after their labels. */
+  labelled: Form[];
 }
 
-export function partsOf({ name, secret }: NamedSecret): NamedPart[] {
-  return secretParts(secret.reveal()).map((part) => ({ ...part, name }));
+export function partsOf({ name, secret, isPublic }: NamedSecret): NamedPart[] {
+  const parts = isPublic ? credentialParts(secret.reveal()) : secretParts(secret.reveal(), name);
+  return parts.map((part) => ({ ...part, name }));
+}
+
+/** Whether the value holds a URL's password, a well-known token, a private key or a field named as a secret. */
+export function holdsCredential(secret: Secret): boolean {
+  return credentialParts(secret.reveal()).length > 0;
 }
 
 export function formsOf(parts: readonly NamedPart[]): Forms {
-  return {
-    literal: parts.flatMap((part) => (part.encodedOnly ? [] : literalForms(part))),
-    symbolic: parts.flatMap((part) => [...(part.encodedOnly ? [] : textForms(part)), ...encodedForms(part)]),
-  };
+  const forms: Forms = { literal: [], symbolic: [], labelled: [] };
+  for (const part of parts) {
+    if (part.label) forms.labelled.push(form(part, Buffer.from(part.text)));
+    else if (part.format === "binary") forms.symbolic.push(...binaryForms(part));
+    else if (part.encodedOnly) forms.symbolic.push(...encodedForms(part));
+    else {
+      for (const each of literalForms(part)) forms.literal.push(each);
+      forms.symbolic.push(...textForms(part), ...encodedForms(part));
+    }
+  }
+  return forms;
 }
 
 const isShort = (text: string): boolean => Buffer.byteLength(text) < SHORT;
+const isOneWord = (text: string): boolean => /^[\w.-]*$/.test(text);
 const isAscii = (text: string): boolean => Buffer.byteLength(text) === text.length;
 
-function form(part: NamedPart, bytes: Buffer, wholeWord = isShort(part.text)): Form {
-  return { part, bytes, kind: "text", minimum: Math.min(bytes.length, FRAGMENT), wholeWord };
+function form(part: NamedPart, bytes: Buffer, fragment = FRAGMENT): Form {
+  return {
+    part,
+    bytes,
+    kind: "text",
+    minimum: Math.min(bytes.length, fragment),
+    wholeWord: isShort(part.text),
+  };
+}
+
+/** How many bytes in a row are hidden of the part as it is written. */
+export function fragmentOf(part: Part): number {
+  return Buffer.byteLength(part.text) < SMALL && !isOrdinaryText(part) ? SHORT : FRAGMENT;
 }
 
 function literalForms(part: NamedPart): Form[] {
   const { text } = part;
   const size = Buffer.byteLength(text);
   const wide = Buffer.from(text, "utf16le");
-  const utf16 = isAscii(text) ? (size < SHORT ? [] : [wide]) : [wide, Buffer.from(wide).swap16()];
-  const renderings = text.includes("\n") ? [] : [text, ...usualEscapings(text)];
-  const whole = [...[...new Set(renderings)].map((rendering) => Buffer.from(rendering)), ...utf16];
+  const others = isAscii(text) ? (size < SHORT ? [] : [wide]) : [wide, Buffer.from(wide).swap16()];
   // A line of `od -c` can end anywhere in a small value, and leave too few symbols on either side.
-  if (size >= SHORT && size < 2 * SHORT) whole.push(Buffer.from(text.split("").join("   ")));
-  const lines = text.includes("\n") ? linesOf(text) : [];
+  if (size >= SHORT && size < 2 * SHORT) others.push(Buffer.from(text.split("").join("   ")));
+  if (text.includes("\n")) {
+    const lines = linesOf(text).map((line): Form => ({
+      ...form(part, Buffer.from(line)),
+      kind: "line",
+      wholeWord: isShort(line),
+    }));
+    return [...others.map((bytes) => form(part, bytes)), ...lines];
+  }
+  const escaped = [...new Set(usualEscapings(text))]
+    .filter((each) => each !== text)
+    .map((each) => Buffer.from(each));
   return [
-    ...whole.map((bytes) => form(part, bytes)),
-    ...lines.map((line) => ({ ...form(part, Buffer.from(line), isShort(line)), kind: "line" as const })),
+    form(part, Buffer.from(text), fragmentOf(part)),
+    ...[...escaped, ...others].map((bytes) => form(part, bytes)),
   ];
 }
 
@@ -85,6 +135,7 @@ function linesOf(text: string): string[] {
 
 /** Twelve bytes of these can hold far fewer than twelve symbols, so they are also sought as written. */
 function usualEscapings(text: string): string[] {
+  if (isOneWord(text)) return [];
   // A round trip through bytes replaces the half characters that the encoder throws on.
   const usual = [JSON.stringify(text).slice(1, -1), encodeURIComponent(Buffer.from(text).toString())];
   if (text.length > MAX_PASSWORD_LENGTH) return usual;
@@ -99,40 +150,68 @@ function usualEscapings(text: string): string[] {
 }
 
 /** A variant of the largest values is cut short, which leaves the value itself whole. */
-function symbolsOf(text: string): Buffer {
-  return Buffer.from(symbolReader.read(Buffer.from(text).subarray(0, MAX_TEXT_BYTES)));
+function symbolsOf(bytes: Buffer): Buffer {
+  return Buffer.from(symbolReader.read(bytes.subarray(0, MAX_TEXT_BYTES)));
 }
 
 function textForms(part: NamedPart): Form[] {
   const { text } = part;
+  const variants = new Set([text]);
   // Spaced out, as by `od -c`, what looked like an escape inside the value no longer is one.
-  const variants = new Set([text, text.replace(/[\\%&](?=[\w#])/g, "$& "), text.replaceAll(" ", "+")]);
-  if (!isAscii(text)) variants.add(octalOutsideAscii(Buffer.from(text)));
+  if (!isOneWord(text)) variants.add(text.replace(/[\\%&](?=[\w#])/g, "$& ")).add(text.replaceAll(" ", "+"));
+  // Symbols have no case only within ASCII.
+  if (!isAscii(text))
+    variants
+      .add(text.toLowerCase())
+      .add(text.toUpperCase())
+      .add(octalOutsideAscii(Buffer.from(text)));
   const forms: Form[] = [];
-  for (const symbols of [...variants].map(symbolsOf)) {
+  for (const variant of variants) {
+    const symbols = symbolsOf(Buffer.from(variant));
     const isDistinctive =
       symbols.length >= 4 || (symbols.length >= Math.min(3, Buffer.byteLength(text)) && /\W/.test(text));
-    if (isDistinctive && !forms.some(({ bytes }) => bytes.equals(symbols))) forms.push(form(part, symbols));
+    const fragment = variant.length === text.length ? fragmentOf(part) : FRAGMENT;
+    if (isDistinctive && !forms.some(({ bytes }) => bytes.equals(symbols)))
+      forms.push(form(part, symbols, fragment));
   }
   return forms;
 }
 
+function encodedForm(part: NamedPart, encoding: Encoding, wholeWord = false): Form {
+  const { text, kind, certain, fragment = FRAGMENT } = encoding;
+  const minimum = Math.min(certain, fragment);
+  return { part, bytes: Buffer.from(text, "latin1"), kind, minimum, certain, wholeWord };
+}
+
 function encodedForms(part: NamedPart): Form[] {
   const bytes = Buffer.from(part.text);
-  const formOf = ({ text, kind, certain, fragment = FRAGMENT }: Encoding, wholeWord = false): Form => {
-    const minimum = Math.min(certain, fragment);
-    return { part, bytes: Buffer.from(text, "latin1"), kind, minimum, certain, wholeWord };
-  };
-  if (bytes.length >= SHORT)
-    return [...base64Of(bytes), ...hexOf(bytes), ...dumpsOf(bytes)].map((encoding) => formOf(encoding));
   if (bytes.length < 4) return [];
+  const encodings =
+    bytes.length >= SHORT
+      ? [...base64Of(bytes), hexOf(bytes), ...dumpsOf(bytes), ...decimalOf(bytes), ...doubleBase64Of(bytes)]
+      : [...base64Of(bytes), ...doubleBase64Of(bytes)].filter(({ certain }) => certain >= SHORT);
+  const anywhere = encodings.map((encoding) => encodedForm(part, encoding));
+  if (bytes.length >= SHORT) return anywhere;
   // Too little of a short value survives inside a blob, so mostly it is found when encoded alone.
   const alone = [bytes, Buffer.from(`${part.text}\n`)].flatMap((whole) => [
     ...base64Of(whole)
       .slice(0, 1)
       .map((encoding) => ({ ...encoding, certain: encoding.text.length })),
-    ...hexOf(whole),
+    hexOf(whole),
   ]);
-  const inside = base64Of(bytes).filter(({ certain }) => certain >= SHORT);
-  return [...inside.map((encoding) => formOf(encoding)), ...alone.map((encoding) => formOf(encoding, true))];
+  return [
+    ...anywhere,
+    ...[...alone, ...decimalOf(bytes)].map((encoding) => encodedForm(part, encoding, true)),
+  ];
+}
+
+/** The bytes that a key in base64 or hex stands for: as they are, and in the other encodings. */
+function binaryForms(part: NamedPart): Form[] {
+  const bytes = Buffer.from(part.text, "latin1");
+  const raw = symbolsOf(bytes).toString("latin1");
+  const encodings: Encoding[] =
+    raw.length >= SHORT ? [{ text: raw, kind: "encoded", certain: raw.length }] : [];
+  if (bytes.length <= MAX_KEY_BYTES)
+    encodings.push(...base64Of(bytes), hexOf(bytes), ...dumpsOf(bytes), ...decimalOf(bytes));
+  return encodings.map((encoding) => encodedForm(part, encoding));
 }

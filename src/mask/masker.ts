@@ -86,7 +86,7 @@ export class Masker {
       if (end <= Math.max(at, match.start)) continue;
       const continues = this.#inMarker && match.start < at;
       show(match.start);
-      if (!continues) output.push(markerBytes(nameOf(match)));
+      if (!continues) output.push(markerBytes(nameOf(match), match.quote));
       if (hasColour) output.push(Buffer.from(colourCodes(bytes, at, end)));
       this.hasMasked = this.#inMarker = true;
       at = end;
@@ -98,7 +98,8 @@ export class Masker {
 
 const markers = new Map<string, Buffer>();
 
-function markerBytes(name: string): Buffer {
+function markerBytes(name: string, quote: string): Buffer {
+  if (quote) return Buffer.from(quote + marker(name) + quote);
   if (!markers.has(name)) markers.set(name, Buffer.from(marker(name)));
   return markers.get(name) ?? NOTHING;
 }

@@ -1,5 +1,5 @@
-// Reduces text to its symbols: what is left when escapes are decoded and spacing, quoting and colour
-// are dropped. A value has the same symbols however it was wrapped, escaped or highlighted.
+// Reduces text to its symbols: what is left when escapes are decoded and spacing, quoting, colour
+// and letter case are dropped. A value has the same symbols however it was wrapped, escaped or highlighted.
 import { escape, OPENERS, readEscape, shortEscapeLength } from "./escapes.js";
 
 /** The most text that can be read at once. */
@@ -11,7 +11,7 @@ const BACKSLASH = 0x5c;
 
 /** For each byte, its symbol and the flags above. Both base64 alphabets have the same symbols. */
 const BYTES = Uint16Array.from({ length: 256 }, (_, byte) => {
-  const character = String.fromCharCode(byte);
+  const character = String.fromCharCode(byte >= 0x41 && byte <= 0x5a ? byte | 0x20 : byte);
   const flag = OPENERS.includes(byte) ? OPENS : 0;
   if (byte <= 0x20 || "\\'\"`$".includes(character)) return flag;
   return flag | KEPT | ({ "-": "+", _: "/" }[character] ?? character).charCodeAt(0);

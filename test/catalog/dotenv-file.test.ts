@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { readDotenv, withoutLines } from "../../src/catalog/import/dotenv-file.js";
-import { isPlainSetting } from "../../src/catalog/import/plain.js";
+import { isHarmless } from "../../src/mask/classifier.js";
 
 const valuesOf = (text: string) =>
   Object.fromEntries(readDotenv(text).variables.map(({ name, value }) => [name, value.reveal()]));
@@ -84,7 +84,7 @@ test("a quoted value comes back exactly", () => {
 });
 
 test("only what is plainly a setting counts as one", () => {
-  const isPlain = (line: string) => isPlainSetting(...line.split("="));
+  const isPlain = (line: string) => isHarmless(...line.split("="));
   const plain = [
     "DEBUG=true",
     "PORT=3000",

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { expect, test } from "vitest";
 import { stringify } from "yaml";
-import { pastedSecret } from "../../src/catalog/pasted.js";
+import { pastedSecret } from "../../src/mask/pasted.js";
 import { sampleLanes } from "./sample/index.js";
 
 const random = (seed: unknown, encoding) => createHash("sha256").update(String(seed)).digest(encoding);

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { isPlainSetting } from "../../src/catalog/import/plain.js";
+import { isHarmless } from "../../src/mask/classifier.js";
 import { createSandbox, madeUp } from "../support/sandbox.js";
 
 test.each([
@@ -15,7 +15,7 @@ test.each([
   ["DB_USER=v7q2lm9vt4", false],
   ["DB_PASSWORD=postgres", false],
 ])("%s is a plain setting: %s", (line, expected) => {
-  expect(isPlainSetting(...line.split(/=(.*)/s))).toBe(expected);
+  expect(isHarmless(...line.split(/=(.*)/s))).toBe(expected);
 });
 
 test("import says when the file is in git's history, and a lane is found by its variable", async () => {

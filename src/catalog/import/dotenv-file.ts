@@ -2,9 +2,9 @@
 // and holds back those that the library would read differently from a shell: a value cut short is a value lost.
 import { parse } from "dotenv";
 import { MAX_VALUE_BYTES, Secret } from "../../secret.js";
-import { pastedSecret } from "../pasted.js";
+import { pastedSecret } from "../../mask/pasted.js";
 import { hijacksProcess, VARIABLE_NAME } from "../variables.js";
-import { isPlainSetting } from "./plain.js";
+import { isHarmless } from "../../mask/classifier.js";
 
 interface Span {
   line: number;
@@ -64,7 +64,7 @@ export function readDotenv(text: string): { variables: Variable[]; skipped: Skip
           to,
           name,
           value: new Secret(value),
-          isPlain: isPlainSetting(name, value),
+          isPlain: isHarmless(name, value),
           hasReference,
         });
     } else if (!/^\s*(#|$)/.test(text.slice(from, to)))

@@ -3,7 +3,7 @@ import { locate } from "../../store/store.js";
 import { askGit } from "../../support/git.js";
 import { count } from "../../support/text.js";
 import { boundaryNote, execCommand } from "../usage.js";
-import { isNamedLikeSecret } from "./plain.js";
+import { isNamedLikeSecret } from "../../mask/names.js";
 import type { DotenvFile } from "./source.js";
 import type { Stored } from "./store-lanes.js";
 

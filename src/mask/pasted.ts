@@ -1,0 +1,34 @@
+// Recognises a secret in free text, such as a line of a catalog. Prose has no names to classify by, so only
+// here does a secret have to give itself away. `warden scan` looks for values that are known.
+import { isHarmless } from "./classifier.js";
+import { tokensIn } from "./token-formats.js";
+import { isPlainWord } from "./words.js";
+
+/** Outside a comment, `password: word2` is a variable and its field. */
+const STATED_PASSWORD =
+  /(pass(?:word|wd|phrase)|secret|token|api[_-]?key)(?: is |=|: (?<=#.{0,200}))["']?(?=[^\s/]{0,64}\d)([^\s/$<{][^\s/]{5,64})/gi;
+
+/** A name is made of words. Random text changes between cases and digits every few characters. */
+function isRandomKey(run: string): boolean {
+  if (/[0-9a-f]{32}/i.test(run.replaceAll("-", ""))) return /\d/.test(run);
+  const scraps = run
+    .split(/[-_/+]/)
+    .filter((word) => word.length > 6 && !isPlainWord(word))
+    .flatMap((word) => (word.match(/[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+/g) ?? []).slice(1))
+    .filter((piece) => !/^[A-Z][a-z]{2}/.test(piece));
+  return scraps.length >= 6 && scraps.length > run.length / 5;
+}
+
+/** What kind of secret `text` seems to hold. `mayHoldIds` lets a hexadecimal id pass, as in a path. */
+export function pastedSecret(text: string, mayHoldIds = false): string | undefined {
+  if (text.length < 10) return undefined;
+  const [token] = tokensIn(text);
+  if (token) return token.kind;
+  for (const [, name = "", value = ""] of text.matchAll(STATED_PASSWORD))
+    if (!isHarmless(name, value)) return "a password";
+  // Links to documents are full of random ids.
+  const prose = text.replace(/\bhttps?:\/\/[^\s?]+/g, " ");
+  const runs =
+    (mayHoldIds ? prose.replace(/\b[0-9a-f-]{8,512}\b/gi, " ") : prose).match(/[\w+/-]{16,512}/g) ?? [];
+  return runs.some(isRandomKey) ? "a random key" : undefined;
+}
