@@ -12,6 +12,9 @@ const LONGEST_HOLD_MS = 300;
 const LEFT_BEHIND_BYTES = 1024 * 1024;
 const READER_GONE = ["EPIPE", "ECONNRESET", "EIO"];
 
+/** Milliseconds on a clock that is never set back. `performance` would have to be loaded first. */
+const now = (): number => process.uptime() * 1000;
+
 /** Carries one of the child's streams through a masker, as fast as the reader takes it and no faster. */
 export class Relay {
   /** Settles when the stream has ended and all of it is written. */
@@ -27,6 +30,9 @@ export class Relay {
   #unwritten = 0;
   #mayQueue = 0;
   #pause: NodeJS.Timeout | undefined;
+  /** When the silence since the last chunk becomes a pause, and when the timer will look. */
+  #pauseAt = 0;
+  #timerAt = Infinity;
   #heldSince: number | undefined;
 
   constructor(
@@ -65,10 +71,10 @@ export class Relay {
   #take(chunk: Buffer): void {
     this.#masker ??= new Masker(this.finder(), (size) => this.#allocate(size));
     this.#write(this.#masker.write(chunk));
-    this.#heldSince ??= Date.now();
-    if (Date.now() - this.#heldSince > LONGEST_HOLD_MS) this.#release();
+    const time = now();
+    if (time - (this.#heldSince ??= time) > LONGEST_HOLD_MS) this.#release();
     const insideLine = this.output.isTerminal ? PAUSE_MS.onTerminal : PAUSE_MS.insideLine;
-    this.#awaitPause(chunk.at(-1) === 0x0a ? PAUSE_MS.afterLine : insideLine);
+    this.#awaitPause(time + (chunk[chunk.length - 1] === 0x0a ? PAUSE_MS.afterLine : insideLine));
   }
 
   /** The same memory each time, unless a write still needs it: fresh memory costs as much as masking. */
@@ -77,17 +83,28 @@ export class Relay {
     return this.#memory.subarray(0, size);
   }
 
-  #awaitPause(ms: number): void {
+  /** A timer that is due earlier is left to run, since setting one for each chunk slows large output. */
+  #awaitPause(pauseAt: number): void {
+    this.#pauseAt = pauseAt;
+    if (this.#timerAt <= pauseAt) return;
     clearTimeout(this.#pause);
-    // Timers run before input is looked at, so only a turn later is the silence the child's own.
-    const pause = setTimeout(() => {
-      setImmediate(() => {
-        if (this.#pause !== pause || this.#ended) return;
-        if (this.output.source.isPaused()) this.#awaitPause(PAUSE_MS.insideLine);
-        else this.#release();
-      });
-    }, ms);
-    this.#pause = pause;
+    this.#timerAt = pauseAt;
+    this.#pause = setTimeout(
+      () => {
+        const due = this.#timerAt;
+        // Timers run before input is looked at, so only a turn later is the silence the child's own.
+        setImmediate(() => this.#onTimer(due));
+      },
+      Math.max(0, Math.ceil(pauseAt - now())),
+    );
+  }
+
+  #onTimer(due: number): void {
+    if (this.#ended || due !== this.#timerAt) return;
+    this.#timerAt = Infinity;
+    if (this.output.source.isPaused()) this.#awaitPause(now() + PAUSE_MS.insideLine);
+    else if (this.#pauseAt > due) this.#awaitPause(this.#pauseAt);
+    else this.#release();
   }
 
   #release(): void {
@@ -104,11 +121,17 @@ export class Relay {
 
   #write(bytes: Buffer): void {
     if (bytes.length === 0) return;
-    const { source, fd } = this.output;
     this.#heldSince = undefined;
-    this.endsInsideLine = bytes.at(-1) !== 0x0a;
+    this.endsInsideLine = bytes[bytes.length - 1] !== 0x0a;
+    const sink = (this.#sink ??= openSink(this.output.fd));
+    const written = sink.writeNow(bytes);
+    if (written < bytes.length) this.#queue(sink, bytes.subarray(written));
+  }
+
+  #queue(sink: Sink, bytes: Buffer): void {
+    const { source } = this.output;
     this.#unwritten += bytes.length;
-    (this.#sink ??= openSink(fd)).write(bytes, (error) => {
+    sink.write(bytes, (error) => {
       this.#unwritten -= bytes.length;
       // The child then meets a closed pipe at its next write, as it would have without warden.
       if (error) this.#fail(error);
@@ -116,7 +139,7 @@ export class Relay {
       if (this.#ended) this.#finish();
       else if (source.isPaused()) source.resume();
     });
-    if (this.#sink.backlog() > this.#mayQueue) source.pause();
+    if (sink.backlog() > this.#mayQueue) source.pause();
   }
 
   #fail(error: Error): void {

@@ -5,7 +5,7 @@ export interface Span {
   end: number;
 }
 
-const [NEWLINE, QUOTE, BACKSLASH] = [0x0a, 0x22, 0x5c];
+const [NEWLINE, QUOTE, BACKSLASH, LETTER_N] = [0x0a, 0x22, 0x5c, 0x6e];
 const ENDS_IN_ESCAPE =
   // eslint-disable-next-line no-control-regex
   /(?:\\(?:[nrt]|x[\da-f]{2}|u[\da-f]{4})|%(?:25)*[\da-f]{2}|(?:\x1b|\\u001b|\\e|\\033)\[[\d;?]*[a-z])$/i;
@@ -26,8 +26,10 @@ export function isWholeWord(bytes: Buffer, { start, end }: Span): boolean {
 }
 
 export function holdsLineBreak(bytes: Buffer, start: number, end: number): boolean {
-  const gap = bytes.subarray(start, end);
-  return gap.includes(NEWLINE) || gap.includes("\\n");
+  for (let at = start; at < end; at++)
+    if (bytes[at] === NEWLINE || (bytes[at] === BACKSLASH && bytes[at + 1] === LETTER_N && at + 1 < end))
+      return true;
+  return false;
 }
 
 /** A fragment grows across spacing, so by chance it can take the first letter of the next word. */

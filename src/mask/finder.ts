@@ -8,17 +8,16 @@ import {
   withoutStrayEnd,
   withoutStrayStart,
 } from "./edges.js";
-import { UNFINISHED_ESCAPE } from "./escapes.js";
+import { OPENERS, UNFINISHED_ESCAPE } from "./escapes.js";
 import { FormIndex, type Piece, type Run, widen, WINDOW } from "./form-index.js";
 import { type Form, formsOf, FRAGMENT, fragmentOf, type NamedPart } from "./forms.js";
 import { bareJsonValue } from "./json-values.js";
-import { continuation, textColumn } from "./neighbours.js";
+import { Scraps, textColumn, WIDEN_BY } from "./neighbours.js";
 import { ShortForms } from "./short-forms.js";
 import { isAllSymbols, symbolReader } from "./symbols.js";
 
 /** Whether a byte is part of a match depends on no byte further away than this. */
 export const REACH = 2048;
-const WIDEN_BY = 128;
 /** What a value may open or end with that makes no symbol. */
 const SILENT_EDGES = /^(?:\\[abfnrtv]|[\\'"`$])+|(?:\\[abfnrtv]|[\\'"`$]){1,16}$/g;
 
@@ -71,17 +70,20 @@ export class Finder {
       const { start, end } = bare ?? keepingJsonValid(bytes, span);
       matches.push({ start, end, pieces, text, quote: bare?.quote ?? "" });
     };
-    for (const found of this.#labelled.find(bytes)) add(found, [{ ...found, offset: 0 }], bytes);
-    const symbols = symbolReader.read(bytes);
-    const runs = this.#symbolic.runs(symbols);
-    const isClear = this.#symbolsSuffice && runs.length === 0 && !bytes.includes(0);
-    for (const run of [...(isClear ? [] : this.#literal.runs(bytes)), ...this.#shortLiteral.runs(bytes)]) {
-      const counts = ({ form }: Piece): boolean =>
-        isEnough(run, form) &&
-        (!form.wholeWord || run.end - run.start >= FRAGMENT || isWholeWord(bytes, run));
-      if (run.pieces.some(counts)) add(run, run.pieces, bytes);
-    }
-    for (const run of [...runs, ...this.#shortSymbolic.runs(symbols)]) addSymbolRun(run, bytes, symbols, add);
+    for (const found of this.#labelled.find(bytes))
+      add(found, [{ form: found.form, offset: 0, start: found.start, end: found.end }], bytes);
+    const scraps = new Scraps(symbolReader.read(bytes), bytes);
+    const addSymbols = (run: Run): void => addSymbolRun(run, bytes, scraps, add);
+    const addLiteral = (run: Run): void => {
+      if (countsAsWritten(run, bytes)) add(run, run.pieces, bytes);
+    };
+    const runs = this.#symbolic.forEachRun(scraps.symbols, addSymbols);
+    // An escape that only seems to be one, as in `C:\` before an `n`, takes symbols from a literal match.
+    const mayDiffer = matches.length > 0 || (runs > 0 && OPENERS.some((opener) => bytes.includes(opener)));
+    if (!this.#symbolsSuffice || mayDiffer || bytes.includes(0)) this.#literal.forEachRun(bytes, addLiteral);
+    this.#shortLiteral.runs(bytes).forEach(addLiteral);
+    const shortScraps = new Scraps(scraps.symbols, bytes);
+    for (const run of this.#shortSymbolic.runs(scraps.symbols)) addSymbolRun(run, bytes, shortScraps, add);
     return matches.sort((a, b) => a.start - b.start || b.end - a.end);
   }
 
@@ -120,15 +122,32 @@ function openings(forms: readonly Form[], text: Buffer): number[] {
 
 type Add = (span: Span, pieces: Piece[], text: Buffer) => void;
 
+function countsAsWritten(run: Run, bytes: Buffer): boolean {
+  for (const { form } of run.pieces)
+    if (
+      isEnough(run, form) &&
+      (!form.wholeWord || run.end - run.start >= FRAGMENT || isWholeWord(bytes, run))
+    )
+      return true;
+  return false;
+}
+
+function countsAsSymbols(run: Run, bytes: Buffer): boolean {
+  for (const { form } of run.pieces) if (isEnough(run, form) && fits(run, form, bytes)) return true;
+  return false;
+}
+
 /** Adds the bytes behind a run of symbols and its scraps on other lines, if all that is enough to count. */
-function addSymbolRun(run: Run, bytes: Buffer, symbols: Buffer, add: Add): void {
+function addSymbolRun(run: Run, bytes: Buffer, neighbours: Scraps, add: Add): void {
   const { pieces } = run;
-  const counts = pieces.some(({ form }) => isEnough(run, form) && fits(run, form, bytes));
+  const { symbols } = neighbours;
+  const counts = countsAsSymbols(run, bytes);
   if (!counts && (run.end - run.start < WINDOW || !isSoughtInPieces((pieces[0] as Piece).form))) return;
-  const first = widen(pieces[0] as Piece, symbols, WIDEN_BY);
+  // A piece stops short only where another one takes over.
+  const first = pieces.length === 1 ? (pieces[0] as Piece) : widen(pieces[0] as Piece, symbols, WIDEN_BY);
   const last = pieces.length === 1 ? first : widen(pieces.at(-1) as Piece, symbols, WIDEN_BY);
-  const before = continuation(first, symbols, -1);
-  const after = continuation(last, symbols, 1);
+  const before = neighbours.beside(first, -1);
+  const after = neighbours.beside(last, 1);
   if (!counts && !before && !after) return;
 
   const scraps: Piece[] = [];

@@ -62,8 +62,7 @@ function skipUnknown(words: Int32Array, from: number, filter: Uint8Array, filter
 /** The next word at which the filter knows the sample, or else the last, which is too short to test. */
 function nextSample(words: Int32Array, from: number, filter: Uint8Array, shift: number): number {
   const last = words.length - 1;
-  for (let at = from; at < last;) {
-    at = skipUnknown(words, at, filter, shift);
+  for (let at = from; at < last; at = skipUnknown(words, at, filter, shift)) {
     for (let left = 4; left > 0 && at < last; left--, at++) {
       const word = words[at] as number;
       if ((bitsOf(word, words[at + 1] as number) & ~(filter[placeFor(word, shift)] as number)) === 0)
@@ -73,16 +72,30 @@ function nextSample(words: Int32Array, from: number, filter: Uint8Array, shift: 
   return last;
 }
 
+/** The slot that holds the window at `at` in `text`, or else the free one where it would go. */
+function slotOf(text: DataView, at: number, slots: Int32Array, shift: number, pool: DataView): number {
+  const low = text.getInt32(at, true);
+  const high = text.getInt32((at + 4) | 0, true);
+  const lastSlot = -1 >>> (shift & 31);
+  for (let slot = (mix(low, high ^ (high >>> 15)) >>> (shift & 31)) | 0; ; slot = (slot + 1) & lastSlot) {
+    const place = ((slots[slot] as number) - 1) | 0;
+    if (place === -1 || (pool.getInt32(place, true) === low && pool.getInt32((place + 4) | 0, true) === high))
+      return slot;
+  }
+}
+
 /** Finds stretches of many forms at once, in time that depends on the text alone. */
 export class FormIndex {
   /** A window that forms share belongs to the first, so those that need the least come first. */
   readonly #forms: Form[];
-  /** The forms end to end, and where each begins. */
+  /** The forms end to end, and where each begins and the last ends. */
   readonly #pool: DataView;
   readonly #starts: number[] = [];
   /** An open-addressed set of windows, each held as its place in the pool plus one. */
   readonly #slots: Int32Array;
   readonly #slotShift: number;
+  /** For each place in the pool, 1 if the window there is the one that the set holds. */
+  readonly #isOwned: Uint8Array;
   readonly #filter: Uint8Array;
   readonly #filterShift: number;
 
@@ -91,8 +104,9 @@ export class FormIndex {
     this.#forms = forms.toSorted((a, b) => a.minimum - b.minimum || a.bytes.length - b.bytes.length);
     const pool = Buffer.concat(this.#forms.map((form) => form.bytes));
     this.#pool = viewOf(pool);
-    this.#slotShift = 32 - Math.max(12, bitsFor(pool.length * 1.3));
+    this.#slotShift = 32 - Math.max(forms.length > 4 ? 14 : 12, bitsFor(pool.length * 1.3));
     this.#slots = new Int32Array(2 ** (32 - this.#slotShift)).fill(0);
+    this.#isOwned = new Uint8Array(pool.length);
     this.#filterShift =
       32 - Math.min(FILTER_BITS.most, Math.max(FILTER_BITS.least, bitsFor(pool.length * 64)));
     // Filled, because a fresh page that is read and then written faults twice.
@@ -106,22 +120,24 @@ export class FormIndex {
       this.#addSamples(start, end, STRIDE * Math.max(1, Math.floor(shortest(form) / STRIDE) - 1));
       start = end;
     }
+    this.#starts.push(start);
   }
 
-  /** The text must begin on a four-byte boundary, as every whole buffer does. */
-  runs(bytes: Buffer): Run[] {
+  /** The text must begin on a four-byte boundary, as every whole buffer does. Returns how many runs there were. */
+  forEachRun(bytes: Buffer, visit: (run: Run) => void): number {
     const text = { view: viewOf(bytes), length: bytes.length };
     const words = new Int32Array(bytes.buffer, bytes.byteOffset, bytes.length >> 2);
-    const runs: Run[] = [];
+    let count = 0;
     let unchecked = 0;
-    for (let word = 0; word < words.length; word = Math.max(word + 1, unchecked >> 2)) {
+    for (let word = 0; word < words.length; word = Math.max(word + 1, (unchecked + 3) >> 2)) {
       word = nextSample(words, word, this.#filter, this.#filterShift);
       const run = this.#runOver(text, word * STRIDE, unchecked);
       if (!run) continue;
-      runs.push(run);
-      unchecked = run.end - WINDOW + 1;
+      visit(run);
+      count++;
+      unchecked = run.end - WINDOW + 2;
     }
-    return runs;
+    return count;
   }
 
   /** Where the run that reaches the end of the text begins, if there is one. */
@@ -136,8 +152,10 @@ export class FormIndex {
     const pool = this.#pool;
     const slots = this.#slots;
     for (let at = start; at + WINDOW <= end; at++) {
-      const slot = this.#slotOf(pool.getInt32(at, true), pool.getInt32(at + 4, true));
-      if (slots[slot] === 0) slots[slot] = at + 1;
+      const slot = slotOf(pool, at, slots, this.#slotShift, pool);
+      if (slots[slot] !== 0) continue;
+      slots[slot] = at + 1;
+      this.#isOwned[at] = 1;
     }
   }
 
@@ -153,52 +171,47 @@ export class FormIndex {
     }
   }
 
-  /** The slot that holds a window, or else the free one where it would go. */
-  #slotOf(low: number, high: number): number {
-    const slots = this.#slots;
-    const pool = this.#pool;
-    for (
-      let slot = mix(low, high ^ (high >>> 15)) >>> this.#slotShift;
-      ;
-      slot = (slot + 1) & (slots.length - 1)
-    ) {
-      const place = (slots[slot] ?? 0) - 1;
-      if (place === -1 || (pool.getInt32(place, true) === low && pool.getInt32(place + 4, true) === high))
-        return slot;
-    }
-  }
-
   /** The place in the pool of the text's window at `at`, or -1. */
   #placeOf({ view, length }: Text, at: number): number {
     if (at + WINDOW > length) return -1;
-    return (this.#slots[this.#slotOf(view.getInt32(at, true), view.getInt32(at + 4, true))] ?? 0) - 1;
+    const slots = this.#slots;
+    return (slots[slotOf(view, at, slots, this.#slotShift, this.#pool)] as number) - 1;
   }
 
   /** The run, if any, that holds the sample at `sample` and no window before `unchecked`. */
   #runOver(text: Text, sample: number, unchecked: number): Run | undefined {
-    let start = Math.max(unchecked, sample + SAMPLE - WINDOW);
-    while (start <= sample && this.#placeOf(text, start) === -1) start++;
-    if (start > sample) return undefined;
-    while (start > unchecked && this.#placeOf(text, start - 1) !== -1) start--;
+    const earliest = Math.max(unchecked, sample + SAMPLE - WINDOW);
+    let start = earliest;
+    let place = -1;
+    while (start <= sample && (place = this.#placeOf(text, start)) === -1) start++;
+    if (place === -1) return undefined;
+    if (start === earliest)
+      for (let before; start > unchecked && (before = this.#placeOf(text, start - 1)) !== -1; start--)
+        place = before;
 
-    const pieces: Piece[] = [];
-    let at = start;
-    for (let place = this.#placeOf(text, at); place !== -1;) {
-      const index = this.#formAt(place);
-      const form = this.#forms[index] as Form;
-      const formStart = this.#starts[index] as number;
-      const formEnd = formStart + form.bytes.length;
-      const piece = { form, offset: place - formStart, start: at, end: 0 };
-      // The piece goes on while the text follows this form and no other form owns a window of it.
-      for (let last = place + WINDOW; ; last++) {
-        place = this.#placeOf(text, ++at);
-        if (place < formStart || place >= formEnd || last === formEnd) break;
-        if (this.#pool.getUint8(last) !== text.view.getUint8(at + WINDOW - 1)) break;
-      }
-      piece.end = at + WINDOW - 1;
-      pieces.push(piece);
+    let piece = this.#pieceAt(text, start, place);
+    const pieces = [piece];
+    while ((place = this.#placeOf(text, piece.end - WINDOW + 1)) !== -1)
+      pieces.push((piece = this.#pieceAt(text, piece.end - WINDOW + 1, place)));
+    return { start, end: piece.end, pieces };
+  }
+
+  /** The piece goes on while the text follows one form and no other form owns a window of it. */
+  #pieceAt(text: Text, start: number, place: number): Piece {
+    const index = this.#formAt(place);
+    const pool = this.#pool;
+    const isOwned = this.#isOwned;
+    const form = this.#forms[index] as Form;
+    const formStart = this.#starts[index] as number;
+    const formEnd = this.#starts[index + 1] as number;
+    const shift = place - start;
+    const last = Math.min(text.length, formEnd - shift);
+    let end = start + WINDOW;
+    for (; end < last && pool.getUint8(end + shift) === text.view.getUint8(end); end++) {
+      const window = end - WINDOW + 1;
+      if (isOwned[window + shift] === 0 && this.#placeOf(text, window) < formStart) break;
     }
-    return { start, end: at + WINDOW - 1, pieces };
+    return { form, offset: place - formStart, start, end };
   }
 
   #formAt(place: number): number {
