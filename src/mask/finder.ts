@@ -13,6 +13,7 @@ import { FormIndex, type Piece, type Run, widen, WINDOW } from "./form-index.js"
 import { type Form, formsOf, FRAGMENT, fragmentOf, type NamedPart } from "./forms.js";
 import { bareJsonValue } from "./json-values.js";
 import { Scraps, textColumn, WIDEN_BY } from "./neighbours.js";
+import { type Screen, screenFor } from "./screen.js";
 import { ShortForms } from "./short-forms.js";
 import { isAllSymbols, symbolReader } from "./symbols.js";
 
@@ -20,6 +21,11 @@ import { isAllSymbols, symbolReader } from "./symbols.js";
 export const REACH = 2048;
 /** What a value may open or end with that makes no symbol. */
 const SILENT_EDGES = /^(?:\\[abfnrtv]|[\\'"`$])+|(?:\\[abfnrtv]|[\\'"`$]){1,16}$/g;
+
+/** Building a screen pays off only on this much text. */
+const SCREEN_FROM_BYTES = 32 * 1024;
+
+const isLong = (form: Form): boolean => form.bytes.length >= WINDOW;
 
 /** Bytes of the text that show a secret. */
 export interface Match extends Span {
@@ -30,28 +36,35 @@ export interface Match extends Span {
   quote: string;
 }
 
-/** Finds the parts of secrets in a text, in all their forms. It keeps nothing between calls. */
+/** Finds the parts of secrets in a text, in all their forms. No call affects the result of another. */
 export class Finder {
   readonly #literal: FormIndex;
   readonly #shortLiteral: ShortForms;
   readonly #symbolic: FormIndex;
   readonly #shortSymbolic: ShortForms;
   readonly #labelled: LabelledValues;
-  /** Whether a literal match, UTF-16 aside, always comes with a run of symbols, which saves a pass. */
+  /** Whether the symbols of a literal match are always there to be found, unless an escape takes some. */
   readonly #symbolsSuffice: boolean;
+  /** Whether an escape that takes a symbol or two can leave less than a window. */
+  readonly #hasSmallForm: boolean;
+  readonly #symbolicForms: readonly Form[];
+  #screen: Screen | undefined;
+  #bytesUntilScreen = SCREEN_FROM_BYTES;
   /** The forms of which a pause may show nothing. */
   readonly #unshown: { literal: Form[]; symbolic: Form[] };
   readonly forms: readonly Form[];
 
   constructor(parts: readonly NamedPart[]) {
     const { literal, symbolic, labelled } = formsOf(parts);
-    const isLong = (form: Form): boolean => form.bytes.length >= WINDOW;
     this.#literal = new FormIndex(literal.filter(isLong), (form) => form.minimum);
-    this.#symbolsSuffice = literal
-      .filter(isLong)
-      .every(({ bytes, minimum }) => bytes.includes(0) || (minimum >= FRAGMENT && isAllSymbols(bytes)));
-    const shortest = (form: Form): number => (isSoughtInPieces(form) ? WINDOW : form.minimum);
-    this.#symbolic = new FormIndex(symbolic.filter(isLong), (form) => Math.max(WINDOW, shortest(form)));
+    // UTF-16 is sought wherever the text holds a NUL.
+    const narrow = literal.filter((form) => isLong(form) && !form.bytes.includes(0));
+    this.#symbolsSuffice = narrow.every(
+      ({ bytes, kind }) => isAllSymbols(bytes) && (kind !== "line" || bytes.length >= FRAGMENT),
+    );
+    this.#hasSmallForm = narrow.some(({ minimum }) => minimum < FRAGMENT);
+    this.#symbolicForms = symbolic;
+    this.#symbolic = new FormIndex(symbolic.filter(isLong), shortestSought);
     this.#shortLiteral = new ShortForms(literal.filter((form) => !isLong(form)));
     this.#shortSymbolic = new ShortForms(symbolic.filter((form) => !isLong(form)));
     this.#labelled = new LabelledValues(labelled);
@@ -72,19 +85,36 @@ export class Finder {
     };
     for (const found of this.#labelled.find(bytes))
       add(found, [{ form: found.form, offset: 0, start: found.start, end: found.end }], bytes);
-    const scraps = new Scraps(symbolReader.read(bytes), bytes);
-    const addSymbols = (run: Run): void => addSymbolRun(run, bytes, scraps, add);
+    const runs = this.#isClear(bytes) ? 0 : this.#findSymbols(bytes, add);
     const addLiteral = (run: Run): void => {
       if (countsAsWritten(run, bytes)) add(run, run.pieces, bytes);
     };
-    const runs = this.#symbolic.forEachRun(scraps.symbols, addSymbols);
-    // An escape that only seems to be one, as in `C:\` before an `n`, takes symbols from a literal match.
-    const mayDiffer = matches.length > 0 || (runs > 0 && OPENERS.some((opener) => bytes.includes(opener)));
-    if (!this.#symbolsSuffice || mayDiffer || bytes.includes(0)) this.#literal.forEachRun(bytes, addLiteral);
+    if (matches.length > 0 || this.#mayHideLiteral(bytes, runs)) this.#literal.forEachRun(bytes, addLiteral);
     this.#shortLiteral.runs(bytes).forEach(addLiteral);
-    const shortScraps = new Scraps(scraps.symbols, bytes);
-    for (const run of this.#shortSymbolic.runs(scraps.symbols)) addSymbolRun(run, bytes, shortScraps, add);
     return matches.sort((a, b) => a.start - b.start || b.end - a.end);
+  }
+
+  #isClear(bytes: Buffer): boolean {
+    const forms = this.#symbolicForms;
+    if (this.#bytesUntilScreen > 0 && (this.#bytesUntilScreen -= bytes.length) <= 0 && forms.every(isLong))
+      this.#screen = screenFor(forms, shortestSought);
+    return this.#screen?.(bytes) === false;
+  }
+
+  /** Returns how many runs it looked at, whether they counted or not. */
+  #findSymbols(bytes: Buffer, add: Add): number {
+    const symbols = symbolReader.read(bytes);
+    const scraps = new Scraps(symbols, bytes);
+    const runs = this.#symbolic.forEachRun(symbols, (run) => addSymbolRun(run, bytes, scraps, add));
+    const shortScraps = new Scraps(symbols, bytes);
+    for (const run of this.#shortSymbolic.runs(symbols)) addSymbolRun(run, bytes, shortScraps, add);
+    return runs;
+  }
+
+  /** What only seems to be an escape, as where `C:\` comes before an `n`, takes symbols from a value. */
+  #mayHideLiteral(bytes: Buffer, symbolRuns: number): boolean {
+    if (!this.#symbolsSuffice || bytes.includes(0)) return true;
+    return (this.#hasSmallForm || symbolRuns > 0) && OPENERS.some((opener) => bytes.includes(opener));
   }
 
   /** Where the bytes begin that cannot be shown until more text says whether they open a match. */
@@ -197,6 +227,10 @@ function fits(run: Run, form: Form, bytes: Buffer): boolean {
 /** Whether less than a fragment is worth a look, as a narrow column or a dump may go on in the next line. */
 function isSoughtInPieces({ kind, bytes }: Form): boolean {
   return kind === "text" || (kind === "hex" && bytes.length < 2 * FRAGMENT);
+}
+
+function shortestSought(form: Form): number {
+  return isSoughtInPieces(form) ? WINDOW : Math.max(WINDOW, form.minimum);
 }
 
 function isEnough(run: Run, form: Form): boolean {

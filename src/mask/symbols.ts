@@ -5,12 +5,13 @@ import { escape, OPENERS, readEscape, shortEscapeLength } from "./escapes.js";
 /** The most text that can be read at once. */
 export const MAX_TEXT_BYTES = 272 * 1024;
 
-const KEPT = 0x100;
-const OPENS = 0x200;
+/** Flags: the byte makes a symbol, and it may open an escape. */
+export const KEPT = 0x100;
+export const OPENS = 0x200;
 const BACKSLASH = 0x5c;
 
 /** For each byte, its symbol and the flags above. Both base64 alphabets have the same symbols. */
-const BYTES = Uint16Array.from({ length: 256 }, (_, byte) => {
+export const BYTES = Uint16Array.from({ length: 256 }, (_, byte) => {
   const character = String.fromCharCode(byte >= 0x41 && byte <= 0x5a ? byte | 0x20 : byte);
   const flag = OPENERS.includes(byte) ? OPENS : 0;
   if (byte <= 0x20 || "\\'\"`$".includes(character)) return flag;
@@ -25,20 +26,24 @@ export function isAllSymbols(bytes: Buffer): boolean {
   return bytes.every((byte) => (BYTES[byte] ?? 0) >> 8 === 1);
 }
 
-/** Two bytes' symbols in the low 16 bits and their count above, or -1 where an escape has to be read. */
-function pairOf(first: number, second: number): number {
-  if ((first | second) & OPENS) return -1;
+/** Two bytes' symbols in the low 16 bits, and their count above. */
+function symbolPair(first: number, second: number): number {
   const kept = first >> 8;
   return (first & 0xff) | ((second & 0xff) << (8 * kept)) | ((kept + (second >> 8)) << 16);
 }
 
-function fillPairs(pairs: Int32Array): void {
-  for (let pair = 0; pair < pairs.length; pair++)
-    pairs[pair] = pairOf(BYTES[pair & 0xff] as number, BYTES[pair >> 8] as number);
+/** For each two bytes, what `pairOf` makes of their entries in `BYTES`, or -1 where an escape has to be read. */
+export function fillPairs(pairs: Int32Array, pairOf: (first: number, second: number) => number): void {
+  for (let pair = 0; pair < pairs.length; pair++) {
+    const first = BYTES[pair & 0xff] as number;
+    const second = BYTES[pair >> 8] as number;
+    pairs[pair] = (first | second) & OPENS ? -1 : pairOf(first, second);
+  }
   // JSON is full of these.
   for (let letter = 0; letter < 256; letter++) {
     const length = shortEscapeLength(letter);
-    if (length > 0) pairs[BACKSLASH | (letter << 8)] = pairOf(0, length > 1 ? 0 : (BYTES[letter] as number));
+    const second = length > 1 ? 0 : (BYTES[letter] as number);
+    if (length > 0 && second < OPENS) pairs[BACKSLASH | (letter << 8)] = pairOf(0, second);
   }
 }
 
@@ -151,7 +156,7 @@ export function createReader(untilPairs = PAIRS_FROM_BYTES): SymbolReader {
       bytes = text;
       hasStarts = false;
       if ((untilPairs -= text.length) > 0) return symbols.subarray(0, reduceByBytes());
-      if (pairs[0xffff] === 0) fillPairs(pairs);
+      if (pairs[0xffff] === 0) fillPairs(pairs, symbolPair);
       return symbols.subarray(0, reduceByPairs(text.copy(copy)));
     },
     startOf,
