@@ -103,3 +103,24 @@ test("part of a password is a hit although its value holds it twice", () => {
     accused(password.slice(2, 20), `postgres://app:${encodeURIComponent(password)}@db.example.com`),
   ).toBe("A");
 });
+
+test("a field that is masked only for want of proof is no evidence", () => {
+  const fields = { team: "payments-platform", note: "changed every month", project_id: "shop-x48q213a9f" };
+  const value = JSON.stringify({
+    ...fields,
+    user: "postgres",
+    password: "postgres",
+    bitbucket: letters(20, "b"),
+  });
+  expect(accused(`${JSON.stringify(fields)} user: postgres, password: postgres`, value)).toBe("");
+  expect(accused(letters(20, "b"), value)).toBe("A");
+});
+
+test("a value that is stored encoded is found decoded, but not by its host", () => {
+  const password = letters(20, "decoded");
+  const document = JSON.stringify({ host: "db.internal.example.com", auth: btoa(`ci:${password}`) });
+  for (const value of [btoa(document), Buffer.from(document).toString("hex")]) {
+    expect(accused(password, value)).toBe("A");
+    expect(accused('{"host":"db.internal.example.com"}', value)).toBe("");
+  }
+});

@@ -217,3 +217,45 @@ test("the text column of a dump is hidden when the value's digits repeat", () =>
 test("a short value stands as a word after an escape that was encoded twice", () => {
   expect(mask("pin%253D4821", "4821")).toBe("pin%253D[warden:masked A]");
 });
+
+describe("other renderings", () => {
+  const decimal = (value: string) => [...Buffer.from(value)];
+  test.each(
+    Object.entries({
+      "upper case": (v) => v.toUpperCase(),
+      "lower case": (v) => v.toLowerCase(),
+      "a Python list": (v) => decimal(v).join(", "),
+      "a Go slice": (v) => decimal(v).join(" "),
+      "a byte to a line": (v) => decimal(v).join(",\n  "),
+    }),
+  )("%s is hidden", (_, render) => {
+    for (const value of [token, foreign, "Hunter2", letters(9, "nine")])
+      expect(maskEverywhere(`<${render(value)}>`, value)).toBe("<[warden:masked A]>");
+  });
+
+  test("base64 inside base64 is hidden at every alignment", () => {
+    for (const inner of ["", "u", "u:"])
+      for (const outer of ["", "{", '{"']) {
+        const text = btoa(outer + btoa(inner + token));
+        expect(longestShown(maskEverywhere(text, token), text).length).toBeLessThan(12);
+      }
+  });
+
+  test("a key that is stored in base64 or hex is hidden as bytes, and in the other encoding", () => {
+    const bytes = Buffer.from(letters(44, "key"), "base64").subarray(0, 32);
+    const [inBase64, inHex] = [bytes.toString("base64"), bytes.toString("hex")];
+    expect(mask(inHex, `base64:${inBase64}`)).toBe("[warden:masked A]");
+    expect(mask(inBase64, inHex)).toBe("[warden:masked A]");
+    expect(mask(bytes, inBase64).replace("[warden:masked A]", "").length).toBeLessThan(4);
+  });
+});
+
+test.each([letters(16, "cut"), "ab3$Kx9'Qp2!zR7w", letters(23, "cut")])(
+  "any 8 bytes of %s are hidden",
+  (value) => {
+    for (let at = 0; at + 8 <= value.length; at++) {
+      expect(mask(`(${value.slice(at, at + 8)}...)`, value)).toBe("([warden:masked A]...)");
+      expect(mask(`(${value.slice(at, at + 7)}...)`, value)).toBe(`(${value.slice(at, at + 7)}...)`);
+    }
+  },
+);

@@ -31,6 +31,13 @@ test.each([
   `-----BEGIN PRIVATE KEY-----\n«${letters(64, "1")}\n${letters(22, "2")}==»\n-----END PRIVATE KEY-----\n`,
   `{"private_key":"-----BEGIN PRIVATE KEY-----\\n«${letters(64, "1")}\\n${letters(20, "2")}»\\n-----END PRIVATE KEY-----\\n"}`,
   `${base64url({ alg: "HS256", typ: "JWT" })}.«${base64url({ sub: "someone" })}.${secret}»`,
+  `postgres://app:«${letters(12, "a")}»@a.example.com/shop, postgres://ro:«${secret}»@b.example.com/shop`,
+  "jdbc:postgresql://db:5432/orders?user=app&password=«a@b9xYz»&ssl=true",
+  "Server=tcp:sql.example.com,1433;Initial Catalog=Orders;Password=«ab;Cd9=x7k»;Connection Timeout=30;",
+  "host=db.example.com password=«orange tiger lamp river» user=app",
+  `--host db.example.com --port=5432 -u «deploy:tigerlily» --recovery «${secret}» --verbose`,
+  '{"passwords":{"db":"«tigerlily»"},"db":"orders"}',
+  `{"«${secret}»":true,"region":"eu-west-1"}`,
   `«https://status.example.com/no/secret/stands/out»`,
   `«Zm9v=${secret}»`,
   `«${letters(30, "x")}\n${letters(10, "y")}==»`,
@@ -74,6 +81,19 @@ test.each([
   "a:/b:@",
 ])("the largest value made of %j is split and masked", (unit) => {
   const value = `${unit.repeat((256 * 1024 - 24) / unit.length)}${secret}`;
+  expect(mask(secret, value)).toBe("[warden:masked A]");
+});
+
+test.each([
+  ["http://", "a:"],
+  ["http://", "a.bb@"],
+  ["http://a", ",b"],
+  ["", " --a b"],
+  ["password=", ";a=b"],
+  ["a: b\n", "c: '#"],
+  ["", "a:bcde "],
+])("the largest value made of %j and then %j is split and masked", (opening, unit) => {
+  const value = `${opening}${unit.repeat((255 * 1024) / unit.length)}${secret}`;
   expect(mask(secret, value)).toBe("[warden:masked A]");
 });
 

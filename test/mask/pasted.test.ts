@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { expect, test } from "vitest";
 import { stringify } from "yaml";
 import { pastedSecret } from "../../src/mask/pasted.js";
-import { sampleLanes } from "./sample/index.js";
+import { sampleLanes } from "../catalog/sample/index.js";
 
 const random = (seed: unknown, encoding) => createHash("sha256").update(String(seed)).digest(encoding);
 const tail = random(0, "hex").slice(0, 24);

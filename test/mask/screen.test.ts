@@ -1,0 +1,40 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { formsOf, partsOf } from "../../src/mask/forms.js";
+import { screenFor } from "../../src/mask/screen.js";
+import { createReader } from "../../src/mask/symbols.js";
+import { Secret } from "../../src/secret.js";
+import { letters, LOG } from "./support.js";
+
+const { symbolic } = formsOf(partsOf({ name: "A", secret: new Secret(`demo_${letters(30, "screen")}`) }));
+const screen = screenFor(symbolic, (form) => form.minimum);
+
+test("ordinary output does not pass the screen", () => {
+  expect(screen(LOG)).toBe(false);
+});
+
+test("every stretch that counts passes the screen, however it is spaced and escaped", () => {
+  const reader = createReader();
+  const gaps = fc.constantFrom("", "", "", " ", "\n    ", "\\n", '\\"', "\\\\", "%20", "\x1b[1m", "&quot;");
+  const property = fc.property(
+    fc.constantFrom(...symbolic),
+    fc.nat(),
+    fc.array(gaps, { minLength: 1, maxLength: 9 }),
+    fc.nat(300),
+    (form, at, spacing, lead) => {
+      const start = at % (form.bytes.length - form.minimum + 1);
+      const stretch = form.bytes.subarray(start, start + form.minimum);
+      const written = [...stretch.toString()].map(
+        (symbol, index) => symbol + spacing[index % spacing.length],
+      );
+      const text = Buffer.concat([
+        LOG.subarray(0, lead),
+        Buffer.from(written.join("")),
+        LOG.subarray(0, lead % 20),
+      ]);
+      fc.pre(reader.read(text).includes(stretch));
+      expect(screen(text)).toBe(true);
+    },
+  );
+  fc.assert(property, { seed: 20_270_102, numRuns: 5000 });
+});
