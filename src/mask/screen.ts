@@ -16,8 +16,13 @@ const SPACE = 0x20;
 
 /** Letters and digits keep apart. Other symbols may share a code, which only lets more text through. */
 const codeOf = (entry: number): number => entry & (entry & 0x40 ? 0x1f : 0x3f);
+const withSymbol = (gram: number, entry: number): number =>
+  entry & KEPT ? (gram << SYMBOL_BITS) | codeOf(entry) : gram;
 /** The multiplier is divisible by four, which drops the two bits above a gram. */
-const placeOf = (gram: number): number => Math.imul(gram, 0x78dde6c4) >>> (32 - FILTER_BITS);
+const hashOf = (gram: number): number => Math.imul(gram, 0x78dde6c4);
+/** A hash chooses one byte of the filter, and one bit there. Most bytes are zero, which is quicker to test. */
+const placeOf = (hash: number): number => hash >>> (32 - FILTER_BITS);
+const bitOf = (hash: number): number => 1 << ((hash >>> (29 - FILTER_BITS)) & 7);
 
 /** Two bytes' codes, above a low byte that says how many bits they have. */
 function pairOf(first: number, second: number): number {
@@ -29,23 +34,24 @@ function pairOf(first: number, second: number): number {
 /** False only if the symbols of the text hold no stretch of a form that counts. */
 export type Screen = (text: Buffer) => boolean;
 
-let search: ((text: Buffer, places: readonly number[]) => boolean) | undefined;
+let search: ((text: Buffer, hashes: readonly number[], isAscii: boolean) => boolean) | undefined;
 
 /** Undefined if there are too many forms for a screen to pay off. `shortest` is as for `FormIndex`. */
 export function screenFor(forms: readonly Form[], shortest: (form: Form) => number): Screen | undefined {
   if (forms.reduce((sum, { bytes }) => sum + bytes.length, 0) > MOST_SYMBOLS) return undefined;
-  const places: number[] = [];
+  const hashes: number[] = [];
   for (const form of forms) {
     // Every stretch that counts holds one of these windows.
     const step = shortest(form) - WINDOW + 1;
     for (let start = 0; start + WINDOW <= form.bytes.length; start += step) {
       for (let count = 1, gram = 0; count <= WINDOW; count++) {
         gram = (gram << SYMBOL_BITS) | codeOf(form.bytes[start + count - 1] as number);
-        if (count >= GRAM) places.push(placeOf(gram));
+        if (count >= GRAM) hashes.push(hashOf(gram));
       }
     }
   }
-  return (text) => (search ??= createSearch())(text, places);
+  const isAscii = forms.every(({ bytes }) => bytes.every((symbol) => symbol < 0x80));
+  return (text) => (search ??= createSearch())(text, hashes, isAscii);
 }
 
 /** One closure over fixed buffers serves all screens, because V8 then compiles their addresses into the loops. */
@@ -54,74 +60,84 @@ function createSearch(): NonNullable<typeof search> {
   const input = new DataView(copy.buffer);
   const pairs = new Int32Array(1 << 16);
   const filter = new Uint8Array(1 << FILTER_BITS);
-  let placesInFilter: readonly number[] | undefined;
+  let hashesInFilter: readonly number[] | undefined;
   /** The gram that ends where the search has got to. */
   let lastGram = 0;
   fillPairs(pairs, pairOf);
 
-  /** Tests one gram in every four bytes, and so in every window. Stops before eight bytes that need a look. */
-  function skipUnknown(from: number, length: number): number {
+  const isKnown = (gram: number): boolean =>
+    ((filter[placeOf(hashOf(gram))] as number) & bitOf(hashOf(gram))) !== 0;
+
+  /** Tests one gram in every four bytes, and so in every window. Stops before an escape or a known gram. */
+  function skipPairs(from: number, length: number): number {
+    const last = (length - 8) | 0;
     let gram = lastGram | 0;
     let at = from | 0;
-    let shifted = -8;
-    while (((at + 8) | 0) <= length) {
+    for (; at <= last; at = (at + 8) | 0) {
       const low = input.getInt32(at, true);
       const high = input.getInt32((at + 4) | 0, true);
       const a = pairs[low & 0xffff] as number;
       const b = pairs[low >>> 16] as number;
       const c = pairs[high & 0xffff] as number;
       const d = pairs[high >>> 16] as number;
-      if ((a | b | c | d) >= 0) {
-        // A shift uses only the low five bits of its count.
-        const middle = (gram << ((a + b) | 0)) | ((a >> 8) << b) | (b >> 8);
-        const last = (middle << ((c + d) | 0)) | ((c >> 8) << d) | (d >> 8);
-        if (((filter[placeOf(middle)] as number) | (filter[placeOf(last)] as number)) !== 0) break;
-        gram = last;
-        at = (at + 8) | 0;
-        continue;
-      }
-      // One byte on, an escape that straddled two pairs lies within one.
-      const alone = pairs[((low & 0xff) << 8) | SPACE] as number;
-      const next = (gram << alone) | (alone >> 8);
-      if (alone < 0 || at - shifted < 8 || filter[placeOf(next)] !== 0) break;
-      gram = next;
-      shifted = at++;
+      if ((a | b | c | d) < 0) break;
+      // A shift uses only the low five bits of its count.
+      const first = (gram << ((a + b) | 0)) | ((a >> 8) << b) | (b >> 8);
+      const second = (first << ((c + d) | 0)) | ((c >> 8) << d) | (d >> 8);
+      const bits = (filter[placeOf(hashOf(first))] as number) | (filter[placeOf(hashOf(second))] as number);
+      if (bits !== 0 && (isKnown(first) || isKnown(second))) break;
+      gram = second;
     }
     lastGram = gram;
     return at;
   }
 
+  /** Stops before eight bytes that need a close look. */
+  function skipUnknown(from: number, length: number): number {
+    let at = skipPairs(from, length);
+    // One byte on, an escape that straddled two pairs lies within one.
+    for (let stopped = -1; at !== stopped && at < length; at = skipPairs(stopped, length)) {
+      const entry = BYTES[copy[at] as number] as number;
+      const gram = withSymbol(lastGram, entry);
+      if (entry >= OPENS || isKnown(gram)) break;
+      lastGram = gram;
+      stopped = at + 1;
+    }
+    return at;
+  }
+
   /** Tests every gram of eight bytes, and on while they are known. Returns -1 after a window's worth of them. */
-  function lookClosely(text: Buffer, from: number, length: number): number {
+  function lookClosely(text: Buffer, from: number, isAscii: boolean): number {
     let gram = lastGram | 0;
     let known = 0;
     let at = from | 0;
-    for (let until = at + 8; at < length && (at < until || known > 0);) {
+    for (let until = at + 8; at < text.length && (at < until || known > 0);) {
       let entry = BYTES[copy[at++] as number] as number;
       if (entry >= OPENS) {
         readEscape(text, at - 1);
-        // Several symbols at once are rare enough to leave to the full search.
-        if (escape.isCodePoint && escape.code > 0x7f) return -1;
-        entry = BYTES[escape.code] as number;
+        // Such an escape makes several symbols. If no form has them, any one will do.
+        if (escape.isCodePoint && escape.code > 0x7f && !isAscii) return -1;
+        entry = BYTES[Math.min(escape.code, 0xff)] as number;
         until = at = escape.end;
       }
       if ((entry & KEPT) === 0) continue;
-      gram = (gram << SYMBOL_BITS) | codeOf(entry);
-      known = filter[placeOf(gram)] === 0 ? 0 : known + 1;
+      gram = withSymbol(gram, entry);
+      known = isKnown(gram) ? known + 1 : 0;
       if (known === GRAMS_IN_WINDOW) return -1;
     }
     lastGram = gram;
     return at;
   }
 
-  return (text, places) => {
-    if (places !== placesInFilter) {
+  return (text, hashes, isAscii) => {
+    if (hashes !== hashesInFilter) {
       filter.fill(0);
-      for (const place of (placesInFilter = places)) filter[place] = 1;
+      hashesInFilter = hashes;
+      for (const hash of hashes) filter[placeOf(hash)] = (filter[placeOf(hash)] as number) | bitOf(hash);
     }
     const length = text.copy(copy);
     let at = (lastGram = 0);
-    while (at >= 0 && at < length) at = lookClosely(text, skipUnknown(at, length), length);
+    while (at >= 0 && at < length) at = lookClosely(text, skipUnknown(at, length), isAscii);
     return at === -1 || length < text.length;
   };
 }

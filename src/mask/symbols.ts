@@ -8,7 +8,7 @@ export const MAX_TEXT_BYTES = 272 * 1024;
 /** Flags: the byte makes a symbol, and it may open an escape. */
 export const KEPT = 0x100;
 export const OPENS = 0x200;
-const BACKSLASH = 0x5c;
+const [PERCENT, AMPERSAND, BACKSLASH] = [0x25, 0x26, 0x5c];
 
 /** For each byte, its symbol and the flags above. Both base64 alphabets have the same symbols. */
 export const BYTES = Uint16Array.from({ length: 256 }, (_, byte) => {
@@ -39,11 +39,14 @@ export function fillPairs(pairs: Int32Array, pairOf: (first: number, second: num
     const second = BYTES[pair >> 8] as number;
     pairs[pair] = (first | second) & OPENS ? -1 : pairOf(first, second);
   }
-  // JSON is full of these.
-  for (let letter = 0; letter < 256; letter++) {
-    const length = shortEscapeLength(letter);
-    const second = length > 1 ? 0 : (BYTES[letter] as number);
-    if (length > 0 && second < OPENS) pairs[BACKSLASH | (letter << 8)] = pairOf(0, second);
+  // JSON is full of short escapes, and source code of `%` and `&` that open none.
+  for (let next = 0; next < 256; next++) {
+    const second = BYTES[next] as number;
+    if (second & OPENS) continue;
+    const length = shortEscapeLength(next);
+    if (length > 0) pairs[BACKSLASH | (next << 8)] = pairOf(0, length > 1 ? 0 : second);
+    if (/[\w#;]/.test(String.fromCharCode(next))) continue;
+    for (const mark of [PERCENT, AMPERSAND]) pairs[mark | (next << 8)] = pairOf(KEPT | mark, second);
   }
 }
 

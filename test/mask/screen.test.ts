@@ -38,3 +38,8 @@ test("every stretch that counts passes the screen, however it is spaced and esca
   );
   fc.assert(property, { seed: 20_270_102, numRuns: 5000 });
 });
+
+test("a value outside ASCII passes the screen when it is escaped", () => {
+  const forms = formsOf(partsOf({ name: "A", secret: new Secret("密码秘密鍵") })).symbolic;
+  expect(screenFor(forms, (form) => form.minimum)(Buffer.from("\\u5bc6\\u7801\\u79d8"))).toBe(true);
+});
