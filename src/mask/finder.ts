@@ -1,27 +1,17 @@
 import { LabelledValues } from "./commonplace.js";
-import {
-  holdsLineBreak,
-  isWholeWord,
-  keepingJsonValid,
-  opensWord,
-  type Span,
-  withoutStrayEnd,
-  withoutStrayStart,
-} from "./edges.js";
+import { keepingJsonValid, opensWord, type Span } from "./edges.js";
 import { OPENERS, UNFINISHED_ESCAPE } from "./escapes.js";
 import { FormIndex, type Piece, type Run, widen, WINDOW } from "./form-index.js";
-import { type Form, formsOf, FRAGMENT, fragmentOf, type NamedPart } from "./forms.js";
+import { type Form, formsOf, FRAGMENT, type NamedPart } from "./forms.js";
 import { bareJsonValue } from "./json-values.js";
-import { Scraps, textColumn, WIDEN_BY } from "./neighbours.js";
+import { ScrapSearch, WIDEN_BY } from "./neighbours.js";
+import { addSymbolRun, type AddMatch, countsAsWritten, shortestSought } from "./runs.js";
 import { type Screen, screenFor } from "./screen.js";
 import { ShortForms } from "./short-forms.js";
 import { isAllSymbols, symbolReader } from "./symbols.js";
 
 /** Whether a byte is part of a match depends on no byte further away than this. */
 export const REACH = 2048;
-/** What a value may open or end with that makes no symbol. */
-const SILENT_EDGES = /^(?:\\[abfnrtv]|[\\'"`$])+|(?:\\[abfnrtv]|[\\'"`$]){1,16}$/g;
-
 /** Building a screen pays off only on this much text. */
 const SCREEN_FROM_BYTES = 32 * 1024;
 
@@ -51,7 +41,7 @@ export class Finder {
   #screen: Screen | undefined;
   #bytesUntilScreen = SCREEN_FROM_BYTES;
   /** The forms of which a pause may show nothing. */
-  readonly #unshown: { literal: Form[]; symbolic: Form[] };
+  readonly #heldAtPause: { literal: Form[]; symbolic: Form[] };
   readonly forms: readonly Form[];
 
   constructor(parts: readonly NamedPart[]) {
@@ -68,7 +58,7 @@ export class Finder {
     this.#shortLiteral = new ShortForms(literal.filter((form) => !isLong(form)));
     this.#shortSymbolic = new ShortForms(symbolic.filter((form) => !isLong(form)));
     this.#labelled = new LabelledValues(labelled);
-    this.#unshown = {
+    this.#heldAtPause = {
       literal: literal.filter((form) => form.wholeWord || !isLong(form)),
       symbolic: symbolic.filter((form) => form.wholeWord),
     };
@@ -78,7 +68,7 @@ export class Finder {
   /** In order of their start. They may overlap, and their `text` is good until the next call. */
   find(bytes: Buffer): Match[] {
     const matches: Match[] = [];
-    const add: Add = (span, pieces, text) => {
+    const add: AddMatch = (span, pieces, text) => {
       const bare = bareJsonValue(bytes, span);
       const { start, end } = bare ?? keepingJsonValid(bytes, span);
       matches.push({ start, end, pieces, text, quote: bare?.quote ?? "" });
@@ -102,11 +92,11 @@ export class Finder {
   }
 
   /** Returns how many runs it looked at, whether they counted or not. */
-  #findSymbols(bytes: Buffer, add: Add): number {
+  #findSymbols(bytes: Buffer, add: AddMatch): number {
     const symbols = symbolReader.read(bytes);
-    const scraps = new Scraps(symbols, bytes);
+    const scraps = new ScrapSearch(symbols, bytes);
     const runs = this.#symbolic.forEachRun(symbols, (run) => addSymbolRun(run, bytes, scraps, add));
-    const shortScraps = new Scraps(symbols, bytes);
+    const shortScraps = new ScrapSearch(symbols, bytes);
     for (const run of this.#shortSymbolic.runs(symbols)) addSymbolRun(run, bytes, shortScraps, add);
     return runs;
   }
@@ -120,14 +110,14 @@ export class Finder {
   /** Where the bytes begin that cannot be shown until more text says whether they open a match. */
   undecidedFrom(bytes: Buffer): number {
     let from = this.#literal.openRun(bytes) ?? bytes.length;
-    for (const start of openings(this.#unshown.literal, bytes))
+    for (const start of openings(this.#heldAtPause.literal, bytes))
       if (opensWord(bytes, start)) from = Math.min(from, start);
     const [unfinished = ""] = UNFINISHED_ESCAPE.exec(bytes.subarray(-64).toString("latin1")) ?? [];
     for (const end of new Set([bytes.length, bytes.length - unfinished.length])) {
       const symbols = symbolReader.read(bytes.subarray(0, end));
       const open = this.#symbolic.openRun(symbols);
       if (open !== undefined) from = Math.min(from, symbolReader.startOf(open));
-      for (const symbol of openings(this.#unshown.symbolic, symbols)) {
+      for (const symbol of openings(this.#heldAtPause.symbolic, symbols)) {
         const start = symbolReader.startOf(symbol);
         const isUnbroken = !/[ \t\r\n]/.test(bytes.toString("latin1", start));
         if (isUnbroken && opensWord(bytes, start)) from = Math.min(from, start);
@@ -148,93 +138,6 @@ function openings(forms: readonly Form[], text: Buffer): number[] {
     }
   }
   return starts;
-}
-
-type Add = (span: Span, pieces: Piece[], text: Buffer) => void;
-
-function countsAsWritten(run: Run, bytes: Buffer): boolean {
-  for (const { form } of run.pieces)
-    if (
-      isEnough(run, form) &&
-      (!form.wholeWord || run.end - run.start >= FRAGMENT || isWholeWord(bytes, run))
-    )
-      return true;
-  return false;
-}
-
-function countsAsSymbols(run: Run, bytes: Buffer): boolean {
-  for (const { form } of run.pieces) if (isEnough(run, form) && fits(run, form, bytes)) return true;
-  return false;
-}
-
-/** Adds the bytes behind a run of symbols and its scraps on other lines, if all that is enough to count. */
-function addSymbolRun(run: Run, bytes: Buffer, neighbours: Scraps, add: Add): void {
-  const { pieces } = run;
-  const { symbols } = neighbours;
-  const counts = countsAsSymbols(run, bytes);
-  if (!counts && (run.end - run.start < WINDOW || !isSoughtInPieces((pieces[0] as Piece).form))) return;
-  // A piece stops short only where another one takes over.
-  const first = pieces.length === 1 ? (pieces[0] as Piece) : widen(pieces[0] as Piece, symbols, WIDEN_BY);
-  const last = pieces.length === 1 ? first : widen(pieces.at(-1) as Piece, symbols, WIDEN_BY);
-  const before = neighbours.beside(first, -1);
-  const after = neighbours.beside(last, 1);
-  if (!counts && !before && !after) return;
-
-  const scraps: Piece[] = [];
-  if (before && breaksLine(before, run, bytes)) scraps.push(before);
-  if (after && breaksLine(run, after, bytes)) scraps.push(after);
-  const length = scraps.reduce((sum, { start, end }) => sum + end - start, run.end - run.start);
-  // A gap gives chance more places to match, so pieces must add up to more than a fragment.
-  const addsUp = scraps.length > 0 && length >= Math.min(first.form.bytes.length, FRAGMENT + 4);
-  if (!counts && !addsUp) return;
-
-  const span = bytesOf(run);
-  if (first.offset > 0) span.start = withoutStrayStart(bytes, span);
-  if (last.offset + last.end - last.start < last.form.bytes.length) span.end = withoutStrayEnd(bytes, span);
-  add(span, pieces, symbols);
-  for (const scrap of scraps) add(bytesOf(scrap), [scrap], symbols);
-  // The last windows of hex may belong to a dump of words, which shares them.
-  const lastHex = pieces.findLast(({ form }) => form.kind === "hex");
-  for (const piece of lastHex ? [widen(lastHex, symbols, WIDEN_BY), ...scraps] : scraps) {
-    const column = piece.form.kind === "hex" && textColumn(piece, bytes, bytesOf(piece).end);
-    if (column) add(column, [piece], symbols);
-  }
-}
-
-function bytesOf({ start, end }: Span): Span {
-  return { start: symbolReader.startOf(start), end: symbolReader.endOf(end - 1) };
-}
-
-/** Looks a little way into both, since by chance either may have taken a symbol from the other line. */
-function breaksLine(before: Span, after: Span, bytes: Buffer): boolean {
-  return holdsLineBreak(bytes, symbolReader.endOf(before.end - 4), symbolReader.startOf(after.start + 3));
-}
-
-/** The few symbols of a small value also occur by chance: `48 21` is not the PIN 4821. */
-function fits(run: Run, form: Form, bytes: Buffer): boolean {
-  if (run.end - run.start >= FRAGMENT) return true;
-  const span = bytesOf(run);
-  if (form.wholeWord && !isWholeWord(bytes, span)) return false;
-  if (form.kind !== "text") return true;
-  const written = bytes.toString("latin1", span.start, span.end);
-  const value = form.part.text.replace(SILENT_EDGES, "");
-  const size = Buffer.byteLength(value.replace(/\s+/g, " "));
-  if (written.length < Math.min(size, fragmentOf(form.part))) return false;
-  const unwrapped = form.wholeWord ? written : written.replace(/\r?\n\s*/g, "");
-  return /\s/.test(value) || !/[ \t\r\n]/.test(unwrapped) || /^\S(?: {3}\S){3,}$/.test(written);
-}
-
-/** Whether less than a fragment is worth a look, as a narrow column or a dump may go on in the next line. */
-function isSoughtInPieces({ kind, bytes }: Form): boolean {
-  return kind === "text" || (kind === "hex" && bytes.length < 2 * FRAGMENT);
-}
-
-function shortestSought(form: Form): number {
-  return isSoughtInPieces(form) ? WINDOW : Math.max(WINDOW, form.minimum);
-}
-
-function isEnough(run: Run, form: Form): boolean {
-  return run.end - run.start >= form.minimum;
 }
 
 /** The secret that explains most of how a match begins, when several have a share in it. */

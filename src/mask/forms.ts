@@ -213,5 +213,8 @@ function binaryForms(part: NamedPart): Form[] {
     raw.length >= SHORT ? [{ text: raw, kind: "encoded", certain: raw.length }] : [];
   if (bytes.length <= MAX_KEY_BYTES)
     encodings.push(...base64Of(bytes), hexOf(bytes), ...dumpsOf(bytes), ...decimalOf(bytes));
-  return encodings.map((encoding) => encodedForm(part, encoding));
+  const source = symbolsOf(Buffer.from(part.source ?? ""));
+  return encodings
+    .filter(({ text, certain }) => !source.includes(text.slice(0, certain), "latin1"))
+    .map((encoding) => encodedForm(part, encoding));
 }

@@ -24,7 +24,7 @@ function fourAt(bytes: Buffer, at: number): number {
 }
 
 /** Searches one text of symbols, from its start to its end, for scraps near the pieces found in it. */
-export class Scraps {
+export class ScrapSearch {
   #view: DataView | undefined;
   #hasLines: boolean | undefined;
   /** The symbols before this place have been noted in `lastSeen`. */

@@ -35,7 +35,12 @@ export function fieldsOfPairs(text: string): Field[] {
 }
 
 function pairsIn(text: string): { lead: string; pairs: Pair[] } {
-  const openings = [...text.matchAll(OPENING)].filter(([, flag, key]) => readsAsKey(flag ?? key ?? ""));
+  const openings = [...text.matchAll(OPENING)].filter(({ 1: flag, 2: key = "", index }, at, all) => {
+    const before = all[at - 1];
+    // In `--password ab=cd` the second key is the first one's value.
+    const isValue = !flag && before !== undefined && before.index + before[0].length === index;
+    return !isValue && readsAsKey(flag ?? key);
+  });
   const closers = text.startsWith("{") ? "}" : ";";
   const pairs = openings.map(({ 0: opening, 1: flag, 2: key = "", 3: quoted = "", index }, at): Pair => {
     const valueStart = index + opening.length - quoted.length;

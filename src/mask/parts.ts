@@ -25,6 +25,8 @@ export interface Part {
   reason: Reason;
   /** `binary` text has one character for each byte. */
   format?: "jwt" | "pem" | "certificate" | "binary";
+  /** The base64 or hex that binary text was decoded from, which is a part of its own. */
+  source?: string;
   /** Hidden inside encodings only, since as plain text another part covers what is secret in it. */
   encodedOnly?: boolean;
   /** Hidden only after this label, being commonplace. */
@@ -113,7 +115,8 @@ function opaqueParts(text: string, reason: Reason, depth: number): Part[] {
   const whole = { text, reason };
   if (typeof inside === "string")
     return [whole, ...(isCommonplace(inside.trim()) ? [] : split(inside.trim(), reason, depth))];
-  if (inside) return [whole, { text: inside.toString("latin1"), reason, format: "binary" }];
+  if (inside && !isOrdinaryText(whole))
+    return [whole, { text: inside.toString("latin1"), reason, format: "binary", source: text }];
   // Only decoding can find more inside a word, so one more level is enough.
   const words = looseWords(text).flatMap((field) => fieldParts(field, Math.max(depth, MAX_NESTING - 2)));
   return [whole, ...words];

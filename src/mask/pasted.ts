@@ -1,12 +1,13 @@
 // Recognises a secret in free text, such as a line of a catalog. Prose has no names to classify by, so only
 // here does a secret have to give itself away. `warden scan` looks for values that are known.
 import { isHarmless } from "./classifier.js";
+import { mentionsSecret } from "./names.js";
 import { tokensIn } from "./token-formats.js";
 import { isPlainWord } from "./words.js";
 
-/** Outside a comment, `password: word2` is a variable and its field. */
-const STATED_PASSWORD =
-  /(pass(?:word|wd|phrase)|secret|token|api[_-]?key)(?: is |=|: (?<=#.{0,200}))["']?(?=[^\s/]{0,64}\d)([^\s/$<{][^\s/]{5,64})/gi;
+/** A name and a value with a digit in it. Outside a comment, `password: word2` is a variable and its field. */
+const STATEMENT =
+  /(?<![\w-])([\w-]{4,64})(?: is |=|: (?<=#.{0,200}))["']?(?=[^\s/]{0,64}\d)(?=([^\s/$<{][^\s/]{5,64}))/g;
 
 /** A name is made of words. Random text changes between cases and digits every few characters. */
 function isRandomKey(run: string): boolean {
@@ -24,8 +25,8 @@ export function pastedSecret(text: string, mayHoldIds = false): string | undefin
   if (text.length < 10) return undefined;
   const [token] = tokensIn(text);
   if (token) return token.kind;
-  for (const [, name = "", value = ""] of text.matchAll(STATED_PASSWORD))
-    if (!isHarmless(name, value)) return "a password";
+  for (const [, name = "", value = ""] of text.matchAll(STATEMENT))
+    if (mentionsSecret(name) && !isHarmless(name, value)) return "a password";
   // Links to documents are full of random ids.
   const prose = text.replace(/\bhttps?:\/\/[^\s?]+/g, " ");
   const runs =

@@ -12,7 +12,6 @@ const GRAMS_IN_WINDOW = WINDOW - GRAM + 1;
 /** About five tokens' worth. With more, too much text needs a close look. */
 const MOST_SYMBOLS = 10_000;
 const FILTER_BITS = 17;
-const SPACE = 0x20;
 
 /** Letters and digits keep apart. Other symbols may share a code, which only lets more text through. */
 const codeOf = (entry: number): number => entry & (entry & 0x40 ? 0x1f : 0x3f);

@@ -33,7 +33,8 @@ function addressFields(scheme: string, address: string): Field[] {
   const [, hosts = "", path = "", rest = ""] =
     HOSTS_AND_PATH.exec(login === undefined ? address : address.slice(login.length + 1)) ?? [];
   const parameters = fieldsOfPairs(rest.replace(/^[?#;,|"']/, ""));
-  const credentials = password ? passwordFields(user, password) : [];
+  const passwords = [password, ...otherPasswordReadings(address, password)];
+  const credentials = passwords.map((value) => ({ key: "", name: "password", value, user }));
   const isGuarded =
     password !== "" ||
     looksRandom(user) ||
@@ -61,10 +62,13 @@ function loginOf(address: string): string | undefined {
   return end === -1 ? undefined : word.slice(0, end);
 }
 
-function passwordFields(user: string, password: string): Field[] {
-  // With a host of one word, it is anyone's guess which `@` ends the password.
+/** Where a password holds `@`, `/` or a space, it is anyone's guess which `@` ends it. */
+function otherPasswordReadings(address: string, password: string): string[] {
+  if (NO_LOGIN.test(address)) return [];
   const [, shortest] = /^([^/?#]{4,})@[\w-]+(?::\d+)?[/?#]/.exec(password) ?? [];
-  return [password, shortest ?? ""].map((value) => ({ key: "", name: "password", value, user }));
+  const [, longest = ""] = /^[^\s:@/]*:(.*[^/\n])@/.exec(address) ?? [];
+  const endsInParameter = /[?&; ][a-z_-]{2,40}[= ][\w.+-]*$/.test(longest.slice(-128));
+  return [shortest ?? "", longest.length > password.length && !endsInParameter ? longest : ""];
 }
 
 /** A host is no secret where a password guards it. Elsewhere a random label may be the only guard. */

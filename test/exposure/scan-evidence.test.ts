@@ -105,7 +105,12 @@ test("part of a password is a hit although its value holds it twice", () => {
 });
 
 test("a field that is masked only for want of proof is no evidence", () => {
-  const fields = { team: "payments-platform", note: "changed every month", project_id: "shop-x48q213a9f" };
+  const fields = {
+    team: "payments-platform",
+    unit: "PaymentsPlatform",
+    note: "changed every month",
+    project_id: "shop-x48q213a9f",
+  };
   const value = JSON.stringify({
     ...fields,
     user: "postgres",

@@ -36,6 +36,7 @@ test.each([
   "Server=tcp:sql.example.com,1433;Initial Catalog=Orders;Password=«ab;Cd9=x7k»;Connection Timeout=30;",
   "host=db.example.com password=«orange tiger lamp river» user=app",
   `--host db.example.com --port=5432 -u «deploy:tigerlily» --recovery «${secret}» --verbose`,
+  "--host db.example.com --password «J65GEE3=D66gG» --port 5432",
   '{"passwords":{"db":"«tigerlily»"},"db":"orders"}',
   `{"«${secret}»":true,"region":"eu-west-1"}`,
   `«https://status.example.com/no/secret/stands/out»`,
@@ -50,6 +51,11 @@ test.each([
 
 test.each([
   ["a URL's password, decoded", "postgres://app:s3%40cr%2Ft%21x@db/app", "s3@cr/t!x"],
+  [
+    "a URL's password that breaks every rule",
+    "postgres://app:Cl3/5y x@l*c4@db.example.com/shop",
+    "Cl3/5y x@l*c4",
+  ],
   ["a JSON field, decoded", JSON.stringify({ password: 'a"b\\c\td' }), 'a"b\\c\td'],
   ["a connection string's password", "Server=db;User Id=app;Password=hunter22;", "hunter22"],
   ["a field before a comment", "USER=app\nPASSWORD=hunter22 # old\n", "hunter22"],

@@ -16,6 +16,7 @@ test.each([
   `https://example.com/hook?token=${tail}`,
   "# the password is hunter22",
   "# password: hunter22",
+  "# try PASSWORD_DB=hunter22",
   random(1, "hex"),
   "3f2b8c1e-9d4a-4e7b-8a6c-5f0e1d2c3b4a",
 ])("flags %s", (text) => expect(pastedSecret(`    title: ${text}`)).toBeDefined());
@@ -32,6 +33,7 @@ test("passes names, links and the whole sample catalog", () => {
     "K8S_E2E_I18N_TOKEN: k8s-e2e-i18n-token",
     "PASSWORD: password_v2",
     "API_TOKEN: token2024",
+    "# set TOKEN_TTL=900000 first",
     "path: teams/platform/ci/npm_publish_token_for_releases",
     `route: https://docs.example.com/document/d/${random(2, "base64url")}/edit`,
     "route: postgres://app:${PASSWORD}@db",
