@@ -1,6 +1,6 @@
 import { execFileSync } from "node:child_process";
 import { generateKeyPairSync, randomBytes, randomInt, randomUUID } from "node:crypto";
-import { appendFileSync, readFileSync, writeFileSync } from "node:fs";
+import { appendFileSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { build } from "rolldown";
 import { compare, type Job, target } from "../measure.js";
@@ -48,7 +48,7 @@ export async function run(workbench: Workbench): Promise<void> {
   const dotenvx = "run -q --redact --no-armor --no-native --no-1password --no-bitwarden -f".split(" ");
   const plain = drained({ name: "plain Node pipe", command: ["node", pipe, file], env });
 
-  for (const [name, line] of Object.entries(INPUTS)) {
+  for (const [name, line] of Object.entries({ ...INPUTS, "source code": sourceFiles() })) {
     writeInput(file, line, 128);
     const [floor = NaN, single = NaN, many = NaN, peer = NaN, scan = NaN] = compare(
       `128 MB of ${name}`,
@@ -85,7 +85,13 @@ export async function run(workbench: Workbench): Promise<void> {
     RUNS,
   );
   target("ten times the near-matches over once", large / small, { atMost: 10 });
-  target("ms to prepare a 4 KB key, cold", await coldPreparation(workbench), { atMost: 20 });
+  target("ms for each MB of near-matches", large / 40, { atMost: 10 });
+  const key = generateKeyPairSync("rsa", { modulusLength: 5120 }).privateKey.export({
+    type: "pkcs8",
+    format: "pem",
+  });
+  target("ms to prepare a token, cold", await coldPreparation(workbench, VALUES[0] ?? ""), { atMost: 4 });
+  target("ms to prepare a 4 KB key, cold", await coldPreparation(workbench, key.toString()), { atMost: 20 });
 }
 
 function projectWith(workbench: Workbench, values: readonly string[]): Project {
@@ -97,12 +103,23 @@ function projectWith(workbench: Workbench, values: readonly string[]): Project {
   return project;
 }
 
+/** Gives one file of the installed packages at a time, round and round. */
+function sourceFiles(): () => string {
+  const files = readdirSync("node_modules", { recursive: true, withFileTypes: true })
+    .filter((entry) => entry.isFile() && /\.[jt]s$/.test(entry.name))
+    .map((entry) => join(entry.parentPath, entry.name));
+  let next = 0;
+  return () => readFileSync(files[next++ % files.length] ?? "", "utf8");
+}
+
 function writeInput(file: string, line: () => string, megabytes: number): void {
   writeFileSync(file, "");
-  for (let written = 0; written < megabytes; written++) {
+  for (let left = megabytes * MEGABYTE; left > 0;) {
     let text = "";
     while (text.length < MEGABYTE) text += `${line()}\n`;
-    appendFileSync(file, text);
+    const bytes = Buffer.from(text).subarray(0, left);
+    appendFileSync(file, bytes);
+    left -= bytes.length;
   }
 }
 
@@ -134,17 +151,12 @@ function peakMemory({ cwd, env }: Project, workbench: Workbench, file: string, c
 }
 
 /** The median over fresh processes, with no code cache. */
-async function coldPreparation({ folder, env }: Workbench): Promise<number> {
+async function coldPreparation({ folder, env }: Workbench, value: string): Promise<number> {
   const bundle = join(folder, "masker.cjs");
   await build({ input: "src/mask/masker.ts", platform: "node", output: { file: bundle, format: "cjs" } });
-  const key = generateKeyPairSync("rsa", { modulusLength: 5120 }).privateKey.export({
-    type: "pkcs8",
-    format: "pem",
-  });
   const script = `const { finderFor } = require(${JSON.stringify(bundle)}), start = performance.now();
     finderFor([{ name: "KEY", secret: { reveal: () => process.env.KEY } }]);
     performance.now() - start`;
-  const measure = (): number =>
-    Number(execFileSync("node", ["-p", script], { env: { ...env, KEY: key.toString() } }));
+  const measure = (): number => Number(execFileSync("node", ["-p", script], { env: { ...env, KEY: value } }));
   return Array.from({ length: 11 }, measure).sort((a, b) => a - b)[5] ?? NaN;
 }
