@@ -12,6 +12,8 @@ const GRAMS_IN_WINDOW = WINDOW - GRAM + 1;
 /** About five tokens' worth. With more, too much text needs a close look. */
 const MOST_SYMBOLS = 10_000;
 const FILTER_BITS = 17;
+/** Source code is full of `&&`, whose first half opens no escape. */
+const AMPERSAND = 0x26;
 
 /** Letters and digits keep apart. Other symbols may share a code, which only lets more text through. */
 const codeOf = (entry: number): number => entry & (entry & 0x40 ? 0x1f : 0x3f);
@@ -98,7 +100,8 @@ function createSearch(): NonNullable<typeof search> {
     for (let stopped = -1; at !== stopped && at < length; at = skipPairs(stopped, length)) {
       const entry = BYTES[copy[at] as number] as number;
       const gram = withSymbol(lastGram, entry);
-      if (entry >= OPENS || isKnown(gram)) break;
+      const isDoubled = copy[at] === AMPERSAND && copy[at + 1] === AMPERSAND;
+      if ((entry >= OPENS && !isDoubled) || isKnown(gram)) break;
       lastGram = gram;
       stopped = at + 1;
     }
