@@ -75,7 +75,7 @@ export async function digest(call: Call, filter: AuditFilter): Promise<LogState 
   const [open_taint, waiting_reviews] = await Promise.all([
     orUnknown(async () => {
       const lanes = servedLanes(await call.catalog()).filter(({ engine }) => engine === "kv2");
-      return (await reportTaint(await call.store(), lanes)).filter(needsAttention);
+      return (await reportTaint(call, lanes)).filter(needsAttention);
     }),
     orUnknown(async () => {
       const { items, failure } = await (await import("./review/review.js")).listReviews(call);

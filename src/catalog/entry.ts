@@ -1,9 +1,9 @@
 // From a lane as the file spells it to a checked Lane.
+import { pastedSecret } from "../mask/pasted.js";
 import { type Catalog, fieldsOf, isServed, type Lane, type ServedLane, spellings } from "../model/catalog.js";
 import { usageError } from "../model/errors.js";
 import { asParsed, flow, type YamlMapping } from "../yaml/render.js";
 import { firstProblem } from "../yaml/schema-problem.js";
-import { pastedSecret } from "./pasted.js";
 import { type LaneEntry, laneSchema } from "./schema.js";
 
 /** The lane that `entry` would be once it is in the file. */

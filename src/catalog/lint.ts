@@ -1,10 +1,10 @@
 import { statSync } from "node:fs";
+import { pastedSecret } from "../mask/pasted.js";
 import { isServed, type Lane, type ServedLane, spellings } from "../model/catalog.js";
 import { hasCode } from "../model/errors.js";
 import { YamlFile } from "../yaml/file.js";
 import { readCatalogFile } from "./load.js";
 import { catalogAsWritten } from "./parse.js";
-import { pastedSecret } from "./pasted.js";
 
 export interface LintFinding {
   file: string;

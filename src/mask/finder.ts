@@ -1,56 +1,64 @@
-import {
-  holdsLineBreak,
-  isWholeWord,
-  keepingJsonValid,
-  opensWord,
-  type Span,
-  withoutStrayEnd,
-  withoutStrayStart,
-} from "./edges.js";
-import { UNFINISHED_ESCAPE } from "./escapes.js";
+import { keepingJsonValid, opensWord, type Span } from "./edges.js";
+import { OPENERS, UNFINISHED_ESCAPE } from "./escapes.js";
 import { FormIndex, type Piece, type Run, widen, WINDOW } from "./form-index.js";
 import { type Form, formsOf, FRAGMENT, type NamedPart } from "./forms.js";
-import { continuation, textColumn } from "./neighbours.js";
+import { bareJsonValue } from "./json-values.js";
+import { LabelledValues } from "./labelled-values.js";
+import { ScrapSearch, WIDEN_BY } from "./neighbours.js";
+import { type AddMatch, addSymbolRun, countsAsWritten, shortestSought } from "./runs.js";
+import { type Screen, screenFor } from "./screen.js";
 import { ShortForms } from "./short-forms.js";
 import { isAllSymbols, symbolReader } from "./symbols.js";
 
 /** Whether a byte is part of a match depends on no byte further away than this. */
 export const REACH = 2048;
-const WIDEN_BY = 128;
-/** What a value may open or end with that makes no symbol. */
-const SILENT_EDGES = /^(?:\\[abfnrtv]|[\\'"`$])+|(?:\\[abfnrtv]|[\\'"`$]){1,16}$/g;
+/** Building a screen pays off only on this much text. */
+const SCREEN_FROM_BYTES = 32 * 1024;
+
+const isLong = (form: Form): boolean => form.bytes.length >= WINDOW;
 
 /** Bytes of the text that show a secret. */
 export interface Match extends Span {
   /** The stretches of forms that it is made of, placed among the bytes or the symbols in `text`. */
   pieces: Piece[];
   text: Buffer;
+  /** What has to stand around the marker to keep JSON valid: empty unless it replaces a bare value. */
+  quote: string;
 }
 
-/** Finds the parts of secrets in a text, in all their forms. It keeps nothing between calls. */
+/** Finds the parts of secrets in a text, in all their forms. No call affects the result of another. */
 export class Finder {
   readonly #literal: FormIndex;
   readonly #shortLiteral: ShortForms;
   readonly #symbolic: FormIndex;
   readonly #shortSymbolic: ShortForms;
-  /** Whether a literal match, UTF-16 aside, always comes with a run of symbols, which saves a pass. */
+  readonly #labelled: LabelledValues;
+  /** Whether the symbols of a literal match are always there to be found, unless an escape takes some. */
   readonly #symbolsSuffice: boolean;
+  /** Whether an escape that takes a symbol or two can leave less than a window. */
+  readonly #hasSmallForm: boolean;
+  readonly #symbolicForms: readonly Form[];
+  #screen: Screen | undefined;
+  #bytesUntilScreen = SCREEN_FROM_BYTES;
   /** The forms of which a pause may show nothing. */
-  readonly #unshown: { literal: Form[]; symbolic: Form[] };
+  readonly #heldAtPause: { literal: Form[]; symbolic: Form[] };
   readonly forms: readonly Form[];
 
   constructor(parts: readonly NamedPart[]) {
-    const { literal, symbolic } = formsOf(parts);
-    const isLong = (form: Form): boolean => form.bytes.length >= WINDOW;
+    const { literal, symbolic, labelled } = formsOf(parts);
     this.#literal = new FormIndex(literal.filter(isLong), (form) => form.minimum);
-    this.#symbolsSuffice = literal
-      .filter(isLong)
-      .every(({ bytes }) => bytes.includes(0) || (bytes.length >= FRAGMENT && isAllSymbols(bytes)));
-    const shortest = (form: Form): number => (isSoughtInPieces(form) ? WINDOW : form.minimum);
-    this.#symbolic = new FormIndex(symbolic.filter(isLong), (form) => Math.max(WINDOW, shortest(form)));
+    // UTF-16 is sought wherever the text holds a NUL.
+    const narrow = literal.filter((form) => isLong(form) && !form.bytes.includes(0));
+    this.#symbolsSuffice = narrow.every(
+      ({ bytes, kind }) => isAllSymbols(bytes) && (kind !== "line" || bytes.length >= FRAGMENT),
+    );
+    this.#hasSmallForm = narrow.some(({ minimum }) => minimum < FRAGMENT);
+    this.#symbolicForms = symbolic;
+    this.#symbolic = new FormIndex(symbolic.filter(isLong), shortestSought);
     this.#shortLiteral = new ShortForms(literal.filter((form) => !isLong(form)));
     this.#shortSymbolic = new ShortForms(symbolic.filter((form) => !isLong(form)));
-    this.#unshown = {
+    this.#labelled = new LabelledValues(labelled);
+    this.#heldAtPause = {
       literal: literal.filter((form) => form.wholeWord || !isLong(form)),
       symbolic: symbolic.filter((form) => form.wholeWord),
     };
@@ -60,34 +68,56 @@ export class Finder {
   /** In order of their start. They may overlap, and their `text` is good until the next call. */
   find(bytes: Buffer): Match[] {
     const matches: Match[] = [];
-    const add: Add = (span, pieces, text) => {
-      const { start, end } = keepingJsonValid(bytes, span);
-      matches.push({ start, end, pieces, text });
+    const add: AddMatch = (span, pieces, text) => {
+      const bare = bareJsonValue(bytes, span);
+      const { start, end } = bare ?? keepingJsonValid(bytes, span);
+      matches.push({ start, end, pieces, text, quote: bare?.quote ?? "" });
     };
-    const symbols = symbolReader.read(bytes);
-    const runs = this.#symbolic.runs(symbols);
-    const isClear = this.#symbolsSuffice && runs.length === 0 && !bytes.includes(0);
-    for (const run of [...(isClear ? [] : this.#literal.runs(bytes)), ...this.#shortLiteral.runs(bytes)]) {
-      const counts = ({ form }: Piece): boolean =>
-        isEnough(run, form) &&
-        (!form.wholeWord || run.end - run.start >= FRAGMENT || isWholeWord(bytes, run));
-      if (run.pieces.some(counts)) add(run, run.pieces, bytes);
-    }
-    for (const run of [...runs, ...this.#shortSymbolic.runs(symbols)]) addSymbolRun(run, bytes, symbols, add);
+    for (const found of this.#labelled.find(bytes))
+      add(found, [{ form: found.form, offset: 0, start: found.start, end: found.end }], bytes);
+    const runs = this.#isClear(bytes) ? 0 : this.#findSymbols(bytes, add);
+    const addLiteral = (run: Run): void => {
+      if (countsAsWritten(run, bytes)) add(run, run.pieces, bytes);
+    };
+    if (matches.length > 0 || this.#mayHideLiteral(bytes, runs)) this.#literal.forEachRun(bytes, addLiteral);
+    this.#shortLiteral.runs(bytes).forEach(addLiteral);
     return matches.sort((a, b) => a.start - b.start || b.end - a.end);
+  }
+
+  #isClear(bytes: Buffer): boolean {
+    const forms = this.#symbolicForms;
+    if (this.#bytesUntilScreen > 0 && (this.#bytesUntilScreen -= bytes.length) <= 0 && forms.every(isLong))
+      this.#screen = screenFor(forms, shortestSought);
+    return this.#screen?.(bytes) === false;
+  }
+
+  /** Returns how many runs it looked at, whether they counted or not. */
+  #findSymbols(bytes: Buffer, add: AddMatch): number {
+    const symbols = symbolReader.read(bytes);
+    const scraps = new ScrapSearch(symbols, bytes);
+    const runs = this.#symbolic.forEachRun(symbols, (run) => addSymbolRun(run, bytes, scraps, add));
+    const shortScraps = new ScrapSearch(symbols, bytes);
+    for (const run of this.#shortSymbolic.runs(symbols)) addSymbolRun(run, bytes, shortScraps, add);
+    return runs;
+  }
+
+  /** What only seems to be an escape, as where `C:\` comes before an `n`, takes symbols from a value. */
+  #mayHideLiteral(bytes: Buffer, symbolRuns: number): boolean {
+    if (!this.#symbolsSuffice || bytes.includes(0)) return true;
+    return (this.#hasSmallForm || symbolRuns > 0) && OPENERS.some((opener) => bytes.includes(opener));
   }
 
   /** Where the bytes begin that cannot be shown until more text says whether they open a match. */
   undecidedFrom(bytes: Buffer): number {
     let from = this.#literal.openRun(bytes) ?? bytes.length;
-    for (const start of openings(this.#unshown.literal, bytes))
+    for (const start of openings(this.#heldAtPause.literal, bytes))
       if (opensWord(bytes, start)) from = Math.min(from, start);
     const [unfinished = ""] = UNFINISHED_ESCAPE.exec(bytes.subarray(-64).toString("latin1")) ?? [];
     for (const end of new Set([bytes.length, bytes.length - unfinished.length])) {
       const symbols = symbolReader.read(bytes.subarray(0, end));
       const open = this.#symbolic.openRun(symbols);
       if (open !== undefined) from = Math.min(from, symbolReader.startOf(open));
-      for (const symbol of openings(this.#unshown.symbolic, symbols)) {
+      for (const symbol of openings(this.#heldAtPause.symbolic, symbols)) {
         const start = symbolReader.startOf(symbol);
         const isUnbroken = !/[ \t\r\n]/.test(bytes.toString("latin1", start));
         if (isUnbroken && opensWord(bytes, start)) from = Math.min(from, start);
@@ -108,71 +138,6 @@ function openings(forms: readonly Form[], text: Buffer): number[] {
     }
   }
   return starts;
-}
-
-type Add = (span: Span, pieces: Piece[], text: Buffer) => void;
-
-/** Adds the bytes behind a run of symbols and its scraps on other lines, if all that is enough to count. */
-function addSymbolRun(run: Run, bytes: Buffer, symbols: Buffer, add: Add): void {
-  const { pieces } = run;
-  const counts = pieces.some(({ form }) => isEnough(run, form) && fits(run, form, bytes));
-  if (!counts && (run.end - run.start < WINDOW || !isSoughtInPieces((pieces[0] as Piece).form))) return;
-  const first = widen(pieces[0] as Piece, symbols, WIDEN_BY);
-  const last = pieces.length === 1 ? first : widen(pieces.at(-1) as Piece, symbols, WIDEN_BY);
-  const before = continuation(first, symbols, -1);
-  const after = continuation(last, symbols, 1);
-  if (!counts && !before && !after) return;
-
-  const scraps: Piece[] = [];
-  if (before && breaksLine(before, run, bytes)) scraps.push(before);
-  if (after && breaksLine(run, after, bytes)) scraps.push(after);
-  const length = scraps.reduce((sum, { start, end }) => sum + end - start, run.end - run.start);
-  // A gap gives chance more places to match, so pieces must add up to more than a fragment.
-  const addsUp = scraps.length > 0 && length >= Math.min(first.form.bytes.length, FRAGMENT + 4);
-  if (!counts && !addsUp) return;
-
-  const span = bytesOf(run);
-  if (first.offset > 0) span.start = withoutStrayStart(bytes, span);
-  if (last.offset + last.end - last.start < last.form.bytes.length) span.end = withoutStrayEnd(bytes, span);
-  add(span, pieces, symbols);
-  for (const scrap of scraps) add(bytesOf(scrap), [scrap], symbols);
-  // The last windows of hex may belong to a dump of words, which shares them.
-  const lastHex = pieces.findLast(({ form }) => form.kind === "hex");
-  for (const piece of lastHex ? [widen(lastHex, symbols, WIDEN_BY), ...scraps] : scraps) {
-    const column = piece.form.kind === "hex" && textColumn(piece, bytes, bytesOf(piece).end);
-    if (column) add(column, [piece], symbols);
-  }
-}
-
-function bytesOf({ start, end }: Span): Span {
-  return { start: symbolReader.startOf(start), end: symbolReader.endOf(end - 1) };
-}
-
-/** Looks a little way into both, since by chance either may have taken a symbol from the other line. */
-function breaksLine(before: Span, after: Span, bytes: Buffer): boolean {
-  return holdsLineBreak(bytes, symbolReader.endOf(before.end - 4), symbolReader.startOf(after.start + 3));
-}
-
-/** The few symbols of a small value also occur by chance: `48 21` is not the PIN 4821. */
-function fits(run: Run, form: Form, bytes: Buffer): boolean {
-  if (run.end - run.start >= FRAGMENT) return true;
-  const span = bytesOf(run);
-  if (form.wholeWord && !isWholeWord(bytes, span)) return false;
-  if (form.kind !== "text") return true;
-  const written = bytes.toString("latin1", span.start, span.end);
-  const value = form.part.text.replace(SILENT_EDGES, "");
-  if (written.length < Buffer.byteLength(value.replace(/\s+/g, " "))) return false;
-  const unwrapped = form.wholeWord ? written : written.replace(/\r?\n\s*/g, "");
-  return /\s/.test(value) || !/[ \t\r\n]/.test(unwrapped) || /^\S(?: {3}\S){3,}$/.test(written);
-}
-
-/** Whether less than a fragment is worth a look, as a narrow column or a dump may go on in the next line. */
-function isSoughtInPieces({ kind, bytes }: Form): boolean {
-  return kind === "text" || (kind === "hex" && bytes.length < 2 * FRAGMENT);
-}
-
-function isEnough(run: Run, form: Form): boolean {
-  return run.end - run.start >= form.minimum;
 }
 
 /** The secret that explains most of how a match begins, when several have a share in it. */

@@ -41,6 +41,9 @@ export const hasWriteLimits = ({ kind }: Caller): boolean => kind === "agent";
 /** An agent's terminal has nobody at it to answer a question. */
 export const canAnswerPrompts = ({ kind }: Caller): boolean => kind === "person";
 
+/** Whether what the caller is shown goes to a model provider. */
+export const isRecorded = ({ kind }: Caller): boolean => kind === "agent";
+
 export const defaultOwner = ({ kind, id }: Caller): string | undefined =>
   kind === "person" ? id : undefined;
 

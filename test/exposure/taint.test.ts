@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { madeUp } from "../support/sandbox.js";
+import { createSandbox, madeUp } from "../support/sandbox.js";
 import { describeEachStore, describeWithServer, serverSandbox } from "../support/server.js";
 
 const lanes = [{ id: "db", owner: "data", path: "db", env: { PASSWORD: "password", KEY: "key" } }];
@@ -16,7 +16,23 @@ async function setUp(sandbox) {
   return { ...box, password, report };
 }
 
+test("on the local store, a value made of plain words is also kept out of a mark's message", async () => {
+  const box = await setUp(createSandbox({ lanes }));
+  await box.put("db", "correct horse battery staple", "--field", "key", "--force");
+  await box.put("db", madeUp(), "--field", "key");
+  await box.agent(["taint", "db", "--mark", "--message", "saw correct horse battery staple"]);
+  expect((await box.person(["taint"])).stdout).toMatch(/tainted .*; \[removed\]$/m);
+});
+
 describeEachStore("taint", (sandboxFor) => {
+  test("a mark is kept, and a value in its message is not", async () => {
+    const box = await setUp(sandboxFor({ lanes }));
+    const marked = await box.agent(["taint", "db", "--mark", "--message", `saw "${box.password}" in CI`]);
+    expect(marked.exitCode).toBe(0);
+    expect(marked.stdout + marked.stderr).not.toContain(box.password);
+    expect((await box.person(["taint"])).stdout).toMatch(/tainted .*; saw "\[removed\]" in CI$/m);
+  });
+
   test("follows the value: rotated only once put has seen it replaced", async () => {
     const box = await setUp(sandboxFor({ lanes }));
     expect(await box.report()).toMatchObject({ lane: "db", state: "clean", exitCode: 0, current_version: 2 });
@@ -103,6 +119,15 @@ describeWithServer("taint on a server", (server) => {
       state: "unknown",
       exitCode: 9,
     });
+  });
+
+  test("a value in a message that another tool wrote is kept from an agent", async () => {
+    const box = await setUp(serverSandbox(server, { lanes }));
+    await box.agent(["taint", "db", "--mark"]);
+    const custom_metadata = { exposed_message: `saw ${box.password}` };
+    await server.api("PATCH", `${box.mount}/metadata/db`, { custom_metadata });
+    expect((await box.report()).detail).toMatch(/; saw \[removed\]$/);
+    expect((await box.agent(["audit", "--digest", "--json"])).stdout).toContain("saw [removed]");
   });
 
   test("marking keeps other metadata, also for a token that may update but not patch", async () => {

@@ -21,16 +21,24 @@ test.each([
   `https://hooks.example.com/services/incoming/«${secret}»`,
   `https://api.example.com:8443/v1/reports?owner=a@example.com&api_key=«plain-words-only»`,
   `{"type":"service_account","project_id":"shop-48213a9f","token_uri":"https://oauth2.example.com/token","k":"«${secret}»"}`,
-  `{"database":{"host":"db1.eu-west-1.example.com","port":5432,"password":"«correct horse»"},"pin":«482193»}`,
+  `{"database":{"host":"db1.eu-west-1.example.com","port":5432,"password":"«correct horse»"},"pin":"«482193»"}`,
   `{"credentials":{"username":"reporting-user","first":"«plain-words-only»"},"api_keys":["«${secret}»"],"auth":true}`,
   `{"url":"amqp://worker:«${secret}»@queue.example.com/jobs"}`,
-  `database:\n  host: db.internal.example.com\n  password: "«${secret}»"\n  note: changed every month\n`,
+  `database:\n  host: db.internal.example.com\n  password: "«${secret}»"\n  note: «changed every month»\n`,
   `environment: production\r\nsigning_key: |\r\n  «plain words in a block»\r\nregion: europe-west1\r\n`,
-  `# the staging settings\nexport DB_HOST=db.internal.example.com\nDB_PASSWORD='«two words»'\nDEBUG=true\n`,
+  `# «the staging settings»\nexport DB_HOST=db.internal.example.com\nDB_PASSWORD='«two words»'\nDEBUG=true\n`,
   `[default]\nregion = eu-central-1\naws_secret_access_key = «${secret}»\n`,
   `-----BEGIN PRIVATE KEY-----\n«${letters(64, "1")}\n${letters(22, "2")}==»\n-----END PRIVATE KEY-----\n`,
   `{"private_key":"-----BEGIN PRIVATE KEY-----\\n«${letters(64, "1")}\\n${letters(20, "2")}»\\n-----END PRIVATE KEY-----\\n"}`,
   `${base64url({ alg: "HS256", typ: "JWT" })}.«${base64url({ sub: "someone" })}.${secret}»`,
+  `postgres://app:«${letters(12, "a")}»@a.example.com/shop, postgres://ro:«${secret}»@b.example.com/shop`,
+  "jdbc:postgresql://db:5432/orders?user=app&password=«a@b9xYz»&ssl=true",
+  "Server=tcp:sql.example.com,1433;Initial Catalog=Orders;Password=«ab;Cd9=x7k»;Connection Timeout=30;",
+  "host=db.example.com password=«orange tiger lamp river» user=app",
+  `--host db.example.com --port=5432 -u «deploy:tigerlily» --recovery «${secret}» --verbose`,
+  "--host db.example.com --password «J65GEE3=D66gG» --port 5432",
+  '{"passwords":{"db":"«tigerlily»"},"db":"orders"}',
+  `{"«${secret}»":true,"region":"eu-west-1"}`,
   `«https://status.example.com/no/secret/stands/out»`,
   `«Zm9v=${secret}»`,
   `«${letters(30, "x")}\n${letters(10, "y")}==»`,
@@ -43,6 +51,11 @@ test.each([
 
 test.each([
   ["a URL's password, decoded", "postgres://app:s3%40cr%2Ft%21x@db/app", "s3@cr/t!x"],
+  [
+    "a URL's password that breaks every rule",
+    "postgres://app:Cl3/5y x@l*c4@db.example.com/shop",
+    "Cl3/5y x@l*c4",
+  ],
   ["a JSON field, decoded", JSON.stringify({ password: 'a"b\\c\td' }), 'a"b\\c\td'],
   ["a connection string's password", "Server=db;User Id=app;Password=hunter22;", "hunter22"],
   ["a field before a comment", "USER=app\nPASSWORD=hunter22 # old\n", "hunter22"],
@@ -74,6 +87,19 @@ test.each([
   "a:/b:@",
 ])("the largest value made of %j is split and masked", (unit) => {
   const value = `${unit.repeat((256 * 1024 - 24) / unit.length)}${secret}`;
+  expect(mask(secret, value)).toBe("[warden:masked A]");
+});
+
+test.each([
+  ["http://", "a:"],
+  ["http://", "a.bb@"],
+  ["http://a", ",b"],
+  ["", " --a b"],
+  ["password=", ";a=b"],
+  ["a: b\n", "c: '#"],
+  ["", "a:bcde "],
+])("the largest value made of %j and then %j is split and masked", (opening, unit) => {
+  const value = `${opening}${unit.repeat((255 * 1024) / unit.length)}${secret}`;
   expect(mask(secret, value)).toBe("[warden:masked A]");
 });
 

@@ -7,6 +7,7 @@ import { shellWord } from "../../model/text.js";
 import { isPublicField, showsValues } from "../../rules/access.js";
 import type { Call } from "../call.js";
 import { type DeliveryRequest, type FetchedValues, type Permit, permit, type Source } from "./deliver.js";
+import { narrowedTo } from "./public-fields.js";
 
 export async function access(call: Call, { lanes: ids, field, delivery }: DeliveryRequest): Promise<Permit> {
   if (ids.length !== 1 && delivery.mode !== "exec") {
@@ -52,7 +53,8 @@ export async function readLane(
   const { version, storedAsHighRisk, lease } = reading;
   try {
     const values = new Map(fields.map((field) => [field, checked(reading.fields.get(field), lane, field)]));
-    const secretFields = new Map([...values].filter(([field]) => !isPublicField(lane, reading, field)));
+    const narrowed = await narrowedTo(lane, values);
+    const secretFields = new Map([...values].filter(([field]) => !isPublicField(narrowed, reading, field)));
     return { lane, values, secretFields, version, storedAsHighRisk, store, lease };
   } catch (error) {
     await lease?.revoke().catch(() => undefined);

@@ -1,11 +1,13 @@
 import { chooseField, selectLanes } from "../../catalog/select.js";
-import { secretFieldsOf } from "../../model/catalog.js";
+import { REMOVED, withPlainWordsOnly } from "../../mask/prose.js";
+import { secretFieldsOf, type ServedLane } from "../../model/catalog.js";
 import { WardenError } from "../../model/errors.js";
 import { CLEARED, markChanges } from "../../model/exposure.js";
 import { annotationText } from "../../model/marks.js";
 import { locate } from "../../model/store.js";
 import { shellWord } from "../../model/text.js";
 import { objectUnlessPerson } from "../../rules/caller.js";
+import { messageHolds } from "../../rules/guards.js";
 import type { Call } from "../call.js";
 import { notifyOperator } from "../notify.js";
 import { readMetadata } from "../recover/history.js";
@@ -20,8 +22,9 @@ interface Mark {
 }
 
 export async function markExposed(call: Call, mark: Mark): Promise<void> {
-  const [by, why] = [annotationText(call.caller.id, 128), annotationText(mark.message ?? "", 512)];
-  for (const lane of await selectLanes(await call.catalog(), mark.lanes)) {
+  const lanes = await selectLanes(await call.catalog(), mark.lanes);
+  const [by, why] = [annotationText(call.caller.id, 128), await safeMessage(call, lanes, mark.message)];
+  for (const lane of lanes) {
     const fields = mark.fields?.map((field) => chooseField(lane, field)) ?? secretFieldsOf(lane);
     const metadata = await readMetadata(call, lane);
     const { version = metadata.currentVersion } = mark;
@@ -33,6 +36,31 @@ export async function markExposed(call: Call, mark: Mark): Promise<void> {
     call.audit({ event: "taint", mode: "mark", outcome: "ok", lane: lane.id, version });
     await notifyOperator(call, { event: "taint", lane: lane.id, version, message: why || undefined });
   }
+}
+
+/** A mark is never refused, so what could be a value is taken out of its message. */
+async function safeMessage(call: Call, lanes: readonly ServedLane[], message = ""): Promise<string> {
+  const given = annotationText(message, 512);
+  const safe = given && (await repeatsLocalValue(call, lanes, given)) ? REMOVED : withPlainWordsOnly(given);
+  if (safe !== given)
+    call.note(
+      `the message is kept as "${safe}", without what could be a secret`,
+      "treat a value that was typed in a command as exposed",
+    );
+  return annotationText(safe, 512);
+}
+
+/** Marking reads nothing from a server. The local store has opened its values along with its metadata. */
+async function repeatsLocalValue(call: Call, lanes: readonly ServedLane[], text: string): Promise<boolean> {
+  const store = await call.store();
+  if (store.kind !== "local") return false;
+  const plain = withPlainWordsOnly(text);
+  for (const lane of lanes) {
+    const { versions } = await readMetadata(call, lane);
+    for (const { version } of versions.filter(({ state }) => state === "readable"))
+      if (messageHolds(plain, lane, (await store.read(lane, { version })).fields)) return true;
+  }
+  return false;
 }
 
 export async function clearMark(call: Call, { lanes }: { lanes: string[] }): Promise<void> {

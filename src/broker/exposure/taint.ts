@@ -1,29 +1,45 @@
 import { selectLanes } from "../../catalog/select.js";
 import type { ServedLane } from "../../model/catalog.js";
 import { hasCode } from "../../model/errors.js";
-import { BadToken, type Store } from "../../model/store.js";
+import { BadToken, type Metadata } from "../../model/store.js";
 import { describeTaint, type TaintReport } from "../../model/taint.js";
 import { mapConcurrently } from "../../os/concurrently.js";
+import { isRecorded } from "../../rules/caller.js";
 import type { Call } from "../call.js";
 
 /** The named lanes, or every lane that stores something: each use of a dynamic one gets its own credential. */
 export async function taint(call: Call, request: { lanes: string[] }): Promise<TaintReport[]> {
   const lanes = await selectLanes(await call.catalog(), request.lanes);
   return reportTaint(
-    await call.store(),
+    call,
     lanes.filter(({ engine }) => request.lanes.length > 0 || engine !== "dynamic"),
   );
 }
 
 /** From metadata alone. */
-export function reportTaint(store: Store, lanes: readonly ServedLane[]): Promise<TaintReport[]> {
+export async function reportTaint(call: Call, lanes: readonly ServedLane[]): Promise<TaintReport[]> {
+  const store = await call.store();
   return mapConcurrently(lanes, async (lane) => {
     try {
-      return describeTaint(lane, await store.metadata(lane));
+      return describeTaint(lane, await withSafeMessage(call, await store.metadata(lane)));
     } catch (error) {
       // Trouble with the server or the token is no fact about one lane.
       if (error instanceof BadToken || !hasCode(error, "denied", "missing", "usage", "catalog")) throw error;
       return { ...describeTaint(lane, undefined), state: "unknown", detail: error.message };
     }
   });
+}
+
+/** Any tool can write a mark's message, so only a person sees it as it is. */
+async function withSafeMessage(
+  { caller }: Call,
+  metadata: Metadata | undefined,
+): Promise<Metadata | undefined> {
+  const message = metadata?.annotations.exposed_message;
+  if (!message || !isRecorded(caller)) return metadata;
+  const { withPlainWordsOnly } = await import("../../mask/prose.js");
+  return {
+    ...metadata,
+    annotations: { ...metadata.annotations, exposed_message: withPlainWordsOnly(message) },
+  };
 }

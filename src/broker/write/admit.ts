@@ -3,6 +3,7 @@ import { explain, hasCode, withLaneInHint } from "../../model/errors.js";
 import { GuardError } from "../../rules/guards.js";
 import { checkListedWriter, lockFor, type Writer, WRITERS_ON_TRUST } from "../../rules/locks.js";
 import { checkMessageFor, checkWrite } from "../../rules/writes.js";
+import { narrowedTo } from "../access/public-fields.js";
 import type { Call } from "../call.js";
 import { readCurrent } from "./commit.js";
 
@@ -12,7 +13,7 @@ export async function admitWrite(call: Call, intent: Intent): Promise<CurrentSec
   checkWrite(writer, intent);
   await checkWriter(call, writer);
   const current = await readCurrent(await call.store(), intent.lane);
-  checkMessageFor(intent, current);
+  checkMessageFor({ ...intent, lane: await narrowedTo(intent.lane, current.fields) }, current);
   return current;
 }
 

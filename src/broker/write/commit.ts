@@ -8,6 +8,7 @@ import { applyChanges, marksOf } from "../../model/marks.js";
 import type { Fields } from "../../model/secret.js";
 import { type AnnotationChanges, type Annotations, MissingSecret, type Store } from "../../model/store.js";
 import { marksToRecord } from "../../rules/writes.js";
+import { narrowedTo } from "../access/public-fields.js";
 import type { Call } from "../call.js";
 import { rotationVerdict } from "./still-exposed.js";
 
@@ -74,7 +75,8 @@ async function commitWrite(call: Call, lane: ServedLane, commit: Commit): Promis
   const { current, fields, author, restores } = commit;
   const store = await call.store();
   const isOwnValue = author.proposal === undefined && restores === undefined;
-  const risk = marksToRecord(await call.asWriter(lane), marksOf(current.annotations), isOwnValue);
+  const narrowed = await narrowedTo(lane, fields);
+  const risk = marksToRecord(await call.asWriter(narrowed), marksOf(current.annotations), isOwnValue);
   const annotations = {
     ...risk,
     ...(await taintChanges(call, lane, commit)),
@@ -87,6 +89,12 @@ async function commitWrite(call: Call, lane: ServedLane, commit: Commit): Promis
   const version = await store.write(lane, fields, { cas: current.version, annotations, onUnrecorded });
   if (lane.engine === "kv2")
     noteLoosening(call, lane, current.annotations, applyChanges(current.annotations, risk));
+  const closed = lane.public?.filter((field) => !narrowed.public?.includes(field)) ?? [];
+  if (closed.length > 0)
+    call.note(
+      `${lane.id}: masked and no longer public, as a credential is in it: ${closed.join(", ")}`,
+      "take it out of the lane's `public` list in the catalog",
+    );
   return version;
 }
 

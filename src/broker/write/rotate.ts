@@ -7,6 +7,7 @@ import { explain, WardenError } from "../../model/errors.js";
 import { type NamedSecret, Secret, valueFromBytes } from "../../model/secret.js";
 import { checkCommandSucceeded, GuardError, messageHolds } from "../../rules/guards.js";
 import { checkApprovable } from "../../rules/locks.js";
+import { narrowedTo } from "../access/public-fields.js";
 import type { Call } from "../call.js";
 import { reasonToWait } from "./limits.js";
 import { OpenPut, type PutPlan } from "./open-put.js";
@@ -25,12 +26,13 @@ export async function checkBeforeCommand(call: Call, { intent, base }: PutPlan):
 }
 
 /** The command's stderr, fit to show. It is masked here, so that the old values need not leave the broker. */
-export function maskStderr(
+export async function maskStderr(
   call: Call,
   request: { id: string; stderr: Buffer; output: Buffer; tokens: NamedSecret[] },
-): string {
+): Promise<string> {
   const { intent, field, base } = call.resume(request.id, OpenPut).plan;
-  const old = [...base.fields].filter(([name]) => !intent.lane.public?.includes(name));
+  const lane = await narrowedTo(intent.lane, base.fields);
+  const old = [...base.fields].filter(([name]) => !lane.public?.includes(name));
   const values = [...old, [field, new Secret(request.output.toString().trim())] as const].map(
     ([name, secret]) => ({ name, secret }),
   );
@@ -80,7 +82,9 @@ async function keep(call: Call, plan: PutPlan, output: Buffer, refusal: WardenEr
     change: { action: "put", changes },
     author: authorship(
       call,
-      messageHolds(message, lane, changes) ? { ...intent, message: undefined } : intent,
+      messageHolds(message, await narrowedTo(lane, changes), changes)
+        ? { ...intent, message: undefined }
+        : intent,
     ),
     wait: {
       rule: refusal instanceof GuardError ? refusal.rule : refusal.code,

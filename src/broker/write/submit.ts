@@ -13,6 +13,7 @@ import { withLock } from "../../os/lock.js";
 import { signatureOf } from "../../rules/caller.js";
 import { checkMessageHoldsNone, checkValues, collapseRuleFor, findCollapse } from "../../rules/guards.js";
 import { collides } from "../../rules/writes.js";
+import { narrowedTo } from "../access/public-fields.js";
 import type { Call } from "../call.js";
 import { type Notice, notifyOperator } from "../notify.js";
 import { admitWrite, withFailureAudit } from "./admit.js";
@@ -51,7 +52,7 @@ export async function performWrite(
   const { lane } = intent;
   const changes: Fields = change.action === "put" ? change.changes : new Map();
   checkValues(changes);
-  checkMessageHoldsNone(intent.message, lane, changes);
+  checkMessageHoldsNone(intent.message, await narrowedTo(lane, changes), changes);
   const store = await call.store();
   const collapseRule = collapseRuleFor(lane, await call.config("guards"));
   const author = authorship(call, intent);

@@ -1,10 +1,10 @@
 // The library reads the values. This file finds the lines that each came from, which `--remove` needs,
 // and holds back those that the library would read differently from a shell, which could cut a value short.
 import { parse } from "dotenv";
+import { isHarmless } from "../../mask/classifier.js";
+import { pastedSecret } from "../../mask/pasted.js";
 import { MAX_VALUE_BYTES, Secret } from "../../model/secret.js";
 import { hijacksProcess, VARIABLE_NAME } from "../../model/variables.js";
-import { pastedSecret } from "../pasted.js";
-import { isPlainSetting } from "./plain.js";
 
 export interface LineSpan {
   line: number;
@@ -61,7 +61,7 @@ export function readDotenv(text: string): DotenvContent {
       const hasReference = !raw.startsWith("'") && /\$(\{|[A-Z_]{3})/.test(value);
       // A forbidden variable is a setting, though a proxy's address may have a password in it.
       const holdsValue = reason !== EMPTY && (!hijacksProcess(name) || pastedSecret(value) !== undefined);
-      const isPlain = !reason && isPlainSetting(name, value);
+      const isPlain = !reason && isHarmless(name, value);
       if (reason) skipped.push({ line, name, reason, holdsValue });
       else read.push({ line, from, to, name, value: new Secret(value), isPlain, hasReference });
     } else if (!/^\s*(#|$)/.test(text.slice(from, to)))
