@@ -1,12 +1,12 @@
 // Free text that is kept where anyone may read it, with no value at hand to compare it with.
 import { isHarmless } from "./classifier.js";
-import { anyOf, isDate, isEmail, isPath, isVersion, matching, type Shape } from "./shapes.js";
+import { anyOf, isDate, isEmail, isPath, isVersion, matching } from "./shapes.js";
 
 export const REMOVED = "[removed]";
 /** A word, less the quotes and punctuation of the sentence around it. */
 const WORD = /[^\s"'`([](?:\S*[^\s"'`)\].,;:!?])?/g;
 
-const isPlain: Shape = anyOf(
+const isPlain = anyOf(
   // A word with a number on its end, or two joined by a colon, is how people choose passwords and write logins.
   (word) => isPath(word.replace(/^--?|'/g, "")) && !/[a-z]{4}\d|:/i.test(word),
   (word) => word.includes(".") && isVersion(word),
