@@ -23,7 +23,6 @@ const OPERATIONS = {
   taint: async () => (await import("./exposure/taint.js")).taint,
   markExposed: async () => (await import("./exposure/mark.js")).markExposed,
   clearMark: async () => (await import("./exposure/mark.js")).clearMark,
-  valuesToScan: async () => (await import("./exposure/scan-values.js")).valuesToScan,
   auditLog: async () => (await import("./audit.js")).auditLog,
   digest: async () => (await import("./audit.js")).digest,
   renderPolicies: async () => (await import("./policy/policy.js")).renderAll,
@@ -43,6 +42,11 @@ const OPERATIONS = {
   // import
   import: async () => (await import("./import/import.js")).importDotenv,
   endImport: async () => (await import("./import/import.js")).endImport,
+  // scan
+  permitRedaction: async () => (await import("./exposure/scan-records.js")).permitRedaction,
+  valuesToScan: async () => (await import("./exposure/scan-values.js")).valuesToScan,
+  markFound: async () => (await import("./exposure/scan-records.js")).markFound,
+  endRedaction: async () => (await import("./exposure/scan-records.js")).endRedaction,
   // undo
   planUndo: async () => (await import("./recover/undo.js")).planUndo,
   undo: async () => (await import("./recover/undo.js")).undo,

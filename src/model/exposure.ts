@@ -128,3 +128,9 @@ export interface SoughtValue {
   field: string;
   secret: Secret;
 }
+
+/** The versions of one lane that `scan` found. KV v1 has no versions. */
+export interface Leak {
+  lane: string;
+  exposures: { version: number | undefined; fields: string[] }[];
+}

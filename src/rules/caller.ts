@@ -52,6 +52,11 @@ export function objectUnlessPerson(caller: Caller, action: string, command: stri
   ]);
 }
 
+/** Transcripts are the record of what an agent did, so it may not rewrite them. */
+export function objectToRedaction(caller: Caller): Objection {
+  return objectUnlessPerson(caller, "overwrite what a scan finds", "warden scan --redact");
+}
+
 export function refusal(agent: Agent, cause: string, hint: string, commands: string[] = []): WardenError {
   return new WardenError(
     "refused",

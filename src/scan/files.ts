@@ -1,18 +1,26 @@
-import { closeSync, fstatSync, openSync, readdirSync, readSync, statSync } from "node:fs";
+import { type BigIntStats, closeSync, fstatSync, openSync, readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { REACH } from "../mask/finder.js";
 import { describeCode, errorCode } from "../os/files.js";
 import type { Evidence } from "./evidence.js";
+import type { HarnessPlaces } from "./places.js";
+import { BUFFER_BYTES, TextSearch } from "./text.js";
+import { fill, Input } from "./unpack/input.js";
+import { compressionOf, unpack } from "./unpack/unpack.js";
 
 const STDIN = "-";
-const BLOCK = 256 * 1024;
-/** How gzip, zstd, xz, bzip2, zip, lz4, 7z and compress open a file, in hex. */
-const COMPRESSED =
-  /^(?:1f8b08|28b52ffd|5.2a4d18|fd377a585a00|425a683.314159|504b0304|04224d18|377abcaf271c|1f9d)/;
+const NOT_UNPACKED = "compressed in a way that warden does not read; unpack it into `warden scan -`";
+
+/** A file as it was when its search began. A stream has no `stats`. */
+export interface SearchedFile {
+  path: string;
+  stats: BigIntStats | undefined;
+  isCompressed: boolean;
+}
 
 export interface FileEvents {
-  found(name: string, certain: boolean, file: string, line: number): void;
-  unread(file: string, reason: string): void;
+  found(name: string, certain: boolean, file: SearchedFile, line: number): void;
+  unread(path: string, reason: string): void;
+  passedOver(path: string): void;
   progress(bytes: number): void;
 }
 
@@ -20,26 +28,35 @@ export interface FileEvents {
 export class FileSearch {
   filesRead = 0;
   readonly #seen = new Set<string>();
-  readonly #buffer = Buffer.alloc(BLOCK + 2 * REACH);
+  readonly #buffer = Buffer.alloc(BUFFER_BYTES);
 
+  /** With `places`, what they say is no part of a harness is passed over. */
   constructor(
     private readonly evidence: Evidence,
     private readonly events: FileEvents,
+    private readonly places?: HarnessPlaces,
   ) {}
 
   /** A path that the caller `named` must exist, and may be a stream. */
-  search(path: string, named: boolean): void {
+  async search(path: string, named: boolean): Promise<void> {
     try {
       if (named && path === STDIN) {
-        this.#read(0, path);
+        await this.#read(0, path, undefined);
         return;
       }
       const stats = statSync(path, { bigint: true });
       const identity = `${stats.dev}:${stats.ino}`;
       if (this.#seen.has(identity)) return;
+      if (stats.isDirectory() && this.places?.passesOver(path)) {
+        this.events.passedOver(path);
+        return;
+      }
       this.#seen.add(identity);
-      if (stats.isDirectory()) for (const name of readdirSync(path).sort()) this.#searchEntry(path, name);
-      else if (stats.isFile() || (named && stats.isFIFO())) this.#open(path);
+      if (stats.isDirectory()) {
+        // Node cannot open what it could not decode, and would take it for gone.
+        for (const name of readdirSync(path).sort())
+          await this.search(join(path, name), name.includes("\ufffd"));
+      } else if (stats.isFile() || (named && stats.isFIFO())) await this.#open(path);
       else if (named) this.events.unread(path, "not a file or a folder");
     } catch (error) {
       const code = errorCode(error);
@@ -48,91 +65,54 @@ export class FileSearch {
     }
   }
 
-  #searchEntry(folder: string, name: string): void {
-    // Node cannot open what it could not decode, and would take it for gone.
-    this.search(join(folder, name), name.includes("\ufffd"));
-  }
-
-  #open(file: string): void {
-    const fd = openSync(file, "r");
+  async #open(path: string): Promise<void> {
+    const fd = openSync(path, "r");
     try {
-      this.#read(fd, file);
+      const stats = fstatSync(fd, { bigint: true });
+      await this.#read(fd, path, stats.isFile() ? stats : undefined);
     } finally {
       closeSync(fd);
     }
   }
 
-  #read(fd: number, file: string): void {
+  async #read(fd: number, path: string, stats: BigIntStats | undefined): Promise<void> {
     const buffer = this.#buffer;
-    const lines = new LineCounter(fd, file !== STDIN && fstatSync(fd).isFile());
-    /** For each name, where its last match ended, so that a key of many lines is one hit. */
-    const ends = new Map<string, number>();
-    for (let base = 0, kept = 0; ; base += BLOCK, kept = 2 * REACH) {
-      const bytes = buffer.subarray(0, fill(fd, buffer, kept));
-      if (base === 0 && COMPRESSED.test(bytes.toString("hex", 0, 8))) {
-        this.events.unread(file, "compressed; unpack it into `warden scan -`");
-        return;
-      }
-      const isLast = bytes.length < buffer.length;
-      // Matches near a block's edges are left to the neighbouring block, which sees them whole.
-      const [from, to] = [kept / 2, isLast ? bytes.length : bytes.length - REACH];
-      for (const match of this.evidence.finder.find(bytes)) {
-        if (match.start >= to || match.end <= from) continue;
-        for (const { names, certain } of this.evidence.sightings(match, bytes)) {
-          for (const name of names) {
-            const key = `${name}:${String(certain)}`;
-            const end = ends.get(key) ?? 0;
-            ends.set(key, Math.max(end, base + match.end));
-            if (base + match.start >= end)
-              this.events.found(name, certain, file, lines.lineAt(bytes, base, Math.max(from, match.start)));
-          }
-        }
-      }
-      this.events.progress(bytes.length - kept);
-      if (isLast) break;
-      lines.leave(bytes, base, to);
-      buffer.copyWithin(0, BLOCK);
+    const opening = buffer.subarray(0, fill(fd, buffer, 0));
+    const format = compressionOf(opening);
+    if (format === "other") {
+      if (this.places && !this.places.isRecord(path)) this.events.passedOver(path);
+      else this.events.unread(path, NOT_UNPACKED);
+      return;
+    }
+    const file = { path, stats, isCompressed: format !== undefined };
+    const text = new TextSearch(
+      this.evidence,
+      buffer,
+      (name, certain, line) => this.events.found(name, certain, file, line),
+      stats && !format ? fd : undefined,
+    );
+    if (format) {
+      const problem = await this.#readArchive(format, new Input(fd, Buffer.from(opening)), text);
+      if (problem) this.events.unread(path, problem);
+      else this.filesRead++;
+      return;
+    }
+    for (let length = opening.length, kept = 0; ; length = fill(fd, buffer, kept)) {
+      this.events.progress(length - kept);
+      kept = text.search(length);
+      if (kept === 0) break;
     }
     this.filesRead++;
   }
-}
 
-/** Counts lines only when asked. Most files hold no hit, and one that does can be read again. */
-class LineCounter {
-  #position = 0;
-  #line = 1;
-
-  constructor(
-    private readonly fd: number,
-    private readonly canReread: boolean,
-  ) {}
-
-  /** `bytes` are those of the file from `base` on. Each call asks about a place no earlier than the last. */
-  lineAt(bytes: Buffer, base: number, at: number): number {
-    const earlier = this.#position < base ? Buffer.allocUnsafe(BLOCK) : bytes;
-    while (this.#position < base) {
-      const length = readSync(this.fd, earlier, 0, Math.min(BLOCK, base - this.#position), this.#position);
-      if (length === 0) this.#position = base;
-      this.#count(earlier.subarray(0, length));
-    }
-    this.#count(bytes.subarray(this.#position - base, at));
-    return this.#line;
+  async #readArchive(format: "gzip" | "zstd", input: Input, text: TextSearch): Promise<string | undefined> {
+    let opening = Buffer.alloc(0);
+    const problem = await unpack(format, input, (bytes) => {
+      if (opening.length < 8) opening = Buffer.concat([opening, bytes.subarray(0, 8)]);
+      text.write(bytes);
+      this.events.progress(bytes.length);
+    });
+    text.end();
+    return problem ?? (compressionOf(opening) && NOT_UNPACKED);
   }
-
-  leave(bytes: Buffer, base: number, at: number): void {
-    if (!this.canReread) this.lineAt(bytes, base, at);
-  }
-
-  #count(bytes: Buffer): void {
-    for (let at = bytes.indexOf(0x0a); at !== -1; at = bytes.indexOf(0x0a, at + 1)) this.#line++;
-    this.#position += bytes.length;
-  }
-}
-
-/** Reads until the buffer is full or the file ends, and returns how much the buffer holds. */
-function fill(fd: number, buffer: Buffer, from: number): number {
-  let length = from;
-  for (let read = 1; read > 0 && length < buffer.length; length += read)
-    read = readSync(fd, buffer, length, buffer.length - length, null);
-  return length;
 }

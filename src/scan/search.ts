@@ -1,76 +1,126 @@
-import { partsOf } from "../mask/forms.js";
+import { type NamedPart, partsOf } from "../mask/forms.js";
 import { Masker } from "../mask/masker.js";
-import type { SoughtValue } from "../model/exposure.js";
-import type { Env } from "../os/folders.js";
+import type { Leak, SoughtValue } from "../model/exposure.js";
 import { Evidence } from "./evidence.js";
-import { FileSearch } from "./files.js";
-import { transcriptPlaces } from "./places.js";
+import { type FileEvents, FileSearch, type SearchedFile } from "./files.js";
+import type { HarnessPlaces } from "./places.js";
 
-interface Hit {
+/** One field on one line, whichever of its versions are there. */
+export interface Hit {
   lane: string;
   file: string;
   line: number;
+  field: string;
+  /** The newest of `versions`. */
+  version: number | null;
+  versions: number[];
 }
 
-export interface SeenFields {
-  lane: string;
-  version: number | undefined;
-  fields: Set<string>;
+/** A file that holds hits, with a name that is safe to print. */
+export interface FileWithHits extends SearchedFile {
+  shown: string;
+  lanes: Set<string>;
 }
 
-export interface ScanResult {
-  hits: Hit[];
+/** One search for the values, and what it found. The parts of a value are named by its index. */
+export class Scan {
+  readonly parts: readonly NamedPart[];
+  readonly evidence: Evidence;
+  /** Each file that was not searched to its end, and why. */
+  readonly unread: { what: string; reason: string }[] = [];
+  readonly passedOver: string[] = [];
+  filesRead = 0;
+  readonly #hits = new Map<string, Hit>();
+  readonly #doubts = new Map<string, Hit>();
+  readonly #files = new Map<string, FileWithHits>();
+  readonly #leaked = new Set<SoughtValue>();
+
+  constructor(private readonly values: readonly SoughtValue[]) {
+    this.parts = values.flatMap(({ secret }, at) => partsOf({ name: String(at), secret }));
+    this.evidence = new Evidence(this.parts);
+  }
+
+  /** Looks under `paths`, or with none in the harnesses' places. */
+  async search(
+    paths: readonly string[],
+    places: HarnessPlaces,
+    onProgress: (files: number, bytes: number) => void,
+  ): Promise<void> {
+    let bytes = 0;
+    const events: FileEvents = {
+      found: (name, certain, file, line) => this.#add(this.valueNamed(name), certain, file, line),
+      unread: (path, reason) => this.unread.push({ what: this.#shown(path), reason }),
+      passedOver: (path) => this.passedOver.push(this.#shown(path)),
+      progress: (more) => onProgress(search.filesRead, (bytes += more)),
+    };
+    const isNamed = paths.length > 0;
+    const search = new FileSearch(this.evidence, events, isNamed ? undefined : places);
+    for (const path of isNamed ? paths : places.roots) await search.search(path, isNamed);
+    this.filesRead = search.filesRead;
+
+    // Only now, since masking a name during a search would overwrite the matcher's buffers.
+    const shown = memoised((path) => this.#shown(path));
+    for (const hit of [...this.#hits.values(), ...this.#doubts.values()]) hit.file = shown(hit.file);
+    for (const file of this.#files.values()) file.shown = shown(file.path);
+  }
+
+  get hits(): Hit[] {
+    return [...this.#hits.values()];
+  }
+
   /** Where a value occurs that is too short or plain to prove anything. */
-  doubts: Hit[];
-  exposures: SeenFields[];
-  /** Each file that was not searched, and why. */
-  unread: { what: string; reason: string }[];
-  filesRead: number;
-}
+  get doubts(): Hit[] {
+    return [...this.#doubts.values()];
+  }
 
-/** Looks for the values under `paths`, or with none in the harnesses' transcripts. */
-export function searchFiles(
-  fields: readonly SoughtValue[],
-  paths: readonly string[],
-  env: Env,
-  onProgress: (files: number, bytes: number) => void,
-): ScanResult {
-  const evidence = new Evidence(fields.flatMap(({ secret }, at) => partsOf({ name: String(at), secret })));
-  // A file can be named after the value that it holds.
-  const shown = memoised((path) => {
-    const masker = new Masker(evidence.finder);
+  get files(): FileWithHits[] {
+    return [...this.#files.values()];
+  }
+
+  get leaks(): Leak[] {
+    const leaks = new Map<string, Leak>();
+    for (const { lane, version, field } of this.#leaked) {
+      const leak = leaks.get(lane) ?? { lane, exposures: [] };
+      leaks.set(lane, leak);
+      const exposure = leak.exposures.find((known) => known.version === version);
+      if (exposure) exposure.fields.push(field);
+      else leak.exposures.push({ version, fields: [field] });
+    }
+    return [...leaks.values()];
+  }
+
+  valueNamed(name: string): SoughtValue {
+    return this.values[Number(name)] as SoughtValue;
+  }
+
+  hasLeaked(value: SoughtValue): boolean {
+    return this.#leaked.has(value);
+  }
+
+  #add(value: SoughtValue, certain: boolean, file: SearchedFile, line: number): void {
+    const { lane, field, version } = value;
+    const found = certain ? this.#hits : this.#doubts;
+    const key = [line, lane, field, file.path].join("\0");
+    const hit = found.get(key) ?? { lane, file: file.path, line, field, version: null, versions: [] };
+    found.set(key, hit);
+    if (version !== undefined && !hit.versions.includes(version)) {
+      hit.versions = [...hit.versions, version].sort((a, b) => a - b);
+      hit.version = Math.max(...hit.versions);
+    }
+    if (!certain) return;
+    this.#leaked.add(value);
+    const known = this.#files.get(file.path) ?? { ...file, shown: "", lanes: new Set() };
+    this.#files.set(file.path, known);
+    known.lanes.add(lane);
+  }
+
+  /** A file can be named after the value that it holds. */
+  #shown(path: string): string {
+    const masker = new Masker(this.evidence.finder);
     return Buffer.concat([masker.write(Buffer.from(path)), masker.end()])
       .toString()
       .replace(/(\[warden:masked) \d+/g, "$1");
-  });
-
-  const [hits, doubts] = [new Map<string, Hit>(), new Map<string, Hit>()];
-  const exposures = new Map<string, SeenFields>();
-  const unreadFiles: [file: string, reason: string][] = [];
-  let bytes = 0;
-  const search = new FileSearch(evidence, {
-    found(name, certain, file, line) {
-      const { lane, version, field } = fields[Number(name)] as SoughtValue;
-      (certain ? hits : doubts).set(`${line} ${lane} ${file}`, { lane, file, line });
-      if (!certain) return;
-      const exposure = exposures.get(lane) ?? { lane, version, fields: new Set() };
-      exposures.set(lane, exposure);
-      exposure.fields.add(field);
-    },
-    unread: (file, reason) => unreadFiles.push([file, reason]),
-    progress: (more) => onProgress(search.filesRead, (bytes += more)),
-  });
-  for (const path of paths.length > 0 ? paths : transcriptPlaces(env)) search.search(path, paths.length > 0);
-
-  const listed = (found: Map<string, Hit>): Hit[] =>
-    [...found.values()].map((hit) => ({ ...hit, file: shown(hit.file) }));
-  return {
-    hits: listed(hits),
-    doubts: listed(doubts),
-    exposures: [...exposures.values()],
-    unread: unreadFiles.map(([file, reason]) => ({ what: shown(file), reason })),
-    filesRead: search.filesRead,
-  };
+  }
 }
 
 function memoised(compute: (key: string) => string): (key: string) => string {

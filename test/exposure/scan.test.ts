@@ -1,6 +1,5 @@
 import { symlinkSync } from "node:fs";
-import { join } from "node:path";
-import { gzipSync } from "node:zlib";
+import { join, resolve } from "node:path";
 import pty from "@lydell/node-pty";
 import { expect, test } from "vitest";
 import { boundedSandbox } from "../support/bounded.js";
@@ -23,11 +22,12 @@ test("names lane, file and line, shows nothing of the text, and marks only when 
   write(`logs/${leaked}.jsonl`, `\n\n${JSON.stringify({ out: btoa(`u:${leaked}`) })}`);
   symlinkSync(path("logs"), path("logs/loop"));
 
+  const first = { field: "value", version: 1, versions: [1] };
   const found = await agent(["scan", "logs", "--json"]);
   expect(found.exitCode).toBe(9);
   expect(JSON.parse(found.stdout)).toEqual([
-    { lane: "leaked", file: "logs/.hidden/a.log", line: 2 },
-    { lane: "leaked", file: "logs/[warden:masked].jsonl", line: 3 },
+    { lane: "leaked", file: "logs/.hidden/a.log", line: 2, ...first },
+    { lane: "leaked", file: "logs/[warden:masked].jsonl", line: 3, ...first },
   ]);
   expect(await states()).toEqual(["clean", "clean"]);
 
@@ -57,9 +57,9 @@ test("counts lines across the blocks of a large file or stream, with one hit for
     ).toEqual(lines);
 });
 
-test("with no path it searches each harness's transcripts, and not its settings", async () => {
+test("with no path it searches each harness's whole folder, in the home and the project", async () => {
   const value = madeUp();
-  const { agent, write, home } = await withLanes({ value });
+  const { agent, write, home, path } = await withLanes({ value });
   expect(await agent(["scan"])).toMatchObject({
     exitCode: 0,
     stderr: expect.stringContaining("no transcripts"),
@@ -73,9 +73,17 @@ test("with no path it searches each harness's transcripts, and not its settings"
     ".config/Cursor/User/globalStorage/state.vscdb",
     ".copilot/session-state/s/events.jsonl",
     ".local/share/opencode/opencode.db-wal",
-  ].map((file) => join(home, file));
-  for (const file of [...files, join(home, ".claude/settings.json")]) write(file, `\0${value}`);
-  const { stdout } = await agent(["scan", "--json"], { env: { CODEX_HOME: join(home, "elsewhere") } });
+    ".claude/settings.json",
+    ".claude/session-env/s/hook.sh",
+    ".claude.json",
+    ".claude.json.backup",
+    ".codex/thread_history_1.sqlite",
+    ".config/opencode/opencode.json",
+    ...[".claude/settings.local.json", ".mcp.json", "apps/.gemini/settings.json"].map(path),
+  ].map((file) => resolve(home, file));
+  for (const file of [...files, "apps/api/.env"]) write(file, `\0${value}`);
+  const env = { CODEX_HOME: join(home, "elsewhere") };
+  const { stdout } = await agent(["scan", "--json"], { env, cwd: path("apps/api") });
   expect(
     JSON.parse(stdout)
       .map(({ file }) => file)
@@ -83,11 +91,49 @@ test("with no path it searches each harness's transcripts, and not its settings"
   ).toEqual(files.sort());
 });
 
+test("passes over what lies in a harness's folder and is no record of an agent's work", async () => {
+  const value = madeUp();
+  const { agent, write, home, root, project } = await withLanes({ value });
+  const claude = join(home, ".claude");
+  for (const file of [".env", ".claude/worktrees/w/.env", ".opencode/node_modules/a/b.js", `${home}/notes`])
+    write(file, value);
+  write(`${claude}/skills/cloned/.git`, "gitdir: elsewhere");
+  write(`${claude}/skills/cloned/.env`, value);
+  write(`${claude}/skills/slides/template.pptx`, "PK\x03\x04");
+  write(`${root}/disk/p/a.jsonl`, "{}");
+  symlinkSync(join(root, "disk"), join(claude, "projects"));
+  symlinkSync(project, join(claude, "project"));
+  symlinkSync(home, join(root, "disk/p/home"));
+  const clean = await agent(["scan"]);
+  expect(clean.stderr).toMatch(/passed over .* and 1 more\n.*nothing found/);
+  expect(clean.exitCode).toBe(0);
+
+  write(`${root}/disk/p/a.jsonl`, value);
+  write(`${root}/disk/p/b.jsonl.zip`, "PK\x03\x04");
+  const { stdout, stderr } = await agent(["scan", "--json"]);
+  expect(JSON.parse(stdout).map(({ file }) => file)).toEqual([`${claude}/projects/p/a.jsonl`]);
+  expect(stderr).toContain(`could not read ${claude}/projects/p/b.jsonl.zip`);
+});
+
+test("many lanes or files with one cause are counted, not listed", async () => {
+  const many = (kind: string, more = {}) =>
+    Array.from({ length: 40 }, (_, at) => lane(`${kind}-${at}`, more));
+  const closed = many("closed", { agents: [], path: "value", env: { OTHER: "other" } });
+  const { agent, write } = await withLanes({ value: madeUp() }, [...closed, ...many("empty")]);
+  for (let at = 0; at < 30; at++) write(`logs/${at}.zip`, "PK\x03\x04");
+  const { stderr, exitCode } = await agent(["scan", "logs"]);
+  expect(stderr).toMatch(/could not read 40 lanes: .*granted to no agent.*\n.*closed-4 and 35 more/);
+  expect(stderr).toContain("could not read 30 files: compressed");
+  expect(stderr).toContain("empty-4 and 35 more");
+  expect(stderr.trimEnd().split("\n")).toHaveLength(6);
+  expect(exitCode).toBe(9);
+});
+
 test("what it could not read is reported, and is never clean", async () => {
   const [whole, partial] = [await withLanes({ value: madeUp() }), await withLanes({ value: madeUp() })];
   partial.setCatalog({ lanes: [{ id: "value", path: "value", env: { VALUE: "value" }, status: "draft" }] });
   for (const { write } of [whole, partial]) write("plain.log", "nothing here");
-  whole.write("old.log", gzipSync("nothing here"));
+  whole.write("old.log", Buffer.from("fd377a585a000004", "hex"));
   expect(await whole.agent(["scan", "plain.log"])).toMatchObject({ exitCode: 0, stdout: "" });
   for (const [{ agent }, path, cause] of [
     [whole, "old.log", "old.log: compressed"],

@@ -63,6 +63,8 @@ const CALLS = [
   ["agent", ["taint", "api", "--mark"], 0],
   ["agent", ["taint"], 9],
   ["agent", ["scan", "../feed"], 9],
+  ["agent", ["scan", "../feed.log", "--redact"], 7],
+  ["person", ["scan", "../feed.log", "--redact"], 9],
   ["agent", ["history", "api"], 0],
   ["person", ["review", "list"], 0],
   ["person", ["delete", "api", ...why], 0],
@@ -108,6 +110,7 @@ function expectNoCanary(text, where) {
 
 async function runEverything(box, store, env) {
   box.write("../feed", value);
+  box.write("../feed.log", value);
   box.write("../feed.env", `SERVICE_TOKEN=${value}\n`);
   box.write("../feed.yaml", `version: 1\nlanes:\n  - id: a\n    ${value}: [${value}\n`);
   let proposal;

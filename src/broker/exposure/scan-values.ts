@@ -9,70 +9,123 @@ import type { FetchedValues } from "../access/deliver.js";
 import { readLane } from "../access/read-lane.js";
 import type { Call } from "../call.js";
 
+interface UnreadLane {
+  lane: string;
+  reason: string;
+}
+
 interface ValuesToScan {
   values: SoughtValue[];
   lanesRead: number;
   /** The lanes that hold a value, or may, which could not be read. */
-  unread: { lane: string; reason: string }[];
+  unread: UnreadLane[];
+  /** The lanes whose current version was read, but not all earlier ones. */
+  unreadEarlier: UnreadLane[];
   /** The lanes that have no stored value to look for. */
   dynamic: string[];
   empty: string[];
+  catalogFile: string;
+}
+
+interface LaneValues {
+  lane: ServedLane;
+  versions: FetchedValues[];
+  failure?: WardenError;
+  earlierFailure?: WardenError;
 }
 
 export async function valuesToScan(call: Call): Promise<ValuesToScan> {
   const served = servedLanes(await call.catalog());
   const stored = served.filter(({ engine }) => engine !== "dynamic");
-  const outcomes = await mapConcurrently(stored, async (lane) => {
+  const lanes = await mapConcurrently(stored, async (lane): Promise<LaneValues> => {
     const refusal = objectToUse(call.caller, lane);
-    const outcome = refusal ?? (await readStored(call, lane).catch(explain));
-    const details =
-      outcome instanceof Error
-        ? { outcome: outcome.code }
-        : { outcome: outcome ? "ok" : "missing", version: outcome?.version };
-    call.audit({ event: "taint", mode: "scan", lane: lane.id, ...details });
-    return { lane, outcome: refusal && (await holdsNothing(call, lane)) ? undefined : outcome };
+    const read = refusal ? { lane, versions: [], failure: refusal } : await readVersions(call, lane);
+    const event = { event: "taint", mode: "scan", lane: lane.id } as const;
+    for (const { version } of read.versions) call.audit({ ...event, outcome: "ok", version });
+    const failure = read.failure ?? read.earlierFailure;
+    if (failure || read.versions.length === 0) call.audit({ ...event, outcome: failure?.code ?? "missing" });
+    return refusal && (await holdsNothing(call, lane)) ? { lane, versions: [] } : read;
   });
-  const fetched: [ServedLane, FetchedValues][] = [];
-  const failures: [ServedLane, WardenError][] = [];
-  for (const { lane, outcome } of outcomes) {
-    if (outcome instanceof Error) failures.push([lane, outcome]);
-    else if (outcome) fetched.push([lane, outcome]);
-  }
+  const fetched = lanes.filter(({ versions }) => versions.length > 0);
   // With no way into the store there is nothing to look for, and its own error says best what to do.
-  const fault = failures.find(([, error]) => hasCode(error, "unreachable", "denied"));
-  if (fetched.length === 0 && fault) throw fault[1];
+  const fault = lanes.find(({ failure }) => hasCode(failure, "unreachable", "denied"))?.failure;
+  if (fetched.length === 0 && fault) throw fault;
 
   const isSearched = (lane: ServedLane, field: string): boolean =>
-    fetched.some(([other, { secretFields }]) => locate(other) === locate(lane) && secretFields.has(field));
+    fetched.some(
+      (other) =>
+        !other.failure && locate(other.lane) === locate(lane) && other.versions[0]?.secretFields.has(field),
+    );
   return {
-    values: fetched.flatMap(([{ id }, { secretFields, version }]) =>
-      [...secretFields].map(([field, secret]) => ({ lane: id, version, field, secret })),
+    values: fetched.flatMap(({ lane, versions }) =>
+      versions.flatMap(({ secretFields, version }) =>
+        [...secretFields].map(([field, secret]) => ({ lane: lane.id, version, field, secret })),
+      ),
     ),
     lanesRead: fetched.length,
-    unread: failures
-      .filter(([lane]) => !fieldsOf(lane).every((field) => isSearched(lane, field)))
-      .map(([lane, error]) => ({ lane: lane.id, reason: error.message })),
+    unread: lanes.flatMap(({ lane, failure }) =>
+      failure && !fieldsOf(lane).every((field) => isSearched(lane, field))
+        ? { lane: lane.id, reason: failure.message }
+        : [],
+    ),
+    unreadEarlier: lanes.flatMap(({ lane, earlierFailure }) =>
+      earlierFailure ? { lane: lane.id, reason: earlierFailure.message } : [],
+    ),
     dynamic: served.flatMap(({ id, engine }) => (engine === "dynamic" ? id : [])),
-    empty: outcomes.flatMap(({ lane, outcome }) => (outcome ? [] : lane.id)),
+    empty: lanes.flatMap(({ lane, versions, failure, earlierFailure }) =>
+      versions.length > 0 || failure || earlierFailure ? [] : lane.id,
+    ),
+    catalogFile: call.catalogFile().file,
   };
 }
 
-/** Those of the lane's fields that are stored, if any are. */
-async function readStored(call: Call, lane: ServedLane): Promise<FetchedValues | undefined> {
-  const whole = await readLane(call, lane).catch(ignoring("missing"));
-  if (whole) return whole;
-  const reading = await (await call.store()).read(lane).catch((error: unknown) => {
-    if (!(error instanceof MissingSecret)) throw error;
-  });
-  const fields = fieldsOf(lane).filter((field) => reading?.fields.has(field));
-  return fields.length > 0 ? readLane(call, lane, fields) : undefined;
+/** Every readable version, newest first. One that fails does not keep the others from being searched. */
+async function readVersions(call: Call, lane: ServedLane): Promise<LaneValues> {
+  const current = await readVersion(call, lane).catch(explain);
+  if (current instanceof Error) return { lane, versions: [], failure: current };
+  const read: LaneValues = { lane, versions: current.values ? [current.values] : [] };
+  // Version 1 has nothing before it, which saves asking for the metadata.
+  if (current.version <= 1) return read;
+
+  const fail = (error: unknown): undefined => void (read.earlierFailure ??= explain(error));
+  const metadata = await (await call.store()).metadata(lane).catch(fail);
+  for (const { version, state } of metadata?.versions.toReversed() ?? []) {
+    if (version === current.version || state !== "readable") continue;
+    const earlier = await readVersion(call, lane, version).catch(fail);
+    if (earlier?.values) read.versions.push(earlier.values);
+    if (hasCode(read.earlierFailure, "unreachable")) break;
+  }
+  return read;
+}
+
+/** Those of the lane's fields that a version holds, if any, and its number even if it is deleted. */
+async function readVersion(
+  call: Call,
+  lane: ServedLane,
+  version?: number,
+): Promise<{ version: number; values?: FetchedValues }> {
+  const whole = await readLane(call, lane, fieldsOf(lane), { version }).catch(ignoring("missing"));
+  if (whole) return { version: whole.version ?? 0, values: whole };
+  try {
+    const reading = await (await call.store()).read(lane, { version });
+    const fields = fieldsOf(lane).filter((field) => reading.fields.has(field));
+    const pinned = { version: reading.version };
+    return {
+      version: reading.version ?? 0,
+      values: fields.length > 0 ? await readLane(call, lane, fields, pinned) : undefined,
+    };
+  } catch (error) {
+    if (error instanceof MissingSecret) return { version: error.version };
+    throw error;
+  }
 }
 
 /** For a lane that may not be read. Where the store will not say, it may hold a value. */
 async function holdsNothing(call: Call, lane: ServedLane): Promise<boolean> {
   if (lane.engine !== "kv2") return false;
   try {
-    return (await (await call.store()).metadata(lane))?.versions.at(-1)?.state !== "readable";
+    const metadata = await (await call.store()).metadata(lane);
+    return !metadata?.versions.some(({ state }) => state === "readable");
   } catch {
     return false;
   }

@@ -1,50 +1,70 @@
-import type { ResultOf } from "../../broker/broker.js";
 import { EXIT, explain } from "../../model/errors.js";
+import type { Leak } from "../../model/exposure.js";
 import { count } from "../../model/text.js";
 import { isTerminal } from "../../os/terminal.js";
-import { type ScanResult, searchFiles, type SeenFields } from "../../scan/search.js";
+import { HarnessPlaces } from "../../scan/places.js";
+import { Scan } from "../../scan/search.js";
 import type { Cli } from "../cli.js";
 import type { Command } from "../command.js";
 import type { Io } from "../io.js";
+import {
+  noteGaps,
+  noteProblems,
+  noteRedaction,
+  printHits,
+  shortList,
+  summary,
+  unreadCount,
+} from "./scan-report.js";
 
-type Findings = Omit<ResultOf<"valuesToScan">, "unread"> & ScanResult;
+interface ScanOptions {
+  mark?: true;
+  redact?: true;
+}
 
 const PROGRESS_EVERY_MS = 100;
 const CLEAR_LINE = "\r\x1b[K";
 
 export function define(command: Command, cli: Cli): void {
   command
-    .argument("[paths...]", "files and folders, or - for stdin (default: the agent harnesses' transcripts)")
+    .argument("[paths...]", "files and folders, or - for stdin (default: the agent harnesses' folders)")
     .option("--mark", "record taint for each version that is found")
+    .option("--redact", "mark, then overwrite what is found in place (people only)")
     .remark(
-      "Exits 0 when everything was searched and nothing found, and 9 for a hit or anything left unread.",
+      "Exits 0 when everything was searched and nothing found, and 9 for a hit, even one that was overwritten, or anything left unread.",
     )
-    .examples("warden scan", "warden scan build.log logs/ --mark", "zstd -dc old.jsonl.zst | warden scan -")
-    .action(async (paths: string[], { mark }: { mark?: true }) => {
-      const { io } = cli;
-      const showsProgress = isTerminal(2) && cli.env.TERM !== "dumb";
-      const sought = await cli.ask("valuesToScan", null);
-      const found = searchFiles(
-        sought.values,
-        paths,
-        cli.env,
-        showsProgress ? progressLine(io) : () => undefined,
-      );
-      const unreadLanes = sought.unread.map(({ lane, reason }) => ({ what: `lane ${lane}`, reason }));
-      const result = { ...sought, ...found, unread: [...unreadLanes, ...found.unread] };
-      if (showsProgress) io.rawError(CLEAR_LINE);
-      const { hits, doubts, unread, exposures } = result;
-      if (cli.json) io.json(hits);
-      else if (hits.length > 0)
-        io.table(
-          ["LANE", "FILE", "LINE"],
-          hits.map(({ lane, file, line }) => [lane, file, String(line)]),
-        );
-      noteGaps(io, result);
-      if (mark) for (const exposure of exposures) await markOrWarn(cli, exposure);
-      if (!cli.json) io.note(summary(result, paths.length > 0, mark === true));
-      if (hits.length + doubts.length + unread.length > 0) process.exitCode = EXIT.finding;
+    .examples("warden scan", "warden scan build.log logs/ --mark", "warden scan --redact")
+    .action((paths: string[], options: ScanOptions) => runScan(cli, paths, options));
+}
+
+async function runScan(cli: Cli, paths: string[], options: ScanOptions): Promise<void> {
+  const { io } = cli;
+  if (options.redact) await cli.ask("permitRedaction", null);
+  const sought = await cli.ask("valuesToScan", null);
+  const { catalogFile } = sought;
+  const places = new HarnessPlaces(cli.env, cli.cwd(), catalogFile);
+  const scan = new Scan(sought.values);
+  const showsProgress = isTerminal(2) && cli.env.TERM !== "dumb";
+  await scan.search(paths, places, showsProgress ? progressLine(io) : () => undefined);
+  if (showsProgress) io.rawError(CLEAR_LINE);
+
+  const { hits, doubts, leaks } = scan;
+  if (cli.json) io.json(hits);
+  else printHits(io, hits);
+  noteGaps(io, sought, scan);
+  const marks = options.mark ?? options.redact ?? false;
+  const marked = marks ? await markLeaks(cli, leaks) : [];
+  if (options.redact && hits.length > 0) {
+    const { redact } = await import("../../scan/redact/redact.js");
+    const redaction = redact(scan, new Set(marked), { paths, places, catalogFile, folders: cli.folders });
+    const left = new Set(redaction.left.flatMap(({ lanes }) => [...lanes]));
+    await cli.ask("endRedaction", {
+      lanes: leaks.map(({ lane }) => ({ lane, isComplete: !left.has(lane) })),
     });
+    noteRedaction(io, redaction);
+  }
+  if (!cli.json) io.note(summary(sought, scan, paths.length > 0, marks));
+  if (hits.length + doubts.length + unreadCount(sought, scan) > 0) process.exitCode = EXIT.finding;
 }
 
 function progressLine(io: Io): (files: number, bytes: number) => void {
@@ -56,43 +76,20 @@ function progressLine(io: Io): (files: number, bytes: number) => void {
   };
 }
 
-function noteGaps(io: Io, { unread, doubts, dynamic, empty }: Findings): void {
-  for (const { what, reason } of unread) io.note(`could not read ${what}: ${reason}`);
-  for (const lane of new Set(doubts.map((doubt) => doubt.lane))) {
-    const places = doubts.filter((doubt) => doubt.lane === lane).map(({ file, line }) => `${file}:${line}`);
-    const message = `${lane} has a value so short or plain that ${count(places.length, "place")} holding it may be chance`;
-    io.note(`${message}; it is not marked`, ...places.slice(0, 5));
+/** Returns the lanes that were marked. One that cannot be must not keep the others from it. */
+async function markLeaks(cli: Cli, leaks: readonly Leak[]): Promise<string[]> {
+  const marked: string[] = [];
+  const failures = [];
+  for (const leak of leaks) {
+    try {
+      await cli.ask("markFound", leak);
+      marked.push(leak.lane);
+    } catch (error) {
+      const { message, hint } = explain(error);
+      failures.push({ what: leak.lane, reason: message, hint });
+    }
   }
-  if (dynamic.length > 0)
-    io.note(`not looked for, since each use gets a new credential: ${dynamic.join(", ")}`);
-  if (empty.length > 0) io.note(`not looked for, since nothing is stored: ${empty.join(", ")}`);
-}
-
-/** One lane that cannot be marked must not keep the others from it. */
-async function markOrWarn(cli: Cli, { lane, version, fields }: SeenFields): Promise<void> {
-  try {
-    await cli.ask("markExposed", {
-      lanes: [lane],
-      version,
-      fields: [...fields],
-      message: "found by warden scan",
-    });
-    if (!cli.json) cli.io.note(`marked ${lane} as exposed`);
-  } catch (error) {
-    const { message, hint } = explain(error);
-    cli.io.note(`could not mark ${lane}: ${message}`, hint);
-  }
-}
-
-function summary(result: Findings, named: boolean, marked: boolean): string {
-  const { hits, doubts, unread, lanesRead, filesRead } = result;
-  const searched = `searched ${count(filesRead, "file")} for the values of ${count(lanesRead, "lane")}`;
-  const gaps = unread.length > 0 ? `; incomplete, with ${unread.length} unread` : "";
-  if (hits.length > 0) {
-    const next = marked ? "" : "record it with --mark, then ";
-    return `${searched}: ${count(hits.length, "hit")}${gaps}; ${next}revoke each value where it was issued`;
-  }
-  if (gaps || doubts.length > 0) return `${searched}: no certain hit${gaps}`;
-  if (filesRead === 0 && !named) return "no transcripts here; name what to search with `warden scan PATH`";
-  return `${searched}: nothing found`;
+  if (marked.length > 0 && !cli.json) cli.io.note(`marked ${shortList(marked)} as exposed`);
+  noteProblems(cli.io, "could not mark", "lane", failures);
+  return marked;
 }

@@ -1,0 +1,81 @@
+// Overwrites stretches of a text at equal length, so that its lines, its UTF-8 and its JSON stay as valid as they were.
+import type { Span } from "../../mask/edges.js";
+
+const [NEWLINE, RETURN, QUOTE, BACKSLASH] = [0x0a, 0x0d, 0x22, 0x5c];
+/** A letter is at home in base64, YAML, a URL and a shell word, where `*` is not. */
+const FILLER = 0x78;
+const DIGIT_FILLER = 0x31;
+/** A surrogate pair counts as one, since strict parsers reject half of it. */
+const JSON_ESCAPE = /^\\(?:ud[89ab]..\\ud[c-f]..|u....|.)/i;
+
+interface Line extends Span {
+  spans: Span[];
+}
+
+/** Changes `text` in place. `spans` are in order of their start. Returns the stretches that hold the changes. */
+export function blank(text: Buffer, spans: readonly Span[]): Span[] {
+  let isDocument: boolean | undefined;
+  const lines = linesWith(text, spans).map((line) => ({
+    line,
+    isJson: parses(text.subarray(line.start, line.end)) || (isDocument ??= parses(text)),
+  }));
+  return lines.flatMap(({ line, isJson }) => blankLine(text, line, isJson));
+}
+
+function linesWith(text: Buffer, spans: readonly Span[]): Line[] {
+  const lines: Line[] = [];
+  let covered = 0;
+  for (const span of spans) {
+    for (let start = Math.max(span.start, covered); start < span.end; start = covered) {
+      let line = lines.at(-1);
+      if (!line || start >= line.end) {
+        const opening = start === 0 ? 0 : text.lastIndexOf(NEWLINE, start - 1) + 1;
+        line = { start: opening, end: text.indexOf(NEWLINE, start) + 1 || text.length, spans: [] };
+        lines.push(line);
+      }
+      covered = Math.min(span.end, line.end);
+      line.spans.push({ start, end: covered });
+    }
+  }
+  return lines;
+}
+
+/** Goes a character or an escape at a time. No JSON string spans lines, so each line starts outside one. */
+function blankLine(text: Buffer, line: Line, isJson: boolean): Span[] {
+  let [at, inString] = [line.start, false];
+  return line.spans.map(({ start, end }) => {
+    // It may be a number in JSON that is itself inside a string, or that follows a log's prefix.
+    const isNumber = /^\d+$/.test(text.toString("latin1", start, end));
+    let first = start;
+    for (let next: number; at < end; at = next) {
+      const byte = text[at] ?? 0;
+      next = at + (inString && byte === BACKSLASH ? escapeLength(text, at) : characterLength(text, at));
+      if (isJson && byte === QUOTE) inString = !inString;
+      else if (next <= start || byte === NEWLINE || byte === RETURN) continue;
+      else if (!isJson || inString) {
+        text.fill(isNumber ? DIGIT_FILLER : FILLER, at, next);
+        first = Math.min(first, at);
+      } else if (byte >= 0x30 && byte <= 0x39) text[at] = DIGIT_FILLER;
+    }
+    return { start: first, end: at };
+  });
+}
+
+function escapeLength(text: Buffer, at: number): number {
+  return JSON_ESCAPE.exec(text.toString("latin1", at, at + 12))?.[0].length ?? 1;
+}
+
+function characterLength(text: Buffer, at: number): number {
+  let length = 1;
+  if ((text[at] ?? 0) >= 0xc0) while (length < 4 && (text[at + length] ?? 0) >> 6 === 2) length++;
+  return length;
+}
+
+function parses(bytes: Buffer): boolean {
+  try {
+    JSON.parse(new TextDecoder().decode(bytes));
+    return true;
+  } catch {
+    return false;
+  }
+}
