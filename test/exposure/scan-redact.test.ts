@@ -32,7 +32,7 @@ describeEachStore("scan --redact", (sandboxFor) => {
     const { person, agent, write, read, path } = await withLanes(values, sandboxFor);
     const records = [
       { out: `é${values.token}é`, cut: values.token.slice(0, 14), basic: btoa(`user:${values.token}`) },
-      { filler: "a line of log ".repeat(18_700), out: key, nested: JSON.stringify({ key, odd: values.odd }) },
+      { filler: "a line of log ".repeat(18_850), out: key, nested: JSON.stringify({ key, odd: values.odd }) },
       { odd: values.odd, number: Number(values.number), port: 4821 },
     ];
     const jsonl = records.map((record) => `${JSON.stringify(record)}\n`).join("");
@@ -106,6 +106,18 @@ test("a harness's settings are left until they are named", async () => {
   expect([read(settings).includes(value), read(transcript).includes(value)]).toEqual([true, false]);
   await person(["scan", settings, "--redact"]);
   expect((await person(["scan"])).exitCode).toBe(0);
+});
+
+test("a short part of a value goes where the rest of it is, and stays where it may be chance", async () => {
+  const token = madeUp();
+  const login = JSON.stringify({ password: "x7Kq2", token });
+  const { person, write, read } = await withLanes({ login });
+  const elsewhere = `${"\n".repeat(5000)}build x7Kq2 passed`;
+  write("a.log", login + elsewhere);
+  await person(["scan", "a.log", "--redact"]);
+  expect(read("a.log")).toBe(
+    JSON.stringify({ password: "xxxxx", token: "x".repeat(token.length) }) + elsewhere,
+  );
 });
 
 test("a file that changed after its search is left", () => {

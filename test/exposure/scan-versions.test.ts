@@ -49,6 +49,16 @@ describeWithServer("scanning earlier versions with a limited token", (server) =>
     expect(await jsonOf(bounded, "taint")).toMatchObject([{ state: "rotated", exposed_version: 1 }]);
   });
 
+  test("a lane with one version needs no metadata", async () => {
+    const { person, put, write, mount } = await serverSandbox(server, { lanes });
+    await put("api", madeUp());
+    const policy = `path "${mount}/data/*" { capabilities = ["read"] }`;
+    await server.api("PUT", `sys/policies/acl/scan-${mount}`, { policy });
+    const env = { VAULT_TOKEN: await server.createToken([`scan-${mount}`]) };
+    write("a.log", "nothing here");
+    expect((await person(["scan", "a.log"], { env })).exitCode).toBe(0);
+  });
+
   test("without metadata the current version is searched, and what cannot be marked is not overwritten", async () => {
     const { person, put, write, read, mount } = await serverSandbox(server, {
       lanes: [...lanes, { id: "open", path: "open", env: { OPEN: "token" } }],

@@ -79,7 +79,7 @@ export async function valuesToScan(call: Call): Promise<ValuesToScan> {
   };
 }
 
-/** Every readable version, newest first. One that fails does not keep the others from being searched. */
+/** Every readable version, newest first. An earlier one that fails does not keep the others from being searched. */
 async function readVersions(call: Call, lane: ServedLane): Promise<LaneValues> {
   const current = await readVersion(call, lane).catch(explain);
   if (current instanceof Error) return { lane, versions: [], failure: current };

@@ -43,7 +43,7 @@ export function noteGaps(io: Io, sought: Sought, { unread, doubts, passedOver }:
   noteDoubts(io, doubts);
   noteList(io, "not looked for, since each use gets a new credential", sought.dynamic);
   noteList(io, "not looked for, since nothing is stored", sought.empty);
-  noteList(io, "passed over as installed software, a checkout or a link", passedOver);
+  noteList(io, "passed over as installed software, a package, a checkout or a link", passedOver);
 }
 
 export function noteProblems(io: Io, lead: string, noun: string, all: readonly Problem[], label = ""): void {

@@ -25,7 +25,10 @@ export async function unpack(input: Input, sink: Sink): Promise<void> {
       );
       for (let at = 0; at < chunk.length; at += step) await feed(reader, chunk.subarray(at, at + step));
       const unused = input.bytesTaken - reader.bytesWritten;
-      if (unused > 0) return expectPadding(chunk.subarray(-unused), input);
+      if (unused > 0) {
+        expectPadding(chunk.subarray(-unused), input);
+        return;
+      }
     }
     await new Promise((resolve, reject) => reader.once("error", reject).once("end", resolve).end());
   } finally {
