@@ -1,8 +1,9 @@
-import { type NamedPart, partsOf } from "../mask/forms.js";
+import type { NamedPart } from "../mask/forms.js";
 import { Masker } from "../mask/masker.js";
 import type { Leak, SoughtValue } from "../model/exposure.js";
 import { Evidence } from "./evidence.js";
 import { type FileEvents, FileSearch, type SearchedFile } from "./files.js";
+import { partsToSeek } from "./parts.js";
 import type { HarnessPlaces } from "./places.js";
 
 /** One field on one line, whichever of its versions are there. */
@@ -36,7 +37,7 @@ export class Scan {
   readonly #leaked = new Set<SoughtValue>();
 
   constructor(private readonly values: readonly SoughtValue[]) {
-    this.parts = values.flatMap(({ secret }, at) => partsOf({ name: String(at), secret }));
+    this.parts = partsToSeek(values);
     this.evidence = new Evidence(this.parts);
   }
 

@@ -23,6 +23,14 @@ describeEachStore("scanning earlier versions", (sandboxFor) => {
     expect(await jsonOf(person, "taint")).toMatchObject([{ state: "tainted", current_version: 3 }]);
   });
 
+  test("a piece of a token is found though an earlier version holds the token among other text", async () => {
+    const { person, put, write } = await sandboxFor({ lanes });
+    const token = "Zk3vQ9xLm2Pw7RtY5bNc8HdJ4sGf6TaE";
+    for (const value of [`Bearer ${token}`, token]) await put("api", value);
+    write("a.log", `cut short: ${token.slice(4, 24)}...`);
+    expect(await jsonOf(person, "scan", "a.log")).toMatchObject([{ version: 2, versions: [1, 2] }]);
+  });
+
   test("a value that versions share is one hit, though some lack a field and the current one is deleted", async () => {
     const { person, put, write } = await sandboxFor({
       lanes: [{ ...lanes[0], env: { TOKEN: "token", KEY: "key" } }],

@@ -1,0 +1,25 @@
+import { FRAGMENT, type NamedPart, partsOf } from "../mask/forms.js";
+import type { SoughtValue } from "../model/exposure.js";
+
+/**
+ * The parts to look for, each named by the index of its value. One that lies inside another version of its field
+ * goes first under that version's name, or else the two would seem different secrets that share a stretch.
+ */
+export function partsToSeek(values: readonly SoughtValue[]): NamedPart[] {
+  const byField = new Map<string, NamedPart[]>();
+  for (const [at, { lane, field, secret }] of values.entries()) {
+    const key = `${lane}\0${field}`;
+    byField.set(key, [...(byField.get(key) ?? []), ...partsOf({ name: String(at), secret })]);
+  }
+  return [...byField.values()].flatMap((parts) => {
+    if (parts[0]?.name === parts.at(-1)?.name) return parts;
+    // Of equal parts, the first gives its name to the forms.
+    const distinct = [...new Map(parts.toReversed().map((part) => [part.text, part])).values()];
+    const contained = distinct.flatMap((part) => {
+      if (part.text.length < FRAGMENT) return [];
+      const outer = distinct.find((other) => other !== part && other.text.includes(part.text));
+      return outer ? { ...part, name: outer.name } : [];
+    });
+    return [...contained, ...parts];
+  });
+}
