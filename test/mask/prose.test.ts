@@ -5,7 +5,7 @@ import { filledIn } from "./labelled.js";
 
 test.each([
   "printed by a failing test",
-  "Sam's laptop was lost (see INC-2041, #18); it's in logs/build.log since 2026-03-01 14:30",
+  "a colleague's laptop was lost (see INC-2041, #18); it's in logs/build.log since 2026-03-01 14:30",
   "echoed by `npm publish --verbose` in v2.4.1, on https://ci.example.com",
   "im Protokoll veröffentlicht, ログに出力された",
   "saw [removed], twice",
