@@ -95,11 +95,10 @@ export async function run(workbench: Workbench): Promise<void> {
 }
 
 function projectWith(workbench: Workbench, values: readonly string[]): Project {
-  const env = Object.fromEntries(values.map((_, at) => [`V${at}`, `f${at}`]));
-  const project = workbench.project({ lanes: [{ id: "all", path: "all", env }] });
-  values.forEach((value, at) =>
-    project.run(["put", "all", "--field", `f${at}`, "--message", "set up for a benchmark"], value),
-  );
+  const project = workbench.project({ lanes: [] });
+  const dotenv = values.map((value, at) => `V${at}=${value}\n`).join("");
+  writeFileSync(join(project.cwd, ".env"), dotenv);
+  project.run(["import", ".env", "--id", "all", "--remove"]);
   return project;
 }
 

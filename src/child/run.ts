@@ -3,7 +3,7 @@ import type { Env } from "../os/folders.js";
 import { isTerminal } from "../os/terminal.js";
 import type { Child, Launch } from "./child.js";
 import { childEnvironment } from "./environment.js";
-import type { Parent } from "./parent.js";
+import { Parent } from "./parent.js";
 import { PrivateFolder } from "./private-files.js";
 import { catchSignals, send } from "./signals.js";
 import { spawnChild } from "./spawn.js";
@@ -45,8 +45,7 @@ export async function runChild(request: ChildRequest): Promise<ChildResult> {
   try {
     const launch = { program, args, env: { ...env, ...folder.write(request.files) }, cwd: request.cwd };
     const child = await start(launch, request.hidden.length > 0);
-    // The masker loads while the child starts. A chunk loads with no turn of the event loop, so no output is missed.
-    const { Parent } = await import("./parent.js");
+
     const parent = new Parent(child, folder, request.hidden);
     if (request.files.length > 0) parent.supervisor.watch();
     run.onSignal = (signal) => parent.onSignal(signal);

@@ -9,21 +9,30 @@ declare const BUILD_ID: string;
 
 type ChunkFunction = (exports: unknown, require: typeof load, module: Chunk, dirname: string) => void;
 interface Chunk {
-  exports: unknown;
+  exports: object;
   script: Script;
 }
 
 const buildCache = join(findFolders(process.env).cache, `${BUILD_ID}-${process.version}-${process.arch}`);
 const chunks = new Map<string, Chunk>();
 
-/** It takes a tenth of a short call to load, and most calls that import it start no process. */
-const LOADED_ON_FIRST_USE = "node:child_process";
-
+/** Most calls use only part of what they import. Starting processes alone takes a tenth of a short call to load. */
 function load(name: string): unknown {
-  if (name === LOADED_ON_FIRST_USE)
-    return new Proxy({}, { get: (_, key): unknown => Reflect.get(process.getBuiltinModule(name), key) });
+  if (name.startsWith("./")) return onFirstUse(() => runChunk(name));
+  if (name === "node:child_process") return onFirstUse(() => process.getBuiltinModule(name));
   // eslint-disable-next-line @typescript-eslint/no-require-imports
-  if (!name.startsWith("./")) return require(name);
+  return require(name);
+}
+
+/** Stands for a module until something is read from it, and from then on inherits from it. */
+function onFirstUse(loadModule: () => object): object {
+  const get = (_: object, key: string): unknown =>
+    Reflect.get(Object.setPrototypeOf(standIn, loadModule()) as object, key);
+  const standIn = Object.create(new Proxy({}, { get })) as object;
+  return standIn;
+}
+
+function runChunk(name: string): object {
   const loaded = chunks.get(name);
   if (loaded) return loaded.exports;
   const filename = join(__dirname, name);

@@ -21,6 +21,8 @@ export class SealedFiles {
   readonly root: string;
   readonly #keyFile: string;
   #key: Buffer | undefined;
+  /** Each file as it was last opened. A scan reads the same one for every version in it. */
+  readonly #opened = new Map<string, { content: Buffer; data: unknown }>();
 
   constructor(folders: Folders) {
     this.root = join(folders.data, "store");
@@ -40,9 +42,17 @@ export class SealedFiles {
     throw new WardenError("unreachable", message, hint);
   }
 
+  /** The result is shared between calls, and must not be changed. */
   read(file: string): unknown {
     const content = readIfPresent(file);
     if (!content) return undefined;
+    const known = this.#opened.get(file);
+    const opened = known?.content.equals(content) ? known : { content, data: this.#open(file, content) };
+    this.#opened.set(file, opened);
+    return opened.data;
+  }
+
+  #open(file: string, content: Buffer): unknown {
     const key = this.key();
     const [nonceEnd, tagEnd] = [HEADER.length + NONCE_BYTES, HEADER.length + NONCE_BYTES + TAG_BYTES];
     try {

@@ -90,8 +90,10 @@ export class LocalStore implements Store {
   softDelete(ref: SecretRef, version: number): Promise<void> {
     return this.#locked(ref, (save) => {
       const record = this.#existing(ref);
-      for (const kept of record.versions) kept.deleted ||= kept.version === version;
-      save(record);
+      const versions = record.versions.map((kept) =>
+        kept.version === version ? { ...kept, deleted: true } : kept,
+      );
+      save({ ...record, versions });
     });
   }
 
