@@ -1,0 +1,4 @@
+import type { PlanRoute } from "./route.js";
+
+/** By the name of the harness's program. */
+export const ROUTES: Readonly<Record<string, () => Promise<PlanRoute>>> = {};

@@ -1,0 +1,29 @@
+// How a session points a harness at its filter, and keeps it there.
+import type { Env } from "../../os/folders.js";
+
+export interface RouteRequest {
+  /** What the person typed after the harness's name. */
+  args: readonly string[];
+  /** What the harness would get without a route. */
+  env: Env;
+  cwd: string;
+  /** Private to the session, and removed at its end. A route may write settings here, and nowhere else. */
+  folder: string;
+  /** The command that answers this harness's hook events, as words. It needs no variable. */
+  hook: readonly string[];
+  /** The loopback base URL whose requests are masked and sent on to this one. */
+  filtered: (upstream: string) => string;
+}
+
+export interface Route {
+  args: readonly string[];
+  /** Set on top of the request's. Undefined removes one. */
+  env: Env;
+  /** What the hook must find in its own environment. Anything else means that a setting has moved the route. */
+  pinned?: Env;
+  /** What the person should know before the harness starts. */
+  notes?: readonly string[];
+}
+
+/** Throws a WardenError where the filter cannot be kept in the path, or would cost an organisation its policy. */
+export type PlanRoute = (request: RouteRequest) => Route | Promise<Route>;
