@@ -5,8 +5,25 @@ const shared = { testTimeout: 60_000, hookTimeout: 120_000, globalSetup: "test/s
 export default defineConfig({
   test: {
     projects: [
-      { test: { ...shared, name: "main", include: ["test/**/*.test.ts"], exclude: ["test/faults/**"] } },
+      {
+        test: {
+          ...shared,
+          name: "main",
+          include: ["test/**/*.test.ts"],
+          exclude: ["test/{faults,harnesses}/**"],
+        },
+      },
       { test: { ...shared, name: "faults", include: ["test/faults/*.test.ts"], fileParallelism: false } },
+      {
+        test: {
+          ...shared,
+          name: "harnesses",
+          include: ["test/harnesses/*.test.ts"],
+          globalSetup: "test/harnesses/support/global-setup.ts",
+          testTimeout: 180_000,
+          fileParallelism: false,
+        },
+      },
     ],
   },
 });
