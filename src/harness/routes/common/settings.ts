@@ -1,0 +1,73 @@
+// A harness's settings, read as plain data. Nothing about their shape is taken on trust.
+import { WardenError } from "../../../model/errors.js";
+import { readIfPresent } from "../../../os/files.js";
+
+export type Table = Readonly<Record<string, unknown>>;
+
+/** Settings, and the file or flag that gave them. */
+export interface Layer {
+  source: string;
+  settings: Table;
+}
+
+export function isTable(value: unknown): value is Table {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+export function valueAt(value: unknown, ...path: string[]): unknown {
+  return path.reduce((parent, key) => (isTable(parent) ? parent[key] : undefined), value);
+}
+
+export function tableAt(value: unknown, ...path: string[]): Table {
+  const found = valueAt(value, ...path);
+  return isTable(found) ? found : {};
+}
+
+export function listAt(value: unknown, ...path: string[]): readonly unknown[] {
+  const found = valueAt(value, ...path);
+  return Array.isArray(found) ? found : [];
+}
+
+/** Undefined for an empty string too. */
+export function textAt(value: unknown, ...path: string[]): string | undefined {
+  const found = valueAt(value, ...path);
+  return typeof found === "string" && found !== "" ? found : undefined;
+}
+
+/** Tables merge key by key. Otherwise the later value wins. */
+export function merge(...tables: readonly Table[]): Table {
+  const merged = new Map<string, unknown>();
+  for (const [key, value] of tables.flatMap((table) => Object.entries(table))) {
+    const earlier = merged.get(key);
+    merged.set(key, isTable(earlier) && isTable(value) ? merge(earlier, value) : value);
+  }
+  return Object.fromEntries(merged);
+}
+
+export function mergeLayers(layers: readonly Layer[]): Table {
+  return merge(...layers.map(({ settings }) => settings));
+}
+
+export function decode(bytes: Buffer | undefined): string {
+  return bytes?.toString().replace(/^\uFEFF/, "") ?? "";
+}
+
+export function parseJson(text: string, source: string): Layer {
+  let settings: unknown;
+  try {
+    settings = JSON.parse(text.trim() || "{}");
+  } catch {
+    // The parser's message quotes the text, which may hold a key.
+  }
+  if (!isTable(settings)) throw unreadable(`${source} is not a valid JSON object`);
+  return { source, settings };
+}
+
+/** A missing file has no settings. */
+export function readJson(file: string): Layer {
+  return parseJson(decode(readIfPresent(file)), file);
+}
+
+export function unreadable(problem: string): WardenError {
+  return new WardenError("guard", problem, "correct it: it may say where model requests go");
+}
