@@ -1,8 +1,8 @@
 /** From the top down, as in docs/architecture.md. A folder may import its own layer and those below. */
 const LAYERS = [
-  ["cli"],
+  ["cli", "session"],
   ["broker", "harness"],
-  ["stores", "catalog", "config", "audit", "child", "scan", "yaml"],
+  ["stores", "catalog", "config", "audit", "child", "scan", "credentials", "network", "yaml"],
   ["rules"],
   ["model", "mask"],
   ["os"],

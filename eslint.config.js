@@ -14,6 +14,7 @@ const MAY_REVEAL = [
   "src/stores/openbao/client.ts",
   "src/stores/local/records.ts",
   "src/stores/proposals/format.ts",
+  "src/session/pipes/wire.ts",
 ];
 
 export default defineConfig(

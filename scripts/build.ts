@@ -12,7 +12,7 @@ const CHUNKS = {
   main: /src\/(cli\/main|audit\/(log|secret-files)|mask\/marker|catalog\/load|model\/(catalog|duration|key-files|secret)|os\/(git|which))\.ts$/,
   cli: /node_modules\/commander\/|src\/(cli\/(program|commands\/(access|list|show)|delivery\/hand-over)|broker\/(broker|access\/read-lane|lanes\/describe))\.ts$/,
   local: /src\/stores\/(local\/store|fingerprint)\.ts$/,
-  server: /src\/stores\/openbao\/store\.ts$/,
+  server: /src\/stores\/openbao\/(store|client)\.ts$/,
   marks: /src\/(model\/(authors|taint)|os\/concurrently|rules\/recovery)\.ts$/,
   child: /src\/child\/(environment|signals|start-failure)\.ts$/,
   classifier: /src\/mask\/(classifier|pasted)\.ts$/,

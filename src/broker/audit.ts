@@ -10,7 +10,7 @@ import type { Call } from "./call.js";
 import { reportTaint } from "./exposure/taint.js";
 import type { ReviewSummary } from "./review/describe.js";
 
-const FILTERS = ["lane", "caller", "event", "mode", "outcome"] as const;
+const FILTERS = ["session", "lane", "caller", "event", "mode", "outcome"] as const;
 const PAGE_RECORDS = 500;
 
 export interface AuditFilter extends Partial<Record<(typeof FILTERS)[number] | "agent", string>> {

@@ -47,6 +47,10 @@ const OPERATIONS = {
   valuesToScan: async () => (await import("./exposure/scan-values.js")).valuesToScan,
   markFound: async () => (await import("./exposure/scan-records.js")).markFound,
   endRedaction: async () => (await import("./exposure/scan-records.js")).endRedaction,
+  // session
+  reviewCatalog: async () => (await import("./session/approval.js")).reviewCatalog,
+  approveCatalog: async () => (await import("./session/approval.js")).approveCatalog,
+  confirmRoute: async () => (await import("./session/route.js")).confirmRoute,
   // undo
   planUndo: async () => (await import("./recover/undo.js")).planUndo,
   undo: async () => (await import("./recover/undo.js")).undo,

@@ -1,28 +1,51 @@
 import { join } from "node:path";
 import { appendRecord, auditFolder } from "../audit/log.js";
 import { CatalogFile, findCatalog, type Surroundings } from "../catalog/load.js";
+import type { CatalogEdit } from "../catalog/rewrite.js";
 import { findServedLane } from "../catalog/select.js";
 import type { Config } from "../config/config.js";
 import type { AuditEvent } from "../model/audit-event.js";
 import type { Caller } from "../model/caller.js";
 import type { Catalog, ServedLane } from "../model/catalog.js";
 import { type Objection, WardenError } from "../model/errors.js";
+import type { Fields, Secret } from "../model/secret.js";
+import type { FilterState, ToolUse } from "../model/session.js";
 import type { Store } from "../model/store.js";
 import { errorCode, readIfPresent } from "../os/files.js";
 import type { Env, Folders } from "../os/folders.js";
 import { signatureOf, storeUserOf } from "../rules/caller.js";
 import type { Writer } from "../rules/locks.js";
+import { describeWidening, objectToUnapproved, WAITING_EDITS } from "../rules/widening.js";
+import type { Client } from "../stores/openbao/client.js";
 
 /** What a broker is made for. No request can change any of it. */
 export interface Binding extends Surroundings {
   caller: Caller;
   /** Asked for late, so that a folder that was deleted stops only what needs it. */
   cwd(): string;
+  session?: SessionBinding;
+}
+
+/** What a session's parent lends to the broker of each of its callers. */
+export interface SessionBinding {
+  catalogFile(): CatalogFile;
+  /** As far as a person has approved it. */
+  catalog(): Promise<Catalog>;
+  /** With the person's token, and connections that stay open. */
+  client(): Promise<Client>;
+  /** Has the filter hide these values, or let them through to the model. */
+  learn(lane: Pick<ServedLane, "id" | "env" | "files">, values: Fields): void;
+  pass(values: readonly Secret[]): void;
+  /** Is told of each event that is logged. */
+  noticed(event: AuditEvent): void;
+  /** Absent where the session's command is no harness that warden can route. */
+  route?: { state: FilterState; pinned: Env; hasRelayed(use: ToolUse): boolean };
 }
 
 /** What the calls on one broker have in common. Whatever is slow to load waits until it is asked for. */
 export interface Shared {
   catalogFile?: CatalogFile;
+  approvedCatalog?: Promise<Catalog>;
   store?: Promise<Store>;
   auditHasFailed?: true;
   /** Work that waits for the caller's next step, by id. */
@@ -38,12 +61,13 @@ export class Call {
   readonly caller: Caller;
   readonly env: Env;
   readonly folders: Folders;
+  readonly session: SessionBinding | undefined;
 
   constructor(
     readonly binding: Binding,
     private readonly shared: Shared,
   ) {
-    ({ caller: this.caller, env: this.env, folders: this.folders } = binding);
+    ({ caller: this.caller, env: this.env, folders: this.folders, session: this.session } = binding);
   }
 
   /** Joins the reply, whether or not the request succeeds. */
@@ -51,18 +75,28 @@ export class Call {
 
   catalogFile(): CatalogFile {
     const { binding } = this;
-    return (this.shared.catalogFile ??= new CatalogFile(
-      findCatalog(binding, binding.cwd()),
-      binding.buildCache,
-    ));
+    return (this.shared.catalogFile ??=
+      this.session?.catalogFile() ??
+      new CatalogFile(findCatalog(binding, binding.cwd()), binding.buildCache));
   }
 
   async catalog(): Promise<Catalog> {
-    return this.catalogFile().load();
+    const file = this.catalogFile();
+    return this.session ? (this.shared.approvedCatalog ??= this.session.catalog()) : file.load();
+  }
+
+  /** Shows `plan` the catalog's file as it is under the lock, and makes the edit that it returns. */
+  async editCatalog(plan: (latest: Catalog) => CatalogEdit | Promise<CatalogEdit>): Promise<void> {
+    await (await import("../catalog/edit.js")).editCatalog(this.catalogFile(), this.folders, plan);
+    this.shared.approvedCatalog = undefined;
   }
 
   async lane(id: string): Promise<ServedLane> {
-    return findServedLane(await this.catalog(), id);
+    const catalog = await this.catalog();
+    this.enforce(objectToUnapproved(catalog, id), { mode: "unapproved", lane: id });
+    const waiting = catalog.unapproved?.filter(({ lane }) => lane === id) ?? [];
+    if (waiting.length > 0) this.note(WAITING_EDITS, ...waiting.map(describeWidening));
+    return findServedLane(catalog, id);
   }
 
   async asWriter(lane: ServedLane): Promise<Writer> {
@@ -78,8 +112,12 @@ export class Call {
   async openStore(catalog: Pick<Catalog, "store" | "name" | "lanes">): Promise<Store> {
     if (catalog.store === "local")
       return new (await import("../stores/local/store.js")).LocalStore(this.folders);
-    const { OpenBaoStore } = await import("../stores/openbao/store.js");
-    return new OpenBaoStore(this.env, storeUserOf(this.caller), catalog);
+    const [{ OpenBaoStore }, { Client }] = await Promise.all([
+      import("../stores/openbao/store.js"),
+      import("../stores/openbao/client.js"),
+    ]);
+    const client = (await this.session?.client()) ?? new Client(this.env, storeUserOf(this.caller));
+    return new OpenBaoStore(client, catalog);
   }
 
   /** A section of the user's config. Its parser is slow to load, and most people have no such file. */
@@ -91,6 +129,7 @@ export class Call {
 
   /** A log that cannot be written, as in a read-only sandbox, warns once and stops nothing. */
   audit(event: AuditEvent): void {
+    this.session?.noticed(event);
     try {
       appendRecord(this.folders, {
         ...signatureOf(this.caller),

@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { selectLanes } from "../catalog/select.js";
 import type { ServedLane } from "../model/catalog.js";
 import { type CheckResult, failing, ok, remark, type Verdict } from "../model/check-result.js";
@@ -14,14 +15,24 @@ import { checkServer, checkToken, failedCheck } from "../stores/openbao/checks/c
 import { findReach, type TokenReach } from "../stores/openbao/checks/reach.js";
 import { OpenBaoStore } from "../stores/openbao/store.js";
 import type { Call } from "./call.js";
+import { sessionChecks } from "./session/route.js";
 
 /** Reads no value. A lane that is not the caller's to use is a finding only if it was named. */
 export async function check(call: Call, request: { lanes: string[] }): Promise<CheckResult[]> {
-  const [catalog, { caller }] = [await call.catalog(), call];
+  const { caller, session } = call;
+  const first: CheckResult = { check: "caller", ...ok(describeCaller(caller)) };
+  if (session && !existsSync(call.catalogFile().file))
+    return [
+      first,
+      ...sessionChecks(session, undefined),
+      { check: "catalog", ...remark("there is none; `warden init` starts one") },
+    ];
+  const catalog = await call.catalog();
   const [lanes, store] = [await selectLanes(catalog, request.lanes), await call.store()];
   const isBounded = mustBeBounded(caller);
   const results: CheckResult[] = [
-    { check: "caller", status: "ok", detail: describeCaller(caller) },
+    first,
+    ...(session ? sessionChecks(session, catalog) : []),
     { check: "catalog", ...ok(`${catalog.file}, with ${count(catalog.lanes.length, "lane")}`) },
   ];
   let access: TokenReach | undefined;
@@ -40,9 +51,11 @@ export async function check(call: Call, request: { lanes: string[] }): Promise<C
     } catch (error) {
       return [...results, failedCheck("access", error)];
     }
-    const boundary = isBounded
-      ? boundaryOfToken(access, lanes, catalog)
-      : await boundaryOfServer(store.client, catalog);
+    const boundary = session
+      ? ok("kept by the session: nothing inside it has a token")
+      : isBounded
+        ? boundaryOfToken(access, lanes, catalog)
+        : await boundaryOfServer(store.client, catalog);
     results.push({ check: "boundary", ...boundary });
   }
   const checkLane = async (lane: ServedLane): Promise<CheckResult> => {

@@ -1,8 +1,11 @@
 import { realpathSync } from "node:fs";
 import type { Catalog } from "../model/catalog.js";
 import { WardenError } from "../model/errors.js";
+import type { Folders } from "../os/folders.js";
 import { withLock } from "../os/lock.js";
+import { approvedAfterEdit } from "../rules/widening.js";
 import { laneLines, linesFor } from "../yaml/render.js";
+import { ApprovedCatalog } from "./approved.js";
 import { checkEntry, spreadHighRisk } from "./entry.js";
 import { type CatalogFile, MAX_CATALOG_BYTES, type Snapshot } from "./load.js";
 import type { ParsedCatalog } from "./parse.js";
@@ -12,6 +15,7 @@ import type { CatalogEdit } from "./rewrite.js";
 /** Shows `plan` the catalog as it is under the lock, and makes the edit that it returns. */
 export async function editCatalog(
   catalogFile: CatalogFile,
+  folders: Folders,
   plan: (latest: Catalog) => CatalogEdit | Promise<CatalogEdit>,
 ): Promise<void> {
   const { file } = catalogFile;
@@ -26,6 +30,9 @@ export async function editCatalog(
     }
     replaceFile(file, source, after.source);
     catalogFile.remember(after);
+    const approved = new ApprovedCatalog(folders, file);
+    const record = approved.read();
+    if (record) approved.write(approvedAfterEdit(record, parsed.catalog, after.parsed.catalog));
   });
 }
 

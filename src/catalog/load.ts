@@ -31,11 +31,16 @@ export function namedCatalogFile({ namedCatalog, env }: Surroundings, cwd: strin
   return named === undefined ? undefined : resolve(cwd, named);
 }
 
+export function nearestCatalog(search: Surroundings, cwd: string): string | undefined {
+  return (
+    namedCatalogFile(search, cwd) ??
+    [...upward(cwd), search.folders.config].map((folder) => join(folder, CATALOG_NAME)).find(existsSync)
+  );
+}
+
 export function findCatalog(search: Surroundings, cwd: string): string {
   const { folders } = search;
-  const found =
-    namedCatalogFile(search, cwd) ??
-    [...upward(cwd), folders.config].map((folder) => join(folder, CATALOG_NAME)).find(existsSync);
+  const found = nearestCatalog(search, cwd);
   if (found !== undefined) return found;
   const message = `no ${CATALOG_NAME} in ${cwd}, above it or in ${folders.config}`;
   throw new WardenError("catalog", message, "start one with `warden init`, or name one with --catalog FILE");

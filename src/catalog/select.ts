@@ -9,8 +9,11 @@ import {
   variablesOf,
 } from "../model/catalog.js";
 import { usageError, WardenError } from "../model/errors.js";
+import { objectToUnapproved } from "../rules/widening.js";
 
 export async function findLane(catalog: Catalog, id: string): Promise<Lane> {
+  const objection = objectToUnapproved(catalog, id);
+  if (objection) throw objection;
   const lane = catalog.lanes.find((candidate) => candidate.id === id);
   if (lane) return lane;
   const { nearest } = await import("../model/nearest.js");

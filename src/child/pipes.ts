@@ -15,12 +15,12 @@ import { Socket } from "node:net";
 import { resolve } from "node:path";
 import type { Readable } from "node:stream";
 import type { Env } from "../os/folders.js";
+import { READ_NOW, SYSTEM_PATH } from "../os/named-pipes.js";
 
 const PIPE_BYTES = 64 * 1024;
-const SYSTEM_PATH = "/usr/bin:/bin:/run/current-system/sw/bin";
+
 /** Linux's flag for a descriptor that only names a file. */
 const O_PATH = 0o10000000;
-const READ_NOW = constants.O_RDONLY | constants.O_NONBLOCK;
 
 const WAKE_EVERY_MS = 100;
 

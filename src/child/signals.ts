@@ -59,22 +59,15 @@ export function keepDraining(source: Readable): void {
   startShell("exec cat", [], true, source).unref();
 }
 
-export class Supervisor {
+export class SignalForwarder {
   #askWitness: ReturnType<typeof startWitness> | undefined;
-  #watchdog: ChildProcess | undefined;
-  #stopped = false;
+  protected stopped = false;
 
-  constructor(
-    private readonly pid: number,
-    private readonly privateFolder: string | undefined,
-  ) {}
+  constructor(protected readonly pid: number) {}
 
-  /** Starts the helper processes, which a child that is over at once does without. */
+  /** Starts the helper process, which a child that is over at once does without. */
   watch(): void {
-    if (this.#stopped || this.#watchdog) return;
-    this.#askWitness = startWitness();
-    const script = 'read -r never; kill -9 "$1"; [ -z "$2" ] || rm -rf "$2"';
-    this.#watchdog = startShell(script, [String(this.pid), this.privateFolder ?? ""], true);
+    if (!this.stopped) this.#askWitness ??= startWitness();
   }
 
   async forward(signal: NodeJS.Signals): Promise<void> {
@@ -82,14 +75,37 @@ export class Supervisor {
     if (askWitness) this.#askWitness = startWitness();
     const reachedGroup = await askWitness?.(signal);
     const leftGroup = send(-this.pid, 0);
-    if (!this.#stopped && (!reachedGroup || leftGroup)) send(this.pid, signal);
+    if (!this.stopped && (!reachedGroup || leftGroup)) send(this.pid, signal);
   }
 
   /** To be called as soon as the child has ended, since its pid may be given to another. */
   stop(): void {
-    this.#stopped = true;
-    this.#watchdog?.kill("SIGKILL");
+    this.stopped = true;
     void this.#askWitness?.();
     this.#askWitness = undefined;
+  }
+}
+
+/** Also kills the child, and removes its files, if warden is killed. */
+export class Supervisor extends SignalForwarder {
+  #watchdog: ChildProcess | undefined;
+
+  constructor(
+    pid: number,
+    private readonly privateFolder: string | undefined,
+  ) {
+    super(pid);
+  }
+
+  override watch(): void {
+    super.watch();
+    const script = 'read -r never; kill -9 "$1"; [ -z "$2" ] || rm -rf "$2"';
+    if (!this.stopped)
+      this.#watchdog ??= startShell(script, [String(this.pid), this.privateFolder ?? ""], true);
+  }
+
+  override stop(): void {
+    this.#watchdog?.kill("SIGKILL");
+    super.stop();
   }
 }

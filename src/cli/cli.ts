@@ -1,10 +1,13 @@
 import type { Broker, OperationName, RequestOf, ResultOf } from "../broker/broker.js";
 import type { Binding } from "../broker/call.js";
+import { nearestCatalog } from "../catalog/load.js";
 import type { Caller } from "../model/caller.js";
 import { toError } from "../model/errors.js";
 import { type Env, findFolders, type Folders } from "../os/folders.js";
+import { realPath } from "../os/paths.js";
 import { isTerminal } from "../os/terminal.js";
 import { canAnswerPrompts, identifyCaller } from "../rules/caller.js";
+import { findSession } from "../session/locate.js";
 import { Io } from "./io.js";
 
 /** What a command is given: its streams and arguments, and a broker to ask. */
@@ -12,6 +15,8 @@ export class Cli implements Binding {
   readonly io: Io;
   readonly folders: Folders;
   readonly caller: Caller;
+  /** The folder of the session that this runs in. Its parent then answers, and decides who the caller is. */
+  readonly sessionFolder: string | undefined;
   /** The global options, set once the arguments are parsed. */
   options: { catalog?: string; json?: boolean } = {};
   /** What follows `--exec` or `--from-exec`. */
@@ -24,6 +29,7 @@ export class Cli implements Binding {
   ) {
     this.io = new Io(env);
     this.folders = findFolders(env);
+    this.sessionFolder = findSession(env, this.folders);
     this.caller = identifyCaller(env, () => isTerminal(0));
   }
 
@@ -41,17 +47,21 @@ export class Cli implements Binding {
 
   /** Prints the reply's notes, then returns its result or throws its failure. */
   async ask<Name extends OperationName>(name: Name, request: RequestOf<Name>): Promise<ResultOf<Name>> {
-    const broker = await (this.#broker ??= import("../broker/broker.js").then(({ createBroker }) =>
-      createBroker(this),
-    ));
-    const reply = await broker[name](request);
+    const reply = await (await (this.#broker ??= this.#openBroker()))[name](request);
     for (const note of reply.notes) this.io.note(...note);
     if (reply.failure) throw toError(reply.failure);
     return reply.result;
   }
 
+  async #openBroker(): Promise<Broker> {
+    if (this.sessionFolder === undefined) return (await import("../broker/broker.js")).createBroker(this);
+    const catalog = nearestCatalog(this, this.cwd());
+    const { connectToSession } = await import("../session/pipes/client.js");
+    return connectToSession(this.sessionFolder, catalog && realPath(catalog));
+  }
+
   /** Whether someone is at the terminal to answer a question. */
   get canPrompt(): boolean {
-    return canAnswerPrompts(this.caller) && !this.json && isTerminal(0);
+    return canAnswerPrompts(this.caller) && this.sessionFolder === undefined && !this.json && isTerminal(0);
   }
 }

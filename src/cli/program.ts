@@ -46,6 +46,16 @@ const buildProgram: BuildProgram = async (cli, wanted) => {
 
 /** Separates warden's arguments from a child's, so that `--exec curl --json` leaves curl its option. */
 function splitArguments(args: readonly string[]): { own: string[]; child: string[] } {
+  if (commandName(args) === "session") {
+    const isOwn = (arg: string, at: number): boolean =>
+      arg !== "--" &&
+      (arg.startsWith("-") || at <= args.indexOf("session") || /^--c(lass|atalog)$/.test(args[at - 1] ?? ""));
+    const own = args.slice(
+      0,
+      [...args, "--"].findIndex((arg, at) => !isOwn(arg, at)),
+    );
+    return { own, child: args.slice(own.length + Number(args[own.length] === "--")) };
+  }
   const start = args.findIndex((arg) => STARTS_COMMAND.includes(arg));
   if (start === -1) return { own: [...args], child: [] };
   // Between `--exec` and `--` there may be more of warden's options.
@@ -56,9 +66,13 @@ function splitArguments(args: readonly string[]): { own: string[]; child: string
   return { own: args.slice(0, end), child: args.slice(end) };
 }
 
+function commandName(args: readonly string[]): string | undefined {
+  return args.find((arg, at) => !arg.startsWith("-") && args[at - 1] !== "--catalog");
+}
+
 export async function runProgram(cli: Cli, args: readonly string[]): Promise<void> {
   const { own, child } = splitArguments(args[0] === "help" ? [...args.slice(1), "--help"] : args);
-  const name = own.find((arg, at) => !arg.startsWith("-") && own[at - 1] !== "--catalog");
+  const name = commandName(own);
   cli.childCommand = child;
   const program = await buildProgram(cli, (candidate) => candidate === name);
   try {

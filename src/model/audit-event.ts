@@ -8,6 +8,7 @@ export const EVENT_KINDS = [
   "taint",
   "catalog",
   "policy",
+  "session",
 ] as const;
 
 /** What happened. No field can hold a value or a command's arguments. */
@@ -32,6 +33,11 @@ export interface AuditRecord extends AuditEvent {
   time: string;
   caller: string;
   agent: boolean;
+  /** For an agent in a session: its id, and who started it. */
+  session?: string;
+  person?: string;
   /** The catalog's file, since lane ids repeat between projects. */
   catalog?: string;
 }
+
+export type Signature = Pick<AuditRecord, "caller" | "agent" | "session" | "person">;

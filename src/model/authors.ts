@@ -5,6 +5,9 @@ import type { AnnotationChanges, Annotations, Metadata, Store, VersionInfo } fro
 export interface Authorship {
   by: string;
   agent: boolean;
+  /** For an agent in a session: its id, and who started it. */
+  session?: string;
+  person?: string;
   /** put, import, rollback, delete or undo. */
   mode: string;
   message?: string;
@@ -32,7 +35,7 @@ export function authorChanges(
   kind: Store["kind"],
   annotations: Annotations,
   [action, version]: [VersionAction, number],
-  { by, agent, mode, message = "", proposal, approvedBy }: Authorship,
+  { by, agent, session, person, mode, message = "", proposal, approvedBy }: Authorship,
 ): AnnotationChanges {
   const at = new Date().toISOString();
   const previous = action === "write" ? version - 1 : version;
@@ -44,6 +47,8 @@ export function authorChanges(
     made: agent ? made : undefined,
     proposal,
     [agent ? "agent" : "person"]: shortName(by),
+    session,
+    for: person && shortName(person),
     approved: approvedBy && shortName(approvedBy),
   };
   const head = Object.entries(facts).flatMap(([name, text]) =>
@@ -78,6 +83,8 @@ export function authorOf(
   return {
     by,
     agent: facts.has("agent"),
+    session: facts.get("session") ?? undefined,
+    person: facts.get("for") ?? undefined,
     mode: facts.get("mode") ?? "",
     at: facts.get("at") ?? "",
     made: facts.get("made") ?? undefined,
@@ -90,13 +97,22 @@ export function authorOf(
 export function describeAuthor({
   by,
   agent,
+  person,
   approvedBy,
-}: Pick<Authorship, "by" | "agent" | "approvedBy">): string {
-  return `${by}${agent ? " (agent)" : ""}${approvedBy === undefined ? "" : `, approved by ${approvedBy}`}`;
+}: Pick<Authorship, "by" | "agent" | "person" | "approvedBy">): string {
+  const role = agent ? ` (agent${person === undefined ? "" : ` of ${person}`})` : "";
+  return `${by}${role}${approvedBy === undefined ? "" : `, approved by ${approvedBy}`}`;
 }
 
+/** Whether an agent's deed is one that the span asks for, its time aside. */
+export function isInSpan({ agent, session }: AgentSpan, deed: { by: string; session?: string }): boolean {
+  return agent === undefined ? deed.session === session : shortName(deed.by) === shortName(agent);
+}
+
+/** What one agent did, or what was done in one session. */
 export interface AgentSpan {
-  agent: string;
+  agent?: string;
+  session?: string;
   /** In milliseconds. */
   since: number;
 }

@@ -4,6 +4,8 @@ export interface Agent {
   /** The variable that marked the caller as an agent. */
   marker: string;
   agentClass: string | undefined;
+  /** The session that it works in, and the person who started that. */
+  within?: { session: string; person: string };
 }
 
 export interface Person {

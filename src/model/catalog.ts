@@ -50,6 +50,17 @@ export interface Catalog {
   store: "openbao" | "local";
   writes: WritePolicy;
   lanes: Lane[];
+  /** In a session, the edits of the file that do not count yet. */
+  unapproved?: Widening[];
+}
+
+/** An edit that would let an agent do more. */
+export interface Widening {
+  /** Absent where it concerns the whole catalog. */
+  lane?: string;
+  what: string;
+  /** The lane cannot be used at all until then. */
+  holdsLane?: true;
 }
 
 export function isServed(lane: Lane): lane is ServedLane {

@@ -1,3 +1,4 @@
+import type { Signature } from "../model/audit-event.js";
 import { type Agent, type Caller, HARNESS_MARKERS } from "../model/caller.js";
 import { type Objection, WardenError } from "../model/errors.js";
 import type { StoreUser } from "../model/store.js";
@@ -13,24 +14,36 @@ export function identifyCaller(env: Env, stdinIsTerminal: () => boolean): Caller
   return { kind: "agent", id, marker, agentClass: env.WARDEN_AGENT_CLASS || undefined };
 }
 
+/** Whoever calls from inside a session, whatever its variables say. `starter` is who started that. */
+export function agentInSession(starter: Caller, session: string, id: string, agentClass?: string): Agent {
+  // An agent that starts a session cannot choose another name or class by it.
+  const own = starter.kind === "agent" ? starter : { id, agentClass };
+  const within = { session, person: starter.id };
+  return { kind: "agent", id: own.id, agentClass: own.agentClass, marker: "WARDEN_SESSION", within };
+}
+
+const sessionOf = (caller: Caller): Agent["within"] => (caller.kind === "agent" ? caller.within : undefined);
+
 export function describeCaller(caller: Caller): string {
   if (caller.kind === "person") return "a person, as no agent marker is set";
-  return `agent ${caller.id}${caller.agentClass ? ` of class ${caller.agentClass}` : ""}, as ${caller.marker} is set`;
+  const why = caller.within ? `in a session of ${caller.within.person}` : `as ${caller.marker} is set`;
+  return `agent ${caller.id}${caller.agentClass ? ` of class ${caller.agentClass}` : ""}, ${why}`;
 }
 
-/** How the audit log and notices name the caller. */
-export function signatureOf({ id, kind }: Caller): { caller: string; agent: boolean } {
-  return { caller: id, agent: kind === "agent" };
+/** How the audit log, notices and a version's record name the caller. */
+export function signatureOf(caller: Caller): Signature {
+  return { caller: caller.id, agent: caller.kind === "agent", ...sessionOf(caller) };
 }
 
+/** In a session, the store's token is the person's, and so is the name in the server's log. */
 export function storeUserOf(caller: Caller): StoreUser {
-  return caller.kind === "agent"
-    ? { name: caller.id, agentClass: caller.agentClass, prefersRoles: true, mayBeSandboxed: true }
-    : { name: caller.id, prefersRoles: false, mayBeSandboxed: false };
+  if (caller.kind === "person") return { name: caller.id, prefersRoles: false, mayBeSandboxed: false };
+  const { id, agentClass, within } = caller;
+  return { name: within?.person ?? id, agentClass, prefersRoles: !within, mayBeSandboxed: !within };
 }
 
-/** Whether the caller's own token must be unable to reach a high-risk value. */
-export const mustBeBounded = ({ kind }: Caller): boolean => kind === "agent";
+/** Whether the caller's own token must be unable to reach a high-risk value. In a session it has none. */
+export const mustBeBounded = (caller: Caller): boolean => caller.kind === "agent" && !caller.within;
 
 /** Whether the caller may lower a risk or make a field public. */
 export const mayWiden = ({ kind }: Caller): boolean => kind === "person";

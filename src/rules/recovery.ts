@@ -3,7 +3,7 @@ import {
   authorOf,
   describeAuthor,
   type HistoryStep,
-  shortName,
+  isInSpan,
   stepsOf,
 } from "../model/authors.js";
 import type { Caller } from "../model/caller.js";
@@ -44,12 +44,14 @@ export interface UndoPlan {
 }
 
 /** Undefined when the agent did not touch the secret in that time. */
-export function planSecret(metadata: Metadata, { agent, since }: AgentSpan): UndoPlan | undefined {
+export function planSecret(metadata: Metadata, span: AgentSpan): UndoPlan | undefined {
+  const { since } = span;
   const steps = stepsOf(metadata);
   const isTheirs = ({ author, action, createdAt }: HistoryStep): boolean =>
     author?.agent === true &&
-    author.by === shortName(agent) &&
-    Date.parse(action === "write" ? createdAt : author.at) >= since;
+    isInSpan(span, author) &&
+    // A session's id says it all, whatever the server's clock does.
+    (span.session !== undefined || Date.parse(action === "write" ? createdAt : author.at) >= since);
   const from = steps.at(-1);
   if (!from || !steps.some(isTheirs)) return undefined;
   const undone = steps.at(-2);
@@ -94,13 +96,13 @@ export function isUndoBaseline(
   annotations: Annotations,
   version: number,
   current: number,
-  { agent, since }: AgentSpan,
+  span: AgentSpan,
 ): boolean {
   const isTheirs = (at: number): boolean | undefined => {
     const author = authorOf(annotations, "write", at);
     if (!author) return undefined;
-    const isRecent = Date.parse(author.at) >= since;
-    return author.agent && author.by === shortName(agent) && author.approvedBy === undefined && isRecent;
+    const isRecent = Date.parse(author.at) >= span.since;
+    return author.agent && isInSpan(span, author) && author.approvedBy === undefined && isRecent;
   };
   if (version < 1 || isTheirs(version) || !isTheirs(version + 1)) return false;
   // A server records an author just after the write, so a later version without one may be theirs too.

@@ -3,6 +3,7 @@ import { describe, expect, test } from "vitest";
 import { Secret } from "../../src/model/secret.js";
 import { findFolders } from "../../src/os/folders.js";
 import { LocalStore } from "../../src/stores/local/store.js";
+import { Client } from "../../src/stores/openbao/client.js";
 import { OpenBaoStore } from "../../src/stores/openbao/store.js";
 import { createSandbox } from "../support/sandbox.js";
 import { describeWithServer } from "../support/server.js";
@@ -17,7 +18,7 @@ describe("the local store", () => {
 describeWithServer("the server store", (server) => {
   contract(async () => {
     return {
-      store: new OpenBaoStore(server.env(), { name: "tester" }, { lanes: [] }),
+      store: new OpenBaoStore(new Client(server.env(), { name: "tester" }), { lanes: [] }),
       mount: await server.mountKv(),
     };
   });

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { stringify } from "yaml";
 import { findFolders } from "../../src/os/folders.js";
 import { LocalStore } from "../../src/stores/local/store.js";
+import { Client } from "../../src/stores/openbao/client.js";
 import { OpenBaoStore } from "../../src/stores/openbao/store.js";
 
 export const WHY = ["--message", "a reason of some length"];
@@ -15,7 +16,7 @@ export const idIn = ({ stderr }) => /w-[0-9a-f]{10}/.exec(stderr)?.[0];
 
 export function storeOf({ env }) {
   if (!env.VAULT_ADDR) return new LocalStore(findFolders(env));
-  return new OpenBaoStore(env, { name: "tester" }, { lanes: [] });
+  return new OpenBaoStore(new Client(env, { name: "tester" }), { lanes: [] });
 }
 
 export const refOf = (box, path) => ({ engine: "kv2", mount: box.mount ?? "secret", path });

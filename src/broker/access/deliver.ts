@@ -129,7 +129,8 @@ export async function collect(call: Call, { id, input }: { id: string; input?: B
     call.enforce(objection, open.eventFor(result.value.subject));
     return result.value;
   });
-  for (const { subject, version } of fetched) {
+  for (const { subject, version, values } of fetched) {
+    if (showsValues(delivery)) call.session?.pass([...values.values()]);
     const event = showsValues(delivery) && subject.risk === "high" ? "unsafe-print" : "delivery";
     call.audit({ event, outcome: "ok", ...open.eventFor(subject), version });
   }
@@ -154,8 +155,11 @@ async function grantFor(call: Call, fetched: FetchedValues[], delivery: Delivery
       const text = (await import("./render.js")).render({ lane, values }, delivery.format, call.note);
       return { mode: "text", leases, lane: lane.id, version, text: new Secret(text) };
     }
-    case "wrap":
-      return { ...delivery, leases, token: await store.wrap(values, delivery.seconds) };
+    case "wrap": {
+      const token = await store.wrap(values, delivery.seconds);
+      call.session?.pass([token]);
+      return { ...delivery, leases, token };
+    }
     case "fingerprint": {
       const fingerprint = (await import("../../stores/fingerprint.js")).fingerprinter(call);
       const rows = [...values].map(([field, value]) => ({

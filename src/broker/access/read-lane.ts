@@ -55,6 +55,7 @@ export async function readLane(
     const values = new Map(fields.map((field) => [field, checked(reading.fields.get(field), lane, field)]));
     const narrowed = await narrowedTo(lane, values);
     const secretFields = new Map([...values].filter(([field]) => !isPublicField(narrowed, reading, field)));
+    call.session?.learn(lane, secretFields);
     return { lane, values, secretFields, version, storedAsHighRisk, store, lease };
   } catch (error) {
     await lease?.revoke().catch(() => undefined);

@@ -35,6 +35,7 @@ function wrappedSource(lane: ServedLane | undefined, field: string | undefined):
         throw new WardenError("missing", message, hint);
       }
       const standIn = lane ?? { id: ID, env: variablesFor(values) };
+      call.session?.learn(standIn, held);
       return {
         lane: standIn,
         values,

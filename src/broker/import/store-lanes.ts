@@ -1,5 +1,4 @@
 import type { LanePlan } from "../../catalog/dotenv/plan.js";
-import { editCatalog } from "../../catalog/edit.js";
 import { isCopy } from "../../catalog/search/novelty.js";
 import type { CurrentSecret } from "../../model/change.js";
 import { WardenError } from "../../model/errors.js";
@@ -96,7 +95,7 @@ async function addToCatalog(call: Call, done: readonly StoredLane[]): Promise<vo
   // A variable whose value still waits for review would break the lane.
   const edits = done.filter(({ plan, proposal }) => plan.entry ?? (plan.more && proposal === undefined));
   if (edits.length === 0) return;
-  await editCatalog(call.catalogFile(), ({ lanes }) => {
+  await call.editCatalog(({ lanes }) => {
     const latest = new Map(lanes.map((lane) => [lane.id, lane]));
     const pending = edits.filter(({ plan: { lane, entry, more } }) => {
       const there = latest.get(lane.id);

@@ -1,4 +1,3 @@
-import { editCatalog } from "../../catalog/edit.js";
 import { checkEntry } from "../../catalog/entry.js";
 import { assess, type Assessment, isCopy, type NoveltyGate } from "../../catalog/search/novelty.js";
 import { localAssessor } from "../../catalog/search/word-vectors.js";
@@ -47,7 +46,7 @@ export async function addLane(
   let waits: string | undefined;
   if (assessment.verdict !== "duplicate") {
     waits = (await policyToWait(call, wanted)) ?? (await secretToWait(call, wanted));
-    await editCatalog(call.catalogFile(), async (latest) => {
+    await call.editCatalog(async (latest) => {
       if (latest !== catalog) {
         assessment = await compareWith(latest);
         waits ??= laneWaitsAsShared(call.caller, latest, wanted);

@@ -1,4 +1,3 @@
-import { editCatalog } from "../../catalog/edit.js";
 import { checkEntry } from "../../catalog/entry.js";
 import { type Catalog, isServed } from "../../model/catalog.js";
 import { hasCode, usageError } from "../../model/errors.js";
@@ -79,7 +78,7 @@ export async function discover(
   };
   if (dryRun) entriesFor(catalog);
   else {
-    await editCatalog(call.catalogFile(), (latest) => ({ add: entriesFor(latest) }));
+    await call.editCatalog((latest) => ({ add: entriesFor(latest) }));
     for (const { id } of result.drafted)
       call.audit({ event: "catalog", mode: "discover", outcome: "ok", lane: id });
   }

@@ -1,6 +1,6 @@
 // Takes back one agent's recent writes. The plan comes from the store, so it covers any machine.
 import { readRecords } from "../../audit/read.js";
-import type { AgentSpan, HistoryStep } from "../../model/authors.js";
+import { type AgentSpan, type HistoryStep, isInSpan } from "../../model/authors.js";
 import { type ServedLane, servedLanes } from "../../model/catalog.js";
 import { hasCode } from "../../model/errors.js";
 import { BadToken, locate, writeConflict } from "../../model/store.js";
@@ -16,9 +16,11 @@ export async function planUndo(call: Call, span: AgentSpan): Promise<LaneUndo[]>
   const [catalog, store] = await Promise.all([call.catalog(), call.store()]);
   const served = servedLanes(catalog).filter(({ engine }) => engine !== "dynamic");
   const logged = new Set<string | undefined>();
-  for (const { event, outcome, agent, caller, lane, catalog: file } of readRecords(call.folders, span.since))
-    if (event === "write" && outcome === "ok" && agent && caller === span.agent && file === catalog.file)
-      logged.add(lane);
+  for (const record of readRecords(call.folders, span.since)) {
+    const { event, outcome, agent, caller: by, session, lane, catalog: file } = record;
+    const isTheirs = agent && isInSpan(span, { by, session });
+    if (event === "write" && outcome === "ok" && isTheirs && file === catalog.file) logged.add(lane);
+  }
   const written = new Set(served.filter(({ id }) => logged.has(id)).map(locate));
   const secrets = [...new Map(served.toReversed().map((lane) => [locate(lane), lane])).values()].reverse();
 

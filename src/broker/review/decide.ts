@@ -25,7 +25,7 @@ export interface Decision {
 export async function approve(call: Call, waiting: WaitingWrite): Promise<Decision> {
   const catalog = await call.catalog();
   const { proposal, lane } = requireLane(catalog, waiting);
-  const { id, change, by, agent, mode, message } = proposal;
+  const { id, change, by, agent, session, person, mode, message } = proposal;
   const record = { event: "review", mode: "approve", lane: lane.id, proposal: id } as const;
   const applied = async (version: number): Promise<Decision> => {
     call.audit({ ...record, outcome: "ok", version });
@@ -62,7 +62,16 @@ export async function approve(call: Call, waiting: WaitingWrite): Promise<Decisi
     const collapse =
       change.action === "put" &&
       findCollapse(collapseRuleFor(lane, await call.config("guards")), current.fields, change.changes);
-    const author = { by, agent, mode, message, proposal: id, approvedBy: approvers.join(", ") };
+    const author = {
+      by,
+      agent,
+      session,
+      person,
+      mode,
+      message,
+      proposal: id,
+      approvedBy: approvers.join(", "),
+    };
     const version = await commitChange(call, lane, current, change, author).catch((error: unknown) => {
       throw hasCode(error, "conflict") ? moved(proposal) : error;
     });

@@ -21,6 +21,8 @@ export interface ReviewSummary {
   /** Who asks for it. */
   agent: string | null;
   by_agent: boolean | null;
+  /** The session that it was asked in, if any. */
+  session?: string;
   action: string;
   at: string | null;
   message: string | null;
@@ -30,7 +32,7 @@ export interface ReviewSummary {
 export function summariseProposal({ id, proposal }: WaitingWrite): ReviewSummary {
   const { lane = null, by = null, agent = null, at = null, message = null, reason = null } = proposal ?? {};
   const action = proposal?.change.action ?? "unreadable";
-  return { id, lane, agent: by, by_agent: agent, action, at, message, reason };
+  return { id, lane, agent: by, by_agent: agent, session: proposal?.session, action, at, message, reason };
 }
 
 export function summariseDraft({ id, lane, ...proposed }: Draft): ReviewSummary {

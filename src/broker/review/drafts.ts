@@ -22,8 +22,7 @@ export async function decideDrafts(
   ids: readonly string[],
 ): Promise<void> {
   const chosen = new Set(ids);
-  const { editCatalog } = await import("../../catalog/edit.js");
-  await editCatalog(call.catalogFile(), async (catalog) => {
+  await call.editCatalog(async (catalog) => {
     const drafts = new Set(listDrafts(catalog).map(({ id }) => id));
     const other = ids.find((id) => !drafts.has(id));
     if (other === undefined) return mode === "publish" ? { publish: chosen } : { remove: chosen };

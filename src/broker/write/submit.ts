@@ -39,7 +39,8 @@ export function writeLane(call: Call, intent: Intent, changeFrom: ChangeFrom): P
 }
 
 export function authorship({ caller }: Call, { mode, message }: Intent): Authorship {
-  return { by: caller.id, agent: signatureOf(caller).agent, mode, message };
+  const { caller: by, ...rest } = signatureOf(caller);
+  return { by, ...rest, mode, message };
 }
 
 /** Lands or queues a write that `admitWrite` let through with `base`. */
@@ -52,7 +53,9 @@ export async function performWrite(
   const { lane } = intent;
   const changes: Fields = change.action === "put" ? change.changes : new Map();
   checkValues(changes);
-  checkMessageHoldsNone(intent.message, await narrowedTo(lane, changes), changes);
+  const narrowed = await narrowedTo(lane, changes);
+  call.session?.learn(lane, new Map([...changes].filter(([field]) => !narrowed.public?.includes(field))));
+  checkMessageHoldsNone(intent.message, narrowed, changes);
   const store = await call.store();
   const collapseRule = collapseRuleFor(lane, await call.config("guards"));
   const author = authorship(call, intent);

@@ -24,7 +24,7 @@ function rowOf(record: AuditRecord): string {
   const detail = [program, version && `v${version}`, proposal, rule && `rule ${rule}`]
     .filter(Boolean)
     .join(", ");
-  const who = describeAuthor({ by: caller, agent });
+  const who = describeAuthor({ by: caller, agent, person: record.person });
   return aligned([timeToSeconds(time), who, event, mode, outcome, lane, detail]);
 }
 

@@ -19,6 +19,7 @@ export function define(command: Command, cli: Cli): void {
     .option("--lane <id>", "only this lane")
     .option("--agent <id>", "only this agent")
     .option("--caller <id>", "only this agent or person")
+    .option("--session <id>", "only this session")
     .addOption(new Option("--event <kind>", "only this kind of event").choices(EVENT_KINDS))
     .option("--mode <mode>", "only this mode, such as exec, put or approve")
     .option("--outcome <outcome>", "only this outcome: ok, queued, or an error's code")

@@ -20,6 +20,8 @@ export function define(command: Command, cli: Cli): void {
             exposed: isExposed,
             author: written?.by ?? null,
             agent: written?.agent ?? null,
+            person: written?.person ?? null,
+            session: written?.session ?? null,
             mode: written?.mode ?? null,
             message: written?.message ?? null,
             approved_by: written?.approvedBy ?? null,

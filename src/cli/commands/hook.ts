@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { findHarness, HARNESS_NAMES } from "../../harness/harnesses/index.js";
-import { answerEvent } from "../../harness/hook/answer.js";
+import { answerEvent, type ConfirmRoute } from "../../harness/hook/answer.js";
 import type { Cli } from "../cli.js";
 import type { Command } from "../command.js";
 
@@ -17,9 +17,15 @@ export function define(command: Command, cli: Cli): void {
 
 /** Answers the event on stdin. */
 export async function runHook(cli: Cli, harnessName: string): Promise<void> {
-  const harness = findHarness(harnessName);
+  // A session's plugin for OpenCode speaks Claude Code's protocol.
+  const harness =
+    harnessName === "opencode" ? { ...findHarness("claude"), name: harnessName } : findHarness(harnessName);
+  const confirm: ConfirmRoute | undefined =
+    cli.sessionFolder === undefined
+      ? undefined
+      : (use) => cli.ask("confirmRoute", { env: { ...cli.env }, use });
   // Setting up process.stdin would cost more than judging the command.
-  const { answer, warning } = await answerEvent(cli, harness, readFileSync(0), cli.cwd());
+  const { answer, warning } = await answerEvent(cli, harness, readFileSync(0), cli.cwd(), confirm);
   if (answer) cli.io.raw(`${JSON.stringify(answer)}\n`);
   if (warning) cli.io.note(warning);
 }

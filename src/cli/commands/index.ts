@@ -16,6 +16,7 @@ export const COMMANDS: Readonly<Record<string, Readonly<Record<string, CommandEn
     find: ["Find the lane for a need", () => import("./find.js")],
   },
   "Use it:": {
+    session: ["Run an agent's harness so that no secret reaches its model", () => import("./session.js")],
     access: ["Deliver a lane's secret without printing it", () => import("./access.js")],
     unwrap: ["Deliver the content of a wrapping token", () => import("./unwrap.js")],
     fingerprint: ["Print the keyed fingerprint of the value on stdin", () => import("./fingerprint.js")],
@@ -26,7 +27,7 @@ export const COMMANDS: Readonly<Record<string, Readonly<Record<string, CommandEn
     history: ["List a lane's versions", () => import("./history.js")],
     rollback: ["Restore an earlier version as a new one", () => import("./rollback.js")],
     delete: ["Soft-delete a lane's current version", () => import("./delete.js")],
-    undo: ["Revert one agent's recent writes", () => import("./undo.js")],
+    undo: ["Revert the writes of one session, or one agent's recent ones", () => import("./undo.js")],
     review: ["Decide on writes and lanes that wait for a person", () => import("./review.js")],
   },
   "Handle exposure:": {

@@ -1,14 +1,16 @@
 import type { LaneUndo } from "../../broker/recover/undo.js";
-import type { AgentSpan } from "../../model/authors.js";
+import { type AgentSpan, isInSpan } from "../../model/authors.js";
 import { parseDuration } from "../../model/duration.js";
-import { EXIT, explain } from "../../model/errors.js";
+import { EXIT, explain, usageError } from "../../model/errors.js";
+import { startOfSession } from "../../model/session.js";
 import { count } from "../../model/text.js";
 import type { Cli } from "../cli.js";
 import type { Command } from "../command.js";
 
 interface Options {
-  agent: string;
-  since: string;
+  agent?: string;
+  since?: string;
+  session?: string;
   message?: string;
   dryRun?: true;
   yes?: true;
@@ -24,8 +26,9 @@ interface Result {
 
 export function define(command: Command, cli: Cli): void {
   command
-    .requiredOption("--agent <id>", "the agent, as `warden audit` and `warden history` name it")
-    .requiredOption("--since <duration>", "how far back, such as 30m or 1h")
+    .option("--agent <id>", "the agent, as `warden audit` and `warden history` name it")
+    .option("--since <duration>", "with --agent, how far back, such as 30m or 1h")
+    .option("--session <id>", "in place of those two, one session")
     .option("--message <text>", "why")
     .option("--dry-run", "show the plan, and stop")
     .option("--yes", "on a terminal, do not ask")
@@ -36,17 +39,25 @@ export function define(command: Command, cli: Cli): void {
     .action((options: Options) => runUndo(cli, options));
 }
 
-async function runUndo(cli: Cli, options: Options): Promise<void> {
-  const { agent, since, dryRun, yes, message = `undo the writes of ${agent} in the last ${since}` } = options;
-  const { io, json } = cli;
+/** The writes that the options ask for, and those in words. */
+function chosenWrites({ agent, since, session }: Options): { span: AgentSpan; who: string; when: string } {
+  if (session !== undefined && (agent ?? since) === undefined)
+    return { span: { session, since: startOfSession(session) }, who: `session ${session}`, when: "" };
+  if (session !== undefined || agent === undefined || since === undefined)
+    throw usageError("undo needs --agent with --since, or --session alone", "see `warden undo --help`");
   const span = { agent, since: Date.now() - parseDuration(since, "--since") * 1000 };
+  return { span, who: agent, when: ` in the last ${since}` };
+}
+
+async function runUndo(cli: Cli, options: Options): Promise<void> {
+  const { span, who, when } = chosenWrites(options);
+  const { dryRun, yes, message = `undo the writes of ${who}${when}` } = options;
+  const { io, json } = cli;
   const plans = await cli.ask("planUndo", span);
   const reverts = plans.filter((plan) => plan.revert).length;
   const rows = plans.map(({ lane, revert, detail }) => [lane, `${revert ? "" : "leave alone: "}${detail}`]);
   if (plans.length === 0)
-    io.note(
-      `${agent} wrote to no lane of this catalog in the last ${since}; \`warden audit --event write\` shows who did`,
-    );
+    io.note(`${who} wrote to no lane of this catalog${when}; \`warden audit --event write\` shows who did`);
   else if (!json) io.table(["LANE", "PLAN"], rows);
   const asks = reverts > 0 && !dryRun && !yes && cli.canPrompt;
   const proceeds = asks
@@ -70,8 +81,11 @@ async function runUndo(cli: Cli, options: Options): Promise<void> {
   }
   if (!proceeds && reverts > 0) io.note("nothing was changed");
   // They are not rejected here, since one may hold the only copy of a key.
-  const waiting = (await cli.ask("listReviews", null)).items.filter((item) => item.agent === agent).length;
-  if (waiting > 0) io.note(`\`warden review list\` still has ${count(waiting, "request")} from ${agent}`);
+  const { items } = await cli.ask("listReviews", null);
+  const waiting = items.filter(
+    ({ agent, session }) => agent && isInSpan(span, { by: agent, session }),
+  ).length;
+  if (waiting > 0) io.note(`\`warden review list\` still has ${count(waiting, "request")} from ${who}`);
 }
 
 async function carryOut(

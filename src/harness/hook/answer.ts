@@ -1,9 +1,14 @@
 import { appendRecord } from "../../audit/log.js";
 import type { Surroundings } from "../../catalog/load.js";
+import type { Signature } from "../../model/audit-event.js";
+import { explain } from "../../model/errors.js";
+import type { ToolUse } from "../../model/session.js";
+import type { Denial } from "../../rules/hook.js";
 import type { Harness } from "../harness.js";
 import { cursor } from "../harnesses/cursor.js";
-import { parseEvent, toolCallOf } from "./event.js";
+import { parseEvent, toolCallOf, toolUseOf } from "./event.js";
 import { judge } from "./judge.js";
+import { addsMarker, MARKER_DENIAL } from "./markers.js";
 
 interface HookAnswer {
   /** In the harness's own protocol. A pass never says "allow", which would skip the user's own approval. */
@@ -11,26 +16,56 @@ interface HookAnswer {
   warning?: string;
 }
 
-/** `cwd` counts only for an event that names no folder. */
+/** Asks a session's parent whether a tool call, or with none a prompt, is on the filter's route. */
+export type ConfirmRoute = (use: ToolUse | undefined) => Promise<{ reason?: string; signature: Signature }>;
+
+/** `cwd` counts only for an event that names no folder. `confirm` is there inside a session. */
 export async function answerEvent(
   surroundings: Surroundings,
   named: Harness,
   input: Buffer,
   cwd: string,
+  confirm?: ConfirmRoute,
 ): Promise<HookAnswer> {
-  const event = parseEvent(input);
-  // Cursor also runs Claude Code's hook, but expects the answer in Cursor's protocol.
-  const harness = "cursor_version" in event ? cursor : named;
-  const denial = await judge(toolCallOf(event, cwd), surroundings);
+  let harness = named;
+  let deny = (reason: string): object => harness.deny(reason);
+  // The caller is the harness's agent, though no marker may reach a hook's environment.
+  let signature: Signature | undefined;
+  let denial: Denial | undefined;
+  try {
+    const event = parseEvent(input);
+    // Cursor also runs Claude Code's hook, but expects the answer in Cursor's protocol.
+    if ("cursor_version" in event) harness = cursor;
+    const isPrompt = event.hook_event_name === "UserPromptSubmit";
+    if (isPrompt) deny = (reason) => ({ decision: "block", reason });
+    const call = toolCallOf(event, cwd);
+    if (confirm) {
+      const use = isPrompt ? undefined : toolUseOf(event);
+      const answer = await confirm(use);
+      signature = answer.signature;
+      if (answer.reason) denial = { reason: answer.reason, rule: "unfiltered" };
+      else if (use && addsMarker(call, use)) denial = { reason: MARKER_DENIAL, rule: "marker" };
+    }
+    denial ??= await judge(call, surroundings);
+  } catch (error) {
+    // Most harnesses take a failed hook as a pass, which a session must not give.
+    if (!confirm) throw error;
+    const { message, hint } = explain(error);
+    denial = { reason: `warden: stopped, since ${message}; ${hint}`, rule: "unfiltered" };
+  }
   if (!denial) return { answer: harness.pass };
   const { reason, ...details } = denial;
-  // The caller is the harness's agent, though no marker may reach a hook's environment.
-  const caller = surroundings.env.WARDEN_AGENT_ID || harness.name;
-  const refusal = { caller, agent: true, event: "refusal", mode: "hook", outcome: "refused" } as const;
+  signature ??= { caller: surroundings.env.WARDEN_AGENT_ID || harness.name, agent: true };
   try {
-    appendRecord(surroundings.folders, { ...refusal, ...details });
-    return { answer: harness.deny(reason) };
+    appendRecord(surroundings.folders, {
+      ...signature,
+      event: "refusal",
+      mode: "hook",
+      outcome: "refused",
+      ...details,
+    });
+    return { answer: deny(reason) };
   } catch {
-    return { answer: harness.deny(reason), warning: "warning: the audit log could not be written" };
+    return { answer: deny(reason), warning: "warning: the audit log could not be written" };
   }
 }

@@ -1,5 +1,6 @@
 import { resolve } from "node:path";
 import { WardenError } from "../../model/errors.js";
+import type { ToolUse } from "../../model/session.js";
 
 /** What the agent is about to do. */
 export type ToolCall = { cwd: string } & (
@@ -55,4 +56,15 @@ export function toolCallOf(event: JsonObject, fallbackCwd: string): ToolCall {
   const [pattern = ""] = texts(input.pattern);
   const only = texts(input.glob, input.include_pattern, input.include);
   return { kind: "search", tool, paths: paths.length > 0 ? paths : ["."], pattern, only, cwd: base };
+}
+
+export function toolUseOf(event: JsonObject): ToolUse {
+  const [id] = texts(event.tool_use_id, event.toolCallId);
+  const [name = ""] = texts(event.tool_name, event.toolName);
+  const input = event.tool_input ?? event.toolArgs ?? event;
+  return {
+    id,
+    name,
+    input: JSON.stringify(typeof input === "string" && input.startsWith("{") ? asJsonObject(input) : input),
+  };
 }

@@ -19,6 +19,7 @@ import { fileNameFor, SealedFiles, sealedFilesIn } from "./sealed-files.js";
 import { unwrap, wrap } from "./wrapped.js";
 
 export const KEPT_VERSIONS = 100;
+const CLOCK_TICK_MS = 50;
 const ROOM_FOR_A_VALUE = 16 * 1024;
 
 /* eslint-disable @typescript-eslint/require-await -- failures must reject, as a server's do */
@@ -120,6 +121,15 @@ export class LocalStore implements Store {
 
   async unwrap(token: Secret): Promise<Fields> {
     return unwrap(this.#files, token);
+  }
+
+  /** Differs after each write, since that renames a file into its mount's folder. */
+  changeMark(): string {
+    const times = sealedFilesIn(this.#files.root).map((folder) => statSync(folder).mtimeMs);
+    // A second write within one tick of the file system's clock would not show.
+    return times.some((time) => Math.abs(Date.now() - time) < CLOCK_TICK_MS)
+      ? String(Math.random())
+      : times.join();
   }
 
   async identity(): Promise<undefined> {

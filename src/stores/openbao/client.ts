@@ -52,6 +52,11 @@ export class Client {
     return (this.#credential ??= findToken(this.env, this.connection));
   }
 
+  /** Looks for the token again, and keeps the one that it has unless there is a new login. */
+  findCredentialAgain(): Promise<Credential | undefined> {
+    return (this.#credential = findToken(this.env, this.connection));
+  }
+
   /** Fails with a Rejection or NoReply, so call it inside `withErrorContext`. */
   send<Data>(request: ServerRequest): Promise<ServerReply<Data>> {
     return withRetries(this.connection, isRepeatable(request), () => this.sendOnce(request));

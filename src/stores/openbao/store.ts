@@ -11,13 +11,11 @@ import {
   type ReadOptions,
   type SecretRef,
   type Store,
-  type StoreUser,
   writeConflict,
   type WriteOptions,
 } from "../../model/store.js";
-import type { Env } from "../../os/folders.js";
 import { annotate } from "./annotate.js";
-import { Client, repeatablePost } from "./client.js";
+import { type Client, repeatablePost } from "./client.js";
 import { ignoringStatus, NO_MESSAGE, rejected, Rejection } from "./failures.js";
 import { identify } from "./identity.js";
 import { checkKvVersion, findMount, kvPath, requireProposalsMount, writablePath } from "./mounts.js";
@@ -29,7 +27,7 @@ import { unwrap, wrap } from "./wrapping.js";
 
 export class OpenBaoStore implements Store {
   readonly kind = "openbao";
-  readonly client: Client;
+
   readonly roles: Roles;
   #withPublic: ReturnType<typeof groupBySecret> | undefined;
   #metadataReads = 0;
@@ -37,11 +35,9 @@ export class OpenBaoStore implements Store {
   readonly #mounts = new Map<string, ReturnType<typeof findMount>>();
 
   constructor(
-    env: Env,
-    user: StoreUser,
+    readonly client: Client,
     private readonly catalog: Pick<Catalog, "name" | "lanes">,
   ) {
-    this.client = new Client(env, user);
     this.roles = new Roles(this.client, catalog);
   }
 

@@ -1,20 +1,13 @@
 import { X509Certificate } from "node:crypto";
-import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
+import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import tls, { type ConnectionOptions, type DetailedPeerCertificate, type PeerCertificate } from "node:tls";
 import { usageError } from "../../model/errors.js";
+import { systemAuthorities } from "../../network/authorities.js";
 import { readCache, writeCache } from "../../os/cache.js";
 import { errorCode, readNamedFile } from "../../os/files.js";
 import { type Env, findFolders } from "../../os/folders.js";
 import { flagSetting, invalidSetting, type Setting, setting } from "./settings.js";
-
-/** Where Debian, Fedora, SUSE, and Alpine or macOS keep the roots that bao trusts. */
-const SYSTEM_BUNDLES = [
-  "/etc/ssl/certs/ca-certificates.crt",
-  "/etc/pki/tls/certs/ca-bundle.crt",
-  "/etc/ssl/ca-bundle.pem",
-  "/etc/ssl/cert.pem",
-];
 
 function readNamed(
   { name, value }: Setting,
@@ -54,16 +47,6 @@ export function ownAuthorities(env: Env): string[] {
       throw invalidSetting(source, "a PEM certificate");
     return source?.value ?? [];
   });
-}
-
-export function systemAuthorities(env: Env): string[] {
-  const exists = (file: string | undefined): file is string => file !== undefined && existsSync(file);
-  const bundle = [env.SSL_CERT_FILE, ...SYSTEM_BUNDLES].find(exists);
-  const files = [bundle, env.NODE_EXTRA_CA_CERTS].filter(exists);
-  return [
-    ...(bundle ? [] : tls.rootCertificates),
-    ...[...new Set(files)].map((file) => readFileSync(file, "utf8")),
-  ];
 }
 
 function rootCacheFile(env: Env, { host }: URL): string {

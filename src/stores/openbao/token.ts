@@ -12,6 +12,8 @@ export interface Credential {
   token: Secret;
   /** The variable, helper or file that gave it. */
   source: string;
+  /** A helper is slow to ask, and may prompt. */
+  isFromHelper?: true;
 }
 
 /** The variable, else the token helper, else the token file. A local agent may need none. */
@@ -19,8 +21,10 @@ export async function findToken(env: Env, connection: Connection): Promise<Crede
   const variable = setting(env, "TOKEN");
   if (variable) return credential(variable.value, variable.name);
   const helper = findHelper(env);
-  if (helper !== undefined)
-    return credential(await runHelper(helper, env, connection), `the token helper ${helper}`);
+  if (helper !== undefined) {
+    const found = credential(await runHelper(helper, env, connection), `the token helper ${helper}`);
+    return found && { ...found, isFromHelper: true };
+  }
   const named = setting(env, "TOKEN_PATH")?.value;
   const file = named ?? join(homeFolder(env), TOKEN_FILE);
 

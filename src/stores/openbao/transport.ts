@@ -1,4 +1,5 @@
 import http from "node:http";
+import { agentFor } from "../../network/agent.js";
 import { errorCode } from "../../os/files.js";
 import type { Env } from "../../os/folders.js";
 import { proxyFor } from "./proxy.js";
@@ -73,26 +74,20 @@ export class Transport {
 
   async #route(url: URL): Promise<http.RequestOptions> {
     const { socketPath, url: home } = this.connection;
-    const pool = { keepAlive: true };
-    if (socketPath && url.origin === home.origin) return { socketPath, agent: new http.Agent(pool) };
-    const proxy = proxyFor(url, this.env);
-    if (url.protocol === "http:") {
-      if (!proxy) return { agent: new http.Agent(pool) };
-      const { HttpProxyAgent } = await import("http-proxy-agent");
-      return { agent: new HttpProxyAgent(proxy, pool) };
-    }
-    const { likelyAuthorities, ownAuthorities, rememberRoot, systemAuthorities, tlsOptions } =
-      await import("./tls.js");
+    if (socketPath && url.origin === home.origin)
+      return { socketPath, agent: await agentFor(url, undefined) };
+    const agent = await agentFor(url, proxyFor(url, this.env));
+    if (url.protocol === "http:") return { agent };
+    const { systemAuthorities } = await import("../../network/authorities.js");
+    const { likelyAuthorities, ownAuthorities, rememberRoot, tlsOptions } = await import("./tls.js");
     const likely = this.#trustSystem ? [] : likelyAuthorities(this.env, url);
     const ca = likely.length > 0 ? likely : [...ownAuthorities(this.env), ...systemAuthorities(this.env)];
-    const secure = {
+    return {
+      agent,
       ...tlsOptions(this.env, ca),
       defaultPort: 443,
       ...(likely.length === 0 && { checkServerIdentity: rememberRoot(this.env, url) }),
     };
-    if (!proxy) return { ...secure, agent: new (process.getBuiltinModule("node:https").Agent)(pool) };
-    const { HttpsProxyAgent } = await import("https-proxy-agent");
-    return { ...secure, agent: new HttpsProxyAgent(proxy, pool) };
   }
 }
 

@@ -11,6 +11,8 @@ const details = z.object({
   base: z.object({ version, digest: text }),
   by: text,
   agent: z.boolean(),
+  session: z.optional(text),
+  person: z.optional(text),
   at: z.iso.datetime(),
   mode: z.string().check(z.regex(/^[a-z]{1,16}$/)),
   message: z.optional(text),

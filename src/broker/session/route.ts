@@ -1,0 +1,61 @@
+// Whether a session's filter is really in the harness's path.
+import type { Signature } from "../../model/audit-event.js";
+import type { Catalog } from "../../model/catalog.js";
+import { type CheckResult, failing, ok, remark, type Verdict } from "../../model/check-result.js";
+import type { FilterState, ToolUse } from "../../model/session.js";
+import { count } from "../../model/text.js";
+import type { Env } from "../../os/folders.js";
+import { signatureOf } from "../../rules/caller.js";
+import { whyUnfiltered } from "../../rules/session.js";
+import { describeWidening, WAITING_EDITS } from "../../rules/widening.js";
+import type { Call, SessionBinding } from "../call.js";
+
+export interface RouteQuestion {
+  /** The hook's own environment, which shows what the harness's settings have made of the route. */
+  env: Env;
+  /** Absent for a prompt. */
+  use?: ToolUse;
+}
+
+export interface RouteAnswer {
+  /** Why the harness must stop, if it must. */
+  reason?: string;
+  signature: Signature;
+}
+
+export function confirmRoute({ session, caller }: Call, { env, use }: RouteQuestion): RouteAnswer {
+  const signature = signatureOf(caller);
+  if (!session?.route) return { signature };
+  const { route } = session;
+  const moved = Object.keys(route.pinned).filter((name) => (env[name] ?? "") !== (route.pinned[name] ?? ""));
+  const reason = whyUnfiltered({ moved, wasRelayed: use && route.hasRelayed(use) });
+  if (reason) route.state.stopped++;
+  else if (use) route.state.confirmed++;
+  return { reason, signature };
+}
+
+/** What is in force, for `check`. */
+export function sessionChecks({ route }: SessionBinding, catalog: Catalog | undefined): CheckResult[] {
+  const waiting = catalog?.unapproved?.map(describeWidening) ?? [];
+  return [
+    { check: "session", ...ok("its parent holds the store's token, and serves each call as an agent's") },
+    { check: "filter", ...filterVerdict(route?.state) },
+    {
+      check: "approval",
+      ...(waiting.length > 0
+        ? remark(`${WAITING_EDITS} ${waiting.join("; ")}`)
+        : ok("no edit of the catalog waits")),
+    },
+  ];
+}
+
+function filterVerdict(state: FilterState | undefined): Verdict {
+  if (!state) return remark("not in force: warden does not know this command's model requests");
+  const { harness, requests, confirmed, stopped } = state;
+  const seen = `${count(requests, "request")} filtered, ${count(confirmed, "tool call")} confirmed by the hook`;
+  if (stopped > 0)
+    return failing(`${harness} has left the route, and was stopped ${count(stopped, "time")}; ${seen}`);
+  return requests > 0 && confirmed > 0
+    ? ok(`in force for ${harness}: ${seen}`)
+    : remark(`unconfirmed: ${seen}`);
+}

@@ -1,0 +1,63 @@
+// A model that was shown a marker will write it back, over the value that it stands for.
+import { readFileSync, statSync } from "node:fs";
+import { resolve } from "node:path";
+import { marker, MARKER_PREFIX } from "../../mask/marker.js";
+import type { ToolUse } from "../../model/session.js";
+import type { ToolCall } from "./event.js";
+
+export const MARKER_DENIAL = `warden: this would write ${marker("NAME")} into a file. That marker only hides a value from you: the file holds the real one, which would be lost. Leave each masked line alone: edit other lines without quoting it, append with >>, or move or delete it by its name, as in sed -i '/^NAME=/d' FILE. To copy a file, use cp.`;
+
+const MARKERS = /\[warden:masked[^\]\n]{0,200}/g;
+const NAMES_FILE = /^(?:(?:file|notebook|absolute|target|relative)_?)?(?:path|file|filename)$/i;
+/** Arguments that find or explain, and are not written. */
+const NOT_WRITTEN = /^(?:old|pattern|query|description|instruction|explanation)/i;
+const PATCHED_FILE = /^\*\*\* (?:Add File|Update File): (.+)$/gm;
+const ONLY_READS = /^\s*(?:git grep|grep|egrep|fgrep|rg|cat|head|tail|wc|echo|printf|ls|cd|true)(?:\s|$)/;
+const LARGEST_FILE = 16 * 1024 * 1024;
+
+/** Whether the call would put a marker in a file that does not hold that marker already. */
+export function addsMarker(call: ToolCall, { input }: ToolUse): boolean {
+  if (call.kind === "read" || call.kind === "search" || !input.includes(MARKER_PREFIX)) return false;
+  const strings = stringsIn(JSON.parse(input), "");
+  const written = strings.filter(([key, text]) => !NOT_WRITTEN.test(key) && text.includes(MARKER_PREFIX));
+  if (written.length === 0) return false;
+  const text = written.map(([, each]) => each).join("\n");
+  if (text.includes("*** Begin Patch")) {
+    const files = Array.from(text.matchAll(PATCHED_FILE), ([, file = ""]) => file.trim());
+    return exceeds(text.match(/^\+.*/gm)?.join("\n") ?? "", files, call.cwd);
+  }
+  if (call.kind === "shell" || written.some(([key]) => /^(?:command|cmd)$/.test(key))) return mayWrite(text);
+  const files = strings.flatMap(([key, each]) => (NAMES_FILE.test(key) ? each : []));
+  // With no file named, it is a message or a note of the agent's own.
+  return files.length > 0 && exceeds(text, files, call.cwd);
+}
+
+/** Each string in the input, with its key. */
+function stringsIn(value: unknown, key: string): [key: string, text: string][] {
+  if (typeof value === "string") return [[key, value]];
+  if (Array.isArray(value)) return value.flatMap((item) => stringsIn(item, key));
+  return Object.entries(value ?? {}).flatMap(([name, item]) => stringsIn(item, name));
+}
+
+function exceeds(text: string, files: readonly string[], cwd: string): boolean {
+  const present = files.flatMap((file) => textOf(resolve(cwd, file)).match(MARKERS) ?? []);
+  const left = new Map<string, number>();
+  for (const each of present) left.set(each, (left.get(each) ?? 0) + 1);
+  return (text.match(MARKERS) ?? []).some(
+    (each) => (left.set(each, (left.get(each) ?? 0) - 1).get(each) ?? 0) < 0,
+  );
+}
+
+function textOf(file: string): string {
+  const stats = statSync(file, { throwIfNoEntry: false });
+  return stats?.isFile() && stats.size <= LARGEST_FILE ? readFileSync(file, "utf8") : "";
+}
+
+/** Any program may write a file, so only a line of known readers passes. */
+function mayWrite(command: string): boolean {
+  const bare = command.replace(/'[^']*'|"[^"$`]*"|\d?>(?:&\d|\s*\/dev\/null)/g, "");
+  return (
+    /[>`]|\$\(|<\(/.test(bare) ||
+    !bare.split(/[|;&\n]+/).every((part) => part.trim() === "" || ONLY_READS.test(part))
+  );
+}

@@ -1,0 +1,30 @@
+import { usageError } from "./errors.js";
+
+/** It begins with the time of the start, so that `undo` can place it on any machine. */
+export function newSessionId(start: Date, random: string): string {
+  return `${start.toISOString().slice(0, 19).replace(/[-:]/g, "").replace("T", "-")}-${random}`;
+}
+
+/** In milliseconds. */
+export function startOfSession(id: string): number {
+  const time = id.replace(/^(\d{4})(\d\d)(\d\d)-(\d\d)(\d\d)(\d\d)-\w+$/, "$1-$2-$3T$4:$5:$6Z");
+  if (time !== id && Date.parse(time) > 0) return Date.parse(time);
+  throw usageError("that is not a session's id", "find it with `warden audit --event session`");
+}
+
+/** A call of a tool, as a harness's hook is told of it. */
+export interface ToolUse {
+  id?: string;
+  name: string;
+  /** As JSON. */
+  input: string;
+}
+
+/** What a session's filter has seen so far. */
+export interface FilterState {
+  harness: string;
+  requests: number;
+  /** Tool calls that the hook found to have come through the filter, and those that it stopped. */
+  confirmed: number;
+  stopped: number;
+}

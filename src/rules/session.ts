@@ -1,0 +1,34 @@
+// What a session refuses so as not to claim more than it does.
+import type { Caller } from "../model/caller.js";
+import { type Objection, WardenError } from "../model/errors.js";
+import { refusal } from "./caller.js";
+
+export function objectToNesting(caller: Caller): Objection {
+  if (caller.kind === "person" || !caller.within) return undefined;
+  const hint = "ask a person to run this in their own terminal";
+  return refusal(caller, "a session cannot be started or approved from inside one", hint);
+}
+
+/** The parent opens no path that a caller names. */
+export function objectToOtherCatalog(served: string, asked: string | undefined): Objection {
+  if (asked === undefined || asked === served) return undefined;
+  const hint = "use its lanes, or ask a person to start a session beside the other catalog";
+  return new WardenError("refused", `this session serves only ${served}, and not ${asked}`, hint);
+}
+
+export interface RouteFacts {
+  /** The pinned variables that the harness has changed. */
+  moved: string[];
+  /** Whether the filter relayed the tool call. Absent for a prompt. */
+  wasRelayed?: boolean;
+}
+
+/** Why a prompt or a tool call must stop, if it must. */
+export function whyUnfiltered({ moved, wasRelayed }: RouteFacts): string | undefined {
+  const cause =
+    moved.length > 0
+      ? `a setting has changed ${moved.join(", ")}, so model requests may bypass warden's filter`
+      : wasRelayed === false && "this tool call did not come through warden's filter";
+  if (!cause) return undefined;
+  return `warden: stopped, since ${cause}, and a secret could reach the model. Tell the user to remove whatever redirects the model's requests, and to start \`warden session\` again.`;
+}

@@ -1,0 +1,161 @@
+// A session goes by the catalog as far as a person has approved it. Edits that narrow count at once.
+import {
+  type Catalog,
+  isServed,
+  type Lane,
+  type ServedLane,
+  servedLanes,
+  spellings,
+  variablesOf,
+  type Widening,
+  WRITE_POLICIES,
+  type WritePolicy,
+} from "../model/catalog.js";
+import { type Objection, WardenError } from "../model/errors.js";
+import { locate } from "../model/store.js";
+
+export const APPROVE_COMMAND = "warden session --yes";
+
+export const WAITING_EDITS = `these edits of the catalog count in a session once a person runs \`${APPROVE_COMMAND}\` outside it:`;
+
+const isLooser = (a: WritePolicy, b: WritePolicy): boolean =>
+  WRITE_POLICIES.indexOf(a) < WRITE_POLICIES.indexOf(b);
+const isUsable = (lane: Lane | undefined): lane is ServedLane =>
+  lane !== undefined && isServed(lane) && lane.status !== "draft";
+const placeOf = (lane: ServedLane): string => `${locate(lane)} (${lane.engine})`;
+
+/** The edited catalog, less each edit that widens. It is the same object if there is none. */
+export function withinApproval(approved: Catalog, edited: Catalog): Catalog {
+  const unapproved: Widening[] = [];
+  const { store, name } = approved.lanes.length > 0 ? approved : edited;
+  if (name !== edited.name) unapproved.push({ what: `is now named ${edited.name ?? "nothing"}` });
+  const writes = isLooser(edited.writes, approved.writes) ? approved.writes : edited.writes;
+  if (writes !== edited.writes) unapproved.push({ what: `writes is now ${edited.writes}, from ${writes}` });
+
+  const known = new Map(approved.lanes.map((lane) => [lane.id, lane]));
+  const lanes = edited.lanes.flatMap((lane): Lane[] => {
+    if (!isUsable(lane)) return [lane];
+    const before = known.get(lane.id);
+    const hold = (what: string): [] => (unapproved.push({ lane: lane.id, what, holdsLane: true }), []);
+    if (!isUsable(before))
+      return hold(
+        `is new: ${placeOf(lane)}, ${lane.risk} risk, gives ${variablesOf(lane)
+          .map(([variable]) => variable)
+          .join(", ")}`,
+      );
+    if (store !== edited.store) return hold(`is now on the ${edited.store} store`);
+    if (placeOf(before) !== placeOf(lane)) return hold(`now points at ${placeOf(lane)}`);
+    const { kept, widened } = narrowerOf({ writes: approved.writes, ...before }, lane, writes);
+    if (variablesOf(kept).length === 0) return hold(widened.join("; "));
+    unapproved.push(...widened.map((what) => ({ lane: lane.id, what })));
+    known.delete(lane.id);
+    return [kept];
+  });
+
+  // A lane's lock and limits also guard its secret from the other lanes on it, so it stays for that.
+  const inUse = new Set(lanes.filter(isUsable).flatMap(spellings));
+  const guards = [...known.values()]
+    .filter(isUsable)
+    .filter((lane) => spellings(lane).some((each) => inUse.has(each)));
+  for (const guard of guards) {
+    unapproved.push({ lane: guard.id, what: `no longer guards ${locate(guard)}`, holdsLane: true });
+    lanes.push({ writes: approved.writes, ...guard, agents: [] });
+  }
+  return unapproved.length === 0 ? edited : { ...edited, store, name, writes, lanes, unapproved };
+}
+
+/** Of each limit, the stricter. `before` states its write policy, and `usualWrites` is the one for `lane`. */
+function narrowerOf(
+  before: ServedLane,
+  lane: ServedLane,
+  usualWrites: WritePolicy,
+): { kept: ServedLane; widened: string[] } {
+  const widened: string[] = [];
+  /** No list allows anything. */
+  const list = (key: string, was: string[] | undefined, now: string[] | undefined): string[] | undefined => {
+    const added = was ? (now?.filter((item) => !was.includes(item)) ?? ["any"]) : [];
+    if (added.length === 0) return now;
+    widened.push(`${key} gains ${added.join(", ")}`);
+    return was?.filter((item) => now?.includes(item) ?? true);
+  };
+  const value = <T extends string | number | boolean>(key: string, was: T, now: T, isWider: boolean): T => {
+    if (isWider) widened.push(`${key} is now ${String(now)}, from ${String(was)}`);
+    return isWider ? was : now;
+  };
+  const variables = (key: "env" | "files"): Record<string, string> => {
+    const pairs = (from: ServedLane): string[] =>
+      Object.entries(from[key] ?? {}).map((pair) => pair.join(" from "));
+    const kept = new Set(list(key, pairs(before), pairs(lane)));
+    return Object.fromEntries(
+      Object.entries(lane[key] ?? {}).filter((pair) => kept.has(pair.join(" from "))),
+    );
+  };
+  const [oldWrites, newWrites] = [before.writes ?? usualWrites, lane.writes ?? usualWrites];
+  const [oldLock, newLock] = [before, lane].map(({ lock }) => ({
+    approvals: 0,
+    checksum: false,
+    ...lock,
+  })) as [Lock, Lock];
+  const kept: ServedLane = {
+    ...lane,
+    risk: value("risk", before.risk, lane.risk, before.risk === "high" && lane.risk === "low"),
+    env: variables("env"),
+    files: variables("files"),
+    public: list("public", before.public ?? [], lane.public ?? []),
+    commands: list("commands", before.commands, lane.commands),
+    agents: list("agents", before.agents, lane.agents),
+    writes: value("writes", oldWrites, newWrites, isLooser(newWrites, oldWrites)),
+    lock: {
+      writers: list("lock.writers", oldLock.writers, newLock.writers),
+      approvals: value(
+        "lock.approvals",
+        oldLock.approvals,
+        newLock.approvals,
+        newLock.approvals < oldLock.approvals,
+      ),
+      checksum: value(
+        "lock.checksum",
+        oldLock.checksum,
+        newLock.checksum,
+        oldLock.checksum && !newLock.checksum,
+      ),
+    },
+  };
+  return { kept: widened.length > 0 ? kept : lane, widened };
+}
+
+interface Lock {
+  writers?: string[];
+  approvals: number;
+  checksum: boolean;
+}
+
+/** What warden itself wrote has passed its rules, so it needs no approval, unless it builds on an edit that does. */
+export function approvedAfterEdit(approved: Catalog, before: Catalog, after: Catalog): Catalog {
+  const waiting = new Set(withinApproval(approved, before).unapproved?.map(({ lane }) => lane));
+  const unchanged = new Set(before.lanes.map((lane) => JSON.stringify(lane)));
+  const written = servedLanes(after).filter(
+    (lane) => !waiting.has(lane.id) && !unchanged.has(JSON.stringify(lane)),
+  );
+  const ids = new Set(written.map(({ id }) => id));
+  const { store, name } = approved.lanes.length > 0 ? approved : after;
+  return {
+    ...approved,
+    store,
+    name,
+    lanes: [...approved.lanes.filter(({ id }) => !ids.has(id)), ...written],
+  };
+}
+
+export function objectToUnapproved({ unapproved }: Catalog, id: string): Objection {
+  const held = unapproved?.find(({ lane, holdsLane }) => lane === id && holdsLane);
+  const hint = "ask a person to check the edit, and to run in their own terminal:";
+  return (
+    held &&
+    new WardenError("refused", `${id} ${held.what}, and no person has approved that`, hint, [APPROVE_COMMAND])
+  );
+}
+
+export function describeWidening({ lane, what }: Widening): string {
+  return `${lane ?? "the catalog"}: ${what}`;
+}

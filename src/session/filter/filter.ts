@@ -1,0 +1,54 @@
+// The filter's server, with all that it has to know.
+import type { SessionBinding } from "../../broker/call.js";
+import { SecretsAtHand } from "../../credentials/at-hand.js";
+import { RequestMasker } from "../../mask/request/request-masker.js";
+import type { FilterState } from "../../model/session.js";
+import type { Env, Folders } from "../../os/folders.js";
+import { FilterServer } from "./server.js";
+
+export interface FilterReport {
+  state: FilterState;
+  masked: [name: string, count: number][];
+  refusals: [cause: string, count: number][];
+  unread: [what: string, cause: string][];
+}
+
+export class Filter {
+  readonly masker = new RequestMasker();
+  readonly server: FilterServer;
+  readonly #atHand: SecretsAtHand;
+  readonly #unread = new Map<string, string>();
+  readonly #state: FilterState = { harness: "", requests: 0, confirmed: 0, stopped: 0 };
+
+  constructor(
+    where: { env: Env; project: readonly string[]; folders: Folders },
+    private readonly learnStoredValues: (onUnread: (what: string, cause: string) => void) => Promise<void>,
+  ) {
+    this.#atHand = new SecretsAtHand(where);
+    this.server = new FilterServer(
+      where.env,
+      async () => (await this.refresh(), this.masker),
+      () => this.#state.requests++,
+    );
+  }
+
+  /** Learns what has changed. */
+  async refresh(): Promise<void> {
+    await this.learnStoredValues((what, cause) => this.#unread.set(what, cause));
+    this.masker.learn(this.#atHand.changed());
+  }
+
+  watchRoute(harness: string, pinned: Env): SessionBinding["route"] {
+    this.#state.harness = harness;
+    return { state: this.#state, pinned, hasRelayed: (use) => this.server.calls.has(use) };
+  }
+
+  report(): FilterReport {
+    return {
+      state: this.#state,
+      masked: [...this.masker.counts],
+      refusals: [...this.server.refusals],
+      unread: [...this.#unread, ...this.#atHand.unread],
+    };
+  }
+}

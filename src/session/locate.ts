@@ -1,0 +1,35 @@
+// Finds the session that this process runs in. An agent can clear its variables, but not choose its ancestors.
+import { readdirSync, statSync } from "node:fs";
+import { basename, join } from "node:path";
+import { readIfPresent } from "../os/files.js";
+import type { Env, Folders } from "../os/folders.js";
+import { hasReader } from "../os/named-pipes.js";
+import { processStatus } from "../os/processes.js";
+
+export const sessionsFolder = ({ state }: Folders): string => join(state, "sessions");
+/** In a session's folder: the pipe that callers knock on, and the parent's process id. */
+export const [CONTROL_PIPE, PID_FILE] = ["control", "pid"];
+
+/** The session's folder, which may be gone along with its parent. */
+export function findSession(env: Env, folders: Folders): string | undefined {
+  const all = sessionsFolder(folders);
+  if (env.WARDEN_SESSION_FOLDER) return env.WARDEN_SESSION_FOLDER;
+  if (env.WARDEN_SESSION) return join(all, basename(env.WARDEN_SESSION));
+  const folderOf = new Map(sessionsIn(all).map((folder) => [parentOf(folder), folder]));
+  if (folderOf.size === 0) return undefined;
+  for (let pid = process.ppid; pid > 1; pid = processStatus(pid)?.parent ?? 0) {
+    const folder = folderOf.get(pid);
+    // A killed parent leaves its folder behind, and its process id may have gone to someone's shell.
+    if (folder !== undefined && hasReader(join(folder, CONTROL_PIPE))) return folder;
+  }
+  return undefined;
+}
+
+export function sessionsIn(all: string): string[] {
+  const isFolder = statSync(all, { throwIfNoEntry: false })?.isDirectory();
+  return isFolder ? readdirSync(all).flatMap((name) => (/^\d/.test(name) ? join(all, name) : [])) : [];
+}
+
+export function parentOf(folder: string): number {
+  return Number(readIfPresent(join(folder, PID_FILE))?.toString());
+}

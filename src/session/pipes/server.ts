@@ -1,0 +1,108 @@
+// Serves a broker to each caller inside a session, over a pair of named pipes of its own.
+import { execFile } from "node:child_process";
+import { constants, openSync, renameSync, rmSync } from "node:fs";
+import { Socket } from "node:net";
+import { join } from "node:path";
+import { createInterface } from "node:readline";
+import { promisify } from "node:util";
+import type { Broker, Reply } from "../../broker/broker.js";
+import { toFailure, usageError, WardenError } from "../../model/errors.js";
+import { READ_NOW, SYSTEM_PATH } from "../../os/named-pipes.js";
+import { CONTROL_PIPE } from "../locate.js";
+import { encode, type Greeting, onMessages, pipesOf, type Question } from "./wire.js";
+
+declare const WARDEN_VERSION: string;
+
+/** Making pipes takes a process, so they are made ahead and in batches. */
+const BATCH = 16;
+const GREETING_MS = 30_000;
+/** An end that is open both ways waits for nobody, and never sees the other side close. */
+const HOLD_OPEN = constants.O_RDWR | constants.O_NONBLOCK;
+
+export interface Service {
+  brokerFor(catalog: string | undefined): Broker;
+  /** Is shown each reply, and may add to it. */
+  replied(reply: Reply<unknown>): void;
+}
+
+export class PipeServer {
+  readonly #spare: string[] = [];
+  #made = 0;
+  #making: Promise<void> | undefined;
+
+  constructor(
+    private readonly folder: string,
+    private readonly service: Service,
+  ) {}
+
+  async listen(): Promise<void> {
+    const control = join(this.folder, CONTROL_PIPE);
+    await this.#makeSpares(control);
+    const input = new Socket({ fd: openSync(control, HOLD_OPEN), readable: true, writable: false });
+    createInterface({ input }).on("line", (id) => {
+      // A caller that gets no pipes gives up by itself, and says so.
+      if (/^[a-z\d]{8,40}$/.test(id)) this.#accept(id).catch(() => undefined);
+    });
+  }
+
+  #makeSpares(...others: string[]): Promise<void> {
+    const make = async (): Promise<void> => {
+      const ids = Array.from({ length: BATCH }, () => `spare-${this.#made++}`);
+      const paths = ids.flatMap((id) => Object.values(pipesOf(this.folder, id)));
+      await promisify(execFile)("mkfifo", ["-m", "600", ...others, ...paths], {
+        env: { PATH: SYSTEM_PATH },
+      }).catch(() => {
+        const hint = "set XDG_STATE_HOME or WARDEN_HOME to a local disk that has room";
+        throw new WardenError("unexpected", `named pipes could not be made in ${this.folder}`, hint);
+      });
+      this.#spare.push(...ids);
+    };
+    return (this.#making ??= make().finally(() => (this.#making = undefined)));
+  }
+
+  async #accept(id: string): Promise<void> {
+    let spare: string | undefined;
+    while ((spare = this.#spare.pop()) === undefined) await this.#makeSpares();
+    const [from, to] = [pipesOf(this.folder, spare), pipesOf(this.folder, id)];
+    const questions = new Socket({ fd: openSync(from.questions, READ_NOW), readable: true, writable: false });
+    const answers = new Socket({ fd: openSync(from.answers, HOLD_OPEN), readable: false, writable: true });
+    const removeNames = (): void => Object.values(to).forEach((path) => rmSync(path, { force: true }));
+    const unclaimed = setTimeout(() => questions.destroy(), GREETING_MS);
+    for (const pipe of [questions, answers]) pipe.on("error", () => questions.destroy());
+    questions.on("close", () => {
+      clearTimeout(unclaimed);
+      answers.destroy();
+      removeNames();
+      if (this.#spare.length < BATCH / 4) this.#makeSpares().catch(() => undefined);
+    });
+
+    let answer: ((question: Question) => Promise<Reply<unknown>>) | undefined;
+    onMessages(questions, (message) => {
+      if (answer) {
+        const { number } = message as Question;
+        void answer(message as Question).then(
+          (reply) => answers.destroyed || answers.write(encode({ number, reply })),
+        );
+        return;
+      }
+      clearTimeout(unclaimed);
+      removeNames();
+      answer = this.#answererFor(message as Greeting);
+    });
+    renameSync(from.answers, to.answers);
+    renameSync(from.questions, to.questions);
+  }
+
+  #answererFor({ version, catalog }: Greeting): (question: Question) => Promise<Reply<unknown>> {
+    const broker = this.service.brokerFor(catalog);
+    return async ({ name, request }) => {
+      if (version !== WARDEN_VERSION || !Object.hasOwn(broker, name)) {
+        const cause = `this session runs warden ${WARDEN_VERSION}, and the call came from another version`;
+        return { notes: [], failure: toFailure(usageError(cause, "use one version of warden throughout")) };
+      }
+      const reply = await broker[name](request as never);
+      this.service.replied(reply);
+      return reply;
+    };
+  }
+}

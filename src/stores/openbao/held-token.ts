@@ -1,0 +1,72 @@
+// Keeps a person's token alive for as long as a session lasts, and notices a new login.
+import { statSync } from "node:fs";
+import { isAbsolute } from "node:path";
+import type { Secret } from "../../model/secret.js";
+import type { StoreUser } from "../../model/store.js";
+import type { Env } from "../../os/folders.js";
+import { Client } from "./client.js";
+import { rejected } from "./failures.js";
+import type { Credential } from "./token.js";
+
+const LOOK_EVERY_MS = 30_000;
+const RETRY_SECONDS = 10;
+const LONGEST_WAIT_SECONDS = 3600;
+
+export class HeldToken {
+  #current: Credential | undefined;
+  #isInDoubt = false;
+  #looking: Promise<void> | undefined;
+  #renewal: NodeJS.Timeout | undefined;
+
+  constructor(
+    readonly client: Client,
+    private readonly onNew: (token: Secret) => void,
+  ) {
+    setInterval(() => void this.refresh(), LOOK_EVERY_MS).unref();
+  }
+
+  /** After a denial, even a helper is asked again. */
+  doubt(): void {
+    this.#isInDoubt = true;
+  }
+
+  /** Never fails: the request that needs the token reports what is wrong with it. */
+  refresh(): Promise<void> {
+    return (this.#looking ??= this.#look().finally(() => (this.#looking = undefined)));
+  }
+
+  async #look(): Promise<void> {
+    const held = this.#current;
+    // A variable cannot change, and a pipe can be read only once.
+    const mayHaveChanged =
+      !held || (held.isFromHelper ? this.#isInDoubt : isAbsolute(held.source) && !isPipe(held.source));
+    if (!mayHaveChanged) return;
+    this.#isInDoubt = false;
+    this.#current = await this.client.findCredentialAgain().catch(() => undefined);
+    if (!this.#current || this.#current.token.equals(held?.token)) return;
+    this.onNew(this.#current.token);
+    void this.#renew();
+  }
+
+  async #renew(): Promise<void> {
+    const seconds = await this.client
+      .sendOnce({ method: "POST", path: "auth/token/renew-self", body: {} })
+      .then(
+        ({ auth }) => (auth?.lease_duration ?? 0) / 2,
+        // The server's no is final: the token has expired, never expires, or cannot be renewed.
+        (error: unknown) => (rejected(error, 400) || rejected(error, 403) ? 0 : RETRY_SECONDS),
+      );
+    clearTimeout(this.#renewal);
+    if (seconds > 0)
+      this.#renewal = setTimeout(
+        () => void this.#renew(),
+        Math.min(seconds, LONGEST_WAIT_SECONDS) * 1000,
+      ).unref();
+  }
+}
+
+const isPipe = (file: string): boolean => statSync(file, { throwIfNoEntry: false })?.isFIFO() === true;
+
+export function holdToken(env: Env, user: StoreUser, onNew: (token: Secret) => void): HeldToken {
+  return new HeldToken(new Client(env, user), onNew);
+}
