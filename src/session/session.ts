@@ -9,6 +9,7 @@ import { startFailure } from "../child/start-failure.js";
 import { ROUTES } from "../harness/routes/index.js";
 import type { Route } from "../harness/routes/route.js";
 import type { Widening } from "../model/catalog.js";
+import { explain } from "../model/errors.js";
 import { newSessionId } from "../model/session.js";
 import type { Env } from "../os/folders.js";
 import { which, whyNotFound } from "../os/which.js";
@@ -79,7 +80,8 @@ export async function runSession(starter: Binding, request: SessionRequest): Pro
   if (loadRoute && filter) {
     const hook = ["/usr/bin/env", `WARDEN_SESSION_FOLDER=${folder}`, ...request.warden, "hook", name];
     const filtered = (upstream: string): string => filter.server.baseUrlFor(upstream);
-    route = await (await loadRoute())({ args, env: inside, cwd, folder, hook, filtered });
+    const relay = (): string => filter.server.openRelay();
+    route = await (await loadRoute())({ args, env: inside, cwd, folder, hook, filtered, relay });
     host.route = filter.watchRoute(name, route.pinned ?? {});
   }
   for (const note of route.notes ?? []) request.note(note);
@@ -95,6 +97,11 @@ export async function runSession(starter: Binding, request: SessionRequest): Pro
   // While the command starts. Whatever fails here fails again, and is reported, where it is needed.
   setImmediate(() => void Promise.allSettled([host.holdToken(), filter?.refresh()]));
   const status = await running;
+  try {
+    route.finish?.();
+  } catch (error) {
+    request.note(`warning: what ${name} saved in this session may be lost: ${explain(error).message}`);
+  }
   host.audit({ ...event, mode: "end" });
   const widenings = (await host.catalog().catch(() => undefined))?.unapproved ?? [];
   return { id, status, writes: host.writes, widenings, filter: filter?.report() };

@@ -7,6 +7,8 @@ export interface RouteRequest {
   /** What the harness would get without a route. */
   env: Env;
   cwd: string;
+  /** For a harness that picks its addresses as it runs: a request to `RELAY/https/HOST/PATH` is masked and sent there. */
+  relay: () => string;
   /** Private to the session, and removed at its end. A route may write settings here, and nowhere else. */
   folder: string;
   /** The command that answers this harness's hook events, as words. It needs no variable. */
@@ -23,6 +25,8 @@ export interface Route {
   pinned?: Env;
   /** What the person should know before the harness starts. */
   notes?: readonly string[];
+  /** Runs when the harness has ended, while the session's folder still exists. */
+  finish?: () => void;
 }
 
 /** Throws a WardenError where the filter cannot be kept in the path, or would cost an organisation its policy. */

@@ -28,6 +28,8 @@ export class FilterServer {
   /** Only the session's processes are told this, as the first part of each base URL's path. */
   readonly #password = randomBytes(16).toString("hex");
   readonly #upstreams: Upstream[] = [];
+  /** By origin. Absent unless a route has asked for the relay. */
+  #relayed: Map<string, Upstream> | undefined;
   readonly #server = createServer({ keepAliveTimeout: 0 }, (request, response) => {
     this.#relay(request, response).catch((error: unknown) => this.#fail(response, error));
   });
@@ -59,11 +61,27 @@ export class FilterServer {
     return `http://127.0.0.1:${(this.#server.address() as AddressInfo).port}/${this.#password}/${at}`;
   }
 
+  /** A base URL under which each request names its own upstream, as `/https/HOST/PATH`. */
+  openRelay(): string {
+    this.#relayed ??= new Map();
+    return `http://127.0.0.1:${(this.#server.address() as AddressInfo).port}/${this.#password}`;
+  }
+
+  /** `at` is a number from `baseUrlFor`, or the relay's `SCHEME/HOST`. */
+  #upstreamAt(at: string): Upstream | undefined {
+    if (!at.includes("/")) return this.#upstreams[Number(at)];
+    const origin = at.replace("/", "://");
+    if (URL.canParse(origin) && !this.#relayed?.has(origin))
+      this.#relayed?.set(origin, new Upstream(new URL(origin), this.env));
+    return this.#relayed?.get(origin);
+  }
+
   async #relay(request: IncomingMessage, response: ServerResponse): Promise<void> {
     const [, password = "", at = "", rest = ""] =
-      /^\/([\da-f]{32})\/(\d+)([/?].*)?$/.exec(request.url ?? "") ?? [];
-    const upstream = this.#upstreams[Number(at)];
-    if (!password || !upstream || !timingSafeEqual(Buffer.from(password), Buffer.from(this.#password))) {
+      /^\/([\da-f]{32})\/(\d+|https?\/[^/?@]+)([/?].*)?$/.exec(request.url ?? "") ?? [];
+    const isAllowed = password !== "" && timingSafeEqual(Buffer.from(password), Buffer.from(this.#password));
+    const upstream = isAllowed && this.#upstreamAt(at);
+    if (!upstream) {
       response.writeHead(404, { connection: "close" }).end();
       return;
     }
