@@ -10,7 +10,7 @@ export const HARNESSES = {
   codex: { name: "@openai/codex", version: "0.177.4" },
   gemini: { name: "@google/gemini-cli", version: "0.72.0" },
   copilot: { name: "@github/copilot", version: "1.0.102" },
-  opencode: { name: "opencode-ai", version: "1.19.6" },
+  opencode: { name: "opencode-ai", version: "1.19.5" },
 };
 
 export type Program = keyof typeof HARNESSES;
