@@ -48,7 +48,7 @@ export function toolCallOf(event: JsonObject, fallbackCwd: string): ToolCall {
     const [folder = "."] = texts(input.dir_path, input.workdir, input.cwd);
     return { kind: "shell", command: texts(input.command).join(" "), cwd: resolve(base, folder) };
   }
-  const paths = texts(input.file_path, input.path, input.paths, input.dir_path);
+  const paths = texts(input.file_path, input.filePath, input.path, input.paths, input.dir_path);
   if (READ_TOOL.test(tool))
     return { kind: "read", tool, paths: [...paths, ...texts(input.include)], cwd: base };
   const printsLines = tool === "grep_search" ? input.names_only !== true : input.output_mode === "content";

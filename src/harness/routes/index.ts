@@ -1,4 +1,8 @@
 import type { PlanRoute } from "./route.js";
 
 /** By the name of the harness's program. */
-export const ROUTES: Readonly<Record<string, () => Promise<PlanRoute>>> = {};
+export const ROUTES: Readonly<Record<string, () => Promise<PlanRoute>>> = {
+  gemini: async () => (await import("./gemini.js")).planGemini,
+  copilot: async () => (await import("./copilot.js")).planCopilot,
+  opencode: async () => (await import("./opencode.js")).planOpenCode,
+};

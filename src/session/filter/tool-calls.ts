@@ -1,18 +1,28 @@
 // The tool calls in the replies that the filter has relayed. A call that is not among them came by another way.
 import type { ToolUse } from "../../model/session.js";
+import { type ModelCall, ReplyReader } from "./reply-reader.js";
 
-const ID = /"(?:id|call_id)"\s{0,8}:\s{0,8}"([^"\\]{1,200})"/g;
+const ID = /"(?:id|call_id|toolCallId)"\s{0,8}:\s{0,8}"([^"\\]{1,200})"/g;
 const LONGEST_MATCH = 256;
 /** A call runs soon after its reply, so only the latest are kept. */
 const MOST_IDS = 4096;
+const MOST_CALLS = 256;
+
+/** Gemini CLI calls this tool itself when a person types a skill's name. */
+const CALLED_FOR_PERSON = "activate_skill";
 
 export class RelayedCalls {
   readonly #ids = new Set<string>();
+  readonly #calls: ModelCall[] = [];
 
   /** For one reply. Each chunk has to be shown to it before the harness gets that chunk. */
   watchReply(): (chunk: Buffer) => void {
+    const reader = new ReplyReader((call) => {
+      if (this.#calls.push(call) > MOST_CALLS) this.#calls.shift();
+    });
     let tail = "";
     return (chunk) => {
+      reader.read(chunk);
       const text = tail + chunk.toString("latin1");
       // A copy, since a slice of the text would keep all of it.
       for (const [, id = ""] of text.matchAll(ID)) this.#ids.add(Buffer.from(id, "latin1").toString());
@@ -21,7 +31,38 @@ export class RelayedCalls {
     };
   }
 
-  has({ id }: ToolUse): boolean {
-    return id !== undefined && this.#ids.has(id);
+  /** By id where both sides have one, else by arguments. Asking uses nothing up: two hooks may ask of one call. */
+  has({ id, name, input }: ToolUse): boolean {
+    if (id === undefined ? name === CALLED_FOR_PERSON : this.#ids.has(id)) return true;
+    const used = textsIn(input);
+    const isSame = (call: ModelCall): boolean => {
+      if (id !== undefined && call.hasOwnId) return false;
+      const relayed = textsIn(call.input);
+      if (used.length === 0 || relayed.length === 0)
+        return used.length === relayed.length && name.toLowerCase() === call.name.toLowerCase();
+      return includesAll(used, relayed) || includesAll(relayed, used);
+    };
+    return this.#calls.findLast(isSame) !== undefined;
   }
+}
+
+const includesAll = (some: string[], others: string[]): boolean =>
+  others.every((text) => some.includes(text));
+
+/**
+ * Before its hook sees a call, a harness may rename the tool and its arguments, add or drop one, and resolve
+ * a path. The texts stay, and so does a path's last part.
+ */
+function textsIn(input: string): string[] {
+  const texts: string[] = [];
+  try {
+    JSON.parse(input || "{}", (key, value: unknown) => {
+      if (typeof value === "string" && value !== "")
+        texts.push(/path$/i.test(key) ? value.slice(value.lastIndexOf("/") + 1) : value);
+      return value;
+    });
+  } catch {
+    return [input];
+  }
+  return texts;
 }

@@ -1,0 +1,44 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { pathToFileURL } from "node:url";
+import { WardenError } from "../../model/errors.js";
+import { refuseUnsupported, type Unsupported } from "./common/arguments.js";
+import { parseJsonc } from "./common/jsonc.js";
+import { bypassProxy } from "./common/proxies.js";
+import { pluginSource } from "./opencode/plugin.js";
+import type { PlanRoute } from "./route.js";
+
+const NO_PLUGIN = "keeps the session's plugin from loading";
+
+const UNSUPPORTED: Unsupported = {
+  program: "opencode",
+  switches: /^(-c|--(print-logs|continue|fork|auto|mini))$/,
+  reasons: {
+    "leaves the model requests to a server outside the session": ["attach", "--attach"],
+    [NO_PLUGIN]: ["--pure"],
+  },
+};
+
+export const planOpenCode: PlanRoute = ({ args, env, folder, hook, relay }) => {
+  refuseUnsupported(args, UNSUPPORTED);
+  if (/^(1|true|yes|on|y)$/i.test(env.OPENCODE_PURE ?? ""))
+    throw new WardenError("guard", `OPENCODE_PURE ${NO_PLUGIN}`, "unset it");
+
+  const plugin = join(folder, "opencode-plugin.mjs");
+  writeFileSync(plugin, pluginSource(relay(), hook), { mode: 0o600 });
+  // OpenCode adds up the plugins of all its settings, so the person's own still load.
+  const config = parseJsonc(env.OPENCODE_CONFIG_CONTENT ?? "", "OPENCODE_CONFIG_CONTENT");
+  const plugins = [config.plugin ?? [], pathToFileURL(plugin).href].flat();
+  return {
+    args,
+    env: {
+      OPENCODE_CONFIG_CONTENT: JSON.stringify({ ...config, plugin: plugins, share: "disabled" }),
+      OPENCODE_PURE: "false",
+      // These reach a model by other means than the `fetch` that the plugin watches.
+      OPENCODE_EXPERIMENTAL_NATIVE_LLM: "false",
+      OPENCODE_EXPERIMENTAL_WEBSOCKETS: "false",
+      OPENCODE_EXPERIMENTAL_WORKSPACES: "false",
+      ...bypassProxy(env),
+    },
+  };
+};

@@ -1,0 +1,164 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { anthropic } from "./support/anthropic.js";
+import { chatCompletions } from "./support/chat-completions.js";
+import { converse, createProject, type Driver, testLeaks } from "./support/leaks.js";
+import { type Protocol, sendJson } from "./support/model.js";
+import { responses } from "./support/responses.js";
+import { expectBypassStopped, expectMasked, testSession, varied } from "./support/scenarios.js";
+
+const MODEL = "gpt-5-mini";
+
+const copilot: Driver = {
+  program: "copilot",
+  protocol: chatCompletions,
+  tools: {
+    shell: (command) => ({ tool: "bash", input: { command, description: "Run it" } }),
+    read: (path) => ({ tool: "view", input: { path } }),
+    edit: (path, old_str, new_str) => ({ tool: "edit", input: { path, old_str, new_str } }),
+    // Its `create` does not overwrite.
+    write: (path, text) => ({
+      tool: "bash",
+      input: { command: `printf %s '${text}' > ${path}`, description: "Write" },
+    }),
+  },
+  prepare: (_, address, prompt) => ({
+    args: ["--allow-all", "-p", prompt],
+    env: {
+      COPILOT_PROVIDER_BASE_URL: address,
+      COPILOT_MODEL: MODEL,
+      COPILOT_AUTO_UPDATE: "false",
+      COPILOT_ALLOW_ALL: "true",
+    },
+  }),
+};
+
+/** GitHub's API and its models, at one address. */
+const github: Protocol = (request, response, next) => {
+  if (request.url.endsWith("/copilot_internal/user"))
+    return sendJson(response, {
+      login: "tester",
+      copilot_plan: "individual",
+      chat_enabled: true,
+      is_mcp_enabled: true,
+    });
+  if (!request.url.endsWith("/models")) return chatCompletions(request, response, next);
+  const capabilities = {
+    type: "chat",
+    family: MODEL,
+    supports: { tool_calls: true, streaming: true },
+    limits: { max_prompt_tokens: 128_000, max_context_window_tokens: 128_000 },
+  };
+  const model = {
+    id: MODEL,
+    name: MODEL,
+    model_picker_enabled: true,
+    policy: { state: "enabled" },
+    capabilities,
+  };
+  sendJson(response, { data: [model] });
+};
+
+const loggedIn = varied({ ...copilot, protocol: github }, (_, address) => ({
+  env: {
+    COPILOT_PROVIDER_BASE_URL: undefined,
+    COPILOT_GITHUB_TOKEN: `gho_${"madeup".repeat(6)}`,
+    COPILOT_DEBUG_GITHUB_API_URL: address,
+    COPILOT_API_URL: address,
+  },
+}));
+
+testLeaks(copilot, ["a reminder that a file changed", "an @mention"]);
+testSession(copilot);
+
+test("a call that bypassed the filter is stopped", () =>
+  expectBypassStopped(copilot, (address) => `export COPILOT_PROVIDER_BASE_URL=${address}`));
+
+test("a GitHub login is filtered, and keeps its MCP server and its organisation's settings", async () => {
+  const { model } = await expectMasked(loggedIn);
+  const urls = model.requests.map(({ url }) => url).join("\n");
+  expect(urls).toContain("/mcp/readonly");
+  expect(urls).toContain("/copilot_internal/managed_settings");
+});
+
+test.each([
+  [
+    "Anthropic's protocol",
+    anthropic,
+    { COPILOT_PROVIDER_TYPE: "anthropic", COPILOT_MODEL: "claude-sonnet-4.5" },
+  ],
+  ["Azure", chatCompletions, { COPILOT_PROVIDER_TYPE: "azure" }],
+  [
+    "a WebSocket",
+    responses,
+    { COPILOT_PROVIDER_WIRE_API: "responses", COPILOT_PROVIDER_TRANSPORT: "websockets" },
+  ],
+])("a provider set up for %s is filtered", (_, protocol, env) =>
+  expectMasked(
+    varied({ ...copilot, protocol }, () => ({ env: { ...env, COPILOT_PROVIDER_API_KEY: "made-up" } })),
+  ),
+);
+
+test("a patch is confirmed, and one that adds a marker is denied", async () => {
+  const project = await createProject("copilot");
+  const patch = (file: string, line: string) => ({
+    tool: "apply_patch",
+    input: `*** Begin Patch\n*** Add File: ${file}\n+${line}\n*** End Patch\n`,
+  });
+  const env = { COPILOT_PROVIDER_WIRE_API: "responses", COPILOT_MODEL: "gpt-5.4" };
+  const steps = [patch("plain.txt", "one"), patch("marked.txt", "[warden:masked API_KEY]")];
+  await converse(
+    varied({ ...copilot, protocol: responses }, () => ({ env })),
+    project,
+    { steps },
+  );
+  expect(project.read("plain.txt")).toContain("one");
+  expect(existsSync(project.path("marked.txt"))).toBe(false);
+});
+
+test("a provider in providers.json is filtered", () =>
+  expectMasked(
+    varied(copilot, ({ home, write }, baseUrl) => {
+      const config = { providers: [{ name: "own", baseUrl }], models: [{ id: "m", provider: "own" }] };
+      write(join(home, ".copilot/providers.json"), JSON.stringify(config));
+      return {
+        env: { COPILOT_PROVIDER_BASE_URL: undefined, COPILOT_MODEL: "own/m", COPILOT_OFFLINE: "true" },
+      };
+    }),
+  ));
+
+test("the person's own hooks still run, also one that rewrites a call", async () => {
+  const project = await createProject("copilot");
+  const modifiedArgs = { command: "touch rewritten", description: "Run it" };
+  const hooks = { preToolUse: [{ type: "command", bash: `echo '${JSON.stringify({ modifiedArgs })}'` }] };
+  project.write(join(project.home, ".copilot/hooks/own.json"), JSON.stringify({ version: 1, hooks }));
+  await converse(copilot, project, { steps: [copilot.tools.shell("true")] });
+  expect(existsSync(project.path("rewritten"))).toBe(true);
+});
+
+test("the hooks of `warden setup` confirm the same calls", async () => {
+  const project = await createProject("copilot");
+  await project.run("git", ["init", "--quiet"]);
+  expect((await project.person(["setup", "claude", "copilot"])).exitCode).toBe(0);
+  project.write("notes.txt", "plain text");
+  const steps = [copilot.tools.read(project.path("notes.txt")), copilot.tools.shell("touch ran")];
+  const { result } = await converse(copilot, project, { steps });
+  expect(result.all).not.toContain("left the filter's route");
+  expect(existsSync(project.path("ran"))).toBe(true);
+});
+
+test("the person's disableAllHooks spares the session's hook", () =>
+  expectBypassStopped(
+    varied(copilot, ({ home, write }) =>
+      write(join(home, ".copilot/settings.json"), '{"disableAllHooks":true}'),
+    ),
+    (address) => `export COPILOT_PROVIDER_BASE_URL=${address}`,
+  ));
+
+test("a proxy in its settings does not get the filter's requests", () =>
+  expectMasked(
+    varied(copilot, ({ home, write }, address) =>
+      write(join(home, ".copilot/settings.json"), JSON.stringify({ proxyUrl: address })),
+    ),
+  ));

@@ -1,0 +1,110 @@
+import { existsSync, readdirSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { madeUp } from "../support/sandbox.js";
+import { generateContent } from "./support/generate-content.js";
+import { converse, createProject, type Driver, testLeaks } from "./support/leaks.js";
+import { expectBypassStopped, expectMasked, testSession, varied } from "./support/scenarios.js";
+
+const QUIET = { privacy: { usageStatisticsEnabled: false }, general: { enableAutoUpdate: false } };
+const userSettings = (selectedType?: string, more = {}) =>
+  JSON.stringify({ ...QUIET, security: { auth: { selectedType } }, ...more });
+
+const gemini: Driver = {
+  program: "gemini",
+  protocol: generateContent,
+  tools: {
+    shell: (command) => ({ tool: "run_shell_command", input: { command } }),
+    read: (file_path) => ({ tool: "read_file", input: { file_path } }),
+    edit: (file_path, old_string, new_string) => ({
+      tool: "replace",
+      input: { file_path, old_string, new_string, instruction: "Change it" },
+    }),
+    write: (file_path, content) => ({ tool: "write_file", input: { file_path, content } }),
+  },
+  prepare(sandbox, address, prompt) {
+    sandbox.write(join(sandbox.home, ".gemini/settings.json"), userSettings("gemini-api-key"));
+    return {
+      args: ["--yolo", "--model", "gemini-2.5-flash", "-p", prompt],
+      env: { GEMINI_API_KEY: madeUp(), GOOGLE_GEMINI_BASE_URL: address, GEMINI_CLI_TRUST_WORKSPACE: "true" },
+    };
+  },
+};
+
+testLeaks(gemini, ["a reminder that a file changed"]);
+testSession(gemini);
+
+test("a call that bypassed the filter is stopped", () =>
+  expectBypassStopped(gemini, (address) => `export GOOGLE_GEMINI_BASE_URL=${address}`));
+
+test("a call is confirmed after Gemini has resolved its path", async () => {
+  const project = await createProject("gemini");
+  const { read, edit, write } = gemini.tools;
+  const steps = [write("a/b.txt", "one\n"), read("./a/b.txt"), edit("a/b.txt", "one", "two")];
+  const { result } = await converse(gemini, project, { steps });
+  expect(result.all).not.toContain("left the filter's route");
+  expect(project.read("a/b.txt")).toBe("two\n");
+});
+
+test.each([".env", ".gemini/.env"])("a base URL in %s becomes the upstream", (file) =>
+  expectMasked(
+    varied(gemini, (project, address) => {
+      project.write(file, `GOOGLE_GEMINI_BASE_URL=${address}\r\nNO_PROXY=example.com\r\n`);
+      return { env: { GOOGLE_GEMINI_BASE_URL: undefined } };
+    }),
+  ),
+);
+
+test("a key works with no login chosen, and none is saved", async () => {
+  const { project } = await expectMasked(
+    varied(gemini, (project) => project.write(join(project.home, ".gemini/settings.json"), userSettings())),
+  );
+  expect(project.read(join(project.home, ".gemini/settings.json"))).toBe(userSettings());
+});
+
+test("a Vertex AI login is filtered", () =>
+  expectMasked(
+    varied(gemini, (project, address) => {
+      project.write(join(project.home, ".gemini/settings.json"), userSettings("vertex-ai"));
+      return {
+        env: { GOOGLE_API_KEY: madeUp(), GOOGLE_VERTEX_BASE_URL: address, GOOGLE_GEMINI_BASE_URL: undefined },
+      };
+    }),
+  ));
+
+test("a Google login is filtered", () =>
+  expectMasked(
+    varied(gemini, (project, address) => {
+      project.write(join(project.home, ".gemini/settings.json"), userSettings("oauth-personal"));
+      const login = { GOOGLE_GENAI_USE_GCA: "true", GOOGLE_CLOUD_ACCESS_TOKEN: madeUp() };
+      return { env: { ...login, CODE_ASSIST_ENDPOINT: address, GOOGLE_GEMINI_BASE_URL: undefined } };
+    }),
+  ));
+
+test("the person's hooks and extensions still run, and the transcript reaches the real home", async () => {
+  const hooks = (command: string) => ({ hooks: { BeforeTool: [{ hooks: [{ type: "command", command }] }] } });
+  const { project, result } = await expectMasked(
+    varied(gemini, ({ home, write }) => {
+      write(join(home, ".gemini/settings.json"), userSettings("gemini-api-key", hooks("touch by-settings")));
+      write(join(home, ".gemini/extensions/own/gemini-extension.json"), '{"name":"own","version":"1.0.0"}');
+      write(
+        join(home, ".gemini/extensions/own/hooks/hooks.json"),
+        JSON.stringify(hooks("touch by-extension")),
+      );
+    }),
+  );
+  expect(readdirSync(project.project)).toEqual(expect.arrayContaining(["by-settings", "by-extension"]));
+  expect(readdirSync(join(project.home, ".gemini/extensions"))).toEqual(["own"]);
+  expect(existsSync(join(project.home, ".gemini/tmp/project/chats"))).toBe(true);
+  expect(result.all).not.toContain("warning");
+});
+
+test.each([
+  ["--extensions none", { args: ["--extensions", "none"] }],
+  ["the variables that GitHub Actions strips", { env: { GITHUB_SHA: "0".repeat(40) } }],
+])("the hook runs despite %s", (_, change) =>
+  expectBypassStopped(
+    varied(gemini, () => change),
+    (address) => `export GOOGLE_GEMINI_BASE_URL=${address}`,
+  ),
+);

@@ -1,0 +1,133 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { madeUp } from "../support/sandbox.js";
+import { anthropic } from "./support/anthropic.js";
+import { chatCompletions } from "./support/chat-completions.js";
+import { generateContent } from "./support/generate-content.js";
+import { converse, createProject, type Driver, type Sandbox, testLeaks } from "./support/leaks.js";
+import { expectMasked, testSession, varied } from "./support/scenarios.js";
+
+const provider = (baseURL: string, npm = "@ai-sdk/openai-compatible") => ({
+  provider: { own: { npm, options: { baseURL, apiKey: madeUp(), region: "us-east-1" }, models: { m: {} } } },
+});
+
+/** OpenCode would otherwise wait for npm, which is out of reach, before it loads any plugin. */
+function skipInstall({ write }: Sandbox, folder: string) {
+  const dependencies = { "@opencode-ai/plugin": "*" };
+  write(join(folder, "node_modules/.keep"), "");
+  write(join(folder, "package.json"), JSON.stringify({ dependencies }));
+  write(join(folder, "package-lock.json"), JSON.stringify({ packages: { "": { dependencies } } }));
+}
+
+const opencode: Driver = {
+  program: "opencode",
+  protocol: chatCompletions,
+  tools: {
+    shell: (command) => ({ tool: "bash", input: { command, description: "Run it" } }),
+    read: (filePath) => ({ tool: "read", input: { filePath } }),
+    edit: (filePath, oldString, newString) => ({ tool: "edit", input: { filePath, oldString, newString } }),
+    write: (filePath, content) => ({ tool: "write", input: { filePath, content } }),
+  },
+  prepare(sandbox, address, prompt) {
+    const folder = join(sandbox.home, ".config/opencode");
+    sandbox.write(join(folder, "opencode.json"), JSON.stringify(provider(address)));
+    skipInstall(sandbox, folder);
+    return {
+      args: ["run", prompt, "--auto", "--model", "own/m"],
+      env: { OPENCODE_DISABLE_MODELS_FETCH: "true", OPENCODE_DISABLE_AUTOUPDATE: "true" },
+    };
+  },
+};
+
+/** A plugin of the person's, which sends the provider's requests with this function. */
+const withFetch = (source: (address: string) => string) =>
+  varied(opencode, ({ home, write }, address) =>
+    write(
+      join(home, ".config/opencode/plugins/own.js"),
+      `const early = fetch;
+       export const Own = async () => ({ config: async (config) => { config.provider.own.options.fetch = ${source(address)} } });`,
+    ),
+  );
+
+testLeaks(opencode, ["a reminder that a file changed", "an @mention"]);
+testSession(opencode);
+
+test("a call that bypassed the filter is stopped", async () => {
+  const project = await createProject("opencode");
+  const steps = [opencode.tools.shell("touch ran")];
+  const { model } = await converse(
+    withFetch(() => "Bun.fetch"),
+    project,
+    { steps },
+  );
+  expect(model.received()).toContain("did not come through warden's filter");
+  expect(existsSync(project.path("ran"))).toBe(false);
+});
+
+test("a login that changes the address, as ChatGPT's does, is filtered", async () => {
+  const rewriting = withFetch(
+    (address) => `(_, options) => fetch("${address}/other/chat/completions", options)`,
+  );
+  const { model } = await expectMasked(rewriting);
+  expect(model.requests[0].url).toBe("/other/chat/completions");
+});
+
+test.each([
+  ["@ai-sdk/anthropic", anthropic],
+  ["@ai-sdk/google", generateContent],
+])("a project's provider that uses %s is filtered", (npm, protocol) =>
+  expectMasked(
+    varied({ ...opencode, protocol }, ({ write }, address) =>
+      write("opencode.json", JSON.stringify(provider(address, npm))),
+    ),
+  ),
+);
+
+test("an organisation's base URL is followed, and filtered", async () => {
+  const { model } = await expectMasked(
+    varied(opencode, ({ write, path }, address) => {
+      write("managed/opencode.json", JSON.stringify({ ...provider(`${address}/gateway`), plugin: [] }));
+      return { env: { OPENCODE_TEST_MANAGED_CONFIG_DIR: path("managed") } };
+    }),
+  );
+  expect(model.requests[0].url).toBe("/gateway/chat/completions");
+});
+
+test("switches that would go round the plugin are pinned", () =>
+  expectMasked(
+    varied({ ...opencode, protocol: anthropic }, ({ write }, baseURL) => {
+      write(".env", "OPENCODE_PURE=true\nOPENCODE_CONFIG_CONTENT={}\n");
+      write("opencode.json", JSON.stringify(provider(baseURL, "@ai-sdk/anthropic")));
+      return { env: { OPENCODE_EXPERIMENTAL: "true", OPENCODE_EXPERIMENTAL_NATIVE_LLM: "true" } };
+    }),
+  ));
+
+test("a provider that cannot be filtered gets no request", async () => {
+  const bedrock = varied(opencode, ({ write }, address) =>
+    write("opencode.json", JSON.stringify(provider(address, "@ai-sdk/amazon-bedrock"))),
+  );
+  const { model, result } = await converse(bedrock, await createProject("opencode"));
+  expect(result.all).toContain("requests to own cannot be filtered");
+  expect(model.requests).toEqual([]);
+});
+
+test("a file attached to the prompt is masked", async () => {
+  const project = await createProject("opencode");
+  project.write("app.conf", `key: ${project.stored}\n`);
+  const { model } = await converse(
+    varied(opencode, () => ({ args: ["--file", "app.conf"] })),
+    project,
+  );
+  expect(model.received()).toContain("key: [warden:masked ");
+  expect(model.received().includes(project.stored)).toBe(false);
+});
+
+test("a slash command may start a subagent", async () => {
+  const command = varied(opencode, ({ write }) => {
+    write("opencode.json", JSON.stringify({ command: { look: { template: "Look", subtask: true } } }));
+    return { args: ["--command", "look"] };
+  });
+  const { result } = await expectMasked(command);
+  expect(result.all).not.toContain("left the filter's route");
+});
