@@ -29,6 +29,8 @@ export interface CatalogEdit {
   publish?: ReadonlySet<string>;
   /** More variables and public fields, by lane. */
   extend?: ReadonlyMap<string, { env: Record<string, string>; public: string[] }>;
+  /** Fields that are no longer public, by lane. */
+  conceal?: ReadonlyMap<string, readonly string[]>;
 }
 
 type WrittenLane = Record<string, unknown> & { id: string; env?: object; public?: string[] };
@@ -59,13 +61,15 @@ function contentOf(yaml: YamlFile): { lanes: WrittenLane[] } {
 
 function lanesAfterEdit(
   lanes: readonly WrittenLane[],
-  { add = [], remove, publish, extend }: CatalogEdit,
+  { add = [], remove, publish, extend, conceal }: CatalogEdit,
 ): unknown[] {
   const kept = lanes
     .filter(({ id }) => !remove?.has(id))
     .map((lane) => {
       if (publish?.has(lane.id))
         return Object.fromEntries(Object.entries(lane).filter(([key]) => !DRAFT_KEYS.includes(key)));
+      const left = lane.public?.filter((field) => !conceal?.get(lane.id)?.includes(field));
+      if (conceal?.has(lane.id)) return { ...lane, public: left?.length ? left : undefined };
       const more = extend?.get(lane.id);
       if (!more) return lane;
       const publicFields = more.public.length > 0 ? [...(lane.public ?? []), ...more.public] : lane.public;
@@ -75,7 +79,7 @@ function lanesAfterEdit(
 }
 
 function splicesFor(yaml: YamlFile, lanes: readonly WrittenLane[], edit: CatalogEdit): Splice[] {
-  const { add = [], remove, publish, extend } = edit;
+  const { add = [], remove, publish, extend, conceal } = edit;
   const list = yaml.document.get("lanes", true);
   const additions = add.length > 0 ? appendLanes(yaml, list, add) : [];
   if (!isSeq(list)) return additions;
@@ -84,11 +88,20 @@ function splicesFor(yaml: YamlFile, lanes: readonly WrittenLane[], edit: Catalog
     if (!isMap(lane)) return [];
     if (publish?.has(idAt(at)))
       return removals(yaml, lane, (key) => DRAFT_KEYS.includes(String(lane.items[key]?.key)));
+    const isConcealed = lanes[at]?.public?.map((field) => conceal?.get(idAt(at))?.includes(field) === true);
+    if (isConcealed?.includes(true)) return publicRemovals(yaml, lane, isConcealed);
     const more = extend?.get(idAt(at));
     if (!more) return [];
     return [...extendKey(yaml, lane, "env", more.env), ...extendKey(yaml, lane, "public", more.public)];
   });
   return [...edits, ...removals(yaml, list, (at) => remove?.has(idAt(at)) === true), ...additions];
+}
+
+function publicRemovals(yaml: YamlFile, lane: YAMLMap, isRemoved: readonly boolean[]): Splice[] {
+  const list = lane.get("public", true);
+  return isSeq(list) && isRemoved.includes(false)
+    ? removals(yaml, list, (at) => isRemoved[at] === true)
+    : removals(yaml, lane, (key) => String(lane.items[key]?.key) === "public");
 }
 
 function appendLanes(yaml: YamlFile, list: unknown, entries: readonly YamlMapping[]): Splice[] {

@@ -1,3 +1,6 @@
+import { basename } from "node:path";
+import { REMOVED } from "../mask/marker.js";
+import { looksRandom } from "../mask/words.js";
 import { WardenError } from "../model/errors.js";
 import { shellWord } from "../model/text.js";
 import { unfit } from "./environment.js";
@@ -5,7 +8,8 @@ import { unfit } from "./environment.js";
 export function startFailure(program: string, code: string | undefined): WardenError {
   // More than one word is a shell's command line, and may hold what a shell expanded into it.
   const [first = "", ...more] = program.split(/[\s=]/);
-  const name = more.length > 0 ? `${shellWord(first)}...` : shellWord(program);
+  const shown = looksRandom(basename(first)) ? REMOVED : shellWord(first);
+  const name = more.length > 0 ? `${shown}...` : shown;
   if (code === "E2BIG")
     return unfit("the variables and arguments are more than this system lets a program have");
   if (code !== "ENOENT" && program !== "") {

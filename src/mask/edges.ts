@@ -5,6 +5,8 @@ export interface Span {
 }
 
 const [NEWLINE, QUOTE, BACKSLASH, LETTER_N] = [0x0a, 0x22, 0x5c, 0x6e];
+/** A quote with the punctuation that JSON puts beside one. */
+const JOINT = /(?:[:,[{]\s{0,64}){0,2}\\{0,15}"(?:\s{0,64}[:,\]}]){0,2}\s{0,64}/g;
 const ENDS_IN_ESCAPE =
   // eslint-disable-next-line no-control-regex
   /(?:\\(?:[nrt]|x[\da-f]{2}|u[\da-f]{4})|%(?:25)*[\da-f]{2}|(?:\x1b|\\u001b|\\e|\\033)\[[\d;?]*[a-z])$/i;
@@ -43,6 +45,17 @@ export function withoutStrayStart(bytes: Buffer, { start, end }: Span): number {
   const [, stray = ""] =
     /^\S(\S{1,2}\s+)\S/.exec(bytes.toString("latin1", start - 1, Math.min(end, start + 64))) ?? [];
   return start + stray.length;
+}
+
+/** A match can run from one JSON string into the next, as `user:pass` does in `"user":"pass"`. The quotes between have to stay. */
+export function betweenQuotes(bytes: Buffer, span: Span): Span[] {
+  const spans: Span[] = [];
+  let start = span.start;
+  for (const { 0: joint, index } of bytes.toString("latin1", span.start, span.end).matchAll(JOINT)) {
+    spans.push({ start, end: span.start + index });
+    start = span.start + index + joint.length;
+  }
+  return [...spans, { start, end: span.end }].filter((each) => each.start < each.end);
 }
 
 /** Moves the edges so that a JSON string stays valid, nested too: no escape is cut, and quotes remain. */

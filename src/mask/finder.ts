@@ -1,4 +1,4 @@
-import { keepingJsonValid, opensWord, type Span } from "./edges.js";
+import { betweenQuotes, keepingJsonValid, opensWord, type Span } from "./edges.js";
 import { OPENERS, UNFINISHED_ESCAPE } from "./escapes.js";
 import { FormIndex, type Piece, type Run, widen, WINDOW } from "./form-index.js";
 import { type Form, formsOf, FRAGMENT, type NamedPart } from "./forms.js";
@@ -68,10 +68,15 @@ export class Finder {
   /** In order of their start. They may overlap, and their `text` is good until the next call. */
   find(bytes: Buffer): Match[] {
     const matches: Match[] = [];
-    const add: AddMatch = (span, pieces, text) => {
-      const bare = bareJsonValue(bytes, span);
-      const { start, end } = bare ?? keepingJsonValid(bytes, span);
-      matches.push({ start, end, pieces, text, quote: bare?.quote ?? "" });
+    const add: AddMatch = (whole, pieces, text) => {
+      const crossesStrings =
+        bytes.subarray(whole.start, whole.end).includes('"') &&
+        !pieces.some(({ form }) => form.part.text.includes('"'));
+      for (const span of crossesStrings ? betweenQuotes(bytes, whole) : [whole]) {
+        const bare = bareJsonValue(bytes, span);
+        const { start, end } = bare ?? keepingJsonValid(bytes, span);
+        matches.push({ start, end, pieces, text, quote: bare?.quote ?? "" });
+      }
     };
     for (const found of this.#labelled.find(bytes))
       add(found, [{ form: found.form, offset: 0, start: found.start, end: found.end }], bytes);

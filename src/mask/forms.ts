@@ -1,5 +1,6 @@
 // The forms in which a value can turn up in output.
 import type { NamedSecret, Secret } from "../model/secret.js";
+import { isHarmless } from "./classifier.js";
 import {
   base64Of,
   decimalOf,
@@ -57,6 +58,10 @@ export function partsOf({ name, secret }: NamedSecret): NamedPart[] {
 /** Whether the value holds a URL's password, a well-known token, a private key or a field named as a secret. */
 export function holdsCredential(secret: Secret): boolean {
   return credentialParts(secret.reveal()).length > 0;
+}
+
+export function isSetting(name: string, secret: Secret): boolean {
+  return isHarmless(name, secret.reveal());
 }
 
 export function formsOf(parts: readonly NamedPart[]): Forms {

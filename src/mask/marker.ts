@@ -4,3 +4,5 @@ export const MARKER_PREFIX = "[warden:masked";
 export function marker(name: string): string {
   return `${MARKER_PREFIX} ${name}]`;
 }
+
+export const REMOVED = "[removed]";

@@ -1,8 +1,9 @@
 // Free text that is kept where anyone may read it, with no value at hand to compare it with.
 import { isHarmless } from "./classifier.js";
+import { REMOVED } from "./marker.js";
 import { anyOf, isDate, isEmail, isPath, isVersion, matching } from "./shapes.js";
+import { isPlainText } from "./words.js";
 
-export const REMOVED = "[removed]";
 /** A word, less the quotes and punctuation of the sentence around it. */
 const WORD = /[^\s"'`([](?:\S*[^\s"'`)\].,;:!?])?/g;
 
@@ -11,6 +12,7 @@ const isPlain = anyOf(
   (word) => isPath(word.replace(/^--?|'/g, "")) && !/[a-z]{4}\d|:/i.test(word),
   (word) => word.includes(".") && isVersion(word),
   (word) => isHarmless("url", word),
+  (word) => /^https?:\/\/[\w./#-]+$/.test(word) && isPlainText(word.replace(/\/\d{1,12}\b/g, "")),
   isDate,
   isEmail,
   matching(/^(?:\d{1,3}|\d\d?:\d\d|(?:#|[A-Z]{2,10}-)\d{1,6}|\p{P}|\p{S})$/u),

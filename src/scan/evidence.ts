@@ -41,7 +41,7 @@ export class Evidence {
     for (const part of sought) {
       // Where no part of a value stands out, each has to stand for it.
       const isDoubtful = !isSurelySecret(part) && withSecretPart.has(part.name);
-      if (isDoubtful && !mayBePassphrase(part)) continue;
+      if (isDoubtful && !mayBePassphraseOrPin(part)) continue;
       const certain = !isDoubtful && !mayOccurByChance(part.text);
       const known = this.#parts.get(part.text);
       if (!known)
@@ -108,14 +108,15 @@ function isSurelySecret({ reason, text, format }: Part): boolean {
   // A password with marks between its letters has no long word to look random.
   const isMarked =
     text.length >= SHORT && /^\S*$/.test(text) && /[!#$%&*^~]/.test(text) && !isPlainText(text);
-  return format === "binary" || isMarked || looksRandom(text);
+  // Longer than a time in milliseconds or an account's id.
+  return format === "binary" || isMarked || looksRandom(text) || /^\d{14,}$/.test(text);
 }
 
-/** Or it may be a comment, so it is reported as a doubt. */
-function mayBePassphrase({ reason, text }: Part): boolean {
+/** Or it may be a comment or an id, so it is reported as a doubt. */
+function mayBePassphraseOrPin({ reason, text }: Part): boolean {
   return (
     reason === "unexplained" &&
-    /^[a-z]{3,12}(?:[ -][a-z]{3,12}){3,23}$/.test(text) &&
+    /^(?:[a-z]{3,12}(?:[ -][a-z]{3,12}){3,23}|\d{8,})$/.test(text) &&
     !/\b(?:the|and|for)\b/.test(text)
   );
 }

@@ -27,13 +27,17 @@ test("a command that failed keeps its status, and the change is still named", as
 });
 
 test.each([
-  ["a log of both streams", `w ${DUMP} > log 2>&1; status=$?; cat log >&2; exit $status`],
-  ["a marker on stderr alone", `w sh -c 'echo data; echo "$S" >&2' > dump`],
-  ["output that is thrown away", `w ${DUMP} > /dev/null`],
-])("%s is a success", async (_, line) => {
+  [
+    "a log of both streams",
+    `w ${DUMP} > log 2>&1; status=$?; cat log >&2; exit $status`,
+    "would have been changed",
+  ],
+  ["a marker on stderr alone", `w sh -c 'echo data; echo "$S" >&2' > dump`, "nothing to fix"],
+  ["output that is thrown away", `w ${DUMP} > /dev/null`, "nothing to fix"],
+])("%s is a success", async (_, line, closing) => {
   expect(await (await withLane()).shell(line)).toMatchObject({
     exitCode: 0,
-    stderr: expect.stringContaining("nothing to fix"),
+    stderr: expect.stringContaining(closing),
   });
 });
 

@@ -19,7 +19,24 @@ describeEachStore("a public field", (sandboxFor) => {
     });
     expect(put.stderr).toContain("masked and no longer public, as a credential is in it: url");
     expect(await printed()).toBe("redis://:[warden:masked REDIS_URL]@localhost:6379\n3000\n");
-    box.write("app.log", `AUTH ${password}\n`);
-    expect((await box.person(["scan", "app.log"])).exitCode).toBe(EXIT.finding);
+    expect((await box.agent(["show", "env"])).stdout).not.toContain("url (public)");
+    box.write("app.log", `connecting to redis://localhost:6379\nAUTH ${password}\n`);
+    const hits = JSON.parse((await box.person(["scan", "app.log", "--json"])).stdout);
+    expect(hits).toEqual([expect.objectContaining({ field: "url", line: 2 })]);
+  });
+
+  test("keeps its lane tainted while it holds an exposed password", async () => {
+    const lanes = [{ id: "env", path: "env", env: { REDIS_URL: "url", KEY: "key" }, public: ["url"] }];
+    const box = await sandboxFor({ lanes });
+    await box.put("env", madeUp(), "--field", "key");
+    await box.put("env", `redis://:${madeUp()}@localhost`, "--field", "url");
+    expect(box.read("catalog.yaml")).not.toContain("public");
+    box.setCatalog({ lanes });
+    await box.person(["taint", "env", "--mark"]);
+    await box.put("env", madeUp(), "--field", "key");
+    expect(await box.person(["taint"])).toMatchObject({
+      exitCode: EXIT.finding,
+      stdout: expect.stringContaining("to replace: url"),
+    });
   });
 });

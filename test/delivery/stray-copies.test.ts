@@ -10,6 +10,7 @@ test.each([
   ["access", (value) => `curl -H 'x-key: ${value}' host`],
   ["access", (value) => `curl https://example.test/hooks/${value}`],
   ["access", (value) => `KEY=${value}`],
+  ["access", (value) => `sk_test_51Hq7ZbKd93Lm${value}`],
   ["unwrap", (value) => `curl -H 'x-key: ${value}' host`],
 ])(
   "%s logs the failure of a command line given as one word, and neither logs nor repeats it",

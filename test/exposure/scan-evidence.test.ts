@@ -129,3 +129,12 @@ test("a value that is stored encoded is found decoded, but not by its host", () 
     expect(accused('{"host":"db.internal.example.com"}', value)).toBe("");
   }
 });
+
+test("a long number under a neutral key is found, and an account's id is not", () => {
+  const value = JSON.stringify({
+    token: letters(30, "token"),
+    card: 4821397755120934,
+    account: 210987654321,
+  });
+  expect([accused("paid by 4821397755120934", value), accused("in 210987654321", value)]).toEqual(["A", ""]);
+});

@@ -51,3 +51,13 @@ test.each([0, 2])("bytes in a JSON array leave it valid, at an indent of %d", (i
   const output = mask(json(Buffer.from(`<${value}>`), null, indent), value);
   expect(JSON.parse(output).data).toEqual([60, MARKER, 62]);
 });
+
+test.each([
+  '{"username":"ci","password":"Hq7ZbKd93LmXw2Pv"}',
+  '{"ci": "Hq7ZbKd93LmXw2Pv"}',
+  JSON.stringify({ out: '{"username":"ci","password":"Hq7ZbKd93LmXw2Pv"}' }),
+])("a login that is known as user:password leaves %s valid", (text) => {
+  const output = maskChunks(finderOf(json({ auth: btoa("ci:Hq7ZbKd93LmXw2Pv") })), [text]).toString();
+  expect(output).not.toContain("Hq7ZbKd9");
+  expect(JSON.parse(JSON.parse(output).out ?? output)).toBeTypeOf("object");
+});

@@ -9,6 +9,7 @@ test.each([
   "echoed by `npm publish --verbose` in v2.4.1, on https://ci.example.com",
   "im Protokoll veröffentlicht, ログに出力された",
   "saw [removed], twice",
+  "see https://github.com/example/shop/actions/runs/9182736450",
 ])("%j stays as it is", (text) => {
   expect(withPlainWordsOnly(text)).toBe(text);
 });

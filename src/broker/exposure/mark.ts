@@ -1,5 +1,6 @@
 import { chooseField, selectLanes } from "../../catalog/select.js";
-import { REMOVED, withPlainWordsOnly } from "../../mask/prose.js";
+import { REMOVED } from "../../mask/marker.js";
+import { withPlainWordsOnly } from "../../mask/prose.js";
 import { secretFieldsOf, type ServedLane } from "../../model/catalog.js";
 import { WardenError } from "../../model/errors.js";
 import { CLEARED, markChanges } from "../../model/exposure.js";

@@ -1,4 +1,5 @@
 // Reads the values to look for, and tells a lane with none from one whose value goes unsearched.
+import { isSetting } from "../../mask/forms.js";
 import { fieldsOf, type ServedLane, servedLanes } from "../../model/catalog.js";
 import { explain, hasCode, ignoring, type WardenError } from "../../model/errors.js";
 import type { SoughtValue } from "../../model/exposure.js";
@@ -58,8 +59,11 @@ export async function valuesToScan(call: Call): Promise<ValuesToScan> {
     );
   return {
     values: fetched.flatMap(({ lane, versions }) =>
-      versions.flatMap(({ secretFields, version }) =>
-        [...secretFields].map(([field, secret]) => ({ lane: lane.id, version, field, secret })),
+      versions.flatMap(({ secretFields, version }, age) =>
+        [...secretFields]
+          // A field may have been a public setting before it held a secret.
+          .filter(([field, secret]) => age === 0 || !isSetting(field, secret))
+          .map(([field, secret]) => ({ lane: lane.id, version, field, secret })),
       ),
     ),
     lanesRead: fetched.length,

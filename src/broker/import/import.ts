@@ -100,7 +100,7 @@ function remarksOn(caller: Caller, variables: Variable[], lanes: Imported["lanes
     ["public, so not masked", publicFields],
     mayWiden(caller)
       ? [
-          "masked wherever they appear; if one is no secret, add it to the lane's `public` and run `warden policy apply`",
+          "masked like the secrets, as they are not known to be harmless; if one is no secret, add it to the lane's `public` and run `warden policy apply`",
           namesOf(masked).filter((name) => !isNamedLikeSecret(name)),
         ]
       : [

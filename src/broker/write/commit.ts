@@ -8,7 +8,7 @@ import { applyChanges, marksOf } from "../../model/marks.js";
 import type { Fields } from "../../model/secret.js";
 import { type AnnotationChanges, type Annotations, MissingSecret, type Store } from "../../model/store.js";
 import { marksToRecord } from "../../rules/writes.js";
-import { narrowedTo } from "../access/public-fields.js";
+import { concealFields, narrowedTo } from "../access/public-fields.js";
 import type { Call } from "../call.js";
 import { rotationVerdict } from "./still-exposed.js";
 
@@ -90,11 +90,7 @@ async function commitWrite(call: Call, lane: ServedLane, commit: Commit): Promis
   if (lane.engine === "kv2")
     noteLoosening(call, lane, current.annotations, applyChanges(current.annotations, risk));
   const closed = lane.public?.filter((field) => !narrowed.public?.includes(field)) ?? [];
-  if (closed.length > 0)
-    call.note(
-      `${lane.id}: masked and no longer public, as a credential is in it: ${closed.join(", ")}`,
-      "take it out of the lane's `public` list in the catalog",
-    );
+  if (closed.length > 0) await concealFields(call, lane, closed);
   return version;
 }
 

@@ -1,9 +1,10 @@
-import { secretFieldsOn, type ServedLane } from "../../model/catalog.js";
+import { secretFieldsOf, secretFieldsOn, type ServedLane } from "../../model/catalog.js";
 import type { CurrentSecret } from "../../model/change.js";
 import { ignoring } from "../../model/errors.js";
 import { type Exposure, exposuresOf, stateOf, verdictChanges } from "../../model/exposure.js";
 import type { Fields, Secret } from "../../model/secret.js";
 import type { AnnotationChanges } from "../../model/store.js";
+import { narrowedTo } from "../access/public-fields.js";
 import type { Call } from "../call.js";
 
 /** Below this, one value turns up inside another by chance. */
@@ -23,9 +24,12 @@ export async function rotationVerdict(
   const exposedValues = async ({ version, fields }: Exposure): Promise<Secret[] | undefined> => {
     const isAtHand = version === before.version && before.fields.size > 0;
     const held = isAtHand ? before : await store.read(lane, { version }).catch(ignoring("missing", "denied"));
-    return (
-      held && (fields.length > 0 ? fields : secretFields).flatMap((field) => held.fields.get(field) ?? [])
-    );
+    if (!held) return undefined;
+    // Marking reads no value, so a mark of the whole lane could not name a public field that held a credential.
+    const isWholeLane = fields.length === 0 || secretFieldsOf(lane).every((field) => fields.includes(field));
+    const unnamed = isWholeLane ? secretFieldsOf(await narrowedTo(lane, held.fields)) : [];
+    const all = new Set([...(fields.length > 0 ? fields : secretFields), ...unnamed]);
+    return [...all].flatMap((field) => held.fields.get(field) ?? []);
   };
   const values = await Promise.all(exposures.map(exposedValues));
   const exposed = values.flatMap((list) => list ?? []);

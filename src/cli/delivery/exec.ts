@@ -41,9 +41,8 @@ const ALTERED_FILE: Failure = {
 };
 
 function markerNote(isOnStdout: boolean): string {
-  const stdout = fstatSync(1);
   const meaning = `${marker("NAME")} hides a secret in this output`;
-  if (!isOnStdout || !(stdout.isFIFO() || stdout.isSocket()))
+  if (!isOnStdout || fstatSync(1).isCharacterDevice())
     return `${meaning} only; the command had the real value, so there is nothing to fix`;
-  return `${meaning}; the command had the real value. Data for another program would have been changed: pipe that inside the command, with sh -c`;
+  return `${meaning}; the command had the real value. Data for another program would have been changed: pipe or redirect that inside the command, with sh -c`;
 }

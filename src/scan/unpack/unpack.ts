@@ -1,10 +1,10 @@
 import { damaged, type Input, type Sink, UnreadArchive } from "./input.js";
 
-/** How each format opens a file, in hex. The others are xz, bzip2, zip, lz4, 7z and compress. */
+/** How each format opens a file, in hex. The others are xz, bzip2, zip, lz4, 7z, compress and pg_dump's own. */
 const OPENINGS = {
   gzip: /^1f8b08/,
   zstd: /^(?:28b52ffd|5.2a4d18)/,
-  other: /^(?:fd377a585a00|425a683.314159|504b0304|04224d18|377abcaf271c|1f9d)/,
+  other: /^(?:fd377a585a00|425a683.314159|504b0304|04224d18|377abcaf271c|1f9d|5047444d50)/,
 };
 export type Compression = keyof typeof OPENINGS;
 
