@@ -20,7 +20,7 @@ export function withShell(box) {
   box.install();
   box.install("node", process.execPath);
   for (const tool of ["sh", "base64", "cat", "printenv"]) box.install(tool, onPath(tool));
-  for (const standIn of ["npm", "git", "curl", "psql", "pg_dump", "deploy"])
+  for (const standIn of ["npm", "git", "curl", "psql", "pg_dump", "deploy", "claude", "codex"])
     box.install(standIn, onPath("true"));
   const shell = (script, env = {}) =>
     box.run(onPath("bash"), ["--norc", "-o", "pipefail", "-c", `exec 2>&1; ${script}`], {

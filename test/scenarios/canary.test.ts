@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { everyCommand } from "../support/commands.js";
 import { freePort } from "../support/dev-server.js";
 import { mockServer } from "../support/mock-server.js";
-import { createSandbox, madeUp } from "../support/sandbox.js";
+import { createSandbox, madeUp, WARDEN } from "../support/sandbox.js";
 import { describeWithServer, serverSandbox } from "../support/server.js";
 
 const [value, token] = [madeUp("canary"), madeUp("token")];
@@ -71,6 +71,7 @@ const CALLS = [
   ["agent", ["access", "api", "--fingerprint"], 6],
   ["person", ["rollback", "api", ...why], 0],
   ["person", ["undo", "--agent", "test-agent", "--since", "1h"], 0],
+  ["person", ["session", "--", "sh", "-c", `env; node ${WARDEN} access api --exec -- env`], 0],
   ["person", ["import", "../feed.env"], 0],
   ["person", ["catalog", "lint"], 9],
   ["person", ["catalog", "discover", "secret"], 0],

@@ -16,17 +16,19 @@ export async function narrowedTo(lane: ServedLane, fields: Fields): Promise<Serv
 /** Takes such fields out of the catalog's `public` too, so that every report agrees. */
 export async function concealFields(call: Call, lane: ServedLane, fields: readonly string[]): Promise<void> {
   const lists = (each: ServedLane): boolean => fields.some((field) => each.public?.includes(field));
-  const { editCatalog } = await import("../../catalog/edit.js");
-  const remedy = await editCatalog(call.catalogFile(), (latest) => ({
-    conceal: new Map(
-      lanesOn(latest, lane)
-        .filter(lists)
-        .map(({ id }) => [id, fields]),
-    ),
-  })).then(
-    () => [],
-    () => ["the catalog could not be edited: take it out of the lane's `public` list"],
-  );
+
+  const remedy = await call
+    .editCatalog((latest) => ({
+      conceal: new Map(
+        lanesOn(latest, lane)
+          .filter(lists)
+          .map(({ id }) => [id, fields]),
+      ),
+    }))
+    .then(
+      () => [],
+      () => ["the catalog could not be edited: take it out of the lane's `public` list"],
+    );
   call.note(
     `${lane.id}: masked and no longer public, as a credential is in it: ${fields.join(", ")}`,
     ...remedy,

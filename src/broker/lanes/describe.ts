@@ -1,11 +1,15 @@
 import { findLane } from "../../catalog/select.js";
 import { isServed, type Lane, type WritePolicy } from "../../model/catalog.js";
+import { describeWidening, objectToUnapproved, WAITING_EDITS } from "../../rules/widening.js";
 import { writePolicyFor } from "../../rules/writes.js";
 import type { Call } from "../call.js";
 import { workingCommands } from "./usage.js";
 
 export async function list(call: Call): Promise<Lane[]> {
-  return (await call.catalog()).lanes;
+  const catalog = await call.catalog();
+  if (!catalog.unapproved) return catalog.lanes;
+  call.note(WAITING_EDITS, ...catalog.unapproved.map(describeWidening));
+  return catalog.lanes.filter(({ id }) => !objectToUnapproved(catalog, id));
 }
 
 /** `use` is what this caller can run, and `writes` is the policy for agents. */

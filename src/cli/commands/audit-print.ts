@@ -21,7 +21,13 @@ const aligned = (cells: readonly string[]): string =>
 
 function rowOf(record: AuditRecord): string {
   const { time, caller, agent, event, mode, outcome, lane = "-", program, version, proposal, rule } = record;
-  const detail = [program, version && `v${version}`, proposal, rule && `rule ${rule}`]
+  const detail = [
+    program,
+    version && `v${version}`,
+    proposal,
+    rule && `rule ${rule}`,
+    event === "session" && record.session,
+  ]
     .filter(Boolean)
     .join(", ");
   const who = describeAuthor({ by: caller, agent, person: record.person });

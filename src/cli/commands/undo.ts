@@ -35,7 +35,10 @@ export function define(command: Command, cli: Cli): void {
     .remark(
       "It shows its plan first, and leaves alone what someone has changed since. Each revert is a new\nversion or a soft delete, which `warden rollback` can take back.",
     )
-    .examples("warden undo --agent claude --since 1h --dry-run", "warden undo --agent claude --since 1h")
+    .examples(
+      "warden undo --session 20270102-093000-4f2a9c",
+      "warden undo --agent claude --since 1h --dry-run",
+    )
     .action((options: Options) => runUndo(cli, options));
 }
 

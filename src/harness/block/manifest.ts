@@ -6,4 +6,5 @@ export interface Release {
 /** Every released block, oldest first. Never change or drop a line: an installed block depends on it. */
 export const MANIFEST: readonly Release[] = [
   { version: 1, digest: "604a38e0d29a918f4cb7cfa10059c31abfb6514b44101678a419a551d7d2f86a" },
+  { version: 2, digest: "684f781db7a371db0429716da6a2792e77305b9465e55c48a7cbc72c581ee3f5" },
 ];

@@ -1,5 +1,5 @@
 /** Raise this with any change to the text, and add the new pair to the manifest. */
-export const BLOCK_VERSION = 1;
+export const BLOCK_VERSION = 2;
 
 /** ASCII, to suit a file in any encoding, and laid out so that Markdown formatters leave it alone. */
 export const BLOCK_TEXT = `
@@ -20,6 +20,10 @@ Your shell expands \`$VAR\` before warden sets it, so quote it for an inner shel
 Keep the value out of anything that a tool saves, such as a git remote's URL or a config file.
 
 - \`[warden:masked NAME]\` in output stands for the value. The command got the real one.
+- When \`WARDEN_SESSION\` is set, warden masks secrets in all that you read. The files hold the real values, so never
+  write a marker to one: edit around its line. \`warden check\` says what is in force.
+- In a session, your edit of \`catalog.yaml\` that widens access waits for a person. Add lanes with \`warden catalog add\`.
+- Outside a session, suggest that the user starts you with \`warden session -- COMMAND\` when secrets are at hand.
 - Exit 7 means that warden refused to show you a value. Use a command that it suggests; do not work around it.
 - Exit 10 means that your write is queued for a person's review. Nothing has changed yet: tell the user, and do not retry.
 - If you do see a secret's value, run \`warden taint LANE --mark\` and tell the user that it needs rotating.

@@ -7,6 +7,7 @@ import { realPath } from "../../os/paths.js";
 import { agentTokenCommand, storeProgram } from "../../stores/openbao/names.js";
 import type { Harness } from "../harness.js";
 import { findHarness, HARNESS_NAMES, HARNESSES } from "../harnesses/index.js";
+import { ROUTES } from "../routes/index.js";
 import { findLauncher } from "./hook-command.js";
 import type { PartState } from "./hook-entry.js";
 import { detectHarnesses, installAll, type SetupStep, uninstall } from "./install.js";
@@ -83,6 +84,13 @@ async function addOrCheck(
   const resultOf = (state: PartState): string =>
     state === "current" ? "unchanged" : `${dryRun ? "would be " : ""}${done[state]}`;
   const result = report(steps, resultOf, notes);
+  const routed = harnesses.filter(({ program }) => Object.hasOwn(ROUTES, program));
+  if (routed.length > 0)
+    result.advice.push({
+      message:
+        "the hook stops only the reads that it knows. A session also masks all that goes to the model, and keeps your token:",
+      commands: routed.map(({ program }) => `warden session -- ${program}`),
+    });
   if (catalog?.store === "openbao") result.advice.push(tokenAdvice(harnesses, catalog, site));
   return result;
 }
@@ -114,7 +122,7 @@ function tokenAdvice(harnesses: readonly Harness[], catalog: Catalog, { env, roo
   const start = ({ program }: Harness): string =>
     `(token=$(${agentTokenCommand(catalog, undefined, cli)}) && BAO_TOKEN=$token VAULT_TOKEN=$token ${program})`;
   const message =
-    "an agent inherits your token, which switches the store's boundary off. " +
+    "outside a session an agent inherits your token, which switches the store's boundary off. " +
     "After `warden policy apply`, start the harness with a bounded token:";
   return { message, commands: harnesses.map(start) };
 }

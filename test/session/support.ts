@@ -1,0 +1,34 @@
+import { once } from "node:events";
+import { chmodSync } from "node:fs";
+import { createInterface } from "node:readline";
+import { onTestFinished } from "vitest";
+
+/** Says what it was started with, and then runs each line of its input as a shell's script. */
+const STAND_IN = `#!/usr/bin/env node
+const { exec } = require("node:child_process");
+console.log(JSON.stringify({ env: process.env, args: process.argv.slice(2) }));
+require("node:readline").createInterface({ input: process.stdin }).on("line", (line) => {
+  const { script, input = "" } = JSON.parse(line);
+  exec(script, (error, stdout, stderr) => console.log(JSON.stringify({ exitCode: error?.code ?? 0, stdout, stderr })))
+    .stdin.on("error", () => {}).end(input);
+});`;
+
+/** Starts a session around a stand-in for the program `name`. `inside` runs a script as its child, one at a time. */
+export async function startSession(box, { name = "tool", flags = [], env = {} } = {}) {
+  if (!box.env.PATH.includes("installed")) box.install();
+  box.write(`../installed/${name}`, STAND_IN);
+  chmodSync(box.path(`../installed/${name}`), 0o700);
+  const parent = box.person(["session", ...flags, "--", name], { stdin: "pipe", env });
+  onTestFinished(() => void parent.kill("SIGKILL"));
+  const lines = createInterface({ input: parent.stdout });
+  const next = async () => JSON.parse((await once(lines, "line"))[0]);
+  const failed = parent.then(({ stderr }) => Promise.reject(new Error(`the session ended: ${stderr}`)));
+  failed.catch(() => undefined);
+  const started = await Promise.race([next(), failed]);
+  const inside = (script: string, input?: string) => {
+    parent.stdin.write(`${JSON.stringify({ script, input })}\n`);
+    return next();
+  };
+  const end = () => (parent.stdin.end(), parent);
+  return { ...started, id: started.env.WARDEN_SESSION, parent, inside, end };
+}
