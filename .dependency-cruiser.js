@@ -2,7 +2,7 @@
 const LAYERS = [
   ["cli"],
   ["broker", "harness"],
-  ["stores", "catalog", "config", "audit", "child", "scan", "yaml"],
+  ["stores", "catalog", "config", "audit", "child", "scan", "credentials", "yaml"],
   ["rules"],
   ["model", "mask"],
   ["os"],

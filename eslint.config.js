@@ -11,6 +11,8 @@ const MAY_REVEAL = [
   "src/stores/fingerprint.ts",
   "src/broker/access/render.ts",
   "src/mask/forms.ts",
+  "src/mask/request/detector.ts",
+  "src/mask/request/known-values.ts",
   "src/stores/openbao/client.ts",
   "src/stores/local/records.ts",
   "src/stores/proposals/format.ts",

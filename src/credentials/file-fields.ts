@@ -1,0 +1,73 @@
+// The names and values in a file. Unlike `import`, this passes over no line for being odd or commented out.
+import { type Field, jsonFields, unexplained, unquoted } from "../mask/fields.js";
+import { readsAsKey } from "../mask/words.js";
+import type { Format } from "./places.js";
+
+const PEM = String.raw`-----BEGIN [A-Z ]{1,40}-----(?:[^-]|-(?!----))*-----END [A-Z ]{1,40}-----`;
+const QUOTED = ['"', "'", "`"].map((quote) => String.raw`${quote}(?:\\[^]|[^\\${quote}]){0,65536}${quote}`);
+const KEY = String.raw`(?:(?:export|set|declare -x|-)[ \t]+)?["']?(?:[/@]\S{1,200}:)?([\w.-]{1,80})["']?`;
+/** An assignment as dotenv, INI, YAML, TOML and HCL write it, or else any other line. */
+const STATEMENT = new RegExp(
+  String.raw`^[ \t]*(?:[#;]+[ \t]*)?(?:${KEY}(?:[ \t]*=(?!=?$)|:[ \t])[ \t]*(?:(${QUOTED.join("|")}),?(?=[ \t]*(?:[#;].*)?$)|(${PEM}|.*))|(${PEM}))?(.*)`,
+  "gm",
+);
+
+/** UTF-8 or UTF-16, with or without a byte-order mark, and with any line ends. */
+export function textOf(bytes: Buffer): string {
+  const [first, second] = bytes;
+  const isBigEndian = (first === 0xfe && second === 0xff) || (first === 0 && second !== 0);
+  const isWide = isBigEndian || (first === 0xff && second === 0xfe) || second === 0;
+  const even = Buffer.from(bytes.subarray(0, bytes.length & ~1));
+  const text = isWide ? (isBigEndian ? even.swap16() : even).toString("utf16le") : bytes.toString();
+  return text.replace(/^\ufeff/, "").replace(/\r\n?/g, "\n");
+}
+
+export function fieldsOf(text: string, format: Format): Field[] {
+  const all = (pattern: RegExp, key?: string): Field[] =>
+    Array.from(text.matchAll(pattern), ({ groups = {} }) => ({
+      key: key ?? groups.key ?? "",
+      value: unquoted(groups.value ?? ""),
+    }));
+  switch (format) {
+    case "value":
+      return [unexplained(text)];
+    case "delivered":
+      // A lane's variables are written in quotes, and an imported file's are mostly in capitals.
+      return /^(?:export )?(?:\w+=["']|[A-Z][A-Z\d_]*=[^=\n])/m.test(text)
+        ? statements(text)
+        : [unexplained(text)];
+    case "netrc":
+      return all(/(?:^|\s)password\s+(?<value>"[^"\n]*"|\S+)/g, "password");
+    case "pgpass":
+      return all(/^(?!#)(?:(?:\\.|[^\\:\n])*:){4}(?<value>.+)/gm, "password").map((field) => ({
+        ...field,
+        value: field.value.replace(/\\(.)/g, "$1"),
+      }));
+    case "xml":
+      return all(/<(?<key>password|passphrase)>(?<value>[^<]+)/g);
+    case "sqlite":
+      return all(/"(?<key>\w{1,40})": ?(?<value>"[^"\0]{1,8192}")/g).concat(
+        all(/(?<value>ya29\.[\w.-]{20,})/g, "access_token"),
+      );
+    default:
+      return jsonFields(text.trim()) ?? statements(text);
+  }
+}
+
+function statements(text: string): Field[] {
+  return [...text.matchAll(STATEMENT)].flatMap(([line, key, quoted, bare, pem, rest = ""]) => {
+    if (pem) return [unexplained(pem)];
+    if (key === undefined || !readsAsKey(key)) return wordsOf(line);
+    if (quoted)
+      return [
+        { key, value: unquoted(quoted.replace(/^`|`$/g, "'")).replace(/\\n/g, "\n") },
+        ...wordsOf(rest),
+      ];
+    const [value = "", ...comment] = (bare ?? "").split(/(?:^|\s)#\s|\s#/);
+    return [{ key, value: value.replace(/^["']|["']$/g, "") }, ...wordsOf(comment.join(" "))];
+  });
+}
+
+function wordsOf(line: string): Field[] {
+  return (line.match(/[^\s"',]{16,}/g) ?? []).map(unexplained);
+}

@@ -1,0 +1,84 @@
+// Decides how to hide a name and value that nobody has called a secret. What is not harmless is hidden, but
+// where it may well be an ordinary word or path, only after its name.
+import { isHarmless } from "../mask/classifier.js";
+import { isPlaceholder, isSample } from "../mask/examples.js";
+import type { Field } from "../mask/fields.js";
+import { isNamedLikeSecret, mentionsSecret, wordsOfName } from "../mask/names.js";
+import { credentialParts, secretParts } from "../mask/parts.js";
+import type { LabelledSecret } from "../mask/request/known-values.js";
+import { isPlainText, looksRandom } from "../mask/words.js";
+import { Secret } from "../model/secret.js";
+import type { Format } from "./places.js";
+
+/** What shells, desktops, toolchains and CI services set. These hide only what is plainly a credential. */
+const AMBIENT = new RegExp(
+  `^(?:${String.raw`_.* \w*PATH \w*_(?:DIRS?|HOME|ROOT|PREFIX|VERSION|SHA|COMMIT|BRANCH|PID) (?:OLD)?PWD HOME USER(?:NAME)?
+    LOGNAME MAIL HOST(?:NAME|TYPE)? NAME SHELL\w* TE?MP(?:DIR)? LANG\w* LC_\w+ TZ EDITOR VISUAL \w*PAGER BROWSER LESS\w*
+    \w*COLORS? PS\d R?PROMPT\w* HIST\w+ BASH\w* ZSH\w* TERM\w* TMUX\w* STY WINDOW\w* \w*DISPLAY XAUTHORITY XMODIFIERS
+    (?:XDG|DBUS|DESKTOP|GDM|GNOME|GTK|KDE|QT|VTE|ITERM|KITTY|WEZTERM|ALACRITTY|GHOSTTY|WT|WSL|XPC|VSCODE)\w*
+    (?:SSH|GPG|GIT|SUDO|SYSTEMD|STARSHIP|DIRENV|NIX|NVM|CONDA|HOMEBREW|KUBERNETES|npm)_\w+ SESSION_MANAGER
+    INVOCATION_ID JOURNAL_STREAM SECURITYSESSIONID INIT_CWD NODE(?:_OPTIONS)? \w*FLAGS \w*_OPTS (?:NO|no)_(?:PROXY|proxy)
+    (?:CI|GITHUB|GITLAB|RUNNER|CIRCLE|BUILDKITE|BUILD|JENKINS|TRAVIS)(?:_\w+)? Image(?:OS|Version)`
+    .split(/\s+/)
+    .join("|")})$`,
+);
+/** The keys by which tools' files say what a credential is for. */
+const DESCRIPTIVE =
+  /^(?:name|kind|server|cluster|context|user(?:name)?|login|command|args|value|provider|scopes?|.*(?:-context|[uU]r[il]|Version|Type|Tier|Store|[_a-z](?:id|Id)|[aA]rn))$/;
+const PASSWORD = /(?:pass(?:word|wd|phrase|code)?|pwd?|secret|token|pin|(?:api|secret|access|private) ?key)$/;
+const PATH = /^(?:~|\.\.?|\/[a-z]{3,12}|\/[A-Z][a-z]{3,12}|\$\{?[A-Z_]+\}?)\/|^[A-Z]:\\/;
+/** Its value is somewhere else. */
+const REFERENCE = /^\$(?:[A-Z][A-Z_]*\d?|\([a-z]+ .*\))$|^op:\/\//;
+
+type Source = Format | "environment";
+type Reach = "everywhere" | "after-name" | "nowhere";
+
+/** `nameOf` gives the name for a key's marker. */
+export function secretsAmong(
+  fields: readonly Field[],
+  source: Source,
+  nameOf: (key: string) => string,
+): LabelledSecret[] {
+  const trimmed = fields.map((field) => ({ ...field, value: field.value.trim() }));
+  const settings = new Set(trimmed.filter(({ key, name = key, value }) => isHarmless(name, value)));
+  const shown = new Set([...settings].map(({ value }) => value));
+  return trimmed.flatMap((field): LabelledSecret[] => {
+    const { key, value } = field;
+    if (settings.has(field) || REFERENCE.test(value)) return [];
+    let reach = reachOf(field, source);
+    // A password that is also the database's name is in plain view anyway.
+    if (reach === "everywhere" && shown.has(value)) reach = "after-name";
+    const found = { name: nameOf(key), secret: new Secret(value) };
+    if (reach === "everywhere") return [found];
+    return reach === "after-name" && key !== "" ? [{ ...found, label: key }] : [];
+  });
+}
+
+function reachOf({ key, name = key, value }: Field, source: Source): Reach {
+  if (source === "value" || source === "delivered") return "everywhere";
+  const isNamed = (isNamedLikeSecret(name) || mentionsSecret(name)) && !/public|publishable/i.test(name);
+  const isRandom = looksRandom(value);
+  const isPath = PATH.test(value);
+  const credentials = credentialParts(value);
+  if (source === "example") {
+    const isReal = (text: string): boolean => looksRandom(text) && !isSample(text) && !isPlaceholder(text);
+    const texts = isNamed && !isPath ? [value] : credentials.map(({ text }) => text);
+    return texts.some(isReal) ? "everywhere" : "nowhere";
+  }
+  const isPassword = PASSWORD.test(wordsOfName(name).join(" "));
+  const isAmbient =
+    source === "environment" && AMBIENT.test(key) && !isPassword && !/_auth$|_KEY$/i.test(key);
+  // A commit message or a shell function may say `token: something`.
+  if (credentials.some(({ text }) => value.includes("://") || !isPlainText(text))) return "everywhere";
+  if (isAmbient) return "nowhere";
+  if (source === "settings") return isNamed && isRandom && !isPath ? "everywhere" : "nowhere";
+  if (isPath || isPlaceholder(value)) return source === "fields" && !isPassword ? "nowhere" : "after-name";
+  if (isPassword) return "everywhere";
+  if (isRandom && secretParts(value).some(({ format }) => format === "certificate")) return "nowhere";
+  if (isNamed) return value.length >= 12 || !isPlainText(value) ? "everywhere" : "after-name";
+  if (source === "fields" && DESCRIPTIVE.test(key)) return "nowhere";
+  if (isRandom) return key === "" && value.includes("://") ? "nowhere" : "everywhere";
+  const isPhrase = source === "dotenv" && /^[a-z]{3,}(?:[ -][a-z]{3,}){3,}$/.test(value);
+  const isCode = key !== "" && /^[^\s/.]{16,}$/.test(value) && !isPlainText(value);
+  return isPhrase || isCode ? "everywhere" : "after-name";
+}

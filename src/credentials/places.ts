@@ -1,0 +1,93 @@
+// Where tools keep credentials. To add a tool, add its files here.
+import { FINGERPRINT_KEY_FILE, STORE_KEY_FILE, TOKEN_FILE, UNSENT_FOLDER } from "../model/key-files.js";
+
+/**
+ * - `dotenv`: variables, named as they are; `example` is a template for such a file;
+ * - `fields`: JSON, YAML, INI, TOML or the like, whose purpose is to hold credentials;
+ * - `settings`: the same, but mostly of other things, so only what is plainly a credential counts;
+ * - `value`: one secret; `delivered`: that, or the variables of a lane;
+ * - `netrc`, `pgpass`, `xml`, `sqlite`: as named.
+ */
+export type Format =
+  | "dotenv"
+  | "example"
+  | "fields"
+  | "settings"
+  | "value"
+  | "delivered"
+  | "netrc"
+  | "pgpass"
+  | "xml"
+  | "sqlite";
+
+/**
+ * Paths, with spaces between them. `~` is the home folder and `*` any part of a name. `$NAME` stands for the
+ * variable's value and also for its entry in `DEFAULTS`: a file stays secret when its tool looks elsewhere.
+ */
+export const CREDENTIAL_FILES: Partial<Record<Format, string>> = {
+  value: `~/${TOKEN_FILE} $BAO_TOKEN_PATH $VAULT_TOKEN_PATH $BAO_JWT_FILE $VAULT_JWT_FILE
+    $WARDEN_CONFIG/${STORE_KEY_FILE} $WARDEN_CONFIG/${FINGERPRINT_KEY_FILE}
+    $WARDEN_CONFIG/${UNSENT_FOLDER}/${STORE_KEY_FILE}
+    $AWS_WEB_IDENTITY_TOKEN_FILE $AZURE_FEDERATED_TOKEN_FILE $HF_HOME/token $HF_TOKEN_PATH`,
+  fields: `~/.aws/credentials $AWS_SHARED_CREDENTIALS_FILE ~/.aws/sso/cache/*.json ~/.aws/cli/cache/*.json
+    $CLOUDSDK_CONFIG/application_default_credentials.json $CLOUDSDK_CONFIG/legacy_credentials/*/adc.json
+    $GOOGLE_APPLICATION_CREDENTIALS ~/.boto ~/.s3cfg $XDG_CONFIG_HOME/rclone/rclone.conf
+    $AZURE_CONFIG_DIR/accessTokens.json $AZURE_CONFIG_DIR/service_principal_entries.json
+    ~/.kube/config $KUBECONFIG $DOCKER_CONFIG/config.json $REGISTRY_AUTH_FILE
+    $XDG_RUNTIME_DIR/containers/auth.json $XDG_CONFIG_HOME/containers/auth.json
+    $XDG_CONFIG_HOME/helm/registry/config.json $XDG_CONFIG_HOME/helm/repositories.yaml
+    ~/.npmrc $NPM_CONFIG_USERCONFIG $npm_config_userconfig ~/.yarnrc ~/.yarnrc.yml ~/.bunfig.toml
+    ~/.pypirc $XDG_CONFIG_HOME/pypoetry/auth.toml ~/.gem/credentials ~/.bundle/config
+    $COMPOSER_HOME/auth.json $CARGO_HOME/credentials $CARGO_HOME/credentials.toml
+    ~/.git-credentials $XDG_CONFIG_HOME/git/credentials $GH_CONFIG_DIR/hosts.yml $XDG_CONFIG_HOME/hub
+    ~/.terraformrc $TF_CLI_CONFIG_FILE ~/.terraform.d/credentials.tfrc.json ~/.pulumi/credentials.json
+    ~/.my.cnf ~/.pg_service.conf $PGSERVICEFILE ~/.databrickscfg $XDG_CONFIG_HOME/stripe/config.toml
+    $XDG_CONFIG_HOME/sops/age/keys.txt $SOPS_AGE_KEY_FILE
+    $CLAUDE_CONFIG_DIR/.credentials.json $CODEX_HOME/auth.json ~/.gemini/oauth_creds.json
+    $XDG_CONFIG_HOME/github-copilot/*.json $XDG_DATA_HOME/opencode/auth.json`,
+  settings: `~/.aws/config $AWS_CONFIG_FILE $AZURE_CONFIG_DIR/msal_token_cache.json ~/.ssh/* ~/.gitconfig
+    $XDG_CONFIG_HOME/pip/pip.conf $PIP_CONFIG_FILE $GRADLE_USER_HOME/gradle.properties
+    $XDG_CONFIG_HOME/glab-cli/config.yml $XDG_CONFIG_HOME/doctl/config.yaml ~/.fly/config.yml
+    $XDG_CONFIG_HOME/netlify/config.json $XDG_DATA_HOME/com.vercel.cli/auth.json
+    ~/.claude.json $CLAUDE_CONFIG_DIR/.claude.json $CLAUDE_CONFIG_DIR/settings.json $CODEX_HOME/config.toml
+    ~/.gemini/settings.json $COPILOT_HOME/config.json $COPILOT_HOME/mcp-config.json ~/.cursor/mcp.json`,
+  dotenv: "~/.env ~/.gemini/.env $CODEX_HOME/.env",
+  netrc: "~/.netrc ~/_netrc $NETRC",
+  pgpass: "~/.pgpass $PGPASSFILE",
+  xml: "~/.m2/settings.xml",
+  sqlite: "$CLOUDSDK_CONFIG/credentials.db $CLOUDSDK_CONFIG/access_tokens.db",
+};
+
+export const DEFAULTS: Readonly<Record<string, string>> = {
+  XDG_CONFIG_HOME: "~/.config",
+  XDG_DATA_HOME: "~/.local/share",
+  XDG_CACHE_HOME: "~/.cache",
+  AZURE_CONFIG_DIR: "~/.azure",
+  CARGO_HOME: "~/.cargo",
+  CLAUDE_CONFIG_DIR: "~/.claude",
+  CLOUDSDK_CONFIG: "$XDG_CONFIG_HOME/gcloud",
+  CODEX_HOME: "~/.codex",
+  COMPOSER_HOME: "$XDG_CONFIG_HOME/composer",
+  COPILOT_HOME: "~/.copilot",
+  DOCKER_CONFIG: "~/.docker",
+  GH_CONFIG_DIR: "$XDG_CONFIG_HOME/gh",
+  GRADLE_USER_HOME: "~/.gradle",
+  HF_HOME: "$XDG_CACHE_HOME/huggingface",
+};
+
+/** Files in any folder of a project, by name. The first that fits counts. */
+const PROJECT_FILES: readonly [RegExp, Format | undefined][] = [
+  [/\.(?:[cm]?[jt]sx?|py|rb|go|md|swp|enc|gpg|age|vault)$/, undefined],
+  [/^(?=.*(?:example|sample|template|tmpl|tpl|dist|schema))(?:\.env|\.dev\.vars|.*\.env(?:\.|$))/, "example"],
+  [/^\.env(?:rc)?(?:[._-]|$)|\.env$|^\.dev\.vars(?:\.|$)|^\.(?:flaskenv|secrets)$/, "dotenv"],
+  [/^(?:\.npmrc|\.yarnrc(?:\.yml)?|\.pypirc|\.git-credentials|\.terraformrc|kubeconfig)$/, "fields"],
+  [/^(?:\.?mcp\.json|settings\.local\.json|auth\.json|credentials\.json|gradle\.properties)$/, "settings"],
+  [/\.tfvars$|^service-?account.*\.json$|^id_(?:rsa|ecdsa|ed25519)$/, "settings"],
+  [/^[._]netrc$/, "netrc"],
+  [/^\.pgpass$/, "pgpass"],
+  [/^(?:\.vault-token|master\.key)$/, "value"],
+];
+
+export function formatInProject(name: string): Format | undefined {
+  return PROJECT_FILES.find(([pattern]) => pattern.test(name))?.[1];
+}

@@ -1,0 +1,138 @@
+import type { Secret } from "../../model/secret.js";
+import { marker } from "../marker.js";
+import { Detector, type Surveyed } from "./detector.js";
+import { JsonTree } from "./json-tree.js";
+import type { Hit, LabelledSecret } from "./known-values.js";
+import { digestOf, type Passage, passagesOf, type Place } from "./passages.js";
+import { Recent } from "./recent.js";
+
+/** Passages and masked spans. A conversation that fills a model's context has a few thousand. */
+const REMEMBERED = 20_000;
+const NONE: readonly Edit[] = [];
+
+/** A span to hide, counted from the start of one of a passage's places. */
+interface Edit extends Hit {
+  place: number;
+}
+
+/** Masks the requests of one session. Of those it has sent, it keeps only digests and the spans that it hid. */
+export class RequestMasker {
+  readonly #detector = new Detector();
+  readonly #sent = new Recent<readonly Edit[]>(REMEMBERED, (edits) => 1 + edits.length);
+  readonly #counted = new Recent<true>(REMEMBERED);
+  readonly #counts = new Map<string, number>();
+  /** By name, how many places were masked. A turn that is sent again is not counted again. */
+  readonly counts: ReadonlyMap<string, number> = this.#counts;
+
+  /** Values that it already has cost almost nothing. Nothing is ever forgotten. */
+  learn(values: readonly LabelledSecret[]): void {
+    for (const value of values) this.#detector.learn(value);
+  }
+
+  /** A value that warden granted for printing. From now on it is not masked, by value or by format. */
+  pass(secret: Secret): void {
+    this.#detector.pass(secret);
+  }
+
+  /** A model request's JSON body, masked. Throws if it is not valid UTF-8 JSON, or is nested too deeply. */
+  mask(body: Buffer): Buffer {
+    const tree = new JsonTree(body);
+    const passages = passagesOf(tree);
+    this.#sent.trim();
+    this.#counted.trim();
+    this.#decide(tree, passages);
+    const repeats = new Map<string, number>();
+    const replacements = passages.flatMap(({ places, content, digest }) => {
+      const edits = this.#sent.get(digest) ?? NONE;
+      if (edits.length === 0) return [];
+      // By content, since a harness that shortens an early turn changes the digests of all that follow.
+      const repeat = (repeats.get(content) ?? 0) + 1;
+      repeats.set(content, repeat);
+      this.#count(`${repeat} ${content}`, edits);
+      return edits.map((edit) => replacementFor(edit, places[edit.place] as Place));
+    });
+    return replacements.length === 0 ? body : Buffer.from(spliced(tree.text, replacements), "latin1");
+  }
+
+  /** Any other text, such as a URL's path and query. */
+  maskText(text: string): string {
+    const surveyed = this.#detector.survey(Buffer.from(text));
+    const hits = this.#detector.find(surveyed);
+    if (hits.length === 0) return text;
+    this.#count(text, hits);
+    const replacements = hits.map((hit) => ({ ...hit, text: markerFor(hit) }));
+    return Buffer.from(spliced(surveyed.text, replacements), "latin1").toString();
+  }
+
+  /** Works out the edits of the passages that are new. */
+  #decide(tree: JsonTree, passages: readonly Passage[]): void {
+    const fresh = passages.filter(({ digest }) => !this.#sent.get(digest));
+    // Keys and short values repeat a great deal, so each is searched once.
+    const searches = new Map<string, { surveyed: Surveyed[]; hits?: Hit[] }>();
+    const searchFor = ({ node, attachment }: Place): { surveyed: Surveyed[]; hits?: Hit[] } => {
+      const key = (attachment ? "base64" : "") + tree.raw(node);
+      let search = searches.get(key);
+      if (!search) {
+        const text = tree.decoded(node);
+        const readings = [Buffer.from(text)];
+        if (attachment) readings.push(Buffer.from(text.replace(/^data:[^,]*,/, ""), "base64"));
+        searches.set(key, (search = { surveyed: readings.map((bytes) => this.#detector.survey(bytes)) }));
+      }
+      return search;
+    };
+    const surveys = fresh.map((passage) => ({ ...passage, searches: passage.places.map(searchFor) }));
+    for (const { digest, places, searches } of surveys) {
+      const edits = searches.flatMap((search, place) => {
+        const hits = (search.hits ??= search.surveyed.flatMap((each) => this.#detector.find(each)));
+        const { node, attachment } = places[place] as Place;
+        if (hits.length === 0) return [];
+        const spans = attachment || node.opener !== '"' ? hits.slice(0, 1) : tree.asWritten(node, hits);
+        return spans.map(({ start, end, name, quote }) => ({ start, end, name, quote, place }));
+      });
+      this.#sent.set(digest, edits.length > 0 ? edits : NONE);
+    }
+  }
+
+  #count(content: string, hits: readonly Hit[]): void {
+    const digest = digestOf(content);
+    for (const name of new Set(hits.map((hit) => hit.name))) {
+      if (this.#counted.get(digest + name)) continue;
+      this.#counted.set(digest + name, true);
+      const places = hits.filter((hit) => hit.name === name).length;
+      this.#counts.set(name, (this.#counts.get(name) ?? 0) + places);
+    }
+  }
+}
+
+interface Replacement {
+  start: number;
+  end: number;
+  text: string;
+}
+
+/** In ASCII that needs no escape, however deep in JSON strings it lands. */
+function markerFor({ name, quote = "" }: Hit): string {
+  return quote + marker(name.replace(/[^\w ./~:@-]/g, "_")) + quote;
+}
+
+function replacementFor(edit: Edit, { node, attachment }: Place): Replacement {
+  const bare = markerFor({ ...edit, quote: "" });
+  if (attachment) {
+    const { block, standIn } = attachment;
+    return { ...block, text: standIn(`${bare} This attachment was left out, because it holds a secret.`) };
+  }
+  if (node.opener !== '"') return { ...node, text: `"${bare}"` };
+  const text = JSON.stringify(markerFor(edit)).slice(1, -1);
+  return { start: node.start + edit.start, end: node.start + edit.end, text };
+}
+
+/** The replacements are in order. One inside an attachment's block has gone with the block. */
+function spliced(text: string, replacements: readonly Replacement[]): string {
+  let [result, at] = ["", 0];
+  for (const replacement of replacements) {
+    if (replacement.start < at) continue;
+    result += text.slice(at, replacement.start) + replacement.text;
+    at = replacement.end;
+  }
+  return result + text.slice(at);
+}
