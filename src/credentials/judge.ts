@@ -12,7 +12,7 @@ import type { Format } from "./places.js";
 
 /** What shells, desktops, toolchains and CI services set. These hide only what is plainly a credential. */
 const AMBIENT = new RegExp(
-  `^(?:${String.raw`_.* \w*PATH \w*_(?:DIRS?|HOME|ROOT|PREFIX|VERSION|SHA|COMMIT|BRANCH|PID) (?:OLD)?PWD HOME USER(?:NAME)?
+  `^(?:${String.raw`_ __(?:CF|ETC|NIX|fish)\w+ \w*PATH \w*_(?:DIRS?|HOME|ROOT|PREFIX|VERSION|SHA|COMMIT|BRANCH|PID) (?:OLD)?PWD HOME USER(?:NAME)?
     LOGNAME MAIL HOST(?:NAME|TYPE)? NAME SHELL\w* TE?MP(?:DIR)? LANG\w* LC_\w+ TZ EDITOR VISUAL \w*PAGER BROWSER LESS\w*
     \w*COLORS? PS\d R?PROMPT\w* HIST\w+ BASH\w* ZSH\w* TERM\w* TMUX\w* STY WINDOW\w* \w*DISPLAY XAUTHORITY XMODIFIERS
     (?:XDG|DBUS|DESKTOP|GDM|GNOME|GTK|KDE|QT|VTE|ITERM|KITTY|WEZTERM|ALACRITTY|GHOSTTY|WT|WSL|XPC|VSCODE)\w*
@@ -67,7 +67,7 @@ function reachOf({ key, name = key, value }: Field, source: Source): Reach {
   }
   const isPassword = PASSWORD.test(wordsOfName(name).join(" "));
   const isAmbient =
-    source === "environment" && AMBIENT.test(key) && !isPassword && !/_auth$|_KEY$/i.test(key);
+    source === "environment" && AMBIENT.test(key) && !isPassword && !/_(?:auth|key|jwt|credentials?|cookie)(?:_v\d)?$/i.test(key);
   // A commit message or a shell function may say `token: something`.
   if (credentials.some(({ text }) => value.includes("://") || !isPlainText(text))) return "everywhere";
   if (isAmbient) return "nowhere";

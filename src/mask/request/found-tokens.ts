@@ -50,8 +50,8 @@ function keyAfter(text: string, armour: number, name: string): FoundToken | unde
   for (;;) {
     const ahead = text.slice(end, end + LONGEST_GAP);
     const [gap = ""] = ahead.split(/-----(?:END|BEGIN)/, 1);
-    // A path before each line has the letters of base64 too.
-    const next = [...gap.matchAll(new RegExp(KEY_LINE, "g"))].find(([run]) => looksRandom(run));
+    // A long name in code, or a path before each line, has the letters of base64 too.
+    const next = [...gap.matchAll(new RegExp(KEY_LINE, "g"))].find(([run]) => /\d/.test(run) && looksRandom(run));
     if (!next) {
       const last = lines.length > 0 && gap !== ahead ? LAST_LINE.exec(gap) : null;
       if (last?.[1]) {

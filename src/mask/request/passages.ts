@@ -19,10 +19,13 @@ export interface Passage {
   digest: string;
 }
 
+const ATTACHMENT_KEYS = new Set(ATTACHMENTS.map(({ path }) => path[0]));
+
 export const digestOf = (text: string): string => hash("sha256", text, "base64");
 
 export function passagesOf(tree: JsonTree): Passage[] {
   const passages: Passage[] = [];
+  const encoded = new Set<JsonNode>();
   // With this the provider holds the earlier turns, and the list has only new ones.
   const origin = tree.word(tree.member(tree.root, "previous_response_id"));
   let [places, content, digest] = [[] as Place[], "", origin];
@@ -55,13 +58,15 @@ export function passagesOf(tree: JsonTree): Passage[] {
     if (node.opener === "[") for (const item of node.children ?? []) visit(item, role, parent);
     else if (node.opener === "{") visitObject(node, role, parent);
     else if (role !== "word" || !KEYWORD.test(tree.word(node))) add({ node });
-    if (role === "turn" || role === "block" || role === "tool") endPassage();
+    if (role === "turn" || role === "block" || role === "part" || role === "tool") endPassage();
   }
 
   function visitObject(node: JsonNode, role: Role, parent: Role): void {
     const wordAt = (key: string): string => tree.word(tree.member(node, key));
     if (role === "turn" && isModelsTurn(wordAt("role"), wordAt("type"))) return noteModelsTurn(node);
-    const attached = role === "block" ? attachmentIn(tree, node, parent) : undefined;
+    // Where blocks may stand, so may a tool's structured result.
+    if (role === "block" && !KEYWORD.test(wordAt("type"))) return visitObject(node, "data", parent);
+    const attached = role === "block" || role === "part" ? attachmentIn(tree, node, parent) : undefined;
     if (attached) {
       add(attached);
       encoded.add(attached.node);
@@ -77,7 +82,6 @@ export function passagesOf(tree: JsonTree): Passage[] {
     }
   }
 
-  const encoded = new Set<JsonNode>();
   visit(tree.root, "request", "request");
   endPassage();
   return passages;
@@ -101,5 +105,3 @@ function attachmentIn(tree: JsonTree, block: JsonNode, parent: Role): Place | un
   }
   return undefined;
 }
-
-const ATTACHMENT_KEYS = new Set(ATTACHMENTS.map(({ path }) => path[0]));

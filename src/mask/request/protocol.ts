@@ -8,7 +8,7 @@
  * - `data`: masked, with its keys and numbers. So is all that a shape does not list.
  */
 export type Role = "kept" | "id" | "word" | "data" | Shape;
-type Shape = "request" | "options" | "turn" | "block" | "media" | "result" | "tool" | "schema" | "schemas";
+type Shape = "request" | "options" | "turn" | "block" | "part" | "media" | "result" | "tool" | "schema" | "schemas";
 
 /** The keys of an object by their role. A list has the role of its items, and a string in its place is data. */
 const SHAPES: Record<Shape, Partial<Record<Role, string>>> = {
@@ -35,19 +35,24 @@ const SHAPES: Record<Shape, Partial<Record<Role, string>>> = {
     kept: "id name cache_control encrypted_content",
     id: "call_id tool_call_id",
     word: "role type status",
-    block: "content parts output",
+    block: "content output",
+    part: "parts",
     tool: "tools",
   },
   block: {
-    kept: "cache_control file_id tool_name signature thoughtSignature encrypted_content",
+    kept: "cache_control file_id tool_name encrypted_content",
     id: "tool_use_id",
     word: "type detail",
     block: "content",
-    media: "source image_url file input_audio inlineData inline_data fileData",
+    media: "source image_url file input_audio",
+  },
+  part: {
+    kept: "thoughtSignature thought_signature",
+    media: "inlineData inline_data fileData file_data",
     result: "functionResponse function_response",
   },
   media: { kept: "media_type mimeType mime_type file_id", word: "type detail format", block: "content" },
-  result: { kept: "name", id: "id", block: "parts" },
+  result: { kept: "name", id: "id", part: "parts" },
   tool: {
     kept: "name cache_control max_uses allowed_callers",
     word: "type syntax",
