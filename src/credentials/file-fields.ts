@@ -36,6 +36,8 @@ export function fieldsOf(text: string, format: Format): Field[] {
       return /^(?:export )?(?:\w+=["']|[A-Z][A-Z\d_]*=[^=\n])/m.test(text)
         ? statements(text)
         : [unexplained(text)];
+    case "pem":
+      return all(new RegExp(`(?<value>${PEM})`, "g"));
     case "netrc":
       return all(/(?:^|\s)password\s+(?<value>"[^"\n]*"|\S+)/g, "password");
     case "pgpass":
@@ -49,6 +51,9 @@ export function fieldsOf(text: string, format: Format): Field[] {
       return all(/"(?<key>\w{1,40})": ?(?<value>"[^"\0]{1,8192}")/g).concat(
         all(/(?<value>ya29\.[\w.-]{20,})/g, "access_token"),
       );
+    case "settings":
+      // Such a file may be large and change often, and hardly any of its values is worth judging.
+      return fieldsOf(text, "fields").filter(({ value }) => /^(?:-----|(?:\w+ )?\S{8,}$)/.test(value));
     default:
       return jsonFields(text.trim()) ?? statements(text);
   }

@@ -1,6 +1,6 @@
 // Decides how to hide a name and value that nobody has called a secret. What is not harmless is hidden, but
 // where it may well be an ordinary word or path, only after its name.
-import { isHarmless } from "../mask/classifier.js";
+import { isHarmless, isNamedLikeSetting } from "../mask/classifier.js";
 import { isPlaceholder, isSample } from "../mask/examples.js";
 import type { Field } from "../mask/fields.js";
 import { isNamedLikeSecret, mentionsSecret, wordsOfName } from "../mask/names.js";
@@ -17,11 +17,16 @@ const AMBIENT = new RegExp(
     \w*COLORS? PS\d R?PROMPT\w* HIST\w+ BASH\w* ZSH\w* TERM\w* TMUX\w* STY WINDOW\w* \w*DISPLAY XAUTHORITY XMODIFIERS
     (?:XDG|DBUS|DESKTOP|GDM|GNOME|GTK|KDE|QT|VTE|ITERM|KITTY|WEZTERM|ALACRITTY|GHOSTTY|WT|WSL|XPC|VSCODE)\w*
     (?:SSH|GPG|GIT|SUDO|SYSTEMD|STARSHIP|DIRENV|NIX|NVM|CONDA|HOMEBREW|KUBERNETES|npm)_\w+ SESSION_MANAGER
+    (?:CLAUDE_CODE|PYENV|RBENV|ASDF|MISE|PNPM|YARN|PIP|UV|CARGO|RUSTUP|DOTNET)_\w+ GO[A-Z\d]{2,12} PYTHON\w+
+    DEBIAN_FRONTEND COMMAND_MODE MOTD_SHOWN
     INVOCATION_ID JOURNAL_STREAM SECURITYSESSIONID INIT_CWD NODE(?:_OPTIONS)? \w*FLAGS \w*_OPTS (?:NO|no)_(?:PROXY|proxy)
     (?:CI|GITHUB|GITLAB|RUNNER|CIRCLE|BUILDKITE|BUILD|JENKINS|TRAVIS)(?:_\w+)? Image(?:OS|Version)`
     .split(/\s+/)
     .join("|")})$`,
 );
+/** Those of them that hold something random by nature. */
+const IDENTIFIER =
+  /(?:ID|SHA\d*|HASH|COMMIT|REVISION|VERSION|SESSION|NAME|BRANCH|REF|TAG|SLUG|DIFF|WATCHES)$/i;
 /** The keys by which tools' files say what a credential is for. */
 const DESCRIPTIVE =
   /^(?:name|kind|server|cluster|context|user(?:name)?|login|command|args|value|provider|scopes?|.*(?:-context|[uU]r[il]|Version|Type|Tier|Store|[_a-z](?:id|Id)|[aA]rn))$/;
@@ -29,6 +34,8 @@ const PASSWORD = /(?:pass(?:word|wd|phrase|code)?|pwd?|secret|token|pin|(?:api|s
 const PATH = /^(?:~|\.\.?|\/[a-z]{3,12}|\/[A-Z][a-z]{3,12}|\$\{?[A-Z_]+\}?)\/|^[A-Z]:\\/;
 /** Its value is somewhere else. */
 const REFERENCE = /^\$(?:[A-Z][A-Z_]*\d?|\([a-z]+ .*\))$|^op:\/\//;
+const WITH_DEFAULT = /^\$\{\w+:?-([^}]*)\}$/;
+const TEMPLATE = /\$\{[A-Z_]+\}|^\$[A-Z_]+\//;
 
 type Source = Format | "environment";
 type Reach = "everywhere" | "after-name" | "nowhere";
@@ -39,7 +46,10 @@ export function secretsAmong(
   source: Source,
   nameOf: (key: string) => string,
 ): LabelledSecret[] {
-  const trimmed = fields.map((field) => ({ ...field, value: field.value.trim() }));
+  const trimmed = fields.map((field) => ({
+    ...field,
+    value: field.value.trim().replace(WITH_DEFAULT, "$1"),
+  }));
   const settings = new Set(trimmed.filter(({ key, name = key, value }) => isHarmless(name, value)));
   const shown = new Set([...settings].map(({ value }) => value));
   return trimmed.flatMap((field): LabelledSecret[] => {
@@ -66,19 +76,31 @@ function reachOf({ key, name = key, value }: Field, source: Source): Reach {
     return texts.some(isReal) ? "everywhere" : "nowhere";
   }
   const isPassword = PASSWORD.test(wordsOfName(name).join(" "));
-  const isAmbient =
-    source === "environment" && AMBIENT.test(key) && !isPassword && !/_(?:auth|key|jwt|credentials?|cookie)(?:_v\d)?$/i.test(key);
   // A commit message or a shell function may say `token: something`.
   if (credentials.some(({ text }) => value.includes("://") || !isPlainText(text))) return "everywhere";
-  if (isAmbient) return "nowhere";
+  if (source === "environment" && !isPassword && isAmbient(key, value)) return "nowhere";
+  if (!isPassword && TEMPLATE.test(value) && isPlainText(value)) return "nowhere";
   if (source === "settings") return isNamed && isRandom && !isPath ? "everywhere" : "nowhere";
-  if (isPath || isPlaceholder(value)) return source === "fields" && !isPassword ? "nowhere" : "after-name";
+  // People do choose passwords such as `sample-password`.
+  if (isPath || (isPlaceholder(value) && (!isPassword || /your|xxx|^</i.test(value))))
+    return source === "fields" && !isPassword ? "nowhere" : "after-name";
   if (isPassword) return "everywhere";
   if (isRandom && secretParts(value).some(({ format }) => format === "certificate")) return "nowhere";
-  if (isNamed) return value.length >= 12 || !isPlainText(value) ? "everywhere" : "after-name";
+  if (isNamed) return /^(?![a-z]+$).{12}/s.test(value) || !isPlainText(value) ? "everywhere" : "after-name";
   if (source === "fields" && DESCRIPTIVE.test(key)) return "nowhere";
+  // The random bit of a host's, user's or model's name is shorter than a token.
+  if (isNamedLikeSetting(name) && !(isRandom && /[A-Za-z\d]{16}|:\/\//.test(value))) return "after-name";
   if (isRandom) return key === "" && value.includes("://") ? "nowhere" : "everywhere";
   const isPhrase = source === "dotenv" && /^[a-z]{3,}(?:[ -][a-z]{3,}){3,}$/.test(value);
   const isCode = key !== "" && /^[^\s/.]{16,}$/.test(value) && !isPlainText(value);
   return isPhrase || isCode ? "everywhere" : "after-name";
+}
+
+/** People add secrets of their own to these families, such as GITHUB_DEPLOY or CI_WEBHOOK. */
+function isAmbient(name: string, value: string): boolean {
+  const mayBeSecret =
+    mentionsSecret(name) || /_auth$|hook|dsn/i.test(name) || /^\w[\w+/=-]{15,}$/.test(value);
+  return (
+    AMBIENT.test(name) && !(mayBeSecret && looksRandom(value) && !IDENTIFIER.test(name) && !PATH.test(value))
+  );
 }

@@ -6,6 +6,7 @@ import { FINGERPRINT_KEY_FILE, STORE_KEY_FILE, TOKEN_FILE, UNSENT_FOLDER } from 
  * - `fields`: JSON, YAML, INI, TOML or the like, whose purpose is to hold credentials;
  * - `settings`: the same, but mostly of other things, so only what is plainly a credential counts;
  * - `value`: one secret; `delivered`: that, or the variables of a lane;
+ * - `pem`: private keys, if it holds any;
  * - `netrc`, `pgpass`, `xml`, `sqlite`: as named.
  */
 export type Format =
@@ -15,6 +16,7 @@ export type Format =
   | "settings"
   | "value"
   | "delivered"
+  | "pem"
   | "netrc"
   | "pgpass"
   | "xml"
@@ -45,13 +47,14 @@ export const CREDENTIAL_FILES: Partial<Record<Format, string>> = {
     $XDG_CONFIG_HOME/sops/age/keys.txt $SOPS_AGE_KEY_FILE
     $CLAUDE_CONFIG_DIR/.credentials.json $CODEX_HOME/auth.json ~/.gemini/oauth_creds.json
     $XDG_CONFIG_HOME/github-copilot/*.json $XDG_DATA_HOME/opencode/auth.json`,
-  settings: `~/.aws/config $AWS_CONFIG_FILE $AZURE_CONFIG_DIR/msal_token_cache.json ~/.ssh/* ~/.gitconfig
+  settings: `~/.aws/config $AWS_CONFIG_FILE $AZURE_CONFIG_DIR/msal_token_cache.json ~/.gitconfig
     $XDG_CONFIG_HOME/pip/pip.conf $PIP_CONFIG_FILE $GRADLE_USER_HOME/gradle.properties
     $XDG_CONFIG_HOME/glab-cli/config.yml $XDG_CONFIG_HOME/doctl/config.yaml ~/.fly/config.yml
     $XDG_CONFIG_HOME/netlify/config.json $XDG_DATA_HOME/com.vercel.cli/auth.json
     ~/.claude.json $CLAUDE_CONFIG_DIR/.claude.json $CLAUDE_CONFIG_DIR/settings.json $CODEX_HOME/config.toml
     ~/.gemini/settings.json $COPILOT_HOME/config.json $COPILOT_HOME/mcp-config.json ~/.cursor/mcp.json`,
   dotenv: "~/.env ~/.gemini/.env $CODEX_HOME/.env",
+  pem: "~/.ssh/*",
   netrc: "~/.netrc ~/_netrc $NETRC",
   pgpass: "~/.pgpass $PGPASSFILE",
   xml: "~/.m2/settings.xml",
@@ -82,7 +85,8 @@ const PROJECT_FILES: readonly [RegExp, Format | undefined][] = [
   [/^\.env(?:rc)?(?:[._-]|$)|\.env$|^\.dev\.vars(?:\.|$)|^\.(?:flaskenv|secrets)$/, "dotenv"],
   [/^(?:\.npmrc|\.yarnrc(?:\.yml)?|\.pypirc|\.git-credentials|\.terraformrc|kubeconfig)$/, "fields"],
   [/^(?:\.?mcp\.json|settings\.local\.json|auth\.json|credentials\.json|gradle\.properties)$/, "settings"],
-  [/\.tfvars$|^service-?account.*\.json$|^id_(?:rsa|ecdsa|ed25519)$/, "settings"],
+  [/\.tfvars$|^service-?account.*\.json$/, "settings"],
+  [/^id_(?:rsa|ecdsa|ed25519)$/, "pem"],
   [/^[._]netrc$/, "netrc"],
   [/^\.pgpass$/, "pgpass"],
   [/^(?:\.vault-token|master\.key)$/, "value"],

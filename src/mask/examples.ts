@@ -6,7 +6,7 @@ import { isPlainText } from "./words.js";
 const SAMPLE =
   /EXAMPLE|[xX*]{8}|0{16}|\.eyJzdWIiOiIxMjM0NTY3ODkwIiwibmFtZSI6IkpvaG4gRG9lIiw(?:iaWF0IjoxNTE2MjM5MDIy|iYWRtaW4iOnRydWU?)|_4eC39HqLyjWDarjtT1zdp7dc|_16C7e42F292c6912E7710c838347Ae178B4a/;
 const INSTRUCTION =
-  /your|change.?(?:me|this|it)|replace|example|placeholder|dummy|sample|todo|here$|^<.*>$|\.\.\.$/i;
+  /your|change.?(?:me|this|it)|replace|example|placeholder|dummy|sample|todo|[-_ ]here$|^<.*>$|\.\.\.$/i;
 
 export const isSample = (text: string): boolean => SAMPLE.test(text);
 

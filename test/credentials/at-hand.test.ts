@@ -147,6 +147,7 @@ const DESKTOP = {
   GITHUB_SHA: "4f2a9c1e7b3d5f8a0c6e2b4d9f1a3c5e7b9d0f2a",
   GITHUB_HEAD_REF: "fix/login-page-redirect",
   CI_COMMIT_MESSAGE: "Fix the token: refresh it early",
+  GIT_CONFIG_KEY_0: "safe.directory",
   WARDEN_SESSION: "s-7Kq2LmZ81aP",
 };
 
@@ -154,12 +155,17 @@ test("an ordinary environment holds no secret", () => {
   expect(listed(secretsInEnvironment(DESKTOP))).toEqual([]);
 });
 
-test.each(["GITHUB_TOKEN", "npm_config__auth", "CI_JOB_JWT", "SSH_PRIVATE_KEY", "_SIGNING", "WHATEVER"])(
-  "%s does",
-  (name) => {
-    expect(listed(secretsInEnvironment({ [name]: VALUE }))).toEqual([[name, VALUE]]);
-  },
-);
+test.each([
+  "GITHUB_TOKEN",
+  "npm_config__auth",
+  "CI_JOB_JWT",
+  "SSH_PRIVATE_KEY",
+  "GITHUB_DEPLOY",
+  "DB_PASSWORD_ROOT",
+  "WHATEVER",
+])("%s does", (name) => {
+  expect(listed(secretsInEnvironment({ [name]: VALUE }))).toEqual([[name, VALUE]]);
+});
 
 test("ordinary words stay readable, and doubtful ones are hidden after their name", () => {
   const { shown } = machine({

@@ -122,6 +122,7 @@ describe("what is masked", () => {
     ["ab", "ab initio", "KEY=ab"],
     ["my-password-4821", "enter a password", "is my-password-4821"],
     [`sk-ant-api03-${VALUE}`, "keys begin with sk-ant-api03-", VALUE],
+    [`mongodb://app:${VALUE}@db/?w=majority`, "a majority", VALUE],
     ["postgres://shop:shop@db/shop", "cd shop", "postgres://shop:shop@db"],
   ])("%s spares ordinary text", (value, spared, masked) => {
     expect(shown(knowing(value), spared)).toBe(spared);
@@ -144,8 +145,11 @@ describe("attachments", () => {
     [(data) => ({ inlineData: { mimeType: "image/png", data } }), { text }],
   ])("one with a match is replaced whole, and another is untouched (%#)", (block, standIn) => {
     const clean = block(base64(letters(500, "picture")));
-    const body = { messages: [user([block(base64(`a ${VALUE} b`)), clean])] };
-    expect(sent(knowing(VALUE), body).messages[0].content).toEqual([standIn, clean]);
+    const body = (blocks) =>
+      "inlineData" in clean ? { contents: [{ parts: blocks }] } : { input: [user(blocks)] };
+    expect(sent(knowing(VALUE), body([block(base64(`a ${VALUE} b`)), clean]))).toEqual(
+      body([standIn, clean]),
+    );
   });
 });
 

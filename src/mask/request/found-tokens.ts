@@ -51,7 +51,9 @@ function keyAfter(text: string, armour: number, name: string): FoundToken | unde
     const ahead = text.slice(end, end + LONGEST_GAP);
     const [gap = ""] = ahead.split(/-----(?:END|BEGIN)/, 1);
     // A long name in code, or a path before each line, has the letters of base64 too.
-    const next = [...gap.matchAll(new RegExp(KEY_LINE, "g"))].find(([run]) => /\d/.test(run) && looksRandom(run));
+    const next = [...gap.matchAll(new RegExp(KEY_LINE, "g"))].find(
+      ([run]) => /\d/.test(run) && looksRandom(run),
+    );
     if (!next) {
       const last = lines.length > 0 && gap !== ahead ? LAST_LINE.exec(gap) : null;
       if (last?.[1]) {

@@ -56,8 +56,12 @@ export class KnownValues {
     for (let at = 0; at < text.length; at += CHUNK / 2) {
       // The last piece reaches back, so that it is never a short word.
       const from = Math.max(0, Math.min(at, text.length - CHUNK / 2));
-      for (const part of partsOf({ name, secret: new Secret(text.slice(from, from + CHUNK / 2)) }))
-        if (part.reason !== "incidental" || !isOrdinaryText(part)) parts.push(sparingUser(part, text));
+      const found = partsOf({ name, secret: new Secret(text.slice(from, from + CHUNK / 2)) });
+      // Beside a URL's password, plain words are options such as `w=majority`.
+      const isLogin = /^[\w+:]+:\/\/\S+$/.test(text) && found.some(({ reason }) => reason === "credential");
+      for (const part of found)
+        if (!isOrdinaryText(part) || (part.reason !== "incidental" && !isLogin))
+          parts.push(sparingUser(part, text));
     }
     this.#added.set(text, parts);
   }

@@ -13,9 +13,9 @@ export interface Place {
 
 export interface Passage {
   places: Place[];
-  /** Its ids and places as they are written, without the structure, which harnesses rearrange. */
+  /** A digest of its ids and places, without the structure, which harnesses rearrange. */
   content: string;
-  /** Of its content and all before it in the same list, so a new turn never passes for an old one. */
+  /** A digest of that and of all before it in the same list, so a new turn never passes for an old one. */
   digest: string;
 }
 
@@ -36,13 +36,15 @@ export function passagesOf(tree: JsonTree): Passage[] {
 
   function add(place: Place): void {
     places.push(place);
+    content += place.attachment ? "@" : "=";
     note(place.node);
   }
 
   function endPassage(): void {
     if (places.length === 0) return;
-    digest = digestOf(digest + content);
-    passages.push({ places, content, digest });
+    const own = digestOf(content);
+    digest = digestOf(digest + own);
+    passages.push({ places, content: own, digest });
     [places, content] = [[], ""];
   }
 

@@ -8,7 +8,8 @@
  * - `data`: masked, with its keys and numbers. So is all that a shape does not list.
  */
 export type Role = "kept" | "id" | "word" | "data" | Shape;
-type Shape = "request" | "options" | "turn" | "block" | "part" | "media" | "result" | "tool" | "schema" | "schemas";
+type Shape =
+  "request" | "options" | "turn" | "block" | "part" | "media" | "result" | "tool" | "schema" | "schemas";
 
 /** The keys of an object by their role. A list has the role of its items, and a string in its place is data. */
 const SHAPES: Record<Shape, Partial<Record<Role, string>>> = {

@@ -15,6 +15,12 @@ interface Edit extends Hit {
   place: number;
 }
 
+/** The readings of one string, and later what was found in them. */
+interface Search {
+  surveyed: Surveyed[];
+  hits?: Hit[];
+}
+
 /** Masks the requests of one session. Of those it has sent, it keeps only digests and the spans that it hid. */
 export class RequestMasker {
   readonly #detector = new Detector();
@@ -51,7 +57,7 @@ export class RequestMasker {
       this.#count(`${repeat} ${content}`, edits);
       return edits.map((edit) => replacementFor(edit, places[edit.place] as Place));
     });
-    return replacements.length === 0 ? body : Buffer.from(spliced(tree.text, replacements), "latin1");
+    return replacements.length === 0 ? body : spliced(body, replacements);
   }
 
   /** Any other text, such as a URL's path and query. */
@@ -59,18 +65,20 @@ export class RequestMasker {
     const surveyed = this.#detector.survey(Buffer.from(text));
     const hits = this.#detector.find(surveyed);
     if (hits.length === 0) return text;
-    this.#count(text, hits);
+    this.#count(digestOf(text), hits);
     const replacements = hits.map((hit) => ({ ...hit, text: markerFor(hit) }));
-    return Buffer.from(spliced(surveyed.text, replacements), "latin1").toString();
+    return spliced(surveyed.bytes, replacements).toString();
   }
 
   /** Works out the edits of the passages that are new. */
   #decide(tree: JsonTree, passages: readonly Passage[]): void {
     const fresh = passages.filter(({ digest }) => !this.#sent.get(digest));
     // Keys and short values repeat a great deal, so each is searched once.
-    const searches = new Map<string, { surveyed: Surveyed[]; hits?: Hit[] }>();
-    const searchFor = ({ node, attachment }: Place): { surveyed: Surveyed[]; hits?: Hit[] } => {
-      const key = (attachment ? "base64" : "") + tree.raw(node);
+    const searches = new Map<string, Search>();
+    const searchFor = ({ node, attachment }: Place): Search => {
+      // V8 hashes a very long string by its length alone.
+      const written = (attachment ? "base64" : "") + tree.raw(node);
+      const key = written.length > 1024 ? digestOf(written) : written;
       let search = searches.get(key);
       if (!search) {
         const text = tree.decoded(node);
@@ -93,13 +101,10 @@ export class RequestMasker {
     }
   }
 
-  #count(content: string, hits: readonly Hit[]): void {
-    const digest = digestOf(content);
-    for (const name of new Set(hits.map((hit) => hit.name))) {
-      if (this.#counted.get(digest + name)) continue;
+  #count(digest: string, hits: readonly Hit[]): void {
+    for (const { name } of hits.filter((hit) => !this.#counted.get(digest + hit.name))) {
       this.#counted.set(digest + name, true);
-      const places = hits.filter((hit) => hit.name === name).length;
-      this.#counts.set(name, (this.#counts.get(name) ?? 0) + places);
+      this.#counts.set(name, (this.#counts.get(name) ?? 0) + 1);
     }
   }
 }
@@ -127,12 +132,13 @@ function replacementFor(edit: Edit, { node, attachment }: Place): Replacement {
 }
 
 /** The replacements are in order. One inside an attachment's block has gone with the block. */
-function spliced(text: string, replacements: readonly Replacement[]): string {
-  let [result, at] = ["", 0];
-  for (const replacement of replacements) {
-    if (replacement.start < at) continue;
-    result += text.slice(at, replacement.start) + replacement.text;
-    at = replacement.end;
+function spliced(bytes: Buffer, replacements: readonly Replacement[]): Buffer {
+  const pieces: Buffer[] = [];
+  let at = 0;
+  for (const { start, end, text } of replacements) {
+    if (start < at) continue;
+    pieces.push(bytes.subarray(at, start), Buffer.from(text, "latin1"));
+    at = end;
   }
-  return result + text.slice(at);
+  return Buffer.concat([...pieces, bytes.subarray(at)]);
 }
