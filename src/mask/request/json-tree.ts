@@ -14,7 +14,9 @@ export interface JsonNode extends Span {
   opener: string;
   /** An array's items or an object's values. */
   children?: JsonNode[];
+  /** For an object's value: its key, and the word in that. */
   key?: JsonNode;
+  name: string;
 }
 
 function unreadable(problem: string): WardenError {
@@ -52,7 +54,7 @@ export class JsonTree {
   }
 
   member(node: JsonNode | undefined, key: string): JsonNode | undefined {
-    return node?.children?.findLast((child) => this.word(child.key) === key);
+    return node?.children?.findLast((child) => child.name === key);
   }
 
   /** Turns spans of a string's decoded bytes, in order, into spans of its text that cut no escape. */
@@ -72,7 +74,7 @@ export class JsonTree {
 
   #value(depth: number): JsonNode {
     const opener = this.#next();
-    const node: JsonNode = { opener, start: this.#at, end: 0, children: undefined, key: undefined };
+    const node: JsonNode = { opener, start: this.#at, end: 0, children: undefined, key: undefined, name: "" };
     if (opener === "{" || opener === "[") node.children = this.#children(opener === "{" ? "}" : "]", depth);
     else if (opener === '"') {
       for (this.#at++; this.text[this.#at] !== '"';) this.#take(STRING_PART);
@@ -92,6 +94,7 @@ export class JsonTree {
       if (key) this.#expect(":");
       const child = this.#value(depth + 1);
       child.key = key;
+      child.name = this.word(key);
       children.push(child);
     }
     this.#at++;

@@ -50,7 +50,11 @@ export class KnownValues {
     const text = secret.reveal().trim();
     if (text === "" || this.#seen.has(text)) return;
     if (label !== undefined || text.length < 4 || isCommonplace(text.toLowerCase()))
-      return this.#addLabelled(label ?? name, text, name);
+      this.#addLabelled(label ?? name, text, name);
+    else this.#addParts(text, name);
+  }
+
+  #addParts(text: string, name: string): void {
     this.#seen.add(text);
     const parts: NamedPart[] = [];
     for (let at = 0; at < text.length; at += CHUNK / 2) {
@@ -145,5 +149,6 @@ function isPlainPiece({ pieces, start, end }: Match, bytes: Buffer): boolean {
       (length >= SHORT || isPlainText(form.part.text)),
   );
   const written = isPiece ? bytes.toString("latin1", start, end) : "";
-  return /[a-z]{3}/i.test(written) && !written.includes("\0") && isPlainText(written);
+  // Spaced out as `od -c` prints it, the end of `password123` is also the head of a table.
+  return /[a-z]{3}|^[\d ]* {3}[\d ]*$/i.test(written) && !written.includes("\0") && isPlainText(written);
 }

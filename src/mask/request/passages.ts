@@ -13,7 +13,7 @@ export interface Place {
 
 export interface Passage {
   places: Place[];
-  /** A digest of its ids and places, without the structure, which harnesses rearrange. */
+  /** Its ids and places as they are written, without the structure, which harnesses rearrange. */
   content: string;
   /** A digest of that and of all before it in the same list, so a new turn never passes for an old one. */
   digest: string;
@@ -42,39 +42,41 @@ export function passagesOf(tree: JsonTree): Passage[] {
 
   function endPassage(): void {
     if (places.length === 0) return;
-    const own = digestOf(content);
-    digest = digestOf(digest + own);
-    passages.push({ places, content: own, digest });
+    digest = digestOf(digest + content);
+    passages.push({ places, content, digest });
     [places, content] = [[], ""];
   }
 
   function noteModelsTurn(node: JsonNode): void {
-    if (!node.children) return note(node);
-    for (const child of node.children)
-      if (!child.key || TELLING_KEYS.has(tree.word(child.key))) noteModelsTurn(child);
+    if (!node.children) note(node);
+    for (const child of node.children ?? [])
+      if (!child.key || TELLING_KEYS.has(child.name)) noteModelsTurn(child);
   }
 
   function visit(node: JsonNode, role: Role, parent: Role): void {
     if (role === "kept" || "tfn".includes(node.opener)) return;
-    if (role === "id") return note(node);
-    if (node.opener === "[") for (const item of node.children ?? []) visit(item, role, parent);
-    else if (node.opener === "{") visitObject(node, role, parent);
+    if (role === "id") note(node);
+    else if (node.opener === "[") for (const item of node.children ?? []) visit(item, role, parent);
+    else if (node.opener === "{") visitTagged(node, role, parent);
     else if (role !== "word" || !KEYWORD.test(tree.word(node))) add({ node });
     if (role === "turn" || role === "block" || role === "part" || role === "tool") endPassage();
   }
 
-  function visitObject(node: JsonNode, role: Role, parent: Role): void {
+  function visitTagged(node: JsonNode, role: Role, parent: Role): void {
     const wordAt = (key: string): string => tree.word(tree.member(node, key));
-    if (role === "turn" && isModelsTurn(wordAt("role"), wordAt("type"))) return noteModelsTurn(node);
+    if (role === "turn" && isModelsTurn(wordAt("role"), wordAt("type"))) noteModelsTurn(node);
     // Where blocks may stand, so may a tool's structured result.
-    if (role === "block" && !KEYWORD.test(wordAt("type"))) return visitObject(node, "data", parent);
+    else visitObject(node, role === "block" && !KEYWORD.test(wordAt("type")) ? "data" : role, parent);
+  }
+
+  function visitObject(node: JsonNode, role: Role, parent: Role): void {
     const attached = role === "block" || role === "part" ? attachmentIn(tree, node, parent) : undefined;
     if (attached) {
       add(attached);
       encoded.add(attached.node);
     }
     for (const child of node.children ?? []) {
-      const key = tree.word(child.key);
+      const key = child.name;
       const childRole = roleOf(role, key);
       const isListed = childRole !== "data" && role !== "schemas";
       if (role === "request") [content, digest] = ["", origin + key];
@@ -91,7 +93,7 @@ export function passagesOf(tree: JsonTree): Passage[] {
 
 function attachmentIn(tree: JsonTree, block: JsonNode, parent: Role): Place | undefined {
   // Most blocks are text, and every request has them all looked at again.
-  if (!block.children?.some(({ key }) => ATTACHMENT_KEYS.has(tree.word(key)))) return undefined;
+  if (!block.children?.some(({ name }) => ATTACHMENT_KEYS.has(name))) return undefined;
   if (tree.word(tree.member(tree.member(block, "source"), "type")) === "text") return undefined;
   for (const { path, textType: type, isUrl } of ATTACHMENTS) {
     const node = path.reduce<JsonNode | undefined>((at, key) => tree.member(at, key), block);

@@ -23,6 +23,6 @@ export class Recent<T> {
   /** Nothing is forgotten between two calls, however much is added. */
   trim(): void {
     if (this.#weight > this.capacity)
-      [this.#older, this.#current, this.#weight] = [this.#current, new Map(), 0];
+      [this.#older, this.#current, this.#weight] = [this.#current, new Map<string, T>(), 0];
   }
 }

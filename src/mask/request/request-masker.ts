@@ -52,9 +52,10 @@ export class RequestMasker {
       const edits = this.#sent.get(digest) ?? NONE;
       if (edits.length === 0) return [];
       // By content, since a harness that shortens an early turn changes the digests of all that follow.
-      const repeat = (repeats.get(content) ?? 0) + 1;
-      repeats.set(content, repeat);
-      this.#count(`${repeat} ${content}`, edits);
+      const own = digestOf(content);
+      const repeat = (repeats.get(own) ?? 0) + 1;
+      repeats.set(own, repeat);
+      this.#count(`${repeat} ${own}`, edits);
       return edits.map((edit) => replacementFor(edit, places[edit.place] as Place));
     });
     return replacements.length === 0 ? body : spliced(body, replacements);
