@@ -78,7 +78,7 @@ export async function runSession(starter: Binding, request: SessionRequest): Pro
   };
   if (loadRoute && filter) {
     const hook = ["/usr/bin/env", `WARDEN_SESSION_FOLDER=${folder}`, ...request.warden, "hook", name];
-    const filtered = (upstream: string): string => filter.server.baseUrlFor(upstream);
+    const filtered = (upstream: string, own?: Env): string => filter.server.baseUrlFor(upstream, own);
     route = await (await loadRoute())({ args, env: inside, cwd, folder, hook, filtered });
     host.route = filter.watchRoute(name, route.pinned ?? {});
   }

@@ -11,8 +11,11 @@ export interface RouteRequest {
   folder: string;
   /** The command that answers this harness's hook events, as words. It needs no variable. */
   hook: readonly string[];
-  /** The loopback base URL whose requests are masked and sent on to this one. */
-  filtered: (upstream: string) => string;
+  /**
+   * The loopback base URL whose requests are masked and sent on to this one.
+   * `env` names the proxy and the authorities, for a harness whose settings can change them.
+   */
+  filtered: (upstream: string, env?: Env) => string;
 }
 
 export interface Route {

@@ -49,13 +49,13 @@ export class FilterServer {
     await once(this.#server.listen(0, "127.0.0.1"), "listening");
   }
 
-  baseUrlFor(upstream: string): string {
+  baseUrlFor(upstream: string, env: Env = this.env): string {
     if (!/^https?:\/\//i.test(upstream) || !URL.canParse(upstream))
       throw usageError(
         "the model's base URL is not an http:// or https:// address",
         "correct it, or unset it",
       );
-    const at = this.#upstreams.push(new Upstream(new URL(upstream), this.env)) - 1;
+    const at = this.#upstreams.push(new Upstream(new URL(upstream), env)) - 1;
     return `http://127.0.0.1:${(this.#server.address() as AddressInfo).port}/${this.#password}/${at}`;
   }
 
