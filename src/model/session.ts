@@ -15,6 +15,8 @@ export function startOfSession(id: string): number {
 /** A call of a tool, as a harness's hook is told of it. */
 export interface ToolUse {
   id?: string;
+  /** For a call that the model's script made. Codex gives it an id of its own, which is in no reply. */
+  turn?: string;
   name: string;
   /** As JSON. */
   input: string;

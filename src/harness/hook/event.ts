@@ -64,6 +64,7 @@ export function toolUseOf(event: JsonObject): ToolUse {
   const input = event.tool_input ?? event.toolArgs ?? event;
   return {
     id,
+    turn: id?.startsWith("exec-") ? texts(event.turn_id)[0] : undefined,
     name,
     input: JSON.stringify(typeof input === "string" && input.startsWith("{") ? asJsonObject(input) : input),
   };

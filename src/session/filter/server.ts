@@ -90,6 +90,7 @@ export class FilterServer {
       const cause = `${upstream.base.host} redirects the request, which would then bypass the filter`;
       throw new WardenError("refused", cause, "use the address that it redirects to as the base URL");
     }
+    this.calls.noteRequest(request.headers);
     response.writeHead(statusCode, without(headers, OF_CONNECTION)).flushHeaders();
     await pipeline(reply.on("data", this.calls.watchReply()), response);
   }

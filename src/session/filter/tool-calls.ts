@@ -1,4 +1,5 @@
 // The tool calls in the replies that the filter has relayed. A call that is not among them came by another way.
+import type { IncomingHttpHeaders } from "node:http";
 import type { ToolUse } from "../../model/session.js";
 
 const ID = /"(?:id|call_id)"\s{0,8}:\s{0,8}"([^"\\]{1,200})"/g;
@@ -8,6 +9,15 @@ const MOST_IDS = 4096;
 
 export class RelayedCalls {
   readonly #ids = new Set<string>();
+
+  /** Codex names the turn in a header, and a turn keeps one provider throughout. */
+  noteRequest(headers: IncomingHttpHeaders): void {
+    const turn = /"turn_id":"([^"]+)"/.exec(String(headers["x-codex-turn-metadata"]))?.[1];
+    if (turn === undefined) return;
+    // Added anew, so that a long turn stays among the latest.
+    this.#ids.delete(turn);
+    this.#ids.add(turn);
+  }
 
   /** For one reply. Each chunk has to be shown to it before the harness gets that chunk. */
   watchReply(): (chunk: Buffer) => void {
@@ -21,7 +31,7 @@ export class RelayedCalls {
     };
   }
 
-  has({ id }: ToolUse): boolean {
-    return id !== undefined && this.#ids.has(id);
+  has({ id, turn }: ToolUse): boolean {
+    return [id, turn].some((each) => each !== undefined && this.#ids.has(each));
   }
 }
