@@ -72,9 +72,12 @@ export class ReplyReader {
   /** OpenAI's Responses. */
   #readResponse(event: unknown): void {
     const done = valueAt(event, "type") === "response.output_item.done" ? [valueAt(event, "item")] : [];
-    for (const item of [...done, ...listAt(event, "output"), ...listAt(event, "response", "output")]) {
+    // The last event repeats every item.
+    const all = this.#open.size > 0 ? [] : listAt(valueAt(event, "response") ?? event, "output");
+    for (const item of [...done, ...all]) {
       const name = textAt(item, "name");
-      if (name) this.#add(name, textAt(item, "arguments") ?? textAt(item, "input") ?? "");
+      const input = textAt(item, "arguments") ?? textAt(item, "input") ?? "";
+      if (name) this.#open.set("item", this.#add(name, input));
     }
   }
 

@@ -1,4 +1,5 @@
 // The tool calls in the replies that the filter has relayed. A call that is not among them came by another way.
+import type { IncomingHttpHeaders } from "node:http";
 import type { ToolUse } from "../../model/session.js";
 import { type ModelCall, ReplyReader } from "./reply-reader.js";
 
@@ -14,6 +15,16 @@ const CALLED_FOR_PERSON = "activate_skill";
 export class RelayedCalls {
   readonly #ids = new Set<string>();
   readonly #calls: ModelCall[] = [];
+  readonly #confirmed = new WeakSet<ModelCall>();
+
+  /** Codex names the turn in a header, and a turn keeps one provider throughout. */
+  noteRequest(headers: IncomingHttpHeaders): void {
+    const turn = /"turn_id":"([^"]+)"/.exec(String(headers["x-codex-turn-metadata"]))?.[1];
+    if (turn === undefined) return;
+    // Added anew, so that a long turn stays among the latest.
+    this.#ids.delete(turn);
+    this.#ids.add(turn);
+  }
 
   /** For one reply. Each chunk has to be shown to it before the harness gets that chunk. */
   watchReply(): (chunk: Buffer) => void {
@@ -31,18 +42,23 @@ export class RelayedCalls {
     };
   }
 
-  /** By id where both sides have one, else by arguments. Asking uses nothing up: two hooks may ask of one call. */
-  has({ id, name, input }: ToolUse): boolean {
-    if (id === undefined ? name === CALLED_FOR_PERSON : this.#ids.has(id)) return true;
+  /** By id where both sides have one, else by arguments. Two hooks may ask about one call. */
+  has({ id, turn, name, input }: ToolUse): boolean {
+    if ([id, turn].some((each) => each !== undefined && this.#ids.has(each))) return true;
+    if (id === undefined && name === CALLED_FOR_PERSON) return true;
+    const calls = this.#calls.filter((call) => id === undefined || !call.hasOwnId);
     const used = textsIn(input);
+    const hasName = (call: ModelCall): boolean => call.name.toLowerCase() === name.toLowerCase();
     const isSame = (call: ModelCall): boolean => {
-      if (id !== undefined && call.hasOwnId) return false;
       const relayed = textsIn(call.input);
-      if (used.length === 0 || relayed.length === 0)
-        return used.length === relayed.length && name.toLowerCase() === call.name.toLowerCase();
+      if (used.length === 0 || relayed.length === 0) return used.length === relayed.length && hasName(call);
       return includesAll(used, relayed) || includesAll(relayed, used);
     };
-    return this.#calls.findLast(isSame) !== undefined;
+    const waiting = calls.filter((call) => !this.#confirmed.has(call));
+    // One of the person's hooks may have rewritten the arguments. A call that has not yet run vouches for one such.
+    const call = waiting.findLast(isSame) ?? calls.findLast(isSame) ?? waiting.findLast(hasName);
+    if (call) this.#confirmed.add(Object.assign(call, { input }));
+    return call !== undefined;
   }
 }
 
