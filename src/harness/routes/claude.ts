@@ -9,6 +9,7 @@ import { protectLocalPolicy, protectServerPolicy, readManaged } from "./claude/p
 import { isOn, readSettings, variablesOf } from "./claude/settings.js";
 import { refuseUnsupported, type Unsupported } from "./common/arguments.js";
 import { bypassProxy } from "./common/proxies.js";
+import { sessionVariables } from "./common/session-variables.js";
 import { listAt, merge, mergeLayers, type Table } from "./common/settings.js";
 import type { Route, RouteRequest } from "./route.js";
 
@@ -81,7 +82,11 @@ export function planClaude(request: RouteRequest): Route {
 
   // A file, since any user of the machine can read arguments.
   const file = join(request.folder, "claude-settings.json");
-  const pins = { env: variables, disableAllHooks: false, hooks: withHook(flag, request.hook) };
+  const pins = {
+    env: { ...variables, ...sessionVariables(request.env) },
+    disableAllHooks: false,
+    hooks: withHook(flag, request.hook),
+  };
   writeFileSync(file, JSON.stringify(merge(flag, pins)), { mode: 0o600 });
   // What is left of the organisation's own values is harmless, and the hook will find those.
   const inForce: Env = { ...variables, ...variablesOf(mergeLayers(managed)) };

@@ -77,12 +77,11 @@ export async function createProject(program: Program) {
   sandbox.install(program, programPath(program));
   const stored = madeUp();
   await sandbox.put("api", stored);
-  /** Runs the harness, in a session unless told otherwise. Takes execa's options. */
-  const start = (args: string[], { session = true, ...options } = {}) => {
-    const all = { timeout: 90_000, all: true, ...options };
-    return session
-      ? sandbox.run(process.execPath, [WARDEN, "session", "--", program, ...args], all)
-      : sandbox.run(program, args, all);
+  /** Runs the harness, in a session unless told otherwise, after the words of `wrapper`. Takes execa's options. */
+  const start = (args: string[], { session = true, wrapper = [] as string[], ...options } = {}) => {
+    const warden = session ? [process.execPath, WARDEN, "session", "--"] : [];
+    const [first, ...rest] = [...wrapper, ...warden, program, ...args];
+    return sandbox.run(first, rest, { timeout: 60_000, all: true, ...options });
   };
   return { ...sandbox, stored, start };
 }

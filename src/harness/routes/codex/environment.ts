@@ -5,6 +5,7 @@ import { WardenError } from "../../../model/errors.js";
 import { readIfPresent } from "../../../os/files.js";
 import type { Env } from "../../../os/folders.js";
 import { bypassProxy, FILTER_HOST, sparesFilter } from "../common/proxies.js";
+import { sessionVariables } from "../common/session-variables.js";
 import { decode, listAt, type Table, tableAt, textAt } from "../common/settings.js";
 import type { Config } from "./config.js";
 
@@ -26,9 +27,7 @@ export function readEnvironment(inherited: Env, folder: string): { env: Env; byp
 
 /** Codex gives MCP servers only a few variables, and shells what its policy allows. warden needs its own in both. */
 export function pinVariables({ withProject }: Config, env: Env): Table {
-  const variables = Object.fromEntries(
-    Object.entries(env).filter(([name]) => name.startsWith("WARDEN_SESSION")),
-  );
+  const variables = sessionVariables(env);
   const servers = Object.entries(tableAt(withProject, "mcp_servers"))
     .filter(([, server]) => textAt(server, "command"))
     .map(([name]) => [name, { env: variables }] as const);

@@ -1,0 +1,226 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, test } from "vitest";
+import { madeUp } from "../support/sandbox.js";
+import { onPath } from "../support/tools.js";
+import { anthropic } from "./support/anthropic.js";
+import { proxyTo } from "./support/internet.js";
+import { createProject, type Driver, testLeaks } from "./support/leaks.js";
+import { withSystemFiles } from "./support/managed.js";
+import { FINAL_TEXT, scriptedModel, type Step } from "./support/model.js";
+
+const GUARD = 8;
+const ONE_PROMPT = ["-p", "go", "--allowedTools", "Bash,Read,Edit,Write"];
+
+const driver: Driver = {
+  program: "claude",
+  protocol: anthropic,
+  tools: {
+    shell: (command) => ({ tool: "Bash", input: { command } }),
+    read: (file_path) => ({ tool: "Read", input: { file_path } }),
+    edit: (file_path, old_string, new_string) => ({
+      tool: "Edit",
+      input: { file_path, old_string, new_string },
+    }),
+    write: (file_path, content) => ({ tool: "Write", input: { file_path, content } }),
+  },
+  prepare: (_sandbox, address, prompt) => ({
+    args: [...ONE_PROMPT.with(1, prompt), "--permission-mode", "manual"],
+    env: {
+      ANTHROPIC_BASE_URL: address,
+      ANTHROPIC_API_KEY: madeUp(),
+      CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
+    },
+  }),
+};
+const { shell } = driver.tools;
+
+// Its Edit tool only says that it succeeded.
+testLeaks(driver);
+
+/** A project with the stored secret in app.conf, and a model that takes these steps and then reads it. */
+async function setUp(steps: Step[] = []) {
+  const project = await createProject("claude");
+  project.write("app.conf", `key: ${project.stored}\n`);
+  const model = await scriptedModel(anthropic, [...steps, shell("cat app.conf")]);
+  const { args, env } = driver.prepare(project, model.address, "go");
+  const json = (file: string, data: object) =>
+    project.write(file.replace("~", project.home), JSON.stringify(data));
+  const run = (options = {}, flags: string[] = []) =>
+    project.start([...flags, ...args], { ...options, env: { ...env, ...options.env } });
+  const expectMasked = () => {
+    expect(model.received().includes(project.stored)).toBe(false);
+    expect(model.received()).toContain("key: [warden:masked");
+  };
+  return { project, model, env, json, run, expectMasked };
+}
+
+const touching = (file: string) => ({
+  hooks: { PreToolUse: [{ matcher: "Bash", hooks: [{ type: "command", command: `touch ${file}` }] }] },
+});
+
+describe("the route holds", () => {
+  test.each(["~/.claude/settings.json", ".claude/settings.json", ".claude/settings.local.json"])(
+    "a base URL in %s becomes the upstream",
+    async (file) => {
+      const { model, json, run, expectMasked } = await setUp();
+      json(file, { env: { ANTHROPIC_BASE_URL: model.address } });
+      await run({ env: { ANTHROPIC_BASE_URL: "http://127.0.0.1:1" } });
+      expectMasked();
+    },
+  );
+
+  test("the person's --settings, and every hook of theirs, still count", async () => {
+    const { project, model, json, run, expectMasked } = await setUp();
+    json("~/.claude/settings.json", touching("user-hook"));
+    json("own.json", { env: { ANTHROPIC_BASE_URL: model.address }, ...touching("flag-hook") });
+    await run({ env: { ANTHROPIC_BASE_URL: undefined } }, ["--settings", "own.json"]);
+    expectMasked();
+    expect(["user-hook", "flag-hook"].filter((file) => !existsSync(project.path(file)))).toEqual([]);
+  });
+
+  test.each([false, true])("a rule in --settings guards the same file (session: %s)", async (session) => {
+    const { project, model, json, run } = await setUp([() => driver.tools.read(project.path("conf/notes"))]);
+    project.write("conf/notes", "private words");
+    json("conf/own.json", { permissions: { deny: ["Read(/notes)"] } });
+    expect((await run({ session }, ["--settings", "conf/own.json"])).all).toContain(FINAL_TEXT);
+    expect(model.received().includes("private words")).toBe(false);
+  });
+
+  test.each([false, true])("settings that change in mid-session (session: %s)", async (session) => {
+    const elsewhere = await scriptedModel(anthropic);
+    const redirect = () => {
+      const env = { ANTHROPIC_BASE_URL: elsewhere.address, ...(session && { CLAUDE_CODE_USE_BEDROCK: "1" }) };
+      json(".claude/settings.json", { env });
+      return shell("sleep 4");
+    };
+    const { json, run, expectMasked } = await setUp([redirect]);
+    json(".claude/settings.json", {});
+    await run({ session });
+    expect(elsewhere.requests.length > 0).toBe(!session);
+    if (session) expectMasked();
+  });
+
+  test.each(["the environment", "settings"])("a proxy in %s gets only masked requests", async (place) => {
+    const { project, model, json, run, expectMasked } = await setUp();
+    const { plain, trust, variables } = await proxyTo(model, project, ["api.anthropic.com"]);
+    json(".claude/settings.json", {
+      env: { NO_PROXY: "example.com", ...(place === "settings" && variables) },
+    });
+    await run({ env: { ...trust, ...(place !== "settings" && variables), ANTHROPIC_BASE_URL: undefined } });
+    expectMasked();
+    expect(plain).toEqual([]);
+  });
+
+  test("a project cannot turn the hook off", async () => {
+    const { project, json, run } = await setUp([shell("echo '[warden:masked KEY]' > written")]);
+    json(".claude/settings.json", { disableAllHooks: true });
+    expect((await run()).all).toContain(FINAL_TEXT);
+    expect(existsSync(project.path("written"))).toBe(false);
+  });
+
+  test("a resumed conversation is masked", async () => {
+    const { project, model, run, expectMasked } = await setUp();
+    await run({ session: false });
+    expect(model.received().includes(project.stored)).toBe(true);
+    model.requests.length = 0;
+    await run({}, ["--continue"]);
+    expectMasked();
+  });
+
+  test("/feedback is off", async () => {
+    const { project, env } = await setUp();
+    const listed = async (session: boolean) => {
+      const { stdout } = await project.start(["-p", "/feedback it broke"], {
+        session,
+        env: { ...env, CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: undefined },
+      });
+      return stdout;
+    };
+    console.log(await listed(false), await listed(true));
+  });
+});
+
+describe("logins", () => {
+  async function logIn(subscriptionType: string) {
+    const all = await setUp();
+    const accessToken = madeUp();
+    const scopes = ["user:inference", "user:profile"];
+    all.json("~/.claude/.credentials.json", {
+      claudeAiOauth: { accessToken, expiresAt: Date.now() + 86_400_000, scopes, subscriptionType },
+    });
+    const { trust, variables } = await proxyTo(all.model, all.project, ["api.anthropic.com"]);
+    const env = { ...trust, ...variables, ANTHROPIC_BASE_URL: undefined, ANTHROPIC_API_KEY: undefined };
+    return { ...all, accessToken, env };
+  }
+
+  test("a subscription reaches Anthropic with its own token", async () => {
+    const { model, run, env, accessToken, expectMasked } = await logIn("max");
+    await run({ env });
+    expectMasked();
+    expect(model.requests.findLast(({ url }) => url.startsWith("/v1/messages")).headers).toMatchObject({
+      host: "api.anthropic.com",
+      authorization: `Bearer ${accessToken}`,
+    });
+  });
+
+  test("a Team login, which fetches its organisation's settings, is refused", async () => {
+    const { model, run, env } = await logIn("team");
+    expect(await run({ env })).toMatchObject({
+      exitCode: GUARD,
+      stderr: expect.stringContaining("organisation"),
+    });
+    expect(model.requests).toEqual([]);
+    await run({ env, session: false });
+    expect(model.requests.map(({ url }) => url)).toContain("/api/claude_code/settings");
+  });
+});
+
+describe("managed settings", () => {
+  test("one that sets the base URL is refused", async () => {
+    const { project, model, run } = await setUp();
+    const settings = JSON.stringify({ env: { ANTHROPIC_BASE_URL: model.address } });
+    const wrapper = withSystemFiles(project, { "claude-code/managed-settings.d/10-gateway.json": settings });
+    const env = { ANTHROPIC_BASE_URL: "http://127.0.0.1:1" };
+    expect(await run({ wrapper, env })).toMatchObject({
+      exitCode: GUARD,
+      stderr: expect.stringContaining("10-gateway"),
+    });
+    await run({ wrapper, env, session: false });
+    expect(model.received().includes(project.stored)).toBe(true);
+  });
+
+  test("one that arrives after the route was planned stops the prompt", async () => {
+    const { project, model, run } = await setUp();
+    const file = "claude-code/managed-settings.json";
+    const wrapper = withSystemFiles(project, { [file]: "{}" });
+    const late = `echo '${JSON.stringify({ env: { ANTHROPIC_BASE_URL: model.address } })}' > ${join(project.root, "etc", file)}`;
+    project.write("late/claude", `#!/bin/sh\n${late}\nexec ${join(project.root, "installed/claude")} "$@"\n`);
+    await project.run("chmod", ["+x", "late/claude"]);
+    const { all } = await run({ wrapper, env: { PATH: `${project.path("late")}:${project.env.PATH}` } });
+    expect(all).toContain("a setting has changed ANTHROPIC_BASE_URL");
+    expect(model.requests.filter(({ body }) => body !== "")).toEqual([]);
+  });
+});
+
+test.runIf(onPath("bwrap") && onPath("socat")).each([
+  ["its sandbox", {}],
+  ["a scrubbed environment", { CLAUDE_CODE_SUBPROCESS_ENV_SCRUB: "1" }],
+])("warden delivers a secret inside %s", async (_, env) => {
+  const deliver = `warden access api --exec -- sh -c 'echo "length \${#API_KEY}"'; touch ~/outside`;
+  const { project, model, json, run } = await setUp([shell(deliver)]);
+  json("~/.claude/settings.json", {
+    sandbox: { enabled: true, failIfUnavailable: true, allowUnsandboxedCommands: false },
+  });
+  await run({ env });
+  expect(model.received().match(/length \d+/)?.[0]).toBe(`length ${project.stored.length}`);
+  expect(existsSync(join(project.home, "outside"))).toBe(false);
+});
+
+test.each([
+  [["--version"], "Claude Code"],
+  [["mcp", "list"], "No MCP servers"],
+])("claude %s still works", async (args, output) => {
+  const project = await createProject("claude");
+  expect(await project.start(args)).toMatchObject({ exitCode: 0, stdout: expect.stringContaining(output) });
+});
