@@ -140,7 +140,7 @@ test("the person's own hooks still run, also one that rewrites a call", async ()
 test("the hooks of `warden setup` confirm the same calls", async () => {
   const project = await createProject("copilot");
   await project.run("git", ["init", "--quiet"]);
-  expect((await project.person(["setup", "claude", "copilot"])).exitCode).toBe(0);
+  expect((await project.person(["setup", "--harness", "claude", "--harness", "copilot"])).exitCode).toBe(0);
   project.write("notes.txt", "plain text");
   const steps = [copilot.tools.read(project.path("notes.txt")), copilot.tools.shell("touch ran")];
   const { result } = await converse(copilot, project, { steps });

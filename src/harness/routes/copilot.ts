@@ -11,6 +11,7 @@ import { hasFlag, refuseUnsupported, takeFlag, type Unsupported } from "./common
 import { readJsonc } from "./common/jsonc.js";
 import { policyConflict } from "./common/policy.js";
 import { bypassProxy } from "./common/proxies.js";
+import { textAt } from "./common/settings.js";
 import type { PlanRoute } from "./route.js";
 
 const UNSUPPORTED: Unsupported = {
@@ -58,6 +59,12 @@ export const planCopilot: PlanRoute = (request) => {
   const managed = MANAGED_FILES.find((file) => readJsonc(file).allowManagedHooksOnly);
   if (managed) throw policyConflict(managed, "allowManagedHooksOnly");
 
+  // Copilot uses this proxy when the environment names none, and so must the filter.
+  const proxy = textAt(readJsonc(join(home, "settings.json")), "proxyUrl");
+  const hasProxy = Object.keys(env).some((name) => /^https?_proxy$/i.test(name) && env[name]);
+  const outward = proxy && !hasProxy ? { ...env, HTTP_PROXY: proxy, HTTPS_PROXY: proxy } : env;
+  const proxied = { ...request, filtered: (upstream: string) => request.filtered(upstream, outward) };
+
   const plugin = join(folder, "copilot-plugin");
   writePlugin(plugin, hook);
   return {
@@ -68,8 +75,8 @@ export const planCopilot: PlanRoute = (request) => {
       ...args,
     ],
     env: {
-      ...routeGitHub(request, readJsonc(join(home, "config.json"))),
-      ...routeOwnProviders(request, home),
+      ...routeGitHub(proxied, readJsonc(join(home, "config.json"))),
+      ...routeOwnProviders(proxied, home),
       ...bypassProxy(env),
     },
     notes: ["Copilot CLI's /share, /delegate and /feedback upload text that is not filtered"],

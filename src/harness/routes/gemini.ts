@@ -27,9 +27,10 @@ const UNSUPPORTED: Unsupported = {
 const MANAGEMENT_COMMAND = /^(mcp|extensions?|skills?|hooks?)$/;
 
 export const planGemini: PlanRoute = async (request) => {
-  const { args, folder, hook, filtered } = request;
+  const { args, folder, hook } = request;
   const settings = await readGeminiSettings(request);
   const { env, setting } = settings;
+  const filtered = (upstream: string): string => request.filtered(upstream, env);
   // The person can change logins in mid-session, so each has its route. No dotenv file overrides a variable.
   const route = {
     GOOGLE_GEMINI_BASE_URL: filtered(
@@ -51,7 +52,7 @@ export const planGemini: PlanRoute = async (request) => {
   return {
     args: hasFlag(args, "-e", "--extensions") ? [`--extensions=${name}`, ...args] : args,
     env: { ...route, GEMINI_CLI_HOME: home, ...(login && { GEMINI_CLI_AUTH_OVERRIDE: login }) },
-    notes: notesOn(settings, request.env),
+    notes: telemetryNotes(settings),
     finish,
   };
 };
@@ -100,19 +101,12 @@ function writeExtension(folder: string, name: string, hook: readonly string[]): 
   writeFileSync(join(folder, "hooks/hooks.json"), JSON.stringify({ hooks: { BeforeTool: [entry] } }));
 }
 
-function notesOn({ env, setting }: GeminiSettings, inherited: Env): string[] {
-  const notes = [];
+/** Telemetry is often an organisation's, so it stays as it is. */
+function telemetryNotes({ env, setting }: GeminiSettings): string[] {
   const isOn = (variable: string | undefined, path: string, fallback: boolean): boolean =>
     variable ? /^(1|true)$/i.test(variable) : Boolean(setting(path)?.value ?? fallback);
-  if (
-    isOn(env.GEMINI_TELEMETRY_ENABLED, "telemetry.enabled", false) &&
+  return isOn(env.GEMINI_TELEMETRY_ENABLED, "telemetry.enabled", false) &&
     isOn(env.GEMINI_TELEMETRY_LOG_PROMPTS, "telemetry.logPrompts", true)
-  )
-    notes.push(
-      "Gemini CLI's telemetry logs prompts, which are not filtered; `telemetry.logPrompts` turns that off",
-    );
-  const proxy = Object.keys(env).find((name) => /^(https?|all)_proxy$/i.test(name) && !(name in inherited));
-  if (proxy)
-    notes.push(`the filter does not use ${proxy} from Gemini CLI's dotenv file; export it if it must`);
-  return notes;
+    ? ["Gemini CLI's telemetry logs prompts, which are not filtered; `telemetry.logPrompts` turns that off"]
+    : [];
 }
