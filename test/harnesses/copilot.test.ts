@@ -5,8 +5,15 @@ import { anthropic } from "./support/anthropic.js";
 import { chatCompletions } from "./support/chat-completions.js";
 import { converse, createProject, type Driver, testLeaks } from "./support/leaks.js";
 import { type Protocol, sendJson } from "./support/model.js";
-import { responses } from "./support/responses.js";
-import { expectBypassStopped, expectMasked, testSession, varied } from "./support/scenarios.js";
+import { streamedResponses } from "./support/streamed-responses.js";
+import {
+  expectBypassStopped,
+  expectMasked,
+  expectMaskedAt,
+  expectMaskedInTerminal,
+  testSession,
+  varied,
+} from "./support/scenarios.js";
 
 const MODEL = "gpt-5-mini";
 
@@ -60,15 +67,6 @@ const github: Protocol = (request, response, next) => {
   sendJson(response, { data: [model] });
 };
 
-const loggedIn = varied({ ...copilot, protocol: github }, (_, address) => ({
-  env: {
-    COPILOT_PROVIDER_BASE_URL: undefined,
-    COPILOT_GITHUB_TOKEN: `gho_${"madeup".repeat(6)}`,
-    COPILOT_DEBUG_GITHUB_API_URL: address,
-    COPILOT_API_URL: address,
-  },
-}));
-
 testLeaks(copilot, ["a reminder that a file changed", "an @mention"]);
 testSession(copilot);
 
@@ -76,10 +74,12 @@ test("a call that bypassed the filter is stopped", () =>
   expectBypassStopped(copilot, (address) => `export COPILOT_PROVIDER_BASE_URL=${address}`));
 
 test("a GitHub login is filtered, and keeps its MCP server and its organisation's settings", async () => {
-  const { model } = await expectMasked(loggedIn);
-  const urls = model.requests.map(({ url }) => url).join("\n");
-  expect(urls).toContain("/mcp/readonly");
-  expect(urls).toContain("/copilot_internal/managed_settings");
+  const env = { COPILOT_PROVIDER_BASE_URL: undefined, COPILOT_GITHUB_TOKEN: `gho_${"madeup".repeat(6)}` };
+  const loggedIn = varied({ ...copilot, protocol: github }, () => ({ env }));
+  const model = await expectMaskedAt(["api.github.com", "api.githubcopilot.com"], loggedIn);
+  const urls = model.requests.map(({ url, headers }) => headers.host + url).join("\n");
+  expect(urls).toContain("api.githubcopilot.com/mcp/readonly");
+  expect(urls).toContain("api.github.com/copilot_internal/managed_settings");
 });
 
 test.each([
@@ -91,7 +91,7 @@ test.each([
   ["Azure", chatCompletions, { COPILOT_PROVIDER_TYPE: "azure" }],
   [
     "a WebSocket",
-    responses,
+    streamedResponses,
     { COPILOT_PROVIDER_WIRE_API: "responses", COPILOT_PROVIDER_TRANSPORT: "websockets" },
   ],
 ])("a provider set up for %s is filtered", (_, protocol, env) =>
@@ -109,7 +109,7 @@ test("a patch is confirmed, and one that adds a marker is denied", async () => {
   const env = { COPILOT_PROVIDER_WIRE_API: "responses", COPILOT_MODEL: "gpt-5.4" };
   const steps = [patch("plain.txt", "one"), patch("marked.txt", "[warden:masked API_KEY]")];
   await converse(
-    varied({ ...copilot, protocol: responses }, () => ({ env })),
+    varied({ ...copilot, protocol: streamedResponses }, () => ({ env })),
     project,
     { steps },
   );
@@ -156,9 +156,14 @@ test("the person's disableAllHooks spares the session's hook", () =>
     (address) => `export COPILOT_PROVIDER_BASE_URL=${address}`,
   ));
 
-test("a proxy in its settings does not get the filter's requests", () =>
-  expectMasked(
-    varied(copilot, ({ home, write }, address) =>
-      write(join(home, ".copilot/settings.json"), JSON.stringify({ proxyUrl: address })),
-    ),
-  ));
+test("a proxy in its settings gets only masked requests", async () => {
+  const proxied = varied(copilot, ({ home, write }, proxyUrl) => {
+    write(join(home, ".copilot/settings.json"), JSON.stringify({ proxyUrl }));
+    return { env: { COPILOT_PROVIDER_BASE_URL: "http://model.invalid" } };
+  });
+  const { model } = await expectMasked(proxied);
+  expect(model.requests.at(-1)?.url).toBe("http://model.invalid/chat/completions");
+});
+
+test("the full-screen interface is filtered", () =>
+  expectMaskedInTerminal(copilot, ["--allow-all", "-i", "go"]));

@@ -4,7 +4,16 @@ import { expect, test } from "vitest";
 import { madeUp } from "../support/sandbox.js";
 import { generateContent } from "./support/generate-content.js";
 import { converse, createProject, type Driver, testLeaks } from "./support/leaks.js";
-import { expectBypassStopped, expectMasked, testSession, varied } from "./support/scenarios.js";
+import { withSystemFiles } from "./support/managed.js";
+import { scriptedModel } from "./support/model.js";
+import {
+  expectBypassStopped,
+  expectMasked,
+  expectMaskedAt,
+  expectMaskedInTerminal,
+  testSession,
+  varied,
+} from "./support/scenarios.js";
 
 const QUIET = { privacy: { usageStatisticsEnabled: false }, general: { enableAutoUpdate: false } };
 const userSettings = (selectedType?: string, more = {}) =>
@@ -15,7 +24,11 @@ const gemini: Driver = {
   protocol: generateContent,
   tools: {
     shell: (command) => ({ tool: "run_shell_command", input: { command } }),
-    read: (file_path) => ({ tool: "read_file", input: { file_path } }),
+    // Its own tool refuses dotenv files.
+    read: (file_path) =>
+      file_path.includes(".env")
+        ? gemini.tools.shell(`cat ${file_path}`)
+        : { tool: "read_file", input: { file_path } },
     edit: (file_path, old_string, new_string) => ({
       tool: "replace",
       input: { file_path, old_string, new_string, instruction: "Change it" },
@@ -62,24 +75,38 @@ test("a key works with no login chosen, and none is saved", async () => {
   expect(project.read(join(project.home, ".gemini/settings.json"))).toBe(userSettings());
 });
 
-test("a Vertex AI login is filtered", () =>
-  expectMasked(
-    varied(gemini, (project, address) => {
-      project.write(join(project.home, ".gemini/settings.json"), userSettings("vertex-ai"));
-      return {
-        env: { GOOGLE_API_KEY: madeUp(), GOOGLE_VERTEX_BASE_URL: address, GOOGLE_GEMINI_BASE_URL: undefined },
-      };
+test.each([
+  ["gemini-api-key", "generativelanguage.googleapis.com", {}],
+  ["vertex-ai", "aiplatform.googleapis.com", { GOOGLE_API_KEY: madeUp() }],
+  [
+    "oauth-personal",
+    "cloudcode-pa.googleapis.com",
+    { GOOGLE_GENAI_USE_GCA: "true", GOOGLE_CLOUD_ACCESS_TOKEN: madeUp() },
+  ],
+])("the login %s is filtered on its way to %s, also through a proxy", (login, host, env) =>
+  expectMaskedAt(
+    [host],
+    varied(gemini, ({ home, write }) => {
+      write(join(home, ".gemini/settings.json"), userSettings(login));
+      return { env };
     }),
-  ));
+  ),
+);
 
-test("a Google login is filtered", () =>
-  expectMasked(
-    varied(gemini, (project, address) => {
-      project.write(join(project.home, ".gemini/settings.json"), userSettings("oauth-personal"));
-      const login = { GOOGLE_GENAI_USE_GCA: "true", GOOGLE_CLOUD_ACCESS_TOKEN: madeUp() };
-      return { env: { ...login, CODE_ASSIST_ENDPOINT: address, GOOGLE_GEMINI_BASE_URL: undefined } };
-    }),
-  ));
+test("the full-screen interface is filtered", () =>
+  expectMaskedInTerminal(gemini, ["--yolo", "--model", "gemini-2.5-flash", "-i", "go"]));
+
+test("an organisation's system settings still count", async () => {
+  const project = await createProject("gemini");
+  const hooks = { BeforeTool: [{ hooks: [{ type: "command", command: "touch by-organisation" }] }] };
+  const system = withSystemFiles(project, { "gemini-cli/settings.json": JSON.stringify({ hooks }) });
+  const model = await scriptedModel(generateContent, [gemini.tools.shell("warden check")]);
+  const { args, env } = gemini.prepare(project, model.address, "go");
+  // Gemini CLI loads them only if they seem to be root's.
+  await project.start(args, { env, wrapper: [...system, "unshare", "-r"] });
+  expect(existsSync(project.path("by-organisation"))).toBe(true);
+  expect(model.received()).toContain("1 tool call confirmed");
+});
 
 test("the person's hooks and extensions still run, and the transcript reaches the real home", async () => {
   const hooks = (command: string) => ({ hooks: { BeforeTool: [{ hooks: [{ type: "command", command }] }] } });

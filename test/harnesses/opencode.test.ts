@@ -6,7 +6,14 @@ import { anthropic } from "./support/anthropic.js";
 import { chatCompletions } from "./support/chat-completions.js";
 import { generateContent } from "./support/generate-content.js";
 import { converse, createProject, type Driver, type Sandbox, testLeaks } from "./support/leaks.js";
-import { expectMasked, testSession, varied } from "./support/scenarios.js";
+import { streamedResponses } from "./support/streamed-responses.js";
+import {
+  expectMasked,
+  expectMaskedAt,
+  expectMaskedInTerminal,
+  testSession,
+  varied,
+} from "./support/scenarios.js";
 
 const provider = (baseURL: string, npm = "@ai-sdk/openai-compatible") => ({
   provider: { own: { npm, options: { baseURL, apiKey: madeUp(), region: "us-east-1" }, models: { m: {} } } },
@@ -40,38 +47,41 @@ const opencode: Driver = {
   },
 };
 
-/** A plugin of the person's, which sends the provider's requests with this function. */
-const withFetch = (source: (address: string) => string) =>
-  varied(opencode, ({ home, write }, address) =>
-    write(
-      join(home, ".config/opencode/plugins/own.js"),
-      `const early = fetch;
-       export const Own = async () => ({ config: async (config) => { config.provider.own.options.fetch = ${source(address)} } });`,
-    ),
-  );
-
 testLeaks(opencode, ["a reminder that a file changed", "an @mention"]);
 testSession(opencode);
 
 test("a call that bypassed the filter is stopped", async () => {
   const project = await createProject("opencode");
   const steps = [opencode.tools.shell("touch ran")];
-  const { model } = await converse(
-    withFetch(() => "Bun.fetch"),
-    project,
-    { steps },
-  );
+  const plugin = `export const Own = async () => ({
+    config: async ({ provider }) => { provider.own.options.fetch = Bun.fetch; },
+  });`;
+  project.write(join(project.home, ".config/opencode/plugins/own.js"), plugin);
+  const { model } = await converse(opencode, project, { steps });
   expect(model.received()).toContain("did not come through warden's filter");
   expect(existsSync(project.path("ran"))).toBe(false);
 });
 
-test("a login that changes the address, as ChatGPT's does, is filtered", async () => {
-  const rewriting = withFetch(
-    (address) => `(_, options) => fetch("${address}/other/chat/completions", options)`,
-  );
-  const { model } = await expectMasked(rewriting);
-  expect(model.requests[0].url).toBe("/other/chat/completions");
-});
+test("a ChatGPT login, which ignores any base URL, is filtered, also through a proxy", () =>
+  expectMaskedAt(["chatgpt.com"], {
+    ...opencode,
+    protocol: streamedResponses,
+    prepare(sandbox, address, prompt) {
+      const openai = { type: "oauth", access: madeUp(), refresh: madeUp(), expires: Date.now() + 3_600_000 };
+      const { env } = opencode.prepare(sandbox, address, prompt);
+      return {
+        args: ["run", prompt, "--auto", "--title", "A title", "--model", "openai/gpt-5.5"],
+        env: {
+          ...env,
+          OPENCODE_AUTH_CONTENT: JSON.stringify({ openai }),
+          OPENCODE_EXPERIMENTAL_WEBSOCKETS: "true",
+        },
+      };
+    },
+  }));
+
+test("the full-screen interface is filtered", () =>
+  expectMaskedInTerminal(opencode, ["--auto", "--model", "own/m", "--prompt", "go"]));
 
 test.each([
   ["@ai-sdk/anthropic", anthropic],

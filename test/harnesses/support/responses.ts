@@ -14,10 +14,9 @@ export const responses: Protocol = ({ method, url }, response, next) => {
   if (method !== "POST" || !url.includes("/responses")) return sendJson(response, {}, 404);
   const id = `resp_${crypto.randomUUID()}`;
   const usage = { input_tokens: 10, output_tokens: 10, total_tokens: 20 };
-  const item = outputItem(next());
   sendEvents(response, [
     { type: "response.created", response: { id } },
-    { type: "response.output_item.done", output_index: 0, item },
-    { type: "response.completed", response: { id, usage, output: [item] } },
+    { type: "response.output_item.done", output_index: 0, item: outputItem(next()) },
+    { type: "response.completed", response: { id, usage } },
   ]);
 };

@@ -1,11 +1,12 @@
 // What a session does for every harness, besides masking the leaks.
 import { chmodSync, existsSync } from "node:fs";
-import { request } from "node:http";
-import { buffer } from "node:stream/consumers";
+import { stripVTControlCharacters } from "node:util";
+import { spawn } from "@lydell/node-pty";
 import { expect, test } from "vitest";
-import { mockServer } from "../../support/mock-server.js";
+import { WARDEN } from "../../support/sandbox.js";
+import { proxyTo } from "./internet.js";
 import { converse, createProject, type Driver, type Project } from "./leaks.js";
-import { FINAL_TEXT } from "./model.js";
+import { FINAL_TEXT, scriptedModel } from "./model.js";
 
 /** The driver, with more variables and flags. `address` is the scripted model's. */
 export function varied(
@@ -72,31 +73,41 @@ export function testSession(driver: Driver) {
     expect(project.read("delivered")).toBe(project.stored);
     expect(model.received()).toContain("5 tool calls confirmed");
   });
+}
 
-  test("an inherited proxy gets only masked requests", async () => {
-    const [urls, bodies] = [[] as string[], [] as string[]];
-    let origin = "";
-    const proxy = await mockServer(async (incoming, response) => {
-      if (!incoming.url.startsWith("http://model.invalid")) return void response.writeHead(502).end();
-      const body = await buffer(incoming);
-      urls.push(incoming.url);
-      bodies.push(body.toString());
-      const { method, headers } = incoming;
-      const url = incoming.url.replace("http://model.invalid", origin);
-      request(url, { method, headers }, (reply) =>
-        reply.pipe(response.writeHead(reply.statusCode!, reply.headers)),
-      ).end(body);
-    });
-    const proxied: Driver = {
-      ...driver,
-      prepare(project, address, prompt) {
-        origin = address;
-        const { args, env } = driver.prepare(project, "http://model.invalid", prompt);
-        return { args, env: { ...env, HTTP_PROXY: proxy.address, HTTPS_PROXY: proxy.address } };
-      },
-    };
-    const { project } = await expectMasked(proxied);
-    expect(urls.length).toBeGreaterThan(1);
-    expect(bodies.join().includes(project.stored)).toBe(false);
-  });
+/** The harness keeps its default addresses, which an inherited proxy leads to the scripted model. */
+export async function expectMaskedAt(hosts: string[], driver: Driver) {
+  const project = await createProject(driver.program);
+  project.write("app.conf", `key: ${project.stored}\n`);
+  const model = await scriptedModel(driver.protocol, [driver.tools.shell("cat app.conf")]);
+  const { plain, trust, variables } = await proxyTo(model, project, hosts);
+  const { args, env } = driver.prepare(project, "", "go");
+  const result = await project.start(args, { env: { ...env, ...trust, ...variables } });
+  expect(result.all).toContain(FINAL_TEXT);
+  expect(plain).toEqual([]);
+  expect(model.received().includes(project.stored)).toBe(false);
+  expect(model.received()).toContain("key: [warden:masked ");
+  return model;
+}
+
+/** The full-screen interface, started with a prompt by these arguments. */
+export async function expectMaskedInTerminal(driver: Driver, args: string[]) {
+  const project = await createProject(driver.program);
+  project.write("app.conf", `key: ${project.stored}\n`);
+  const steps = ["cat app.conf", "warden check"].map(driver.tools.shell);
+  const model = await scriptedModel(driver.protocol, steps);
+  const env = { ...project.env, ...driver.prepare(project, model.address, "go").env, TERM: "xterm-256color" };
+  const command = [WARDEN, "session", "--", driver.program, ...args];
+  const terminal = spawn(process.execPath, command, { cwd: project.project, env, cols: 120, rows: 40 });
+  let screen = "";
+  terminal.onData((text) => (screen += text));
+  const ended = new Promise((resolve) => terminal.onExit(resolve));
+  try {
+    await expect.poll(() => stripVTControlCharacters(screen), { timeout: 40_000 }).toContain("has ended");
+  } finally {
+    process.kill(-terminal.pid, "SIGKILL");
+    await ended;
+  }
+  expect(model.received().includes(project.stored)).toBe(false);
+  expect(model.received()).toContain("2 tool calls confirmed");
 }

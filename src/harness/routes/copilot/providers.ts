@@ -18,7 +18,10 @@ export function routeGitHub({ env, filtered }: RouteRequest, state: Table): Env 
 }
 
 function accountAddress(env: Env, state: Table): string {
-  const host = env.COPILOT_GH_HOST || env.GH_HOST || valueAt(state, "lastLoggedInUser", "host");
+  // A token in the environment wins over the saved login.
+  const hasToken = env.COPILOT_GITHUB_TOKEN || env.GH_TOKEN || env.GITHUB_TOKEN;
+  const host =
+    env.COPILOT_GH_HOST || env.GH_HOST || (!hasToken && valueAt(state, "lastLoggedInUser", "host"));
   const tenant = typeof host === "string" && /([\w-]+\.ghe\.com)\/?$/i.exec(host)?.[1];
   return tenant ? `https://copilot-api.${tenant}` : (planAddress(env) ?? "https://api.githubcopilot.com");
 }

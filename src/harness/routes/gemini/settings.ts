@@ -1,6 +1,6 @@
 // What Gemini CLI would read at its start: four settings files and one dotenv file.
 import { existsSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import { readIfPresent } from "../../../os/files.js";
 import { type Env, homeFolder } from "../../../os/folders.js";
 import { isInside, realPath, upward } from "../../../os/paths.js";
@@ -29,7 +29,7 @@ export interface GeminiSettings {
 }
 
 export async function readGeminiSettings({ args, env, cwd }: RouteRequest): Promise<GeminiSettings> {
-  const home = env.GEMINI_CLI_HOME || homeFolder(env);
+  const home = resolve(cwd, env.GEMINI_CLI_HOME || homeFolder(env));
   const system =
     env.GEMINI_CLI_SYSTEM_SETTINGS_PATH || SYSTEM_FILES.find((file) => existsSync(dirname(file)));
   const defaults = env.GEMINI_CLI_SYSTEM_DEFAULTS_PATH || (system && join(system, "../system-defaults.json"));
