@@ -84,7 +84,7 @@ test("knows the local store, the environment, dotenv and credential files, also 
   await box.put("api", values[0]);
   box.write(".env.production", `STRIPE_KEY=${values[1]}\nPORT=3000\n`);
   box.write("../home/.aws/credentials", `[default]\naws_secret_access_key = ${values[2]}\n`);
-  const { seen, bodies } = await withFilter(box, {
+  const { seen, bodies, end } = await withFilter(box, {
     env: { DEPLOY_TOKEN: values[3], VAULT_TOKEN: values[4] },
   });
   expect(await seen("cat .env.production")).toBe("STRIPE_KEY=[warden:masked STRIPE_KEY]\nPORT=3000\n");
@@ -98,7 +98,8 @@ test("knows the local store, the environment, dotenv and credential files, also 
     Array(10).fill(expect.stringContaining("[warden:masked")),
   );
   for (const value of [...values, token, key]) expect(bodies.join()).not.toContain(value.slice(-12));
-  expect(everyFile({ root: `${box.home}/.local/state` })).not.toContain("PORT=3000");
+  await end();
+  expect(everyFile(box)).not.toContain("PORT=3000");
 });
 
 test("passes on the path and the login, and streams the reply", async () => {

@@ -57,10 +57,11 @@ test("on a terminal, a person is asked about an edit", async () => {
   const box = createSandbox({ lanes: [] });
   await box.person(["session"]);
   box.setCatalog({ lanes: [{ id: "api", path: "api", env: { KEY: "key" } }] });
-  const { type } = inShell(box);
+  const { type, screen } = inShell(box);
   await type("warden session -- sh -c 'read line; warden list'\r", "Approve these edits? [y/N]");
   await type("y\r", "not filtered");
-  await type("go\r", "PROVIDES");
+  await type('go\recho "status $?"\r', "status 0");
+  expect(screen()).toContain("PROVIDES");
 });
 
 test.each(["SIGTERM", "SIGINT", "SIGUSR1"])("%s to warden alone reaches the command", async (signal) => {

@@ -1,7 +1,7 @@
 // Reads JSON as places in its text, so that a value can be replaced and every other byte left as it is.
 import { isUtf8 } from "node:buffer";
-import type { Span } from "../edges.js";
 import { usageError, type WardenError } from "../../model/errors.js";
+import type { Span } from "../edges.js";
 
 export const MAX_NESTING = 512;
 /** Bounded, since each repeat takes room on the pattern matcher's stack. */

@@ -1,6 +1,5 @@
 // What is exempt from masking in a model request. One table serves Anthropic's Messages, OpenAI's Responses
 // and Chat Completions, and Gemini. A key counts only at its place here, so an `id` in a tool's result is data.
-
 /**
  * - `kept`: never changed, nor anything inside it;
  * - `id`: the same, and it tells a turn from another with the same text;
