@@ -18,6 +18,7 @@ const CHUNKS = {
   classifier: /src\/mask\/(classifier|pasted)\.ts$/,
   masker: /src\/mask\/masker\.ts$/,
   exec: /src\/cli\/delivery\/exec\.ts$/,
+  "session-client": /src\/session\/pipes\/client\.ts$/,
   write: /src\/(broker\/write\/(put|queue)|cli\/commands\/write-reply)\.ts$/,
 };
 

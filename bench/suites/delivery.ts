@@ -7,6 +7,7 @@ import { rootCertificates } from "node:tls";
 import { freePort } from "../../test/support/dev-server.js";
 import { compare, type Job, target } from "../measure.js";
 import { withServer } from "../server.js";
+import { type RunningSession, startSession } from "../session.js";
 import { PEER_FOLDER, type Workbench } from "../workbench.js";
 
 const FLOOR = `
@@ -84,7 +85,19 @@ export async function run(workbench: Workbench): Promise<void> {
       job("floor: a bare HTTP read, then spawn", "node", "floor.cjs"),
       workbench.emptyScript,
     ];
-    report(compare("A 45-byte token into `true`", [...core, ...others], 31));
+    const [session, sessionOverTls] = [
+      await startSession(workbench, project),
+      await startSession(workbench, project, tls.env),
+    ];
+    const inside = (running: RunningSession): Job => ({
+      ...project.agent("warden, inside a session", access),
+      env: running.env,
+    });
+    const plain = compare("A 45-byte token into `true`", [...core, inside(session), ...others], 31);
+    report(plain);
+    target("a delivery in a session against `vault kv get`", (plain[4] ?? NaN) / (plain[0] ?? NaN), {
+      atMost: 0.45,
+    });
 
     const overTls = core.slice(0, 2).map((each) => ({ ...each, env: { ...each.env, ...tls.env } }));
     const roots = join(env.HOME ?? "", ".cache/warden/tls-roots");
@@ -92,7 +105,13 @@ export async function run(workbench: Workbench): Promise<void> {
       env: tls.env,
       prepare: () => rmSync(roots, { recursive: true, force: true }),
     });
-    compare("The same over TLS, trusted by the system's bundle", [...overTls, firstContact]);
+    const [vault = NaN, , , held = NaN] = compare("The same over TLS, trusted by the system's bundle", [
+      ...overTls,
+      firstContact,
+      inside(sessionOverTls),
+    ]);
+    target("that in a session against `vault kv get`", held / vault, { atMost: 0.45 });
+    await Promise.all([session.end(), sessionOverTls.end()]);
 
     const { privateKey } = generateKeyPairSync("rsa", { modulusLength: 4096 });
     store(privateKey.export({ type: "pkcs8", format: "pem" }).toString());

@@ -1,0 +1,125 @@
+// What a session adds to a harness: its start, each model request, each tool call, and memory.
+import { randomBytes } from "node:crypto";
+import { once } from "node:events";
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { createServer, type IncomingMessage, request } from "node:http";
+import type { AddressInfo } from "node:net";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { compare, target } from "../measure.js";
+import { standInHarness, startSession } from "../session.js";
+import type { Workbench } from "../workbench.js";
+
+const VALUES = Array.from({ length: 100 }, () => `demo_${randomBytes(27).toString("base64url")}`);
+const TURN_BYTES = 4000;
+
+const median = (times: number[]): number => times.sort((a, b) => a - b)[times.length >> 1] ?? NaN;
+
+export async function run(workbench: Workbench): Promise<void> {
+  const project = workbench.project({ lanes: [] });
+  writeFileSync(join(project.cwd, ".env"), VALUES.map((value, at) => `V${at}=${value}\n`).join(""));
+  project.run(["import", ".env", "--remove"]);
+  const harness = standInHarness(project, "exit 0");
+  const [alone = NaN, wrapped = NaN] = compare("A harness that ends at once", [
+    { name: "by itself", command: [harness], env: project.env },
+    project.person("in a session, with 100 values", ["session", "--", harness]),
+  ]);
+  target("ms added to the start and the end", wrapped - alone, { atMost: 100 });
+
+  const provider = createServer((incoming, response) => {
+    incoming.resume().on("end", () => {
+      response.write('data: {"id":"toolu_1"}\n\n');
+      if (incoming.url?.endsWith("slow")) setTimeout(() => response.end(String(performance.now())), 5);
+      else response.end();
+    });
+  });
+  await once(provider.listen(0, "127.0.0.1"), "listening");
+  const direct = `http://127.0.0.1:${(provider.address() as AddressInfo).port}`;
+  const session = await startSession(workbench, project, { ANTHROPIC_BASE_URL: direct });
+  const filtered = session.env.ANTHROPIC_BASE_URL ?? "";
+  const nextTurn = turns();
+
+  console.log("\n| A request, against the same one unfiltered | Added |\n| --- | --: |");
+  for (const megabytes of [1, 10]) {
+    const earlier = Array.from({ length: (megabytes * 2 ** 20) / TURN_BYTES }, nextTurn).join();
+    const added = async (): Promise<number> => {
+      const body = Buffer.from(`{"model":"m","messages":[${earlier},${nextTurn()}]}`);
+      return (await post(filtered, body)).ms - (await post(direct, body)).ms;
+    };
+    console.log(`| ${megabytes} MB, all new | ${(await added()).toFixed(0)} ms |`);
+    const times = [];
+    for (let run = 0; run < 31; run++) times.push(await added());
+    console.log(`| ${megabytes} MB, with one new turn | ${median(times).toFixed(1)} ms |`);
+    if (megabytes === 1)
+      target("ms added to 1 MB whose earlier turns were seen", median(times), { atMost: 10 });
+  }
+
+  const delays = [];
+  for (let run = 0; run < 31; run++) {
+    const { last } = await post(`${filtered}/slow`, Buffer.from("{}"));
+    delays.push(performance.now() - Number(last));
+  }
+  target("ms from the provider's write to the harness's read", median(delays), { atMost: 2 });
+
+  const event = JSON.stringify({
+    tool_name: "Bash",
+    tool_use_id: "toolu_1",
+    tool_input: { command: "git status" },
+  });
+  compare("The hook", [
+    workbench.emptyScript,
+    { ...project.agent("in a session", ["hook", "claude"], { input: event }), env: session.env },
+  ]);
+  await session.end();
+
+  if (process.platform === "linux") {
+    const long = await startSession(workbench, project, { ANTHROPIC_BASE_URL: direct });
+    const window = Array.from({ length: 2 ** 20 / TURN_BYTES }, nextTurn);
+    const peaks = [];
+    for (let sent = 1; sent <= 1000; sent++) {
+      // Compaction starts a conversation anew now and then.
+      window[sent % 100 === 0 ? 0 : window.length - 1] = nextTurn();
+      await post(long.env.ANTHROPIC_BASE_URL ?? "", Buffer.from(`{"messages":[${window.join()}]}`));
+      if (sent % 250 === 0)
+        peaks.push(
+          Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${long.pid}/status`, "utf8"))?.[1]) / 1024,
+        );
+    }
+    console.log(
+      `\nPeak MB after each 250 requests of 1 MB: ${peaks.map((peak) => peak.toFixed(0)).join(", ")}`,
+    );
+    target("the peak after 1,000 over that after 250", (peaks[3] ?? NaN) / (peaks[0] ?? NaN), {
+      atMost: 1.15,
+    });
+    await long.end();
+  }
+  provider.close();
+}
+
+/** Tool results cut from the installed packages' source. One in fifty holds a value. */
+function turns(): () => string {
+  const files = readdirSync("node_modules/eslint/lib/rules").filter((name) => name.endsWith(".js"));
+  const source = files
+    .map((name) => readFileSync(join("node_modules/eslint/lib/rules", name), "utf8"))
+    .join("");
+  let made = 0;
+  return () => {
+    const from = (++made * TURN_BYTES) % (source.length - TURN_BYTES);
+    const content = `${made} ${made % 50 === 0 ? (VALUES[made % 100] ?? "") : ""} ${source.slice(from, from + 0.85 * TURN_BYTES)}`;
+    return JSON.stringify({
+      role: "user",
+      content: [{ type: "tool_result", tool_use_id: `toolu_${made}`, content }],
+    });
+  };
+}
+
+async function post(url: string, body: Buffer): Promise<{ ms: number; last: string }> {
+  // A harness leaves the filter idle between requests.
+  await sleep(1);
+  const start = performance.now();
+  const [reply] = (await once(request(url, { method: "POST" }).end(body), "response")) as [IncomingMessage];
+  if (reply.statusCode !== 200) throw new Error(`the filter answered ${reply.statusCode ?? 0}`);
+  let last = "";
+  for await (const chunk of reply as AsyncIterable<Buffer>) last = chunk.toString();
+  return { ms: performance.now() - start, last };
+}
