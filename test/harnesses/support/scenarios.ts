@@ -1,6 +1,5 @@
 // What a session does for every harness, besides masking the leaks.
 import { chmodSync, existsSync } from "node:fs";
-import { stripVTControlCharacters } from "node:util";
 import { spawn } from "@lydell/node-pty";
 import { expect, test } from "vitest";
 import { WARDEN } from "../../support/sandbox.js";
@@ -99,15 +98,13 @@ export async function expectMaskedInTerminal(driver: Driver, args: string[]) {
   const env = { ...project.env, ...driver.prepare(project, model.address, "go").env, TERM: "xterm-256color" };
   const command = [WARDEN, "session", "--", driver.program, ...args];
   const terminal = spawn(process.execPath, command, { cwd: project.project, env, cols: 120, rows: 40 });
-  let screen = "";
-  terminal.onData((text) => (screen += text));
   const ended = new Promise((resolve) => terminal.onExit(resolve));
   try {
-    await expect.poll(() => stripVTControlCharacters(screen), { timeout: 40_000 }).toContain("has ended");
+    await expect.poll(model.received, { timeout: 40_000 }).toContain("2 tool calls confirmed");
   } finally {
     process.kill(-terminal.pid, "SIGKILL");
     await ended;
   }
   expect(model.received().includes(project.stored)).toBe(false);
-  expect(model.received()).toContain("2 tool calls confirmed");
+  expect(model.received()).toContain("key: [warden:masked ");
 }
