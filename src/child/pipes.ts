@@ -15,7 +15,7 @@ import { Socket } from "node:net";
 import { resolve } from "node:path";
 import type { Readable } from "node:stream";
 import type { Env } from "../os/folders.js";
-import { READ_NOW, SYSTEM_PATH } from "../os/named-pipes.js";
+import { ownPipes, READ_NOW, SYSTEM_PATH } from "../os/named-pipes.js";
 
 const PIPE_BYTES = 64 * 1024;
 
@@ -88,5 +88,7 @@ export function inheritedDescriptors(): number[] {
     stats.isFile() || stats.isDirectory() || (stats.isFIFO() && (stats.mode & 0o777n) > 0n);
   const isOpenTwice = ({ dev, ino }: BigIntStats): boolean =>
     open.filter(({ stats }) => stats.dev === dev && stats.ino === ino).length > 1;
-  return open.filter(({ fd, stats }) => fd > 2 && isData(stats) && !isOpenTwice(stats)).map(({ fd }) => fd);
+  return open
+    .filter(({ fd, stats }) => fd > 2 && !ownPipes.has(fd) && isData(stats) && !isOpenTwice(stats))
+    .map(({ fd }) => fd);
 }

@@ -1,7 +1,6 @@
-import { writeSync } from "node:fs";
 import { type Failure, usageError } from "../model/errors.js";
 import { printable } from "../model/text.js";
-import { errorCode, whenReady } from "../os/files.js";
+import { writeAll } from "../os/files.js";
 import type { Env } from "../os/folders.js";
 import { isTerminal } from "../os/terminal.js";
 
@@ -9,28 +8,18 @@ const COLOURS = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33 };
 export type Colour = keyof typeof COLOURS;
 export type Cell = string | { text: string; colour: Colour };
 
-/** Writes to the descriptor itself: setting up process.stdout would take a tenth of a call. */
-function write(fd: number, text: string): void {
-  let rest = Buffer.from(text);
-  try {
-    while (rest.length > 0) rest = rest.subarray(whenReady(() => writeSync(fd, rest)));
-  } catch (error) {
-    if (errorCode(error) !== "EPIPE") throw error;
-  }
-}
-
 /** warden's own input and output. Data goes to stdout and everything else to stderr. */
 export class Io {
   constructor(private readonly env: Env) {}
 
   /** Exact text to stdout. */
   raw(text: string): void {
-    write(1, text);
+    writeAll(1, text);
   }
 
   /** Exact text to stderr. */
   rawError(text: string): void {
-    write(2, text);
+    writeAll(2, text);
   }
 
   /** Lines of data, with control characters escaped. */

@@ -14,6 +14,7 @@ import {
   statSync,
   unlinkSync,
   writeFileSync,
+  writeSync,
 } from "node:fs";
 import { dirname, join } from "node:path";
 
@@ -162,4 +163,14 @@ export function isRunning(pid: number): boolean {
 export function describeCode(code: string): string {
   const known = process.getBuiltinModule("node:util").getSystemErrorMap().values();
   return [...known].find(([name]) => name === code)?.[1] ?? code;
+}
+
+/** Writes to the descriptor itself, since setting up a stream would take a tenth of a call. A reader that has left is no fault. */
+export function writeAll(fd: number, text: string): void {
+  let rest = Buffer.from(text);
+  try {
+    while (rest.length > 0) rest = rest.subarray(whenReady(() => writeSync(fd, rest)));
+  } catch (error) {
+    if (errorCode(error) !== "EPIPE") throw error;
+  }
 }

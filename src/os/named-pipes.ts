@@ -5,6 +5,16 @@ export const SYSTEM_PATH = "/usr/bin:/bin:/run/current-system/sw/bin";
 export const READ_NOW = constants.O_RDONLY | constants.O_NONBLOCK;
 export const WRITE_NOW = constants.O_WRONLY | constants.O_NONBLOCK;
 
+/** These would otherwise pass for descriptors that the caller opened for a command. */
+export const ownPipes = new Set<number>();
+
+/** For a pipe that stays open until warden ends. */
+export function openOwnPipe(path: string, flags: number): number {
+  const fd = openSync(path, flags);
+  ownPipes.add(fd);
+  return fd;
+}
+
 export function hasReader(pipe: string): boolean {
   try {
     closeSync(openSync(pipe, WRITE_NOW));

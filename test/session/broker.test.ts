@@ -123,6 +123,15 @@ test("calls fail clearly once the parent is dead, and the next session clears it
   expect(readdirSync(`${box.home}/.local/state/warden/sessions`)).not.toContain(id);
 });
 
+test.skipIf(process.platform !== "linux")("no command is handed the session's pipes", async () => {
+  const box = await withValues(createSandbox({ lanes }));
+  box.install();
+  const script = "ls -l /proc/self/fd; warden access api --exec -- ls -l /proc/self/fd";
+  const { stdout } = await box.person(["session", "--", "sh", "-c", script]);
+  expect(stdout.match(/ 2 -> /g)).toHaveLength(2);
+  expect(stdout).not.toContain("sessions");
+});
+
 test("a project with no catalog can have a session, and start one inside", async () => {
   const box = createSandbox();
   box.write(".env", `API_KEY=${madeUp()}\n`);

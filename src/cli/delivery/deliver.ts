@@ -37,7 +37,10 @@ export async function deliver(
     }
     const collecting = cli.ask("collect", { id, input: await readInput?.() });
     // After a turn of the loop the request is on its way, and this loads while the store works.
-    if (delivery.mode === "exec") setImmediate(() => setImmediate(() => void import("./exec.js")));
+    if (delivery.mode === "exec")
+      setImmediate(() =>
+        setImmediate(() => void import("./exec.js").then(({ prepareToRun }) => prepareToRun())),
+      );
     const grant = await (interruption?.race(collecting) ?? collecting);
     if (!grant) return;
     if (grant.mode === "exec") {

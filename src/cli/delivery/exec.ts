@@ -7,6 +7,11 @@ import { marker } from "../../mask/marker.js";
 import { EXIT, type Failure } from "../../model/errors.js";
 import type { Cli } from "../cli.js";
 
+/** Loads what starting a command takes. */
+export function prepareToRun(): void {
+  process.getBuiltinModule("node:child_process");
+}
+
 /** Runs the caller's command with what was granted, and takes its status. */
 export async function runWithGrant(cli: Cli, id: string, grant: Grant & { mode: "exec" }): Promise<void> {
   const { io, env: inherited, childCommand: command } = cli;

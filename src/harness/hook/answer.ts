@@ -24,7 +24,7 @@ export async function answerEvent(
   surroundings: Surroundings,
   named: Harness,
   input: Buffer,
-  cwd: string,
+  cwd: () => string,
   confirm?: ConfirmRoute,
 ): Promise<HookAnswer> {
   let harness = named;
@@ -38,7 +38,7 @@ export async function answerEvent(
     if ("cursor_version" in event) harness = cursor;
     const isPrompt = event.hook_event_name === "UserPromptSubmit";
     if (isPrompt) deny = (reason) => ({ decision: "block", reason });
-    const call = toolCallOf(event, cwd);
+    const call = toolCallOf(event, cwd());
     if (confirm) {
       const use = isPrompt ? undefined : toolUseOf(event);
       const answer = await confirm(use);

@@ -1,42 +1,50 @@
 // The broker of a caller inside a session. Named pipes are the one way out that harnesses' sandboxes leave open.
-import { closeSync, existsSync, openSync, writeSync } from "node:fs";
-import { Socket } from "node:net";
+import { closeSync, constants, existsSync, openSync, read } from "node:fs";
 import { join } from "node:path";
 import type { Broker, OperationName, Reply } from "../../broker/broker.js";
 import { toFailure, WardenError } from "../../model/errors.js";
-import { errorCode } from "../../os/files.js";
-import { READ_NOW, WRITE_NOW } from "../../os/named-pipes.js";
+import { errorCode, writeAll } from "../../os/files.js";
+import { openOwnPipe, WRITE_NOW } from "../../os/named-pipes.js";
 import { CONTROL_PIPE } from "../locate.js";
-import { type Answer, encode, onMessages, pipesOf } from "./wire.js";
+import { type Answer, encode, messageReader, pipesOf } from "./wire.js";
 
 declare const WARDEN_VERSION: string;
 
 const WAIT_MS = 8000;
+const PIPE_BYTES = 64 * 1024;
 
 export function sessionEnded(): WardenError {
   const hint = "ask a person to start `warden session` again; nothing inside the old one can reach the store";
   return new WardenError("unreachable", "the warden session that this runs in has ended", hint);
 }
 
+/** It uses the descriptors themselves, since loading Node's streams would take a tenth of a call. */
 export function connectToSession(folder: string, catalog: string | undefined): Broker {
   const { questions, answers } = openPipes(folder);
+  // The parent then closes its end, which frees a read that would keep this process from ending.
+  process.once("exit", () => closeSync(questions));
   const waiting = new Map<number, (reply: Reply<unknown>) => void>();
-  let asked = 0;
-  const ended = (): Reply<unknown> => ({ notes: [], failure: toFailure(sessionEnded()) });
-  onMessages(answers, (message) => {
+  let [asked, greeting] = [0, encode({ version: WARDEN_VERSION, catalog })];
+  const take = messageReader((message) => {
     const { number, reply } = message as Answer;
     waiting.get(number)?.(reply);
     waiting.delete(number);
   });
-  for (const pipe of [questions, answers]) pipe.on("error", () => answers.destroy());
-  answers.on("close", () => waiting.forEach((resolve) => resolve(ended())));
-  questions.write(encode({ version: WARDEN_VERSION, catalog }));
+  const listen = (): void =>
+    read(answers, Buffer.allocUnsafe(PIPE_BYTES), (error, length, chunk) => {
+      if (error ?? length === 0) {
+        for (const answer of waiting.values()) answer({ notes: [], failure: toFailure(sessionEnded()) });
+        waiting.clear();
+      } else take(chunk.subarray(0, length));
+      if (waiting.size > 0) listen();
+    });
 
   const ask = (name: OperationName, request: unknown): Promise<Reply<unknown>> =>
     new Promise((resolve) => {
-      if (answers.destroyed) resolve(ended());
-      waiting.set(++asked, resolve);
-      questions.write(encode({ number: asked, name, request }));
+      // If the parent is gone, the read finds that out.
+      writeAll(questions, greeting + encode({ number: ++asked, name, request }));
+      greeting = "";
+      if (waiting.set(asked, resolve).size === 1) listen();
     });
   // A promise looks for `then` on whatever it is resolved with.
   const get = (_: object, name: OperationName | "then"): unknown =>
@@ -45,20 +53,20 @@ export function connectToSession(folder: string, catalog: string | undefined): B
 }
 
 /** A sandbox may create no file, so the caller makes up an id and the parent gives it a pair of pipes. */
-function openPipes(folder: string): { questions: Socket; answers: Socket } {
+function openPipes(folder: string): { questions: number; answers: number } {
   const id = [0, 1].map(() => Math.random().toString(36).slice(2)).join("");
   const paths = pipesOf(folder, id);
   try {
     const control = openSync(join(folder, CONTROL_PIPE), WRITE_NOW);
-    writeSync(control, `${id}\n`);
+    writeAll(control, `${id}\n`);
     closeSync(control);
     waitFor(paths.questions);
     return {
-      answers: new Socket({ fd: openSync(paths.answers, READ_NOW), readable: true, writable: false }),
-      questions: new Socket({ fd: openSync(paths.questions, WRITE_NOW), readable: false, writable: true }),
+      questions: openOwnPipe(paths.questions, WRITE_NOW),
+      answers: openOwnPipe(paths.answers, constants.O_RDONLY),
     };
   } catch (error) {
-    throw ["ENOENT", "ENXIO", "EPIPE"].includes(errorCode(error) ?? "") ? sessionEnded() : error;
+    throw ["ENOENT", "ENXIO"].includes(errorCode(error) ?? "") ? sessionEnded() : error;
   }
 }
 

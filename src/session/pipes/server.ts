@@ -7,9 +7,9 @@ import { createInterface } from "node:readline";
 import { promisify } from "node:util";
 import type { Broker, Reply } from "../../broker/broker.js";
 import { toFailure, usageError, WardenError } from "../../model/errors.js";
-import { READ_NOW, SYSTEM_PATH } from "../../os/named-pipes.js";
+import { openOwnPipe, READ_NOW, SYSTEM_PATH } from "../../os/named-pipes.js";
 import { CONTROL_PIPE } from "../locate.js";
-import { encode, type Greeting, onMessages, pipesOf, type Question } from "./wire.js";
+import { encode, type Greeting, messageReader, pipesOf, type Question } from "./wire.js";
 
 declare const WARDEN_VERSION: string;
 
@@ -38,7 +38,7 @@ export class PipeServer {
   async listen(): Promise<void> {
     const control = join(this.folder, CONTROL_PIPE);
     await this.#makeSpares(control);
-    const input = new Socket({ fd: openSync(control, HOLD_OPEN), readable: true, writable: false });
+    const input = new Socket({ fd: openOwnPipe(control, HOLD_OPEN), readable: true, writable: false });
     createInterface({ input }).on("line", (id) => {
       // A caller that gets no pipes gives up by itself, and says so.
       if (/^[a-z\d]{8,40}$/.test(id)) this.#accept(id).catch(() => undefined);
@@ -77,7 +77,7 @@ export class PipeServer {
     });
 
     let answer: ((question: Question) => Promise<Reply<unknown>>) | undefined;
-    onMessages(questions, (message) => {
+    const take = messageReader((message) => {
       if (answer) {
         const { number } = message as Question;
         void answer(message as Question).then(
@@ -88,6 +88,13 @@ export class PipeServer {
       clearTimeout(unclaimed);
       removeNames();
       answer = this.#answererFor(message as Greeting);
+    });
+    questions.on("data", (chunk: Buffer) => {
+      try {
+        take(chunk);
+      } catch {
+        questions.destroy();
+      }
     });
     renameSync(from.answers, to.answers);
     renameSync(from.questions, to.questions);

@@ -1,6 +1,5 @@
 // The broker's plain data as lines of JSON. Here a Secret crosses from a session's parent to a caller inside it.
 import { join } from "node:path";
-import type { Readable } from "node:stream";
 import type { OperationName, Reply } from "../../broker/broker.js";
 import { Secret } from "../../model/secret.js";
 
@@ -45,21 +44,17 @@ function untag(_: string, value: { $secret?: unknown; isJson?: boolean; $bytes?:
   return typeof value?.$bytes === "string" ? Buffer.from(value.$bytes, "base64") : value;
 }
 
-/** A line that is no message ends the stream. */
-export function onMessages(source: Readable, listener: (message: unknown) => void): void {
+/** Takes a stream chunk by chunk, and keeps each. Throws at a line that is no message, or is past the limit. */
+export function messageReader(listener: (message: unknown) => void): (chunk: Buffer) => void {
   let [pending, size] = [[] as Buffer[], 0];
-  source.on("data", (chunk: Buffer) => {
-    try {
-      let rest = chunk;
-      for (let end; (end = rest.indexOf(NEWLINE)) !== -1; rest = rest.subarray(end + 1)) {
-        const line = Buffer.concat([...pending, rest.subarray(0, end)]);
-        [pending, size] = [[], 0];
-        listener(JSON.parse(line.toString(), untag));
-      }
-      pending.push(rest);
-      if ((size += rest.length) > MAX_LINE_BYTES) source.destroy();
-    } catch {
-      source.destroy();
+  return (chunk) => {
+    let rest = chunk;
+    for (let end; (end = rest.indexOf(NEWLINE)) !== -1; rest = rest.subarray(end + 1)) {
+      const line = Buffer.concat([...pending, rest.subarray(0, end)]);
+      [pending, size] = [[], 0];
+      listener(JSON.parse(line.toString(), untag));
     }
-  });
+    pending.push(rest);
+    if ((size += rest.length) > MAX_LINE_BYTES) throw new RangeError("the message is too long");
+  };
 }
