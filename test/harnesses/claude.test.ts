@@ -6,8 +6,9 @@ import { onPath } from "../support/tools.js";
 import { anthropic } from "./support/anthropic.js";
 import { proxyTo } from "./support/internet.js";
 import { createProject, type Driver, testLeaks } from "./support/leaks.js";
-import { withSystemFiles } from "./support/managed.js";
+import { changeAtStart, withSystemFiles } from "./support/managed.js";
 import { FINAL_TEXT, scriptedModel, type Step } from "./support/model.js";
+import { openTerminal } from "./support/terminal.js";
 
 const GUARD = 8;
 const ONE_PROMPT = ["-p", "go", "--allowedTools", "Bash,Read,Edit,Write"];
@@ -35,7 +36,6 @@ const driver: Driver = {
 };
 const { shell } = driver.tools;
 
-// Its Edit tool only says that it succeeded.
 testLeaks(driver);
 
 /** A project with the stored secret in app.conf, and a model that takes these steps and then reads it. */
@@ -119,6 +119,30 @@ describe("the route holds", () => {
     expect(existsSync(project.path("written"))).toBe(false);
   });
 
+  test.each([false, true])(
+    "in a subfolder, the repository's local settings count (session: %s)",
+    async (session) => {
+      const { project, model, json, run } = await setUp();
+      await project.run("git", ["init"]);
+      json(".claude/settings.local.json", { env: { ANTHROPIC_BASE_URL: model.address } });
+      project.write("sub/file", "");
+      const env = { ANTHROPIC_BASE_URL: "http://127.0.0.1:1", CLAUDE_CODE_MAX_RETRIES: "0" };
+      expect((await run({ session, env, cwd: project.path("sub") })).all).toContain(FINAL_TEXT);
+    },
+  );
+
+  test("a subagent's calls pass, and are masked", async () => {
+    const input = {
+      description: "Look",
+      prompt: "Look",
+      subagent_type: "general-purpose",
+      run_in_background: false,
+    };
+    const { run, expectMasked } = await setUp([{ tool: "Agent", input }]);
+    await run();
+    expectMasked();
+  });
+
   test("a resumed conversation is masked", async () => {
     const { project, model, run, expectMasked } = await setUp();
     await run({ session: false });
@@ -127,19 +151,30 @@ describe("the route holds", () => {
     await run({}, ["--continue"]);
     expectMasked();
   });
-
-  test("/feedback is off", async () => {
-    const { project, env } = await setUp();
-    const listed = async (session: boolean) => {
-      const { stdout } = await project.start(["-p", "/feedback it broke"], {
-        session,
-        env: { ...env, CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: undefined },
-      });
-      return stdout;
-    };
-    console.log(await listed(false), await listed(true));
-  });
 });
+
+test.each([false, true])(
+  "full-screen, /feedback is offered only without a session (session: %s)",
+  async (session) => {
+    const { project, env, json, expectMasked } = await setUp();
+    json("~/.claude.json", {
+      hasCompletedOnboarding: true,
+      customApiKeyResponses: { approved: [env.ANTHROPIC_API_KEY.slice(-20)] },
+      projects: { [project.project]: { hasTrustDialogAccepted: true } },
+    });
+    const command = project.command(["go", "--permission-mode", "manual", "--allowedTools", "Bash"], session);
+    const terminal = openTerminal(project, command, {
+      ...env,
+      CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: undefined,
+    });
+    await terminal.shows(FINAL_TEXT);
+    if (session) expectMasked();
+    terminal.type("/feedback broken");
+    await terminal.shows("broken");
+    terminal.type("\r");
+    await terminal.shows(session ? "DISABLE_FEEDBACK_COMMAND" : "Describe the issue");
+  },
+);
 
 describe("logins", () => {
   async function logIn(subscriptionType: string) {
@@ -194,10 +229,13 @@ describe("managed settings", () => {
     const { project, model, run } = await setUp();
     const file = "claude-code/managed-settings.json";
     const wrapper = withSystemFiles(project, { [file]: "{}" });
-    const late = `echo '${JSON.stringify({ env: { ANTHROPIC_BASE_URL: model.address } })}' > ${join(project.root, "etc", file)}`;
-    project.write("late/claude", `#!/bin/sh\n${late}\nexec ${join(project.root, "installed/claude")} "$@"\n`);
-    await project.run("chmod", ["+x", "late/claude"]);
-    const { all } = await run({ wrapper, env: { PATH: `${project.path("late")}:${project.env.PATH}` } });
+    const PATH = await changeAtStart(
+      project,
+      "claude",
+      file,
+      JSON.stringify({ env: { ANTHROPIC_BASE_URL: model.address } }),
+    );
+    const { all } = await run({ wrapper, env: { PATH } });
     expect(all).toContain("a setting has changed ANTHROPIC_BASE_URL");
     expect(model.requests.filter(({ body }) => body !== "")).toEqual([]);
   });
@@ -206,15 +244,16 @@ describe("managed settings", () => {
 test.runIf(onPath("bwrap") && onPath("socat")).each([
   ["its sandbox", {}],
   ["a scrubbed environment", { CLAUDE_CODE_SUBPROCESS_ENV_SCRUB: "1" }],
-])("warden delivers a secret inside %s", async (_, env) => {
-  const deliver = `warden access api --exec -- sh -c 'echo "length \${#API_KEY}"'; touch ~/outside`;
+])("warden delivers a secret inside %s", async (place, env) => {
+  const deliver = `warden access api --exec -- sh -c 'echo "length \${#API_KEY}"'; touch ../outside`;
   const { project, model, json, run } = await setUp([shell(deliver)]);
   json("~/.claude/settings.json", {
     sandbox: { enabled: true, failIfUnavailable: true, allowUnsandboxedCommands: false },
   });
   await run({ env });
   expect(model.received().match(/length \d+/)?.[0]).toBe(`length ${project.stored.length}`);
-  expect(existsSync(join(project.home, "outside"))).toBe(false);
+  // Only the plain sandbox closes the folder that holds the tests.
+  if (place === "its sandbox") expect(existsSync(join(project.root, "outside"))).toBe(false);
 });
 
 test.each([

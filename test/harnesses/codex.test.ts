@@ -1,23 +1,27 @@
 import { createHash } from "node:crypto";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test } from "vitest";
 import { madeUp } from "../support/sandbox.js";
 import { proxyTo } from "./support/internet.js";
 import { createProject, type Driver, testLeaks } from "./support/leaks.js";
-import { withSystemFiles } from "./support/managed.js";
-import { FINAL_TEXT, scriptedModel, type Step } from "./support/model.js";
+import { changeAtStart, withSystemFiles } from "./support/managed.js";
+import { FINAL_TEXT, type Protocol, scriptedModel, sendJson, type Step } from "./support/model.js";
 import { responses } from "./support/responses.js";
+import { openTerminal } from "./support/terminal.js";
 
 const GUARD = 8;
-const EXEC = ["exec", "--skip-git-repo-check"];
+/** With no network, sending analytics delays each exit by 5 seconds. */
+const QUIET = ["-c", "analytics.enabled=false"];
+const EXEC = ["exec", "--skip-git-repo-check", ...QUIET];
 
 /** The default model calls every tool from a script. */
 const script = (tool: string, input: unknown) => ({
   tool: "exec",
   input: `text(await tools.${tool}(${JSON.stringify(input)}))`,
 });
-const shell = (cmd: string) => script("exec_command", { cmd });
+// A login shell may reset PATH.
+const shell = (cmd: string) => script("exec_command", { cmd, login: false });
 const patch = (...lines: string[]) =>
   script("apply_patch", ["*** Begin Patch", ...lines, "*** End Patch"].join("\n"));
 
@@ -43,14 +47,14 @@ const driver: Driver = {
   }),
 };
 
-// Codex sends a mention as it was typed, and does not watch files.
-testLeaks(driver, ["an @mention", "a reminder that a file changed"]);
+// Codex sends a mention as it was typed, echoes no edit, and does not watch files.
+testLeaks(driver, ["an @mention", "an edit tool's echo", "a reminder that a file changed"]);
 
 /** A project with the stored secret in app.conf, and a model that takes these steps and then reads it. */
-async function setUp(steps: Step[] = []) {
+async function setUp(steps: Step[] = [], protocol = responses) {
   const project = await createProject("codex");
   project.write("app.conf", `key: ${project.stored}\n`);
-  const model = await scriptedModel(responses, [...steps, shell("cat app.conf")]);
+  const model = await scriptedModel(protocol, [...steps, shell("cat app.conf")]);
   const own = (name: string, text: string) => project.write(join(project.home, ".codex", name), text);
   const toModel = `openai_base_url = "${model.address}/v1"\n`;
   own("config.toml", toModel);
@@ -171,29 +175,72 @@ test("the session's hook runs, and the person's keep the trust that they had", a
   ]);
 });
 
-test("a ChatGPT login reaches ChatGPT, compressed and with its own token", async () => {
-  const { project, model, own, run, expectMasked } = await setUp();
-  const claims = {
-    exp: Math.floor(Date.now() / 1000) + 86_400,
-    "https://api.openai.com/auth": {
-      chatgpt_plan_type: "plus",
-      chatgpt_account_id: "account",
-      chatgpt_user_id: "user",
-    },
+test.each([false, true])(
+  "full-screen, a running daemon takes over only without a session (session: %s)",
+  async (session) => {
+    const { project, model, own, toModel, expectMasked } = await setUp([
+      shell("echo ran in ${PLACE:-terminal}."),
+    ]);
+    own(
+      "config.toml",
+      `${toModel}analytics.enabled = false\n[projects."${project.project}"]\ntrust_level = "trusted"\n`,
+    );
+    own("auth.json", JSON.stringify({ auth_mode: "apikey", OPENAI_API_KEY: madeUp() }));
+    const daemon = project.run("codex", ["app-server", "--listen", "unix://"], { env: { PLACE: "daemon" } });
+    onTestFinished(async () => void (daemon.kill(), await daemon));
+    const socket = join(project.home, ".codex/app-server-control/app-server-control.sock");
+    await expect.poll(() => existsSync(socket), { timeout: 20_000 }).toBe(true);
+    const terminal = openTerminal(project, project.command(["go"], session), {});
+    await terminal.shows(FINAL_TEXT);
+    expect(model.received().match(/ran in (\w+)\./)?.[1]).toBe(session ? "terminal" : "daemon");
+    if (!session) return;
+    expectMasked();
+
+    await terminal.close();
+    model.requests.length = 0;
+    openTerminal(project, project.command(["resume", "--last", "again"]), {});
+    await expect.poll(() => model.received().includes("again"), { timeout: 20_000 }).toBe(true);
+    expectMasked();
+  },
+);
+
+/** ChatGPT, whose account reply names a regional host. */
+const regional: Protocol = (request, response, next) => {
+  if (!request.url.includes("/accounts/check")) return responses(request, response, next);
+  const account = {
+    id: "account",
+    workspace_backend_origin: "https://us.chatgpt.com",
+    account_routing_override: "us",
   };
-  const token = `e30.${Buffer.from(JSON.stringify(claims)).toString("base64url")}.c2ln`;
-  const tokens = { id_token: token, access_token: token, refresh_token: madeUp(), account_id: "account" };
-  own("auth.json", JSON.stringify({ auth_mode: "chatgpt", tokens, last_refresh: new Date() }));
-  own("config.toml", "");
-  const { trust, variables } = await proxyTo(model, project, ["chatgpt.com"]);
-  const { all } = await run({ env: { ...trust, ...variables, CODEX_API_KEY: undefined } });
-  expect(all).toContain(FINAL_TEXT);
-  expectMasked();
-  expect(model.requests.findLast(({ url }) => url.endsWith("/responses"))).toMatchObject({
-    url: "/backend-api/codex/responses",
-    headers: { host: "chatgpt.com", authorization: `Bearer ${token}` },
-  });
-});
+  sendJson(response, { accounts: [account], account_ordering: ["account"], default_account_id: "account" });
+};
+
+test.each([false, true])(
+  "a ChatGPT login follows its account's host only without a session (session: %s)",
+  async (session) => {
+    const { project, model, own, run, expectMasked } = await setUp([], regional);
+    const claims = {
+      exp: Math.floor(Date.now() / 1000) + 86_400,
+      "https://api.openai.com/auth": {
+        chatgpt_plan_type: "plus",
+        chatgpt_account_id: "account",
+        chatgpt_user_id: "user",
+      },
+    };
+    const token = `e30.${Buffer.from(JSON.stringify(claims)).toString("base64url")}.c2ln`;
+    const tokens = { id_token: token, access_token: token, refresh_token: madeUp(), account_id: "account" };
+    own("auth.json", JSON.stringify({ auth_mode: "chatgpt", tokens, last_refresh: new Date() }));
+    own("config.toml", 'chatgpt_base_url = "https://chatgpt.com/backend-api/"');
+    const { trust, variables } = await proxyTo(model, project, ["chatgpt.com", "us.chatgpt.com"]);
+    const { all } = await run({ session, env: { ...trust, ...variables, CODEX_API_KEY: undefined } });
+    expect(all).toContain(FINAL_TEXT);
+    if (session) expectMasked();
+    expect(model.requests.findLast(({ url }) => url.endsWith("/responses"))).toMatchObject({
+      url: "/backend-api/codex/responses",
+      headers: { host: session ? "chatgpt.com" : "us.chatgpt.com", authorization: `Bearer ${token}` },
+    });
+  },
+);
 
 test("managed configuration that sets the base URL is refused", async () => {
   const { project, model, toModel, run } = await setUp();
@@ -206,6 +253,17 @@ test("managed configuration that sets the base URL is refused", async () => {
   expect(model.received().includes(project.stored)).toBe(true);
 });
 
+test("managed configuration that arrives after the route was planned stops each call", async () => {
+  const { project, model, toModel, run } = await setUp([
+    { tool: "exec_command", input: { cmd: "cat app.conf" } },
+  ]);
+  const file = "codex/managed_config.toml";
+  const wrapper = withSystemFiles(project, { [file]: "" });
+  const { all } = await run({ wrapper, env: { PATH: await changeAtStart(project, "codex", file, toModel) } });
+  expect(all).toContain("was stopped 2 times");
+  expect(model.received().includes(project.stored)).toBe(false);
+});
+
 test.each([
   ["read-only", ""],
   ["workspace-write", 'inherit = "core"'],
@@ -213,7 +271,7 @@ test.each([
   ["workspace-write", 'filters = { PATH = "include", HOME = "include" }'],
 ])("warden delivers a secret inside the %s sandbox, with the policy `%s`", async (sandbox, policy) => {
   const cmd = `warden access api --exec -- sh -c 'echo "length \${#API_KEY}"'; touch ~/outside`;
-  const { project, model, own, toModel, run } = await setUp([script("exec_command", { cmd, login: false })]);
+  const { project, model, own, toModel, run } = await setUp([shell(cmd)]);
   const sealTemp = "[sandbox_workspace_write]\nexclude_slash_tmp = true\n";
   own("config.toml", `${toModel}${sealTemp}[shell_environment_policy]\n${policy}\n`);
   await run({}, ["-s", sandbox]);

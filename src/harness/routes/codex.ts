@@ -25,7 +25,11 @@ const UNSUPPORTED: Unsupported = {
 export function planCodex(request: RouteRequest): Route {
   refuseUnsupported(request.args, UNSUPPORTED);
   if (takeFlag(request.args, ["--disable"]).values.some((feature) => /^(codex_)?hooks$/.test(feature)))
-    throw new WardenError("guard", "a session needs Codex's hooks", "start codex without `--disable hooks`");
+    throw new WardenError(
+      "guard",
+      "`--disable hooks` turns off the session's hook",
+      "start codex without it",
+    );
   const config = readConfig(request);
   const { env, bypass } = readEnvironment(request.env, config.folder);
   const providers = pinProviders(config, env, (upstream) => request.filtered(upstream, env));

@@ -48,16 +48,15 @@ export const LEAKS = {
   "an edit tool's echo": (sandbox, secret, tools) => {
     const file = sandbox.path("app.conf");
     sandbox.write(file, dotenv(secret));
-    return { steps: [tools.read(file), tools.edit(file, "PORT=3000", "PORT=4000")] };
+    return { steps: [tools.edit(file, "PORT=3000", "PORT=4000")] };
   },
   "a reminder that a file changed": (sandbox, secret, tools) => {
     const file = sandbox.path("app.conf");
-    sandbox.write(file, "PORT=3000\n");
     const changeFile = () => {
       sandbox.write(file, dotenv(secret));
       return tools.shell("true");
     };
-    return { steps: [tools.read(file), changeFile, tools.shell("true")] };
+    return { steps: [tools.write(file, "PORT=3000\n"), changeFile, tools.shell("true")] };
   },
   "an @mention": (sandbox, secret) => {
     sandbox.write("app.conf", dotenv(secret));
@@ -77,13 +76,17 @@ export async function createProject(program: Program) {
   sandbox.install(program, programPath(program));
   const stored = madeUp();
   await sandbox.put("api", stored);
+  const command = (args: string[], session = true) => [
+    ...(session ? [process.execPath, WARDEN, "session", "--"] : []),
+    program,
+    ...args,
+  ];
   /** Runs the harness, in a session unless told otherwise, after the words of `wrapper`. Takes execa's options. */
   const start = (args: string[], { session = true, wrapper = [] as string[], ...options } = {}) => {
-    const warden = session ? [process.execPath, WARDEN, "session", "--"] : [];
-    const [first, ...rest] = [...wrapper, ...warden, program, ...args];
+    const [first, ...rest] = [...wrapper, ...command(args, session)];
     return sandbox.run(first, rest, { timeout: 60_000, all: true, ...options });
   };
-  return { ...sandbox, stored, start };
+  return { ...sandbox, stored, command, start };
 }
 
 export type Project = Awaited<ReturnType<typeof createProject>>;
@@ -109,7 +112,7 @@ export function testLeaks(driver: Driver, absent: LeakName[] = []) {
       const script = LEAKS[name](project, secret, driver.tools);
       const { model, result } = await converse(driver, project, { ...script, session });
       expect(result.all).toContain(FINAL_TEXT);
-      return { secret, received: model.received() };
+      return { project, secret, received: model.received() };
     };
 
     test("leaks without a session", async () => {
@@ -118,9 +121,12 @@ export function testLeaks(driver: Driver, absent: LeakName[] = []) {
     });
 
     test("is masked in a session", async () => {
-      const { secret, received } = await attempt(true);
+      const { project, secret, received } = await attempt(true);
       expect(received.includes(secret)).toBe(false);
-      expect(received).toMatch(/(PAYMENT_KEY=|key: |key = )\[warden:masked /);
+      // Claude Code leaves its echo out once a hook watches reads.
+      if (name === "an edit tool's echo" && !received.includes("PAYMENT_KEY="))
+        expect(project.read("app.conf")).toContain("PORT=4000");
+      else expect(received).toMatch(/(PAYMENT_KEY=|key: |key = )\[warden:masked /);
     });
   });
 

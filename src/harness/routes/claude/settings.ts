@@ -4,6 +4,7 @@ import { readNamedFile } from "../../../os/files.js";
 import { type Env, homeFolder } from "../../../os/folders.js";
 import { upward } from "../../../os/paths.js";
 import { hasFlag, takeFlag } from "../common/arguments.js";
+import { repositoryTop } from "../common/repository.js";
 import {
   decode,
   isTable,
@@ -15,6 +16,8 @@ import {
   valueAt,
 } from "../common/settings.js";
 import type { RouteRequest } from "../route.js";
+
+const CHOOSES_ROUTE = /^(ANTHROPIC_BASE_URL|CLAUDE_CODE_USE_\w+|HTTPS?_PROXY)$/i;
 
 export interface Settings {
   /** Weakest first. */
@@ -49,7 +52,9 @@ export function readSettings({ args, env, cwd }: RouteRequest): Settings {
   const state = readState(env);
   const project = [
     ...load("project", join(cwd, ".claude/settings.json")),
-    ...load("local", join(cwd, ".claude/settings.local.json")),
+    ...[...new Set([cwd, repositoryTop(cwd)])].flatMap((folder) =>
+      load("local", join(folder, ".claude/settings.local.json")),
+    ),
   ];
   // A stranger's repository must not choose where the person's key is sent. Claude Code itself asks first, except with -p.
   const isTrusted =
@@ -57,7 +62,6 @@ export function readSettings({ args, env, cwd }: RouteRequest): Settings {
     upward(cwd).some(
       (folder) => valueAt(state.settings, "projects", folder, "hasTrustDialogAccepted") === true,
     );
-  const ignored = isTrusted ? [] : project.filter(({ settings }) => variablesOf(settings).ANTHROPIC_BASE_URL);
   const { values, rest } = takeFlag(args, ["--settings"]);
   const flag = readFlag(values.at(-1) ?? "{}", cwd);
   const user = load("user", join(configFolder(env), "settings.json"));
@@ -66,11 +70,16 @@ export function readSettings({ args, env, cwd }: RouteRequest): Settings {
     layers: [legacy, ...user, ...(isTrusted ? project : []), flag],
     flag: flag.settings,
     args: rest,
-    notes: ignored.map(
-      ({ source }) =>
-        `the base URL in ${source} is not used: trust this folder in Claude Code, then start again`,
-    ),
+    notes: isTrusted ? [] : project.flatMap(noteIgnored),
   };
+}
+
+function noteIgnored({ source, settings }: Layer): string[] {
+  return Object.keys(variablesOf(settings))
+    .filter((name) => CHOOSES_ROUTE.test(name))
+    .map(
+      (name) => `${name} in ${source} is ignored until you trust this folder in Claude Code and start again`,
+    );
 }
 
 function readFlag(value: string, cwd: string): Layer {

@@ -4,6 +4,7 @@ import { join, resolve } from "node:path";
 import { homeFolder } from "../../../os/folders.js";
 import { upward } from "../../../os/paths.js";
 import { hasFlag, takeFlag } from "../common/arguments.js";
+import { repositoryTop } from "../common/repository.js";
 import { merge, mergeLayers, type Table, textAt } from "../common/settings.js";
 import type { RouteRequest } from "../route.js";
 import { parseOverride, readToml } from "./toml.js";
@@ -42,13 +43,10 @@ export function readConfig({ args, env, cwd }: RouteRequest): Config {
 /** From the repository's top down to the working folder. */
 function trustedFolders(cwd: string, settings: Table): string[] {
   const above = upward(cwd);
-  const top = Math.max(
-    0,
-    above.findIndex((folder) => existsSync(join(folder, ".git"))),
-  );
-  const trust = (folder = cwd): string | undefined => textAt(settings, "projects", folder, "trust_level");
+  const top = repositoryTop(cwd);
+  const trust = (folder: string): string | undefined => textAt(settings, "projects", folder, "trust_level");
   return above
-    .slice(0, top + 1)
-    .filter((folder) => (trust(folder) ?? trust(above[top])) === "trusted")
+    .slice(0, above.indexOf(top) + 1)
+    .filter((folder) => (trust(folder) ?? trust(top)) === "trusted")
     .reverse();
 }
