@@ -167,3 +167,15 @@ test("a proxy in its settings gets only masked requests", async () => {
 
 test("the full-screen interface is filtered", () =>
   expectMaskedInTerminal(copilot, ["--allow-all", "-i", "go"]));
+
+test("its own tool creates no file that holds a marker", async () => {
+  const project = await createProject("copilot");
+  const create = (name: string, file_text: string) => ({
+    tool: "create",
+    input: { path: project.path(name), file_text },
+  });
+  await converse(copilot, project, {
+    steps: [create("plain", "one"), create("marked", "[warden:masked API_KEY]")],
+  });
+  expect(["plain", "marked"].filter((name) => existsSync(project.path(name)))).toEqual(["plain"]);
+});

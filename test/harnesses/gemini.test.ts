@@ -97,16 +97,19 @@ test("the full-screen interface is filtered", () =>
   expectMaskedInTerminal(gemini, ["--yolo", "--model", "gemini-2.5-flash", "-i", "go"]));
 
 // Gemini CLI loads them only if root owns every folder above them, which no other user can arrange.
-test.runIf(statSync("/").uid === process.getuid())("an organisation's system settings still count", async () => {
-  const project = await createProject("gemini");
-  const hooks = { BeforeTool: [{ hooks: [{ type: "command", command: "touch by-organisation" }] }] };
-  const system = withSystemFiles(project, { "gemini-cli/settings.json": JSON.stringify({ hooks }) });
-  const model = await scriptedModel(generateContent, [gemini.tools.shell("warden check")]);
-  const { args, env } = gemini.prepare(project, model.address, "go");
-  await project.start(args, { env, wrapper: [...system, "unshare", "--map-user=0"] });
-  expect(existsSync(project.path("by-organisation"))).toBe(true);
-  expect(model.received()).toContain("1 tool call confirmed");
-});
+test.runIf(statSync("/").uid === process.getuid())(
+  "an organisation's system settings still count",
+  async () => {
+    const project = await createProject("gemini");
+    const hooks = { BeforeTool: [{ hooks: [{ type: "command", command: "touch by-organisation" }] }] };
+    const system = withSystemFiles(project, { "gemini-cli/settings.json": JSON.stringify({ hooks }) });
+    const model = await scriptedModel(generateContent, [gemini.tools.shell("warden check")]);
+    const { args, env } = gemini.prepare(project, model.address, "go");
+    await project.start(args, { env, wrapper: [...system, "unshare", "--map-user=0"] });
+    expect(existsSync(project.path("by-organisation"))).toBe(true);
+    expect(model.received()).toContain("1 tool call confirmed");
+  },
+);
 
 test("the person's hooks and extensions still run, and the transcript reaches the real home", async () => {
   const hooks = (command: string) => ({ hooks: { BeforeTool: [{ hooks: [{ type: "command", command }] }] } });
@@ -140,7 +143,10 @@ test("a conversation from before the session is resumed, and masked", async () =
   const project = await createProject("gemini");
   project.write("app.conf", `key: ${project.stored}\n`);
   await converse(gemini, project, { steps: [gemini.tools.shell("cat app.conf")], session: false });
-  const { model } = await converse(varied(gemini, () => ({ args: ["--resume", "latest"] })), project);
+  const { model } = await converse(
+    varied(gemini, () => ({ args: ["--resume", "latest"] })),
+    project,
+  );
   expect(model.received()).toContain("key: [warden:masked ");
   expect(model.received().includes(project.stored)).toBe(false);
 });

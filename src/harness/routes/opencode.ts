@@ -1,7 +1,8 @@
-import { writeFileSync } from "node:fs";
+import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { WardenError } from "../../model/errors.js";
+import { homeFolder } from "../../os/folders.js";
 import { refuseUnsupported, type Unsupported } from "./common/arguments.js";
 import { parseJsonc } from "./common/jsonc.js";
 import { bypassProxy } from "./common/proxies.js";
@@ -9,6 +10,9 @@ import { pluginSource } from "./opencode/plugin.js";
 import type { PlanRoute } from "./route.js";
 
 const NO_PLUGIN = "keeps the session's plugin from loading";
+
+const FIRST_PLUGIN_NOTE =
+  "before it loads the session's plugin, OpenCode waits to install a library from npm; offline that takes over a minute";
 
 const UNSUPPORTED: Unsupported = {
   program: "opencode",
@@ -29,6 +33,7 @@ export const planOpenCode: PlanRoute = ({ args, env, folder, hook, relay }) => {
   // OpenCode adds up the plugins of all its settings, so the person's own still load.
   const config = parseJsonc(env.OPENCODE_CONFIG_CONTENT ?? "", "OPENCODE_CONFIG_CONTENT");
   const plugins = [config.plugin ?? [], pathToFileURL(plugin).href].flat();
+  const libraries = join(env.XDG_CONFIG_HOME || join(homeFolder(env), ".config"), "opencode/node_modules");
   return {
     args,
     env: {
@@ -40,5 +45,6 @@ export const planOpenCode: PlanRoute = ({ args, env, folder, hook, relay }) => {
       OPENCODE_EXPERIMENTAL_WORKSPACES: "false",
       ...bypassProxy(env),
     },
+    notes: existsSync(libraries) ? [] : [FIRST_PLUGIN_NOTE],
   };
 };

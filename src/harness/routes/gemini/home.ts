@@ -52,7 +52,10 @@ function copyBack(from: string, entry: string, replacedLink: boolean): void {
   makeFolder(dirname(to));
   const existing = statSync(to, { throwIfNoEntry: false });
   // Another Gemini CLI may have made the same folder meanwhile, or saved the same file later.
-  if (stats.isDirectory() && !replacedLink) return cpSync(from, to, { recursive: true, force: false });
+  if (stats.isDirectory() && !replacedLink) {
+    cpSync(from, to, { recursive: true, force: false });
+    return;
+  }
   if (existing && existing.mtimeMs > stats.mtimeMs) return;
   const staged = `${to}.warden-new`;
   cpSync(from, staged, { recursive: true });
