@@ -1,5 +1,5 @@
 // Runs the bundle's chunks through V8's code cache, which spares each call most of its compiling.
-import { readFileSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { Script } from "node:vm";
 import { readCache, writeCache } from "../os/cache.js";
@@ -15,6 +15,13 @@ interface Chunk {
 
 const buildCache = join(findFolders(process.env).cache, `${BUILD_ID}-${process.version}-${process.arch}`);
 const chunks = new Map<string, Chunk>();
+const readSource = (name: string): string => readFileSync(join(__dirname, name), "latin1");
+/** A session can outlast an upgrade, and must not mix the chunks of two builds. */
+const readAhead = new Map(
+  process.argv.includes("session")
+    ? readdirSync(__dirname).map((name) => [`./${name}`, readSource(name)])
+    : [],
+);
 
 /** Most calls use only part of what they import. Starting processes alone takes a tenth of a short call to load. */
 function load(name: string): unknown {
@@ -36,7 +43,7 @@ function runChunk(name: string): object {
   const loaded = chunks.get(name);
   if (loaded) return loaded.exports;
   const filename = join(__dirname, name);
-  const source = readFileSync(filename, "latin1");
+  const source = readAhead.get(name) ?? readSource(name);
   const script = new Script(source, { filename, cachedData: readCache(join(buildCache, name)) });
   const chunk = { exports: {}, script };
   chunks.set(name, chunk);

@@ -13,9 +13,9 @@ test(
     const [{ filename, files }] = JSON.parse(pack.stdout);
     const paths = files.map(({ path }) => path);
     expect(paths).toEqual(expect.arrayContaining(["LICENSE", "dist/NOTICES.txt"]));
-    expect(paths.filter((path) => !/^((bin|dist|docs|policies)\/|[^/]+\.(md|json)$|LICENSE$)/.test(path))).toEqual(
-      [],
-    );
+    expect(
+      paths.filter((path) => !/^((bin|dist|docs|policies)\/|[^/]+\.(md|json)$|LICENSE$)/.test(path)),
+    ).toEqual([]);
 
     const prefix = `${box.root}/prefix`;
     await execa("npm", [

@@ -1,7 +1,8 @@
-import { readdirSync } from "node:fs";
+import { cpSync, readdirSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { EXIT } from "../../src/model/errors.js";
-import { createSandbox, madeUp } from "../support/sandbox.js";
+import { createSandbox, madeUp, WARDEN } from "../support/sandbox.js";
 import { describeEachStore } from "../support/server.js";
 import { auditOf, idIn } from "../write/support.js";
 import { startSession } from "./support.js";
@@ -130,6 +131,16 @@ test.skipIf(process.platform !== "linux")("no command is handed the session's pi
   const { stdout } = await box.person(["session", "--", "sh", "-c", script]);
   expect(stdout.match(/ 2 -> /g)).toHaveLength(2);
   expect(stdout).not.toContain("sessions");
+});
+
+test("a session goes on when warden is replaced under it", async () => {
+  const box = await withValues(createSandbox({ lanes }));
+  for (const name of ["bin", "dist"])
+    cpSync(join(WARDEN, "../..", name), join(box.root, name), { recursive: true });
+  box.install();
+  const script = "rm -r ../dist; warden access api --exec -- printenv KEY";
+  const { stdout } = await box.run("node", ["../bin/warden.js", "session", "--", "sh", "-c", script]);
+  expect(stdout).toBe("[warden:masked KEY]\n");
 });
 
 test("a project with no catalog can have a session, and start one inside", async () => {

@@ -33,12 +33,25 @@ export async function propose(
   shelf?: Store,
 ): Promise<string> {
   const { current, change, author, wait } = request;
-  const { mode, message } = author;
+  const { by, agent, session, person, mode, message } = author;
   const id = newProposalId();
   const base = { version: current.version, digest: contentDigest(id, current.fields) };
   const at = new Date().toISOString();
   const { mount, path } = lane;
-  const descriptor = { lane: lane.id, mount, path, base, ...author, at, ...wait };
+  const descriptor = {
+    lane: lane.id,
+    mount,
+    path,
+    base,
+    by,
+    agent,
+    session,
+    person,
+    at,
+    mode,
+    message,
+    ...wait,
+  };
   const store = shelf ?? (await call.store());
   await store.write(await proposalRef(call, id), encodeProposal(descriptor, change), { cas: 0 });
   call.audit({ event: "write", mode, outcome: "queued", lane: lane.id, proposal: id, rule: wait.rule });
