@@ -67,7 +67,7 @@ const github: Protocol = (request, response, next) => {
   sendJson(response, { data: [model] });
 };
 
-testLeaks(copilot, ["a reminder that a file changed", "an @mention"]);
+testLeaks(copilot, ["an edit tool's echo", "a reminder that a file changed", "an @mention"]);
 testSession(copilot);
 
 test("a call that bypassed the filter is stopped", () =>

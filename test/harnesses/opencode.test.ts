@@ -47,7 +47,7 @@ const opencode: Driver = {
   },
 };
 
-testLeaks(opencode, ["a reminder that a file changed", "an @mention"]);
+testLeaks(opencode, ["an edit tool's echo", "a reminder that a file changed", "an @mention"]);
 testSession(opencode);
 
 test("a call that bypassed the filter is stopped", async () => {

@@ -1,16 +1,17 @@
-import { existsSync, writeFileSync } from "node:fs";
+import { writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { WardenError } from "../../model/errors.js";
 import { shellWord } from "../../model/text.js";
 import { makeFolder } from "../../os/files.js";
 import { type Env, homeFolder } from "../../os/folders.js";
-import { filesIn, upward } from "../../os/paths.js";
+import { filesIn } from "../../os/paths.js";
 import { HOOK_TIMEOUT_SECONDS } from "../harness.js";
 import { routeGitHub, routeOwnProviders } from "./copilot/providers.js";
 import { hasFlag, refuseUnsupported, takeFlag, type Unsupported } from "./common/arguments.js";
 import { readJsonc } from "./common/jsonc.js";
 import { policyConflict } from "./common/policy.js";
 import { bypassProxy } from "./common/proxies.js";
+import { repositoryTop } from "./common/repository.js";
 import { textAt } from "./common/settings.js";
 import type { PlanRoute } from "./route.js";
 
@@ -103,8 +104,7 @@ function refuseSetting(
 
 /** It also reads Claude Code's. */
 function projectFiles(cwd: string): string[] {
-  const top = upward(cwd).find((folder) => existsSync(join(folder, ".git"))) ?? cwd;
-  return [...new Set([cwd, top])]
+  return [...new Set([cwd, repositoryTop(cwd)])]
     .flatMap((folder) => filesIn(folder, ".github/copilot", ".claude"))
     .flatMap((folder) => filesIn(folder, "settings.json", "settings.local.json"));
 }

@@ -1,11 +1,10 @@
 // What a session does for every harness, besides masking the leaks.
 import { chmodSync, existsSync } from "node:fs";
-import { spawn } from "@lydell/node-pty";
 import { expect, test } from "vitest";
-import { WARDEN } from "../../support/sandbox.js";
 import { proxyTo } from "./internet.js";
 import { converse, createProject, type Driver, type Project } from "./leaks.js";
 import { FINAL_TEXT, scriptedModel } from "./model.js";
+import { openTerminal } from "./terminal.js";
 
 /** The driver, with more variables and flags. `address` is the scripted model's. */
 export function varied(
@@ -95,16 +94,10 @@ export async function expectMaskedInTerminal(driver: Driver, args: string[]) {
   project.write("app.conf", `key: ${project.stored}\n`);
   const steps = ["cat app.conf", "warden check"].map(driver.tools.shell);
   const model = await scriptedModel(driver.protocol, steps);
-  const env = { ...project.env, ...driver.prepare(project, model.address, "go").env, TERM: "xterm-256color" };
-  const command = [WARDEN, "session", "--", driver.program, ...args];
-  const terminal = spawn(process.execPath, command, { cwd: project.project, env, cols: 120, rows: 40 });
-  const ended = new Promise((resolve) => terminal.onExit(resolve));
-  try {
-    await expect.poll(model.received, { timeout: 40_000 }).toContain("2 tool calls confirmed");
-  } finally {
-    process.kill(-terminal.pid, "SIGKILL");
-    await ended;
-  }
+  const { env } = driver.prepare(project, model.address, "go");
+  const terminal = openTerminal(project, ["warden", "session", "--", driver.program, ...args], env);
+  await expect.poll(model.received, { timeout: 40_000 }).toContain("2 tool calls confirmed");
+  await terminal.close();
   expect(model.received().includes(project.stored)).toBe(false);
   expect(model.received()).toContain("key: [warden:masked ");
 }
