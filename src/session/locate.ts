@@ -1,5 +1,5 @@
 // Finds the session that this process runs in. An agent can clear its variables, but not choose its ancestors.
-import { readdirSync, statSync } from "node:fs";
+import { existsSync, readdirSync } from "node:fs";
 import { basename, join } from "node:path";
 import { readIfPresent } from "../os/files.js";
 import type { Env, Folders } from "../os/folders.js";
@@ -26,10 +26,12 @@ export function findSession(env: Env, folders: Folders): string | undefined {
 }
 
 export function sessionsIn(all: string): string[] {
-  const isFolder = statSync(all, { throwIfNoEntry: false })?.isDirectory();
-  return isFolder ? readdirSync(all).flatMap((name) => (/^\d/.test(name) ? join(all, name) : [])) : [];
+  // With the slash, only a folder exists.
+  const names = existsSync(`${all}/`) ? readdirSync(all) : [];
+  return names.map((name) => join(all, name)).filter((folder) => existsSync(join(folder, PID_FILE)));
 }
 
+/** NaN for a session that has just ended. */
 export function parentOf(folder: string): number {
   return Number(readIfPresent(join(folder, PID_FILE))?.toString());
 }

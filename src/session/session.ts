@@ -80,6 +80,7 @@ export async function runSession(starter: Binding, request: SessionRequest): Pro
     const hook = ["/usr/bin/env", `WARDEN_SESSION_FOLDER=${folder}`, ...request.warden, "hook", name];
     const filtered = (upstream: string, own?: Env): string => filter.server.baseUrlFor(upstream, own);
     route = await (await loadRoute())({ args, env: inside, cwd, folder, hook, filtered });
+    filter.server.guardAgainstReadersOf(route.args);
     host.route = filter.watchRoute(name, route.pinned ?? {});
   }
   for (const note of route.notes ?? []) request.note(note);

@@ -207,3 +207,31 @@ test("the hook denies once the parent is gone", async () => {
   const { stdout } = await box.person(["hook", "claude"], { env, input: JSON.stringify(bash("toolu_1")) });
   expect(stdout).toMatch(/"deny".*has ended/);
 });
+
+test.skipIf(process.platform !== "linux" || process.getuid() !== 0)(
+  "another user cannot use an address that they saw in Codex's arguments",
+  async () => {
+    const box = createSandbox();
+    const provider = await mockServer((_, response) => response.end());
+    box.write("../home/.codex/config.toml", `openai_base_url = "${provider.address}"\n`);
+    const { args } = await startSession(box, { name: "codex" });
+    const script = `fetch(${/"http:[^"]+"/.exec(args.join(" "))[0]}).then(({ status }) => console.log(status))`;
+    const statusFor = async (uid) => (await box.run("node", ["-e", script], { uid, cwd: "/" })).stdout;
+    expect([await statusFor(65534), await statusFor(0)]).toEqual(["404\n", "200\n"]);
+  },
+);
+
+test("the hook knows a call from a Codex script by its turn", async () => {
+  const box = createSandbox();
+  const provider = await mockServer((_, response) => response.end());
+  box.write("../home/.codex/config.toml", `openai_base_url = "${provider.address}"\n`);
+  const { args, inside } = await startSession(box, { name: "codex" });
+  const headers = { "x-codex-turn-metadata": JSON.stringify({ turn_id: "turn-1" }) };
+  await fetch(/http:[^"]+/.exec(args.join(" "))[0], { method: "POST", body: "{}", headers });
+  const answerIn = async (turn_id) =>
+    (await inside("warden hook codex", JSON.stringify({ ...bash("exec-1"), turn_id }))).stdout;
+  expect([await answerIn("turn-1"), await answerIn("turn-2")]).toEqual([
+    "",
+    expect.stringContaining('"deny"'),
+  ]);
+});

@@ -5,6 +5,7 @@ import { createServer, type IncomingHttpHeaders, type IncomingMessage, type Serv
 import type { AddressInfo } from "node:net";
 import { pipeline } from "node:stream/promises";
 import { explain, usageError, WardenError } from "../../model/errors.js";
+import { isOtherUsers } from "../../network/peer.js";
 import { errorCode } from "../../os/files.js";
 import type { Env } from "../../os/folders.js";
 import { readBody } from "./body.js";
@@ -28,6 +29,7 @@ export class FilterServer {
   /** Only the session's processes are told this, as the first part of each base URL's path. */
   readonly #password = randomBytes(16).toString("hex");
   readonly #upstreams: Upstream[] = [];
+  readonly #isForeign = new WeakMap<object, Promise<boolean>>();
   readonly #server = createServer({ keepAliveTimeout: 0 }, (request, response) => {
     this.#relay(request, response).catch((error: unknown) => this.#fail(response, error));
   });
@@ -59,11 +61,19 @@ export class FilterServer {
     return `http://127.0.0.1:${(this.#server.address() as AddressInfo).port}/${this.#password}/${at}`;
   }
 
+  /** Other users can read a process's arguments. Where the password is among those, it is not enough. */
+  guardAgainstReadersOf(args: readonly string[]): void {
+    if (!args.some((arg) => arg.includes(this.#password))) return;
+    this.#server.on("connection", (socket) => this.#isForeign.set(socket, isOtherUsers(socket)));
+  }
+
   async #relay(request: IncomingMessage, response: ServerResponse): Promise<void> {
     const [, password = "", at = "", rest = ""] =
       /^\/([\da-f]{32})\/(\d+)([/?].*)?$/.exec(request.url ?? "") ?? [];
     const upstream = this.#upstreams[Number(at)];
-    if (!password || !upstream || !timingSafeEqual(Buffer.from(password), Buffer.from(this.#password))) {
+    const hasPassword =
+      password !== "" && timingSafeEqual(Buffer.from(password), Buffer.from(this.#password));
+    if (!hasPassword || !upstream || (await this.#isForeign.get(request.socket))) {
       response.writeHead(404, { connection: "close" }).end();
       return;
     }
