@@ -82,6 +82,7 @@ export async function runSession(starter: Binding, request: SessionRequest): Pro
     const filtered = (upstream: string, own?: Env): string => filter.server.baseUrlFor(upstream, own);
     const relay = (): string => filter.server.openRelay();
     route = await (await loadRoute())({ args, env: inside, cwd, folder, hook, filtered, relay });
+    filter.server.guardAgainstReadersOf(route.args);
     host.route = filter.watchRoute(name, route.pinned ?? {});
   }
   for (const note of route.notes ?? []) request.note(note);

@@ -5,6 +5,7 @@ import { createServer, type IncomingHttpHeaders, type IncomingMessage, type Serv
 import type { AddressInfo } from "node:net";
 import { pipeline } from "node:stream/promises";
 import { explain, usageError, WardenError } from "../../model/errors.js";
+import { isOtherUsers } from "../../network/peer.js";
 import { errorCode } from "../../os/files.js";
 import type { Env } from "../../os/folders.js";
 import { readBody } from "./body.js";
@@ -30,6 +31,7 @@ export class FilterServer {
   readonly #upstreams: Upstream[] = [];
   /** By origin. Absent unless a route has asked for the relay. */
   #relayed: Map<string, Upstream> | undefined;
+  readonly #isForeign = new WeakMap<object, Promise<boolean>>();
   readonly #server = createServer({ keepAliveTimeout: 0 }, (request, response) => {
     this.#relay(request, response).catch((error: unknown) => this.#fail(response, error));
   });
@@ -76,12 +78,19 @@ export class FilterServer {
     return this.#relayed?.get(origin);
   }
 
+  /** Other users can read a process's arguments. Where the password is among those, it is not enough. */
+  guardAgainstReadersOf(args: readonly string[]): void {
+    if (!args.some((arg) => arg.includes(this.#password))) return;
+    this.#server.on("connection", (socket) => this.#isForeign.set(socket, isOtherUsers(socket)));
+  }
+
   async #relay(request: IncomingMessage, response: ServerResponse): Promise<void> {
     const [, password = "", at = "", rest = ""] =
       /^\/([\da-f]{32})\/(\d+|https?\/[^/?@]+)([/?].*)?$/.exec(request.url ?? "") ?? [];
-    const isAllowed = password !== "" && timingSafeEqual(Buffer.from(password), Buffer.from(this.#password));
-    const upstream = isAllowed && this.#upstreamAt(at);
-    if (!upstream) {
+    const hasPassword =
+      password !== "" && timingSafeEqual(Buffer.from(password), Buffer.from(this.#password));
+    const upstream = hasPassword && this.#upstreamAt(at);
+    if (!upstream || (await this.#isForeign.get(request.socket))) {
       response.writeHead(404, { connection: "close" }).end();
       return;
     }
