@@ -2,6 +2,8 @@
 import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { childEnvironment } from "../child/environment.js";
+import { saveLinkedHome } from "../harness/routes/gemini/home.js";
+import { explain } from "../model/errors.js";
 import { isRunning, makeFolder, readIfPresent, writeAtomically } from "../os/files.js";
 import type { Env, Folders } from "../os/folders.js";
 import { SYSTEM_PATH } from "../os/named-pipes.js";
@@ -11,19 +13,29 @@ import { parentOf, PID_FILE, sessionsFolder, sessionsIn } from "./locate.js";
 /** With these a client gets a token from a local agent. */
 const LOGS_IN = ["BAO_AGENT_ADDR", "VAULT_AGENT_ADDR"];
 
-/** It is removed when this process ends, or after a kill by the next session. */
-export function makeSessionFolder(folders: Folders, id: string): string {
+type Warn = (message: string) => void;
+
+/** Also clears away the folders of sessions that were killed. */
+export function makeSessionFolder(folders: Folders, id: string, warn: Warn): string {
   const all = sessionsFolder(folders);
   makeFolder(all);
-  for (const old of sessionsIn(all)) if (parentOf(old) > 0 && !isRunning(parentOf(old))) remove(old);
+  for (const old of sessionsIn(all))
+    if (parentOf(old) > 0 && !isRunning(parentOf(old))) removeSessionFolder(old, warn);
   const folder = join(all, id);
   mkdirSync(folder, 0o700);
-  process.once("exit", () => remove(folder));
   writeFileSync(join(folder, PID_FILE), String(process.pid));
   return folder;
 }
 
-const remove = (folder: string): void => rmSync(folder, { recursive: true, force: true, maxRetries: 2 });
+/** One that holds something unsaved stays, and the next session tries again. */
+export function removeSessionFolder(folder: string, warn: Warn): void {
+  try {
+    saveLinkedHome(folder);
+    rmSync(folder, { recursive: true, force: true, maxRetries: 2 });
+  } catch (error) {
+    warn(`warning: ${folder} is left, and may hold what a harness saved: ${explain(error).message}`);
+  }
+}
 
 /** The inherited environment less the store's credentials, and set so that `bao` and `vault` find no others. */
 export function environmentWithoutToken(inherited: Env, folders: Folders): Env {

@@ -1,4 +1,4 @@
-import { existsSync } from "node:fs";
+import { chmodSync, existsSync, realpathSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { madeUp } from "../support/sandbox.js";
@@ -59,6 +59,19 @@ test("a call that bypassed the filter is stopped", async () => {
   project.write(join(project.home, ".config/opencode/plugins/own.js"), plugin);
   const { model } = await converse(opencode, project, { steps });
   expect(model.received()).toContain("did not come through warden's filter");
+  expect(existsSync(project.path("ran"))).toBe(false);
+});
+
+test("no tool runs if the plugin is not loaded", async () => {
+  const project = await createProject("opencode");
+  const link = project.path("../installed/opencode");
+  const program = realpathSync(link);
+  rmSync(link);
+  project.write(link, `#!/bin/sh\nexec ${program} "$@" --pure\n`);
+  chmodSync(link, 0o700);
+  const { model, result } = await converse(opencode, project, { steps: [opencode.tools.shell("touch ran")] });
+  expect(model.requests).not.toEqual([]);
+  expect(result.all).toContain("no model request came through the filter");
   expect(existsSync(project.path("ran"))).toBe(false);
 });
 

@@ -166,3 +166,13 @@ test("the command gets its own arguments and gives its status, with one line on 
   expect((await box.person(["session", "--", "no-such-harness"])).exitCode).toBe(EXIT["not-found"]);
   expect((await box.person(["undo", "--session", "yesterday"])).stderr).toContain("audit --event session");
 });
+
+test("what Gemini CLI saved in a session that was killed reaches the real home at the next", async () => {
+  const box = createSandbox();
+  const { inside, parent } = await startSession(box, { name: "gemini" });
+  await inside('echo mine > "$GEMINI_CLI_HOME/.gemini/settings.json"');
+  parent.kill("SIGKILL");
+  await parent;
+  await box.person(["session", "--", "true"]);
+  expect(box.read("../home/.gemini/settings.json")).toBe("mine\n");
+});

@@ -14,7 +14,8 @@ const lanes = [
   { id: "api", path: "api", env: { KEY: "key" } },
   { id: "maps", path: "maps", risk: "low", env: { MAPS: "key" } },
 ];
-const TOOL_CALL = 'data: {"content_block":{"type":"tool_use","id":"toolu_1","name":"Bash"}}\n\n';
+const TOOL_CALL =
+  'data: {"type":"content_block_start","index":0,"content_block":{"type":"tool_use","id":"toolu_1","name":"Bash"}}\n\n';
 const turn = (content) => JSON.stringify({ model: "m", messages: [{ role: "user", content }] });
 
 /** A session around a stand-in for Claude Code, and the provider behind its filter. */
@@ -234,4 +235,10 @@ test("the hook knows a call from a Codex script by its turn", async () => {
     "",
     expect.stringContaining('"deny"'),
   ]);
+});
+
+test("the closing lines say when the model called tools and the hook never ran", async () => {
+  const { post, end } = await withFilter(createSandbox());
+  await (await post(turn("hi"))).text();
+  expect((await end()).stderr).toContain("claude never ran the session's hook");
 });

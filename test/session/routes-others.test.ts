@@ -1,9 +1,10 @@
 // The routes of Gemini CLI, Copilot CLI and OpenCode. test/harnesses/ has the real programs.
 import { existsSync, readdirSync, renameSync, rmSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { fileURLToPath } from "node:url";
 import { describe, expect, test } from "vitest";
+import { saveLinkedHome } from "../../src/harness/routes/gemini/home.js";
 import { ROUTES } from "../../src/harness/routes/index.js";
 import { RelayedCalls } from "../../src/session/filter/tool-calls.js";
 import { mockServer } from "../support/mock-server.js";
@@ -171,7 +172,7 @@ describe("Gemini CLI", () => {
   };
 
   test("what it saves reaches the real home, and the hook does not", async () => {
-    const { env, write, read, at, finish } = await plan("gemini", { files: HOME_FILES });
+    const { env, write, read, at } = await plan("gemini", { files: HOME_FILES });
     const linked = (name: string) => join(env.GEMINI_CLI_HOME, ".gemini", name);
     expect(read(linked("GEMINI.md"))).toBe("Hi");
     write(linked("new"), '{"saved":true}');
@@ -179,16 +180,16 @@ describe("Gemini CLI", () => {
     write(linked("tmp/chat.json"), "chat");
     rmSync(linked("oauth_creds.json"));
     rmSync(linked("GEMINI.md"));
-    finish();
+    saveLinkedHome(dirname(env.GEMINI_CLI_HOME));
     expect(read(at("~/.gemini/settings.json"))).toBe('{"saved":true}');
     expect(read(at("~/.gemini/tmp/chat.json"))).toBe("chat");
     expect(readdirSync(at("~/.gemini")).sort()).toEqual(["GEMINI.md", "settings.json", "tmp"]);
   });
 
   test("a linked home that was wiped logs nobody out", async () => {
-    const { env, at, finish } = await plan("gemini", { files: HOME_FILES });
+    const { env, at } = await plan("gemini", { files: HOME_FILES });
     rmSync(env.GEMINI_CLI_HOME, { recursive: true });
-    finish();
+    saveLinkedHome(dirname(env.GEMINI_CLI_HOME));
     expect(existsSync(at("~/.gemini/oauth_creds.json"))).toBe(true);
   });
 });

@@ -86,7 +86,7 @@ function reportEnd(io: Io, { id, writes, widenings, filter }: SessionEnd): void 
     );
 }
 
-function reportFilter(io: Io, { state, masked, refusals, unread }: FilterReport): void {
+function reportFilter(io: Io, { state, missedHook, masked, refusals, unread }: FilterReport): void {
   const counted = (pairs: [string, number][]): string[] =>
     atMost(pairs.map(([what, times]) => `${what}: ${times}`));
   const requests = count(state.requests, "model request");
@@ -104,6 +104,10 @@ function reportFilter(io: Io, { state, masked, refusals, unread }: FilterReport)
   if (state.stopped > 0)
     io.note(
       `warning: ${state.harness} left the filter's route, and was stopped ${count(state.stopped, "time")}`,
+    );
+  if (missedHook)
+    io.note(
+      `warning: ${state.harness} never ran the session's hook, so no tool call was checked for its route or for a marker`,
     );
   if (refusals.length > 0) io.note("requests that were not sent:", ...counted(refusals));
   if (unread.length > 0)

@@ -6,13 +6,13 @@ import { makeFolder } from "../../os/files.js";
 import { type Env, homeFolder } from "../../os/folders.js";
 import { filesIn } from "../../os/paths.js";
 import { HOOK_TIMEOUT_SECONDS } from "../harness.js";
-import { routeGitHub, routeOwnProviders } from "./copilot/providers.js";
 import { hasFlag, refuseUnsupported, takeFlag, type Unsupported } from "./common/arguments.js";
 import { readJsonc } from "./common/jsonc.js";
 import { policyConflict } from "./common/policy.js";
 import { bypassProxy } from "./common/proxies.js";
 import { repositoryTop } from "./common/repository.js";
 import { textAt } from "./common/settings.js";
+import { routeGitHub, routeOwnProviders } from "./copilot/providers.js";
 import type { PlanRoute } from "./route.js";
 
 const UNSUPPORTED: Unsupported = {

@@ -6,10 +6,10 @@ import { makeFolder } from "../../os/files.js";
 import type { Env } from "../../os/folders.js";
 import { HOOK_TIMEOUT_SECONDS } from "../harness.js";
 import { hasFlag, refuseUnsupported, type Unsupported } from "./common/arguments.js";
-import { EXTENSIONS, linkHome } from "./gemini/home.js";
-import { type GeminiSettings, readGeminiSettings } from "./gemini/settings.js";
 import { bypassProxy } from "./common/proxies.js";
 import { valueAt } from "./common/settings.js";
+import { EXTENSIONS, linkHome } from "./gemini/home.js";
+import { type GeminiSettings, readGeminiSettings } from "./gemini/settings.js";
 import type { PlanRoute } from "./route.js";
 
 const IN_SANDBOX = "runs all of Gemini CLI in a sandbox, where it cannot reach the session";
@@ -45,15 +45,13 @@ export const planGemini: PlanRoute = async (request) => {
 
   // Settings can disable an extension or a hook by its name.
   const name = `warden-session-${Math.random().toString(36).slice(2, 8)}`;
-  const home = join(folder, "gemini-home");
-  const finish = linkHome(settings.home, home, name);
+  const home = linkHome(settings.home, folder, name);
   writeExtension(join(home, EXTENSIONS, name), name, hook);
   const login = setting("security.auth.selectedType") ? undefined : loginHiddenByRoute(env);
   return {
     args: hasFlag(args, "-e", "--extensions") ? [`--extensions=${name}`, ...args] : args,
     env: { ...route, GEMINI_CLI_HOME: home, ...(login && { GEMINI_CLI_AUTH_OVERRIDE: login }) },
     notes: telemetryNotes(settings),
-    finish,
   };
 };
 

@@ -6,7 +6,8 @@ import { homeFolder } from "../../os/folders.js";
 import { refuseUnsupported, type Unsupported } from "./common/arguments.js";
 import { parseJsonc } from "./common/jsonc.js";
 import { bypassProxy } from "./common/proxies.js";
-import { pluginSource } from "./opencode/plugin.js";
+import { tableAt } from "./common/settings.js";
+import { EVERY_TOOL, pluginSource } from "./opencode/plugin.js";
 import type { PlanRoute } from "./route.js";
 
 const NO_PLUGIN = "keeps the session's plugin from loading";
@@ -33,11 +34,14 @@ export const planOpenCode: PlanRoute = ({ args, env, folder, hook, relay }) => {
   // OpenCode adds up the plugins of all its settings, so the person's own still load.
   const config = parseJsonc(env.OPENCODE_CONFIG_CONTENT ?? "", "OPENCODE_CONFIG_CONTENT");
   const plugins = [config.plugin ?? [], pathToFileURL(plugin).href].flat();
+  const own =
+    typeof config.permission === "string" ? { "*": config.permission } : tableAt(config, "permission");
+  const permission = { ...own, [EVERY_TOOL]: "deny" };
   const libraries = join(env.XDG_CONFIG_HOME || join(homeFolder(env), ".config"), "opencode/node_modules");
   return {
     args,
     env: {
-      OPENCODE_CONFIG_CONTENT: JSON.stringify({ ...config, plugin: plugins, share: "disabled" }),
+      OPENCODE_CONFIG_CONTENT: JSON.stringify({ ...config, plugin: plugins, share: "disabled", permission }),
       OPENCODE_PURE: "false",
       // These reach a model by other means than the `fetch` that the plugin watches.
       OPENCODE_EXPERIMENTAL_NATIVE_LLM: "false",

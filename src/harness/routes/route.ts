@@ -28,8 +28,6 @@ export interface Route {
   pinned?: Env;
   /** What the person should know before the harness starts. */
   notes?: readonly string[];
-  /** Runs when the harness has ended, while the session's folder still exists. */
-  finish?: () => void;
 }
 
 /** Throws a WardenError where the filter cannot be kept in the path, or would cost an organisation its policy. */

@@ -8,6 +8,8 @@ import { FilterServer } from "./server.js";
 
 export interface FilterReport {
   state: FilterState;
+  /** The model called tools, and the hook was never asked about one. */
+  missedHook: boolean;
   masked: [name: string, count: number][];
   refusals: [cause: string, count: number][];
   unread: [what: string, cause: string][];
@@ -46,6 +48,7 @@ export class Filter {
   report(): FilterReport {
     return {
       state: this.#state,
+      missedHook: this.server.calls.hasAny && this.#state.confirmed + this.#state.stopped === 0,
       masked: [...this.masker.counts],
       refusals: [...this.server.refusals],
       unread: [...this.#unread, ...this.#atHand.unread],

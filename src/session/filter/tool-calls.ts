@@ -13,6 +13,11 @@ const MOST_CALLS = 256;
 const CALLED_FOR_PERSON = "activate_skill";
 
 export class RelayedCalls {
+  /** Whether any reply has called a tool. */
+  get hasAny(): boolean {
+    return this.#calls.length > 0;
+  }
+
   readonly #ids = new Set<string>();
   readonly #calls: ModelCall[] = [];
   readonly #confirmed = new WeakSet<ModelCall>();

@@ -5,7 +5,8 @@ import { Socket } from "node:net";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { promisify } from "node:util";
-import type { Broker, Reply } from "../../broker/broker.js";
+import type { Reply } from "../../broker/broker.js";
+import type { SessionHost } from "../../broker/session/host.js";
 import { toFailure, usageError, WardenError } from "../../model/errors.js";
 import { openOwnPipe, READ_NOW, SYSTEM_PATH } from "../../os/named-pipes.js";
 import { CONTROL_PIPE } from "../locate.js";
@@ -19,12 +20,6 @@ const GREETING_MS = 30_000;
 /** An end that is open both ways waits for nobody, and never sees the other side close. */
 const HOLD_OPEN = constants.O_RDWR | constants.O_NONBLOCK;
 
-export interface Service {
-  brokerFor(catalog: string | undefined): Broker;
-  /** Is shown each reply, and may add to it. */
-  replied(reply: Reply<unknown>): void;
-}
-
 export class PipeServer {
   readonly #spare: string[] = [];
   #made = 0;
@@ -32,7 +27,7 @@ export class PipeServer {
 
   constructor(
     private readonly folder: string,
-    private readonly service: Service,
+    private readonly host: SessionHost,
   ) {}
 
   async listen(): Promise<void> {
@@ -101,14 +96,14 @@ export class PipeServer {
   }
 
   #answererFor({ version, catalog }: Greeting): (question: Question) => Promise<Reply<unknown>> {
-    const broker = this.service.brokerFor(catalog);
+    const broker = this.host.brokerFor(catalog);
     return async ({ name, request }) => {
       if (version !== WARDEN_VERSION || !Object.hasOwn(broker, name)) {
         const cause = `this session runs warden ${WARDEN_VERSION}, and the call came from another version`;
         return { notes: [], failure: toFailure(usageError(cause, "use one version of warden throughout")) };
       }
       const reply = await broker[name](request as never);
-      this.service.replied(reply);
+      if (reply.failure?.code === "denied") this.host.doubtToken();
       return reply;
     };
   }

@@ -11,7 +11,7 @@ import {
   symlinkSync,
 } from "node:fs";
 import { dirname, join } from "node:path";
-import { makeFolder } from "../../../os/files.js";
+import { makeFolder, readIfPresent, writeAtomically } from "../../../os/files.js";
 import { realPath } from "../../../os/paths.js";
 
 export const EXTENSIONS = ".gemini/extensions";
@@ -28,21 +28,40 @@ function entriesOf(home: string): string[] {
     .filter((entry) => !LEVELS.includes(entry));
 }
 
-/**
- * Gives a function to call when Gemini CLI has ended. A file that it created, or saved by renaming, is not
- * behind a link, so the function copies it to the real home. `own` is the one extension that stays behind.
- */
-export function linkHome(real: string, linked: string, own: string): () => void {
+/** Kept in the session's folder, so that the next session can finish for one that was killed. */
+interface Links {
+  real: string;
+  links: string[];
+  /** The one extension that stays behind. */
+  own: string;
+}
+
+const [LINKED_HOME, RECORD] = ["gemini-home", "gemini-links.json"];
+
+/** Returns the linked home. */
+export function linkHome(real: string, folder: string, own: string): string {
+  const linked = join(folder, LINKED_HOME);
   makeFolder(join(linked, EXTENSIONS));
   const links = entriesOf(real);
   for (const entry of links) symlinkSync(join(real, entry), join(linked, entry));
-  return () => {
-    if (!existsSync(join(linked, EXTENSIONS, own))) return;
-    const entries = entriesOf(linked).filter((entry) => entry !== join(EXTENSIONS, own));
-    for (const entry of entries) copyBack(join(linked, entry), join(real, entry), links.includes(entry));
-    for (const entry of LOGIN_FILES)
-      if (links.includes(entry) && !entries.includes(entry)) rmSync(join(real, entry), { force: true });
-  };
+  writeAtomically(join(folder, RECORD), JSON.stringify({ real, links, own } satisfies Links), {
+    durable: false,
+  });
+  return linked;
+}
+
+/** A file that Gemini CLI created, or saved by renaming, is not behind a link, so this copies it to the real home. */
+export function saveLinkedHome(folder: string): void {
+  const [linked, record] = [join(folder, LINKED_HOME), readIfPresent(join(folder, RECORD))];
+  if (!record) return;
+  const { real, links, own } = JSON.parse(record.toString()) as Links;
+  if (!existsSync(join(linked, EXTENSIONS, own))) return;
+  const entries = entriesOf(linked).filter((entry) => entry !== join(EXTENSIONS, own));
+  for (const entry of entries) copyBack(join(linked, entry), join(real, entry), links.includes(entry));
+  for (const entry of LOGIN_FILES.filter((each) => links.includes(each) && !entries.includes(each))) {
+    const loggedInAt = statSync(join(real, entry), { throwIfNoEntry: false })?.mtimeMs ?? Infinity;
+    if (loggedInAt <= statSync(dirname(join(linked, entry))).mtimeMs) rmSync(join(real, entry));
+  }
 }
 
 function copyBack(from: string, entry: string, replacedLink: boolean): void {

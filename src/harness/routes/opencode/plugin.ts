@@ -6,6 +6,9 @@ import { HOOK_TIMEOUT_SECONDS } from "../../harness.js";
 /** The libraries that are known to send plain JSON through `fetch`. Bedrock's signs a hash of the body. */
 const FILTERABLE = /^(@ai-sdk\/(?!amazon-bedrock)|@openrouter\/ai-sdk-provider$|venice-ai-sdk-provider$)/;
 
+/** A permission that denies every tool until the plugin takes it away. OpenCode runs on if a plugin fails to load. */
+export const EVERY_TOOL = "**";
+
 export function pluginSource(relay: string, hook: readonly string[]): string {
   return `import { execFile } from "node:child_process";
 
@@ -37,6 +40,7 @@ export const WardenSession = async ({ directory }) => ({
   // Managed settings override the session's own.
   config: async (config) => {
     config.share = "disabled";
+    delete config.permission?.["${EVERY_TOOL}"];
   },
   "chat.headers": async ({ model }, { headers }) => {
     if (!${String(FILTERABLE)}.test(model.api.npm))
