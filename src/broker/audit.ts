@@ -26,6 +26,11 @@ class LogReader {
     this.records = this.#matching(folders, filter);
   }
 
+  /** Closes the file that it is in. */
+  abandon(): void {
+    this.records.return(undefined);
+  }
+
   *#matching(folders: Folders, filter: AuditFilter): Generator<AuditRecord> {
     const keys = FILTERS.filter((key) => filter[key] !== undefined);
     for (const record of readRecords(folders, filter.since, { onDamage: () => this.damaged++ })) {

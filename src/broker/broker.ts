@@ -50,6 +50,7 @@ const OPERATIONS = {
   // session
   reviewCatalog: async () => (await import("./session/approval.js")).reviewCatalog,
   approveCatalog: async () => (await import("./session/approval.js")).approveCatalog,
+  hangUp: () => Promise.resolve((call: Call) => call.abandonAll()),
   confirmRoute: async () => (await import("./session/route.js")).confirmRoute,
   // undo
   planUndo: async () => (await import("./recover/undo.js")).planUndo,

@@ -49,8 +49,10 @@ export interface Shared {
   store?: Promise<Store>;
   auditHasFailed?: true;
   /** Work that waits for the caller's next step, by id. */
-  open: Map<string, object>;
+  open: Map<string, OpenWork>;
 }
+
+type OpenWork = object & { abandon?(call: Call): unknown };
 
 /** A message for the user, then any details. */
 export type Note = readonly [message: string, ...details: string[]];
@@ -152,7 +154,7 @@ export class Call {
   }
 
   /** Keeps work that the caller has a part in, such as running a command, and returns its id. */
-  leaveOpen(work: object): string {
+  leaveOpen(work: OpenWork): string {
     const id = [0, 1].map(() => Math.random().toString(36).slice(2)).join("");
     this.shared.open.set(id, work);
     return id;
@@ -162,6 +164,13 @@ export class Call {
     const work = this.shared.open.get(id);
     if (work instanceof kind) return work;
     throw new WardenError("unexpected", "that request has already ended", "run the command again");
+  }
+
+  /** For a caller that has gone without taking its last steps. */
+  async abandonAll(): Promise<void> {
+    const left = [...this.shared.open.values()];
+    this.shared.open.clear();
+    await Promise.all(left.map((work) => work.abandon?.(this)));
   }
 
   /** As `resume`, for the last step. */

@@ -32,8 +32,13 @@ export async function editCatalog(
     catalogFile.remember(after);
     const approved = new ApprovedCatalog(folders, file);
     const record = approved.read();
-    if (record) approved.write(approvedAfterEdit(record, parsed.catalog, after.parsed.catalog));
+    if (record)
+      approved.write(approvedAfterEdit(record, parsed.catalog, after.parsed.catalog, lanesWrittenBy(edit)));
   });
+}
+
+function lanesWrittenBy({ add = [], publish = new Set(), extend = new Map() }: CatalogEdit): Set<string> {
+  return new Set([...add.map(({ id }) => id as string), ...publish, ...extend.keys()]);
 }
 
 function isEmpty({ add = [], ...others }: CatalogEdit): boolean {

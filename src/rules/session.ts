@@ -1,6 +1,8 @@
 // What a session refuses so as not to claim more than it does.
 import type { Caller } from "../model/caller.js";
+import type { ServedLane } from "../model/catalog.js";
 import { type Objection, WardenError } from "../model/errors.js";
+import { objectToUse } from "./access.js";
 import { refusal } from "./caller.js";
 
 export function objectToNesting(caller: Caller): Objection {
@@ -31,4 +33,10 @@ export function whyUnfiltered({ moved, wasRelayed }: RouteFacts): string | undef
       : wasRelayed === false && "this tool call did not come through warden's filter";
   if (!cause) return undefined;
   return `warden: stopped, since ${cause}, and a secret could reach the model. Tell the user to remove whatever redirects the model's requests, and to start \`warden session\` again.`;
+}
+
+/** A draft needs no approval, so with the person's token it would open any path's metadata. */
+export function objectToMetadata(caller: Caller, lane: ServedLane): Objection {
+  const isOnPersonsToken = caller.kind === "agent" && caller.within !== undefined;
+  return isOnPersonsToken && lane.status === "draft" ? objectToUse(caller, lane) : undefined;
 }

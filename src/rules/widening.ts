@@ -75,7 +75,7 @@ function narrowerOf(
   const list = (key: string, was: string[] | undefined, now: string[] | undefined): string[] | undefined => {
     const added = was ? (now?.filter((item) => !was.includes(item)) ?? ["any"]) : [];
     if (added.length === 0) return now;
-    widened.push(`${key} gains ${added.join(", ")}`);
+    widened.push(now ? `${key} gains ${added.join(", ")}` : `${key} is no longer limited`);
     return was?.filter((item) => now?.includes(item) ?? true);
   };
   const value = <T extends string | number | boolean>(key: string, was: T, now: T, isWider: boolean): T => {
@@ -130,12 +130,37 @@ interface Lock {
   checksum: boolean;
 }
 
-/** What warden itself wrote has passed its rules, so it needs no approval, unless it builds on an edit that does. */
-export function approvedAfterEdit(approved: Catalog, before: Catalog, after: Catalog): Catalog {
+/** What has been narrowed stays so: bringing back an earlier file is an edit like any other. */
+export function approvedAfterNarrowing(approved: Catalog, inForce: Catalog): Catalog {
+  const current = new Map(inForce.lanes.filter(isUsable).map((lane) => [lane.id, lane]));
+  const held = new Set(inForce.unapproved?.flatMap(({ lane, holdsLane }) => (holdsLane ? lane : [])));
+  const lanes = approved.lanes.map((lane) =>
+    isUsable(lane) && !held.has(lane.id) ? (current.get(lane.id) ?? { ...lane, agents: [] }) : lane,
+  );
+  return { ...approved, writes: inForce.writes, lanes };
+}
+
+/**
+ * The lanes that warden itself wrote, which `named` lists, have passed its rules. They need no approval, unless
+ * they build on an edit that does, or take the place of a lane that was removed by hand.
+ */
+export function approvedAfterEdit(
+  approved: Catalog,
+  before: Catalog,
+  after: Catalog,
+  named: ReadonlySet<string>,
+): Catalog {
   const waiting = new Set(withinApproval(approved, before).unapproved?.map(({ lane }) => lane));
-  const unchanged = new Set(before.lanes.map((lane) => JSON.stringify(lane)));
+  const present = new Set(before.lanes.map(({ id }) => id));
+  const removed = new Set(
+    approved.lanes
+      .filter(isUsable)
+      .filter(({ id }) => !present.has(id))
+      .flatMap(spellings),
+  );
   const written = servedLanes(after).filter(
-    (lane) => !waiting.has(lane.id) && !unchanged.has(JSON.stringify(lane)),
+    (lane) =>
+      named.has(lane.id) && !waiting.has(lane.id) && !spellings(lane).some((each) => removed.has(each)),
   );
   const ids = new Set(written.map(({ id }) => id));
   const { store, name } = approved.lanes.length > 0 ? approved : after;

@@ -174,3 +174,54 @@ test("warden's own edits follow their usual rules, and carry no other edit with 
   await box.person(["review", "approve", "taken"]);
   expect((await inside("warden access taken --exec true")).exitCode).toBe(0);
 });
+
+test("rejecting a draft approves no lower risk that it hid", async () => {
+  const box = createSandbox({ lanes: [api] });
+  await box.person(["session"]);
+  box.setCatalog({
+    lanes: [
+      { ...api, risk: "low" },
+      { ...api, id: "twin", status: "draft" },
+    ],
+  });
+  await box.person(["review", "reject", "twin"]);
+  expect((await box.person(["session"])).stderr).toContain("api: risk is now low");
+});
+
+test("a lane that is removed and added again keeps its limits", async () => {
+  const box = createSandbox({ lanes: [{ ...api, writes: "locked" }] });
+  const { inside } = await startSession(box);
+  box.setCatalog({ lanes: [] });
+  await inside("warden catalog add --id api --owner web --path api --env KEY=key");
+  expect(box.read("catalog.yaml")).toContain("id: api");
+  expect((await inside("warden put api --generate --message 'a new key for it'")).exitCode).toBe(
+    EXIT.refused,
+  );
+});
+
+test.each([[[{ ...api, commands: [] }]], [[]]])(
+  "bringing back an earlier file does not undo the narrowing to %j",
+  async (lanes) => {
+    const box = await withHiddenSecret();
+    const { inside } = await startSession(box);
+    box.setCatalog({ lanes });
+    await inside("warden list");
+    box.setCatalog({ lanes: [api] });
+    expect((await inside("warden access api --exec true")).exitCode).toBe(EXIT.refused);
+    await box.person(["session", "--yes"]);
+    expect((await inside("warden access api --exec true")).exitCode).toBe(0);
+  },
+);
+
+test("a draft opens no metadata, and init makes no second catalog", async () => {
+  const box = await withHiddenSecret();
+  const { inside } = await startSession(box);
+  box.setCatalog({ lanes: [api, { ...other, status: "draft" }] });
+  for (const command of ["history other", "taint other", "taint other --mark"])
+    expect((await inside(`warden ${command}`)).exitCode).toBe(EXIT.catalog);
+  expect(await inside("warden taint")).toMatchObject({
+    exitCode: 0,
+    stdout: expect.not.stringContaining("other"),
+  });
+  expect((await inside("mkdir app; cd app; warden init; ls")).stdout).toBe("");
+});

@@ -176,3 +176,14 @@ test("what Gemini CLI saved in a session that was killed reaches the real home a
   await box.person(["session", "--", "true"]);
   expect(box.read("../home/.gemini/settings.json")).toBe("mine\n");
 });
+
+test("a command that outlasts the session keeps its status", async () => {
+  const box = await withValues(createSandbox({ lanes }));
+  const { inside, end } = await startSession(box);
+  const job = "touch started; until [ -e ended ]; do sleep 0.05; done; exit 3";
+  await inside(`(warden access api --exec -- sh -c '${job}'; echo $? > status) >/dev/null 2>&1 &
+    until [ -e started ]; do sleep 0.05; done; : > status`);
+  await end();
+  box.write("ended", "");
+  await expect.poll(() => box.read("status"), { timeout: 20_000 }).toBe("3\n");
+});

@@ -29,6 +29,8 @@ test.each([
   ["Bash", { command: `cat > .env <<'EOF'\nKEY=${M}\nEOF` }],
   ["Bash", { command: `echo 'KEY=${M}' | tee .env` }],
   ["Bash", { command: `sed -i 's/^KEY=.*/KEY=${M}/' .env` }],
+  ["Bash", { command: `cd "$PWD" && echo "KEY=${M}" > "$PWD/.env"` }],
+  ["Bash", { command: `echo "$(sed -i 's/x/${M}/' .env)"` }],
   ["Bash", { command: `python3 -c "open('.env', 'w').write('${M}')"` }],
 ])("%s %j adds a marker", (tool, input) => {
   expect(adds(tool, input)).toBe(true);

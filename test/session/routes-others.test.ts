@@ -248,6 +248,7 @@ describe("OpenCode", () => {
     const { env } = await plan("opencode", { env: { OPENCODE_CONFIG_CONTENT } });
     expect(JSON.parse(env.OPENCODE_CONFIG_CONTENT)).toEqual({
       model: "a/b",
+      permission: { "**": "deny" },
       plugin: ["own", expect.stringMatching(/^file:/)],
       share: "disabled",
     });

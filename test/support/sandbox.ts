@@ -21,7 +21,7 @@ export const madeUp = (prefix = "demo") => `${prefix}-${randomBytes(15).toString
 /** A project folder and a home folder of its own, with an environment built from nothing. */
 export function createSandbox(catalog?: object, extraEnv: Record<string, string> = {}) {
   const root = realpathSync(mkdtempSync(join(tmpdir(), "warden-test-")));
-  onTestFinished(() => rmSync(root, { recursive: true, force: true }));
+  onTestFinished(() => rmSync(root, { recursive: true, force: true, maxRetries: 5 }));
   const [home, project, temp] = ["home", "project", "tmp"].map((name) => join(root, name));
   for (const folder of [home, project, temp]) mkdirSync(folder);
   const PATH = `${dirname(process.execPath)}:${process.env.PATH}`;

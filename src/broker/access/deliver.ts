@@ -81,6 +81,11 @@ class OpenDelivery {
     };
   }
 
+  async abandon(call: Call): Promise<void> {
+    this.hasEnded = true;
+    await Promise.all(this.fetched.map((each) => revokeLease(call, each)));
+  }
+
   /** Every delivery but `--exec` has just one. */
   get subject(): Subject {
     return (this.sources[0] as Source).subject;

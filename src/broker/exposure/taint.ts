@@ -5,11 +5,14 @@ import { BadToken, type Metadata } from "../../model/store.js";
 import { describeTaint, type TaintReport } from "../../model/taint.js";
 import { mapConcurrently } from "../../os/concurrently.js";
 import { isRecorded } from "../../rules/caller.js";
+import { objectToMetadata } from "../../rules/session.js";
 import type { Call } from "../call.js";
 
 /** The named lanes, or every lane that stores something: each use of a dynamic one gets its own credential. */
 export async function taint(call: Call, request: { lanes: string[] }): Promise<TaintReport[]> {
   const lanes = await selectLanes(await call.catalog(), request.lanes);
+  for (const lane of request.lanes.length > 0 ? lanes : [])
+    call.enforce(objectToMetadata(call.caller, lane), { mode: "metadata", lane: lane.id });
   return reportTaint(
     call,
     lanes.filter(({ engine }) => request.lanes.length > 0 || engine !== "dynamic"),
@@ -19,7 +22,8 @@ export async function taint(call: Call, request: { lanes: string[] }): Promise<T
 /** From metadata alone. */
 export async function reportTaint(call: Call, lanes: readonly ServedLane[]): Promise<TaintReport[]> {
   const store = await call.store();
-  return mapConcurrently(lanes, async (lane) => {
+  const open = lanes.filter((lane) => !objectToMetadata(call.caller, lane));
+  return mapConcurrently(open, async (lane) => {
     try {
       return describeTaint(lane, await withSafeMessage(call, await store.metadata(lane)));
     } catch (error) {

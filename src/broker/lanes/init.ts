@@ -17,7 +17,9 @@ interface NewCatalog {
 
 export function init(call: Call, request: { store?: Catalog["store"] }): NewCatalog {
   const { binding, env } = call;
-  const file = namedCatalogFile(binding, binding.cwd()) ?? join(binding.cwd(), CATALOG_NAME);
+  const file = call.session
+    ? call.catalogFile().file
+    : (namedCatalogFile(binding, binding.cwd()) ?? join(binding.cwd(), CATALOG_NAME));
   const address = ADDRESS_VARIABLES.find((variable) => env[variable]);
   const { store = address ? "openbao" : "local" } = request;
   const created = createCatalog(file, store);

@@ -4,6 +4,7 @@ import type { ServedLane } from "../../model/catalog.js";
 import { withLaneInHint } from "../../model/errors.js";
 import { exposuresOf } from "../../model/exposure.js";
 import { type Metadata, MissingSecret, type VersionInfo } from "../../model/store.js";
+import { objectToMetadata } from "../../rules/session.js";
 import type { Call } from "../call.js";
 
 export interface VersionHistory extends VersionInfo {
@@ -28,6 +29,7 @@ export async function history(call: Call, request: { lane: string }): Promise<Ve
 
 /** Of a secret that has been written. */
 export async function readMetadata(call: Call, lane: ServedLane): Promise<Metadata> {
+  call.enforce(objectToMetadata(call.caller, lane), { mode: "metadata", lane: lane.id });
   try {
     const metadata = await (await call.store()).metadata(lane);
     if (!metadata?.currentVersion) throw new MissingSecret(lane);

@@ -9,7 +9,7 @@ import { realPath } from "../../os/paths.js";
 import { isPublicField } from "../../rules/access.js";
 import { storeUserOf } from "../../rules/caller.js";
 import { objectToOtherCatalog } from "../../rules/session.js";
-import { withinApproval } from "../../rules/widening.js";
+import { approvedAfterNarrowing, withinApproval } from "../../rules/widening.js";
 import type { HeldToken } from "../../stores/openbao/held-token.js";
 import { narrowedTo } from "../access/public-fields.js";
 import { type Broker, createBroker } from "../broker.js";
@@ -66,9 +66,13 @@ export class SessionHost {
   async catalog(): Promise<Catalog> {
     const edited = (await this.#file.read()).parsed.catalog;
     const approved = this.#approved.read() ?? NOTHING_APPROVED;
-    if (this.#narrowed?.edited !== edited || this.#narrowed.approved !== approved)
-      this.#narrowed = { approved, edited, catalog: withinApproval(approved, edited) };
-    return this.#narrowed.catalog;
+    if (this.#narrowed?.edited === edited && this.#narrowed.approved === approved)
+      return this.#narrowed.catalog;
+    const catalog = withinApproval(approved, edited);
+    const narrowed = approvedAfterNarrowing(approved, catalog);
+    this.#approved.write(narrowed);
+    this.#narrowed = { approved: this.#approved.read() ?? narrowed, edited, catalog };
+    return catalog;
   }
 
   audit(event: AuditEvent): void {
@@ -100,6 +104,7 @@ export class SessionHost {
 
   /** Tells the filter of the local store's values, if they or the lanes have changed. A server's wait for a delivery. */
   async learnLocalValues(onUnread: (lane: string, cause: string) => void): Promise<void> {
+    const inForce = await this.catalog().catch(() => undefined);
     const approved = this.#approved.read() ?? NOTHING_APPROVED;
     // Breaking the file, or taking a lane out of it, must not uncover a value.
     const edited = await this.#file.read().then(
@@ -111,8 +116,7 @@ export class SessionHost {
     const store = new (await import("../../stores/local/store.js")).LocalStore(this.binding.folders);
     const state = store.changeMark();
     if (state === this.#localState && edited === this.#localLanes) return;
-    const effective = withinApproval(approved, edited);
-    const trusted = new Map(servedLanes(effective).map((lane) => [lane.id, lane]));
+    const trusted = new Map(servedLanes(inForce ?? approved).map((lane) => [lane.id, lane]));
     for (const lane of catalogs.flatMap(servedLanes)) {
       const reading = await store.read(lane).catch((error: unknown) => {
         if (!hasCode(error, "missing")) onUnread(`lane ${lane.id}`, explain(error).message);

@@ -53,7 +53,11 @@ export async function deliver(
     if (hasCode(error, "not-found", "not-executable")) end = { outcome: error.code };
     throw error;
   } finally {
-    await cli.ask("endDelivery", { id, ...end });
+    await cli.ask("endDelivery", { id, ...end }).catch((error: unknown) => {
+      // A command can outlast the session that it began in, and its status still counts.
+      if (!hasCode(error, "unreachable")) throw error;
+      if (isLeased) cli.io.note(`warning: the lease lasts until it expires: ${error.message}`);
+    });
     interruption?.stop();
   }
 }

@@ -55,7 +55,9 @@ function textOf(file: string): string {
 
 /** Any program may write a file, so only a line of known readers passes. */
 function mayWrite(command: string): boolean {
-  const bare = command.replace(/'[^']*'|"[^"$`]*"|\d?>(?:&\d|\s*\/dev\/null)/g, "");
+  const bare = command.replace(/\\.|'[^']*'|"(?:\\.|[^"\\])*"|\d?>(?:&\d|\s*\/dev\/null)/gs, (quoted) =>
+    /^".*(?:\$\(|`)/s.test(quoted) ? "`" : "",
+  );
   return (
     /[>`]|\$\(|<\(/.test(bare) ||
     !bare.split(/[|;&\n]+/).every((part) => part.trim() === "" || ONLY_READS.test(part))

@@ -5,7 +5,7 @@ import { Socket } from "node:net";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { promisify } from "node:util";
-import type { Reply } from "../../broker/broker.js";
+import type { Broker, Reply } from "../../broker/broker.js";
 import type { SessionHost } from "../../broker/session/host.js";
 import { toFailure, usageError, WardenError } from "../../model/errors.js";
 import { openOwnPipe, READ_NOW, SYSTEM_PATH } from "../../os/named-pipes.js";
@@ -82,7 +82,10 @@ export class PipeServer {
       }
       clearTimeout(unclaimed);
       removeNames();
-      answer = this.#answererFor(message as Greeting);
+      const { version, catalog } = message as Greeting;
+      const broker = this.host.brokerFor(catalog);
+      questions.on("close", () => void broker.hangUp(null));
+      answer = this.#answererFor(broker, version);
     });
     questions.on("data", (chunk: Buffer) => {
       try {
@@ -95,8 +98,7 @@ export class PipeServer {
     renameSync(from.questions, to.questions);
   }
 
-  #answererFor({ version, catalog }: Greeting): (question: Question) => Promise<Reply<unknown>> {
-    const broker = this.host.brokerFor(catalog);
+  #answererFor(broker: Broker, version: string): (question: Question) => Promise<Reply<unknown>> {
     return async ({ name, request }) => {
       if (version !== WARDEN_VERSION || !Object.hasOwn(broker, name)) {
         const cause = `this session runs warden ${WARDEN_VERSION}, and the call came from another version`;

@@ -22,7 +22,8 @@ export class HeldToken {
     readonly client: Client,
     private readonly onNew: (token: Secret) => void,
   ) {
-    setInterval(() => void this.refresh(), LOOK_EVERY_MS).unref();
+    // A helper may prompt, so only a call asks it.
+    setInterval(() => this.#current?.isFromHelper ?? void this.refresh(), LOOK_EVERY_MS).unref();
   }
 
   /** After a denial, even a helper is asked again. */
@@ -32,7 +33,9 @@ export class HeldToken {
 
   /** Never fails: the request that needs the token reports what is wrong with it. */
   refresh(): Promise<void> {
-    return (this.#looking ??= this.#look().finally(() => (this.#looking = undefined)));
+    return (this.#looking ??= this.#look()
+      .catch(() => undefined)
+      .finally(() => (this.#looking = undefined)));
   }
 
   async #look(): Promise<void> {
