@@ -5,11 +5,23 @@ import type { Launch } from "./child.js";
 import { catchSignals, send, SignalForwarder } from "./signals.js";
 import { spawnChild } from "./spawn.js";
 
-/** Resolves to its status, or 128+n for a signal. */
-export async function runInForeground(launch: Launch): Promise<number> {
+const INTERRUPTED = 130;
+
+export interface Ending {
+  /** 128+n for a signal. */
+  status: number;
+  /** Ctrl-C ended it. A shell leaves its loop or script only if warden then dies of that signal too. */
+  wasInterrupted: boolean;
+}
+
+export async function runInForeground(launch: Launch): Promise<Ending> {
+  let sawInterrupt = false;
   const early: NodeJS.Signals[] = [];
   let onSignal = (signal: NodeJS.Signals): void => void early.push(signal);
-  const stopCatching = catchSignals((signal) => onSignal(signal));
+  const stopCatching = catchSignals((signal) => {
+    sawInterrupt ||= signal === "SIGINT";
+    onSignal(signal);
+  });
   try {
     const { pid, exited } = await spawnChild(launch, false);
     const forwarder = new SignalForwarder(pid);
@@ -21,7 +33,7 @@ export async function runInForeground(launch: Launch): Promise<number> {
     const status = await exited;
     process.off("SIGCHLD", followStop);
     forwarder.stop();
-    return status;
+    return { status, wasInterrupted: status === INTERRUPTED && sawInterrupt && isTerminal(0) };
   } finally {
     stopCatching();
   }

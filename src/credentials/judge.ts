@@ -16,7 +16,7 @@ const AMBIENT = new RegExp(
     LOGNAME MAIL HOST(?:NAME|TYPE)? NAME SHELL\w* TE?MP(?:DIR)? LANG\w* LC_\w+ TZ EDITOR VISUAL \w*PAGER BROWSER LESS\w*
     \w*COLORS? PS\d R?PROMPT\w* HIST\w+ BASH\w* ZSH\w* TERM\w* TMUX\w* STY WINDOW\w* \w*DISPLAY XAUTHORITY XMODIFIERS
     (?:XDG|DBUS|DESKTOP|GDM|GNOME|GTK|KDE|QT|VTE|ITERM|KITTY|WEZTERM|ALACRITTY|GHOSTTY|WT|WSL|XPC|VSCODE)\w*
-    (?:SSH|GPG|GIT|SUDO|SYSTEMD|STARSHIP|DIRENV|NIX|NVM|CONDA|HOMEBREW|KUBERNETES|npm)_\w+ SESSION_MANAGER
+    (?:SSH|GPG|FZF|GIT|SUDO|SYSTEMD|STARSHIP|DIRENV|NIX|NVM|CONDA|HOMEBREW|KUBERNETES|npm)_\w+ SESSION_MANAGER
     (?:CLAUDE_CODE|PYENV|RBENV|ASDF|MISE|PNPM|YARN|PIP|UV|CARGO|RUSTUP|DOTNET)_\w+ GO[A-Z\d]{2,12} PYTHON\w+
     DEBIAN_FRONTEND COMMAND_MODE MOTD_SHOWN
     INVOCATION_ID JOURNAL_STREAM SECURITYSESSIONID INIT_CWD NODE(?:_OPTIONS)? \w*FLAGS \w*_OPTS (?:NO|no)_(?:PROXY|proxy)
@@ -81,11 +81,16 @@ function reachOf({ key, name = key, value }: Field, source: Source): Reach {
   if (source === "environment" && !isPassword && isAmbient(key, value)) return "nowhere";
   if (!isPassword && TEMPLATE.test(value) && isPlainText(value)) return "nowhere";
   if (source === "settings") return isNamed && isRandom && !isPath ? "everywhere" : "nowhere";
+  // Whoever knows a webhook's address can use it.
+  const [, route] = /^https?:\/\/[^/]+\/(.+)/.exec(value) ?? [];
+  if (route && /hook|dsn/i.test(name) && !isPlaceholder(route)) return "everywhere";
   // People do choose passwords such as `sample-password`.
   if (isPath || (isPlaceholder(value) && (!isPassword || /your|xxx|^</i.test(value))))
     return source === "fields" && !isPassword ? "nowhere" : "after-name";
   if (isPassword) return "everywhere";
   if (isRandom && secretParts(value).some(({ format }) => format === "certificate")) return "nowhere";
+  // Such as the name under which a token is kept, which the code uses too.
+  if (isNamed && /^[A-Za-z]+(?:[_.-][A-Za-z]+)?$/.test(value) && isPlainText(value)) return "after-name";
   if (isNamed) return /^(?![a-z]+$).{12}/s.test(value) || !isPlainText(value) ? "everywhere" : "after-name";
   if (source === "fields" && DESCRIPTIVE.test(key)) return "nowhere";
   // The random bit of a host's, user's or model's name is shorter than a token.

@@ -1,5 +1,6 @@
 // Tells the credentials of documentation and templates from real ones.
 import { isCommonplace } from "./commonplace.js";
+import { FILLER } from "./marker.js";
 import { isPlainText } from "./words.js";
 
 /** AWS marks its examples, others blank theirs out, and the rest are the samples of jwt.io, Stripe and GitHub. */
@@ -8,7 +9,7 @@ const SAMPLE =
 const INSTRUCTION =
   /your|change.?(?:me|this|it)|replace|example|placeholder|dummy|sample|todo|[-_ ]here$|^<.*>$|\.\.\.$/i;
 
-export const isSample = (text: string): boolean => SAMPLE.test(text);
+export const isSample = (text: string): boolean => SAMPLE.test(text) || text.includes(FILLER);
 
 /** What a template has where a value is to go. */
 export function isPlaceholder(text: string): boolean {

@@ -6,3 +6,9 @@ export function marker(name: string): string {
 }
 
 export const REMOVED = "[removed]";
+
+/**
+ * What `scan --redact` repeats over a value. Letters are at home in base64, YAML, a URL and a shell word, and
+ * these can be recognised when a model writes them back.
+ */
+export const FILLER = "xWARDENx";

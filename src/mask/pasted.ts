@@ -3,22 +3,11 @@
 import { isHarmless } from "./classifier.js";
 import { mentionsSecret } from "./names.js";
 import { tokensIn } from "./token-formats.js";
-import { isPlainWord } from "./words.js";
+import { isRandomKey } from "./words.js";
 
 /** A name and a value with a digit in it. Outside a comment, `password: word2` is a variable and its field. */
 const STATEMENT =
   /(?<![\w-])([\w-]{4,64})(?: is |=|: (?<=#.{0,200}))["']?(?=[^\s/]{0,64}\d)(?=([^\s/$<{][^\s/]{5,64}))/g;
-
-/** A name is made of words. Random text changes between cases and digits every few characters. */
-function isRandomKey(run: string): boolean {
-  if (/[0-9a-f]{32}/i.test(run.replaceAll("-", ""))) return /\d/.test(run);
-  const scraps = run
-    .split(/[-_/+]/)
-    .filter((word) => word.length > 6 && !isPlainWord(word))
-    .flatMap((word) => (word.match(/[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+/g) ?? []).slice(1))
-    .filter((piece) => !/^[A-Z][a-z]{2}/.test(piece));
-  return scraps.length >= 6 && scraps.length > run.length / 5;
-}
 
 /** What kind of secret `text` seems to hold. `mayHoldIds` lets a hexadecimal id pass, as in a path. */
 export function pastedSecret(text: string, mayHoldIds = false): string | undefined {

@@ -42,3 +42,14 @@ export function looksRandom(text: string): boolean {
       (word.length >= 20 || (word.match(/[a-z](?=[A-Z\d])|[A-Z](?=\d)|\d(?=[A-Za-z])/g) ?? []).length >= 2),
   );
 }
+
+/** A name is made of words. Random text changes between cases and digits every few characters. */
+export function isRandomKey(run: string): boolean {
+  if (/[0-9a-f]{32}/i.test(run.replaceAll("-", ""))) return /\d/.test(run);
+  const scraps = run
+    .split(/[-_/+]/)
+    .filter((word) => word.length > 6 && !isPlainWord(word))
+    .flatMap((word) => (word.match(/[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+/g) ?? []).slice(1))
+    .filter((piece) => !/^[A-Z][a-z]{2}/.test(piece));
+  return scraps.length >= 6 && scraps.length > run.length / 5;
+}

@@ -1,5 +1,5 @@
 // The checks that stop a destructive write. Each failure names its rule and the way on.
-import { MARKER_PREFIX } from "../mask/marker.js";
+import { FILLER, MARKER_PREFIX } from "../mask/marker.js";
 import type { ServedLane } from "../model/catalog.js";
 import type { CollapseRule } from "../model/change.js";
 import { usageError, WardenError } from "../model/errors.js";
@@ -57,7 +57,7 @@ export function checkValues(changes: Fields): void {
       const hint = "check what supplies it; to remove a secret, use `warden delete`";
       throw new GuardError("empty", `the new ${field} is empty`, hint);
     }
-    if (value.includes(MARKER_PREFIX)) {
+    if (value.includes(MARKER_PREFIX) || value.includes(FILLER)) {
       const hint =
         "it was copied from masked output; take the real one from its source with --from-exec or --from-file";
       throw new GuardError("marker", `the new ${field} holds warden's mask marker`, hint);

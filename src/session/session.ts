@@ -4,7 +4,7 @@ import { basename, dirname } from "node:path";
 import type { Binding } from "../broker/call.js";
 import { SessionHost } from "../broker/session/host.js";
 import { childEnvironment } from "../child/environment.js";
-import { runInForeground } from "../child/foreground.js";
+import { type Ending, runInForeground } from "../child/foreground.js";
 import { startFailure } from "../child/start-failure.js";
 import { ROUTES } from "../harness/routes/index.js";
 import type { Route } from "../harness/routes/route.js";
@@ -27,9 +27,8 @@ export interface SessionRequest {
   note: (message: string) => void;
 }
 
-export interface SessionEnd {
+export interface SessionEnd extends Ending {
   id: string;
-  status: number;
   writes: number;
   widenings: Widening[];
   filter?: FilterReport;
@@ -98,10 +97,10 @@ async function runInFolder(
   const running = runInForeground({ program, args: [...route.args], env: variables, cwd });
   // While the command starts. Whatever fails here fails again, and is reported, where it is needed.
   setImmediate(() => void Promise.allSettled([host.holdToken(), filter?.refresh()]));
-  const status = await running;
+  const ending = await running;
   host.audit({ ...event, mode: "end" });
   const widenings = (await host.catalog().catch(() => undefined))?.unapproved ?? [];
-  return { id, status, writes: host.writes, widenings, filter: filter?.report() };
+  return { ...ending, id, writes: host.writes, widenings, filter: filter?.report() };
 }
 
 function unfiltered(name: string, args: readonly string[]): Route {

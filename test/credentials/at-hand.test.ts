@@ -180,3 +180,11 @@ test("ordinary words stay readable, and doubtful ones are hidden after their nam
     "FLAVOUR=[warden:masked FLAVOUR] DB_PASSWORD=[warden:masked DB_PASSWORD] [warden:masked SMTP_PASS]",
   );
 });
+
+test("a webhook is hidden everywhere, and the name of a token's place only after its variable", () => {
+  const hook = "https://hooks.example.com/purple-otter";
+  const { shown } = machine({ "shop/.env": `SLACK_WEBHOOK=${hook}\nTOKEN_STORAGE_KEY=access_token\n` });
+  expect(shown(`const { access_token } = await post("${hook}")`)).toBe(
+    'const { access_token } = await post("[warden:masked SLACK_WEBHOOK]")',
+  );
+});

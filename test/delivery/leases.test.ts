@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { parse } from "dotenv";
 import { afterAll, beforeAll, describe, expect, inject, test } from "vitest";
+import { startSession } from "../session/support.js";
 import { boundedSandbox } from "../support/bounded.js";
 import { waitFor } from "../support/dev-server.js";
 import { startPostgres } from "../support/postgres.js";
@@ -82,6 +83,17 @@ describe.skipIf(!inject("initdb"))("with PostgreSQL", () => {
         expect((await run(["access", "db", "empty", "--exec", "true"])).exitCode).toBe(6);
         expect(await leases("long")).toEqual([]);
       }
+    });
+
+    test("in a session, is renewed by the parent, and revoked when its caller is killed", async () => {
+      const box = await setUp("brief");
+      const { inside } = await startSession(box);
+      const script = `${keepLogin}; sleep 6; "$@" -c "select 42"; sleep 0.2; kill -9 $PPID`;
+      const { stdout } = await inside(
+        `warden access db --exec -- sh -c '${script}' sh ${postgres.psql.join(" ")}`,
+      );
+      expect(stdout).toBe("42\n");
+      await expect.poll(() => leases("brief"), { timeout: 1500 }).toEqual([]);
     });
 
     test("outlives --out, which says when it expires", async () => {

@@ -10,6 +10,8 @@ import { rewrite } from "../../src/scan/redact/rewrite.js";
 import { createSandbox, madeUp } from "../support/sandbox.js";
 import { describeEachStore } from "../support/server.js";
 
+const filler = (length: number) => "".padEnd(length, "xWARDENx");
+
 async function withLanes(values: Record<string, string>, sandboxFor = createSandbox) {
   const lanes = Object.keys(values).map((id) => ({ id, path: id, env: { VALUE: "value" } }));
   const sandbox = await sandboxFor({ lanes });
@@ -54,8 +56,8 @@ describeEachStore("scan --redact", (sandboxFor) => {
       .trimEnd()
       .split("\n")
       .map((line) => JSON.parse(line));
-    expect(first).toMatchObject({ out: `é${"x".repeat(values.token.length)}é`, cut: "x".repeat(14) });
-    const blankKey = /^-----BEGIN PRIVATE KEY-----[x\n]+-----END PRIVATE KEY-----\n$/;
+    expect(first).toMatchObject({ out: `é${filler(values.token.length)}é`, cut: filler(14) });
+    const blankKey = /^-----BEGIN PRIVATE KEY-----[xWARDEN\n]+-----END PRIVATE KEY-----\n$/;
     expect(second.out).toMatch(blankKey);
     expect(JSON.parse(second.nested)).toEqual({
       key: expect.stringMatching(blankKey),
@@ -116,7 +118,7 @@ test("a short part of a value goes where the rest of it is, and stays where it m
   write("a.log", login + elsewhere);
   await person(["scan", "a.log", "--redact"]);
   expect(read("a.log")).toBe(
-    JSON.stringify({ password: "xxxxx", token: "x".repeat(token.length) }) + elsewhere,
+    JSON.stringify({ password: filler(5), token: filler(token.length) }) + elsewhere,
   );
 });
 

@@ -19,6 +19,7 @@ test.each([
   ["Write", { file_path: "new/.env", content: `KEY=${M}` }],
   ["Write", { file_path: "notes.md", content: `${M} ${M}` }],
   ["Edit", { file_path: ".env", old_string: `KEY=${M}`, new_string: `API_KEY=${M}` }],
+  ["Write", { file_path: ".env", content: "KEY=xWARDENxxWARDE\n" }],
   ["MultiEdit", { file_path: ".env", edits: [{ old_string: "a", new_string: M }] }],
   ["NotebookEdit", { notebook_path: "a.ipynb", new_source: M }],
   ["edit", { filePath: ".env", oldString: "a", newString: M }],

@@ -257,3 +257,33 @@ test.each([
   expect(mask).toThrow(WardenError);
   expect(mask).not.toThrow(VALUE);
 });
+
+describe("a value from no known source", () => {
+  test.each([
+    ["      RABBITMQ_DEFAULT_PASS: #", "Rb7mQ2xL9vK4", "RABBITMQ_DEFAULT_PASS"],
+    ["export DATADOG_API_KEY=#", "9f3b7c1e5a2d4f6081b3c5d7e9f0a2b4", "DATADOG_API_KEY"],
+    ["secret_key_base: #", "Ry5tK8mZ2qW9xL4vB7nC", "secret_key_base"],
+    ['{"accessToken":"#"}', LATER, "accessToken"],
+  ])("is masked in %s, where it is random and named as a secret", (line, value, name) => {
+    expect(shown(knowing(), line.replace("#", value))).toBe(line.replace("#", `[warden:masked ${name}]`));
+  });
+
+  test.each([
+    "const password = base64EncodedPassword;",
+    "token: process.env.S3_V2_TOKEN_2",
+    `{"NextToken":"${LATER}"}`,
+    "API_KEY=xWARDENxxWARDENxxWARDENx",
+  ])("is not in %s", (line) => {
+    expect(shown(knowing(), line)).toBe(line);
+  });
+});
+
+test("a public key stays readable when its private key is known", () => {
+  const { publicKey, privateKey } = generateKeyPairSync("rsa", { modulusLength: 2048 });
+  const [open, secret] = [
+    publicKey.export({ type: "spki", format: "pem" }),
+    privateKey.export({ type: "pkcs8", format: "pem" }),
+  ];
+  expect(shown(knowing(secret), open)).toBe(open);
+  expect(shown(knowing(secret), secret)).toContain(MARKER);
+});

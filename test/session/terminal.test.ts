@@ -53,6 +53,14 @@ test("resize, Ctrl-C, Ctrl-Z and the status pass as if warden were not there", a
   expect(screen()).not.toContain("<interrupt 2>");
 });
 
+test("Ctrl-C also ends the shell's loop", async () => {
+  const { type, screen } = inShell(createSandbox());
+  await type(`for n in 1 2; do warden session -- sh -c 'echo "<$0>"; exec sleep 60' $n; done\r`, "<1>");
+  await type("\x03", "^C");
+  await type('echo "status $?"\r', "status 130");
+  expect(screen()).not.toContain("<2>");
+});
+
 test("on a terminal, a person is asked about an edit", async () => {
   const box = createSandbox({ lanes: [] });
   await box.person(["session"]);

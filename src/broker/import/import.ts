@@ -3,6 +3,7 @@ import { rememberSecretFile } from "../../audit/secret-files.js";
 import { dotenvTooLarge } from "../../catalog/dotenv/file.js";
 import { type LineSpan, readDotenv, type SkippedLine, type Variable } from "../../catalog/dotenv/parse.js";
 import { type Placement, planLanes } from "../../catalog/dotenv/plan.js";
+import { holdsCredential } from "../../mask/forms.js";
 import { isNamedLikeSecret } from "../../mask/names.js";
 import type { Caller } from "../../model/caller.js";
 import { type Catalog, isServed } from "../../model/catalog.js";
@@ -101,7 +102,7 @@ function remarksOn(caller: Caller, variables: Variable[], lanes: Imported["lanes
     mayWiden(caller)
       ? [
           "masked like the secrets, as they are not known to be harmless; if one is no secret, add it to the lane's `public` and run `warden policy apply`",
-          namesOf(masked).filter((name) => !isNamedLikeSecret(name)),
+          namesOf(masked.filter(({ name, value }) => !isNamedLikeSecret(name) && !holdsCredential(value))),
         ]
       : [
           "masked like secrets until a person imports the file",

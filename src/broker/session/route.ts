@@ -52,7 +52,7 @@ export function sessionChecks({ route }: SessionBinding, catalog: Catalog | unde
 function filterVerdict(state: FilterState | undefined): Verdict {
   if (!state) return remark("not in force: warden does not know this command's model requests");
   const { harness, requests, confirmed, stopped } = state;
-  const seen = `${count(requests, "request")} filtered, ${count(confirmed, "tool call")} confirmed by the hook`;
+  const seen = `${count(requests, "request")} filtered, and the hook confirmed a tool call ${count(confirmed, "time")}`;
   if (stopped > 0)
     return failing(`${harness} has left the route, and was stopped ${count(stopped, "time")}; ${seen}`);
   return requests > 0 && confirmed > 0

@@ -16,7 +16,10 @@ export const COMMANDS: Readonly<Record<string, Readonly<Record<string, CommandEn
     find: ["Find the lane for a need", () => import("./find.js")],
   },
   "Use it:": {
-    session: ["Run an agent's harness so that no secret reaches its model", () => import("./session.js")],
+    session: [
+      "Run an agent's harness, and mask secrets on their way to its model",
+      () => import("./session.js"),
+    ],
     access: ["Deliver a lane's secret without printing it", () => import("./access.js")],
     unwrap: ["Deliver the content of a wrapping token", () => import("./unwrap.js")],
     fingerprint: ["Print the keyed fingerprint of the value on stdin", () => import("./fingerprint.js")],

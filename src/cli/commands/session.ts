@@ -50,6 +50,7 @@ export function define(command: Command, cli: Cli): void {
       });
       process.exitCode = end.status;
       reportEnd(cli.io, end);
+      if (end.wasInterrupted) process.kill(process.pid, "SIGINT");
     });
 }
 
@@ -93,7 +94,7 @@ function reportFilter(io: Io, { state, missedHook, masked, refusals, unread }: F
   if (masked.length > 0) {
     io.note(`masked in ${requests}:`, ...counted(masked.toSorted((a, b) => b[1] - a[1])));
     io.note(
-      `the local transcript of ${state.harness} still holds those values, and resuming it without a session would send them; \`warden scan --redact\` overwrites the catalog's`,
+      `the local transcript of ${state.harness} still holds those values, and resuming it without a session would send them; \`warden scan --redact\` overwrites those that the catalog has, and marks them as exposed`,
     );
   } else
     io.note(

@@ -1,13 +1,14 @@
 // A model that was shown a marker will write it back, over the value that it stands for.
 import { readFileSync, statSync } from "node:fs";
 import { resolve } from "node:path";
-import { marker, MARKER_PREFIX } from "../../mask/marker.js";
+import { FILLER, marker } from "../../mask/marker.js";
 import type { ToolUse } from "../../model/session.js";
 import type { ToolCall } from "./event.js";
 
-export const MARKER_DENIAL = `warden: this would write ${marker("NAME")} into a file. That marker only hides a value from you: the file holds the real one, which would be lost. Leave each masked line alone: edit other lines without quoting it, append with >>, or move or delete it by its name, as in sed -i '/^NAME=/d' FILE. To copy a file, use cp.`;
+export const MARKER_DENIAL = `warden: this could write ${marker("NAME")} or ${FILLER} into a file. Those only hide a value from you: a file that seems to hold one holds the real value, which would be lost. Leave each masked line alone: edit other lines without quoting it, append with >>, or move or delete it by its name, as in sed -i '/^NAME=/d' FILE. To copy a file, use cp.`;
 
-const MARKERS = /\[warden:masked[^\]\n]{0,200}/g;
+const MARKERS = new RegExp(String.raw`\[warden:masked[^\]\n]{0,200}|${FILLER}`, "g");
+const hasMarker = (text: string): boolean => text.search(MARKERS) !== -1;
 const NAMES_FILE = /^(?:(?:file|notebook|absolute|target|relative)_?)?(?:path|file|filename)$/i;
 /** Arguments that find or explain, and are not written. */
 const NOT_WRITTEN = /^(?:old|pattern|query|description|instruction|explanation)/i;
@@ -17,9 +18,9 @@ const LARGEST_FILE = 16 * 1024 * 1024;
 
 /** Whether the call would put a marker in a file that does not hold that marker already. */
 export function addsMarker(call: ToolCall, { input }: ToolUse): boolean {
-  if (call.kind === "read" || call.kind === "search" || !input.includes(MARKER_PREFIX)) return false;
+  if (call.kind === "read" || call.kind === "search" || !hasMarker(input)) return false;
   const strings = stringsIn(JSON.parse(input), "");
-  const written = strings.filter(([key, text]) => !NOT_WRITTEN.test(key) && text.includes(MARKER_PREFIX));
+  const written = strings.filter(([key, text]) => !NOT_WRITTEN.test(key) && hasMarker(text));
   if (written.length === 0) return false;
   const text = written.map(([, each]) => each).join("\n");
   if (text.includes("*** Begin Patch")) {

@@ -8,6 +8,10 @@ import { type Hit, KnownValues, type LabelledSecret } from "./known-values.js";
 /** Past this many bytes of them, tokens are still masked by their format, but no longer learned. */
 const MOST_FOUND_BYTES = 64 * 1024;
 
+/** These repeat a stretch of their private key, and are meant to be shown. */
+const PUBLIC_KEY =
+  /(?:ssh-ed25519|ssh-rsa|ecdsa-sha2-nistp\d{3}) AAAA[\w+/]{1,4096}|-----BEGIN (?:PUBLIC KEY|CERTIFICATE)-----[\w+/=\s\\]{1,16384}-----END/g;
+
 /** A text whose tokens have been learned. */
 export interface Surveyed {
   bytes: Buffer;
@@ -83,7 +87,10 @@ export class Detector {
 
   /** A passed value may share a stretch with a secret, as two tokens of one server do. */
   #passedIn(text: string): (span: Span) => boolean {
-    const present = [...this.#passed].filter((value) => text.includes(value));
+    const publicKeys = new Set(text.match(PUBLIC_KEY));
+    const present = [...this.#passed]
+      .filter((value) => text.includes(value))
+      .concat([...publicKeys].slice(0, 100));
     return ({ start, end }) =>
       present.some(
         (value) =>

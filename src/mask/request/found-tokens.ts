@@ -1,7 +1,7 @@
-// The credentials in a text that their format gives away, less the examples.
+// The credentials in a text that their format or their name gives away, less the examples.
 import { isPlaceholder, isSample } from "../examples.js";
 import { type Token, tokensIn } from "../token-formats.js";
-import { isPlainText, looksRandom } from "../words.js";
+import { isPlainText, isRandomKey, looksRandom, readsAsKey } from "../words.js";
 import type { Hit } from "./known-values.js";
 
 export interface FoundToken extends Hit {
@@ -22,15 +22,37 @@ const LONGEST_LINE = 16384;
 const CODE = /["'`<>(){}[\]\\|]|^%\w$|^\d+[?#,;]/;
 const STAND_IN = /pass|pwd|secret|token|key|auth|user|foo|bar|test|redacted|hidden/i;
 
+/** The end of a secret's name, and its value. It starts at the telling word, which is quick to find. */
+const ASSIGNED =
+  /(?:pass(?:word|wd|phrase)?|secret|token|(?:api|access|private|auth|license|encryption|signing|master)[_-]?key)(?:[_-]?key)?(?:_base)?(?=(\\?["']? {0,3}(?:=>|[=:]) {0,3}\\?["']?)([^\s"'`,;&()<>[\]{}\\]{10,512}))/gi;
+/** An agent has to send these back to page through a list or to repeat a call. */
+const NO_SECRET =
+  /(?:next|page|paging|pagination|continuation|cursor|sync|resume|idempotency|change|public)[_-]?token$/i;
+
+/** Such as the `DB_PASS: Rb7mQ2xL9vK4` of a Compose file or a shell's profile, which are no known source. */
+function assignedKeys(text: string): FoundToken[] {
+  return [...text.matchAll(ASSIGNED)].flatMap(({ 0: word, 1: sign = "", 2: value = "", index }) => {
+    if (!isRandomKey(value) || isSample(value) || /^[$~/]|^\w+\.\w+$/.test(value)) return [];
+    const [name = word] =
+      /[A-Za-z][\w-]*$/.exec(text.slice(Math.max(0, index - 48), index + word.length)) ?? [];
+    const start = index + word.length + sign.length;
+    // The name goes into the marker, so it must not be the end of another secret.
+    return NO_SECRET.test(name)
+      ? []
+      : { name: readsAsKey(name) ? name : word, start, end: start + value.length, value };
+  });
+}
+
 export function foundTokens(written: string): FoundToken[] {
   if (written.length < 16) return [];
   const text = written.replace(ESCAPE, (escape) => "\n".repeat(escape.length));
-  return tokensIn(text).flatMap((token) => {
+  const byFormat = tokensIn(text).flatMap((token) => {
     const name = token.kind.replace(/^an? /, "");
     if (token.text.startsWith("-----")) return keyAfter(text, token.start, name) ?? [];
     const { start, text: value } = token;
     return isExample(token) ? [] : { name, start, end: start + value.length, value };
   });
+  return [...byFormat, ...assignedKeys(text)];
 }
 
 function isExample({ kind, text }: Token): boolean {

@@ -1,9 +1,8 @@
 // Overwrites stretches of a text at equal length, so that its lines, its UTF-8 and its JSON stay as valid as they were.
 import type { Span } from "../../mask/edges.js";
+import { FILLER } from "../../mask/marker.js";
 
 const [NEWLINE, RETURN, QUOTE, BACKSLASH] = [0x0a, 0x0d, 0x22, 0x5c];
-/** A letter is at home in base64, YAML, a URL and a shell word, where `*` is not. */
-const FILLER = 0x78;
 const DIGIT_FILLER = 0x31;
 /** A surrogate pair counts as one, since strict parsers reject half of it. */
 const JSON_ESCAPE = /^\\(?:ud[89ab]..\\ud[c-f]..|u....|.)/i;
@@ -53,8 +52,9 @@ function blankLine(text: Buffer, line: Line, isJson: boolean): Span[] {
       if (isJson && byte === QUOTE) inString = !inString;
       else if (next <= start || byte === NEWLINE || byte === RETURN) continue;
       else if (!isJson || inString) {
-        text.fill(isNumber ? DIGIT_FILLER : FILLER, at, next);
         first = Math.min(first, at);
+        for (let each = at; each < next; each++)
+          text[each] = isNumber ? DIGIT_FILLER : FILLER.charCodeAt((each - first) % FILLER.length);
       } else if (byte >= 0x30 && byte <= 0x39) text[at] = DIGIT_FILLER;
     }
     return { start: first, end: at };
