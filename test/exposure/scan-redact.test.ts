@@ -61,9 +61,13 @@ describeEachStore("scan --redact", (sandboxFor) => {
     expect(second.out).toMatch(blankKey);
     expect(JSON.parse(second.nested)).toEqual({
       key: expect.stringMatching(blankKey),
-      odd: expect.stringMatching(/^x+$/),
+      odd: expect.stringMatching(/^(xWARDENx)+[xWARDEN]{0,7}$/),
     });
-    expect(third).toEqual({ odd: expect.stringMatching(/^x+$/), number: 1111111111111111, port: 4821 });
+    expect(third).toEqual({
+      odd: expect.stringMatching(/^(xWARDENx)+[xWARDEN]{0,7}$/),
+      number: 1111111111111111,
+      port: 4821,
+    });
     expect(read("logs/b.txt")).toMatch(/^before\n-.*\n(?:x+\n){3}-.*\nx+\nafter\n$/);
 
     expect(JSON.parse((await person(["scan", "logs", "--json"])).stdout)).toEqual([]);
