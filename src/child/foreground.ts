@@ -15,11 +15,11 @@ export interface Ending {
 }
 
 export async function runInForeground(launch: Launch): Promise<Ending> {
-  let sawInterrupt = false;
+  const received = new Set<NodeJS.Signals>();
   const early: NodeJS.Signals[] = [];
   let onSignal = (signal: NodeJS.Signals): void => void early.push(signal);
   const stopCatching = catchSignals((signal) => {
-    sawInterrupt ||= signal === "SIGINT";
+    received.add(signal);
     onSignal(signal);
   });
   try {
@@ -33,7 +33,7 @@ export async function runInForeground(launch: Launch): Promise<Ending> {
     const status = await exited;
     process.off("SIGCHLD", followStop);
     forwarder.stop();
-    return { status, wasInterrupted: status === INTERRUPTED && sawInterrupt && isTerminal(0) };
+    return { status, wasInterrupted: status === INTERRUPTED && received.has("SIGINT") && isTerminal(0) };
   } finally {
     stopCatching();
   }

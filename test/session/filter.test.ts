@@ -90,6 +90,8 @@ test("knows the local store, the environment, dotenv and credential files, also 
   });
   expect(await seen("cat .env.production")).toBe("STRIPE_KEY=[warden:masked STRIPE_KEY]\nPORT=3000\n");
 
+  expect(await seen("printenv ANTHROPIC_BASE_URL")).toContain("/[warden:masked filter password]/");
+
   await box.put("api", values[5]);
   box.write("apps/web/.env.local", `SESSION_SECRET=${values[6]}\n`);
   box.write("../home/.npmrc", `//registry.example.com/:_authToken=${values[7]}\n`);

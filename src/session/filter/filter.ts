@@ -15,6 +15,9 @@ export interface FilterReport {
   unread: [what: string, cause: string][];
 }
 
+/** Commands inherit it in the base URL. It ends with the session, so the report leaves it out. */
+const OWN_PASSWORD = "filter password";
+
 export class Filter {
   readonly masker = new RequestMasker();
   readonly server: FilterServer;
@@ -32,6 +35,7 @@ export class Filter {
       async () => (await this.refresh(), this.masker),
       () => this.#state.requests++,
     );
+    this.masker.learn([{ name: OWN_PASSWORD, secret: this.server.password }]);
   }
 
   /** Learns what has changed. */
@@ -49,7 +53,7 @@ export class Filter {
     return {
       state: this.#state,
       missedHook: this.server.calls.hasAny && this.#state.confirmed + this.#state.stopped === 0,
-      masked: [...this.masker.counts],
+      masked: [...this.masker.counts].filter(([name]) => name !== OWN_PASSWORD),
       refusals: [...this.server.refusals],
       unread: [...this.#unread, ...this.#atHand.unread],
     };

@@ -5,6 +5,7 @@ import { createServer, type IncomingHttpHeaders, type IncomingMessage, type Serv
 import type { AddressInfo } from "node:net";
 import { pipeline } from "node:stream/promises";
 import { explain, usageError, WardenError } from "../../model/errors.js";
+import { Secret } from "../../model/secret.js";
 import { isOtherUsers } from "../../network/peer.js";
 import { errorCode } from "../../os/files.js";
 import type { Env } from "../../os/folders.js";
@@ -42,6 +43,10 @@ export class FilterServer {
     private readonly masking: () => Promise<Masking>,
     private readonly onSent: () => void,
   ) {}
+
+  get password(): Secret {
+    return new Secret(this.#password);
+  }
 
   async listen(): Promise<void> {
     // After this answer a harness falls back from a WebSocket to plain requests.
