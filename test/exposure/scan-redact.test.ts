@@ -68,7 +68,7 @@ describeEachStore("scan --redact", (sandboxFor) => {
       number: 1111111111111111,
       port: 4821,
     });
-    expect(read("logs/b.txt")).toMatch(/^before\n-.*\n(?:x+\n){3}-.*\nx+\nafter\n$/);
+    expect(read("logs/b.txt")).toMatch(/^before\n-.*\n(?:[xWARDEN]+\n){3}-.*\n[xWARDEN]+\nafter\n$/);
 
     expect(JSON.parse((await person(["scan", "logs", "--json"])).stdout)).toEqual([]);
     const states = JSON.parse((await person(["taint", "--json"])).stdout).map(({ state }) => state);

@@ -83,7 +83,7 @@ describeWithServer("scanning earlier versions with a limited token", (server) =>
     expect(stdout).toMatch(/api +a.log +1 +token +2/);
     expect(stderr).toContain("could not read the earlier versions of lane api");
     expect(stderr).toContain("left a hit in a.log: its taint could not be recorded");
-    expect(read("a.log")).toBe(`${current} ${"x".repeat(open.length)}`);
+    expect(read("a.log")).toBe(`${current} ${"".padEnd(open.length, "xWARDENx")}`);
     expect(exitCode).toBe(9);
   });
 });
