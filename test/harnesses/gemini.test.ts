@@ -107,7 +107,7 @@ test.runIf(statSync("/").uid === process.getuid())(
     const { args, env } = gemini.prepare(project, model.address, "go");
     await project.start(args, { env, wrapper: [...system, "unshare", "--map-user=0"] });
     expect(existsSync(project.path("by-organisation"))).toBe(true);
-    expect(model.received()).toContain("1 tool call confirmed");
+    expect(model.received()).toContain("confirmed a tool call 1 time");
   },
 );
 

@@ -69,7 +69,7 @@ export function testSession(driver: Driver) {
     const { model } = await converse(driver, project, { steps });
     expect(project.read("notes.txt")).toBe("twö\n");
     expect(project.read("delivered")).toBe(project.stored);
-    expect(model.received()).toContain("5 tool calls confirmed");
+    expect(model.received()).toContain("confirmed a tool call 5 time");
   });
 }
 
@@ -96,7 +96,7 @@ export async function expectMaskedInTerminal(driver: Driver, args: string[]) {
   const model = await scriptedModel(driver.protocol, steps);
   const { env } = driver.prepare(project, model.address, "go");
   const terminal = openTerminal(project, ["warden", "session", "--", driver.program, ...args], env);
-  await expect.poll(model.received, { timeout: 40_000 }).toContain("2 tool calls confirmed");
+  await expect.poll(model.received, { timeout: 40_000 }).toContain("confirmed a tool call 2 time");
   await terminal.close();
   expect(model.received().includes(project.stored)).toBe(false);
   expect(model.received()).toContain("key: [warden:masked ");

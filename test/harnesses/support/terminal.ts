@@ -1,6 +1,7 @@
 import { stripVTControlCharacters } from "node:util";
 import pty from "@lydell/node-pty";
 import { expect, onTestFinished } from "vitest";
+import { send } from "../../../src/child/signals.js";
 import type { Sandbox } from "./leaks.js";
 
 /** Runs a command full-screen, until the test ends. */
@@ -22,6 +23,8 @@ export function openTerminal(sandbox: Sandbox, command: string[], env: Record<st
   const close = async () => {
     terminal.kill("SIGTERM");
     await ended;
+    // A harness's launcher can end while the program behind it still saves its files.
+    await expect.poll(() => send(-terminal.pid, 0), { timeout: 20_000 }).toBe(false);
   };
   onTestFinished(close);
   // Spaces are often drawn by moving the cursor.
