@@ -11,7 +11,7 @@ import { type Objection, WardenError } from "../model/errors.js";
 import type { Fields, Secret } from "../model/secret.js";
 import type { FilterState, ToolUse } from "../model/session.js";
 import type { Store } from "../model/store.js";
-import { errorCode, readIfPresent } from "../os/files.js";
+import { errorCode, randomWord, readIfPresent } from "../os/files.js";
 import type { Env, Folders } from "../os/folders.js";
 import { signatureOf, storeUserOf } from "../rules/caller.js";
 import type { Writer } from "../rules/locks.js";
@@ -155,7 +155,7 @@ export class Call {
 
   /** Keeps work that the caller has a part in, such as running a command, and returns its id. */
   leaveOpen(work: OpenWork): string {
-    const id = [0, 1].map(() => Math.random().toString(36).slice(2)).join("");
+    const id = randomWord() + randomWord();
     this.shared.open.set(id, work);
     return id;
   }

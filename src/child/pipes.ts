@@ -14,6 +14,7 @@ import {
 import { Socket } from "node:net";
 import { resolve } from "node:path";
 import type { Readable } from "node:stream";
+import { randomWord } from "../os/files.js";
 import type { Env } from "../os/folders.js";
 import { ownPipes, READ_NOW, SYSTEM_PATH } from "../os/named-pipes.js";
 
@@ -38,7 +39,7 @@ export function isSameTarget(a: number, b: number): boolean {
 /** Real pipes, or none where they cannot be made and sockets have to do. They keep no name on disk. */
 export function openPipes(count: number, env: Env): Channel[] {
   if (count === 0 || process.platform !== "linux") return [];
-  const stem = resolve(env.TMPDIR || "/tmp", `warden-${process.pid}-${Math.random().toString(36).slice(2)}`);
+  const stem = resolve(env.TMPDIR || "/tmp", `warden-${process.pid}-${randomWord()}`);
   const paths = Array.from({ length: count }, (_, at) => `${stem}.${at}`);
   const { status } = spawnSync("mkfifo", ["-m", "600", ...paths], {
     env: { PATH: SYSTEM_PATH },

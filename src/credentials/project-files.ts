@@ -1,7 +1,7 @@
 // Keeps the list of a project's dotenv and credential files up to date. A folder that has not changed costs one stat.
-import { existsSync, readdirSync, statSync } from "node:fs";
+import { readdirSync, statSync } from "node:fs";
 import { resolve } from "node:path";
-import { upward } from "../os/paths.js";
+import { repositoryOf, upward } from "../os/paths.js";
 import { type Format, formatInProject } from "./places.js";
 import { stampOf } from "./stamp.js";
 
@@ -28,10 +28,10 @@ export class ProjectFiles {
     private readonly home: string,
     private readonly unread: Map<string, string>,
   ) {
-    for (const folder of project) {
-      const above = upward(resolve(folder));
-      const top = above.findIndex((each) => existsSync(`${each}/.git`));
-      for (const each of above.slice(0, Math.max(0, top) + 1)) this.#add(each, Infinity);
+    for (const folder of project.map((each) => resolve(each))) {
+      const above = upward(folder);
+      const top = above.indexOf(repositoryOf(folder) ?? folder);
+      for (const each of above.slice(0, top + 1)) this.#add(each, Infinity);
     }
   }
 

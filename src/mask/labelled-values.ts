@@ -1,3 +1,4 @@
+import { escapeRegExp } from "../model/text.js";
 import { LITERAL } from "./commonplace.js";
 import { opensWord, type Span } from "./edges.js";
 import type { Form } from "./forms.js";
@@ -18,7 +19,7 @@ export class LabelledValues {
     const labels = new Set<string>();
     for (const form of forms) {
       const label = Buffer.from(form.part.label?.text ?? "").toString("latin1");
-      labels.add(label.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"));
+      labels.add(escapeRegExp(label));
       this.#forms.set(`${label} ${form.part.text}${form.part.label?.kind === "user" ? "@" : ""}`, form);
     }
     this.#variables = forms.filter(({ part }) => part.label?.kind === "variable" && !LITERAL.test(part.text));

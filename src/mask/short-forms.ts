@@ -1,3 +1,4 @@
+import { escapeRegExp } from "../model/text.js";
 import type { Run } from "./form-index.js";
 import type { Form } from "./forms.js";
 
@@ -16,10 +17,7 @@ export class ShortForms {
     }
     const texts = [...this.#forms.keys()];
     this.#lengths = [...new Set(texts.map((text) => text.length))];
-    this.#pattern = new RegExp(
-      texts.map((text) => text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")).join("|"),
-      "g",
-    );
+    this.#pattern = new RegExp(texts.map(escapeRegExp).join("|"), "g");
   }
 
   runs(bytes: Buffer): Run[] {

@@ -102,6 +102,11 @@ export function nameFor(text: string): string {
   return encodeURIComponent(text).slice(-200);
 }
 
+/** Letters and digits that keep two names apart. Not for a secret: it spares a call the loading of node:crypto. */
+export function randomWord(): string {
+  return Math.random().toString(36).slice(2);
+}
+
 interface WriteOptions {
   mode?: number;
   /** False fails with EEXIST, even against a racing writer. */
@@ -121,7 +126,7 @@ export function writeAtomically(
   content: string | Uint8Array,
   { mode = 0o600, overwrite = true, durable = true }: WriteOptions = {},
 ): void {
-  const staging = join(dirname(file), `.warden-${process.pid}-${Math.random().toString(36).slice(2)}.tmp`);
+  const staging = join(dirname(file), `.warden-${process.pid}-${randomWord()}.tmp`);
   mkdirSync(staging, 0o700);
   try {
     writeFileSync(join(staging, ".gitignore"), "*\n", { mode: 0o600 });

@@ -1,7 +1,6 @@
-import { existsSync } from "node:fs";
-import { basename, dirname, join } from "node:path";
+import { basename, dirname } from "node:path";
 import type { Env } from "./folders.js";
-import { upward } from "./paths.js";
+import { repositoryOf } from "./paths.js";
 
 /** Without this, a cloned repository's config could name a program for git to run. */
 const NO_MONITOR = ["-c", "core.fsmonitor=false"];
@@ -12,7 +11,7 @@ export async function askGit(
   file: string,
   { PATH, HOME, XDG_CONFIG_HOME }: Env,
 ): Promise<{ exitCode?: number; stdout: string } | undefined> {
-  if (!upward(dirname(file)).some((folder) => existsSync(join(folder, ".git")))) return undefined;
+  if (repositoryOf(dirname(file)) === undefined) return undefined;
   const { startHelper } = await import("./helper-programs.js");
   return startHelper("git", [...NO_MONITOR, ...args, "--", `./${basename(file)}`], {
     cwd: dirname(file),

@@ -5,7 +5,7 @@ import { mkdirSync, readdirSync, readlinkSync, rmdirSync, rmSync, statSync, utim
 import { hostname } from "node:os";
 import { basename, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { errorCode, FileProblem, isRunning, makeFolder } from "./files.js";
+import { errorCode, FileProblem, isRunning, makeFolder, randomWord } from "./files.js";
 
 /** A holder that is silent for this long counts as dead, where its process id cannot tell. */
 const STALE_MS = 15_000;
@@ -17,7 +17,7 @@ const PATIENCE_MS = 60_000;
  */
 export async function withLock<T>(file: string, work: (own: string) => T | Promise<T>): Promise<T> {
   const folder = `${file}.lock`;
-  const own = join(folder, `${processSpace()}_${process.pid}_${Math.random().toString(36).slice(2)}`);
+  const own = join(folder, `${processSpace()}_${process.pid}_${randomWord()}`);
   const deadline = Date.now() + PATIENCE_MS;
   for (let round = 1; !tryLock(folder, own); round++) {
     if (Date.now() > deadline) throw new FileProblem("LOCKED", file);

@@ -8,6 +8,11 @@ export function upward(folder: string): string[] {
   return folder === dirname(folder) ? [folder] : [folder, ...upward(dirname(folder))];
 }
 
+/** The top of the git repository that a folder is in. */
+export function repositoryOf(folder: string): string | undefined {
+  return upward(folder).find((each) => existsSync(join(each, ".git")));
+}
+
 export function filesIn(folder: string, ...names: string[]): string[] {
   return names.map((name) => resolve(folder, name));
 }

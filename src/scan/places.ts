@@ -2,7 +2,7 @@
 import { existsSync, lstatSync, readdirSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { type Env, homeFolder } from "../os/folders.js";
-import { filesIn, isInside, realPath, upward } from "../os/paths.js";
+import { filesIn, isInside, realPath, repositoryOf, upward } from "../os/paths.js";
 
 interface Layout {
   /** Its folders outside a project. A variable that is not set gives none. */
@@ -133,7 +133,7 @@ export function holds(places: readonly string[], path: string): boolean {
 /** From the working directory up to the top of the repository or the catalog's folder, whichever is higher. */
 function projectFolders(cwd: string, catalogFile: string): string[] {
   const above = upward(cwd);
-  const repository = above.findIndex((folder) => existsSync(join(folder, ".git")));
+  const repository = above.indexOf(repositoryOf(cwd) ?? cwd);
   const top = Math.max(0, repository, above.indexOf(dirname(catalogFile)));
   return [...above.slice(0, top + 1), dirname(catalogFile)];
 }

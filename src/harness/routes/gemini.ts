@@ -2,7 +2,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { WardenError } from "../../model/errors.js";
 import { shellWord } from "../../model/text.js";
-import { makeFolder } from "../../os/files.js";
+import { makeFolder, randomWord } from "../../os/files.js";
 import type { Env } from "../../os/folders.js";
 import { HOOK_TIMEOUT_SECONDS } from "../harness.js";
 import { hasFlag, refuseUnsupported, type Unsupported } from "./common/arguments.js";
@@ -44,7 +44,7 @@ export const planGemini: PlanRoute = async (request) => {
   refuseBypasses(args, settings);
 
   // Settings can disable an extension or a hook by its name.
-  const name = `warden-session-${Math.random().toString(36).slice(2, 8)}`;
+  const name = `warden-session-${randomWord().slice(0, 6)}`;
   const home = linkHome(settings.home, folder, name);
   writeExtension(join(home, EXTENSIONS, name), name, hook);
   const login = setting("security.auth.selectedType") ? undefined : loginHiddenByRoute(env);

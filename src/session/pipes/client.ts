@@ -3,7 +3,7 @@ import { closeSync, constants, existsSync, openSync, read } from "node:fs";
 import { join } from "node:path";
 import type { Broker, OperationName, Reply } from "../../broker/broker.js";
 import { toFailure, WardenError } from "../../model/errors.js";
-import { errorCode, writeAll } from "../../os/files.js";
+import { errorCode, randomWord, writeAll } from "../../os/files.js";
 import { openOwnPipe, WRITE_NOW } from "../../os/named-pipes.js";
 import { CONTROL_PIPE } from "../locate.js";
 import { type Answer, encode, messageReader, pipesOf } from "./wire.js";
@@ -54,7 +54,7 @@ export function connectToSession(folder: string, catalog: string | undefined): B
 
 /** A sandbox may create no file, so the caller makes up an id and the parent gives it a pair of pipes. */
 function openPipes(folder: string): { questions: number; answers: number } {
-  const id = [0, 1].map(() => Math.random().toString(36).slice(2)).join("");
+  const id = randomWord() + randomWord();
   const paths = pipesOf(folder, id);
   try {
     const control = openSync(join(folder, CONTROL_PIPE), WRITE_NOW);

@@ -49,7 +49,7 @@ export function mergeLayers(layers: readonly Layer[]): Table {
 }
 
 export function decode(bytes: Buffer | undefined): string {
-  return bytes?.toString().replace(/^\uFEFF/, "") ?? "";
+  return new TextDecoder().decode(bytes);
 }
 
 export function parseJson(text: string, source: string): Layer {
