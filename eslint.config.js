@@ -16,6 +16,8 @@ const MAY_REVEAL = [
   "src/stores/openbao/client.ts",
   "src/stores/local/records.ts",
   "src/stores/proposals/format.ts",
+  "src/stores/proposals/request.ts",
+  "src/catalog/dotenv/restore.ts",
   "src/session/pipes/wire.ts",
 ];
 

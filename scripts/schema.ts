@@ -10,6 +10,7 @@ const CATALOG_KEYS: Record<keyof typeof catalogSchema.shape, string> = {
   version: "The format of this file: 1.",
   name: "Keeps catalogs apart on one server.",
   store: "openbao (the default; also speaks to Vault) or local.",
+  project: "Keeps this project's values apart in the local store. Catalogs with the same one share theirs.",
   writes: "What happens to an agent's write. Default: conflicts.",
   lanes: "Each lane points at one secret, or at whoever serves it.",
 };
@@ -26,6 +27,9 @@ const LANE_KEYS: Record<keyof typeof laneSchema.shape, string> = {
   env: "Variable: field. Never a value.",
   files: "Variable: field, delivered as a private temporary file whose path is in the variable.",
   public: "Fields that are not secret: injected, not masked.",
+  optional: "Variables that may have no value.",
+  dotenv: "The dotenv file that the lane stands in for. A variable that the caller has set then wins.",
+  extends: "A lane, or a list of them, whose variables it delivers too. This lane's own win.",
   commands: "The only programs that an agent may start with this lane.",
   agents: "The agent classes that may use it. Absent means all, [] none.",
   route: "Where to go for a secret that warden does not serve.",
@@ -90,7 +94,8 @@ export function editorSchema(): Schema {
   describe(lane, LANE_KEYS);
   // What the parser checks after zod.
   Object.assign(lanes, { type: ["array", "null"] });
-  lane.anyOf = [["path", "env"], ["path", "files"], ["route"]].map((required) => ({ required }));
+  const served = ["env", "files", "dotenv", "extends"].map((key) => ["path", key]);
+  lane.anyOf = [...served, ["route"]].map((required) => ({ required }));
   return {
     title: "warden catalog",
     ...schema,

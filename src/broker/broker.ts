@@ -28,7 +28,13 @@ const OPERATIONS = {
   renderPolicies: async () => (await import("./policy/policy.js")).renderAll,
   applyPolicies: async () => (await import("./policy/policy.js")).applyPolicies,
   verifyPolicies: async () => (await import("./policy/policy.js")).verifyPolicies,
-  // access and unwrap
+  permitExport: async () => (await import("./export.js")).permitExport,
+  exportDotenv: async () => (await import("./export.js")).exportDotenv,
+  exportSealed: async () => (await import("./export.js")).exportSealed,
+  unset: async () => (await import("./variables/unset.js")).unset,
+  request: async () => (await import("./variables/requests.js")).request,
+  // access, run and unwrap
+  run: async () => (await import("./access/read-lane.js")).run,
   access: async () => (await import("./access/read-lane.js")).access,
   unwrap: async () => (await import("./access/wrapped.js")).permitUnwrap,
   collect: async () => (await import("./access/deliver.js")).collect,
@@ -39,9 +45,14 @@ const OPERATIONS = {
   maskStderr: async () => (await import("./write/rotate.js")).maskStderr,
   put: async () => (await import("./write/put.js")).put,
   abandonPut: async () => (await import("./write/put.js")).abandonPut,
+  // set
+  wantedVariables: async () => (await import("./variables/wanted.js")).wantedVariables,
+  beginSet: async () => (await import("./variables/set.js")).beginSet,
+  set: async () => (await import("./variables/set.js")).set,
   // import
-  import: async () => (await import("./import/import.js")).importDotenv,
-  endImport: async () => (await import("./import/import.js")).endImport,
+  planImport: async () => (await import("./import/dotenv.js")).planImport,
+  importDotenv: async () => (await import("./import/dotenv.js")).importDotenv,
+  importSealed: async () => (await import("./import/sealed.js")).importSealed,
   // scan
   permitRedaction: async () => (await import("./exposure/scan-records.js")).permitRedaction,
   valuesToScan: async () => (await import("./exposure/scan-values.js")).valuesToScan,

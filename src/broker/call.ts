@@ -111,9 +111,9 @@ export class Call {
     return (this.shared.store ??= this.openStore(catalog));
   }
 
-  async openStore(catalog: Pick<Catalog, "store" | "name" | "lanes">): Promise<Store> {
+  async openStore(catalog: Pick<Catalog, "store" | "name" | "project" | "lanes">): Promise<Store> {
     if (catalog.store === "local")
-      return new (await import("../stores/local/store.js")).LocalStore(this.folders);
+      return new (await import("../stores/local/store.js")).LocalStore(this.folders, catalog.project);
     const [{ OpenBaoStore }, { Client }] = await Promise.all([
       import("../stores/openbao/store.js"),
       import("../stores/openbao/client.js"),

@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { selectLanes } from "../catalog/select.js";
-import type { ServedLane } from "../model/catalog.js";
+import { type ServedLane, variablesOf } from "../model/catalog.js";
 import { type CheckResult, failing, ok, remark, type Verdict } from "../model/check-result.js";
-import { explain, hasCode } from "../model/errors.js";
+import { explain, hasCode, ignoring } from "../model/errors.js";
 import { marksOf } from "../model/marks.js";
 import type { Store } from "../model/store.js";
 import { describeTaint, needsAttention } from "../model/taint.js";
@@ -65,19 +65,26 @@ export async function check(call: Call, request: { lanes: string[] }): Promise<C
     return {
       check: "lane",
       lane: lane.id,
-      ...(breach ?? refusal ?? (await usabilityOf(lane, store, access))),
+      ...(breach ?? refusal ?? (await usabilityOf(lane, store, access, isBounded))),
     };
   };
   return [...results, ...(await mapConcurrently(lanes, checkLane))];
 }
 
-async function usabilityOf(lane: ServedLane, store: Store, access: TokenReach | undefined): Promise<Verdict> {
+async function usabilityOf(
+  lane: ServedLane,
+  store: Store,
+  access: TokenReach | undefined,
+  isBounded: boolean,
+): Promise<Verdict> {
   const route = access ? access.routeTo(lane) : "directly";
   if (!route)
     return failing(
       "neither the token nor a role of its can read it; a person may need to run `warden policy apply`",
     );
   const delivers = `${lane.risk} risk, delivered ${route}`;
+  const required = variablesOf(lane).filter(([variable]) => !lane.optional?.includes(variable));
+  if (required.length === 0) return ok(`${delivers}; it needs no value of its own`);
   if (lane.engine !== "kv2")
     return ok(`${delivers}; a ${lane.engine} engine has no metadata to show that it exists`);
   try {
@@ -89,6 +96,12 @@ async function usabilityOf(lane: ServedLane, store: Store, access: TokenReach | 
           ? `version ${current.version} is ${current.state}`
           : "nothing is stored yet; see `warden put`",
       );
+    // A bounded token may not list the fields of a high-risk secret.
+    const stored = isBounded && access ? undefined : await store.fieldNames(lane).catch(ignoring("denied"));
+    const lacking = required.flatMap(([variable, field]) =>
+      stored?.includes(field) === false ? variable : [],
+    );
+    if (lacking.length > 0) return failing(`no value for ${lacking.join(", ")}; see \`warden set\``);
     const taint = describeTaint(lane, metadata);
     if (needsAttention(taint)) return remark(`${delivers}, but ${taint.state}; see \`warden taint\``);
     const marks = marksOf(metadata?.annotations ?? {});

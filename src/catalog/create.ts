@@ -1,3 +1,4 @@
+import { randomInt } from "node:crypto";
 import { existsSync, lstatSync, readFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import type { Catalog } from "../model/catalog.js";
@@ -44,6 +45,8 @@ function createIfAbsent(file: string, content: string): boolean {
 }
 
 function template(name: string, store: Catalog["store"]): string {
+  const id = `${name.slice(0, 40)}-${String(randomInt(1e12)).padStart(12, "0")}`;
+  const project = store === "local" ? `project: ${flow(id)} # its own part of the local store\n` : "";
   return `# warden's catalog says where secrets are and never holds one, so it belongs in version control.
 # A lane looks like this:
 #   - id: npm-publish
@@ -55,7 +58,7 @@ function template(name: string, store: Catalog["store"]): string {
 version: 1
 name: ${flow(name)} # keeps catalogs apart on one server
 store: ${store}
-writes: conflicts # a new secret from an agent lands; a change to an existing one waits for a person
+${project}writes: conflicts # a new secret from an agent lands; a change to an existing one waits for a person
 lanes: []
 `;
 }

@@ -37,8 +37,8 @@ export async function editCatalog(
   });
 }
 
-function lanesWrittenBy({ add = [], publish = new Set(), extend = new Map() }: CatalogEdit): Set<string> {
-  return new Set([...add.map(({ id }) => id as string), ...publish, ...extend.keys()]);
+function lanesWrittenBy({ add = [], publish = new Set(), change = new Map() }: CatalogEdit): Set<string> {
+  return new Set([...add.map(({ id }) => id as string), ...publish, ...change.keys()]);
 }
 
 function isEmpty({ add = [], ...others }: CatalogEdit): boolean {

@@ -1,6 +1,15 @@
 // From a lane as the file spells it to a checked Lane.
 import { pastedSecret } from "../mask/pasted.js";
-import { type Catalog, fieldsOf, isServed, type Lane, type ServedLane, spellings } from "../model/catalog.js";
+import {
+  basesOf,
+  type Catalog,
+  fieldsOf,
+  isServed,
+  type Lane,
+  type ServedLane,
+  spellings,
+  variablesOf,
+} from "../model/catalog.js";
 import { usageError } from "../model/errors.js";
 import { asParsed, flow, type YamlMapping } from "../yaml/render.js";
 import { firstProblem } from "../yaml/schema-problem.js";
@@ -32,6 +41,9 @@ const SERVING_KEYS = [
   "env",
   "files",
   "public",
+  "optional",
+  "dotenv",
+  "extends",
   "commands",
   "writes",
   "lock",
@@ -54,7 +66,7 @@ export function toLane(
     throw problem("id", "the lane has neither path nor route", "add `path`, or `route` to point elsewhere");
   const lane: ServedLane = { ...rest, engine, mount, path };
   const fields = fieldsOf(lane);
-  if (fields.length === 0)
+  if (fields.length === 0 && !mayBeEmpty(lane))
     throw problem("path", "the lane has neither env nor files", "add `env: {VARIABLE: field}`");
   if (Object.keys(lane.files ?? {}).some((variable) => Object.hasOwn(lane.env ?? {}, variable)))
     throw problem("files", "a variable is in both env and files", "keep it in one of them");
@@ -62,9 +74,18 @@ export function toLane(
     const hint = "list field names, not variable names";
     throw problem("public", "public names a field that the lane does not deliver", hint);
   }
+  if (lane.optional?.some((name) => !variablesOf(lane).some(([variable]) => variable === name))) {
+    const hint = "list variable names, not field names";
+    throw problem("optional", "optional names a variable that the lane does not deliver", hint);
+  }
   if (store === "local" && engine !== "kv2")
     throw problem("engine", `engine ${engine} needs a server`, "remove `engine`, or set `store: openbao`");
   return lane;
+}
+
+/** A file of plain settings has a lane too, so that `run` and `set` find one for it. */
+export function mayBeEmpty(lane: ServedLane): boolean {
+  return lane.dotenv !== undefined || basesOf(lane).length > 0;
 }
 
 /** If any lane on a secret is high risk, all become so, however each writes its mount and path. */

@@ -1,5 +1,5 @@
 import { isCollection, isMap, isPair, isScalar, isSeq } from "yaml";
-import type { Catalog } from "../model/catalog.js";
+import { basesOf, type Catalog, isServed, type Lane, type ServedLane } from "../model/catalog.js";
 import { YamlFile } from "../yaml/file.js";
 import { spreadHighRisk, toLane } from "./entry.js";
 import { catalogSchema, laneSchema } from "./schema.js";
@@ -52,7 +52,7 @@ export function catalogAsWritten(yaml: YamlFile): Catalog {
     if (key.startsWith("x-") && holdsAnchor(yaml.document.get(key, true)))
       Reflect.deleteProperty(content, key);
   if (content.lanes === "") content.lanes = [];
-  const { name, store, writes, lanes: entries } = yaml.validate(catalogSchema, content, KNOWN_KEYS);
+  const { name, store, project, writes, lanes: entries } = yaml.validate(catalogSchema, content, KNOWN_KEYS);
   const firstUse = new Map<string, number>();
   const lanes = entries.map((entry, index) => {
     const problem = (key: string, cause: string, hint: string): Error =>
@@ -65,5 +65,30 @@ export function catalogAsWritten(yaml: YamlFile): Catalog {
     firstUse.set(entry.id, index);
     return toLane(entry, store, problem);
   });
-  return { file: yaml.file, name, store, writes, lanes };
+  checkBases(yaml, lanes);
+  return { file: yaml.file, name, store, project, writes, lanes };
+}
+
+const MOST_LAYERS = 16;
+
+/** A circle of lanes is as deep as any limit, so one check finds both. */
+function checkBases(yaml: YamlFile, lanes: readonly Lane[]): void {
+  const served = new Map(lanes.filter(isServed).map((lane) => [lane.id, lane]));
+  const depths = new Map<ServedLane, number>();
+  const depthOf = (lane: ServedLane, above: number): number => {
+    const fail = (cause: string, hint: string): never => {
+      throw yaml.problem(["lanes", lanes.indexOf(lane), "extends"], cause, hint);
+    };
+    const tooDeep = `extends goes in a circle, or is over ${MOST_LAYERS} lanes deep`;
+    if (above + (depths.get(lane) ?? 1) > MOST_LAYERS)
+      fail(tooDeep, "let it end at a lane that extends none");
+    if (!depths.has(lane)) {
+      const below = basesOf(lane).map((id) =>
+        depthOf(served.get(id) ?? fail("extends names no served lane", "give a lane's id"), above + 1),
+      );
+      depths.set(lane, 1 + below.reduce((deepest, depth) => Math.max(deepest, depth), 0));
+    }
+    return depths.get(lane) ?? 1;
+  };
+  for (const lane of served.values()) if (lane.extends) depthOf(lane, 0);
 }

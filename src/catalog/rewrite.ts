@@ -1,16 +1,9 @@
 import { isDeepStrictEqual } from "node:util";
-import { isCollection, isMap, isSeq, type YAMLMap } from "yaml";
+import { isMap, isSeq, type YAMLMap } from "yaml";
 import { hasCode, WardenError } from "../model/errors.js";
+import { mappingSplices } from "../yaml/change.js";
 import { YamlFile } from "../yaml/file.js";
-import {
-  asParsed,
-  blockItem,
-  blockPairs,
-  flow,
-  flowPairs,
-  laneLines,
-  type YamlMapping,
-} from "../yaml/render.js";
+import { asParsed, blockItem, flow, laneLines, type YamlMapping, type YamlValue } from "../yaml/render.js";
 import {
   applySplices,
   endOf,
@@ -27,15 +20,13 @@ export interface CatalogEdit {
   add?: readonly YamlMapping[];
   remove?: ReadonlySet<string>;
   publish?: ReadonlySet<string>;
-  /** More variables and public fields, by lane. */
-  extend?: ReadonlyMap<string, { env: Record<string, string>; public: string[] }>;
-  /** Fields that are no longer public, by lane. */
-  conceal?: ReadonlyMap<string, readonly string[]>;
+  /** The new values of some keys, by lane. A key whose value is undefined or empty is taken out. */
+  change?: ReadonlyMap<string, YamlMapping>;
 }
 
-type WrittenLane = Record<string, unknown> & { id: string; env?: object; public?: string[] };
+type WrittenLane = YamlMapping & { id: string };
 
-const DRAFT_KEYS = ["status", "proposed"];
+const PUBLISHED: YamlMapping = { status: undefined, proposed: undefined };
 
 /** Makes a change in the text, then parses the result to prove that it changed nothing else. */
 export function rewrite(source: Buffer, file: string, edit: CatalogEdit): Snapshot {
@@ -43,15 +34,21 @@ export function rewrite(source: Buffer, file: string, edit: CatalogEdit): Snapsh
   const content = contentOf(yaml);
   const byteOrderMark = source.toString("utf8", 0, 3) === "\ufeff" ? "\ufeff" : "";
   const edited = Buffer.from(byteOrderMark + applySplices(yaml.text, splicesFor(yaml, content.lanes, edit)));
-  try {
-    const result = new YamlFile(edited, file, "catalog");
-    const expected = asParsed({ ...content, lanes: lanesAfterEdit(content.lanes, edit) });
-    if (isDeepStrictEqual(contentOf(result), expected)) return { source: edited, parsed: parseYaml(result) };
-  } catch (error) {
-    if (!hasCode(error, "catalog")) throw error;
-  }
+  const expected = asParsed({ ...content, lanes: lanesAfterEdit(content.lanes, edit) });
+  const result = parsedAs(expected, edited, file);
+  if (result) return { source: edited, parsed: parseYaml(result) };
   const cause = `${file} is unchanged: the edit would have reached other lanes through an anchor, or broken its layout`;
   throw new WardenError("catalog", cause, "make this change by hand");
+}
+
+function parsedAs(expected: unknown, source: Buffer, file: string): YamlFile | undefined {
+  try {
+    const yaml = new YamlFile(source, file, "catalog");
+    return isDeepStrictEqual(contentOf(yaml), expected) ? yaml : undefined;
+  } catch (error) {
+    if (!hasCode(error, "catalog")) throw error;
+    return undefined;
+  }
 }
 
 function contentOf(yaml: YamlFile): { lanes: WrittenLane[] } {
@@ -59,49 +56,28 @@ function contentOf(yaml: YamlFile): { lanes: WrittenLane[] } {
   return { ...content, lanes: content.lanes || [] };
 }
 
-function lanesAfterEdit(
-  lanes: readonly WrittenLane[],
-  { add = [], remove, publish, extend, conceal }: CatalogEdit,
-): unknown[] {
-  const kept = lanes
-    .filter(({ id }) => !remove?.has(id))
-    .map((lane) => {
-      if (publish?.has(lane.id))
-        return Object.fromEntries(Object.entries(lane).filter(([key]) => !DRAFT_KEYS.includes(key)));
-      const left = lane.public?.filter((field) => !conceal?.get(lane.id)?.includes(field));
-      if (conceal?.has(lane.id)) return { ...lane, public: left?.length ? left : undefined };
-      const more = extend?.get(lane.id);
-      if (!more) return lane;
-      const publicFields = more.public.length > 0 ? [...(lane.public ?? []), ...more.public] : lane.public;
-      return { ...lane, env: { ...lane.env, ...more.env }, public: publicFields };
-    });
-  return [...kept, ...add];
+function changeOf({ publish, change }: CatalogEdit, id: string): YamlMapping {
+  const keys = Object.entries({ ...change?.get(id), ...(publish?.has(id) && PUBLISHED) });
+  const isEmpty = (value: YamlValue): boolean => typeof value === "object" && Object.keys(value).length === 0;
+  return Object.fromEntries(keys.map(([key, value]) => [key, isEmpty(value) ? undefined : value]));
+}
+
+function lanesAfterEdit(lanes: readonly WrittenLane[], edit: CatalogEdit): unknown[] {
+  const kept = lanes.filter(({ id }) => !edit.remove?.has(id));
+  return [...kept.map((lane) => ({ ...lane, ...changeOf(edit, lane.id) })), ...(edit.add ?? [])];
 }
 
 function splicesFor(yaml: YamlFile, lanes: readonly WrittenLane[], edit: CatalogEdit): Splice[] {
-  const { add = [], remove, publish, extend, conceal } = edit;
+  const { add = [], remove } = edit;
   const list = yaml.document.get("lanes", true);
   const additions = add.length > 0 ? appendLanes(yaml, list, add) : [];
   if (!isSeq(list)) return additions;
-  const idAt = (at: number): string => lanes[at]?.id ?? "";
-  const edits = list.items.flatMap((lane, at) => {
-    if (!isMap(lane)) return [];
-    if (publish?.has(idAt(at)))
-      return removals(yaml, lane, (key) => DRAFT_KEYS.includes(String(lane.items[key]?.key)));
-    const isConcealed = lanes[at]?.public?.map((field) => conceal?.get(idAt(at))?.includes(field) === true);
-    if (isConcealed?.includes(true)) return publicRemovals(yaml, lane, isConcealed);
-    const more = extend?.get(idAt(at));
-    if (!more) return [];
-    return [...extendKey(yaml, lane, "env", more.env), ...extendKey(yaml, lane, "public", more.public)];
+  const edits = lanes.flatMap((lane, at) => {
+    const node = list.items[at];
+    return isMap(node) ? mappingSplices(yaml, node, lane, changeOf(edit, lane.id)) : [];
   });
-  return [...edits, ...removals(yaml, list, (at) => remove?.has(idAt(at)) === true), ...additions];
-}
-
-function publicRemovals(yaml: YamlFile, lane: YAMLMap, isRemoved: readonly boolean[]): Splice[] {
-  const list = lane.get("public", true);
-  return isSeq(list) && isRemoved.includes(false)
-    ? removals(yaml, list, (at) => isRemoved[at] === true)
-    : removals(yaml, lane, (key) => String(lane.items[key]?.key) === "public");
+  const isRemoved = (at: number): boolean => remove?.has(lanes[at]?.id ?? "") === true;
+  return [...edits, ...removals(yaml, list, isRemoved), ...additions];
 }
 
 function appendLanes(yaml: YamlFile, list: unknown, entries: readonly YamlMapping[]): Splice[] {
@@ -117,15 +93,4 @@ function appendLanes(yaml: YamlFile, list: unknown, entries: readonly YamlMappin
     { from, to: isSeq(list) ? endOf(list) : from, text: "" },
     linesAfter(yaml, list, entries.flatMap(blockItem), indent),
   ];
-}
-
-function extendKey(yaml: YamlFile, lane: YAMLMap, key: string, more: YamlMapping | string[]): Splice[] {
-  if (Object.keys(more).length === 0) return [];
-  const present = lane.get(key, true);
-  if (!isCollection(present))
-    return [insertion(yaml, lane, blockPairs({ [key]: more }), flowPairs({ [key]: more }))];
-  if (!Array.isArray(more)) return [insertion(yaml, present, blockPairs(more), flowPairs(more))];
-  const items = more.map(flow);
-  const lines = items.map((item) => `- ${item}`);
-  return [insertion(yaml, present, lines, items.join(", "))];
 }

@@ -1,3 +1,4 @@
+import { posix } from "node:path";
 import * as z from "zod/mini";
 import { WRITE_POLICIES } from "../model/catalog.js";
 import { PROPOSALS_MOUNT } from "../model/store.js";
@@ -52,6 +53,11 @@ const variable = z.string().check(
 
 const variables = z.record(variable, text);
 
+const relativeFile = text.check(
+  z.overwrite((path) => posix.normalize(path.replaceAll("\\", "/"))),
+  z.regex(/^[^/~].{0,1024}$/, "must be a path relative to the catalog, such as apps/api/.env"),
+);
+
 export const laneSchema = z.strictObject({
   id: z
     .string()
@@ -68,6 +74,9 @@ export const laneSchema = z.strictObject({
   env: z.optional(variables),
   files: z.optional(variables),
   public: z.optional(texts),
+  optional: z.optional(texts),
+  dotenv: z.optional(relativeFile),
+  extends: z.optional(z.union([text, texts], "must be a lane's id, or a list of them")),
   commands: z.optional(texts),
   agents: z.optional(z.array(policySuffix)),
   route: z.optional(text),
@@ -104,6 +113,7 @@ export const catalogSchema = z.strictObject({
   version: z.literal("1", "must be 1; a higher one needs a newer warden"),
   name: z.optional(policySuffix),
   store: z._default(oneOf(["openbao", "local"]), "openbao"),
+  project: z.optional(policySuffix),
   writes: z._default(oneOf(WRITE_POLICIES), "conflicts"),
   lanes: z._default(z.array(laneSchema), []),
 });

@@ -1,5 +1,6 @@
 import type { Broker, OperationName, RequestOf, ResultOf } from "../broker/broker.js";
 import type { Binding } from "../broker/call.js";
+import type { Whereabouts } from "../catalog/dotenv/nearest.js";
 import { nearestCatalog } from "../catalog/load.js";
 import type { Caller } from "../model/caller.js";
 import { toError } from "../model/errors.js";
@@ -19,7 +20,7 @@ export class Cli implements Binding {
   readonly sessionFolder: string | undefined;
   /** The global options, set once the arguments are parsed. */
   options: { catalog?: string; json?: boolean } = {};
-  /** What follows `--exec` or `--from-exec`. */
+  /** What follows `--exec` or `--from-exec`, or the `--` of `run` and `session`. */
   childCommand: readonly string[] = [];
   #broker: Promise<Broker> | undefined;
 
@@ -43,6 +44,11 @@ export class Cli implements Binding {
 
   cwd(): string {
     return process.cwd();
+  }
+
+  /** For choosing the lane of the nearest dotenv files. `environment` is from --env. */
+  whereabouts(environment: string | undefined): Whereabouts {
+    return { cwd: this.cwd(), environment, nodeEnv: this.env.NODE_ENV };
   }
 
   /** Prints the reply's notes, then returns its result or throws its failure. */

@@ -56,6 +56,10 @@ function splitArguments(args: readonly string[]): { own: string[]; child: string
     );
     return { own, child: args.slice(own.length + Number(args[own.length] === "--")) };
   }
+  if (commandName(args) === "run") {
+    const end = [...args, "--"].indexOf("--");
+    return { own: args.slice(0, end), child: args.slice(end + 1) };
+  }
   const start = args.findIndex((arg) => STARTS_COMMAND.includes(arg));
   if (start === -1) return { own: [...args], child: [] };
   // Between `--exec` and `--` there may be more of warden's options.
@@ -84,7 +88,7 @@ export async function runProgram(cli: Cli, args: readonly string[]): Promise<voi
       process.exitCode = EXIT.usage;
       return;
     }
-    if (/^(get|read|exec|run|env)$/.test(name ?? "")) {
+    if (/^(get|read|exec|env)$/.test(name ?? "")) {
       throw usageError(usageMessage(error), "deliver a secret with `warden access LANE --exec -- COMMAND`");
     }
     const known = program.commands.some((command) => command.name() === name);

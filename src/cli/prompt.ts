@@ -32,13 +32,22 @@ export function promptHidden(io: Io, label: string): Promise<Buffer> {
   );
 }
 
-export function confirm(question: string): Promise<boolean> {
+/** Ctrl-C ends warden, and the end of input is an empty answer. */
+export function ask(question: string): Promise<string> {
   const reader = createInterface({ input: process.stdin, output: process.stderr });
+  reader.on("SIGINT", () => {
+    reader.close();
+    process.kill(process.pid, "SIGINT");
+  });
   return new Promise((resolve) => {
-    reader.on("close", () => resolve(false));
-    reader.question(`${question} [y/N] `, (answer) => {
-      resolve(/^y(es)?$/i.test(answer.trim()));
+    reader.on("close", () => resolve(""));
+    reader.question(`${question} `, (answer) => {
+      resolve(answer.trim());
       reader.close();
     });
   });
+}
+
+export async function confirm(question: string): Promise<boolean> {
+  return /^y(es)?$/i.test(await ask(`${question} [y/N]`));
 }

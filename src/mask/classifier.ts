@@ -25,6 +25,7 @@ import {
   plain,
   type Shape,
 } from "./shapes.js";
+import { isPlainText } from "./words.js";
 
 interface Setting {
   /** The last word or two of its name, with spaces between alternatives. `max_*` is any name with that word. */
@@ -38,6 +39,9 @@ interface Setting {
 const LONGEST_SETTING = 4096;
 /** It names another variable, and holds nothing itself. */
 const REFERENCE = /^\$\{[A-Z][A-Z_]{0,63}\d?\}$/;
+
+/** Bundlers put these into the page that every visitor gets. */
+const FOR_BROWSERS = /^(?:VITE|REACT_APP|VUE_APP|GATSBY|(?:NEXT_|NUXT_|EXPO_)?PUBLIC)_/;
 
 const isUrl: Shape = (value) => isPlainUrl(value, isHarmless);
 const isPlace = anyOf(isUrl, listOf(anyOf(isUrl, isDomain)));
@@ -183,5 +187,6 @@ export function isHarmless(name: string, value: string): boolean {
     );
   settings.push(...byAnyWord);
   if (mentionsSecret(name)) return settings.some(({ besideSecret }) => besideSecret?.(value));
+  if (FOR_BROWSERS.test(name) && isPlainText(value) && !/:.*@/.test(value)) return true;
   return isSelfEvident(value) || settings.some(({ shape }) => shape(value));
 }

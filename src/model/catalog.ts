@@ -32,6 +32,12 @@ export interface ServedLane extends LaneBase, SecretRef {
   env?: Record<string, string>;
   files?: Record<string, string>;
   public?: string[];
+  /** Variables that may have no value. */
+  optional?: string[];
+  /** The file that it stands in for, relative to the catalog. */
+  dotenv?: string;
+  /** Lanes whose variables it delivers too. A later one wins over an earlier one, and this lane over all. */
+  extends?: string | string[];
   commands?: string[];
   agents?: string[];
   writes?: WritePolicy;
@@ -48,6 +54,8 @@ export interface Catalog {
   file: string;
   name?: string;
   store: "openbao" | "local";
+  /** Its own part of the local store. Catalogs without one share a part. */
+  project?: string;
   writes: WritePolicy;
   lanes: Lane[];
   /** In a session, the edits of the file that do not count yet. */
@@ -73,6 +81,10 @@ export function variablesOf(lane: ServedLane): [variable: string, field: string]
 
 export function fieldsOf(lane: ServedLane): string[] {
   return [...new Set(variablesOf(lane).map(([, field]) => field))];
+}
+
+export function basesOf(lane: ServedLane): string[] {
+  return [lane.extends ?? []].flat();
 }
 
 export function secretFieldsOf(lane: ServedLane): string[] {

@@ -12,7 +12,18 @@ export interface CurrentSecret {
 }
 
 export type SecretChange =
-  { action: "put"; changes: Fields } | { action: "rollback"; to: number } | { action: "delete" };
+  | { action: "put"; changes: Fields; removes?: string[] }
+  | { action: "rollback"; to: number }
+  | { action: "delete" };
+
+/** The fields that a `put` sets or removes. */
+export function fieldsTouchedBy({ changes, removes = [] }: SecretChange & { action: "put" }): string[] {
+  return [...changes.keys(), ...removes];
+}
+
+export function fieldsAfter(before: Fields, { changes, removes }: SecretChange & { action: "put" }): Fields {
+  return new Map([...before, ...changes].filter(([field]) => !removes?.includes(field)));
+}
 
 /** A write, before its value is known. */
 export interface Intent {

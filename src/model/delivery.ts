@@ -6,6 +6,7 @@ export interface Subject {
   risk: Risk;
   status?: "draft";
   env?: Readonly<Record<string, string>>;
+  dotenv?: string;
   commands?: readonly string[];
   agents?: readonly string[];
   /** The start of a command that delivers it, if that is not `warden access ID`. */
@@ -22,7 +23,15 @@ export type Format = (typeof FORMATS)[number];
  */
 export type Delivery =
   | { mode: "stdout"; unsafe: boolean; format?: Format }
-  | { mode: "exec"; programNames: readonly string[]; noMask: boolean; keepToken: boolean; program?: string }
+  | {
+      mode: "exec";
+      programNames: readonly string[];
+      noMask: boolean;
+      keepToken: boolean;
+      program?: string;
+      /** The names of the variables that the caller has set. */
+      callerHas?: readonly string[];
+    }
   | { mode: "out"; force: boolean; format?: Format }
   | { mode: "wrap"; seconds: number }
   | { mode: "fingerprint" };

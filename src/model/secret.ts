@@ -77,10 +77,10 @@ export function valueFromBytes(bytes: Uint8Array, raw: boolean): Secret {
   return new Secret(raw ? text : (/^([^\r\n]*)\r?\n$/.exec(text)?.[1] ?? text));
 }
 
-export function valueAsArgument(): WardenError {
+export function valueAsArgument(takes = "put takes one lane"): WardenError {
   const hint =
-    "treat a value that was typed here as exposed; pipe its successor in, or use --from-file, --generate or --from-exec";
-  return usageError("put takes one lane, and never a value as an argument", hint);
+    "treat a value that was typed here as exposed; pipe its successor in, or leave it to the prompt";
+  return usageError(`${takes}, and never a value as an argument`, hint);
 }
 
 export function withinLimit(input: Buffer): Buffer {

@@ -27,7 +27,7 @@ const placeOf = (lane: ServedLane): string => `${locate(lane)} (${lane.engine})`
 /** The edited catalog, less each edit that widens. It is the same object if there is none. */
 export function withinApproval(approved: Catalog, edited: Catalog): Catalog {
   const unapproved: Widening[] = [];
-  const { store, name } = approved.lanes.length > 0 ? approved : edited;
+  const { store, name, project } = approved.lanes.length > 0 ? approved : edited;
   if (name !== edited.name) unapproved.push({ what: `is now named ${edited.name ?? "nothing"}` });
   const writes = isLooser(edited.writes, approved.writes) ? approved.writes : edited.writes;
   if (writes !== edited.writes) unapproved.push({ what: `writes is now ${edited.writes}, from ${writes}` });
@@ -44,9 +44,10 @@ export function withinApproval(approved: Catalog, edited: Catalog): Catalog {
           .join(", ")}`,
       );
     if (store !== edited.store) return hold(`is now on the ${edited.store} store`);
+    if (project !== edited.project) return hold("is now in another project's part of the local store");
     if (placeOf(before) !== placeOf(lane)) return hold(`now points at ${placeOf(lane)}`);
     const { kept, widened } = narrowerOf({ writes: approved.writes, ...before }, lane, writes);
-    if (variablesOf(kept).length === 0) return hold(widened.join("; "));
+    if (variablesOf(kept).length === 0 && widened.length > 0) return hold(widened.join("; "));
     unapproved.push(...widened.map((what) => ({ lane: lane.id, what })));
     known.delete(lane.id);
     return [kept];
@@ -61,7 +62,7 @@ export function withinApproval(approved: Catalog, edited: Catalog): Catalog {
     unapproved.push({ lane: guard.id, what: `no longer guards ${locate(guard)}`, holdsLane: true });
     lanes.push({ writes: approved.writes, ...guard, agents: [] });
   }
-  return unapproved.length === 0 ? edited : { ...edited, store, name, writes, lanes, unapproved };
+  return unapproved.length === 0 ? edited : { ...edited, store, name, project, writes, lanes, unapproved };
 }
 
 /** Of each limit, the stricter. `before` states its write policy, and `usualWrites` is the one for `lane`. */
@@ -163,11 +164,12 @@ export function approvedAfterEdit(
       named.has(lane.id) && !waiting.has(lane.id) && !spellings(lane).some((each) => removed.has(each)),
   );
   const ids = new Set(written.map(({ id }) => id));
-  const { store, name } = approved.lanes.length > 0 ? approved : after;
+  const { store, name, project } = approved.lanes.length > 0 ? approved : after;
   return {
     ...approved,
     store,
     name,
+    project,
     lanes: [...approved.lanes.filter(({ id }) => !ids.has(id)), ...written],
   };
 }

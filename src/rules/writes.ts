@@ -10,7 +10,14 @@ import {
   WRITE_POLICIES,
   type WritePolicy,
 } from "../model/catalog.js";
-import type { CurrentSecret, Intent, SecretChange, Wait, WriteAction } from "../model/change.js";
+import {
+  type CurrentSecret,
+  fieldsTouchedBy,
+  type Intent,
+  type SecretChange,
+  type Wait,
+  type WriteAction,
+} from "../model/change.js";
 import { unknownCase, usageError } from "../model/errors.js";
 import { marksOf, publicMarks, riskMark } from "../model/marks.js";
 import type { AnnotationChanges, Marks } from "../model/store.js";
@@ -141,7 +148,7 @@ export function checkEngine({ id, engine }: ServedLane, action: WriteAction): vo
 export function collides(base: CurrentSecret, current: CurrentSecret, change: SecretChange): boolean {
   if (change.action !== "put")
     return base.version !== current.version || base.fields.size !== current.fields.size;
-  return [...change.changes.keys()].some((field) => {
+  return fieldsTouchedBy(change).some((field) => {
     const [was, now] = [base.fields.get(field), current.fields.get(field)];
     return was ? !was.equals(now) : now !== undefined;
   });

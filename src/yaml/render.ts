@@ -1,7 +1,7 @@
 // Writes new lanes as YAML. Loading the yaml package would take `catalog add` longer than its whole job.
 import { unicodeEscape } from "../model/text.js";
 
-type YamlValue = string | number | boolean | undefined | readonly string[] | YamlMapping;
+export type YamlValue = string | number | boolean | undefined | readonly string[] | YamlMapping;
 /** A lane as the file spells it. Undefined keys are left out. */
 export interface YamlMapping {
   readonly [key: string]: YamlValue;
@@ -17,7 +17,7 @@ function scalar(text: string): string {
   return JSON.stringify(text).replace(/[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]/g, unicodeEscape);
 }
 
-const isEntry = (value: YamlValue): value is YamlMapping =>
+export const isMapping = (value: YamlValue): value is YamlMapping =>
   typeof value === "object" && !Array.isArray(value);
 const pairs = (entry: YamlMapping): [string, YamlValue][] =>
   Object.entries(entry).filter(([, value]) => value !== undefined);
@@ -29,14 +29,14 @@ export function flowPairs(entry: YamlMapping): string {
 }
 
 export function flow(value: YamlValue): string {
-  if (isEntry(value)) return `{ ${flowPairs(value)} }`;
+  if (isMapping(value)) return `{ ${flowPairs(value)} }`;
   if (typeof value === "object") return `[${value.map(scalar).join(", ")}]`;
   return typeof value === "string" ? scalar(value) : String(value);
 }
 
 export function blockPairs(entry: YamlMapping): string[] {
   return pairs(entry).flatMap(([key, value]) =>
-    isEntry(value) && pairs(value).length > 0
+    isMapping(value) && pairs(value).length > 0
       ? [`${scalar(key)}:`, ...blockPairs(value).map((line) => `  ${line}`)]
       : [`${scalar(key)}: ${flow(value)}`],
   );

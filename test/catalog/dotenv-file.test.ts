@@ -1,108 +1,177 @@
+import { parseEnv } from "node:util";
+import { parse } from "dotenv";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { readDotenv, withoutLines } from "../../src/catalog/dotenv/parse.js";
-import { isHarmless } from "../../src/mask/classifier.js";
+import { withEdits } from "../../src/catalog/dotenv/file.js";
+import { movedComment, readDotenv } from "../../src/catalog/dotenv/parse.js";
+import { editsToRestore } from "../../src/catalog/dotenv/restore.js";
+import { splitFiles } from "../../src/catalog/dotenv/split.js";
+import { Secret } from "../../src/model/secret.js";
 
-const valuesOf = (text: string) =>
-  Object.fromEntries(readDotenv(text).variables.map(({ name, value }) => [name, value.reveal()]));
+const NO_CHOICES = { secret: [], public: [], held: new Map(), foldersInNextOrder: [] };
+
+function split(texts, choices = {}) {
+  const files = Object.entries(texts).map(([path, text]) => ({
+    paths: [path],
+    statements: readDotenv(text),
+    isAskedFor: true,
+  }));
+  return splitFiles(files, { ...NO_CHOICES, ...choices });
+}
+
+/** What `import --remove` makes of one file. */
+function moveOut(text, choices) {
+  const [{ moves, skipped, stays }] = split({ ".env": text }, choices);
+  const edits = moves.map(({ from, to, name, style }) => ({
+    from,
+    to,
+    text: movedComment(name, "env", style),
+  }));
+  const values = Object.fromEntries(moves.map(({ name, value }) => [name, value.reveal()]));
+  return { values, left: withEdits(text, edits), skipped, stays };
+}
+
+function restore(text, values, warn = () => undefined) {
+  const named = Object.entries(values).map(([name, value]) => ({ name, secret: new Secret(value) }));
+  return withEdits(text, editsToRestore(text, named, warn));
+}
 
 const FILE = `# comment
-A=plain
-export B = 'it is # $HOME' # why
+A=pl41n-x9
+export B='it is # 5$' # why
 
-  C="two
+C="two
 D=lines"
-E="a\\nb"
+PORT=3000
 F=x=y # note
-G=\${A}/$(id)
+G=\${A}/api
 H='{"a":"b\\n"}'
 `;
-const VALUES = {
-  A: "plain",
-  B: "it is # $HOME",
-  C: "two\nD=lines",
-  E: "a\nb",
-  F: "x=y",
-  G: "${A}/$(id)",
-  H: '{"a":"b\\n"}',
-};
+const VALUES = { A: "pl41n-x9", B: "it is # 5$", C: "two\nD=lines", F: "x=y", H: '{"a":"b\\n"}' };
 
-test.each([FILE, FILE.replaceAll("\n", "\r\n"), FILE.replaceAll("\n", "\r"), FILE.trimEnd()])(
-  "reads a file, expands nothing, and can leave only its comments (%#)",
+test.each([FILE, FILE.replaceAll("\n", "\r\n"), FILE.trimEnd()])(
+  "secrets go out, and come back to the byte (%#)",
   (text) => {
-    expect(valuesOf(text)).toEqual(VALUES);
-    expect(withoutLines(text, readDotenv(text).variables)).toMatch(/^# comment(\n\n|\r\n\r\n|\r\r)$/);
+    const { values, left, stays } = moveOut(text);
+    expect([values, stays]).toEqual([VALUES, ["PORT", "G"]]);
+    expect(left).toContain("# export 'B' is in warden (lane env) # why");
+    expect(parse(left)).toEqual({ PORT: "3000", G: "${A}/api" });
+    expect(restore(left, values)).toBe(text);
   },
 );
 
 test.each([
-  ["A=", "A", /empty/],
-  ['A="" # none', "A", /empty/],
   ["PATH=/bin", "PATH", /forbidden/],
   ["a.b=c", "a.b", /name/],
+  ["A: s3cr3t", "A", /with =/],
   ["A=pass#word", "A", /comment/],
   ['A="open', "A", /quote/],
   ['A="say \\"hi\\""', "A", /backslashes/],
   ['A="C:\\new\\dir"', "A", /backslashes/],
+  ['A="a\\tb"', "A", /backslashes/],
+  ["A='a\\\\b'", "A", /backslashes/],
   ["A=one\\\ntwo", "A", /several lines/],
   ["A=-----BEGIN KEY-----\nMIIBOgIBAAJBAK\nc2Vj==\n-----END KEY-----", "A", /several lines/],
+  ["A=ghp_firstHalf0123\nsecondHalf456789", "A", /next line/],
+  ["A=c2VjcmV0aGVhZA\nc2VjcmV0dGFpbA==", "A", /next line/],
+  ['A="encrypted:BDqDBibm4wsYqMpCjTQ6BsDHmMadg9K3dAt"', "A", /another tool/],
+  ["A=op://dev/stripe/key", "A", /another tool/],
+  ["A=ENC[AES256_GCM,data:Tr7o=,type:str]", "A", /another tool/],
+  ["A=[warden:masked A]", "A", /marker/],
+  ["export A=x9 B=y9", "A", /more than one/],
+  ["A=x9; export A", "A", /more than one/],
+  ["A=$(cat f)", "A", /\$/],
+  ["A=`cat f`", "A", /backticks/],
+  ["A=pa\\$word", "A", /\$/],
+  ["A=pa$$word", "A", /\$/],
+  ["A='$2b$10$abcdefgh'", "A", /\$/],
+  ["A=x7$U", "A", /\$/],
+  ["A=postgres://app:hunter2pw@${HOST}/shop", "A", /own/],
+  ["A=${DB_PASSWORD:-hunter2pw}", "A", /own/],
   ["just some words", undefined, /NAME=value/],
   ["c2VjcmV0dGFpbA==", undefined, /NAME=value/],
-])("holds back %j", (statement, name, reason) => {
-  const text = `X=1\n${statement}\nY=2\n`;
-  const { variables, skipped } = readDotenv(text);
-  expect(skipped).toMatchObject([{ line: 2, reason: expect.stringMatching(reason) }]);
-  expect(skipped[0].name).toBe(name);
-  expect(withoutLines(text, variables)).toBe(`${statement}\n`);
+])("names %j and leaves it whole", (statement, name, reason) => {
+  const { values, skipped, left } = moveOut(`PORT=3000\n${statement}\nKEY=s3cr3t\n`);
+  expect(skipped[0]).toEqual({ line: 2, name, reason: expect.stringMatching(reason) });
+  expect([values, left]).toEqual([
+    { KEY: "s3cr3t" },
+    `PORT=3000\n${statement}\n# KEY is in warden (lane env)\n`,
+  ]);
 });
 
-test("a forbidden variable holds a secret only if it looks like one", () => {
-  const { skipped } = readDotenv("PATH=/bin\nHTTPS_PROXY=http://me:made-up@proxy.example.com\n");
-  expect(skipped.map(({ holdsValue }) => holdsValue)).toEqual([false, true]);
+test.each([
+  "DB_USER=shop",
+  "S3_BUCKET=uploads",
+  "REDIS_DB=2",
+  "MAIL_FROM=hello@example.com",
+  "UPLOAD_DIR=./data/uploads",
+  "API_KEY=",
+  "VITE_API_URL=https://dev.example.com/shop/orders",
+  "DATABASE_URL=postgres://app:${DB_PASS}@${DB_HOST}:${DB_PORT:-5432}/shop",
+  "AUTH_HEADER=Bearer ${TOKEN}",
+])("%s stays without a word", (line) => {
+  expect(moveOut(line)).toMatchObject({ left: line, skipped: [] });
 });
 
-test("unquoted JSON over several lines is not stored cut short", () => {
-  expect(valuesOf('A={\n  "key": "value"\n}\nB=2\n')).toEqual({ B: "2" });
+test.each([
+  "SMTP_PASSWORD=tqzv mxkr wdpl hbnj",
+  "DB=Server=db;User Id=app;Password=x9y8",
+  "VITE_API_KEY=plain",
+  "PIN=1234",
+])("%s moves", (line) => expect(moveOut(line).values).toEqual(parse(line)));
+
+test("the last line that sets a name wins, and the others stay, also on a second import", () => {
+  const { values, left, skipped } = moveOut("A=0ld\nA=n3w\nB=0ld\nB=\n");
+  expect([values, left]).toEqual([{ A: "n3w" }, "A=0ld\n# A is in warden (lane env)\nB=0ld\nB=\n"]);
+  expect(skipped.map(({ line }) => line)).toEqual([1, 3]);
+  expect(moveOut(left)).toMatchObject({ values: {}, left });
 });
 
-test("the last line that sets a name wins, and the others stay in the file", () => {
-  const text = "A=old\nA=new\nB=old\nB=\n";
-  expect(valuesOf(text)).toEqual({ A: "new" });
-  expect(withoutLines(text, readDotenv(text).variables)).toBe("A=old\nB=old\nB=\n");
+test("a variable moves in all of its layers, or stays below a line that has to", () => {
+  const splits = split({
+    ".env": "DB_URL=postgres://localhost/shop\nKEY=s3cr3t\nTOKEN=t0k3n-x\nLATER=\n",
+    ".env.test": "KEY=\n",
+    ".env.production": "DB_URL=postgres://app:pw123456@db/shop\nTOKEN=${VAULT_TOKEN}\nLATER=s3cr3t\n",
+  });
+  expect(splits.map(({ moves }) => moves.map(({ name }) => name))).toEqual([
+    ["DB_URL", "KEY"],
+    ["KEY"],
+    ["DB_URL", "LATER"],
+  ]);
+  expect(splits[0].skipped).toEqual([
+    { line: 3, name: "TOKEN", reason: expect.stringContaining(".env.production:2") },
+  ]);
 });
 
-test("a quoted value comes back exactly", () => {
-  const value = fc
-    .string({ unit: fc.constantFrom(...'ab \n\t"`#$=\\né'), minLength: 1 })
-    .filter((text) => !text.endsWith("\\"));
-  const property = fc.property(
-    value,
-    value,
-    (A, B) => void expect(valuesOf(`A='${A}'\nB='${B}'\n`)).toEqual({ A, B }),
+test("a value with no comment goes where it wins", () => {
+  const warnings = [];
+  const text = restore("A=\nB=stale\nC=same", { A: "a 1", B: "b", C: "same", D: "pa$word" }, (line) =>
+    warnings.push(line),
   );
-  fc.assert(property, { seed: 1, numRuns: 500 });
+  expect(text).toBe("A=a 1\nB=stale\nC=same\nB=b\nD='pa$word'\n");
+  expect(warnings).toEqual([expect.stringMatching(/^dotenv-expand, Vite, Next would misread D/)]);
 });
 
-test("only what is plainly a setting counts as one", () => {
-  const isPlain = (line: string) => isHarmless(...line.split("="));
-  const plain = [
-    "DEBUG=true",
-    "PORT=3000",
-    "NODE_ENV=test",
-    "LOG_LEVEL=info",
-    "TOKEN_TTL=15m",
-    "AUTH_ENABLED=1",
-    "AWS_REGION=eu-west-1",
-  ];
-  const secret = [
-    "PIN=1234",
-    "DB_PASSWORD=true",
-    "DB_PASS=production",
-    "ACCOUNT=12345",
-    "PASSPORT=12345",
-    "MAX_PIN=1234",
-    "NAME=hunter",
-    "MODE=s3cr3t",
-  ];
-  expect([...plain, ...secret].filter(isPlain)).toEqual(plain);
+test("whatever moves, dotenv and Node see what they saw", () => {
+  const value = fc.string({ unit: fc.constantFrom(..."ab9 \n\"'`#$=\\né"), maxLength: 6 });
+  const line = fc
+    .tuple(
+      fc.constantFrom("", "export "),
+      fc.constantFrom("", "'", '"'),
+      value,
+      fc.constantFrom("", " # a=b", "\n"),
+    )
+    .map(([lead, quote, text, tail]) => `${lead}NAME=${quote}${text}${quote}${tail}`);
+  let moved = 0;
+  const property = fc.property(line, line, (first, second) => {
+    const text = `${first.replace("NAME", "A_KEY")}\nPORT=3000\n${second.replace("NAME", "B_KEY")}\n`;
+    const { values, left, skipped } = moveOut(text);
+    moved += Object.keys(values).length;
+    expect({ ...parse(left), ...values }).toEqual(parse(text));
+    // Node's parser runs a broken line into the next, which no import could keep.
+    if (skipped.length === 0) expect({ ...parseEnv(left), ...values }).toEqual({ ...parseEnv(text) });
+    expect(parse(restore(left, values))).toEqual(parse(text));
+  });
+  fc.assert(property, { seed: 1, numRuns: 3000 });
+  expect(moved).toBeGreaterThan(1000);
 });

@@ -61,7 +61,7 @@ describe.each(Object.entries(LAYOUTS))("a catalog laid out as %s", (_, text) => 
     expect(lanesAfter({ remove: new Set(["a"]) })).toMatchObject([{ id: "b" }]));
   test("loses every lane", () => expect(lanesAfter({ remove: new Set(["a", "b"]) })).toEqual([]));
   test("gains variables", () => {
-    const [lane] = lanesAfter({ extend: new Map([["a", { env: { B: "b" }, public: ["b"] }]]) });
+    const [lane] = lanesAfter({ change: new Map([["a", { env: { A: "a", B: "b" }, public: ["b"] }]]) });
     expect(lane).toMatchObject({ env: { A: "a", B: "b" }, public: ["b"] });
   });
 });

@@ -37,7 +37,12 @@ test("the README's steps take a .env file to a running app", async () => {
   const value = madeUp();
   box.install();
   box.write(".env", `API_KEY=${value}\nPORT=3000\n`);
-  box.write("package.json", JSON.stringify({ scripts: { start: "echo $PORT $API_KEY" } }));
+  box.write(
+    "package.json",
+    JSON.stringify({
+      scripts: { start: "node --env-file=.env -p \"process.env.PORT + ' ' + process.env.API_KEY\"" },
+    }),
+  );
   const steps = blocks(read("README.md"), "sh").find((block) => block.includes("warden import"));
   const { stdout, stderr, exitCode } = await box.run("sh", ["-ec", steps], {
     env: { npm_config_update_notifier: "false" },

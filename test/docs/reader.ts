@@ -1,7 +1,9 @@
 // The project of someone who reads the docs: it has every lane and file that an example names.
 import { chmodSync, cpSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
+import { generateIdentity, identityToRecipient } from "age-encryption";
 import { parse } from "yaml";
+import { EXIT } from "../../src/model/errors.js";
 import { createSandbox, madeUp } from "../support/sandbox.js";
 import { onPath } from "../support/tools.js";
 import { idIn, WHY } from "../write/support.js";
@@ -48,10 +50,14 @@ export async function readersProject(server) {
   chmodSync(original.path("issue-key.sh"), 0o700);
   for (const name of [".env", ".env.production"])
     write(name, `API_KEY=${madeUp()}\nDB_HOST=db\nDB_USER=shop\n`);
-  await person(["import", ".env"]);
+  await person(["import"]);
   await person(["catalog", "add", "--id", "team/new", "--owner", "web", "--route", "the wiki", "--draft"]);
   write("token.txt", (await person(["access", "npm-publish", "--wrap"])).stdout);
+  const identity = await generateIdentity();
+  const recipient = await identityToRecipient(identity);
+  write("age-key.txt", identity);
   const placeholders = {
+    "age1...": recipient,
     "w-1f0c9a7b42": idIn(await original.agent(["put", "git-token", "--generate", ...WHY])),
     "fp:...": (await person(["fingerprint"], { input: original.read("pw.txt") })).stdout.trim(),
   };
@@ -65,6 +71,13 @@ export async function readersProject(server) {
     if (command.includes("--from-file key.pem")) box.write("key.pem", madeUp());
     if (command.startsWith("warden setup"))
       await box.shell(`warden setup --harness claude ${command.includes("--user") ? "--user" : ""}`);
-    return box.shell(command.replace(/w-1f0c9a7b42|fp:\.\.\./, (placeholder) => placeholders[placeholder]));
+    if (/import.*\.age/.test(command)) await box.shell(`warden export --out team.age --to ${recipient}`);
+    const result = await box.shell(
+      command.replace(/w-1f0c9a7b42|fp:\.\.\.|age1\.\.\./, (placeholder) => placeholders[placeholder]),
+    );
+    // A request that waits has done its job.
+    return command.startsWith("warden request") && result.exitCode === EXIT.queued
+      ? { ...result, exitCode: 0 }
+      : result;
   };
 }

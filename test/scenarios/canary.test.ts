@@ -1,5 +1,6 @@
 import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
+import { generateIdentity, identityToRecipient } from "age-encryption";
 import { expect, test } from "vitest";
 import { everyCommand } from "../support/commands.js";
 import { freePort } from "../support/dev-server.js";
@@ -18,6 +19,7 @@ const why = ["--message", "a canary's errand"];
 
 /** Stands for the id of the last proposal that was named. */
 const PROPOSAL = "PROPOSAL";
+const RECIPIENT = await identityToRecipient(await generateIdentity());
 const newLane = ["--id", "extra", "--path", "extra", "--env", "EXTRA=key"];
 
 /** Who calls, with what, and the status that shows the intended path was taken. The value is always on stdin. */
@@ -73,6 +75,15 @@ const CALLS = [
   ["person", ["undo", "--agent", "test-agent", "--since", "1h"], 0],
   ["person", ["session", "--", "sh", "-c", `env; node ${WARDEN} access api --exec -- env`], 0],
   ["person", ["import", "../feed.env"], 0],
+  ["person", ["set", "SET_TOKEN"], 0],
+  ["person", ["set", `SET_TOKEN=${value}`], 2],
+  ["agent", ["run", "--", "env"], 0],
+  ["agent", ["request", "WANTED_TOKEN", ...why], 10],
+  ["person", ["set"], 0],
+  ["person", ["unset", "WANTED_TOKEN"], 0],
+  ["agent", ["export", "--dotenv"], 7],
+  ["person", ["export", "--out", "../sealed.age", "--to", RECIPIENT], 0],
+  ["person", ["import", "../sealed.age", "--identity", "../feed"], 2],
   ["person", ["catalog", "lint"], 9],
   ["person", ["catalog", "discover", "secret"], 0],
   ["person", ["catalog", "add", ...newLane, "--files", value], 2],

@@ -1,29 +1,15 @@
 // The one way to a value: decide, fetch, decide again on what the store knows, grant.
+import { dirname, resolve } from "node:path";
 import { rememberSecretFile } from "../../audit/secret-files.js";
 import type { AuditEvent } from "../../model/audit-event.js";
 import type { Caller } from "../../model/caller.js";
-import type { ServedLane } from "../../model/catalog.js";
 import type { Delivery, Subject } from "../../model/delivery.js";
 import { formatDuration } from "../../model/duration.js";
 import { explain, type Failure, type Objection, toFailure } from "../../model/errors.js";
-import { type Fields, type NamedSecret, namedValues, Secret } from "../../model/secret.js";
-import type { Lease, Store } from "../../model/store.js";
+import { type NamedSecret, namedValues, Secret } from "../../model/secret.js";
 import { objectToDelivery, objectToTrackedFile, showsValues } from "../../rules/access.js";
 import type { Call } from "../call.js";
-
-/** Values as the store gave them. */
-export interface FetchedValues {
-  /** The lane, or what stands for one when the values come from a wrapping token. */
-  lane: Pick<ServedLane, "id" | "env" | "files">;
-  /** The lane's own fields, and no other of the secret's. */
-  values: Fields;
-  /** Those of them that must be masked. */
-  secretFields: Fields;
-  version: number | undefined;
-  storedAsHighRisk: boolean;
-  store: Store;
-  lease?: Lease;
-}
+import { type FetchedValues, flattened, layered, missingValues } from "./layered.js";
 
 /** Where values come from: a lane, or a wrapping token. */
 export interface Source {
@@ -39,6 +25,8 @@ export interface Permit {
   isLeased: boolean;
   /** Why `--out` must stop, should git track the file. Only the caller's side can ask git. */
   ifGitWouldTrack?: Failure;
+  /** For `--out`, the files that the lanes stand in for. Those hold settings and comments too. */
+  dotenvFiles: string[];
 }
 
 export interface LeaseTerms {
@@ -54,6 +42,8 @@ export type Grant = { leases: LeaseTerms[] } & (
       files: NamedSecret[];
       hidden: NamedSecret[] | "nothing";
       keepToken: boolean;
+      /** Variables for which the caller's own value stands. It is masked too. */
+      keptFromCaller: string[];
     }
   | { mode: "text"; lane: string; version: number | null; text: Secret }
   | { mode: "wrap"; token: Secret; seconds: number }
@@ -86,9 +76,12 @@ class OpenDelivery {
     await Promise.all(this.fetched.map((each) => revokeLease(call, each)));
   }
 
-  /** Every delivery but `--exec` has just one. */
+  /** The lane that was named, with the risk of all that it extends. */
   get subject(): Subject {
-    return (this.sources[0] as Source).subject;
+    const { subject } = this.sources.at(-1) as Source;
+    return this.sources.some((source) => source.subject.risk === "high")
+      ? { ...subject, risk: "high" }
+      : subject;
   }
 
   objectToTrackedFile(caller: Caller): Objection {
@@ -110,7 +103,15 @@ export function permit(call: Call, sources: readonly Source[], delivery: Deliver
     call.enforce(objectToDelivery(call.caller, subject, delivery), open.eventFor(subject));
   const objection = open.objectToTrackedFile(call.caller);
   const isLeased = sources.some((source) => source.isLeased);
-  return { id: call.leaveOpen(open), isLeased, ifGitWouldTrack: objection && toFailure(objection) };
+  const dotenvFiles = sources.flatMap(({ subject: { dotenv } }) =>
+    dotenv && delivery.mode === "out" ? resolve(dirname(call.catalogFile().file), dotenv) : [],
+  );
+  return {
+    id: call.leaveOpen(open),
+    isLeased,
+    ifGitWouldTrack: objection && toFailure(objection),
+    dotenvFiles,
+  };
 }
 
 /** `input` is the caller's stdin, for a wrapping token. */
@@ -134,45 +135,68 @@ export async function collect(call: Call, { id, input }: { id: string; input?: B
     call.enforce(objection, open.eventFor(result.value.subject));
     return result.value;
   });
-  for (const { subject, version, values } of fetched) {
+  const { layers, keptFromCaller, missing } = layered(
+    fetched,
+    delivery.mode === "exec" ? delivery.callerHas : [],
+  );
+  for (const { lane } of missing)
+    call.audit({ event: "delivery", outcome: "missing", ...open.eventFor(lane) });
+  if (missing.length > 0) throw missingValues(call.caller, missing);
+  for (const { subject, version, values } of layers) {
     if (showsValues(delivery)) call.session?.pass([...values.values()]);
     const event = showsValues(delivery) && subject.risk === "high" ? "unsafe-print" : "delivery";
     call.audit({ event, outcome: "ok", ...open.eventFor(subject), version });
   }
-  return grantFor(call, fetched, delivery);
+  return grantFor(call, layers, delivery, keptFromCaller);
 }
 
-async function grantFor(call: Call, fetched: FetchedValues[], delivery: Delivery): Promise<Grant> {
+async function grantFor(
+  call: Call,
+  fetched: FetchedValues[],
+  delivery: Delivery,
+  keptFromCaller: string[],
+): Promise<Grant> {
   const leases = fetched.flatMap(({ lane, lease }) =>
     lease ? { lane: lane.id, seconds: lease.seconds, renewable: lease.renewable } : [],
   );
-  const { lane, values, store, version = null } = fetched[0] as FetchedValues;
+  const { lane, store, version = null } = fetched.at(-1) as FetchedValues;
   switch (delivery.mode) {
     case "exec": {
       const variables = (kind: "env" | "files", from: "values" | "secretFields" = "values"): NamedSecret[] =>
         fetched.flatMap((each) => namedValues(each.lane[kind], each[from]));
       const secrets = [...variables("env", "secretFields"), ...variables("files", "secretFields")];
       const hidden = delivery.noMask ? "nothing" : secrets;
-      return { ...delivery, leases, env: variables("env"), files: variables("files"), hidden };
+      const { mode, keepToken } = delivery;
+      return {
+        mode,
+        keepToken,
+        leases,
+        env: variables("env"),
+        files: variables("files"),
+        hidden,
+        keptFromCaller,
+      };
     }
     case "stdout":
     case "out": {
-      const text = (await import("./render.js")).render({ lane, values }, delivery.format, call.note);
+      const text = (await import("./render.js")).render(flattened(fetched), delivery.format, call.note);
       return { mode: "text", leases, lane: lane.id, version, text: new Secret(text) };
     }
     case "wrap": {
-      const token = await store.wrap(values, delivery.seconds);
+      const token = await store.wrap(flattened(fetched).values, delivery.seconds);
       call.session?.pass([token]);
       return { ...delivery, leases, token };
     }
     case "fingerprint": {
       const fingerprint = (await import("../../stores/fingerprint.js")).fingerprinter(call);
-      const rows = [...values].map(([field, value]) => ({
-        lane: lane.id,
-        field,
-        fingerprint: fingerprint(value),
-        version,
-      }));
+      const rows = fetched.flatMap((each) =>
+        [...each.values].map(([field, value]) => ({
+          lane: each.lane.id,
+          field,
+          fingerprint: fingerprint(value),
+          version: each.version ?? null,
+        })),
+      );
       return { mode: "fingerprint", leases, rows };
     }
   }
@@ -198,7 +222,10 @@ export async function endDelivery(call: Call, end: DeliveryEnd & { id: string })
     for (const { subject } of open.sources)
       call.audit({ event: "delivery", outcome: end.outcome, ...open.eventFor(subject) });
   if (end.outcome !== "handed-over") await Promise.all(open.fetched.map((each) => revokeLease(call, each)));
-  else if (end.file !== undefined && (open.subject.risk === "high" || open.fetched[0]?.storedAsHighRisk))
+  else if (
+    end.file !== undefined &&
+    (open.subject.risk === "high" || open.fetched.some((each) => each.storedAsHighRisk))
+  )
     rememberSecretFile(call.folders, end.file, open.subject.invocation ? undefined : open.subject.id);
 }
 

@@ -19,10 +19,10 @@ export async function concealFields(call: Call, lane: ServedLane, fields: readon
 
   const remedy = await call
     .editCatalog((latest) => ({
-      conceal: new Map(
+      change: new Map(
         lanesOn(latest, lane)
           .filter(lists)
-          .map(({ id }) => [id, fields]),
+          .map((each) => [each.id, { public: each.public?.filter((field) => !fields.includes(field)) }]),
       ),
     }))
     .then(

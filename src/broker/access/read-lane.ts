@@ -1,12 +1,16 @@
+import { nearestLanes, noLaneNear, type Whereabouts } from "../../catalog/dotenv/nearest.js";
 import { chooseField } from "../../catalog/select.js";
-import { fieldsOf, type ServedLane, variablesOf } from "../../model/catalog.js";
-import { usageError, WardenError, withLaneInHint } from "../../model/errors.js";
-import { MAX_VALUE_BYTES, type Secret } from "../../model/secret.js";
-import { locate, type ReadOptions } from "../../model/store.js";
-import { shellWord } from "../../model/text.js";
+import { fieldsOf, type ServedLane, servedLanes, variablesOf } from "../../model/catalog.js";
+import type { Delivery } from "../../model/delivery.js";
+import { usageError, withLaneInHint } from "../../model/errors.js";
+import { idsWithBases, layerOf } from "../../model/layers.js";
+import { marksOf } from "../../model/marks.js";
+import { MAX_VALUE_BYTES } from "../../model/secret.js";
+import { MissingSecret, type Reading, type ReadOptions } from "../../model/store.js";
 import { isPublicField, showsValues } from "../../rules/access.js";
 import type { Call } from "../call.js";
-import { type DeliveryRequest, type FetchedValues, type Permit, permit, type Source } from "./deliver.js";
+import { type DeliveryRequest, type Permit, permit, type Source } from "./deliver.js";
+import type { FetchedValues } from "./layered.js";
 import { narrowedTo } from "./public-fields.js";
 
 export async function access(call: Call, { lanes: ids, field, delivery }: DeliveryRequest): Promise<Permit> {
@@ -14,32 +18,57 @@ export async function access(call: Call, { lanes: ids, field, delivery }: Delive
     const hint = "end with `--exec -- COMMAND`, or name one lane";
     throw usageError("only --exec takes several lanes, or a command", hint);
   }
-  const lanes = await Promise.all([...new Set(ids)].map((id) => call.lane(id)));
-  rejectSharedVariables(lanes);
-  const isOneField = field !== undefined || ("format" in delivery && delivery.format === "raw");
-  const fields = (lane: ServedLane): string[] => (isOneField ? [chooseField(lane, field)] : fieldsOf(lane));
-  const sourceOf = (lane: ServedLane): Source => ({
+  const all = servedLanes(await call.catalog());
+  const lanes = await Promise.all(idsWithBases(all, ids).map((id) => call.lane(id)));
+  if (ids.length > 1) rejectSharedVariables(lanes, ids);
+  const sourceOf = (lane: ServedLane, fields = fieldsOf(lane)): Source => ({
     subject: lane,
     isLeased: lane.engine === "dynamic",
-    read: (later) => readLane(later, lane, fields(lane), { direct: showsValues(delivery) }),
+    read: (later) => readLane(later, lane, fields, { direct: showsValues(delivery) }),
   });
-  return permit(call, lanes.map(sourceOf), delivery);
+  const isOneField = field !== undefined || ("format" in delivery && delivery.format === "raw");
+  if (!isOneField)
+    return permit(
+      call,
+      lanes.map((lane) => sourceOf(lane)),
+      delivery,
+    );
+  const holder = lanes.findLast((lane) => fieldsOf(lane).includes(field ?? "")) ?? lanes.at(-1);
+  return permit(call, [sourceOf(holder, [chooseField(holder, field)])], delivery);
 }
 
-function rejectSharedVariables(lanes: readonly ServedLane[]): void {
-  const setBy = new Map<string, string>();
-  for (const lane of lanes) {
-    for (const [variable] of variablesOf(lane)) {
-      const other = setBy.get(variable);
-      if (other) {
-        const hint = "use one of them, or rename the variable in the catalog";
-        throw usageError(`${other} and ${lane.id} both set ${variable}`, hint);
+/** `access --exec`, for the lanes of the nearest dotenv files. */
+export async function run(call: Call, request: { where: Whereabouts; delivery: Delivery }): Promise<Permit> {
+  const catalog = await call.catalog();
+  const { lanes, environment } = await nearestLanes(catalog, request.where);
+  const [{ id, dotenv = "" } = { id: undefined }] = lanes;
+  if (id === undefined) throw noLaneNear(catalog, environment);
+  if (request.where.environment !== undefined && layerOf(dotenv)?.environment === undefined)
+    call.note(`no lane stands for .env.${environment}, so the values are those of ${id}`);
+  return access(call, { lanes: lanes.map((lane) => lane.id), delivery: request.delivery });
+}
+
+/** Two lanes may set one variable only if `extends` says which of them wins. */
+function rejectSharedVariables(lanes: readonly ServedLane[], named: readonly string[]): void {
+  const earlier = new Map<string, { winner: string; chain: string[] }>();
+  for (const chain of named.map((id) => idsWithBases(lanes, [id]))) {
+    const winners = new Map(
+      chain
+        .flatMap((id) => lanes.filter((lane) => lane.id === id))
+        .flatMap((lane) => variablesOf(lane).map(([variable]) => [variable, lane.id] as const)),
+    );
+    for (const [variable, winner] of winners) {
+      const other = earlier.get(variable);
+      if (other && !chain.includes(other.winner) && !other.chain.includes(winner)) {
+        const hint = "use one of them, rename the variable in the catalog, or let one lane extend the other";
+        throw usageError(`${other.winner} and ${winner} both set ${variable}`, hint);
       }
-      setBy.set(variable, lane.id);
+      earlier.set(variable, { winner, chain });
     }
   }
 }
 
+/** Those of `fields` that have a value. Whether one may lack is for the caller to say. */
 export async function readLane(
   call: Call,
   lane: ServedLane,
@@ -47,30 +76,37 @@ export async function readLane(
   options: ReadOptions = {},
 ): Promise<FetchedValues> {
   const store = await call.store();
-  const reading = await store.read(lane, options).catch((error: unknown) => {
-    throw withLaneInHint(error, lane);
-  });
+  let absence: MissingSecret | undefined;
+  const nothing: Reading = { fields: new Map(), version: undefined, annotations: {}, ...marksOf({}) };
+  const reading =
+    fields.length === 0
+      ? nothing
+      : await store.read(lane, options).catch((error: unknown) => {
+          if (!(error instanceof MissingSecret)) throw withLaneInHint(error, lane);
+          absence = error;
+          return nothing;
+        });
   const { version, storedAsHighRisk, lease } = reading;
   try {
-    const values = new Map(fields.map((field) => [field, checked(reading.fields.get(field), lane, field)]));
+    const values = new Map(
+      fields.flatMap((field) => {
+        const value = reading.fields.get(field);
+        if (value && value.byteLength > MAX_VALUE_BYTES) throw tooLarge(lane, field);
+        return value ? [[field, value] as const] : [];
+      }),
+    );
     const narrowed = await narrowedTo(lane, values);
     const secretFields = new Map([...values].filter(([field]) => !isPublicField(narrowed, reading, field)));
     call.session?.learn(lane, secretFields);
-    return { lane, values, secretFields, version, storedAsHighRisk, store, lease };
+    const lacking = { lane, fields: fields.filter((field) => !values.has(field)), absence };
+    return { lane, values, secretFields, version, storedAsHighRisk, store, lease, lacking };
   } catch (error) {
     await lease?.revoke().catch(() => undefined);
     throw error;
   }
 }
 
-function checked(value: Secret | undefined, lane: ServedLane, field: string): Secret {
-  if (!value) {
-    const hint = `store it with \`warden put ${shellWord(lane.id)} --field ${shellWord(field)}\`, or correct the lane`;
-    throw new WardenError("missing", `${locate(lane)} has no field ${field}`, hint);
-  }
-  if (value.byteLength > MAX_VALUE_BYTES) {
-    const message = `${field} of ${lane.id} is over the limit of ${MAX_VALUE_BYTES / 1024} KiB for a value`;
-    throw usageError(message, "keep large data elsewhere, encrypted, and its key here");
-  }
-  return value;
+function tooLarge({ id }: ServedLane, field: string): Error {
+  const message = `${field} of ${id} is over the limit of ${MAX_VALUE_BYTES / 1024} KiB for a value`;
+  return usageError(message, "keep large data elsewhere, encrypted, and its key here");
 }

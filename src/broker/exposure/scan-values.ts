@@ -1,12 +1,12 @@
 // Reads the values to look for, and tells a lane with none from one whose value goes unsearched.
 import { isSetting } from "../../mask/forms.js";
 import { fieldsOf, type ServedLane, servedLanes } from "../../model/catalog.js";
-import { explain, hasCode, ignoring, type WardenError } from "../../model/errors.js";
+import { explain, hasCode, type WardenError } from "../../model/errors.js";
 import type { SoughtValue } from "../../model/exposure.js";
-import { locate, MissingSecret } from "../../model/store.js";
+import { locate } from "../../model/store.js";
 import { mapConcurrently } from "../../os/concurrently.js";
 import { objectToUse } from "../../rules/access.js";
-import type { FetchedValues } from "../access/deliver.js";
+import type { FetchedValues } from "../access/layered.js";
 import { readLane } from "../access/read-lane.js";
 import type { Call } from "../call.js";
 
@@ -108,20 +108,9 @@ async function readVersion(
   lane: ServedLane,
   version?: number,
 ): Promise<{ version: number; values?: FetchedValues }> {
-  const whole = await readLane(call, lane, fieldsOf(lane), { version }).catch(ignoring("missing"));
-  if (whole) return { version: whole.version ?? 0, values: whole };
-  try {
-    const reading = await (await call.store()).read(lane, { version });
-    const fields = fieldsOf(lane).filter((field) => reading.fields.has(field));
-    const pinned = { version: reading.version };
-    return {
-      version: reading.version ?? 0,
-      values: fields.length > 0 ? await readLane(call, lane, fields, pinned) : undefined,
-    };
-  } catch (error) {
-    if (error instanceof MissingSecret) return { version: error.version };
-    throw error;
-  }
+  const read = await readLane(call, lane, fieldsOf(lane), { version });
+  const number = read.version ?? read.lacking?.absence?.version ?? 0;
+  return { version: number, values: read.values.size > 0 ? read : undefined };
 }
 
 /** For a lane that may not be read. Where the store will not say, it may hold a value. */

@@ -1,12 +1,15 @@
-import type { LanePlan } from "../../catalog/dotenv/plan.js";
-import { isCopy } from "../../catalog/search/novelty.js";
-import type { CurrentSecret } from "../../model/change.js";
+import { keysWith, type LanePlan } from "../../catalog/lane-plan.js";
+import { isServed, type ServedLane } from "../../model/catalog.js";
+import type { CurrentSecret, Intent } from "../../model/change.js";
 import { WardenError } from "../../model/errors.js";
 import { marksOf } from "../../model/marks.js";
 import type { Fields } from "../../model/secret.js";
+import { locate } from "../../model/store.js";
+import { shellWord } from "../../model/text.js";
 import { mayWiden } from "../../rules/caller.js";
 import { checkImportTarget, objectToImport } from "../../rules/new-lanes.js";
 import { checkNotLocked } from "../../rules/writes.js";
+import type { YamlMapping } from "../../yaml/render.js";
 import type { Call } from "../call.js";
 import { draftKeys, policyToWait, secretToWait } from "../lanes/admission.js";
 import { admitWrite, withFailureAudit } from "../write/admit.js";
@@ -15,69 +18,103 @@ import { performWrite, type Written } from "../write/submit.js";
 
 export interface StoredLane {
   plan: LanePlan;
-  /** Fields that the store did not have. */
+  /** Fields that the store did not have, or had another value for. */
   added: string[];
-  /** The id of the write, if it waits for a person. */
-  proposal?: string;
+  /** Absent if there was nothing to write. */
+  written?: Written;
   /** Why the new lane is a draft. */
   waits?: string;
 }
 
+export type Storing = Pick<Intent, "mode" | "message" | "force" | "unverified"> & {
+  /** Whether a different value that is stored already gives way. */
+  replace: boolean;
+};
+
 /** Checks every lane, then stores and reads back each, then tells the catalog. */
-export async function storeLanes(call: Call, plans: LanePlan[], message: string): Promise<StoredLane[]> {
+export async function storeLanes(call: Call, plans: LanePlan[], storing: Storing): Promise<StoredLane[]> {
   const checked: Checked[] = [];
-  for (const plan of plans) checked.push(await checkPlan(call, plan));
-  const done: StoredLane[] = [];
+  for (const plan of plans)
+    checked.push(await compare(call, plan, await checkPlan(call, plan, storing), storing));
+  const [done, changed] = [[] as StoredLane[], new Set<string>()];
   try {
-    for (const { base, changes, ...stored } of checked) {
-      const { lane } = stored.plan;
-      const intent = { lane, action: "put", mode: "import", message, unverified: true } as const;
+    for (const first of checked) {
+      const { plan, waits } = first;
+      // An earlier lane may be on the same secret.
+      const { base, changes } = changed.has(locate(plan.lane))
+        ? await compare(call, plan, waits, storing)
+        : first;
+      changed.add(locate(plan.lane));
+      const intent = intentFor(plan, storing);
       // Against the `base` that was compared, so that a field which has changed since is a conflict.
       const write = async (): Promise<Written> => {
         await admitWrite(call, intent);
         return performWrite(call, intent, base, { action: "put", changes });
       };
-      const { proposal } = changes.size > 0 ? await withFailureAudit(call, intent, write) : {};
-      if (proposal === undefined) await readBack(call, stored.plan);
-      done.push({ ...stored, proposal });
+      const written = changes.size > 0 ? await withFailureAudit(call, intent, write) : undefined;
+      if (written && written.proposal === undefined) await readBack(call, plan);
+      done.push({ plan, added: first.added, waits, written });
     }
-  } finally {
-    await addToCatalog(call, done);
+  } catch (error) {
+    // A lane may extend one that was not reached. The values are safe, and the next import finds them.
+    await addToCatalog(call, done, storing).catch(() => undefined);
+    throw error;
   }
+  await addToCatalog(call, done, storing);
   return done;
+}
+
+/** An agent that imports a production file has its values in hand. It is the lane's later use that is closed to it. */
+export function intentFor({ lane, entry }: LanePlan, storing: Storing): Intent {
+  const isOwnNewLane = entry !== undefined && storing.mode === "import";
+  return { ...storing, action: "put", lane: isOwnNewLane ? { ...lane, agents: undefined } : lane };
+}
+
+/** What can be checked with no value. Returns why a new lane has to wait, if it does. */
+export async function checkPlan(call: Call, plan: LanePlan, storing: Storing): Promise<string | undefined> {
+  const [{ values, entry, more }, { lane }] = [plan, intentFor(plan, storing)];
+  const waits = entry ? await policyToWait(call, lane) : undefined;
+  if (values.size > 0) call.enforce(objectToImport(call.caller, lane), { mode: storing.mode, lane: lane.id });
+  if (more) checkNotLocked(call.caller, await call.catalog(), lane);
+  if (entry) checkImportTarget(lane, await secretToWait(call, lane));
+  return waits;
 }
 
 type Checked = StoredLane & { base: CurrentSecret; changes: Fields };
 
-async function checkPlan(call: Call, plan: LanePlan): Promise<Checked> {
-  const { lane, values, entry } = plan;
-  const waits = entry ? await policyToWait(call, lane) : undefined;
-  call.enforce(objectToImport(call.caller, lane), { mode: "import", lane: lane.id });
-  if (plan.more) checkNotLocked(call.caller, await call.catalog(), lane);
-  if (entry) checkImportTarget(lane, await secretToWait(call, lane));
-
-  const base = await readCurrent(await call.store(), lane);
+async function compare(
+  call: Call,
+  plan: LanePlan,
+  waits: string | undefined,
+  storing: Storing,
+): Promise<Checked> {
+  const { lane, values } = plan;
+  const unread = { fields: new Map(), version: 0, annotations: {} };
+  const base: CurrentSecret = values.size > 0 ? await readCurrent(await call.store(), lane) : unread;
   const { fields, annotations } = base;
   const differing = [...values].filter(([field, { value }]) => fields.get(field)?.equals(value) === false);
-  if (differing.length > 0) {
-    const names = differing.map(([, { name }]) => name).join(", ");
-    throw new WardenError(
-      "conflict",
-      `${lane.id} already holds a different value for ${names}; nothing was imported`,
-      "delete the stale line, import into another lane with --id, or replace the stored value:",
-      [`warden put ${lane.id} --field ${differing[0]?.[0] ?? ""} --message TEXT`],
-    );
+  // Another lane on the secret may deliver the field that a new variable would take.
+  const clashing = storing.replace ? differing.filter(([, { name }]) => plan.more?.env?.[name]) : differing;
+  if (clashing.length > 0) {
+    const names = clashing.map(([, { name }]) => name).join(", ");
+    const message = `${locate(lane)} already holds a different value for ${names}; nothing was stored`;
+    const hint = storing.replace
+      ? `add the variable to ${shellWord(lane.id)} in the catalog, with the field that it should have`
+      : "if the file's value is stale, delete it; to store it as a new version, add --replace";
+    throw new WardenError("conflict", message, hint);
   }
   const { recordedPublic } = marksOf(annotations);
   // A person's write is what records a field as public.
   const isUnrecorded = (field: string): boolean =>
     mayWiden(call.caller) && lane.public?.includes(field) === true && !recordedPublic.has(field);
+  const added = [...values].flatMap(([field, { value }]) => (value.equals(fields.get(field)) ? [] : field));
+  const isAdded = new Set(added);
   const changes = new Map(
     [...values]
-      .filter(([field]) => !fields.has(field) || isUnrecorded(field))
+      .filter(([field]) => isAdded.has(field) || isUnrecorded(field))
       .map(([field, { value }]) => [field, value]),
   );
-  return { plan, base, changes, added: [...values.keys()].filter((field) => !fields.has(field)), waits };
+  return { plan, base, changes, added, waits };
 }
 
 async function readBack(call: Call, { lane, values }: LanePlan): Promise<void> {
@@ -86,33 +123,35 @@ async function readBack(call: Call, { lane, values }: LanePlan): Promise<void> {
   if (wrong)
     throw new WardenError(
       "unexpected",
-      `${wrong[1].name} did not read back from ${lane.id} as it was written; the file is unchanged`,
-      `see \`warden history ${lane.id}\`, then import again`,
+      `${wrong[1].name} did not read back from ${lane.id} as it was written; no file has changed`,
+      `see \`warden history ${lane.id}\`, then try again`,
     );
 }
 
-async function addToCatalog(call: Call, done: readonly StoredLane[]): Promise<void> {
-  // A variable whose value still waits for review would break the lane.
-  const edits = done.filter(({ plan, proposal }) => plan.entry ?? (plan.more && proposal === undefined));
+async function addToCatalog(call: Call, done: readonly StoredLane[], { mode }: Storing): Promise<void> {
+  // A variable whose value waits for review would break a lane that works, and so would extending a draft.
+  const hasDrafts = done.some(({ waits }) => waits);
+  const edits = done.filter(
+    ({ plan, written }) => plan.entry ?? (plan.more && !written?.proposal && !hasDrafts),
+  );
   if (edits.length === 0) return;
   await call.editCatalog(({ lanes }) => {
     const latest = new Map(lanes.map((lane) => [lane.id, lane]));
-    const pending = edits.filter(({ plan: { lane, entry, more } }) => {
+    const [add, change] = [[] as YamlMapping[], new Map<string, YamlMapping>()];
+    for (const { plan, waits } of edits) {
+      const { lane, entry, more = { env: lane.env, public: lane.public } } = plan;
       const there = latest.get(lane.id);
-      if (there && isCopy(lane, there) && (entry || !more?.public.length)) return false;
-      if (Boolean(there) !== Boolean(entry)) return true;
-      const hint = "import again";
-      throw new WardenError("conflict", `${lane.id} changed in the catalog during the import`, hint);
-    });
-    return {
-      add: pending.flatMap(({ plan: { entry }, waits }) =>
-        entry ? [{ ...entry, ...(waits && draftKeys(call, { reason: waits })) }] : [],
-      ),
-      extend: new Map(
-        pending.flatMap(({ plan: { lane, more } }) => (more ? [[lane.id, more] as const] : [])),
-      ),
-    };
+      if (entry && !there) add.push({ ...entry, ...(waits && draftKeys(call, { reason: waits })) });
+      else
+        change.set(lane.id, keysWith(requireSame(lane, there && isServed(there) ? there : undefined), more));
+    }
+    return { add, change };
   });
   for (const { plan, waits } of edits)
-    call.audit({ event: "catalog", mode: "import", outcome: waits ? "queued" : "ok", lane: plan.lane.id });
+    call.audit({ event: "catalog", mode, outcome: waits ? "queued" : "ok", lane: plan.lane.id });
+}
+
+function requireSame(planned: ServedLane, there: ServedLane | undefined): ServedLane {
+  if (there && locate(there) === locate(planned)) return there;
+  throw new WardenError("conflict", `${planned.id} changed in the catalog in the meantime`, "try again");
 }

@@ -10,8 +10,8 @@ import {
 import { shellWord } from "../../model/text.js";
 import { allowedPrograms, objectToDelivery, objectToUse } from "../../rules/access.js";
 
-export function execCommand(lanes: readonly ServedLane[], program = "COMMAND"): string {
-  return `warden access ${lanes.map(({ id }) => shellWord(id)).join(" ")} --exec -- ${shellWord(program)}`;
+function execCommand({ id }: ServedLane, program = "COMMAND"): string {
+  return `warden access ${shellWord(id)} --exec -- ${shellWord(program)}`;
 }
 
 /** What this caller can run to use the lane, best first, or else the one thing to do about it. */
@@ -25,7 +25,7 @@ export function workingCommands(lane: Lane, caller: Caller): string[] {
   const choice = others.length > 0 ? ` --field ${shellWord(field)}` : "";
   const mayPrint = !objectToDelivery(caller, lane, { mode: "stdout", unsafe: false });
   return [
-    ...programs.map((program) => execCommand([lane], program)),
+    ...programs.map((program) => execCommand(lane, program)),
     `warden access ${id} --out FILE${fieldsOf(lane).length > 1 ? " --format dotenv" : ""}`,
     `warden access ${id} --wrap`,
     `warden access ${id} --fingerprint`,

@@ -6,6 +6,7 @@ import { checkApprover, hasEnoughApprovals, lockFor, type Writer } from "../../r
 import { checkEngine, checkNotLocked } from "../../rules/writes.js";
 import type { Proposal } from "../../stores/proposals/format.js";
 import type { Call } from "../call.js";
+import { updateVariables } from "../variables/approved.js";
 import { checkWriter, withFailureAudit } from "../write/admit.js";
 import { commitChange, readCurrent } from "../write/commit.js";
 import { proposalRef, propose } from "../write/queue.js";
@@ -29,6 +30,7 @@ export async function approve(call: Call, waiting: WaitingWrite): Promise<Decisi
   const record = { event: "review", mode: "approve", lane: lane.id, proposal: id } as const;
   const applied = async (version: number): Promise<Decision> => {
     call.audit({ ...record, outcome: "ok", version });
+    await updateVariables(call, lane, proposal);
     await discard(call, id).catch((error: unknown) =>
       call.note(
         `warning: applied, but its copy of the values remains: ${explain(error).message}`,
@@ -45,7 +47,7 @@ export async function approve(call: Call, waiting: WaitingWrite): Promise<Decisi
     checkEngine(lane, change.action);
     checkNotLocked(proposal, catalog, lane);
     await checkWriter(call, writer);
-    if (change.action === "put") checkValues(change.changes);
+    if (change.action === "put") checkValues(change.changes, mode);
     const store = await call.store();
     const current = await readCurrent(store, lane);
     const earlier = await resumeApproval(call, lane, proposal, current, waiting.annotations);

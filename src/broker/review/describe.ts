@@ -1,14 +1,20 @@
-// What a reviewer is shown: names, sizes and fingerprints, never a value.
+// What a reviewer is shown: names, sizes and fingerprints, and no value but a public one.
 import { approversOf } from "../../model/authors.js";
 import { fieldsOf, isServed, lanesOn } from "../../model/catalog.js";
+import { fieldsTouchedBy } from "../../model/change.js";
 import { ignoring } from "../../model/errors.js";
+import { marksOf } from "../../model/marks.js";
 import type { Fields, Secret } from "../../model/secret.js";
 import { locate } from "../../model/store.js";
+import { isPublicField } from "../../rules/access.js";
 import { collapseRuleFor, findCollapse } from "../../rules/guards.js";
 import { lockFor } from "../../rules/locks.js";
 import { checkWriteAccess } from "../../rules/writes.js";
 import { fingerprinter } from "../../stores/fingerprint.js";
+import type { ValueRequest } from "../../stores/proposals/request.js";
 import type { YamlMapping } from "../../yaml/render.js";
+import { narrowedTo } from "../access/public-fields.js";
+import { publicText } from "../access/render.js";
 import type { Call } from "../call.js";
 import { readCurrent } from "../write/commit.js";
 import type { Draft } from "./drafts.js";
@@ -40,9 +46,35 @@ export function summariseDraft({ id, lane, ...proposed }: Draft): ReviewSummary 
   return { id, lane: id, agent: by, by_agent: null, action: "new lane", at, message, reason };
 }
 
+export function summariseRequest({
+  id,
+  lane,
+  variable,
+  by,
+  agent,
+  session,
+  at,
+  message,
+}: ValueRequest): ReviewSummary {
+  const reason = "a person gives the value with `warden set`";
+  return {
+    id,
+    lane,
+    agent: by,
+    by_agent: agent,
+    session,
+    action: `request ${variable}`,
+    at,
+    message,
+    reason,
+  };
+}
+
 export interface Measure {
   bytes: number;
   fingerprint: string;
+  /** Only of a public field. */
+  value?: string;
 }
 
 export interface ReviewDetails extends ReviewSummary {
@@ -66,7 +98,8 @@ export async function describeProposal(call: Call, waiting: WaitingWrite): Promi
     after = change.changes;
     const delivered = lanesOn(catalog, lane).flatMap(fieldsOf);
     const unknown = [...after.keys()].filter((field) => !delivered.includes(field));
-    if (unknown.length > 0) warnings.push(`no lane delivers ${unknown.join(", ")}`);
+    const lead = proposal.mode === "set" ? "approving adds a variable to the lane:" : "no lane delivers";
+    if (unknown.length > 0) warnings.push(`${lead} ${unknown.join(", ")}`);
     const collapse = findCollapse(collapseRuleFor(lane, await call.config("guards")), current.fields, after);
     if (collapse) warnings.push(collapse.message);
   } else if (change.action === "rollback") {
@@ -74,11 +107,21 @@ export async function describeProposal(call: Call, waiting: WaitingWrite): Promi
     if (!after) warnings.push(`version ${change.to} is deleted, so its fields cannot be compared`);
   }
   const fingerprint = fingerprinter(call);
-  const measure = (value: Secret | undefined): Measure | null =>
-    value ? { bytes: value.byteLength, fingerprint: fingerprint(value) } : null;
-  const names = after
-    ? new Set([...(change.action === "put" ? [] : current.fields.keys()), ...after.keys()])
-    : [];
+  const measure = async (field: string, value: Secret | undefined): Promise<Measure | null> => {
+    if (!value) return null;
+    const isPublic = isPublicField(
+      await narrowedTo(lane, new Map([[field, value]])),
+      marksOf(current.annotations),
+      field,
+    );
+    return {
+      bytes: value.byteLength,
+      fingerprint: fingerprint(value),
+      value: isPublic ? publicText(value) : undefined,
+    };
+  };
+  const all = new Set([...current.fields.keys(), ...(after?.keys() ?? [])]);
+  const names = change.action === "put" ? fieldsTouchedBy(change) : after ? all : [];
   return {
     ...summariseProposal(waiting),
     facts: {
@@ -90,11 +133,13 @@ export async function describeProposal(call: Call, waiting: WaitingWrite): Promi
       approvals_needed: Math.max(1, lockFor(catalog, lane).approvals),
       approved_by: approversOf(waiting.annotations),
     },
-    fields: [...names].map((field) => ({
-      field,
-      before: measure(current.fields.get(field)),
-      after: measure(after?.get(field)),
-    })),
+    fields: await Promise.all(
+      [...names].map(async (field) => ({
+        field,
+        before: await measure(field, current.fields.get(field)),
+        after: await measure(field, after?.get(field)),
+      })),
+    ),
     warnings,
   };
 }

@@ -10,6 +10,10 @@ import type { Proposal } from "../../stores/proposals/format.js";
 import type { Call } from "../call.js";
 import { hasMoved } from "./waiting.js";
 
+const ACTIONS: readonly VersionAction[] = ["write", "delete"];
+/** No store keeps more authors. */
+const MOST_VERSIONS_SINCE = 200;
+
 /** The version that the proposal became, or undefined if it has not been applied. */
 export async function resumeApproval(
   call: Call,
@@ -19,15 +23,22 @@ export async function resumeApproval(
   approvals: Annotations,
 ): Promise<number | undefined> {
   const { id, base, change } = proposal;
-  const [action, version]: [VersionAction, number] =
-    change.action === "delete" ? ["delete", base.version] : ["write", base.version + 1];
-  const author = authorOf(current.annotations, action, version);
-  if (author) return author.proposal === id ? version : undefined;
+  // Writes to other fields may have come before it, and after.
+  for (
+    let each = current.version;
+    each >= Math.max(base.version, current.version - MOST_VERSIONS_SINCE);
+    each--
+  )
+    if (ACTIONS.some((action) => authorOf(current.annotations, action, each)?.proposal === id)) return each;
+  const { version } = current;
+  const action = current.fields.size === 0 ? "delete" : "write";
+  if (authorOf(current.annotations, action, version)) return undefined;
 
   // The author is recorded in a step of its own. Without one, the content has to tell.
   const [writer, store] = [await call.asWriter(lane), await call.store()];
   const approvers = lockFor(writer.catalog, lane).approvals > 1 ? approversOf(approvals) : [call.caller.id];
-  const mayBeApplied = lane.engine === "kv2" && current.version === version && hasMoved(proposal, current);
+  const isNext = change.action === "put" || version === base.version + Number(change.action === "rollback");
+  const mayBeApplied = lane.engine === "kv2" && isNext && hasMoved(proposal, current);
   if (!mayBeApplied || !hasEnoughApprovals(writer, approvers)) return undefined;
   if (!(await holdsChange(store, lane, change, current.fields))) return undefined;
   await store.annotate(lane, {
@@ -48,6 +59,7 @@ async function holdsChange(
   fields: Fields,
 ): Promise<boolean> {
   if (change.action === "delete") return fields.size === 0;
+  if (change.action === "put" && change.removes?.some((field) => fields.has(field))) return false;
   const wanted =
     change.action === "put"
       ? change.changes

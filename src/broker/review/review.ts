@@ -1,10 +1,11 @@
-// One queue for two kinds of thing: proposed writes, and draft lanes.
+// One queue for three kinds of thing: proposed writes, requests for a value, and draft lanes.
 import { type Failure, toFailure, usageError, WardenError } from "../../model/errors.js";
 import { shellWord } from "../../model/text.js";
 import { mapConcurrently } from "../../os/concurrently.js";
 import { objectUnlessPerson } from "../../rules/caller.js";
 import { isProposalId } from "../../stores/proposals/format.js";
 import type { Call } from "../call.js";
+import { closeRequest, findRequest, listRequests } from "../variables/requests.js";
 import { sendUnsent } from "../write/queue.js";
 import { approve, type Decision, reject, renew } from "./decide.js";
 import {
@@ -14,6 +15,7 @@ import {
   type ReviewSummary,
   summariseDraft,
   summariseProposal,
+  summariseRequest,
 } from "./describe.js";
 import { decideDrafts, type Draft, listDrafts } from "./drafts.js";
 import { findWaiting, laneOf, listWaiting, type WaitingWrite } from "./waiting.js";
@@ -34,6 +36,10 @@ export async function listReviews(call: Call): Promise<Listing> {
   try {
     for (const waiting of await listWaiting(call))
       listing[laneOf(catalog, waiting.proposal) ? "items" : "others"].push(summariseProposal(waiting));
+    for (const request of await listRequests(call)) {
+      const isOurs = request.file !== undefined || catalog.lanes.some(({ id }) => id === request.lane);
+      listing[isOurs ? "items" : "others"].push(summariseRequest(request));
+    }
   } catch (error) {
     listing.failure = toFailure(error);
   }
@@ -41,6 +47,8 @@ export async function listReviews(call: Call): Promise<Listing> {
 }
 
 export async function showReview(call: Call, { id }: { id: string }): Promise<ReviewDetails> {
+  const request = await findRequest(call, id);
+  if (request) return { ...summariseRequest(request), facts: {}, fields: [], warnings: [] };
   const [review] = (await findReviews(call, [id])) as [Draft | WaitingWrite];
   return isDraft(review) ? describeDraft(review) : describeProposal(call, review);
 }
@@ -94,7 +102,14 @@ export async function decideReviews(
     const hint = "see `warden review list`; a write is decided by its id";
     throw new WardenError("missing", "no draft lane has that prefix", hint);
   }
-  const reviews = await findReviews(call, [...ids, ...matching]);
+  const requests = (await mapConcurrently(ids, (id) => findRequest(call, id))).flatMap((each) => each ?? []);
+  if (requests[0] && verb !== "reject")
+    throw usageError(
+      `${requests[0].id} asks for a value, so there is nothing to ${verb}`,
+      "give it with `warden set`",
+    );
+  const rest = ids.filter((id) => !requests.some((each) => each.id === id));
+  const reviews = await findReviews(call, [...rest, ...matching]);
   const drafts = reviews.filter(isDraft).map(({ id }) => id);
   const results: Decisions["results"] = [];
   if (drafts.length > 0) {
@@ -105,6 +120,15 @@ export async function decideReviews(
         ? (["published", "it is a lane now"] as const)
         : (["rejected", "it is out of the catalog; no secret was touched"] as const);
     for (const id of drafts) results.push({ id, lane: id, status, detail });
+  }
+  for (const each of requests) {
+    await closeRequest(call, each, "reject");
+    results.push({
+      id: each.id,
+      lane: each.lane,
+      status: "rejected",
+      detail: `${each.variable} is no longer asked for`,
+    });
   }
   for (const review of reviews)
     if (!isDraft(review)) results.push(await { approve, reject, renew }[verb](call, review).catch(toFailure));

@@ -4,7 +4,13 @@ import type { CurrentSecret } from "../../model/change.js";
 import { ignoring, WardenError } from "../../model/errors.js";
 import { type Annotations, locate } from "../../model/store.js";
 import { mapConcurrently } from "../../os/concurrently.js";
-import { contentDigest, decodeProposal, isProposalId, type Proposal } from "../../stores/proposals/format.js";
+import {
+  contentDigest,
+  decodeProposal,
+  isProposalId,
+  type Proposal,
+  touchedDigest,
+} from "../../stores/proposals/format.js";
 import type { Call } from "../call.js";
 import { proposalRef, sendUnsent } from "../write/queue.js";
 
@@ -49,6 +55,8 @@ export function requireLane(
   throw new WardenError("conflict", cause, `use the catalog that it was made with, or ${reject}`);
 }
 
-export function hasMoved({ id, base }: Proposal, current: CurrentSecret): boolean {
-  return current.version !== base.version || contentDigest(id, current.fields) !== base.digest;
+export function hasMoved({ id, base, change }: Proposal, current: CurrentSecret): boolean {
+  // With the same content, a newer version means that someone changed it and changed it back.
+  if (contentDigest(id, current.fields) === base.digest) return current.version !== base.version;
+  return base.touched === undefined || touchedDigest(id, current.fields, change) !== base.touched;
 }

@@ -113,11 +113,15 @@ export class SessionHost {
     );
     const catalogs = [approved, edited].filter(({ store, lanes }) => store === "local" && lanes.length > 0);
     if (catalogs.length === 0) return;
-    const store = new (await import("../../stores/local/store.js")).LocalStore(this.binding.folders);
-    const state = store.changeMark();
+    const { LocalStore } = await import("../../stores/local/store.js");
+    const state = new LocalStore(this.binding.folders).changeMark();
     if (state === this.#localState && edited === this.#localLanes) return;
     const trusted = new Map(servedLanes(inForce ?? approved).map((lane) => [lane.id, lane]));
-    for (const lane of catalogs.flatMap(servedLanes)) {
+    const lanes = catalogs.flatMap((catalog) => {
+      const store = new LocalStore(this.binding.folders, catalog.project);
+      return servedLanes(catalog).map((lane) => ({ lane, store }));
+    });
+    for (const { lane, store } of lanes) {
       const reading = await store.read(lane).catch((error: unknown) => {
         if (!hasCode(error, "missing")) onUnread(`lane ${lane.id}`, explain(error).message);
       });

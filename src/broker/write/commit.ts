@@ -1,7 +1,7 @@
 // The last step of every write. No guard applies here.
 import { authorChanges, type Authorship } from "../../model/authors.js";
 import type { ServedLane } from "../../model/catalog.js";
-import type { CurrentSecret, SecretChange } from "../../model/change.js";
+import { type CurrentSecret, fieldsAfter, type SecretChange } from "../../model/change.js";
 import { explain, hasCode } from "../../model/errors.js";
 import { exposuresOf, verdictChanges } from "../../model/exposure.js";
 import { applyChanges, marksOf } from "../../model/marks.js";
@@ -35,14 +35,14 @@ export async function commitChange(
   author: Authorship,
 ): Promise<number> {
   const store = await call.store();
-  if (change.action !== "delete") {
-    const restores = change.action === "rollback" ? change.to : undefined;
-    const fields =
-      change.action === "put"
-        ? new Map([...current.fields, ...change.changes])
-        : await readEvenIfDeleted(store, lane, change.to);
-    return commitWrite(call, lane, { current, fields, author, restores });
+  if (change.action === "rollback") {
+    const fields = await readEvenIfDeleted(store, lane, change.to);
+    return commitWrite(call, lane, { current, fields, author, restores: change.to });
   }
+  const fields = change.action === "put" && fieldsAfter(current.fields, change);
+  // Removing the last field is a delete, since a secret with no field counts as deleted everywhere.
+  if (fields && (fields.size > 0 || lane.engine !== "kv2"))
+    return commitWrite(call, lane, { current, fields, author });
   await store.softDelete(lane, current.version);
   await store
     .annotate(lane, authorChanges(store.kind, current.annotations, ["delete", current.version], author))

@@ -51,20 +51,30 @@ type Put = Written & { fingerprint: string };
 export function put(call: Call, { id, input, command }: PutInput): Promise<Put> {
   const { plan } = call.close(id, OpenPut);
   const { field, base, intent, raw, from, fingerprint, verify } = plan;
-  // Hexadecimal needs no quoting in a URL, a shell or a config file.
-  const bytes =
-    from === "random" ? Buffer.from(randomBytes(32).toString("hex")) : withinLimit(input ?? Buffer.alloc(0));
+  const bytes = from === "random" ? undefined : withinLimit(input ?? Buffer.alloc(0));
   const write = async (): Promise<Put> => {
-    // Nothing but white space is as good as nothing.
-    const value = bytes.toString().trim() === "" ? new Secret("") : valueFromBytes(bytes, raw);
-    verify(bytes, value);
+    const value = valueToPut(bytes, raw);
+    if (bytes) verify(bytes, value);
     const change = { action: "put", changes: new Map([[field, value]]) } as const;
     return { ...(await performWrite(call, intent, base, change)), fingerprint: fingerprint(value) };
   };
   return withFailureAudit(call, intent, async () => {
     if (!command) return write();
-    return (await import("./rotate.js")).storeOrKeep(call, plan, { ...command, output: bytes }, write);
+    return (await import("./rotate.js")).storeOrKeep(
+      call,
+      plan,
+      { ...command, output: bytes ?? Buffer.alloc(0) },
+      write,
+    );
   });
+}
+
+/** With no input, a random one. */
+export function valueToPut(input: Buffer | undefined, raw: boolean): Secret {
+  // Hexadecimal needs no quoting in a URL, a shell or a config file.
+  if (!input) return new Secret(randomBytes(32).toString("hex"));
+  // Nothing but white space is as good as nothing.
+  return input.toString().trim() === "" ? new Secret("") : valueFromBytes(withinLimit(input), raw);
 }
 
 /** For a caller that could not get the value. */

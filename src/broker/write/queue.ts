@@ -8,7 +8,12 @@ import { explain, ignoring } from "../../model/errors.js";
 import { UNSENT_FOLDER } from "../../model/key-files.js";
 import { PROPOSALS_MOUNT, proposalsFolder, type SecretRef, type Store } from "../../model/store.js";
 import { nameFor } from "../../os/files.js";
-import { contentDigest, encodeProposal, newProposalId } from "../../stores/proposals/format.js";
+import {
+  contentDigest,
+  encodeProposal,
+  newProposalId,
+  touchedDigest,
+} from "../../stores/proposals/format.js";
 import type { Call } from "../call.js";
 import { notifyOperator } from "../notify.js";
 
@@ -35,7 +40,11 @@ export async function propose(
   const { current, change, author, wait } = request;
   const { by, agent, session, person, mode, message } = author;
   const id = newProposalId();
-  const base = { version: current.version, digest: contentDigest(id, current.fields) };
+  const base = {
+    version: current.version,
+    digest: contentDigest(id, current.fields),
+    touched: touchedDigest(id, current.fields, change),
+  };
   const at = new Date().toISOString();
   const { mount, path } = lane;
   const descriptor = {

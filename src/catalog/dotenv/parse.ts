@@ -1,126 +1,129 @@
-// The library reads the values. This file finds the lines that each came from, which `--remove` needs,
-// and holds back those that the library would read differently from a shell, which could cut a value short.
+// The library reads the values. This file finds the lines that each came from, and what kind of line each is.
 import { parse } from "dotenv";
 import { isHarmless } from "../../mask/classifier.js";
 import { pastedSecret } from "../../mask/pasted.js";
-import { MAX_VALUE_BYTES, Secret } from "../../model/secret.js";
-import { hijacksProcess, VARIABLE_NAME } from "../../model/variables.js";
+import { bareReferencesIn, onlyRefers } from "../../mask/references.js";
+import { looksRandom } from "../../mask/words.js";
+import { Secret } from "../../model/secret.js";
+import { type Assignment, doubtAboutDollar, doubtAboutForm } from "./doubts.js";
 
-export interface LineSpan {
+/** `from` and `to` are the offsets of whole lines, less the last line end. */
+interface Place {
   line: number;
-  /** Offsets of whole lines. */
   from: number;
   to: number;
 }
 
-export interface Variable extends LineSpan {
+/** How a line was written. The comment that takes its place keeps this, so that it can be put back. */
+export interface Style {
+  isExported: boolean;
+  quote: string;
+  /** What follows the value, with its leading space. */
+  comment: string;
+}
+
+export type ValueLine = Place & {
+  kind: "value";
   name: string;
   value: Secret;
   isPlain: boolean;
-  /** It holds `$NAME` or `${NAME}`, which is stored as written. */
-  hasReference: boolean;
-}
+  style: Style;
+};
 
-export interface SkippedLine {
-  line: number;
-  /** Absent where the text may be part of a value. */
-  name?: string;
-  reason: string;
-  /** The line may still hold a secret. */
-  holdsValue: boolean;
-}
-
-interface DotenvContent {
-  variables: Variable[];
-  skipped: SkippedLine[];
-}
-
-const EMPTY = "it is empty";
+export type Statement =
+  | ValueLine
+  | (Place & { kind: "moved"; name: string; style: Style })
+  | (Place & { kind: "reference"; name: string; bareReferences: string[] })
+  /** It has no name where the text may be part of a value. */
+  | (Place & { kind: "doubt"; name?: string; reason: string });
 
 const ASSIGNMENT = /[ \t]*(?:export[ \t]+)?([\w.-]+)(?:[ \t]*=|: )[ \t]*/y;
 const QUOTED = /(?:"(?:\\"|[^"])*"|'(?:\\'|[^'])*'|`(?:\\`|[^`])*`)(?=[ \t]*(?:#[^\r\n]*)?(?:[\r\n]|$))/y;
 const BARE_PEM = /-----BEGIN [^\r\n]*(?:\r?\n[A-Za-z0-9+/=]+(?=[\r\n]))*\r?\n-----END [^\r\n]*/y;
-const REST_OF_LINE = /(?:[^\r\n]*\\\r?\n)*[^\r\n]*/y;
-const LINE = /[^\r\n]*(?:\r\n?|\n|$)/y;
+const CONTINUED_LINES = /(?:[^\r\n]*\\\r?\n)*[^\r\n]*/y;
+const REST_OF_LINE = /([^\r\n]*)(?:\r\n?|\n|$)/y;
+const MOVED = /^# (export )?(["'`]?)(\w+)\2 is in warden \(lane [^)]*\)(.*)$/;
 
-export function readDotenv(text: string): DotenvContent {
-  const at = (pattern: RegExp, offset: number): RegExpExecArray | null =>
-    Object.assign(pattern, { lastIndex: offset }).exec(text);
-  const read: Variable[] = [];
-  const skipped: SkippedLine[] = [];
-  for (let from = 0, line = 1; from < text.length;) {
-    const head = at(ASSIGNMENT, from);
-    const start = from + (head?.[0].length ?? 0);
-    const quoted = head && at(QUOTED, start);
-    const raw = head ? ((quoted ?? at(BARE_PEM, start) ?? at(REST_OF_LINE, start))?.[0] ?? "") : "";
-    const to = start + raw.length + (at(LINE, start + raw.length)?.[0].length ?? 0);
-    const name = head?.[1] ?? "";
-    if (head && !mayBeValue(name, raw)) {
-      const value = parse(`A=${raw}`).A ?? "";
-      const reason = nameProblem(name) ?? valueProblem(raw, value, quoted !== null);
-      const hasReference = !raw.startsWith("'") && /\$(\{|[A-Z_]{3})/.test(value);
-      // A forbidden variable is a setting, though a proxy's address may have a password in it.
-      const holdsValue = reason !== EMPTY && (!hijacksProcess(name) || pastedSecret(value) !== undefined);
-      const isPlain = !reason && isHarmless(name, value);
-      if (reason) skipped.push({ line, name, reason, holdsValue });
-      else read.push({ line, from, to, name, value: new Secret(value), isPlain, hasReference });
-    } else if (!/^\s*(#|$)/.test(text.slice(from, to)))
-      skipped.push({ line, reason: "it is not NAME=value", holdsValue: true });
-    line += text.slice(from, to).match(/\r\n?|\n/g)?.length ?? 0;
-    from = to;
-  }
-  return withoutOverridden(read, skipped);
+export function movedComment(name: string, lane: string, { isExported, quote, comment }: Style): string {
+  return `# ${isExported ? "export " : ""}${quote}${name}${quote} is in warden (lane ${lane})${comment}`;
 }
 
-/** The last line that sets a name wins, as it does for every dotenv reader. */
-function withoutOverridden(read: Variable[], skipped: SkippedLine[]): DotenvContent {
-  const inOrder = [...read, ...skipped].sort((a, b) => a.line - b.line);
-  const last = new Map(inOrder.map((statement) => [statement.name, statement]));
-  const variables = read.filter(({ name, line, value }) => {
-    const winner = last.get(name);
-    if (winner && "value" in winner && winner.value.equals(value)) return true;
-    skipped.push({ line, name, reason: `line ${winner?.line ?? line} sets it again`, holdsValue: true });
-    return false;
-  });
-  return { variables, skipped: skipped.sort((a, b) => a.line - b.line) };
+/** Leaves out empty lines and other comments. */
+export function readDotenv(text: string): Statement[] {
+  const at = (pattern: RegExp, offset: number): RegExpExecArray | null =>
+    Object.assign(pattern, { lastIndex: offset }).exec(text);
+  const statements: Statement[] = [];
+  let previous: Statement | undefined;
+  for (let from = 0, line = 1; from < text.length;) {
+    const [head = "", name = ""] = at(ASSIGNMENT, from) ?? [];
+    const start = from + head.length;
+    const quoted = head ? at(QUOTED, start) : null;
+    const [raw = ""] = head ? (quoted ?? at(BARE_PEM, start) ?? at(CONTINUED_LINES, start) ?? []) : [];
+    const [ending = "", rest = ""] = at(REST_OF_LINE, start + raw.length) ?? [];
+    const place = { line, from, to: start + raw.length + rest.length };
+    const statement =
+      head && !mayBeValue(name, raw)
+        ? assignmentAt(place, { name, head, raw, quote: quoted ? raw.charAt(0) : "" }, rest)
+        : otherLineAt(place, text.slice(from, place.to));
+    if (statement?.name === undefined && statement && mayContinue(previous))
+      statements[statements.length - 1] = doubtful(
+        previous,
+        "the next line may be the rest of it; join them, or make that a comment",
+      );
+    if (statement) statements.push(statement);
+    previous = statement;
+    const next = start + raw.length + ending.length;
+    line += text.slice(from, next).match(/\r\n?|\n/g)?.length ?? 0;
+    from = next;
+  }
+  return withoutSwallowed(statements, parse(text));
+}
+
+/** A stray quote can make a line part of an earlier value. `whole` is what the library makes of the whole file. */
+function withoutSwallowed(statements: Statement[], whole: Record<string, string>): Statement[] {
+  const last = new Map(statements.flatMap((each) => (each.kind === "moved" ? [] : [[each.name, each]])));
+  return statements.map((each) =>
+    each.kind === "value" &&
+    last.get(each.name) === each &&
+    !each.value.equals(new Secret(whole[each.name] ?? "\0"))
+      ? doubtful(each, "a stray quote nearby changes how it is read; correct that line")
+      : each,
+  );
+}
+
+export function doubtful({ line, from, to, name }: Place & { name?: string }, reason: string): Statement {
+  return { kind: "doubt", line, from, to, name, reason };
+}
+
+function mayContinue(statement: Statement | undefined): statement is ValueLine {
+  return (
+    statement?.kind === "value" && !statement.isPlain && !statement.style.quote && !statement.style.comment
+  );
+}
+
+function assignmentAt(place: Place, parts: Omit<Assignment, "value">, rest: string): Statement {
+  const { name, head, raw, quote } = parts;
+  const value = parse(`A=${raw}`).A ?? "";
+  const isReference = value.includes("$") && onlyRefers(name, value);
+  const reason =
+    doubtAboutForm({ ...parts, value }) ?? (isReference ? undefined : doubtAboutDollar({ ...parts, value }));
+  if (reason) return doubtful({ ...place, name }, reason);
+  if (isReference) return { kind: "reference", ...place, name, bareReferences: bareReferencesIn(value) };
+  const hash = raw.indexOf("#");
+  const comment = quote ? rest.trimEnd() : hash === -1 ? "" : raw.slice(raw.slice(0, hash).trimEnd().length);
+  const style = { isExported: /^\s*export\s/.test(head), quote, comment };
+  return { kind: "value", ...place, name, value: new Secret(value), isPlain: isHarmless(name, value), style };
+}
+
+function otherLineAt(place: Place, text: string): Statement | undefined {
+  const [, exported, quote = "", name, comment = ""] = MOVED.exec(text) ?? [];
+  if (name) return { kind: "moved", ...place, name, style: { isExported: !!exported, quote, comment } };
+  if (/^\s*(#|$)/.test(text)) return undefined;
+  return doubtful(place, "it is not NAME=value; join it to its variable, or make it a comment");
 }
 
 /** The last line of a base64 block reads as a name and `=`, and must not be printed as one. */
 function mayBeValue(name: string, raw: string): boolean {
-  return (
-    pastedSecret(name) !== undefined ||
-    (/^=?\s*$/.test(raw) && /^[^_]+$/.test(name) && /[a-z]/.test(name) && /[A-Z\d]/.test(name))
-  );
-}
-
-function nameProblem(name: string): string | undefined {
-  if (!VARIABLE_NAME.test(name)) return "its name is not letters, digits and _";
-  return hijacksProcess(name) ? "it is forbidden, since it changes what a process runs or trusts" : undefined;
-}
-
-function valueProblem(raw: string, value: string, isQuoted: boolean): string | undefined {
-  if (Buffer.byteLength(value) > MAX_VALUE_BYTES) return `it is over the limit of ${MAX_VALUE_BYTES} bytes`;
-  if (isQuoted) {
-    // In "C:\new\dir" the library would take \n for a line break.
-    const isMixed = value.includes("\\") && /\\[nr]/.test(raw);
-    const hasEscapes = raw.startsWith('"')
-      ? isMixed || /\\["\\$]/.test(value)
-      : value.includes(`\\${raw[0] ?? ""}`);
-    if (hasEscapes)
-      return "tools read its backslashes differently; write it in other quotes, without escapes";
-  } else {
-    if (/^["'`]/.test(raw)) return "its quote is not closed at the end of a line";
-    if (/[\r\n]|^[{[]\s*$|^-----BEGIN (?!.*-----END)/.test(raw))
-      return "it runs over several lines; put it in quotes";
-    if (/^[^#]*[^\s#]#|^#\S/.test(raw))
-      return "tools disagree on whether its # starts a comment; put it in quotes";
-  }
-  return value === "" ? EMPTY : undefined;
-}
-
-export function withoutLines(text: string, spans: readonly LineSpan[]): string {
-  return (
-    spans.map(({ from }, at) => text.slice(spans[at - 1]?.to ?? 0, from)).join("") +
-    text.slice(spans.at(-1)?.to ?? 0)
-  );
+  const isMixed = /^[^_]+$/.test(name) && /[a-z]/.test(name) && /[A-Z\d]/.test(name);
+  return pastedSecret(name) !== undefined || (isMixed && (/^=?\s*$/.test(raw) || looksRandom(name)));
 }

@@ -1,14 +1,23 @@
-// Decides which lanes a dotenv file becomes, before anything is stored.
+// Decides which lanes dotenv files become, before anything is stored.
 import { createHash } from "node:crypto";
 import { realpathSync } from "node:fs";
-import { basename, dirname, relative } from "node:path";
-import { type Catalog, isServed, type Lane, type ServedLane } from "../../model/catalog.js";
+import { basename, dirname } from "node:path";
+import {
+  basesOf,
+  type Catalog,
+  isServed,
+  type Lane,
+  type ServedLane,
+  variablesOf,
+} from "../../model/catalog.js";
 import { WardenError } from "../../model/errors.js";
-import { slug } from "../../model/names.js";
+import { isForProduction, layerOf } from "../../model/layers.js";
+import { claim, slug } from "../../model/names.js";
 import { trimSlashes } from "../../model/text.js";
-import type { YamlMapping } from "../../yaml/render.js";
 import { checkEntry } from "../entry.js";
-import type { Variable } from "./parse.js";
+import { type LanePlan, type NewValue, planForLane } from "../lane-plan.js";
+import { dotenvLanes } from "./nearest.js";
+import { filesBelow, type Loading, topLayersNeeded } from "./order.js";
 
 export interface Placement {
   id?: string;
@@ -18,101 +27,131 @@ export interface Placement {
   split?: boolean;
 }
 
-export interface LanePlan {
-  /** As it will be. */
-  lane: ServedLane;
-  /** By field. */
-  values: Map<string, Variable>;
-  /** A lane that is not in the catalog yet. */
-  entry?: YamlMapping;
-  /** What an earlier import's lane lacks. */
-  more?: { env: Record<string, string>; public: string[] };
+export interface FileToPlan {
+  /** Relative to the catalog. */
+  path: string;
+  values: NewValue[];
+  /** For a link, the path under which its file is planned. */
+  sameAs?: string;
 }
 
-/** The folder of `file` has its links resolved. */
+/** Also plans the lanes that only have to extend another now. */
 export function planLanes(
   catalog: Catalog,
-  file: string,
-  variables: readonly Variable[],
-  isPublic: (variable: Variable) => boolean,
-  placement: Placement,
+  asked: readonly FileToPlan[],
+  placement: Placement & Loading,
 ): LanePlan[] {
-  const root = realpathSync(dirname(catalog.file));
-  const inProject = relative(root, dirname(file));
-  const label =
-    inProject === "" || inProject.startsWith("..") ? basename(file) : `${inProject}/${basename(file)}`;
-  const fileId = placement.id ?? (slug(label) || "env");
-  const groups = new Map<string, Variable[]>();
-  for (const variable of variables) {
-    const id = placement.split
-      ? `${fileId === "env" ? "" : `${fileId}-`}${slug(variable.name) || "_"}`
-      : fileId;
-    if (!groups.get(id)?.push(variable)) groups.set(id, [variable]);
-  }
+  const existing = dotenvLanes(catalog);
+  const idsByFile = new Map<string, string[]>();
+  for (const { id, dotenv, status } of existing)
+    if (status !== "draft") idsByFile.set(dotenv, [...(idsByFile.get(dotenv) ?? []), id]);
+  const present = new Set([...idsByFile.keys(), ...asked.map(({ path }) => path)]);
+  const extra = [...new Set(topLayersNeeded(present, placement))].filter((path) => !present.has(path));
+  const files: FileToPlan[] = [...asked, ...extra.map((path) => ({ path, values: [] }))];
+
   const known = new Map(catalog.lanes.map((lane) => [lane.id, lane]));
-  const folder = placement.path ?? projectFolder(catalog, root);
-  return [...groups].map(([id, members]) => {
+  const taken = new Set(existing.map(({ id }) => id));
+  const groups = files.flatMap((file) => {
+    const own = existing.filter(({ dotenv }) => dotenv === file.path);
+    // A second lane for one file would clash with the first in `run`.
+    const standsForFile =
+      placement.id === undefined || placement.split || own.every(({ id }) => id === placement.id);
+    return [...groupByLane(file, own, taken, placement)].map(([id, values]) => {
+      if (standsForFile) idsByFile.set(file.path, [...new Set([...(idsByFile.get(file.path) ?? []), id])]);
+      return { id, values, file, dotenv: standsForFile ? file.path : undefined };
+    });
+  });
+
+  const layered = new Set(idsByFile.keys());
+  const basesFor = (path: string, sameAs?: string): string[] =>
+    [...new Set([...filesBelow(path, layered, placement), sameAs ?? ""])].flatMap(
+      (file) => idsByFile.get(file) ?? [],
+    );
+  const arriving = new Set(
+    groups.flatMap(({ id, values }) => (values.length > 0 || !known.has(id) ? id : [])),
+  );
+  /** A person's own `extends` stands, unless a layer is arriving that it lacks. */
+  const newBases = (lane: ServedLane, path: string, sameAs?: string): string[] | undefined => {
+    const [bases, wanted] = [basesOf(lane), basesFor(path, sameAs)];
+    if (!wanted.some((id) => !bases.includes(id) && (arriving.has(id) || !lane.dotenv))) return undefined;
+    const isLayerHere = (id: string): boolean =>
+      existing.some((other) => other.id === id && layerOf(other.dotenv)?.folder === layerOf(path)?.folder);
+    return [...bases.filter((id) => !isLayerHere(id) && !wanted.includes(id)), ...wanted];
+  };
+
+  const folder = placement.path ?? projectFolder(catalog);
+  const plans = groups.map(({ id, values, file: { path, sameAs }, dotenv }): LanePlan => {
     const earlier = known.get(id);
-    if (earlier) return planExtension(requireReusable(earlier, placement), members, isPublic);
-    const names = [...new Set(members.map(({ name }) => name))];
-    const publicNames = [...new Set(members.filter(isPublic).map(({ name }) => name))];
+    if (earlier) {
+      const lane = requireReusable(earlier, placement);
+      const isItsFile = dotenv !== undefined && (lane.dotenv ?? dotenv) === dotenv;
+      return planForLane(lane, values, isItsFile ? { dotenv, extends: newBases(lane, path, sameAs) } : {});
+    }
+    const names = [...new Set(values.map(({ name }) => name))];
+    const publicNames = names.filter((name) => values.some((each) => each.name === name && each.isPublic));
+    const bases = basesFor(path, sameAs);
     const entry = {
       id,
-      title: `${placement.split ? names.join(", ") : "Variables"} from ${label}`,
+      title: `${placement.split && names[0] ? names[0] : "Variables"} from ${path.startsWith("..") ? basename(path) : path}`,
       owner: placement.owner,
       risk: "high",
+      dotenv: dotenv ?? (names.length + bases.length > 0 ? undefined : path),
+      extends: bases.length > 1 ? bases : bases[0],
+      agents: isForProduction(path) ? [] : undefined,
       mount: placement.mount,
       path: placement.path !== undefined && !placement.split ? folder : `${folder}/${id}`,
-      env: Object.fromEntries(names.map((name) => [name, name])),
+      env: names.length > 0 ? Object.fromEntries(names.map((name) => [name, name])) : undefined,
       public: publicNames.length > 0 ? publicNames : undefined,
     };
-    const values = new Map(members.map((variable) => [variable.name, variable]));
-    return { lane: checkEntry(entry, catalog.store) as ServedLane, values, entry };
+    const lane = checkEntry(entry, catalog.store) as ServedLane;
+    return { lane, values: new Map(values.map((value) => [value.name, value])), entry };
   });
+  const others = existing.filter(({ id }) => !groups.some((group) => group.id === id));
+  const rewired = others.map((lane) => planForLane(lane, [], { extends: newBases(lane, lane.dotenv) }));
+  return [...plans, ...rewired.filter(({ more }) => more)];
 }
 
-/** Two projects that are both called app share one local store, so a hash of the folder goes into the name. */
-function projectFolder({ name }: Catalog, root: string): string {
+/** A variable stays with the lane that has it. */
+function groupByLane(
+  { path, values }: FileToPlan,
+  own: readonly ServedLane[],
+  taken: Set<string>,
+  { id: named, split }: Placement,
+): Map<string, NewValue[]> {
+  const usual = slug(path.startsWith("..") ? basename(path) : path) || "env";
+  const fileId =
+    named ?? (split ? usual : (own.find(({ id }) => id === usual) ?? own[0])?.id) ?? claim(usual, taken);
+  const holders = new Map(own.flatMap((lane) => variablesOf(lane).map(([variable]) => [variable, lane.id])));
+  const groups = new Map<string, NewValue[]>();
+  for (const value of values) {
+    const fresh = split ? `${fileId === "env" ? "" : `${fileId}-`}${slug(value.name) || "_"}` : fileId;
+    const id = (named === undefined ? holders.get(value.name) : undefined) ?? fresh;
+    if (!groups.get(id)?.push(value)) groups.set(id, [value]);
+  }
+  return groups.size > 0 || (split && own.length > 0) ? groups : new Map([[fileId, []]]);
+}
+
+/** Two projects that are both called app may share one store, so a hash of the folder goes into the name. */
+function projectFolder({ name, file }: Catalog): string {
+  const root = realpathSync(dirname(file));
   const hash = createHash("sha256").update(root).digest().readUInt32BE() % 1e8;
   return `${name ?? (slug(basename(root)) || "project")}-${String(hash).padStart(8, "0")}`;
 }
 
-/** Values go into an existing lane only if an import made it, or the caller named it. */
+/** Values go into an existing lane only if it stands for the file, an import made it, or the caller named it. */
 function requireReusable(lane: Lane, { id, path, mount, split }: Placement): ServedLane {
   const refuse = (cause: string): Error =>
-    new WardenError("conflict", `the lane ${lane.id} exists and ${cause}`, "name another lane with --id");
+    new WardenError(
+      "conflict",
+      `the lane ${lane.id} exists and ${cause}`,
+      "import that file alone, and name another lane with --id",
+    );
   if (!isServed(lane) || lane.engine !== "kv2") throw refuse("is not a KV v2 lane");
   if (lane.risk === "low") throw refuse("is low risk, so its values could be printed");
   const wantedPath = path === undefined ? lane.path : trimSlashes(path) + (split ? `/${lane.id}` : "");
   const wantedMount = trimSlashes(mount ?? lane.mount);
   if (wantedPath !== lane.path || wantedMount !== lane.mount) throw refuse("is on another path");
-  if (id === undefined && path === undefined && !/-\d{8}\//.test(lane.path))
+  if ((id ?? path ?? lane.dotenv) === undefined && !/-\d{8}\//.test(lane.path))
     throw refuse("did not come from an import");
   return lane;
-}
-
-function planExtension(
-  lane: ServedLane,
-  members: readonly Variable[],
-  isPublic: (variable: Variable) => boolean,
-): LanePlan {
-  const fields = new Map(Object.entries({ ...lane.env, ...lane.files }));
-  const values = new Map<string, Variable>();
-  for (const variable of members) {
-    const field = fields.get(variable.name) ?? variable.name;
-    if (values.get(field)?.value.equals(variable.value) === false) {
-      const message = `${lane.id} keeps ${variable.name} in one field with another variable, and their values differ`;
-      throw new WardenError("conflict", message, "name another lane with --id");
-    }
-    values.set(field, variable);
-  }
-  const more = {
-    env: Object.fromEntries(members.filter(({ name }) => !fields.has(name)).map(({ name }) => [name, name])),
-    public: [...values]
-      .filter(([field, variable]) => isPublic(variable) && !lane.public?.includes(field))
-      .map(([field]) => field),
-  };
-  if (Object.keys(more.env).length + more.public.length === 0) return { lane, values };
-  const extended = { env: { ...lane.env, ...more.env }, public: [...(lane.public ?? []), ...more.public] };
-  return { lane: { ...lane, ...extended }, values, more };
 }

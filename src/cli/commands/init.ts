@@ -22,7 +22,7 @@ async function init(cli: Cli, chosen: Catalog["store"] | undefined): Promise<voi
   io.note(`created ${file}${schemaName ? `, with ${schemaName} for editors` : ""}`);
   io.note(
     `secrets go in ${where}${why}. Next, one of:`,
-    "warden import .env",
+    "warden import",
     ADD_COMMAND,
     ...(store === "openbao" ? ["warden catalog discover MOUNT"] : []),
   );

@@ -9,7 +9,7 @@ export function define(command: Command, cli: Cli): void {
     const { io } = cli;
     if (cli.json) io.json(lanes);
     else if (lanes.length === 0)
-      io.note("no lanes yet: add one with `warden import FILE` or `warden catalog add`");
+      io.note("no lanes yet: add one with `warden import` or `warden catalog add`");
     else io.table(["LANE", "RISK", "OWNER", "PROVIDES", "TITLE"], lanes.map(row));
   });
 }

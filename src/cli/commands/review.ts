@@ -33,7 +33,7 @@ export function define(command: Command, cli: Cli): void {
     .action((options: { prefix?: string; all?: true }) => list(cli, options));
   command
     .command("show")
-    .description("Show who, why and what would change, never a value")
+    .description("Show who, why and what would change, never a secret")
     .argument("<id>")
     .examples("warden review show w-1f0c9a7b42")
     .action((id: string) => show(cli, id));
@@ -99,7 +99,7 @@ async function show(cli: Cli, asked: string): Promise<void> {
   );
   if (fields.length > 0) {
     const cell = (measure: Measure | null): string =>
-      measure ? `${count(measure.bytes, "byte")}, ${measure.fingerprint}` : "absent";
+      measure ? (measure.value ?? `${count(measure.bytes, "byte")}, ${measure.fingerprint}`) : "absent";
     io.print("");
     io.table(
       ["FIELD", "BEFORE", "AFTER"],

@@ -1,4 +1,4 @@
-import { isServed, type Lane, type ServedLane } from "../../model/catalog.js";
+import { basesOf, isServed, type Lane, type ServedLane } from "../../model/catalog.js";
 import { locate } from "../../model/store.js";
 import type { Cli } from "../cli.js";
 import type { Command } from "../command.js";
@@ -54,12 +54,14 @@ function servedRows(lane: ServedLane): Row[] {
   const variableRows = (label: "env" | "files"): Row[] =>
     Object.entries(lane[label] ?? {}).map(([variable, field]) => [
       label,
-      `${variable} from ${field}${lane.public?.includes(field) ? " (public)" : ""}`,
+      `${variable} from ${field}${lane.public?.includes(field) ? " (public)" : ""}${lane.optional?.includes(variable) ? " (optional)" : ""}`,
     ]);
   const list = (items: readonly string[] | undefined): string | undefined =>
     items && (items.join(", ") || "none");
   return [
     ["secret", `${locate(lane)} (${lane.engine})`],
+    ["stands for", lane.dotenv],
+    ["extends", basesOf(lane).join(", ")],
     ...variableRows("env"),
     ...variableRows("files"),
     ["commands", list(lane.commands)],

@@ -1,7 +1,8 @@
 // The caller's side of a delivery: it asks the broker, then runs the command or writes what was granted.
 import type { DeliveryEnd, Permit } from "../../broker/access/deliver.js";
 import type { Delivery } from "../../model/delivery.js";
-import { hasCode, toError, toFailure } from "../../model/errors.js";
+import { hasCode, toError, toFailure, usageError } from "../../model/errors.js";
+import { realPath } from "../../os/paths.js";
 import { whyNotFound } from "../../os/which.js";
 import type { Cli } from "../cli.js";
 import { type DeliveryOptions, readRequest } from "./request.js";
@@ -16,11 +17,19 @@ export async function deliver(
   readInput?: () => Promise<Buffer>,
 ): Promise<void> {
   const { delivery, target } = await readRequest(cli, options);
-  const { id, isLeased, ifGitWouldTrack } = await askPermit(delivery);
+  const { id, isLeased, ifGitWouldTrack, dotenvFiles } = await askPermit(delivery);
   const interruption = isLeased ? (await import("./leases.js")).catchInterruption() : undefined;
   let end: DeliveryEnd = { outcome: "over" };
   try {
     if (target?.kind === "file") {
+      if (dotenvFiles.map(realPath).includes(target.file)) {
+        const hint =
+          "put the values back among its settings with `warden export --dotenv`, or name another file";
+        throw usageError(
+          `the lane stands for ${target.file}, and --out would replace all of that file`,
+          hint,
+        );
+      }
       if (ifGitWouldTrack && (await target.gitWouldTrack())) {
         end = { outcome: "git-would-track" };
         throw toError(ifGitWouldTrack);

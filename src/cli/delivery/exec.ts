@@ -5,6 +5,7 @@ import { isSameTarget } from "../../child/pipes.js";
 import { runChild } from "../../child/run.js";
 import { marker } from "../../mask/marker.js";
 import { EXIT, type Failure } from "../../model/errors.js";
+import { type NamedSecret, Secret } from "../../model/secret.js";
 import type { Cli } from "../cli.js";
 
 /** Loads what starting a command takes. */
@@ -16,8 +17,17 @@ export function prepareToRun(): void {
 export async function runWithGrant(cli: Cli, id: string, grant: Grant & { mode: "exec" }): Promise<void> {
   const { io, env: inherited, childCommand: command } = cli;
   const { env, files, leases, keepToken } = grant;
-  const hidden =
-    grant.hidden === "nothing" ? [] : [...grant.hidden, ...(keepToken ? inheritedSecrets(inherited) : [])];
+  const callersOwn = (name: string): NamedSecret => ({ name, secret: new Secret(inherited[name] ?? "") });
+  const alsoHidden = [
+    ...grant.keptFromCaller.map(callersOwn),
+    ...(keepToken ? inheritedSecrets(inherited) : []),
+  ];
+  const hidden = grant.hidden === "nothing" ? [] : [...grant.hidden, ...alsoHidden];
+  const replaced = [...env, ...files].filter(
+    ({ name, secret }) => inherited[name] && !secret.equals(callersOwn(name).secret),
+  );
+  if (replaced.length > 0)
+    io.note(`the lane's value replaces your own for ${replaced.map(({ name }) => name).join(", ")}`);
   const stopRenewing =
     leases.length > 0 ? (await import("./leases.js")).keepAlive(cli, id, leases) : undefined;
   const running = runChild({ command, inherited, cwd: cli.cwd(), env, files, hidden, keepToken });

@@ -64,7 +64,8 @@ export async function readRequest(
     case "exec": {
       const [program] = cli.childCommand;
       if (!program) throw usage("--exec needs a command", "end with `--exec -- COMMAND [ARG...]`");
-      return { delivery: { mode, ...namesOf(program, cli), noMask: !options.mask, keepToken } };
+      const callerHas = Object.keys(cli.env);
+      return { delivery: { mode, ...namesOf(program, cli), noMask: !options.mask, keepToken, callerHas } };
     }
     case "out": {
       const target = (await import("./out.js")).inspectTarget(cli, options.out ?? "", force);
@@ -90,10 +91,11 @@ function namesOf(typed: string, cli: Cli): { programNames: string[]; program?: s
 
 /** The modes that `access` and `unwrap` share. */
 export function addDeliveryOptions(command: Command): Command {
-  return command
-    .option("--exec", "run the command that follows with the values in its environment, and mask its output")
-    .option("--no-mask", "with --exec, leave the output as it is (for people)")
-    .option("--keep-token", "with --exec, leave the store's token in the environment, masked")
+  command.option(
+    "--exec",
+    "run the command that follows with the values in its environment, and mask its output",
+  );
+  return addExecOptions(command, "with --exec, ")
     .option("--out <file>", "write a private file that git would not track")
     .addOption(
       new Option("--format <format>", "raw for one field and dotenv for several, unless told").choices(
@@ -106,4 +108,11 @@ export function addDeliveryOptions(command: Command): Command {
     .option("--fingerprint", "print a keyed fingerprint, to compare values without seeing them")
     .option("--field <field>", "only this field")
     .option("--unsafe-stdout", "print a high-risk value (for people)");
+}
+
+/** What `run` shares with those too. */
+export function addExecOptions(command: Command, lead = ""): Command {
+  return command
+    .option("--no-mask", `${lead}leave the output as it is (for people)`)
+    .option("--keep-token", `${lead}leave the store's token in the environment, masked`);
 }

@@ -1,5 +1,5 @@
 /** Raise this with any change to the text, and add the new pair to the manifest. */
-export const BLOCK_VERSION = 2;
+export const BLOCK_VERSION = 3;
 
 /** ASCII, to suit a file in any encoding, and laid out so that Markdown formatters leave it alone. */
 export const BLOCK_TEXT = `
@@ -8,7 +8,10 @@ export const BLOCK_TEXT = `
 Your output is recorded, so a printed secret is a leaked secret. Do not read one with \`bao\`, \`vault\` or \`curl\`,
 and do not print a token or a file that holds one. If \`warden\` is not on PATH, run \`npx --no-install warden\`.
 
-Find the lane with \`warden find WORDS\` or \`warden list\`; \`warden show LANE\` names its variables. Then:
+To start the app or its tests with the secrets of its dotenv files, use \`warden run [--env NAME] -- COMMAND\`.
+If you need a key that only the user has, run \`warden request NAME --message WHY\`. Never ask them to paste it to you.
+
+For any other secret, find the lane with \`warden find WORDS\` or \`warden list\`; \`warden show LANE\` names its variables. Then:
 
 - \`warden access LANE --exec -- COMMAND\` runs a command with the secret in its environment. Prefer this.
 - \`warden access LANE --out FILE\` writes a private file for a tool to read. Do not read it yourself.

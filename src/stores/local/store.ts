@@ -29,7 +29,11 @@ export class LocalStore implements Store {
   readonly kind = "local";
   readonly #files: SealedFiles;
 
-  constructor(folders: Folders) {
+  /** Projects see none of each other's secrets. Without one, it is the part that such catalogs share. */
+  constructor(
+    folders: Folders,
+    private readonly project?: string,
+  ) {
     this.#files = new SealedFiles(folders);
   }
 
@@ -137,7 +141,9 @@ export class LocalStore implements Store {
   }
 
   #fileOf({ mount, path }: SecretRef): string {
-    return join(this.#files.root, fileNameFor(mount), fileNameFor(path));
+    // No mount holds a NUL.
+    const folder = fileNameFor(this.project === undefined ? mount : `${this.project}\0${mount}`);
+    return join(this.#files.root, folder, fileNameFor(path));
   }
 
   #record(ref: SecretRef): SecretRecord | undefined {

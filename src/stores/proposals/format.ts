@@ -1,6 +1,6 @@
 // A waiting write as the store holds it: one secret, since an agent may create there and do nothing more.
 import { createHmac, randomBytes } from "node:crypto";
-import type { SecretChange } from "../../model/change.js";
+import { fieldsTouchedBy, type SecretChange } from "../../model/change.js";
 import { type Fields, Secret } from "../../model/secret.js";
 import type { ProposalDetails } from "./schema.js";
 
@@ -26,10 +26,18 @@ export function contentDigest(id: string, fields: Fields): string {
   return createHmac("sha256", id).update(JSON.stringify(content)).digest("hex");
 }
 
+/** For a put, which does not mind what has become of the secret's other fields. */
+export function touchedDigest(id: string, fields: Fields, change: SecretChange): string | undefined {
+  if (change.action !== "put") return undefined;
+  const touched = new Set(fieldsTouchedBy(change));
+  return contentDigest(id, new Map([...fields].filter(([field]) => touched.has(field))));
+}
+
 export function encodeProposal(details: ProposalDetails, change: SecretChange): Fields {
   const { action } = change;
   const to = action === "rollback" ? change.to : undefined;
-  const text = JSON.stringify({ v: 1, ...details, action, to });
+  const removes = action === "put" ? change.removes : undefined;
+  const text = JSON.stringify({ v: 1, ...details, action, to, removes });
   const values = action === "put" ? [...change.changes] : [];
   return new Map([
     [DETAILS_FIELD, new Secret(text)],
@@ -42,10 +50,12 @@ export async function decodeProposal(id: string, fields: Fields): Promise<Propos
   const { parseDetails } = await import("./schema.js");
   const stored = parseDetails(fields.get(DETAILS_FIELD)?.reveal() ?? "");
   if (!stored) return undefined;
-  const { action, to, ...details } = stored;
+  const { action, to, removes, ...details } = stored;
   if (action === "delete") return { ...details, id, change: { action } };
   if (action === "rollback") return to === undefined ? undefined : { ...details, id, change: { action, to } };
   const values = [...fields].filter(([name]) => name.startsWith(VALUE_PREFIX));
   const changes = new Map(values.map(([name, value]) => [name.slice(VALUE_PREFIX.length), value]));
-  return changes.size > 0 ? { ...details, id, change: { action, changes } } : undefined;
+  return changes.size > 0 || removes?.length
+    ? { ...details, id, change: { action, changes, removes } }
+    : undefined;
 }

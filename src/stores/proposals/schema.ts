@@ -8,7 +8,8 @@ const details = z.object({
   /** Catalogs without a name share a folder, so the lane's id alone does not say which secret is meant. */
   mount: text,
   path: text,
-  base: z.object({ version, digest: text }),
+  /** `touched` covers only the fields that a put changes. */
+  base: z.object({ version, digest: text, touched: z.optional(text) }),
   by: text,
   agent: z.boolean(),
   session: z.optional(text),
@@ -25,6 +26,7 @@ export type ProposalDetails = z.infer<typeof details>;
 
 const stored = z.extend(details, {
   action: z.enum(["put", "rollback", "delete"]),
+  removes: z.optional(z.array(text)),
   to: z.optional(version.check(z.positive())),
 });
 

@@ -1,0 +1,112 @@
+// Decides which lane gives each variable, where one lane extends another or the caller has set it.
+import type { Caller } from "../../model/caller.js";
+import type { ServedLane } from "../../model/catalog.js";
+import { WardenError, withLaneInHint } from "../../model/errors.js";
+import type { Fields, Secret } from "../../model/secret.js";
+import { type Lease, locate, type MissingSecret, type Store } from "../../model/store.js";
+import { shellWord } from "../../model/text.js";
+import { commandToSupply } from "../../rules/variables.js";
+
+/** Values as the store gave them. */
+export interface FetchedValues {
+  /** The lane, or what stands for one when the values come from a wrapping token. */
+  lane: Pick<ServedLane, "id" | "env" | "files" | "dotenv">;
+  /** The lane's own fields, and no other of the secret's. */
+  values: Fields;
+  /** Those of them that must be masked. */
+  secretFields: Fields;
+  version: number | undefined;
+  storedAsHighRisk: boolean;
+  store: Store;
+  lease?: Lease;
+  lacking?: Lacking;
+}
+
+/** Fields that were asked for and have no value. `absence` says why, if the whole secret is missing. */
+interface Lacking {
+  lane: ServedLane;
+  fields: string[];
+  absence?: MissingSecret;
+}
+
+export interface Layered<T> {
+  /** Each cut down to the variables that it gives. */
+  layers: T[];
+  /** Variables for which the caller's own value stands. */
+  keptFromCaller: string[];
+  missing: (Lacking & { variables: string[] })[];
+}
+
+/** `fetched` has the weakest lane first. A lane that lacks a value is not made up for by a weaker one. */
+export function layered<T extends FetchedValues>(
+  fetched: readonly T[],
+  callerHas: readonly string[] = [],
+): Layered<T> {
+  const [settled, inherited] = [new Set<string>(), new Set(callerHas)];
+  const result: Layered<T> = { layers: [], keptFromCaller: [], missing: [] };
+  for (const each of fetched.toReversed()) {
+    const { lane, values, secretFields, lacking } = each;
+    const missing = new Map<string, string>();
+    const gives = ([variable, field]: [string, string]): boolean => {
+      if (settled.has(variable)) return false;
+      const isKept = lane.dotenv !== undefined && inherited.has(variable);
+      if (isKept) result.keptFromCaller.push(variable);
+      else if (!values.has(field)) {
+        if (!lacking?.fields.includes(field) || lacking.lane.optional?.includes(variable)) return false;
+        missing.set(variable, field);
+      }
+      settled.add(variable);
+      return !isKept && values.has(field);
+    };
+    const [env = [], files = []] = [lane.env, lane.files].map((map) =>
+      Object.entries(map ?? {}).filter(gives),
+    );
+    const given = new Set([...env, ...files].map(([, field]) => field));
+    const cut = (all: Fields): Fields => new Map([...all].filter(([field]) => given.has(field)));
+    result.layers.unshift({
+      ...each,
+      lane: { ...lane, env: Object.fromEntries(env), files: Object.fromEntries(files) },
+      values: cut(values),
+      secretFields: cut(secretFields),
+    });
+    if (lacking && missing.size > 0)
+      result.missing.unshift({
+        ...lacking,
+        fields: [...new Set(missing.values())],
+        variables: [...missing.keys()],
+      });
+  }
+  return result;
+}
+
+/** One error that names every missing variable. */
+export function missingValues(caller: Caller, missing: Layered<unknown>["missing"]): WardenError {
+  const causes = missing.map(({ lane, variables, fields, absence }) => {
+    const why =
+      absence?.message ??
+      (lane.dotenv ? `lane ${lane.id}` : `${locate(lane)} has no field ${fields.join(", ")}`);
+    return `${variables.join(", ")} (${why})`;
+  });
+  const message = `no value for ${causes.join("; ")}`;
+  const [{ lane, variables, fields, absence }] = missing as [(typeof missing)[number]];
+  if (absence && (absence.version > 0 || !lane.dotenv))
+    return withLaneInHint(new WardenError("missing", message, absence.hint), lane);
+  const hint = lane.dotenv
+    ? commandToSupply(caller, lane, variables[0] ?? "")
+    : `store it with \`warden put ${shellWord(lane.id)} --field ${shellWord(fields[0] ?? "")}\`, or correct the lane`;
+  return new WardenError("missing", message, hint);
+}
+
+/** The layers as the last lane would be if it held all their values. Fields of the others go by their variables' names. */
+export function flattened(layers: readonly FetchedValues[]): Pick<FetchedValues, "lane" | "values"> {
+  const top = layers.at(-1) as FetchedValues;
+  const [env, values] = [new Map<string, string>(), new Map<string, Secret>()];
+  for (const { lane, values: own } of layers.slice(0, -1))
+    for (const [variable, field] of Object.entries({ ...lane.env, ...lane.files })) {
+      const name = top.values.has(variable) ? `${lane.id}/${variable}` : variable;
+      env.set(variable, name);
+      values.set(name, own.get(field) as Secret);
+    }
+  const lane = { ...top.lane, env: { ...Object.fromEntries(env), ...top.lane.env } };
+  return { lane, values: new Map([...values, ...top.values]) };
+}

@@ -1,0 +1,96 @@
+// The ways out of the store for a person: a sealed file, or the dotenv files that the values came from.
+import { dirname, resolve } from "node:path";
+import { dotenvLanes } from "../catalog/dotenv/nearest.js";
+import { selectLanes } from "../catalog/select.js";
+import { fieldsOf, secretFieldsOf, type ServedLane, servedLanes } from "../model/catalog.js";
+import { usageError, WardenError } from "../model/errors.js";
+import { idsWithBases } from "../model/layers.js";
+import { type NamedSecret, namedValues } from "../model/secret.js";
+import { shellWord } from "../model/text.js";
+import { mapConcurrently } from "../os/concurrently.js";
+import { objectUnlessPerson } from "../rules/caller.js";
+import type { ExportedLane, SealKey } from "../stores/sealed-export.js";
+import type { FetchedValues } from "./access/layered.js";
+import { readLane } from "./access/read-lane.js";
+import type { Call } from "./call.js";
+import { reportTaint } from "./exposure/taint.js";
+
+/** The named lanes and all that they extend, or else every one that stores something. */
+export async function permitExport(call: Call, { lanes: ids }: { lanes: string[] }): Promise<ServedLane[]> {
+  call.enforce(objectUnlessPerson(call.caller, "export values", "warden export --help"), { mode: "export" });
+  const catalog = await call.catalog();
+  const lanes = await selectLanes(catalog, idsWithBases(servedLanes(catalog), ids));
+  return lanes.filter(({ engine, status }) => engine !== "dynamic" && status !== "draft");
+}
+
+async function read(call: Call, lane: ServedLane): Promise<FetchedValues> {
+  const fetched = await readLane(call, lane);
+  const lacking = fetched.lacking?.fields ?? [];
+  if (lacking.length > 0) call.note(`${lane.id} has no value to export for ${lacking.join(", ")}`);
+  call.audit({ event: "delivery", mode: "export", outcome: "ok", lane: lane.id, version: fetched.version });
+  return fetched;
+}
+
+export async function exportDotenv(
+  call: Call,
+  request: { lanes: string[] },
+): Promise<{ file: string; values: NamedSecret[] }[]> {
+  const [all, catalog] = [await permitExport(call, request), await call.catalog()];
+  const lanes = dotenvLanes({ ...catalog, lanes: all });
+  const others = all.filter(({ dotenv }) => dotenv === undefined).map(({ id }) => id);
+  const hint = `write such a lane with \`warden access ${shellWord(others[0] ?? "LANE")} --out FILE --format dotenv\``;
+  if (lanes.length === 0) throw usageError("none of these lanes stands for a dotenv file", hint);
+  if (others.length > 0)
+    call.note(`not exported, as they stand for no dotenv file: ${others.join(", ")}`, hint);
+  const files = new Map<string, NamedSecret[]>();
+  for (const [lane, { values }] of await mapConcurrently(
+    lanes,
+    async (each) => [each, await read(call, each)] as const,
+  )) {
+    if (lane.files)
+      call.note(
+        `${lane.id}: not exported, as they are delivered as files: ${Object.keys(lane.files).join(", ")}`,
+      );
+    const file = resolve(dirname(catalog.file), lane.dotenv);
+    files.set(file, [...(files.get(file) ?? []), ...namedValues(lane.env, values)]);
+  }
+  return [...files].map(([file, values]) => ({ file, values })).filter(({ values }) => values.length > 0);
+}
+
+export async function exportSealed(
+  call: Call,
+  request: { lanes: string[]; key: SealKey },
+): Promise<{ sealed: Buffer; lanes: string[] }> {
+  const lanes = await permitExport(call, request);
+  const versioned = lanes.filter((lane) => lane.engine === "kv2" && fieldsOf(lane).length > 0);
+  const reports = new Map((await reportTaint(call, versioned)).map((report) => [report.lane, report]));
+  const exported = await mapConcurrently(lanes, async (lane): Promise<ExportedLane> => {
+    const { state = "clean", exposed_at, detail } = reports.get(lane.id) ?? {};
+    if (state === "unknown")
+      throw new WardenError(
+        "denied",
+        `the taint of ${lane.id} could not be read: ${detail ?? ""}`,
+        "name the other lanes",
+      );
+    const named = /^to replace: ([^;]*)/.exec(detail ?? "")?.[1]?.split(", ") ?? [];
+    const isExact = named.every((field) => secretFieldsOf(lane).includes(field));
+    const taint = {
+      fields: isExact ? named : [],
+      message: `exposed before its export${exposed_at ? `, on ${exposed_at.slice(0, 10)}` : ""}`,
+    };
+    const isExposed = state === "tainted" || state === "unconfirmed";
+    return {
+      entry: { ...lane, proposed: undefined },
+      fields: (await read(call, lane)).values,
+      taint: isExposed ? taint : undefined,
+    };
+  });
+  if (exported.every(({ fields }) => fields.size === 0))
+    throw new WardenError(
+      "missing",
+      "these lanes hold no value to export",
+      "store some with `warden import` or `warden set`",
+    );
+  const { seal } = await import("../stores/sealed-export.js");
+  return { sealed: await seal(exported, request.key), lanes: lanes.map(({ id }) => id) };
+}

@@ -1,0 +1,161 @@
+import { basename } from "node:path";
+import { dotenvTooLarge, type LineEdit } from "../../catalog/dotenv/file.js";
+import { dotenvLanes, pathFromCatalog } from "../../catalog/dotenv/nearest.js";
+import { describeOrder, type Loading } from "../../catalog/dotenv/order.js";
+import { movedComment, readDotenv } from "../../catalog/dotenv/parse.js";
+import { type FileToPlan, type Placement, planLanes } from "../../catalog/dotenv/plan.js";
+import { type DotenvFile, type LeftLine, type Split, splitFiles } from "../../catalog/dotenv/split.js";
+import { type Catalog, servedLanes, variablesOf } from "../../model/catalog.js";
+import { decodeText } from "../../model/decode.js";
+import { usageError } from "../../model/errors.js";
+import { layerOf } from "../../model/layers.js";
+import { withLock } from "../../os/lock.js";
+import { defaultOwner, mayWiden, objectUnlessPerson } from "../../rules/caller.js";
+import type { Call } from "../call.js";
+import { boundaryNote } from "../lanes/usage.js";
+import { describeStored, type ImportedLane } from "./outcome.js";
+import { storeLanes } from "./store-lanes.js";
+
+const MAX_LINES_SET = 5000;
+
+export interface FileToImport {
+  /** In real folders. Any after the first are links to the same file. None is opened here. */
+  paths: [string, ...string[]];
+  content: Buffer;
+  isAskedFor: boolean;
+}
+
+export interface ImportRequest extends Placement, Loading {
+  files: FileToImport[];
+  secret?: string[];
+  public?: string[];
+  replace?: boolean;
+}
+
+/** By name alone, for each file in the request. */
+export interface FileSplit {
+  moves: string[];
+  stays: string[];
+  skipped: LeftLine[];
+}
+
+export interface Imported {
+  /** `edits` put a comment in place of each line whose value is now stored. */
+  files: (FileSplit & { edits: LineEdit[] })[];
+  lanes: ImportedLane[];
+  remarks: string[];
+}
+
+/** What an import would move. Nothing is stored. */
+export async function planImport(call: Call, request: ImportRequest): Promise<FileSplit[]> {
+  return (await split(call, request)).splits.map(namesIn);
+}
+
+export async function importDotenv(call: Call, request: ImportRequest): Promise<Imported> {
+  const { splits, loading, catalog } = await split(call, request);
+  const isPublic = (name: string, isPlain: boolean): boolean =>
+    isPlain && mayWiden(call.caller) && !request.secret?.includes(name);
+  const files = splits
+    .filter(({ file, moves }) => file.isAskedFor || moves.length > 0)
+    .flatMap(({ file: { paths }, moves }): FileToPlan[] => [
+      {
+        path: paths[0],
+        values: moves.map(({ name, value, isPlain }) => ({ name, value, isPublic: isPublic(name, isPlain) })),
+      },
+      ...paths.slice(1).map((path) => ({ path, values: [], sameAs: paths[0] })),
+    ]);
+  const [{ id, path }, first = ""] = [request, files[0]?.path];
+  if ((id ?? path) !== undefined && files.length > 1) {
+    const hint = `these go together: ${files.map((file) => file.path).join(", ")}; leave that option out`;
+    throw usageError(`--${id === undefined ? "path" : "id"} is for one file`, hint);
+  }
+  const plans = planLanes(catalog, files, {
+    ...request,
+    ...loading,
+    owner: request.owner ?? defaultOwner(call.caller),
+  });
+  const message = `imported from ${files.length > 1 ? "dotenv files" : basename(first)}`;
+  const storing = { mode: "import", message, unverified: true, replace: request.replace === true };
+  // Imports take turns, so that two of one file both succeed.
+  const stored = await withLock(`${catalog.file}.import`, () => storeLanes(call, plans, storing));
+
+  const laneOf = new Map(
+    plans.flatMap(({ lane, values }) => [...values.values()].map(({ value }) => [value, lane.id])),
+  );
+  const present = new Set([...dotenvLanes(await call.catalog()).map(({ dotenv }) => dotenv)]);
+  const folders = new Set(files.flatMap((file) => layerOf(file.path)?.folder ?? []));
+  return {
+    files: splits.map((each) => {
+      const lanes = new Map(
+        each.moves.flatMap(({ name, value }) => (laneOf.has(value) ? [[name, laneOf.get(value)]] : [])),
+      );
+      const edits = each.moves.map(({ from, to, name, style }) => ({
+        from,
+        to,
+        text: movedComment(name, lanes.get(name) ?? "", style),
+      }));
+      return { ...namesIn(each), edits };
+    }),
+    lanes: stored
+      .filter(({ plan }) => plan.values.size > 0 || files.some((file) => file.path === plan.lane.dotenv))
+      .map(describeStored),
+    remarks: [
+      ...[...folders].map((folder) => describeOrder(folder, present, loading)),
+      plans.some(({ entry }) => entry) ? boundaryNote(catalog, "what was imported") : undefined,
+    ].filter((remark) => remark !== undefined),
+  };
+}
+
+function namesIn({ moves, stays, skipped }: Split): FileSplit {
+  return { moves: [...new Set(moves.map(({ name }) => name))], stays: [...new Set(stays)], skipped };
+}
+
+async function split(
+  call: Call,
+  request: ImportRequest,
+): Promise<{ splits: Split[]; loading: Loading; catalog: Catalog }> {
+  const catalog = await call.catalog();
+  const relative = (path: string): string => pathFromCatalog(catalog.file, path);
+  const files = request.files.map(({ paths, content, isAskedFor }): DotenvFile => {
+    const statements = readDotenv(decodeText(content, paths[0], "usage"));
+    if (statements.length > MAX_LINES_SET) throw dotenvTooLarge(paths[0], `${MAX_LINES_SET} variables`);
+    return { paths: paths.map(relative) as DotenvFile["paths"], statements, isAskedFor };
+  });
+  const { secret = [], public: kept = [] } = request;
+  if (kept.length > 0) {
+    const objection = objectUnlessPerson(
+      call.caller,
+      "say that a variable is no secret",
+      "warden import --public NAME",
+    );
+    call.enforce(objection, { mode: "import" });
+  }
+  checkNames(files, catalog, { secret, public: kept });
+  const held = new Map<string, string[]>();
+  for (const lane of dotenvLanes(catalog))
+    held.set(lane.dotenv, [...(held.get(lane.dotenv) ?? []), ...variablesOf(lane).map(([name]) => name)]);
+  const loading = { foldersInNextOrder: request.foldersInNextOrder.map(relative) };
+  return { splits: splitFiles(files, { secret, public: kept, held, ...loading }), loading, catalog };
+}
+
+function checkNames(
+  files: readonly DotenvFile[],
+  catalog: Catalog,
+  lists: Record<"secret" | "public", string[]>,
+): void {
+  const known = new Set([
+    ...files.flatMap(({ statements }) => statements.map(({ name }) => name)),
+    ...servedLanes(catalog).flatMap((lane) => Object.keys(lane.env ?? {})),
+  ]);
+  const shown = (name: string): string => (/^[A-Z_]+\d?$/.test(name) ? name : "a variable");
+  for (const [option, names] of Object.entries(lists)) {
+    const stray = names.find((name) => !known.has(name));
+    if (stray !== undefined)
+      throw usageError(
+        `--${option} names ${shown(stray)} that no file sets`,
+        "give names as the files spell them, after the files",
+      );
+  }
+  const both = lists.secret.find((name) => lists.public.includes(name));
+  if (both !== undefined) throw usageError(`${both} is in both --secret and --public`, "choose one");
+}

@@ -1,0 +1,89 @@
+// Which lane a variable belongs to, for `set`, `unset` and `request`.
+import { nearestLanes, type Whereabouts } from "../../catalog/dotenv/nearest.js";
+import { type LanePlan, type NewValue, planForLane } from "../../catalog/lane-plan.js";
+import { pastedSecret } from "../../mask/pasted.js";
+import { type ServedLane, servedLanes, variablesOf } from "../../model/catalog.js";
+import { usageError } from "../../model/errors.js";
+import { DEFAULT_ENVIRONMENT, fileOf, idsWithBases, layerOf } from "../../model/layers.js";
+import { hijacksProcess, VARIABLE_NAME } from "../../model/variables.js";
+import { defaultOwner } from "../../rules/caller.js";
+import type { Call } from "../call.js";
+
+export interface VariableRequest {
+  name: string;
+  lane?: string;
+  where: Whereabouts;
+}
+
+/** A lane of the catalog, or the dotenv file that a new one will stand for. `inheritedFrom` has the variable now. */
+export type Home = ({ lane: ServedLane; file?: undefined } | { lane?: undefined; file: string }) & {
+  inheritedFrom?: ServedLane;
+};
+
+export function hasVariable(lane: ServedLane, name: string): boolean {
+  return variablesOf(lane).some(([variable]) => variable === name);
+}
+
+export async function homeOf(call: Call, { name, lane: id, where }: VariableRequest): Promise<Home> {
+  checkName(name);
+  if (id !== undefined && where.environment !== undefined)
+    throw usageError("--env chooses a lane, so it does not go with --lane", "leave one of them out");
+  if (id !== undefined) return { lane: await call.lane(id) };
+  const catalog = await call.catalog();
+  const all = servedLanes(catalog);
+  const { folder, environment, lanes } = await nearestLanes(catalog, where);
+  const chain = await Promise.all(
+    idsWithBases(
+      all,
+      lanes.map((lane) => lane.id),
+    ).map((each) => call.lane(each)),
+  );
+  const holder = chain.findLast((lane) => hasVariable(lane, name));
+  if (environment === DEFAULT_ENVIRONMENT) {
+    const elsewhere = all.filter((lane) => !lane.dotenv && hasVariable(lane, name));
+    if (!holder && elsewhere.length > 1) {
+      const hint = `choose with --lane: ${elsewhere
+        .slice(0, 8)
+        .map((lane) => lane.id)
+        .join(", ")}`;
+      throw usageError(`several lanes have ${name}`, hint);
+    }
+    const chosen = holder ?? elsewhere[0] ?? chain.at(-1);
+    return chosen ? { lane: await call.lane(chosen.id) } : { file: fileOf({ folder, isLocal: false }) };
+  }
+  // A value for one environment must not land in a lane that the others share.
+  const own = [holder, chain.at(-1)].find((lane) => layerOf(lane?.dotenv ?? "")?.environment === environment);
+  const inheritedFrom = holder === own ? undefined : holder;
+  return own
+    ? { lane: own, inheritedFrom }
+    : { file: fileOf({ folder, environment, isLocal: false }), inheritedFrom };
+}
+
+/** The first plan is for the variable's own lane. Any others only come to extend it. */
+export async function plansFor(
+  call: Call,
+  { lane, file }: Home,
+  value: NewValue,
+): Promise<[LanePlan, ...LanePlan[]]> {
+  if (lane) return [planForLane(lane, [value])];
+  const { planLanes } = await import("../../catalog/dotenv/plan.js");
+  const placement = { owner: defaultOwner(call.caller), foldersInNextOrder: [] };
+  const [own, ...others] = planLanes(await call.catalog(), [{ path: file, values: [value] }], placement) as [
+    LanePlan,
+  ];
+  // Only an import makes a lane that is there stand for a file.
+  return own.entry ? [own, ...others] : [planForLane(await call.lane(own.lane.id), [value])];
+}
+
+/** No error repeats it, since it may be a value typed in the wrong place. */
+function checkName(name: string): void {
+  if (!VARIABLE_NAME.test(name) || name.length > 256 || pastedSecret(name)) {
+    const hint = "pipe the value in, or leave it to the prompt; treat one that was typed here as exposed";
+    throw usageError("give a variable's name alone, of letters, digits and _, and never its value", hint);
+  }
+  if (hijacksProcess(name))
+    throw usageError(
+      `warden never sets ${name}: it changes what a process runs or trusts`,
+      "set it in your shell",
+    );
+}

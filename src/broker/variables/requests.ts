@@ -1,0 +1,80 @@
+// An agent asks for a value that only a person has.
+import { pastedSecret } from "../../mask/pasted.js";
+import type { ServedLane } from "../../model/catalog.js";
+import { ignoring, usageError } from "../../model/errors.js";
+import { Secret } from "../../model/secret.js";
+import { mapConcurrently } from "../../os/concurrently.js";
+import { mayWiden, signatureOf } from "../../rules/caller.js";
+import { checkMessage } from "../../rules/guards.js";
+import {
+  decodeRequest,
+  encodeRequest,
+  isRequestId,
+  newRequestId,
+  type ValueRequest,
+} from "../../stores/proposals/request.js";
+import type { Call } from "../call.js";
+import { notifyOperator } from "../notify.js";
+import { proposalRef } from "../write/queue.js";
+import { homeOf, plansFor, type VariableRequest } from "./choose-lane.js";
+
+export async function request(
+  call: Call,
+  asked: VariableRequest & { reason: string },
+): Promise<{ id: string; lane: string }> {
+  const { name: variable, reason: message } = asked;
+  checkMessage(message, undefined);
+  if (message.trim() === "")
+    throw usageError("--message is empty", "say what the value is for, and where to get it");
+  const pasted = pastedSecret(message);
+  if (pasted)
+    throw usageError(`--message seems to hold ${pasted}`, "messages are shown to everyone: reword it");
+  const home = await homeOf(call, asked);
+  const [{ lane, entry }] = await plansFor(call, home, { name: variable, value: new Secret("") });
+  const earlier = (await listRequests(call).catch(ignoring("denied")))?.find(isFor(lane, variable));
+  if (earlier) return { id: earlier.id, lane: lane.id };
+
+  const [id, { caller: by, agent, session }] = [newRequestId(), signatureOf(call.caller)];
+  const details = { variable, lane: lane.id, file: entry && home.file, by, agent, session, message };
+  const fields = encodeRequest({ ...details, at: new Date().toISOString() });
+  await (await call.store()).write(await proposalRef(call, id), fields, { cas: 0 });
+  call.audit({ event: "write", mode: "request", outcome: "queued", lane: lane.id, proposal: id });
+  await notifyOperator(call, { event: "proposal", lane: lane.id, proposal: id, rule: "request", message });
+  return { id, lane: lane.id };
+}
+
+const isFor =
+  ({ id }: ServedLane, variable: string) =>
+  (each: ValueRequest): boolean =>
+    each.lane === id && each.variable === variable;
+
+export async function findRequest(call: Call, id: string): Promise<ValueRequest | undefined> {
+  if (!isRequestId(id)) return undefined;
+  const [store, ref] = [await call.store(), await proposalRef(call, id)];
+  const stored = await store.read(ref, { direct: true }).catch(ignoring("missing"));
+  return stored && decodeRequest(id, stored.fields);
+}
+
+/** Oldest first. */
+export async function listRequests(call: Call): Promise<ValueRequest[]> {
+  const ids = await (await call.store()).list(await proposalRef(call));
+  const found = await mapConcurrently(ids, (id) => findRequest(call, id));
+  return found.flatMap((each) => each ?? []).sort((a, b) => a.at.localeCompare(b.at));
+}
+
+export async function closeRequest(
+  call: Call,
+  { id, lane }: ValueRequest,
+  mode: "set" | "reject",
+): Promise<void> {
+  await (await call.store()).purge(await proposalRef(call, id));
+  call.audit({ event: "review", mode, outcome: "ok", lane, proposal: id });
+}
+
+/** Once a person has given the value. One who may not see the requests has answered none. */
+export async function closeRequests(call: Call, lane: ServedLane, variable: string): Promise<void> {
+  if (!mayWiden(call.caller)) return;
+  const waiting = await listRequests(call).catch(ignoring("denied", "missing", "catalog"));
+  for (const each of waiting?.filter(isFor(lane, variable)) ?? [])
+    await closeRequest(call, each, "set").catch(ignoring("denied"));
+}

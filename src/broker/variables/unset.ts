@@ -1,0 +1,67 @@
+import { dirname, resolve } from "node:path";
+import { mayBeEmpty } from "../../catalog/entry.js";
+import { keysWithout } from "../../catalog/lane-plan.js";
+import { fieldsOf, lanesOn, type ServedLane, servedLanes, variablesOf } from "../../model/catalog.js";
+import { WardenError } from "../../model/errors.js";
+import { idsWithBases } from "../../model/layers.js";
+import { shellWord } from "../../model/text.js";
+import { messageFor } from "../../rules/variables.js";
+import type { Call } from "../call.js";
+import { admitWrite, withFailureAudit } from "../write/admit.js";
+import { performWrite, type Written } from "../write/submit.js";
+import { hasVariable, homeOf, type VariableRequest } from "./choose-lane.js";
+
+/** `written` is absent if only the catalog changed. `file` is the dotenv file that the lane stands for. */
+export async function unset(
+  call: Call,
+  request: VariableRequest & { message?: string },
+): Promise<{ lane: string; written?: Written; file?: string }> {
+  const { name } = request;
+  const [{ lane, inheritedFrom }, catalog] = [await homeOf(call, request), await call.catalog()];
+  if (!lane || !hasVariable(lane, name)) {
+    const hint = inheritedFrom
+      ? `it comes from a lane that other environments share; to remove it there, use --lane ${shellWord(inheritedFrom.id)}`
+      : "see the variables with `warden list`";
+    throw new WardenError(
+      "missing",
+      `${lane?.id ?? "the environment"} has no variable ${name} of its own`,
+      hint,
+    );
+  }
+  const field = new Map(variablesOf(lane)).get(name) ?? name;
+  const isShared = lanesOn(catalog, lane).some((other) =>
+    variablesOf(other).some(
+      ([variable, its]) => its === field && (other.id !== lane.id || variable !== name),
+    ),
+  );
+  const message = messageFor(call.caller, request.message, "unset");
+  const intent = { lane, action: "put", mode: "unset", message } as const;
+  const written = await withFailureAudit(call, intent, async () => {
+    const base = await admitWrite(call, intent);
+    if (isShared || !base.fields.has(field)) return undefined;
+    return performWrite(call, intent, base, { action: "put", changes: new Map(), removes: [field] });
+  });
+  if (written?.proposal === undefined) {
+    await dropVariables(call, lane, [name]);
+    const below = idsWithBases(servedLanes(catalog), [lane.id]).slice(0, -1);
+    const next = below.findLast((id) =>
+      servedLanes(catalog).some((each) => each.id === id && hasVariable(each, name)),
+    );
+    if (next) call.note(`${name} now comes from ${next}, which ${lane.id} extends`);
+  }
+  return { lane: lane.id, written, file: lane.dotenv && resolve(dirname(catalog.file), lane.dotenv) };
+}
+
+export async function dropVariables(call: Call, lane: ServedLane, names: readonly string[]): Promise<void> {
+  await call.editCatalog((latest) => {
+    const now = servedLanes(latest).find(({ id }) => id === lane.id) ?? lane;
+    const keys = keysWithout(now, names);
+    if (mayBeEmpty(now) || fieldsOf({ ...now, ...keys }).length > 0)
+      return { change: new Map([[lane.id, keys]]) };
+    call.note(
+      `${lane.id} still names ${names.join(", ")}, as it has no other variable; take the lane out of the catalog`,
+    );
+    return {};
+  });
+  call.audit({ event: "catalog", mode: "unset", outcome: "ok", lane: lane.id });
+}

@@ -1,0 +1,62 @@
+// Finds a project's dotenv files, and what loads them.
+import { existsSync, readdirSync, statSync } from "node:fs";
+import { dirname, join, relative } from "node:path";
+import { formatInProject } from "../../credentials/places.js";
+import { ProjectFiles } from "../../credentials/project-files.js";
+import { layerOf } from "../../model/layers.js";
+import { readIfPresent } from "../../os/files.js";
+import { isInside, upward } from "../../os/paths.js";
+import { CATALOG_NAME } from "../load.js";
+
+/** Copies, templates, and the files of other tools. */
+const NO_ENVIRONMENT = /^(?:bak|backup|old|orig|save|copy|tmp|defaults|keys|me|vault|\d[\d_-]*)$/i;
+const NOT_THE_PROJECTS_OWN =
+  /(?:^|\/)(?:\.[^/]+|dist|build|out|examples?|samples?|templates?|(?:__)?fixtures(?:__)?|testdata)\//;
+
+function isLayerFile(file: string): boolean {
+  const layer = layerOf(file);
+  if (!layer || NO_ENVIRONMENT.test(layer.environment ?? "")) return false;
+  return (
+    formatInProject(relative(layer.folder, file)) === "dotenv" &&
+    !!statSync(file, { throwIfNoEntry: false })?.isFile()
+  );
+}
+
+/** `others` look like dotenv files too, but only their owner knows what reads them. */
+export function findDotenvFiles(root: string, home: string): { layers: string[]; others: string[] } {
+  const project = new ProjectFiles([root], home, new Map());
+  project.refresh();
+  const isAnotherProject = (folder: string): boolean =>
+    isInside(root, folder) &&
+    folder !== root &&
+    [CATALOG_NAME, ".git"].some((name) => existsSync(join(folder, name)));
+  const found = [...project.files]
+    .flatMap(([file, format]) => (format === "dotenv" && isInside(root, file) ? file : []))
+    .filter((file) => !upward(dirname(file)).some(isAnotherProject))
+    .sort();
+  const layers = new Set(
+    found.filter((file) => isLayerFile(file) && !NOT_THE_PROJECTS_OWN.test(relative(root, file))),
+  );
+  return { layers: [...layers], others: found.filter((file) => !layers.has(file)) };
+}
+
+/** The other layers in a file's folder. */
+export function layersBeside(file: string): string[] {
+  const names = layerOf(file) ? readdirSync(dirname(file)).sort() : [];
+  return names
+    .map((name) => join(dirname(file), name))
+    .filter((other) => other !== file && isLayerFile(other));
+}
+
+export function loadsInNextOrder(folder: string): boolean {
+  return /"(?:next|react-scripts|expo)"\s*:\s*"/.test(
+    readIfPresent(join(folder, "package.json"))?.toString() ?? "",
+  );
+}
+
+/** Compose's `env_file` reads the file alone, and takes nothing from the environment. */
+export function composeFileReading(folder: string): string | undefined {
+  return ["compose.yaml", "compose.yml", "docker-compose.yaml", "docker-compose.yml"]
+    .map((name) => join(folder, name))
+    .find((file) => /^\s*env_file:/m.test(readIfPresent(file)?.toString() ?? ""));
+}

@@ -1,0 +1,77 @@
+// Finds the lanes that stand for the dotenv files around a working directory.
+import { dirname, isAbsolute, relative } from "node:path";
+import { type Catalog, type ServedLane, servedLanes } from "../../model/catalog.js";
+import { usageError, WardenError } from "../../model/errors.js";
+import { DEFAULT_ENVIRONMENT, filesFor, layerOf } from "../../model/layers.js";
+import { shellWord } from "../../model/text.js";
+import { realPath, upward } from "../../os/paths.js";
+
+/** Where the caller is, and for which environment it asks. */
+export interface Whereabouts {
+  cwd: string;
+  /** From --env. */
+  environment?: string;
+  nodeEnv?: string;
+}
+
+export interface NearestLanes {
+  /** Relative to the catalog. Where no lane is near, the catalog's own. */
+  folder: string;
+  environment: string;
+  /** Those of the strongest file there. Several only after `import --split`. */
+  lanes: ServedLane[];
+}
+
+export function dotenvLanes(catalog: Catalog): (ServedLane & { dotenv: string })[] {
+  return servedLanes(catalog).filter((lane): lane is ServedLane & { dotenv: string } => !!lane.dotenv);
+}
+
+/** As a lane's `dotenv` spells it. The folders of `path` have their links resolved. */
+export function pathFromCatalog(catalogFile: string, path: string): string {
+  return isAbsolute(path) ? relative(realPath(dirname(catalogFile)), path) || "." : path;
+}
+
+export async function nearestLanes(catalog: Catalog, where: Whereabouts): Promise<NearestLanes> {
+  const all = dotenvLanes(catalog);
+  const environments = all.flatMap(({ dotenv }) => layerOf(dotenv)?.environment ?? []);
+  const environment = await chooseEnvironment(where, environments);
+  const above = upward(where.cwd).map((folder) => pathFromCatalog(catalog.file, folder));
+  for (const folder of [...above, "."]) {
+    const lanes = lanesIn(catalog, folder, environment);
+    if (lanes.length > 0) return { folder, environment, lanes };
+  }
+  return { folder: ".", environment, lanes: [] };
+}
+
+export function lanesIn(catalog: Catalog, folder: string, environment: string): ServedLane[] {
+  const all = dotenvLanes(catalog);
+  const layers = filesFor(folder, environment).map((file) => all.filter(({ dotenv }) => dotenv === file));
+  return layers.findLast((lanes) => lanes.length > 0) ?? [];
+}
+
+const USUAL_ENVIRONMENTS = [DEFAULT_ENVIRONMENT, "test", "staging", "production"];
+
+async function chooseEnvironment(
+  { environment, nodeEnv = "" }: Whereabouts,
+  known: string[],
+): Promise<string> {
+  // With NODE_ENV=test, the development database would be the wrong answer.
+  if (environment === undefined) return known.includes(nodeEnv) ? nodeEnv : DEFAULT_ENVIRONMENT;
+  if (known.includes(environment) || USUAL_ENVIRONMENTS.includes(environment)) return environment;
+  if (!/^(?!local$)[\w-]{1,64}$/.test(environment))
+    throw usageError("--env takes the MODE of a file .env.MODE", "try development, test or production");
+  // A slip would get the values of `.env` alone, which are usually those for development.
+  const guess = (await import("../../model/nearest.js")).nearest(environment, known);
+  if (guess === undefined) return environment;
+  throw usageError(`no lane stands for .env.${environment}`, `did you mean --env ${guess}? Or name the lane`);
+}
+
+export function noLaneNear(catalog: Catalog, environment: string): WardenError {
+  const others = servedLanes(catalog).slice(0, 8);
+  return new WardenError(
+    "catalog",
+    `no lane stands for a dotenv file here or above, for ${environment}`,
+    `move the project's files in with \`warden import\`${others.length > 0 ? ", or name a lane:" : ""}`,
+    others.map(({ id, dotenv }) => `warden run ${shellWord(id)} -- COMMAND${dotenv ? `  # ${dotenv}` : ""}`),
+  );
+}

@@ -1,0 +1,63 @@
+// In which order a folder's dotenv files override one another.
+import { fileOf, filesFor, layerOf } from "../../model/layers.js";
+
+export interface Loading {
+  /** Next lets `.env.local` win over `.env.MODE`, and skips it in tests. Vite and most others do neither. */
+  foldersInNextOrder: readonly string[];
+}
+
+/** The files that count in an environment, the weakest first. */
+function orderIn(folder: string, environment: string | undefined, { foldersInNextOrder }: Loading): string[] {
+  const files = filesFor(folder, environment);
+  if (environment === undefined || !foldersInNextOrder.includes(folder)) return files;
+  const [base, local, own, ownLocal] = files as [string, string, string, string];
+  return environment === "test" ? [base, own, ownLocal] : [base, own, local, ownLocal];
+}
+
+/** Whether `file` wins over `other` in some environment. */
+export function overrides(file: string, other: string, loading: Loading): boolean {
+  const [layer, otherLayer] = [layerOf(file), layerOf(other)];
+  if (!layer || layer.folder !== otherLayer?.folder) return false;
+  const order = orderIn(layer.folder, layer.environment ?? otherLayer.environment, loading);
+  return order.includes(other) && order.indexOf(file) > order.indexOf(other);
+}
+
+/** Those of `present` whose lanes the lane of `file` has to extend. */
+export function filesBelow(file: string, present: ReadonlySet<string>, loading: Loading): string[] {
+  const allBelow = (upper: string): string[] => {
+    const layer = layerOf(upper);
+    const order = layer ? orderIn(layer.folder, layer.environment, loading) : [upper];
+    return order.slice(0, order.indexOf(upper)).filter((each) => present.has(each));
+  };
+  const below = allBelow(file);
+  return below.filter((each) => !below.flatMap(allBelow).includes(each));
+}
+
+/** `run` takes an environment's strongest lane. In Next's order, that has to be one of these, file or no file. */
+export function topLayersNeeded(present: ReadonlySet<string>, { foldersInNextOrder }: Loading): string[] {
+  return foldersInNextOrder
+    .filter((folder) => present.has(fileOf({ folder, isLocal: true })))
+    .flatMap((folder) => [
+      fileOf({ folder, environment: "test", isLocal: false }),
+      ...[...present]
+        .flatMap((file) => layerOf(file) ?? [])
+        .filter((layer) => layer.folder === folder && layer.environment && layer.environment !== "test")
+        .map((layer) => fileOf({ ...layer, isLocal: true })),
+    ]);
+}
+
+/** For a folder that has `.env.local` beside the file of an environment, where loaders disagree. */
+export function describeOrder(
+  folder: string,
+  present: ReadonlySet<string>,
+  loading: Loading,
+): string | undefined {
+  const hasEnvironment = [...present]
+    .map(layerOf)
+    .some((layer) => layer?.folder === folder && layer.environment);
+  if (!hasEnvironment || !present.has(fileOf({ folder, isLocal: true }))) return undefined;
+  const place = folder === "." ? "" : ` in ${folder}`;
+  return loading.foldersInNextOrder.includes(folder)
+    ? `the order${place} is Next's, as package.json suggests: .env, .env.MODE, then .env.local, which tests skip`
+    : `the order${place} is Vite's: .env, .env.local, then .env.MODE. Next lets .env.local win, and skips it in tests; for that, change \`extends\` in the catalog`;
+}

@@ -1,0 +1,94 @@
+// Values on their way into a lane, and what the catalog has to learn for them.
+import { fieldsOf, type ServedLane, variablesOf } from "../model/catalog.js";
+import { WardenError } from "../model/errors.js";
+import type { Secret } from "../model/secret.js";
+import type { YamlMapping } from "../yaml/render.js";
+
+export interface NewValue {
+  /** The variable. */
+  name: string;
+  value: Secret;
+  isPublic?: boolean;
+}
+
+export interface LanePlan {
+  /** As it will be. */
+  lane: ServedLane;
+  /** By field. */
+  values: Map<string, NewValue>;
+  /** A lane that is not in the catalog yet. */
+  entry?: YamlMapping;
+  /** What a lane that is there lacks. */
+  more?: Additions;
+}
+
+export interface Additions {
+  env?: Record<string, string>;
+  public?: string[];
+  dotenv?: string;
+  extends?: string[];
+}
+
+/** A new variable's field has the same name. */
+export function planForLane(lane: ServedLane, given: readonly NewValue[], keys: Additions = {}): LanePlan {
+  const [fields, inUse] = [new Map(variablesOf(lane)), new Set(fieldsOf(lane))];
+  const values = new Map<string, NewValue>();
+  for (const each of given) {
+    const field = fields.get(each.name) ?? each.name;
+    if (
+      values.get(field)?.value.equals(each.value) === false ||
+      (!fields.has(each.name) && inUse.has(field))
+    ) {
+      const message = `${lane.id} would keep ${each.name} in one field with another variable`;
+      throw new WardenError(
+        "conflict",
+        message,
+        "use another lane, or give the variable its own field in the catalog",
+      );
+    }
+    values.set(field, each);
+  }
+  const env = Object.fromEntries(
+    given.filter(({ name }) => !fields.has(name)).map(({ name }) => [name, name]),
+  );
+  const opened = [...values].flatMap(([field, { isPublic }]) =>
+    isPublic && !lane.public?.includes(field) ? field : [],
+  );
+  const more: Additions = {
+    ...(Object.keys(env).length > 0 && { env }),
+    ...(opened.length > 0 && { public: opened }),
+    ...(keys.dotenv !== undefined && lane.dotenv === undefined && { dotenv: keys.dotenv }),
+    ...(keys.extends && { extends: keys.extends }),
+  };
+  return Object.keys(more).length > 0
+    ? { lane: { ...lane, ...keysWith(lane, more) }, values, more }
+    : { lane, values };
+}
+
+type VariableKeys = Pick<ServedLane, "env" | "files" | "public" | "optional" | "dotenv" | "extends">;
+
+/** The keys of a lane that change. */
+export function keysWith(
+  lane: ServedLane,
+  { env, public: opened, dotenv, extends: bases }: Additions,
+): VariableKeys {
+  return {
+    ...(env && { env: { ...lane.env, ...env } }),
+    ...(opened && { public: [...new Set([...(lane.public ?? []), ...opened])] }),
+    ...(dotenv && { dotenv }),
+    ...(bases && { extends: bases.length > 1 ? bases : bases[0] }),
+  };
+}
+
+export function keysWithout(lane: ServedLane, variables: readonly string[]): VariableKeys {
+  const kept = (map: Record<string, string> | undefined): Record<string, string> | undefined =>
+    map && Object.fromEntries(Object.entries(map).filter(([name]) => !variables.includes(name)));
+  const [env, files] = [kept(lane.env), kept(lane.files)];
+  const fields = fieldsOf({ ...lane, env, files });
+  return {
+    env,
+    files,
+    public: lane.public?.filter((field) => fields.includes(field)),
+    optional: lane.optional?.filter((name) => !variables.includes(name)),
+  };
+}

@@ -1,0 +1,95 @@
+import type { RequestOf } from "../../broker/broker.js";
+import { EXIT, usageError, WardenError } from "../../model/errors.js";
+import { valueAsArgument } from "../../model/secret.js";
+import { count, printable, shellWord } from "../../model/text.js";
+import { isTerminal } from "../../os/terminal.js";
+import type { Cli } from "../cli.js";
+import type { Command } from "../command.js";
+import { addLaneOptions, type LaneOptions, noteLinesThatLose } from "./dotenv-lines.js";
+import { readValue } from "./put-input.js";
+import { printWrite, RULE_HELP } from "./write-reply.js";
+
+interface Options extends LaneOptions {
+  message?: string;
+  generate?: true;
+  force?: true;
+}
+
+export function define(command: Command, cli: Cli): void {
+  addLaneOptions(command)
+    .argument("[name]", "the variable; with none, each that is missing or requested is asked for")
+    .allowExcessArguments()
+    .option("--generate", "store 256 random bits, as hexadecimal")
+    .option("--message <text>", "why; an agent needs 10 or more characters")
+    .option("--force", "pass the collapse guard; audited, and the operator is notified")
+    .remark(`The value comes from stdin, or from a prompt without echo.\n${RULE_HELP}`)
+    .examples("warden set STRIPE_KEY", "warden set SESSION_SECRET --env production --generate", "warden set")
+    .action(async (name: string | undefined, { env, ...options }: Options) => {
+      if (command.args.length > 1) throw valueAsArgument("set takes one name");
+      const where = cli.whereabouts(env);
+      if (name !== undefined) await setOne(cli, { ...options, name, where });
+      else if (options.generate)
+        throw usageError("--generate needs a name", "as in `warden set NAME --generate`");
+      else await setWanted(cli, { ...options, where });
+    });
+}
+
+/** With a `reason`, an empty answer skips the variable. Returns whether it was stored. */
+async function setOne(cli: Cli, request: RequestOf<"beginSet">, reason?: string): Promise<boolean> {
+  const { name, generate } = request;
+  const { id, lane, risk, file } = await cli.ask("beginSet", request);
+  if (reason) cli.io.note(`${name} for ${lane}: ${reason}`);
+  if (risk === "low") cli.io.note(`${lane} is low risk, so an agent may print this value`);
+  const input = generate ? undefined : await readValue(cli, printable(`${name} for ${lane}`));
+  if (reason && input?.toString().trim() === "") return false;
+  const { written, fingerprint, waits } = await cli.ask("set", { id, input });
+  if (file && !written?.proposal) noteLinesThatLose(cli, name, file);
+  if (waits) cli.io.note(`${lane} is a draft, because ${waits}`);
+  const done = written
+    ? `stored ${name}${written.version ? ` as version ${written.version}` : ""}`
+    : `${name} has this value already`;
+  printWrite(cli, written ?? { lane, version: 0 }, `${done}, ${fingerprint}`, {
+    variable: name,
+    fingerprint,
+  });
+  if (waits) process.exitCode = EXIT.queued;
+  return true;
+}
+
+async function setWanted(cli: Cli, options: Omit<RequestOf<"beginSet">, "name">): Promise<void> {
+  const wanted = await cli.ask("wantedVariables", { lane: options.lane, where: options.where });
+  if (wanted.length === 0) cli.io.note("nothing is missing or requested");
+  // With several, a script could not know which value is taken for which.
+  if (wanted.length > 1 && !isTerminal(0)) {
+    const commands = wanted.map(
+      ({ name, lane, file, reason }) =>
+        `warden set ${name}${file ? "" : ` --lane ${shellWord(lane)}`}  # ${reason}`,
+    );
+    throw usageError(
+      `${wanted.length} values are wanted, and there is no terminal to ask on`,
+      "pipe each into:",
+      commands,
+    );
+  }
+  if (wanted.length > 0 && isTerminal(0))
+    cli.io.note(`${count(wanted.length, "value")} to give; Enter skips one`);
+  const left: string[] = [];
+  const where = { cwd: options.where.cwd };
+  for (const { name, lane, file, reason } of wanted) {
+    const isStored = await setOne(cli, { ...options, name, lane, file, where }, reason).catch(
+      (error: unknown) => {
+        if (!(error instanceof WardenError)) throw error;
+        cli.io.error(error, cli.json);
+        process.exitCode ??= EXIT[error.code];
+        return true;
+      },
+    );
+    if (!isStored) left.push(name);
+  }
+  if (left.length > 0)
+    throw new WardenError(
+      "missing",
+      `skipped: ${left.join(", ")}`,
+      "run `warden set` again once you have them",
+    );
+}

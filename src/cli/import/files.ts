@@ -1,0 +1,58 @@
+// Gathers the files of an import, on the caller's side.
+import { lstatSync, realpathSync } from "node:fs";
+import { basename, dirname, join, relative, resolve } from "node:path";
+import type { FileToImport } from "../../broker/import/dotenv.js";
+import { readDotenvFile, requireFile } from "../../catalog/dotenv/file.js";
+import { findDotenvFiles, layersBeside } from "../../catalog/dotenv/find.js";
+import { findCatalog } from "../../catalog/load.js";
+import { usageError } from "../../model/errors.js";
+import { filesFor, layerOf } from "../../model/layers.js";
+import { homeFolder } from "../../os/folders.js";
+import { isInside, realPath } from "../../os/paths.js";
+import type { Cli } from "../cli.js";
+
+const MOST_FILES = 1000;
+
+/** The files that were named, or else the project's, and the other layers in their folders. */
+export function gatherFiles(cli: Cli, names: readonly string[]): FileToImport[] {
+  const asked = new Set(
+    names.length > 0 ? names.map((name) => inRealFolder(resolve(cli.cwd(), name))) : projectFiles(cli),
+  );
+  if (asked.size > MOST_FILES)
+    throw usageError(`${asked.size} files are over the limit of ${MOST_FILES}`, "name the files to import");
+  const byRealPath = new Map<string, string[]>();
+  for (const file of new Set([...asked, ...(names.length > 0 ? [...asked].flatMap(layersBeside) : [])]))
+    byRealPath.set(realPath(file), [...(byRealPath.get(realPath(file)) ?? []), file]);
+  return [...byRealPath].map(([real, paths]) => ({
+    // The others' lanes extend the first's, which makes no circle if that is the weakest layer.
+    paths: paths.sort((a, b) => strengthOf(a) - strengthOf(b) || isLink(a) - isLink(b)) as [string],
+    content: readDotenvFile(real),
+    isAskedFor: paths.some((path) => asked.has(path)),
+  }));
+}
+
+const isLink = (file: string): number => Number(lstatSync(file).isSymbolicLink());
+const strengthOf = (file: string): number =>
+  filesFor(dirname(file), layerOf(file)?.environment).indexOf(file);
+
+function inRealFolder(file: string): string {
+  requireFile(file);
+  return join(realpathSync(dirname(file)), basename(file));
+}
+
+function projectFiles(cli: Cli): string[] {
+  const folder = realPath(dirname(findCatalog(cli, cli.cwd())));
+  // The catalog in the config folder is no project's own.
+  const root = isInside(folder, `${cli.cwd()}/`) ? folder : cli.cwd();
+  const { layers, others } = findDotenvFiles(root, homeFolder(cli.env));
+  const shown = others.slice(0, 20).map((file) => relative(cli.cwd(), file));
+  if (others.length > 0)
+    cli.io.note(
+      `not taken unless you name them: ${shown.join(", ")}${others.length > 20 ? " and more" : ""}`,
+    );
+  if (layers.length > 0) return layers;
+  throw usageError(
+    `no dotenv file was found in ${root}`,
+    "name one, or add a variable with `warden set NAME`",
+  );
+}
