@@ -43,7 +43,7 @@ export function run(workbench: Workbench): void {
     ],
     41,
   );
-  target("`run` against `access --exec`", single / access, { atMost: 1.02 });
+  target("`run` against `access --exec`", single / access, { atMost: 1 });
   target("`run` with three layers against `access --exec`", layered / access, { atMost: 1.15 });
 
   const importing = (apps: number): Job => {

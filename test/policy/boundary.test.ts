@@ -151,7 +151,7 @@ describeWithServer("a bounded token", (server) => {
       }
     });
     const onMount = log.map(({ request }) => request.path).filter((path) => path.startsWith(box.mount));
-    expect(new Set(onMount.map((path) => path.split("/")[1]))).toEqual(new Set(["metadata"]));
+    expect(new Set(onMount.map((path) => path.split("/")[1]))).toEqual(new Set(["metadata", "subkeys"]));
   });
 
   test("reports on a large catalog through a role that reads only metadata, and misses no lane", async () => {

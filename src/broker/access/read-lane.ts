@@ -33,7 +33,8 @@ export async function access(call: Call, { lanes: ids, field, delivery }: Delive
       lanes.map((lane) => sourceOf(lane)),
       delivery,
     );
-  const holder = lanes.findLast((lane) => fieldsOf(lane).includes(field ?? "")) ?? lanes.at(-1);
+  const named = lanes.at(-1) as ServedLane;
+  const holder = lanes.findLast((lane) => fieldsOf(lane).includes(field ?? "")) ?? named;
   return permit(call, [sourceOf(holder, [chooseField(holder, field)])], delivery);
 }
 
