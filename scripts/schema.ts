@@ -29,6 +29,7 @@ const LANE_KEYS: Record<keyof typeof laneSchema.shape, string> = {
   public: "Fields that are not secret: injected, not masked.",
   optional: "Variables that may have no value.",
   dotenv: "The dotenv file that the lane stands in for. A variable that the caller has set then wins.",
+  stays: "Variables of that file that are no secrets, and that `warden import` leaves there.",
   extends: "A lane, or a list of them, whose variables it delivers too. This lane's own win.",
   commands: "The only programs that an agent may start with this lane.",
   agents: "The agent classes that may use it. Absent means all, [] none.",

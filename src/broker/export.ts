@@ -65,14 +65,14 @@ export async function exportSealed(
   const versioned = lanes.filter((lane) => lane.engine === "kv2" && fieldsOf(lane).length > 0);
   const reports = new Map((await reportTaint(call, versioned)).map((report) => [report.lane, report]));
   const exported = await mapConcurrently(lanes, async (lane): Promise<ExportedLane> => {
-    const { state = "clean", exposed_at, detail } = reports.get(lane.id) ?? {};
+    const { state = "clean", exposed_at, exposed_fields: named = [], detail } = reports.get(lane.id) ?? {};
     if (state === "unknown")
       throw new WardenError(
         "denied",
         `the taint of ${lane.id} could not be read: ${detail ?? ""}`,
         "name the other lanes",
       );
-    const named = /^to replace: ([^;]*)/.exec(detail ?? "")?.[1]?.split(", ") ?? [];
+
     const isExact = named.every((field) => secretFieldsOf(lane).includes(field));
     const taint = {
       fields: isExact ? named : [],

@@ -43,6 +43,7 @@ const SERVING_KEYS = [
   "public",
   "optional",
   "dotenv",
+  "stays",
   "extends",
   "commands",
   "writes",

@@ -26,6 +26,7 @@ export interface Additions {
   env?: Record<string, string>;
   public?: string[];
   dotenv?: string;
+  stays?: string[];
   extends?: string[];
 }
 
@@ -58,6 +59,7 @@ export function planForLane(lane: ServedLane, given: readonly NewValue[], keys: 
     ...(Object.keys(env).length > 0 && { env }),
     ...(opened.length > 0 && { public: opened }),
     ...(keys.dotenv !== undefined && lane.dotenv === undefined && { dotenv: keys.dotenv }),
+    ...(keys.stays?.some((name) => !lane.stays?.includes(name)) && { stays: keys.stays }),
     ...(keys.extends && { extends: keys.extends }),
   };
   return Object.keys(more).length > 0
@@ -65,17 +67,21 @@ export function planForLane(lane: ServedLane, given: readonly NewValue[], keys: 
     : { lane, values };
 }
 
-type VariableKeys = Pick<ServedLane, "env" | "files" | "public" | "optional" | "dotenv" | "extends">;
+type VariableKeys = Pick<
+  ServedLane,
+  "env" | "files" | "public" | "optional" | "dotenv" | "stays" | "extends"
+>;
 
 /** The keys of a lane that change. */
 export function keysWith(
   lane: ServedLane,
-  { env, public: opened, dotenv, extends: bases }: Additions,
+  { env, public: opened, dotenv, stays, extends: bases }: Additions,
 ): VariableKeys {
   return {
     ...(env && { env: { ...lane.env, ...env } }),
     ...(opened && { public: [...new Set([...(lane.public ?? []), ...opened])] }),
     ...(dotenv && { dotenv }),
+    ...(stays && { stays: [...new Set([...(lane.stays ?? []), ...stays])] }),
     ...(bases && { extends: bases.length > 1 ? bases : bases[0] }),
   };
 }

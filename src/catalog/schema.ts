@@ -76,6 +76,7 @@ export const laneSchema = z.strictObject({
   public: z.optional(texts),
   optional: z.optional(texts),
   dotenv: z.optional(relativeFile),
+  stays: z.optional(texts),
   extends: z.optional(z.union([text, texts], "must be a lane's id, or a list of them")),
   commands: z.optional(texts),
   agents: z.optional(z.array(policySuffix)),

@@ -10,7 +10,8 @@ export function promptHidden(io: Io, label: string): Promise<Buffer> {
   io.rawError(`${label} (hidden): `);
   let text = "";
   let settled: NodeJS.Timeout | undefined;
-  process.stdin.on("data", () => settled?.refresh());
+  const keepWaiting = (): void => void settled?.refresh();
+  process.stdin.on("data", keepWaiting);
   reader.on("line", (line) => {
     text += `${line}\n`;
     settled ??= setTimeout(() => {
@@ -25,6 +26,7 @@ export function promptHidden(io: Io, label: string): Promise<Buffer> {
   return new Promise((resolve) =>
     reader.on("close", () => {
       clearTimeout(settled);
+      process.stdin.off("data", keepWaiting);
       io.rawError("\n");
       // The Enter that ends one line is no part of it, even under --raw.
       resolve(Buffer.from(text.replace(/^(.*)\n$/, "$1")));

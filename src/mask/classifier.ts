@@ -54,6 +54,12 @@ const isMailbox: Shape = (value) => {
   return isEmail(address) && (person === undefined || isTitle(person));
 };
 
+/** An id or a site's address is published whatever it looks like. A login or a query may still be a mistake. */
+const isForBrowsers = (lastWord: string | undefined, value: string): boolean =>
+  (isPlainText(value) && !/:.*@|\?/.test(value)) ||
+  (lastWord === "id" && /^[A-Z]{1,3}-[A-Z\d-]{6,12}$/.test(value)) ||
+  (lastWord === "url" && /^https:\/\/[a-z\d.-]{1,120}\/?$/.test(value));
+
 /** These say what they are, so any name will do that does not mention a secret. */
 const isSelfEvident = anyOf(
   isSwitch,
@@ -123,7 +129,7 @@ const SETTINGS: readonly Setting[] = [
       dialect adapter engine backend provider mailer store storage disk strategy method mechanism protocol
       scheme encryption ssl tls encoding charset collation compression policy tier theme currency country
       lang language languages locale locales lc_* arch flags
-      features profiles_active term colorterm term_program editor visual pager browser`,
+      exporter order sort direction features profiles_active term colorterm term_program editor visual pager browser`,
     shape: listOf(isLabel),
   },
   {
@@ -144,6 +150,11 @@ const SETTINGS: readonly Setting[] = [
   },
   { names: "arn", shape: (value) => plain(/^arn:[\w:/.*-]+$/)(value.replace(/:\d{12}:/, "::")) },
   { names: "cron schedule", shape: matching(/^(?=.*\*)(?:[\d*/,-]{1,12} ){4,5}[\d*/,-]{1,12}$/) },
+  { names: "color colour", shape: anyOf(isLabel, matching(/^#(?:[\da-f]{3}){1,2}$/i)) },
+  {
+    names: "limit rate",
+    shape: matching(/^\d{1,6} ?(?:\/|per) ?(?:[smhd]|sec|second|min|minute|hour|day)$/),
+  },
   { names: "display", shape: matching(/^:\d\d?(?:\.\d)?$/) },
 ];
 
@@ -187,6 +198,6 @@ export function isHarmless(name: string, value: string): boolean {
     );
   settings.push(...byAnyWord);
   if (mentionsSecret(name)) return settings.some(({ besideSecret }) => besideSecret?.(value));
-  if (FOR_BROWSERS.test(name) && isPlainText(value) && !/:.*@/.test(value)) return true;
+  if (FOR_BROWSERS.test(name) && isForBrowsers(words.at(-1), value)) return true;
   return isSelfEvident(value) || settings.some(({ shape }) => shape(value));
 }

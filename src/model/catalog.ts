@@ -36,6 +36,8 @@ export interface ServedLane extends LaneBase, SecretRef {
   optional?: string[];
   /** The file that it stands in for, relative to the catalog. */
   dotenv?: string;
+  /** Variables of that file that a person said are no secrets, so that `import` leaves them there. */
+  stays?: string[];
   /** Lanes whose variables it delivers too. A later one wins over an earlier one, and this lane over all. */
   extends?: string | string[];
   commands?: string[];

@@ -35,6 +35,8 @@ export interface Intent {
   force?: boolean;
   /** The value comes from stdin or a file, and no checksum comes with it. */
   unverified?: boolean;
+  /** Why it waits even if its own secret is new: it overrides a variable of another lane. */
+  overrides?: string;
 }
 
 /** Why a write waits for a person. */

@@ -6,7 +6,7 @@ export interface Subject {
   risk: Risk;
   status?: "draft";
   env?: Readonly<Record<string, string>>;
-  dotenv?: string;
+
   commands?: readonly string[];
   agents?: readonly string[];
   /** The start of a command that delivers it, if that is not `warden access ID`. */

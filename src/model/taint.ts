@@ -18,6 +18,8 @@ export interface TaintReport {
   current_version: number | null;
   /** Whether the store still serves an exposed version. */
   exposed_readable: boolean | null;
+  /** Those to replace. Empty if it is not tainted, or if they are not known. */
+  exposed_fields: string[];
   detail: string;
 }
 
@@ -49,6 +51,7 @@ export function describeTaint(lane: ServedLane, metadata: Metadata | undefined):
     exposed_version: exposedVersion(annotations) ?? null,
     current_version: currentVersion || null,
     exposed_readable: readable ?? null,
+    exposed_fields: fields ? fields.split(", ") : [],
     detail: details.filter(Boolean).join("; "),
   };
 }

@@ -50,10 +50,10 @@ export function checkMessageHoldsNone(message: string | undefined, lane: ServedL
   throw new GuardError("message", "the --message holds the value", hint);
 }
 
-/** What no flag and no approval can store. An import keeps an empty value, which blanks one in a lower layer. */
-export function checkValues(changes: Fields, mode: string): void {
+/** What no flag and no approval can store. */
+export function checkValues(changes: Fields): void {
   for (const [field, value] of changes) {
-    if (value.byteLength === 0 && mode !== "import") {
+    if (value.byteLength === 0) {
       const hint = "check what supplies it; to remove a variable, use `warden unset`";
       throw new GuardError("empty", `the new ${field} is empty`, hint);
     }

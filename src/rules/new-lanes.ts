@@ -12,6 +12,7 @@ import { type Objection, unknownCase, WardenError } from "../model/errors.js";
 import { locate } from "../model/store.js";
 import { objectToUse } from "./access.js";
 import { mayWiden } from "./caller.js";
+import { waitByPolicy } from "./writes.js";
 
 const EXISTS = "it points at a secret that already exists";
 const LOCKED = "this catalog has `writes: locked`, so an agent may not add to it";
@@ -44,6 +45,19 @@ export function laneWaitsAsShared(caller: Caller, catalog: Catalog, lane: Lane):
   return servedLanes(catalog).some((other) => spellings(other).some((name) => own.includes(name)))
     ? EXISTS
     : undefined;
+}
+
+/** Overriding another lane's variable, or adding a layer under it, is a change to that lane. */
+export function laneWaitsAsLayer(
+  caller: Caller,
+  catalog: Catalog,
+  affected: readonly ServedLane[],
+): string | undefined {
+  if (caller.kind === "person") return undefined;
+  const waiting = affected.find(
+    (lane) => waitByPolicy({ caller, catalog, lane }, true) ?? objectToUse(caller, lane),
+  );
+  return waiting && `it changes what ${waiting.id} delivers`;
 }
 
 export type Existence = "new" | "stored" | "unknown";

@@ -83,6 +83,11 @@ function narrowerOf(
     if (isWider) widened.push(`${key} is now ${String(now)}, from ${String(was)}`);
     return isWider ? was : now;
   };
+  const unchanged = <Key extends "dotenv" | "extends">(key: Key): ServedLane[Key] => {
+    if (String(before[key]) !== String(lane[key]))
+      widened.push(`${key} is now ${String(lane[key] ?? "nothing")}`);
+    return before[key];
+  };
   const variables = (key: "env" | "files"): Record<string, string> => {
     const pairs = (from: ServedLane): string[] =>
       Object.entries(from[key] ?? {}).map((pair) => pair.join(" from "));
@@ -103,6 +108,10 @@ function narrowerOf(
     env: variables("env"),
     files: variables("files"),
     public: list("public", before.public ?? [], lane.public ?? []),
+    optional: list("optional", before.optional ?? [], lane.optional ?? []),
+    // These decide which value a command gets, and whether the caller's own may take its place.
+    dotenv: unchanged("dotenv"),
+    extends: unchanged("extends"),
     commands: list("commands", before.commands, lane.commands),
     agents: list("agents", before.agents, lane.agents),
     writes: value("writes", oldWrites, newWrites, isLooser(newWrites, oldWrites)),

@@ -8,7 +8,7 @@ import { editsToRestore } from "../../src/catalog/dotenv/restore.js";
 import { splitFiles } from "../../src/catalog/dotenv/split.js";
 import { Secret } from "../../src/model/secret.js";
 
-const NO_CHOICES = { secret: [], public: [], held: new Map(), foldersInNextOrder: [] };
+const NO_CHOICES = { secret: [], public: [], earlier: [] };
 
 function split(texts, choices = {}) {
   const files = Object.entries(texts).map(([path, text]) => ({
@@ -43,11 +43,12 @@ export B='it is # 5$' # why
 C="two
 D=lines"
 PORT=3000
+E="a\\nb"
 F=x=y # note
 G=\${A}/api
 H='{"a":"b\\n"}'
 `;
-const VALUES = { A: "pl41n-x9", B: "it is # 5$", C: "two\nD=lines", F: "x=y", H: '{"a":"b\\n"}' };
+const VALUES = { A: "pl41n-x9", B: "it is # 5$", C: "two\nD=lines", E: "a\nb", F: "x=y", H: '{"a":"b\\n"}' };
 
 test.each([FILE, FILE.replaceAll("\n", "\r\n"), FILE.trimEnd()])(
   "secrets go out, and come back to the byte (%#)",
@@ -74,6 +75,10 @@ test.each([
   ["A=-----BEGIN KEY-----\nMIIBOgIBAAJBAK\nc2Vj==\n-----END KEY-----", "A", /several lines/],
   ["A=ghp_firstHalf0123\nsecondHalf456789", "A", /next line/],
   ["A=c2VjcmV0aGVhZA\nc2VjcmV0dGFpbA==", "A", /next line/],
+  ["A=Zq81kfLw02Zq81kfLw02abf\nk9XfLm_Q7vBnR=", "A", /next line/],
+  ["A=Zq81kfLw02Zq81kfLw02a\nw==", "A", /next line/],
+  ["A=Zq81kfLw02Zq81kfLw02\nQQA=", "A", /next line/],
+  ['A="open\nB_KEY="Zq81kfLw02bb"', "A", /quote/],
   ['A="encrypted:BDqDBibm4wsYqMpCjTQ6BsDHmMadg9K3dAt"', "A", /another tool/],
   ["A=op://dev/stripe/key", "A", /another tool/],
   ["A=ENC[AES256_GCM,data:Tr7o=,type:str]", "A", /another tool/],
@@ -127,19 +132,16 @@ test("the last line that sets a name wins, and the others stay, also on a second
   expect(moveOut(left)).toMatchObject({ values: {}, left });
 });
 
-test("a variable moves in all of its layers, or stays below a line that has to", () => {
+test("a variable moves in all of its layers, but for where it is empty or a reference", () => {
   const splits = split({
     ".env": "DB_URL=postgres://localhost/shop\nKEY=s3cr3t\nTOKEN=t0k3n-x\nLATER=\n",
     ".env.test": "KEY=\n",
     ".env.production": "DB_URL=postgres://app:pw123456@db/shop\nTOKEN=${VAULT_TOKEN}\nLATER=s3cr3t\n",
   });
   expect(splits.map(({ moves }) => moves.map(({ name }) => name))).toEqual([
-    ["DB_URL", "KEY"],
-    ["KEY"],
+    ["DB_URL", "KEY", "TOKEN"],
+    [],
     ["DB_URL", "LATER"],
-  ]);
-  expect(splits[0].skipped).toEqual([
-    { line: 3, name: "TOKEN", reason: expect.stringContaining(".env.production:2") },
   ]);
 });
 
@@ -167,8 +169,9 @@ test("whatever moves, dotenv and Node see what they saw", () => {
     const text = `${first.replace("NAME", "A_KEY")}\nPORT=3000\n${second.replace("NAME", "B_KEY")}\n`;
     const { values, left, skipped } = moveOut(text);
     moved += Object.keys(values).length;
+    // After a stray quote, readers do not agree on where the lines are.
+    if (skipped.some(({ name }) => name === undefined)) return;
     expect({ ...parse(left), ...values }).toEqual(parse(text));
-    // Node's parser runs a broken line into the next, which no import could keep.
     if (skipped.length === 0) expect({ ...parseEnv(left), ...values }).toEqual({ ...parseEnv(text) });
     expect(parse(restore(left, values))).toEqual(parse(text));
   });

@@ -43,8 +43,7 @@ describeEachStore("import", (sandboxFor) => {
     expect(await echo(sandbox, "$API_KEY true 3000")).toBe("[warden:masked API_KEY] true 3000");
 
     const catalog = sandbox.read("catalog.yaml");
-    for (let run = 0; run < 2; run++)
-      expect((await sandbox.byPerson("--public", "OWNER_TAG", "--remove")).exitCode).toBe(0);
+    for (let run = 0; run < 2; run++) expect((await sandbox.byPerson("--remove")).exitCode).toBe(0);
     expect([sandbox.read(".env"), sandbox.read("catalog.yaml")]).toEqual([
       windows(`${MOVED}OWNER_TAG=x9z\n`),
       catalog,
@@ -140,7 +139,9 @@ test("a lane from an import with no dotenv key works as it did, until its file i
   await box.person(["set", "OTHER", "--generate"]);
   expect(await box.seen(["API_KEY"], ["env"], { env })).toEqual([KEY]);
   expect((await box.person(["run", "--", "true"])).stderr).toContain("warden run env -- COMMAND");
-  await box.person(["import"]);
+  box.write(".env.production", "API_KEY=${OTHER}\n");
+  await box.person(["import", "--remove"]);
+  expect(await box.seen(["API_KEY"], ["--env", "production"])).toEqual(["unset"]);
   expect([await box.seen(["API_KEY"]), await box.seen(["API_KEY"], [], { env })]).toEqual([
     [KEY],
     [env.API_KEY],

@@ -17,7 +17,7 @@ describeEachStore("a public field", (sandboxFor) => {
     const put = await box[writer](["put", "env", "--field", "url", "--message", "now with a login"], {
       input: `redis://:${password}@localhost:6379`,
     });
-    expect(put.stderr).toContain("masked and no longer public, as a credential is in it: url");
+    expect(put.stderr).toContain("masked and no longer public, as a credential may be in it: url");
     expect(await printed()).toBe("redis://:[warden:masked REDIS_URL]@localhost:6379\n3000\n");
     expect((await box.agent(["show", "env"])).stdout).not.toContain("url (public)");
     box.write("app.log", `connecting to redis://localhost:6379\nAUTH ${password}\n`);

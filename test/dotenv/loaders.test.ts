@@ -23,7 +23,7 @@ APP_LATER_KEY=
 APP_HASH_KEY='pa$word'
 `,
   ".env.local": `APP_SHARED_KEY=${secret()}\r\nAPP_LATER_KEY="${secret()}"\r\nAPP_PORT=3001\r\n`,
-  ".env.test": "APP_DB_HOST=db\nAPP_PEM=\n",
+  ".env.test": "APP_DB_HOST=db\nAPP_PEM=\nAPP_SHARED_KEY=${APP_DB_HOST}\n",
   ".env.production": `APP_DB_PASS=${secret()}
 APP_SHARED_KEY=${secret()}
 APP_API_URL=https://example.com/api
@@ -148,4 +148,23 @@ test("files imported one by one, in any order, end up layered", async () => {
   expect(box.read(".env.local")).toBe(`# B_KEY is in warden (lane env-local)\nC_KEY=${own}\n`);
   expect(await box.seen(["A_KEY", "B_KEY"], ["--env", "production"])).toEqual([prod, local]);
   expect(await box.seen(["A_KEY", "B_KEY"], ["env", "env-local"])).toEqual([base, local]);
+});
+
+test("a line that is added to a later layer, or a nearer folder, wins as it would have", async () => {
+  const key = madeUp();
+  const box = projectWith({
+    ".env": `A_KEY=${key}\nB_KEY=${key}\n`,
+    ".env.local": "",
+    ".env.development": `C_KEY=${key}\n`,
+  });
+  await box.person(["import", "--remove"]);
+  box.write(".env.test", "export A_KEY=for-tests\n");
+  box.write("web/.env", "B_KEY=its-own\n");
+  const names = ["A_KEY", "B_KEY", "C_KEY"];
+  expect(await box.seen(names, [], { env: { NODE_ENV: "test" } })).toEqual(["unset", key, "unset"]);
+  expect(await box.seen(names, [], { cwd: box.path("web") })).toEqual([key, "unset", key]);
+  box.write(".env.local", "A_KEY=mine\nC_KEY=too-weak\n");
+  expect((await box.agent(["run", "--", "true"])).stderr).toMatch(
+    /^warden: .env.local overrides warden for A_KEY;.*\n$/,
+  );
 });

@@ -95,8 +95,38 @@ test("a value for one environment never lands in a shared lane, and lanes are ma
   expect((await box.agent(["set", "KEY", "--env", "production", "--generate", ...WHY])).exitCode).toBe(
     EXIT.refused,
   );
-  box.write(".env.test", "SHARED=for-tests\n");
-  expect((await box.person(["set", "SHARED", "--generate"])).stderr).toContain(".env.test:1 sets SHARED too");
+  await box.person(["set", "SHARED", "--env", "development", "--generate"]);
+  expect(await box.seen(["SHARED"], ["--env", "test"])).toEqual([dev]);
+});
+
+test("a plain value of a secret variable is readable only while it is plain", async () => {
+  const box = projectWith({ ".env": "DB_HOST=db\n", ".env.test": `DB_HOST=${madeUp()}\n` });
+  await box.person(["import", "--remove"]);
+  const printed = async (env) => (await box.agent(["run", "--", "printenv", "DB_HOST"], { env })).stdout;
+  const masked = "[warden:masked DB_HOST]\n";
+  expect([
+    await printed(),
+    await printed({ DB_HOST: "other" }),
+    await printed({ DB_HOST: madeUp() }),
+  ]).toEqual(["db\n", "other\n", masked]);
+  await box.person(["set", "DB_HOST", "--generate"]);
+  expect(await printed()).toBe(masked);
+});
+
+test("an agent's new layer is a change to the lanes that it overrides", async () => {
+  const [dev, prod] = [madeUp(), madeUp()];
+  const box = projectWith({ ".env": `KEY=${dev}\n`, ".env.test": "", ".env.production": `KEY=${prod}\n` });
+  await box.person(["import", "--remove"]);
+  expect((await box.agent(["set", "KEY", "--env", "test", "--generate", ...WHY])).exitCode).toBe(EXIT.queued);
+  for (const name of [".env.production.local", ".env.local"]) {
+    box.write(name, `KEY=${madeUp()}\n`);
+    expect((await box.agent(["import", name, "--remove"])).exitCode).toBe(EXIT.queued);
+    box.write(name, "");
+  }
+  expect([
+    await box.seen(["KEY"], ["--env", "test"]),
+    await box.seen(["KEY"], ["--env", "production"]),
+  ]).toEqual([[dev], [prod]]);
 });
 
 test.each([

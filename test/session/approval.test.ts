@@ -38,6 +38,8 @@ test.each([
   { env: { A: "a", B: "b", C: "c" } },
   { files: { F: "a" } },
   { public: ["a", "b"] },
+  { optional: ["A"] },
+  { dotenv: ".env" },
   { commands: ["npm", "sh"] },
   { commands: undefined },
   { agents: ["ci", "dev"] },
@@ -51,7 +53,7 @@ test.each([
 ])("the edit %j widens, and leaves the lane as it was", (edit) => {
   const { lanes, unapproved } = withinApproval(catalogOf([STRICT]), catalogOf([{ ...STRICT, ...edit }]));
   expect(unapproved).not.toBeUndefined();
-  expect(lanes).toEqual([{ ...STRICT, files: {} }]);
+  expect(lanes).toEqual([{ ...STRICT, files: {}, optional: [] }]);
 });
 
 test.each([
@@ -61,6 +63,7 @@ test.each([
   [{ id: "renamed" }, {}],
   [{ env: { C: "c" } }, {}],
   [{}, { store: "local" }],
+  [{}, { project: "other" }],
 ])("the edit %j %j holds the lane back", (edit, ofCatalog) => {
   const { lanes, unapproved } = withinApproval(
     catalogOf([STRICT]),

@@ -1,5 +1,5 @@
 // The one way to a value: decide, fetch, decide again on what the store knows, grant.
-import { dirname, resolve } from "node:path";
+
 import { rememberSecretFile } from "../../audit/secret-files.js";
 import type { AuditEvent } from "../../model/audit-event.js";
 import type { Caller } from "../../model/caller.js";
@@ -9,7 +9,7 @@ import { explain, type Failure, type Objection, toFailure } from "../../model/er
 import { type NamedSecret, namedValues, Secret } from "../../model/secret.js";
 import { objectToDelivery, objectToTrackedFile, showsValues } from "../../rules/access.js";
 import type { Call } from "../call.js";
-import { type FetchedValues, flattened, layered, missingValues } from "./layered.js";
+import { type FetchedValues, flattened, type KeptVariable, layered, missingValues } from "./layered.js";
 
 /** Where values come from: a lane, or a wrapping token. */
 export interface Source {
@@ -25,8 +25,8 @@ export interface Permit {
   isLeased: boolean;
   /** Why `--out` must stop, should git track the file. Only the caller's side can ask git. */
   ifGitWouldTrack?: Failure;
-  /** For `--out`, the files that the lanes stand in for. Those hold settings and comments too. */
-  dotenvFiles: string[];
+  /** The files that the app's own loader may read, the weakest first, with the lanes that stand for them. */
+  dotenvFiles?: { file: string; lanes: string[] }[];
 }
 
 export interface LeaseTerms {
@@ -38,12 +38,11 @@ export interface LeaseTerms {
 export type Grant = { leases: LeaseTerms[] } & (
   | {
       mode: "exec";
-      env: NamedSecret[];
+      env: (NamedSecret & { lane: string })[];
       files: NamedSecret[];
       hidden: NamedSecret[] | "nothing";
       keepToken: boolean;
-      /** Variables for which the caller's own value stands. It is masked too. */
-      keptFromCaller: string[];
+      keptFromCaller: KeptVariable[];
     }
   | { mode: "text"; lane: string; version: number | null; text: Secret }
   | { mode: "wrap"; token: Secret; seconds: number }
@@ -103,15 +102,7 @@ export function permit(call: Call, sources: readonly Source[], delivery: Deliver
     call.enforce(objectToDelivery(call.caller, subject, delivery), open.eventFor(subject));
   const objection = open.objectToTrackedFile(call.caller);
   const isLeased = sources.some((source) => source.isLeased);
-  const dotenvFiles = sources.flatMap(({ subject: { dotenv } }) =>
-    dotenv && delivery.mode === "out" ? resolve(dirname(call.catalogFile().file), dotenv) : [],
-  );
-  return {
-    id: call.leaveOpen(open),
-    isLeased,
-    ifGitWouldTrack: objection && toFailure(objection),
-    dotenvFiles,
-  };
+  return { id: call.leaveOpen(open), isLeased, ifGitWouldTrack: objection && toFailure(objection) };
 }
 
 /** `input` is the caller's stdin, for a wrapping token. */
@@ -154,7 +145,7 @@ async function grantFor(
   call: Call,
   fetched: FetchedValues[],
   delivery: Delivery,
-  keptFromCaller: string[],
+  keptFromCaller: KeptVariable[],
 ): Promise<Grant> {
   const leases = fetched.flatMap(({ lane, lease }) =>
     lease ? { lane: lane.id, seconds: lease.seconds, renewable: lease.renewable } : [],
@@ -171,7 +162,9 @@ async function grantFor(
         mode,
         keepToken,
         leases,
-        env: variables("env"),
+        env: fetched.flatMap((each) =>
+          namedValues(each.lane.env, each.values).map((value) => ({ ...value, lane: each.lane.id })),
+        ),
         files: variables("files"),
         hidden,
         keptFromCaller,

@@ -29,11 +29,16 @@ interface Lacking {
   absence?: MissingSecret;
 }
 
+/** A variable for which the caller's own value stands. `isPublic` is said of the lane's value. */
+export interface KeptVariable {
+  name: string;
+  isPublic: boolean;
+}
+
 export interface Layered<T> {
   /** Each cut down to the variables that it gives. */
   layers: T[];
-  /** Variables for which the caller's own value stands. */
-  keptFromCaller: string[];
+  keptFromCaller: KeptVariable[];
   missing: (Lacking & { variables: string[] })[];
 }
 
@@ -50,7 +55,11 @@ export function layered<T extends FetchedValues>(
     const gives = ([variable, field]: [string, string]): boolean => {
       if (settled.has(variable)) return false;
       const isKept = lane.dotenv !== undefined && inherited.has(variable);
-      if (isKept) result.keptFromCaller.push(variable);
+      if (isKept)
+        result.keptFromCaller.push({
+          name: variable,
+          isPublic: values.has(field) && !secretFields.has(field),
+        });
       else if (!values.has(field)) {
         if (!lacking?.fields.includes(field) || lacking.lane.optional?.includes(variable)) return false;
         missing.set(variable, field);

@@ -2,13 +2,16 @@ import { lanesOn, type ServedLane } from "../../model/catalog.js";
 import type { Fields } from "../../model/secret.js";
 import type { Call } from "../call.js";
 
-/** The lane as it holds for these values: a field is not public while it has a credential in it. */
+/**
+ * The lane as it holds for these values: a field is not public while it has a credential in it. On a dotenv lane the
+ * classifier made it public, and no person, so it has to stay a plain setting.
+ */
 export async function narrowedTo(lane: ServedLane, fields: Fields): Promise<ServedLane> {
   if (!lane.public) return lane;
-  const { holdsCredential } = await import("../../mask/forms.js");
+  const { holdsCredential, isSetting } = await import("../../mask/forms.js");
   const isClean = (field: string): boolean => {
     const value = fields.get(field);
-    return !value || !holdsCredential(value);
+    return !value || (lane.dotenv ? isSetting(field, value) : !holdsCredential(value));
   };
   return { ...lane, public: lane.public.filter(isClean) };
 }
@@ -30,7 +33,7 @@ export async function concealFields(call: Call, lane: ServedLane, fields: readon
       () => ["the catalog could not be edited: take it out of the lane's `public` list"],
     );
   call.note(
-    `${lane.id}: masked and no longer public, as a credential is in it: ${fields.join(", ")}`,
+    `${lane.id}: masked and no longer public, as a credential may be in it: ${fields.join(", ")}`,
     ...remedy,
   );
 }

@@ -1,9 +1,16 @@
-import { nearestLanes, noLaneNear, type Whereabouts } from "../../catalog/dotenv/nearest.js";
+import { dirname, resolve } from "node:path";
+import {
+  filesInForce,
+  type NearestLanes,
+  nearestLanes,
+  noLaneNear,
+  type Whereabouts,
+} from "../../catalog/dotenv/nearest.js";
 import { chooseField } from "../../catalog/select.js";
 import { fieldsOf, type ServedLane, servedLanes, variablesOf } from "../../model/catalog.js";
 import type { Delivery } from "../../model/delivery.js";
 import { usageError, withLaneInHint } from "../../model/errors.js";
-import { idsWithBases, layerOf } from "../../model/layers.js";
+import { DEFAULT_ENVIRONMENT, idsWithBases, layerOf } from "../../model/layers.js";
 import { marksOf } from "../../model/marks.js";
 import { MAX_VALUE_BYTES } from "../../model/secret.js";
 import { MissingSecret, type Reading, type ReadOptions } from "../../model/store.js";
@@ -13,13 +20,21 @@ import { type DeliveryRequest, type Permit, permit, type Source } from "./delive
 import type { FetchedValues } from "./layered.js";
 import { narrowedTo } from "./public-fields.js";
 
-export async function access(call: Call, { lanes: ids, field, delivery }: DeliveryRequest): Promise<Permit> {
+export function access(call: Call, request: DeliveryRequest): Promise<Permit> {
+  return permitLanes(call, request);
+}
+
+async function permitLanes(
+  call: Call,
+  { lanes: ids, field, delivery }: DeliveryRequest,
+  nearest?: NearestLanes,
+): Promise<Permit> {
   if (ids.length !== 1 && delivery.mode !== "exec") {
     const hint = "end with `--exec -- COMMAND`, or name one lane";
     throw usageError("only --exec takes several lanes, or a command", hint);
   }
-  const all = servedLanes(await call.catalog());
-  const lanes = await Promise.all(idsWithBases(all, ids).map((id) => call.lane(id)));
+  const catalog = await call.catalog();
+  const lanes = await Promise.all(idsWithBases(servedLanes(catalog), ids).map((id) => call.lane(id)));
   if (ids.length > 1) rejectSharedVariables(lanes, ids);
   const sourceOf = (lane: ServedLane, fields = fieldsOf(lane)): Source => ({
     subject: lane,
@@ -27,26 +42,32 @@ export async function access(call: Call, { lanes: ids, field, delivery }: Delive
     read: (later) => readLane(later, lane, fields, { direct: showsValues(delivery) }),
   });
   const isOneField = field !== undefined || ("format" in delivery && delivery.format === "raw");
-  if (!isOneField)
-    return permit(
-      call,
-      lanes.map((lane) => sourceOf(lane)),
-      delivery,
-    );
   const named = lanes.at(-1) as ServedLane;
   const holder = lanes.findLast((lane) => fieldsOf(lane).includes(field ?? "")) ?? named;
-  return permit(call, [sourceOf(holder, [chooseField(holder, field)])], delivery);
+  const sources = isOneField
+    ? [sourceOf(holder, [chooseField(holder, field)])]
+    : lanes.map((lane) => sourceOf(lane));
+  const dotenvFiles = filesInForce(catalog, lanes, nearest).map((file) => ({
+    file: resolve(dirname(catalog.file), file),
+    lanes: lanes.flatMap(({ id, dotenv }) => (dotenv === file ? id : [])),
+  }));
+  return { ...permit(call, sources, delivery), dotenvFiles };
 }
 
 /** `access --exec`, for the lanes of the nearest dotenv files. */
 export async function run(call: Call, request: { where: Whereabouts; delivery: Delivery }): Promise<Permit> {
   const catalog = await call.catalog();
-  const { lanes, environment } = await nearestLanes(catalog, request.where);
+  const nearest = await nearestLanes(catalog, request.where);
+  const { lanes, environment } = nearest;
   const [{ id, dotenv = "" } = { id: undefined }] = lanes;
   if (id === undefined) throw noLaneNear(catalog, environment);
-  if (request.where.environment !== undefined && layerOf(dotenv)?.environment === undefined)
+  if (
+    request.where.environment &&
+    environment !== DEFAULT_ENVIRONMENT &&
+    layerOf(dotenv)?.environment === undefined
+  )
     call.note(`no lane stands for .env.${environment}, so the values are those of ${id}`);
-  return access(call, { lanes: lanes.map((lane) => lane.id), delivery: request.delivery });
+  return permitLanes(call, { lanes: lanes.map((lane) => lane.id), delivery: request.delivery }, nearest);
 }
 
 /** Two lanes may set one variable only if `extends` says which of them wins. */

@@ -3,7 +3,7 @@ import { dotenvTooLarge, type LineEdit } from "../../catalog/dotenv/file.js";
 import { dotenvLanes, pathFromCatalog } from "../../catalog/dotenv/nearest.js";
 import { describeOrder, type Loading } from "../../catalog/dotenv/order.js";
 import { movedComment, readDotenv } from "../../catalog/dotenv/parse.js";
-import { type FileToPlan, type Placement, planLanes } from "../../catalog/dotenv/plan.js";
+import { type FileToPlan, type Placement, planLanes, usualLaneId } from "../../catalog/dotenv/plan.js";
 import { type DotenvFile, type LeftLine, type Split, splitFiles } from "../../catalog/dotenv/split.js";
 import { type Catalog, servedLanes, variablesOf } from "../../model/catalog.js";
 import { decodeText } from "../../model/decode.js";
@@ -57,9 +57,10 @@ export async function importDotenv(call: Call, request: ImportRequest): Promise<
     isPlain && mayWiden(call.caller) && !request.secret?.includes(name);
   const files = splits
     .filter(({ file, moves }) => file.isAskedFor || moves.length > 0)
-    .flatMap(({ file: { paths }, moves }): FileToPlan[] => [
+    .flatMap(({ file: { paths }, moves, stays }): FileToPlan[] => [
       {
         path: paths[0],
+        stays: request.public?.filter((name) => stays.includes(name)),
         values: moves.map(({ name, value, isPlain }) => ({ name, value, isPublic: isPublic(name, isPlain) })),
       },
       ...paths.slice(1).map((path) => ({ path, values: [], sameAs: paths[0] })),
@@ -101,6 +102,9 @@ export async function importDotenv(call: Call, request: ImportRequest): Promise<
       .map(describeStored),
     remarks: [
       ...[...folders].map((folder) => describeOrder(folder, present, loading)),
+      folders.size > 1
+        ? "each folder has its own variables, so start each app with `warden run` in its own folder, as in its package.json scripts"
+        : undefined,
       plans.some(({ entry }) => entry) ? boundaryNote(catalog, "what was imported") : undefined,
     ].filter((remark) => remark !== undefined),
   };
@@ -131,11 +135,17 @@ async function split(
     call.enforce(objection, { mode: "import" });
   }
   checkNames(files, catalog, { secret, public: kept });
-  const held = new Map<string, string[]>();
-  for (const lane of dotenvLanes(catalog))
-    held.set(lane.dotenv, [...(held.get(lane.dotenv) ?? []), ...variablesOf(lane).map(([name]) => name)]);
+
+  const asked = new Map(
+    files.flatMap(({ paths, isAskedFor }) => (isAskedFor ? [[usualLaneId(paths[0]), paths[0]]] : [])),
+  );
+  const earlier = servedLanes(catalog).flatMap((lane) => {
+    // A lane with the file's usual name is about to stand for it.
+    const file = lane.dotenv ?? asked.get(lane.id);
+    return file ? { file, held: variablesOf(lane).map(([name]) => name), stays: lane.stays ?? [] } : [];
+  });
   const loading = { foldersInNextOrder: request.foldersInNextOrder.map(relative) };
-  return { splits: splitFiles(files, { secret, public: kept, held, ...loading }), loading, catalog };
+  return { splits: splitFiles(files, { secret, public: kept, earlier }), loading, catalog };
 }
 
 function checkNames(

@@ -6,8 +6,8 @@ import { marksOf } from "../../model/marks.js";
 import type { Fields } from "../../model/secret.js";
 import { locate } from "../../model/store.js";
 import { shellWord } from "../../model/text.js";
-import { mayWiden } from "../../rules/caller.js";
-import { checkImportTarget, objectToImport } from "../../rules/new-lanes.js";
+import { hasWriteLimits, mayWiden } from "../../rules/caller.js";
+import { checkImportTarget, laneWaitsAsLayer, objectToImport } from "../../rules/new-lanes.js";
 import { checkNotLocked } from "../../rules/writes.js";
 import type { YamlMapping } from "../../yaml/render.js";
 import type { Call } from "../call.js";
@@ -15,6 +15,7 @@ import { draftKeys, policyToWait, secretToWait } from "../lanes/admission.js";
 import { admitWrite, withFailureAudit } from "../write/admit.js";
 import { readCurrent } from "../write/commit.js";
 import { performWrite, type Written } from "../write/submit.js";
+import { lanesAffectedBy } from "./overriding.js";
 
 export interface StoredLane {
   plan: LanePlan;
@@ -35,17 +36,17 @@ export type Storing = Pick<Intent, "mode" | "message" | "force" | "unverified"> 
 export async function storeLanes(call: Call, plans: LanePlan[], storing: Storing): Promise<StoredLane[]> {
   const checked: Checked[] = [];
   for (const plan of plans)
-    checked.push(await compare(call, plan, await checkPlan(call, plan, storing), storing));
+    checked.push(await compare(call, plan, await checkPlan(call, plan, plans, storing), storing));
   const [done, changed] = [[] as StoredLane[], new Set<string>()];
   try {
     for (const first of checked) {
-      const { plan, waits } = first;
+      const { plan, waits, overrides } = first;
       // An earlier lane may be on the same secret.
       const { base, changes } = changed.has(locate(plan.lane))
-        ? await compare(call, plan, waits, storing)
+        ? await compare(call, plan, first, storing)
         : first;
       changed.add(locate(plan.lane));
-      const intent = intentFor(plan, storing);
+      const intent = { ...intentFor(plan, storing), overrides };
       // Against the `base` that was compared, so that a field which has changed since is a conflict.
       const write = async (): Promise<Written> => {
         await admitWrite(call, intent);
@@ -70,22 +71,33 @@ export function intentFor({ lane, entry }: LanePlan, storing: Storing): Intent {
   return { ...storing, action: "put", lane: isOwnNewLane ? { ...lane, agents: undefined } : lane };
 }
 
-/** What can be checked with no value. Returns why a new lane has to wait, if it does. */
-export async function checkPlan(call: Call, plan: LanePlan, storing: Storing): Promise<string | undefined> {
+/** `overrides` says that a lane which is there gains a variable that another gives now. */
+type Admission = Pick<StoredLane, "waits"> & Pick<Intent, "overrides">;
+
+/** What can be checked with no value. */
+export async function checkPlan(
+  call: Call,
+  plan: LanePlan,
+  all: readonly LanePlan[],
+  storing: Storing,
+): Promise<Admission> {
   const [{ values, entry, more }, { lane }] = [plan, intentFor(plan, storing)];
   const waits = entry ? await policyToWait(call, lane) : undefined;
   if (values.size > 0) call.enforce(objectToImport(call.caller, lane), { mode: storing.mode, lane: lane.id });
   if (more) checkNotLocked(call.caller, await call.catalog(), lane);
   if (entry) checkImportTarget(lane, await secretToWait(call, lane));
-  return waits;
+  const catalog = await call.catalog();
+  const affected = hasWriteLimits(call.caller) ? lanesAffectedBy(catalog, plan, all) : [];
+  const asLayer = laneWaitsAsLayer(call.caller, catalog, affected);
+  return entry ? { waits: waits ?? asLayer } : { overrides: asLayer };
 }
 
-type Checked = StoredLane & { base: CurrentSecret; changes: Fields };
+type Checked = StoredLane & Admission & { base: CurrentSecret; changes: Fields };
 
 async function compare(
   call: Call,
   plan: LanePlan,
-  waits: string | undefined,
+  { waits, overrides }: Admission,
   storing: Storing,
 ): Promise<Checked> {
   const { lane, values } = plan;
@@ -114,7 +126,7 @@ async function compare(
       .filter(([field]) => isAdded.has(field) || isUnrecorded(field))
       .map(([field, { value }]) => [field, value]),
   );
-  return { plan, base, changes, added, waits };
+  return { plan, base, changes, added, waits, overrides };
 }
 
 async function readBack(call: Call, { lane, values }: LanePlan): Promise<void> {

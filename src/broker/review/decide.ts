@@ -47,7 +47,7 @@ export async function approve(call: Call, waiting: WaitingWrite): Promise<Decisi
     checkEngine(lane, change.action);
     checkNotLocked(proposal, catalog, lane);
     await checkWriter(call, writer);
-    if (change.action === "put") checkValues(change.changes, mode);
+    if (change.action === "put") checkValues(change.changes);
     const store = await call.store();
     const current = await readCurrent(store, lane);
     const earlier = await resumeApproval(call, lane, proposal, current, waiting.annotations);

@@ -39,9 +39,10 @@ export async function homeOf(call: Call, { name, lane: id, where }: VariableRequ
     ).map((each) => call.lane(each)),
   );
   const holder = chain.findLast((lane) => hasVariable(lane, name));
-  if (environment === DEFAULT_ENVIRONMENT) {
-    const elsewhere = all.filter((lane) => !lane.dotenv && hasVariable(lane, name));
-    if (!holder && elsewhere.length > 1) {
+  if (environment === DEFAULT_ENVIRONMENT && where.environment === undefined) {
+    // A project with no dotenv lanes has its variables in others.
+    const elsewhere = all.some(({ dotenv }) => dotenv) ? [] : all.filter((lane) => hasVariable(lane, name));
+    if (elsewhere.length > 1) {
       const hint = `choose with --lane: ${elsewhere
         .slice(0, 8)
         .map((lane) => lane.id)

@@ -40,9 +40,10 @@ export async function beginSet(
   const home = request.file === undefined ? await homeOf(call, request) : { file: request.file };
   const message = messageFor(call.caller, request.message, "set");
   const storing = { mode: "set", message, force, unverified: !generate, replace: true };
-  const [plan] = await plansFor(call, home, { name, value: new Secret("") });
+  const plans = await plansFor(call, home, { name, value: new Secret("") });
+  const [plan] = plans;
   const intent = intentFor(plan, storing);
-  await checkPlan(call, plan, storing);
+  await checkPlan(call, plan, plans, storing);
   await withFailureAudit(call, intent, () => admitWrite(call, intent));
   const { id: lane, risk, dotenv } = plan.lane;
   const file = dotenv && resolve(dirname(call.catalogFile().file), dotenv);

@@ -18,7 +18,7 @@ export interface Wanted {
   reason: string;
 }
 
-/** Each request, then each value that some folder of the project lacks in this environment. */
+/** Each request, then each value that the nearest lanes lack in this environment. At the project's top, that is every folder's. */
 export async function wantedVariables(
   call: Call,
   { lane: named, where }: { lane?: string; where: Whereabouts },
@@ -40,14 +40,14 @@ export async function wantedVariables(
       });
   }
 
-  const { environment } = await nearestLanes(catalog, where);
+  const { environment, folder: nearest } = await nearestLanes(catalog, where);
   const folders = new Set(dotenvLanes(catalog).flatMap(({ dotenv }) => layerOf(dotenv)?.folder ?? []));
   const isStored = ({ engine, status }: ServedLane): boolean => engine !== "dynamic" && status !== "draft";
   const tops =
     named !== undefined
       ? [[await call.lane(named)]]
       : folders.size > 0
-        ? [...folders].map((folder) => lanesIn(catalog, folder, environment))
+        ? (nearest === "." ? [...folders] : [nearest]).map((folder) => lanesIn(catalog, folder, environment))
         : all.map((lane) => [lane]);
   const missing = await mapConcurrently(tops, async (lanes) => {
     const chain = await Promise.all(

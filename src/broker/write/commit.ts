@@ -103,7 +103,7 @@ function noteLoosening({ note }: Call, lane: ServedLane, before: Annotations, af
       remedy,
     );
   const opened = [...now.recordedPublic].filter((field) => !was.recordedPublic.has(field));
-  if (now.storedAsHighRisk && opened.length > 0)
+  if (now.storedAsHighRisk && opened.length > 0 && !lane.dotenv)
     note(`${lane.id}: now public, as the catalog says, and no longer masked: ${opened.join(", ")}`);
 }
 

@@ -15,12 +15,13 @@ const SERVER_VERSIONS = 10;
 /** Undefined when the write may land at once. */
 export async function reasonToWait(
   call: Call,
-  { lane, action }: Intent,
+  { lane, action, overrides }: Intent,
   current: CurrentSecret,
   lostRace = false,
 ): Promise<Wait | undefined> {
   const { caller } = call;
   const byPolicy = waitByPolicy(await call.asWriter(lane), lostRace || current.version > 0);
+  if (overrides && !byPolicy) return { rule: "conflicts", reason: overrides };
   if (byPolicy || !hasWriteLimits(caller)) return byPolicy;
   const addsVersion = action !== "delete" && lane.engine === "kv2" && current.version > 0;
   const forUndo = addsVersion

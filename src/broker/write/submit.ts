@@ -52,7 +52,7 @@ export async function performWrite(
 ): Promise<Written> {
   const { lane } = intent;
   const changes: Fields = change.action === "put" ? change.changes : new Map();
-  checkValues(changes, intent.mode);
+  checkValues(changes);
   const narrowed = await narrowedTo(lane, changes);
   call.session?.learn(lane, new Map([...changes].filter(([field]) => !narrowed.public?.includes(field))));
   checkMessageHoldsNone(intent.message, narrowed, changes);

@@ -18,7 +18,8 @@ const BY_HAND = "store the real value with `warden set`, and delete the line";
 /** Each reason says how to fix the line. None may quote it. */
 export function doubtAboutForm({ name, head, raw, quote, value }: Assignment): string | undefined {
   if (!VARIABLE_NAME.test(name)) return "its name is not letters, digits and _; rename it";
-  if (hijacksProcess(name)) return "it is forbidden, since it changes what a process runs or trusts";
+  if (hijacksProcess(name))
+    return "warden is forbidden to set it, as it changes what a process runs or trusts; your own loader still does";
   if (!head.includes("=")) return "only some tools read NAME: value; write it with =";
   if (Buffer.byteLength(value) > MAX_VALUE_BYTES) return `it is over the limit of ${MAX_VALUE_BYTES} bytes`;
   if (value.includes(MARKER_PREFIX) || value.includes(FILLER))

@@ -20,6 +20,8 @@ export interface NearestLanes {
   environment: string;
   /** Those of the strongest file there. Several only after `import --split`. */
   lanes: ServedLane[];
+  /** The folders on the way there, which have no lane, nearest first. */
+  nearer: string[];
 }
 
 export function dotenvLanes(catalog: Catalog): (ServedLane & { dotenv: string })[] {
@@ -36,15 +38,35 @@ export async function nearestLanes(catalog: Catalog, where: Whereabouts): Promis
   const environments = all.flatMap(({ dotenv }) => layerOf(dotenv)?.environment ?? []);
   const environment = await chooseEnvironment(where, environments);
   const above = upward(where.cwd).map((folder) => pathFromCatalog(catalog.file, folder));
-  for (const folder of [...above, "."]) {
+  for (const [at, folder] of [...above, "."].entries()) {
     const lanes = lanesIn(catalog, folder, environment);
-    if (lanes.length > 0) return { folder, environment, lanes };
+    if (lanes.length > 0)
+      return { folder, environment, lanes, nearer: at < above.length ? above.slice(0, at) : [] };
   }
-  return { folder: ".", environment, lanes: [] };
+  return { folder: ".", environment, lanes: [], nearer: [] };
+}
+
+/** The files that the app's loader may read, the weakest first: those of `chain`, and those that have no lane. */
+export function filesInForce(
+  catalog: Catalog,
+  chain: readonly ServedLane[],
+  nearest?: NearestLanes,
+): string[] {
+  const files = [...new Set(chain.flatMap(({ dotenv }) => dotenv ?? []))];
+  if (!nearest) return files;
+  const { folder, environment, nearer } = nearest;
+  const [layers, withLanes] = [
+    filesFor(folder, environment),
+    dotenvLanes(catalog).map(({ dotenv }) => dotenv),
+  ];
+  for (const [at, file] of layers.entries())
+    if (!withLanes.includes(file))
+      files.splice(files.findLastIndex((other) => layers.slice(0, at).includes(other)) + 1, 0, file);
+  return [...files, ...nearer.toReversed().flatMap((each) => filesFor(each, environment))];
 }
 
 export function lanesIn(catalog: Catalog, folder: string, environment: string): ServedLane[] {
-  const all = dotenvLanes(catalog);
+  const all = dotenvLanes(catalog).filter(({ status }) => status !== "draft");
   const layers = filesFor(folder, environment).map((file) => all.filter(({ dotenv }) => dotenv === file));
   return layers.findLast((lanes) => lanes.length > 0) ?? [];
 }
@@ -56,8 +78,9 @@ async function chooseEnvironment(
   known: string[],
 ): Promise<string> {
   // With NODE_ENV=test, the development database would be the wrong answer.
-  if (environment === undefined) return known.includes(nodeEnv) ? nodeEnv : DEFAULT_ENVIRONMENT;
-  if (known.includes(environment) || USUAL_ENVIRONMENTS.includes(environment)) return environment;
+  const isKnown = (name: string): boolean => known.includes(name) || USUAL_ENVIRONMENTS.includes(name);
+  if (environment === undefined) return isKnown(nodeEnv) ? nodeEnv : DEFAULT_ENVIRONMENT;
+  if (isKnown(environment)) return environment;
   if (!/^(?!local$)[\w-]{1,64}$/.test(environment))
     throw usageError("--env takes the MODE of a file .env.MODE", "try development, test or production");
   // A slip would get the values of `.env` alone, which are usually those for development.

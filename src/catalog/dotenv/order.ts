@@ -14,14 +14,6 @@ function orderIn(folder: string, environment: string | undefined, { foldersInNex
   return environment === "test" ? [base, own, ownLocal] : [base, own, local, ownLocal];
 }
 
-/** Whether `file` wins over `other` in some environment. */
-export function overrides(file: string, other: string, loading: Loading): boolean {
-  const [layer, otherLayer] = [layerOf(file), layerOf(other)];
-  if (!layer || layer.folder !== otherLayer?.folder) return false;
-  const order = orderIn(layer.folder, layer.environment ?? otherLayer.environment, loading);
-  return order.includes(other) && order.indexOf(file) > order.indexOf(other);
-}
-
 /** Those of `present` whose lanes the lane of `file` has to extend. */
 export function filesBelow(file: string, present: ReadonlySet<string>, loading: Loading): string[] {
   const allBelow = (upper: string): string[] => {

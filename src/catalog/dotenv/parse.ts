@@ -18,6 +18,8 @@ interface Place {
 export interface Style {
   isExported: boolean;
   quote: string;
+  /** Its line breaks were written as \n. */
+  hasEscapes: boolean;
   /** What follows the value, with its leading space. */
   comment: string;
 }
@@ -42,10 +44,14 @@ const QUOTED = /(?:"(?:\\"|[^"])*"|'(?:\\'|[^'])*'|`(?:\\`|[^`])*`)(?=[ \t]*(?:#
 const BARE_PEM = /-----BEGIN [^\r\n]*(?:\r?\n[A-Za-z0-9+/=]+(?=[\r\n]))*\r?\n-----END [^\r\n]*/y;
 const CONTINUED_LINES = /(?:[^\r\n]*\\\r?\n)*[^\r\n]*/y;
 const REST_OF_LINE = /([^\r\n]*)(?:\r\n?|\n|$)/y;
-const MOVED = /^# (export )?(["'`]?)(\w+)\2 is in warden \(lane [^)]*\)(.*)$/;
+const MOVED = /^# (export )?(["'`]?)(\w+)(\\n)?\2 is in warden \(lane [^)]*\)(.*)$/;
 
-export function movedComment(name: string, lane: string, { isExported, quote, comment }: Style): string {
-  return `# ${isExported ? "export " : ""}${quote}${name}${quote} is in warden (lane ${lane})${comment}`;
+export function movedComment(
+  name: string,
+  lane: string,
+  { isExported, quote, hasEscapes, comment }: Style,
+): string {
+  return `# ${isExported ? "export " : ""}${quote}${name}${hasEscapes ? "\\n" : ""}${quote} is in warden (lane ${lane})${comment}`;
 }
 
 /** Leaves out empty lines and other comments. */
@@ -54,6 +60,8 @@ export function readDotenv(text: string): Statement[] {
     Object.assign(pattern, { lastIndex: offset }).exec(text);
   const statements: Statement[] = [];
   let previous: Statement | undefined;
+  /** Where a quote that was left open closes, for the readers that look that far. */
+  let strayQuoteEnd = 0;
   for (let from = 0, line = 1; from < text.length;) {
     const [head = "", name = ""] = at(ASSIGNMENT, from) ?? [];
     const start = from + head.length;
@@ -61,10 +69,19 @@ export function readDotenv(text: string): Statement[] {
     const [raw = ""] = head ? (quoted ?? at(BARE_PEM, start) ?? at(CONTINUED_LINES, start) ?? []) : [];
     const [ending = "", rest = ""] = at(REST_OF_LINE, start + raw.length) ?? [];
     const place = { line, from, to: start + raw.length + rest.length };
-    const statement =
-      head && !mayBeValue(name, raw)
-        ? assignmentAt(place, { name, head, raw, quote: quoted ? raw.charAt(0) : "" }, rest)
-        : otherLineAt(place, text.slice(from, place.to));
+    const isAssignment =
+      head && !mayBeValue(name, raw) && !(mayContinue(previous) && mayEndBase64(previous, name, raw));
+    let statement = isAssignment
+      ? assignmentAt(place, { name, head, raw, quote: quoted ? raw.charAt(0) : "" }, rest)
+      : otherLineAt(place, text.slice(from, place.to));
+    if (statement?.kind === "value" && from < strayQuoteEnd && !statement.isPlain)
+      statement = doubtful(statement, "some tools take it for part of the open quote above; close that one");
+    const [strayQuote] = quoted ? [] : (/^["'`]/.exec(head ? raw : rest.trimStart()) ?? []);
+    if (strayQuote)
+      strayQuoteEnd = Math.max(
+        strayQuoteEnd,
+        text.indexOf(strayQuote, text.indexOf(strayQuote, start) + 1) + 1,
+      );
     if (statement?.name === undefined && statement && mayContinue(previous))
       statements[statements.length - 1] = doubtful(
         previous,
@@ -76,19 +93,7 @@ export function readDotenv(text: string): Statement[] {
     line += text.slice(from, next).match(/\r\n?|\n/g)?.length ?? 0;
     from = next;
   }
-  return withoutSwallowed(statements, parse(text));
-}
-
-/** A stray quote can make a line part of an earlier value. `whole` is what the library makes of the whole file. */
-function withoutSwallowed(statements: Statement[], whole: Record<string, string>): Statement[] {
-  const last = new Map(statements.flatMap((each) => (each.kind === "moved" ? [] : [[each.name, each]])));
-  return statements.map((each) =>
-    each.kind === "value" &&
-    last.get(each.name) === each &&
-    !each.value.equals(new Secret(whole[each.name] ?? "\0"))
-      ? doubtful(each, "a stray quote nearby changes how it is read; correct that line")
-      : each,
-  );
+  return statements;
 }
 
 export function doubtful({ line, from, to, name }: Place & { name?: string }, reason: string): Statement {
@@ -111,15 +116,32 @@ function assignmentAt(place: Place, parts: Omit<Assignment, "value">, rest: stri
   if (isReference) return { kind: "reference", ...place, name, bareReferences: bareReferencesIn(value) };
   const hash = raw.indexOf("#");
   const comment = quote ? rest.trimEnd() : hash === -1 ? "" : raw.slice(raw.slice(0, hash).trimEnd().length);
-  const style = { isExported: /^\s*export\s/.test(head), quote, comment };
+  const style = {
+    isExported: /^\s*export\s/.test(head),
+    quote,
+    hasEscapes: quote === '"' && raw.includes("\\n"),
+    comment,
+  };
   return { kind: "value", ...place, name, value: new Secret(value), isPlain: isHarmless(name, value), style };
 }
 
 function otherLineAt(place: Place, text: string): Statement | undefined {
-  const [, exported, quote = "", name, comment = ""] = MOVED.exec(text) ?? [];
-  if (name) return { kind: "moved", ...place, name, style: { isExported: !!exported, quote, comment } };
+  const [, exported, quote = "", name, escape, comment = ""] = MOVED.exec(text) ?? [];
+  if (name)
+    return {
+      kind: "moved",
+      ...place,
+      name,
+      style: { isExported: !!exported, quote, hasEscapes: !!escape, comment },
+    };
   if (/^\s*(#|$)/.test(text)) return undefined;
   return doubtful(place, "it is not NAME=value; join it to its variable, or make it a comment");
+}
+
+/** Right below a value with no quotes, `w==` or `x_Qw=` is likelier its end than a variable. */
+function mayEndBase64({ value }: ValueLine, name: string, raw: string): boolean {
+  const completesIt = /^[A-Z\d]{1,3}$/.test(name) && (value.byteLength + name.length + 1) % 4 === 0;
+  return /^=\s*$/.test(raw) || (raw.trim() === "" && (/[a-z]/.test(name) || completesIt));
 }
 
 /** The last line of a base64 block reads as a name and `=`, and must not be printed as one. */

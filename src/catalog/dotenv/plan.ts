@@ -33,6 +33,8 @@ export interface FileToPlan {
   values: NewValue[];
   /** For a link, the path under which its file is planned. */
   sameAs?: string;
+  /** The variables in it that a person has just said are no secrets. */
+  stays?: string[];
 }
 
 /** Also plans the lanes that only have to extend another now. */
@@ -79,17 +81,30 @@ export function planLanes(
     return [...bases.filter((id) => !isLayerHere(id) && !wanted.includes(id)), ...wanted];
   };
 
+  const shared = new Set([
+    ...files.flatMap(({ path, values }) => values.map(({ name }) => `${path} ${name}`)),
+    ...existing.flatMap((lane) => variablesOf(lane).map(([name]) => `${lane.dotenv} ${name}`)),
+  ]);
+  /** `.env.local` is one person's, so a teammate need not have what it overrides in `.env`. */
+  const isOwnOverride = (path: string, name: string): boolean =>
+    basename(path) === ".env.local" && shared.has(`${path.replace(/\.local$/, "")} ${name}`);
+
   const folder = placement.path ?? projectFolder(catalog);
-  const plans = groups.map(({ id, values, file: { path, sameAs }, dotenv }): LanePlan => {
+  const plans = groups.map(({ id, values, file: { path, sameAs, stays = [] }, dotenv }): LanePlan => {
     const earlier = known.get(id);
     if (earlier) {
       const lane = requireReusable(earlier, placement);
       const isItsFile = dotenv !== undefined && (lane.dotenv ?? dotenv) === dotenv;
-      return planForLane(lane, values, isItsFile ? { dotenv, extends: newBases(lane, path, sameAs) } : {});
+      return planForLane(
+        lane,
+        values,
+        isItsFile ? { dotenv, stays, extends: newBases(lane, path, sameAs) } : {},
+      );
     }
     const names = [...new Set(values.map(({ name }) => name))];
     const publicNames = names.filter((name) => values.some((each) => each.name === name && each.isPublic));
     const bases = basesFor(path, sameAs);
+    const optional = names.filter((name) => isOwnOverride(path, name));
     const entry = {
       id,
       title: `${placement.split && names[0] ? names[0] : "Variables"} from ${path.startsWith("..") ? basename(path) : path}`,
@@ -97,11 +112,15 @@ export function planLanes(
       risk: "high",
       dotenv: dotenv ?? (names.length + bases.length > 0 ? undefined : path),
       extends: bases.length > 1 ? bases : bases[0],
-      agents: isForProduction(path) ? [] : undefined,
+      agents: files.some((each) => [each.path, each.sameAs].includes(path) && isForProduction(each.path))
+        ? []
+        : undefined,
       mount: placement.mount,
       path: placement.path !== undefined && !placement.split ? folder : `${folder}/${id}`,
       env: names.length > 0 ? Object.fromEntries(names.map((name) => [name, name])) : undefined,
       public: publicNames.length > 0 ? publicNames : undefined,
+      optional: optional.length > 0 ? optional : undefined,
+      stays: stays.length > 0 ? stays : undefined,
     };
     const lane = checkEntry(entry, catalog.store) as ServedLane;
     return { lane, values: new Map(values.map((value) => [value.name, value])), entry };
@@ -111,6 +130,10 @@ export function planLanes(
   return [...plans, ...rewired.filter(({ more }) => more)];
 }
 
+export function usualLaneId(path: string): string {
+  return slug(path.startsWith("..") ? basename(path) : path) || "env";
+}
+
 /** A variable stays with the lane that has it. */
 function groupByLane(
   { path, values }: FileToPlan,
@@ -118,7 +141,7 @@ function groupByLane(
   taken: Set<string>,
   { id: named, split }: Placement,
 ): Map<string, NewValue[]> {
-  const usual = slug(path.startsWith("..") ? basename(path) : path) || "env";
+  const usual = usualLaneId(path);
   const fileId =
     named ?? (split ? usual : (own.find(({ id }) => id === usual) ?? own[0])?.id) ?? claim(usual, taken);
   const holders = new Map(own.flatMap((lane) => variablesOf(lane).map(([variable]) => [variable, lane.id])));

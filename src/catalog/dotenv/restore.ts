@@ -43,8 +43,11 @@ function spellAs(
   const text = secret.reveal();
   const { isExported = false, comment = "" } = style ?? {};
   const quote = style?.quote ?? (/^[\w@%+=:,./-]*$/.test(text) ? "" : "'");
-  const line = `${isExported ? "export " : ""}${name}=${quote}${text}${quote}${comment}`;
+  const written = style?.hasEscapes ? text.replaceAll("\n", "\\n") : text;
+  const line = `${isExported ? "export " : ""}${name}=${quote}${written}${quote}${comment}`;
   const [read, ...others] = readDotenv(line);
+  // A stored reference is one that an import took as it was written.
+  if (read?.kind === "reference" && others.length === 0) return line;
   if (read?.kind === "value" && others.length === 0 && read.value.equals(secret)) return line;
   const entry = dotenvEntry(name, text, warn).slice(0, -1);
   return `${comment ? `${comment.trim()}\n` : ""}${isExported ? "export " : ""}${entry}`;

@@ -1,9 +1,7 @@
-// What `set`, `unset` and `request` share: their choice of lane, and a look at the dotenv files around it.
+// What `set`, `unset` and `request` share: their choice of lane, and a look at the lane's dotenv file.
 import { existsSync } from "node:fs";
-import { dirname, relative } from "node:path";
+import { relative } from "node:path";
 import { editLines, readDotenvFile } from "../../catalog/dotenv/file.js";
-import { layersBeside } from "../../catalog/dotenv/find.js";
-import { overrides } from "../../catalog/dotenv/order.js";
 import { readDotenv, type Statement } from "../../catalog/dotenv/parse.js";
 import { decodeText } from "../../model/decode.js";
 import { explain } from "../../model/errors.js";
@@ -36,29 +34,14 @@ function warningOnly(cli: Cli, work: () => void): void {
   }
 }
 
-/** What warden delivers wins over every file, also over one that used to override the lane's own. */
-export function noteLinesThatLose(cli: Cli, name: string, file: string): void {
+/** A line in the lane's own file is left with no effect, and may hold a secret. */
+export function noteStaleLine(cli: Cli, name: string, file: string): void {
   warningOnly(cli, () => {
-    const above = existsSync(dirname(file)) ? layersBeside(file) : [];
-    for (const each of [
-      file,
-      ...above.filter((other) => overrides(other, file, { foldersInNextOrder: [] })),
-    ]) {
-      const last = linesOf(each, name).lines.at(-1);
-      if (
-        !last ||
-        last.kind === "moved" ||
-        (each === file && last.kind === "value" && last.value.byteLength === 0)
-      )
-        continue;
-      const remedy =
-        each === file
-          ? "delete that line"
-          : "to keep that one for its environment, run `warden import --remove`";
-      cli.io.note(
-        `${relative(cli.cwd(), each)}:${last.line} sets ${name} too, and warden's value now wins; ${remedy}`,
-      );
-    }
+    const last = linesOf(file, name).lines.at(-1);
+    if (!last || last.kind === "moved" || (last.kind === "value" && last.value.byteLength === 0)) return;
+    cli.io.note(
+      `${relative(cli.cwd(), file)}:${last.line} sets ${name} too, and warden's value now wins; delete that line`,
+    );
   });
 }
 

@@ -8,7 +8,7 @@ export function define(command: Command, cli: Cli): void {
   command
     .usage("[lanes...] [--env NAME] -- COMMAND [ARG...]")
     .argument("[lanes...]", "default: the one that stands for the nearest dotenv files")
-    .option("--env <name>", "the MODE of .env.MODE (default: NODE_ENV if it has a lane, else development)");
+    .option("--env <name>", "the MODE of .env.MODE (default: NODE_ENV, else development)");
   addExecOptions(command)
     .examples(
       "warden run -- npm start",

@@ -5,7 +5,7 @@ import { count, printable, shellWord } from "../../model/text.js";
 import { isTerminal } from "../../os/terminal.js";
 import type { Cli } from "../cli.js";
 import type { Command } from "../command.js";
-import { addLaneOptions, type LaneOptions, noteLinesThatLose } from "./dotenv-lines.js";
+import { addLaneOptions, type LaneOptions, noteStaleLine } from "./dotenv-lines.js";
 import { readValue } from "./put-input.js";
 import { printWrite, RULE_HELP } from "./write-reply.js";
 
@@ -43,7 +43,9 @@ async function setOne(cli: Cli, request: RequestOf<"beginSet">, reason?: string)
   const input = generate ? undefined : await readValue(cli, printable(`${name} for ${lane}`));
   if (reason && input?.toString().trim() === "") return false;
   const { written, fingerprint, waits } = await cli.ask("set", { id, input });
-  if (file && !written?.proposal) noteLinesThatLose(cli, name, file);
+  if (file && !written?.proposal) noteStaleLine(cli, name, file);
+  if (written?.proposal)
+    cli.io.note(`${lane} keeps all its variables in one secret, so a new one is a change to it too`);
   if (waits) cli.io.note(`${lane} is a draft, because ${waits}`);
   const done = written
     ? `stored ${name}${written.version ? ` as version ${written.version}` : ""}`
@@ -90,6 +92,6 @@ async function setWanted(cli: Cli, options: Omit<RequestOf<"beginSet">, "name">)
     throw new WardenError(
       "missing",
       `skipped: ${left.join(", ")}`,
-      "run `warden set` again once you have them",
+      "run the same command again once you have them",
     );
 }

@@ -5,6 +5,7 @@ import { hasCode, toError, toFailure, usageError } from "../../model/errors.js";
 import { realPath } from "../../os/paths.js";
 import { whyNotFound } from "../../os/which.js";
 import type { Cli } from "../cli.js";
+import { withoutOverridden } from "./overridden.js";
 import { type DeliveryOptions, readRequest } from "./request.js";
 
 /** Asks for the permit, given the delivery that the options ask for. */
@@ -17,12 +18,12 @@ export async function deliver(
   readInput?: () => Promise<Buffer>,
 ): Promise<void> {
   const { delivery, target } = await readRequest(cli, options);
-  const { id, isLeased, ifGitWouldTrack, dotenvFiles } = await askPermit(delivery);
+  const { id, isLeased, ifGitWouldTrack, dotenvFiles = [] } = await askPermit(delivery);
   const interruption = isLeased ? (await import("./leases.js")).catchInterruption() : undefined;
   let end: DeliveryEnd = { outcome: "over" };
   try {
     if (target?.kind === "file") {
-      if (dotenvFiles.map(realPath).includes(target.file)) {
+      if (dotenvFiles.some(({ file }) => realPath(file) === target.file)) {
         const hint =
           "put the values back among its settings with `warden export --dotenv`, or name another file";
         throw usageError(
@@ -53,7 +54,7 @@ export async function deliver(
     const grant = await (interruption?.race(collecting) ?? collecting);
     if (!grant) return;
     if (grant.mode === "exec") {
-      await (await import("./exec.js")).runWithGrant(cli, id, grant);
+      await (await import("./exec.js")).runWithGrant(cli, id, withoutOverridden(cli, grant, dotenvFiles));
     } else {
       (await import("./hand-over.js")).handOver(cli, grant, target);
       end = { outcome: "handed-over", file: target?.kind === "file" ? target.file : undefined };

@@ -3,6 +3,7 @@ import type { Grant } from "../../broker/access/deliver.js";
 import { inheritedSecrets } from "../../child/environment.js";
 import { isSameTarget } from "../../child/pipes.js";
 import { runChild } from "../../child/run.js";
+import { isSetting } from "../../mask/forms.js";
 import { marker } from "../../mask/marker.js";
 import { EXIT, type Failure } from "../../model/errors.js";
 import { type NamedSecret, Secret } from "../../model/secret.js";
@@ -19,7 +20,9 @@ export async function runWithGrant(cli: Cli, id: string, grant: Grant & { mode: 
   const { env, files, leases, keepToken } = grant;
   const callersOwn = (name: string): NamedSecret => ({ name, secret: new Secret(inherited[name] ?? "") });
   const alsoHidden = [
-    ...grant.keptFromCaller.map(callersOwn),
+    ...grant.keptFromCaller.flatMap(({ name, isPublic }) =>
+      isPublic && isSetting(name, callersOwn(name).secret) ? [] : callersOwn(name),
+    ),
     ...(keepToken ? inheritedSecrets(inherited) : []),
   ];
   const hidden = grant.hidden === "nothing" ? [] : [...grant.hidden, ...alsoHidden];
