@@ -1,3 +1,7 @@
+import { execFileSync } from "node:child_process";
+import { randomUUID } from "node:crypto";
+import { mkdirSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { compare, type Job, target } from "../measure.js";
 import type { Workbench } from "../workbench.js";
 
@@ -8,6 +12,18 @@ export function run(workbench: Workbench): void {
     env: { TOKEN: "token" },
   }));
   const project = workbench.project({ lanes });
+  mkdirSync(join(project.cwd, "src"));
+  const files = {
+    "package.json": "{}",
+    "src/index.ts": "export {};",
+    ".env.example": "API_KEY=",
+    ".env.test": "PORT=3000",
+    ".env": `API_KEY=${randomUUID()}`,
+  };
+  for (const [name, text] of Object.entries(files)) writeFileSync(join(project.cwd, name), text);
+  const options = { cwd: project.cwd, env: { PATH: process.env.PATH } };
+  execFileSync("git", ["init", "--quiet"], options);
+  execFileSync("git", ["add", "src", "package.json", ".env.example"], options);
   const hook = (name: string, command: string): Job =>
     project.agent(name, ["hook", "claude"], {
       input: JSON.stringify({ cwd: project.cwd, tool_name: "Bash", tool_input: { command } }),
@@ -19,6 +35,8 @@ export function run(workbench: Workbench): void {
     [
       workbench.emptyScript,
       hook("`git status`", "git status"),
+      hook("`git diff`", "git diff"),
+      hook("`cat package.json`", "cat package.json"),
       hook("a pipeline that reads files", `cd src && cat *.ts | grep -n "$(date +%Y)" | head -5`),
     ],
     41,
@@ -26,10 +44,15 @@ export function run(workbench: Workbench): void {
   target("an unrelated command against an empty script", Math.max(...unrelated) / empty, { atMost: 1.4 });
 
   compare(
-    "Denials and long scripts",
+    "Files to judge, denials and long scripts",
     [
       workbench.emptyScript,
       hook("a denial, with 200 lanes", "bao kv get secret/app/7"),
+      hook("a search of the project", "grep -rn TODO ."),
+      hook("a dotenv file of settings", "cat .env.test"),
+      hook("a dotenv file with a secret", "cat .env"),
+      hook("the environment", "env"),
+      hook("`git log -p`", "git log -p -3"),
       hook("a script of 100 lines", script(100)),
       hook("a script of 1,000 lines", script(1000)),
     ],

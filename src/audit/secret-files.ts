@@ -1,32 +1,65 @@
-// The plain files known to hold a high-risk value, so that the hook can stop an agent from printing one.
+// The files into which `--out` wrote a high-risk value. Nothing in a bare token says that it is one, so the hook
+// needs this list to stop an agent from printing it.
 import { join } from "node:path";
-import { appendJsonLine, readIfPresent } from "../os/files.js";
+import { WardenError } from "../model/errors.js";
+import type { FileContent } from "../model/file-content.js";
+import { FINGERPRINT_KEY_FILE } from "../model/key-files.js";
+import { readIfPresent } from "../os/files.js";
 import type { Folders } from "../os/folders.js";
 
 export interface SecretFile {
-  v: 1;
+  v: 1 | 2;
   /** Absolute, with links resolved. */
   file: string;
   /** Absent for the content of a wrapping token. */
   lane?: string;
+  /** What was written. Version 1 has neither, and also lists imported dotenv files. */
+  size?: number;
+  digest?: string;
 }
 
-const listFile = (folders: Folders): string => join(folders.state, "secret-files.jsonl");
+export const listFile = (folders: Folders): string => join(folders.state, "secret-files.jsonl");
+export const keyFile = (folders: Folders): string => join(folders.config, FINGERPRINT_KEY_FILE);
 
+/** Oldest first. */
 export function secretFiles(folders: Folders): SecretFile[] {
   const lines = readIfPresent(listFile(folders))?.toString().split("\n") ?? [];
-  // A full disk can leave part of a line.
-  return lines
-    .filter((line) => /^\{"v":1,(?!.*\{"v":1,).*"\}$/.test(line))
-    .map((line) => JSON.parse(line) as SecretFile);
+  return lines.flatMap((line, at) => {
+    const record = line.trim() === "" ? [] : parseRecord(line);
+    if (record) return record;
+    const cause = `line ${at + 1} of ${listFile(folders)}, the list of files that hold a secret, is damaged`;
+    throw new WardenError("unexpected", cause, "have a person delete that line, and any file that it names");
+  });
 }
 
-/** Never fails: a delivery has to work where the home folder is read-only. */
-export function rememberSecretFile(folders: Folders, file: string, lane: string | undefined): void {
+function parseRecord(line: string): SecretFile | undefined {
   try {
-    if (secretFiles(folders).some((known) => known.file === file && known.lane === lane)) return;
-    appendJsonLine(listFile(folders), { v: 1, file, lane });
+    const record = JSON.parse(line) as Record<keyof SecretFile, unknown>;
+    const { v, file, size, digest } = record;
+    const isWhole = v === 1 || (v === 2 && typeof size === "number" && typeof digest === "string");
+    return isWhole && typeof file === "string" ? (record as SecretFile) : undefined;
   } catch {
-    // The audit log is in the same folder, and gives the one warning.
+    return undefined;
   }
+}
+
+/** Gives `KEYID:MAC`. It is keyed, and unlike any fingerprint, so that the list is of no use for testing guesses. */
+export function digestOf(key: Buffer, bytes: Buffer): string {
+  const { createHmac } = process.getBuiltinModule("node:crypto");
+  const mac = (data: Buffer | string): string => createHmac("sha256", key).update(data).digest("hex");
+  return `${mac("key id").slice(0, 8)}:${mac(bytes).slice(0, 32)}`;
+}
+
+/** Whether a file begins with what the record says was written. A moved or copied file does too. */
+export function holdsRecorded(
+  folders: Folders,
+  record: SecretFile,
+  file: string,
+  { bytes, isPrivate }: FileContent,
+): boolean {
+  const key = record.digest === undefined ? undefined : readIfPresent(keyFile(folders));
+  const digest = key && digestOf(key, bytes.subarray(0, record.size));
+  if (digest && record.digest?.startsWith(digest.slice(0, 9))) return digest === record.digest;
+  // With no digest, or its key lost, the mode is the only sign that the file has not been made anew.
+  return file === record.file && isPrivate;
 }

@@ -1,21 +1,20 @@
 // The secrets that an agent's tools can come upon, other than the catalog's. None is moved or changed.
 import { createHash } from "node:crypto";
-import { closeSync, constants, openSync, readSync, statSync } from "node:fs";
+import { statSync } from "node:fs";
 import { basename, relative, resolve } from "node:path";
-import { secretFiles } from "../audit/secret-files.js";
+import { holdsRecorded, type SecretFile, secretFiles } from "../audit/secret-files.js";
 import type { LabelledSecret } from "../mask/request/known-values.js";
 import { readsAsKey } from "../mask/words.js";
 import { describeCode, errorCode } from "../os/files.js";
 import { type Env, type Folders, homeFolder } from "../os/folders.js";
 import { isInside } from "../os/paths.js";
-import { fieldsOf, textOf } from "./file-fields.js";
+import { fieldsOf } from "./file-fields.js";
 import { secretsAmong } from "./judge.js";
 import { credentialPaths, matching } from "./locate.js";
 import { type Format, formatInProject } from "./places.js";
-import { ProjectFiles } from "./project-files.js";
+import { ProjectFiles, upToRepository } from "./project-files.js";
+import { MAX_JUDGED_BYTES, readStart, textOf } from "./read.js";
 import { stampOf } from "./stamp.js";
-
-const MAX_FILE_BYTES = 1024 * 1024;
 
 interface Where {
   env: Env;
@@ -45,9 +44,9 @@ export class SecretsAtHand {
     const { env, project, folders } = where;
     this.#home = resolve(homeFolder(env));
     this.#paths = credentialPaths(env, folders);
-    this.#project = new ProjectFiles(project, this.#home, this.#unread);
+    this.#project = new ProjectFiles(project.flatMap(upToRepository), this.#home, Infinity, this.#unread);
     try {
-      for (const { file } of secretFiles(folders))
+      for (const { file } of secretFiles(folders).filter((record) => !hasLapsed(folders, record)))
         this.#paths.set(file, formatInProject(basename(file)) === "dotenv" ? "dotenv" : "delivered");
     } catch {
       this.#unread.set(folders.state, "its list of files that hold a secret cannot be read");
@@ -66,6 +65,11 @@ export class SecretsAtHand {
     return found.flat();
   }
 
+  /** The files whose secrets have all been reported. */
+  get files(): string[] {
+    return [...this.#read.keys()].filter((file) => !this.#unread.has(file));
+  }
+
   #changedIn(file: string, format: Format): LabelledSecret[] {
     try {
       const stats = statSync(file, { throwIfNoEntry: false });
@@ -75,8 +79,8 @@ export class SecretsAtHand {
       // A link to /dev/null is how people turn a file off.
       if (!stats || stats.isDirectory() || stats.isCharacterDevice()) return [];
       if (!stats.isFile()) return this.#skip(file, "it is not a regular file");
-      if (stats.size > MAX_FILE_BYTES) return this.#skip(file, "it is over the limit of 1 MiB");
-      const bytes = readWithoutWaiting(file, stats.size);
+      if (stats.size > MAX_JUDGED_BYTES) return this.#skip(file, "it is over the limit of 1 MiB");
+      const { bytes } = readStart(file);
       const digest = createHash("sha256").update(bytes).digest("base64");
       this.#read.set(file, { stamp, digest });
       if (digest === before?.digest) return [];
@@ -102,13 +106,10 @@ export class SecretsAtHand {
   }
 }
 
-/** It may have been replaced by a pipe since it was looked at. */
-function readWithoutWaiting(file: string, size: number): Buffer {
-  const descriptor = openSync(file, constants.O_RDONLY | constants.O_NONBLOCK);
+function hasLapsed(folders: Folders, record: SecretFile): boolean {
   try {
-    const bytes = Buffer.alloc(size);
-    return bytes.subarray(0, readSync(descriptor, bytes, 0, size, 0));
-  } finally {
-    closeSync(descriptor);
+    return record.v > 1 && !holdsRecorded(folders, record, record.file, readStart(record.file));
+  } catch {
+    return true;
   }
 }

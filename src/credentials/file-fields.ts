@@ -12,16 +12,6 @@ const STATEMENT = new RegExp(
   "gm",
 );
 
-/** UTF-8 or UTF-16, with or without a byte-order mark, and with any line ends. */
-export function textOf(bytes: Buffer): string {
-  const [first, second] = bytes;
-  const isBigEndian = (first === 0xfe && second === 0xff) || (first === 0 && second !== 0);
-  const isWide = isBigEndian || (first === 0xff && second === 0xfe) || second === 0;
-  const even = Buffer.from(bytes.subarray(0, bytes.length & ~1));
-  const text = isWide ? (isBigEndian ? even.swap16() : even).toString("utf16le") : bytes.toString();
-  return text.replace(/^\ufeff/, "").replace(/\r\n?/g, "\n");
-}
-
 export function fieldsOf(text: string, format: Format): Field[] {
   const all = (pattern: RegExp, key?: string): Field[] =>
     Array.from(text.matchAll(pattern), ({ groups = {} }) => ({
@@ -63,13 +53,14 @@ function statements(text: string): Field[] {
   return [...text.matchAll(STATEMENT)].flatMap(([line, key, quoted, bare, pem, rest = ""]) => {
     if (pem) return [unexplained(pem)];
     if (key === undefined || !readsAsKey(key)) return wordsOf(line);
+    const isIncidental = /^\s*[#;]/.test(line);
     if (quoted)
       return [
-        { key, value: unquoted(quoted.replace(/^`|`$/g, "'")).replace(/\\n/g, "\n") },
+        { key, isIncidental, value: unquoted(quoted.replace(/^`|`$/g, "'")).replace(/\\n/g, "\n") },
         ...wordsOf(rest),
       ];
     const [value = "", ...comment] = (bare ?? "").split(/(?:^|\s)#\s|\s#/);
-    return [{ key, value: value.replace(/^["']|["']$/g, "") }, ...wordsOf(comment.join(" "))];
+    return [{ key, isIncidental, value: value.replace(/^["']|["']$/g, "") }, ...wordsOf(comment.join(" "))];
   });
 }
 

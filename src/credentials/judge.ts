@@ -17,7 +17,7 @@ const AMBIENT = new RegExp(
     \w*COLORS? PS\d R?PROMPT\w* HIST\w+ BASH\w* ZSH\w* TERM\w* TMUX\w* STY WINDOW\w* \w*DISPLAY XAUTHORITY XMODIFIERS
     (?:XDG|DBUS|DESKTOP|GDM|GNOME|GTK|KDE|QT|VTE|ITERM|KITTY|WEZTERM|ALACRITTY|GHOSTTY|WT|WSL|XPC|VSCODE)\w*
     (?:SSH|GPG|FZF|GIT|SUDO|SYSTEMD|STARSHIP|DIRENV|NIX|NVM|CONDA|HOMEBREW|KUBERNETES|npm)_\w+ SESSION_MANAGER
-    (?:CLAUDE_CODE|PYENV|RBENV|ASDF|MISE|PNPM|YARN|PIP|UV|CARGO|RUSTUP|DOTNET)_\w+ GO[A-Z\d]{2,12} PYTHON\w+
+    (?:CLAUDE_CODE|CODEX|COPILOT|CURSOR|OPENCODE|PYENV|RBENV|ASDF|MISE|PNPM|YARN|PIP|UV|CARGO|RUSTUP|DOTNET)_\w+ GO[A-Z\d]{2,12} PYTHON\w+
     DEBIAN_FRONTEND COMMAND_MODE MOTD_SHOWN
     INVOCATION_ID JOURNAL_STREAM SECURITYSESSIONID INIT_CWD NODE(?:_OPTIONS)? \w*FLAGS \w*_OPTS (?:NO|no)_(?:PROXY|proxy)
     (?:CI|GITHUB|GITLAB|RUNNER|CIRCLE|BUILDKITE|BUILD|JENKINS|TRAVIS)(?:_\w+)? Image(?:OS|Version)`
@@ -32,13 +32,32 @@ const DESCRIPTIVE =
   /^(?:name|kind|server|cluster|context|user(?:name)?|login|command|args|value|provider|scopes?|.*(?:-context|[uU]r[il]|Version|Type|Tier|Store|[_a-z](?:id|Id)|[aA]rn))$/;
 const PASSWORD = /(?:pass(?:word|wd|phrase|code)?|pwd?|secret|token|pin|(?:api|secret|access|private) ?key)$/;
 const PATH = /^(?:~|\.\.?|\/[a-z]{3,12}|\/[A-Z][a-z]{3,12}|\$\{?[A-Z_]+\}?)\/|^[A-Z]:\\/;
-/** Its value is somewhere else. */
-const REFERENCE = /^\$(?:[A-Z][A-Z_]*\d?|\([a-z]+ .*\))$|^op:\/\//;
+/** Its value is somewhere else, or sealed by dotenvx or sops. */
+const REFERENCE =
+  /^\$(?:[A-Z][A-Z_]*\d?|\([a-z]+ .*\)|\{(?:env:|input:)?[\w-]+\})$|^(?:op|bw|sm|doppler|infisical|ref\+\w+):\/\/|^vault:[\w/-]+#|^encrypted:[\w+/=]{40,}$|^ENC\[AES256_GCM,/;
+const VARIABLE = /\$\{\w+\}|(?<![A-Za-z\d])\$[A-Z][A-Z_]{2,}\d?\b/g;
 const WITH_DEFAULT = /^\$\{\w+:?-([^}]*)\}$/;
 const TEMPLATE = /\$\{[A-Z_]+\}|^\$[A-Z_]+\//;
 
-type Source = Format | "environment";
+export type Source = Format | "environment";
 type Reach = "everywhere" | "after-name" | "nowhere";
+
+/** The fields that are to be hidden, and where. */
+export function judgeFields(fields: readonly Field[], source: Source): (Field & { reach: Reach })[] {
+  const trimmed = fields.map((field) => ({
+    ...field,
+    value: field.value.trim().replace(WITH_DEFAULT, "$1"),
+  }));
+  const settings = new Set(trimmed.filter(({ key, name = key, value }) => isHarmless(name, value)));
+  const shown = new Set([...settings].map(({ value }) => value));
+  return trimmed.flatMap((field) => {
+    if (settings.has(field) || onlyRefers(field, source)) return [];
+    let reach = reachOf(field, source);
+    // A password that is also the database's name is in plain view anyway.
+    if (reach === "everywhere" && shown.has(field.value)) reach = "after-name";
+    return reach === "nowhere" || (reach === "after-name" && field.key === "") ? [] : { ...field, reach };
+  });
+}
 
 /** `nameOf` gives the name for a key's marker. */
 export function secretsAmong(
@@ -46,22 +65,21 @@ export function secretsAmong(
   source: Source,
   nameOf: (key: string) => string,
 ): LabelledSecret[] {
-  const trimmed = fields.map((field) => ({
-    ...field,
-    value: field.value.trim().replace(WITH_DEFAULT, "$1"),
+  return judgeFields(fields, source).map(({ key, value, reach }) => ({
+    name: nameOf(key),
+    secret: new Secret(value),
+    ...(reach === "after-name" && { label: key }),
   }));
-  const settings = new Set(trimmed.filter(({ key, name = key, value }) => isHarmless(name, value)));
-  const shown = new Set([...settings].map(({ value }) => value));
-  return trimmed.flatMap((field): LabelledSecret[] => {
-    const { key, value } = field;
-    if (settings.has(field) || REFERENCE.test(value)) return [];
-    let reach = reachOf(field, source);
-    // A password that is also the database's name is in plain view anyway.
-    if (reach === "everywhere" && shown.has(value)) reach = "after-name";
-    const found = { name: nameOf(key), secret: new Secret(value) };
-    if (reach === "everywhere") return [found];
-    return reach === "after-name" && key !== "" ? [{ ...found, label: key }] : [];
-  });
+}
+
+/** As `postgres://app:${DB_PASS}@${DB_HOST}/shop`: what is written out around the variables is no secret. */
+function onlyRefers({ key, name = key, value }: Field, source: Source): boolean {
+  if (REFERENCE.test(value) || key.startsWith("DOTENV_PUBLIC_KEY")) return true;
+  const rest = value.replace(VARIABLE, "");
+  if (rest === value || ["value", "delivered", "environment"].includes(source)) return false;
+  if (isNamedLikeSecret(name)) return /^(?:Bearer|Basic|token)?\W*$/.test(rest);
+  const hasPassword = /:\/\/[^/@]*:[^/@]+@|(?:pass\w*|pwd|secret|token|key)=[^&;\s]/i.test(rest);
+  return !hasPassword && isPlainText(rest);
 }
 
 function reachOf({ key, name = key, value }: Field, source: Source): Reach {

@@ -1,28 +1,49 @@
 // Turns the table of places into paths.
 import { readdirSync, statSync } from "node:fs";
-import { delimiter, join, resolve } from "node:path";
+import { basename, delimiter, dirname, join, resolve } from "node:path";
 import { escapeRegExp } from "../model/text.js";
 import { type Env, type Folders, homeFolder } from "../os/folders.js";
-import { CREDENTIAL_FILES, DEFAULTS, type Format } from "./places.js";
+import { CREDENTIAL_FILES, DEFAULTS, type Format, formatInProject, isSourceFile } from "./places.js";
 
 const MOST_MATCHES = 200;
 
-/** Absolute paths, which may hold `*`. */
-export function credentialPaths(env: Env, folders: Folders): Map<string, Format> {
-  const variables: Env = { ...env, WARDEN_CONFIG: folders.config };
+/** Absolute paths, which may hold `*`. With `name`, most of those that cannot end in it are left out. */
+export function credentialPaths(env: Env, folders: Folders, name?: string): Map<string, Format> {
+  const mayFit = (path: string): boolean =>
+    name === undefined ||
+    !path.includes("/") ||
+    path.includes("*") ||
+    path.toLowerCase().endsWith(`/${name}`);
   const expand = (path: string): string[] => {
     const [, variable, rest = ""] = /^\$(\w+)(.*)$/.exec(path) ?? [];
     if (variable === undefined) return [resolve(path.replace(/^~(?=\/|$)/, () => homeFolder(env)))];
     // KUBECONFIG is a list.
-    const given = variables[variable]?.split(variable === "KUBECONFIG" ? delimiter : "\0") ?? [];
+    const value = variable === "WARDEN_CONFIG" ? folders.config : env[variable];
+    const given = value?.split(variable === "KUBECONFIG" ? delimiter : "\0") ?? [];
     const bases = [...given.filter((base) => !base.startsWith("$")), DEFAULTS[variable]];
     return bases.flatMap((base) => (base ? expand(base + rest) : []));
   };
   return new Map(
     Object.entries(CREDENTIAL_FILES).flatMap(([format, paths]) =>
-      paths.split(/\s+/).flatMap((path) => expand(path).map((each) => [each, format as Format] as const)),
+      paths
+        .split(/\s+/)
+        .filter(mayFit)
+        .flatMap((path) => expand(path).map((each) => [each, format as Format] as const)),
     ),
   );
+}
+
+/** The format of a file that may hold credentials, by its path. Letter case is ignored, as macOS ignores it. */
+export function formatOfFile(file: string, env: Env, folders: Folders): Format | undefined {
+  if (isSourceFile(file)) return undefined;
+  const [lower, home] = [file.toLowerCase(), resolve(homeFolder(env))];
+  for (const [path, format] of credentialPaths(env, folders, basename(lower))) {
+    const end = (path.startsWith(`${home}/`) ? path.slice(home.length) : path).toLowerCase();
+    if (lower.endsWith(end)) return format;
+    const [folder = "", rest] = end.split("*");
+    if (rest !== undefined && lower.endsWith(rest) && `${dirname(lower)}/`.includes(folder)) return format;
+  }
+  return formatInProject(basename(file));
 }
 
 /** The paths that a `*` stands for now. */

@@ -25,6 +25,7 @@ export type Format =
 /**
  * Paths, with spaces between them. `~` is the home folder and `*` any part of a name. `$NAME` stands for the
  * variable's value and also for its entry in `DEFAULTS`: a file stays secret when its tool looks elsewhere.
+ * The hook also knows a file by its path from `~` in any other folder, such as a project's `.git/config`.
  */
 export const CREDENTIAL_FILES: Partial<Record<Format, string>> = {
   value: `~/${TOKEN_FILE} $BAO_TOKEN_PATH $VAULT_TOKEN_PATH $BAO_JWT_FILE $VAULT_JWT_FILE
@@ -47,7 +48,8 @@ export const CREDENTIAL_FILES: Partial<Record<Format, string>> = {
     $XDG_CONFIG_HOME/sops/age/keys.txt $SOPS_AGE_KEY_FILE
     $CLAUDE_CONFIG_DIR/.credentials.json $CODEX_HOME/auth.json ~/.gemini/oauth_creds.json
     $XDG_CONFIG_HOME/github-copilot/*.json $XDG_DATA_HOME/opencode/auth.json`,
-  settings: `~/.aws/config $AWS_CONFIG_FILE $AZURE_CONFIG_DIR/msal_token_cache.json ~/.gitconfig
+  settings: `~/.aws/config $AWS_CONFIG_FILE $AZURE_CONFIG_DIR/msal_token_cache.json ~/.gitconfig ~/.git/config
+    ~/.profile ~/.bashrc ~/.bash_profile ~/.zshrc ~/.zshenv ~/.zprofile $XDG_CONFIG_HOME/git/config
     $XDG_CONFIG_HOME/pip/pip.conf $PIP_CONFIG_FILE $GRADLE_USER_HOME/gradle.properties
     $XDG_CONFIG_HOME/glab-cli/config.yml $XDG_CONFIG_HOME/doctl/config.yaml ~/.fly/config.yml
     $XDG_CONFIG_HOME/netlify/config.json $XDG_DATA_HOME/com.vercel.cli/auth.json
@@ -78,20 +80,37 @@ export const DEFAULTS: Readonly<Record<string, string>> = {
   HF_HOME: "$XDG_CACHE_HOME/huggingface",
 };
 
-/** Files in any folder of a project, by name. The first that fits counts. */
-const PROJECT_FILES: readonly [RegExp, Format | undefined][] = [
-  [/\.(?:[cm]?[jt]sx?|py|rb|go|md|swp|enc|gpg|age|vault)$/, undefined],
+/** Code and prose, whatever the rest of the name says, and files that are sealed. */
+export function isSourceFile(name: string): boolean {
+  return /\.(?:[cm]?[jt]sx?|py|rb|go|md|swp|enc|gpg|age|vault)$/.test(name);
+}
+
+/** Files in any folder of a project, by name in lower case. The first that fits counts. */
+const PROJECT_FILES: readonly [RegExp, Format][] = [
   [/^(?=.*(?:example|sample|template|tmpl|tpl|dist|schema))(?:\.env|\.dev\.vars|.*\.env(?:\.|$))/, "example"],
-  [/^\.env(?:rc)?(?:[._-]|$)|\.env$|^\.dev\.vars(?:\.|$)|^\.(?:flaskenv|secrets)$/, "dotenv"],
+  [
+    /^\.env(?:rc)?(?:[._~-]|$)|\.env(?:\.(?:local|bak|old))?$|^\.dev\.vars(?:\.|$)|^\.(?:flaskenv|secrets)$/,
+    "dotenv",
+  ],
   [/^(?:\.npmrc|\.yarnrc(?:\.yml)?|\.pypirc|\.git-credentials|\.terraformrc|kubeconfig)$/, "fields"],
   [/^(?:\.?mcp\.json|settings\.local\.json|auth\.json|credentials\.json|gradle\.properties)$/, "settings"],
-  [/\.tfvars$|^service-?account.*\.json$/, "settings"],
-  [/^id_(?:rsa|ecdsa|ed25519)$/, "pem"],
+  [/\.tfvars(?:\.json)?$|\.tfstate(?:\.backup)?$|^service-?account.*\.json$/, "settings"],
   [/^[._]netrc$/, "netrc"],
   [/^\.pgpass$/, "pgpass"],
   [/^(?:\.vault-token|master\.key)$/, "value"],
+  [/^id_(?:rsa|ecdsa|ed25519)$|\.(?:pem|key)$/, "pem"],
 ];
 
 export function formatInProject(name: string): Format | undefined {
-  return PROJECT_FILES.find(([pattern]) => pattern.test(name))?.[1];
+  if (isSourceFile(name)) return undefined;
+  const lower = name.toLowerCase();
+  return PROJECT_FILES.find(([pattern]) => pattern.test(lower))?.[1];
+}
+
+/** For a file whose name says nothing: one of only variables, a private key, or a single word. */
+export function formatByContent(text: string): Format | undefined {
+  if (/^\s*-----BEGIN [A-Z ]*PRIVATE KEY/.test(text)) return "pem";
+  if (/^[\w.-]{20,4096}\n?$/.test(text) || text.includes('"private_key": "-----BEGIN')) return "settings";
+  const isVariables = text.includes("=") && !/^(?![ \t]*(?:#|$|(?:export )?[A-Z][A-Z\d_]*=))/m.test(text);
+  return isVariables ? "settings" : undefined;
 }

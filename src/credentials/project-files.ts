@@ -18,21 +18,25 @@ interface Folder {
   stamp?: string;
 }
 
+/** A folder, and those above it up to the top of its repository. */
+export function upToRepository(folder: string): string[] {
+  const above = upward(resolve(folder));
+  return above.slice(0, above.indexOf(repositoryOf(resolve(folder)) ?? resolve(folder)) + 1);
+}
+
 export class ProjectFiles {
   readonly files = new Map<string, Format>();
   /** Nearest first. */
   readonly #folders = new Map<string, Folder>();
 
+  /** `unread` is told when the search stops at its limit. */
   constructor(
-    private readonly project: readonly string[],
+    private readonly tops: readonly string[],
     private readonly home: string,
-    private readonly unread: Map<string, string>,
+    levels = Infinity,
+    private readonly unread?: Map<string, string>,
   ) {
-    for (const folder of project.map((each) => resolve(each))) {
-      const above = upward(folder);
-      const top = above.indexOf(repositoryOf(folder) ?? folder);
-      for (const each of above.slice(0, top + 1)) this.#add(each, Infinity);
-    }
+    for (const folder of tops) this.#add(folder, levels);
   }
 
   refresh(): void {
@@ -43,7 +47,7 @@ export class ProjectFiles {
   #add(path: string, levels: number): void {
     if (this.#folders.has(path)) return;
     if (this.#folders.size === MOST_FOLDERS) {
-      this.unread.set(this.project[0] ?? path, `only its nearest ${MOST_FOLDERS} folders are searched`);
+      this.unread?.set(this.tops[0] ?? path, `only its nearest ${MOST_FOLDERS} folders are searched`);
       return;
     }
 
@@ -51,7 +55,7 @@ export class ProjectFiles {
     const isAboveHome = path !== this.home && upward(this.home).includes(path);
     this.#folders.set(path, {
       path,
-      levels: path === this.home ? LEVELS_BELOW_HOME : isAboveHome ? 0 : levels,
+      levels: path === this.home ? Math.min(levels, LEVELS_BELOW_HOME) : isAboveHome ? 0 : levels,
     });
   }
 

@@ -37,9 +37,12 @@ export interface Harness {
   /** The command that starts it. */
   program: string;
   layout(site: Site): HarnessFiles;
-  /** The keys under `hooks` whose lists get warden's entry. */
-  events: string[];
-  hookEntry: (command: string) => object;
+  /** warden's entry for each list under `hooks`. A harness that loads plugins gets the text of one instead. */
+  hook(command: string, site: Site): Record<string, object> | string;
+  /** The matchers that earlier releases installed. */
+  formerMatchers?: string[];
+  /** Its search tool prints the matching lines, and not only names, unless told otherwise. */
+  searchShowsLines?: boolean;
   /** What a new hook file needs beside `hooks`. */
   header?: Record<string, unknown>;
   /** The setting, and its value, that switches every hook off. */
@@ -55,8 +58,8 @@ export interface Harness {
 export const HOOK_TIMEOUT_SECONDS = 10;
 
 /** The entry of a harness that groups its hooks under a pattern for tool names. */
-export function hookGroup(matcher: string, timeout = HOOK_TIMEOUT_SECONDS): Harness["hookEntry"] {
-  return (command) => ({ matcher, hooks: [{ type: "command", command, timeout }] });
+export function hookGroup(matcher: string, command: string, timeout = HOOK_TIMEOUT_SECONDS): object {
+  return { matcher, hooks: [{ type: "command", command, timeout }] };
 }
 
 /** For a harness that reads a project's settings only from the folder that it is started in. */

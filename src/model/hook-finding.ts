@@ -1,17 +1,39 @@
+/** One line of a file or listing that has a secret in it somewhere. */
+export interface Line {
+  text: string;
+  isSecret: boolean;
+  /** The variable, where the line is `NAME=value`. */
+  name?: string;
+}
+
 /** A secret that some text would hold. */
 export interface Leak {
-  rule: "store-token" | "token-file" | "key-file" | "secret-file";
+  rule:
+    | "store-token"
+    | "token-file"
+    | "key-file"
+    | "secret-file"
+    | "secret-variable"
+    | "credential-command"
+    | "shell-error";
   /** Names it in the denial. */
   what: string;
   lane?: string;
-  /** The listed file that it is in. */
+  /** The file that it is in. */
   file?: string;
+  isDotenv?: boolean;
+  /** `--out` wrote it. */
+  isDelivered?: boolean;
+  /** The variables or keys that hold the secrets. */
+  names?: readonly string[];
   /** The command itself would write the file, so the lane may yet prove low risk. */
   planned?: boolean;
-  /** Its lines, where it is one part of a listing that a filter could leave out. */
-  lines?: () => string[];
-  /** Not in the hook's environment, though a shell profile may set it. Counts only when searched for. */
-  unsure?: boolean;
+  /** The text around it, where a filter could leave the secret out. */
+  lines?: readonly Line[];
+  /** Its lines before any filter. */
+  wholeFile?: readonly Line[];
+  /** A program has joined, split or encoded those lines since. */
+  isRearranged?: boolean;
 }
 
 export interface StoreRead {

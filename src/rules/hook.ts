@@ -13,13 +13,31 @@ export interface Denial {
   catalog?: string;
 }
 
-/** Without a catalog, no path is known to be low risk. */
-export function firstDenial(findings: readonly Finding[], catalog: Catalog | undefined): Denial | undefined {
-  for (const finding of findings) {
-    const denial = denialFor(finding, catalog);
+/**
+ * Without a catalog, no path is known to be low risk.
+ * `maskedFiles` is given where a session's filter hides the secrets of these files and of the environment.
+ */
+export function firstDenial(
+  findings: readonly Finding[],
+  maskedFiles: readonly string[] | undefined,
+  catalog: Catalog | undefined,
+): Denial | undefined {
+  const open = findings.filter((finding) => finding.kind !== "print" || !isMasked(finding.leak, maskedFiles));
+  for (const finding of open) {
+    const denial = denialFor(finding, open, catalog);
     if (denial) return { ...denial, program: finding.program, catalog: catalog?.file };
   }
   return undefined;
+}
+
+function isMasked(
+  { rule, file, names, isDelivered }: Leak,
+  maskedFiles: readonly string[] | undefined,
+): boolean {
+  if (!maskedFiles) return false;
+  // Only the agent's own variables have names.
+  if (rule === "secret-variable") return names !== undefined;
+  return rule === "secret-file" && !isDelivered && file !== undefined && maskedFiles.includes(file);
 }
 
 function deny(rule: string, cause: string, instead: string[], lane?: string): Denial {
@@ -35,12 +53,16 @@ function safeModes(lane: string): string[] {
   );
 }
 
-function denialFor(finding: Finding, catalog: Catalog | undefined): Denial | undefined {
+function denialFor(
+  finding: Finding,
+  all: readonly Finding[],
+  catalog: Catalog | undefined,
+): Denial | undefined {
   switch (finding.kind) {
     case "store-read":
       return decideRead(finding, catalog);
     case "print":
-      return decidePrint(finding.leak, catalog);
+      return decidePrint(withAllNames(finding.leak, all), catalog);
     case "unwrap":
       return deny("unwrap", "this would print a wrapped secret", [
         "warden unwrap --exec -- COMMAND   (with the wrapping token on stdin)",
@@ -58,18 +80,71 @@ function denialFor(finding: Finding, catalog: Catalog | undefined): Denial | und
   }
 }
 
-function decidePrint({ rule, what, lane, planned }: Leak, catalog: Catalog | undefined): Denial | undefined {
-  const cause = `this would print ${what}`;
-  if (rule !== "secret-file") {
-    const check = "warden check   (tells whether the store and its lanes can be reached)";
-    const one = rule === "store-token" ? ["printenv NAME   (for another variable)"] : [];
-    return deny(rule, cause, [check, "warden access LANE --exec -- COMMAND", ...one]);
+/** A listing of the environment has a leak for each variable. */
+function withAllNames(leak: Leak, all: readonly Finding[]): Leak {
+  const alike = all.flatMap((each) =>
+    each.kind === "print" && each.leak.what === leak.what ? each.leak : [],
+  );
+  return { ...leak, names: [...new Set(alike.flatMap(({ names }) => names ?? []))] };
+}
+
+const MOST_NAMES = 30;
+const RUN = "warden run -- COMMAND   (gives it the variables, and masks its output)";
+
+function decidePrint(leak: Leak, catalog: Catalog | undefined): Denial | undefined {
+  const { rule, what, lane, planned, file, names = [] } = leak;
+  const more = names.length > MOST_NAMES ? ` and ${names.length - MOST_NAMES} more` : "";
+  const cause = `this would print ${what}${names.length > 0 ? `: ${names.slice(0, MOST_NAMES).join(", ")}${more}` : ""}`;
+  const move = `warden import --remove ${shellWord(file ?? "FILE")}   (moves its secrets into the store; the rest is then readable)`;
+  switch (rule) {
+    case "store-token":
+    case "token-file":
+    case "key-file": {
+      const check = "warden check   (tells whether the store and its lanes can be reached)";
+      const one = rule === "store-token" ? ["printenv NAME   (for another variable)"] : [];
+      return deny(rule, cause, [check, "warden access LANE --exec -- COMMAND", ...one]);
+    }
+    case "secret-variable":
+      return deny(rule, cause, [
+        "compgen -e   (the names alone)",
+        "printenv NAME   (for another variable)",
+        `test -n "$${shellWord(names[0] ?? "NAME")}" && echo set`,
+      ]);
+    case "credential-command":
+      return deny(rule, cause, [
+        'NAME="$(THIS COMMAND)" COMMAND   (uses it without printing it)',
+        "THIS COMMAND | warden put LANE --raw --message WHY   (stores it; `warden set NAME` does so for `warden run`)",
+      ]);
+    case "shell-error":
+      return deny(rule, cause, [move, RUN]);
+    case "secret-file":
+      break;
+    default:
+      return unknownCase(rule);
   }
-  if (lane === undefined) return deny(rule, cause, FIND_AND_USE);
+  if (lane === undefined) {
+    const ways = leak.isDotenv
+      ? [move, RUN]
+      : ["the tool that reads the file, which need not print it", ...FIND_AND_USE];
+    return deny(rule, cause, [...waysToRead(leak), ...ways]);
+  }
   // A file that exists is listed only for a high-risk value, whatever this catalog calls the lane.
   if (planned && catalog?.lanes.find(({ id }) => id === lane)?.risk === "low") return undefined;
   const [exec = ""] = safeModes(lane);
   return deny(rule, cause, [exec, `warden show ${shellWord(lane)}   (names its variables)`], lane);
+}
+
+/** Those of the usual filters that would leave every secret of this file out. */
+function waysToRead({ file, names = [], wholeFile = [] }: Leak): string[] {
+  const secrets = wholeFile.filter(({ isSecret }) => isSecret);
+  if (file === undefined || secrets.length === 0) return [];
+  const patterns = names.map((name) => `-e ${shellWord(name)}`).join(" ");
+  const namesCover =
+    names.length <= MOST_NAMES && secrets.every(({ text }) => names.some((name) => text.includes(name)));
+  return [
+    ...(secrets.every(({ name }) => name) ? [`cut -d= -f1 ${shellWord(file)}   (the names alone)`] : []),
+    ...(namesCover ? [`grep -vF ${patterns} ${shellWord(file)}   (the other lines)`] : []),
+  ];
 }
 
 function decideRead({ style, path, certain }: StoreRead, catalog: Catalog | undefined): Denial | undefined {

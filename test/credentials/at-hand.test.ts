@@ -3,7 +3,7 @@ import { mkdirSync, mkdtempSync, renameSync, rmSync, writeFileSync } from "node:
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { rememberSecretFile } from "../../src/audit/secret-files.js";
+import { recordSecretFile } from "../../src/audit/record-secret-file.js";
 import { SecretsAtHand, secretsInEnvironment } from "../../src/credentials/at-hand.js";
 import { RequestMasker } from "../../src/mask/request/request-masker.js";
 import { findFolders } from "../../src/os/folders.js";
@@ -66,10 +66,13 @@ test("a tool's variable says where its files are", () => {
   expect(shown(`${VALUE} ${OTHER}`)).toBe("[warden:masked ~/a:token] [warden:masked ~/b:token]");
 });
 
-test("the files that warden wrote", () => {
-  const { home, folders, start } = machine({ raw: "plain words", lane: "NOTE='more words'\n" });
-  for (const file of ["raw", "lane"]) rememberSecretFile(folders, join(home, file), "lane");
+test("the files that warden wrote, while they hold what it wrote", async () => {
+  const written = { raw: "plain words", lane: "NOTE='more words'\n", log: "other words" };
+  const { home, folders, start } = machine({ ...written, log: "5 tests passed" });
+  for (const [file, text] of Object.entries(written))
+    await recordSecretFile(folders, join(home, file), "lane", text);
   expect(listed(start().changed())).toEqual([
+    ["~/.config/warden/fingerprint.key", expect.any(String)],
     ["~/raw", "plain words"],
     ["NOTE", "more words"],
   ]);

@@ -1,11 +1,13 @@
 import { execFileSync } from "node:child_process";
-import { existsSync, readdirSync, statSync, symlinkSync } from "node:fs";
+import { chmodSync, existsSync, readdirSync, renameSync, rmSync, statSync, symlinkSync } from "node:fs";
 import { parse } from "dotenv";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { render } from "../../src/broker/access/render.js";
+import { judge } from "../../src/harness/hook/judge.js";
 import { EXIT } from "../../src/model/errors.js";
 import { Secret } from "../../src/model/secret.js";
+import { findFolders } from "../../src/os/folders.js";
 import { createSandbox, madeUp, WARDEN } from "../support/sandbox.js";
 
 const value = `${madeUp()}\r\nsecond line é\n`;
@@ -14,19 +16,74 @@ async function setUp() {
   const box = createSandbox({ lanes: [{ id: "key", path: "key", env: { KEY: "pem" } }] });
   await box.put("key", value);
   const out = async (caller, ...args) => (await box[caller](["access", "key", "--out", ...args])).exitCode;
-  return { ...box, out };
+  const folders = findFolders(box.env);
+  const isGuarded = async (file) =>
+    (
+      await judge(
+        { kind: "shell", command: `tail ${file}`, cwd: box.project },
+        { env: box.env, folders, buildCache: folders.cache },
+      )
+    )?.lane === "key";
+  return { ...box, out, isGuarded, list: `${folders.state}/secret-files.jsonl` };
 }
 
 test("writes the exact bytes, privately, and replaces a file only when forced", async () => {
   const box = await setUp();
   box.write("old", "mine");
   expect([await box.out("agent", "old"), box.read("old")]).toEqual([EXIT.usage, "mine"]);
-  expect(await box.out("agent", "old", "--force")).toBe(0);
+  expect(await box.out("person", "old", "--force")).toBe(0);
   expect(await box.out("agent", "new")).toBe(0);
   for (const file of ["old", "new"])
     expect([box.read(file), statSync(box.path(file)).mode & 0o777]).toEqual([value, 0o600]);
   expect(readdirSync(box.project).sort()).toEqual(["catalog.yaml", "new", "old"]);
   expect(await box.out("agent", "no/folder")).toBe(2);
+});
+
+test("an agent replaces only a file that warden wrote", async () => {
+  const box = await setUp();
+  box.write("app.ini", "mine");
+  expect([await box.out("agent", "app.ini", "--force"), box.read("app.ini")]).toEqual([EXIT.refused, "mine"]);
+  expect([await box.out("agent", "k"), await box.out("agent", "k", "--force")]).toEqual([0, 0]);
+  box.write("k", `${value}edited`);
+  expect(await box.out("agent", "k", "--force")).toBe(EXIT.refused);
+});
+
+test("the hook guards the file for as long as it holds what warden wrote", async () => {
+  const box = await setUp();
+  await box.out("agent", "k");
+  expect(box.read(box.list)).not.toContain(value.slice(0, 12));
+  box.write("k", `${value}more`);
+  expect(await box.isGuarded("k")).toBe(true);
+  box.write("k", value);
+  renameSync(box.path("k"), box.path("moved"));
+  box.write("k", "x".repeat(Buffer.byteLength(value)));
+  expect([await box.isGuarded("moved"), await box.isGuarded("k")]).toEqual([true, false]);
+});
+
+test("a record of version 1 holds until its file is made anew", async () => {
+  const box = await setUp();
+  box.write(box.list, `${JSON.stringify({ v: 1, file: box.path("k"), lane: "key" })}\n`);
+  box.write("k", "plain words");
+  chmodSync(box.path("k"), 0o600);
+  expect([await box.out("agent", "other"), await box.isGuarded("k")]).toEqual([0, true]);
+  rmSync(box.path("k"));
+  box.write("k", "Tests: 5 passed\n");
+  chmodSync(box.path("k"), 0o644);
+  expect(await box.isGuarded("k")).toBe(false);
+});
+
+test("where the file cannot be recorded, an agent is refused and a person is warned", async () => {
+  const box = await setUp();
+  const options = { env: { XDG_STATE_HOME: box.path("catalog.yaml") } };
+  const args = ["access", "key", "--out", "k"];
+  expect([(await box.agent(args, options)).exitCode, existsSync(box.path("k"))]).toEqual([
+    EXIT.refused,
+    false,
+  ]);
+  expect(await box.person(args, options)).toMatchObject({
+    exitCode: 0,
+    stderr: expect.stringContaining("may not guard"),
+  });
 });
 
 test("refuses a path that git would track: a person can force it, an agent cannot", async () => {

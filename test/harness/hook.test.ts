@@ -2,7 +2,6 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { auditFolder } from "../../src/audit/log.js";
-import { rememberSecretFile } from "../../src/audit/secret-files.js";
 import { findFolders } from "../../src/os/folders.js";
 import { createSandbox, madeUp } from "../support/sandbox.js";
 
@@ -22,6 +21,11 @@ const PROTOCOLS = {
   },
   codex: {
     shell: (command) => ({ hook_event_name: "PreToolUse", tool_name: "Bash", tool_input: { command } }),
+    denial: claudeDenial,
+  },
+  opencode: {
+    shell: (command) => ({ hook_event_name: "PreToolUse", tool_name: "bash", tool_input: { command } }),
+    read: (filePath) => ({ hook_event_name: "PreToolUse", tool_name: "read", tool_input: { filePath } }),
     denial: claudeDenial,
   },
   gemini: {
@@ -54,7 +58,6 @@ function project() {
   const sandbox = createSandbox({ lanes: [{ id: "npm", path: "ci/npm", env: { NPM_TOKEN: "token" } }] });
   const folders = findFolders(sandbox.env);
   sandbox.write("app/creds.env", `NPM_TOKEN=${madeUp()}\n`);
-  rememberSecretFile(folders, sandbox.path("app/creds.env"), "npm");
   const hook = (name, event, options = {}) =>
     sandbox.person(["hook", name], { input: JSON.stringify(event), ...options });
   const log = () =>
@@ -65,6 +68,7 @@ function project() {
 }
 
 const SILENCE = { exitCode: 0, stdout: "", stderr: "" };
+const NAMES_VARIABLE = expect.stringMatching(/^warden: refused: .*NPM_TOKEN[^]*warden import --remove/);
 const NAMES_LANE = expect.stringMatching(/^warden: refused: [^]*warden access npm --exec/);
 
 describe.each(Object.entries(PROTOCOLS))("%s", (name, { shell, read, denial, pass = "" }) => {
@@ -83,7 +87,9 @@ describe.each(Object.entries(PROTOCOLS))("%s", (name, { shell, read, denial, pas
   if (!read) return;
   test("guards the file-reading tool", async () => {
     const { hook, path } = project();
-    expect(JSON.parse((await hook(name, read(path("app/creds.env")))).stdout)).toEqual(denial(NAMES_LANE));
+    expect(JSON.parse((await hook(name, read(path("app/creds.env")))).stdout)).toEqual(
+      denial(NAMES_VARIABLE),
+    );
     expect(await hook(name, read(path("catalog.yaml")))).toMatchObject(passed);
   });
 });
@@ -105,7 +111,7 @@ test("paths and the catalog are found from the event's folder, not the hook's", 
     tool_name: "run_shell_command",
     tool_input: { command: "cat creds.env", dir_path: "app" },
   };
-  expect(JSON.parse((await hook("gemini", event, { cwd: home })).stdout).reason).toEqual(NAMES_LANE);
+  expect(JSON.parse((await hook("gemini", event, { cwd: home })).stdout).reason).toEqual(NAMES_VARIABLE);
   const read = { workspace_roots: [cwd], ...PROTOCOLS.cursor.shell("bao kv get secret/ci/npm") };
   expect(JSON.parse((await hook("cursor", read, { cwd: home })).stdout).agent_message).toEqual(NAMES_LANE);
 });
@@ -137,15 +143,47 @@ test("a log that cannot be written does not change the answer", async () => {
   expect(result.exitCode).toBe(0);
 });
 
-test("input that is no event is an error that does not quote it, and not a denial", async () => {
-  const value = madeUp();
-  const result = await project().person(["hook", "claude"], { input: value });
-  expect(result).toMatchObject({
-    exitCode: 1,
-    stdout: "",
-    stderr: expect.stringContaining("not a JSON object"),
+test.each([
+  ["gemini", { tool_name: "replace", tool_input: { file_path: "app/creds.env", new_string: "a" } }],
+  ["gemini", { tool_name: "read_many_files", tool_input: { include: ["app"] } }],
+  ["cursor", { hook_event_name: "preToolUse", tool_name: "Grep", tool_input: { pattern: "TOKEN" } }],
+  ["opencode", { tool_name: "grep", tool_input: { pattern: "TOKEN" } }],
+  ["claude", { tool_name: "Write", tool_input: { file_path: "a.conf", content: "[warden:masked A]" } }],
+])("%s is denied %j", async (name, event) => {
+  expect((await project().hook(name, event)).stdout).toMatch(/deny.*(NPM_TOKEN|could write)/);
+});
+
+describe("it fails closed, and says why", () => {
+  test("on input that is no event, which it does not quote", async () => {
+    const value = madeUp();
+    const { exitCode, stdout } = await project().person(["hook", "claude"], { input: value });
+    expect([exitCode, JSON.parse(stdout)]).toEqual([0, claudeDenial(expect.stringContaining("not a JSON"))]);
+    expect(stdout).not.toContain(value);
   });
-  expect(result.stderr).not.toContain(value);
+
+  test("on an oversized event", async () => {
+    const { stdout } = await project().hook("claude", PROTOCOLS.claude.shell("x".repeat(17_000_000)));
+    expect(JSON.parse(stdout)).toEqual(claudeDenial(expect.stringContaining("16 MiB")));
+  });
+
+  test("on a damaged list of files, for commands that read one", async () => {
+    const { hook, write, home } = project();
+    write(join(home, ".local/state/warden/secret-files.jsonl"), '{"v":1,"fi');
+    const { stdout } = await hook("claude", PROTOCOLS.claude.shell("cat catalog.yaml"));
+    expect(JSON.parse(stdout)).toEqual(claudeDenial(expect.stringMatching(/line 1 of .* is damaged/)));
+    expect(await hook("claude", PROTOCOLS.claude.shell("git status"))).toMatchObject(SILENCE);
+  });
+
+  test("on a crash before it can answer", async () => {
+    const { hook, write, path } = project();
+    write(
+      "crash.cjs",
+      `const fs = require("fs"), { writeSync } = fs;
+      fs.writeSync = (fd, data) => { if (fd === 1) throw new Error("crash"); return writeSync(fd, data); };`,
+    );
+    const env = { NODE_OPTIONS: `--require ${path("crash.cjs")}` };
+    expect((await hook("claude", PROTOCOLS.claude.shell("bao unwrap"), { env })).exitCode).toBe(2);
+  });
 });
 
 test("an unrelated command loads no catalog, parser of YAML or network module", async () => {
@@ -160,5 +198,5 @@ test("an unrelated command loads no catalog, parser of YAML or network module", 
   expect(stderr).not.toMatch(/NativeModule (net|http|crypto|child_process)$/m);
   const cached = readdirSync(path("cache"), { recursive: true }).join("\n");
   expect(cached).toContain("main.cjs");
-  expect(cached).not.toMatch(/catalog-|denials/);
+  expect(cached).not.toMatch(/catalog-|denials|classifier|contents/);
 });

@@ -35,7 +35,7 @@ function settingsOf(name, file) {
   };
 }
 
-const ENTRY = findHarness("claude").hookEntry("warden hook claude");
+const ENTRY = findHarness("claude").hook("warden hook claude").PreToolUse;
 const MINE = '{ "matcher": "Bash", "hooks": [{ "type": "command", "command": "./lint.sh" }] }';
 
 function readJson(text) {

@@ -14,7 +14,7 @@ import { dirname, join, resolve } from "node:path";
 import { describe, expect, test } from "vitest";
 import { createSandbox, WARDEN } from "../support/sandbox.js";
 
-const ALL = ["--harness", "claude,codex,gemini,cursor,copilot"];
+const ALL = ["--harness", "claude,codex,gemini,cursor,copilot,opencode"];
 const BLOCK = "<!-- warden:begin";
 
 /** Every file, link and folder with its mode and content, apart from warden's own. */
@@ -84,6 +84,9 @@ test("--user sets up the home folder, where each harness's variable says", async
   ).toEqual([
     ".claude/CLAUDE.md",
     ".claude/settings.json",
+    ".config/opencode",
+    ".config/opencode/plugins",
+    ".config/opencode/plugins/warden.js",
     ".copilot/copilot-instructions.md",
     ".copilot/hooks",
     ".copilot/hooks/warden.json",
@@ -178,6 +181,10 @@ describe("fails closed", () => {
     [/hooks in .* is not an object/, ({ write }) => write(".cursor/hooks.json", '{"hooks": []}')],
     [/config.toml:1: invalid TOML/, ({ write }) => write(".codex/config.toml", "[oops")],
     [/not UTF-8/, ({ write }) => write("GEMINI.md", Buffer.from("\uFEFFMine", "utf16le"))],
+    [
+      /plugin that warden did not write/,
+      ({ write }) => ["AGENTS.md", ".opencode/plugins/warden.js"].forEach((file) => write(file, "Mine")),
+    ],
     [/not a file/, ({ path }) => mkdirSync(path("GEMINI.md"))],
     [/links out of the project/, ({ path }) => symlinkSync("../home/.profile", path("GEMINI.md"))],
     [/hard links/, ({ path }) => linkSync(path("CLAUDE.md"), path("AGENTS.md"))],
@@ -205,6 +212,30 @@ test("--check finds a hook that was altered or switched off, and setup repairs t
     exitCode: 9,
     stderr: expect.stringContaining("disableAllHooks"),
   });
+});
+
+test("entries with the released matchers are upgraded in place, or removed exactly", async () => {
+  const { setup, write, read, state } = project({ ".codex/hooks.json": '{ "hooks": {} }\n' });
+  const original = state();
+  const installOld = async () => {
+    await setup(...ALL);
+    const current = state();
+    for (const file of [
+      ".claude/settings.json",
+      ".codex/hooks.json",
+      ".gemini/settings.json",
+      ".github/hooks/warden.json",
+    ])
+      write(file, read(file).replace(/\|(Edit|apply_patch|replace|edit)[\w|]*/, ""));
+    write(".cursor/hooks.json", read(".cursor/hooks.json").replace(/,\s*"preToolUse": \[[^\]]*\]/, ""));
+    return current;
+  };
+  const current = await installOld();
+  expect((await setup(...ALL)).stdout.match(/hook .* upgraded/g)).toHaveLength(5);
+  expect(state()).toEqual(current);
+  await installOld();
+  await setup("--remove");
+  expect(state()).toEqual(original);
 });
 
 test("for a server, it gives the command that starts the harness with a bounded token, and writes none", async () => {

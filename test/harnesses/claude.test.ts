@@ -5,13 +5,14 @@ import { madeUp } from "../support/sandbox.js";
 import { onPath } from "../support/tools.js";
 import { anthropic } from "./support/anthropic.js";
 import { proxyTo } from "./support/internet.js";
+import { testInstalledHook } from "./support/installed-hook.js";
 import { createProject, type Driver, testLeaks } from "./support/leaks.js";
 import { changeAtStart, withSystemFiles } from "./support/managed.js";
 import { FINAL_TEXT, scriptedModel, type Step } from "./support/model.js";
 import { openTerminal } from "./support/terminal.js";
 
 const GUARD = 8;
-const ONE_PROMPT = ["-p", "go", "--allowedTools", "Bash,Read,Edit,Write"];
+const ONE_PROMPT = ["-p", "go", "--allowedTools", "Bash,Read,Edit,Write,Grep"];
 
 const driver: Driver = {
   program: "claude",
@@ -37,6 +38,7 @@ const driver: Driver = {
 const { shell } = driver.tools;
 
 testLeaks(driver);
+testInstalledHook(driver, () => [{ tool: "Grep", input: { pattern: "PAYMENT", output_mode: "content" } }]);
 
 /** A project with the stored secret in app.conf, and a model that takes these steps and then reads it. */
 async function setUp(steps: Step[] = []) {

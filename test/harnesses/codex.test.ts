@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { madeUp } from "../support/sandbox.js";
 import { proxyTo } from "./support/internet.js";
+import { testInstalledHook } from "./support/installed-hook.js";
 import { createProject, type Driver, testLeaks } from "./support/leaks.js";
 import { changeAtStart, withSystemFiles } from "./support/managed.js";
 import { FINAL_TEXT, type Protocol, scriptedModel, sendJson, type Step } from "./support/model.js";
@@ -46,6 +47,19 @@ const driver: Driver = {
     env: { CODEX_API_KEY: madeUp() },
   }),
 };
+
+testInstalledHook({
+  ...driver,
+  prepare(sandbox, address, prompt) {
+    sandbox.write(
+      join(sandbox.home, ".codex/config.toml"),
+      `[projects."${sandbox.project}"]\ntrust_level = "trusted"\n`,
+    );
+    const { args, env } = driver.prepare(sandbox, address, prompt);
+    // A person trusts the hook in /hooks.
+    return { args: [...args, "--dangerously-bypass-hook-trust"], env };
+  },
+});
 
 // Codex sends a mention as it was typed, echoes no edit, and does not watch files.
 testLeaks(driver, ["an @mention", "an edit tool's echo", "a reminder that a file changed"]);

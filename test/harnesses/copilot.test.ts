@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { anthropic } from "./support/anthropic.js";
 import { chatCompletions } from "./support/chat-completions.js";
+import { testInstalledHook } from "./support/installed-hook.js";
 import { converse, createProject, type Driver, testLeaks } from "./support/leaks.js";
 import { type Protocol, sendJson } from "./support/model.js";
 import { streamedResponses } from "./support/streamed-responses.js";
@@ -69,6 +70,13 @@ const github: Protocol = (request, response, next) => {
 
 testLeaks(copilot, ["an edit tool's echo", "a reminder that a file changed", "an @mention"]);
 testSession(copilot);
+testInstalledHook(
+  {
+    ...copilot,
+    tools: { ...copilot.tools, write: (path, file_text) => ({ tool: "create", input: { path, file_text } }) },
+  },
+  () => [{ tool: "grep", input: { pattern: "PAYMENT", output_mode: "content" } }],
+);
 
 test("a call that bypassed the filter is stopped", () =>
   expectBypassStopped(copilot, (address) => `export COPILOT_PROVIDER_BASE_URL=${address}`));

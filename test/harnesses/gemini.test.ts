@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { madeUp } from "../support/sandbox.js";
 import { generateContent } from "./support/generate-content.js";
+import { testInstalledHook } from "./support/installed-hook.js";
 import { converse, createProject, type Driver, testLeaks } from "./support/leaks.js";
 import { withSystemFiles } from "./support/managed.js";
 import { scriptedModel } from "./support/model.js";
@@ -46,6 +47,10 @@ const gemini: Driver = {
 
 testLeaks(gemini, ["a reminder that a file changed"]);
 testSession(gemini);
+testInstalledHook(gemini, (file) => [
+  gemini.tools.edit(file, "PORT=3000", "PORT=4000"),
+  { tool: "grep_search", input: { pattern: "PORT" } },
+]);
 
 test("a call that bypassed the filter is stopped", () =>
   expectBypassStopped(gemini, (address) => `export GOOGLE_GEMINI_BASE_URL=${address}`));

@@ -5,6 +5,7 @@ import { madeUp } from "../support/sandbox.js";
 import { anthropic } from "./support/anthropic.js";
 import { chatCompletions } from "./support/chat-completions.js";
 import { generateContent } from "./support/generate-content.js";
+import { testInstalledHook } from "./support/installed-hook.js";
 import { converse, createProject, type Driver, type Sandbox, testLeaks } from "./support/leaks.js";
 import { streamedResponses } from "./support/streamed-responses.js";
 import {
@@ -49,6 +50,16 @@ const opencode: Driver = {
 
 testLeaks(opencode, ["an edit tool's echo", "a reminder that a file changed", "an @mention"]);
 testSession(opencode);
+testInstalledHook(
+  varied(opencode, (project) => skipInstall(project, ".opencode")),
+  () => [{ tool: "grep", input: { pattern: "PAYMENT" } }],
+);
+
+test("the plugin of `warden setup` and a session's work together", async () => {
+  const project = await createProject("opencode");
+  expect((await project.person(["setup", "--user", "--harness", "opencode"])).exitCode).toBe(0);
+  await expectMasked(opencode, project);
+});
 
 test("a call that bypassed the filter is stopped", async () => {
   const project = await createProject("opencode");

@@ -11,7 +11,10 @@ function adds(tool_name, tool_input) {
   box.write(".env", "KEY=the-real-value\n");
   box.write("notes.md", `Output shows ${M}.\n`);
   const event = { tool_name, tool_input, cwd: box.project };
-  return addsMarker(toolCallOf(event, "/"), toolUseOf(event));
+  return addsMarker(
+    toolCallOf(event, () => "/"),
+    toolUseOf(event),
+  );
 }
 
 test.each([
@@ -23,6 +26,7 @@ test.each([
   ["MultiEdit", { file_path: ".env", edits: [{ old_string: "a", new_string: M }] }],
   ["NotebookEdit", { notebook_path: "a.ipynb", new_source: M }],
   ["edit", { filePath: ".env", oldString: "a", newString: M }],
+  ["replace", { file_path: "notes.md", old_string: "a", new_string: `${M} ${M}` }],
   ["create", JSON.stringify({ path: ".env", file_text: M })],
   ["mcp__files__write_file", { path: ".env", content: M }],
   ["apply_patch", { command: patch("*** Update File: .env", `-KEY=${M}`, `+API_KEY=${M}`) }],

@@ -10,6 +10,8 @@ import {
 } from "node:fs";
 import { basename, dirname, isAbsolute, join } from "node:path";
 import { catchSignals } from "../../child/signals.js";
+import { readStart } from "../../credentials/read.js";
+import type { FileContent } from "../../model/file-content.js";
 import { usageError, type WardenError } from "../../model/errors.js";
 import { errorCode, removeLeftovers, writeAtomically } from "../../os/files.js";
 import type { Env } from "../../os/folders.js";
@@ -35,6 +37,16 @@ class FileTarget {
     const answer = await askGit(["check-ignore", "-q"], this.file, this.env);
     // Only a clear "ignored" counts: git may be missing, or may distrust the repository.
     return answer !== undefined && answer.exitCode !== 0;
+  }
+
+  /** What `write` would replace. The broker opens no path of the caller's, so it is shown this. */
+  replaced(): FileContent | undefined {
+    if (!this.force || !existsSync(this.file)) return undefined;
+    try {
+      return readStart(this.file);
+    } catch {
+      return { bytes: Buffer.alloc(0), isPrivate: false };
+    }
   }
 
   /** Fails as `write` would, before a lease is taken or a token spent. */

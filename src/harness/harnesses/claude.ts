@@ -40,8 +40,10 @@ export const claude: Harness = {
       hiddenInstructions: filesIn(root, "AGENTS.md", "CLAUDE.md", ".claude/CLAUDE.md"),
     };
   },
-  events: ["PreToolUse"],
-  hookEntry: hookGroup("Bash|Monitor|Read|Grep"),
+  hook: (command) => ({
+    PreToolUse: hookGroup("Bash|Monitor|Read|Grep|Edit|MultiEdit|Write|NotebookEdit", command),
+  }),
+  formerMatchers: ["Bash|Monitor|Read|Grep"],
   offSwitch: [["disableAllHooks"], true],
   // Copilot and Cursor run this hook too, from the project's folder and perhaps without the variable.
   inProject: (command) => `cd "\${CLAUDE_PROJECT_DIR:-.}"; ${command}`,

@@ -37,8 +37,8 @@ export const codex: Harness = {
       notes,
     };
   },
-  events: ["PreToolUse"],
-  hookEntry: hookGroup("Bash"),
+  hook: (command) => ({ PreToolUse: hookGroup("Bash|apply_patch", command) }),
+  formerMatchers: ["Bash"],
   // Hooks start in the session's folder, and in the user's shell, which may be fish.
   inProject: (command) =>
     `sh -c 'until test -f .codex/hooks.json || test "$PWD" = /; do cd .. || exit; done; ${command}'`,

@@ -23,13 +23,15 @@ export const copilot: Harness = {
       notes: ["trust this folder when asked; a project's hooks run only then"],
     };
   },
-  events: ["preToolUse"],
-  hookEntry: (command) => ({
-    type: "command",
-    matcher: "bash|view|grep|rg",
-    bash: command,
-    timeoutSec: HOOK_TIMEOUT_SECONDS,
+  hook: (bash) => ({
+    preToolUse: {
+      type: "command",
+      matcher: "bash|view|grep|rg|edit|create|apply_patch",
+      bash,
+      timeoutSec: HOOK_TIMEOUT_SECONDS,
+    },
   }),
+  formerMatchers: ["bash|view|grep|rg"],
   header: { version: 1 },
   offSwitch: [["disableAllHooks"], true],
   inProject: (command, { root, repository }) =>

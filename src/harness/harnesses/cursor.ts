@@ -16,8 +16,15 @@ export const cursor: Harness = {
         : "trust this workspace when asked; a project's hooks run only then",
     ],
   }),
-  events: ["beforeShellExecution", "beforeReadFile"],
-  hookEntry: (command) => ({ command, timeout: HOOK_TIMEOUT_SECONDS }),
+  hook(command) {
+    const entry = { command, timeout: HOOK_TIMEOUT_SECONDS };
+    return {
+      beforeShellExecution: entry,
+      beforeReadFile: entry,
+      preToolUse: { ...entry, matcher: "Grep|Write" },
+    };
+  },
+  searchShowsLines: true,
   header: { version: 1 },
   deny: (reason) => ({ permission: "deny", user_message: reason, agent_message: reason }),
   // It can take silence for invalid JSON, and block the command.

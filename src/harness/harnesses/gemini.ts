@@ -26,11 +26,14 @@ export const gemini: Harness = {
       notes: user ? [] : ["trust this folder when asked; a project's hooks run only then", START_AT_TOP_NOTE],
     };
   },
-  events: ["BeforeTool"],
-  hookEntry: hookGroup(
-    "^(run_shell_command|read_file|read_many_files|grep_search)$",
-    HOOK_TIMEOUT_SECONDS * 1000,
-  ),
+  hook: (command) => ({
+    BeforeTool: hookGroup(
+      "^(run_shell_command|read_file|read_many_files|grep_search|replace|write_file)$",
+      command,
+      HOOK_TIMEOUT_SECONDS * 1000,
+    ),
+  }),
+  formerMatchers: ["^(run_shell_command|read_file|read_many_files|grep_search)$"],
   offSwitch: [["hooksConfig", "enabled"], false],
   deny: (reason) => ({ decision: "deny", reason }),
 };

@@ -5,9 +5,10 @@ import { codex } from "./codex.js";
 import { copilot } from "./copilot.js";
 import { cursor } from "./cursor.js";
 import { gemini } from "./gemini.js";
+import { opencode } from "./opencode.js";
 
-/** In the order of set-up: Cursor and Copilot can read an instruction file that an earlier one gets. */
-export const HARNESSES: readonly Harness[] = [claude, codex, gemini, cursor, copilot];
+/** In the order of set-up: Cursor, Copilot and OpenCode can read an instruction file that an earlier one gets. */
+export const HARNESSES: readonly Harness[] = [claude, codex, gemini, cursor, copilot, opencode];
 export const HARNESS_NAMES = HARNESSES.map(({ name }) => name).join(", ");
 
 export function findHarness(name: string): Harness {

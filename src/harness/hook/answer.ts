@@ -17,13 +17,15 @@ interface HookAnswer {
 }
 
 /** Asks a session's parent whether a tool call, or with none a prompt, is on the filter's route. */
-export type ConfirmRoute = (use: ToolUse | undefined) => Promise<{ reason?: string; signature: Signature }>;
+export type ConfirmRoute = (
+  use: ToolUse | undefined,
+) => Promise<{ reason?: string; signature: Signature; maskedFiles?: string[] }>;
 
 /** `cwd` counts only for an event that names no folder. `confirm` is there inside a session. */
 export async function answerEvent(
   surroundings: Surroundings,
   named: Harness,
-  input: Buffer,
+  readInput: () => Buffer,
   cwd: () => string,
   confirm?: ConfirmRoute,
 ): Promise<HookAnswer> {
@@ -33,25 +35,25 @@ export async function answerEvent(
   let signature: Signature | undefined;
   let denial: Denial | undefined;
   try {
-    const event = parseEvent(input);
+    const event = parseEvent(readInput());
     // Cursor also runs Claude Code's hook, but expects the answer in Cursor's protocol.
     if ("cursor_version" in event) harness = cursor;
     const isPrompt = event.hook_event_name === "UserPromptSubmit";
     if (isPrompt) deny = (reason) => ({ decision: "block", reason });
-    const call = toolCallOf(event, cwd());
-    if (confirm) {
-      const use = isPrompt ? undefined : toolUseOf(event);
-      const answer = await confirm(use);
-      signature = answer.signature;
-      if (answer.reason) denial = { reason: answer.reason, rule: "unfiltered" };
-      else if (use && addsMarker(call, use)) denial = { reason: MARKER_DENIAL, rule: "marker" };
-    }
-    denial ??= await judge(call, surroundings);
+    const call = toolCallOf(event, cwd, harness.searchShowsLines);
+    const use = isPrompt ? undefined : toolUseOf(event);
+    const route = await confirm?.(use);
+    signature = route?.signature;
+    if (route?.reason) denial = { reason: route.reason, rule: "unfiltered" };
+    else if (use && addsMarker(call, use)) denial = { reason: MARKER_DENIAL, rule: "marker" };
+    else denial = await judge(call, surroundings, route?.maskedFiles);
   } catch (error) {
-    // Most harnesses take a failed hook as a pass, which a session must not give.
-    if (!confirm) throw error;
+    // Most harnesses take a failed hook as a pass.
     const { message, hint } = explain(error);
-    denial = { reason: `warden: stopped, since ${message}; ${hint}`, rule: "unfiltered" };
+    denial = {
+      reason: `warden: stopped, since ${message}; ${hint}`,
+      rule: confirm ? "unfiltered" : "failure",
+    };
   }
   if (!denial) return { answer: harness.pass };
   const { reason, ...details } = denial;

@@ -1,13 +1,14 @@
-// Variables: the store token among them, and those that mark the caller as an agent.
+// Variables: those that hold a secret, and those that mark the caller as an agent.
 import { resolve } from "node:path";
+import { secretVariables } from "../../credentials/contents.js";
 import { HARNESS_MARKERS } from "../../model/caller.js";
 import type { Leak } from "../../model/hook-finding.js";
 import { TOKEN_FILE } from "../../model/key-files.js";
 import { type Env, homeFolder } from "../../os/folders.js";
-import { linesOf, MAX_PATH, TOKEN_PATH_VARIABLES } from "./guarded-files.js";
+import { MAX_PATH, TOKEN_PATH_VARIABLES } from "./guarded-files.js";
 import { readLeadingOptions, readOptions } from "./options.js";
-import { emptyScope, type Invocation, programTable, type Scope, subshell } from "./program.js";
-import { concat, leaksOf, NOTHING, plain, UNKNOWN, unknown, type Value } from "./value.js";
+import { emptyScope, type Invocation, programTable, type Scope, type Shell, subshell } from "./program.js";
+import { concat, keepLines, leaksOf, NOTHING, plain, UNKNOWN, unknown, type Value } from "./value.js";
 
 export const TOKEN_VARIABLES = ["BAO_TOKEN", "VAULT_TOKEN"];
 export const STORE_TOKEN: Leak = { rule: "store-token", what: "the store token" };
@@ -22,6 +23,21 @@ const AGENT_VARIABLES = [
   ...Object.keys(HARNESS_MARKERS),
 ];
 const ASSIGNMENT = /^([A-Za-z_]\w*)=/;
+/** Everyday commands use these, and need not wait for the classifier. */
+const ORDINARY = /^(PATH|USER|SHELL|TMPDIR|LANG|TERM|EDITOR|OLDPWD|HOSTNAME|XDG_\w+)$/;
+/** Comments, and assignments that a shell takes without complaint. */
+const SHELL_LINE =
+  /^[ \t]*(?:#.*|(?:export[ \t]+)?\w+=(?:"(?:\\[^]|[^"\\`])*"|'[^']*'|\\.|&\w+=|[^\s;&|<>()`'"\\])*;?(?:[ \t]+#.*|[ \t]*))$/gm;
+export const OTHER_ENVIRONMENT: Leak = {
+  rule: "secret-variable",
+  what: "another process's environment, which may hold a secret",
+};
+
+const inVariable = (name: string): Leak => ({
+  rule: "secret-variable",
+  what: "a secret in the environment",
+  names: [name],
+});
 
 /** The agent's shell may have more than the hook's environment, so the store's variables count as set. */
 export function inheritedVariable(name: string, env: Env): Value | undefined {
@@ -30,15 +46,17 @@ export function inheritedVariable(name: string, env: Env): Value | undefined {
   if (name === "BAO_ADDR" || name === "VAULT_ADDR") return plain(STORE_ADDRESS);
   if (TOKEN_PATH_VARIABLES.includes(name)) return plain(value ?? TOKEN_FILE);
   if (name === "HOME") return plain(homeFolder(env));
-  return value === undefined ? undefined : plain(value);
+  if (value === undefined) return undefined;
+  const isSecret = !ORDINARY.test(name) && secretVariables({ [name]: value }).length > 0;
+  return { text: value, leaks: isSecret ? [inVariable(name)] : [] };
 }
 
 /** Takes `NAME=value`. */
-export function assign(scope: Scope, word: Value): void {
+export function assign(shell: Shell, scope: Scope, word: Value): void {
   const [prefix, name] = ASSIGNMENT.exec(word.text) ?? [];
   if (!prefix || !name) {
     // As in `export $(cat .env)`.
-    markSourced(scope, word.leaks);
+    source(shell, scope, word.leaks);
     return;
   }
   const value = { ...word, text: word.text.slice(prefix.length) };
@@ -53,16 +71,43 @@ export function markSourced(scope: Scope, leaks: readonly Leak[]): void {
   if (leaks.length > 0) scope.sourced = [...new Set([...(scope.sourced ?? []), ...leaks])];
 }
 
-/** Whether loading a dotenv file would give the variable its value. */
-export function dotenvSets(file: string, name: string): boolean {
-  return name === UNKNOWN_VARIABLE || linesOf(file).some((line) => /(\w+)\s*=/.exec(line)?.[1] === name);
+/** The same when the shell reads them. It quotes a line that it cannot take, as in `PASSWORD=two words`. */
+function source(shell: Shell, scope: Scope, leaks: readonly Leak[]): void {
+  markSourced(scope, leaks);
+  for (const { lines = [], isDotenv, file } of leaks) {
+    const text = isDotenv ? lines.map((line) => line.text).join("\n") : "";
+    const rest = text.replace(SHELL_LINE, (taken) => taken.replace(/.+/g, "")).split("\n");
+    const broken = lines.filter(({ isSecret }, at) => isSecret && rest[at]);
+    const what = `part of a secret in the shell's error, since ${file ?? "the file"} has a value that needs quotes`;
+    if (broken.length > 0)
+      shell.print([{ rule: "shell-error", what, file, names: broken.flatMap(({ name }) => name ?? []) }]);
+  }
+}
+
+/** The scope of a program that loads these dotenv files, or else the folder's own. */
+export function withDotenv({ shell, scope: outer }: Invocation, files: readonly Value[]): Scope {
+  const scope = subshell(outer);
+  for (const file of files.length > 0 ? files : [plain(".env")]) markSourced(scope, shell.read(file, scope));
+  return scope;
+}
+
+/** Whether loading the file would put a secret in the variable, perhaps by way of another. */
+export function setsSecret({ lines = [] }: Leak, name: string): boolean {
+  const secrets = lines.flatMap((line) => (line.isSecret && line.name) || []);
+  const refers = (text: string): boolean =>
+    text.match(/(?<=\$\{?)\w+/g)?.some((each) => secrets.includes(each)) ?? false;
+  return (
+    name === UNKNOWN_VARIABLE ||
+    secrets.includes(name) ||
+    lines.some((line) => line.name === name && refers(line.text))
+  );
 }
 
 /** Applies the leading `NAME=value` words, and returns the command that follows. */
-export function assignLeading(scope: Scope, words: readonly Value[]): Value[] {
+export function assignLeading(shell: Shell, scope: Scope, words: readonly Value[]): Value[] {
   const end = words.findIndex(({ text, leaks }) => !ASSIGNMENT.test(text) && leaks.length === 0);
   for (const word of end === -1 ? words : words.slice(0, end)) {
-    assign(scope, word);
+    assign(shell, scope, word);
     if (/^WARDEN_AGENT_ID=./.test(word.text)) scope.anonymous = false;
   }
   return end === -1 ? [] : words.slice(end);
@@ -79,14 +124,21 @@ export function withoutEnvironment(scope: Scope): Scope {
 
 /** A listing of every variable. */
 export function listVariables({ shell, scope }: Pick<Invocation, "shell" | "scope">): Value {
-  const names = new Set(TOKEN_VARIABLES);
+  const names = new Set(
+    scope.cleared
+      ? []
+      : [...TOKEN_VARIABLES.filter((name) => shell.env[name]), ...secretVariables(shell.env)],
+  );
   for (const name in scope.variables) names.add(name);
   const leaks = [...names].flatMap((name) => {
-    const { text, leaks: held } = shell.variable(name, scope) ?? NOTHING;
-    const unsure = text === UNKNOWN && !(name in scope.variables);
-    return held.map((leak) => ({ ...leak, unsure, lines: () => [`${name}=${text}`] }));
+    const { text, leaks: held } = shell.variable(name, { ...scope, sourced: [] }) ?? NOTHING;
+    const lines = `${name}=${text}`
+      .split("\n")
+      .map((text, at) => ({ text, isSecret: true, name: at ? undefined : name }));
+    return held.map((leak) => ({ ...leak, lines, isRearranged: false }));
   });
-  return unknown([...leaks, ...(scope.sourced ?? [])]);
+  const sourced = (scope.sourced ?? []).map((leak) => ({ ...leak, isRearranged: false }));
+  return unknown([...leaks, ...keepLines(sourced, ({ text }) => !/^\s*#/.test(text))]);
 }
 
 function printVariables(call: Invocation, names: readonly Value[]): Value {
@@ -102,7 +154,7 @@ export const ENVIRONMENT = programTable({
     const scope = dash || has("i ignore-environment") ? withoutEnvironment(outer) : subshell(outer);
     for (const name of values("u unset")) unset(scope, name);
     for (const { text } of values("C chdir")) scope.cwd = resolve(scope.cwd, text);
-    const command = assignLeading(scope, operands.slice(dash ? 1 : 0));
+    const command = assignLeading(shell, scope, operands.slice(dash ? 1 : 0));
     const split = values("S split-string");
     if (split.length > 0) return shell.script(concat([...split, ...command], " ").text, scope, stdin);
     return command.length > 0 ? shell.command(command, scope, stdin) : listVariables({ shell, scope });
@@ -113,7 +165,9 @@ export const ENVIRONMENT = programTable({
     if (has("f F")) return NOTHING;
     if (has("p") || operands.length === 0) return printVariables(call, operands);
     const unexports = (call.program === "export" && has("n")) || operands[0]?.text === "+x";
-    for (const word of operands) (unexports ? unset : assign)(call.scope, word);
+    for (const word of operands)
+      if (unexports) unset(call.scope, word);
+      else assign(call.shell, call.scope, word);
     return NOTHING;
   },
   set(call) {
@@ -124,6 +178,13 @@ export const ENVIRONMENT = programTable({
     }
     return NOTHING;
   },
+  // BSD's options have no dash, and its `e` is macOS's -E.
+  ps: ({ args }) =>
+    unknown(
+      args.some(({ text }, at) => /^-[a-zA-Z]*E/.test(text) || (at === 0 && /^[a-z]*e/.test(text)))
+        ? [OTHER_ENVIRONMENT]
+        : [],
+    ),
   unset({ args, scope }) {
     for (const name of args) unset(scope, name);
     return NOTHING;
@@ -134,7 +195,7 @@ export const ENVIRONMENT = programTable({
     return NOTHING;
   },
   "source ."({ args: [file = NOTHING], scope, shell }) {
-    markSourced(scope, shell.files.leaksWhenRead(file, scope.cwd));
+    source(shell, scope, shell.read(file, scope));
     if (scope.tracing) shell.print(scope.sourced ?? []);
     return NOTHING;
   },

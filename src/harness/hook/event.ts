@@ -1,12 +1,21 @@
 import { resolve } from "node:path";
 import { WardenError } from "../../model/errors.js";
 import type { ToolUse } from "../../model/session.js";
+import { escapeRegExp } from "../../model/text.js";
 
 /** What the agent is about to do. */
 export type ToolCall = { cwd: string } & (
   | { kind: "shell"; command: string }
-  | { kind: "read"; tool: string; paths: string[] }
-  | { kind: "search"; tool: string; paths: string[]; pattern: string; only: string[] }
+  | { kind: "read" | "edit"; tool: string; paths: string[] }
+  | {
+      kind: "search";
+      tool: string;
+      paths: string[];
+      pattern: string;
+      ignoreCase: boolean;
+      context: number;
+      only: string[];
+    }
   | { kind: "other" }
 );
 
@@ -14,6 +23,10 @@ export type ToolCall = { cwd: string } & (
 const SHELL_TOOL = /^(bash|shell|monitor|run_shell_command|beforeShellExecution)$/i;
 const READ_TOOL = /^(read|view|read_file|read_many_files|beforeReadFile)$/i;
 const SEARCH_TOOL = /^(grep|rg|grep_search)$/i;
+/** Gemini's, which answers with the file's text. */
+const EDIT_TOOL = /^replace$/;
+
+const GEMINI_CONTEXT = 50;
 
 type JsonObject = Record<string, unknown>;
 
@@ -24,7 +37,6 @@ function asJsonObject(data: unknown): JsonObject {
   } catch {
     // The parser's message would quote the event.
   }
-  // Not exit 2, which harnesses take as a denial.
   const hint = "a harness runs this command and pipes its event in; install it with `warden setup`";
   throw new WardenError("unexpected", "the hook's input is not a JSON object", hint);
 }
@@ -36,12 +48,13 @@ export function parseEvent(bytes: Uint8Array): JsonObject {
   return asJsonObject(new TextDecoder().decode(bytes));
 }
 
-export function toolCallOf(event: JsonObject, fallbackCwd: string): ToolCall {
+/** With `showsLines`, the harness's search tool prints the matching lines unless it is told otherwise. */
+export function toolCallOf(event: JsonObject, fallbackCwd: () => string, showsLines = false): ToolCall {
   // Cursor's events name no tool, and hold the input at their top level.
   const fallbackTool = "command" in event ? "shell" : "read";
   const [tool = fallbackTool] = texts(event.tool_name, event.toolName, event.hook_event_name);
-  const [base = fallbackCwd] = texts(event.cwd, event.workspace_roots);
-  if (![SHELL_TOOL, READ_TOOL, SEARCH_TOOL].some((kind) => kind.test(tool)))
+  const [base = fallbackCwd()] = texts(event.cwd, event.workspace_roots);
+  if (![SHELL_TOOL, READ_TOOL, SEARCH_TOOL, EDIT_TOOL].some((kind) => kind.test(tool)))
     return { kind: "other", cwd: base };
   const input = asJsonObject(event.tool_input ?? event.toolArgs ?? event);
   if (SHELL_TOOL.test(tool)) {
@@ -49,13 +62,36 @@ export function toolCallOf(event: JsonObject, fallbackCwd: string): ToolCall {
     return { kind: "shell", command: texts(input.command).join(" "), cwd: resolve(base, folder) };
   }
   const paths = texts(input.file_path, input.filePath, input.path, input.paths, input.dir_path);
-  if (READ_TOOL.test(tool))
-    return { kind: "read", tool, paths: [...paths, ...texts(input.include)], cwd: base };
-  const printsLines = tool === "grep_search" ? input.names_only !== true : input.output_mode === "content";
-  if (!printsLines) return { kind: "other", cwd: base };
-  const [pattern = ""] = texts(input.pattern);
-  const only = texts(input.glob, input.include_pattern, input.include);
-  return { kind: "search", tool, paths: paths.length > 0 ? paths : ["."], pattern, only, cwd: base };
+  if (EDIT_TOOL.test(tool)) return { kind: "edit", tool, paths, cwd: base };
+  if (READ_TOOL.test(tool)) {
+    // `include` holds patterns and folders.
+    const included = texts(input.include).flatMap((path) => [
+      path,
+      `${path.replace(/\/?\*\*$/, "") || "."}/**/*`,
+    ]);
+    return { kind: "read", tool, paths: [...paths, ...included], cwd: base };
+  }
+  const isGemini = tool === "grep_search";
+  const [mode = showsLines || isGemini ? "content" : "files"] = texts(input.output_mode);
+  if (mode !== "content" || input.names_only === true) return { kind: "other", cwd: base };
+  const around = ["-A", "-B", "-C", "context", "before", "after"].map((key) => Number(input[key]) || 0);
+  return {
+    kind: "search",
+    tool,
+    paths: paths.length > 0 ? paths : ["."],
+    pattern:
+      input.fixed_strings === true ? escapeRegExp(texts(input.pattern).join()) : texts(input.pattern).join(),
+    ignoreCase: isGemini ? input.case_sensitive !== true : Boolean(input["-i"] ?? input.case_insensitive),
+    // Gemini adds lines around a few matches by itself.
+    context: input.multiline === true ? Infinity : Math.max(isGemini ? GEMINI_CONTEXT : 0, ...around),
+    only: texts(
+      input.glob,
+      input.include_pattern,
+      input.include,
+      ...texts(input.type).map((type) => `*.${type}`),
+    ),
+    cwd: base,
+  };
 }
 
 export function toolUseOf(event: JsonObject): ToolUse {

@@ -35,7 +35,7 @@ export class Expander {
         return plain(part.value);
       case "DoubleQuoted":
       case "LocaleString":
-        return { ...this.parts(part.parts, scope), pattern: false };
+        return this.parts(part.parts, scope);
       case "Glob":
       case "BraceExpansion":
       case "ExtendedGlob":

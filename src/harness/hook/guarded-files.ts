@@ -1,93 +1,169 @@
-import { existsSync, readFileSync } from "node:fs";
-import { basename, join, resolve } from "node:path";
-import { secretFiles } from "../../audit/secret-files.js";
+import { existsSync, statSync } from "node:fs";
+import { basename, dirname, join, resolve } from "node:path";
+import { holdsRecorded, type SecretFile, secretFiles } from "../../audit/secret-files.js";
+import { secretsInText } from "../../credentials/contents.js";
+import { credentialPaths, formatOfFile, matching } from "../../credentials/locate.js";
+import { type Format, formatByContent, formatInProject, isSourceFile } from "../../credentials/places.js";
+import { ProjectFiles } from "../../credentials/project-files.js";
+import { MAX_JUDGED_BYTES, readStart, textOf } from "../../credentials/read.js";
 import type { Leak } from "../../model/hook-finding.js";
 import { FINGERPRINT_KEY_FILE, STORE_KEY_FILE, TOKEN_FILE, UNSENT_FOLDER } from "../../model/key-files.js";
+import { errorCode } from "../../os/files.js";
 import { type Env, type Folders, homeFolder } from "../../os/folders.js";
-import { isInside, realPath } from "../../os/paths.js";
+import { isInside, realPath, repositoryOf } from "../../os/paths.js";
 import { matchesGlob } from "./glob.js";
 import { UNKNOWN, type Value } from "./value.js";
 
 export const TOKEN_PATH_VARIABLES = ["BAO_TOKEN_PATH", "VAULT_TOKEN_PATH"];
 const IN_TOKEN_FILE: Leak = { rule: "token-file", what: "the store's token file" };
 export const MAX_PATH = 4096;
+/** A larger file is opened only if its name or a record speaks for it. */
+const MAX_UNNAMED_BYTES = 64 * 1024;
 
-/** The files that an agent must not print. They are looked up only when a command reads a file. */
+/** The files that an agent must not print, judged by what they hold now. */
 export class GuardedFiles {
-  #known: Map<string, Leak> | undefined;
+  #byPath: Map<string, Leak> | undefined;
+  #records: SecretFile[] | undefined;
+  readonly #judged = new Map<string, Leak | undefined>();
+  readonly #listed = new Map<string, string[]>();
 
   constructor(
     private readonly env: Env,
     private readonly folders: Folders,
+    private readonly start: string,
   ) {}
-
-  /** What reading a word as a file gives. With `<(command)`, the word itself holds that. */
-  leaksWhenRead(word: Value, cwd: string): Leak[] {
-    return [...word.leaks, ...this.leaksIn(word, cwd)];
-  }
 
   /** The secrets in the files that a word names. */
   leaksIn({ text, pattern }: Value, cwd: string, dotFiles = false): Leak[] {
     if (text.length > MAX_PATH) return [];
     if (basename(text) === TOKEN_FILE) return [IN_TOKEN_FILE];
     const written = resolve(cwd, text);
+    let files = pattern ? [written, ...this.matching(written, dotFiles)] : [written];
     if (written.includes(UNKNOWN)) {
       // What follows the unknown part decides, as in "$(git rev-parse --show-toplevel)/.env".
       const tail = written.slice(written.lastIndexOf(UNKNOWN) + 1);
-      return this.leaksWhere((file) => tail.startsWith("/") && file.endsWith(tail));
+      const top = repositoryOf(this.start) ?? this.start;
+      files = tail.startsWith("/") ? this.matching(`${top}/**${tail}`, true) : [];
     }
-    const path = realPath(written);
-    return this.leaksWhere(
-      (file) => file === path || (pattern === true && matchesGlob(path, file, dotFiles)),
+    return files.flatMap((file) => this.leakOf(file) ?? []);
+  }
+
+  leakOf(file: string): Leak | undefined {
+    const real = realPath(file);
+    if (!this.#judged.has(file)) this.#judged.set(file, this.judge(file, real));
+    return this.byPath().get(real) ?? this.#judged.get(file);
+  }
+
+  /** For text that is not on the disk, such as a file's in git. */
+  leakInText(file: string, text: string, format: Format | undefined): Leak | undefined {
+    const isTooLarge = text.length > MAX_JUDGED_BYTES;
+    const contents = secretsInText(text, isTooLarge ? undefined : format);
+    const what = `${file}, which ${isTooLarge ? "may hold a secret, and at over 1 MiB is not checked" : "holds a secret"}`;
+    return (
+      contents && {
+        rule: "secret-file",
+        what,
+        file,
+        isDotenv: format === "dotenv",
+        ...contents,
+        wholeFile: contents.lines,
+      }
     );
   }
 
-  /** The guarded files that exist below a folder, each with its path from there. */
-  below({ text }: Value, cwd: string): { file: string; relative: string; leak: Leak }[] {
-    const written = resolve(cwd, text);
-    if (!existsSync(written)) return [];
-    const folder = realPath(written);
-    return [...this.known()]
-      .filter(([file]) => isInside(folder, file) && existsSync(file))
-      .map(([file, leak]) => ({ file, relative: file.slice(folder.length).replace(/^\//, ""), leak }));
+  /** The files below a folder that may be guarded. With `levels` below 0, only those that are known by their path. */
+  below(folder: string, levels = Infinity): string[] {
+    if (!existsSync(folder)) return [];
+    const real = realPath(folder);
+    const known = [...this.byPath().keys(), ...this.records().map(({ file }) => file)]
+      .filter((file) => isInside(real, file))
+      .map((file) => join(folder, file.slice(real.length)));
+    return [...new Set([...known, ...(levels < 0 ? [] : this.named(folder, levels))])];
   }
 
   /** A file that the command itself would fill with a secret. */
   add({ text }: Value, cwd: string, leak: Leak | undefined): void {
     const written = resolve(cwd, text);
     if (!leak || written.includes(UNKNOWN) || written.length > MAX_PATH) return;
-    this.known().set(realPath(written), leak);
+    // More may be written to it, so no filter of its lines is trusted.
+    this.byPath().set(realPath(written), { ...leak, isRearranged: true });
   }
 
-  private leaksWhere(accepts: (file: string) => boolean): Leak[] {
-    return [...this.known()].filter(([file]) => accepts(file)).map(([, leak]) => leak);
+  private named(folder: string, levels: number): string[] {
+    const key = `${levels} ${folder}`;
+    const listed = this.#listed.get(key);
+    if (listed) return listed;
+    const project = new ProjectFiles([folder], homeFolder(this.env), levels);
+    project.refresh();
+    const places = [...credentialPaths(this.env, this.folders).keys()].filter((path) =>
+      isInside(folder, path),
+    );
+    const files = [...project.files.keys(), join(folder, ".git/config"), ...places.flatMap(matching)].filter(
+      existsSync,
+    );
+    // A single folder has few enough files to look into those whose names say nothing.
+    if (levels === 0) files.push(...matching(join(folder, "*")));
+    this.#listed.set(key, files);
+    return files;
   }
 
-  private known(): Map<string, Leak> {
-    if (this.#known) return this.#known;
+  private matching(glob: string, dotFiles: boolean): string[] {
+    const start = glob.search(/[*?[{]/);
+    if (start === -1) return [];
+    const [rest, name] = [glob.slice(start), basename(glob)];
+    const levels = rest.includes("**") ? Infinity : rest.split("/").length - 1;
+    const isOrdinary =
+      isSourceFile(name) || (levels === Infinity && !/[*?[{]/.test(name) && !formatInProject(name));
+    const files = this.below(dirname(glob.slice(0, start + 1)), isOrdinary ? -1 : levels);
+    return files.filter((file) => matchesGlob(glob, file, dotFiles));
+  }
+
+  private judge(file: string, real: string): Leak | undefined {
+    if (!existsSync(real)) return undefined;
+    const stats = statSync(real);
+    // A link to /dev/null is how people turn a file off.
+    if (stats.isDirectory() || real === "/dev/null") return undefined;
     const { env, folders } = this;
-    const known = (this.#known = new Map<string, Leak>());
+    const named =
+      formatOfFile(file, env, folders) ?? (real === file ? undefined : formatOfFile(real, env, folders));
+    const unchecked = (cause: string): Leak | undefined =>
+      named && { rule: "secret-file", what: `${file}, which may hold a secret, and ${cause}`, file };
+    if (!stats.isFile()) return unchecked("as a pipe or device is not checked");
+    // Version 1 lists dotenv files too, which speak for themselves.
+    const records = this.records().filter(
+      ({ v, file, size }) => (file === real && (v > 1 || !named)) || size === stats.size,
+    );
+    const mayShow = stats.size <= MAX_UNNAMED_BYTES && !isSourceFile(real);
+    if (stats.size === 0 || !(named || mayShow || records.length > 0)) return undefined;
+    try {
+      const content = readStart(real);
+      const text = textOf(content.bytes);
+      const record = records.findLast((each) => holdsRecorded(folders, each, real, content));
+      const written = record && this.leakInText(real, text, undefined);
+      if (written) return { ...written, lane: record.lane, isDelivered: true };
+      const format = named ?? (records.some(({ v }) => v === 1) ? "fields" : formatByContent(text));
+      return format && this.leakInText(named ? file : real, text, format);
+    } catch (error) {
+      if (!/^E(ACCES|PERM)$/.test(errorCode(error) ?? "")) throw error;
+      return unchecked("cannot be read to check");
+    }
+  }
+
+  private records(): SecretFile[] {
+    return (this.#records ??= secretFiles(this.folders));
+  }
+
+  /** warden's own, whatever they hold, and those that the command would write. */
+  private byPath(): Map<string, Leak> {
+    if (this.#byPath) return this.#byPath;
+    const { env, folders } = this;
+    const known = (this.#byPath = new Map<string, Leak>());
     for (const file of [join(homeFolder(env), TOKEN_FILE), ...TOKEN_PATH_VARIABLES.map((name) => env[name])])
       if (file) known.set(realPath(resolve(file)), IN_TOKEN_FILE);
     const config = realPath(folders.config);
     for (const folder of [config, join(config, UNSENT_FOLDER)])
       known.set(join(folder, STORE_KEY_FILE), { rule: "key-file", what: "the local store's key" });
     known.set(join(config, FINGERPRINT_KEY_FILE), { rule: "key-file", what: "the fingerprint key" });
-    try {
-      for (const { file, lane } of secretFiles(folders))
-        known.set(file, { rule: "secret-file", what: `${file}, which holds a secret`, lane, file });
-    } catch {
-      // A list that cannot be read must not stop every command that reads a file.
-    }
     return known;
-  }
-}
-
-/** Only for telling whether a search would print a line, or which variables the file sets. */
-export function linesOf(file: string): string[] {
-  try {
-    return readFileSync(file, "utf8").trimEnd().split(/\r?\n/);
-  } catch {
-    return [];
   }
 }

@@ -7,28 +7,39 @@ import { GuardedFiles } from "./guarded-files.js";
 import { emptyScope } from "./program.js";
 import { lineMatcher, searchFolder } from "./searchers.js";
 import { DryShell } from "./shell.js";
-import { NOTHING, plain, TooComplex } from "./value.js";
+import { keepLines, NOTHING, plain, TooComplex } from "./value.js";
 
-/** Why the call must not run, or undefined. The catalog is loaded only when there is something to decide. */
-export async function judge(call: ToolCall, surroundings: Surroundings): Promise<Denial | undefined> {
+/**
+ * Why the call must not run, or undefined. The catalog is loaded only when there is something to decide.
+ * `maskedFiles` is given where a session's filter hides the secrets of these files and of the environment.
+ */
+export async function judge(
+  call: ToolCall,
+  surroundings: Surroundings,
+  maskedFiles?: readonly string[],
+): Promise<Denial | undefined> {
   const findings = examine(call, surroundings);
   if (findings.length === 0) return undefined;
   const { firstDenial } = await import("../../rules/hook.js");
-  return firstDenial(findings, await loadCatalog(surroundings, call.cwd).catch(() => undefined));
+  return firstDenial(findings, maskedFiles, await loadCatalog(surroundings, call.cwd).catch(() => undefined));
 }
 
 function examine(call: ToolCall, { env, folders }: Surroundings): Finding[] {
   if (call.kind === "other") return [];
   const { cwd } = call;
-  const files = new GuardedFiles(env, folders);
-  if (call.kind === "shell") return examineScript(call.command, cwd, new DryShell(files, env));
+  const shell = new DryShell(new GuardedFiles(env, folders, cwd), env);
+  if (call.kind === "shell") return examineScript(call.command, cwd, shell);
   const leaks = call.paths.flatMap((written): Leak[] => {
     const path = plain(written.replace(/^~(?=\/)/, () => homeFolder(env)));
-    const named = files.leaksIn({ ...path, pattern: true }, cwd, true);
-    if (call.kind === "read") return named;
-    const selects = lineMatcher([call.pattern], "extended", true);
-    const search = { selects, only: call.only, except: [], hidden: true, gitIgnored: false };
-    return [...named, ...searchFolder(files, path, cwd, search)];
+    const named = shell.files.leaksIn({ ...path, pattern: true }, cwd, true);
+    if (call.kind !== "search") return named;
+    const { context, only } = call;
+    const selects = lineMatcher([call.pattern], "extended", call.ignoreCase);
+    const search = { selects, context, only, except: [], hidden: true, gitIgnored: false };
+    return [
+      ...keepLines(named, ({ text }) => selects(text), context),
+      ...searchFolder(shell, path, cwd, search),
+    ];
   });
   return leaks.map((leak) => ({ kind: "print", program: call.tool, leak }));
 }

@@ -1,20 +1,20 @@
 // A model that was shown a marker will write it back, over the value that it stands for.
-import { readFileSync, statSync } from "node:fs";
+import { statSync } from "node:fs";
 import { resolve } from "node:path";
-import { FILLER, marker } from "../../mask/marker.js";
+import { readStart } from "../../credentials/read.js";
+import { FILLER, marker, MARKER_PREFIX } from "../../mask/marker.js";
 import type { ToolUse } from "../../model/session.js";
 import type { ToolCall } from "./event.js";
 
 export const MARKER_DENIAL = `warden: this could write ${marker("NAME")} or ${FILLER} into a file. Those only hide a value from you: a file that seems to hold one holds the real value, which would be lost. Leave each masked line alone: edit other lines without quoting it, append with >>, or move or delete it by its name, as in sed -i '/^NAME=/d' FILE. To copy a file, use cp.`;
 
 const MARKERS = new RegExp(String.raw`\[warden:masked[^\]\n]{0,200}|${FILLER}`, "g");
-const hasMarker = (text: string): boolean => text.search(MARKERS) !== -1;
+const hasMarker = (text: string): boolean => text.includes(MARKER_PREFIX) || text.includes(FILLER);
 const NAMES_FILE = /^(?:(?:file|notebook|absolute|target|relative)_?)?(?:path|file|filename)$/i;
 /** Arguments that find or explain, and are not written. */
 const NOT_WRITTEN = /^(?:old|pattern|query|description|instruction|explanation)/i;
 const PATCHED_FILE = /^\*\*\* (?:Add File|Update File): (.+)$/gm;
 const ONLY_READS = /^\s*(?:git grep|grep|egrep|fgrep|rg|cat|head|tail|wc|echo|printf|ls|cd|true)(?:\s|$)/;
-const LARGEST_FILE = 16 * 1024 * 1024;
 
 /** Whether the call would put a marker in a file that does not hold that marker already. */
 export function addsMarker(call: ToolCall, { input }: ToolUse): boolean {
@@ -50,8 +50,7 @@ function exceeds(text: string, files: readonly string[], cwd: string): boolean {
 }
 
 function textOf(file: string): string {
-  const stats = statSync(file, { throwIfNoEntry: false });
-  return stats?.isFile() && stats.size <= LARGEST_FILE ? readFileSync(file, "utf8") : "";
+  return statSync(file, { throwIfNoEntry: false })?.isFile() ? readStart(file).bytes.toString() : "";
 }
 
 /** Any program may write a file, so only a line of known readers passes. */

@@ -1,11 +1,10 @@
 // Programs that print what they are given. Any other may take a secret file: that is what `--out` is for.
 import { basename, join } from "node:path";
 import type { Leak } from "../../model/hook-finding.js";
-import { listVariables } from "./environment.js";
-import { linesOf } from "./guarded-files.js";
 import { readLeadingOptions, readOptions } from "./options.js";
+import { printedVariables } from "./printed-variables.js";
 import { type Invocation, type Program, programTable } from "./program.js";
-import { concat, leaksOf, NOTHING, plain, unknown, type Value } from "./value.js";
+import { afterCut, concat, leaksOf, NOTHING, plain, rearranged, unknown, type Value } from "./value.js";
 
 /** Writing to one of these prints. */
 export const OUTPUT_DEVICE = /^\/dev\/(std|tty|fd\/)/;
@@ -14,11 +13,9 @@ export const OUTPUT_DEVICE = /^\/dev\/(std|tty|fd\/)/;
 export function leaksRead(call: Invocation, files: readonly Value[]): Leak[] {
   const { shell, scope, stdin } = call;
   if (files.length === 0) return [...stdin.leaks];
-  return files.flatMap((file) => {
-    if (file.text === "-" || file.text === "/dev/stdin") return stdin.leaks;
-    if (/^\/proc\/.+\/environ$/.test(file.text)) return listVariables(call).leaks;
-    return shell.files.leaksWhenRead(file, scope.cwd);
-  });
+  return files.flatMap((file) =>
+    /^(-|\/dev\/stdin)$/.test(file.text) ? stdin.leaks : shell.read(file, scope),
+  );
 }
 
 /** Which operands are option values is not known, so stdin counts as read too. */
@@ -28,19 +25,7 @@ const printsFiles: Program = (call) => {
 };
 
 /** Scripts of sed and awk that print nothing after a line's first `=`. */
-const NAMES_ONLY = /^s([/|#])=\.[*+]\$?\1[^&\\/|#]*\1g?$|^-F= \{ ?print \$1 ?\}$/;
-
-/** What is left of these once each line is cut at its first `=`. */
-export function leaksAfterCut(leaks: readonly Leak[]): Leak[] {
-  return leaks.filter(({ lines, file }) => !lines && !(file && isAssignments(linesOf(file))));
-}
-
-/** A bare value, or the rest of a multi-line one, has no name to cut at. */
-function isAssignments(lines: readonly string[]): boolean {
-  const statements = lines.filter((line) => !/^\s*(#|$)/.test(line));
-  const assignment = /^\s*(export\s+)?([A-Z][A-Z\d_]*\s*=[^=]|[A-Z\d]+_\w+=$)/;
-  return statements.length > 0 && statements.every((line) => assignment.test(line));
-}
+const NAMES_ONLY = /^s([/|#])=\.[*+]\$?\1[^&\\/|#]*\1g?$|^-F= [^{}]*\{ ?print \$1 ?("[^"]*" ?)?\}$/;
 
 /** Prints files, after a script that is the first operand unless an option gave it. */
 function printsByScript(takeValues: string, scriptOptions: string, inPlace = ""): Program {
@@ -50,24 +35,36 @@ function printsByScript(takeValues: string, scriptOptions: string, inPlace = "")
     const script = has(scriptOptions) ? values(scriptOptions) : operands.splice(0, 1);
     const separator = values("F").map(({ text }) => plain(`-F${text}`));
     const leaks = leaksRead(call, operands);
-    return unknown(
-      NAMES_ONLY.test(concat([...separator, ...script], " ").text) ? leaksAfterCut(leaks) : leaks,
-    );
+    const code = concat([...separator, ...script], " ").text;
+    if (code.includes("ENVIRON")) leaks.push(...printedVariables(call, code));
+    return unknown(NAMES_ONLY.test(code) ? afterCut(leaks) : rearranged(leaks));
   };
 }
 
 export const PRINTERS = programTable({
-  "cat tac bat batcat head tail less more most nl pr fold fmt rev sort uniq column paste join comm expand shuf":
-    printsFiles,
-  "diff sdiff colordiff strings xxd od hexdump hd base32 base64 basenc iconv zcat view vi vim nano":
-    printsFiles,
+  "cat tac bat batcat head tail less more most sort uniq shuf view vi vim nano strings": printsFiles,
+  "nl pr fold fmt rev column paste join comm expand diff sdiff colordiff xxd od hexdump hd base32 base64 basenc iconv zcat envsubst pv ts":
+    (call) => {
+      const output = printsFiles(call);
+      return { ...output, leaks: rearranged(output.leaks) };
+    },
+  // Splitting an environment at its zero bytes gives its lines.
+  tr: ({ args, stdin }) =>
+    unknown(/^\\0+$/.test(args[0]?.text ?? "") ? stdin.leaks : rearranged(stdin.leaks)),
+  tee({ args, shell, scope, stdin }) {
+    for (const file of readOptions(args).operands)
+      if (OUTPUT_DEVICE.test(file.text)) shell.print(stdin.leaks);
+      else if (file.text !== "/dev/null") shell.files.add(file, scope.cwd, stdin.leaks[0]);
+    return stdin;
+  },
   "echo printf print"({ program, args, scope }) {
     const { operands, values } = readLeadingOptions(args, program === "printf" ? "v" : "");
     const [variable] = values("v");
     if (variable) scope.variables[variable.text] = unknown(leaksOf(operands));
     if (variable) return NOTHING;
     const isFormat = program === "printf" && operands.length > 1;
-    return concat([concat(operands.slice(isFormat ? 1 : 0), " "), plain("\n")]);
+    const { text, leaks, pattern } = concat(operands.slice(isFormat ? 1 : 0), " ");
+    return { text: `${text}\n`, leaks: rearranged(leaks), pattern };
   },
   // They print names, which another command may go on to read.
   "ls which realpath readlink": ({ args }) => concat(readOptions(args).operands, "\n"),
@@ -75,23 +72,27 @@ export const PRINTERS = programTable({
     const { operands, values, has } = readOptions(call.args, "in out", { oneDash: true });
     const printsInput = /^(base64|enc|rsa|ec|pkey|pkcs8)$/.test(operands[0]?.text ?? "");
     const isQuiet = has("out pubout") || (has("noout") && !has("text"));
-    return unknown(printsInput && !isQuiet ? leaksRead(call, values("in")) : []);
+    return unknown(printsInput && !isQuiet ? rearranged(leaksRead(call, values("in"))) : []);
   },
   cut(call) {
     const { operands, values, has } = readOptions(call.args, "d f b c");
     const namesOnly = concat([...values("d"), ...values("f")]).text === "=1";
     const leaks = leaksRead(call, operands);
-    return unknown(namesOnly && !has("complement") ? leaksAfterCut(leaks) : leaks);
+    return unknown(namesOnly && !has("complement") ? afterCut(leaks) : rearranged(leaks));
   },
-  "sed gsed": printsByScript("", "e f expression file", "i in-place"),
-  "awk gawk mawk": printsByScript("F v", "f"),
+  sed: printsByScript("", "e f expression file", "i in-place"),
+  "awk mawk": printsByScript("F v", "f"),
   "jq yq"(call) {
     const [filter, ...files] = readOptions(call.args).operands;
     const leaks = call.program === "yq" && files.length === 0 && filter ? leaksRead(call, [filter]) : [];
+    const code = `print(${filter?.text.replace(/(?<![.\w"])env\b/g, "ENV") ?? ""}`;
+    if (code.includes("ENV")) leaks.push(...printedVariables(call, code));
     // Field names, or the harmless parts of a token's description.
     const harmless =
-      /^keys(_unsorted)?$|^\.(data|auth)\.\w*(policies|ttl|name|time|renewable|accessor)(\[\])?$/;
-    return unknown(harmless.test(filter?.text ?? "") ? [] : [...leaks, ...leaksRead(call, files)]);
+      /^([\w.]+ ?\| ?)?(keys(_unsorted)?(\[\])?|length)$|^\.(data|auth)\.\w*(policies|ttl|name|time|renewable|accessor)(\[\])?$/;
+    return unknown(
+      harmless.test(filter?.text ?? "") ? [] : rearranged([...leaks, ...leaksRead(call, files)]),
+    );
   },
   dd(call) {
     const named = (key: string): Value[] =>
@@ -99,19 +100,6 @@ export const PRINTERS = programTable({
         .filter(({ text }) => text.startsWith(key))
         .map((arg) => ({ ...arg, text: arg.text.slice(3) }));
     return unknown(named("of=").length > 0 ? [] : leaksRead(call, named("if=")));
-  },
-  git(call) {
-    const { operands, texts } = readLeadingOptions(call.args, "C c");
-    const [action, ...args] = operands;
-    if (action?.text === "grep")
-      return call.shell.command([plain("git-grep"), plain("-r"), ...args], call.scope, NOTHING);
-    const { operands: paths, has } = readOptions(args);
-    const prints =
-      /^(diff|show|blame|cat-file)$/.test(action?.text ?? "") || (action?.text === "log" && has("p"));
-    if (!prints || has("stat name-only name-status quiet")) return unknown();
-    const folder = texts("C");
-    const files = paths.map((path) => ({ ...path, text: join(...folder, path.text.replace(/^[^:]*:/, "")) }));
-    return unknown(leaksRead(call, files));
   },
   "cp mv ln install"(call) {
     const { operands } = readOptions(call.args, "m");

@@ -1,5 +1,6 @@
 // What the stand-in for a program is given, and what it may ask of the shell.
 import type { Finding, Leak } from "../../model/hook-finding.js";
+import type { Env } from "../../os/folders.js";
 import type { GuardedFiles } from "./guarded-files.js";
 import type { Value } from "./value.js";
 
@@ -28,9 +29,12 @@ export function subshell(scope: Scope): Scope {
 
 export interface Shell {
   readonly files: GuardedFiles;
+  readonly env: Env;
   readonly findings: Finding[];
   /** Undefined when it is not known to be set. */
   variable(name: string, scope: Scope): Value | undefined;
+  /** The secrets in a word that is read as a file. With `<(command)`, the word itself holds them. */
+  read(word: Value, scope: Scope): Leak[];
   /** Each returns what would be written to stdout. */
   script(source: string, scope: Scope, stdin: Value): Value;
   command(words: readonly Value[], scope: Scope, stdin: Value): Value;

@@ -1,17 +1,21 @@
 // A search of a folder is everyday work, so it is denied only when it would print a line of a guarded file.
-import { basename } from "node:path";
+import { statSync } from "node:fs";
+import { basename, dirname, relative, resolve } from "node:path";
+import { readStart, textOf } from "../../credentials/read.js";
 import type { Leak } from "../../model/hook-finding.js";
 import { escapeRegExp } from "../../model/text.js";
-import { isGitIgnored } from "../../os/git.js";
+import { upward } from "../../os/paths.js";
+import { readGit } from "../../os/read-git.js";
 import { matchesGlob } from "./glob.js";
-import { type GuardedFiles, linesOf } from "./guarded-files.js";
 import { readOptions } from "./options.js";
-import { leaksAfterCut, leaksRead } from "./printers.js";
-import { type Program, programTable } from "./program.js";
-import { concat, plain, UNKNOWN, unknown, type Value } from "./value.js";
+import { leaksRead } from "./printers.js";
+import { type Program, programTable, type Shell } from "./program.js";
+import { afterCut, concat, keepLines, plain, UNKNOWN, unknown, type Value } from "./value.js";
 
 interface FolderSearch {
   selects: (line: string) => boolean;
+  /** How many lines it prints around each. */
+  context: number;
   /** Globs for file and folder names. */
   only: string[];
   except: string[];
@@ -43,20 +47,42 @@ export function lineMatcher(
   };
 }
 
-export function searchFolder(files: GuardedFiles, folder: Value, cwd: string, search: FolderSearch): Leak[] {
-  const { selects, only, except, hidden, gitIgnored } = search;
-  return files.below(folder, cwd).flatMap(({ file, relative, leak }) => {
-    const names = relative.split("/");
-    const named = (glob: string): boolean =>
-      [relative, ...names].some((name) => matchesGlob(glob, name, true));
+export function searchFolder(
+  shell: Shell,
+  { text, pattern }: Value,
+  cwd: string,
+  search: FolderSearch,
+): Leak[] {
+  const { selects, context, only, except, hidden, gitIgnored } = search;
+  const folder = resolve(cwd, pattern ? text.replace(/[^/]*[*?[{].*/s, "") : text);
+  // As in `grep -r KEY *`, where the shell chooses the folders.
+  const isChosen = (each: string): boolean => matchesGlob(resolve(cwd, text), each);
+  return shell.files.below(folder).flatMap((file) => {
+    if (pattern && !upward(dirname(file)).some(isChosen)) return [];
+    const path = relative(folder, file);
+    const names = path.split("/");
+    const named = (glob: string): boolean => [path, ...names].some((name) => matchesGlob(glob, name, true));
     if (except.some(named) || (only.length > 0 && !only.some(named))) return [];
     if (!hidden && only.length === 0 && names.some((name) => name.startsWith("."))) return [];
-    if (!linesOf(file).some(selects) || (!gitIgnored && isGitIgnored(file))) return [];
-    return [{ ...leak, what: `lines of ${file}, which holds a secret (leave that file out of the search)` }];
+    // Most searches match no line at all, which spares them the classifier.
+    const leak = linesOf(file).some(selects) ? shell.files.leakOf(file) : undefined;
+    const [shown] = keepLines(leak ? [leak] : [], (line) => selects(line.text), context);
+    if (!shown || (!gitIgnored && readGit(["check-ignore", "--", file], dirname(file), shell.env))) return [];
+    return { ...shown, what: `a secret line of ${file} (leave that file out of the search)` };
   });
 }
 
-const VALUE_OPTIONS = "e regexp f file m max-count A B C after-context before-context context";
+/** None for a pipe, a device or a file that cannot be read, which a search passes over too. */
+function linesOf(file: string): string[] {
+  try {
+    return statSync(file).isFile() ? textOf(readStart(file).bytes).split("\n") : [];
+  } catch {
+    return [];
+  }
+}
+
+const CONTEXT_OPTIONS = "A B C after-context before-context context";
+const VALUE_OPTIONS = `e regexp f file m max-count ${CONTEXT_OPTIONS}`;
 const GREP_VALUE_OPTIONS = `${VALUE_OPTIONS} d D include exclude exclude-dir`;
 const RIPGREP_VALUE_OPTIONS = `${VALUE_OPTIONS} g glob iglob t type T type-not r replace M j`;
 /** As `^[A-Z_]*=`: it cannot reach past a line's first `=`. */
@@ -78,22 +104,22 @@ const grep: Program = (call) => {
   const matches = lineMatcher(patterns, syntax, has("i ignore-case S smart-case"));
   const inverted = has("v invert-match");
   const selects = (line: string): boolean => matches(line) !== inverted;
-  const showsNeighbours = has("A B C after-context before-context context");
-  const read = leaksRead(call, operands);
+  const numbers = [
+    ...texts(CONTEXT_OPTIONS),
+    ...call.args.map(({ text }) => /^-(\d+)$/.exec(text)?.[1] ?? "0"),
+  ];
+  const context = has("z null-data U multiline passthru")
+    ? Infinity
+    : Math.max(0, ...numbers.map((text) => (/^\d+$/.test(text) ? Number(text) : Infinity)));
   const namesOnly = has("o only-matching") && patterns.every((pattern) => NAME_PATTERN.test(pattern));
-  const direct = (namesOnly ? leaksAfterCut(read) : read).flatMap((leak) => {
-    // Among the many files that find hands over, it counts as in a search of their folder.
-    if (leak.file && operands.at(-1)?.text === UNKNOWN && operands.length > 1)
-      return linesOf(leak.file).some(selects) ? [leak] : [];
-    if (!leak.lines || showsNeighbours) return [leak];
-    const seeksToken = !inverted && /token|vault|bao/i.test(patterns.join());
-    return leak.lines().some(selects) ? [{ ...leak, unsure: leak.unsure && !seeksToken }] : [];
-  });
+  const shown = (leaks: Leak[]): Value => unknown(namesOnly ? afterCut(leaks) : leaks);
+  const direct = keepLines(leaksRead(call, operands), ({ text }) => selects(text), context);
   const recurses = isGrep ? has("r R recursive") : operands.length > 0 || call.stdin.text === "";
-  if (!recurses) return unknown(direct);
+  if (!recurses) return shown(direct);
   const globs = texts("g glob iglob");
   const search: FolderSearch = {
     selects,
+    context,
     only: [
       ...texts("include"),
       ...globs.filter((glob) => !glob.startsWith("!")),
@@ -107,8 +133,7 @@ const grep: Program = (call) => {
     gitIgnored: (isGrep && program !== "git-grep") || has("u no-ignore no-ignore-vcs no-index"),
   };
   const folders = operands.length > 0 ? operands : [plain(".")];
-  const found = folders.flatMap((folder) => searchFolder(shell.files, folder, scope.cwd, search));
-  return unknown([...direct, ...found]);
+  return shown([...direct, ...folders.flatMap((folder) => searchFolder(shell, folder, scope.cwd, search))]);
 };
 
 /** Yields the guarded files that it would find, for `-exec` or `xargs` to take. */
@@ -120,9 +145,9 @@ const find: Program = ({ args, shell, scope, stdin }) => {
   const findsAll = !/(^| )-(?!type f|m..depth|print)/.test(tests);
   const [first] = args;
   const found = shell.files
-    .below(first && !first.text.startsWith("-") ? first : plain("."), scope.cwd)
-    .filter(({ file }) => findsAll || names.some(({ text }) => matchesGlob(text, basename(file), true)))
-    .map(({ file }) => plain(file));
+    .below(resolve(scope.cwd, first && !first.text.startsWith("-") ? first.text : "."))
+    .filter((file) => findsAll || names.some(({ text }) => matchesGlob(text, basename(file), true)))
+    .map(plain);
   const paths = [...found, unknown()];
   if (start === -1) return plain(paths.map(({ text }) => text).join("\n"));
   const words = args.slice(start + 1).filter(({ text }) => text !== "+" && text !== ";");
@@ -130,4 +155,4 @@ const find: Program = ({ args, shell, scope, stdin }) => {
   return shell.command(command, scope, stdin);
 };
 
-export const SEARCHERS = programTable({ "grep egrep fgrep ggrep git-grep rg ag": grep, find });
+export const SEARCHERS = programTable({ "grep egrep fgrep git-grep rg ag": grep, find });

@@ -7,21 +7,58 @@ import {
   type Redirection,
   type SyntaxNode,
 } from "unbash";
+import { printedBy } from "../../credentials/commands.js";
 import type { Finding, Leak } from "../../model/hook-finding.js";
 import type { Env } from "../../os/folders.js";
-import { assign, dotenvSets, ENVIRONMENT, inheritedVariable } from "./environment.js";
+import {
+  assign,
+  ENVIRONMENT,
+  inheritedVariable,
+  listVariables,
+  OTHER_ENVIRONMENT,
+  setsSecret,
+} from "./environment.js";
 import { Expander } from "./expand.js";
+import { git } from "./git.js";
 import type { GuardedFiles } from "./guarded-files.js";
 import { INTERPRETERS } from "./interpreters.js";
+import { readOptions } from "./options.js";
 import { OUTPUT_DEVICE, PRINTERS } from "./printers.js";
-import { type Scope, type Shell, subshell } from "./program.js";
+import { type Invocation, type Scope, type Shell, subshell } from "./program.js";
 import { SEARCHERS } from "./searchers.js";
 import { STORE_CLIENTS } from "./store-clients.js";
 import { concat, leaksOf, MAX_CHARACTERS, NOTHING, plain, TooComplex, unknown, type Value } from "./value.js";
 import { otherProgram, WRAPPERS } from "./wrappers.js";
 
-const PROGRAMS = new Map([ENVIRONMENT, INTERPRETERS, PRINTERS, SEARCHERS, STORE_CLIENTS, WRAPPERS].flat());
+const PROGRAMS = new Map(
+  [ENVIRONMENT, INTERPRETERS, PRINTERS, SEARCHERS, STORE_CLIENTS, WRAPPERS].flat(),
+).set("git", git);
 const MAX_DEPTH = 200;
+
+/** As the tables have it. macOS ignores letter case, and has GNU's programs as `gcat` and `gsed`. */
+function programName(command: string): string {
+  const name = basename(command)
+    .toLowerCase()
+    .replace(/^python[\d.]+$/, "python");
+  return name.startsWith("g") && !PROGRAMS.has(name) && PROGRAMS.has(name.slice(1)) ? name.slice(1) : name;
+}
+
+/** What a command prints because that is its job. */
+function printedOnPurpose(call: Invocation): Leak[] {
+  const { program, args, shell, scope } = call;
+  return printedBy(
+    program,
+    args.map(({ text }) => text),
+  ).flatMap((kind): readonly Leak[] => {
+    if (kind === "credential") return [{ rule: "credential-command", what: `a credential from ${program}` }];
+    if (kind === "environment") return listVariables(call).leaks;
+    const options = program === "dotenv" ? "e f file" : "env-file";
+    const named = readOptions(args, options).values(options);
+    return (named.length > 0 ? named : [plain(".env"), plain(".envrc")]).flatMap((file) =>
+      shell.read(file, scope),
+    );
+  });
+}
 
 /** Walks a script's syntax tree. Every branch is taken, and a function's body counts as called. */
 export class DryShell implements Shell {
@@ -32,7 +69,7 @@ export class DryShell implements Shell {
 
   constructor(
     readonly files: GuardedFiles,
-    private readonly env: Env,
+    readonly env: Env,
   ) {}
 
   variable(name: string, scope: Scope): Value | undefined {
@@ -41,13 +78,19 @@ export class DryShell implements Shell {
     if (own !== undefined) return own ?? undefined;
     const inherited = scope.cleared ? undefined : inheritedVariable(name, this.env);
     const leaks = (scope.sourced ?? []).filter((leak) =>
-      leak.file ? dotenvSets(leak.file, name) : !inherited,
+      leak.file && leak.lines ? setsSecret(leak, name) : !inherited,
     );
     return leaks.length > 0 ? unknown(leaks) : inherited;
   }
 
+  read(word: Value, scope: Scope): Leak[] {
+    const [, process] = /^\/proc\/(.+)\/environ$/.exec(word.text) ?? [];
+    if (process === undefined) return [...word.leaks, ...this.files.leaksIn(word, scope.cwd)];
+    return process === "self" ? [...listVariables({ shell: this, scope }).leaks] : [OTHER_ENVIRONMENT];
+  }
+
   print(leaks: readonly Leak[]): void {
-    for (const leak of leaks) if (!leak.unsure) this.findings.push({ kind: "print", leak });
+    for (const leak of leaks) this.findings.push({ kind: "print", leak });
   }
 
   script(source: string, scope: Scope, stdin: Value): Value {
@@ -59,9 +102,11 @@ export class DryShell implements Shell {
     if (!name) return stdin;
     // "command not found" quotes the name.
     this.print(scope.tracing ? leaksOf([name, ...args]) : name.leaks);
-    const program = basename(name.text).replace(/^python[\d.]+$/, "python");
+    const program = programName(name.text);
     const call = { program, args, stdin, scope, shell: this };
-    return this.nested(() => (PROGRAMS.get(program) ?? otherProgram)(call));
+    const output = this.nested(() => (PROGRAMS.get(program) ?? otherProgram)(call));
+    const printed = printedOnPurpose(call);
+    return printed.length > 0 ? unknown([...output.leaks, ...printed]) : output;
   }
 
   private nested(work: () => Value): Value {
@@ -91,7 +136,7 @@ export class DryShell implements Shell {
       case "For": {
         const words = (node.wordlist ?? []).flatMap((word) => this.#expand.fields(word, scope));
         // The body is walked once, so the variable gets a word that leads to a secret, if any does.
-        const leaking = words.find((word) => this.files.leaksWhenRead(word, scope.cwd).length > 0);
+        const leaking = words.find((word) => this.read(word, scope).length > 0);
         scope.variables[node.name.value] = leaking ?? (words.length === 1 ? words[0] : unknown());
         return this.run(node.body, scope, stdin);
       }
@@ -118,7 +163,7 @@ export class DryShell implements Shell {
     const assignments = node.prefix.filter((item) => item.type === "Assignment");
     // What `IFS= read line` reads stays in this shell.
     const inner = node.name && assignments.some(({ name }) => name !== "IFS") ? subshell(scope) : scope;
-    for (const assignment of assignments) assign(inner, this.assignment(assignment, scope));
+    for (const assignment of assignments) assign(this, inner, this.assignment(assignment, scope));
     // With no command, as in $(<file), the output is the redirected input.
     const input = node.name ? stdin : NOTHING;
     return this.redirected(node.redirects, scope, input, (from) => this.command(words, inner, from));
@@ -149,7 +194,7 @@ export class DryShell implements Shell {
       const { operator, descriptor } = redirect;
       const target = redirect.target ? this.#expand.word(redirect.target, scope) : NOTHING;
       if (operator === "<<<") input = target;
-      else if (operator === "<") input = unknown(this.files.leaksWhenRead(target, scope.cwd));
+      else if (operator === "<") input = unknown(this.read(target, scope));
       else if (operator.startsWith("<")) continue;
       else if (!descriptor || (descriptor.type === "FileDescriptor" && descriptor.value === 1))
         destination =

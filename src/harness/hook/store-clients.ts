@@ -11,7 +11,10 @@ const ANSWERS_WITH_TOKEN =
 /** A token's description, in which a filter can leave out the line with the token. */
 const DESCRIBED_TOKEN = {
   ...STORE_TOKEN,
-  lines: () => ["id hvs.x", "token s.x", '"id": "hvs.x"', '"client_token": "s.x"'],
+  lines: ["id hvs.x", "token s.x", '"id": "hvs.x"', '"client_token": "s.x"'].map((text) => ({
+    text,
+    isSecret: true,
+  })),
 };
 
 /** A request that returns the token, an unwrapped secret, or perhaps a lane's. */

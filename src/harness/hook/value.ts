@@ -1,5 +1,5 @@
 // The hook runs nothing. It follows where text would flow, and notes what would reach the transcript.
-import type { Leak } from "../../model/hook-finding.js";
+import type { Leak, Line } from "../../model/hook-finding.js";
 
 /** Stands for text that only running the command would tell. */
 export const UNKNOWN = "\0";
@@ -19,6 +19,25 @@ export const NOTHING = plain("");
 export function leaksOf(values: readonly Value[]): Leak[] {
   return [...new Set(values.flatMap((value) => value.leaks))];
 }
+
+/** What is left of these after a filter of their lines, with `context` lines around each that it keeps. */
+export function keepLines(leaks: readonly Leak[], keeps: (line: Line) => boolean, context = 0): Leak[] {
+  return leaks.flatMap((leak) => {
+    if (!leak.lines || leak.isRearranged) return leak;
+    const kept = leak.lines.map(keeps);
+    const lines = leak.lines.filter((_, at) =>
+      kept.slice(Math.max(0, at - context), at + context + 1).includes(true),
+    );
+    return lines.some(({ isSecret }) => isSecret) ? { ...leak, lines } : [];
+  });
+}
+
+/** What is left once each line is cut at its first `=`. A bare value, or the rest of a long one, has none. */
+export const afterCut = (leaks: readonly Leak[]): Leak[] =>
+  keepLines(leaks, ({ name }) => name === undefined);
+
+export const rearranged = (leaks: readonly Leak[]): Leak[] =>
+  leaks.map((leak) => ({ ...leak, isRearranged: true }));
 
 /** Far above what a model writes in one call. */
 export const MAX_CHARACTERS = 4 * 1024 * 1024;

@@ -1,26 +1,31 @@
 // Programs that start another.
+import type { Leak } from "../../model/hook-finding.js";
 import {
   assignLeading,
   markSourced,
   TOKEN_VARIABLES,
   UNKNOWN_VARIABLE,
+  withDotenv,
   withoutEnvironment,
 } from "./environment.js";
 import { readLeadingOptions, readOptions } from "./options.js";
 import { type Invocation, type Program, programTable, type Scope, subshell } from "./program.js";
-import { concat, leaksOf, NOTHING, plain, unknown, UNKNOWN, type Value } from "./value.js";
+import { concat, leaksOf, NOTHING, plain, rearranged, unknown, UNKNOWN, type Value } from "./value.js";
 
 const STORE_READ = /(^|\/)(bao|vault) (kv get|read) .*\//;
 
 /**
  * An unknown program may start the store's client, as strace or `docker run` would.
- * It may also be a filter, unless it says that it takes a credential on stdin.
+ * It is taken to use a credential that is piped in, and to filter a file unless it says that it takes one.
  */
 export const otherProgram: Program = ({ args, shell, scope, stdin }) => {
   const at = args.findLastIndex(({ text }) => /^(\S*\/)?(bao|vault)$/.test(text));
   if (at !== -1 && STORE_READ.test(concat(args.slice(at), " ").text))
     return shell.command(args.slice(at), scope, stdin);
-  return unknown(args.some(({ text }) => /^--(\w+-stdin|with-token)$/.test(text)) ? [] : stdin.leaks);
+  if (args.some(({ text }) => /^--(\w+-stdin|with-token)$/.test(text))) return unknown();
+  const isFile = ({ rule, lines }: Leak): boolean =>
+    lines !== undefined || !/^(credential-command|secret-variable)$/.test(rule);
+  return unknown(rearranged(stdin.leaks.filter(isFile)));
 };
 
 /** Starts the command that follows its options and `skip` operands of its own. */
@@ -68,7 +73,7 @@ const posixShell: Program = (call) => {
 const warden: Program = (call) => {
   const { args, shell, scope } = call;
   if (scope.anonymous) shell.findings.push({ kind: "anonymous", program: "warden" });
-  const start = args.findIndex(({ text }) => text === "--exec" || text === "--from-exec");
+  const start = args.findIndex(({ text }) => /^--(exec|from-exec|)$/.test(text));
   const own = readOptions(start === -1 ? args : args.slice(0, start), "out field format catalog ttl");
   const [action, lane] = own.operands.map(({ text }) => text);
   const leak = { rule: "secret-file", lane: action === "access" ? lane : undefined, planned: true } as const;
@@ -80,7 +85,7 @@ const warden: Program = (call) => {
     for (const name of TOKEN_VARIABLES) child.variables[name] = null;
   const output = runFrom({ ...call, scope: child }, start + 1);
   // `put --from-exec` stores the output.
-  return args[start]?.text === "--exec" ? output : unknown();
+  return args[start]?.text === "--from-exec" ? unknown() : output;
 };
 
 const packageRunner: Program = (call) => {
@@ -99,24 +104,23 @@ export const WRAPPERS = programTable({
     if (/^(exec|x|dlx)$/.test(action?.text ?? "")) return packageRunner({ ...call, args });
     return action?.text === "warden" ? warden({ ...call, args }) : otherProgram(call);
   },
-  "nohup builtin setsid busybox unbuffer caffeinate": wrapper(),
+  "noglob nocorrect nohup builtin setsid busybox unbuffer caffeinate": wrapper(),
   "nice ionice": wrapper("n c"),
   time: wrapper("f o"),
   stdbuf: wrapper("i o e"),
-  "timeout gtimeout": wrapper("s k signal kill-after", 1),
+  timeout: wrapper("s k signal kill-after", 1),
   flock: wrapper("w", 1),
   command: (call) => (/^-[vV]/.test(call.args[0]?.text ?? "") ? concat(call.args.slice(1)) : wrapper()(call)),
-  direnv: wrapper("", 2),
+  direnv: (call) => wrapper("", 2)({ ...call, scope: withDotenv(call, [plain(".envrc"), plain(".env")]) }),
   "uv poetry pipenv bundle": (call) =>
     /^(run|exec)$/.test(call.args[0]?.text ?? "") ? runFrom(call, 1) : otherProgram(call),
   "mise op doppler infisical aws-vault varlock": (call) => runAfterDashes(call) ?? otherProgram(call),
   "dotenv dotenvx"(call) {
-    const end = call.args.findIndex(({ text }) => text === "--");
-    const named = readOptions(call.args.slice(0, end), "e f env-file").values("e f env-file");
-    const scope = subshell(call.scope);
-    for (const file of named.length > 0 ? named : [plain(".env")])
-      markSourced(scope, call.shell.files.leaksIn(file, scope.cwd));
-    return runAfterDashes({ ...call, scope }) ?? otherProgram(call);
+    const end = call.args.findIndex(({ text }) => text === "--" || text === "run");
+    const dashes = call.args.findIndex(({ text }) => text === "--");
+    const { values } = readOptions(call.args.slice(0, Math.max(end, dashes)), "e f env-file");
+    const inner = { ...call, scope: withDotenv(call, values("e f env-file")) };
+    return runAfterDashes(inner) ?? (end === -1 ? otherProgram(call) : runFrom(inner, end + 1));
   },
   exec: (call) =>
     wrapper("a")(call.args[0]?.text === "-c" ? { ...call, scope: withoutEnvironment(call.scope) } : call),
@@ -131,7 +135,7 @@ export const WRAPPERS = programTable({
   "sudo doas"({ args, shell, scope, stdin }) {
     const { operands, has } = readLeadingOptions(args, "u g h p C D R T user group");
     const inner = has("E preserve-env") ? subshell(scope) : withoutEnvironment(scope);
-    return shell.command(assignLeading(inner, operands), inner, stdin);
+    return shell.command(assignLeading(shell, inner, operands), inner, stdin);
   },
   su: (call) =>
     runText(call, readOptions(call.args, "c command").values("c command"), withoutEnvironment(call.scope)),

@@ -6,13 +6,15 @@ import type { JsonFile, JsonPath } from "./json-file.js";
 /** How a part of the set-up was found. */
 export type PartState = "current" | "missing" | "old" | "altered";
 
+const BEFORE_TOOL = /^(preToolUse|before(Tool|ShellExecution|ReadFile))$/i;
+
 const listAt = (json: JsonFile, path: JsonPath): unknown[] => {
   const list = json.get(path);
   return Array.isArray(list) ? list : [];
 };
 
 /** The handlers that call `warden hook`, however it is reached. Some harnesses nest them in groups. */
-function ownHandlers(json: JsonFile, { name, events }: Harness): JsonPath[] {
+function ownHandlers(json: JsonFile, { name }: Harness): JsonPath[] {
   const calls = new RegExp(`\\bwarden(\\.js)?["']? hook ${name}\\b`);
   const search = (path: JsonPath): JsonPath[] =>
     listAt(json, path).flatMap((item, at) => {
@@ -20,7 +22,9 @@ function ownHandlers(json: JsonFile, { name, events }: Harness): JsonPath[] {
       if (hooks) return search([...path, at, "hooks"]);
       return calls.test(String(command ?? bash)) ? [[...path, at]] : [];
     });
-  return events.flatMap((event) => search(["hooks", event]));
+  return Object.keys(json.get(["hooks"]) ?? {})
+    .filter((event) => BEFORE_TOOL.test(event))
+    .flatMap((event) => search(["hooks", event]));
 }
 
 export function hasHook(json: JsonFile, harness: Harness): boolean {
@@ -35,17 +39,24 @@ export function removeHook(json: JsonFile, harness: Harness): void {
 }
 
 /** Returns the state that it was in. */
-export function installHook(json: JsonFile, harness: Harness, command: string): PartState {
-  const { events, header = {} } = harness;
-  const entry = harness.hookEntry(command);
+export function installHook(json: JsonFile, harness: Harness, entries: Record<string, object>): PartState {
+  const { header = {}, formerMatchers = [] } = harness;
+  const places = Object.entries(entries).map(([event, entry]) => {
+    const list = listAt(json, ["hooks", event]);
+    const versions = [entry, ...formerMatchers.map((matcher) => ({ ...entry, matcher }))];
+    const at = list.findIndex((item) => versions.some((version) => isDeepStrictEqual(item, version)));
+    return { event, entry, at, isCurrent: isDeepStrictEqual(list[at], entry) };
+  });
   const handlers = ownHandlers(json, harness).length;
-  const hasEntry = (event: string): boolean =>
-    listAt(json, ["hooks", event]).some((item) => isDeepStrictEqual(item, entry));
-  if (handlers === events.length && events.every(hasEntry)) return "current";
-  removeHook(json, harness);
+  const isIntact = handlers > 0 && handlers === places.filter(({ at }) => at !== -1).length;
+  if (!isIntact) removeHook(json, harness);
   if (Object.keys(json.get([]) ?? {}).length === 0)
     for (const [key, value] of Object.entries(header)) json.add([key], value);
-  // At the end, because Codex ties its trust in a hook to the hook's position.
-  for (const event of events) json.add(["hooks", event, -1], entry);
+  // In place or at the end, because Codex ties its trust in a hook to the hook's position.
+  for (const { event, entry, at, isCurrent } of places)
+    if (!isIntact || at === -1) json.add(["hooks", event, -1], entry);
+    else if (!isCurrent)
+      json.replace(["hooks", event, at, "matcher"], (entry as { matcher: string }).matcher);
+  if (isIntact) return places.every(({ isCurrent }) => isCurrent) ? "current" : "old";
   return handlers === 0 ? "missing" : "altered";
 }

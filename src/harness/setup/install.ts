@@ -6,6 +6,7 @@ import { filesIn, realPath } from "../../os/paths.js";
 import { addBlock, CURRENT, findBlock, mentionsBlock, removeBlock, upgradeBlock } from "../block/block.js";
 import type { Harness, HarnessFiles } from "../harness.js";
 import { HARNESSES } from "../harnesses/index.js";
+import { PLUGIN_HEADER } from "../opencode-plugin.js";
 import type { Launcher } from "./hook-command.js";
 import { hasHook, installHook, type PartState, removeHook } from "./hook-entry.js";
 import { JsonFile } from "./json-file.js";
@@ -71,17 +72,31 @@ export function installHarness(harness: Harness, site: EditableSite, hookCommand
   const target = instructionFile(layout, site);
   if (target !== undefined) record("instructions", target, installBlock(site, target));
 
+  const hook = harness.hook(hookCommand, site);
+  if (typeof hook === "string") {
+    record("hook", hookFile, installPlugin(changes, hookFile, hook));
+    return steps;
+  }
   const settings = new JsonFile(changes, hookFile);
   if (!hasHook(settings, harness)) {
     changes.preexisting.forget(hookFile);
     for (const path of [VARIABLE_PATH, ...Object.keys(header).map((key) => [key])])
       if (settings.get(path) !== undefined) changes.preexisting.note(hookFile, path.join("."));
   }
-  record("hook", hookFile, installHook(settings, harness, hookCommand));
+  record("hook", hookFile, installHook(settings, harness, hook));
 
   if (variableFile === hookFile) record("variable", hookFile, addVariableToJson(settings, name));
   else if (variableFile) record("variable", variableFile, addVariableToFile(changes, variableFile, name));
   return steps;
+}
+
+function installPlugin(changes: PendingFiles, file: string, source: string): PartState {
+  const text = changes.read(file, "utf8");
+  if (text?.replaceAll("\r\n", "\n") === source) return "current";
+  if (text !== undefined && !text.startsWith(PLUGIN_HEADER))
+    throw new WardenError("guard", `${file} is a plugin that warden did not write`, "rename it");
+  changes.write(file, source, "utf8");
+  return text === undefined ? "missing" : "altered";
 }
 
 function installBlock(site: EditableSite, file: string): PartState {
@@ -120,7 +135,9 @@ function addVariableToFile(changes: PendingFiles, file: string, id: string): Par
 /** Plans the removal of these harnesses' set-up in the site's changes. Returns the parts that were there. */
 export function uninstall(harnesses: readonly Harness[], site: EditableSite): SetupStep[] {
   const { changes } = site;
-  const stillRead = HARNESSES.filter((other) => !harnesses.includes(other) && settingsWithHook(other, site))
+  const stillRead = HARNESSES.filter(
+    (other) => !harnesses.includes(other) && (hasPlugin(other, site) || settingsWithHook(other, site)),
+  )
     .flatMap((other) => instructionFile(other.layout(site), site) ?? [])
     .map(realPath);
   // Removing one file changes which others a harness reads, so look first.
@@ -137,6 +154,10 @@ export function uninstall(harnesses: readonly Harness[], site: EditableSite): Se
       removed("instructions", file);
     }
 
+    if (hasPlugin(harness, site)) {
+      changes.write(hookFile, undefined, "utf8");
+      removed("hook", hookFile);
+    }
     const settings = settingsWithHook(harness, site);
     if (settings) {
       const isOurs = (...path: string[]): boolean =>
@@ -165,10 +186,15 @@ export function uninstall(harnesses: readonly Harness[], site: EditableSite): Se
   });
 }
 
+function hasPlugin(harness: Harness, site: EditableSite): boolean {
+  return site.text(harness.layout(site).hookFile)?.startsWith(PLUGIN_HEADER) === true;
+}
+
 /** A broken file that never had the hook is no obstacle. */
 function settingsWithHook(harness: Harness, site: EditableSite): JsonFile | undefined {
   const { hookFile } = harness.layout(site);
-  if (!site.text(hookFile)?.includes(` hook ${harness.name}`)) return undefined;
+  if (!hookFile.endsWith(".json") || !site.text(hookFile)?.includes(` hook ${harness.name}`))
+    return undefined;
   const settings = new JsonFile(site.changes, hookFile);
   return hasHook(settings, harness) ? settings : undefined;
 }

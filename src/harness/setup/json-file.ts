@@ -45,6 +45,11 @@ export class JsonFile {
     }
   }
 
+  replace(path: JsonPath, text: string): void {
+    const node = this.node(path);
+    if (node) this.splice([node.offset, endOf(node), JSON.stringify(text)]);
+  }
+
   /** Also removes what that leaves empty, unless it was found empty. */
   remove(path: JsonPath): void {
     const node = this.node(path);

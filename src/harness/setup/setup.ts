@@ -1,6 +1,7 @@
 // `warden setup`, from what was asked to what was found and done.
 import { join } from "node:path";
 import { loadCatalog, type Surroundings } from "../../catalog/load.js";
+import { describePlainFiles } from "../../credentials/contents.js";
 import type { Catalog } from "../../model/catalog.js";
 import { hasCode, WardenError } from "../../model/errors.js";
 import { realPath } from "../../os/paths.js";
@@ -64,10 +65,11 @@ async function addOrCheck(
   const launcher = findLauncher(site, surroundings.node, realPath(join(__dirname, "../bin/warden.js")));
   const steps = installAll(harnesses, site, launcher);
   const notes = harnesses.flatMap((harness) => switchedOffNote(harness, site));
+  const plainFiles = site.user ? [] : [describePlainFiles(site.root, site.env) ?? []].flat();
   if (check) {
     if (steps.some(({ state }) => state !== "current"))
       notes.push("run `warden setup` with the same options to put this right");
-    return { ...report(steps, (state) => state, notes), hasFinding: notes.length > 0 };
+    return { ...report(steps, (state) => state, [...notes, ...plainFiles]), hasFinding: notes.length > 0 };
   }
   if (!dryRun) site.changes.commit();
   for (const harness of harnesses)
@@ -83,7 +85,7 @@ async function addOrCheck(
   const done = { missing: "added", old: "upgraded", altered: "replaced" };
   const resultOf = (state: PartState): string =>
     state === "current" ? "unchanged" : `${dryRun ? "would be " : ""}${done[state]}`;
-  const result = report(steps, resultOf, notes);
+  const result = report(steps, resultOf, [...notes, ...plainFiles]);
   const routed = harnesses.filter(({ program }) => Object.hasOwn(ROUTES, program));
   if (routed.length > 0)
     result.advice.push({

@@ -13,7 +13,7 @@ export interface EditableSite extends Site {
   changes: PendingFiles;
 }
 
-const ROOT_SIGNS = [CATALOG_NAME, ".git", ".claude", ".codex", ".gemini", ".cursor"];
+const ROOT_SIGNS = [CATALOG_NAME, ".git", ".claude", ".codex", ".gemini", ".cursor", ".opencode"];
 
 /** The nearest folder that has one of the names, short of the home folder. */
 function nearestWith(names: readonly string[], from: string, home: string): string {

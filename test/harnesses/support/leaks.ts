@@ -30,6 +30,9 @@ interface Leak {
 
 const dotenv = (secret: string) => `PORT=3000\nPAYMENT_KEY=${secret}\nDEBUG=false\n`;
 
+/** Nothing marks this file as one of secrets, so the hook lets it through. */
+const settings = (secret: string) => `[app]\n${dotenv(secret)}`;
+
 export const LEAKS = {
   ".env.production": (sandbox, secret, tools) => {
     sandbox.write(".env.production", dotenv(secret));
@@ -47,19 +50,19 @@ export const LEAKS = {
   },
   "an edit tool's echo": (sandbox, secret, tools) => {
     const file = sandbox.path("app.conf");
-    sandbox.write(file, dotenv(secret));
+    sandbox.write(file, settings(secret));
     return { steps: [tools.edit(file, "PORT=3000", "PORT=4000")] };
   },
   "a reminder that a file changed": (sandbox, secret, tools) => {
     const file = sandbox.path("app.conf");
     const changeFile = () => {
-      sandbox.write(file, dotenv(secret));
+      sandbox.write(file, settings(secret));
       return tools.shell("true");
     };
     return { steps: [tools.write(file, "PORT=3000\n"), changeFile, tools.shell("true")] };
   },
   "an @mention": (sandbox, secret) => {
-    sandbox.write("app.conf", dotenv(secret));
+    sandbox.write("app.conf", settings(secret));
     return { prompt: "Explain @app.conf please" };
   },
 } satisfies Record<string, Leak>;
@@ -133,11 +136,11 @@ export function testLeaks(driver: Driver, absent: LeakName[] = []) {
   test("a marker is not written over the value that it hides", async () => {
     const project = await createProject(driver.program);
     const file = project.path("app.conf");
-    project.write(file, dotenv(project.stored));
-    const steps = [driver.tools.read(file), driver.tools.write(file, dotenv("[warden:masked API_KEY]"))];
+    project.write(file, settings(project.stored));
+    const steps = [driver.tools.read(file), driver.tools.write(file, settings("[warden:masked API_KEY]"))];
     const { result } = await converse(driver, project, { steps });
     expect(result.all).toContain(FINAL_TEXT);
-    expect(project.read(file)).toBe(dotenv(project.stored));
+    expect(project.read(file)).toBe(settings(project.stored));
 
     await converse(driver, project, { steps, session: false });
     expect(project.read(file)).toContain("[warden:masked API_KEY]");

@@ -1,0 +1,124 @@
+// Commands whose job is to print secrets. To add one, add its words under its program.
+//
+// Each word is a regular expression that must match a whole argument, in any place; `--name=value` is two
+// arguments. A word that starts with `!` must match none.
+
+type Commands = Readonly<Record<string, readonly string[]>>;
+
+const KUBECTL = [
+  "config view --raw|--flatten",
+  "get (.+,)?secrets?([,/].+)? (-o)?(ya?ml|json|(jsonpath|go-template|template|custom-columns).*)|--template !.*[{:]\\.(items\\S{0,4}\\.)?metadata[\\w.]*\\}?",
+  "create token",
+  "create secret (-o)?(ya?ml|json)",
+  "view-secret",
+  "whoami -t|--show-token",
+];
+const STORE = [
+  "write \\S+/(issue|issuer/\\S+/issue)/\\S+|\\S+/(generate/exported|secret-id|decrypt/\\S+|datakey/plaintext/\\S+) !-?-wrap-ttl|certificate|serial_number",
+  "operator init !-?-status",
+];
+const TERRAFORM = ["output -?-(raw|json)", "state pull", "show -?-json"];
+const CONFIG_GET = ["get .*(_authToken|_auth|_password|npmAuthToken)"];
+
+const CREDENTIALS: Commands = {
+  gh: ["auth token", "auth status -t|--show-token", "config get oauth_token", "auth git-credential get"],
+  glab: ["auth status -t|--show-token", "config get token"],
+  git: ["credential fill", "credential-\\w+ get"],
+  kubectl: KUBECTL,
+  oc: KUBECTL,
+  aws: [
+    "secretsmanager (batch-)?get-secret-value",
+    "ssm get-parameters?(-by-path|-history)? --with-decryption",
+    "configure export-credentials",
+    "configure get .*(secret_access_key|session_token)",
+    "sts assume-role.*|get-(session|federation)-token",
+    "get-(login-password|authorization-token|token|role-credentials)|create-access-key|generate-db-auth-token",
+    "kms decrypt",
+  ],
+  "aws-vault": ["export", "exec -j|--json"],
+  gcloud: [
+    "print-(access|identity|refresh)-token",
+    "secrets versions access !--out-file",
+    "config config-helper",
+  ],
+  az: [
+    "account get-access-token",
+    "keyvault secret show",
+    "keys list",
+    "credential show|reset",
+    "show-connection-string|create-for-rbac",
+  ],
+  bao: STORE,
+  vault: STORE,
+  terraform: TERRAFORM,
+  tofu: TERRAFORM,
+  pulumi: ["--show-secrets"],
+  op: [
+    "read !-o|--out-file",
+    "inject !-o|--out-file",
+    "item get --reveal|--otp|json",
+    "document get !-o|--out-file",
+    "signin --raw",
+  ],
+  bw: ["get password|item|notes|totp", "list items", "unlock"],
+  bws: ["secret get|list"],
+  lpass: ["show !-c|--clip"],
+  pass: ["show|\\S+/\\S+ !-c|--clip|insert|rm|mv|cp|ls"],
+  gopass: ["show|cat !-c|--clip"],
+  security: ["find-(generic|internet)-password -\\w*[wg]", "dump-keychain -d"],
+  "secret-tool": ["lookup|search"],
+  keyring: ["get"],
+  doppler: ["secrets !--only-names|set|delete|upload", "configure get token"],
+  infisical: ["secrets|export !set|delete|folders"],
+  sops: ["-d|--decrypt|decrypt !-i|--in-place|--output"],
+  gpg: ["--export-secret-(sub)?keys? !-o|--output"],
+  dotenvx: ["get|keypair !run", "decrypt --stdout"],
+  heroku: ["auth:token|config|config:get|\\w+:credentials(:url)?"],
+  fly: ["auth token", "tokens create"],
+  flyctl: ["auth token", "tokens create"],
+  netlify: ["env:get", "env:list --plain|--json"],
+  railway: ["variables !--set"],
+  npm: [...CONFIG_GET, "token create"],
+  pnpm: CONFIG_GET,
+  yarn: CONFIG_GET,
+  rails: ["credentials:show"],
+};
+
+const COMPOSE =
+  "config|convert !-q|--quiet|--(services|volumes|profiles|images|networks|hash|no-interpolate)|-o|--output";
+const CONTAINERS = [`compose ${COMPOSE}`, "compose run|exec env|printenv", "run --env-file env|printenv"];
+
+/** These print the dotenv files that they are given, or else the folder's. */
+const DOTENV_FILES: Commands = {
+  docker: CONTAINERS,
+  podman: CONTAINERS,
+  "docker-compose": [COMPOSE, "run|exec env|printenv"],
+  dotenv: ["list|get|-p !run|--"],
+  direnv: ["export|dump"],
+  mise: ["env"],
+};
+
+const ENVIRONMENT: Commands = {
+  npm: ["run(-script)? env"],
+  pnpm: ["run env"],
+  yarn: ["run env"],
+  tmux: ["show-?env(ironment)?"],
+  systemctl: ["show-environment"],
+  direnv: ["dump"],
+};
+
+const PRINTED = { credential: CREDENTIALS, dotenv: DOTENV_FILES, environment: ENVIRONMENT };
+
+/** What the command would print, by the tables above. */
+export function printedBy(program: string, args: readonly string[]): (keyof typeof PRINTED)[] {
+  const fits = (command: string): boolean => {
+    const given = args.flatMap((arg) => /^(-[\w-]+)=(.*)$/s.exec(arg)?.slice(1) ?? arg);
+    return `${command} !--help|help`.split(" ").every((word) => {
+      const pattern = new RegExp(`^(?:${word.replace(/^!/, "")})$`);
+      return given.some((arg) => pattern.test(arg)) !== word.startsWith("!");
+    });
+  };
+  return (["credential", "dotenv", "environment"] as const).filter(
+    (kind) => Object.hasOwn(PRINTED[kind], program) && PRINTED[kind][program]?.some(fits),
+  );
+}

@@ -1,0 +1,32 @@
+import type { Env } from "./folders.js";
+
+const MAX_OUTPUT_BYTES = 16 * 1024 * 1024;
+const TIMEOUT_MS = 2000;
+/** The settings by which a command that reads could run a program, reach the network or write. */
+const INERT = [
+  "core.fsmonitor=false",
+  "log.showSignature=false",
+  "protocol.allow=never",
+  "diff.autoRefreshIndex=false",
+];
+
+/** What `git ARGS` prints within the limits, for the hook, which judges a command in one synchronous walk. */
+export function readGit(args: readonly string[], cwd: string, { PATH, HOME, XDG_CONFIG_HOME }: Env): string {
+  if (cwd.includes("\0")) return "";
+  const { spawnSync } = process.getBuiltinModule("node:child_process");
+  const run = (words: readonly string[], more?: Env): string => {
+    const { stdout } = spawnSync("git", words, {
+      cwd,
+      env: { PATH, HOME, XDG_CONFIG_HOME, ...more },
+      stdio: ["ignore", "pipe", "ignore"],
+      timeout: TIMEOUT_MS,
+      maxBuffer: MAX_OUTPUT_BYTES,
+    });
+    return (stdout as Buffer | null)?.toString() ?? "";
+  };
+  if (args[0] === "config") return run(args);
+  // A diff passes working files through filters, whose names are the repository's own.
+  const filters = args[0] === "diff" ? run(["config", "--name-only", "--get-regexp", "^filter\\."]) : "";
+  const off = (filters.match(/.+/g) ?? []).map((key) => `--config-env=${key}=EMPTY`);
+  return run([...INERT.flatMap((setting) => ["-c", setting]), ...off, ...args], { EMPTY: "" });
+}
