@@ -36,7 +36,10 @@ export async function recordSecretFile(
     digest: digestOf(keyOf(folders), bytes),
   };
   await withLock(listFile(folders), () => {
-    const others = secretFiles(folders).filter((each) => each.file !== file || each.digest !== record.digest);
+    // One of version 1 would outlast the content, having no digest.
+    const others = secretFiles(folders).filter(
+      (each) => each.file !== file || (each.v > 1 && each.digest !== record.digest),
+    );
     const all = [...others, record];
     const latest = new Map(all.map((each) => [each.file, each]));
     const kept = all.filter(

@@ -1,5 +1,6 @@
 // The files into which `--out` wrote a high-risk value. Nothing in a bare token says that it is one, so the hook
 // needs this list to stop an agent from printing it.
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { WardenError } from "../model/errors.js";
 import type { FileContent } from "../model/file-content.js";
@@ -23,6 +24,8 @@ export const keyFile = (folders: Folders): string => join(folders.config, FINGER
 
 /** Oldest first. */
 export function secretFiles(folders: Folders): SecretFile[] {
+  // A sandbox may hide the folder.
+  if (!existsSync(listFile(folders))) return [];
   const lines = readIfPresent(listFile(folders))?.toString().split("\n") ?? [];
   return lines.flatMap((line, at) => {
     const record = line.trim() === "" ? [] : parseRecord(line);

@@ -9,7 +9,7 @@ import { describeCode, errorCode } from "../os/files.js";
 import { type Env, type Folders, homeFolder } from "../os/folders.js";
 import { isInside } from "../os/paths.js";
 import { fieldsOf } from "./file-fields.js";
-import { secretsAmong } from "./judge.js";
+import { secretsAmong, variableFields } from "./judge.js";
 import { credentialPaths, matching } from "./locate.js";
 import { type Format, formatInProject } from "./places.js";
 import { ProjectFiles, upToRepository } from "./project-files.js";
@@ -24,10 +24,7 @@ interface Where {
 }
 
 export function secretsInEnvironment(env: Env): LabelledSecret[] {
-  const fields = Object.entries(env).map(([key, value = ""]) => ({ key, value }));
-  // The session's own variables are there for the agent's commands to use.
-  const inherited = fields.filter(({ key }) => !key.startsWith("WARDEN_SESSION"));
-  return secretsAmong(inherited, "environment", (key) => key);
+  return secretsAmong(variableFields(env), "environment", (key) => key);
 }
 
 export class SecretsAtHand {

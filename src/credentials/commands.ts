@@ -1,7 +1,7 @@
 // Commands whose job is to print secrets. To add one, add its words under its program.
 //
 // Each word is a regular expression that must match a whole argument, in any place; `--name=value` is two
-// arguments. A word that starts with `!` must match none.
+// arguments. A word that starts with `!` must match none, and one that ends in `$` must match the last.
 
 type Commands = Readonly<Record<string, readonly string[]>>;
 
@@ -9,6 +9,7 @@ const KUBECTL = [
   "config view --raw|--flatten",
   "get (.+,)?secrets?([,/].+)? (-o)?(ya?ml|json|(jsonpath|go-template|template|custom-columns).*)|--template !.*[{:]\\.(items\\S{0,4}\\.)?metadata[\\w.]*\\}?",
   "create token",
+  "exec env|printenv$",
   "create secret (-o)?(ya?ml|json)",
   "view-secret",
   "whoami -t|--show-token",
@@ -56,7 +57,7 @@ const CREDENTIALS: Commands = {
   op: [
     "read !-o|--out-file",
     "inject !-o|--out-file",
-    "item get --reveal|--otp|json",
+    "item get",
     "document get !-o|--out-file",
     "signin --raw",
   ],
@@ -86,14 +87,21 @@ const CREDENTIALS: Commands = {
 
 const COMPOSE =
   "config|convert !-q|--quiet|--(services|volumes|profiles|images|networks|hash|no-interpolate)|-o|--output";
-const CONTAINERS = [`compose ${COMPOSE}`, "compose run|exec env|printenv", "run --env-file env|printenv"];
+const CONTAINERS = [
+  `compose ${COMPOSE}`,
+  "compose run env|printenv$",
+  "run --env-file env|printenv$",
+  "exec env|printenv$",
+  "inspect !-f|--format|image|network|volume|buildx|manifest|context",
+];
 
 /** These print the dotenv files that they are given, or else the folder's. */
 const DOTENV_FILES: Commands = {
   docker: CONTAINERS,
   podman: CONTAINERS,
-  "docker-compose": [COMPOSE, "run|exec env|printenv"],
+  "docker-compose": [COMPOSE, "run|exec env|printenv$"],
   dotenv: ["list|get|-p !run|--"],
+  python: ["-m dotenv list|get"],
   direnv: ["export|dump"],
   mise: ["env"],
 };
@@ -115,7 +123,9 @@ export function printedBy(program: string, args: readonly string[]): (keyof type
     const given = args.flatMap((arg) => /^(-[\w-]+)=(.*)$/s.exec(arg)?.slice(1) ?? arg);
     return `${command} !--help|help`.split(" ").every((word) => {
       const pattern = new RegExp(`^(?:${word.replace(/^!/, "")})$`);
-      return given.some((arg) => pattern.test(arg)) !== word.startsWith("!");
+      return (
+        given.slice(word.endsWith("$") ? -1 : 0).some((arg) => pattern.test(arg)) !== word.startsWith("!")
+      );
     });
   };
   return (["credential", "dotenv", "environment"] as const).filter(

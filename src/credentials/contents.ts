@@ -11,7 +11,7 @@ import type { Line } from "../model/hook-finding.js";
 import { printable } from "../model/text.js";
 import { type Env, homeFolder } from "../os/folders.js";
 import { fieldsOf } from "./file-fields.js";
-import { judgeFields, type Source } from "./judge.js";
+import { isAmbient, judgeFields, type Source, variableFields } from "./judge.js";
 import type { Format } from "./places.js";
 import { ProjectFiles } from "./project-files.js";
 import { MAX_JUDGED_BYTES, readStart, textOf } from "./read.js";
@@ -39,16 +39,14 @@ function secretFields(fields: readonly Field[], source: Source): Field[] {
   return judgeFields(withoutStockLogins, source).filter(({ key, value, reach, isIncidental }) => {
     // A comment such as `# Note: keep these sorted`.
     if (isIncidental && isPlainText(value) && !isNamedLikeSecret(key)) return false;
-    return reach === "everywhere" || (source === "dotenv" && !isIncidental && !isPlaceholder(value));
+    if (reach === "everywhere") return true;
+    return source === "dotenv" && !isIncidental && !isPlaceholder(value) && !isAmbient(key, value);
   });
 }
 
 /** The names of those that hold a secret. */
 export function secretVariables(variables: Env): string[] {
-  const fields = Object.entries(variables).map(([key, value = ""]) => ({ key, value }));
-  // A session's own variables are there for the agent's commands to use.
-  const inherited = fields.filter(({ key }) => !key.startsWith("WARDEN_SESSION"));
-  return secretFields(inherited, "environment").map(({ key }) => key);
+  return secretFields(variableFields(variables), "environment").map(({ key }) => key);
 }
 
 /** Undefined when the text holds no secret. Without a format, all of it is one. */

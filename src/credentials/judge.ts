@@ -8,6 +8,7 @@ import { credentialParts, secretParts } from "../mask/parts.js";
 import type { LabelledSecret } from "../mask/request/known-values.js";
 import { isPlainText, looksRandom } from "../mask/words.js";
 import { Secret } from "../model/secret.js";
+import type { Env } from "../os/folders.js";
 import type { Format } from "./places.js";
 
 /** What shells, desktops, toolchains and CI services set. These hide only what is plainly a credential. */
@@ -41,6 +42,12 @@ const TEMPLATE = /\$\{[A-Z_]+\}|^\$[A-Z_]+\//;
 
 export type Source = Format | "environment";
 type Reach = "everywhere" | "after-name" | "nowhere";
+
+export function variableFields(env: Env): Field[] {
+  const fields = Object.entries(env).map(([key, value = ""]) => ({ key, value }));
+  // A session's own variables are there for the agent's commands to use.
+  return fields.filter(({ key }) => !key.startsWith("WARDEN_SESSION"));
+}
 
 /** The fields that are to be hidden, and where. */
 export function judgeFields(fields: readonly Field[], source: Source): (Field & { reach: Reach })[] {
@@ -120,7 +127,7 @@ function reachOf({ key, name = key, value }: Field, source: Source): Reach {
 }
 
 /** People add secrets of their own to these families, such as GITHUB_DEPLOY or CI_WEBHOOK. */
-function isAmbient(name: string, value: string): boolean {
+export function isAmbient(name: string, value: string): boolean {
   const mayBeSecret =
     mentionsSecret(name) || /_auth$|hook|dsn/i.test(name) || /^\w[\w+/=-]{15,}$/.test(value);
   return (

@@ -89,7 +89,7 @@ export function isSourceFile(name: string): boolean {
 const PROJECT_FILES: readonly [RegExp, Format][] = [
   [/^(?=.*(?:example|sample|template|tmpl|tpl|dist|schema))(?:\.env|\.dev\.vars|.*\.env(?:\.|$))/, "example"],
   [
-    /^\.env(?:rc)?(?:[._~-]|$)|\.env(?:\.(?:local|bak|old))?$|^\.dev\.vars(?:\.|$)|^\.(?:flaskenv|secrets)$/,
+    /^\.env(?:rc)?(?:[._~-]|$)|\.env(?:\.(?:local|bak|old))?$|^env\.(?:local|dev|prod|staging)|^\.dev\.vars(?:\.|$)|^\.(?:flaskenv|secrets)$/,
     "dotenv",
   ],
   [/^(?:\.npmrc|\.yarnrc(?:\.yml)?|\.pypirc|\.git-credentials|\.terraformrc|kubeconfig)$/, "fields"],
@@ -112,5 +112,5 @@ export function formatByContent(text: string): Format | undefined {
   if (/^\s*-----BEGIN [A-Z ]*PRIVATE KEY/.test(text)) return "pem";
   if (/^[\w.-]{20,4096}\n?$/.test(text) || text.includes('"private_key": "-----BEGIN')) return "settings";
   const isVariables = text.includes("=") && !/^(?![ \t]*(?:#|$|(?:export )?[A-Z][A-Z\d_]*=))/m.test(text);
-  return isVariables ? "settings" : undefined;
+  return isVariables ? "fields" : undefined;
 }

@@ -72,9 +72,11 @@ function denialFor(
         "warden access LANE --exec -- COMMAND   (with the environment as it is)",
       ]);
     case "too-complex":
-      return deny("limit", "the command is over 4 MiB or nested over 200 deep, so it cannot be checked", [
-        "several smaller commands",
-      ]);
+      return deny(
+        "limit",
+        "the command is over 4 MiB or nested over 200 deep, or reads over 4 MiB that may hold secrets, so it cannot be checked",
+        ["several smaller commands"],
+      );
     default:
       return unknownCase(finding);
   }

@@ -70,6 +70,10 @@ test("a record of version 1 holds until its file is made anew", async () => {
   box.write("k", "Tests: 5 passed\n");
   chmodSync(box.path("k"), 0o644);
   expect(await box.isGuarded("k")).toBe(false);
+  chmodSync(box.path("k"), 0o600);
+  expect(await box.out("agent", "k", "--force")).toBe(0);
+  box.write("k", "Tests: 5 passed\n");
+  expect(await box.isGuarded("k")).toBe(false);
 });
 
 test("where the file cannot be recorded, an agent is refused and a person is warned", async () => {

@@ -25,6 +25,8 @@ const IN_PROJECT = {
   "refers.env": `DB_PASS=${SECRET}\nDATABASE_URL=postgres://app:\${DB_PASS}@db/shop\n`,
   "spaces.env": "SMTP_PASSWORD=tqzv mxkr wdpl hbnj\n",
   "tools/.mcp.json": JSON.stringify({ mcpServers: { a: { env: { API_KEY: SECRET } } } }),
+  "tools/.envrc":
+    "use flake\nexport GOFLAGS=-mod=vendor\nexport PATH=$PWD/bin:$PATH\nexport TOKEN=$(gh auth token)\n",
   "certs/server.key": pem("PRIVATE KEY"),
   "imported.env": `# Note: keep these sorted
 # STRIPE_KEY is in warden (lane env)

@@ -23,7 +23,8 @@ export const git: Program = (outer) => {
   const call = { ...outer, args, scope: { ...outer.scope, cwd: resolve(outer.scope.cwd, ...texts("C")) } };
   if (action === "grep")
     return call.shell.command([plain("git-grep"), plain("-r"), ...args], call.scope, NOTHING);
-  const { operands: words, has } = readOptions(args);
+  const { operands: words, has } = readOptions(args, "S G n");
+  if (action === "add") outer.scope.hasStaged = true;
   if (action === "remote" && (has("v verbose") || /^(get-url|show)$/.test(words[0]?.text ?? "")))
     return settings(call, "remote.");
   if (action === "config") {
@@ -45,7 +46,7 @@ export const git: Program = (outer) => {
   if (action === "cat-file" || (action === "diff" && args.length === 0 && tracksNone(call.scope.cwd)))
     return unknown();
   const chosen = args
-    .map(({ text }) => text)
+    .map(({ text }) => (call.scope.hasStaged && /^--(cached|staged)$/.test(text) ? "HEAD" : text))
     .filter((text) => !text.includes(UNKNOWN) && (!/^-(?!-$)/.test(text) || CHOOSES.test(text)));
   const command = isStash ? ["stash", ...chosen.splice(0, 1)] : [action];
   const patch = ask(call, [

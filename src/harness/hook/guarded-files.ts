@@ -12,7 +12,7 @@ import { errorCode } from "../../os/files.js";
 import { type Env, type Folders, homeFolder } from "../../os/folders.js";
 import { isInside, realPath, repositoryOf } from "../../os/paths.js";
 import { matchesGlob } from "./glob.js";
-import { UNKNOWN, type Value } from "./value.js";
+import { MAX_CHARACTERS, TooComplex, UNKNOWN, type Value } from "./value.js";
 
 export const TOKEN_PATH_VARIABLES = ["BAO_TOKEN_PATH", "VAULT_TOKEN_PATH"];
 const IN_TOKEN_FILE: Leak = { rule: "token-file", what: "the store's token file" };
@@ -24,6 +24,7 @@ const MAX_UNNAMED_BYTES = 64 * 1024;
 export class GuardedFiles {
   #byPath: Map<string, Leak> | undefined;
   #records: SecretFile[] | undefined;
+  #charactersLeft = MAX_CHARACTERS;
   readonly #judged = new Map<string, Leak | undefined>();
   readonly #listed = new Map<string, string[]>();
 
@@ -56,6 +57,8 @@ export class GuardedFiles {
 
   /** For text that is not on the disk, such as a file's in git. */
   leakInText(file: string, text: string, format: Format | undefined): Leak | undefined {
+    // Judging takes time, and a hook that times out is a pass.
+    if ((this.#charactersLeft -= Math.min(text.length, MAX_JUDGED_BYTES)) < 0) throw new TooComplex();
     const isTooLarge = text.length > MAX_JUDGED_BYTES;
     const contents = secretsInText(text, isTooLarge ? undefined : format);
     const what = `${file}, which ${isTooLarge ? "may hold a secret, and at over 1 MiB is not checked" : "holds a secret"}`;

@@ -18,7 +18,14 @@ export async function judge(
   surroundings: Surroundings,
   maskedFiles?: readonly string[],
 ): Promise<Denial | undefined> {
-  const findings = examine(call, surroundings);
+  let findings: Finding[];
+  try {
+    findings = examine(call, surroundings);
+  } catch (error) {
+    // A RangeError is the stack running out.
+    if (!(error instanceof TooComplex || error instanceof RangeError)) throw error;
+    findings = [{ kind: "too-complex" }];
+  }
   if (findings.length === 0) return undefined;
   const { firstDenial } = await import("../../rules/hook.js");
   return firstDenial(findings, maskedFiles, await loadCatalog(surroundings, call.cwd).catch(() => undefined));
@@ -28,7 +35,10 @@ function examine(call: ToolCall, { env, folders }: Surroundings): Finding[] {
   if (call.kind === "other") return [];
   const { cwd } = call;
   const shell = new DryShell(new GuardedFiles(env, folders, cwd), env);
-  if (call.kind === "shell") return examineScript(call.command, cwd, shell);
+  if (call.kind === "shell") {
+    shell.print(shell.script(call.command, emptyScope(cwd), NOTHING).leaks);
+    return shell.findings;
+  }
   const leaks = call.paths.flatMap((written): Leak[] => {
     const path = plain(written.replace(/^~(?=\/)/, () => homeFolder(env)));
     const named = shell.files.leaksIn({ ...path, pattern: true }, cwd, true);
@@ -42,15 +52,4 @@ function examine(call: ToolCall, { env, folders }: Surroundings): Finding[] {
     ];
   });
   return leaks.map((leak) => ({ kind: "print", program: call.tool, leak }));
-}
-
-function examineScript(command: string, cwd: string, shell: DryShell): Finding[] {
-  try {
-    shell.print(shell.script(command, emptyScope(cwd), NOTHING).leaks);
-    return shell.findings;
-  } catch (error) {
-    // A RangeError is the stack running out.
-    if (error instanceof TooComplex || error instanceof RangeError) return [{ kind: "too-complex" }];
-    throw error;
-  }
 }

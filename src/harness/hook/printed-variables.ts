@@ -8,10 +8,11 @@ export const PRINT_CALL = /\b(p?print|puts|pp? |console\.\w+|stdout|echo|say|var
 /** The environment in each language, and the name of a variable if one follows. */
 const ENVIRONMENT =
   /(?:(?:process|Bun|Deno)\.env\b|(?:os\.)?\b(?:environ|getenv)\b|[$%]?\b_?ENV(?:IRON)?\b|\$_SERVER)(?:(?:\.get|\.fetch)?[[({]\s*["']([^"']+)["']\s*[\])}]?|\.([A-Z]\w*|\w+_[a-z]{2,}\b(?!\())|\{(\w+)\})?/g;
-/** Around a mention of it, these take only names, a size or a truth from it. */
+/** Around a mention of it, these take only names, a size or a truth from it, or make it part of a sentence. */
 const HARMLESS_BEFORE =
   /(?:\b(?:keys|len|length|Boolean|bool|sorted|list)[( ]|!|\btypeof |["'] (?:not )?in )\s*$/;
-const HARMLESS_AFTER = /^\s*(?:\??\.(?:keys|length|size|key\?)|\| ?keys|\?[^?.]|[=!]==?|is |&&)/;
+const HARMLESS_AFTER =
+  /^\s*(?:\??\.(?:keys|length|size|key\?)|\| ?keys|\?[^?.]|[=!]==?|(?!for|if|or|and|unless)[a-z]{2}|&&)/;
 
 /** The secrets that code would print from the environment. */
 export function printedVariables(

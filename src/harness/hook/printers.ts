@@ -43,7 +43,7 @@ function printsByScript(takeValues: string, scriptOptions: string, inPlace = "")
 
 export const PRINTERS = programTable({
   "cat tac bat batcat head tail less more most sort uniq shuf view vi vim nano strings": printsFiles,
-  "nl pr fold fmt rev column paste join comm expand diff sdiff colordiff xxd od hexdump hd base32 base64 basenc iconv zcat envsubst pv ts":
+  "nl pr fold fmt rev column paste join comm expand diff sdiff colordiff xxd od hexdump hd base32 base64 basenc iconv gzip gunzip zcat envsubst pv ts":
     (call) => {
       const output = printsFiles(call);
       return { ...output, leaks: rearranged(output.leaks) };

@@ -17,6 +17,8 @@ export interface Scope {
   sourced?: readonly Leak[];
   /** `set -x` prints every argument. */
   tracing?: boolean;
+  /** `git add` would have run. */
+  hasStaged?: boolean;
 }
 
 export function emptyScope(cwd: string): Scope {

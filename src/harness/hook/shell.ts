@@ -1,4 +1,4 @@
-import { basename } from "node:path";
+import { basename, resolve } from "node:path";
 import {
   type Assignment,
   type Command,
@@ -39,7 +39,7 @@ const MAX_DEPTH = 200;
 function programName(command: string): string {
   const name = basename(command)
     .toLowerCase()
-    .replace(/^python[\d.]+$/, "python");
+    .replace(/^(python)[\d.]+$|^(dotenv)-cli$/, "$1$2");
   return name.startsWith("g") && !PROGRAMS.has(name) && PROGRAMS.has(name.slice(1)) ? name.slice(1) : name;
 }
 
@@ -84,7 +84,7 @@ export class DryShell implements Shell {
   }
 
   read(word: Value, scope: Scope): Leak[] {
-    const [, process] = /^\/proc\/(.+)\/environ$/.exec(word.text) ?? [];
+    const [, process] = /^\/proc\/(.+)\/environ$/.exec(resolve(scope.cwd, word.text)) ?? [];
     if (process === undefined) return [...word.leaks, ...this.files.leaksIn(word, scope.cwd)];
     return process === "self" ? [...listVariables({ shell: this, scope }).leaks] : [OTHER_ENVIRONMENT];
   }

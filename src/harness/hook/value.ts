@@ -24,10 +24,12 @@ export function leaksOf(values: readonly Value[]): Leak[] {
 export function keepLines(leaks: readonly Leak[], keeps: (line: Line) => boolean, context = 0): Leak[] {
   return leaks.flatMap((leak) => {
     if (!leak.lines || leak.isRearranged) return leak;
-    const kept = leak.lines.map(keeps);
-    const lines = leak.lines.filter((_, at) =>
-      kept.slice(Math.max(0, at - context), at + context + 1).includes(true),
-    );
+    const kept = leak.lines.flatMap((line, at) => (keeps(line) ? at : []));
+    let next = 0;
+    const lines = leak.lines.filter((_, at) => {
+      while ((kept[next] ?? at) < at - context) next++;
+      return next < kept.length && (kept[next] ?? at) <= at + context;
+    });
     return lines.some(({ isSecret }) => isSecret) ? { ...leak, lines } : [];
   });
 }

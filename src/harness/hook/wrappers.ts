@@ -122,6 +122,10 @@ export const WRAPPERS = programTable({
     const inner = { ...call, scope: withDotenv(call, values("e f env-file")) };
     return runAfterDashes(inner) ?? (end === -1 ? otherProgram(call) : runFrom(inner, end + 1));
   },
+  "env-cmd"(call) {
+    const { operands, values } = readLeadingOptions(call.args, "f file e");
+    return call.shell.command(operands, withDotenv(call, values("f file")), call.stdin);
+  },
   exec: (call) =>
     wrapper("a")(call.args[0]?.text === "-c" ? { ...call, scope: withoutEnvironment(call.scope) } : call),
   eval: (call) => runText(call, call.args, call.scope),
@@ -139,8 +143,10 @@ export const WRAPPERS = programTable({
   },
   su: (call) =>
     runText(call, readOptions(call.args, "c command").values("c command"), withoutEnvironment(call.scope)),
-  xargs({ args, shell, scope, stdin }) {
+  xargs({ args, shell, scope, stdin: piped }) {
     const { operands, values } = readLeadingOptions(args, "I n P L d s E a");
+    const [file] = values("a");
+    const stdin = file ? unknown(shell.read(file, scope)) : piped;
     const words = (stdin.text.match(/\S+/g) ?? []).map((text) => ({ ...stdin, text }));
     const items = words.length > 0 ? words : [unknown(stdin.leaks)];
     const [mark] = values("I");
