@@ -3,17 +3,18 @@ import { readdirSync, statSync } from "node:fs";
 import { basename, delimiter, dirname, join, resolve } from "node:path";
 import { escapeRegExp } from "../model/text.js";
 import { type Env, type Folders, homeFolder } from "../os/folders.js";
+import { isInside } from "../os/paths.js";
 import { CREDENTIAL_FILES, DEFAULTS, type Format, formatInProject, isSourceFile } from "./places.js";
 
 const MOST_MATCHES = 200;
 
-/** Absolute paths, which may hold `*`. With `name`, most of those that cannot end in it are left out. */
-export function credentialPaths(env: Env, folders: Folders, name?: string): Map<string, Format> {
-  const mayFit = (path: string): boolean =>
-    name === undefined ||
-    !path.includes("/") ||
-    path.includes("*") ||
-    path.toLowerCase().endsWith(`/${name}`);
+/** Absolute paths, which may hold `*`. With `near`, most of those that cannot be at or below it are left out. */
+export function credentialPaths(env: Env, folders: Folders, near?: string): Map<string, Format> {
+  // Unless a variable says otherwise, each place is a hidden one in the home folder.
+  const wantsAll =
+    near === undefined || near.includes("/.") || isInside(near, `${resolve(homeFolder(env))}/`);
+  const isMoved = (path: string): boolean =>
+    path.startsWith("$") && Boolean(env[path.slice(1).split("/", 1).join()]);
   const expand = (path: string): string[] => {
     const [, variable, rest = ""] = /^\$(\w+)(.*)$/.exec(path) ?? [];
     if (variable === undefined) return [resolve(path.replace(/^~(?=\/|$)/, () => homeFolder(env)))];
@@ -27,7 +28,7 @@ export function credentialPaths(env: Env, folders: Folders, name?: string): Map<
     Object.entries(CREDENTIAL_FILES).flatMap(([format, paths]) =>
       paths
         .split(/\s+/)
-        .filter(mayFit)
+        .filter((path) => wantsAll || isMoved(path))
         .flatMap((path) => expand(path).map((each) => [each, format as Format] as const)),
     ),
   );
@@ -37,7 +38,7 @@ export function credentialPaths(env: Env, folders: Folders, name?: string): Map<
 export function formatOfFile(file: string, env: Env, folders: Folders): Format | undefined {
   if (isSourceFile(file)) return undefined;
   const [lower, home] = [file.toLowerCase(), resolve(homeFolder(env))];
-  for (const [path, format] of credentialPaths(env, folders, basename(lower))) {
+  for (const [path, format] of credentialPaths(env, folders, file)) {
     const end = (path.startsWith(`${home}/`) ? path.slice(home.length) : path).toLowerCase();
     if (lower.endsWith(end)) return format;
     const [folder = "", rest] = end.split("*");

@@ -92,6 +92,13 @@ test.each([".env", "~/.aws/credentials", "~/.npmrc"])(
   },
 );
 
+test("a tool's variable says where its file is", async () => {
+  const { verdict, write, path } = ordinaryProject();
+  write("clusters/dev.yaml", `users:\n- user:\n    token: ${SECRET}\n`);
+  for (const command of ["cat clusters/dev.yaml", "grep -r token clusters"])
+    expect(await verdict(command, { KUBECONFIG: path("clusters/dev.yaml") })).toBeDefined();
+});
+
 test("a pipe, a device or a huge file is not waited for", async () => {
   const { verdict, path, write } = ordinaryProject();
   execFileSync("mkfifo", [path("pipe.env"), path("pipe")]);

@@ -98,7 +98,7 @@ export class GuardedFiles {
     if (listed) return listed;
     const project = new ProjectFiles([folder], homeFolder(this.env), levels);
     project.refresh();
-    const places = [...credentialPaths(this.env, this.folders).keys()].filter((path) =>
+    const places = [...credentialPaths(this.env, this.folders, folder).keys()].filter((path) =>
       isInside(folder, path),
     );
     const files = [...project.files.keys(), join(folder, ".git/config"), ...places.flatMap(matching)].filter(
