@@ -17,6 +17,8 @@ const CHUNKS = {
   child: /src\/child\/(environment|signals|start-failure)\.ts$/,
   classifier: /src\/mask\/(classifier|pasted)\.ts$/,
   masker: /src\/mask\/masker\.ts$/,
+  credentials: /src\/credentials\/(locate|project-files|read)\.ts$/,
+  contents: /src\/credentials\/contents\.ts$/,
   exec: /src\/cli\/delivery\/exec\.ts$/,
   "session-client": /src\/session\/pipes\/client\.ts$/,
   write: /src\/(broker\/write\/(put|queue)|cli\/commands\/write-reply)\.ts$/,

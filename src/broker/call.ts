@@ -39,7 +39,7 @@ export interface SessionBinding {
   /** Is told of each event that is logged. */
   noticed(event: AuditEvent): void;
   /** Absent where the session's command is no harness that warden can route. */
-  route?: { state: FilterState; pinned: Env; hasRelayed(use: ToolUse): boolean };
+  route?: { state: FilterState; pinned: Env; hasRelayed(use: ToolUse): boolean; maskedFiles(): string[] };
 }
 
 /** What the calls on one broker have in common. Whatever is slow to load waits until it is asked for. */

@@ -1,5 +1,7 @@
 import { existsSync } from "node:fs";
+import { dirname } from "node:path";
 import { selectLanes } from "../catalog/select.js";
+import { describePlainFiles } from "../credentials/contents.js";
 import type { ServedLane } from "../model/catalog.js";
 import { type CheckResult, failing, ok, remark, type Verdict } from "../model/check-result.js";
 import { explain, hasCode } from "../model/errors.js";
@@ -35,6 +37,8 @@ export async function check(call: Call, request: { lanes: string[] }): Promise<C
     ...(session ? sessionChecks(session, catalog) : []),
     { check: "catalog", ...ok(`${catalog.file}, with ${count(catalog.lanes.length, "lane")}`) },
   ];
+  const plainFiles = describePlainFiles(dirname(catalog.file), call.env);
+  if (plainFiles) results.push({ check: "files", ...remark(plainFiles) });
   let access: TokenReach | undefined;
   if (!(store instanceof OpenBaoStore)) {
     results.push({

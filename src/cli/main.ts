@@ -9,6 +9,12 @@ export function main(buildCache: string): void {
   // NODE_OPTIONS=--inspect is meant for the command. On warden it would take the port, and show the values.
   if (`${process.env.NODE_OPTIONS ?? ""} ${process.execArgv.join()}`.includes("--inspect"))
     process.getBuiltinModule("node:inspector").close();
+  const args = process.argv.slice(2);
+  const [name, harness = "-"] = args;
+  // The hook runs before each of an agent's tool calls, and has no options to parse.
+  const isHook = name === "hook" && args.length === 2 && !harness.startsWith("-");
+  // Harnesses take exit 2 as a denial, and most take any other failure as a pass.
+  if (isHook) process.once("exit", (code) => (process.exitCode = code && 2));
   const cli = new Cli(process.env.DEBUG ? withoutDebugLogs() : process.env, buildCache);
   const fail = (error: unknown): void => {
     const failure = explain(error);
@@ -20,13 +26,9 @@ export function main(buildCache: string): void {
     fail(error);
     process.exit();
   });
-  const args = process.argv.slice(2);
-  const [name, harness = "-"] = args;
-  // The hook runs before each of an agent's shell commands, and has no options to parse.
-  const work =
-    name === "hook" && args.length === 2 && !harness.startsWith("-")
-      ? import("./commands/hook.js").then(({ runHook }) => runHook(cli, harness))
-      : import("./program.js").then(({ runProgram }) => runProgram(cli, args));
+  const work = isHook
+    ? import("./commands/hook.js").then(({ runHook }) => runHook(cli, harness))
+    : import("./program.js").then(({ runProgram }) => runProgram(cli, args));
   // All output is written by now, and an orderly teardown takes milliseconds.
   void work.catch(fail).then(() => process.nextTick(() => process.exit()));
 }

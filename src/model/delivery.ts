@@ -1,4 +1,5 @@
 import type { Risk } from "./catalog.js";
+import type { FileContent } from "./file-content.js";
 
 /** What is asked for: a lane, or the content of a wrapping token. */
 export interface Subject {
@@ -23,6 +24,6 @@ export type Format = (typeof FORMATS)[number];
 export type Delivery =
   | { mode: "stdout"; unsafe: boolean; format?: Format }
   | { mode: "exec"; programNames: readonly string[]; noMask: boolean; keepToken: boolean; program?: string }
-  | { mode: "out"; force: boolean; format?: Format }
+  | { mode: "out"; force: boolean; format?: Format; file: string; replaces?: FileContent }
   | { mode: "wrap"; seconds: number }
   | { mode: "fingerprint" };

@@ -20,10 +20,3 @@ export async function askGit(
     stderr: "ignore",
   });
 }
-
-/** For the hook, which judges a command in one synchronous walk. */
-export function isGitIgnored(file: string): boolean {
-  const { spawnSync } = process.getBuiltinModule("node:child_process");
-  const args = [...NO_MONITOR, "check-ignore", "--quiet", "--no-index", file];
-  return spawnSync("git", args, { cwd: dirname(file), stdio: "ignore", timeout: 2000 }).status === 0;
-}

@@ -89,6 +89,29 @@ export function objectToTrackedFile(caller: Caller, subject: Subject, force: boo
   ]);
 }
 
+/** A harness sends the model each change to a file that the agent has read or written, and runs no hook for that. */
+export function objectToReplacing(caller: Caller, subject: Subject, wardenWroteIt: boolean): Objection {
+  if (caller.kind === "person" || wardenWroteIt) return undefined;
+  return refusal(
+    caller,
+    "--force replaces only a file that warden wrote, as it wrote it",
+    "choose a new path:",
+    [`${invocationOf(subject)} --out "$(mktemp -d)/secret"`],
+  );
+}
+
+/** Without its record, the hook would let the agent print the file. */
+export function objectToUnrecorded(caller: Caller, subject: Subject, cause: string): Objection {
+  if (caller.kind === "person") return undefined;
+  const hint = "give it to the command instead, or run this where warden's folders can be written:";
+  return refusal(
+    caller,
+    `the file cannot be recorded for the hook to guard: ${cause}`,
+    hint,
+    safeCommands(subject).slice(0, 1),
+  );
+}
+
 export function showsValues(delivery: Delivery): boolean {
   return delivery.mode === "stdout" || (delivery.mode === "exec" && delivery.noMask);
 }

@@ -53,7 +53,7 @@ describeEachStore("import", (sandboxFor) => {
     expect(await echo(sandbox, "$API_KEY $DEBUG $PORT $DB_USER")).toBe(
       "[warden:masked API_KEY] true 3000 $app",
     );
-    expect([sandbox.read(".env"), guarded(sandbox)[0]]).toEqual([windows(FILE), sandbox.path(".env")]);
+    expect(sandbox.read(".env")).toEqual(windows(FILE));
 
     const catalog = sandbox.read("catalog.yaml");
     for (let run = 0; run < 2; run++)

@@ -86,7 +86,7 @@ const CALLS = [
   ["person", ["policy", "verify"], { local: 2, openbao: 0 }],
   ["person", ["init"], 8],
   ["person", ["setup", "--harness", "claude"], 0],
-  ["agent", ["hook", "claude"], 1],
+  ["agent", ["hook", "claude"], 0],
   ["person", ["completion", "bash"], 0],
 ];
 

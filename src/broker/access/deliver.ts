@@ -1,5 +1,4 @@
 // The one way to a value: decide, fetch, decide again on what the store knows, grant.
-import { rememberSecretFile } from "../../audit/secret-files.js";
 import type { AuditEvent } from "../../model/audit-event.js";
 import type { Caller } from "../../model/caller.js";
 import type { ServedLane } from "../../model/catalog.js";
@@ -24,6 +23,9 @@ export interface FetchedValues {
   store: Store;
   lease?: Lease;
 }
+
+/** With the risk that the store records. */
+type Fetched = FetchedValues & { subject: Subject };
 
 /** Where values come from: a lane, or a wrapping token. */
 export interface Source {
@@ -117,7 +119,12 @@ export function permit(call: Call, sources: readonly Source[], delivery: Deliver
 export async function collect(call: Call, { id, input }: { id: string; input?: Buffer }): Promise<Grant> {
   const open = call.resume(id, OpenDelivery);
   const { delivery } = open;
-  const fetch = async ({ subject, read }: Source): Promise<FetchedValues & { subject: Subject }> => {
+  const checkFile = async (subject: Subject): Promise<void> => {
+    if (delivery.mode === "out" && subject.risk === "high")
+      (await import("./guard-file.js")).checkFile(call, subject, delivery);
+  };
+  await checkFile(open.subject);
+  const fetch = async ({ subject, read }: Source): Promise<Fetched> => {
     const values = await read(call, input).catch((error: unknown) => {
       call.audit({ event: "delivery", outcome: explain(error).code, ...open.eventFor(subject) });
       throw error;
@@ -135,6 +142,7 @@ export async function collect(call: Call, { id, input }: { id: string; input?: B
     return result.value;
   });
   for (const { subject, version, values } of fetched) {
+    if (subject.risk !== open.subject.risk) await checkFile(subject);
     if (showsValues(delivery)) call.session?.pass([...values.values()]);
     const event = showsValues(delivery) && subject.risk === "high" ? "unsafe-print" : "delivery";
     call.audit({ event, outcome: "ok", ...open.eventFor(subject), version });
@@ -142,11 +150,11 @@ export async function collect(call: Call, { id, input }: { id: string; input?: B
   return grantFor(call, fetched, delivery);
 }
 
-async function grantFor(call: Call, fetched: FetchedValues[], delivery: Delivery): Promise<Grant> {
+async function grantFor(call: Call, fetched: Fetched[], delivery: Delivery): Promise<Grant> {
   const leases = fetched.flatMap(({ lane, lease }) =>
     lease ? { lane: lane.id, seconds: lease.seconds, renewable: lease.renewable } : [],
   );
-  const { lane, values, store, version = null } = fetched[0] as FetchedValues;
+  const { lane, values, store, subject, version = null } = fetched[0] as Fetched;
   switch (delivery.mode) {
     case "exec": {
       const variables = (kind: "env" | "files", from: "values" | "secretFields" = "values"): NamedSecret[] =>
@@ -158,6 +166,8 @@ async function grantFor(call: Call, fetched: FetchedValues[], delivery: Delivery
     case "stdout":
     case "out": {
       const text = (await import("./render.js")).render({ lane, values }, delivery.format, call.note);
+      if (delivery.mode === "out" && subject.risk === "high")
+        await (await import("./guard-file.js")).recordFile(call, subject, delivery, text);
       return { mode: "text", leases, lane: lane.id, version, text: new Secret(text) };
     }
     case "wrap": {
@@ -184,10 +194,10 @@ export async function renewLease(call: Call, { id, lane }: { id: string; lane: s
   return (await fetched.find((values) => values.lane.id === lane)?.lease?.renew()) ?? 0;
 }
 
-/** Unless the values were handed over for keeps, their leases end here. `file` is the one that `--out` wrote. */
-export type DeliveryEnd =
-  | { outcome: "over" | "git-would-track" | "not-found" | "not-executable" }
-  | { outcome: "handed-over"; file?: string };
+/** Unless the values were handed over for keeps, their leases end here. */
+export interface DeliveryEnd {
+  outcome: "over" | "handed-over" | "git-would-track" | "not-found" | "not-executable";
+}
 
 export async function endDelivery(call: Call, end: DeliveryEnd & { id: string }): Promise<void> {
   const open = call.close(end.id, OpenDelivery);
@@ -198,8 +208,6 @@ export async function endDelivery(call: Call, end: DeliveryEnd & { id: string })
     for (const { subject } of open.sources)
       call.audit({ event: "delivery", outcome: end.outcome, ...open.eventFor(subject) });
   if (end.outcome !== "handed-over") await Promise.all(open.fetched.map((each) => revokeLease(call, each)));
-  else if (end.file !== undefined && (open.subject.risk === "high" || open.fetched[0]?.storedAsHighRisk))
-    rememberSecretFile(call.folders, end.file, open.subject.invocation ? undefined : open.subject.id);
 }
 
 async function revokeLease(call: Call, { lane, lease }: FetchedValues): Promise<void> {

@@ -1,5 +1,4 @@
 import { basename } from "node:path";
-import { rememberSecretFile } from "../../audit/secret-files.js";
 import { dotenvTooLarge } from "../../catalog/dotenv/file.js";
 import { type LineSpan, readDotenv, type SkippedLine, type Variable } from "../../catalog/dotenv/parse.js";
 import { type Placement, planLanes } from "../../catalog/dotenv/plan.js";
@@ -49,7 +48,7 @@ class OpenImport {
 }
 
 export async function importDotenv(call: Call, request: ImportRequest): Promise<Imported> {
-  const { typed, inRealFolder: file, real } = request.paths;
+  const { typed, inRealFolder: file } = request.paths;
   const [catalog, { caller }] = [await call.catalog(), call];
   const { variables, skipped } = readDotenv(decodeText(request.content, file, "usage"));
   if (variables.length + skipped.length > MAX_LINES_SET)
@@ -61,12 +60,7 @@ export async function importDotenv(call: Call, request: ImportRequest): Promise<
   const placement = { ...request, owner: request.owner ?? defaultOwner(caller) };
   const plans = planLanes(catalog, file, variables, mayWiden(caller) ? isPublic : () => false, placement);
 
-  // A file that gave no variable at all may be no dotenv file.
-  const hasSkippedSecret = skipped.some((line) => line.holdsValue && (line.name ?? plans[0]));
-  const open = new OpenImport(({ folders }, linesRemoved) => {
-    if (hasSkippedSecret || (!linesRemoved && !variables.every(isPublic)))
-      rememberSecretFile(folders, real, plans[0]?.lane.id);
-  });
+  const open = new OpenImport(() => undefined);
   const store = (): Promise<StoredLane[]> => storeLanes(call, plans, `imported from ${basename(file)}`);
   // Imports take turns, so that two of one file both succeed.
   const stored = await withLock(`${catalog.file}.import`, store).catch((error: unknown) => {

@@ -21,6 +21,8 @@ export interface RouteAnswer {
   /** Why the harness must stop, if it must. */
   reason?: string;
   signature: Signature;
+  /** Where a filter is in the path, the files whose secrets it hides. */
+  maskedFiles?: string[];
 }
 
 export function confirmRoute({ session, caller }: Call, { env, use }: RouteQuestion): RouteAnswer {
@@ -31,7 +33,7 @@ export function confirmRoute({ session, caller }: Call, { env, use }: RouteQuest
   const reason = whyUnfiltered({ moved, wasRelayed: use && route.hasRelayed(use) });
   if (reason) route.state.stopped++;
   else if (use) route.state.confirmed++;
-  return { reason, signature };
+  return { reason, signature, maskedFiles: route.maskedFiles() };
 }
 
 /** What is in force, for `check`. */

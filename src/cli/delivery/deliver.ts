@@ -47,7 +47,7 @@ export async function deliver(
       await (await import("./exec.js")).runWithGrant(cli, id, grant);
     } else {
       (await import("./hand-over.js")).handOver(cli, grant, target);
-      end = { outcome: "handed-over", file: target?.kind === "file" ? target.file : undefined };
+      end = { outcome: "handed-over" };
     }
   } catch (error) {
     if (hasCode(error, "not-found", "not-executable")) end = { outcome: error.code };

@@ -68,7 +68,8 @@ export async function readRequest(
     }
     case "out": {
       const target = (await import("./out.js")).inspectTarget(cli, options.out ?? "", force);
-      return { delivery: target.kind === "stream" ? printing : { mode, force, format }, target };
+      if (target.kind === "stream") return { delivery: printing, target };
+      return { delivery: { mode, force, format, file: target.file, replaces: target.replaced() }, target };
     }
     case "wrap":
       return { delivery: { mode, seconds: parseDuration(options.ttl ?? "2m", "--ttl") } };

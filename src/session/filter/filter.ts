@@ -46,7 +46,12 @@ export class Filter {
 
   watchRoute(harness: string, pinned: Env): SessionBinding["route"] {
     this.#state.harness = harness;
-    return { state: this.#state, pinned, hasRelayed: (use) => this.server.calls.has(use) };
+    return {
+      state: this.#state,
+      pinned,
+      hasRelayed: (use) => this.server.calls.has(use),
+      maskedFiles: () => this.#atHand.files,
+    };
   }
 
   report(): FilterReport {
