@@ -3,12 +3,14 @@ import { isHarmless } from "./classifier.js";
 import { isNamedLikeSecret } from "./names.js";
 import { isPlainText } from "./words.js";
 
-const VARIABLE = /\$\{([A-Za-z_]\w{0,127})(?::?[-+?]([^{}]{0,256}))?\}|\$([A-Z_][A-Z_\d]{0,127})(?![a-z])/g;
+/** Without braces it has to stand apart, or it may be the middle of a password. */
+const VARIABLE =
+  /\$\{([A-Za-z_]\w{0,127})(?::?[-+?]([^{}]{0,256}))?\}|(?<![A-Za-z\d])\$([A-Z][A-Z_]{1,127}\d?)\b/g;
 
 const OTHER_TOOL =
   /^(?:encrypted:|ENC[[(]|(?:op|bw|pass|keeper|berglas|sm|gsm|aws-?s?sm|secrets?|doppler|infisical|vault):\/\/|ref\+\w+:\/\/|(?:vault|ssm|varlock|secretsmanager):|arn:aws[\w-]*:(?:secretsmanager|ssm):|@Microsoft\.KeyVault\(|(?:varlock|exec|op|ref)\(|\$ANSIBLE_VAULT|\{\{.*\}\}$|<%=)/;
 
-/** Ciphertext, or the address of a secret, that only another tool can turn into the value. */
+/** It looks like ciphertext, or the address of a secret. That is a reason to leave it be, and none to show it. */
 export function belongsToOtherTool(value: string): boolean {
   return OTHER_TOOL.test(value);
 }
@@ -24,7 +26,7 @@ export function onlyRefers(name: string, value: string): boolean {
   const hasPlainDefaults = references.every(([, other = "", fallback = ""]) => isHarmless(other, fallback));
   const rest = value.replace(VARIABLE, "\0");
   if (references.length === 0 || !hasPlainDefaults || rest.includes("$")) return false;
-  if (isNamedLikeSecret(name)) return /^(?:Bearer |Basic )?[\0:]+$/.test(rest);
+  if (isNamedLikeSecret(name)) return /^(?:Bearer|Basic|token)?\W+$/.test(rest);
   // A password has to be a reference, and nothing else.
   const passwords = rest.matchAll(/:\/\/[^:/@]*:([^@/]*)@|(?:pass\w*|pwd|secret|token|key)=([^;&\s]*)/gi);
   return isPlainText(rest) && [...passwords].every(([, login, pair]) => /^\0*$/.test(login ?? pair ?? ""));

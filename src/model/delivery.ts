@@ -1,4 +1,5 @@
 import type { Risk } from "./catalog.js";
+import type { FileContent } from "./file-content.js";
 
 /** What is asked for: a lane, or the content of a wrapping token. */
 export interface Subject {
@@ -32,6 +33,6 @@ export type Delivery =
       /** The names of the variables that the caller has set. */
       callerHas?: readonly string[];
     }
-  | { mode: "out"; force: boolean; format?: Format }
+  | { mode: "out"; force: boolean; format?: Format; file: string; replaces?: FileContent }
   | { mode: "wrap"; seconds: number }
   | { mode: "fingerprint" };

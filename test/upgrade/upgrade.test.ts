@@ -1,5 +1,5 @@
 // Everything that release 0.1.0 (commit c5c9880) stored opens whole.
-import { readFileSync } from "node:fs";
+import { chmodSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { EXIT } from "../../src/model/errors.js";
@@ -15,6 +15,8 @@ function unpack(store, env = {}) {
   const fixture = JSON.parse(text.replaceAll(ROOT, box.root))[store];
   for (const [name, content] of Object.entries(fixture.files))
     box.write(join(box.root, name), content.base64 ? Buffer.from(content.base64, "base64") : content);
+  for (const name of Object.keys(fixture.files))
+    if (name.startsWith("home")) chmodSync(join(box.root, name), 0o600);
   box.install();
   return { ...box, ...fixture };
 }

@@ -1,8 +1,7 @@
 // The one way to a value: decide, fetch, decide again on what the store knows, grant.
-
-import { rememberSecretFile } from "../../audit/secret-files.js";
 import type { AuditEvent } from "../../model/audit-event.js";
 import type { Caller } from "../../model/caller.js";
+import type { Risk } from "../../model/catalog.js";
 import type { Delivery, Subject } from "../../model/delivery.js";
 import { formatDuration } from "../../model/duration.js";
 import { explain, type Failure, type Objection, toFailure } from "../../model/errors.js";
@@ -10,6 +9,9 @@ import { type NamedSecret, namedValues, Secret } from "../../model/secret.js";
 import { objectToDelivery, objectToTrackedFile, showsValues } from "../../rules/access.js";
 import type { Call } from "../call.js";
 import { type FetchedValues, flattened, type KeptVariable, layered, missingValues } from "./layered.js";
+
+/** With the risk that the store records. */
+type Fetched = FetchedValues & { subject: Subject };
 
 /** Where values come from: a lane, or a wrapping token. */
 export interface Source {
@@ -52,6 +54,9 @@ export type Grant = { leases: LeaseTerms[] } & (
     }
 );
 
+const riskOf = (all: readonly { subject: Subject }[]): Risk =>
+  all.some(({ subject }) => subject.risk === "high") ? "high" : "low";
+
 class OpenDelivery {
   readonly fetched: FetchedValues[] = [];
   hasEnded = false;
@@ -77,10 +82,7 @@ class OpenDelivery {
 
   /** The lane that was named, with the risk of all that it extends. */
   get subject(): Subject {
-    const { subject } = this.sources.at(-1) as Source;
-    return this.sources.some((source) => source.subject.risk === "high")
-      ? { ...subject, risk: "high" }
-      : subject;
+    return { ...(this.sources.at(-1) as Source).subject, risk: riskOf(this.sources) };
   }
 
   objectToTrackedFile(caller: Caller): Objection {
@@ -109,7 +111,12 @@ export function permit(call: Call, sources: readonly Source[], delivery: Deliver
 export async function collect(call: Call, { id, input }: { id: string; input?: Buffer }): Promise<Grant> {
   const open = call.resume(id, OpenDelivery);
   const { delivery } = open;
-  const fetch = async ({ subject, read }: Source): Promise<FetchedValues & { subject: Subject }> => {
+  const checkFile = async (subject: Subject): Promise<void> => {
+    if (delivery.mode === "out" && subject.risk === "high")
+      (await import("./guard-file.js")).checkFile(call, subject, delivery);
+  };
+  await checkFile(open.subject);
+  const fetch = async ({ subject, read }: Source): Promise<Fetched> => {
     const values = await read(call, input).catch((error: unknown) => {
       call.audit({ event: "delivery", outcome: explain(error).code, ...open.eventFor(subject) });
       throw error;
@@ -133,6 +140,7 @@ export async function collect(call: Call, { id, input }: { id: string; input?: B
   for (const { lane } of missing)
     call.audit({ event: "delivery", outcome: "missing", ...open.eventFor(lane) });
   if (missing.length > 0) throw missingValues(call.caller, missing);
+  if (open.subject.risk !== riskOf(layers)) await checkFile({ ...open.subject, risk: riskOf(layers) });
   for (const { subject, version, values } of layers) {
     if (showsValues(delivery)) call.session?.pass([...values.values()]);
     const event = showsValues(delivery) && subject.risk === "high" ? "unsafe-print" : "delivery";
@@ -143,14 +151,14 @@ export async function collect(call: Call, { id, input }: { id: string; input?: B
 
 async function grantFor(
   call: Call,
-  fetched: FetchedValues[],
+  fetched: Fetched[],
   delivery: Delivery,
   keptFromCaller: KeptVariable[],
 ): Promise<Grant> {
   const leases = fetched.flatMap(({ lane, lease }) =>
     lease ? { lane: lane.id, seconds: lease.seconds, renewable: lease.renewable } : [],
   );
-  const { lane, store, version = null } = fetched.at(-1) as FetchedValues;
+  const { lane, store, subject, version = null } = fetched.at(-1) as Fetched;
   switch (delivery.mode) {
     case "exec": {
       const variables = (kind: "env" | "files", from: "values" | "secretFields" = "values"): NamedSecret[] =>
@@ -173,6 +181,10 @@ async function grantFor(
     case "stdout":
     case "out": {
       const text = (await import("./render.js")).render(flattened(fetched), delivery.format, call.note);
+      if (delivery.mode === "out" && riskOf(fetched) === "high")
+        await (
+          await import("./guard-file.js")
+        ).recordFile(call, { ...subject, risk: "high" }, delivery, text);
       return { mode: "text", leases, lane: lane.id, version, text: new Secret(text) };
     }
     case "wrap": {
@@ -201,10 +213,10 @@ export async function renewLease(call: Call, { id, lane }: { id: string; lane: s
   return (await fetched.find((values) => values.lane.id === lane)?.lease?.renew()) ?? 0;
 }
 
-/** Unless the values were handed over for keeps, their leases end here. `file` is the one that `--out` wrote. */
-export type DeliveryEnd =
-  | { outcome: "over" | "git-would-track" | "not-found" | "not-executable" }
-  | { outcome: "handed-over"; file?: string };
+/** Unless the values were handed over for keeps, their leases end here. */
+export interface DeliveryEnd {
+  outcome: "over" | "handed-over" | "git-would-track" | "not-found" | "not-executable";
+}
 
 export async function endDelivery(call: Call, end: DeliveryEnd & { id: string }): Promise<void> {
   const open = call.close(end.id, OpenDelivery);
@@ -215,11 +227,6 @@ export async function endDelivery(call: Call, end: DeliveryEnd & { id: string })
     for (const { subject } of open.sources)
       call.audit({ event: "delivery", outcome: end.outcome, ...open.eventFor(subject) });
   if (end.outcome !== "handed-over") await Promise.all(open.fetched.map((each) => revokeLease(call, each)));
-  else if (
-    end.file !== undefined &&
-    (open.subject.risk === "high" || open.fetched.some((each) => each.storedAsHighRisk))
-  )
-    rememberSecretFile(call.folders, end.file, open.subject.invocation ? undefined : open.subject.id);
 }
 
 async function revokeLease(call: Call, { lane, lease }: FetchedValues): Promise<void> {

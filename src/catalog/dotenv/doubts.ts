@@ -24,7 +24,7 @@ export function doubtAboutForm({ name, head, raw, quote, value }: Assignment): s
   if (Buffer.byteLength(value) > MAX_VALUE_BYTES) return `it is over the limit of ${MAX_VALUE_BYTES} bytes`;
   if (value.includes(MARKER_PREFIX) || value.includes(FILLER))
     return `it holds warden's mask marker; ${BY_HAND}`;
-  if (belongsToOtherTool(value))
+  if (belongsToOtherTool(value) || name.startsWith("DOTENV_PUBLIC_KEY"))
     return "it is another tool's ciphertext or reference; to move it, pipe that tool's output into `warden set`";
   return quote ? doubtInQuotes(raw, quote, value) : doubtWithoutQuotes(raw, head.includes("export"));
 }

@@ -24,7 +24,7 @@ function isLayerFile(file: string): boolean {
 
 /** `others` look like dotenv files too, but only their owner knows what reads them. */
 export function findDotenvFiles(root: string, home: string): { layers: string[]; others: string[] } {
-  const project = new ProjectFiles([root], home, new Map());
+  const project = new ProjectFiles([root], home);
   project.refresh();
   const isAnotherProject = (folder: string): boolean =>
     isInside(root, folder) &&

@@ -31,9 +31,14 @@ export async function deliver(
           hint,
         );
       }
-      if (ifGitWouldTrack && (await target.gitWouldTrack())) {
+      const tracked = ifGitWouldTrack ? await target.trackedByGit() : "no";
+      if (ifGitWouldTrack && tracked !== "no") {
         end = { outcome: "git-would-track" };
-        throw toError(ifGitWouldTrack);
+        const doubt =
+          tracked === "unknown"
+            ? "git could not tell, as `git status` may explain, so warden assumes that "
+            : "";
+        throw toError({ ...ifGitWouldTrack, message: doubt + ifGitWouldTrack.message });
       }
       target.check();
     }
@@ -57,7 +62,7 @@ export async function deliver(
       await (await import("./exec.js")).runWithGrant(cli, id, withoutOverridden(cli, grant, dotenvFiles));
     } else {
       (await import("./hand-over.js")).handOver(cli, grant, target);
-      end = { outcome: "handed-over", file: target?.kind === "file" ? target.file : undefined };
+      end = { outcome: "handed-over" };
     }
   } catch (error) {
     if (hasCode(error, "not-found", "not-executable")) end = { outcome: error.code };

@@ -10,7 +10,9 @@ import {
 } from "node:fs";
 import { basename, dirname, isAbsolute, join } from "node:path";
 import { catchSignals } from "../../child/signals.js";
+import { readStart } from "../../credentials/read.js";
 import { usageError, type WardenError } from "../../model/errors.js";
+import type { FileContent } from "../../model/file-content.js";
 import { errorCode, removeLeftovers, writeAtomically } from "../../os/files.js";
 import type { Env } from "../../os/folders.js";
 import { askGit } from "../../os/git.js";
@@ -31,10 +33,20 @@ class FileTarget {
     private readonly env: Env,
   ) {}
 
-  async gitWouldTrack(): Promise<boolean> {
-    const answer = await askGit(["check-ignore", "-q"], this.file, this.env);
-    // Only a clear "ignored" counts: git may be missing, or may distrust the repository.
-    return answer !== undefined && answer.exitCode !== 0;
+  /** git cannot tell where it is missing, or distrusts the repository. */
+  async trackedByGit(): Promise<"yes" | "no" | "unknown"> {
+    const { exitCode } = (await askGit(["check-ignore", "-q"], this.file, this.env)) ?? { exitCode: 0 };
+    return exitCode === 0 ? "no" : exitCode === 1 ? "yes" : "unknown";
+  }
+
+  /** What `write` would replace. The broker opens no path of the caller's, so it is shown this. */
+  replaced(): FileContent | undefined {
+    if (!this.force || !existsSync(this.file)) return undefined;
+    try {
+      return readStart(this.file);
+    } catch {
+      return { bytes: Buffer.alloc(0), isPrivate: false };
+    }
   }
 
   /** Fails as `write` would, before a lease is taken or a token spent. */
