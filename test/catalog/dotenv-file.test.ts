@@ -14,7 +14,6 @@ function split(texts, choices = {}) {
   const files = Object.entries(texts).map(([path, text]) => ({
     paths: [path],
     statements: readDotenv(text),
-    isAskedFor: true,
   }));
   return splitFiles(files, { ...NO_CHOICES, ...choices });
 }
@@ -93,6 +92,7 @@ test.each([
   ["A=x7$U", "A", /\$/],
   ["A=postgres://app:hunter2pw@${HOST}/shop", "A", /own/],
   ["A=${DB_PASSWORD:-hunter2pw}", "A", /own/],
+  ["# OLD_KEY=Zq81kfLw02Zq81kfLw02abf", undefined, /comment/],
   ["just some words", undefined, /NAME=value/],
   ["c2VjcmV0dGFpbA==", undefined, /NAME=value/],
 ])("names %j and leaves it whole", (statement, name, reason) => {

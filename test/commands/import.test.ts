@@ -205,3 +205,13 @@ test("git's history is asked with the user's own git settings, and a git that ca
   const env = { GIT_CONFIG_COUNT: "1", GIT_CONFIG_KEY_0: "core.bare", GIT_CONFIG_VALUE_0: "not a boolean" };
   expect((await box.person(["import"], { env })).stderr).toContain("git could not tell");
 });
+
+test("with no catalog, it starts one at the top of the repository", async () => {
+  const box = projectWith({ ".git/HEAD": "", "api/.env": `A=${KEY}\n` }, createSandbox());
+  const cwd = box.path("api");
+  expect((await box.agent(["import", ".env", "--remove"], { cwd })).exitCode).toBe(0);
+  expect([await lanesIn(box), await box.seen(["A"], [], { cwd })]).toMatchObject([
+    [{ dotenv: "api/.env" }],
+    [KEY],
+  ]);
+});

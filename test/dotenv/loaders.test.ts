@@ -145,7 +145,9 @@ test("files imported one by one, in any order, end up layered", async () => {
   box.write(".env", `A_KEY=${base}\nB_KEY=${base}\n`);
   box.write(".env.local", `B_KEY=${local}\nC_KEY=${own}\n`);
   await box.person(["import", ".env", "--remove"]);
-  expect(box.read(".env.local")).toBe(`# B_KEY is in warden (lane env-local)\nC_KEY=${own}\n`);
+  expect(box.read(".env.local")).toBe(`B_KEY=${local}\nC_KEY=${own}\n`);
+  expect(await box.seen(["B_KEY"], ["env"])).toEqual(["unset"]);
+  await box.person(["import", ".env.local", "--remove"]);
   expect(await box.seen(["A_KEY", "B_KEY"], ["--env", "production"])).toEqual([prod, local]);
   expect(await box.seen(["A_KEY", "B_KEY"], ["env", "env-local"])).toEqual([base, local]);
 });

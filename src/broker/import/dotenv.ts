@@ -22,7 +22,6 @@ export interface FileToImport {
   /** In real folders. Any after the first are links to the same file. None is opened here. */
   paths: [string, ...string[]];
   content: Buffer;
-  isAskedFor: boolean;
 }
 
 export interface ImportRequest extends Placement, Loading {
@@ -55,19 +54,17 @@ export async function importDotenv(call: Call, request: ImportRequest): Promise<
   const { splits, loading, catalog } = await split(call, request);
   const isPublic = (name: string, isPlain: boolean): boolean =>
     isPlain && mayWiden(call.caller) && !request.secret?.includes(name);
-  const files = splits
-    .filter(({ file, moves }) => file.isAskedFor || moves.length > 0)
-    .flatMap(({ file: { paths }, moves, stays }): FileToPlan[] => [
-      {
-        path: paths[0],
-        stays: request.public?.filter((name) => stays.includes(name)),
-        values: moves.map(({ name, value, isPlain }) => ({ name, value, isPublic: isPublic(name, isPlain) })),
-      },
-      ...paths.slice(1).map((path) => ({ path, values: [], sameAs: paths[0] })),
-    ]);
+  const files = splits.flatMap(({ file: { paths }, moves, stays }): FileToPlan[] => [
+    {
+      path: paths[0],
+      stays: request.public?.filter((name) => stays.includes(name)),
+      values: moves.map(({ name, value, isPlain }) => ({ name, value, isPublic: isPublic(name, isPlain) })),
+    },
+    ...paths.slice(1).map((path) => ({ path, values: [], sameAs: paths[0] })),
+  ]);
   const [{ id, path }, first = ""] = [request, files[0]?.path];
   if ((id ?? path) !== undefined && files.length > 1) {
-    const hint = `these go together: ${files.map((file) => file.path).join(", ")}; leave that option out`;
+    const hint = "import the files one by one, or leave that option out";
     throw usageError(`--${id === undefined ? "path" : "id"} is for one file`, hint);
   }
   const plans = planLanes(catalog, files, {
@@ -120,10 +117,10 @@ async function split(
 ): Promise<{ splits: Split[]; loading: Loading; catalog: Catalog }> {
   const catalog = await call.catalog();
   const relative = (path: string): string => pathFromCatalog(catalog.file, path);
-  const files = request.files.map(({ paths, content, isAskedFor }): DotenvFile => {
+  const files = request.files.map(({ paths, content }): DotenvFile => {
     const statements = readDotenv(decodeText(content, paths[0], "usage"));
     if (statements.length > MAX_LINES_SET) throw dotenvTooLarge(paths[0], `${MAX_LINES_SET} variables`);
-    return { paths: paths.map(relative) as DotenvFile["paths"], statements, isAskedFor };
+    return { paths: paths.map(relative) as DotenvFile["paths"], statements };
   });
   const { secret = [], public: kept = [] } = request;
   if (kept.length > 0) {
@@ -136,9 +133,7 @@ async function split(
   }
   checkNames(files, catalog, { secret, public: kept });
 
-  const asked = new Map(
-    files.flatMap(({ paths, isAskedFor }) => (isAskedFor ? [[usualLaneId(paths[0]), paths[0]]] : [])),
-  );
+  const asked = new Map(files.map(({ paths }) => [usualLaneId(paths[0]), paths[0]]));
   const earlier = servedLanes(catalog).flatMap((lane) => {
     // A lane with the file's usual name is about to stand for it.
     const file = lane.dotenv ?? asked.get(lane.id);

@@ -1,5 +1,5 @@
 // Finds a project's dotenv files, and what loads them.
-import { existsSync, readdirSync, statSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import { formatInProject } from "../../credentials/places.js";
 import { ProjectFiles } from "../../credentials/project-files.js";
@@ -38,14 +38,6 @@ export function findDotenvFiles(root: string, home: string): { layers: string[];
     found.filter((file) => isLayerFile(file) && !NOT_THE_PROJECTS_OWN.test(relative(root, file))),
   );
   return { layers: [...layers], others: found.filter((file) => !layers.has(file)) };
-}
-
-/** The other layers in a file's folder. */
-export function layersBeside(file: string): string[] {
-  const names = layerOf(file) ? readdirSync(dirname(file)).sort() : [];
-  return names
-    .map((name) => join(dirname(file), name))
-    .filter((other) => other !== file && isLayerFile(other));
 }
 
 export function loadsInNextOrder(folder: string): boolean {

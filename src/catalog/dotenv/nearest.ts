@@ -53,8 +53,9 @@ export function filesInForce(
   nearest?: NearestLanes,
 ): string[] {
   const files = [...new Set(chain.flatMap(({ dotenv }) => dotenv ?? []))];
-  if (!nearest) return files;
-  const { folder, environment, nearer } = nearest;
+  const top = layerOf(files.at(-1) ?? "");
+  if (!top) return files;
+  const { folder, environment, nearer = [] } = nearest ?? { ...top, nearer: [] };
   const [layers, withLanes] = [
     filesFor(folder, environment),
     dotenvLanes(catalog).map(({ dotenv }) => dotenv),

@@ -82,7 +82,7 @@ export function readDotenv(text: string): Statement[] {
         strayQuoteEnd,
         text.indexOf(strayQuote, text.indexOf(strayQuote, start) + 1) + 1,
       );
-    if (statement?.name === undefined && statement && mayContinue(previous))
+    if (statement && statement.name === undefined && !isComment(head + rest) && mayContinue(previous))
       statements[statements.length - 1] = doubtful(
         previous,
         "the next line may be the rest of it; join them, or make that a comment",
@@ -125,6 +125,8 @@ function assignmentAt(place: Place, parts: Omit<Assignment, "value">, rest: stri
   return { kind: "value", ...place, name, value: new Secret(value), isPlain: isHarmless(name, value), style };
 }
 
+const isComment = (text: string): boolean => /^\s*(#|$)/.test(text);
+
 function otherLineAt(place: Place, text: string): Statement | undefined {
   const [, exported, quote = "", name, escape, comment = ""] = MOVED.exec(text) ?? [];
   if (name)
@@ -134,7 +136,10 @@ function otherLineAt(place: Place, text: string): Statement | undefined {
       name,
       style: { isExported: !!exported, quote, hasEscapes: !!escape, comment },
     };
-  if (/^\s*(#|$)/.test(text)) return undefined;
+  if (isComment(text)) {
+    const kind = pastedSecret(text);
+    return kind ? doubtful(place, `the comment seems to hold ${kind}; delete it`) : undefined;
+  }
   return doubtful(place, "it is not NAME=value; join it to its variable, or make it a comment");
 }
 

@@ -6,8 +6,6 @@ export interface DotenvFile {
   /** Relative to the catalog. Any after the first are links to the same file. */
   paths: [string, ...string[]];
   statements: Statement[];
-  /** False for a layer beside the files that were asked for. Only their variables move in it. */
-  isAskedFor: boolean;
 }
 
 export interface Choices {
@@ -61,19 +59,20 @@ const winnersIn = ({ statements }: DotenvFile): Map<string | undefined, Statemen
   new Map(statements.map((each) => [each.name, each]));
 
 function familyOf(files: readonly DotenvFile[], choices: Choices): Family {
-  const valuesIn = (some: readonly DotenvFile[]): ValueLine[] =>
-    some.flatMap((file) => [...winnersIn(file).values()]).filter((each) => each.kind === "value");
+  const values = files
+    .flatMap((file) => [...winnersIn(file).values()])
+    .filter((each) => each.kind === "value");
   const held = choices.earlier.flatMap((each) => each.held);
   const stays = choices.earlier.flatMap((each) => each.stays).filter((name) => !held.includes(name));
   const kept = new Set([...choices.public, ...stays.filter((name) => !choices.secret.includes(name))]);
   const secret = new Set([
     ...choices.secret,
     ...held,
-    ...valuesIn(files).flatMap(({ name, isPlain }) => (isPlain ? [] : name)),
+    ...values.flatMap(({ name, isPlain }) => (isPlain ? [] : name)),
   ]);
-  const offered = valuesIn(files.filter(({ isAskedFor }) => isAskedFor)).map(({ name }) => name);
+
   const known = new Set([...held, ...files.flatMap(({ statements }) => statements.map(({ name }) => name))]);
-  return { moving: new Set(offered.filter((name) => secret.has(name) && !kept.has(name))), kept, known };
+  return { moving: new Set([...secret].filter((name) => !kept.has(name))), kept, known };
 }
 
 function splitFile(file: DotenvFile, family: Family): Split {
@@ -81,7 +80,7 @@ function splitFile(file: DotenvFile, family: Family): Split {
   for (const statement of file.statements) {
     const { kind, line, name } = statement;
     const isMoving = family.moving.has(name ?? "");
-    if (kind === "moved" || (!file.isAskedFor && !isMoving)) continue;
+    if (kind === "moved") continue;
     const reason = reasonToLeave(statement, winners.get(name) ?? statement, family);
     if (reason) split.skipped.push({ line, name, reason });
     else if (statement.kind === "value" && isMoving && statement.value.byteLength > 0)

@@ -1,10 +1,14 @@
-import { resolve } from "node:path";
+import { join, resolve } from "node:path";
+import { CATALOG_NAME, nearestCatalog } from "../../catalog/load.js";
 import { usageError } from "../../model/errors.js";
+import { homeFolder } from "../../os/folders.js";
+import { repositoryOf } from "../../os/paths.js";
 import type { Cli } from "../cli.js";
 import type { Command } from "../command.js";
 import { type DotenvOptions, importDotenv } from "../import/dotenv.js";
 import { importSealed, isSealed } from "../import/sealed.js";
 import { listOf } from "./catalog-flags.js";
+import { describeStore } from "./lane-text.js";
 
 export function define(command: Command, cli: Cli): void {
   command
@@ -23,8 +27,9 @@ export function define(command: Command, cli: Cli): void {
     .option("--mount <mount>", "default: secret")
     .option("--path <path>", "default: one particular to this project; with --split, a folder")
     .examples("warden import", "warden import .env.production --secret DB_HOST --remove")
-    .action((names: string[], { identity, ...options }: DotenvOptions & { identity?: string }) => {
+    .action(async (names: string[], { identity, ...options }: DotenvOptions & { identity?: string }) => {
       const sealed = names.map((name) => resolve(cli.cwd(), name)).find(isSealed);
+      if (nearestCatalog(cli, cli.cwd()) === undefined) await startCatalog(cli);
       if (sealed === undefined) {
         if (identity !== undefined)
           throw usageError("--identity needs a sealed file", "name the one that `warden export` wrote");
@@ -41,4 +46,13 @@ export function define(command: Command, cli: Cli): void {
         );
       return importSealed(cli, sealed, identity, options.replace === true);
     });
+}
+
+/** At the top of the repository, so that one catalog serves all of a monorepo. */
+async function startCatalog(cli: Cli): Promise<void> {
+  const repository = repositoryOf(cli.cwd());
+  if (repository !== undefined && repository !== homeFolder(cli.env) && cli.sessionFolder === undefined)
+    cli.options.catalog = join(repository, CATALOG_NAME);
+  const { file, store } = await cli.ask("init", {});
+  cli.io.note(`created ${file}; secrets go in ${describeStore(store)}`);
 }

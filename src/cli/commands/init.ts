@@ -2,7 +2,7 @@ import { Option } from "commander";
 import type { Catalog } from "../../model/catalog.js";
 import type { Cli } from "../cli.js";
 import type { Command } from "../command.js";
-import { ADD_COMMAND } from "./lane-text.js";
+import { ADD_COMMAND, describeStore } from "./lane-text.js";
 
 export function define(command: Command, cli: Cli): void {
   const store = new Option("--store <kind>", "default: openbao if a server address is set, else local");
@@ -16,12 +16,11 @@ async function init(cli: Cli, chosen: Catalog["store"] | undefined): Promise<voi
   const { io } = cli;
   const { file, name, store, schemaName, address } = await cli.ask("init", { store: chosen });
   if (cli.json) io.json({ file, name, store });
-  const where =
-    store === "local" ? "the local store, encrypted on this machine" : "your OpenBao or Vault server";
+
   const why = chosen ? "" : `, since ${address ?? "no server address (BAO_ADDR or VAULT_ADDR)"} is set`;
   io.note(`created ${file}${schemaName ? `, with ${schemaName} for editors` : ""}`);
   io.note(
-    `secrets go in ${where}${why}. Next, one of:`,
+    `secrets go in ${describeStore(store)}${why}. Next, one of:`,
     "warden import",
     ADD_COMMAND,
     ...(store === "openbao" ? ["warden catalog discover MOUNT"] : []),

@@ -3,7 +3,7 @@ import { lstatSync, realpathSync } from "node:fs";
 import { basename, dirname, join, relative, resolve } from "node:path";
 import type { FileToImport } from "../../broker/import/dotenv.js";
 import { readDotenvFile, requireFile } from "../../catalog/dotenv/file.js";
-import { findDotenvFiles, layersBeside } from "../../catalog/dotenv/find.js";
+import { findDotenvFiles } from "../../catalog/dotenv/find.js";
 import { findCatalog } from "../../catalog/load.js";
 import { usageError } from "../../model/errors.js";
 import { filesFor, layerOf } from "../../model/layers.js";
@@ -13,7 +13,7 @@ import type { Cli } from "../cli.js";
 
 const MOST_FILES = 1000;
 
-/** The files that were named, or else the project's, and the other layers in their folders. */
+/** The files that were named, or else the project's. */
 export function gatherFiles(cli: Cli, names: readonly string[]): FileToImport[] {
   const asked = new Set(
     names.length > 0 ? names.map((name) => inRealFolder(resolve(cli.cwd(), name))) : projectFiles(cli),
@@ -21,13 +21,11 @@ export function gatherFiles(cli: Cli, names: readonly string[]): FileToImport[] 
   if (asked.size > MOST_FILES)
     throw usageError(`${asked.size} files are over the limit of ${MOST_FILES}`, "name the files to import");
   const byRealPath = new Map<string, string[]>();
-  for (const file of new Set([...asked, ...(names.length > 0 ? [...asked].flatMap(layersBeside) : [])]))
-    byRealPath.set(realPath(file), [...(byRealPath.get(realPath(file)) ?? []), file]);
+  for (const file of asked) byRealPath.set(realPath(file), [...(byRealPath.get(realPath(file)) ?? []), file]);
   return [...byRealPath].map(([real, paths]) => ({
     // The others' lanes extend the first's, which makes no circle if that is the weakest layer.
     paths: paths.sort((a, b) => strengthOf(a) - strengthOf(b) || isLink(a) - isLink(b)) as [string],
     content: readDotenvFile(real),
-    isAskedFor: paths.some((path) => asked.has(path)),
   }));
 }
 

@@ -47,7 +47,10 @@ export async function noteGitHistory(cli: Cli, named: readonly string[]): Promis
     if (answer?.exitCode !== 0)
       cli.io.note(`git could not tell whether its history has ${names(own)}; if it does, rotate the values`);
     else if (found.length > 0)
-      cli.io.note(`in git's history, where the values stay readable, so rotate them: ${names(found)}`);
+      cli.io.note(
+        `in git's history, where the values stay readable, so rotate them: ${names(found)}`,
+        "a checkout without warden, as in CI, lacks what is moved; leave made-up values in the file with --public NAME",
+      );
   }
 }
 
