@@ -1,10 +1,11 @@
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { parseSource } from "../../src/catalog/parse.js";
 import { everyCommand } from "../support/commands.js";
 import { createSandbox, madeUp } from "../support/sandbox.js";
 import { describeWithServer } from "../support/server.js";
+import { blocks, read } from "./pages.js";
 import { readersProject, withShell } from "./reader.js";
 
 const PAGES = [
@@ -13,12 +14,6 @@ const PAGES = [
   "CHANGELOG.md",
   ...readdirSync("docs", { recursive: true }).map((name) => join("docs", name)),
 ].filter((name) => name.endsWith(".md"));
-const read = (page) => readFileSync(page, "utf8");
-
-function blocks(text, language) {
-  const fenced = [...text.matchAll(new RegExp(`^( *)\`\`\`${language}\n([^]*?)^ *\`\`\`$`, "gm"))];
-  return fenced.map(([, indent, body]) => body.replace(new RegExp(`^${indent}`, "gm"), ""));
-}
 
 test("the README's transcript is what warden prints", async () => {
   const box = withShell(createSandbox());
@@ -70,9 +65,11 @@ describeWithServer("the operator's page", (server) => {
   });
 });
 
-/** The operator's page is run whole, above. Completion scripts are loaded by their own tests, in their own shells. */
+const RUN_WHOLE = ["README.md", "docs/openbao.md", "docs/recipes.md", "docs/tutorial.md"];
+
+/** Some pages are run whole, by their own tests. Completion scripts are loaded by their own tests, in their own shells. */
 function examplesInDocs() {
-  const lines = PAGES.filter((page) => page !== "docs/openbao.md").flatMap((page) =>
+  const lines = PAGES.filter((page) => !RUN_WHOLE.includes(page)).flatMap((page) =>
     blocks(read(page), "sh").flatMap((block) => block.split("\n")),
   );
   return runnable(lines);
