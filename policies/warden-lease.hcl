@@ -4,6 +4,14 @@
 # repeat secret: for each of the class's dynamic lanes, such as database/creds/ro.
 # lane: <lane>
 path "<data path>" { capabilities = ["read"] }
+# end
+
+# repeat issued: for each of those with `params`, such as pki/issue/web. No others can be asked for.
+# lane: <lane>
+path "<data path>" { capabilities = ["update"] /* <parameters> */ }
+# end
+
+# repeat leased: for each of both kinds.
 path "sys/leases/revoke/<data path>/*" { capabilities = ["update"], allowed_parameters = { "sync" = [] } }
 # end
 

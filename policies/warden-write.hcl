@@ -9,6 +9,7 @@ path "<data path>" { capabilities = ["create"] }
 path "<data path>" { capabilities = ["create", "update"] }
 # end
 
-# repeat deletable: for each of those on KV v2. This deletion can be undone.
+# repeat deletable: for each of those on KV v2. This deletion can be undone. Who may rotate may say that they have.
 path "<mount>/delete/<path>" { capabilities = ["update"] }
+path "warden-proposals/data/_verdicts/<record>/+" { capabilities = ["create"] }
 # end

@@ -1,7 +1,8 @@
-// `taint` and `check` on 1,000 lanes, beside a shell loop over the server's own CLI.
+// `taint` and `check` on 1,000 lanes, beside a shell loop over the server's own CLI, and a delivery among as many.
 import { mapConcurrently } from "../../src/os/concurrently.js";
 import { compare, type Job, target } from "../measure.js";
 import { withServer } from "../server.js";
+import { startSession } from "../session.js";
 import type { Workbench } from "../workbench.js";
 
 const LANES = 1000;
@@ -18,7 +19,12 @@ export function run(workbench: Workbench): Promise<void> {
       server.api("POST", `secret/data/${path}`, { data: { key: `made-up-${path}` } }),
     );
     const project = workbench.project({ store: "openbao", lanes }, server.env());
-    project.run(["policy", "apply"]);
+    const single = workbench.project(
+      { name: "one", store: "openbao", lanes: [{ ...lanes[500], path: "alone" }] },
+      server.env(),
+    );
+    single.run(["put", "lane-500", "--generate", "--message", "set up by the benchmark"]);
+    for (const each of [project, single]) each.run(["policy", "apply"]);
     const operator = {
       env: { VAULT_TOKEN: await server.tokenWith('path "secret/*" { capabilities = ["read"] }') },
     };
@@ -62,5 +68,19 @@ export function run(workbench: Workbench): Promise<void> {
       project.agent("with a token that may read", access, operator),
       project.agent("through the delivery role", access, bounded),
     ]);
+    const sessions = [
+      await startSession(workbench, single, operator.env),
+      await startSession(workbench, project, operator.env),
+    ];
+    const [one = NaN, many = NaN] = compare(
+      "A delivery in a session",
+      [single, project].map((each, at) => ({
+        ...each.agent(at === 0 ? "one lane" : "1,000 high-risk lanes", access),
+        env: sessions[at]?.env ?? {},
+      })),
+      41,
+    );
+    await Promise.all(sessions.map((session) => session.end()));
+    target("a delivery in a session with 1,000 lanes against one", many / one, { atMost: 1.1 });
   });
 }

@@ -4,6 +4,8 @@ import type { AuditRecord } from "../model/audit-event.js";
 export interface Group {
   count: number;
   caller: string;
+  /** For an agent in a session, who started it. */
+  person?: string;
   lane: string | null;
   mode: string;
   rule: string | null;
@@ -23,6 +25,8 @@ export interface Counts {
   refusals: Tally;
   overrides: Tally;
   unsafe_prints: Tally;
+  taint_marks: Tally;
+  decisions: Tally;
 }
 
 /** Further kinds count in the total alone, which bounds memory. */
@@ -34,13 +38,21 @@ class Counter {
   #total = 0;
   readonly #groups = new Map<string, Group>();
 
-  add({ caller, lane, mode, rule, time }: AuditRecord): void {
+  add({ caller, person, lane, mode, rule, time }: AuditRecord): void {
     this.#total++;
-    const key = [caller, lane, mode, rule].join("\n");
+    const key = [caller, person, lane, mode, rule].join("\n");
     const group = this.#groups.get(key);
-    if (group) Object.assign(group, { count: group.count + 1, last: time });
+    if (group) Object.assign(group, { count: group.count + 1, last: time > group.last ? time : group.last });
     else if (this.#groups.size < MOST_GROUPS)
-      this.#groups.set(key, { count: 1, caller, lane: lane ?? null, mode, rule: rule ?? null, last: time });
+      this.#groups.set(key, {
+        count: 1,
+        caller,
+        person,
+        lane: lane ?? null,
+        mode,
+        rule: rule ?? null,
+        last: time,
+      });
   }
 
   tally(): Tally {
@@ -51,17 +63,42 @@ class Counter {
   }
 }
 
+/** This machine's log, then what the store's trail has from other machines. */
+export function* joinTrail(
+  log: Iterable<AuditRecord>,
+  trail: readonly AuditRecord[],
+): Generator<AuditRecord> {
+  const keyOf = ({ caller, session, event, mode, lane, version, proposal }: AuditRecord): string =>
+    [caller, session, event, mode, lane, version, proposal].join("\n");
+  const kinds = new Set(trail.map(({ event }) => event));
+  const unseen = new Map<string, AuditRecord[]>();
+  for (const record of trail) {
+    const alike = unseen.get(keyOf(record)) ?? [];
+    alike.push(record);
+    unseen.set(keyOf(record), alike);
+  }
+  for (const record of log) {
+    if (kinds.has(record.event)) unseen.get(keyOf(record))?.pop();
+    yield record;
+  }
+  for (const records of unseen.values()) yield* records;
+}
+
 export function countRecords(records: Iterable<AuditRecord>): Counts {
   const [refusals, overrides, unsafePrints] = [new Counter(), new Counter(), new Counter()];
+  const [marks, decisions] = [new Counter(), new Counter()];
   let [events, deliveries, writes] = [0, 0, 0];
   for (const record of records) {
     const { event, mode, outcome } = record;
     events++;
+    if (event === "review" || (event === "catalog" && (mode === "publish" || mode === "reject")))
+      decisions.add(record);
     if (event === "refusal" || outcome === "guard") refusals.add(record);
     else if (event === "override") overrides.add(record);
     else if (outcome !== "ok") continue;
     else if (event === "unsafe-print") unsafePrints.add(record);
     else if (event === "delivery") deliveries++;
+    else if (event === "taint" && (mode === "mark" || mode === "clear")) marks.add(record);
     else if (event === "write" || (event === "review" && mode === "approve")) writes++;
   }
   return {
@@ -71,5 +108,7 @@ export function countRecords(records: Iterable<AuditRecord>): Counts {
     refusals: refusals.tally(),
     overrides: overrides.tally(),
     unsafe_prints: unsafePrints.tally(),
+    taint_marks: marks.tally(),
+    decisions: decisions.tally(),
   };
 }

@@ -1,9 +1,10 @@
-import { countRecords, type Counts } from "../audit/count.js";
+import { countRecords, type Counts, joinTrail } from "../audit/count.js";
 import { auditFolder } from "../audit/log.js";
 import { readRecords } from "../audit/read.js";
 import type { AuditRecord } from "../model/audit-event.js";
 import { servedLanes } from "../model/catalog.js";
 import { explain, toError } from "../model/errors.js";
+import { proposalsFolder } from "../model/store.js";
 import { needsAttention, type TaintReport } from "../model/taint.js";
 import type { Folders } from "../os/folders.js";
 import type { Call } from "./call.js";
@@ -32,12 +33,17 @@ class LogReader {
   }
 
   *#matching(folders: Folders, filter: AuditFilter): Generator<AuditRecord> {
-    const keys = FILTERS.filter((key) => filter[key] !== undefined);
-    for (const record of readRecords(folders, filter.since, { onDamage: () => this.damaged++ })) {
-      const isTheirs = filter.agent === undefined || (record.agent && record.caller === filter.agent);
-      if (isTheirs && keys.every((key) => record[key] === filter[key])) yield record;
-    }
+    const isWanted = testFor(filter);
+    for (const record of readRecords(folders, filter.since, { onDamage: () => this.damaged++ }))
+      if (isWanted(record)) yield record;
   }
+}
+
+function testFor(filter: AuditFilter): (record: AuditRecord) => boolean {
+  const keys = FILTERS.filter((key) => filter[key] !== undefined);
+  return (record) =>
+    (filter.agent === undefined || (record.agent && record.caller === filter.agent)) &&
+    keys.every((key) => record[key] === filter[key]);
 }
 
 export interface LogState {
@@ -70,14 +76,17 @@ export interface Digest extends Counts {
 
 export async function digest(call: Call, filter: AuditFilter): Promise<LogState & { digest: Digest }> {
   const reader = new LogReader(call.folders, filter);
-  const counts = countRecords(reader.records);
   const causes = new Set<string>();
   const orUnknown = <T>(ask: () => Promise<T>): Promise<T | null> =>
     ask().catch((error: unknown) => {
       causes.add(explain(error).message);
       return null;
     });
-  const [open_taint, waiting_reviews] = await Promise.all([
+  const [trail, open_taint, waiting_reviews] = await Promise.all([
+    orUnknown(async () => {
+      const { readTrail } = await import("../stores/proposals/trail.js");
+      return readTrail(await call.store(), proposalsFolder((await call.catalog()).name), filter.since);
+    }),
     orUnknown(async () => {
       const lanes = servedLanes(await call.catalog()).filter(({ engine }) => engine === "kv2");
       return (await reportTaint(call, lanes)).filter(needsAttention);
@@ -88,6 +97,7 @@ export async function digest(call: Call, filter: AuditFilter): Promise<LogState 
       return items;
     }),
   ]);
+  const counts = countRecords(joinTrail(reader.records, trail?.filter(testFor(filter)) ?? []));
   const since = new Date(filter.since).toISOString();
   const digest = { since, ...counts, open_taint, waiting_reviews, unknown: [...causes] };
   return { digest, folder: auditFolder(call.folders), damaged: reader.damaged };

@@ -1,10 +1,10 @@
 import { existsSync } from "node:fs";
 import { selectLanes } from "../catalog/select.js";
-import type { ServedLane } from "../model/catalog.js";
+import { type ServedLane, servedLanes } from "../model/catalog.js";
 import { type CheckResult, failing, ok, remark, type Verdict } from "../model/check-result.js";
 import { explain, hasCode } from "../model/errors.js";
 import { marksOf } from "../model/marks.js";
-import type { Store } from "../model/store.js";
+import type { Metadata, Store } from "../model/store.js";
 import { describeTaint, needsAttention } from "../model/taint.js";
 import { count } from "../model/text.js";
 import { mapConcurrently } from "../os/concurrently.js";
@@ -13,7 +13,10 @@ import { describeCaller, mustBeBounded } from "../rules/caller.js";
 import { boundaryOfServer, boundaryOfToken, breachOf } from "../stores/openbao/checks/boundary.js";
 import { checkServer, checkToken, failedCheck } from "../stores/openbao/checks/connection.js";
 import { findReach, type TokenReach } from "../stores/openbao/checks/reach.js";
+import { checkRecords } from "../stores/openbao/checks/records.js";
+import { checkSource } from "../stores/openbao/checks/source.js";
 import { OpenBaoStore } from "../stores/openbao/store.js";
+import { KeptMarks } from "../stores/proposals/marks.js";
 import type { Call } from "./call.js";
 import { sessionChecks } from "./session/route.js";
 
@@ -46,18 +49,25 @@ export async function check(call: Call, request: { lanes: string[] }): Promise<C
     results.push(...ofServer);
     if (usable) results.push(await checkToken(store.client));
     if (!usable || results.at(-1)?.status === "fail") return results;
+    let records: Verdict;
     try {
-      access = await findReach(store, lanes, isBounded);
+      [access, records] = await Promise.all([
+        findReach(store, lanes, isBounded ? servedLanes(catalog) : undefined),
+        checkRecords(store, catalog.name),
+      ]);
     } catch (error) {
       return [...results, failedCheck("access", error)];
     }
     const boundary = session
       ? ok("kept by the session: nothing inside it has a token")
       : isBounded
-        ? boundaryOfToken(access, lanes, catalog)
+        ? boundaryOfToken(access, servedLanes(catalog), catalog)
         : await boundaryOfServer(store.client, catalog);
-    results.push({ check: "boundary", ...boundary });
+    results.push({ check: "boundary", ...boundary }, { check: "trail", ...records });
   }
+  const marks = await KeptMarks.list(store);
+  const metadataOf = async (lane: ServedLane): Promise<Metadata | undefined> =>
+    marks.inMetadata(lane, await store.metadata(lane, { oneOf: lanes.length }));
   const checkLane = async (lane: ServedLane): Promise<CheckResult> => {
     const breach = isBounded && access ? breachOf(lane, access) : undefined;
     const objection = objectToUse(caller, lane);
@@ -65,23 +75,34 @@ export async function check(call: Call, request: { lanes: string[] }): Promise<C
     return {
       check: "lane",
       lane: lane.id,
-      ...(breach ?? refusal ?? (await usabilityOf(lane, store, access))),
+      ...(breach ?? refusal ?? (await usabilityOf(lane, { store, access, isBounded, metadataOf }))),
     };
   };
   return [...results, ...(await mapConcurrently(lanes, checkLane))];
 }
 
-async function usabilityOf(lane: ServedLane, store: Store, access: TokenReach | undefined): Promise<Verdict> {
+interface Inspection {
+  store: Store;
+  access: TokenReach | undefined;
+  isBounded: boolean;
+  metadataOf: (lane: ServedLane) => Promise<Metadata | undefined>;
+}
+
+async function usabilityOf(
+  lane: ServedLane,
+  { store, access, isBounded, metadataOf }: Inspection,
+): Promise<Verdict> {
   const route = access ? access.routeTo(lane) : "directly";
-  if (!route)
-    return failing(
-      "neither the token nor a role of its can read it; a person may need to run `warden policy apply`",
-    );
-  const delivers = `${lane.risk} risk, delivered ${route}`;
-  if (lane.engine !== "kv2")
-    return ok(`${delivers}; a ${lane.engine} engine has no metadata to show that it exists`);
+  const obstacle =
+    access?.mintFailure(lane) ??
+    (!route &&
+      "neither the token nor a role of its can read it; a person may need to run `warden policy apply`");
+  if (obstacle) return failing(obstacle);
+  const delivers = `${lane.risk} risk, delivered ${route ?? ""}`;
   try {
-    const metadata = await store.metadata(lane);
+    if (lane.engine !== "kv2" && store instanceof OpenBaoStore)
+      return await checkSource(store, lane, delivers);
+    const metadata = await metadataOf(lane);
     const current = metadata?.versions.find(({ version }) => version === metadata.currentVersion);
     if (current?.state !== "readable")
       return failing(
@@ -89,9 +110,15 @@ async function usabilityOf(lane: ServedLane, store: Store, access: TokenReach | 
           ? `version ${current.version} is ${current.state}`
           : "nothing is stored yet; see `warden put`",
       );
+    const marks = marksOf(metadata?.annotations ?? {});
+    if (lane.risk === "low" && marks.storedAsHighRisk) {
+      const cause = "the store remembers it as high risk, whatever this catalog says";
+      return isBounded && access?.canRead(lane)
+        ? failing(`${cause}, yet this agent's token can read it directly`)
+        : remark(`${cause}; a person lowers that with \`warden policy apply\``);
+    }
     const taint = describeTaint(lane, metadata);
     if (needsAttention(taint)) return remark(`${delivers}, but ${taint.state}; see \`warden taint\``);
-    const marks = marksOf(metadata?.annotations ?? {});
     const unrecorded = (lane.public ?? []).filter((field) => !isPublicField(lane, marks, field));
     if (unrecorded.length > 0)
       return remark(

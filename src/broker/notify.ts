@@ -1,4 +1,5 @@
 import { childEnvironment } from "../child/environment.js";
+import type { Signature } from "../model/audit-event.js";
 import { explain } from "../model/errors.js";
 import { signatureOf } from "../rules/caller.js";
 import type { Call } from "./call.js";
@@ -6,7 +7,9 @@ import type { Call } from "./call.js";
 /** What an operator hears of at once. No field can hold a value. */
 export interface Notice {
   event: "override" | "proposal" | "taint";
-  lane: string;
+  /** As in the audit log. */
+  mode?: string;
+  lane?: string;
   version?: number;
   proposal?: string;
   /** The guard that was passed, or the reason why a write waits. */
@@ -14,8 +17,21 @@ export interface Notice {
   message?: string;
 }
 
-/** Starts the user's `notify` command with the notice on its stdin. Never fails, and never waits for it. */
+/** Tells this machine's `notify` command, and the store's trail. A proposal is in the store already. Never fails. */
 export async function notifyOperator(call: Call, notice: Notice): Promise<void> {
+  const { event, mode = event === "taint" ? "mark" : "add", ...facts } = notice;
+  await runNotify(call, { event, ...facts });
+  if (event === "proposal") return;
+  const outcome = facts.proposal !== undefined && facts.version === undefined ? "queued" : "ok";
+  await (await import("./trail.js")).keepInTrail(call, { event, mode, outcome, ...facts });
+}
+
+/** Starts the user's `notify` command with the notice on its stdin. Never fails, and never waits for it. */
+export async function runNotify(
+  call: Call,
+  notice: Notice,
+  by: Signature = signatureOf(call.caller),
+): Promise<void> {
   try {
     const command = await call.config("notify");
     if (command === undefined) return;
@@ -24,7 +40,7 @@ export async function notifyOperator(call: Call, notice: Notice): Promise<void> 
     const line = JSON.stringify({
       v: 1,
       time: new Date().toISOString(),
-      ...signatureOf(call.caller),
+      ...by,
       ...notice,
       catalog,
     });

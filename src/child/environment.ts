@@ -1,9 +1,18 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { WardenError } from "../model/errors.js";
+import { TOKEN_FILE } from "../model/key-files.js";
 import { type NamedSecret, Secret } from "../model/secret.js";
-import type { Env } from "../os/folders.js";
+import { type Env, homeFolder } from "../os/folders.js";
 
 const STORE_CREDENTIAL =
-  /^((BAO|VAULT)_(\w+_)?(TOKEN|CLIENT_KEY_BYTES|MFA|HEADERS|SECRET_ID|UNSEAL_KEY|DEV_ROOT_TOKEN_ID)|WARDEN_FINGERPRINT_KEY)$/;
+  /^((BAO|VAULT)_(\w+_)?(TOKEN|CLIENT_KEY_BYTES|MFA|HEADERS|SECRET_ID|JWT|UNSEAL_KEY|DEV_ROOT_TOKEN_ID)|WARDEN_FINGERPRINT_KEY)$/;
+const LOGIN = /^(BAO|VAULT)_(ROLE_ID|JWT|JWT_FILE)$/;
+
+const OTHER_SOURCE = /^(BAO|VAULT)_(TOKEN_PATH|CONFIG_PATH|AGENT_ADDR)$/;
+
+/** A token that no server knows. With none at all, `bao`, `vault` and their libraries take the one in ~/.vault-token. */
+export const WITHHELD_TOKEN = "withheld-by-warden";
 
 /** Linux starts no program that is given a longer `NAME=value`. */
 const MAX_VARIABLE_BYTES = 128 * 1024 - 1;
@@ -11,8 +20,34 @@ const MAX_VARIABLE_BYTES = 128 * 1024 - 1;
 /** The store tokens and keys in the environment. */
 export function inheritedSecrets(env: Env): NamedSecret[] {
   return Object.entries(env).flatMap(([name, text]) =>
-    text && STORE_CREDENTIAL.test(name) ? [{ name, secret: new Secret(text) }] : [],
+    text && text !== WITHHELD_TOKEN && STORE_CREDENTIAL.test(name)
+      ? [{ name, secret: new Secret(text) }]
+      : [],
   );
+}
+
+export function withoutCredentials(env: Env): Env {
+  return Object.fromEntries(
+    Object.entries(env).filter(([name]) => !STORE_CREDENTIAL.test(name) && !LOGIN.test(name)),
+  );
+}
+
+/** What keeps a child from finding another token than its caller's, which could reach more. */
+function withoutFallback(env: Env, keepToken: boolean): Env {
+  const token = env.BAO_TOKEN || env.VAULT_TOKEN;
+  // `vault` does not know BAO_TOKEN.
+  if (token && keepToken) return { VAULT_TOKEN: token };
+  const isSet = (names: RegExp): boolean => Object.keys(env).some((name) => names.test(name) && env[name]);
+  if (token || isSet(LOGIN))
+    return isSet(OTHER_SOURCE) || hasTokenAtHome(env) ? { VAULT_TOKEN: WITHHELD_TOKEN } : {};
+  // Nor does it know these places. The empty variable lets `bao` go on to them.
+  const hasOwnPlace =
+    env.BAO_TOKEN_PATH || env.VAULT_TOKEN_PATH || (env.BAO_CONFIG_PATH && !env.VAULT_CONFIG_PATH);
+  return hasOwnPlace && hasTokenAtHome(env) ? { BAO_TOKEN: "", VAULT_TOKEN: WITHHELD_TOKEN } : {};
+}
+
+function hasTokenAtHome(env: Env): boolean {
+  return [TOKEN_FILE, ".vault", ".bao"].some((name) => existsSync(join(homeFolder(env), name)));
 }
 
 export function childEnvironment(
@@ -21,8 +56,12 @@ export function childEnvironment(
   keepToken: boolean,
 ): Record<string, string> {
   const env: Record<string, string> = {};
-  for (const [name, text] of Object.entries(inherited))
-    if (text !== undefined && (keepToken || !STORE_CREDENTIAL.test(name))) env[name] = text;
+  const kept = {
+    ...(keepToken ? inherited : withoutCredentials(inherited)),
+    ...withoutFallback(inherited, keepToken),
+  };
+  for (const [name, text] of Object.entries(kept)) if (text !== undefined) env[name] = text;
+  if (values.some(({ name }) => name === "VAULT_TOKEN") && env.BAO_TOKEN === "") delete env.BAO_TOKEN;
   for (const { name, secret } of values) {
     if (secret.includes("\0")) throw unfit(`the value for ${name} holds a NUL byte, which no variable can`);
     if (process.platform === "linux" && `${name}=`.length + secret.byteLength > MAX_VARIABLE_BYTES)

@@ -2,7 +2,14 @@
 import { annotationText } from "./marks.js";
 import type { AnnotationChanges, Annotations, Metadata, Store, VersionInfo } from "./store.js";
 
-export interface Authorship {
+/** Whose an agent is, since many people's agents have one name. An unattended agent has neither key. */
+export interface Owner {
+  user?: string;
+  /** On a server, where the agent works with its person's token. */
+  entity?: string;
+}
+
+export interface Authorship extends Owner {
   by: string;
   agent: boolean;
   /** For an agent in a session: its id, and who started it. */
@@ -35,12 +42,13 @@ export function authorChanges(
   kind: Store["kind"],
   annotations: Annotations,
   [action, version]: [VersionAction, number],
-  { by, agent, session, person, mode, message = "", proposal, approvedBy }: Authorship,
+  { by, agent, session, person, user, entity, mode, message = "", proposal, approvedBy }: Authorship,
 ): AnnotationChanges {
   const at = new Date().toISOString();
   const previous = action === "write" ? version - 1 : version;
   const last = authorOf(annotations, "delete", previous) ?? authorOf(annotations, "write", previous);
-  const made = previous === 0 ? at : last?.by === shortName(by) ? last.made : undefined;
+  const isSameAgent = last && isInSpan({ agent: by, owner: { user, entity }, since: 0 }, last);
+  const made = previous === 0 ? at : isSameAgent ? last.made : undefined;
   const facts = {
     mode,
     at,
@@ -49,6 +57,8 @@ export function authorChanges(
     [agent ? "agent" : "person"]: shortName(by),
     session,
     for: person && shortName(person),
+    user: user && shortName(user),
+    entity,
     approved: approvedBy && shortName(approvedBy),
   };
   const head = Object.entries(facts).flatMap(([name, text]) =>
@@ -85,6 +95,8 @@ export function authorOf(
     agent: facts.has("agent"),
     session: facts.get("session") ?? undefined,
     person: facts.get("for") ?? undefined,
+    user: facts.get("user") ?? undefined,
+    entity: facts.get("entity") ?? undefined,
     mode: facts.get("mode") ?? "",
     at: facts.get("at") ?? "",
     made: facts.get("made") ?? undefined,
@@ -105,13 +117,27 @@ export function describeAuthor({
 }
 
 /** Whether an agent's deed is one that the span asks for, its time aside. */
-export function isInSpan({ agent, session }: AgentSpan, deed: { by: string; session?: string }): boolean {
-  return agent === undefined ? deed.session === session : shortName(deed.by) === shortName(agent);
+export function isInSpan(
+  span: AgentSpan,
+  deed: Pick<Authorship, "by" | "session" | "person" | keyof Owner>,
+): boolean {
+  if (span.agent === undefined) return deed.session === span.session;
+  if (shortName(deed.by) !== shortName(span.agent)) return false;
+  const user = shortName(deed.user ?? deed.person ?? "");
+  if (span.for !== undefined) return user === shortName(span.for);
+  if (!span.owner || user === "") return true;
+  return deed.entity === undefined
+    ? [span.owner.user, span.owner.login].some((name) => shortName(name ?? "") === user)
+    : deed.entity === span.owner.entity;
 }
 
 /** What one agent did, or what was done in one session. */
 export interface AgentSpan {
   agent?: string;
+  /** Leaves out other people's agents of that name. `login` is the owner's name on their machine. */
+  owner?: Owner & { login?: string };
+  /** Only the agent of the person with this name. */
+  for?: string;
   session?: string;
   /** In milliseconds. */
   since: number;
@@ -138,6 +164,8 @@ export function approvalKey(identityId: string): string {
   return APPROVAL + identityId;
 }
 
+export const isApprovalKey = (key: string): boolean => key.startsWith(APPROVAL);
+
 export function approversOf(annotations: Annotations): string[] {
-  return Object.entries(annotations).flatMap(([key, name]) => (key.startsWith(APPROVAL) ? name : []));
+  return Object.entries(annotations).flatMap(([key, name]) => (isApprovalKey(key) ? name : []));
 }

@@ -1,4 +1,5 @@
 import type { ServedLane } from "./catalog.js";
+import type { Limits } from "./limits.js";
 import type { Fields } from "./secret.js";
 import type { Annotations } from "./store.js";
 
@@ -9,6 +10,8 @@ export interface CurrentSecret {
   /** The base for check-and-set: 0 when it was never written. On KV v1, 1 for any that exists. */
   version: number;
   annotations: Annotations;
+  /** What the store remembers as last applied. */
+  applied?: Limits;
 }
 
 export type SecretChange =
@@ -24,6 +27,10 @@ export interface Intent {
   force?: boolean;
   /** The value comes from stdin or a file, and no checksum comes with it. */
   unverified?: boolean;
+  /** A command issues the value, so it may exist nowhere else. */
+  issued?: boolean;
+  /** It was counted against the agent's budget before that command ran. */
+  isBudgeted?: boolean;
 }
 
 /** Why a write waits for a person. */

@@ -1,5 +1,5 @@
 // Taint as it is kept in a secret's annotations, and what it means. Nothing here reads a value.
-import { annotationText } from "./marks.js";
+import { annotationText, applyChanges } from "./marks.js";
 import type { Secret } from "./secret.js";
 import type { AnnotationChanges, Annotations, Metadata } from "./store.js";
 
@@ -24,7 +24,7 @@ const KEYS = {
   kept: "exposed_kept",
 } as const;
 
-export const CLEARED: AnnotationChanges = Object.fromEntries(Object.values(KEYS).map((key) => [key, null]));
+export const CLEARED = taintOf({});
 
 export function isMarked(annotations: Annotations): boolean {
   return KEYS.at in annotations || KEYS.version in annotations;
@@ -52,18 +52,25 @@ export function exposuresOf(annotations: Annotations): Exposure[] | undefined {
     });
 }
 
+export type Marked = Pick<Metadata, "annotations" | "currentVersion">;
+
+/** Names the newest mark, so that a verdict on an earlier one does not pass for it. */
+export function markName(annotations: Annotations): string {
+  return `${annotations[KEYS.version] ?? ""} ${annotations[KEYS.at] ?? ""}`;
+}
+
 export function markChanges(
-  { annotations, currentVersion }: Metadata,
+  { annotations, currentVersion }: Marked,
   exposure: Exposure,
   by: string,
   message: string,
+  at = new Date().toISOString(),
 ): AnnotationChanges {
   // A new mark must not narrow an incomplete one.
   const incomplete = isMarked(annotations)
     ? [{ version: exposedVersion(annotations) ?? currentVersion, fields: [] }]
     : [];
   const all = [...(exposuresOf(annotations) ?? incomplete), exposure];
-  const at = new Date().toISOString();
   const entries = (withFields: boolean): string[] =>
     all.flatMap(({ version, fields }) =>
       (withFields && fields.length > 0 ? fields : [""]).map(
@@ -86,7 +93,63 @@ export function markChanges(
 
 /** Ties a verdict to one mark, so that a later mark by any tool voids it. */
 function verdictText(annotations: Annotations, version: number, gone: boolean): string {
-  return `${version} ${gone ? "gone" : "kept"} ${annotations[KEYS.version] ?? ""} ${annotations[KEYS.at] ?? ""}`;
+  return `${version} ${gone ? "gone" : "kept"} ${markName(annotations)}`;
+}
+
+/** What `put` saw of this version, if it saw it. */
+export function verdictOn({ annotations, currentVersion }: Marked): Verdict | undefined {
+  return (["gone", "kept"] as const).find(
+    (verdict) => annotations[KEYS.verdict] === verdictText(annotations, currentVersion, verdict === "gone"),
+  );
+}
+
+export type Verdict = "gone" | "kept";
+
+/** A mark as warden's own mount keeps it, where no agent can change it. */
+export interface KeptMark extends Exposure {
+  at: string;
+}
+
+/** The annotations, with each of the marks that they have lost. */
+export function withMarks({ annotations, currentVersion }: Marked, marks: readonly KeptMark[]): Annotations {
+  const markedAt = Date.parse(annotations[KEYS.at] ?? "") || 0;
+  const known = exposuresOf(annotations);
+  const isKnown = ({ version, fields, at }: KeptMark): boolean => {
+    const named = known?.find((exposure) => exposure.version === version)?.fields;
+    const coversFields =
+      named?.length === 0 || (fields.length > 0 && fields.every((field) => named?.includes(field)));
+    return coversFields && Date.parse(at) <= markedAt;
+  };
+  const newest = marks.reduce((time, { at }) => Math.max(time, Date.parse(at)), markedAt);
+  const [by = "", message = ""] = [annotations[KEYS.by], annotations[KEYS.message]];
+  let restored = annotations;
+  for (const mark of marks.filter((each) => !isKnown(each))) {
+    const changes = markChanges(
+      { annotations: restored, currentVersion },
+      mark,
+      by,
+      message,
+      new Date(newest).toISOString(),
+    );
+    restored = applyChanges(restored, changes);
+  }
+  return restored;
+}
+
+/** The annotations, with the verdict that warden's mount keeps. Their own word that a value is gone is not enough. */
+export function withVerdict(marked: Marked, kept: Verdict | undefined): Annotations {
+  const { annotations, currentVersion } = marked;
+  const own = verdictOn(marked);
+  if (own === "kept" || own === kept) return annotations;
+  return applyChanges(
+    annotations,
+    kept ? verdictChanges(annotations, currentVersion, kept === "gone") : { [KEYS.verdict]: null },
+  );
+}
+
+/** All of the annotations that are about taint. */
+export function taintOf(annotations: Annotations): AnnotationChanges {
+  return Object.fromEntries(Object.values(KEYS).map((key) => [key, annotations[key] ?? null]));
 }
 
 export function verdictChanges(
@@ -102,10 +165,7 @@ export function verdictChanges(
 }
 
 /** The names of a tainted secret's exposed fields, where they are known. */
-export function exposedFields({
-  annotations,
-  currentVersion,
-}: Pick<Metadata, "annotations" | "currentVersion">): string | undefined {
+export function exposedFields({ annotations, currentVersion }: Marked): string | undefined {
   if (annotations[KEYS.verdict] === verdictText(annotations, currentVersion, false))
     return annotations[KEYS.kept];
   return exposuresOf(annotations)
@@ -116,9 +176,8 @@ export function exposedFields({
 export function stateOf(annotations: Annotations, currentVersion: number): Exclude<TaintState, "unknown"> {
   if (!isMarked(annotations)) return "clean";
   if (!exposuresOf(annotations) || currentVersion <= (exposedVersion(annotations) ?? 0)) return "tainted";
-  const verdict = annotations[KEYS.verdict];
-  if (verdict === verdictText(annotations, currentVersion, true)) return "rotated";
-  return verdict === verdictText(annotations, currentVersion, false) ? "tainted" : "unconfirmed";
+  const verdict = verdictOn({ annotations, currentVersion });
+  return verdict === "gone" ? "rotated" : verdict === "kept" ? "tainted" : "unconfirmed";
 }
 
 /** A stored value that `scan` looks for. */

@@ -1,13 +1,32 @@
 // What warden records beside a secret about its risk. A catalog edit cannot change these.
 import type { Risk } from "./catalog.js";
+import { usageError } from "./errors.js";
 import type { AnnotationChanges, Annotations, Marks } from "./store.js";
 
 const RISK = "warden_risk";
-/** A value holds 512 bytes, so a long list continues in further keys. */
-const PUBLIC_KEYS = ["", "_2", "_3", "_4", "_5", "_6", "_7", "_8"].map((suffix) => `warden_public${suffix}`);
+const PUBLIC = "warden_public";
+/** How many versions the mount kept at the last `policy apply`, for tokens that may not ask it. */
+export const VERSIONS_KEPT = "warden_versions";
+
+/** A value holds 512 bytes, so a long text continues in further keys. */
+const PIECES = ["", "_2", "_3", "_4", "_5", "_6", "_7", "_8"];
+const LONGEST_TEXT = PIECES.length * 512;
+
+/** `text` is ASCII. An empty one removes the key. */
+export function inPieces(key: string, text: string): AnnotationChanges {
+  if (text.length > LONGEST_TEXT)
+    throw usageError(`a lane's limits are over the limit of ${LONGEST_TEXT} bytes`, "shorten its lists");
+  return Object.fromEntries(
+    PIECES.map((suffix, at) => [key + suffix, text.slice(at * 512, (at + 1) * 512) || null]),
+  );
+}
+
+export function wholeOf(key: string, annotations: Annotations): string {
+  return PIECES.map((suffix) => annotations[key + suffix] ?? "").join("");
+}
 
 export function marksOf(annotations: Annotations): Marks {
-  const names = PUBLIC_KEYS.map((key) => annotations[key] ?? "").join("");
+  const names = wholeOf(PUBLIC, annotations);
   // Anyone with access can edit metadata, so nothing here may throw on a strange value.
   const recordedPublic = new Set(names ? new URLSearchParams(names).keys() : []);
   return { storedAsHighRisk: annotations[RISK] === "high", recordedPublic };
@@ -22,10 +41,15 @@ export function publicMarks(fields: Iterable<string>): AnnotationChanges {
   let names = "";
   for (const field of [...new Set(fields)].sort()) {
     const longer = `${names}${names && "&"}${encodeURIComponent(field)}`;
-    if (longer.length <= PUBLIC_KEYS.length * 512) names = longer;
+    if (longer.length <= LONGEST_TEXT) names = longer;
   }
+  return inPieces(PUBLIC, names);
+}
+
+/** Those of the changes that would make a difference. */
+export function differences(annotations: Annotations, changes: AnnotationChanges): AnnotationChanges {
   return Object.fromEntries(
-    PUBLIC_KEYS.map((key, at) => [key, names.slice(at * 512, (at + 1) * 512) || null]),
+    Object.entries(changes).filter(([key, text]) => (annotations[key] ?? null) !== text),
   );
 }
 

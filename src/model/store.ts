@@ -6,6 +6,8 @@ export interface SecretRef {
   engine: "kv2" | "kv1" | "dynamic";
   mount: string;
   path: string;
+  /** For a dynamic engine that issues on a POST, such as a certificate authority. */
+  params?: Record<string, string>;
 }
 
 /** KV v2 `custom_metadata`: at most 64 keys of 128 bytes, and one-line values of 1 to 512 bytes. */
@@ -38,7 +40,14 @@ export interface Reading extends Marks {
   lease?: Lease;
 }
 
-export interface ReadOptions {
+export interface MetadataOptions {
+  /** A write depends on it, so it must not come from a standby that lags. */
+  fresh?: boolean;
+  /** It is one of a report on this many secrets. */
+  oneOf?: number;
+}
+
+export interface ReadOptions extends Pick<MetadataOptions, "fresh"> {
   version?: number;
   /** The value will be shown unmasked, so only the caller's own token may read it, never a role. */
   direct?: boolean;
@@ -54,6 +63,8 @@ export interface Metadata {
   currentVersion: number;
   /** The versions that the store still keeps, oldest first. */
   versions: VersionInfo[];
+  /** The secret's own `max_versions`, where it has one. */
+  maxVersions?: number;
   annotations: Annotations;
 }
 
@@ -74,6 +85,8 @@ export interface StoreUser {
   /** Its token is expected to be bounded, and to reach values through a role. */
   prefersRoles: boolean;
   mayBeSandboxed: boolean;
+  /** It cannot run `bao login`, and takes a login of its own before its person's token file. */
+  isAgent: boolean;
 }
 
 export interface Identity {
@@ -81,6 +94,8 @@ export interface Identity {
   id: string;
   /** What the store calls the caller, as `lock.writers` would name them. */
   names: string[];
+  /** An agent that has logged in as itself, and acts for no person. */
+  isUnattended?: boolean;
 }
 
 /**
@@ -93,7 +108,9 @@ export interface Store {
   /** A soft-deleted version, for restoring it as a new one. It stays deleted. */
   readDeleted(ref: SecretRef, version: number): Promise<Fields>;
   /** Reads no data. Undefined when the secret was never written. */
-  metadata(ref: SecretRef): Promise<Metadata | undefined>;
+  metadata(ref: SecretRef, options?: MetadataOptions): Promise<Metadata | undefined>;
+  /** The mount's `max_versions`, where a mount has one: 0 if it is not set, and undefined if the caller may not know. */
+  mountVersions?(ref: SecretRef): Promise<number | undefined>;
   annotate(ref: SecretRef, changes: AnnotationChanges): Promise<void>;
   /** Stores `fields` as the whole of a new version, and returns its number (0 on KV v1). */
   write(ref: SecretRef, fields: Fields, options: WriteOptions): Promise<number>;
@@ -103,7 +120,7 @@ export interface Store {
   /** Removes every version and the metadata, for good. */
   purge(ref: SecretRef): Promise<void>;
   /** The names directly under the folder `ref.path` ("" for the top). Folders end in a slash. */
-  list(ref: SecretRef): Promise<string[]>;
+  list(ref: SecretRef, options?: Pick<MetadataOptions, "fresh">): Promise<string[]>;
   /** Reads no value. */
   fieldNames(ref: SecretRef): Promise<string[]>;
   /** Returns a token that `unwrap` opens once. */
@@ -113,12 +130,17 @@ export interface Store {
   identity(): Promise<Identity | undefined>;
 }
 
-/** The KV v2 mount that holds writes waiting for review. Agents may create there, and nothing else. */
+/** warden's own KV v2 mount: writes that wait for review, and its records. Agents may add there, and never change. */
 export const PROPOSALS_MOUNT = "warden-proposals";
 
 /** The folder on that mount for one catalog. */
 export function proposalsFolder(catalogName: string | undefined): string {
   return catalogName ?? "_";
+}
+
+/** Whether it is one of warden's records. No catalog's name starts with `_`. */
+export function isRecord({ mount, path }: SecretRef): boolean {
+  return mount === PROPOSALS_MOUNT && /^_\w/.test(path);
 }
 
 /** Names a secret in messages, and as a key. */

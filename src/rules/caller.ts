@@ -1,15 +1,18 @@
 import type { Signature } from "../model/audit-event.js";
+import type { Owner } from "../model/authors.js";
 import { type Agent, type Caller, HARNESS_MARKERS } from "../model/caller.js";
 import { type Objection, WardenError } from "../model/errors.js";
-import type { StoreUser } from "../model/store.js";
+import type { Identity, StoreUser } from "../model/store.js";
 import type { Env } from "../os/folders.js";
+
+export const loginName = (env: Env): string | undefined => env.USER || env.LOGNAME || undefined;
 
 export function identifyCaller(env: Env, stdinIsTerminal: () => boolean): Caller {
   const marker =
     ["WARDEN_AGENT_ID", ...Object.keys(HARNESS_MARKERS)].find((name) => env[name] !== undefined) ??
     // People's IDE terminals have CLAUDECODE too.
     (env.CLAUDECODE !== undefined && !stdinIsTerminal() ? "CLAUDECODE" : undefined);
-  if (marker === undefined) return { kind: "person", id: env.USER || env.LOGNAME || "person" };
+  if (marker === undefined) return { kind: "person", id: loginName(env) ?? "person" };
   const id = env.WARDEN_AGENT_ID || (marker === "CLAUDECODE" ? "claude" : HARNESS_MARKERS[marker]) || "agent";
   return { kind: "agent", id, marker, agentClass: env.WARDEN_AGENT_CLASS || undefined };
 }
@@ -37,9 +40,22 @@ export function signatureOf(caller: Caller): Signature {
 
 /** In a session, the store's token is the person's, and so is the name in the server's log. */
 export function storeUserOf(caller: Caller): StoreUser {
-  if (caller.kind === "person") return { name: caller.id, prefersRoles: false, mayBeSandboxed: false };
+  if (caller.kind === "person")
+    return { name: caller.id, prefersRoles: false, mayBeSandboxed: false, isAgent: false };
   const { id, agentClass, within } = caller;
-  return { name: within?.person ?? id, agentClass, prefersRoles: !within, mayBeSandboxed: !within };
+  return {
+    name: within?.person ?? id,
+    agentClass,
+    prefersRoles: !within,
+    mayBeSandboxed: !within,
+    isAgent: true,
+  };
+}
+
+/** The person whose token the caller has, or else whose machine it is on. */
+export function ownerOf(env: Env, identity: Identity | undefined): Owner {
+  if (identity?.isUnattended) return {};
+  return identity ? { user: identity.names[0], entity: identity.id } : { user: loginName(env) };
 }
 
 /** Whether the caller's own token must be unable to reach a high-risk value. In a session it has none. */

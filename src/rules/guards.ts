@@ -1,5 +1,6 @@
 // The checks that stop a destructive write. Each failure names its rule and the way on.
 import { FILLER, MARKER_PREFIX } from "../mask/marker.js";
+import { tokensIn } from "../mask/token-formats.js";
 import type { ServedLane } from "../model/catalog.js";
 import type { CollapseRule } from "../model/change.js";
 import { usageError, WardenError } from "../model/errors.js";
@@ -30,7 +31,7 @@ export function checkMessage(message = "", needed: string | undefined): void {
 }
 
 /** Whether the message repeats a secret field. A short value counts only as a whole word, and a tiny one never. */
-export function messageHolds(message: string, lane: ServedLane, fields: Fields): boolean {
+export function messageHolds(message: string, lane: Pick<ServedLane, "public">, fields: Fields): boolean {
   const text = new Secret(message);
   const words = [...message.split(/\s+/), ...message.split(/[\s"'`(),:;=]+|\.(?!\S)/)].filter(
     (word) => word.length >= 4,
@@ -48,6 +49,18 @@ export function checkMessageHoldsNone(message: string | undefined, lane: ServedL
   const hint =
     "messages are shown to everyone: reword it, and treat a value that was typed in a command as exposed";
   throw new GuardError("message", "the --message holds the value", hint);
+}
+
+/** An agent reads the reason for a rejection. */
+export function checkReasonHoldsNone(
+  reason: string | undefined,
+  lane: ServedLane | undefined,
+  fields: Fields,
+): void {
+  checkMessage(reason, undefined);
+  if (reason === undefined || !(messageHolds(reason, lane ?? {}, fields) || tokensIn(reason).length > 0))
+    return;
+  throw new GuardError("message", "the reason holds a secret", "the agent will read it: reword it");
 }
 
 /** What no flag and no approval can store. */

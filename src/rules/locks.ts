@@ -2,6 +2,7 @@
 import { approvalKey, approversOf } from "../model/authors.js";
 import type { Caller } from "../model/caller.js";
 import { type Catalog, lanesOn, type ServedLane } from "../model/catalog.js";
+import { type Limits, statedLimits, strictest } from "../model/limits.js";
 import type { Annotations, Identity } from "../model/store.js";
 import { GuardError } from "./guards.js";
 
@@ -13,30 +14,25 @@ export interface Writer {
   caller: Caller;
   catalog: Catalog;
   lane: ServedLane;
+  /** What the store remembers as last applied, once that has been read. */
+  applied?: Limits;
 }
 
-interface Lock {
-  /** A writer must be on each list. */
-  writers: string[][];
-  approvals: number;
-  checksum: boolean;
+/** Limits belong to the secret, so neither a second lane nor an older catalog is a way around them. */
+export function limitsFor({ catalog, lane, applied }: Omit<Writer, "caller">): Limits {
+  return strictest(statedLimits(catalog, [lane, ...lanesOn(catalog, lane)]), applied);
 }
 
-/** A lock belongs to the secret, so a second lane is no way around it. */
-export function lockFor(catalog: Catalog, lane: ServedLane): Lock {
-  const locks = [lane, ...lanesOn(catalog, lane)].flatMap(({ lock }) => lock ?? []);
-  return {
-    writers: locks.flatMap(({ writers }) => (writers ? [writers] : [])),
-    approvals: Math.max(0, ...locks.map(({ approvals = 0 }) => approvals)),
-    checksum: locks.some(({ checksum }) => checksum),
-  };
-}
+export const approvalsFor = (writer: Writer): number => limitsFor(writer).approvals ?? 0;
+
+const unlock = (rule: string): string =>
+  `keep this lane on a server, or take ${rule} out of the catalog and run \`warden policy apply\``;
 
 function requireIdentity({ store }: Catalog, lane: ServedLane, rule: string, identity?: Identity): Identity {
   if (identity) return identity;
   const [cause, hint] =
     store === "local"
-      ? [NO_IDENTITIES, `keep this lane on a server, or take ${rule} out of the catalog`]
+      ? [NO_IDENTITIES, unlock(rule)]
       : [
           "this token belongs to no identity",
           "log in as yourself with `bao login -method=...`; a root token is nobody",
@@ -44,10 +40,11 @@ function requireIdentity({ store }: Catalog, lane: ServedLane, rule: string, ide
   throw new GuardError(rule, `${lane.id} has to know who you are, and ${cause}`, hint);
 }
 
-export function checkListedWriter({ caller, catalog, lane }: Writer, identity?: Identity): void {
+export function checkListedWriter(writer: Writer, identity?: Identity): void {
+  const { caller, catalog, lane } = writer;
   const isLocal = catalog.store === "local";
   const names = isLocal ? [caller.id] : requireIdentity(catalog, lane, "lock.writers", identity).names;
-  const without = lockFor(catalog, lane).writers.find((list) => !list.some((name) => names.includes(name)));
+  const without = limitsFor(writer).writers?.find((list) => !list.some((name) => names.includes(name)));
   if (!without) return;
   const hint =
     without.length > 0 ? `ask one of: ${without.join(", ")}` : "the list is empty; ask the lane's owner";
@@ -55,8 +52,8 @@ export function checkListedWriter({ caller, catalog, lane }: Writer, identity?: 
   throw new GuardError("lock.writers", cause, isLocal ? `${hint} (${WRITERS_ON_TRUST})` : hint);
 }
 
-export function hasEnoughApprovals({ catalog, lane }: Writer, approvers: readonly string[]): boolean {
-  return approvers.length >= lockFor(catalog, lane).approvals;
+export function hasEnoughApprovals(writer: Writer, approvers: readonly string[]): boolean {
+  return approvers.length >= approvalsFor(writer);
 }
 
 /** Returns who is approving, on a lane that needs several people. Nobody counts twice. */
@@ -70,13 +67,13 @@ export function checkApprover(
   const approver = requireIdentity(catalog, lane, "lock.approvals", identity);
   if (!(approvalKey(approver.id) in approvals) || hasEnoughApprovals(writer, approversOf(approvals)))
     return approver;
-  const cause = `you have approved ${id} already, and it needs ${lockFor(catalog, lane).approvals} different people`;
+  const cause = `you have approved ${id} already, and it needs ${approvalsFor(writer)} different people`;
   throw new GuardError("lock.approvals", cause, "ask another person to approve it");
 }
 
 /** A rotation must not start if its value would wait for ever. */
-export function checkApprovable(catalog: Catalog, lane: ServedLane): void {
-  if (catalog.store !== "local" || lockFor(catalog, lane).approvals <= 1) return;
-  const hint = "keep this lane on a server, or take lock.approvals out of the catalog";
+export function checkApprovable(writer: Writer): void {
+  if (writer.catalog.store !== "local" || approvalsFor(writer) <= 1) return;
+  const hint = unlock("lock.approvals");
   throw new GuardError("lock.approvals", `${NO_IDENTITIES}, so nobody could approve the new value`, hint);
 }

@@ -20,3 +20,18 @@ export function objectToPolicyPlan(plan: PlanFacts, { name }: Catalog, force = f
   const hint = "give this catalog a `name` of its own, or replace the other with --force";
   return new WardenError("guard", cause, hint);
 }
+
+/** An older checkout must not undo what was applied since. `accepted` is what a person saw, and agreed to. */
+export function objectToLoosening(
+  loosenings: readonly string[],
+  accepted: readonly string[] = [],
+  force = false,
+): Objection {
+  const agreed = new Set(accepted);
+  const unasked = loosenings.filter((loosening) => !agreed.has(loosening));
+  if (force || unasked.length === 0) return undefined;
+  const more = unasked.length > 1 ? `, and ${unasked.length - 1} more` : "";
+  const cause = `this would loosen what the store remembers (${unasked[0] ?? ""}${more}); nothing was changed`;
+  const hint = "bring the catalog up to date; or, if you mean it, run this on a terminal or add --force";
+  return new WardenError("guard", cause, hint);
+}

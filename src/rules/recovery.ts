@@ -6,7 +6,6 @@ import {
   isInSpan,
   stepsOf,
 } from "../model/authors.js";
-import type { Caller } from "../model/caller.js";
 import type { ServedLane } from "../model/catalog.js";
 import type { CurrentSecret, SecretChange, Wait } from "../model/change.js";
 import { usageError, WardenError } from "../model/errors.js";
@@ -104,7 +103,8 @@ export function isUndoBaseline(
     const isRecent = Date.parse(author.at) >= span.since;
     return author.agent && isInSpan(span, author) && author.approvedBy === undefined && isRecent;
   };
-  if (version < 1 || isTheirs(version) || !isTheirs(version + 1)) return false;
+  // The write that is about to be made is theirs.
+  if (version < 1 || isTheirs(version) || !(version === current || isTheirs(version + 1))) return false;
   // A server records an author just after the write, so a later version without one may be theirs too.
   for (let at = version + 2; at <= current; at++) if (isTheirs(at) === false) return false;
   return true;
@@ -113,21 +113,31 @@ export function isUndoBaseline(
 /** The spans of `undo --since` whose starting version is kept. */
 const UNDO_SPANS_MS = [3600_000, 24 * 3600_000];
 
+export interface Retention {
+  /** The versions that the store has. */
+  versions: number[];
+  /** How many it is sure to keep. */
+  kept: number;
+  /** The mount's setting could not be read. */
+  isGuess?: boolean;
+}
+
 /** A store keeps only its last versions, so a long run of writes would destroy the one that `undo` restores. */
 export function waitForUndoBaseline(
-  { id }: Caller,
-  current: CurrentSecret,
-  versionsKept: number,
+  agent: Pick<AgentSpan, "agent" | "owner">,
+  { version: current, annotations }: CurrentSecret,
+  { versions, kept, isGuess }: Retention,
   now: number,
 ): Wait | undefined {
-  const { version, annotations } = current;
-  const oldest = version + 1 - versionsKept;
-  if (
-    !UNDO_SPANS_MS.some((span) =>
-      isUndoBaseline(annotations, oldest, version, { agent: id, since: now - span }),
-    )
-  )
-    return undefined;
-  const reason = `one more version could push out version ${oldest}, the last before this agent's writes, which \`warden undo\` needs`;
+  const isNeeded = (version: number): boolean =>
+    UNDO_SPANS_MS.some((span) =>
+      isUndoBaseline(annotations, version, current, { ...agent, since: now - span }),
+    );
+  const lost = versions.find((version) => version <= current + 1 - kept && isNeeded(version));
+  if (lost === undefined) return undefined;
+  const doubt = isGuess
+    ? "; the token may not read the mount's max_versions, which `warden policy apply` grants"
+    : "";
+  const reason = `one more version could push out version ${lost}, the last before this agent's writes, which \`warden undo\` needs${doubt}`;
   return { rule: "retention", reason };
 }

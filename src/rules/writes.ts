@@ -2,60 +2,48 @@
 import type { AuditRecord } from "../model/audit-event.js";
 import type { Authorship } from "../model/authors.js";
 import type { Caller } from "../model/caller.js";
-import {
-  type Catalog,
-  fieldsOf,
-  lanesOn,
-  type ServedLane,
-  WRITE_POLICIES,
-  type WritePolicy,
-} from "../model/catalog.js";
+import { type Catalog, fieldsOf, lanesOn, type ServedLane, type WritePolicy } from "../model/catalog.js";
 import type { CurrentSecret, Intent, SecretChange, Wait, WriteAction } from "../model/change.js";
 import { unknownCase, usageError } from "../model/errors.js";
-import { marksOf, publicMarks, riskMark } from "../model/marks.js";
-import type { AnnotationChanges, Marks } from "../model/store.js";
+import { copyChanges, type Limits, strictest } from "../model/limits.js";
+import { differences, marksOf, publicMarks } from "../model/marks.js";
+import type { AnnotationChanges, Annotations } from "../model/store.js";
 import { objectToUse } from "./access.js";
 import { mayWiden } from "./caller.js";
 import { checkMessage, checkMessageHoldsNone, GuardError } from "./guards.js";
-import { lockFor, type Writer } from "./locks.js";
+import { approvalsFor, limitsFor, type Writer } from "./locks.js";
 
 /** The default policy, in the words that help, replies and docs share. */
 export const REVIEW_RULE = "a new secret from an agent lands; a change to an existing one waits for a person";
 
 const WRITES_PER_HOUR = 50;
 
-/** The narrowest policy that the catalog, or any lane on the same secret, sets for agents. */
-export function writePolicyFor(catalog: Catalog, lane?: ServedLane): WritePolicy {
-  const lanes = lane ? [lane, ...lanesOn(catalog, lane)] : [];
-  const stated = [
-    catalog.writes,
-    ...lanes.flatMap(({ writes, lock }) => [writes, lock?.approvals ? "review" : undefined]),
-  ];
-  return WRITE_POLICIES.findLast((policy) => stated.includes(policy)) ?? catalog.writes;
+/** The narrowest policy for agents that the catalog, any lane on the same secret, or the store sets. */
+export function writePolicyFor(catalog: Catalog, lane: ServedLane, applied?: Limits): WritePolicy {
+  return (
+    limitsFor({ catalog, lane, applied }).writes ?? (lane.engine === "dynamic" ? catalog.writes : "open")
+  );
 }
 
-/** Every check on a write that needs neither its value nor the store. */
+/** Every check on a write that needs no value. */
 export function checkWrite(writer: Writer, intent: Intent): void {
-  const [{ caller, catalog, lane }, { action }] = [writer, intent];
+  const [{ caller, catalog, lane, applied }, { action }] = [writer, intent];
   checkEngine(lane, action);
   checkWriteAccess(writer, action);
-  checkNotLocked(caller, catalog, lane);
-  checkMessage(intent.message, action === "delete" ? "a delete" : highRiskWrite(lane, lane.risk === "high"));
-  if (!intent.unverified || !lockFor(catalog, lane).checksum) return;
+  checkNotLocked(caller, catalog, lane, applied);
+  const isHighRisk = lane.risk === "high" || applied?.risk === "high";
+  const highRiskWrite = isHighRisk ? `a write to ${lane.id}, which is high risk,` : undefined;
+  checkMessage(intent.message, action === "delete" ? "a delete" : highRiskWrite);
+  if (!intent.unverified || !limitsFor(writer).checksum) return;
   const cause = `${lane.id} takes a value from stdin or a file only with --expect or --sha256`;
   const hint = "add --expect with what `warden fingerprint` prints at the value's source, or use --from-exec";
   throw new GuardError("lock.checksum", cause, hint);
 }
 
-/** The checks on a message that depend on what is stored. */
-export function checkMessageFor({ lane, message }: Intent, { annotations, fields }: CurrentSecret): void {
-  checkMessage(message, highRiskWrite(lane, marksOf(annotations).storedAsHighRisk));
+/** The check on a message that depends on what is stored. */
+export function checkMessageFor({ lane, message }: Intent, { fields }: CurrentSecret): void {
   // A short stored value, such as a user name, is a fair thing to mention.
   checkMessageHoldsNone(message, lane, new Map([...fields].filter(([, value]) => value.byteLength >= 12)));
-}
-
-function highRiskWrite({ id }: ServedLane, isHighRisk: boolean): string | undefined {
-  return isHighRisk ? `a write to ${id}, which is high risk,` : undefined;
 }
 
 /** A write reports sizes and fingerprints, so it takes the right to use the lane. A person may fill a draft. */
@@ -68,9 +56,14 @@ export function checkWriteAccess({ caller, catalog, lane }: Writer, action: Writ
 }
 
 /** `author` is the caller, or the one whose proposal is being approved. */
-export function checkNotLocked(author: Caller | Authorship, catalog: Catalog, lane: ServedLane): void {
+export function checkNotLocked(
+  author: Caller | Authorship,
+  catalog: Catalog,
+  lane: ServedLane,
+  applied?: Limits,
+): void {
   const isAgent = "kind" in author ? author.kind === "agent" : author.agent;
-  if (isAgent && writePolicyFor(catalog, lane) === "locked") throw locked(lane);
+  if (isAgent && writePolicyFor(catalog, lane, applied) === "locked") throw locked(lane);
 }
 
 function locked({ id }: ServedLane): GuardError {
@@ -78,12 +71,13 @@ function locked({ id }: ServedLane): GuardError {
   return new GuardError("locked", cause, "ask a person to make this change themselves");
 }
 
-export function waitByPolicy({ caller, catalog, lane }: Writer, exists: boolean): Wait | undefined {
-  const { approvals } = lockFor(catalog, lane);
+export function waitByPolicy(writer: Writer, exists: boolean): Wait | undefined {
+  const { caller, catalog, lane, applied } = writer;
+  const approvals = approvalsFor(writer);
   if (approvals > 0)
     return { rule: "lock.approvals", reason: `the lane has \`lock.approvals: ${approvals}\`` };
   if (caller.kind === "person") return undefined;
-  const rule = writePolicyFor(catalog, lane);
+  const rule = writePolicyFor(catalog, lane, applied);
   switch (rule) {
     case "open":
       return undefined;
@@ -98,27 +92,41 @@ export function waitByPolicy({ caller, catalog, lane }: Writer, exists: boolean)
   }
 }
 
-/** `lastHour` is the audit log's. New lanes count as writes. */
-export function waitForBudget(
-  { id }: Caller,
-  lastHour: Iterable<AuditRecord>,
-  budget = WRITES_PER_HOUR,
-): Wait | undefined {
-  let spent = 0;
-  for (const { agent, caller, event, mode, outcome } of lastHour) {
+/** New lanes count as writes. */
+export function writesIn(records: Iterable<AuditRecord>, { id }: Caller): number {
+  let writes = 0;
+  for (const { agent, caller, event, mode, outcome } of records) {
     const isWrite = event === "write" || (event === "catalog" && mode === "add");
-    if (isWrite && agent && caller === id && outcome === "ok") spent++;
+    if (isWrite && agent && caller === id && outcome === "ok") writes++;
   }
+  return writes;
+}
+
+export function waitForBudget({ id }: Caller, spent: number, budget = WRITES_PER_HOUR): Wait | undefined {
   if (spent < budget) return undefined;
   return { rule: "budget", reason: `${id} has used its budget of ${budget} writes an hour` };
 }
 
-/** The risk and public fields that a write records. Only a person's own new value may loosen them. */
-export function marksToRecord({ caller, lane }: Writer, before: Marks, isOwn: boolean): AnnotationChanges {
+/** A command that rotates may revoke the old value, which would stay in the store while the new one waits. */
+export function checkMayIssue(caller: Caller, lane: ServedLane, wait: Wait, isAdditive: boolean): void {
+  if (caller.kind === "person" || isAdditive) return;
+  const cause = `the command was not started, since a new value for ${lane.id} would wait for review: ${wait.reason}`;
+  const hint =
+    "if the command leaves the old credential valid, add --additive; if it revokes that, ask a person to run this step";
+  throw new GuardError("rotation", cause, hint);
+}
+
+/** What a write records beside the secret. It loosens no limit, and only a person's own new value makes a field public. */
+export function marksToRecord(
+  { caller, lane, applied }: Writer,
+  before: Annotations,
+  isOwn: boolean,
+): AnnotationChanges {
+  const limits = copyChanges(strictest(applied, lane.risk === "high" ? { risk: "high" } : {}));
   // Approving or undoing an agent's work is no consent to what it may have put in the catalog.
-  if (!mayWiden(caller) || !isOwn) return lane.risk === "high" ? riskMark("high") : {};
-  const ofOtherLanes = [...before.recordedPublic].filter((field) => !fieldsOf(lane).includes(field));
-  return { ...riskMark(lane.risk), ...publicMarks([...ofOtherLanes, ...(lane.public ?? [])]) };
+  if (!mayWiden(caller) || !isOwn) return differences(before, limits);
+  const ofOtherLanes = [...marksOf(before).recordedPublic].filter((field) => !fieldsOf(lane).includes(field));
+  return { ...differences(before, limits), ...publicMarks([...ofOtherLanes, ...(lane.public ?? [])]) };
 }
 
 export function checkEngine({ id, engine }: ServedLane, action: WriteAction): void {

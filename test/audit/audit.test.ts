@@ -47,7 +47,7 @@ test("each decision is a line without values or arguments, and the digest sums t
   await box.person(["put", "api", "--force", ...WHY], { input: "x" });
   await box.person(["taint", "api", "--mark"]);
   const propose = async () =>
-    idIn(await box.agent(["put", "api", ...WHY, "--from-exec", "--", "echo", "demo-argument"]));
+    idIn(await box.agent(["put", "api", ...WHY, "--additive", "--from-exec", "--", "echo", "demo-argument"]));
   const [rejected, id] = [await propose(), await propose()];
   await box.person(["review", "reject", rejected]);
 

@@ -59,7 +59,7 @@ describeWithServer("policy apply", (server) => {
     );
     expect((await box.person(["policy", "verify"])).exitCode).toBe(9);
     expect((await box.person(["policy", "apply"])).stdout).toMatch(
-      /token create .*-policy=warden-agent-dry\n$/,
+      /token_policies=agent-high-risk-boundary,warden-agent-dry\n$/,
     );
     const log = await server.audited(async () =>
       expect((await box.person(["policy", "apply"])).stdout).toMatch(/^No changes/),

@@ -13,7 +13,7 @@ describeWithServer("the review rule, with a bounded token", (server) => {
       exitCode: 0,
       stderr: "",
     });
-    const queued = await box.bounded(["put", "api", ...WHY, ...issuing()], { env: { NEW } });
+    const queued = await box.bounded(["put", "api", ...WHY, "--additive", ...issuing()], { env: { NEW } });
     expect(queued.exitCode).toBe(10);
 
     const id = idIn(queued);
@@ -38,8 +38,8 @@ describeWithServer("the review rule, with a bounded token", (server) => {
     expect(await status(box.person(["put", "api", "--generate", ...WHY], { env }))).toBe(5);
     const catalog = box.read("catalog.yaml");
     box.write("catalog.yaml", `writes: open\n${catalog}`);
-    expect(await status(box.bounded(["put", "api", "--generate", ...WHY]))).toBe(5);
-    expect(await status(box.bounded(["delete", "api", ...WHY]))).toBe(5);
+    expect(await status(box.bounded(["put", "api", "--generate", ...WHY]))).toBe(EXIT.queued);
+    expect(await status(box.bounded(["delete", "api", ...WHY]))).toBe(EXIT.queued);
     box.write("catalog.yaml", catalog);
     expect(await stored(box, "api")).toEqual({ token: first });
 

@@ -5,6 +5,7 @@ import { applyChanges } from "../../src/model/marks.js";
 import { Secret } from "../../src/model/secret.js";
 import { isUndoBaseline } from "../../src/rules/recovery.js";
 import { boundedSandbox } from "../support/bounded.js";
+import { RULES, rulesOn } from "../support/company.js";
 import { createSandbox } from "../support/sandbox.js";
 import { describeWithServer, serverSandbox } from "../support/server.js";
 import { API, json, refOf, status, stored, storeOf, WHY } from "./support.js";
@@ -78,6 +79,28 @@ describeWithServer("a long run of writes under open", (server) => {
     for (const token of "abcd") await server.api("POST", `${box.mount}/data/api`, { data: { token } });
     expect(await writeMany(box.agent, 3)).toEqual([0, 0, EXIT.queued]);
     expect([await undo(box), await stored(box, "api")]).toEqual([0, { token: "d" }]);
+  });
+
+  test.each([
+    ["the mount", "config", 3, [0, 0, EXIT.queued]],
+    ["the secret", "metadata/api", 3, [0, 0, EXIT.queued]],
+    ["the mount", "config", 1, [EXIT.queued]],
+  ])("keeps to the limit of %s, at %s, of %i", async (_, path, max_versions, statuses) => {
+    const good = { token: "demo-good" };
+    const box = await boundedSandbox(server, { writes: "open", lanes: [API] }, { api: good });
+    await server.api("POST", `${box.mount}/${path}`, { max_versions });
+    expect(await writeMany(box.bounded, statuses.length)).toEqual(statuses);
+    expect([await undo(box), await stored(box, "api")]).toEqual([0, good]);
+  });
+
+  test("counts on little where it may not read the limit, until a person applies", async () => {
+    const box = await serverSandbox(server, { name: "unread", writes: "open", lanes: [API] });
+    await box.put("api", "demo-good");
+    const env = server.env(await server.tokenWith(`${rulesOn(box.mount)}\n${RULES.everyone}`));
+    const run = (args) => box.agent(args, { env });
+    expect(await writeMany(run, 2)).toEqual([0, EXIT.queued]);
+    await box.person(["policy", "apply"]);
+    expect(await writeMany(run, 2)).toEqual([0, 0]);
   });
 
   test("goes on, and can be undone, where the agent created the secret", async () => {

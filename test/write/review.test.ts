@@ -139,7 +139,7 @@ test.each([
   ["marker", {}, "[warden:masked TOKEN]"],
 ])("an approval checks the rule %s again", async (rule, keys, NEW) => {
   const box = createSandbox({ writes: "review", lanes: [API] });
-  const id = idIn(await box.agent(["put", "api", ...WHY, ...issuing()], { env: { NEW } }));
+  const id = idIn(await box.agent(["put", "api", ...WHY, "--additive", ...issuing()], { env: { NEW } }));
   box.setCatalog({ lanes: [{ ...API, ...keys }] });
   const { exitCode, stderr } = await box.person(["review", "approve", id]);
   expect([exitCode, stderr]).toEqual([EXIT.guard, expect.stringContaining(`(rule: ${rule})`)]);

@@ -2,16 +2,19 @@ import { chooseField, selectLanes } from "../../catalog/select.js";
 import { REMOVED } from "../../mask/marker.js";
 import { withPlainWordsOnly } from "../../mask/prose.js";
 import { secretFieldsOf, type ServedLane } from "../../model/catalog.js";
-import { WardenError } from "../../model/errors.js";
-import { CLEARED, markChanges } from "../../model/exposure.js";
-import { annotationText } from "../../model/marks.js";
-import { locate } from "../../model/store.js";
+import { explain, WardenError } from "../../model/errors.js";
+import { CLEARED, type Exposure, markChanges, type Marked } from "../../model/exposure.js";
+import { annotationText, applyChanges } from "../../model/marks.js";
+import { locate, PROPOSALS_MOUNT } from "../../model/store.js";
 import { shellWord } from "../../model/text.js";
 import { objectUnlessPerson } from "../../rules/caller.js";
 import { messageHolds } from "../../rules/guards.js";
+import { keepMark, keepVerdict, KeptMarks } from "../../stores/proposals/marks.js";
+import { withoutRecords } from "../../stores/proposals/records.js";
 import type { Call } from "../call.js";
 import { notifyOperator } from "../notify.js";
 import { readMetadata } from "../recover/history.js";
+import { keepInTrail } from "../trail.js";
 
 interface Mark {
   lanes: string[];
@@ -33,10 +36,34 @@ export async function markExposed(call: Call, mark: Mark): Promise<void> {
       const hint = `its newest is ${metadata.currentVersion}`;
       throw new WardenError("missing", `${locate(lane)} has no version ${version}`, hint);
     }
-    await (await call.store()).annotate(lane, markChanges(metadata, { version, fields }, by, why));
+    const changes = markChanges(metadata, { version, fields }, by, why);
+    await (await call.store()).annotate(lane, changes);
+    await keepMarks(call, lane, [{ version, fields }], {
+      ...metadata,
+      annotations: applyChanges(metadata.annotations, changes),
+    });
     call.audit({ event: "taint", mode: "mark", outcome: "ok", lane: lane.id, version });
     await notifyOperator(call, { event: "taint", lane: lane.id, version, message: why || undefined });
   }
+}
+
+/** Puts marks that were just made on warden's own mount too. `marked` is the secret with them. */
+export async function keepMarks(
+  call: Call,
+  lane: ServedLane,
+  exposures: Exposure[],
+  marked: Marked,
+): Promise<void> {
+  const [store, at] = [await call.store(), marked.annotations.exposed_at ?? ""];
+  const keep = async (): Promise<void> => {
+    for (const exposure of exposures) await keepMark(store, lane, { ...exposure, at });
+    await keepVerdict(store, lane, marked);
+  };
+  await keep()
+    .catch(withoutRecords)
+    .catch((error: unknown) =>
+      call.note(`warning: the mark is only in the secret's metadata: ${explain(error).message}`),
+    );
 }
 
 /** A mark is never refused, so what could be a value is taken out of its message. */
@@ -71,7 +98,13 @@ export async function clearMark(call: Call, { lanes }: { lanes: string[] }): Pro
       objectUnlessPerson(call.caller, "clear taint", `warden taint ${shellWord(lane.id)} --clear`),
       event,
     );
-    await (await call.store()).annotate(lane, CLEARED);
+    const store = await call.store();
+    const marks = await KeptMarks.list(store, { fresh: true });
+    await marks.clear(lane);
+    await store.annotate(lane, CLEARED);
+    if (!marks.isVisible)
+      call.note(`this token may not see ${PROPOSALS_MOUNT}, so any mark of ${lane.id} there stays`);
     call.audit({ event: "taint", outcome: "ok", ...event });
+    await keepInTrail(call, { event: "taint", outcome: "ok", ...event });
   }
 }

@@ -10,6 +10,7 @@ import type { Call } from "../call.js";
 import { notifyOperator } from "../notify.js";
 import { readMetadata } from "../recover/history.js";
 import { rotationVerdict } from "../write/still-exposed.js";
+import { keepMarks } from "./mark.js";
 
 const MESSAGE = "found by warden scan";
 
@@ -40,6 +41,7 @@ export async function markFound(call: Call, leak: Leak): Promise<void> {
   // Without a verdict the lane is `unconfirmed`, which is no reason to lose the mark.
   const verdict = await currentVerdict(call, lane, annotations, currentVersion).catch(() => ({}));
   await (await call.store()).annotate(lane, { ...changes, ...verdict });
+  await keepMarks(call, lane, exposures, { currentVersion, annotations: applyChanges(annotations, verdict) });
   for (const { version } of exposures)
     call.audit({ event: "taint", mode: "mark", outcome: "ok", lane: lane.id, version });
   await notifyOperator(call, { event: "taint", lane: lane.id, version: newest, message: MESSAGE });

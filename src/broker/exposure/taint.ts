@@ -6,6 +6,7 @@ import { describeTaint, type TaintReport } from "../../model/taint.js";
 import { mapConcurrently } from "../../os/concurrently.js";
 import { isRecorded } from "../../rules/caller.js";
 import { objectToMetadata } from "../../rules/session.js";
+import { KeptMarks } from "../../stores/proposals/marks.js";
 import type { Call } from "../call.js";
 
 /** The named lanes, or every lane that stores something: each use of a dynamic one gets its own credential. */
@@ -23,9 +24,12 @@ export async function taint(call: Call, request: { lanes: string[] }): Promise<T
 export async function reportTaint(call: Call, lanes: readonly ServedLane[]): Promise<TaintReport[]> {
   const store = await call.store();
   const open = lanes.filter((lane) => !objectToMetadata(call.caller, lane));
+  const marks = KeptMarks.list(store);
+  marks.catch(() => undefined);
   return mapConcurrently(open, async (lane) => {
     try {
-      return describeTaint(lane, await withSafeMessage(call, await store.metadata(lane)));
+      const metadata = await store.metadata(lane, { oneOf: open.length });
+      return describeTaint(lane, await withSafeMessage(call, await (await marks).inMetadata(lane, metadata)));
     } catch (error) {
       // Trouble with the server or the token is no fact about one lane.
       if (error instanceof BadToken || !hasCode(error, "denied", "missing", "usage", "catalog")) throw error;

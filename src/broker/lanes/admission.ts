@@ -2,7 +2,8 @@
 import { isServed, type Lane, type Proposed, type ServedLane } from "../../model/catalog.js";
 import { timeToSeconds } from "../../model/duration.js";
 import { hasCode } from "../../model/errors.js";
-import { hasWriteLimits } from "../../rules/caller.js";
+import { BadToken } from "../../model/store.js";
+import { hasWriteLimits, mustBeBounded } from "../../rules/caller.js";
 import {
   type Existence,
   laneWaitsAsShared,
@@ -11,7 +12,7 @@ import {
 } from "../../rules/new-lanes.js";
 import type { YamlMapping } from "../../yaml/render.js";
 import type { Call } from "../call.js";
-import { budgetSpent } from "../write/limits.js";
+import { budgetSpent } from "../write/budget.js";
 
 /** Why the `writes` policy or the budget makes this caller's new lane wait, if one does. */
 export async function policyToWait(call: Call, lane?: Lane): Promise<string | undefined> {
@@ -29,19 +30,26 @@ export async function policyToWait(call: Call, lane?: Lane): Promise<string | un
 /** Why the secret that this caller's new lane points at makes it wait, if it does. */
 export async function secretToWait(call: Call, lane: Lane): Promise<string | undefined> {
   if (!hasWriteLimits(call.caller) || !isServed(lane)) return undefined;
-  return (
-    laneWaitsAsShared(call.caller, await call.catalog(), lane) ??
-    laneWaitsAsStored(await existenceOf(call, lane))
-  );
+  const shared = laneWaitsAsShared(call.caller, await call.catalog(), lane);
+  if (shared) return shared;
+  const [existence, why] = await existenceOf(call, lane);
+  const reason = laneWaitsAsStored(existence);
+  return reason && why ? `${reason}: ${why}` : reason;
 }
 
-async function existenceOf(call: Call, lane: ServedLane): Promise<Existence> {
-  // Only KV v2 answers without a read, and a mount such as secret/data reaches into another mount.
-  if (lane.engine !== "kv2" || /\/data(\/|$)/.test(lane.mount)) return "unknown";
+const ONLY_APPLIED =
+  "an agent's own token sees only the lanes that are applied. In `warden session` the person's token can tell";
+
+async function existenceOf(call: Call, lane: ServedLane): Promise<[Existence, whyUnknown?: string]> {
+  // A mount such as secret/data reaches into another mount.
+  if (lane.engine !== "kv2" || /\/data(\/|$)/.test(lane.mount))
+    return ["unknown", "only KV v2 can tell without a read"];
   try {
-    return (await (await call.store()).metadata(lane)) ? "stored" : "new";
+    return [(await (await call.store()).metadata(lane, { fresh: true })) ? "stored" : "new"];
   } catch (error) {
-    if (hasCode(error, "unreachable", "denied", "missing")) return "unknown";
+    const isBounded = hasCode(error, "denied") && !(error instanceof BadToken) && mustBeBounded(call.caller);
+    if (hasCode(error, "unreachable", "denied", "missing"))
+      return ["unknown", isBounded ? ONLY_APPLIED : error.message];
     throw error;
   }
 }

@@ -16,6 +16,12 @@ export interface DiscoverRequest {
   dryRun?: boolean;
 }
 
+/** What `--check` reports. */
+export interface Coverage extends Pick<Discovery, "known" | "skipped"> {
+  /** The secrets that no lane covers, and so no boundary denies. */
+  uncovered: string[];
+}
+
 export interface Discovery {
   drafted: { id: string; path: string; env: Record<string, string> }[];
   /** How many secrets had a lane already. */
@@ -25,14 +31,17 @@ export interface Discovery {
 
 const MAX_PATHS = 10_000;
 
-/** Drafts a lane for each secret on a KV v2 mount that has none, from names alone. */
-export async function discover(
-  call: Call,
-  { mount, prefix, owner, dryRun }: DiscoverRequest,
-): Promise<Discovery> {
+interface Survey {
+  catalog: Catalog;
+  refOf: (path: string) => SecretRef;
+  isNewTo: (catalog: Catalog) => (path: string) => boolean;
+  skip: (path: string) => (error: unknown) => [];
+  fresh: string[];
+  result: Discovery;
+}
+
+async function survey(call: Call, { mount, prefix, owner }: DiscoverRequest): Promise<Survey> {
   const catalog = await call.catalog();
-  // These lanes wait for a person in any case, so only a locked catalog matters.
-  if (!dryRun) await policyToWait(call);
   const top = checkEntry(
     { id: "top", owner, mount, path: prefix ?? "top", env: { TOP: "top" } },
     catalog.store,
@@ -47,14 +56,29 @@ export async function discover(
       return [];
     };
 
-  const store = await call.store();
-  const paths = await walk(store, refOf(prefix === undefined ? "" : top.path), skip);
+  const paths = await walk(await call.store(), refOf(prefix === undefined ? "" : top.path), skip);
   const isNewTo = ({ lanes }: Catalog): ((path: string) => boolean) => {
     const covered = new Set(lanes.filter(isServed).map(locate));
     return (path) => !covered.has(locate(refOf(path)));
   };
   const fresh = paths.filter(isNewTo(catalog)).sort();
   result.known = paths.length - fresh.length;
+  return { catalog, refOf, isNewTo, skip, fresh, result };
+}
+
+/** By listing alone. */
+export async function coverage(call: Call, request: DiscoverRequest): Promise<Coverage> {
+  const { fresh, result } = await survey(call, request);
+  return { uncovered: fresh, known: result.known, skipped: result.skipped };
+}
+
+/** Drafts a lane for each secret on a KV v2 mount that has none, from names alone. */
+export async function discover(call: Call, request: DiscoverRequest): Promise<Discovery> {
+  const { owner, dryRun } = request;
+  // These lanes wait for a person in any case, so only a locked catalog matters.
+  if (!dryRun) await policyToWait(call);
+  const { catalog, refOf, isNewTo, skip, fresh, result } = await survey(call, request);
+  const store = await call.store();
   const fields = await mapConcurrently(fresh, (path) =>
     store.fieldNames(refOf(path)).catch((error: unknown) => void skip(path)(error)),
   );
@@ -66,7 +90,7 @@ export async function discover(
       const names = fields[at];
       if (!names || !isNew(path)) return [];
       const [id, env] = [claim(slug(path) || "secret", taken), variablesFor(path, names)];
-      const entry = { id, owner, risk: "high", mount: top.mount, path, env, agents: [], ...draft };
+      const entry = { id, owner, risk: "high", mount: refOf(path).mount, path, env, agents: [], ...draft };
       try {
         checkEntry(entry, latest.store);
       } catch (error) {

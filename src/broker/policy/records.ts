@@ -1,50 +1,156 @@
-// Each secret's risk and public fields, recorded beside it. They guard callers that need no role, on either store.
-import { type Catalog, groupBySecret, isServed, type ServedLane } from "../../model/catalog.js";
+// What `policy apply` has the store remember of each secret: its limits, its public fields and its taint.
+import { type Catalog, groupBySecret, type ServedLane, servedLanes } from "../../model/catalog.js";
 import { explain, hasCode, ignoring } from "../../model/errors.js";
-import { applyChanges, publicMarks, riskMark } from "../../model/marks.js";
-import { type AnnotationChanges, dataPath, locate, type Store } from "../../model/store.js";
+import { exposuresOf } from "../../model/exposure.js";
+import {
+  copiedLimits,
+  copyChanges,
+  describeLimits,
+  type Limits,
+  loosenings,
+  statedLimits,
+  strictest,
+} from "../../model/limits.js";
+import { differences, publicMarks, VERSIONS_KEPT } from "../../model/marks.js";
+import {
+  type AnnotationChanges,
+  dataPath,
+  locate,
+  type Metadata,
+  proposalsFolder,
+  type Store,
+} from "../../model/store.js";
 import { mapConcurrently } from "../../os/concurrently.js";
+import { kvPath } from "../../stores/openbao/mounts.js";
+import type { Standing } from "../../stores/openbao/policy/plan.js";
+import { type AppliedLimits, readApplied, writeApplied } from "../../stores/proposals/applied.js";
+import { keepMark, keepVerdict, KeptMarks } from "../../stores/proposals/marks.js";
 
-export interface RiskRecord {
+export interface RecordChange {
   lane: ServedLane;
-  changes: AnnotationChanges;
+  /** For the record on warden's mount, by catalog. */
+  limits: Map<string, Limits | undefined>;
+  hasRecord: boolean;
+  /** For the secret itself. */
+  annotations: AnnotationChanges;
+  /** Where it has a mark that warden's mount lacks. */
+  marked?: Metadata;
   summary: string;
+  loosenings: string[];
 }
 
-/** The records that differ from the catalog, but for those at `othersPaths`, which another catalog holds. */
+/** The records that differ from the catalog. With `forget`, as if it limited nothing. The local store has no `standing`. */
 export async function planRecords(
   store: Store,
   catalog: Catalog,
-  othersPaths?: ReadonlySet<string>,
-): Promise<RiskRecord[]> {
-  const own = catalog.lanes
-    .filter(isServed)
-    .filter((lane) => lane.engine === "kv2" && lane.status !== "draft" && !othersPaths?.has(dataPath(lane)));
-  const records = await mapConcurrently([...groupBySecret(own).values()], async (lanes) => {
-    const [lane] = lanes;
+  standing: Standing | undefined,
+  forget = false,
+): Promise<RecordChange[]> {
+  const own = proposalsFolder(catalog.name);
+  const marks = await KeptMarks.list(store);
+  const plan = async (lanes: ServedLane[]): Promise<RecordChange[]> => {
+    const published = lanes.filter(({ status }) => status !== "draft");
+    const [lane] = published;
+    if (!lane || standing?.withheld.has(dataPath(lane))) return [];
     // The policies are what bounds an agent, so an operator who may write only those can still apply.
-    const metadata = await store.metadata(lane).catch(ignoring("denied", "missing", "catalog"));
-    if (!metadata) return [];
-    const fields = [...new Set(lanes.flatMap((each) => each.public ?? []))];
-    const changes = { ...riskMark(lane.risk), ...publicMarks(fields) };
-    const after = applyChanges(metadata.annotations, changes);
-    if (Object.keys(changes).every((key) => after[key] === metadata.annotations[key])) return [];
-    const summary = `record ${locate(lane)} as ${lane.risk} risk${fields.length > 0 ? `, with public fields ${fields.join(", ")}` : ""}`;
-    return { lane, changes, summary };
-  });
-  return records.flat();
+    const [applied, metadata] = await Promise.all([
+      readApplied(store, lane),
+      lane.engine === "kv2"
+        ? store.metadata(lane).catch(ignoring("denied", "missing", "catalog"))
+        : undefined,
+    ]);
+    const wanted = forget ? {} : statedLimits(catalog, lanes);
+    const { kept, replaced } = splitApplied(applied, own, lane, standing);
+    const isHeld = standing?.heldByOthers.has(dataPath(lane)) === true;
+    const copy = copiedLimits(metadata?.annotations ?? {});
+    // Where the record cannot be read, the copy may hold another catalog's limits.
+    const inForce = strictest(wanted, kept, isHeld ? (applied ? { risk: "high" } : copy) : {});
+    const before = strictest(
+      ...replaced.values(),
+      standing?.enforced[dataPath(lane)],
+      applied?.has(own) ? {} : kept,
+    );
+
+    const limits = new Map<string, Limits | undefined>(
+      [...replaced.keys()].map((folder) => [folder, undefined]),
+    );
+    if (!forget) limits.set(own, wanted);
+    const isCurrent = isSame(applied?.get(own), wanted) && isSame(strictest(...replaced.values()), wanted);
+    if (!applied || (isCurrent && !forget)) limits.clear();
+    const fields =
+      forget || isHeld ? undefined : [...new Set(published.flatMap((each) => each.public ?? []))];
+    const versions = metadata && (await store.mountVersions?.(lane));
+    const annotations = metadata
+      ? differences(metadata.annotations, {
+          ...copyChanges(inForce),
+          ...(fields && publicMarks(fields)),
+          ...(versions !== undefined && { [VERSIONS_KEPT]: String(versions) }),
+        })
+      : {};
+    const lacksMark = store.kind !== "local" && marks.isVisible && !marks.has(lane);
+    const marked = lacksMark && metadata && exposuresOf(metadata.annotations) ? metadata : undefined;
+    const loosened = [...loosenings(before, wanted), ...loosenings(copy, inForce)];
+    if (limits.size + Object.keys(annotations).length + loosened.length === 0 && !marked) return [];
+    return [
+      {
+        lane,
+        limits,
+        hasRecord: Boolean(applied?.size),
+        annotations,
+        marked,
+        summary: forget ? `forget the limits of ${locate(lane)}` : summarise(lane, wanted, fields),
+        loosenings: [...new Set(loosened)].map((what) => `${locate(lane)}: ${what}`),
+      },
+    ];
+  };
+  return (await mapConcurrently([...groupBySecret(servedLanes(catalog)).values()], plan)).flat();
 }
 
-/** A secret whose metadata the token may not change is named, and stops no other. */
+const isSame = (a: Limits | undefined, b: Limits): boolean => JSON.stringify(a) === JSON.stringify(b);
+
+/** Another catalog's limits stay while its policies name the secret. Any others are this catalog's to replace. */
+function splitApplied(
+  applied: AppliedLimits | undefined,
+  own: string,
+  lane: ServedLane,
+  standing: Standing | undefined,
+): { kept: Limits; replaced: AppliedLimits } {
+  const paths = [dataPath(lane), ...(lane.engine === "kv2" ? [kvPath(lane, "metadata")] : [])];
+  const stays = (folder: string): boolean =>
+    folder !== own && paths.some((path) => standing?.namedByOthers.get(folder)?.has(path));
+  const all = [...(applied ?? [])];
+  return {
+    kept: strictest(...all.flatMap(([folder, limits]) => (stays(folder) ? limits : []))),
+    replaced: new Map(all.filter(([folder]) => !stays(folder))),
+  };
+}
+
+function summarise(lane: ServedLane, { risk, ...limits }: Limits, fields: string[] = []): string {
+  const unusual = describeLimits(limits).filter((limit) => limit !== "writes: conflicts");
+  const publicFields = fields.length > 0 ? [`with public fields ${fields.join(", ")}`] : [];
+  return [`record ${locate(lane)} as ${risk ?? "low"} risk`, ...unusual, ...publicFields].join(", ");
+}
+
+/** What the token may not record is named, and stops nothing else. */
 export async function applyRecords(
   store: Store,
-  records: readonly RiskRecord[],
+  records: readonly RecordChange[],
   warn: (message: string) => void,
 ): Promise<void> {
-  await mapConcurrently(records, ({ lane, changes }) =>
-    store.annotate(lane, changes).catch((error: unknown) => {
-      if (!hasCode(error, "denied")) throw error;
-      warn(`warning: not recorded: ${explain(error).message}`);
-    }),
-  );
+  const unlessDenied = (error: unknown): void => {
+    if (!hasCode(error, "denied")) throw error;
+    warn(`warning: not recorded: ${explain(error).message}`);
+  };
+  await mapConcurrently(records, async ({ lane, limits, hasRecord, annotations, marked }) => {
+    if (limits.size > 0) await writeApplied(store, lane, limits, hasRecord).catch(unlessDenied);
+    if (Object.keys(annotations).length > 0) await store.annotate(lane, annotations).catch(unlessDenied);
+    if (marked) await keepTaint(store, lane, marked).catch(unlessDenied);
+  });
+}
+
+async function keepTaint(store: Store, lane: ServedLane, metadata: Metadata): Promise<void> {
+  const at = metadata.annotations.exposed_at ?? "";
+  await keepVerdict(store, lane, metadata);
+  for (const exposure of exposuresOf(metadata.annotations) ?? [])
+    await keepMark(store, lane, { ...exposure, at });
 }

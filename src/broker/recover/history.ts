@@ -5,6 +5,7 @@ import { withLaneInHint } from "../../model/errors.js";
 import { exposuresOf } from "../../model/exposure.js";
 import { type Metadata, MissingSecret, type VersionInfo } from "../../model/store.js";
 import { objectToMetadata } from "../../rules/session.js";
+import { KeptMarks } from "../../stores/proposals/marks.js";
 import type { Call } from "../call.js";
 
 export interface VersionHistory extends VersionInfo {
@@ -31,9 +32,10 @@ export async function history(call: Call, request: { lane: string }): Promise<Ve
 export async function readMetadata(call: Call, lane: ServedLane): Promise<Metadata> {
   call.enforce(objectToMetadata(call.caller, lane), { mode: "metadata", lane: lane.id });
   try {
-    const metadata = await (await call.store()).metadata(lane);
+    const [store, fresh] = [await call.store(), { fresh: true }];
+    const [metadata, marks] = await Promise.all([store.metadata(lane, fresh), KeptMarks.list(store, fresh)]);
     if (!metadata?.currentVersion) throw new MissingSecret(lane);
-    return metadata;
+    return await marks.inMetadata(lane, metadata);
   } catch (error) {
     throw withLaneInHint(error, lane);
   }

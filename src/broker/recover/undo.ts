@@ -7,18 +7,27 @@ import { BadToken, locate, writeConflict } from "../../model/store.js";
 import { mapConcurrently } from "../../os/concurrently.js";
 import { planSecret, type UndoPlan } from "../../rules/recovery.js";
 import type { Call } from "../call.js";
+import { findOwner } from "../write/limits.js";
 import { writeLane, type Written } from "../write/submit.js";
 import { readMetadata } from "./history.js";
 
 export type LaneUndo = UndoPlan & { lane: string };
 
-export async function planUndo(call: Call, span: AgentSpan): Promise<LaneUndo[]> {
-  const [catalog, store] = await Promise.all([call.catalog(), call.store()]);
+/** `everyone` takes in other people's agents of that name. */
+export type UndoRequest = Omit<AgentSpan, "owner"> & { everyone?: boolean };
+
+async function spanOf(call: Call, { everyone, ...span }: UndoRequest): Promise<AgentSpan> {
+  return { ...span, owner: everyone ? undefined : await findOwner(call) };
+}
+
+export async function planUndo(call: Call, request: UndoRequest): Promise<LaneUndo[]> {
+  const [catalog, store, span] = await Promise.all([call.catalog(), call.store(), spanOf(call, request)]);
+  const others = new Set<string>();
   const served = servedLanes(catalog).filter(({ engine }) => engine !== "dynamic");
   const logged = new Set<string | undefined>();
   for (const record of readRecords(call.folders, span.since)) {
     const { event, outcome, agent, caller: by, session, lane, catalog: file } = record;
-    const isTheirs = agent && isInSpan(span, { by, session });
+    const isTheirs = agent && isInSpan(span, { by, session, person: record.person });
     if (event === "write" && outcome === "ok" && isTheirs && file === catalog.file) logged.add(lane);
   }
   const written = new Set(served.filter(({ id }) => logged.has(id)).map(locate));
@@ -29,26 +38,34 @@ export async function planUndo(call: Call, span: AgentSpan): Promise<LaneUndo[]>
       written.has(locate(lane)) ? { detail, isStuck: true } : undefined;
     if (lane.engine === "kv1") return untraced("KV v1 keeps no earlier version");
     try {
-      const metadata = await store.metadata(lane);
-      return (
-        (metadata && planSecret(metadata, span)) ??
-        untraced("the audit log has a write that the store has no record of")
-      );
+      const metadata = await store.metadata(lane, { fresh: true });
+      const plan = metadata && planSecret(metadata, span);
+      const ofAnyone =
+        !plan && metadata && planSecret(metadata, { ...span, owner: undefined, for: undefined });
+      if (!ofAnyone) return plan ?? untraced("the audit log has a write that the store has no record of");
+      const { user, person } = ofAnyone.revert?.from.author ?? {};
+      if (user ?? person) others.add(user ?? person ?? "");
+      return undefined;
     } catch (error) {
       if (error instanceof BadToken || !hasCode(error, "denied", "missing")) throw error;
       return { detail: error.message, isStuck: true };
     }
   };
   const plans = await mapConcurrently(secrets, async (lane) => ({ lane, plan: await planFor(lane) }));
+  if (others.size > 0)
+    call.note(
+      `left alone: the writes of ${span.agent ?? ""} for ${[...others].sort().join(", ")}`,
+      "add --for NAME to undo one person's, or --everyone",
+    );
   return plans.flatMap(({ lane, plan }) => (plan ? { lane: lane.id, ...plan } : []));
 }
 
 /** Reverts one lane, if its last step is still `from`, the one that was planned for. */
 export async function undo(
   call: Call,
-  request: { span: AgentSpan; lane: string; from: HistoryStep; message: string },
+  request: { span: UndoRequest; lane: string; from: HistoryStep; message: string },
 ): Promise<Written> {
-  const { span, from, message } = request;
+  const [{ from, message }, span] = [request, await spanOf(call, request.span)];
   const lane = await call.lane(request.lane);
   const change = planSecret(await readMetadata(call, lane), span)?.revert?.change;
   const intent = { lane, action: change?.action ?? "rollback", mode: "undo", message };

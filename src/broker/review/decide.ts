@@ -1,17 +1,20 @@
 // A person's decision on a proposal.
-import { approvalKey, approversOf, shortName } from "../../model/authors.js";
-import { explain, hasCode, WardenError } from "../../model/errors.js";
-import { checkValues, collapseRuleFor, findCollapse } from "../../rules/guards.js";
-import { checkApprover, hasEnoughApprovals, lockFor, type Writer } from "../../rules/locks.js";
+import { approvalKey, approversOf, isApprovalKey, shortName } from "../../model/authors.js";
+import type { ServedLane } from "../../model/catalog.js";
+import { explain, hasCode, ignoring, WardenError } from "../../model/errors.js";
+import type { Fields, Secret } from "../../model/secret.js";
+import { checkReasonHoldsNone, checkValues, collapseRuleFor, findCollapse } from "../../rules/guards.js";
+import { approvalsFor, checkApprover, hasEnoughApprovals, type Writer } from "../../rules/locks.js";
 import { checkEngine, checkNotLocked } from "../../rules/writes.js";
 import type { Proposal } from "../../stores/proposals/format.js";
 import type { Call } from "../call.js";
-import { checkWriter, withFailureAudit } from "../write/admit.js";
-import { commitChange, readCurrent } from "../write/commit.js";
+import { checkWriter, noteRemembered, withFailureAudit } from "../write/admit.js";
+import { commitChange, readCurrent, writerOf } from "../write/commit.js";
 import { proposalRef, propose } from "../write/queue.js";
 import { recordOverride } from "../write/submit.js";
+import { recordDecision } from "./decisions.js";
 import { resumeApproval } from "./resume.js";
-import { hasMoved, requireLane, type WaitingWrite } from "./waiting.js";
+import { hasMoved, isRejected, laneOf, REJECTED, requireLane, type WaitingWrite } from "./waiting.js";
 
 export interface Decision {
   id: string;
@@ -25,10 +28,10 @@ export interface Decision {
 export async function approve(call: Call, waiting: WaitingWrite): Promise<Decision> {
   const catalog = await call.catalog();
   const { proposal, lane } = requireLane(catalog, waiting);
-  const { id, change, by, agent, session, person, mode, message } = proposal;
+  const { id, change, by, agent, session, person, user, entity, mode, message } = proposal;
   const record = { event: "review", mode: "approve", lane: lane.id, proposal: id } as const;
   const applied = async (version: number): Promise<Decision> => {
-    call.audit({ ...record, outcome: "ok", version });
+    await recordDecision(call, id, { ...record, outcome: "ok", version });
     await discard(call, id).catch((error: unknown) =>
       call.note(
         `warning: applied, but its copy of the values remains: ${explain(error).message}`,
@@ -40,22 +43,22 @@ export async function approve(call: Call, waiting: WaitingWrite): Promise<Decisi
     return { id, lane: lane.id, status: "applied", detail, version };
   };
 
-  const writer = await call.asWriter(lane);
   return withFailureAudit(call, { lane, mode: "approve" }, async () => {
     checkEngine(lane, change.action);
-    checkNotLocked(proposal, catalog, lane);
-    await checkWriter(call, writer);
     if (change.action === "put") checkValues(change.changes);
-    const store = await call.store();
-    const current = await readCurrent(store, lane);
+    const current = await readCurrent(await call.store(), lane);
+    const writer = await writerOf(call, lane, current);
+    noteRemembered(call, writer);
+    checkNotLocked(proposal, catalog, lane, current.applied);
+    await checkWriter(call, writer);
     const earlier = await resumeApproval(call, lane, proposal, current, waiting.annotations);
     if (earlier !== undefined) return applied(earlier);
     if (hasMoved(proposal, current)) throw moved(proposal);
 
-    const needed = lockFor(catalog, lane).approvals;
+    const needed = approvalsFor(writer);
     const approvers = needed > 1 ? await addApproval(call, writer, waiting) : [call.caller.id];
     if (!hasEnoughApprovals(writer, approvers)) {
-      call.audit({ ...record, outcome: "queued" });
+      await recordDecision(call, id, { ...record, outcome: "queued" });
       const detail = `${approvers.length} of ${needed} approvals; nothing has changed yet`;
       return { id, lane: lane.id, status: "waiting", detail };
     }
@@ -67,6 +70,8 @@ export async function approve(call: Call, waiting: WaitingWrite): Promise<Decisi
       agent,
       session,
       person,
+      user,
+      entity,
       mode,
       message,
       proposal: id,
@@ -102,23 +107,70 @@ async function addApproval(call: Call, writer: Writer, waiting: WaitingWrite): P
     [approvalKey(identity.id)]: shortName(identity.names[0] ?? "") || identity.id,
   });
   // Read again: another approval may have come in the meantime.
-  return approversOf((await store.metadata(ref))?.annotations ?? {});
+  return approversOf((await store.metadata(ref, { fresh: true }))?.annotations ?? {});
 }
 
-export async function reject(call: Call, { id, proposal }: WaitingWrite): Promise<Decision> {
-  await discard(call, id);
-  call.audit({ event: "review", mode: "reject", outcome: "ok", lane: proposal?.lane, proposal: id });
-  return { id, lane: proposal?.lane ?? null, status: "rejected", detail: "its values are destroyed" };
+export interface Rejection {
+  /** For whoever asked. */
+  reason?: string;
+  /** An issued credential has been revoked at its source, so its only copy may go. */
+  revoked?: boolean;
+}
+
+export async function reject(
+  call: Call,
+  waiting: WaitingWrite,
+  { reason, revoked }: Rejection,
+): Promise<Decision> {
+  const { id, proposal, annotations } = waiting;
+  const lane = laneOf(await call.catalog(), proposal);
+  const values = proposal?.change.action === "put" ? proposal.change.changes : new Map<string, Secret>();
+  checkReasonHoldsNone(reason, lane, values);
+  const isKept = proposal?.issued === true && !revoked && !(lane && (await isStored(call, lane, values)));
+  if (isKept) {
+    const approvals = Object.keys(annotations)
+      .filter(isApprovalKey)
+      .map((key) => [key, null] as const);
+    const mark = { ...Object.fromEntries(approvals), [REJECTED]: new Date().toISOString() };
+    await (await call.store()).annotate(await proposalRef(call, id), mark);
+  } else await discard(call, id);
+  if (!isRejected(waiting) || reason !== undefined)
+    await recordDecision(
+      call,
+      id,
+      { event: "review", mode: "reject", outcome: "ok", lane: proposal?.lane, proposal: id },
+      reason,
+    );
+  const detail = isKept
+    ? `its value was already issued, so this only copy is kept: \`warden review approve ${id}\` still stores it, and once it is revoked \`warden review reject ${id} --revoked\` destroys it`
+    : "its values are destroyed";
+  return { id, lane: proposal?.lane ?? null, status: "rejected", detail };
+}
+
+async function isStored(call: Call, lane: ServedLane, values: Fields): Promise<boolean> {
+  const stored = await (await call.store()).read(lane, { fresh: true }).catch(ignoring("denied", "missing"));
+  return [...values].every(([field, value]) => value.equals(stored?.fields.get(field)));
 }
 
 /** Proposes the same change against the current version, so that a captured value outlives a conflict. */
 export async function renew(call: Call, waiting: WaitingWrite): Promise<Decision> {
   const { proposal, lane } = requireLane(await call.catalog(), waiting);
-  const { id, change, rule, reason } = proposal;
+  const { id, change, rule, reason, issued } = proposal;
   const current = await readCurrent(await call.store(), lane);
-  const successor = await propose(call, lane, { current, change, author: proposal, wait: { rule, reason } });
+  const successor = await propose(call, lane, {
+    current,
+    change,
+    author: proposal,
+    wait: { rule, reason },
+    issued,
+  });
   await discard(call, id);
-  call.audit({ event: "review", mode: "renew", outcome: "ok", lane: lane.id, proposal: id });
+  await recordDecision(
+    call,
+    id,
+    { event: "review", mode: "renew", outcome: "ok", lane: lane.id, proposal: id },
+    `it is now ${successor}`,
+  );
   const detail = `now ${successor}, with no approvals`;
   return { id, lane: lane.id, status: "renewed", proposal: successor, detail };
 }

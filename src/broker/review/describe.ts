@@ -5,14 +5,14 @@ import { ignoring } from "../../model/errors.js";
 import type { Fields, Secret } from "../../model/secret.js";
 import { locate } from "../../model/store.js";
 import { collapseRuleFor, findCollapse } from "../../rules/guards.js";
-import { lockFor } from "../../rules/locks.js";
+import { approvalsFor } from "../../rules/locks.js";
 import { checkWriteAccess } from "../../rules/writes.js";
 import { fingerprinter } from "../../stores/fingerprint.js";
 import type { YamlMapping } from "../../yaml/render.js";
 import type { Call } from "../call.js";
-import { readCurrent } from "../write/commit.js";
+import { readCurrent, writerOf } from "../write/commit.js";
 import type { Draft } from "./drafts.js";
-import { hasMoved, requireLane, type WaitingWrite } from "./waiting.js";
+import { hasMoved, isRejected, requireLane, type WaitingWrite } from "./waiting.js";
 
 /** One line of `review list`. */
 export interface ReviewSummary {
@@ -23,16 +23,36 @@ export interface ReviewSummary {
   by_agent: boolean | null;
   /** The session that it was asked in, if any. */
   session?: string;
+  /** Whose agent it is. */
+  user?: string;
+  /** A command issued the value already, so this may be its only copy. */
+  issued?: true;
+  /** It is kept for that value alone. */
+  rejected?: true;
   action: string;
   at: string | null;
   message: string | null;
   reason: string | null;
 }
 
-export function summariseProposal({ id, proposal }: WaitingWrite): ReviewSummary {
+export function summariseProposal(waiting: WaitingWrite): ReviewSummary {
+  const { id, proposal } = waiting;
   const { lane = null, by = null, agent = null, at = null, message = null, reason = null } = proposal ?? {};
   const action = proposal?.change.action ?? "unreadable";
-  return { id, lane, agent: by, by_agent: agent, session: proposal?.session, action, at, message, reason };
+  return {
+    id,
+    lane,
+    agent: by,
+    by_agent: agent,
+    session: proposal?.session,
+    user: proposal?.user,
+    action,
+    at,
+    message,
+    reason,
+    issued: proposal?.issued || undefined,
+    rejected: isRejected(waiting) || undefined,
+  };
 }
 
 export function summariseDraft({ id, lane, ...proposed }: Draft): ReviewSummary {
@@ -60,6 +80,10 @@ export async function describeProposal(call: Call, waiting: WaitingWrite): Promi
   const warnings = hasMoved(proposal, current)
     ? [`the secret has changed since; \`warden review renew ${proposal.id}\` comes before an approval`]
     : [];
+  if (proposal.issued)
+    warnings.push(
+      "the value was already issued, and this may be its only copy; the stored one may no longer work",
+    );
 
   let after: Fields | undefined = new Map();
   if (change.action === "put") {
@@ -83,11 +107,11 @@ export async function describeProposal(call: Call, waiting: WaitingWrite): Promi
     ...summariseProposal(waiting),
     facts: {
       secret: locate(lane),
-      risk: lane.risk,
+      risk: current.applied?.risk ?? lane.risk,
       base_version: base.version,
       current_version: current.version,
       restores_version: change.action === "rollback" ? change.to : undefined,
-      approvals_needed: Math.max(1, lockFor(catalog, lane).approvals),
+      approvals_needed: Math.max(1, approvalsFor(await writerOf(call, lane, current))),
       approved_by: approversOf(waiting.annotations),
     },
     fields: [...names].map((field) => ({

@@ -1,7 +1,9 @@
 import { findLane } from "../../catalog/select.js";
 import type { Catalog, Lane, Proposed } from "../../model/catalog.js";
 import { WardenError } from "../../model/errors.js";
+import { mapConcurrently } from "../../os/concurrently.js";
 import type { Call } from "../call.js";
+import { recordDecision } from "./decisions.js";
 
 /** A draft that someone wrote by hand has only its id and lane. */
 export interface Draft extends Partial<Proposed> {
@@ -20,6 +22,7 @@ export async function decideDrafts(
   call: Call,
   mode: "publish" | "reject",
   ids: readonly string[],
+  reason?: string,
 ): Promise<void> {
   const chosen = new Set(ids);
   await call.editCatalog(async (catalog) => {
@@ -29,5 +32,7 @@ export async function decideDrafts(
     const { id } = await findLane(catalog, other);
     throw new WardenError("catalog", `${id} is not a draft`, "see the drafts with `warden review list`");
   });
-  for (const lane of chosen) call.audit({ event: "catalog", mode, outcome: "ok", lane });
+  await mapConcurrently([...chosen], (lane) =>
+    recordDecision(call, lane, { event: "catalog", mode, outcome: "ok", lane }, reason),
+  );
 }

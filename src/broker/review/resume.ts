@@ -5,9 +5,10 @@ import type { CurrentSecret, SecretChange } from "../../model/change.js";
 import { riskMark } from "../../model/marks.js";
 import type { Fields } from "../../model/secret.js";
 import type { Annotations, SecretRef, Store } from "../../model/store.js";
-import { hasEnoughApprovals, lockFor } from "../../rules/locks.js";
+import { approvalsFor, hasEnoughApprovals } from "../../rules/locks.js";
 import type { Proposal } from "../../stores/proposals/format.js";
 import type { Call } from "../call.js";
+import { writerOf } from "../write/commit.js";
 import { hasMoved } from "./waiting.js";
 
 /** The version that the proposal became, or undefined if it has not been applied. */
@@ -25,8 +26,8 @@ export async function resumeApproval(
   if (author) return author.proposal === id ? version : undefined;
 
   // The author is recorded in a step of its own. Without one, the content has to tell.
-  const [writer, store] = [await call.asWriter(lane), await call.store()];
-  const approvers = lockFor(writer.catalog, lane).approvals > 1 ? approversOf(approvals) : [call.caller.id];
+  const [writer, store] = [await writerOf(call, lane, current), await call.store()];
+  const approvers = approvalsFor(writer) > 1 ? approversOf(approvals) : [call.caller.id];
   const mayBeApplied = lane.engine === "kv2" && current.version === version && hasMoved(proposal, current);
   if (!mayBeApplied || !hasEnoughApprovals(writer, approvers)) return undefined;
   if (!(await holdsChange(store, lane, change, current.fields))) return undefined;
@@ -51,7 +52,7 @@ async function holdsChange(
   const wanted =
     change.action === "put"
       ? change.changes
-      : (await store.read(ref, { version: change.to }).catch(() => undefined))?.fields;
+      : (await store.read(ref, { version: change.to, fresh: true }).catch(() => undefined))?.fields;
   if (!wanted || (change.action === "rollback" && wanted.size !== fields.size)) return false;
   return [...wanted].every(([field, value]) => value.equals(fields.get(field)));
 }

@@ -1,12 +1,15 @@
 // One queue for two kinds of thing: proposed writes, and draft lanes.
-import { type Failure, toFailure, usageError, WardenError } from "../../model/errors.js";
+import { type Failure, hasCode, toFailure, usageError, WardenError } from "../../model/errors.js";
+import { BadToken } from "../../model/store.js";
 import { shellWord } from "../../model/text.js";
 import { mapConcurrently } from "../../os/concurrently.js";
 import { objectUnlessPerson } from "../../rules/caller.js";
+import { checkReasonHoldsNone } from "../../rules/guards.js";
 import { isProposalId } from "../../stores/proposals/format.js";
 import type { Call } from "../call.js";
 import { sendUnsent } from "../write/queue.js";
-import { approve, type Decision, reject, renew } from "./decide.js";
+import { approve, type Decision, reject, type Rejection, renew } from "./decide.js";
+import { decidedError } from "./decisions.js";
 import {
   describeDraft,
   describeProposal,
@@ -16,13 +19,13 @@ import {
   summariseProposal,
 } from "./describe.js";
 import { decideDrafts, type Draft, listDrafts } from "./drafts.js";
-import { findWaiting, laneOf, listWaiting, type WaitingWrite } from "./waiting.js";
+import { findWaiting, isRejected, laneOf, listWaiting, type WaitingWrite } from "./waiting.js";
 
 export type Verb = "approve" | "reject" | "renew";
 
 export interface Listing {
   items: ReviewSummary[];
-  /** Proposals in the same folder that are for no lane of this catalog. */
+  /** Proposals in the same folder that are for no lane of this catalog, or rejected and kept. */
   others: ReviewSummary[];
   /** Why the store's proposals are not among them. */
   failure?: Failure;
@@ -33,7 +36,9 @@ export async function listReviews(call: Call): Promise<Listing> {
   const listing: Listing = { items: [], others: [] };
   try {
     for (const waiting of await listWaiting(call))
-      listing[laneOf(catalog, waiting.proposal) ? "items" : "others"].push(summariseProposal(waiting));
+      listing[laneOf(catalog, waiting.proposal) && !isRejected(waiting) ? "items" : "others"].push(
+        summariseProposal(waiting),
+      );
   } catch (error) {
     listing.failure = toFailure(error);
   }
@@ -42,7 +47,11 @@ export async function listReviews(call: Call): Promise<Listing> {
 
 export async function showReview(call: Call, { id }: { id: string }): Promise<ReviewDetails> {
   const [review] = (await findReviews(call, [id])) as [Draft | WaitingWrite];
-  return isDraft(review) ? describeDraft(review) : describeProposal(call, review);
+  if (isDraft(review)) return describeDraft(review);
+  const details = await describeProposal(call, review);
+  if (isRejected(review))
+    details.warnings.unshift((await decidedError(call, id))?.message ?? `${id} was rejected`);
+  return details;
 }
 
 async function findReviews(call: Call, ids: readonly string[]): Promise<(Draft | WaitingWrite)[]> {
@@ -52,7 +61,12 @@ async function findReviews(call: Call, ids: readonly string[]): Promise<(Draft |
 }
 
 async function findReview(call: Call, id: string, draft: Draft | undefined): Promise<Draft | WaitingWrite> {
-  const waiting = await findWaiting(call, id);
+  // A token that may not read a proposal may still read the decision on it.
+  const waiting = await findWaiting(call, id).catch(async (error: unknown) => {
+    if (!hasCode(error, "denied") || error instanceof BadToken) throw error;
+    const hint = "no decision on it is recorded yet; this command tells of one once a person has made it";
+    throw (await decidedError(call, id)) ?? new WardenError("denied", error.message, hint);
+  });
   if (draft && waiting) {
     const hint = "rename the lane in the catalog";
     throw new WardenError("conflict", `${id} names both a draft lane and a write`, hint);
@@ -60,7 +74,9 @@ async function findReview(call: Call, id: string, draft: Draft | undefined): Pro
   const found = draft ?? waiting;
   if (found) return found;
   const hint = "it may have been decided; see `warden review list`";
-  throw new WardenError("missing", `nothing named ${id} waits for review`, hint);
+  throw (
+    (await decidedError(call, id)) ?? new WardenError("missing", `nothing named ${id} waits for review`, hint)
+  );
 }
 
 function isDraft(review: Draft | WaitingWrite): review is Draft {
@@ -76,7 +92,7 @@ interface Decisions {
 /** An unknown id stops it before any decision. After that, one failure does not hold up the rest. */
 export async function decideReviews(
   call: Call,
-  request: { verb: Verb; ids: string[]; prefix?: string },
+  request: { verb: Verb; ids: string[]; prefix?: string } & Rejection,
 ): Promise<Decisions> {
   const { verb, ids, prefix } = request;
   const words = [...ids, ...(prefix === undefined ? [] : ["--prefix", prefix])].map(shellWord);
@@ -86,6 +102,7 @@ export async function decideReviews(
     `warden review ${verb} ${words.join(" ")}`,
   );
   call.enforce(objection, { mode: verb, proposal: ids.find(isProposalId) });
+  checkReasonHoldsNone(request.reason, undefined, new Map());
   const catalog = await call.catalog();
   const matching = listDrafts(catalog).flatMap(({ id }) =>
     prefix !== undefined && id.startsWith(prefix) ? id : [],
@@ -99,7 +116,7 @@ export async function decideReviews(
   const results: Decisions["results"] = [];
   if (drafts.length > 0) {
     if (verb === "renew") throw usageError("a draft lane has no version to renew", "approve or reject it");
-    await decideDrafts(call, verb === "approve" ? "publish" : "reject", drafts);
+    await decideDrafts(call, verb === "approve" ? "publish" : "reject", drafts, request.reason);
     const [status, detail] =
       verb === "approve"
         ? (["published", "it is a lane now"] as const)
@@ -107,6 +124,7 @@ export async function decideReviews(
     for (const id of drafts) results.push({ id, lane: id, status, detail });
   }
   for (const review of reviews)
-    if (!isDraft(review)) results.push(await { approve, reject, renew }[verb](call, review).catch(toFailure));
+    if (!isDraft(review))
+      results.push(await { approve, reject, renew }[verb](call, review, request).catch(toFailure));
   return { results, needsPolicies: catalog.store === "openbao" && verb === "approve" && drafts.length > 0 };
 }

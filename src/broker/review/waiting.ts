@@ -15,17 +15,22 @@ export interface WaitingWrite {
   annotations: Annotations;
 }
 
+/** On a proposal that was rejected, and is kept for its value. */
+export const REJECTED = "rejected";
+
+export const isRejected = ({ annotations }: WaitingWrite): boolean => REJECTED in annotations;
+
 export async function findWaiting(call: Call, id: string): Promise<WaitingWrite | undefined> {
   if (!isProposalId(id)) return undefined;
   const [store, ref] = [await call.store(), await proposalRef(call, id)];
-  const stored = await store.read(ref, { direct: true }).catch(ignoring("missing"));
+  const stored = await store.read(ref, { direct: true, fresh: true }).catch(ignoring("missing"));
   return stored && { id, proposal: await decodeProposal(id, stored.fields), annotations: stored.annotations };
 }
 
 /** Everything in the catalog's folder, oldest first. Unnamed catalogs share one. */
 export async function listWaiting(call: Call): Promise<WaitingWrite[]> {
   await sendUnsent(call);
-  const ids = await (await call.store()).list(await proposalRef(call));
+  const ids = await (await call.store()).list(await proposalRef(call), { fresh: true });
   const found = await mapConcurrently(ids, (id) => findWaiting(call, id));
   const timeOf = ({ proposal }: WaitingWrite): number => Date.parse(proposal?.at ?? "") || 0;
   return found.flatMap((waiting) => waiting ?? []).sort((a, b) => timeOf(a) - timeOf(b));

@@ -1,24 +1,43 @@
 import type { CurrentSecret, Intent } from "../../model/change.js";
 import { explain, hasCode, withLaneInHint } from "../../model/errors.js";
+import { loosenings } from "../../model/limits.js";
 import { GuardError } from "../../rules/guards.js";
-import { checkListedWriter, lockFor, type Writer, WRITERS_ON_TRUST } from "../../rules/locks.js";
+import { checkListedWriter, limitsFor, type Writer, WRITERS_ON_TRUST } from "../../rules/locks.js";
 import { checkMessageFor, checkWrite } from "../../rules/writes.js";
 import { narrowedTo } from "../access/public-fields.js";
 import type { Call } from "../call.js";
-import { readCurrent } from "./commit.js";
+import { readCurrent, writerOf } from "./commit.js";
 
 /** Every check on a write that does not need its value. Returns the secret as it stands, which is the write's base. */
 export async function admitWrite(call: Call, intent: Intent): Promise<CurrentSecret> {
-  const writer = await call.asWriter(intent.lane);
+  // What the catalog alone refuses is refused before any request.
+  const byCatalog = await call.asWriter(intent.lane);
+  checkWrite(byCatalog, intent);
+  const current = await readCurrent(await call.store(), intent.lane).catch(async (error: unknown) => {
+    if (hasCode(error, "denied")) await checkWriter(call, byCatalog);
+    throw error;
+  });
+  const writer = await writerOf(call, intent.lane, current);
+  noteRemembered(call, writer);
   checkWrite(writer, intent);
   await checkWriter(call, writer);
-  const current = await readCurrent(await call.store(), intent.lane);
   checkMessageFor({ ...intent, lane: await narrowedTo(intent.lane, current.fields) }, current);
   return current;
 }
 
+/** A limit that is not in the caller's catalog would else be a riddle. */
+export function noteRemembered(call: Call, writer: Writer): void {
+  const stated = { ...limitsFor({ ...writer, applied: undefined }), risk: "high" } as const;
+  const looser = loosenings(writer.applied ?? {}, stated);
+  if (looser.length > 0)
+    call.note(
+      `${writer.lane.id} keeps its limits as last applied, though this catalog would loosen them:`,
+      ...looser,
+    );
+}
+
 export async function checkWriter(call: Call, writer: Writer): Promise<void> {
-  if (lockFor(writer.catalog, writer.lane).writers.length === 0) return;
+  if (!limitsFor(writer).writers) return;
   checkListedWriter(writer, await (await call.store()).identity());
   if (writer.catalog.store === "local") call.note(WRITERS_ON_TRUST);
 }

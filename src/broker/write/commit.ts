@@ -3,27 +3,48 @@ import { authorChanges, type Authorship } from "../../model/authors.js";
 import type { ServedLane } from "../../model/catalog.js";
 import type { CurrentSecret, SecretChange } from "../../model/change.js";
 import { explain, hasCode } from "../../model/errors.js";
-import { exposuresOf, verdictChanges } from "../../model/exposure.js";
-import { applyChanges, marksOf } from "../../model/marks.js";
+import { exposuresOf, taintOf, verdictChanges } from "../../model/exposure.js";
+import { applyChanges, differences, marksOf } from "../../model/marks.js";
 import type { Fields } from "../../model/secret.js";
 import { type AnnotationChanges, type Annotations, MissingSecret, type Store } from "../../model/store.js";
+import type { Writer } from "../../rules/locks.js";
 import { marksToRecord } from "../../rules/writes.js";
+import { limitsInForce, readApplied } from "../../stores/proposals/applied.js";
+import { keepVerdict, KeptMarks } from "../../stores/proposals/marks.js";
+import { withoutRecords } from "../../stores/proposals/records.js";
 import { concealFields, narrowedTo } from "../access/public-fields.js";
 import type { Call } from "../call.js";
 import { rotationVerdict } from "./still-exposed.js";
 
+/** The secret as the leader has it, with the limits and taint that the store remembers for it. */
 export async function readCurrent(store: Store, lane: ServedLane): Promise<CurrentSecret> {
+  const [secret, applied, marks] = await Promise.all([
+    readStored(store, lane),
+    readApplied(store, lane, FRESH),
+    KeptMarks.list(store, FRESH),
+  ]);
+  const annotations = await marks.restore(lane, { ...secret, currentVersion: secret.version });
+  return { ...secret, annotations, applied: limitsInForce(applied, annotations) };
+}
+
+const FRESH = { fresh: true };
+
+async function readStored(store: Store, lane: ServedLane): Promise<CurrentSecret> {
   try {
-    const { fields, version = 1, annotations } = await store.read(lane);
+    const { fields, version = 1, annotations } = await store.read(lane, FRESH);
     return { fields, version, annotations };
   } catch (error) {
     if (error instanceof MissingSecret)
       return { fields: new Map(), version: error.version, annotations: error.annotations };
     // A token that may create and not read can still learn that there is nothing to keep.
-    if (hasCode(error, "denied") && (await store.metadata(lane).catch(() => error)) === undefined)
+    if (hasCode(error, "denied") && (await store.metadata(lane, FRESH).catch(() => error)) === undefined)
       return { fields: new Map(), version: 0, annotations: {} };
     throw error;
   }
+}
+
+export async function writerOf(call: Call, lane: ServedLane, { applied }: CurrentSecret): Promise<Writer> {
+  return { ...(await call.asWriter(lane)), applied };
 }
 
 /** Returns the version that it wrote (0 on KV v1) or deleted. */
@@ -54,7 +75,7 @@ export async function commitChange(
 
 async function readEvenIfDeleted(store: Store, lane: ServedLane, version: number): Promise<Fields> {
   try {
-    return (await store.read(lane, { version })).fields;
+    return (await store.read(lane, { version, ...FRESH })).fields;
   } catch (error) {
     if (!(error instanceof MissingSecret) || error.version === 0) throw error;
     return store.readDeleted(lane, version);
@@ -76,10 +97,12 @@ async function commitWrite(call: Call, lane: ServedLane, commit: Commit): Promis
   const store = await call.store();
   const isOwnValue = author.proposal === undefined && restores === undefined;
   const narrowed = await narrowedTo(lane, fields);
-  const risk = marksToRecord(await call.asWriter(narrowed), marksOf(current.annotations), isOwnValue);
+  const risk = marksToRecord(await writerOf(call, narrowed, current), current.annotations, isOwnValue);
+  const verdict = await taintChanges(call, lane, commit);
   const annotations = {
     ...risk,
-    ...(await taintChanges(call, lane, commit)),
+    // A verdict is on the mark as it was restored, so that goes back too.
+    ...(Object.keys(verdict).length > 0 && { ...differences({}, taintOf(current.annotations)), ...verdict }),
     ...authorChanges(store.kind, current.annotations, ["write", current.version + 1], author),
   };
   const onUnrecorded = (error: unknown): void =>
@@ -87,8 +110,13 @@ async function commitWrite(call: Call, lane: ServedLane, commit: Commit): Promis
       `warning: written, but its author, risk and taint were not recorded: ${explain(error).message}`,
     );
   const version = await store.write(lane, fields, { cas: current.version, annotations, onUnrecorded });
-  if (lane.engine === "kv2")
-    noteLoosening(call, lane, current.annotations, applyChanges(current.annotations, risk));
+  if (lane.engine === "kv2") {
+    const after = applyChanges(current.annotations, annotations);
+    await keepVerdict(store, lane, { annotations: after, currentVersion: version })
+      .catch(withoutRecords)
+      .catch(onUnrecorded);
+    noteLoosening(call, lane, current.annotations, after);
+  }
   const closed = lane.public?.filter((field) => !narrowed.public?.includes(field)) ?? [];
   if (closed.length > 0) await concealFields(call, lane, closed);
   return version;
@@ -96,11 +124,9 @@ async function commitWrite(call: Call, lane: ServedLane, commit: Commit): Promis
 
 function noteLoosening({ note }: Call, lane: ServedLane, before: Annotations, after: Annotations): void {
   const [was, now] = [marksOf(before), marksOf(after)];
-  const remedy = "if you did not mean that, correct the catalog and put again";
-  if (was.storedAsHighRisk && !now.storedAsHighRisk)
+  if (now.storedAsHighRisk && lane.risk === "low")
     note(
-      `${lane.id} was stored as high risk and is now low, as the catalog says, so agents can print it`,
-      remedy,
+      `${lane.id} stays high risk, as the store remembers it; a person lowers that with \`warden policy apply\``,
     );
   const opened = [...now.recordedPublic].filter((field) => !was.recordedPublic.has(field));
   if (now.storedAsHighRisk && opened.length > 0)

@@ -2,6 +2,7 @@
 import { randomBytes } from "node:crypto";
 import { chooseField } from "../../catalog/select.js";
 import { fieldsOf } from "../../model/catalog.js";
+import type { Intent } from "../../model/change.js";
 import type { ErrorCode } from "../../model/errors.js";
 import { Secret, valueAsArgument, valueFromBytes, withinLimit } from "../../model/secret.js";
 import { type Checksums, checksumVerifier } from "../../rules/checksum.js";
@@ -17,6 +18,8 @@ export interface PutRequest extends Checksums {
   message?: string;
   raw?: boolean;
   force?: boolean;
+  /** The command leaves the old credential valid, so its new one can wait for review. */
+  additive?: boolean;
   /** Where the value will come from. A random one never leaves the broker. */
   from: "input" | "random" | "command";
 }
@@ -28,13 +31,24 @@ export async function beginPut(call: Call, request: PutRequest): Promise<{ id: s
   if (request.field?.includes("=") && !fieldsOf(lane).includes(request.field)) throw valueAsArgument();
   const field = chooseField(lane, request.field);
   const unverified = from === "input" && (sha256 ?? expect) === undefined;
-  const intent = { lane, action: "put", mode: "put", message, force, unverified } as const;
+  const intent: Intent = {
+    lane,
+    action: "put",
+    mode: "put",
+    message,
+    force,
+    unverified,
+    issued: from === "command",
+  };
   return withFailureAudit(call, intent, async () => {
     const fingerprint = fingerprinter(call);
     const verify = checksumVerifier(request, fingerprint);
     const base = await admitWrite(call, intent);
     const open = new OpenPut({ field, base, intent, raw, from, fingerprint, verify });
-    if (from === "command") await (await import("./rotate.js")).checkBeforeCommand(call, open.plan);
+    if (from === "command")
+      intent.isBudgeted = await (
+        await import("./rotate.js")
+      ).checkBeforeCommand(call, open.plan, request.additive === true);
     return { id: call.leaveOpen(open), field };
   });
 }

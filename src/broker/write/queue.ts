@@ -23,6 +23,8 @@ export interface QueuedWrite {
   change: SecretChange;
   author: Authorship;
   wait: Wait;
+  /** A command issued the value, so the proposal may hold its only copy. */
+  issued?: boolean;
 }
 
 /** Returns the proposal's id. `shelf` stands in for the catalog's store. */
@@ -32,8 +34,8 @@ export async function propose(
   request: QueuedWrite,
   shelf?: Store,
 ): Promise<string> {
-  const { current, change, author, wait } = request;
-  const { by, agent, session, person, mode, message } = author;
+  const { current, change, author, wait, issued } = request;
+  const { by, agent, session, person, user, entity, mode, message } = author;
   const id = newProposalId();
   const base = { version: current.version, digest: contentDigest(id, current.fields) };
   const at = new Date().toISOString();
@@ -47,6 +49,9 @@ export async function propose(
     agent,
     session,
     person,
+    user,
+    entity,
+    issued,
     at,
     mode,
     message,

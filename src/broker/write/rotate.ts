@@ -7,22 +7,36 @@ import { explain, WardenError } from "../../model/errors.js";
 import { type NamedSecret, Secret, valueFromBytes } from "../../model/secret.js";
 import { checkCommandSucceeded, GuardError, messageHolds } from "../../rules/guards.js";
 import { checkApprovable } from "../../rules/locks.js";
+import { checkMayIssue } from "../../rules/writes.js";
 import { narrowedTo } from "../access/public-fields.js";
 import type { Call } from "../call.js";
+import { spendBudget } from "./budget.js";
+import { writerOf } from "./commit.js";
 import { reasonToWait } from "./limits.js";
 import { OpenPut, type PutPlan } from "./open-put.js";
 import { proposalRef, propose, type QueuedWrite, unsentShelf } from "./queue.js";
 import { authorship } from "./submit.js";
 
-export async function checkBeforeCommand(call: Call, { intent, base }: PutPlan): Promise<void> {
+/** Returns whether the write will land at once. It then has its place in the budget. */
+export async function checkBeforeCommand(
+  call: Call,
+  { intent, base }: PutPlan,
+  isAdditive: boolean,
+): Promise<boolean> {
   const { lane } = intent;
   const store = await call.store();
-  // A mistake in the config would otherwise stop the write after the command.
-  await call.config("guards");
-  checkApprovable(await call.catalog(), lane);
-  if (await reasonToWait(call, intent, base))
-    await store.assertWritable(await proposalRef(call, "probe"), { cas: 0 });
-  else await store.assertWritable(lane, { cas: base.version });
+  // A mistake in the config would otherwise stop the write after the command, and so would a token that ends with it.
+  await Promise.all([call.config("guards"), authorship(call, intent)]);
+  checkApprovable(await writerOf(call, lane, base));
+  let wait = await reasonToWait(call, intent, base);
+  if (!wait) {
+    await store.assertWritable(lane, { cas: base.version });
+    ({ wait } = await spendBudget(call));
+  }
+  if (!wait) return true;
+  await store.assertWritable(await proposalRef(call, "probe"), { cas: 0 });
+  checkMayIssue(call.caller, lane, wait, isAdditive);
+  return false;
 }
 
 /** The command's stderr, fit to show. It is masked here, so that the old values need not leave the broker. */
@@ -80,7 +94,8 @@ async function keep(call: Call, plan: PutPlan, output: Buffer, refusal: WardenEr
   const request: QueuedWrite = {
     current: base,
     change: { action: "put", changes },
-    author: authorship(
+    issued: true,
+    author: await authorship(
       call,
       messageHolds(message, await narrowedTo(lane, changes), changes)
         ? { ...intent, message: undefined }

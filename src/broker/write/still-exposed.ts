@@ -23,7 +23,9 @@ export async function rotationVerdict(
   const secretFields = secretFieldsOn(catalog, lane);
   const exposedValues = async ({ version, fields }: Exposure): Promise<Secret[] | undefined> => {
     const isAtHand = version === before.version && before.fields.size > 0;
-    const held = isAtHand ? before : await store.read(lane, { version }).catch(ignoring("missing", "denied"));
+    const held = isAtHand
+      ? before
+      : await store.read(lane, { version, fresh: true }).catch(ignoring("missing", "denied"));
     if (!held) return undefined;
     // Marking reads no value, so a mark of the whole lane could not name a public field that held a credential.
     const isWholeLane = fields.length === 0 || secretFieldsOf(lane).every((field) => fields.includes(field));

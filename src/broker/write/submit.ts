@@ -1,24 +1,22 @@
 // The way of a write: guards, then the policy, then the store or the queue.
-import { accessSync, constants } from "node:fs";
-import { join } from "node:path";
+
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Authorship } from "../../model/authors.js";
-import type { ServedLane } from "../../model/catalog.js";
 import type { CurrentSecret, Intent, SecretChange } from "../../model/change.js";
 import { hasCode } from "../../model/errors.js";
 import type { Fields } from "../../model/secret.js";
 import { locate, writeConflict } from "../../model/store.js";
-import { makeFolder, nameFor } from "../../os/files.js";
-import { withLock } from "../../os/lock.js";
-import { signatureOf } from "../../rules/caller.js";
+import { hasWriteLimits, signatureOf } from "../../rules/caller.js";
 import { checkMessageHoldsNone, checkValues, collapseRuleFor, findCollapse } from "../../rules/guards.js";
 import { collides } from "../../rules/writes.js";
 import { narrowedTo } from "../access/public-fields.js";
 import type { Call } from "../call.js";
 import { type Notice, notifyOperator } from "../notify.js";
 import { admitWrite, withFailureAudit } from "./admit.js";
+import { spendBudget } from "./budget.js";
 import { commitChange, readCurrent } from "./commit.js";
-import { reasonToWait } from "./limits.js";
+import { inTurn } from "./in-turn.js";
+import { findOwner, reasonToWait } from "./limits.js";
 
 /** A version (0 on KV v1) for a write that landed, or a proposal and why it waits. */
 export type Written = { lane: string } & (
@@ -38,9 +36,10 @@ export function writeLane(call: Call, intent: Intent, changeFrom: ChangeFrom): P
   });
 }
 
-export function authorship({ caller }: Call, { mode, message }: Intent): Authorship {
-  const { caller: by, ...rest } = signatureOf(caller);
-  return { by, ...rest, mode, message };
+export async function authorship(call: Call, { mode, message }: Intent): Promise<Authorship> {
+  const { caller: by, ...rest } = signatureOf(call.caller);
+  const { user, entity } = hasWriteLimits(call.caller) ? await findOwner(call) : {};
+  return { by, ...rest, user, entity, mode, message };
 }
 
 /** Lands or queues a write that `admitWrite` let through with `base`. */
@@ -58,7 +57,7 @@ export async function performWrite(
   checkMessageHoldsNone(intent.message, narrowed, changes);
   const store = await call.store();
   const collapseRule = collapseRuleFor(lane, await call.config("guards"));
-  const author = authorship(call, intent);
+  const author = await authorship(call, intent);
   const deadline = Date.now() + RETRY_MS;
   // Unlike a lost race, this is not tried again: that would overwrite someone's change.
   const collision = writeConflict(lane);
@@ -66,15 +65,21 @@ export async function performWrite(
   const attempt = async (current: CurrentSecret, lostRace: boolean): Promise<Written> => {
     const collapse = findCollapse(collapseRule, current.fields, changes);
     if (collapse && !intent.force) throw collapse;
-    const wait = await reasonToWait(call, intent, current, lostRace);
+    const byRule = await reasonToWait(call, intent, current, lostRace);
+    const { wait = byRule, refund } = (byRule ?? intent.isBudgeted) ? {} : await spendBudget(call);
     let outcome: Written;
     if (wait) {
       const { propose } = await import("./queue.js");
-      const proposal = await propose(call, lane, { current, change, author, wait });
+      const proposal = await propose(call, lane, { current, change, author, wait, issued: intent.issued });
       outcome = { lane: lane.id, proposal, reason: wait.reason };
     } else {
-      if (collides(base, current, change)) throw collision;
-      outcome = { lane: lane.id, version: await commitChange(call, lane, current, change, author) };
+      try {
+        if (collides(base, current, change)) throw collision;
+        outcome = { lane: lane.id, version: await commitChange(call, lane, current, change, author) };
+      } catch (error) {
+        refund?.();
+        throw error;
+      }
       call.audit({ event: "write", mode: intent.mode, outcome: "ok", ...outcome });
     }
     if (intent.force)
@@ -82,8 +87,9 @@ export async function performWrite(
     return outcome;
   };
 
+  // KV v1 has no check-and-set, but the writers on one machine can take turns.
   if (lane.engine === "kv1")
-    return inTurn(call, lane, async () => attempt(await readCurrent(store, lane), false));
+    return inTurn(call, locate(lane), async () => attempt(await readCurrent(store, lane), false));
   for (let round = 0; ; round++) {
     // A delete has no check-and-set, so a last look has to do.
     const isFresh = round === 0 && change.action !== "delete";
@@ -96,23 +102,10 @@ export async function performWrite(
   }
 }
 
-/** KV v1 has no check-and-set, but the writers on one machine can take turns. */
-function inTurn<T>({ folders }: Call, lane: ServedLane, work: () => Promise<T>): Promise<T> {
-  const folder = join(folders.state, "locks");
-  try {
-    makeFolder(folder);
-    accessSync(folder, constants.W_OK);
-  } catch {
-    // A sandbox with a read-only home.
-    return work();
-  }
-  return withLock(join(folder, nameFor(locate(lane))), work);
-}
-
 /** `rule` is the guard that was passed, if one stood in the way. */
 export async function recordOverride(call: Call, mode: string, write: Omit<Notice, "event">): Promise<void> {
   const { lane, version, proposal, rule, message } = write;
   const outcome = version === undefined ? "queued" : "ok";
   call.audit({ event: "override", mode, outcome, lane, version, proposal, rule });
-  await notifyOperator(call, { event: "override", lane, version, proposal, rule, message });
+  await notifyOperator(call, { event: "override", mode, lane, version, proposal, rule, message });
 }

@@ -69,8 +69,15 @@ function printSections(io: Io, since: string, digest: Digest): void {
     io.table([], indented);
     if (rows.length > MOST_ROWS) io.print(`  and ${rows.length - MOST_ROWS} more: ${more}`);
   };
-  const groupRow = ({ count, caller, lane, mode, rule, last }: Group): string[] => {
-    return [`${count}x`, caller, mode, lane ?? "-", rule ?? "", `last ${formatAge(last)} ago`];
+  const groupRow = ({ count, caller, person, lane, mode, rule, last }: Group): string[] => {
+    return [
+      `${count}x`,
+      describeAuthor({ by: caller, agent: person !== undefined, person }),
+      mode,
+      lane ?? "-",
+      rule ?? "",
+      `last ${formatAge(last)} ago`,
+    ];
   };
   const tally = (title: string, { total, groups }: Tally): void =>
     section(title, total, groups.map(groupRow));
@@ -81,6 +88,8 @@ function printSections(io: Io, since: string, digest: Digest): void {
   tally("Refusals", digest.refusals);
   tally("Overrides", digest.overrides);
   tally("Unsafe prints", digest.unsafe_prints);
+  tally("Taint marks", digest.taint_marks);
+  tally("Review decisions", digest.decisions);
   section("Open taint", taint?.length, taintRows, "warden taint");
   section("Waiting reviews", reviews?.length, reviewRows, "warden review list");
   for (const cause of digest.unknown) io.note(`warning: the digest is incomplete: ${cause}`);

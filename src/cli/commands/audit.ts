@@ -15,7 +15,7 @@ interface Options extends Omit<AuditFilter, "since"> {
 export function define(command: Command, cli: Cli): void {
   command
     .option("--since <duration>", "how far back", "7d")
-    .option("--digest", "refusals, overrides, open taint and waiting reviews at a glance")
+    .option("--digest", "refusals, and the whole team's overrides, taint and reviews, at a glance")
     .option("--lane <id>", "only this lane")
     .option("--agent <id>", "only this agent")
     .option("--caller <id>", "only this agent or person")

@@ -52,11 +52,14 @@ export function define(command: Command, cli: Cli): void {
     .option("--prefix <folder>", "only the secrets under this folder")
     .option("--owner <name>", "the owner of the new lanes")
     .option("--dry-run", "print the lanes and change nothing")
+    .option("--check", "change nothing, and exit 9 if a secret has no lane")
     .examples(
       "warden catalog discover secret --dry-run",
       "warden catalog discover secret --prefix ci --owner platform",
     )
-    .action((mount: string, options: object) => discover(cli, { ...options, mount }));
+    .action((mount: string, { check, ...options }: { check?: true }) =>
+      (check ? checkCoverage : discover)(cli, { ...options, mount }),
+    );
 }
 
 async function lint(cli: Cli): Promise<void> {
@@ -85,6 +88,21 @@ function summary({ verdict, similarity, nearest, lane }: Addition, { force }: Ad
   const added = `added ${lane.id}${lane.status === "draft" ? " as a draft" : ""}`;
   if (force) return `${added}, without the novelty gate`;
   return `${verdict}: ${added}${verdict === "overlap" ? `; it is like ${nearest.join(", ")} (similarity ${similarity ?? 0})` : ""}`;
+}
+
+async function checkCoverage(cli: Cli, options: DiscoverRequest): Promise<void> {
+  const { io } = cli;
+  const result = await cli.ask("coverage", options);
+  const { uncovered, known, skipped } = result;
+  if (cli.json) io.json(result);
+  else io.print(...uncovered.map((path) => `${path}: no lane`));
+  for (const { path, reason } of skipped) io.note(`could not look into ${path}: ${reason}`);
+  if (uncovered.length + skipped.length > 0) process.exitCode = EXIT.finding;
+  io.note(
+    uncovered.length > 0
+      ? `${count(uncovered.length, "secret")} without a lane, and so outside the boundary; run this without --check, then \`warden policy apply\``
+      : `${count(known, "secret")} listed, each with a lane`,
+  );
 }
 
 async function discover(cli: Cli, options: DiscoverRequest): Promise<void> {

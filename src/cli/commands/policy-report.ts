@@ -1,7 +1,12 @@
+import type { Applied } from "../../broker/policy/policy.js";
 import { locate, PROPOSALS_MOUNT } from "../../model/store.js";
-import type { PolicyPlan } from "../../stores/openbao/policy/plan.js";
+import { shellWord } from "../../model/text.js";
 
-export function differenceLines({ changes, needsMount }: PolicyPlan): string[] {
+type Plan = NonNullable<Applied["plan"]>;
+
+const catalogNamed = (name: string): string => (name ? `catalog ${name}` : "the catalog with no name");
+
+export function differenceLines({ changes, needsMount }: Plan): string[] {
   return [
     ...changes.flatMap(({ action, kind, name, removed, added }) => [
       `${action} ${kind} ${name}`,
@@ -12,23 +17,52 @@ export function differenceLines({ changes, needsMount }: PolicyPlan): string[] {
   ];
 }
 
-export function reachLines({ newGrants, withheld }: PolicyPlan): string[] {
-  const grants = newGrants.map(
-    ({ secret, agentClass, how }) => `  ${secret}: ${how}${agentClass ? `, for class ${agentClass}` : ""}`,
-  );
-  const claims = withheld.map(
-    (claim) =>
-      `  ${locate(claim)}: held by ${claim.catalog ? `catalog ${claim.catalog}` : "the catalog with no name"}`,
-  );
+export const section = (title: string, lines: Iterable<string>): string[] => {
+  const distinct = [...new Set(lines)].map((line) => `  ${line}`);
+  return distinct.length > 0 ? ["", title, ...distinct] : [];
+};
+
+export function reachLines({ newGrants = [], withheld = [] }: Plan): string[] {
   return [
-    ...(grants.length > 0 ? ["", "Agents would newly reach:", ...new Set(grants)] : []),
-    ...(claims.length > 0
-      ? ["", "Not granted, as they belong to another catalog (--force shares them):", ...claims]
-      : []),
+    ...section(
+      "Agents would newly reach:",
+      newGrants.map(
+        ({ secret, agentClass, how }) => `${secret}: ${how}${agentClass ? `, for class ${agentClass}` : ""}`,
+      ),
+    ),
+    ...section(
+      "Not granted, as they belong to another catalog (--force shares them):",
+      withheld.map((claim) => `${locate(claim)}: held by ${catalogNamed(claim.catalog)}`),
+    ),
   ];
 }
 
-export function planJson({ changes, needsMount, newGrants, withheld }: PolicyPlan): object {
+export function formerNameLines({ formerNames = [] }: Plan): string[] {
+  return section(
+    "The same lanes are still granted under another name. Remove it; or, if it is another project's, give these lanes other ids:",
+    formerNames.map((name) => `${catalogNamed(name)}: warden policy remove --name ${shellWord(name)}`),
+  );
+}
+
+/** Tokens from a role that issued them to agents stay valid when it goes. */
+export function revocationLines({ changes }: Plan): string[] {
+  return section(
+    "Agents' tokens from a deleted role last until they expire. End them now with:",
+    changes
+      .filter(
+        ({ kind, action, name }) => kind === "role" && action === "delete" && name.startsWith("warden-agent"),
+      )
+      .map(({ name }) => `bao lease revoke -sync -prefix auth/token/create/${name}/`),
+  );
+}
+
+export function planJson({
+  changes,
+  needsMount,
+  newGrants = [],
+  withheld = [],
+  formerNames = [],
+}: Plan): object {
   return {
     changes: [
       ...changes.map(({ kind, name, action, removed, added }) => ({ kind, name, action, removed, added })),
@@ -42,5 +76,6 @@ export function planJson({ changes, needsMount, newGrants, withheld }: PolicyPla
       how,
     })),
     withheld: withheld.map((claim) => ({ secret: locate(claim), catalog: claim.catalog || null })),
+    former_names: formerNames,
   };
 }

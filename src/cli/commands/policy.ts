@@ -1,11 +1,18 @@
 import { join } from "node:path";
-import type { ApplyRequest } from "../../broker/policy/policy.js";
-import { EXIT, toError, usageError } from "../../model/errors.js";
+import type { Applied, ApplyRequest } from "../../broker/policy/policy.js";
+import { EXIT, toError, usageError, WardenError } from "../../model/errors.js";
 import { count } from "../../model/text.js";
 import { makeFolder, writeAtomically } from "../../os/files.js";
 import type { Cli } from "../cli.js";
 import type { Command } from "../command.js";
-import { differenceLines, planJson, reachLines } from "./policy-report.js";
+import {
+  differenceLines,
+  formerNameLines,
+  planJson,
+  reachLines,
+  revocationLines,
+  section,
+} from "./policy-report.js";
 
 export function define(command: Command, cli: Cli): void {
   command.examples("warden policy apply --dry-run", "warden policy apply", "warden policy verify");
@@ -18,15 +25,27 @@ export function define(command: Command, cli: Cli): void {
     .action((name: string | undefined, { out }: { out?: string }) => render(cli, name, out));
   command
     .command("apply")
-    .description("Write them to the server, and record each secret's risk and public fields (for people)")
+    .description("Write them to the server, and have the store remember each secret's limits (for people)")
     .option("--dry-run", "show the difference, and change nothing")
-    .option("--force", "replace policies that warden did not write, and share another catalog's secrets")
+    .option(
+      "--force",
+      "loosen limits without asking, replace policies that warden did not write, and share another catalog's secrets",
+    )
     .option("--prune", "drop the denies of secrets that have left this catalog")
     .examples("warden policy apply --dry-run", "warden policy apply")
-    .action((options: ApplyRequest) => apply(cli, options));
+    .action((options: ApplyRequest) => change(cli, "applyPolicies", options));
+  command
+    .command("remove")
+    .description("Retire the catalog: remove its policies and roles (for people)")
+    .option("--name <name>", "those of the catalog with this name, such as this one's former name")
+    .option("--prune", "also drop its secrets' denies and limits, which otherwise stay")
+    .option("--force", "with --prune, do not ask")
+    .option("--dry-run", "show what would go, and change nothing")
+    .examples("warden policy remove --dry-run")
+    .action((options: ApplyRequest) => change(cli, "removePolicies", options));
   command
     .command("verify")
-    .description("Exit 9 if the server's policies or roles differ from the catalog")
+    .description("Exit 9 if the server's policies, roles or limits differ from the catalog")
     .examples("warden policy verify")
     .action(() => verify(cli));
 }
@@ -60,35 +79,74 @@ async function render(cli: Cli, only: string | undefined, folder: string | undef
   }
 }
 
-async function apply(cli: Cli, options: ApplyRequest): Promise<void> {
+async function change(
+  cli: Cli,
+  operation: "applyPolicies" | "removePolicies",
+  options: ApplyRequest,
+): Promise<void> {
   const { io } = cli;
-  const { plan, records, tokenCommands: commands, failure } = await cli.ask("applyPolicies", options);
-  const lines = [...(plan ? differenceLines(plan) : []), ...records];
+  let accepted: string[] | undefined;
+  if (cli.canPrompt && !options.force && !options.dryRun) {
+    const planned = await cli.ask(operation, { ...options, dryRun: true });
+    if (planned.loosenings.length > 0 && !planned.failure) {
+      io.note("this would loosen what the store remembers:", ...planned.loosenings);
+      if (!(await (await import("../prompt.js")).confirm("Loosen these limits?")))
+        throw new WardenError(
+          "guard",
+          "nothing was changed",
+          "bring the catalog up to date, then run this again",
+        );
+      accepted = planned.loosenings;
+    }
+  }
+  const applied = await cli.ask(operation, { ...options, accepted });
+  const { plan, records, loosenings, agentPolicies, failure } = applied;
   if (!cli.json)
     io.print(
-      ...(lines.length > 0 ? lines : ["No changes: the store matches the catalog."]),
-      ...(plan ? reachLines(plan) : []),
+      ...planLines(
+        applied,
+        operation === "applyPolicies"
+          ? "the store matches the catalog"
+          : "the store has no policy of this catalog",
+      ),
     );
   if (failure) throw toError(failure);
   if (options.dryRun) io.note("dry run: nothing was changed");
   if (cli.json)
-    io.json({ ...(plan && planJson(plan)), records, applied: !options.dryRun, token_commands: commands });
+    io.json({
+      ...(plan && planJson(plan)),
+      records,
+      loosenings,
+      applied: !options.dryRun,
+      agent_policies: agentPolicies,
+    });
   else if (plan && !options.dryRun)
     io.print(
-      "",
-      `Issue an agent's token${commands.length > 1 ? ", by its class," : ""} with:`,
-      ...commands.map((line) => `  ${line}`),
+      ...revocationLines(plan),
+      ...section(
+        `A person's agent runs in \`warden session\`. An unattended one logs in with these policies${agentPolicies.length > 1 ? ", by its class" : ""}:`,
+        agentPolicies.map((names) => `token_policies=${names.join(",")}`),
+      ),
     );
+}
+
+function planLines({ plan, records, loosenings }: Applied, whyNone: string): string[] {
+  const lines = [...(plan ? differenceLines(plan) : []), ...records];
+  return [
+    ...(lines.length > 0 ? lines : [`No changes: ${whyNone}.`]),
+    ...(plan ? [...reachLines(plan), ...formerNameLines(plan)] : []),
+    ...section("This loosens:", loosenings),
+  ];
 }
 
 async function verify(cli: Cli): Promise<void> {
   const { io, json } = cli;
-  const plan = await cli.ask("verifyPolicies", null);
-  const lines = differenceLines(plan);
-  if (json) io.json(planJson(plan));
+  const { plan, records } = await cli.ask("verifyPolicies", null);
+  const differences = [...differenceLines(plan), ...records];
+  const lines = [...differences, ...formerNameLines(plan)];
+  if (json) io.json({ ...planJson(plan), records });
   else io.print(...(lines.length > 0 ? lines : ["The server's policies and roles match the catalog."]));
-  if (lines.length === 0) return;
-  process.exitCode = EXIT.finding;
-  if (!json)
+  if (lines.length > 0) process.exitCode = EXIT.finding;
+  if (!json && differences.length > 0)
     io.note("the server differs from the catalog; a person closes the gap with `warden policy apply`");
 }

@@ -36,6 +36,10 @@ export function define(command: Command, cli: Cli): void {
       ]),
     )
     .option("--from-exec", "take the value from the stdout of the command that follows")
+    .option(
+      "--additive",
+      "with --from-exec: the old credential stays valid, so the new one may wait for review",
+    )
     .option("--keep-token", "with --from-exec, leave the store's token in that command's environment")
     .option("--raw", "keep the final line end of a single line")
     .option("--expect <fingerprint>", "refuse unless the value has this `warden fingerprint`")
@@ -52,6 +56,7 @@ export function define(command: Command, cli: Cli): void {
       if (command.args.length > 1) throw valueAsArgument();
       if (fromExec && !cli.childCommand[0])
         throw usageError("--from-exec needs a command", "put it last: --from-exec -- COMMAND");
+      if (options.additive && !fromExec) throw usageError("--additive is for --from-exec", "leave it out");
       const from = fromExec ? "command" : generate ? "random" : "input";
       const { id, field } = await cli.ask("beginPut", { ...options, lane, from });
       let value: RequestOf<"put"> = { id };

@@ -1,5 +1,6 @@
-import type { LaneUndo } from "../../broker/recover/undo.js";
-import { type AgentSpan, isInSpan } from "../../model/authors.js";
+import { Option } from "commander";
+import type { LaneUndo, UndoRequest } from "../../broker/recover/undo.js";
+import { isInSpan } from "../../model/authors.js";
 import { parseDuration } from "../../model/duration.js";
 import { EXIT, explain, usageError } from "../../model/errors.js";
 import { startOfSession } from "../../model/session.js";
@@ -11,6 +12,8 @@ interface Options {
   agent?: string;
   since?: string;
   session?: string;
+  for?: string;
+  everyone?: true;
   message?: string;
   dryRun?: true;
   yes?: true;
@@ -28,7 +31,15 @@ export function define(command: Command, cli: Cli): void {
   command
     .option("--agent <id>", "the agent, as `warden audit` and `warden history` name it")
     .option("--since <duration>", "with --agent, how far back, such as 30m or 1h")
-    .option("--session <id>", "in place of those two, one session")
+    .addOption(
+      new Option("--for <person>", "with --agent, that person's agent in place of your own").conflicts(
+        "session",
+      ),
+    )
+    .addOption(
+      new Option("--everyone", "with --agent, everyone's agents of that name").conflicts(["for", "session"]),
+    )
+    .option("--session <id>", "in place of all those, one session")
     .option("--message <text>", "why")
     .option("--dry-run", "show the plan, and stop")
     .option("--yes", "on a terminal, do not ask")
@@ -43,12 +54,18 @@ export function define(command: Command, cli: Cli): void {
 }
 
 /** The writes that the options ask for, and those in words. */
-function chosenWrites({ agent, since, session }: Options): { span: AgentSpan; who: string; when: string } {
+function chosenWrites(options: Options): { span: UndoRequest; who: string; when: string } {
+  const { agent, since, session, everyone } = options;
   if (session !== undefined && (agent ?? since) === undefined)
     return { span: { session, since: startOfSession(session) }, who: `session ${session}`, when: "" };
   if (session !== undefined || agent === undefined || since === undefined)
     throw usageError("undo needs --agent with --since, or --session alone", "see `warden undo --help`");
-  const span = { agent, since: Date.now() - parseDuration(since, "--since") * 1000 };
+  const span = {
+    agent,
+    for: options.for,
+    everyone,
+    since: Date.now() - parseDuration(since, "--since") * 1000,
+  };
   return { span, who: agent, when: ` in the last ${since}` };
 }
 
@@ -86,7 +103,7 @@ async function runUndo(cli: Cli, options: Options): Promise<void> {
   // They are not rejected here, since one may hold the only copy of a key.
   const { items } = await cli.ask("listReviews", null);
   const waiting = items.filter(
-    ({ agent, session }) => agent && isInSpan(span, { by: agent, session }),
+    ({ agent, session, user }) => agent && isInSpan(span, { by: agent, session, user }),
   ).length;
   if (waiting > 0) io.note(`\`warden review list\` still has ${count(waiting, "request")} from ${who}`);
 }
@@ -94,7 +111,7 @@ async function runUndo(cli: Cli, options: Options): Promise<void> {
 async function carryOut(
   cli: Cli,
   plan: LaneUndo,
-  why: { span: AgentSpan; message: string },
+  why: { span: UndoRequest; message: string },
   proceeds: boolean,
 ): Promise<Result> {
   const { io, json } = cli;

@@ -3,7 +3,7 @@ import { type AnnotationChanges, MissingSecret, type SecretRef } from "../../mod
 import { NO_MESSAGE, rejected } from "./failures.js";
 import { kvPath } from "./mounts.js";
 import type { KvMetadata } from "./replies.js";
-import { retryWhileStale } from "./retry.js";
+import { BRIEF_LAG, LONG_LAG, retryWhileStale } from "./retry.js";
 import { type ClientAndRoles, DeniedToRole } from "./roles.js";
 
 export async function annotate(
@@ -12,7 +12,7 @@ export async function annotate(
   changes: AnnotationChanges,
 ): Promise<void> {
   const path = kvPath(ref, "metadata");
-  const current = (): Promise<KvMetadata> => client.get(path);
+  const current = (): Promise<KvMetadata> => client.get(path, { fresh: true });
   const patch = (cas?: number): Promise<unknown> =>
     roles.send(
       { method: "PATCH", path, body: { custom_metadata: changes, metadata_cas: cas }, repeatable: true },
@@ -33,7 +33,8 @@ export async function annotate(
   };
   const isAbsent = (error: unknown): boolean => rejected(error, 404, NO_MESSAGE);
   const mayBeStale = (error: unknown): boolean => isAbsent(error) || rejected(error, 400, /check-and-set/);
-  await retryWhileStale(mayBeStale, attempt).catch((error: unknown) => {
+  const waits = client.ownWrites.has(ref) ? LONG_LAG : BRIEF_LAG;
+  await retryWhileStale(mayBeStale, attempt, waits).catch((error: unknown) => {
     throw isAbsent(error) ? new MissingSecret(ref) : error;
   });
 }

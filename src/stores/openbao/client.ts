@@ -1,17 +1,19 @@
 import { Secret } from "../../model/secret.js";
-import type { StoreUser } from "../../model/store.js";
+import { BadToken, type StoreUser } from "../../model/store.js";
 import type { Env } from "../../os/folders.js";
-import { explainFailure, Rejection } from "./failures.js";
-import { withRetries } from "./retry.js";
+import { explainFailure, ignoringStatus, NO_MESSAGE, rejected, Rejection } from "./failures.js";
+import { hasLogin, loginFrom } from "./login.js";
+import { OwnWrites } from "./own-writes.js";
+import { LONG_LAG, retryWhileStale, withRetries } from "./retry.js";
 import { type Connection, connectionFrom } from "./settings.js";
-import { type Credential, findToken } from "./token.js";
+import { type Credential, findToken, logsInFirst } from "./token.js";
 import { type Incoming, NoReply, Transport } from "./transport.js";
 
 export interface ServerRequest {
   method: "GET" | "LIST" | "POST" | "PATCH" | "DELETE";
   /** Under /v1/, not yet encoded. */
   path: string;
-  version?: number;
+  query?: Record<string, string | number | undefined>;
   /** May hold Secrets, and Maps of them. */
   body?: object;
   /** In place of the caller's own. Null sends none. */
@@ -21,6 +23,10 @@ export interface ServerRequest {
   rootNamespace?: boolean;
   /** Safe to send twice. Listing and reading are, unless this says otherwise. */
   repeatable?: boolean;
+  /** A read that a standby must not answer from its own copy. */
+  fresh?: boolean;
+  /** Some versions of OpenBao fail this on a standby, which is then passed over for the leader. */
+  needsLeader?: boolean;
   /** In place of JSON.parse. */
   parse?: (text: string) => unknown;
 }
@@ -34,32 +40,66 @@ export interface ServerReply<Data = unknown> {
   renewable?: boolean;
 }
 
+interface NodeState {
+  ha_enabled?: boolean;
+  is_self?: boolean;
+  performance_standby?: boolean;
+  leader_address?: string;
+}
+
+const LEADER_KNOWN_MS = 5000;
+
 /** Requests to the server, as the caller. No error that it throws holds a token or a value. */
 export class Client {
   readonly connection: Connection;
+  readonly user: StoreUser;
+  readonly ownWrites = new OwnWrites();
   readonly #transport: Transport;
   #credential: Promise<Credential | undefined> | undefined;
+  #leader: { address: Promise<string | undefined>; until: number } | undefined;
 
   constructor(
     readonly env: Env,
-    readonly user: StoreUser,
+    user: StoreUser,
   ) {
+    this.user = logsInFirst(env, user) ? { ...user, prefersRoles: true } : user;
     this.connection = connectionFrom(env);
     this.#transport = new Transport(this.connection, env);
   }
 
   credential(): Promise<Credential | undefined> {
-    return (this.#credential ??= findToken(this.env, this.connection));
+    return this.#credential ?? this.findCredentialAgain();
   }
 
-  /** Looks for the token again, and keeps the one that it has unless there is a new login. */
+  /** Looks for the token again, or logs in again. */
   findCredentialAgain(): Promise<Credential | undefined> {
-    return (this.#credential = findToken(this.env, this.connection));
+    const { env, connection, user } = this;
+    const find = async (): Promise<Credential | undefined> =>
+      (logsInFirst(env, user) ? undefined : await findToken(env, connection, user)) ??
+      (hasLogin(env) ? this.#logIn() : undefined);
+    return (this.#credential = find());
+  }
+
+  async #logIn(): Promise<Credential> {
+    const { path, body, source, variables } = loginFrom(this.env);
+    try {
+      const { auth } = await this.send({ method: "POST", path, body, token: null });
+      if (!auth?.client_token) throw new Rejection(400);
+      return { token: new Secret(auth.client_token), source, loginSeconds: auth.lease_duration };
+    } catch (error) {
+      const { connection, user } = this;
+      if (!rejected(error, [400, 401, 403, 404]))
+        throw explainFailure(error, { connection, user, tokenSource: source, action: "log in" });
+      const hint = `whoever runs this job checks ${variables} and BAO_AUTH_MOUNT; the server's audit log has the cause`;
+      throw new BadToken("denied", `the store at ${connection.address} refused ${source}`, hint);
+    }
   }
 
   /** Fails with a Rejection or NoReply, so call it inside `withErrorContext`. */
   send<Data>(request: ServerRequest): Promise<ServerReply<Data>> {
-    return withRetries(this.connection, isRepeatable(request), () => this.sendOnce(request));
+    return withRetries(this.connection, isRepeatable(request), async () =>
+      request.fresh && (await this.isStandby()) ? this.#readOnLeader(request) : this.sendOnce(request),
+    );
   }
 
   /** The data at a path. Fails as `send` does. */
@@ -67,10 +107,84 @@ export class Client {
     return (await this.send<Data>({ method: "GET", path, ...overrides })).data;
   }
 
+  /** Every name in a folder. A policy's `pagination_limit` cuts each reply, and does not say so. */
+  async list(path: string, fresh?: boolean): Promise<string[]> {
+    const names = new Set<string>();
+    for (let after: string | undefined; ;) {
+      const request = { method: "LIST", query: { limit: 0, after }, fresh } as const;
+      const { keys = [] } =
+        (await this.get<{ keys?: string[] }>(path, request).catch(ignoringStatus(404, NO_MESSAGE))) ?? {};
+      // Vault has no pages, and sends the whole list again.
+      if (keys.every((name) => names.has(name))) return [...names];
+      for (const name of keys) names.add(name);
+      after = keys.at(-1);
+    }
+  }
+
+  async isStandby(): Promise<boolean> {
+    return (await this.#leaderElsewhere()) !== undefined;
+  }
+
+  /** The leader's address, if the node that answers is a standby. */
+  #leaderElsewhere(): Promise<string | undefined> {
+    if (this.#leader && this.#leader.until > Date.now()) return this.#leader.address;
+    const address = this.sendOnce({
+      method: "GET",
+      path: "sys/leader",
+      token: null,
+      rootNamespace: true,
+    }).then(
+      (reply) => {
+        const node = reply as NodeState;
+        // Vault's ordinary standbys answer nothing themselves.
+        const answers = node.ha_enabled && !node.is_self && node.performance_standby !== false;
+        return answers ? (node.leader_address ?? "") : undefined;
+      },
+      // The request that this is asked for reports what is wrong.
+      () => undefined,
+    );
+    this.#leader = { address, until: Date.now() + LEADER_KNOWN_MS };
+    return address;
+  }
+
+  /** A standby passes on each request for a wrapped reply, so this works where the leader's own address is out of reach. */
+  async #readOnLeader<Data>(request: ServerRequest): Promise<ServerReply<Data>> {
+    const wrapped = await this.sendOnce<Data>({ ...request, wrapTtl: 60, needsLeader: true }).catch(
+      ignoringStatus(500),
+    );
+    if (!wrapped?.wrap_info) return wrapped ?? this.sendOnce(request);
+    const token = new Secret(wrapped.wrap_info.token);
+    const unwrap = (): Promise<ServerReply<Data>> =>
+      this.sendOnce({
+        method: "POST",
+        path: "sys/wrapping/unwrap",
+        token,
+        parse: request.parse,
+        needsLeader: true,
+      });
+    return retryWhileStale((error) => rejected(error, 400), unwrap, LONG_LAG);
+  }
+
   async sendOnce<Data>(request: ServerRequest): Promise<ServerReply<Data>> {
-    const { method, path, version, body, token, wrapTtl, rootNamespace, parse } = request;
+    const { socketPath, url, address, followRedirect } = this.connection;
+    try {
+      return await this.#sendTo(socketPath ? url.origin : address, request);
+    } catch (error) {
+      const leader =
+        request.needsLeader && followRedirect && rejected(error, 500) && (await this.#leaderElsewhere());
+      // As with a redirect, the token never goes from TLS to plain text.
+      if (!leader || !URL.canParse(leader) || !["https:", url.protocol].includes(new URL(leader).protocol))
+        throw error;
+      return this.#sendTo<Data>(new URL(leader).origin, request).catch((second: unknown) => {
+        throw second instanceof NoReply ? error : second;
+      });
+    }
+  }
+
+  async #sendTo<Data>(address: string, request: ServerRequest): Promise<ServerReply<Data>> {
+    const { method, path, body, token, wrapTtl, rootNamespace, parse } = request;
     const bearer = token === undefined ? (await this.credential())?.token : token;
-    const { namespace, socketPath, url, address } = this.connection;
+    const { namespace } = this.connection;
     const headers = {
       "X-Vault-Request": "true",
       ...(namespace && !rootNamespace && { "X-Vault-Namespace": namespace }),
@@ -81,10 +195,12 @@ export class Client {
       }),
     };
     // Proxies and Node's own parser know no LIST.
-    const query = method === "LIST" ? "?list=true" : version === undefined ? "" : `?version=${version}`;
+    const query = Object.entries({ list: method === "LIST" ? "true" : undefined, ...request.query })
+      .flatMap(([name, value]) => (value === undefined ? [] : `${name}=${encodeURIComponent(value)}`))
+      .join("&");
     const reply = await this.#transport.send({
       method: method === "LIST" ? "GET" : method,
-      url: new URL(`${socketPath ? url.origin : address}/v1/${encodePath(path)}${query}`),
+      url: new URL(`${address}/v1/${encodePath(path)}${query && `?${query}`}`),
       headers,
       body: body && toJson(body),
     });

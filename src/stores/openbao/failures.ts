@@ -26,6 +26,8 @@ export class Rejection extends Error {
 /** A 404 with a message is about the mount; one without is about the secret. */
 export const NO_MESSAGE = /^$/;
 
+export const TOO_MANY_STRINGS = /exceeded maximum number of strings/;
+
 export function rejected(error: unknown, status: number | number[], pattern = /(?:)/): error is Rejection {
   return error instanceof Rejection && [status].flat().includes(error.status) && error.says(pattern);
 }
@@ -35,6 +37,15 @@ export function ignoringStatus(status: number | number[], pattern?: RegExp): (er
   return (error) => {
     if (!rejected(error, status, pattern)) throw error;
   };
+}
+
+/** An agent must not log in as its person, and the hook would stop it. */
+export function loginHint({ isAgent, mayBeSandboxed: isOutsideSession }: StoreUser): string {
+  if (!isAgent) return "log in with `bao login`, or set BAO_TOKEN";
+  const request = isOutsideSession
+    ? "to log in, in their own terminal, and to start you with `warden session`"
+    : "to log in again, in a terminal outside this session";
+  return `do not log in yourself: ask your person ${request}`;
 }
 
 interface FailureContext {
@@ -85,12 +96,12 @@ function explainNoReply(code: string, { connection, user }: FailureContext): War
 
 function explainRejection(
   error: Rejection,
-  { connection, tokenSource, action }: FailureContext,
+  { connection, user, tokenSource, action }: FailureContext,
 ): WardenError {
   const { status } = error;
   const store = `the store at ${connection.address}`;
   if (status === 401 || status === 403 || error.says(/missing client token/)) {
-    const login = "log in with `bao login`, or set BAO_TOKEN";
+    const login = loginHint(user);
     if (!tokenSource) return new BadToken("denied", `no token for ${store}`, login);
     // OpenBao says only "permission denied" of a bad token, and puts a policy's denial in a list of errors.
     if (error.says(/invalid token|bad token|^permission denied$/)) {
@@ -98,12 +109,18 @@ function explainRejection(
       return new BadToken("denied", message, login);
     }
     const hint = action.includes(PROPOSALS_MOUNT)
-      ? `review is for people whose token has rules on ${PROPOSALS_MOUNT}; an operator grants those`
+      ? `that is for people with a reviewer's rules on ${PROPOSALS_MOUNT}; an operator grants those`
       : "`warden check` shows its policies and the lanes that it reaches; an operator grants more";
     return new WardenError("denied", `the token from ${tokenSource} may not ${action}`, hint);
   }
   if (error.says(/is sealed/)) return unreachable(`${store} is sealed`, "ask an operator to unseal it");
   if (status === 429) return unreachable(`${store} is limiting the rate of requests`, "wait, then try again");
+  if (error.says(TOO_MANY_STRINGS)) {
+    const cause = `cannot ${action}: it has more fields than ${store} takes in one request, about 500 by default; nothing was written`;
+    const hint =
+      "spread them over several lanes, or ask an operator to raise the listener's max_request_json_strings";
+    return new WardenError("usage", cause, hint);
+  }
   if (status >= 500 || status === 412) {
     const hint = "try again; the server's log has the cause";
     return unreachable(`${store} could not ${action} (status ${status})`, hint);

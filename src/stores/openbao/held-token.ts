@@ -1,4 +1,4 @@
-// Keeps a person's token alive for as long as a session lasts, and notices a new login.
+// Keeps a session's token alive for as long as that lasts, and notices a new login.
 import { statSync } from "node:fs";
 import { isAbsolute } from "node:path";
 import type { Secret } from "../../model/secret.js";
@@ -11,10 +11,12 @@ import type { Credential } from "./token.js";
 const LOOK_EVERY_MS = 30_000;
 const RETRY_SECONDS = 10;
 const LONGEST_WAIT_SECONDS = 3600;
+const LAST_MOMENT_MS = 1000;
 
 export class HeldToken {
   #current: Credential | undefined;
   #isInDoubt = false;
+  #expiresAt = Infinity;
   #looking: Promise<void> | undefined;
   #renewal: NodeJS.Timeout | undefined;
 
@@ -40,25 +42,36 @@ export class HeldToken {
 
   async #look(): Promise<void> {
     const held = this.#current;
-    // A variable cannot change, and a pipe can be read only once.
-    const mayHaveChanged =
-      !held || (held.isFromHelper ? this.#isInDoubt : isAbsolute(held.source) && !isPipe(held.source));
-    if (!mayHaveChanged) return;
+    if (held && !this.#needsSuccessor(held)) return;
     this.#isInDoubt = false;
     this.#current = await this.client.findCredentialAgain().catch(() => undefined);
     if (!this.#current || this.#current.token.equals(held?.token)) return;
     this.onNew(this.#current.token);
+    this.#expiresAt = Date.now() + (this.#current.loginSeconds || Infinity) * 1000;
     void this.#renew();
   }
 
+  #needsSuccessor({ source, isFromHelper, loginSeconds }: Credential): boolean {
+    // Only once it can be renewed no further: a secret id may be good for one login.
+    if (loginSeconds !== undefined) return Date.now() > this.#expiresAt - LAST_MOMENT_MS;
+    // A variable cannot change, and a pipe can be read only once.
+    return isFromHelper ? this.#isInDoubt : isAbsolute(source) && !isPipe(source);
+  }
+
   async #renew(): Promise<void> {
+    const held = this.#current;
     const seconds = await this.client
-      .sendOnce({ method: "POST", path: "auth/token/renew-self", body: {} })
+      .sendOnce({ method: "POST", path: "auth/token/renew-self", body: {}, needsLeader: true })
       .then(
-        ({ auth }) => (auth?.lease_duration ?? 0) / 2,
+        ({ auth }) => {
+          const left = auth?.lease_duration ?? 0;
+          if (left > 0 && held === this.#current) this.#expiresAt = Date.now() + left * 1000;
+          return left / 2;
+        },
         // The server's no is final: the token has expired, never expires, or cannot be renewed.
         (error: unknown) => (rejected(error, 400) || rejected(error, 403) ? 0 : RETRY_SECONDS),
       );
+    if (!held?.token.equals(this.#current?.token)) return;
     clearTimeout(this.#renewal);
     if (seconds > 0)
       this.#renewal = setTimeout(

@@ -1,5 +1,6 @@
 import type { Identity } from "../../model/store.js";
 import type { Client } from "./client.js";
+import { BOUNDARY_POLICY } from "./names.js";
 
 interface TokenData {
   entity_id: string;
@@ -26,8 +27,11 @@ export async function identify(client: Client): Promise<Identity | undefined> {
     .get<{ name: string }>(`identity/entity/id/${data.entity_id}`)
     .catch(() => undefined);
   // A child token inherits the entity, but its maker chooses the rest.
-  const fromLogin = data.path.startsWith("auth/token/") ? [] : [data.meta?.username, data.display_name];
+  const isChild = data.path.startsWith("auth/token/");
+  const fromLogin = isChild ? [] : [data.meta?.username, data.display_name];
+  const isBounded = [...data.policies, ...(data.identity_policies ?? [])].includes(BOUNDARY_POLICY);
   return {
+    isUnattended: (await client.credential())?.loginSeconds !== undefined || (isBounded && !isChild),
     id: data.entity_id,
     names: [...fromLogin, entity?.name, data.entity_id].filter((name) => name !== undefined),
   };

@@ -47,7 +47,7 @@ export async function hasProposalsMount(client: Client): Promise<boolean | undef
 }
 
 export async function createProposalsMount(client: Client): Promise<void> {
-  const body = { type: "kv", options: { version: "2" }, description: "Writes that wait for `warden review`" };
+  const body = { type: "kv", options: { version: "2" }, description: "warden's proposals and records" };
   await client
     .send({ method: "POST", path: `sys/mounts/${PROPOSALS_MOUNT}`, body })
     .catch(ignoringStatus(400, /already in use/));
@@ -55,7 +55,7 @@ export async function createProposalsMount(client: Client): Promise<void> {
 
 /** Makes the mount if it is missing and the caller can, so that review works before any `policy apply`. */
 export async function requireProposalsMount(client: Client, mayPropose: boolean): Promise<void> {
-  const hint = "ask an operator to run `warden policy apply`, and for a token with the policy that it names";
+  const hint = `ask an operator to run \`warden policy apply\`, and to grant the rules on ${PROPOSALS_MOUNT} that everyone needs`;
   const message = `this write needs review, and the token cannot leave it in ${PROPOSALS_MOUNT}`;
   const denial = new WardenError("denied", message, hint);
   if (!mayPropose) throw denial;

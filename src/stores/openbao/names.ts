@@ -1,7 +1,5 @@
 import type { Catalog } from "../../model/catalog.js";
 import { dataPath, type SecretRef } from "../../model/store.js";
-import type { Env } from "../../os/folders.js";
-import { which } from "../../os/which.js";
 
 export const BOUNDARY_POLICY = "agent-high-risk-boundary";
 
@@ -40,13 +38,18 @@ export function publicFieldPath(ref: SecretRef, field: string): string {
 /** A pair that no ordinary glob grants, so that a broad policy cannot pass for the record. */
 export const PUBLIC_FIELD_CAPABILITIES = ["list", "patch"] as const;
 
-/** The command that prints a bounded token. By a role, so that it takes no `sudo` and inherits none of its maker's identity. */
-export function agentTokenCommand(catalog: Pick<Catalog, "name">, agentClass?: string, cli = "bao"): string {
-  const name = policyName("agent", catalog, agentClass);
-  return `${cli} token create -field=token -ttl=8h -role=${name} -policy=${BOUNDARY_POLICY} -policy=${name}`;
+/** The two policies of an unattended agent's login. */
+export function agentPolicies(catalog: Pick<Catalog, "name">, agentClass?: string): string[] {
+  return [BOUNDARY_POLICY, policyName("agent", catalog, agentClass)];
 }
 
-/** The one of the server's two clients that is installed, for commands that a person is to run. */
-export function storeProgram(env: Env, cwd: string): string | undefined {
-  return ["bao", "vault"].find((program) => which(program, env, cwd));
+/** What issuing needs: a lane with `params` is asked with a POST. */
+export function readingCapability({ params }: SecretRef): "read" | "update" {
+  return params ? "update" : "read";
+}
+
+/** Where a dynamic engine describes the role that a lane issues from, if the path names one. */
+export function engineRolePath({ mount, path }: SecretRef): string | undefined {
+  const [, isStatic = "", role] = /(?:^|\/)(static-)?(?:creds|issue|sign|sts)\/([^/]+)$/.exec(path) ?? [];
+  return role && `${mount}/${isStatic}roles/${role}`;
 }

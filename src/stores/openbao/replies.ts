@@ -10,6 +10,7 @@ export interface KvData {
 
 export interface KvMetadata {
   current_version: number;
+  max_versions?: number;
   /** Only OpenBao has it. */
   current_metadata_version?: number;
   custom_metadata: Annotations | null;
@@ -26,8 +27,14 @@ export function fieldsFrom(
   return new Map(Object.entries(data).map(([name, value]) => [name, toSecret(value)]));
 }
 
-export function metadataFrom({ current_version, custom_metadata, versions = {} }: KvMetadata): Metadata {
+export function metadataFrom({
+  current_version,
+  custom_metadata,
+  max_versions,
+  versions = {},
+}: KvMetadata): Metadata {
   return {
+    maxVersions: max_versions || undefined,
     currentVersion: current_version,
     annotations: custom_metadata ?? {},
     versions: Object.entries(versions).map(([version, data]) => ({

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { Rejection } from "./failures.js";
+import { Rejection, TOO_MANY_STRINGS } from "./failures.js";
 import type { Connection } from "./settings.js";
 import { NoReply } from "./transport.js";
 
@@ -22,7 +22,8 @@ function retryPolicyFor(error: unknown): RetryPolicy | undefined {
     const retryForMs = error.redirected ? ELECTION_MS : BRIEF_FAULT_MS;
     return { retryForMs, safeToResend: error.code === "ECONNREFUSED" };
   }
-  if (!(error instanceof Rejection) || error.says(/is sealed/)) return undefined;
+  if (!(error instanceof Rejection) || error.says(/is sealed/) || error.says(TOO_MANY_STRINGS))
+    return undefined;
   const isUpgrading = error.says(/Upgrading from non-versioned|Waiting for the primary to upgrade/);
   if (error.status === 429 || error.status === 412 || isUpgrading)
     return { retryForMs: RATE_LIMIT_MS, safeToResend: true };
@@ -58,16 +59,21 @@ export async function withRetries<T>(
   }
 }
 
+/** In milliseconds: for what may be lag, and for what is known to be. */
+export const BRIEF_LAG = [50, 150, 400];
+export const LONG_LAG = [20, 50, 100, 200, 400, 400, 800, 1000, 2000, 2000, 3000];
+
 /** An OpenBao standby answers from its own copy, which may not hold what the leader has just written. */
 export async function retryWhileStale<T>(
-  mayBeStale: (error: unknown) => boolean,
+  mayBeStale: (error: unknown) => boolean | Promise<boolean>,
   attempt: () => Promise<T>,
+  waits = BRIEF_LAG,
 ): Promise<T> {
-  for (const wait of [50, 150, 400]) {
+  for (const wait of waits) {
     try {
       return await attempt();
     } catch (error) {
-      if (!mayBeStale(error)) throw error;
+      if (!(await mayBeStale(error))) throw error;
     }
     await sleep(wait);
   }

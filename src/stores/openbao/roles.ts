@@ -2,8 +2,9 @@ import type { Catalog } from "../../model/catalog.js";
 import { WardenError } from "../../model/errors.js";
 import { Secret } from "../../model/secret.js";
 import { trimSlashes } from "../../model/text.js";
+import { mapConcurrently } from "../../os/concurrently.js";
 import { type Client, isRepeatable, repeatablePost, type ServerReply, type ServerRequest } from "./client.js";
-import { ignoringStatus, rejected } from "./failures.js";
+import { ignoringStatus, rejected, type Rejection } from "./failures.js";
 import { agentClasses, policyName, type RoleKind } from "./names.js";
 import { withRetries } from "./retry.js";
 
@@ -25,7 +26,19 @@ export function parseRules(policy: string): Record<string, string[]> {
 interface ResultantAcl {
   root: boolean;
   exact_paths?: Record<string, { capabilities: string[] }>;
+  glob_paths?: Record<string, { capabilities: string[] }>;
 }
+
+/** A token's rules. The server leaves out those with a `+`. */
+export interface Rules {
+  root: boolean;
+  exact: Capabilities;
+  /** By the text before the `*`. */
+  globs: Capabilities;
+}
+
+/** OpenBao takes 1,000 strings in a request. */
+const PATHS_PER_REQUEST = 250;
 
 export interface ClientAndRoles {
   client: Client;
@@ -57,7 +70,14 @@ export class Roles {
   ) {}
 
   async capabilities(paths: readonly string[]): Promise<Capabilities> {
-    return (await this.client.send<Capabilities>(repeatablePost("sys/capabilities-self", { paths }))).data;
+    const ask = async (batch: readonly string[]): Promise<Capabilities> =>
+      (await this.client.send<Capabilities>(repeatablePost("sys/capabilities-self", { paths: batch }))).data;
+    const batches = Array.from({ length: Math.ceil(paths.length / PATHS_PER_REQUEST) }, (_, at) =>
+      paths.slice(at * PATHS_PER_REQUEST, (at + 1) * PATHS_PER_REQUEST),
+    );
+    return batches.length === 1
+      ? ask(paths)
+      : (Object.assign({}, ...(await mapConcurrently(batches, ask))) as Capabilities);
   }
 
   /** The paths that mint from this kind of role, the caller's own class first. */
@@ -112,16 +132,32 @@ export class Roles {
     });
   }
 
-  /** The caller's rules on exact paths. These always win over globs, and one request gives them all. */
-  async exactRules(): Promise<{ root: boolean; exact: Capabilities }> {
+  /** The caller's rules in this namespace, by one request. Those on exact paths always win over globs. */
+  async rules(): Promise<Rules> {
     const data = await this.client.get<ResultantAcl>("sys/internal/ui/resultant-acl");
-    // The server puts the token's namespace before each path.
-    const prefix = `${trimSlashes(this.client.connection.namespace ?? "")}/`;
-    const rules = Object.entries(data.exact_paths ?? {}).map(([path, rule]) => [
-      path.startsWith(prefix) ? path.slice(prefix.length) : path,
-      rule.capabilities,
-    ]);
-    return { root: data.root, exact: Object.fromEntries(rules) as Capabilities };
+    // Each path starts with the namespace of its policy. A rule of another namespace says nothing of this one.
+    const prefix = trimSlashes(this.client.connection.namespace ?? "").replace(/.$/, "$&/");
+    const inNamespace = (rules: ResultantAcl["exact_paths"] = {}, isGlob = false): Capabilities =>
+      Object.fromEntries(
+        Object.entries(rules)
+          .filter(([path]) => path.startsWith(prefix) || (isGlob && prefix.startsWith(path)))
+          .map(([path, rule]) => [path.slice(prefix.length), rule.capabilities]),
+      );
+    return {
+      root: data.root,
+      exact: inNamespace(data.exact_paths),
+      globs: inNamespace(data.glob_paths, true),
+    };
+  }
+
+  /** Fails as a delivery through that role would. The token reads nothing. */
+  async tryMinting(mintPath: string): Promise<void> {
+    const { token, seconds } = await this.#mint(mintPath, "warden check");
+    if (seconds > 60)
+      await this.client.send({
+        ...repeatablePost("auth/token/revoke-self", undefined, token),
+        needsLeader: true,
+      });
   }
 
   /** From the text of the role's policy: a single-use token is gone before it can be told its capabilities. */
@@ -147,14 +183,27 @@ export class Roles {
     const body = { display_name: name, meta: { agent: name, path: target } };
     const { auth } = await this.client.send(repeatablePost(path, body)).catch((error: unknown) => {
       if (!rejected(error, 400)) throw error;
-      const hint = "run `warden policy verify`; batch tokens and tokens with a use limit cannot mint";
-      throw new WardenError("denied", `the token could not mint from ${path}`, hint);
+      const [cause, hint] = whyNotMinted(error);
+      throw new WardenError("denied", `the token could not mint from ${path}: ${cause}`, hint);
     });
     return { token: new Secret(auth?.client_token ?? ""), seconds: auth?.lease_duration ?? 0 };
   }
 }
 
-function roleOf(mintPath: string): string {
+function whyNotMinted(error: Rejection): [cause: string, hint: string] {
+  if (error.says(/batch token/))
+    return ["it is a batch token", "an operator sets token_type=service on its login's role"];
+  if (error.says(/restricted use/))
+    return ["it has a use limit", "an operator sets token_num_uses=0 on its login's role"];
+  if (error.says(/child namespace/))
+    return [
+      "it is from a parent namespace, and lacks `sudo` there",
+      "log in within BAO_NAMESPACE, or ask an operator to add `sudo` to that rule",
+    ];
+  return ["the role is missing or has changed", "ask a person to run `warden policy verify`"];
+}
+
+export function roleOf(mintPath: string): string {
   return mintPath.slice(mintPath.lastIndexOf("/") + 1);
 }
 

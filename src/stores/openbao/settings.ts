@@ -1,4 +1,5 @@
 import { usageError, type WardenError } from "../../model/errors.js";
+import { errorCode, readNamedFile } from "../../os/files.js";
 import type { Env } from "../../os/folders.js";
 
 export interface Setting {
@@ -16,6 +17,19 @@ export function setting(env: Env, suffix: string): Setting | undefined {
 
 export function invalidSetting({ name }: Pick<Setting, "name">, expected: string): WardenError {
   return usageError(`${name} is not ${expected}`, `correct ${name}, or unset it`);
+}
+
+/** The content of the file that a setting names. */
+export function readNamed(
+  { name, value }: Setting,
+  read = (file: string) => readNamedFile(file).toString(),
+): string {
+  try {
+    return read(value);
+  } catch (error) {
+    // The variable may hold the key itself in place of its path, so it is not repeated.
+    throw usageError(`what ${name} names cannot be read (${errorCode(error) ?? "?"})`, `correct ${name}`);
+  }
 }
 
 /** The value, if it is set. `expected` puts the pattern in words. */

@@ -3,8 +3,10 @@ import type { Fields, Secret } from "../../model/secret.js";
 import {
   type AnnotationChanges,
   type Identity,
+  isRecord,
   locate,
   type Metadata,
+  type MetadataOptions,
   MissingSecret,
   PROPOSALS_MOUNT,
   type Reading,
@@ -14,6 +16,7 @@ import {
   writeConflict,
   type WriteOptions,
 } from "../../model/store.js";
+import { limitsInForce, readApplied } from "../proposals/applied.js";
 import { annotate } from "./annotate.js";
 import { type Client, repeatablePost } from "./client.js";
 import { ignoringStatus, NO_MESSAGE, rejected, Rejection } from "./failures.js";
@@ -22,17 +25,19 @@ import { checkKvVersion, findMount, kvPath, requireProposalsMount, writablePath 
 import { MANY_SECRETS } from "./names.js";
 import { readSecret } from "./read.js";
 import { type KvMetadata, metadataFrom } from "./replies.js";
-import { DeniedToRole, grants, type NeededAccess, Roles } from "./roles.js";
+import { LONG_LAG, retryWhileStale } from "./retry.js";
+import { DeniedToRole, grants, type NeededAccess, type RoleReply, Roles } from "./roles.js";
 import { unwrap, wrap } from "./wrapping.js";
 
 export class OpenBaoStore implements Store {
   readonly kind = "openbao";
 
   readonly roles: Roles;
-  #withPublic: ReturnType<typeof groupBySecret> | undefined;
-  #metadataReads = 0;
+  #unmasking: ReturnType<typeof groupBySecret> | undefined;
   #reportToken: Promise<Secret | undefined> | undefined;
+  #identity: Promise<Identity | undefined> | undefined;
   readonly #mounts = new Map<string, ReturnType<typeof findMount>>();
+  readonly #mountVersions = new Map<string, Promise<number | undefined>>();
 
   constructor(
     readonly client: Client,
@@ -41,48 +46,101 @@ export class OpenBaoStore implements Store {
     this.roles = new Roles(this.client, catalog);
   }
 
-  read(ref: SecretRef, options: ReadOptions = {}): Promise<Reading> {
-    this.#withPublic ??= groupBySecret(servedLanes(this.catalog).filter((lane) => lane.public));
-    const publicFields = new Set(this.#withPublic.get(locate(ref))?.flatMap((lane) => lane.public ?? []));
-    return this.#withContext("read", ref, () =>
-      readSecret(this, ref, [...publicFields], options).catch(async (error: unknown) => {
-        if (error instanceof MissingSecret && error.version === 0) await this.#checkEngine(ref);
-        throw error;
-      }),
+  async read(ref: SecretRef, options: ReadOptions = {}): Promise<Reading> {
+    this.#unmasking ??= groupBySecret(
+      servedLanes(this.catalog).filter((lane) => lane.public ?? lane.risk === "low"),
     );
+    const lanes = this.#unmasking.get(locate(ref)) ?? [];
+    const publicFields = [...new Set(lanes.flatMap((lane) => lane.public ?? []))];
+    // The annotations can be wiped, and some engines have none, so for an agent a catalog's `low` is checked against the record.
+    const claimsLowRisk =
+      this.client.user.isAgent && !options.fresh && lanes.some(({ risk }) => risk === "low");
+    const applied = claimsLowRisk ? readApplied(this, ref) : undefined;
+    applied?.catch(() => undefined);
+    const reading = await this.#withContext("read", ref, () =>
+      this.#readOwnWrites(ref, publicFields, options),
+    );
+    try {
+      return limitsInForce(await applied, {}).risk ? { ...reading, storedAsHighRisk: true } : reading;
+    } catch (error) {
+      await reading.lease?.revoke().catch(() => undefined);
+      throw error;
+    }
+  }
+
+  async #readOwnWrites(ref: SecretRef, publicFields: string[], options: ReadOptions): Promise<Reading> {
+    const read = (): Promise<Reading | MissingSecret> =>
+      readSecret(this, ref, publicFields, options).catch((error: unknown) => {
+        if (error instanceof MissingSecret) return error;
+        throw error;
+      });
+    const found = await (options.version === undefined
+      ? this.client.ownWrites.caughtUp(ref, read, ({ version = 1, annotations }) => ({
+          version,
+          annotations,
+        }))
+      : read());
+    if (!(found instanceof MissingSecret)) return found;
+    if (found.version === 0) await this.#checkEngine(ref);
+    throw found;
   }
 
   async readDeleted(ref: SecretRef, version: number): Promise<Fields> {
     const request = repeatablePost(kvPath(ref, "undelete"), { versions: [version] });
     await this.#withContext("undelete", ref, () => this.client.send(request));
     try {
-      return (await this.read(ref, { version })).fields;
+      const isStillDeleted = async (error: unknown): Promise<boolean> =>
+        error instanceof MissingSecret &&
+        (await this.metadata(ref))?.versions.find((kept) => kept.version === version)?.state !== "destroyed";
+      return (await retryWhileStale(isStillDeleted, () => this.read(ref, { version, fresh: true }), LONG_LAG))
+        .fields;
     } finally {
       await this.softDelete(ref, version);
     }
   }
 
-  metadata(ref: SecretRef): Promise<Metadata | undefined> {
+  metadata(ref: SecretRef, { fresh, oneOf = 1 }: MetadataOptions = {}): Promise<Metadata | undefined> {
     return this.#withContext("read the metadata of", ref, async () => {
       const path = kvPath(ref, "metadata");
-      if (++this.#metadataReads === MANY_SECRETS)
-        this.#reportToken = this.roles.reportToken(ref.mount).catch(() => undefined);
-      const token = await this.#reportToken;
+      const token =
+        oneOf > MANY_SECRETS
+          ? await (this.#reportToken ??= this.roles.reportToken(ref.mount).catch(() => undefined))
+          : undefined;
       const get = (token?: Secret): Promise<KvMetadata | undefined> =>
-        this.client.get<KvMetadata>(path, { token }).catch(ignoringStatus(404, NO_MESSAGE));
-      const data = await get(token).catch((error: unknown) => {
-        // That token is short-lived, and covers only the class's lanes.
-        if (!token || !rejected(error, 403)) throw error;
-        return get();
-      });
+        this.client.get<KvMetadata>(path, { token, fresh }).catch(ignoringStatus(404, NO_MESSAGE));
+      const read = (): Promise<KvMetadata | undefined> =>
+        get(token).catch((error: unknown) => {
+          // That token is short-lived, and covers only the class's lanes.
+          if (!token || !rejected(error, 403)) throw error;
+          return get();
+        });
+      const data = await this.client.ownWrites.caughtUp(ref, read, (found) => ({
+        version: found?.current_version ?? 0,
+        annotations: found?.custom_metadata ?? {},
+      }));
       if (data) return metadataFrom(data);
       await this.#checkEngine(ref);
       return undefined;
     });
   }
 
-  annotate(ref: SecretRef, changes: AnnotationChanges): Promise<void> {
-    return this.#withContext("change the metadata of", ref, () => annotate(this, ref, changes));
+  mountVersions(ref: SecretRef): Promise<number | undefined> {
+    const ask = async (): Promise<number | undefined> =>
+      (
+        await this.client
+          .get<{ max_versions?: number }>(`${ref.mount}/config`)
+          .catch(ignoringStatus([403, 404]))
+      )?.max_versions;
+    const versions =
+      this.#mountVersions.get(ref.mount) ?? this.#withContext("read the settings of", ref, ask);
+    this.#mountVersions.set(ref.mount, versions);
+    return versions;
+  }
+
+  async annotate(ref: SecretRef, changes: AnnotationChanges): Promise<void> {
+    await this.#withContext("change the metadata of", ref, () => annotate(this, ref, changes));
+    // Each approval has a key of its own. Once this one shows, so do all that came before it.
+    if (isProposal(ref)) this.client.ownWrites.note(ref, { annotations: changes });
   }
 
   async write(
@@ -90,18 +148,21 @@ export class OpenBaoStore implements Store {
     fields: Fields,
     { cas, annotations, onUnrecorded }: WriteOptions,
   ): Promise<number> {
-    if (ref.mount === PROPOSALS_MOUNT) await this.assertWritable(ref, { cas });
+    if (isProposal(ref)) await this.assertWritable(ref, { cas });
     const version = await this.#withContext("write", ref, async () => {
       const body = ref.engine === "kv2" ? { options: { cas }, data: fields } : fields;
       const request = { method: "POST", path: writablePath(ref), body } as const;
       try {
-        const { reply } = await this.roles.send<{ version: number }>(request, writeNeed(cas));
-        return ref.engine === "kv2" ? reply.data.version : 0;
+        const send = (): Promise<RoleReply<{ version: number }>> => this.roles.send(request, writeNeed(cas));
+        const { reply } = await retryWhileStale((error) => this.#isBehind(error, ref, cas), send, LONG_LAG);
+        if (ref.engine !== "kv2") return 0;
+        this.client.ownWrites.note(ref, { version: reply.data.version });
+        return reply.data.version;
       } catch (error) {
         if (rejected(error, 400, /check-and-set/)) throw writeConflict(ref);
         // A creator that may not update gets 403 when it loses a race.
         const denied = rejected(error, 403) || error instanceof DeniedToRole;
-        if (denied && cas === 0 && (await this.metadata(ref).catch(() => undefined)))
+        if (denied && cas === 0 && (await this.metadata(ref, { fresh: true }).catch(() => undefined)))
           throw writeConflict(ref);
         throw error;
       }
@@ -109,6 +170,17 @@ export class OpenBaoStore implements Store {
     // After the data: metadata alone would make the secret exist for a token that may only create.
     if (annotations && ref.engine === "kv2") await this.annotate(ref, annotations).catch(onUnrecorded);
     return version;
+  }
+
+  /** Whether a standby refused a write only because it has not seen the version, or the mount, that the leader has. */
+  async #isBehind(error: unknown, ref: SecretRef, cas: number): Promise<boolean> {
+    if (ref.engine !== "kv2" || !(rejected(error, 400, /check-and-set/) || rejected(error, 404)))
+      return false;
+    if (!(await this.client.isStandby())) return false;
+    return this.metadata(ref, { fresh: true }).then(
+      (metadata) => (metadata?.currentVersion ?? 0) === cas,
+      () => false,
+    );
   }
 
   assertWritable(ref: SecretRef, { cas }: Pick<WriteOptions, "cas">): Promise<void> {
@@ -134,16 +206,18 @@ export class OpenBaoStore implements Store {
   purge(ref: SecretRef): Promise<void> {
     return this.#withContext("destroy", ref, async () => {
       await this.client.send({ method: "DELETE", path: kvPath(ref, "metadata"), repeatable: true });
+      this.client.ownWrites.forget(ref);
     });
   }
 
-  list(ref: SecretRef): Promise<string[]> {
+  list(ref: SecretRef, { fresh }: MetadataOptions = {}): Promise<string[]> {
     return this.#withContext("list", ref, async () => {
       const path = ref.engine === "kv2" ? kvPath(ref, "metadata") : locate(ref).replace(/\/$/, "");
       // Until the first proposal, its mount need not exist.
-      const absent = ref.mount === PROPOSALS_MOUNT ? undefined : NO_MESSAGE;
-      const listing = this.client.get<{ keys?: string[] }>(path, { method: "LIST" });
-      return (await listing.catch(ignoringStatus(404, absent)))?.keys ?? [];
+      return this.client.list(path, fresh).catch((error: unknown) => {
+        if (ref.mount === PROPOSALS_MOUNT && rejected(error, 404)) return [];
+        throw error;
+      });
     });
   }
 
@@ -165,7 +239,7 @@ export class OpenBaoStore implements Store {
   }
 
   identity(): Promise<Identity | undefined> {
-    return this.client.withErrorContext("look itself up", () => identify(this.client));
+    return (this.#identity ??= this.client.withErrorContext("look itself up", () => identify(this.client)));
   }
 
   /** `verb` and the secret's name complete "the token may not ...". */
@@ -174,11 +248,14 @@ export class OpenBaoStore implements Store {
   }
 
   async #checkEngine(ref: SecretRef): Promise<void> {
+    if (isRecord(ref)) return;
     const mount = this.#mounts.get(ref.mount) ?? findMount(this.client, ref.mount);
     this.#mounts.set(ref.mount, mount);
     checkKvVersion(ref, await mount);
   }
 }
+
+const isProposal = (ref: SecretRef): boolean => ref.mount === PROPOSALS_MOUNT && !isRecord(ref);
 
 function writeNeed(cas: number): NeededAccess {
   return { capability: cas === 0 ? "create" : "update", role: "write" };

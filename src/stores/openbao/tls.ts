@@ -5,21 +5,9 @@ import tls, { type ConnectionOptions, type DetailedPeerCertificate, type PeerCer
 import { usageError } from "../../model/errors.js";
 import { systemAuthorities } from "../../network/authorities.js";
 import { readCache, writeCache } from "../../os/cache.js";
-import { errorCode, readNamedFile } from "../../os/files.js";
+import { errorCode } from "../../os/files.js";
 import { type Env, findFolders } from "../../os/folders.js";
-import { flagSetting, invalidSetting, type Setting, setting } from "./settings.js";
-
-function readNamed(
-  { name, value }: Setting,
-  read = (file: string) => readNamedFile(file).toString(),
-): string {
-  try {
-    return read(value);
-  } catch (error) {
-    // The variable may hold the key itself in place of its path, so it is not repeated.
-    throw usageError(`what ${name} names cannot be read (${errorCode(error) ?? "?"})`, `correct ${name}`);
-  }
-}
+import { flagSetting, invalidSetting, readNamed, type Setting, setting } from "./settings.js";
 
 function readFolder(folder: string): string {
   const files = readdirSync(folder, { recursive: true, encoding: "utf8" }).map((name) => join(folder, name));

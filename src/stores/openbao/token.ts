@@ -1,11 +1,15 @@
 import { existsSync, statSync } from "node:fs";
 import { join } from "node:path";
+import { WITHHELD_TOKEN } from "../../child/environment.js";
 import { WardenError } from "../../model/errors.js";
 import { TOKEN_FILE } from "../../model/key-files.js";
 import { Secret } from "../../model/secret.js";
+import { BadToken, type StoreUser } from "../../model/store.js";
 import { shellWord } from "../../model/text.js";
 import { readIfPresent, readNamedFile } from "../../os/files.js";
 import { type Env, homeFolder } from "../../os/folders.js";
+import { loginHint } from "./failures.js";
+import { hasLogin } from "./login.js";
 import { type Connection, setting } from "./settings.js";
 
 export interface Credential {
@@ -14,15 +18,33 @@ export interface Credential {
   source: string;
   /** A helper is slow to ask, and may prompt. */
   isFromHelper?: true;
+  /** For a token that warden got by logging in: how long it lasts. */
+  loginSeconds?: number;
+}
+
+/** An agent that has a login of its own never takes its person's token from a file. */
+export function logsInFirst(env: Env, { isAgent }: StoreUser): boolean {
+  const variable = setting(env, "TOKEN")?.value;
+  return hasLogin(env) && (variable === WITHHELD_TOKEN || (variable === undefined && isAgent));
 }
 
 /** The variable, else the token helper, else the token file. A local agent may need none. */
-export async function findToken(env: Env, connection: Connection): Promise<Credential | undefined> {
+export async function findToken(
+  env: Env,
+  connection: Connection,
+  user: StoreUser,
+): Promise<Credential | undefined> {
+  const credential = (text: string, source: string): Credential | undefined =>
+    credentialFrom(text, source, user);
   const variable = setting(env, "TOKEN");
+  if (variable?.value === WITHHELD_TOKEN) {
+    const hint = "give --keep-token to the warden command that started it";
+    throw new BadToken("denied", "this command was started without the store's token", hint);
+  }
   if (variable) return credential(variable.value, variable.name);
-  const helper = findHelper(env);
+  const helper = findHelper(env, connection);
   if (helper !== undefined) {
-    const found = credential(await runHelper(helper, env, connection), `the token helper ${helper}`);
+    const found = credential(await runHelper(helper, env, connection, user), `the token helper ${helper}`);
     return found && { ...found, isFromHelper: true };
   }
   const named = setting(env, "TOKEN_PATH")?.value;
@@ -32,17 +54,19 @@ export async function findToken(env: Env, connection: Connection): Promise<Crede
   return credential(content?.toString() ?? "", file);
 }
 
-function credential(text: string, source: string): Credential | undefined {
+function credentialFrom(text: string, source: string, user: StoreUser): Credential | undefined {
   const token = text.trim();
   if (token === "") return undefined;
   if (/^[ -~]+$/.test(token)) return { token: new Secret(token), source };
-  const hint = "log in again with `bao login`";
+  const hint = loginHint(user);
   throw new WardenError("denied", `the token from ${source} holds characters that no token has`, hint);
 }
 
-function findHelper(env: Env): string | undefined {
+function findHelper(env: Env, { addressFrom }: Connection): string | undefined {
   const named = setting(env, "CONFIG_PATH")?.value;
-  const files = named ? [named] : [".bao", ".vault"].map((name) => join(homeFolder(env), name));
+  // The helper in ~/.vault has Vault's tokens, which are not for a server that only `bao` is pointed at.
+  const usual = addressFrom?.startsWith("BAO_") ? [".bao"] : [".bao", ".vault"];
+  const files = named ? [named] : usual.map((name) => join(homeFolder(env), name));
   for (const file of files) {
     const config = readConfigFile(file).replace(/\/\*.*?\*\//gs, "");
     const quoted = /^[\s{]*"?token_helper"?\s*[=:]\s*"((?:[^"\\\n]|\\.)+)"/m.exec(config)?.[1];
@@ -57,7 +81,12 @@ function readConfigFile(file: string): string {
   return stats?.isFile() ? (readIfPresent(file)?.toString() ?? "") : "";
 }
 
-async function runHelper(helper: string, env: Env, { address, timeoutMs }: Connection): Promise<string> {
+async function runHelper(
+  helper: string,
+  env: Env,
+  { address, timeoutMs }: Connection,
+  user: StoreUser,
+): Promise<string> {
   const { startHelper } = await import("../../os/helper-programs.js");
   const result = await startHelper(`${shellWord(helper)} get`, {
     shell: true,
@@ -68,6 +97,6 @@ async function runHelper(helper: string, env: Env, { address, timeoutMs }: Conne
   });
   if (!result.failed) return result.stdout;
   const cause = result.timedOut ? "timed out" : `failed with status ${result.exitCode ?? "unknown"}`;
-  const hint = "log in again with `bao login`, or set BAO_TOKEN";
+  const hint = loginHint(user);
   throw new WardenError("denied", `the token helper ${helper} ${cause}`, hint);
 }

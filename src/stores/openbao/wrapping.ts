@@ -3,11 +3,17 @@ import { spentWrappingToken } from "../../model/store.js";
 import type { Client, ServerReply } from "./client.js";
 import { rejected } from "./failures.js";
 import { fieldsFrom, type KvData } from "./replies.js";
-import { retryWhileStale } from "./retry.js";
+import { BRIEF_LAG, LONG_LAG, retryWhileStale } from "./retry.js";
 import { NoReply } from "./transport.js";
 
 export async function wrap(client: Client, fields: Fields, wrapTtl: number): Promise<Secret> {
-  const reply = await client.send({ method: "POST", path: "sys/wrapping/wrap", body: fields, wrapTtl });
+  const reply = await client.send({
+    method: "POST",
+    path: "sys/wrapping/wrap",
+    body: fields,
+    wrapTtl,
+    needsLeader: true,
+  });
   if (!reply.wrap_info) throw new NoReply("NOT_JSON");
   return new Secret(reply.wrap_info.token);
 }
@@ -15,9 +21,12 @@ export async function wrap(client: Client, fields: Fields, wrapTtl: number): Pro
 export async function unwrap(client: Client, token: Secret): Promise<Fields> {
   const send = (): Promise<ServerReply<KvData | null>> =>
     client.send({ method: "POST", path: "sys/wrapping/unwrap", token });
-  const reply = await retryWhileStale((error) => rejected(error, 400), send).catch((error: unknown) => {
-    throw rejected(error, [400, 403, 404]) ? spentWrappingToken() : error;
-  });
+  const waits = (await client.isStandby()) ? LONG_LAG : BRIEF_LAG;
+  const reply = await retryWhileStale((error) => rejected(error, 400), send, waits).catch(
+    (error: unknown) => {
+      throw rejected(error, [400, 403, 404]) ? spentWrappingToken() : error;
+    },
+  );
   // `bao kv get -wrap-ttl` and `bao token create -wrap-ttl` wrap their whole reply.
   if (reply.auth) return fieldsFrom({ token: reply.auth.client_token });
   return fieldsFrom(reply.data?.metadata?.version ? reply.data.data : reply.data);

@@ -2,9 +2,10 @@
 import { createHmac, randomBytes } from "node:crypto";
 import type { SecretChange } from "../../model/change.js";
 import { type Fields, Secret } from "../../model/secret.js";
-import type { ProposalDetails } from "./schema.js";
+import type { ProposalDetails, StoredRecord } from "./schema.js";
 
 const DETAILS_FIELD = "proposal";
+const RECORD_FIELD = "record";
 const VALUE_PREFIX = "value:";
 
 export interface Proposal extends ProposalDetails {
@@ -42,10 +43,21 @@ export async function decodeProposal(id: string, fields: Fields): Promise<Propos
   const { parseDetails } = await import("./schema.js");
   const stored = parseDetails(fields.get(DETAILS_FIELD)?.reveal() ?? "");
   if (!stored) return undefined;
-  const { action, to, ...details } = stored;
+  // The first release said so only in the reason.
+  const { action, to, ...details } = { issued: stored.reason.startsWith("a capture"), ...stored };
   if (action === "delete") return { ...details, id, change: { action } };
   if (action === "rollback") return to === undefined ? undefined : { ...details, id, change: { action, to } };
   const values = [...fields].filter(([name]) => name.startsWith(VALUE_PREFIX));
   const changes = new Map(values.map(([name, value]) => [name.slice(VALUE_PREFIX.length), value]));
   return changes.size > 0 ? { ...details, id, change: { action, changes } } : undefined;
+}
+
+/** One of warden's records, which holds no value. */
+export function encodeRecord(content: object): Fields {
+  return new Map([[RECORD_FIELD, new Secret(JSON.stringify({ v: 1, ...content }))]]);
+}
+
+/** Undefined for anything but a record of the trail. */
+export async function decodeRecord(fields: Fields): Promise<StoredRecord | undefined> {
+  return (await import("./schema.js")).parseRecord(fields.get(RECORD_FIELD)?.reveal() ?? "");
 }

@@ -3,7 +3,7 @@ import { formatDuration } from "../../../model/duration.js";
 import { explain } from "../../../model/errors.js";
 import { BadToken } from "../../../model/store.js";
 import type { Client } from "../client.js";
-import { rejected } from "../failures.js";
+import { loginHint, rejected } from "../failures.js";
 import { lookUpToken } from "../identity.js";
 import { flagSetting } from "../settings.js";
 
@@ -49,12 +49,13 @@ function tlsState({ protocol, hostname }: URL, skipVerify: boolean): Verdict {
 
 export async function checkToken(client: Client): Promise<CheckResult> {
   try {
-    const source = (await client.credential())?.source;
+    const credential = await client.credential();
+    const source = credential?.source;
     const data = await client.withErrorContext("look itself up", () =>
       lookUpToken(client).catch((error: unknown) => {
         if (!rejected(error, 403) || !source) throw error;
         const message = `the token from ${source} is expired or revoked, or lacks the default policy`;
-        throw new BadToken("denied", message, "log in again with `bao login`");
+        throw new BadToken("denied", message, loginHint(client.user));
       }),
     );
     const life = data.ttl > 0 ? `expires in ${formatDuration(data.ttl)}` : "never expires";
@@ -63,7 +64,8 @@ export async function checkToken(client: Client): Promise<CheckResult> {
       data.type === "batch" || data.num_uses > 0
         ? "; a batch or use-limited token cannot mint from a role"
         : "";
-    const status = cannotMint || (data.ttl > 0 && data.ttl < SOON_SECONDS) ? "note" : "ok";
+    const endsSoon = data.ttl > 0 && data.ttl < SOON_SECONDS && credential?.loginSeconds === undefined;
+    const status = cannotMint || endsSoon ? "note" : "ok";
     const detail = `from ${source ?? "the local agent"}, ${life}, with ${policies}${cannotMint}`;
     return { check: "token", status, detail };
   } catch (error) {

@@ -1,51 +1,56 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Catalog } from "../../../model/catalog.js";
 import { WardenError } from "../../../model/errors.js";
-import { PROPOSALS_MOUNT } from "../../../model/store.js";
 import type { Client } from "../client.js";
-import { createProposalsMount } from "../mounts.js";
+import { rejected } from "../failures.js";
 import { BOUNDARY_POLICY } from "../names.js";
 import { nodeVaultOn } from "../node-vault.js";
-import {
-  ADMIN_FOLDERS,
-  mergedBoundary,
-  type PlanOptions,
-  type PolicyChange,
-  type PolicyPlan,
-  readPolicy,
-} from "./plan.js";
+import { ADMIN_FOLDERS, readPolicy } from "./installed.js";
+import type { PolicyChange } from "./plan.js";
 
 /** Long enough for a racing apply, which reads just before it writes, to have written. */
 const SETTLE_MS = 150;
+const ATTEMPTS = 20;
+/** OpenBao's check-and-set for a policy that does not exist yet. Vault has none, and ignores it. */
+const MUST_BE_NEW = -1;
 
-export async function applyPlan(
+/** `mergeBoundary` gives the shared policy, from the one that is there. */
+export async function applyChanges(
   client: Client,
-  catalog: Catalog,
-  plan: PolicyPlan,
-  options: PlanOptions,
+  changes: readonly PolicyChange[],
+  mergeBoundary: (existing: string) => string,
 ): Promise<void> {
   const vault = nodeVaultOn(client);
-  const store = ({ kind, name, content }: PolicyChange): Promise<unknown> => {
-    const path = `${ADMIN_FOLDERS[kind]}/${name}`;
-    const body = typeof content === "string" ? { policy: content } : content;
-    return client.withErrorContext(`write the ${kind} ${name}`, () =>
-      body ? vault.write(path, body) : vault.delete(path),
-    );
-  };
-  /** Policies have no check-and-set, so write until a later read still shows this catalog's denies. */
-  const storeBoundary = async (change: PolicyChange): Promise<void> => {
-    for (let attempt = 0; attempt < 10; attempt++) {
-      const existing = await readPolicy(client, BOUNDARY_POLICY);
-      const content = mergedBoundary(existing, catalog, options);
-      if (content === existing) return;
-      await store({ ...change, content });
+  const storePolicy = async (name: string, content: string): Promise<void> => {
+    const isShared = name === BOUNDARY_POLICY;
+    for (let attempt = 0; attempt < ATTEMPTS; attempt++) {
+      const existing = await readPolicy(client, name);
+      const policy = isShared ? mergeBoundary(existing?.policy ?? "") : content;
+      if (policy === existing?.policy) return;
+      // A write that leaves out cas_required turns it off.
+      const body = {
+        policy,
+        cas: existing ? existing.version : MUST_BE_NEW,
+        cas_required: existing?.cas_required,
+      };
+      try {
+        await vault.write(`${ADMIN_FOLDERS.policy}/${name}`, body);
+        // Without check-and-set, a later read has to show that this catalog's denies are still there.
+        if (!isShared || existing?.version !== undefined) return;
+      } catch (error) {
+        if (!rejected(error, [400, 500], /check-and-set/)) throw error;
+      }
       await sleep(SETTLE_MS * (1 + Math.random()));
     }
-    const hint = "try again when no one else is applying";
-    throw new WardenError("conflict", `${BOUNDARY_POLICY} keeps changing`, hint);
+    throw new WardenError("conflict", `${name} keeps changing`, "try again when no one else is applying");
   };
-  for (const change of plan.changes)
-    await (change.name === BOUNDARY_POLICY ? storeBoundary(change) : store(change));
-  if (plan.needsMount)
-    await client.withErrorContext(`mount ${PROPOSALS_MOUNT}`, () => createProposalsMount(client));
+  for (const { kind, name, content } of changes) {
+    const path = `${ADMIN_FOLDERS[kind]}/${name}`;
+    await client.withErrorContext(`write the ${kind} ${name}`, () =>
+      typeof content === "string"
+        ? storePolicy(name, content)
+        : content
+          ? vault.write(path, content)
+          : vault.delete(path),
+    );
+  }
 }

@@ -6,6 +6,9 @@ import { renderTemplate, type TemplateRow } from "./template.js";
 
 export const WRITTEN_BY = "# Written by `warden policy apply`";
 
+/** Holds the denies of catalogs that were removed, until another takes the secret over. No catalog can have this name. */
+export const RETIRED = "-";
+
 export interface HighRiskClaim extends SecretRef {
   /** The catalog's name, or "" for one without. */
   catalog: string;
@@ -40,4 +43,24 @@ export function parseClaims(policy: string): HighRiskClaim[] {
     const { mount = "", path = "", engine, catalog = "" } = Object.fromEntries(new URLSearchParams(claim));
     return { catalog, mount, path, engine: engine as SecretRef["engine"] };
   });
+}
+
+/** A secret whose lane was removed is still secret, so a deny ends only when its own catalog calls it low. */
+export function mergedBoundary(existing: string | undefined, catalog: Catalog, prune = false): string {
+  const low = lowPaths(catalog);
+  const served = new Set(servedLanes(catalog).map(dataPath));
+  const stays = (claim: HighRiskClaim): boolean =>
+    claim.catalog === RETIRED
+      ? !served.has(dataPath(claim))
+      : claim.catalog !== (catalog.name ?? "") || !(prune || low.has(dataPath(claim)));
+  return renderBoundary([...parseClaims(existing ?? "").filter(stays), ...claimsOf(catalog)]);
+}
+
+/** Without that catalog's claims. Unless pruned, a secret that no other catalog holds stays denied. */
+export function boundaryWithout(existing: string, name: string, prune = false): string {
+  const claims = parseClaims(existing);
+  const others = claims.filter(({ catalog }) => catalog !== name);
+  const held = new Set(others.map(dataPath));
+  const left = prune ? [] : claims.filter((claim) => !held.has(dataPath(claim)));
+  return renderBoundary([...others, ...left.map((claim) => ({ ...claim, catalog: RETIRED }))]);
 }

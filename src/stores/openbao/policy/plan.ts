@@ -1,23 +1,15 @@
 // The difference between a catalog and a server, for `apply` to close and `verify` to report.
 import { type Catalog, servedLanes } from "../../../model/catalog.js";
-import { dataPath } from "../../../model/store.js";
+import type { Limits } from "../../../model/limits.js";
+import { dataPath, proposalsFolder } from "../../../model/store.js";
 import { mapConcurrently } from "../../../os/concurrently.js";
 import type { Client } from "../client.js";
-import { ignoringStatus } from "../failures.js";
 import { hasProposalsMount } from "../mounts.js";
 import { agentClasses, BOUNDARY_POLICY, policyName } from "../names.js";
 import { parseRules } from "../roles.js";
-import {
-  claimsOf,
-  type HighRiskClaim,
-  lowPaths,
-  parseClaims,
-  renderBoundary,
-  WRITTEN_BY,
-} from "./boundary.js";
-import { headerFor, type PolicyGrant, renderPolicies, type RoleSettings } from "./render.js";
-
-export const ADMIN_FOLDERS = { policy: "sys/policies/acl", role: "auth/token/roles" };
+import { boundaryWithout, type HighRiskClaim, mergedBoundary, RETIRED, WRITTEN_BY } from "./boundary.js";
+import { type ADMIN_FOLDERS, InstalledPolicies, readRole } from "./installed.js";
+import { type PolicyGrant, renderPolicies, type RoleSettings } from "./render.js";
 
 export interface PolicyChange {
   kind: keyof typeof ADMIN_FOLDERS;
@@ -37,11 +29,21 @@ export interface PolicyPlan {
   newGrants: PolicyGrant[];
   /** Other catalogs' secrets that lanes here point at, and are not granted. */
   withheld: HighRiskClaim[];
-  /** Every secret that another catalog holds as high risk. */
-  othersPaths: string[];
   /** The policies of this name serve lanes that have nothing in common with this catalog's. */
   looksLikeAnother: boolean;
+  /** Other names under which most of the same lanes are still granted. "" is the catalog with no name. */
+  formerNames: string[];
   classes: (string | undefined)[];
+}
+
+/** What the policies say of each secret, by its path. */
+export interface Standing {
+  /** Those that another catalog holds as high risk. */
+  heldByOthers: ReadonlySet<string>;
+  withheld: ReadonlySet<string>;
+  /** The paths in each other catalog's policies, by its folder. */
+  namedByOthers: ReadonlyMap<string, ReadonlySet<string>>;
+  enforced: Readonly<Record<string, Limits | undefined>>;
 }
 
 export interface PlanOptions {
@@ -55,33 +57,25 @@ export async function planPolicies(
   client: Client,
   catalog: Catalog,
   options: PlanOptions = {},
-): Promise<PolicyPlan> {
-  const { keys } = await client.withErrorContext("list policies", () =>
-    client.get<{ keys: string[] }>(ADMIN_FOLDERS.policy, { method: "LIST" }),
-  );
-  const names = keys.filter((name) => name === BOUNDARY_POLICY || name.startsWith("warden-"));
-  const existing = new Map(
-    await mapConcurrently(names, async (name) => [name, (await readPolicy(client, name)) ?? ""] as const),
-  );
-  const ours = new Map([...existing].filter(([, text]) => text.startsWith(`${headerFor(catalog)}\n`)));
-  const rules = new Map([...ours].map(([name, text]) => [name, pathsIn(text)]));
-  const readingPolicies = [...ours]
-    .filter(([name]) => /^warden-(delivery|lease)/.test(name))
-    .map(([, text]) => text)
-    .join("\n");
+): Promise<{ plan: PolicyPlan; standing: Standing }> {
+  const installed = await InstalledPolicies.read(client);
+  const own = catalog.name ?? "";
+  const ours = installed.of(own);
+  const rules = new Map([...ours].map(([name, text]) => [name, parseRules(text)]));
+  const granted = installed.lanesOf(own);
   const [readable, laneIds] = [
-    pathsIn(readingPolicies),
-    new Set(readingPolicies.match(/(?<=^# lane: ).*/gm)),
+    new Set(granted.map(({ path }) => path)),
+    new Set(granted.map(({ id }) => id)),
   ];
 
   const served = servedLanes(catalog);
   const paths = new Set(served.map(dataPath));
-  const others = parseClaims(existing.get(BOUNDARY_POLICY) ?? "").filter(
-    (claim) => claim.catalog !== (catalog.name ?? ""),
-  );
+  const isOwn = (claim: HighRiskClaim): boolean => claim.catalog === own || claim.catalog === RETIRED;
+  const others = installed.claims.filter((claim) => !isOwn(claim));
   const withheld = options.force
     ? []
     : others.filter((claim) => paths.has(dataPath(claim)) && !readable.has(dataPath(claim)));
+  const withheldPaths = new Set(withheld.map(dataPath));
 
   // A class that the catalog no longer names may still have tokens, and keeps the lanes that are open to all.
   const prefix = `${policyName("agent", catalog)}-`;
@@ -89,68 +83,89 @@ export async function planPolicies(
     .filter((name) => name.startsWith(prefix))
     .map((name) => name.slice(prefix.length));
   const classes = [...new Set([...agentClasses(catalog), ...known])];
-  const { policies, roles, grants } = renderPolicies(catalog, classes, new Set(withheld.map(dataPath)));
-  policies.set(BOUNDARY_POLICY, mergedBoundary(existing.get(BOUNDARY_POLICY), catalog, options));
+  const { policies, roles, grants } = renderPolicies(catalog, classes, withheldPaths);
+  policies.set(BOUNDARY_POLICY, mergedBoundary(installed.texts.get(BOUNDARY_POLICY), catalog, options.prune));
 
-  const stale = [...ours.keys()].filter((name) => !policies.has(name));
-  const policyChanges = [...policies.keys(), ...stale].map((name) => {
-    const [found, wanted] = [existing.get(name), policies.get(name)];
+  const changes = await changesTo(client, installed, own, policies, roles);
+  const hasMount = await client.withErrorContext("look for the proposals mount", () =>
+    hasProposalsMount(client),
+  );
+  const otherNames = installed.catalogs().filter((name) => name !== own);
+  const lanes = new Set(served.map((lane) => `${lane.id} ${dataPath(lane)}`));
+  const hasSameLanes = (name: string): boolean => {
+    const theirs = new Set(installed.lanesOf(name).map(({ id, path }) => `${id} ${path}`));
+    return [...theirs].filter((lane) => lanes.has(lane)).length > Math.min(theirs.size, lanes.size) / 2;
+  };
+  const plan = {
+    changes,
+    // One that cannot be seen is not counted as a difference, but is created along with any other change.
+    needsMount: !(hasMount ?? changes.length === 0),
+    newGrants: grants.filter(({ policy, rule }) => !rules.get(policy)?.[rule]),
+    withheld,
+    looksLikeAnother:
+      laneIds.size > 0 &&
+      served.length > 0 &&
+      !served.some((lane) => laneIds.has(lane.id) || readable.has(dataPath(lane))),
+    formerNames: otherNames.filter(hasSameLanes),
+    classes,
+  };
+  const retired = installed.claims.filter((claim) => claim.catalog === RETIRED);
+  const standing = {
+    heldByOthers: new Set(others.map(dataPath)),
+    withheld: withheldPaths,
+    namedByOthers: new Map(
+      otherNames.map((name) => [proposalsFolder(name || undefined), new Set(installed.pathsOf(name))]),
+    ),
+    enforced: {
+      ...Object.fromEntries(retired.map((claim) => [dataPath(claim), { risk: "high" } as const])),
+      ...installed.enforcedFor(own, new Set(installed.claims.filter(isOwn).map(dataPath))),
+    },
+  };
+  return { plan, standing };
+}
+
+/** What takes away all that the catalog of this name was granted. `undenied` are the secrets that lose their deny. */
+export async function planRemoval(
+  client: Client,
+  name: string,
+  prune: boolean | undefined,
+): Promise<{ changes: PolicyChange[]; undenied: HighRiskClaim[] }> {
+  const installed = await InstalledPolicies.read(client);
+  const claims = installed.claims.filter(({ catalog }) => catalog === name);
+  const boundary = boundaryWithout(installed.texts.get(BOUNDARY_POLICY) ?? "", name, prune);
+  const policies = new Map(claims.length > 0 ? [[BOUNDARY_POLICY, boundary]] : []);
+  const held = new Set(installed.claims.filter(({ catalog }) => catalog !== name).map(dataPath));
+  return {
+    // A role is found by its policy, so an attempt that is cut short must have removed the role first.
+    changes: (await changesTo(client, installed, name, policies, new Map())).reverse(),
+    undenied: prune ? claims.filter((claim) => !held.has(dataPath(claim))) : [],
+  };
+}
+
+/** What gives the catalog these policies and roles, and no others. */
+async function changesTo(
+  client: Client,
+  installed: InstalledPolicies,
+  catalog: string,
+  policies: ReadonlyMap<string, string>,
+  roles: ReadonlyMap<string, RoleSettings>,
+): Promise<PolicyChange[]> {
+  const ours = installed.of(catalog);
+  const policyChanges = [...new Set([...policies.keys(), ...ours.keys()])].map((name) => {
+    const [found, wanted] = [installed.texts.get(name), policies.get(name)];
     if (found === wanted) return [];
     const isOurs = name === BOUNDARY_POLICY ? found?.startsWith(WRITTEN_BY) === true : ours.has(name);
     return describeChange("policy", name, wanted, ruleLines(found), ruleLines(wanted), isOurs);
   });
-  const roleChanges = await mapConcurrently([...roles.keys(), ...stale], async (name) => {
-    const [found, wanted] = [await readSettings(client, "role", name), roles.get(name)];
+  const roleChanges = await mapConcurrently([...new Set([...roles.keys(), ...ours.keys()])], async (name) => {
+    const [found, wanted] = [await readRole(client, name), roles.get(name)];
     const before = found && settingLines(found, wanted ?? {});
     const after = wanted && settingLines(wanted, wanted);
     if (before?.join() === after?.join()) return [];
     const isOurs = ours.has(name) || String(found?.allowed_policies) === name;
     return describeChange("role", name, wanted, before, after, isOurs);
   });
-
-  const changes = [...policyChanges, ...roleChanges].flat();
-  const hasMount = await client.withErrorContext("look for the proposals mount", () =>
-    hasProposalsMount(client),
-  );
-  return {
-    changes,
-    // One that cannot be seen is not counted as a difference, but is created along with any other change.
-    needsMount: catalog.writes !== "locked" && !(hasMount ?? changes.length === 0),
-    newGrants: grants.filter(({ policy, rule }) => !rules.get(policy)?.has(rule)),
-    withheld,
-    othersPaths: others.map(dataPath),
-    looksLikeAnother:
-      laneIds.size > 0 &&
-      served.length > 0 &&
-      !served.some((lane) => laneIds.has(lane.id) || readable.has(dataPath(lane))),
-    classes,
-  };
-}
-
-/** A secret whose lane was removed is still secret, so a deny ends only when its own catalog calls it low. */
-export function mergedBoundary(
-  existing: string | undefined,
-  catalog: Catalog,
-  { prune }: PlanOptions,
-): string {
-  const low = lowPaths(catalog);
-  const stays = (claim: HighRiskClaim): boolean =>
-    claim.catalog !== (catalog.name ?? "") || !(prune ?? low.has(dataPath(claim)));
-  return renderBoundary([...parseClaims(existing ?? "").filter(stays), ...claimsOf(catalog)]);
-}
-
-export async function readPolicy(client: Client, name: string): Promise<string | undefined> {
-  return (await readSettings(client, "policy", name))?.policy as string | undefined;
-}
-
-function readSettings(
-  client: Client,
-  kind: PolicyChange["kind"],
-  name: string,
-): Promise<RoleSettings | undefined> {
-  return client.withErrorContext(`read the ${kind} ${name}`, () =>
-    client.get<RoleSettings>(`${ADMIN_FOLDERS[kind]}/${name}`).catch(ignoringStatus(404)),
-  );
+  return [...policyChanges, ...roleChanges].flat();
 }
 
 function describeChange(
@@ -171,10 +186,6 @@ function describeChange(
     removed: [...had].filter((line) => !has.has(line)),
     added: [...has].filter((line) => !had.has(line)),
   };
-}
-
-function pathsIn(policy: string): Set<string> {
-  return new Set(Object.keys(parseRules(policy)));
 }
 
 function ruleLines(policy: string | undefined): string[] | undefined {

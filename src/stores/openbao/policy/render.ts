@@ -1,9 +1,11 @@
 import { type Catalog, groupBySecret, type ServedLane, servedLanes } from "../../../model/catalog.js";
 import { dataPath, locate, proposalsFolder } from "../../../model/store.js";
 import { writePolicyFor } from "../../../rules/writes.js";
+import { nameOfSecret } from "../../proposals/records.js";
 import {
   agentClasses,
   BOUNDARY_POLICY,
+  engineRolePath,
   MANY_SECRETS,
   policyName,
   publicFieldPath,
@@ -11,7 +13,7 @@ import {
   type RoleKind,
 } from "../names.js";
 import { claimsOf, renderBoundary, WRITTEN_BY } from "./boundary.js";
-import { readTemplate, renderTemplate, type TemplateRow } from "./template.js";
+import { parameterRules, readTemplate, renderTemplate, type TemplateRow } from "./template.js";
 
 export type RoleSettings = Readonly<Record<string, string | number | boolean | string[] | null>>;
 
@@ -33,6 +35,12 @@ interface RenderedPolicies {
 
 export function headerFor({ name }: Pick<Catalog, "name">): string {
   return `${WRITTEN_BY}, format 1, for ${name === undefined ? "the catalog with no name" : `catalog ${name}`}.`;
+}
+
+/** The name of the catalog that warden wrote a policy for: "" for one with none, and undefined for any other policy. */
+export function catalogOf(policy: string): string | undefined {
+  const name = /^.*, for catalog (\S+)\.\n/.exec(policy)?.[1];
+  return policy.startsWith(`${headerFor({ name })}\n`) ? (name ?? "") : undefined;
 }
 
 /** Everything that the store needs for this catalog. The same lanes in any order give the same bytes. */
@@ -87,13 +95,20 @@ function renderClass(
   const withWrites = (policy: string): ServedLane[] =>
     stored.filter((lane) => writes.get(locate(lane)) === policy);
   addRole("delivery", { secret: rows(stored) });
-  addRole("lease", { secret: rows(lanes.filter(isDynamic)) });
+  const dynamic = lanes.filter(isDynamic);
+  addRole("lease", {
+    secret: rows(dynamic.filter(isRead)),
+    issued: issuedRows(dynamic),
+    leased: rows(dynamic),
+  });
   addRole("mark", { kv2 });
   if (stored.length > MANY_SECRETS) addRole("report", { kv2 });
   addRole("write", {
     conflicts: rows(withWrites("conflicts")),
     open: rows(withWrites("open")),
-    deletable: rows(withWrites("open").filter(isKv2)),
+    deletable: withWrites("open")
+      .filter(isKv2)
+      .map((lane) => ({ mount: lane.mount, path: lane.path, record: nameOfSecret(lane) })),
   });
 
   const low = lanes.filter(({ risk }) => risk === "low");
@@ -101,15 +116,19 @@ function renderClass(
     (lane.public ?? []).map((field) => ({ lane, field, rule: publicFieldPath(lane, field) })),
   );
   addPolicy("agent", {
-    low: rows(low),
+    low: rows(low.filter(isRead)),
+    issued: issuedRows(low),
+    settings: lanes.flatMap((lane) => {
+      const path = isKv2(lane) ? `${lane.mount}/config` : isDynamic(lane) && engineRolePath(lane);
+      return path ? { "settings path": path } : [];
+    }),
+    catalog: [{ folder: proposalsFolder(catalog.name) }],
     leased: rows(low.filter(isDynamic)),
     kv2,
     role: mintableRoles,
     proposals: withWrites("locked").length < stored.length ? [{ folder: proposalsFolder(catalog.name) }] : [],
     public: publicFields.map(({ rule }) => ({ "public field path": rule })),
   });
-
-  roles.set(nameOf("agent"), roleFrom("agent", [BOUNDARY_POLICY, nameOf("agent")]));
 
   for (const lane of lanes) grant(readingRole(lane), lane, "by masked delivery");
   for (const lane of low) grant("agent", lane, "printed, as low risk");
@@ -124,6 +143,15 @@ function roleFrom(template: string, policies: string[]): RoleSettings {
 
 const isKv2 = ({ engine }: ServedLane): boolean => engine === "kv2";
 const isDynamic = ({ engine }: ServedLane): boolean => engine === "dynamic";
+
+const isRead = ({ params }: ServedLane): boolean => !params;
+
+function issuedRows(lanes: readonly ServedLane[]): TemplateRow[] {
+  return [...groupBySecret(lanes.filter(({ params }) => params)).values()].flatMap((group) => {
+    const parameters = parameterRules(group.map(({ params = {} }) => params));
+    return rows(group).map((row) => ({ ...row, parameters }));
+  });
+}
 
 function rows(lanes: readonly ServedLane[]): TemplateRow[] {
   return lanes.map((lane) => ({

@@ -1,0 +1,157 @@
+// A secret's limits, as `policy apply` leaves them in the store. Another limit is a key of `Limits` and a row of `KINDS`.
+import { type Catalog, type ServedLane, WRITE_POLICIES, type WritePolicy } from "./catalog.js";
+import { inPieces, marksOf, riskMark, wholeOf } from "./marks.js";
+import type { AnnotationChanges, Annotations } from "./store.js";
+import { unicodeEscape } from "./text.js";
+
+/** A key that is absent limits nothing. */
+export interface Limits {
+  risk?: "high";
+  writes?: WritePolicy;
+  approvals?: number;
+  /** A writer must be on each list. */
+  writers?: string[][];
+  checksum?: true;
+}
+
+type Key = keyof Limits;
+type Values = Required<Limits>;
+
+interface Kind<Value> {
+  /** As the catalog spells it, and what its absence means. */
+  name: string;
+  loosest: string;
+  statedBy(lane: ServedLane, catalog: Pick<Catalog, "writes">): Value | undefined;
+  /** What is read from a store is not taken on trust. */
+  isValid(value: unknown): boolean;
+  /** Equal limits must give equal JSON. */
+  stricter(a: Value, b: Value): Value;
+  describe?(value: Value): string;
+}
+
+const stricterPolicy = (...policies: (WritePolicy | undefined)[]): WritePolicy =>
+  WRITE_POLICIES.findLast((policy) => policies.includes(policy)) ?? "open";
+
+const KINDS: { [Name in Key]: Kind<Values[Name]> } = {
+  risk: {
+    name: "risk",
+    loosest: "low",
+    statedBy: ({ risk }) => (risk === "high" ? risk : undefined),
+    isValid: (value) => value === "high",
+    stricter: (a) => a,
+  },
+  writes: {
+    name: "writes",
+    loosest: "open",
+    statedBy: ({ engine, writes, lock }, catalog) => {
+      const policy = stricterPolicy(catalog.writes, writes, lock?.approvals ? "review" : undefined);
+      return policy === "open" || engine === "dynamic" ? undefined : policy;
+    },
+    isValid: (value) => WRITE_POLICIES.includes(value as WritePolicy),
+    stricter: stricterPolicy,
+  },
+  approvals: {
+    name: "lock.approvals",
+    loosest: "none",
+    statedBy: ({ lock }) => lock?.approvals || undefined,
+    isValid: Number.isInteger,
+    stricter: Math.max,
+  },
+  writers: {
+    name: "lock.writers",
+    loosest: "anyone",
+    statedBy: ({ lock }) => lock?.writers && [lock.writers],
+    isValid: (lists) =>
+      Array.isArray(lists) &&
+      lists.every((list) => Array.isArray(list) && list.every((name) => typeof name === "string")),
+    stricter: (a, b) => narrowestLists([...a, ...b]),
+    describe: (lists) => lists.map((list) => `[${list.join(", ")}]`).join(" and "),
+  },
+  checksum: {
+    name: "lock.checksum",
+    loosest: "false",
+    statedBy: ({ lock }) => lock?.checksum || undefined,
+    isValid: (value) => value === true,
+    stricter: (a) => a,
+  },
+};
+
+const KEYS = Object.keys(KINDS) as Key[];
+const kindOf = (key: Key): Kind<Values[Key]> => KINDS[key];
+
+/** One person may go by several names, so lists are not merged. One that holds all of another adds nothing. */
+function narrowestLists(lists: readonly string[][]): string[][] {
+  const sorted = lists.map((list) => [...new Set(list)].sort());
+  const distinct = [...new Map(sorted.map((list) => [JSON.stringify(list), list])).values()];
+  const addsNothing = (list: string[]): boolean =>
+    distinct.some((other) => other !== list && other.every((name) => list.includes(name)));
+  return distinct.filter((list) => !addsNothing(list)).sort();
+}
+
+function limitsFrom(valueOf: (key: Key) => unknown): Limits {
+  return Object.fromEntries(
+    KEYS.map((key) => [key, valueOf(key)] as const).filter(([, value]) => value !== undefined),
+  );
+}
+
+export function strictest(...all: (Limits | undefined)[]): Limits {
+  return limitsFrom((key) => {
+    const values = all.map((limits) => limits?.[key]).filter((value) => value !== undefined);
+    return values[0] === undefined
+      ? undefined
+      : values.reduce((a, b) => kindOf(key).stricter(a, b), values[0]);
+  });
+}
+
+/** What the lanes on one secret state. */
+export function statedLimits(catalog: Pick<Catalog, "writes">, lanes: readonly ServedLane[]): Limits {
+  return strictest(...lanes.map((lane) => limitsFrom((key) => kindOf(key).statedBy(lane, catalog))));
+}
+
+function describeValue(key: Key, { [key]: value }: Limits): string {
+  const kind = kindOf(key);
+  return value === undefined ? kind.loosest : (kind.describe?.(value) ?? String(value));
+}
+
+export function describeLimits(limits: Limits): string[] {
+  return KEYS.filter((key) => key in limits).map(
+    (key) => `${KINDS[key].name}: ${describeValue(key, limits)}`,
+  );
+}
+
+/** Each limit of `before` that `after` does not keep, in words. */
+export function loosenings(before: Limits, after: Limits): string[] {
+  const [both, wanted] = [strictest(before, after), strictest(after)];
+  return KEYS.filter((key) => JSON.stringify(both[key]) !== JSON.stringify(wanted[key])).map(
+    (key) => `${KINDS[key].name} from ${describeValue(key, before)} to ${describeValue(key, after)}`,
+  );
+}
+
+/** As annotations under `key`. Undefined removes them. */
+export function encodeLimits(key: string, limits: Limits | undefined): AnnotationChanges {
+  return inPieces(key, limits ? JSON.stringify(strictest(limits)).replace(/[^!-~]/g, unicodeEscape) : "");
+}
+
+export function decodeLimits(key: string, annotations: Annotations): Limits {
+  try {
+    const stored = JSON.parse(wholeOf(key, annotations) || "{}") as Record<string, unknown>;
+    return limitsFrom((name) => (kindOf(name).isValid(stored[name]) ? stored[name] : undefined));
+  } catch {
+    return {};
+  }
+}
+
+const COPY = "warden_limits";
+
+/** The copy beside the secret, which comes with each read of it. Whoever may mark taint can change this one. */
+export function copiedLimits(annotations: Annotations): Limits {
+  const risk = marksOf(annotations).storedAsHighRisk ? "high" : undefined;
+  return strictest({ ...decodeLimits(COPY, annotations), risk });
+}
+
+export function copyChanges({ risk, ...others }: Limits): AnnotationChanges {
+  return {
+    ...riskMark(risk ?? "low"),
+    ...encodeLimits(COPY, Object.keys(others).length > 0 ? others : undefined),
+  };
+}

@@ -1,0 +1,93 @@
+// The policies and roles that are on a server, and what they say of the catalogs that were applied.
+import type { WritePolicy } from "../../../model/catalog.js";
+import type { Limits } from "../../../model/limits.js";
+import { mapConcurrently } from "../../../os/concurrently.js";
+import type { Client } from "../client.js";
+import { ignoringStatus } from "../failures.js";
+import { BOUNDARY_POLICY } from "../names.js";
+import { parseRules } from "../roles.js";
+import { type HighRiskClaim, parseClaims } from "./boundary.js";
+import { catalogOf, type RoleSettings } from "./render.js";
+
+export const ADMIN_FOLDERS = { policy: "sys/policies/acl", role: "auth/token/roles" };
+
+export interface StoredPolicy {
+  policy: string;
+  /** Only OpenBao has these, for check-and-set. */
+  version?: number;
+  cas_required?: boolean;
+}
+
+export const readPolicy = (client: Client, name: string): Promise<StoredPolicy | undefined> =>
+  read(client, "policy", name);
+export const readRole = (client: Client, name: string): Promise<RoleSettings | undefined> =>
+  read(client, "role", name);
+
+function read<Data>(
+  client: Client,
+  kind: keyof typeof ADMIN_FOLDERS,
+  name: string,
+): Promise<Data | undefined> {
+  return client.withErrorContext(`read the ${kind} ${name}`, () =>
+    client.get<Data>(`${ADMIN_FOLDERS[kind]}/${name}`, { fresh: true }).catch(ignoringStatus(404)),
+  );
+}
+
+export class InstalledPolicies {
+  readonly claims: HighRiskClaim[];
+
+  private constructor(readonly texts: ReadonlyMap<string, string>) {
+    this.claims = parseClaims(texts.get(BOUNDARY_POLICY) ?? "");
+  }
+
+  static async read(client: Client): Promise<InstalledPolicies> {
+    const all = await client.withErrorContext("list policies", () => client.list(ADMIN_FOLDERS.policy, true));
+    const names = all.filter((name) => name === BOUNDARY_POLICY || name.startsWith("warden-"));
+    const texts = await mapConcurrently(
+      names,
+      async (name) => [name, (await readPolicy(client, name))?.policy ?? ""] as const,
+    );
+    return new InstalledPolicies(new Map(texts));
+  }
+
+  /** Their names, with "" for the catalog that has none. */
+  catalogs(): string[] {
+    return [...new Set([...this.texts.values()].flatMap((text) => catalogOf(text) ?? []))];
+  }
+
+  of(catalog: string, names = /^/): Map<string, string> {
+    return new Map([...this.texts].filter(([name, text]) => names.test(name) && catalogOf(text) === catalog));
+  }
+
+  /** Each lane that the catalog grants to agents. */
+  lanesOf(catalog: string): { id: string; path: string }[] {
+    const text = [...this.of(catalog, /^warden-(delivery|lease)/).values()].join("\n");
+    return [...text.matchAll(/^# lane: (.*)\n(.*)/gm)].flatMap(([, id = "", rule = ""]) =>
+      Object.keys(parseRules(rule)).map((path) => ({ id, path })),
+    );
+  }
+
+  /** Every path that the catalog's own policies name. */
+  pathsOf(catalog: string): string[] {
+    return [...new Set([...this.of(catalog).values()].flatMap((text) => Object.keys(parseRules(text))))];
+  }
+
+  /** The limits that the server itself holds the catalog's agents to, by the secret's path. */
+  enforcedFor(catalog: string, deniedPaths: ReadonlySet<string>): Record<string, Limits> {
+    const writable = parseRules([...this.of(catalog, /^warden-write/).values()].join("\n"));
+    const writesOf = (path: string): WritePolicy | undefined =>
+      writable[path]?.includes("update") ? undefined : writable[path] ? "conflicts" : "review";
+    const stored = new Set(
+      Object.keys(parseRules([...this.of(catalog, /^warden-delivery/).values()].join("\n"))),
+    );
+    return Object.fromEntries(
+      this.lanesOf(catalog).map(({ path }) => [
+        path,
+        {
+          risk: deniedPaths.has(path) ? "high" : undefined,
+          writes: stored.has(path) ? writesOf(path) : undefined,
+        },
+      ]),
+    );
+  }
+}
