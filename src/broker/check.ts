@@ -94,7 +94,7 @@ async function usabilityOf(
 ): Promise<Verdict> {
   const route = access ? access.routeTo(lane) : "directly";
   const obstacle =
-    access?.mintFailure(lane) ??
+    access?.obstacleTo(lane) ??
     (!route &&
       "neither the token nor a role of its can read it; a person may need to run `warden policy apply`");
   if (obstacle) return failing(obstacle);

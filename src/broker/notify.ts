@@ -7,8 +7,7 @@ import type { Call } from "./call.js";
 /** What an operator hears of at once. No field can hold a value. */
 export interface Notice {
   event: "override" | "proposal" | "taint";
-  /** As in the audit log. */
-  mode?: string;
+
   lane?: string;
   version?: number;
   proposal?: string;
@@ -17,11 +16,13 @@ export interface Notice {
   message?: string;
 }
 
-/** Tells this machine's `notify` command, and the store's trail. A proposal is in the store already. Never fails. */
-export async function notifyOperator(call: Call, notice: Notice): Promise<void> {
-  const { event, mode = event === "taint" ? "mark" : "add", ...facts } = notice;
+/** Tells this machine's `notify` command, and the store's trail. `mode` is as in the audit log. Never fails. */
+export async function notifyOperator(
+  call: Call,
+  notice: Notice & { event: "override" | "taint"; mode: string },
+): Promise<void> {
+  const { event, mode, ...facts } = notice;
   await runNotify(call, { event, ...facts });
-  if (event === "proposal") return;
   const outcome = facts.proposal !== undefined && facts.version === undefined ? "queued" : "ok";
   await (await import("./trail.js")).keepInTrail(call, { event, mode, outcome, ...facts });
 }

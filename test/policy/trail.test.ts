@@ -28,6 +28,12 @@ describeWithServer("the trail", (server) => {
       unknown: [],
     });
     expect(await box.person(put("password"))).toMatchObject({ exitCode: 0, stderr: "" });
+    await box.person(["policy", "apply"]);
+    await server.api("DELETE", "sys/mounts/warden-proposals");
+    const env = { VAULT_TOKEN: await server.tokenWith(RULES.operator) };
+    expect((await box.person(["policy", "apply"], { env })).stdout).toContain(
+      "create mount warden-proposals",
+    );
   });
 
   test("keeps taint through a replacement of the metadata, at every step of a rotation", async () => {

@@ -43,7 +43,13 @@ export async function markExposed(call: Call, mark: Mark): Promise<void> {
       annotations: applyChanges(metadata.annotations, changes),
     });
     call.audit({ event: "taint", mode: "mark", outcome: "ok", lane: lane.id, version });
-    await notifyOperator(call, { event: "taint", lane: lane.id, version, message: why || undefined });
+    await notifyOperator(call, {
+      event: "taint",
+      mode: "mark",
+      lane: lane.id,
+      version,
+      message: why || undefined,
+    });
   }
 }
 

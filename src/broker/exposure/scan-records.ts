@@ -44,7 +44,13 @@ export async function markFound(call: Call, leak: Leak): Promise<void> {
   await keepMarks(call, lane, exposures, { currentVersion, annotations: applyChanges(annotations, verdict) });
   for (const { version } of exposures)
     call.audit({ event: "taint", mode: "mark", outcome: "ok", lane: lane.id, version });
-  await notifyOperator(call, { event: "taint", lane: lane.id, version: newest, message: MESSAGE });
+  await notifyOperator(call, {
+    event: "taint",
+    mode: "mark",
+    lane: lane.id,
+    version: newest,
+    message: MESSAGE,
+  });
 }
 
 /** What `put` would have recorded of the current version, had the mark come before it. */

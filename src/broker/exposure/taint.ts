@@ -17,18 +17,24 @@ export async function taint(call: Call, request: { lanes: string[] }): Promise<T
   return reportTaint(
     call,
     lanes.filter(({ engine }) => request.lanes.length > 0 || engine !== "dynamic"),
+    // A report on named lanes may follow a mark, which has to show.
+    request.lanes.length > 0,
   );
 }
 
 /** From metadata alone. */
-export async function reportTaint(call: Call, lanes: readonly ServedLane[]): Promise<TaintReport[]> {
+export async function reportTaint(
+  call: Call,
+  lanes: readonly ServedLane[],
+  fresh = false,
+): Promise<TaintReport[]> {
   const store = await call.store();
   const open = lanes.filter((lane) => !objectToMetadata(call.caller, lane));
-  const marks = KeptMarks.list(store);
+  const marks = KeptMarks.list(store, { fresh });
   marks.catch(() => undefined);
   return mapConcurrently(open, async (lane) => {
     try {
-      const metadata = await store.metadata(lane, { oneOf: open.length });
+      const metadata = await store.metadata(lane, { fresh, oneOf: open.length });
       return describeTaint(lane, await withSafeMessage(call, await (await marks).inMetadata(lane, metadata)));
     } catch (error) {
       // Trouble with the server or the token is no fact about one lane.

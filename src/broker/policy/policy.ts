@@ -145,8 +145,9 @@ async function carryOut(
   try {
     call.enforce(objectToLoosening(loosenings, accepted, force), { mode, rule });
     await work();
-    call.audit({ event: (force ?? rule) ? "override" : "policy", mode, outcome: "ok", rule });
-    if (force ?? rule)
+    const isOverride = force === true || rule !== undefined;
+    call.audit({ event: isOverride ? "override" : "policy", mode, outcome: "ok", rule });
+    if (isOverride)
       await notifyOperator(call, {
         event: "override",
         mode,

@@ -5,18 +5,14 @@ import { withLock } from "../../os/lock.js";
 import type { Call } from "../call.js";
 
 /** Has the callers on this machine take turns at what `name` stands for, where they can. */
-export function inTurn<T>(
-  { folders }: Call,
-  name: string,
-  work: (hasLock: boolean) => Promise<T>,
-): Promise<T> {
+export function inTurn<T>({ folders }: Call, name: string, work: () => Promise<T>): Promise<T> {
   const folder = join(folders.state, "locks");
   try {
     makeFolder(folder);
     accessSync(folder, constants.W_OK);
   } catch {
     // A sandbox with a read-only home.
-    return work(false);
+    return work();
   }
-  return withLock(join(folder, nameFor(name)), () => work(true));
+  return withLock(join(folder, nameFor(name)), work);
 }

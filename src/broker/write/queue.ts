@@ -10,7 +10,7 @@ import { PROPOSALS_MOUNT, proposalsFolder, type SecretRef, type Store } from "..
 import { nameFor } from "../../os/files.js";
 import { contentDigest, encodeProposal, newProposalId } from "../../stores/proposals/format.js";
 import type { Call } from "../call.js";
-import { notifyOperator } from "../notify.js";
+import { runNotify } from "../notify.js";
 
 /** Without an id, the catalog's folder. */
 export async function proposalRef(call: Call, id?: string): Promise<SecretRef> {
@@ -60,7 +60,7 @@ export async function propose(
   const store = shelf ?? (await call.store());
   await store.write(await proposalRef(call, id), encodeProposal(descriptor, change), { cas: 0 });
   call.audit({ event: "write", mode, outcome: "queued", lane: lane.id, proposal: id, rule: wait.rule });
-  await notifyOperator(call, { event: "proposal", lane: lane.id, proposal: id, rule: wait.rule, message });
+  await runNotify(call, { event: "proposal", lane: lane.id, proposal: id, rule: wait.rule, message });
   return id;
 }
 

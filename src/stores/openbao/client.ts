@@ -109,11 +109,13 @@ export class Client {
 
   /** Every name in a folder. A policy's `pagination_limit` cuts each reply, and does not say so. */
   async list(path: string, fresh?: boolean): Promise<string[]> {
+    // A wrapped listing that is empty has a message.
+    const whenEmpty = fresh ? /^$|unsupported path/ : NO_MESSAGE;
     const names = new Set<string>();
     for (let after: string | undefined; ;) {
       const request = { method: "LIST", query: { limit: 0, after }, fresh } as const;
       const { keys = [] } =
-        (await this.get<{ keys?: string[] }>(path, request).catch(ignoringStatus(404, NO_MESSAGE))) ?? {};
+        (await this.get<{ keys?: string[] }>(path, request).catch(ignoringStatus(404, whenEmpty))) ?? {};
       // Vault has no pages, and sends the whole list again.
       if (keys.every((name) => names.has(name))) return [...names];
       for (const name of keys) names.add(name);

@@ -1,6 +1,6 @@
 import { usageError, WardenError } from "../../model/errors.js";
 import { dataPath, locate, PROPOSALS_MOUNT, type SecretRef } from "../../model/store.js";
-import type { Client } from "./client.js";
+import { type Client, repeatablePost } from "./client.js";
 import { ignoringStatus, rejected } from "./failures.js";
 
 interface Mount {
@@ -39,9 +39,15 @@ export function writablePath(ref: SecretRef): string {
   throw usageError(`${locate(ref)} gives leased credentials, and cannot be written`, "use `warden access`");
 }
 
-/** Undefined where the token can see neither it nor the list of mounts. */
+/** Undefined where the token has no rule on it, and cannot see the list of mounts. */
 export async function hasProposalsMount(client: Client): Promise<boolean | undefined> {
   if (await findMount(client, PROPOSALS_MOUNT)) return true;
+  const path = `${PROPOSALS_MOUNT}/data/_marks/any`;
+  const asked = await client
+    .send<Record<string, string[]>>(repeatablePost("sys/capabilities-self", { paths: [path] }))
+    .catch(ignoringStatus(403));
+  // A token with a rule on a mount can see it, if it is there.
+  if (asked?.data[path]?.includes("create")) return false;
   const mounts = await client.get<object>("sys/mounts").catch(ignoringStatus(403));
   return mounts && `${PROPOSALS_MOUNT}/` in mounts;
 }

@@ -35,6 +35,8 @@ export interface Rules {
   exact: Capabilities;
   /** By the text before the `*`. */
   globs: Capabilities;
+  /** The whole of the rule on an exact path. */
+  ruleOn(path: string): object | undefined;
 }
 
 /** OpenBao takes 1,000 strings in a request. */
@@ -145,6 +147,7 @@ export class Roles {
       );
     return {
       root: data.root,
+      ruleOn: (path) => data.exact_paths?.[prefix + path],
       exact: inNamespace(data.exact_paths),
       globs: inNamespace(data.glob_paths, true),
     };
@@ -160,11 +163,10 @@ export class Roles {
       });
   }
 
-  /** From the text of the role's policy: a single-use token is gone before it can be told its capabilities. */
-  async capabilitiesOfRole(mintPath: string): Promise<Capabilities> {
+  /** Its text has to tell what a role may do: a single-use token is gone before it can be told its capabilities. */
+  async policyOfRole(mintPath: string): Promise<string> {
     const path = `sys/policies/acl/${roleOf(mintPath)}`;
-    const found = await this.client.get<{ policy?: string }>(path).catch(ignoringStatus(404));
-    return parseRules(found?.policy ?? "");
+    return (await this.client.get<{ policy?: string }>(path).catch(ignoringStatus(404)))?.policy ?? "";
   }
 
   /** A token for many reads of metadata, if the caller is bounded and has a role for that. */

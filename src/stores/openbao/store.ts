@@ -26,7 +26,7 @@ import { MANY_SECRETS } from "./names.js";
 import { readSecret } from "./read.js";
 import { type KvMetadata, metadataFrom } from "./replies.js";
 import { LONG_LAG, retryWhileStale } from "./retry.js";
-import { DeniedToRole, grants, type NeededAccess, type RoleReply, Roles } from "./roles.js";
+import { DeniedToRole, grants, type NeededAccess, parseRules, type RoleReply, Roles } from "./roles.js";
 import { unwrap, wrap } from "./wrapping.js";
 
 export class OpenBaoStore implements Store {
@@ -190,7 +190,7 @@ export class OpenBaoStore implements Store {
       const { direct, mintPath } = await this.roles.findRoute(path, need);
       if (ref.mount === PROPOSALS_MOUNT) await requireProposalsMount(this.client, direct);
       else if (mintPath !== undefined) {
-        const ofRole = await this.roles.capabilitiesOfRole(mintPath);
+        const ofRole = parseRules(await this.roles.policyOfRole(mintPath));
         if (!grants(ofRole, path, need.capability)) throw new DeniedToRole(mintPath, path, need.capability);
       } else if (!direct) throw new Rejection(403);
     });

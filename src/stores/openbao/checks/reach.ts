@@ -5,18 +5,22 @@ import { dataPath } from "../../../model/store.js";
 import { ignoringStatus } from "../failures.js";
 import { kvPath } from "../mounts.js";
 import { readingCapability, readingRole, type RoleKind } from "../names.js";
-import { type Capabilities, type Capability, grants, roleOf } from "../roles.js";
+import { type Capabilities, type Capability, grants, parseRules, roleOf } from "../roles.js";
 import type { OpenBaoStore } from "../store.js";
 import { Escapes } from "./escapes.js";
+import { allowsParameters, parameterRuleIn } from "./parameters.js";
 
 type PathAction = readonly [path: string, capability: Capability];
+
+const OTHER_PARAMS =
+  "the policy allows other `params` than these; a person may need to run `warden policy apply`";
 
 export interface TokenReach {
   root: boolean;
   /** Undefined when the token has no way to the value. */
   routeTo(lane: ServedLane): "directly" | "through its role" | undefined;
-  /** Why it could not mint from the role that the lane needs. */
-  mintFailure(lane: ServedLane): string | undefined;
+  /** Why that way would fail all the same. */
+  obstacleTo(lane: ServedLane): string | undefined;
   canRead(lane: ServedLane): boolean;
   canDestroy(lane: ServedLane): boolean;
   escapes: string[];
@@ -41,7 +45,8 @@ export function findReach(
 ): Promise<TokenReach> {
   return client.withErrorContext("ask for its capabilities", async () => {
     // The server rebuilds a token's rules for each path that it is asked about, so ask only about those with no exact rule.
-    const { root = false, exact = {}, globs = {} } = (await roles.rules().catch(ignoringStatus(403))) ?? {};
+    const rules = await roles.rules().catch(ignoringStatus(403));
+    const { root = false, exact = {}, globs = {} } = rules ?? {};
     const mintPaths = [...roles.mintPaths("delivery"), ...roles.mintPaths("lease")];
     const escapes = bounded && new Escapes({ exact, globs }, bounded, mintPaths.slice(0, 1).map(roleOf));
     const destructive = bounded?.filter(({ risk }) => risk === "high").flatMap(destructiveActions) ?? [];
@@ -57,24 +62,32 @@ export function findReach(
 
     const readsDirectly = (lane: ServedLane): boolean => may(dataPath(lane), readingCapability(lane));
     const mintFailures = new Map<RoleKind, string>();
-    const ofRole = async (role: RoleKind): Promise<Capabilities> => {
+    const ofRole = async (role: RoleKind): Promise<string> => {
       const mintPath = roles.mintPaths(role).find((path) => may(path, "update"));
       const needed = lanes.some((lane) => readingRole(lane) === role && !readsDirectly(lane));
-      if (!needed || mintPath === undefined) return {};
+      if (!needed || mintPath === undefined) return "";
       const minting = roles.tryMinting(mintPath).catch((error: unknown) => {
         if (!hasCode(error, "denied")) throw error;
         mintFailures.set(role, `${explain(error).message}; ${error.hint}`);
       });
-      return (await Promise.all([roles.capabilitiesOfRole(mintPath), minting]))[0];
+      return (await Promise.all([roles.policyOfRole(mintPath), minting]))[0];
     };
     const [delivery, lease] = await Promise.all([ofRole("delivery"), ofRole("lease")]);
+    const byRole = parseRules(`${delivery}\n${lease}`);
     const readsByRole = (lane: ServedLane): boolean =>
-      grants(lane.engine === "dynamic" ? lease : delivery, dataPath(lane), readingCapability(lane));
+      grants(byRole, dataPath(lane), readingCapability(lane));
+    const refusesParams = (lane: ServedLane, params: Record<string, string>): boolean =>
+      !allowsParameters(
+        readsDirectly(lane) ? rules?.ruleOn(dataPath(lane)) : parameterRuleIn(lease, dataPath(lane)),
+        params,
+      );
     return {
       root,
       routeTo: (lane) =>
         readsDirectly(lane) ? "directly" : readsByRole(lane) ? "through its role" : undefined,
-      mintFailure: (lane) => (readsDirectly(lane) ? undefined : mintFailures.get(readingRole(lane))),
+      obstacleTo: (lane) =>
+        (readsDirectly(lane) ? undefined : mintFailures.get(readingRole(lane))) ??
+        (lane.params && refusesParams(lane, lane.params) ? OTHER_PARAMS : undefined),
       canRead: (lane) =>
         readsDirectly(lane) ||
         (lane.engine === "dynamic" &&

@@ -1,7 +1,7 @@
 import { ok, remark, type Verdict } from "../../../model/check-result.js";
 import { PROPOSALS_MOUNT, proposalsFolder } from "../../../model/store.js";
 import { ignoringStatus } from "../failures.js";
-import { findMount, hasProposalsMount } from "../mounts.js";
+import { hasProposalsMount } from "../mounts.js";
 import { type Capability, grants } from "../roles.js";
 import type { OpenBaoStore } from "../store.js";
 
@@ -19,18 +19,17 @@ export function checkRecords(
     [`${PROPOSALS_MOUNT}/data/_trail/${proposalsFolder(catalogName)}/any/any`, "create", "add to the trail"],
   ];
   return client.withErrorContext("ask for its capabilities", async () => {
-    const [own = {}, mount] = await Promise.all([
+    const [own = {}, hasMount] = await Promise.all([
       roles.capabilities(needs.map(([path]) => path)).catch(ignoringStatus(403)),
-      findMount(client, PROPOSALS_MOUNT),
+      hasProposalsMount(client),
     ]);
     const lacks = needs
       .filter(([path, capability]) => !grants(own, path, capability))
       .map(([, , what]) => what);
-    // A token with rules on a mount can see it, if it is there.
-    if (!mount && (lacks.length === 0 || (await hasProposalsMount(client)) === false))
+    if (hasMount === false)
       return remark(`the mount ${PROPOSALS_MOUNT} is missing, ${WITHOUT}; \`warden policy apply\` makes it`);
     if (lacks.length === 0) return ok(`taint marks, limits and the trail are kept on ${PROPOSALS_MOUNT}`);
-    const missing = mount ? "" : `, or that mount is missing`;
+    const missing = hasMount ? "" : `, or that mount is missing`;
     return remark(
       `the token may not ${lacks.join(", ")} on ${PROPOSALS_MOUNT}${missing}, ${WITHOUT}; an operator runs \`warden policy apply\`, and grants people the rules on it`,
     );
