@@ -12,6 +12,8 @@ export interface CurrentSecret {
   annotations: Annotations;
   /** What the store remembers as last applied. */
   applied?: Limits;
+  /** The store is known to have no record from `policy apply`, so only a write can have recorded its risk. */
+  isUnapplied?: boolean;
 }
 
 export type SecretChange =

@@ -108,6 +108,8 @@ export type Verdict = "gone" | "kept";
 /** A mark as warden's own mount keeps it, where no agent can change it. */
 export interface KeptMark extends Exposure {
   at: string;
+  /** A later version that its maker saw to be free of the value. That word counts for this mark alone. */
+  goneIn?: number;
 }
 
 /** The annotations, with each of the marks that they have lost. */

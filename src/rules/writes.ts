@@ -7,7 +7,7 @@ import type { CurrentSecret, Intent, SecretChange, Wait, WriteAction } from "../
 import { unknownCase, usageError } from "../model/errors.js";
 import { copyChanges, type Limits, strictest } from "../model/limits.js";
 import { differences, marksOf, publicMarks } from "../model/marks.js";
-import type { AnnotationChanges, Annotations } from "../model/store.js";
+import type { AnnotationChanges } from "../model/store.js";
 import { objectToUse } from "./access.js";
 import { mayWiden } from "./caller.js";
 import { checkMessage, checkMessageHoldsNone, GuardError } from "./guards.js";
@@ -116,15 +116,21 @@ export function checkMayIssue(caller: Caller, lane: ServedLane, wait: Wait, isAd
   throw new GuardError("rotation", cause, hint);
 }
 
-/** What a write records beside the secret. It loosens no limit, and only a person's own new value makes a field public. */
+/**
+ * What a write records beside the secret. Only a person's own new value makes a field public. `isForced` says that it has
+ * a --force that no guard called for, which lowers a risk that `policy apply` did not record.
+ */
 export function marksToRecord(
   { caller, lane, applied }: Writer,
-  before: Annotations,
+  { annotations: before, isUnapplied }: CurrentSecret,
   isOwn: boolean,
+  isForced: boolean,
 ): AnnotationChanges {
-  const limits = copyChanges(strictest(applied, lane.risk === "high" ? { risk: "high" } : {}));
   // Approving or undoing an agent's work is no consent to what it may have put in the catalog.
-  if (!mayWiden(caller) || !isOwn) return differences(before, limits);
+  const consents = mayWiden(caller) && isOwn;
+  const kept = consents && isForced && isUnapplied ? { ...applied, risk: undefined } : applied;
+  const limits = copyChanges(strictest(kept, lane.risk === "high" ? { risk: "high" } : {}));
+  if (!consents) return differences(before, limits);
   const ofOtherLanes = [...marksOf(before).recordedPublic].filter((field) => !fieldsOf(lane).includes(field));
   return { ...differences(before, limits), ...publicMarks([...ofOtherLanes, ...(lane.public ?? [])]) };
 }

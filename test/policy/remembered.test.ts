@@ -43,7 +43,7 @@ describeEachStore("an older checkout", (sandboxFor) => {
     expect((await box.person(["put", "api", ...WHY], { input: madeUp() })).stderr).toMatch(
       /as last applied[^]*rule: lock.checksum/,
     );
-    expect((await box.person(PUT)).stderr).toContain("stays high risk");
+    expect((await box.person([...PUT, "--force"])).stderr).toContain("stays high risk");
     expect((await box.agent(PUT)).stderr).toContain("rule: locked");
     const refused = await box.person(["policy", "apply"]);
     expect([refused.exitCode, refused.stdout]).toEqual([

@@ -6,7 +6,7 @@ import { employee, RULES, rulesOn } from "../support/company.js";
 import { waitFor } from "../support/dev-server.js";
 import { madeUp } from "../support/sandbox.js";
 import { describeWithServer, serverSandbox } from "../support/server.js";
-import { DB, idIn, json, setConfig, status, WHY } from "../write/support.js";
+import { DB, idIn, json, setConfig, status, stored, WHY } from "../write/support.js";
 
 const put = (field) => ["put", "db", "--field", field, "--generate", ...WHY];
 
@@ -93,6 +93,17 @@ describeWithServer("the trail", (server) => {
     expect(
       await annotate({ exposed_at, exposed_version: "1", exposed_verdict: `2 gone 1 ${exposed_at}` }),
     ).toBe("unconfirmed");
+  });
+
+  test("takes an agent's word that a value is gone only for its own mark", async () => {
+    const box = await setUp();
+    box.write("a.log", (await stored(box, "db")).password);
+    await box.person(["taint", "db", "--mark", "--field", "password"]);
+    await server.api("PATCH", `${box.mount}/data/db`, { data: { password: madeUp() } });
+    const afterScan = async () => (await box.bounded(["scan", "a.log", "--mark"]), (await report(box)).state);
+    expect(await afterScan()).toBe("unconfirmed");
+    await box.person(put("user"));
+    expect([(await report(box)).state, await afterScan()]).toEqual(["rotated", "rotated"]);
   });
 
   test("gives a reviewer the whole team's digest and new proposals, and the agent their reason", async () => {

@@ -140,7 +140,7 @@ describe("put", () => {
     expect(await put("--generate")).toBe(0);
   });
 
-  test("says when a person's write makes a field public, and lowers no risk", async () => {
+  test("says when a person's write makes a field public, and lowers a risk only by force", async () => {
     const box = createSandbox({ lanes: [DB] });
     await box.put("db", madeUp(), "--field", "password");
     const put = (...flags) => box.person(["put", "db", "--field", "user", ...flags], { input: "deploy" });
@@ -150,7 +150,12 @@ describe("put", () => {
     box.setCatalog({ lanes: [{ ...DB, risk: "low" }] });
     expect(await status(put())).toBe(8);
     expect((await put(...WHY)).stderr).toContain("stays high risk");
-    expect(await status(put())).toBe(8);
+    const collapsing = await box.person(["put", "db", "--field", "password", "--force", ...WHY], {
+      input: "x",
+    });
+    expect(collapsing.stderr).toContain("stays high risk");
+    expect((await put("--force", ...WHY)).stderr).toContain("was stored as high risk and is now low");
+    expect(await status(put())).toBe(0);
   });
 
   test("refuses an agent on a lane that is a draft or not granted to it", async () => {

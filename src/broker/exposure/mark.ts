@@ -3,7 +3,7 @@ import { REMOVED } from "../../mask/marker.js";
 import { withPlainWordsOnly } from "../../mask/prose.js";
 import { secretFieldsOf, type ServedLane } from "../../model/catalog.js";
 import { explain, WardenError } from "../../model/errors.js";
-import { CLEARED, type Exposure, markChanges, type Marked } from "../../model/exposure.js";
+import { CLEARED, type Exposure, markChanges, type Marked, verdictOn } from "../../model/exposure.js";
 import { annotationText, applyChanges } from "../../model/marks.js";
 import { locate, PROPOSALS_MOUNT } from "../../model/store.js";
 import { shellWord } from "../../model/text.js";
@@ -62,7 +62,8 @@ export async function keepMarks(
 ): Promise<void> {
   const [store, at] = [await call.store(), marked.annotations.exposed_at ?? ""];
   const keep = async (): Promise<void> => {
-    for (const exposure of exposures) await keepMark(store, lane, { ...exposure, at });
+    const goneIn = verdictOn(marked) === "gone" ? marked.currentVersion : undefined;
+    for (const exposure of exposures) await keepMark(store, lane, { ...exposure, at, goneIn });
     await keepVerdict(store, lane, marked);
   };
   await keep()

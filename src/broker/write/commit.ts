@@ -24,7 +24,12 @@ export async function readCurrent(store: Store, lane: ServedLane): Promise<Curre
     KeptMarks.list(store, FRESH),
   ]);
   const annotations = await marks.restore(lane, { ...secret, currentVersion: secret.version });
-  return { ...secret, annotations, applied: limitsInForce(applied, annotations) };
+  return {
+    ...secret,
+    annotations,
+    applied: limitsInForce(applied, annotations),
+    isUnapplied: applied?.size === 0,
+  };
 }
 
 const FRESH = { fresh: true };
@@ -54,6 +59,7 @@ export async function commitChange(
   current: CurrentSecret,
   change: SecretChange,
   author: Authorship,
+  mayLowerRisk = false,
 ): Promise<number> {
   const store = await call.store();
   if (change.action !== "delete") {
@@ -62,7 +68,7 @@ export async function commitChange(
       change.action === "put"
         ? new Map([...current.fields, ...change.changes])
         : await readEvenIfDeleted(store, lane, change.to);
-    return commitWrite(call, lane, { current, fields, author, restores });
+    return commitWrite(call, lane, { current, fields, author, restores, mayLowerRisk });
   }
   await store.softDelete(lane, current.version);
   await store
@@ -89,6 +95,7 @@ interface Commit {
   author: Authorship;
   /** The earlier version that `fields` come from. */
   restores?: number;
+  mayLowerRisk: boolean;
 }
 
 /** Writes a new version by check-and-set, and records its author, its risk and what it means for taint. */
@@ -97,7 +104,12 @@ async function commitWrite(call: Call, lane: ServedLane, commit: Commit): Promis
   const store = await call.store();
   const isOwnValue = author.proposal === undefined && restores === undefined;
   const narrowed = await narrowedTo(lane, fields);
-  const risk = marksToRecord(await writerOf(call, narrowed, current), current.annotations, isOwnValue);
+  const risk = marksToRecord(
+    await writerOf(call, narrowed, current),
+    current,
+    isOwnValue,
+    commit.mayLowerRisk,
+  );
   const verdict = await taintChanges(call, lane, commit);
   const annotations = {
     ...risk,
@@ -124,6 +136,8 @@ async function commitWrite(call: Call, lane: ServedLane, commit: Commit): Promis
 
 function noteLoosening({ note }: Call, lane: ServedLane, before: Annotations, after: Annotations): void {
   const [was, now] = [marksOf(before), marksOf(after)];
+  if (was.storedAsHighRisk && !now.storedAsHighRisk)
+    note(`${lane.id} was stored as high risk and is now low, as the catalog says, so agents can print it`);
   if (now.storedAsHighRisk && lane.risk === "low")
     note(
       `${lane.id} stays high risk, as the store remembers it; a person lowers that with \`warden policy apply\``,

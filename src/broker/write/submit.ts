@@ -75,7 +75,17 @@ export async function performWrite(
     } else {
       try {
         if (collides(base, current, change)) throw collision;
-        outcome = { lane: lane.id, version: await commitChange(call, lane, current, change, author) };
+        outcome = {
+          lane: lane.id,
+          version: await commitChange(
+            call,
+            lane,
+            current,
+            change,
+            author,
+            intent.force === true && !collapse,
+          ),
+        };
       } catch (error) {
         refund?.();
         throw error;

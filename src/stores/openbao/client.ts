@@ -123,17 +123,18 @@ export class Client {
     }
   }
 
-  async isStandby(): Promise<boolean> {
-    return (await this.#leaderElsewhere()) !== undefined;
+  /** A null `token` asks without the caller's. */
+  async isStandby(token?: null): Promise<boolean> {
+    return (await this.#leaderElsewhere(token)) !== undefined;
   }
 
   /** The leader's address, if the node that answers is a standby. */
-  #leaderElsewhere(): Promise<string | undefined> {
+  #leaderElsewhere(token?: null): Promise<string | undefined> {
     if (this.#leader && this.#leader.until > Date.now()) return this.#leader.address;
     const address = this.sendOnce({
       method: "GET",
       path: "sys/leader",
-      token: null,
+      token,
       rootNamespace: true,
     }).then(
       (reply) => {
@@ -173,7 +174,7 @@ export class Client {
       return await this.#sendTo(socketPath ? url.origin : address, request);
     } catch (error) {
       const leader =
-        request.needsLeader && followRedirect && rejected(error, 500) && (await this.#leaderElsewhere());
+        request.needsLeader && followRedirect && rejected(error, 500) && (await this.#leaderElsewhere(null));
       // As with a redirect, the token never goes from TLS to plain text.
       if (!leader || !URL.canParse(leader) || !["https:", url.protocol].includes(new URL(leader).protocol))
         throw error;

@@ -21,7 +21,7 @@ export async function wrap(client: Client, fields: Fields, wrapTtl: number): Pro
 export async function unwrap(client: Client, token: Secret): Promise<Fields> {
   const send = (): Promise<ServerReply<KvData | null>> =>
     client.send({ method: "POST", path: "sys/wrapping/unwrap", token });
-  const waits = (await client.isStandby()) ? LONG_LAG : BRIEF_LAG;
+  const waits = (await client.isStandby(null)) ? LONG_LAG : BRIEF_LAG;
   const reply = await retryWhileStale((error) => rejected(error, 400), send, waits).catch(
     (error: unknown) => {
       throw rejected(error, [400, 403, 404]) ? spentWrappingToken() : error;

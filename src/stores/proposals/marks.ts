@@ -4,6 +4,7 @@ import {
   type KeptMark,
   type Marked,
   markName,
+  type Verdict,
   verdictOn,
   withMarks,
   withVerdict,
@@ -12,8 +13,8 @@ import type { Annotations, MetadataOptions, SecretRef, Store } from "../../model
 import { encodeRecord } from "./format.js";
 import { nameOfSecret, recordName, recordRef, withoutRecords } from "./records.js";
 
-/** SECRET.VERSION.TIME.FIELDS */
-const MARK = /^([0-9a-f]{24})\.([1-9]\d{0,14})\.(\d{1,14})\.f([\w-]*)$/;
+/** SECRET.VERSION.TIME.fFIELDS, and perhaps .GONE_IN */
+const MARK = /^([0-9a-f]{24})\.([1-9]\d{0,14})\.(\d{1,14})\.f([\w-]*)(?:\.(\d{1,15}))?$/;
 /** Some of a server's storage takes only short names. Past this, a mark covers its whole version. */
 const LONGEST_FIELDS = 80;
 
@@ -28,11 +29,17 @@ export class KeptMarks {
     readonly isVisible: boolean,
   ) {
     for (const name of names) {
-      const [, secret, version, time, encoded = ""] = MARK.exec(name) ?? [];
+      const [, secret, version, time, encoded = "", goneIn] = MARK.exec(name) ?? [];
       if (secret === undefined) continue;
       const fields = Buffer.from(encoded, "base64url").toString().split("\n").filter(Boolean);
       const marks = this.#bySecret.get(secret) ?? [];
-      marks.push({ name, version: Number(version), at: new Date(Number(time)).toISOString(), fields });
+      marks.push({
+        name,
+        version: Number(version),
+        at: new Date(Number(time)).toISOString(),
+        fields,
+        goneIn: Number(goneIn) || undefined,
+      });
       this.#bySecret.set(secret, marks);
     }
   }
@@ -59,8 +66,18 @@ export class KeptMarks {
     if (marks.some(({ version }) => version >= currentVersion)) return marked.annotations;
     const folder = recordRef(store, "_verdicts", nameOfSecret(ref));
     const names = (await store.list(folder, this.options).catch(withoutRecords)) ?? [];
-    const verdict = (["kept", "gone"] as const).find((each) => names.includes(verdictName(marked, each)));
-    return withVerdict(marked, verdict);
+    const verdictFor = (some: Marked): Verdict | undefined =>
+      (["kept", "gone"] as const).find((verdict) => names.includes(verdictName(some, verdict)));
+    // Marks that bring their own verdict leave standing the one on the others, unless another tool has marked since.
+    const others = marks.filter(({ goneIn }) => goneIn !== currentVersion);
+    const isNewestOwn = marks.some(
+      (mark) => !others.includes(mark) && mark.at === marked.annotations.exposed_at,
+    );
+    const onOthers = (): Verdict | undefined =>
+      others.length === 0
+        ? "gone"
+        : verdictFor({ annotations: withMarks({ annotations: {}, currentVersion }, others), currentVersion });
+    return withVerdict(marked, verdictFor(marked) ?? (isNewestOwn ? onOthers() : undefined));
   }
 
   async inMetadata<Found extends Marked | undefined>(ref: SecretRef, metadata: Found): Promise<Found> {
@@ -82,10 +99,20 @@ async function add(store: Store, record: SecretRef, { mount, path }: SecretRef):
   await store.write(record, encodeRecord({ mount, path }), { cas: 0 }).catch(ignoring("conflict"));
 }
 
-export function keepMark(store: Store, ref: SecretRef, { version, at, fields }: KeptMark): Promise<void> {
+export function keepMark(
+  store: Store,
+  ref: SecretRef,
+  { version, at, fields, goneIn }: KeptMark,
+): Promise<void> {
   const encoded = Buffer.from(fields.join("\n")).toString("base64url");
   const fits = encoded.length <= LONGEST_FIELDS && !fields.some((field) => field.includes("\n"));
-  const name = [nameOfSecret(ref), version, Date.parse(at), `f${fits ? encoded : ""}`].join(".");
+  const name = [
+    nameOfSecret(ref),
+    version,
+    Date.parse(at),
+    `f${fits ? encoded : ""}`,
+    ...(goneIn ? [goneIn] : []),
+  ].join(".");
   return add(store, recordRef(store, "_marks", name), ref);
 }
 
