@@ -35,7 +35,7 @@ path "warden-proposals/data/_trail/<folder>/+/+" { capabilities = ["create"] }
 path "warden-proposals/data/_decisions/<folder>/*" { capabilities = ["read"] }
 path "warden-proposals/metadata/_decisions/<folder>/*" { capabilities = ["list"] }
 path "warden-proposals/metadata/_applied/*" { capabilities = ["read"] }
-path "warden-proposals/metadata/_marks/*" { capabilities = ["list"] }
+path "warden-proposals/metadata/_marks" { capabilities = ["list"] }
 path "warden-proposals/metadata/_verdicts/*" { capabilities = ["list"] }
 # end
 

@@ -8,6 +8,9 @@ import type { Workbench } from "../workbench.js";
 const LANES = 1000;
 const LOOPED = 20;
 
+/** OpenBao's dev server copies all of its in-memory storage for each read, so this one keeps it on disk. */
+const ON_DISK = 'storage "file" { path = "data" }';
+
 export function run(workbench: Workbench): Promise<void> {
   return withServer(async (server) => {
     const lanes = Array.from({ length: LANES }, (_, at) => ({
@@ -82,5 +85,5 @@ export function run(workbench: Workbench): Promise<void> {
     );
     await Promise.all(sessions.map((session) => session.end()));
     target("a delivery in a session with 1,000 lanes against one", many / one, { atMost: 1.1 });
-  });
+  }, ON_DISK);
 }

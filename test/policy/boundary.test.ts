@@ -179,6 +179,19 @@ describeWithServer("a bounded token", (server) => {
     expect((await server.api("GET", `${box.mount}/data/l79`, undefined, auth.client_token)).status).toBe(403);
   });
 
+  test("shares a longer report among four roles, with no request denied", async () => {
+    const many = Array.from({ length: 201 }, (_, at) => ({
+      id: `l${at}`,
+      path: `l${at}`,
+      env: { KEY: "key" },
+    }));
+    const box = await boundedSandbox(server, { lanes: many });
+    const log = await server.audited(async () => expect((await box.bounded(["taint"])).exitCode).toBe(0));
+    const reads = log.filter(({ request }) => request.path.startsWith(`${box.mount}/metadata/`));
+    expect([reads.length, new Set(reads.map(({ auth }) => String(auth.policies))).size]).toEqual([201, 4]);
+    await box.person(["policy", "remove", "--prune", "--force"]);
+  });
+
   test("works on KV v1 and on a mount with slashes", async () => {
     const [old, nested] = [await server.mountKv(1), await server.mountKv(2, "team/a/kv")];
     await fetch(`${server.address}/v1/${old}/app`, {

@@ -5,7 +5,7 @@ import { trimSlashes } from "../../model/text.js";
 import { mapConcurrently } from "../../os/concurrently.js";
 import { type Client, isRepeatable, repeatablePost, type ServerReply, type ServerRequest } from "./client.js";
 import { ignoringStatus, rejected, type Rejection } from "./failures.js";
-import { agentClasses, policyName, type RoleKind } from "./names.js";
+import { agentClasses, policyName, REPORT_ROLES, type RoleKind } from "./names.js";
 import { withRetries } from "./retry.js";
 
 export type Capability = "read" | "create" | "update" | "patch" | "delete" | "list";
@@ -169,14 +169,18 @@ export class Roles {
     return (await this.client.get<{ policy?: string }>(path).catch(ignoringStatus(404)))?.policy ?? "";
   }
 
-  /** A token for many reads of metadata, if the caller is bounded and has a role for that. */
-  async reportToken(path: string): Promise<Secret | undefined> {
-    if (!this.client.user.prefersRoles) return undefined;
-    const mintPaths = this.mintPaths("report");
-    const capabilities = await this.capabilities(mintPaths);
+  /** For each of REPORT_ROLES, a token for many reads of metadata, if the caller is bounded and has that role. */
+  async reportTokens(path: string): Promise<(Secret | undefined)[]> {
+    if (!this.client.user.prefersRoles) return [];
+    const mintPaths = REPORT_ROLES.map((kind) => this.mintPaths(kind));
+    const capabilities = await this.capabilities(mintPaths.flat());
     // Skip root tokens: they report access to roles that do not exist.
-    const mintPath = mintPaths.find((each) => capabilities[each]?.join() === "update");
-    return mintPath === undefined ? undefined : (await this.#mint(mintPath, path)).token;
+    const allowed = mintPaths.map((paths) => paths.find((each) => capabilities[each]?.join() === "update"));
+    return Promise.all(
+      allowed.map(async (mintPath) =>
+        mintPath === undefined ? undefined : (await this.#mint(mintPath, path)).token,
+      ),
+    );
   }
 
   async #mint(path: string, target: string): Promise<{ token: Secret; seconds: number }> {

@@ -22,7 +22,7 @@ import { type Client, repeatablePost } from "./client.js";
 import { ignoringStatus, NO_MESSAGE, rejected, Rejection } from "./failures.js";
 import { identify } from "./identity.js";
 import { checkKvVersion, findMount, kvPath, requireProposalsMount, writablePath } from "./mounts.js";
-import { MANY_SECRETS } from "./names.js";
+import { MANY_SECRETS, reportShare } from "./names.js";
 import { readSecret } from "./read.js";
 import { type KvMetadata, metadataFrom } from "./replies.js";
 import { LONG_LAG, retryWhileStale } from "./retry.js";
@@ -34,7 +34,7 @@ export class OpenBaoStore implements Store {
 
   readonly roles: Roles;
   #unmasking: ReturnType<typeof groupBySecret> | undefined;
-  #reportToken: Promise<Secret | undefined> | undefined;
+  #reportTokens: Promise<(Secret | undefined)[]> | undefined;
   #identity: Promise<Identity | undefined> | undefined;
   readonly #mounts = new Map<string, ReturnType<typeof findMount>>();
   readonly #mountVersions = new Map<string, Promise<number | undefined>>();
@@ -102,10 +102,11 @@ export class OpenBaoStore implements Store {
   metadata(ref: SecretRef, { fresh, oneOf = 1 }: MetadataOptions = {}): Promise<Metadata | undefined> {
     return this.#withContext("read the metadata of", ref, async () => {
       const path = kvPath(ref, "metadata");
-      const token =
+      const tokens =
         oneOf > MANY_SECRETS
-          ? await (this.#reportToken ??= this.roles.reportToken(ref.mount).catch(() => undefined))
-          : undefined;
+          ? await (this.#reportTokens ??= this.roles.reportTokens(ref.mount).catch(() => []))
+          : [];
+      const token = tokens[0] && (tokens[reportShare(ref)] ?? tokens[0]);
       const get = (token?: Secret): Promise<KvMetadata | undefined> =>
         this.client.get<KvMetadata>(path, { token, fresh }).catch(ignoringStatus(404, NO_MESSAGE));
       const read = (): Promise<KvMetadata | undefined> =>
