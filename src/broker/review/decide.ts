@@ -110,7 +110,7 @@ async function addApproval(call: Call, writer: Writer, waiting: WaitingWrite): P
   return approversOf((await store.metadata(ref, { fresh: true }))?.annotations ?? {});
 }
 
-export interface Rejection {
+export interface RejectOptions {
   /** For whoever asked. */
   reason?: string;
   /** An issued credential has been revoked at its source, so its only copy may go. */
@@ -120,7 +120,7 @@ export interface Rejection {
 export async function reject(
   call: Call,
   waiting: WaitingWrite,
-  { reason, revoked }: Rejection,
+  { reason, revoked }: RejectOptions,
 ): Promise<Decision> {
   const { id, proposal, annotations } = waiting;
   const lane = laneOf(await call.catalog(), proposal);

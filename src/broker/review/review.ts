@@ -8,7 +8,7 @@ import { checkReasonHoldsNone } from "../../rules/guards.js";
 import { isProposalId } from "../../stores/proposals/format.js";
 import type { Call } from "../call.js";
 import { sendUnsent } from "../write/queue.js";
-import { approve, type Decision, reject, type Rejection, renew } from "./decide.js";
+import { approve, type Decision, reject, type RejectOptions, renew } from "./decide.js";
 import { decidedError } from "./decisions.js";
 import {
   describeDraft,
@@ -92,7 +92,7 @@ interface Decisions {
 /** An unknown id stops it before any decision. After that, one failure does not hold up the rest. */
 export async function decideReviews(
   call: Call,
-  request: { verb: Verb; ids: string[]; prefix?: string } & Rejection,
+  request: { verb: Verb; ids: string[]; prefix?: string } & RejectOptions,
 ): Promise<Decisions> {
   const { verb, ids, prefix } = request;
   const words = [...ids, ...(prefix === undefined ? [] : ["--prefix", prefix])].map(shellWord);

@@ -36,6 +36,8 @@ export async function checkBeforeCommand(
   if (!wait) return true;
   await store.assertWritable(await proposalRef(call, "probe"), { cas: 0 });
   checkMayIssue(call.caller, lane, wait, isAdditive);
+  if (!isAdditive)
+    call.note(`the new value will wait for review, and until then ${lane.id} delivers the old one`);
   return false;
 }
 

@@ -1,62 +1,24 @@
 import { Secret } from "../../model/secret.js";
-import { BadToken, type StoreUser } from "../../model/store.js";
+import type { StoreUser } from "../../model/store.js";
 import type { Env } from "../../os/folders.js";
-import { explainFailure, ignoringStatus, NO_MESSAGE, rejected, Rejection } from "./failures.js";
-import { hasLogin, loginFrom } from "./login.js";
+import { explainFailure, ignoringStatus, NO_MESSAGE, Rejection } from "./failures.js";
+import { hasLogin, logIn } from "./login.js";
 import { OwnWrites } from "./own-writes.js";
-import { LONG_LAG, retryWhileStale, withRetries } from "./retry.js";
+import { isRepeatable, type ServerReply, type ServerRequest } from "./request.js";
+import { withRetries } from "./retry.js";
 import { type Connection, connectionFrom } from "./settings.js";
+import { Standby } from "./standby.js";
 import { type Credential, findToken, logsInFirst } from "./token.js";
 import { type Incoming, NoReply, Transport } from "./transport.js";
-
-export interface ServerRequest {
-  method: "GET" | "LIST" | "POST" | "PATCH" | "DELETE";
-  /** Under /v1/, not yet encoded. */
-  path: string;
-  query?: Record<string, string | number | undefined>;
-  /** May hold Secrets, and Maps of them. */
-  body?: object;
-  /** In place of the caller's own. Null sends none. */
-  token?: Secret | null;
-  wrapTtl?: number;
-  /** For the few paths that exist only outside namespaces. */
-  rootNamespace?: boolean;
-  /** Safe to send twice. Listing and reading are, unless this says otherwise. */
-  repeatable?: boolean;
-  /** A read that a standby must not answer from its own copy. */
-  fresh?: boolean;
-  /** Some versions of OpenBao fail this on a standby, which is then passed over for the leader. */
-  needsLeader?: boolean;
-  /** In place of JSON.parse. */
-  parse?: (text: string) => unknown;
-}
-
-export interface ServerReply<Data = unknown> {
-  data: Data;
-  auth?: { client_token: string; lease_duration: number };
-  wrap_info?: { token: string };
-  lease_id?: string;
-  lease_duration?: number;
-  renewable?: boolean;
-}
-
-interface NodeState {
-  ha_enabled?: boolean;
-  is_self?: boolean;
-  performance_standby?: boolean;
-  leader_address?: string;
-}
-
-const LEADER_KNOWN_MS = 5000;
 
 /** Requests to the server, as the caller. No error that it throws holds a token or a value. */
 export class Client {
   readonly connection: Connection;
   readonly user: StoreUser;
   readonly ownWrites = new OwnWrites();
+  readonly standby: Standby;
   readonly #transport: Transport;
   #credential: Promise<Credential | undefined> | undefined;
-  #leader: { address: Promise<string | undefined>; until: number } | undefined;
 
   constructor(
     readonly env: Env,
@@ -65,6 +27,7 @@ export class Client {
     this.user = logsInFirst(env, user) ? { ...user, prefersRoles: true } : user;
     this.connection = connectionFrom(env);
     this.#transport = new Transport(this.connection, env);
+    this.standby = new Standby(this.connection, (address, request) => this.#sendTo(address, request));
   }
 
   credential(): Promise<Credential | undefined> {
@@ -76,29 +39,14 @@ export class Client {
     const { env, connection, user } = this;
     const find = async (): Promise<Credential | undefined> =>
       (logsInFirst(env, user) ? undefined : await findToken(env, connection, user)) ??
-      (hasLogin(env) ? this.#logIn() : undefined);
+      (hasLogin(env) ? logIn(this) : undefined);
     return (this.#credential = find());
-  }
-
-  async #logIn(): Promise<Credential> {
-    const { path, body, source, variables } = loginFrom(this.env);
-    try {
-      const { auth } = await this.send({ method: "POST", path, body, token: null });
-      if (!auth?.client_token) throw new Rejection(400);
-      return { token: new Secret(auth.client_token), source, loginSeconds: auth.lease_duration };
-    } catch (error) {
-      const { connection, user } = this;
-      if (!rejected(error, [400, 401, 403, 404]))
-        throw explainFailure(error, { connection, user, tokenSource: source, action: "log in" });
-      const hint = `whoever runs this job checks ${variables} and BAO_AUTH_MOUNT; the server's audit log has the cause`;
-      throw new BadToken("denied", `the store at ${connection.address} refused ${source}`, hint);
-    }
   }
 
   /** Fails with a Rejection or NoReply, so call it inside `withErrorContext`. */
   send<Data>(request: ServerRequest): Promise<ServerReply<Data>> {
-    return withRetries(this.connection, isRepeatable(request), async () =>
-      request.fresh && (await this.isStandby()) ? this.#readOnLeader(request) : this.sendOnce(request),
+    return withRetries(this.connection, isRepeatable(request), () =>
+      request.fresh ? this.standby.readFresh(request) : this.sendOnce(request),
     );
   }
 
@@ -123,65 +71,9 @@ export class Client {
     }
   }
 
-  /** A null `token` asks without the caller's. */
-  async isStandby(token?: null): Promise<boolean> {
-    return (await this.#leaderElsewhere(token)) !== undefined;
-  }
-
-  /** The leader's address, if the node that answers is a standby. */
-  #leaderElsewhere(token?: null): Promise<string | undefined> {
-    if (this.#leader && this.#leader.until > Date.now()) return this.#leader.address;
-    const address = this.sendOnce({
-      method: "GET",
-      path: "sys/leader",
-      token,
-      rootNamespace: true,
-    }).then(
-      (reply) => {
-        const node = reply as NodeState;
-        // Vault's ordinary standbys answer nothing themselves.
-        const answers = node.ha_enabled && !node.is_self && node.performance_standby !== false;
-        return answers ? (node.leader_address ?? "") : undefined;
-      },
-      // The request that this is asked for reports what is wrong.
-      () => undefined,
-    );
-    this.#leader = { address, until: Date.now() + LEADER_KNOWN_MS };
-    return address;
-  }
-
-  /** A standby passes on each request for a wrapped reply, so this works where the leader's own address is out of reach. */
-  async #readOnLeader<Data>(request: ServerRequest): Promise<ServerReply<Data>> {
-    const wrapped = await this.sendOnce<Data>({ ...request, wrapTtl: 60, needsLeader: true }).catch(
-      ignoringStatus(500),
-    );
-    if (!wrapped?.wrap_info) return wrapped ?? this.sendOnce(request);
-    const token = new Secret(wrapped.wrap_info.token);
-    const unwrap = (): Promise<ServerReply<Data>> =>
-      this.sendOnce({
-        method: "POST",
-        path: "sys/wrapping/unwrap",
-        token,
-        parse: request.parse,
-        needsLeader: true,
-      });
-    return retryWhileStale((error) => rejected(error, 400), unwrap, LONG_LAG);
-  }
-
-  async sendOnce<Data>(request: ServerRequest): Promise<ServerReply<Data>> {
-    const { socketPath, url, address, followRedirect } = this.connection;
-    try {
-      return await this.#sendTo(socketPath ? url.origin : address, request);
-    } catch (error) {
-      const leader =
-        request.needsLeader && followRedirect && rejected(error, 500) && (await this.#leaderElsewhere(null));
-      // As with a redirect, the token never goes from TLS to plain text.
-      if (!leader || !URL.canParse(leader) || !["https:", url.protocol].includes(new URL(leader).protocol))
-        throw error;
-      return this.#sendTo<Data>(new URL(leader).origin, request).catch((second: unknown) => {
-        throw second instanceof NoReply ? error : second;
-      });
-    }
+  /** Fails as `send` does, and tries nothing twice. */
+  sendOnce<Data>(request: ServerRequest): Promise<ServerReply<Data>> {
+    return this.standby.send(request);
   }
 
   async #sendTo<Data>(address: string, request: ServerRequest): Promise<ServerReply<Data>> {
@@ -223,14 +115,6 @@ export class Client {
       throw explainFailure(error, { connection: this.connection, user: this.user, tokenSource, action });
     }
   }
-}
-
-export function repeatablePost(path: string, body?: object, token?: Secret): ServerRequest {
-  return { method: "POST", path, body, token, repeatable: true };
-}
-
-export function isRepeatable({ method, repeatable }: ServerRequest): boolean {
-  return repeatable ?? (method === "GET" || method === "LIST");
 }
 
 function encodePath(path: string): string {

@@ -1,7 +1,8 @@
 import { usageError, WardenError } from "../../model/errors.js";
 import { dataPath, locate, PROPOSALS_MOUNT, type SecretRef } from "../../model/store.js";
-import { type Client, repeatablePost } from "./client.js";
+import type { Client } from "./client.js";
 import { ignoringStatus, rejected } from "./failures.js";
+import { repeatablePost } from "./request.js";
 
 interface Mount {
   type: string;

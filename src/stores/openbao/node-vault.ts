@@ -1,5 +1,6 @@
 import nodeVault from "node-vault";
-import type { Client, ServerRequest } from "./client.js";
+import type { Client } from "./client.js";
+import type { ServerRequest } from "./request.js";
 
 /**
  * node-vault on warden's client. Its own transport puts the token in errors and debug output, and

@@ -9,11 +9,12 @@ import {
   type ReadOptions,
   type SecretRef,
 } from "../../model/store.js";
-import { type Client, repeatablePost, type ServerReply } from "./client.js";
+import type { Client } from "./client.js";
 import { NO_MESSAGE, rejected } from "./failures.js";
 import { findMount, wrongEngine } from "./mounts.js";
 import { PUBLIC_FIELD_CAPABILITIES, publicFieldPath, readingCapability, readingRole } from "./names.js";
 import { fieldsFrom, type KvData } from "./replies.js";
+import { repeatablePost, type ServerReply } from "./request.js";
 import type { ClientAndRoles, RoleReply } from "./roles.js";
 
 export async function readSecret(

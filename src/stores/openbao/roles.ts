@@ -3,9 +3,10 @@ import { WardenError } from "../../model/errors.js";
 import { Secret } from "../../model/secret.js";
 import { trimSlashes } from "../../model/text.js";
 import { mapConcurrently } from "../../os/concurrently.js";
-import { type Client, isRepeatable, repeatablePost, type ServerReply, type ServerRequest } from "./client.js";
+import type { Client } from "./client.js";
 import { ignoringStatus, rejected, type Rejection } from "./failures.js";
 import { agentClasses, policyName, REPORT_ROLES, type RoleKind } from "./names.js";
+import { isRepeatable, repeatablePost, type ServerReply, type ServerRequest } from "./request.js";
 import { withRetries } from "./retry.js";
 
 export type Capability = "read" | "create" | "update" | "patch" | "delete" | "list";

@@ -18,13 +18,14 @@ import {
 } from "../../model/store.js";
 import { limitsInForce, readApplied } from "../proposals/applied.js";
 import { annotate } from "./annotate.js";
-import { type Client, repeatablePost } from "./client.js";
+import type { Client } from "./client.js";
 import { ignoringStatus, NO_MESSAGE, rejected, Rejection } from "./failures.js";
 import { identify } from "./identity.js";
 import { checkKvVersion, findMount, kvPath, requireProposalsMount, writablePath } from "./mounts.js";
 import { MANY_SECRETS, reportShare } from "./names.js";
 import { readSecret } from "./read.js";
 import { type KvMetadata, metadataFrom } from "./replies.js";
+import { repeatablePost } from "./request.js";
 import { LONG_LAG, retryWhileStale } from "./retry.js";
 import { DeniedToRole, grants, type NeededAccess, parseRules, type RoleReply, Roles } from "./roles.js";
 import { unwrap, wrap } from "./wrapping.js";
@@ -177,7 +178,7 @@ export class OpenBaoStore implements Store {
   async #isBehind(error: unknown, ref: SecretRef, cas: number): Promise<boolean> {
     if (ref.engine !== "kv2" || !(rejected(error, 400, /check-and-set/) || rejected(error, 404)))
       return false;
-    if (!(await this.client.isStandby())) return false;
+    if (!(await this.client.standby.isAnswering())) return false;
     return this.metadata(ref, { fresh: true }).then(
       (metadata) => (metadata?.currentVersion ?? 0) === cas,
       () => false,

@@ -1,8 +1,9 @@
 import { type Fields, Secret } from "../../model/secret.js";
 import { spentWrappingToken } from "../../model/store.js";
-import type { Client, ServerReply } from "./client.js";
+import type { Client } from "./client.js";
 import { rejected } from "./failures.js";
 import { fieldsFrom, type KvData } from "./replies.js";
+import type { ServerReply } from "./request.js";
 import { BRIEF_LAG, LONG_LAG, retryWhileStale } from "./retry.js";
 import { NoReply } from "./transport.js";
 
@@ -21,7 +22,7 @@ export async function wrap(client: Client, fields: Fields, wrapTtl: number): Pro
 export async function unwrap(client: Client, token: Secret): Promise<Fields> {
   const send = (): Promise<ServerReply<KvData | null>> =>
     client.send({ method: "POST", path: "sys/wrapping/unwrap", token });
-  const waits = (await client.isStandby(null)) ? LONG_LAG : BRIEF_LAG;
+  const waits = (await client.standby.isAnswering(null)) ? LONG_LAG : BRIEF_LAG;
   const reply = await retryWhileStale((error) => rejected(error, 400), send, waits).catch(
     (error: unknown) => {
       throw rejected(error, [400, 403, 404]) ? spentWrappingToken() : error;
