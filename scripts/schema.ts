@@ -23,6 +23,7 @@ const LANE_KEYS: Record<keyof typeof laneSchema.shape, string> = {
   engine: "kv2 (the default), kv1, or dynamic for leased credentials.",
   mount: "The store's mount. Default: secret.",
   path: "The secret's path on the mount.",
+  params: "For a dynamic lane that issues on a POST, such as pki/issue/ROLE: what to send.",
   env: "Variable: field. Never a value.",
   files: "Variable: field, delivered as a private temporary file whose path is in the variable.",
   public: "Fields that are not secret: injected, not masked.",

@@ -29,6 +29,7 @@ const SERVING_KEYS = [
   "path",
   "mount",
   "engine",
+  "params",
   "env",
   "files",
   "public",
@@ -43,7 +44,7 @@ export function toLane(
   store: Catalog["store"],
   problem: (key: string, cause: string, hint: string) => Error,
 ): Lane {
-  const { route, path, engine = "kv2", mount = "secret", ...rest } = entry;
+  const { route, path, params, engine = "kv2", mount = "secret", ...rest } = entry;
   if (route !== undefined) {
     const extra = SERVING_KEYS.find((key) => entry[key] !== undefined);
     const hint = "serve the lane or route it, not both";
@@ -53,6 +54,28 @@ export function toLane(
   if (path === undefined)
     throw problem("id", "the lane has neither path nor route", "add `path`, or `route` to point elsewhere");
   const lane: ServedLane = { ...rest, engine, mount, path };
+  if (params) {
+    // Any other POST could change or destroy something, and a catalog arrives with a cloned repository.
+    if (engine !== "dynamic" || !/(^|\/)(issue|sign|creds|sts)\/[^/]+$/.test(path))
+      throw problem(
+        "params",
+        "params need `engine: dynamic`, and a path that issues",
+        "use a path such as issue/ROLE, sign/ROLE or creds/ROLE",
+      );
+    lane.params = Object.fromEntries(
+      Object.entries(params).map(([name, value]) => [name, [value].flat().join(",")]),
+    );
+  }
+  for (const key of store === "local" ? [] : (["mount", "path"] as const)) {
+    const odd = /[^\p{L}\p{M}\p{N}\p{P}\p{S} ]/u.exec(lane[key])?.[0].codePointAt(0);
+    const name = `U+${odd?.toString(16).toUpperCase().padStart(4, "0") ?? ""}`;
+    if (odd !== undefined)
+      throw problem(
+        key,
+        `${key} holds a no-break space or another invisible character (${name}), which a server refuses`,
+        "type it again",
+      );
+  }
   const fields = fieldsOf(lane);
   if (fields.length === 0)
     throw problem("path", "the lane has neither env nor files", "add `env: {VARIABLE: field}`");

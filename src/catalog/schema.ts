@@ -65,6 +65,12 @@ export const laneSchema = z.strictObject({
   engine: z.optional(oneOf(["kv2", "kv1", "dynamic"])),
   mount: z.optional(storePath.check(z.refine(isFreeMount, "is reserved by the store or by warden"))),
   path: z.optional(storePath),
+  params: z.optional(
+    z.record(
+      z.string().check(z.regex(/^[a-z][a-z0-9_]*$/, "has a name that is not small letters, digits and _")),
+      z.union([z.string(), texts], "must be text, or a list of texts"),
+    ),
+  ),
   env: z.optional(variables),
   files: z.optional(variables),
   public: z.optional(texts),

@@ -24,6 +24,9 @@ const isUsable = (lane: Lane | undefined): lane is ServedLane =>
   lane !== undefined && isServed(lane) && lane.status !== "draft";
 const placeOf = (lane: ServedLane): string => `${locate(lane)} (${lane.engine})`;
 
+const paramsOf = ({ params }: ServedLane): string =>
+  params ? `params ${JSON.stringify(Object.fromEntries(Object.entries(params).sort()))}` : "no params";
+
 /** The edited catalog, less each edit that widens. It is the same object if there is none. */
 export function withinApproval(approved: Catalog, edited: Catalog): Catalog {
   const unapproved: Widening[] = [];
@@ -45,6 +48,7 @@ export function withinApproval(approved: Catalog, edited: Catalog): Catalog {
       );
     if (store !== edited.store) return hold(`is now on the ${edited.store} store`);
     if (placeOf(before) !== placeOf(lane)) return hold(`now points at ${placeOf(lane)}`);
+    if (paramsOf(before) !== paramsOf(lane)) return hold(`now asks with ${paramsOf(lane)}`);
     const { kept, widened } = narrowerOf({ writes: approved.writes, ...before }, lane, writes);
     if (variablesOf(kept).length === 0) return hold(widened.join("; "));
     unapproved.push(...widened.map((what) => ({ lane: lane.id, what })));

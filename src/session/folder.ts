@@ -1,7 +1,7 @@
 // A session's private folder, and the environment of the command inside it.
 import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { childEnvironment } from "../child/environment.js";
+import { withoutCredentials } from "../child/environment.js";
 import { saveLinkedHome } from "../harness/routes/gemini/home.js";
 import { explain } from "../model/errors.js";
 import { isRunning, makeFolder, readIfPresent, writeAtomically } from "../os/files.js";
@@ -43,8 +43,6 @@ export function environmentWithoutToken(inherited: Env, folders: Folders): Env {
   const config = join(sessionsFolder(folders), "no-token.hcl");
   const text = `token_helper = "${which("true", { PATH: SYSTEM_PATH }, "/") ?? "/usr/bin/true"}"\n`;
   if (readIfPresent(config)?.toString() !== text) writeAtomically(config, text, { durable: false });
-  const env = Object.entries(childEnvironment(inherited, [], false)).filter(
-    ([name]) => !LOGS_IN.includes(name),
-  );
+  const env = Object.entries(withoutCredentials(inherited)).filter(([name]) => !LOGS_IN.includes(name));
   return { ...Object.fromEntries(env), BAO_CONFIG_PATH: config, VAULT_CONFIG_PATH: config };
 }

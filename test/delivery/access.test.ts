@@ -58,7 +58,7 @@ describeEachStore("access", (sandboxFor) => {
     expect((await box.agent(["access", "api", "--exec", "--", "printenv", "API_TOKEN"])).stdout).toBe(
       "[warden:masked API_TOKEN]\n",
     );
-    await box.put("api", value);
+    await box.put("api", value, "--force");
     expect((await box.agent(["access", "api"])).stdout).toBe(value);
   });
 

@@ -47,25 +47,7 @@ test("the README's steps take a .env file to a running app", async () => {
   expect(existsSync(box.path(".env")) ? box.read(".env") : "").not.toContain(value);
 });
 
-describeWithServer("the operator's page", (server) => {
-  test("leads from an existing server to a bounded token", async () => {
-    await server.api("POST", "secret/data/prod/db", { data: { password: madeUp() } });
-    const page = read("docs/openbao.md");
-    const box = createSandbox(undefined, server.env(await server.tokenWith(blocks(page, "hcl")[0])));
-    box.install();
-    box.install("bao", server.program);
-    const [discover, ...rest] = blocks(page, "sh");
-    expect((await box.run("sh", ["-ec", discover])).exitCode).toBe(0);
-    expect(box.read("catalog.yaml")).toContain("id: prod-db");
-    box.write("catalog.yaml", blocks(page, "yaml")[0]);
-    const { stdout, stderr, exitCode } = await box.run("sh", ["-ec", rest.join("")]);
-    expect(exitCode, stdout + stderr).toBe(0);
-    expect(rest.join("")).toContain(/bao token create.*/.exec(stdout)[0]);
-    expect(stdout).toMatch(/denied, as it should be\n\[warden:masked PGPASSWORD\]\n$/);
-  });
-});
-
-/** The operator's page is run whole, above. Completion scripts are loaded by their own tests, in their own shells. */
+/** test/policy/pages.test.ts runs the operator's page whole. Completion scripts are loaded by their own tests, in their own shells. */
 function examplesInDocs() {
   const lines = PAGES.filter((page) => page !== "docs/openbao.md").flatMap((page) =>
     blocks(read(page), "sh").flatMap((block) => block.split("\n")),

@@ -207,23 +207,12 @@ test("--check finds a hook that was altered or switched off, and setup repairs t
   });
 });
 
-test("for a server, it gives the command that starts the harness with a bounded token, and writes none", async () => {
-  const { person, run, state, write, path, env } = project({}, { store: "openbao", lanes: [] });
+test("for a server, it says to start the harness in a session, and writes no token", async () => {
+  const { person, state } = project({}, { store: "openbao", lanes: [] });
   const mine = { BAO_TOKEN: "demo-persons-token" };
   const result = await person(["setup", "--harness", "claude"], { env: mine });
-  expect(result.stderr).toContain("switches the store's boundary off");
+  expect(result.stderr).toMatch(/switches the store's boundary off.*\n {2}warden session -- claude\n/);
   expect(JSON.stringify([state(), result.stdout, result.stderr])).not.toContain(mine.BAO_TOKEN);
-
-  const [command] = /\(token=.*/.exec(result.stderr);
-  const start = (bao) => {
-    for (const [name, body] of Object.entries({ bao, claude: 'echo "started with $BAO_TOKEN"' })) {
-      write(`bin/${name}`, `#!/bin/sh\n${body}\n`);
-      chmodSync(path(`bin/${name}`), 0o755);
-    }
-    return run("sh", ["-c", command], { env: { ...mine, PATH: `${path("bin")}:${env.PATH}` } });
-  };
-  expect((await start("echo demo-bounded")).stdout).toBe("started with demo-bounded\n");
-  expect((await start("exit 2")).stdout).toBe("");
 });
 
 describe("the hook's command resolves", () => {

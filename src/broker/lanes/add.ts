@@ -8,6 +8,7 @@ import { draftReason, forcedKeys, laneWaitsAsShared } from "../../rules/new-lane
 import type { YamlMapping } from "../../yaml/render.js";
 import type { Call } from "../call.js";
 import { notifyOperator } from "../notify.js";
+import { spendBudget } from "../write/budget.js";
 import { draftKeys, policyToWait, secretToWait } from "./admission.js";
 import { boundaryNote, nextStep } from "./usage.js";
 
@@ -46,6 +47,7 @@ export async function addLane(
   let waits: string | undefined;
   if (assessment.verdict !== "duplicate") {
     waits = (await policyToWait(call, wanted)) ?? (await secretToWait(call, wanted));
+    waits ??= (await spendBudget(call)).wait?.reason;
     await call.editCatalog(async (latest) => {
       if (latest !== catalog) {
         assessment = await compareWith(latest);
@@ -60,8 +62,8 @@ export async function addLane(
   }
   const isDuplicate = assessment.verdict === "duplicate";
   if (force) {
-    const override = { event: "override", lane: wanted.id, rule: "novelty" } as const;
-    call.audit({ ...override, mode: "add", outcome: "ok" });
+    const override = { event: "override", mode: "add", lane: wanted.id, rule: "novelty" } as const;
+    call.audit({ ...override, outcome: "ok" });
     await notifyOperator(call, override);
   }
   const outcome = isDuplicate ? "duplicate" : waits ? "queued" : "ok";

@@ -1,10 +1,8 @@
 // `warden setup`, from what was asked to what was found and done.
 import { join } from "node:path";
 import { loadCatalog, type Surroundings } from "../../catalog/load.js";
-import type { Catalog } from "../../model/catalog.js";
 import { hasCode, WardenError } from "../../model/errors.js";
 import { realPath } from "../../os/paths.js";
-import { agentTokenCommand, storeProgram } from "../../stores/openbao/names.js";
 import type { Harness } from "../harness.js";
 import { findHarness, HARNESS_NAMES, HARNESSES } from "../harnesses/index.js";
 import { ROUTES } from "../routes/index.js";
@@ -91,7 +89,7 @@ async function addOrCheck(
         "the hook stops only the reads that it knows. A session also masks all that goes to the model, and keeps your token:",
       commands: routed.map(({ program }) => `warden session -- ${program}`),
     });
-  if (catalog?.store === "openbao") result.advice.push(tokenAdvice(harnesses, catalog, site));
+  if (catalog?.store === "openbao") result.advice.push(tokenAdvice(harnesses));
   return result;
 }
 
@@ -116,13 +114,8 @@ function switchedOffNote(harness: Harness, site: EditableSite): string[] {
   return [`${title}: ${offSwitch[0].join(".")} in ${hookFile} switches the hook off`];
 }
 
-function tokenAdvice(harnesses: readonly Harness[], catalog: Catalog, { env, root }: EditableSite): Advice {
-  const cli = storeProgram(env, root);
-  // With `BAO_TOKEN=$(...) claude`, a failure would start the harness with the person's token file.
-  const start = ({ program }: Harness): string =>
-    `(token=$(${agentTokenCommand(catalog, undefined, cli)}) && BAO_TOKEN=$token VAULT_TOKEN=$token ${program})`;
+function tokenAdvice(harnesses: readonly Harness[]): Advice {
   const message =
-    "outside a session an agent inherits your token, which switches the store's boundary off. " +
-    "After `warden policy apply`, start the harness with a bounded token:";
-  return { message, commands: harnesses.map(start) };
+    "outside a session an agent inherits your token, which switches the store's boundary off. Start it in one:";
+  return { message, commands: harnesses.map(({ program }) => `warden session -- ${program}`) };
 }
