@@ -1,4 +1,5 @@
 import type { ServedLane } from "./catalog.js";
+import type { Limits } from "./limits.js";
 import type { Fields } from "./secret.js";
 import type { Annotations } from "./store.js";
 
@@ -9,6 +10,10 @@ export interface CurrentSecret {
   /** The base for check-and-set: 0 when it was never written. On KV v1, 1 for any that exists. */
   version: number;
   annotations: Annotations;
+  /** What the store remembers as last applied. */
+  applied?: Limits;
+  /** The store is known to have no record from `policy apply`, so only a write can have recorded its risk. */
+  isUnapplied?: boolean;
 }
 
 export type SecretChange =
@@ -37,6 +42,10 @@ export interface Intent {
   unverified?: boolean;
   /** Why it waits even if its own secret is new: it overrides a variable of another lane. */
   overrides?: string;
+  /** A command issues the value, so it may exist nowhere else. */
+  issued?: boolean;
+  /** It was counted against the agent's budget before that command ran. */
+  isBudgeted?: boolean;
 }
 
 /** Why a write waits for a person. */

@@ -14,7 +14,8 @@ import {
   type ValueRequest,
 } from "../../stores/proposals/request.js";
 import type { Call } from "../call.js";
-import { notifyOperator } from "../notify.js";
+import { runNotify } from "../notify.js";
+import { recordDecision } from "../review/decisions.js";
 import { proposalRef } from "../write/queue.js";
 import { homeOf, plansFor, type VariableRequest } from "./choose-lane.js";
 
@@ -39,7 +40,7 @@ export async function request(
   const fields = encodeRequest({ ...details, at: new Date().toISOString() });
   await (await call.store()).write(await proposalRef(call, id), fields, { cas: 0 });
   call.audit({ event: "write", mode: "request", outcome: "queued", lane: lane.id, proposal: id });
-  await notifyOperator(call, { event: "proposal", lane: lane.id, proposal: id, rule: "request", message });
+  await runNotify(call, { event: "proposal", lane: lane.id, proposal: id, rule: "request", message });
   return { id, lane: lane.id };
 }
 
@@ -65,10 +66,11 @@ export async function listRequests(call: Call): Promise<ValueRequest[]> {
 export async function closeRequest(
   call: Call,
   { id, lane }: ValueRequest,
-  mode: "set" | "reject",
+  mode: "approve" | "reject",
+  reason?: string,
 ): Promise<void> {
   await (await call.store()).purge(await proposalRef(call, id));
-  call.audit({ event: "review", mode, outcome: "ok", lane, proposal: id });
+  await recordDecision(call, id, { event: "review", mode, outcome: "ok", lane, proposal: id }, reason);
 }
 
 /** Once a person has given the value. One who may not see the requests has answered none. */
@@ -76,5 +78,5 @@ export async function closeRequests(call: Call, lane: ServedLane, variable: stri
   if (!mayWiden(call.caller)) return;
   const waiting = await listRequests(call).catch(ignoring("denied", "missing", "catalog"));
   for (const each of waiting?.filter(isFor(lane, variable)) ?? [])
-    await closeRequest(call, each, "set").catch(ignoring("denied"));
+    await closeRequest(call, each, "approve").catch(ignoring("denied"));
 }

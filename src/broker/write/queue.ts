@@ -15,7 +15,7 @@ import {
   touchedDigest,
 } from "../../stores/proposals/format.js";
 import type { Call } from "../call.js";
-import { notifyOperator } from "../notify.js";
+import { runNotify } from "../notify.js";
 
 /** Without an id, the catalog's folder. */
 export async function proposalRef(call: Call, id?: string): Promise<SecretRef> {
@@ -28,6 +28,8 @@ export interface QueuedWrite {
   change: SecretChange;
   author: Authorship;
   wait: Wait;
+  /** A command issued the value, so the proposal may hold its only copy. */
+  issued?: boolean;
 }
 
 /** Returns the proposal's id. `shelf` stands in for the catalog's store. */
@@ -37,8 +39,8 @@ export async function propose(
   request: QueuedWrite,
   shelf?: Store,
 ): Promise<string> {
-  const { current, change, author, wait } = request;
-  const { by, agent, session, person, mode, message } = author;
+  const { current, change, author, wait, issued } = request;
+  const { by, agent, session, person, user, entity, mode, message } = author;
   const id = newProposalId();
   const base = {
     version: current.version,
@@ -56,6 +58,9 @@ export async function propose(
     agent,
     session,
     person,
+    user,
+    entity,
+    issued,
     at,
     mode,
     message,
@@ -64,7 +69,7 @@ export async function propose(
   const store = shelf ?? (await call.store());
   await store.write(await proposalRef(call, id), encodeProposal(descriptor, change), { cas: 0 });
   call.audit({ event: "write", mode, outcome: "queued", lane: lane.id, proposal: id, rule: wait.rule });
-  await notifyOperator(call, { event: "proposal", lane: lane.id, proposal: id, rule: wait.rule, message });
+  await runNotify(call, { event: "proposal", lane: lane.id, proposal: id, rule: wait.rule, message });
   return id;
 }
 

@@ -1,65 +1,53 @@
 import { Secret } from "../../model/secret.js";
 import type { StoreUser } from "../../model/store.js";
 import type { Env } from "../../os/folders.js";
-import { explainFailure, Rejection } from "./failures.js";
+import { explainFailure, ignoringStatus, NO_MESSAGE, Rejection } from "./failures.js";
+import { hasLogin, logIn } from "./login.js";
+import { OwnWrites } from "./own-writes.js";
+import { isRepeatable, type ServerReply, type ServerRequest } from "./request.js";
 import { withRetries } from "./retry.js";
 import { type Connection, connectionFrom } from "./settings.js";
-import { type Credential, findToken } from "./token.js";
+import { Standby } from "./standby.js";
+import { type Credential, findToken, logsInFirst } from "./token.js";
 import { type Incoming, NoReply, Transport } from "./transport.js";
-
-export interface ServerRequest {
-  method: "GET" | "LIST" | "POST" | "PATCH" | "DELETE";
-  /** Under /v1/, not yet encoded. */
-  path: string;
-  version?: number;
-  /** May hold Secrets, and Maps of them. */
-  body?: object;
-  /** In place of the caller's own. Null sends none. */
-  token?: Secret | null;
-  wrapTtl?: number;
-  /** For the few paths that exist only outside namespaces. */
-  rootNamespace?: boolean;
-  /** Safe to send twice. Listing and reading are, unless this says otherwise. */
-  repeatable?: boolean;
-  /** In place of JSON.parse. */
-  parse?: (text: string) => unknown;
-}
-
-export interface ServerReply<Data = unknown> {
-  data: Data;
-  auth?: { client_token: string; lease_duration: number };
-  wrap_info?: { token: string };
-  lease_id?: string;
-  lease_duration?: number;
-  renewable?: boolean;
-}
 
 /** Requests to the server, as the caller. No error that it throws holds a token or a value. */
 export class Client {
   readonly connection: Connection;
+  readonly user: StoreUser;
+  readonly ownWrites = new OwnWrites();
+  readonly standby: Standby;
   readonly #transport: Transport;
   #credential: Promise<Credential | undefined> | undefined;
 
   constructor(
     readonly env: Env,
-    readonly user: StoreUser,
+    user: StoreUser,
   ) {
+    this.user = logsInFirst(env, user) ? { ...user, prefersRoles: true } : user;
     this.connection = connectionFrom(env);
     this.#transport = new Transport(this.connection, env);
+    this.standby = new Standby(this.connection, (address, request) => this.#sendTo(address, request));
   }
 
   credential(): Promise<Credential | undefined> {
-    return (this.#credential ??= findToken(this.env, this.connection));
+    return this.#credential ?? this.findCredentialAgain();
   }
 
-  /** Looks for the token again, and keeps the one that it has unless there is a new login. */
+  /** Looks for the token again, or logs in again. */
   findCredentialAgain(): Promise<Credential | undefined> {
-    return (this.#credential = findToken(this.env, this.connection));
+    const { env, connection, user } = this;
+    const find = async (): Promise<Credential | undefined> =>
+      (logsInFirst(env, user) ? undefined : await findToken(env, connection, user)) ??
+      (hasLogin(env) ? logIn(this) : undefined);
+    return (this.#credential = find());
   }
 
   /** Fails with a Rejection or NoReply, so call it inside `withErrorContext`. */
   send<Data>(request: ServerRequest): Promise<ServerReply<Data>> {
-    return withRetries(this.connection, isRepeatable(request), () => this.sendOnce(request));
+    return withRetries(this.connection, isRepeatable(request), () =>
+      request.fresh ? this.standby.readFresh(request) : this.sendOnce(request),
+    );
   }
 
   /** The data at a path. Fails as `send` does. */
@@ -67,10 +55,31 @@ export class Client {
     return (await this.send<Data>({ method: "GET", path, ...overrides })).data;
   }
 
-  async sendOnce<Data>(request: ServerRequest): Promise<ServerReply<Data>> {
-    const { method, path, version, body, token, wrapTtl, rootNamespace, parse } = request;
+  /** Every name in a folder. A policy's `pagination_limit` cuts each reply, and does not say so. */
+  async list(path: string, fresh?: boolean): Promise<string[]> {
+    // A wrapped listing that is empty has a message.
+    const whenEmpty = fresh ? /^$|unsupported path/ : NO_MESSAGE;
+    const names = new Set<string>();
+    for (let after: string | undefined; ;) {
+      const request = { method: "LIST", query: { limit: 0, after }, fresh } as const;
+      const { keys = [] } =
+        (await this.get<{ keys?: string[] }>(path, request).catch(ignoringStatus(404, whenEmpty))) ?? {};
+      // Vault has no pages, and sends the whole list again.
+      if (keys.every((name) => names.has(name))) return [...names];
+      for (const name of keys) names.add(name);
+      after = keys.at(-1);
+    }
+  }
+
+  /** Fails as `send` does, and tries nothing twice. */
+  sendOnce<Data>(request: ServerRequest): Promise<ServerReply<Data>> {
+    return this.standby.send(request);
+  }
+
+  async #sendTo<Data>(address: string, request: ServerRequest): Promise<ServerReply<Data>> {
+    const { method, path, body, token, wrapTtl, rootNamespace, parse } = request;
     const bearer = token === undefined ? (await this.credential())?.token : token;
-    const { namespace, socketPath, url, address } = this.connection;
+    const { namespace } = this.connection;
     const headers = {
       "X-Vault-Request": "true",
       ...(namespace && !rootNamespace && { "X-Vault-Namespace": namespace }),
@@ -81,10 +90,12 @@ export class Client {
       }),
     };
     // Proxies and Node's own parser know no LIST.
-    const query = method === "LIST" ? "?list=true" : version === undefined ? "" : `?version=${version}`;
+    const query = Object.entries({ list: method === "LIST" ? "true" : undefined, ...request.query })
+      .flatMap(([name, value]) => (value === undefined ? [] : `${name}=${encodeURIComponent(value)}`))
+      .join("&");
     const reply = await this.#transport.send({
       method: method === "LIST" ? "GET" : method,
-      url: new URL(`${socketPath ? url.origin : address}/v1/${encodePath(path)}${query}`),
+      url: new URL(`${address}/v1/${encodePath(path)}${query && `?${query}`}`),
       headers,
       body: body && toJson(body),
     });
@@ -104,14 +115,6 @@ export class Client {
       throw explainFailure(error, { connection: this.connection, user: this.user, tokenSource, action });
     }
   }
-}
-
-export function repeatablePost(path: string, body?: object, token?: Secret): ServerRequest {
-  return { method: "POST", path, body, token, repeatable: true };
-}
-
-export function isRepeatable({ method, repeatable }: ServerRequest): boolean {
-  return repeatable ?? (method === "GET" || method === "LIST");
 }
 
 function encodePath(path: string): string {

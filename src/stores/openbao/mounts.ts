@@ -2,6 +2,7 @@ import { usageError, WardenError } from "../../model/errors.js";
 import { dataPath, locate, PROPOSALS_MOUNT, type SecretRef } from "../../model/store.js";
 import type { Client } from "./client.js";
 import { ignoringStatus, rejected } from "./failures.js";
+import { repeatablePost } from "./request.js";
 
 interface Mount {
   type: string;
@@ -39,15 +40,21 @@ export function writablePath(ref: SecretRef): string {
   throw usageError(`${locate(ref)} gives leased credentials, and cannot be written`, "use `warden access`");
 }
 
-/** Undefined where the token can see neither it nor the list of mounts. */
+/** Undefined where the token has no rule on it, and cannot see the list of mounts. */
 export async function hasProposalsMount(client: Client): Promise<boolean | undefined> {
   if (await findMount(client, PROPOSALS_MOUNT)) return true;
+  const path = `${PROPOSALS_MOUNT}/data/_marks/any`;
+  const asked = await client
+    .send<Record<string, string[]>>(repeatablePost("sys/capabilities-self", { paths: [path] }))
+    .catch(ignoringStatus(403));
+  // A token with a rule on a mount can see it, if it is there.
+  if (asked?.data[path]?.includes("create")) return false;
   const mounts = await client.get<object>("sys/mounts").catch(ignoringStatus(403));
   return mounts && `${PROPOSALS_MOUNT}/` in mounts;
 }
 
 export async function createProposalsMount(client: Client): Promise<void> {
-  const body = { type: "kv", options: { version: "2" }, description: "Writes that wait for `warden review`" };
+  const body = { type: "kv", options: { version: "2" }, description: "warden's proposals and records" };
   await client
     .send({ method: "POST", path: `sys/mounts/${PROPOSALS_MOUNT}`, body })
     .catch(ignoringStatus(400, /already in use/));
@@ -55,7 +62,7 @@ export async function createProposalsMount(client: Client): Promise<void> {
 
 /** Makes the mount if it is missing and the caller can, so that review works before any `policy apply`. */
 export async function requireProposalsMount(client: Client, mayPropose: boolean): Promise<void> {
-  const hint = "ask an operator to run `warden policy apply`, and for a token with the policy that it names";
+  const hint = `ask an operator to run \`warden policy apply\`, and to grant the rules on ${PROPOSALS_MOUNT} that everyone needs`;
   const message = `this write needs review, and the token cannot leave it in ${PROPOSALS_MOUNT}`;
   const denial = new WardenError("denied", message, hint);
   if (!mayPropose) throw denial;

@@ -1,17 +1,22 @@
 import { type Catalog, groupBySecret, type ServedLane, servedLanes } from "../../../model/catalog.js";
 import { dataPath, locate, proposalsFolder } from "../../../model/store.js";
 import { writePolicyFor } from "../../../rules/writes.js";
+import { nameOfSecret } from "../../proposals/records.js";
 import {
   agentClasses,
   BOUNDARY_POLICY,
+  engineRolePath,
   MANY_SECRETS,
   policyName,
   publicFieldPath,
   readingRole,
+  REPORT_ROLES,
+  reportShare,
   type RoleKind,
+  SHARED_REPORT_SECRETS,
 } from "../names.js";
 import { claimsOf, renderBoundary, WRITTEN_BY } from "./boundary.js";
-import { readTemplate, renderTemplate, type TemplateRow } from "./template.js";
+import { parameterRules, readTemplate, renderTemplate, type TemplateRow } from "./template.js";
 
 export type RoleSettings = Readonly<Record<string, string | number | boolean | string[] | null>>;
 
@@ -33,6 +38,12 @@ interface RenderedPolicies {
 
 export function headerFor({ name }: Pick<Catalog, "name">): string {
   return `${WRITTEN_BY}, format 1, for ${name === undefined ? "the catalog with no name" : `catalog ${name}`}.`;
+}
+
+/** The name of the catalog that warden wrote a policy for: "" for one with none, and undefined for any other policy. */
+export function catalogOf(policy: string): string | undefined {
+  const name = /^.*, for catalog (\S+)\.\n/.exec(policy)?.[1];
+  return policy.startsWith(`${headerFor({ name })}\n`) ? (name ?? "") : undefined;
 }
 
 /** Everything that the store needs for this catalog. The same lanes in any order give the same bytes. */
@@ -67,13 +78,16 @@ function renderClass(
 ): void {
   const nameOf = (kind: RoleKind | "agent"): string => policyName(kind, catalog, agentClass);
   const addPolicy = (kind: RoleKind | "agent", sections: Record<string, TemplateRow[]>): void => {
-    policies.set(nameOf(kind), `${headerFor(catalog)}\n${renderTemplate(`warden-${kind}`, sections)}`);
+    policies.set(
+      nameOf(kind),
+      `${headerFor(catalog)}\n${renderTemplate(`warden-${templateOf(kind)}`, sections)}`,
+    );
   };
   const mintableRoles: TemplateRow[] = [];
   const addRole = (kind: RoleKind, sections: Record<string, TemplateRow[]>): void => {
     if (kind !== "delivery" && Object.values(sections).every((section) => section.length === 0)) return;
     addPolicy(kind, sections);
-    const template = kind === "lease" || kind === "report" ? kind : "single-use";
+    const template = /^(lease|report)/.test(kind) ? templateOf(kind) : "single-use";
     roles.set(nameOf(kind), roleFrom(template, [nameOf(kind)]));
     mintableRoles.push({ role: nameOf(kind) });
   };
@@ -87,13 +101,23 @@ function renderClass(
   const withWrites = (policy: string): ServedLane[] =>
     stored.filter((lane) => writes.get(locate(lane)) === policy);
   addRole("delivery", { secret: rows(stored) });
-  addRole("lease", { secret: rows(lanes.filter(isDynamic)) });
+  const dynamic = lanes.filter(isDynamic);
+  addRole("lease", {
+    secret: rows(dynamic.filter(isRead)),
+    issued: issuedRows(dynamic),
+    leased: rows(dynamic),
+  });
   addRole("mark", { kv2 });
-  if (stored.length > MANY_SECRETS) addRole("report", { kv2 });
+  if (stored.length > SHARED_REPORT_SECRETS)
+    for (const [share, kind] of REPORT_ROLES.entries())
+      addRole(kind, { kv2: rows(lanes.filter((lane) => isKv2(lane) && reportShare(lane) === share)) });
+  else if (stored.length > MANY_SECRETS) addRole("report", { kv2 });
   addRole("write", {
     conflicts: rows(withWrites("conflicts")),
     open: rows(withWrites("open")),
-    deletable: rows(withWrites("open").filter(isKv2)),
+    deletable: withWrites("open")
+      .filter(isKv2)
+      .map((lane) => ({ mount: lane.mount, path: lane.path, record: nameOfSecret(lane) })),
   });
 
   const low = lanes.filter(({ risk }) => risk === "low");
@@ -101,15 +125,19 @@ function renderClass(
     (lane.public ?? []).map((field) => ({ lane, field, rule: publicFieldPath(lane, field) })),
   );
   addPolicy("agent", {
-    low: rows(low),
+    low: rows(low.filter(isRead)),
+    issued: issuedRows(low),
+    settings: lanes.flatMap((lane) => {
+      const path = isKv2(lane) ? `${lane.mount}/config` : isDynamic(lane) && engineRolePath(lane);
+      return path ? { "settings path": path } : [];
+    }),
+    catalog: [{ folder: proposalsFolder(catalog.name) }],
     leased: rows(low.filter(isDynamic)),
     kv2,
     role: mintableRoles,
     proposals: withWrites("locked").length < stored.length ? [{ folder: proposalsFolder(catalog.name) }] : [],
     public: publicFields.map(({ rule }) => ({ "public field path": rule })),
   });
-
-  roles.set(nameOf("agent"), roleFrom("agent", [BOUNDARY_POLICY, nameOf("agent")]));
 
   for (const lane of lanes) grant(readingRole(lane), lane, "by masked delivery");
   for (const lane of low) grant("agent", lane, "printed, as low risk");
@@ -122,8 +150,18 @@ function roleFrom(template: string, policies: string[]): RoleSettings {
   return { ...settings, allowed_policies: policies };
 }
 
+const templateOf = (kind: string): string => kind.replace(/\d$/, "");
 const isKv2 = ({ engine }: ServedLane): boolean => engine === "kv2";
 const isDynamic = ({ engine }: ServedLane): boolean => engine === "dynamic";
+
+const isRead = ({ params }: ServedLane): boolean => !params;
+
+function issuedRows(lanes: readonly ServedLane[]): TemplateRow[] {
+  return [...groupBySecret(lanes.filter(({ params }) => params)).values()].flatMap((group) => {
+    const parameters = parameterRules(group.map(({ params = {} }) => params));
+    return rows(group).map((row) => ({ ...row, parameters }));
+  });
+}
 
 function rows(lanes: readonly ServedLane[]): TemplateRow[] {
   return lanes.map((lane) => ({
