@@ -6,6 +6,7 @@ import { createServer, type IncomingMessage, request } from "node:http";
 import type { AddressInfo } from "node:net";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { onPath } from "../../test/support/tools.js";
 import { compare, target } from "../measure.js";
 import { standInHarness, startSession } from "../session.js";
 import type { Workbench } from "../workbench.js";
@@ -25,6 +26,11 @@ export async function run(workbench: Workbench): Promise<void> {
     project.person("in a session, with 100 values", ["session", "--", harness]),
   ]);
   target("ms added to the start and the end", wrapped - alone, { atMost: 100 });
+  if (onPath("bwrap"))
+    compare("Isolation", [
+      project.person("a plain session", ["session", "--", harness]),
+      project.person("an isolated one", ["session", "--isolate", "--", harness]),
+    ]);
 
   const provider = createServer((incoming, response) => {
     incoming.resume().on("end", () => {

@@ -1,11 +1,12 @@
 // Runs a command on warden's own terminal, as if the shell had started it.
 import { processStatus } from "../os/processes.js";
 import { isTerminal } from "../os/terminal.js";
-import type { Launch } from "./child.js";
+import type { Child } from "./child.js";
 import { catchSignals, send, SignalForwarder } from "./signals.js";
-import { spawnChild } from "./spawn.js";
 
 const INTERRUPTED = 130;
+/** How often to see whether a command has stopped, where a sandbox stands between and gets the signal for that. */
+const LOOK_EVERY_MS = 100;
 
 export interface Ending {
   /** 128+n for a signal. */
@@ -14,7 +15,7 @@ export interface Ending {
   wasInterrupted: boolean;
 }
 
-export async function runInForeground(launch: Launch): Promise<Ending> {
+export async function runInForeground(start: () => Promise<Child>): Promise<Ending> {
   const received = new Set<NodeJS.Signals>();
   const early: NodeJS.Signals[] = [];
   let onSignal = (signal: NodeJS.Signals): void => void early.push(signal);
@@ -23,14 +24,18 @@ export async function runInForeground(launch: Launch): Promise<Ending> {
     onSignal(signal);
   });
   try {
-    const { pid, exited } = await spawnChild(launch, false);
+    const { pid, exited } = await start();
     const forwarder = new SignalForwarder(pid);
     forwarder.watch();
     onSignal = (signal) => void forwarder.forward(signal);
     for (const signal of early) send(pid, signal);
     const followStop = (): void => suspendWith(pid);
     if (isTerminal(0)) process.on("SIGCHLD", followStop);
+    const isIndirect =
+      isTerminal(0) && process.platform === "linux" && processStatus(pid)?.parent !== process.pid;
+    const looking = isIndirect ? setInterval(followStop, LOOK_EVERY_MS) : undefined;
     const status = await exited;
+    clearInterval(looking);
     process.off("SIGCHLD", followStop);
     forwarder.stop();
     return { status, wasInterrupted: status === INTERRUPTED && received.has("SIGINT") && isTerminal(0) };

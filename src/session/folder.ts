@@ -1,5 +1,5 @@
 // A session's private folder, and the environment of the command inside it.
-import { mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { childEnvironment } from "../child/environment.js";
 import { saveLinkedHome } from "../harness/routes/gemini/home.js";
@@ -8,10 +8,17 @@ import { isRunning, makeFolder, readIfPresent, writeAtomically } from "../os/fil
 import type { Env, Folders } from "../os/folders.js";
 import { SYSTEM_PATH } from "../os/named-pipes.js";
 import { which } from "../os/which.js";
+import { placeholdersFolder, removePlaceholders } from "./placeholders.js";
 import { parentOf, PID_FILE, sessionsFolder, sessionsIn } from "./locate.js";
 
-/** With these a client gets a token from a local agent. */
-const LOGS_IN = ["BAO_AGENT_ADDR", "VAULT_AGENT_ADDR"];
+/** With these a client gets a token, from a local agent or by logging in. */
+const LOGS_IN = /^(BAO|VAULT)_(AGENT_ADDR|ROLE_ID|JWT|JWT_FILE)$/;
+
+/** In the folder of an isolated session. */
+export const ISOLATION_FOLDER = "isolation";
+
+/** It outlasts the session, since a client that finds no such file falls back to the token file. */
+export const noTokenConfig = (folders: Folders): string => join(sessionsFolder(folders), "no-token.hcl");
 
 type Warn = (message: string) => void;
 
@@ -37,14 +44,23 @@ export function removeSessionFolder(folder: string, warn: Warn): void {
   }
 }
 
+/** Isolated sessions share them, so they stay until the last has ended. */
+export function removeUnusedPlaceholders(folders: Folders, warn: Warn): void {
+  const needsThem = (folder: string): boolean =>
+    existsSync(join(folder, ISOLATION_FOLDER)) && isRunning(parentOf(folder));
+  if (!existsSync(placeholdersFolder(folders)) || sessionsIn(sessionsFolder(folders)).some(needsThem)) return;
+  try {
+    removePlaceholders(folders);
+  } catch (error) {
+    warn(`warning: links to ${placeholdersFolder(folders)} are left: ${explain(error).message}`);
+  }
+}
+
 /** The inherited environment less the store's credentials, and set so that `bao` and `vault` find no others. */
 export function environmentWithoutToken(inherited: Env, folders: Folders): Env {
-  // It outlasts the session, since a client that finds no such file falls back to the token file.
-  const config = join(sessionsFolder(folders), "no-token.hcl");
+  const config = noTokenConfig(folders);
   const text = `token_helper = "${which("true", { PATH: SYSTEM_PATH }, "/") ?? "/usr/bin/true"}"\n`;
   if (readIfPresent(config)?.toString() !== text) writeAtomically(config, text, { durable: false });
-  const env = Object.entries(childEnvironment(inherited, [], false)).filter(
-    ([name]) => !LOGS_IN.includes(name),
-  );
+  const env = Object.entries(childEnvironment(inherited, [], false)).filter(([name]) => !LOGS_IN.test(name));
   return { ...Object.fromEntries(env), BAO_CONFIG_PATH: config, VAULT_CONFIG_PATH: config };
 }

@@ -9,6 +9,8 @@ import { processStatus } from "../os/processes.js";
 export const sessionsFolder = ({ state }: Folders): string => join(state, "sessions");
 /** In a session's folder: the pipe that callers knock on, and the parent's process id. */
 export const [CONTROL_PIPE, PID_FILE] = ["control", "pid"];
+/** Only a sandbox has this file among its sessions. It names the one that the sandbox belongs to. */
+export const ISOLATED_POINTER = "isolated";
 
 /** The session's folder, which may be gone along with its parent. */
 export function findSession(env: Env, folders: Folders): string | undefined {
@@ -17,6 +19,8 @@ export function findSession(env: Env, folders: Folders): string | undefined {
   if (env.WARDEN_SESSION) return join(all, basename(env.WARDEN_SESSION));
   const folderOf = new Map(sessionsIn(all).map((folder) => [parentOf(folder), folder]));
   if (folderOf.size === 0) return undefined;
+  const isolated = readIfPresent(join(all, ISOLATED_POINTER));
+  if (isolated) return isolated.toString();
   for (let pid = process.ppid; pid > 1; pid = processStatus(pid)?.parent ?? 0) {
     const folder = folderOf.get(pid);
     // A killed parent leaves its folder behind, and its process id may have gone to someone's shell.

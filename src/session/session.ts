@@ -3,23 +3,32 @@ import { randomBytes } from "node:crypto";
 import { basename, dirname } from "node:path";
 import type { Binding } from "../broker/call.js";
 import { SessionHost } from "../broker/session/host.js";
+import type { Child } from "../child/child.js";
 import { childEnvironment } from "../child/environment.js";
 import { type Ending, runInForeground } from "../child/foreground.js";
+import { spawnChild } from "../child/spawn.js";
 import { startFailure } from "../child/start-failure.js";
 import { ROUTES } from "../harness/routes/index.js";
 import type { Route } from "../harness/routes/route.js";
 import type { Widening } from "../model/catalog.js";
+import type { WardenError } from "../model/errors.js";
 import { newSessionId } from "../model/session.js";
 import type { Env } from "../os/folders.js";
 import { which, whyNotFound } from "../os/which.js";
 import { agentInSession } from "../rules/caller.js";
 import type { Filter, FilterReport } from "./filter/filter.js";
-import { environmentWithoutToken, makeSessionFolder, removeSessionFolder } from "./folder.js";
+import {
+  environmentWithoutToken,
+  makeSessionFolder,
+  removeSessionFolder,
+  removeUnusedPlaceholders,
+} from "./folder.js";
 import { PipeServer } from "./pipes/server.js";
 
 export interface SessionRequest {
   command: readonly string[];
   agentClass: string | undefined;
+  isolate: boolean;
   catalogFile: string;
   /** Node and warden's script, for the hook. */
   warden: readonly string[];
@@ -32,6 +41,8 @@ export interface SessionEnd extends Ending {
   writes: number;
   widenings: Widening[];
   filter?: FilterReport;
+  /** Why warden stopped an isolated command. */
+  breach?: WardenError;
 }
 
 /** `starter` is the binding of whoever typed the command. */
@@ -46,6 +57,7 @@ export async function runSession(starter: Binding, request: SessionRequest): Pro
     return await runInFolder(starter, request, id, folder);
   } finally {
     removeSessionFolder(folder, request.note);
+    removeUnusedPlaceholders(folders, request.note);
   }
 }
 
@@ -58,6 +70,9 @@ async function runInFolder(
   const [program = "", ...args] = request.command;
   const { env, folders, buildCache, namedCatalog } = starter;
   const [name, cwd] = [basename(program), starter.cwd()];
+  const isolation = request.isolate
+    ? await (await import("./isolate/isolation.js")).prepareIsolation({ env, folders, cwd }, folder, name)
+    : undefined;
   const planRoute = Object.hasOwn(ROUTES, name) ? await ROUTES[name]?.() : undefined;
   const caller = agentInSession(starter.caller, id, planRoute ? name : "agent", request.agentClass);
 
@@ -65,8 +80,9 @@ async function runInFolder(
   const filter: Filter | undefined =
     planRoute &&
     new (await import("./filter/filter.js")).Filter(where, (onUnread) => host.learnLocalValues(onUnread));
-  const binding = { env, folders, buildCache, namedCatalog, caller, cwd: () => cwd };
+  const binding = { env: isolation?.env ?? env, folders, buildCache, namedCatalog, caller, cwd: () => cwd };
   const host: SessionHost = new SessionHost(binding, request.catalogFile, filter?.masker);
+  host.isIsolated = request.isolate;
   await Promise.all([new PipeServer(folder, host).listen(), filter?.server.listen()]);
 
   const inside: Env = {
@@ -89,18 +105,28 @@ async function runInFolder(
     server.guardAgainstReadersOf(route.args);
     host.route = filter.watchRoute(name, route.pinned ?? {});
   }
-  for (const note of route.notes ?? []) request.note(note);
+  for (const note of [...(route.notes ?? []), ...(isolation?.notes ?? [])]) request.note(note);
 
   const event = { event: "session", outcome: "ok", program: name } as const;
-  host.audit({ ...event, mode: "start" });
   const variables = childEnvironment({ ...inside, ...route.env }, [], true);
-  const running = runInForeground({ program, args: [...route.args], env: variables, cwd });
-  // While the command starts. Whatever fails here fails again, and is reported, where it is needed.
-  setImmediate(() => void Promise.allSettled([host.holdToken(), filter?.refresh()]));
-  const ending = await running;
+  const launch = { program, args: [...route.args], env: variables, cwd };
+  const ending = await runInForeground(async (): Promise<Child> => {
+    const child = await (isolation ? isolation.start(launch) : spawnChild(launch, false));
+    host.audit({ ...event, mode: "start" });
+    // While the command starts. Whatever fails here fails again, and is reported, where it is needed.
+    setImmediate(() => void Promise.allSettled([host.holdToken(), filter?.refresh()]));
+    return child;
+  });
   host.audit({ ...event, mode: "end" });
   const widenings = (await host.catalog().catch(() => undefined))?.unapproved ?? [];
-  return { ...ending, id, writes: host.writes, widenings, filter: filter?.report() };
+  return {
+    ...ending,
+    id,
+    writes: host.writes,
+    widenings,
+    filter: filter?.report(),
+    breach: isolation?.breach,
+  };
 }
 
 function unfiltered(name: string, args: readonly string[]): Route {

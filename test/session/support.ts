@@ -1,7 +1,10 @@
 import { once } from "node:events";
 import { chmodSync } from "node:fs";
+import { dirname } from "node:path";
 import { createInterface } from "node:readline";
-import { onTestFinished } from "vitest";
+import { execaSync } from "execa";
+import { describe, onTestFinished } from "vitest";
+import { findOrInstall } from "../support/tools.js";
 
 /** Says what it was started with, and then runs each line of its input as a shell's script. */
 const STAND_IN = `#!/usr/bin/env node
@@ -12,6 +15,18 @@ require("node:readline").createInterface({ input: process.stdin }).on("line", (l
   exec(script, (error, stdout, stderr) => console.log(JSON.stringify({ exitCode: error?.code ?? 0, stdout, stderr })))
     .stdin.on("error", () => {}).end(input);
 });`;
+
+/** Like `describe`, where this machine allows a sandbox. It puts bwrap on the PATH that sandboxes are given. */
+export function describeIsolated(name: string, suite: () => void) {
+  const bwrap = process.platform === "linux" && findOrInstall(["bwrap"], "bubblewrap");
+  const nested = ["--unshare-user", "--cap-add", "ALL", "--dev-bind", "/", "/", "unshare", "--user", "true"];
+  const lacking = !bwrap
+    ? "Linux with bwrap"
+    : execaSync(bwrap, nested, { reject: false }).failed && "user namespaces";
+  if (lacking) process.stderr.write(`SKIPPED: "${name}", which needs ${lacking}\n`);
+  else process.env.PATH += `:${dirname(bwrap)}`;
+  describe.skipIf(lacking)(name, suite);
+}
 
 /** Starts a session around a stand-in for the program `name`. `inside` runs a script as its child, one at a time. */
 export async function startSession(box, { name = "tool", flags = [], env = {} } = {}) {

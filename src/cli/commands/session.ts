@@ -13,6 +13,7 @@ import type { Io } from "../io.js";
 
 interface Options {
   class?: string;
+  isolate?: true;
   yes?: true;
 }
 
@@ -26,6 +27,7 @@ export function define(command: Command, cli: Cli): void {
       `${Object.keys(ROUTES).join(", ")}; any other runs with its model requests unfiltered`,
     )
     .option("--class <class>", "the agent's class, for lanes that have `agents`")
+    .option("--isolate", "also hide warden's keys, its store and your token file (Linux, with bubblewrap)")
     .option("--yes", "approve the edits of the catalog that widen access")
     .remark(
       "With no command it only shows those edits, and asks. A running session takes the approval at once.",
@@ -44,12 +46,14 @@ export function define(command: Command, cli: Cli): void {
       const end = await runSession(cli, {
         command,
         agentClass: options.class ?? (cli.env.WARDEN_AGENT_CLASS || undefined),
+        isolate: options.isolate === true,
         catalogFile: review.file,
         warden: [process.execPath, realpathSync(process.argv[1] ?? "")],
         note: (message) => cli.io.note(message),
       });
       process.exitCode = end.status;
       reportEnd(cli.io, end);
+      if (end.breach) throw end.breach;
       if (end.wasInterrupted) process.kill(process.pid, "SIGINT");
     });
 }

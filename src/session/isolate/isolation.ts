@@ -1,0 +1,98 @@
+// `--isolate`: runs a session's command where the keys and the token are absent, and what the parent trusts is fixed.
+import { spawnSync } from "node:child_process";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import type { Child, Launch } from "../../child/child.js";
+import { send } from "../../child/signals.js";
+import { WardenError } from "../../model/errors.js";
+import { makeFolder } from "../../os/files.js";
+import type { Env } from "../../os/folders.js";
+import { isInside, realPath } from "../../os/paths.js";
+import { findHelper } from "../../stores/openbao/token.js";
+import { ISOLATION_FOLDER } from "../folder.js";
+import { Guard } from "./guard.js";
+import { helperFiles, trustedPath } from "./helpers.js";
+import { Layout } from "./layout.js";
+import { Namespace } from "./namespace.js";
+import { loginFiles, placesToProtect, type Site } from "./places.js";
+import { findPrograms, type Programs } from "./programs.js";
+import { cannotIsolate, setupFailure, WITHOUT } from "./refusals.js";
+import { startSandbox } from "./sandbox.js";
+import { prepareViews } from "./views.js";
+
+/** For a Claude Code that is started from a shell inside. Its daemon would run commands outside. */
+const NO_DAEMON = { CLAUDE_CODE_DISABLE_AGENT_VIEW: "1" };
+
+export interface Isolation {
+  /** The parent's own environment. */
+  env: Env;
+  /** What stays within the command's reach on this machine. */
+  notes: string[];
+  /** Throws, and has run nothing, unless every protection is in force. */
+  start(launch: Launch): Promise<Child>;
+  /** Why the command was stopped, if it was. */
+  breach?: WardenError;
+}
+
+export async function prepareIsolation(site: Site, session: string, program: string): Promise<Isolation> {
+  const { env, folders, cwd } = site;
+  const programs = findPrograms(env, cwd);
+  if (program === "gemini")
+    throw cannotIsolate(
+      "the parent copies what Gemini CLI saves into your home folder, which would lead out of the sandbox",
+      `use another harness, ${WITHOUT}`,
+    );
+  const store = join(realPath(session), ISOLATION_FOLDER);
+  for (const folder of [store, folders.config, folders.data, folders.cache]) makeFolder(folder);
+  const tokenHelper = findHelper(env);
+  const helpers = await helperFiles(site, tokenHelper);
+  const places = placesToProtect(site, helpers, Object.values(programs));
+  const around = places.find(({ path, isHidden }) => isHidden && isInside(realPath(path), `${cwd}/`));
+  if (around) throw cannotIsolate(`it would hide ${around.path}`, "start it in another folder");
+  const layout = new Layout(site, places, session, store);
+
+  const start = async (launch: Launch): Promise<Child> => {
+    const views = prepareViews(layout.pathsInUse(), store);
+    const child = await startSandbox(
+      { ...launch, env: { ...launch.env, ...NO_DAEMON } },
+      programs,
+      views,
+      loginFiles(site),
+    );
+    let guard: Guard | undefined;
+    try {
+      const namespace = new Namespace(child.pid, views, programs, join(store, "fstab"));
+      guard = new Guard(folders, layout, namespace, (cause) => {
+        const hint = "if you did not change that yourself, look at it first; then start the session again";
+        isolation.breach = new WardenError("guard", `the isolated session was stopped: ${cause}`, hint);
+        send(child.pid, "SIGKILL");
+      });
+      guard.start(places.filter(({ isVital }) => isVital).map(({ path }) => path));
+      forbidCoreDumps(programs);
+    } catch (error) {
+      guard?.stop();
+      send(child.pid, "SIGKILL");
+      throw error;
+    }
+    child.proceed();
+    return { ...child, exited: child.exited.finally(() => guard.stop()) };
+  };
+  const PATH = trustedPath(site, [process.execPath, ...helpers], join(store, "bin"));
+  const isolation: Isolation = { env: { ...env, PATH }, notes: gapsHere(env, tokenHelper), start };
+  return isolation;
+}
+
+/** A process inside can send the parent a fatal signal, and could then read its memory from the dump. */
+function forbidCoreDumps({ prlimit }: Programs): void {
+  writeFileSync("/proc/self/coredump_filter", "0");
+  const { status, stderr } = spawnSync(prlimit, [`--pid=${process.pid}`, "--core=0"], { env: {} });
+  if (status !== 0) throw setupFailure(String(stderr));
+}
+
+function gapsHere(env: Env, tokenHelper: string | undefined): string[] {
+  return [
+    process.getuid?.() === 0 && "as root, the command can still change the system's files and read its disks",
+    tokenHelper !== undefined && `wherever ${tokenHelper} keeps your token is not hidden`,
+    (env.BAO_AGENT_ADDR ?? env.VAULT_AGENT_ADDR) && "the store's local agent can still be reached",
+  ].flatMap((gap) => (gap ? `warning: isolation has a gap here: ${gap}` : []));
+}
