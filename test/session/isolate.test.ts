@@ -8,8 +8,9 @@ import {
   rmSync,
   symlinkSync,
 } from "node:fs";
+import { createServer } from "node:net";
 import { dirname } from "node:path";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { EXIT } from "../../src/model/errors.js";
 import { isRunning } from "../../src/os/files.js";
 import { createSandbox, madeUp, WARDEN } from "../support/sandbox.js";
@@ -224,6 +225,18 @@ describeIsolated("inside an isolated session", () => {
     expect(result).toMatchObject({ exitCode: 42, stdout: `${process.getuid()}\ntyped\nfrom 9\n` });
     expect(result.stderr).toContain("said\n");
     await expect.poll(() => existsSync(box.path("later")), { timeout: 20_000 }).toBe(true);
+  });
+
+  test("a socket that is opened later in the temporary folder can be reached, as can loopback", async () => {
+    const box = createSandbox({ lanes: [] });
+    const { inside } = await isolate(box);
+    for (const place of [{ path: `${box.temp}/socket` }, { host: "127.0.0.1", port: 0 }]) {
+      const server = createServer((socket) => socket.end("hello"));
+      onTestFinished(() => void server.close());
+      await new Promise((resolve) => server.listen(place, resolve));
+      const address = JSON.stringify({ ...place, port: server.address().port });
+      expect((await inside(`node -e 'net.connect(${address}).pipe(process.stdout)'`)).stdout).toBe("hello");
+    }
   });
 
   test("a token or a folder is not passed on as a descriptor", async () => {

@@ -12,6 +12,7 @@ import { findHelper } from "../../stores/openbao/token.js";
 import { ISOLATION_FOLDER } from "../folder.js";
 import { Guard } from "./guard.js";
 import { helperFiles, trustedPath } from "./helpers.js";
+import { mirrorHookList } from "./hook-list.js";
 import { Layout } from "./layout.js";
 import { Namespace } from "./namespace.js";
 import { loginFiles, placesToProtect, type Site } from "./places.js";
@@ -52,6 +53,7 @@ export async function prepareIsolation(site: Site, session: string, program: str
   const layout = new Layout(site, places, session, store);
 
   const start = async (launch: Launch): Promise<Child> => {
+    const mirror = mirrorHookList(folders, layout.stateInside);
     const views = prepareViews(layout.pathsInUse(), store);
     const child = await startSandbox(
       { ...launch, env: { ...launch.env, ...NO_DAEMON } },
@@ -75,7 +77,11 @@ export async function prepareIsolation(site: Site, session: string, program: str
       throw error;
     }
     child.proceed();
-    return { ...child, exited: child.exited.finally(() => guard.stop()) };
+    const exited = child.exited.finally(() => {
+      guard.stop();
+      mirror.close();
+    });
+    return { ...child, exited };
   };
   const PATH = trustedPath(site, [process.execPath, ...helpers], join(store, "bin"));
   const isolation: Isolation = { env: { ...env, PATH }, notes: gapsHere(env, tokenHelper), start };

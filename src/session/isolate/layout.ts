@@ -1,7 +1,6 @@
 // Turns the places to protect into mounts, for the files as they are at this moment.
-import { appendFileSync, lstatSync, writeFileSync } from "node:fs";
+import { lstatSync, writeFileSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
-import { secretFilesList } from "../../audit/secret-files.js";
 import { makeFolder } from "../../os/files.js";
 import { homeFolder } from "../../os/folders.js";
 import { isInside, realPath } from "../../os/paths.js";
@@ -36,6 +35,8 @@ export interface Survey extends Mounts {
 }
 
 export class Layout {
+  /** What shows in place of the state folder. */
+  readonly stateInside: string;
   readonly #emptyFile: string;
   readonly #emptyFolder: string;
   /** By the path where they show. */
@@ -56,14 +57,15 @@ export class Layout {
 
     const [state, stateInside] = [realPath(folders.state), join(store, "state")];
     const inState = (folder: string, path: string): string => join(folder, relative(folders.state, path));
-    // The hook reads this list of names. It is only ever added to, so the mount stays current.
-    appendFileSync(secretFilesList(folders), "", { mode: 0o600 });
-    const files = [secretFilesList(folders), noTokenConfig(folders)];
+    this.stateInside = stateInside;
     makeFolder(inState(stateInside, session));
-    for (const file of files) writeFileSync(inState(stateInside, file), "");
+    writeFileSync(inState(stateInside, noTokenConfig(folders)), "");
     writeFileSync(inState(stateInside, join(sessionsFolder(folders), ISOLATED_POINTER)), session);
     this.#standIns.set(state, stateInside);
-    this.#shown = [session, ...files].map((path) => ({ path: inState(state, path), source: realPath(path) }));
+    this.#shown = [session, noTokenConfig(folders)].map((path) => ({
+      path: inState(state, path),
+      source: realPath(path),
+    }));
 
     for (const [path, content] of foreignSshConfig(homeFolder(env))) {
       const copy = join(store, `ssh-${this.#standIns.size}`);
