@@ -1,10 +1,12 @@
 // Runs a command on warden's own terminal, as if the shell had started it.
+import { setTimeout as sleep } from "node:timers/promises";
 import { processStatus } from "../os/processes.js";
 import { isTerminal } from "../os/terminal.js";
 import type { Child } from "./child.js";
 import { catchSignals, send, SignalForwarder } from "./signals.js";
 
 const INTERRUPTED = 130;
+const SIGNAL_LAG_MS = 50;
 /** How often to see whether a command has stopped, where a sandbox stands between and gets the signal for that. */
 const LOOK_EVERY_MS = 100;
 
@@ -38,6 +40,8 @@ export async function runInForeground(start: () => Promise<Child>): Promise<Endi
     clearInterval(looking);
     process.off("SIGCHLD", followStop);
     forwarder.stop();
+    // The news of the command's end can overtake the Ctrl-C that caused it.
+    if (status === INTERRUPTED && !received.has("SIGINT")) await sleep(SIGNAL_LAG_MS);
     return { status, wasInterrupted: status === INTERRUPTED && received.has("SIGINT") && isTerminal(0) };
   } finally {
     stopCatching();
