@@ -11,7 +11,7 @@ export interface SecretFile {
   lane?: string;
 }
 
-const listFile = (folders: Folders): string => join(folders.state, "secret-files.jsonl");
+export const listFile = (folders: Folders): string => join(folders.state, "secret-files.jsonl");
 
 export function secretFiles(folders: Folders): SecretFile[] {
   const lines = readIfPresent(listFile(folders))?.toString().split("\n") ?? [];

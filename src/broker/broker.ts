@@ -52,6 +52,7 @@ const OPERATIONS = {
   approveCatalog: async () => (await import("./session/approval.js")).approveCatalog,
   hangUp: () => Promise.resolve((call: Call) => call.abandonAll()),
   confirmRoute: async () => (await import("./session/route.js")).confirmRoute,
+  logDenial: async () => (await import("./session/route.js")).logDenial,
   // undo
   planUndo: async () => (await import("./recover/undo.js")).planUndo,
   undo: async () => (await import("./recover/undo.js")).undo,

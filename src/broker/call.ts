@@ -38,6 +38,7 @@ export interface SessionBinding {
   pass(values: readonly Secret[]): void;
   /** Is told of each event that is logged. */
   noticed(event: AuditEvent): void;
+  isIsolated: boolean;
   /** Absent where the session's command is no harness that warden can route. */
   route?: { state: FilterState; pinned: Env; hasRelayed(use: ToolUse): boolean };
 }

@@ -39,12 +39,16 @@ export async function spawnChild(launch: Launch, masked: boolean): Promise<Child
     const source = channels.get(fd)?.source ?? subprocess.stdio[fd];
     return source ? [{ source, fd, carriesErrors: fd === 2 || merged, isTerminal: isTerminal(fd) }] : [];
   });
-  const exited = new Promise<number>((resolve) => {
+  return { pid: subprocess.pid as number, exited: exitStatus(subprocess), outputs };
+}
+
+/** 128+n for a signal. */
+export function exitStatus(subprocess: ChildProcess): Promise<number> {
+  return new Promise((resolve) => {
     subprocess.once("exit", (status, signal) =>
       resolve(signal ? 128 + constants.signals[signal] : (status ?? 1)),
     );
   });
-  return { pid: subprocess.pid as number, exited, outputs };
 }
 
 /** For each of warden's streams the nearest thing to it. One that is left out gets Node's socket. */

@@ -22,6 +22,7 @@ export interface Filtering {
 
 export class SessionHost {
   route: SessionBinding["route"];
+  isIsolated = false;
   /** How many of its writes have landed. */
   writes = 0;
   readonly #file: CatalogFile;
@@ -55,6 +56,7 @@ export class SessionHost {
       learn: (lane, values) => this.#learn(lane, values),
       pass: (values) => values.forEach((value) => this.filtering?.pass(value)),
       route: this.route,
+      isIsolated: this.isIsolated,
       noticed: ({ event, outcome }) => {
         if (event === "write" && outcome === "ok") this.writes++;
       },

@@ -1,5 +1,5 @@
 // Whether a session's filter is really in the harness's path.
-import type { Signature } from "../../model/audit-event.js";
+import type { AuditEvent, Signature } from "../../model/audit-event.js";
 import type { Catalog } from "../../model/catalog.js";
 import { type CheckResult, failing, ok, remark, type Verdict } from "../../model/check-result.js";
 import type { FilterState, ToolUse } from "../../model/session.js";
@@ -34,11 +34,25 @@ export function confirmRoute({ session, caller }: Call, { env, use }: RouteQuest
   return { reason, signature };
 }
 
+export type HookDenial = Pick<AuditEvent, "rule" | "lane" | "program">;
+
+/** The hook may run where the audit log is hidden or read-only. */
+export function logDenial(call: Call, { rule, lane, program }: HookDenial): void {
+  call.catalogFile();
+  call.audit({ event: "refusal", mode: "hook", outcome: "refused", rule, lane, program });
+}
+
 /** What is in force, for `check`. */
-export function sessionChecks({ route }: SessionBinding, catalog: Catalog | undefined): CheckResult[] {
+export function sessionChecks(
+  { route, isIsolated }: SessionBinding,
+  catalog: Catalog | undefined,
+): CheckResult[] {
   const waiting = catalog?.unapproved?.map(describeWidening) ?? [];
   return [
     { check: "session", ...ok("its parent holds the store's token, and serves each call as an agent's") },
+    ...(isIsolated
+      ? [{ check: "isolation", ...ok("warden's keys, its store and the token file are hidden") }]
+      : []),
     { check: "filter", ...filterVerdict(route?.state) },
     {
       check: "approval",

@@ -25,7 +25,14 @@ export async function runHook(cli: Cli, harnessName: string): Promise<void> {
       ? undefined
       : (use) => cli.ask("confirmRoute", { env: { ...cli.env }, use });
   // Setting up process.stdin would cost more than judging the command.
-  const { answer, warning } = await answerEvent(cli, harness, readFileSync(0), () => cli.cwd(), confirm);
+  const { answer, warning } = await answerEvent(
+    cli,
+    harness,
+    readFileSync(0),
+    () => cli.cwd(),
+    confirm,
+    confirm && ((denial) => cli.ask("logDenial", denial)),
+  );
   if (answer) cli.io.raw(`${JSON.stringify(answer)}\n`);
   if (warning) cli.io.note(warning);
 }

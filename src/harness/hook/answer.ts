@@ -26,6 +26,7 @@ export async function answerEvent(
   input: Buffer,
   cwd: () => string,
   confirm?: ConfirmRoute,
+  logInParent?: (denial: Omit<Denial, "reason">) => Promise<unknown>,
 ): Promise<HookAnswer> {
   let harness = named;
   let deny = (reason: string): object => harness.deny(reason);
@@ -55,6 +56,14 @@ export async function answerEvent(
   }
   if (!denial) return { answer: harness.pass };
   const { reason, ...details } = denial;
+  // Where the parent is gone, the log may still be within reach.
+  if (
+    await logInParent?.(details).then(
+      () => true,
+      () => false,
+    )
+  )
+    return { answer: deny(reason) };
   signature ??= { caller: surroundings.env.WARDEN_AGENT_ID || harness.name, agent: true };
   try {
     appendRecord(surroundings.folders, {

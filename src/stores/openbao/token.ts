@@ -40,7 +40,7 @@ function credential(text: string, source: string): Credential | undefined {
   throw new WardenError("denied", `the token from ${source} holds characters that no token has`, hint);
 }
 
-function findHelper(env: Env): string | undefined {
+export function findHelper(env: Env): string | undefined {
   const named = setting(env, "CONFIG_PATH")?.value;
   const files = named ? [named] : [".bao", ".vault"].map((name) => join(homeFolder(env), name));
   for (const file of files) {
