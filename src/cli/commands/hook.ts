@@ -27,7 +27,14 @@ export async function runHook(cli: Cli, harnessName: string): Promise<void> {
     cli.sessionFolder === undefined
       ? undefined
       : (use) => cli.ask("confirmRoute", { env: { ...cli.env }, use });
-  const { answer, warning } = await answerEvent(cli, harness, readEvent, () => cli.cwd(), confirm);
+  const { answer, warning } = await answerEvent(
+    cli,
+    harness,
+    readEvent,
+    () => cli.cwd(),
+    confirm,
+    confirm && ((denial) => cli.ask("logDenial", denial)),
+  );
   if (answer) cli.io.raw(`${JSON.stringify(answer)}\n`);
   if (warning) cli.io.note(warning);
 }

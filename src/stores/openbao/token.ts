@@ -62,7 +62,7 @@ function credentialFrom(text: string, source: string, user: StoreUser): Credenti
   throw new WardenError("denied", `the token from ${source} holds characters that no token has`, hint);
 }
 
-function findHelper(env: Env, { addressFrom }: Connection): string | undefined {
+export function findHelper(env: Env, { addressFrom }: Connection): string | undefined {
   const named = setting(env, "CONFIG_PATH")?.value;
   // The helper in ~/.vault has Vault's tokens, which are not for a server that only `bao` is pointed at.
   const usual = addressFrom?.startsWith("BAO_") ? [".bao"] : [".bao", ".vault"];
