@@ -2,7 +2,7 @@
 const LAYERS = [
   ["cli", "session"],
   ["broker", "harness"],
-  ["stores", "catalog", "config", "audit", "child", "scan", "credentials", "network", "yaml"],
+  ["stores", "catalog", "config", "audit", "child", "proxy", "scan", "credentials", "network", "yaml"],
   ["rules"],
   ["model", "mask"],
   ["os"],

@@ -17,6 +17,12 @@ const MAY_REVEAL = [
   "src/stores/local/records.ts",
   "src/stores/proposals/format.ts",
   "src/session/pipes/wire.ts",
+  "src/model/issuers.ts",
+  "src/proxy/credential.ts",
+  "src/proxy/proxies.ts",
+  "src/proxy/https/{aws,substitute}.ts",
+  "src/proxy/postgres/{listener,target}.ts",
+  "src/proxy/ssh/agent.ts",
 ];
 
 export default defineConfig(

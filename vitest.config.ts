@@ -10,10 +10,19 @@ export default defineConfig({
           ...shared,
           name: "main",
           include: ["test/**/*.test.ts"],
-          exclude: ["test/{faults,harnesses}/**"],
+          exclude: ["test/{faults,harnesses,proxy/clients}/**"],
         },
       },
       { test: { ...shared, name: "faults", include: ["test/faults/*.test.ts"], fileParallelism: false } },
+      {
+        test: {
+          ...shared,
+          name: "clients",
+          include: ["test/proxy/clients/*.test.ts"],
+          testTimeout: 120_000,
+          fileParallelism: false,
+        },
+      },
       {
         test: {
           ...shared,

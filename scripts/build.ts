@@ -38,7 +38,15 @@ const { output } = await build({
   external: ["@lydell/node-pty"],
   checks: { ineffectiveDynamicImport: false },
 
-  transform: { target: "node20", define: { WARDEN_VERSION: JSON.stringify(version) } },
+  transform: {
+    target: "node20",
+    define: {
+      WARDEN_VERSION: JSON.stringify(version),
+      // Or ws would look for native add-ons beside the bundle.
+      "process.env.WS_NO_BUFFER_UTIL": "true",
+      "process.env.WS_NO_UTF_8_VALIDATE": "true",
+    },
+  },
   output: {
     dir: "dist",
     format: "cjs",

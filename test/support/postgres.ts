@@ -7,8 +7,8 @@ import { madeUp } from "./sandbox.js";
 
 const NOBODY = 65534;
 
-/** A real PostgreSQL on loopback, which asks for passwords. */
-export async function startPostgres(initdb: string) {
+/** A real PostgreSQL on loopback, which asks for passwords. `tls` is its certificate and key, in PEM. */
+export async function startPostgres(initdb: string, tls?: { cert: string; key: string }) {
   const folder = mkdtempSync(join(tmpdir(), "warden-postgres-"));
   const program = (name: string) => join(dirname(realpathSync(initdb)), name);
   const [port, password] = [await freePort(), madeUp()];
@@ -41,6 +41,10 @@ export async function startPostgres(initdb: string) {
     "--pwfile=password",
     "--no-sync",
   );
+  if (tls) {
+    const files = 'umask 077; echo "$1" > data/server.crt; echo "$2" > data/server.key';
+    await run("sh", "-c", `${files}; echo 'ssl = on' >> data/postgresql.conf`, "sh", tls.cert, tls.key);
+  }
   const server = run(
     program("postgres"),
     "-D",
@@ -58,6 +62,16 @@ export async function startPostgres(initdb: string) {
   return {
     port,
     password,
+    program,
+    /** Puts a line first in pg_hba.conf. It counts once the settings are reloaded. */
+    addRule: (line: string) =>
+      run(
+        "sh",
+        "-c",
+        'rules=$(cat data/pg_hba.conf); printf "%s\\n" "$1" "$rules" > data/pg_hba.conf',
+        "sh",
+        line,
+      ),
     psql: [program("psql"), "-XAt", "-w", "-h", "127.0.0.1", "-p", String(port), "-d", "postgres"],
     async stop() {
       server.kill("SIGQUIT");

@@ -20,9 +20,13 @@ export function onPath(program: string, folders = (process.env.PATH ?? "").split
 /** The first of `programs` on PATH, else the last of them from conda-forge, installed in an ignored folder. */
 export function findOrInstall(programs: string[], condaPackage: string) {
   const found = programs.map((program) => onPath(program)).find(Boolean);
-  if (found) return found;
+  return found ?? install(programs.at(-1) ?? "", condaPackage);
+}
+
+/** A program of that very package, whatever is on PATH. */
+export function install(program: string, condaPackage: string) {
   const prefix = join(TOOLS, condaPackage.replace("=", "-"));
-  const installed = () => onPath(programs.at(-1) ?? "", [join(prefix, "bin")]);
+  const installed = () => onPath(program, [join(prefix, "bin")]);
   const installer = ["micromamba", "mamba", "conda"].map((name) => onPath(name)).find(Boolean);
   if (!installed() && installer) {
     console.error(`Installing ${condaPackage} from conda-forge into ${prefix}`);

@@ -1,0 +1,109 @@
+// Connections to a host, directly or through the user's proxy. No failure quotes what a peer sent.
+import { once } from "node:events";
+import http, { type IncomingMessage } from "node:http";
+import { connect, isIP, type Socket } from "node:net";
+import tls, { type SecureContext, type TLSSocket } from "node:tls";
+import { WardenError } from "../model/errors.js";
+import { addressOf, type Host } from "../model/hosts.js";
+import { errorCode } from "../os/files.js";
+import type { Env } from "../os/folders.js";
+import { systemAuthorities } from "./authorities.js";
+import { isLoopback, standardProxyFor } from "./proxy.js";
+
+type Place = Pick<Host, "name" | "port">;
+
+const CONNECT_MS = 30_000;
+
+export function unreachable(place: Place, error: unknown): WardenError {
+  if (error instanceof WardenError) return error;
+  const message = `${addressOf(place)} could not be reached (${errorCode(error) ?? "connection lost"})`;
+  return new WardenError("unreachable", message, "check the host, the network and HTTPS_PROXY");
+}
+
+export const isOnLoopback = (place: Place): boolean => isLoopback(new URL(`https://${addressOf(place)}`));
+
+export class Dialer {
+  #roots: SecureContext | undefined;
+
+  /** `hold` is given each socket, so that its owner can close it. */
+  constructor(
+    private readonly env: Env,
+    private readonly hold: <T extends Socket>(socket: T) => T,
+  ) {}
+
+  /** Parsing the system's roots takes as long as starting a command, so ask while it starts. */
+  roots(): SecureContext {
+    return (this.#roots ??= tls.createSecureContext({ ca: systemAuthorities(this.env) }));
+  }
+
+  async direct(place: Place): Promise<Socket> {
+    const socket = connect({ host: place.name, port: place.port, noDelay: true, allowHalfOpen: true });
+    return this.#ready(socket, "connect").catch((error: unknown) => {
+      throw unreachable(place, error);
+    });
+  }
+
+  /** Through HTTPS_PROXY, unless NO_PROXY spares the host. */
+  async open(place: Place): Promise<Socket> {
+    const address = addressOf(place);
+    const proxy = standardProxyFor(new URL(`https://${address}`), this.env);
+    if (!proxy) return this.direct(place);
+    const isSecure = proxy.protocol === "https:";
+    const via = {
+      name: proxy.hostname.replace(/^\[|\]$/g, ""),
+      port: Number(proxy.port || (isSecure ? 443 : 80)),
+    };
+    const plain = await this.direct(via);
+    const socket = isSecure ? await this.secure(plain, via) : plain;
+    const login = [proxy.username, proxy.password].map(decodeURIComponent).join(":");
+    const headers = {
+      host: address,
+      ...(proxy.username && { "proxy-authorization": `Basic ${Buffer.from(login).toString("base64")}` }),
+    };
+    const request = http.request({
+      createConnection: () => socket,
+      method: "CONNECT",
+      path: address,
+      headers,
+    });
+    const [{ statusCode = 0 }, , head] = (await once(request.end(), "connect").catch((error: unknown) => {
+      throw unreachable(via, error);
+    })) as [IncomingMessage, Socket, Buffer];
+    if (head.length > 0) socket.unshift(head);
+    if (statusCode === 200) return socket;
+    socket.destroy();
+    const message = `the proxy in HTTPS_PROXY answered ${statusCode} for ${address}`;
+    throw new WardenError("unreachable", message, "check its login, and that it allows that host");
+  }
+
+  /** Nothing is sent until the host's certificate is verified, whatever NODE_TLS_REJECT_UNAUTHORIZED says. */
+  async secure(socket: Socket, place: Place, protocols?: string[]): Promise<TLSSocket> {
+    socket.allowHalfOpen = false;
+    const secure = tls.connect({
+      socket,
+      host: place.name,
+      servername: isIP(place.name) ? undefined : place.name,
+      ALPNProtocols: protocols,
+      secureContext: this.roots(),
+      rejectUnauthorized: true,
+    });
+    return this.#ready(secure, "secureConnect").catch((error: unknown) => {
+      if (!(secure.authorizationError as unknown)) throw unreachable(place, error);
+      const message = `the certificate of ${addressOf(place)} is not trusted (${errorCode(error) ?? "?"}), so nothing was sent`;
+      throw new WardenError("unreachable", message, "name its root in NODE_EXTRA_CA_CERTS or SSL_CERT_FILE");
+    });
+  }
+
+  #ready<T extends Socket>(socket: T, event: string): Promise<T> {
+    return new Promise<T>((resolve, reject) => {
+      const timer = setTimeout(
+        () => socket.destroy(Object.assign(new Error(), { code: "ETIMEDOUT" })),
+        CONNECT_MS,
+      );
+      this.hold(socket)
+        .once(event, () => (clearTimeout(timer), resolve(socket)))
+        .once("error", reject)
+        .once("close", () => (clearTimeout(timer), reject(new Error())));
+    });
+  }
+}

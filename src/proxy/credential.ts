@@ -1,0 +1,64 @@
+import { coversHost, type Host, hostsIn, type Route } from "../model/hosts.js";
+import { type NamedSecret, Secret } from "../model/secret.js";
+import { partsToMask, placeholderFor } from "./placeholder.js";
+
+/** A host that rejects every request must not have the store asked as often. */
+const REREAD_MS = 1000;
+
+/** One field of one lane that is bound to hosts. */
+export interface BoundValue {
+  lane: string;
+  field: string;
+  /** The variables that the lane gives it. */
+  variables: string[];
+  value: Secret;
+  routes: readonly Route[];
+  /** What the store holds for these routes by now. Absent where it cannot change. */
+  reread?: () => Promise<Secret | undefined>;
+}
+
+/** A bound value while a command runs. The value can be replaced, and the placeholder stays. */
+export class Credential {
+  readonly lane: string;
+  readonly name: string;
+  readonly placeholder: string;
+  /** What the command gets. */
+  standIn: string;
+  /** Oldest first. */
+  readonly #values: Secret[];
+  #rereading: { since: number; done: Promise<void> } | undefined;
+
+  constructor(readonly bound: BoundValue) {
+    this.lane = bound.lane;
+    this.name = bound.variables[0] ?? bound.field;
+    this.#values = [bound.value];
+    this.standIn = this.placeholder = placeholderFor(bound.value.reveal());
+  }
+
+  get value(): Secret {
+    return this.#values.at(-1) ?? this.bound.value;
+  }
+
+  /** Of every value that it has had. */
+  get toMask(): NamedSecret[] {
+    const parts = this.#values.flatMap((value) => partsToMask(value.reveal()));
+    return parts.map((part) => ({ name: this.name, secret: new Secret(part) }));
+  }
+
+  routesTo(destination: Host): Route[] {
+    return this.bound.routes.filter((route) =>
+      hostsIn([route]).some((host) => coversHost(host, destination)),
+    );
+  }
+
+  /** For when a host has rejected the value, which may have been replaced in the store. */
+  refresh(): Promise<void> {
+    const reread = async (): Promise<void> => {
+      const value = await this.bound.reread?.().catch(() => undefined);
+      if (value && !value.equals(this.value)) this.#values.push(value);
+    };
+    if (!this.#rereading || Date.now() - this.#rereading.since > REREAD_MS)
+      this.#rereading = { since: Date.now(), done: reread() };
+    return this.#rereading.done;
+  }
+}

@@ -1,0 +1,170 @@
+// One request to a bound host: check it, add the value, send it on, and mask the reply.
+import { formatHost, type Host, parseDestination, type Route } from "../../model/hosts.js";
+import { type Dialer, unreachable } from "../../network/dial.js";
+import { allowsRequest } from "../../rules/requests.js";
+import type { Credential } from "../credential.js";
+import { Masking } from "../reply-masker.js";
+import type { Scope, Use } from "../scope.js";
+import type { SignedRequest } from "./aws.js";
+import { answer, type Client } from "./client.js";
+import { endToEnd, type Header, headerIn, Refusal, type Reply, type Request, without } from "./messages.js";
+import { maskHead, relayReply } from "./reply.js";
+import { substitute } from "./substitute.js";
+import { Upstream } from "./upstream.js";
+
+const METHOD = /^[A-Z][A-Z-]{0,19}$/;
+/** Each would have the host compress what must be masked. */
+const OFFERS_COMPRESSION = /^(?:(?:grpc-)?accept-encoding|sec-websocket-extensions)$/i;
+/** What a host says of a value that has expired. */
+const REJECTIONS = [401, 403];
+
+interface Prepared {
+  request: Request;
+  used: Credential[];
+}
+
+export class BoundHost {
+  readonly name: string;
+  readonly masking: Masking;
+  readonly #routes: Map<Credential, Route[]>;
+  readonly #credentials: Credential[];
+  readonly #upstream: Upstream;
+  /** The last spelling of this host that a request had. */
+  #authority: string | undefined;
+
+  /** `host` is the one that the client connected to, and whose certificate is verified. */
+  constructor(
+    private readonly host: Host,
+    private readonly all: readonly Credential[],
+    dialer: Dialer,
+    private readonly scope: Scope,
+  ) {
+    this.name = formatHost(host);
+    const routes = all.map((credential) => [credential, credential.routesTo(host)] as const);
+    this.#routes = new Map(routes.filter(([, open]) => open.length > 0));
+    this.#credentials = [...this.#routes.keys()];
+    this.#upstream = new Upstream(host, dialer);
+    this.masking = new Masking(this.#credentials, () =>
+      scope.note(`a reply from ${this.name} held a bound value, and the command got it masked`),
+    );
+  }
+
+  async serve(client: Client): Promise<void> {
+    let unreported: readonly Credential[] = [];
+    try {
+      const { request, signed } = await this.#read(client);
+      const send = async (): Promise<[Reply, Credential[]]> => {
+        const prepared = this.#prepare(request, signed);
+        unreported = prepared.used;
+        const reply = await this.#upstream.send(prepared.request, client);
+        const outcome = REJECTIONS.includes(reply.status) ? "denied" : "ok";
+        this.#report(lanesOf(prepared.used), request, outcome, reply.status);
+        unreported = [];
+        return [reply, prepared.used];
+      };
+      const [first, used] = await send();
+      // A body that was streamed is gone, so then the client's own retry gets the new value.
+      const isOutdated = REJECTIONS.includes(first.status) && (await refreshed(used));
+      const resends = isOutdated && (!request.body || Buffer.isBuffer(request.body));
+      if (resends) first.body?.resume();
+      await this.#relay(resends ? (await send())[0] : first, client, signed);
+    } catch (error) {
+      this.#fail(client, error, unreported);
+    }
+  }
+
+  async #read({ request, upgrade }: Client): Promise<{ request: Request; signed?: SignedRequest }> {
+    const { method, target, headers } = request;
+    const refuse = (status: number, message: string): Refusal =>
+      new Refusal(status, message, lanesOf([...substitute(headers, this.#credentials).used]));
+    const hosts = [request.authority, headerIn(headers, "host") ?? request.authority];
+    if (!hosts.every((each) => this.#isNamedBy(each)) || !(target.startsWith("/") || target === "*"))
+      throw refuse(421, `a request on a connection to ${this.name} names another host`);
+    if (!METHOD.test(method) || /^(?:TRACE|TRACK|CONNECT)$/.test(method))
+      throw refuse(405, `that method is not sent to ${this.name}, which might echo the value`);
+    if (upgrade && headerIn(headers, "upgrade")?.toLowerCase() !== "websocket")
+      throw refuse(501, "only an upgrade to WebSocket can be masked");
+    if (!headerIn(headers, "authorization")?.startsWith("AWS4-")) return { request };
+    const { recognise, withSignedBody } = await import("./aws.js");
+    const whole = await withSignedBody(request);
+    return { request: whole, signed: recognise(whole, this.#credentials) };
+  }
+
+  #isNamedBy(authority: string): boolean {
+    if (authority === this.#authority) return true;
+    const named = parseDestination(authority);
+    if (!named || formatHost(named) !== this.name) return false;
+    this.#authority = authority;
+    return true;
+  }
+
+  #prepare(request: Request, signed: SignedRequest | undefined): Prepared {
+    const plain: Header[] = [
+      ...without(endToEnd(request.headers), OFFERS_COMPRESSION),
+      ["Accept-Encoding", "identity"],
+    ];
+    const { headers, used, misplaced } = substitute(plain, this.#credentials);
+    if (signed) used.add(signed.key);
+    const line = { ...request, headerNames: plain.map(([name]) => name) };
+    for (const credential of used) {
+      if (this.#routes.get(credential)?.some(({ requests }) => allowsRequest(requests, line))) continue;
+      const message = `this ${request.method} request to ${this.name} is not among the \`requests\` of ${credential.lane}`;
+      throw new Refusal(403, message, [credential.lane]);
+    }
+    if (used.size === 0) this.#explainUnused(request, misplaced);
+    return { request: { ...request, headers: signed?.signAgain(headers) ?? headers }, used: [...used] };
+  }
+
+  /** The host will reject such a request, and say nothing of why. */
+  #explainUnused({ target, headers }: Request, misplaced: ReadonlySet<Credential>): void {
+    for (const credential of this.all) {
+      const { name, placeholder } = credential;
+      const kept = `the placeholder for ${name} went to ${this.name} as it is`;
+      if (!this.#routes.has(credential)) {
+        if (headers.some(([, value]) => value.includes(placeholder)))
+          this.scope.note(`${kept}: that host is not among its \`hosts\``);
+      } else if (misplaced.has(credential) || target.includes(placeholder))
+        this.scope.note(`${kept}: only a header that authenticates gets the value`);
+    }
+  }
+
+  async #relay(reply: Reply, client: Client, signed: SignedRequest | undefined): Promise<void> {
+    if (!reply.upgraded || !client.upgrade) {
+      if (reply.body?.destroyed && !reply.body.readableEnded) throw new Error();
+      return relayReply(reply, client, this.masking, signed?.service === "s3" && reply.status < 300);
+    }
+    const { relayWebSocket } = await import("./websocket.js");
+    const head = maskHead(reply, this.masking);
+    const headers: Header[] = [...head.headers, ["Connection", "Upgrade"], ["Upgrade", "websocket"]];
+    client.start({ ...head, headers }, true);
+    relayWebSocket(reply.upgraded, client.upgrade, this.masking);
+  }
+
+  #fail(client: Client, error: unknown, unreported: readonly Credential[]): void {
+    const { request } = client;
+    if (error instanceof Refusal) {
+      this.#report(error.lanes, request, "refused", error.status);
+      this.scope.note(error.message);
+      return answer(client, error.status, error.message);
+    }
+    this.#report(lanesOf(unreported), request, "unreachable");
+    if (client.sink.destroyed) return;
+    const { message, hint } = unreachable(this.host, error);
+    this.scope.note(`${message}; ${hint}`);
+    answer(client, 502, `${message}; ${hint}`);
+  }
+
+  #report(lanes: readonly string[], { method }: Request, outcome: Use["outcome"], status?: number): void {
+    const use = { protocol: "https", host: this.name, method: METHOD.test(method) ? method : "?" } as const;
+    for (const lane of new Set(lanes)) this.scope.surroundings.onUse({ ...use, lane, outcome, status });
+  }
+}
+
+const lanesOf = (credentials: readonly Credential[]): string[] => credentials.map(({ lane }) => lane);
+
+/** Whether the store had a newer value for any of them. */
+async function refreshed(credentials: readonly Credential[]): Promise<boolean> {
+  const before = credentials.map(({ value }) => value);
+  await Promise.all(credentials.map((credential) => credential.refresh()));
+  return credentials.some(({ value }, at) => value !== before[at]);
+}

@@ -1,0 +1,72 @@
+// Ends the TLS of a client's connections to one bound host. They are handed over, so no further port is open.
+import { createServer, type Server } from "node:http";
+import type { Http2Server } from "node:http2";
+import type { Duplex } from "node:stream";
+import tls, { type TLSSocket } from "node:tls";
+import type { Scope } from "../scope.js";
+import { type Client, http1Client, http2Client, upgradingClient } from "./client.js";
+import type { BoundHost } from "./exchange.js";
+import { MAX_HEADER_BYTES } from "./upstream.js";
+
+const WINDOW_BYTES = 1024 * 1024;
+
+export class Interceptor {
+  readonly #tls: tls.Server;
+  #http1: Server | undefined;
+  #http2: Http2Server | undefined;
+  #hasRequests = false;
+
+  constructor(
+    private readonly host: BoundHost,
+    identity: { cert: string; key: string },
+    scope: Scope,
+  ) {
+    const distrust = (): void =>
+      scope.note(
+        `a client would not trust warden's certificate for ${host.name}: it pins one, or takes its roots from ` +
+          "neither SSL_CERT_FILE nor NODE_EXTRA_CA_CERTS, as Java does, and Go on macOS; point it at $SSL_CERT_FILE",
+      );
+    this.#tls = tls.createServer({ ...identity, ALPNProtocols: ["h2", "http/1.1"] }, (socket) =>
+      this.#accept(scope.hold(socket)),
+    );
+    this.#tls.on("tlsClientError", (error: NodeJS.ErrnoException, socket) => {
+      if (/ALERT_(?:UNKNOWN_CA|\w*CERTIFICATE)/.test(error.code ?? "")) distrust();
+      socket.destroy();
+    });
+    // Some clients check the certificate late, and then just hang up.
+    scope.onClose(() => this.#hasRequests || distrust());
+  }
+
+  take(socket: Duplex): void {
+    this.#tls.emit("connection", socket);
+  }
+
+  #accept(socket: TLSSocket): void {
+    const server =
+      socket.alpnProtocol === "h2" ? (this.#http2 ??= this.#newHttp2()) : (this.#http1 ??= this.#newHttp1());
+    server.emit("connection", socket);
+  }
+
+  #serve(client: Client): void {
+    this.#hasRequests = true;
+    void this.host.serve(client);
+  }
+
+  #newHttp1(): Server {
+    return createServer({ keepAliveTimeout: 0, maxHeaderSize: MAX_HEADER_BYTES })
+      .on("request", (message, response) => this.#serve(http1Client(message, response)))
+      .on("upgrade", (message, socket, early) => this.#serve(upgradingClient(message, socket, early)));
+  }
+
+  #newHttp2(): Http2Server {
+    const options = { settings: { initialWindowSize: WINDOW_BYTES }, maxSessionMemory: 100 };
+    return process
+      .getBuiltinModule("node:http2")
+      .createServer(options)
+      .on("session", (session) => session.setLocalWindowSize(4 * WINDOW_BYTES))
+      .on("stream", (stream, headers) => {
+        if (headers.expect === "100-continue") stream.additionalHeaders({ ":status": 100 });
+        this.#serve(http2Client(stream, headers));
+      });
+  }
+}

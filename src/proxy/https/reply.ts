@@ -1,0 +1,147 @@
+// Carries a reply to the client, masked, as fast as the client takes it and no faster.
+import type { Readable } from "node:stream";
+import { type Masking, ReplyMasker } from "../reply-masker.js";
+import type { Client } from "./client.js";
+import { codingsIn, decode, unreadableEncoding } from "./decode.js";
+import { endToEnd, type Head, type Header, headerIn, type Reply, without } from "./messages.js";
+
+/** The masker and the socket both work best on this much at a time. */
+const BATCH_BYTES = 256 * 1024;
+const MOST_UNWRITTEN = 4 * BATCH_BYTES;
+/** How long a silence inside a line counts as a pause. */
+const PAUSE_MS = 10;
+const NEWLINE = 0x0a;
+
+/** A header whose name shows a value is dropped. */
+export function maskHeaders(headers: readonly Header[], masking: Masking): readonly Header[] {
+  const all = headers.map(([name, value]) => `${name}: ${value}`).join("\n");
+  if (headers.length === 0 || masking.text(all) === all) return headers;
+  return headers
+    .filter(([name]) => masking.text(name) === name)
+    .map(([name, value]) => [name, masking.text(`${name}: ${value}`).slice(name.length + 2)]);
+}
+
+export function maskHead({ status, message, headers }: Head, masking: Masking): Head {
+  // Alt-Svc would lead the client round the proxy.
+  const kept = without(endToEnd(headers), /^alt-svc$/i);
+  return {
+    status,
+    message: message === "OK" ? message : masking.text(message),
+    headers: maskHeaders(kept, masking),
+  };
+}
+
+/** With `isStoredObject`, Content-Encoding is part of the user's data, and stays as it is. */
+export function relayReply(reply: Reply, client: Client, masking: Masking, isStoredObject: boolean): void {
+  const { body, headers } = reply;
+  if (!body) return client.start(maskHead(reply, masking), false);
+  if (codingsIn(headerIn(headers, "grpc-encoding")).length > 0) throw unreadableEncoding();
+  const content = isStoredObject ? undefined : headerIn(headers, "content-encoding");
+  const codings = codingsIn(content, headerIn(headers, "transfer-encoding"));
+  const isPacked = codings.length > 0 && headerIn(headers, "content-length") !== "0";
+  const source = isPacked ? decode(body, codings) : body;
+  const kept = isPacked ? without(headers, /^content-(?:encoding|length|md5|digest)$/i) : headers;
+  client.start(maskHead({ ...reply, headers: kept }, masking), true);
+  const isOpenEnded = headerIn(kept, "content-length") === undefined;
+  new BodyRelay(source, client, masking, isOpenEnded).run(() =>
+    maskHeaders(endToEnd(reply.trailers()), masking),
+  );
+}
+
+/** Serves every relay, since each is done with it before the next runs. */
+let batch: Buffer | undefined;
+
+class BodyRelay {
+  readonly #masker: ReplyMasker;
+  #chunks: Buffer[] = [];
+  #size = 0;
+  #unwritten = 0;
+  #turn: NodeJS.Immediate | undefined;
+  #pause: NodeJS.Timeout | undefined;
+  #hasEnded = false;
+  #hasWritten = false;
+
+  /** Only an open-ended reply, such as server-sent events, is let through at its pauses. */
+  constructor(
+    private readonly source: Readable,
+    private readonly client: Client,
+    private readonly masking: Masking,
+    private readonly isOpenEnded: boolean,
+  ) {
+    this.#masker = new ReplyMasker(masking.finder, (size) => Buffer.allocUnsafe(size));
+  }
+
+  run(trailers: () => readonly Header[]): void {
+    const { source, client } = this;
+    const giveUp = (): void => {
+      if (this.#stop()) client.abort();
+      source.destroy();
+    };
+    source.on("data", (chunk: Buffer) => this.#take(chunk)).on("error", giveUp);
+    source.on("close", () => this.#hasEnded || giveUp());
+    source.on("end", () => {
+      // Node ends an HTTP/2 stream that was cancelled as if it were whole.
+      if ((source as { rstCode?: number }).rstCode) return giveUp();
+      if (!this.#stop()) return;
+      const last = Buffer.concat([this.#maskBatch(), this.#masker.end()]);
+      if (this.#masker.hasMasked) this.masking.onMasked();
+      client.end(last, trailers());
+    });
+    client.sink.once("close", () => this.#hasEnded || giveUp());
+    this.#endTurnSoon();
+  }
+
+  /** False if it had stopped already. */
+  #stop(): boolean {
+    clearImmediate(this.#turn);
+    clearTimeout(this.#pause);
+    return !this.#hasEnded && (this.#hasEnded = true);
+  }
+
+  #take(chunk: Buffer): void {
+    if (this.#hasEnded) return;
+    if (this.#size + chunk.length > BATCH_BYTES) this.#write(this.#maskBatch());
+    this.#chunks.push(chunk);
+    this.#size += chunk.length;
+    this.#endTurnSoon();
+  }
+
+  #endTurnSoon(): void {
+    this.#turn ??= setImmediate(() => {
+      this.#turn = undefined;
+      const endsLine = this.#size < BATCH_BYTES / 16 && this.#chunks.at(-1)?.at(-1) === NEWLINE;
+      this.#write(this.#maskBatch());
+      if (!this.isOpenEnded) return;
+      if (endsLine) this.#write(this.#masker.pause());
+      else (this.#pause ??= setTimeout(() => setImmediate(() => this.#onSilence()), PAUSE_MS)).refresh();
+      if (!this.#hasWritten) this.client.flush();
+      this.#hasWritten = true;
+    });
+  }
+
+  #onSilence(): void {
+    if (this.#hasEnded || this.#turn) return;
+    if (this.source.isPaused()) this.#pause?.refresh();
+    else this.#write(this.#masker.pause());
+  }
+
+  #maskBatch(): Buffer {
+    const [chunks, size] = [this.#chunks, this.#size];
+    [this.#chunks, this.#size] = [[], 0];
+    if (chunks.length <= 1) return this.#masker.write(chunks[0] ?? Buffer.alloc(0));
+    const joined = (batch ??= Buffer.allocUnsafeSlow(BATCH_BYTES));
+    chunks.reduce((at, chunk) => at + chunk.copy(joined, at), 0);
+    return this.#masker.write(joined.subarray(0, size));
+  }
+
+  #write(bytes: Buffer): void {
+    if (bytes.length === 0) return;
+    this.#hasWritten = true;
+    this.#unwritten += bytes.length;
+    this.client.sink.write(bytes, () => {
+      this.#unwritten -= bytes.length;
+      if (this.#unwritten <= MOST_UNWRITTEN / 2 && this.source.isPaused()) this.source.resume();
+    });
+    if (this.#unwritten > MOST_UNWRITTEN) this.source.pause();
+  }
+}

@@ -1,0 +1,142 @@
+// A local PostgreSQL address for one lane. A client logs in with a placeholder, and warden logs in upstream.
+import { randomBytes } from "node:crypto";
+import { createServer, type Socket } from "node:net";
+import { hasCode, usageError } from "../../model/errors.js";
+import { formatHost } from "../../model/hosts.js";
+import { type NamedSecret, Secret } from "../../model/secret.js";
+import { Dialer, unreachable } from "../../network/dial.js";
+import type { Credential } from "../credential.js";
+import { isSameText } from "../placeholder.js";
+import { int32 } from "../reader.js";
+import { Masking } from "../reply-masker.js";
+import { LOOPBACK, type Scope, splice, type Use } from "../scope.js";
+import { connectTo, logIn } from "./login.js";
+import {
+  AUTHENTICATION,
+  encode,
+  fatal,
+  type Message,
+  parametersIn,
+  readFirst,
+  readMessage,
+  REQUESTS,
+  startupWith,
+} from "./messages.js";
+import { isUrl, localUrl, type Target, targetOfPassword, targetOfUrl } from "./target.js";
+
+const LOGIN_MS = 60_000;
+const SQLSTATE = { connection: "08006", password: "28P01" };
+/** These tell libpq where to connect and as whom. A bound value under any other name is a password. */
+const SETTING = /^PG(?!PASSWORD$)[A-Z]+$/;
+
+export async function startPostgres(
+  credentials: readonly Credential[],
+  settings: readonly NamedSecret[],
+  scope: Scope,
+): Promise<void> {
+  const isSetting = ({ bound }: Credential): boolean => bound.variables.every((name) => SETTING.test(name));
+  const [named, logins] = [credentials.filter(isSetting), credentials.filter((each) => !isSetting(each))];
+  for (const credential of logins.filter(isUrl)) {
+    const password = randomBytes(16).toString("hex");
+    const listener = new Listener(credential, password, () => targetOfUrl(credential), [], scope);
+    credential.standIn = localUrl(credential, await listener.start(), password);
+  }
+  const passwords = logins.filter((each) => !isUrl(each));
+  const credential = passwords.find(({ bound }) => bound.variables.includes("PGPASSWORD")) ?? passwords[0];
+  if (!credential) return;
+  if (scope.variables.PGHOST)
+    throw usageError("two lanes would both set PGHOST for a bound password", "give one of them as a URL");
+  const target = (): Target => targetOfPassword(credential, settings, named);
+  const port = await new Listener(credential, credential.placeholder, target, named, scope).start();
+  Object.assign(scope.variables, { PGHOST: LOOPBACK, PGPORT: String(port), PGSSLMODE: "disable" });
+}
+
+class Listener {
+  readonly #dialer: Dialer;
+  readonly #masking: Masking;
+
+  /** `target` is asked for each login, since the value may have been replaced. `named` are bound settings. */
+  constructor(
+    private readonly credential: Credential,
+    private readonly password: string,
+    private readonly target: () => Target,
+    private readonly named: readonly Credential[],
+    private readonly scope: Scope,
+  ) {
+    this.#dialer = new Dialer(scope.surroundings.env, (socket) => scope.hold(socket));
+    this.#masking = new Masking(named, () => undefined);
+  }
+
+  /** Returns its port. */
+  start(): Promise<number> {
+    // A server that is not listed stops the call here, before the command runs.
+    this.target();
+    this.scope.passwords.push({ name: "PROXY_PASSWORD", secret: new Secret(this.password) });
+    const server = createServer({ noDelay: true, allowHalfOpen: true }, (client) => {
+      client.setTimeout(LOGIN_MS, () => client.destroy());
+      this.#serve(client).catch(() => client.destroy());
+    });
+    return this.scope.listenOnPort(server);
+  }
+
+  async #serve(client: Socket): Promise<void> {
+    let first = await readFirst(client);
+    while ([REQUESTS.tls, REQUESTS.gss].includes(first.readUInt32BE())) {
+      client.write("N");
+      first = await readFirst(client);
+    }
+    // It carries the key of the session to cancel, which only that session's client has.
+    if (first.readUInt32BE() === REQUESTS.cancel) {
+      const server = await connectTo(this.target(), this.#dialer);
+      server.write(encode("", first));
+      server.on("end", () => (server.destroy(), client.destroy())).on("close", () => client.destroy());
+      return void server.resume();
+    }
+    client.write(encode("R", int32(AUTHENTICATION.cleartext)));
+    const { body } = await readMessage(client);
+    if (isSameText(body.toString("utf8", 0, body.length - 1), this.password))
+      return this.#connect(client, first);
+    client.end(fatal(SQLSTATE.password, "this listener takes only the password that its command was given"));
+  }
+
+  async #connect(client: Socket, startup: Buffer): Promise<void> {
+    const { credential, scope } = this;
+    const target = this.target();
+    const report = (outcome: Use["outcome"]): void => {
+      const use = { lane: credential.lane, host: formatHost(target.host), method: "login", outcome };
+      scope.surroundings.onUse({ ...use, protocol: "postgres" });
+    };
+    const parameters = this.#parametersFor(startup, target);
+    let server: Socket | undefined;
+    let answers: Message[];
+    try {
+      server = await connectTo(target, this.#dialer);
+      client.on("close", () => client.readableFlowing ?? server?.destroy());
+      server.write(startupWith(startup.subarray(0, 4), parameters));
+      answers = await logIn(server, target, parameters.get("user") ?? "", target.password);
+      // Until it is ready, the server may quote a bound setting in an error.
+      while (!/[EZ]/.test(answers.at(-1)?.type ?? "")) answers.push(await readMessage(server));
+    } catch (error) {
+      server?.destroy();
+      report(hasCode(error, "refused") ? "refused" : "unreachable");
+      const { message, hint } = unreachable(target.host, error);
+      return void client.end(fatal(SQLSTATE.connection, `${message}; ${hint}`));
+    }
+    const isReady = answers.at(-1)?.type === "Z";
+    report(isReady ? "ok" : "denied");
+    if (!isReady) await credential.refresh();
+    const shown = ({ type, body }: Message): Buffer =>
+      encode(type, /[EN]/.test(type) ? this.#masking.whole(body) : body);
+    client.setTimeout(0).write(Buffer.concat(answers.map(shown)));
+    splice(client, server);
+  }
+
+  /** The lane's user, whichever the client asks for, and the database behind any placeholder. */
+  #parametersFor(startup: Buffer, target: Target): Map<string, string> {
+    const parameters = parametersIn(startup);
+    const database = this.named.find(({ placeholder }) => placeholder === parameters.get("database"));
+    if (database?.routesTo(target.host).length) parameters.set("database", database.value.reveal().trim());
+    if (target.user) parameters.set("user", target.user);
+    return parameters;
+  }
+}

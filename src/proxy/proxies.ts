@@ -1,0 +1,68 @@
+// Starts whichever proxies a delivery's bound values need. Nothing that it returns holds one of them.
+import { hostsIn, type Protocol } from "../model/hosts.js";
+import { type NamedSecret, Secret } from "../model/secret.js";
+import type { ProxyGrant } from "./caller-side.js";
+import { type BoundValue, Credential } from "./credential.js";
+import { Scope, type Surroundings } from "./scope.js";
+
+export interface ProxiedLane {
+  bound: BoundValue[];
+  /** The lane's variables that are not bound, such as PGUSER. */
+  settings: NamedSecret[];
+}
+
+export interface Proxies {
+  /** What the command gets for a bound value. */
+  standIns: Map<BoundValue, Secret>;
+  grant: ProxyGrant;
+  passwords: NamedSecret[];
+  /** Returns what the user should know of what happened. */
+  close(): Promise<string[]>;
+}
+
+/** One list of hosts may serve several values, so each goes by what it is. Undefined if it can go nowhere. */
+function protocolOf({ value, name, bound }: Credential): Protocol | undefined {
+  const open = new Set(hostsIn(bound.routes).map(({ protocol }) => protocol));
+  const text = value.reveal();
+  if (open.has("postgres") && (/^\s*postgres(?:ql)?(?:\+\w+)?:\/\//i.test(text) || /^PG[A-Z]+$/.test(name)))
+    return "postgres";
+  if (open.has("ssh") && text.includes("PRIVATE KEY-----")) return "ssh";
+  return (["https", "postgres", "ssh"] as const).find((protocol) => open.has(protocol));
+}
+
+export async function startProxies(
+  lanes: readonly ProxiedLane[],
+  surroundings: Surroundings,
+): Promise<Proxies> {
+  const scope = new Scope(surroundings);
+  const byLane = lanes.map(({ bound, settings }) => ({
+    settings,
+    credentials: bound.map((value) => new Credential(value)),
+  }));
+  const all = byLane.flatMap(({ credentials }) => credentials);
+  const speaking = (protocol: Protocol, among = all): Credential[] =>
+    among.filter((credential) => protocolOf(credential) === protocol);
+  let https: ProxyGrant["https"];
+  try {
+    if (speaking("https").length > 0)
+      https = await (await import("./https/proxy.js")).startHttpsProxy(speaking("https"), scope);
+    for (const { credentials, settings } of byLane) {
+      const own = speaking("postgres", credentials);
+      if (own.length > 0) await (await import("./postgres/listener.js")).startPostgres(own, settings, scope);
+    }
+    if (speaking("ssh").length > 0) await (await import("./ssh/agent.js")).startAgent(speaking("ssh"), scope);
+  } catch (error) {
+    await scope.close();
+    throw error;
+  }
+  const variables = Object.entries(scope.variables).map(([name, text]) => ({
+    name,
+    secret: new Secret(text),
+  }));
+  return {
+    standIns: new Map(all.map(({ bound, standIn }) => [bound, new Secret(standIn)])),
+    grant: { variables, endpoints: scope.endpoints, https },
+    passwords: scope.passwords,
+    close: () => scope.close().then(() => [...scope.notes]),
+  };
+}

@@ -1,0 +1,53 @@
+// Masks replies without changing their length, so that Content-Length, ranges and binary framing still hold.
+import { type Finder, type Match, nameOf } from "../mask/finder.js";
+import { marker, MARKER_PREFIX } from "../mask/marker.js";
+import { finderFor, Masker } from "../mask/masker.js";
+import type { Secret } from "../model/secret.js";
+import type { Credential } from "./credential.js";
+
+const PADDING = "*";
+
+export class ReplyMasker extends Masker {
+  protected override cover(match: Match, continues: boolean, length: number): Buffer {
+    const { quote } = match;
+    const isWhole = !continues && length === match.end - match.start;
+    const [room, around] =
+      isWhole && length >= 2 * quote.length ? [length - 2 * quote.length, quote] : [length, ""];
+    const fitting = [marker(nameOf(match)), `${MARKER_PREFIX}]`].find((text) => text.length <= room);
+    return Buffer.from(around + (continues ? "" : (fitting ?? "")).padEnd(room, PADDING) + around, "latin1");
+  }
+}
+
+/** What to mask in the replies of one host. */
+export class Masking {
+  #latest: { values: Secret[]; finder: Finder } | undefined;
+
+  constructor(
+    private readonly credentials: readonly Credential[],
+    readonly onMasked: () => void,
+  ) {}
+
+  get finder(): Finder {
+    const { credentials } = this;
+    if (!this.#latest?.values.every((value, at) => value === credentials[at]?.value)) {
+      const finder = finderFor(credentials.flatMap(({ toMask }) => toMask));
+      this.#latest = { values: credentials.map(({ value }) => value), finder };
+    }
+    return this.#latest.finder;
+  }
+
+  /** The same bytes, if they hold nothing to mask. */
+  whole(bytes: Buffer): Buffer {
+    const masker = new ReplyMasker(this.finder, (size) => Buffer.allocUnsafe(size));
+    const output = [masker.write(bytes), masker.end()];
+    if (!masker.hasMasked) return bytes;
+    this.onMasked();
+    return Buffer.concat(output);
+  }
+
+  text(text: string): string {
+    const bytes = Buffer.from(text, "latin1");
+    const masked = this.whole(bytes);
+    return masked === bytes ? text : masked.toString("latin1");
+  }
+}

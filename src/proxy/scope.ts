@@ -1,0 +1,147 @@
+// What the proxies of one delivery share, and what has to go when it ends.
+import { once } from "node:events";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import type { AddressInfo, Server } from "node:net";
+import { join, resolve } from "node:path";
+import type { Duplex } from "node:stream";
+import { WardenError } from "../model/errors.js";
+import type { Protocol } from "../model/hosts.js";
+import type { NamedSecret } from "../model/secret.js";
+import { errorCode } from "../os/files.js";
+import type { Env } from "../os/folders.js";
+import { blockedBySandbox } from "./sandbox.js";
+
+export const LOOPBACK = "127.0.0.1";
+
+/** A socket's path may have about 100 bytes. */
+const LONGEST_PARENT = 70;
+const MOST_NOTES = 10;
+
+/** One request or login that asked for a value. It has no path, query or body. */
+export interface Use {
+  lane: string;
+  protocol: Protocol;
+  host: string;
+  method: string;
+  /** `denied` is the host's doing, and `refused` is warden's. */
+  outcome: "ok" | "denied" | "refused" | "unreachable";
+  status?: number;
+}
+
+export interface Surroundings {
+  /** The broker's own, which names the upstream roots and any proxy to go through. */
+  env: Env;
+  /** A folder that the command's processes cannot reach, if there is one. */
+  hiddenFolder?: string;
+  onUse(use: Use): void;
+}
+
+export class Scope {
+  /** To be set for the command. */
+  readonly variables: Record<string, string> = {};
+  /** The listeners' passwords, to be masked in its output. */
+  readonly passwords: NamedSecret[] = [];
+  /** The ports and sockets that it has to reach. */
+  readonly endpoints: (number | string)[] = [];
+  /** For the user, once the command has ended. */
+  readonly notes = new Set<string>();
+  readonly #sockets = new Set<Duplex>();
+  readonly #cleanUps: (() => unknown)[] = [];
+  #folder: string | undefined;
+  #isClosed = false;
+
+  constructor(readonly surroundings: Surroundings) {
+    process.once("exit", this.#cleanUp);
+  }
+
+  note(message: string): void {
+    if (this.notes.size < MOST_NOTES) this.notes.add(message);
+  }
+
+  /** Private to this user. It never holds a value, and nothing is read back from it. */
+  get folder(): string {
+    const parent = resolve(this.surroundings.env.TMPDIR || "/tmp");
+    return (this.#folder ??= this.makeFolder(Buffer.byteLength(parent) > LONGEST_PARENT ? "/tmp" : parent));
+  }
+
+  makeFolder(parent: string): string {
+    try {
+      const folder = mkdtempSync(join(parent, "warden-"));
+      this.onClose(() => rmSync(folder, { recursive: true, force: true }));
+      return folder;
+    } catch (error) {
+      const message = `could not make a private folder in ${parent} (${errorCode(error) ?? "unknown cause"})`;
+      throw new WardenError("unexpected", message, "set TMPDIR to a folder that you can write to");
+    }
+  }
+
+  /** Returns the file's path. */
+  write(name: string, content: string | Buffer): string {
+    const file = join(this.folder, name);
+    writeFileSync(file, content, { mode: 0o600, flag: "wx" });
+    return file;
+  }
+
+  /** On a free port of loopback, which it returns. */
+  async listenOnPort(server: Server): Promise<number> {
+    await this.#listening(server.listen(0, LOOPBACK), "port");
+    const { port } = server.address() as AddressInfo;
+    this.endpoints.push(port);
+    return port;
+  }
+
+  /** Returns the socket's path. */
+  async listenOnSocket(server: Server, name: string): Promise<string> {
+    const path = join(this.folder, name);
+    await this.#listening(server.listen(path), "socket");
+    this.endpoints.push(path);
+    return path;
+  }
+
+  async #listening(server: Server, kind: "port" | "socket"): Promise<void> {
+    this.onClose(() => server.close());
+    await once(server, "listening").catch((error: unknown) => {
+      throw blockedBySandbox(`warden may not listen on a local ${kind}`, error, kind);
+    });
+    // Running out of descriptors fails one connection, and must not end a session.
+    server.on("connection", (socket) => this.hold(socket)).on("error", () => undefined);
+  }
+
+  /** Has the socket closed with the rest. Its errors show as its closing. */
+  hold<Socket extends Duplex>(socket: Socket): Socket {
+    this.#sockets.add(socket);
+    socket.on("error", () => undefined).on("close", () => this.#sockets.delete(socket));
+    if (this.#isClosed) socket.destroy();
+    return socket;
+  }
+
+  /** `cleanUp` also runs if the process ends first. */
+  onClose(cleanUp: () => unknown): void {
+    this.#cleanUps.push(cleanUp);
+  }
+
+  readonly #cleanUp = (): void => {
+    for (const cleanUp of this.#cleanUps.splice(0).reverse()) cleanUp();
+  };
+
+  /** Resolves once the requests that it cut off have been reported. */
+  async close(): Promise<void> {
+    this.#isClosed = true;
+    process.off("exit", this.#cleanUp);
+    this.#cleanUp();
+    for (const socket of this.#sockets) socket.destroy();
+    for (let turn = 0; turn < 2; turn++) await new Promise(setImmediate);
+  }
+}
+
+/** Joins two connections. Each may finish sending while the other goes on. */
+export function splice(one: Duplex, other: Duplex): void {
+  for (const [from, to] of [
+    [one, other],
+    [other, one],
+  ] as const) {
+    from.pipe(to);
+    if (from.destroyed) to.destroy();
+    from.on("close", () => to.end(() => to.destroy()));
+  }
+}

@@ -1,0 +1,218 @@
+import { createHash, randomBytes } from "node:crypto";
+import { once } from "node:events";
+import { createServer as http1Server } from "node:https";
+import { createInterface } from "node:readline";
+import { setTimeout as sleep } from "node:timers/promises";
+import { brotliCompressSync, deflateSync, gzipSync } from "node:zlib";
+import { describe, expect, test } from "vitest";
+import { WebSocketServer } from "ws";
+import { certificateForFile, proxyFor, startInternet, token } from "./support.js";
+
+const certificate = certificateForFile();
+const URL = "https://api.example.test/";
+
+async function setUp(server?) {
+  const { api, env } = await startInternet(certificate, server && { server });
+  const value = token();
+  const proxy = await proxyFor({ KEY: { value, hosts: ["api.example.test"] } }, env);
+  const masked = "sk_test_[warden:masked KEY]".padEnd(value.length, "*");
+  const curl = (flags = "", options?) =>
+    proxy.sh(`curl -sS -H "Authorization: $KEY" ${flags} ${URL}`, options);
+  return { ...proxy, api, value, masked, curl };
+}
+
+/** One uncompressed block in a zstd frame. */
+function zstd(bytes: Buffer) {
+  const block = Buffer.alloc(3);
+  block.writeUIntLE((bytes.length << 3) | 1, 0, 3);
+  return Buffer.concat([Buffer.from("28b52ffd0058", "hex"), block, bytes]);
+}
+
+describe.each(["--http1.1", "--http2"])("with %s", (version) => {
+  test("an error is relayed whole, with its headers and body masked at the same length", async () => {
+    const { api, value, masked, curl, uses, close } = await setUp();
+    const body = JSON.stringify({ error: `bad key ${value}`, encoded: btoa(`me:${value}`) });
+    api.handle = (_, response) => {
+      const headers = {
+        "x-echo": value,
+        [`x-${value}`]: "1",
+        "set-cookie": ["a=1", "b=2"],
+        "alt-svc": "h3=:443",
+      };
+      response.writeHead(401, { ...headers, "content-length": body.length }).end(body);
+    };
+    const { stdout, exitCode } = await curl(`${version} -i --suppress-connect-headers`);
+    const [head, got] = stdout.split("\r\n\r\n");
+    expect(exitCode).toBe(0);
+    expect(head).toMatch(/^HTTP\S+ 401/);
+    for (const line of [
+      `x-echo: ${masked}`,
+      "set-cookie: a=1",
+      "set-cookie: b=2",
+      `content-length: ${body.length}`,
+    ])
+      expect(head).toContain(line);
+    expect(head.toLowerCase()).not.toMatch(new RegExp(`alt-svc|${value.slice(8).toLowerCase()}`));
+    expect(JSON.parse(got)).toEqual({
+      error: `bad key ${masked}`,
+      encoded: expect.stringContaining("[warden:masked KEY]"),
+    });
+    expect(uses).toMatchObject([{ outcome: "denied", status: 401 }]);
+    expect((await close()).join()).toContain("held a bound value");
+  });
+
+  test("a large binary reply changes only where it holds the value", async () => {
+    const { api, value, masked, curl } = await setUp();
+    const pieces = [16_380, 250_000, 3_000_000, 5].map((size) => randomBytes(size));
+    const join = (text) => Buffer.concat(pieces.flatMap((piece) => [piece, Buffer.from(` ${text} `)]));
+    api.handle = (_, response) => response.writeHead(200, { "content-type": "image/png" }).end(join(value));
+    const { stdout } = await curl(version, { encoding: "buffer", stripFinalNewline: false });
+    expect(join(masked).equals(stdout)).toBe(true);
+  });
+
+  test("a large upload arrives whole", async () => {
+    const { api, curl } = await setUp();
+    const input = randomBytes(5_000_000);
+    api.handle = (request, response) => request.pipe(createHash("sha256").setEncoding("hex")).pipe(response);
+    for (const flags of ["-T -", "--data-binary @-"])
+      expect((await curl(`${version} ${flags}`, { input })).stdout).toBe(
+        createHash("sha256").update(input).digest("hex"),
+      );
+  });
+
+  test("events come through as they happen, and a value split between writes is masked", async () => {
+    const { api, value, masked, run, variables } = await setUp();
+    const opened = new Promise((resolve) => (api.handle = (_, response) => resolve(response)));
+    const curl = run("curl", ["-sN", version, "-H", `Authorization: ${variables.KEY}`, URL]);
+    const lines = createInterface({ input: curl.stdout })[Symbol.asyncIterator]();
+    const response = (await opened).writeHead(200, { "content-type": "text/event-stream" });
+    response.write("data: first\n");
+    expect((await lines.next()).value).toBe("data: first");
+    response.write(`data: ${value.slice(0, 20)}`);
+    await sleep(50);
+    response.write(`${value.slice(20)}\n`);
+    expect((await lines.next()).value).toMatch(/^data: sk_test_[[\]a-z: KEY*]{40}$/);
+    response.end(`data: ${value}\n`);
+    expect((await lines.next()).value).toBe(`data: ${masked}`);
+    expect((await curl).exitCode).toBe(0);
+  });
+
+  test("a reply that is cut off does not pass for a whole one", async () => {
+    const { api, curl } = await setUp();
+    api.handle = (_, response) =>
+      response.write("x".repeat(9000), () => setTimeout(() => api.connections[0].destroy(), 20));
+    expect((await curl(version)).exitCode).not.toBe(0);
+  });
+
+  test("a client that leaves ends the host's reply", async () => {
+    const { api, sh } = await setUp();
+    let closed;
+    api.handle = (_, response) => {
+      const timer = setInterval(() => response.write("more\n"), 2);
+      closed = once(response, "close").then(() => (clearInterval(timer), "closed"));
+    };
+    await sh(`curl -sN ${version} ${URL} | head -1`);
+    expect(await closed).toBe("closed");
+  });
+
+  test("HEAD keeps its length", async () => {
+    const { api, curl } = await setUp();
+    api.handle = (_, response) => response.writeHead(200, { "content-length": 1234 }).end();
+    expect((await curl(`${version} -I`)).stdout).toContain("content-length: 1234");
+  });
+});
+
+test.each([
+  ["gzip", gzipSync],
+  ["deflate", deflateSync],
+  ["br", brotliCompressSync],
+  ["zstd", zstd],
+  ["br, gzip", (bytes) => gzipSync(brotliCompressSync(bytes))],
+])("a reply in %s is unpacked and masked, though none was asked for", async (encoding, pack) => {
+  const { api, value, masked, curl } = await setUp();
+  api.handle = (_, response) =>
+    response.writeHead(200, { "content-encoding": encoding }).end(pack(Buffer.from(`is ${value}`)));
+  expect((await curl("--compressed --http1.1")).stdout).toBe(`is ${masked}`);
+  expect((await curl("--http2")).stdout).toBe(`is ${masked}`);
+  expect(api.seen.map(({ headers }) => headers["accept-encoding"])).toEqual(["identity", "identity"]);
+});
+
+test("a compressed transfer and the status line are masked too", async () => {
+  const { api, value, masked, curl } = await setUp(http1Server(certificate.tls));
+  api.handle = (_, response) =>
+    response.writeHead(200, value, { "transfer-encoding": "gzip, chunked" }).end(gzipSync(value));
+  const { stdout } = await curl("--http1.1 -i");
+  expect(stdout).toContain(`200 ${masked}\r\n`);
+  expect(stdout.endsWith(`\r\n${masked}`)).toBe(true);
+});
+
+test.each([
+  [{ "content-encoding": "lz4" }, /cannot mask\n502$/],
+  [{ "grpc-encoding": "gzip" }, /cannot mask\n502$/],
+  [{ "content-encoding": "gzip" }, /^(000|200)$/],
+])("a reply that cannot be read is not passed on: %j", async (headers, expected) => {
+  const { api, value, curl } = await setUp();
+  api.handle = (_, response) => response.writeHead(200, headers).end(value);
+  expect((await curl("-w '%{http_code}'")).stdout).toMatch(expected);
+});
+
+test("a guess at the value is not confirmed by way of its public prefix", async () => {
+  const { api, value, curl } = await setUp();
+  api.handle = (_, response) => response.end(`${value.slice(0, 14)} ${value.slice(16, 36)}`);
+  expect((await curl()).stdout).toBe(`${value.slice(0, 14)} [warden:masked KEY]*`);
+});
+
+test("gRPC's streams go both ways, with trailers and with a reply that is only trailers", async () => {
+  const { api, value, masked, node } = await setUp();
+  api.handle = ({ url, stream, headers }) => {
+    if (url === "/missing") return stream.respond({ ":status": 200, "grpc-status": 5 }, { endStream: true });
+    stream.respond({ ":status": 200 }, { waitForTrailers: true });
+    stream.removeAllListeners("wantTrailers");
+    stream.on("wantTrailers", () =>
+      stream.sendTrailers({ "grpc-status": 0, "grpc-message": `${headers.te} ${value}` }),
+    );
+    stream.pipe(stream);
+  };
+  const { stdout, stderr } = await node(`(async () => {
+    const { once } = require("events");
+    const session = require("http2").connect("${URL}");
+    const call = session.request({ ":method": "POST", te: "trailers", authorization: process.env.KEY });
+    for (const message of ["one", "two"]) console.log(String(await once((call.write(message), call), "data")));
+    console.log((await once(call.end(), "trailers"))[0]["grpc-message"]);
+    const [headers, flags] = await once(session.request({ ":path": "/missing" }), "response");
+    console.log(headers["grpc-status"], flags & 1);
+    session.destroy();
+  })()`);
+  expect(stdout, stderr).toBe(`one\ntwo\ntrailers ${masked}\n5 1`);
+});
+
+test("a WebSocket is authenticated, left uncompressed, and masked across its fragments", async () => {
+  const server = http1Server(certificate.tls);
+  const { value, masked, node } = await setUp(server);
+  let request;
+  new WebSocketServer({ server, perMessageDeflate: { threshold: 0 } }).on("connection", (socket, upgrade) => {
+    request = upgrade;
+    socket.on("message", (data) => {
+      socket.send(data.toString());
+      for (const letter of value) socket.send(letter, { fin: false });
+      socket.send("", { fin: true });
+      socket.send(Buffer.concat([Buffer.alloc(70_000, " "), Buffer.from(value)]));
+      socket.close(4000, value);
+    });
+  });
+  const { stdout, stderr } = await node(`
+    const socket = new (require("ws"))("wss://api.example.test/", { headers: { authorization: process.env.KEY } });
+    socket.on("open", () => socket.send("hello"));
+    socket.on("message", (data, isBinary) => console.log(isBinary, String(data).trim()));
+    socket.on("close", (status, reason) => console.log(status, String(reason)));`);
+  expect(stdout, stderr).toBe(`false hello\nfalse ${masked}\ntrue ${masked}\n4000 ${masked}`);
+  expect(request.headers.authorization).toBe(value);
+});
+
+test("an upgrade to anything else is refused", async () => {
+  const { api, curl } = await setUp();
+  expect((await curl("--http1.1 -H 'Connection: Upgrade' -H 'Upgrade: SPDY/3.1'")).stdout).toContain(
+    "only an upgrade to WebSocket",
+  );
+  expect(api.seen).toEqual([]);
+});
