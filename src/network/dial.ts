@@ -2,12 +2,13 @@
 import { once } from "node:events";
 import http, { type IncomingMessage } from "node:http";
 import { connect, isIP, type Socket } from "node:net";
+import { unescape } from "node:querystring";
 import tls, { type SecureContext, type TLSSocket } from "node:tls";
 import { WardenError } from "../model/errors.js";
 import { addressOf, type Host } from "../model/hosts.js";
 import { errorCode } from "../os/files.js";
 import type { Env } from "../os/folders.js";
-import { systemAuthorities } from "./authorities.js";
+import { rememberedRoot, rememberRoot, systemAuthorities } from "./authorities.js";
 import { isLoopback, standardProxyFor } from "./proxy.js";
 
 type Place = Pick<Host, "name" | "port">;
@@ -20,10 +21,13 @@ export function unreachable(place: Place, error: unknown): WardenError {
   return new WardenError("unreachable", message, "check the host, the network and HTTPS_PROXY");
 }
 
-export const isOnLoopback = (place: Place): boolean => isLoopback(new URL(`https://${addressOf(place)}`));
+const urlOf = (place: Place): URL => new URL(`https://${addressOf(place)}`);
+
+export const isOnLoopback = (place: Place): boolean => isLoopback(urlOf(place));
 
 export class Dialer {
   #roots: SecureContext | undefined;
+  readonly #likelyRoots = new Map<string, SecureContext | undefined>();
 
   /** `hold` is given each socket, so that its owner can close it. */
   constructor(
@@ -31,7 +35,7 @@ export class Dialer {
     private readonly hold: <T extends Socket>(socket: T) => T,
   ) {}
 
-  /** Parsing the system's roots takes as long as starting a command, so ask while it starts. */
+  /** Parsing all of the system's roots takes longer than most requests. */
   roots(): SecureContext {
     return (this.#roots ??= tls.createSecureContext({ ca: systemAuthorities(this.env) }));
   }
@@ -46,16 +50,15 @@ export class Dialer {
   /** Through HTTPS_PROXY, unless NO_PROXY spares the host. */
   async open(place: Place): Promise<Socket> {
     const address = addressOf(place);
-    const proxy = standardProxyFor(new URL(`https://${address}`), this.env);
+    const proxy = standardProxyFor(urlOf(place), this.env);
     if (!proxy) return this.direct(place);
     const isSecure = proxy.protocol === "https:";
     const via = {
       name: proxy.hostname.replace(/^\[|\]$/g, ""),
       port: Number(proxy.port || (isSecure ? 443 : 80)),
     };
-    const plain = await this.direct(via);
-    const socket = isSecure ? await this.secure(plain, via) : plain;
-    const login = [proxy.username, proxy.password].map(decodeURIComponent).join(":");
+    const socket = await (isSecure ? this.secure(() => this.direct(via), via) : this.direct(via));
+    const login = [proxy.username, proxy.password].map((part) => unescape(part)).join(":");
     const headers = {
       host: address,
       ...(proxy.username && { "proxy-authorization": `Basic ${Buffer.from(login).toString("base64")}` }),
@@ -76,22 +79,37 @@ export class Dialer {
     throw new WardenError("unreachable", message, "check its login, and that it allows that host");
   }
 
-  /** Nothing is sent until the host's certificate is verified, whatever NODE_TLS_REJECT_UNAUTHORIZED says. */
-  async secure(socket: Socket, place: Place, protocols?: string[]): Promise<TLSSocket> {
-    socket.allowHalfOpen = false;
+  /**
+   * Nothing is sent until the host's certificate is verified, whatever NODE_TLS_REJECT_UNAUTHORIZED says.
+   * `open` is asked again if the root that last vouched for the host no longer does.
+   */
+  async secure(open: () => Promise<Socket>, place: Place, protocols?: string[]): Promise<TLSSocket> {
+    const url = urlOf(place);
+    const likely = this.#likelyRoot(url);
     const secure = tls.connect({
-      socket,
+      socket: Object.assign(await open(), { allowHalfOpen: false }),
       host: place.name,
       servername: isIP(place.name) ? undefined : place.name,
       ALPNProtocols: protocols,
-      secureContext: this.roots(),
+      secureContext: likely ?? this.roots(),
       rejectUnauthorized: true,
+      ...(!likely && { checkServerIdentity: rememberRoot(this.env, url) }),
     });
     return this.#ready(secure, "secureConnect").catch((error: unknown) => {
       if (!(secure.authorizationError as unknown)) throw unreachable(place, error);
+      this.#likelyRoots.set(url.host, undefined);
+      if (likely) return this.secure(open, place, protocols);
       const message = `the certificate of ${addressOf(place)} is not trusted (${errorCode(error) ?? "?"}), so nothing was sent`;
       throw new WardenError("unreachable", message, "name its root in NODE_EXTRA_CA_CERTS or SSL_CERT_FILE");
     });
+  }
+
+  #likelyRoot(url: URL): SecureContext | undefined {
+    if (!this.#likelyRoots.has(url.host)) {
+      const ca = rememberedRoot(this.env, url);
+      this.#likelyRoots.set(url.host, ca.length > 0 ? tls.createSecureContext({ ca }) : undefined);
+    }
+    return this.#likelyRoots.get(url.host);
   }
 
   #ready<T extends Socket>(socket: T, event: string): Promise<T> {

@@ -58,6 +58,11 @@ export class Scope {
     if (this.notes.size < MOST_NOTES) this.notes.add(message);
   }
 
+  /** Once the reply is on its way, which would otherwise wait for the log. */
+  report(use: Use): void {
+    setImmediate(() => this.surroundings.onUse(use));
+  }
+
   /** Private to this user. It never holds a value, and nothing is read back from it. */
   get folder(): string {
     const parent = resolve(this.surroundings.env.TMPDIR || "/tmp");
@@ -130,7 +135,7 @@ export class Scope {
     process.off("exit", this.#cleanUp);
     this.#cleanUp();
     for (const socket of this.#sockets) socket.destroy();
-    for (let turn = 0; turn < 2; turn++) await new Promise(setImmediate);
+    for (let turn = 0; turn < 3; turn++) await new Promise(setImmediate);
   }
 }
 

@@ -168,6 +168,20 @@ describe("the destination", () => {
     expect(uses).toMatchObject([{ outcome: "unreachable" }]);
   });
 
+  test("is verified by all roots again when its own has changed, and never by one that is no longer trusted", async () => {
+    const next = issueCertificate();
+    onTestFinished(next.remove);
+    const call = async (server, roots) => {
+      const { env } = await startInternet(server);
+      const values = { KEY: { value: token(), hosts: ["api.example.test"] } };
+      const { sh } = await proxyFor(values, { ...env, HOME: next.folder, ...roots });
+      return (await sh(`${BEARER} ${STATUS} https://api.example.test`)).stdout;
+    };
+    expect(await call(certificate, {})).toBe("200 ");
+    expect(await call(certificate, { SSL_CERT_FILE: next.root })).toBe("502 ");
+    expect(await call(next, { NODE_EXTRA_CA_CERTS: certificate.root })).toBe("200 ");
+  });
+
   test("of a redirect gets only the placeholder", async () => {
     const { sh, api, value, placeholder, sent } = await setUp();
     api.handle = ({ url }, response) =>

@@ -156,6 +156,19 @@ test.each([
   expect((await curl("-w '%{http_code}'")).stdout).toMatch(expected);
 });
 
+test("far into a download, the value is masked as it is, encoded and in part", async () => {
+  const { api, value, curl } = await setUp();
+  const bytes = Buffer.from(value);
+  const forms = [value, value.toUpperCase(), btoa(`me:${value}`), bytes.toString("hex"), value.slice(20, 35)];
+  const gaps = forms.map((_, at) => randomBytes(at === 0 ? 5_000_000 : 700_001));
+  const body = Buffer.concat(forms.flatMap((form, at) => [gaps[at], Buffer.from(` ${form} `)]));
+  api.handle = (_, response) => response.end(body);
+  const got = Buffer.from((await curl("--http1.1", { encoding: "buffer" })).stdout);
+  expect(got.length).toBe(body.length);
+  expect(got.toString("latin1").match(/\[warden:masked/g)).toHaveLength(forms.length);
+  expect(gaps.map((gap) => got.includes(gap))).toEqual(gaps.map(() => true));
+});
+
 test("a guess at the value is not confirmed by way of its public prefix", async () => {
   const { api, value, curl } = await setUp();
   api.handle = (_, response) => response.end(`${value.slice(0, 14)} ${value.slice(16, 36)}`);

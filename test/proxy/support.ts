@@ -1,4 +1,7 @@
 import { randomBytes } from "node:crypto";
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import { execa } from "execa";
 import { afterAll, onTestFinished } from "vitest";
 import { Secret } from "../../src/model/secret.js";
@@ -36,6 +39,9 @@ export async function proxyFor(values, env = {}, settings = {}) {
   }));
   const named = Object.entries(settings).map(([name, text]) => ({ name, secret: new Secret(text) }));
   const uses = [];
+  const HOME = mkdtempSync(join(tmpdir(), "warden-home-"));
+  onTestFinished(() => rmSync(HOME, { recursive: true, force: true }));
+  env = { HOME, ...env };
   const proxies = await startProxies([{ bound, settings: named }], { env, onUse: (use) => uses.push(use) });
   onTestFinished(proxies.close);
   const given = [

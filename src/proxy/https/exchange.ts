@@ -156,7 +156,7 @@ export class BoundHost {
 
   #report(lanes: readonly string[], { method }: Request, outcome: Use["outcome"], status?: number): void {
     const use = { protocol: "https", host: this.name, method: METHOD.test(method) ? method : "?" } as const;
-    for (const lane of new Set(lanes)) this.scope.surroundings.onUse({ ...use, lane, outcome, status });
+    for (const lane of new Set(lanes)) this.scope.report({ ...use, lane, outcome, status });
   }
 }
 

@@ -26,7 +26,8 @@ export class Interceptor {
         `a client would not trust warden's certificate for ${host.name}: it pins one, or takes its roots from ` +
           "neither SSL_CERT_FILE nor NODE_EXTRA_CA_CERTS, as Java does, and Go on macOS; point it at $SSL_CERT_FILE",
       );
-    this.#tls = tls.createServer({ ...identity, ALPNProtocols: ["h2", "http/1.1"] }, (socket) =>
+    // Without `ca`, Node would parse all of its own roots, for nothing.
+    this.#tls = tls.createServer({ ...identity, ca: [], ALPNProtocols: ["h2", "http/1.1"] }, (socket) =>
       this.#accept(scope.hold(socket)),
     );
     this.#tls.on("tlsClientError", (error: NodeJS.ErrnoException, socket) => {

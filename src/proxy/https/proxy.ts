@@ -39,8 +39,6 @@ export async function startHttpsProxy(credentials: Credential[], scope: Scope): 
     [PRELOAD_VARIABLE]: address,
   });
   scope.passwords.push({ name: "PROXY_PASSWORD", secret: new Secret(password) });
-  const preparing = setTimeout(() => proxy.prepare(), 2);
-  scope.onClose(() => clearTimeout(preparing));
   return { hosts, preload: scope.write("preload.cjs", preloadFor(hosts)) };
 }
 
@@ -79,15 +77,6 @@ class HttpsProxy {
     });
   }
 
-  /** While the command starts. Whatever fails here fails again, and is reported, where it is needed. */
-  prepare(): void {
-    try {
-      this.#dialer.roots();
-    } catch {
-      return;
-    }
-  }
-
   /** Other users can reach loopback too. */
   #admits({ headers }: IncomingMessage, client: Client): boolean {
     const isAdmitted = isSameText(
@@ -122,8 +111,9 @@ class HttpsProxy {
     try {
       const bound = this.#bound(destination);
       if (bound) {
-        bound.interceptor ??= new Interceptor(bound.host, this.authority.issue(destination.name), this.scope);
+        // First, so that the client reads its roots while the certificate is made.
         confirm();
+        bound.interceptor ??= new Interceptor(bound.host, this.authority.issue(destination.name), this.scope);
         return bound.interceptor.take(Object.assign(socket, { allowHalfOpen: false }));
       }
       const upstream = await this.#dialer.open(destination);

@@ -1,12 +1,16 @@
 // Carries a reply to the client, masked, as fast as the client takes it and no faster.
 import type { Readable } from "node:stream";
+import { REACH } from "../../mask/finder.js";
 import { type Masking, ReplyMasker } from "../reply-masker.js";
+import { screened } from "./bulk-screen.js";
 import type { Client } from "./client.js";
 import { codingsIn, decode, unreadableEncoding } from "./decode.js";
 import { endToEnd, type Head, type Header, headerIn, type Reply, without } from "./messages.js";
 
 /** The masker and the socket both work best on this much at a time. */
 const BATCH_BYTES = 256 * 1024;
+/** Room for a batch, and for what the masker keeps of the one before. */
+const SLAB_BYTES = BATCH_BYTES + 4 * REACH;
 const MOST_UNWRITTEN = 4 * BATCH_BYTES;
 /** How long a silence inside a line counts as a pause. */
 const PAUSE_MS = 10;
@@ -56,6 +60,8 @@ class BodyRelay {
   #chunks: Buffer[] = [];
   #size = 0;
   #unwritten = 0;
+  /** Slabs whose write has finished. Fresh memory costs more than masking. */
+  readonly #spare: Buffer[] = [];
   #turn: NodeJS.Immediate | undefined;
   #pause: NodeJS.Timeout | undefined;
   #hasEnded = false;
@@ -68,7 +74,7 @@ class BodyRelay {
     private readonly masking: Masking,
     private readonly isOpenEnded: boolean,
   ) {
-    this.#masker = new ReplyMasker(masking.finder, (size) => Buffer.allocUnsafe(size));
+    this.#masker = new ReplyMasker(screened(masking.finder), (size) => this.#allocate(size));
   }
 
   run(trailers: () => readonly Header[]): void {
@@ -134,12 +140,18 @@ class BodyRelay {
     return this.#masker.write(joined.subarray(0, size));
   }
 
+  #allocate(size: number): Buffer {
+    if (size < BATCH_BYTES / 8 || size > SLAB_BYTES) return Buffer.allocUnsafe(size);
+    return (this.#spare.pop() ?? Buffer.allocUnsafeSlow(SLAB_BYTES)).subarray(0, size);
+  }
+
   #write(bytes: Buffer): void {
     if (bytes.length === 0) return;
     this.#hasWritten = true;
     this.#unwritten += bytes.length;
     this.client.sink.write(bytes, () => {
       this.#unwritten -= bytes.length;
+      if (bytes.buffer.byteLength === SLAB_BYTES) this.#spare.push(Buffer.from(bytes.buffer));
       if (this.#unwritten <= MOST_UNWRITTEN / 2 && this.source.isPaused()) this.source.resume();
     });
     if (this.#unwritten > MOST_UNWRITTEN) this.source.pause();

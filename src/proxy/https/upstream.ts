@@ -43,8 +43,8 @@ export class Upstream {
     Object.assign(this.#agent, { createConnection });
   }
 
-  async #connect(protocols: string[]): Promise<TLSSocket> {
-    return this.dialer.secure(await this.dialer.open(this.host), this.host, protocols);
+  #connect(protocols: string[]): Promise<TLSSocket> {
+    return this.dialer.secure(() => this.dialer.open(this.host), this.host, protocols);
   }
 
   /** Speaks the client's version of HTTP if the host does, and gives up when the client goes. */

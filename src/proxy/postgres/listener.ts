@@ -104,7 +104,7 @@ class Listener {
     const target = this.target();
     const report = (outcome: Use["outcome"]): void => {
       const use = { lane: credential.lane, host: formatHost(target.host), method: "login", outcome };
-      scope.surroundings.onUse({ ...use, protocol: "postgres" });
+      scope.report({ ...use, protocol: "postgres" });
     };
     const parameters = this.#parametersFor(startup, target);
     let server: Socket | undefined;

@@ -15,16 +15,25 @@ const md5 = (...parts: (string | Buffer)[]): string =>
 
 /** With verified TLS. Only a server on this machine may do without, and only if `sslmode` does not ask for it. */
 export async function connectTo({ host, sslMode }: Target, dialer: Dialer): Promise<Socket> {
-  const socket = await dialer.direct(host);
   const mayBePlain = isOnLoopback(host) && !/^(?:require|verify)/.test(sslMode ?? "");
-  if (mayBePlain && sslMode === "disable") return socket;
-  socket.write(encode("", int32(REQUESTS.tls)));
-  const hasTls = (await readBytes(socket, 1)).toString() === "S";
-  if (hasTls && socket.readableLength === 0) return dialer.secure(socket, host);
-  if (!hasTls && mayBePlain) return socket;
-  socket.destroy();
-  const message = `${formatHost(host)} offers no TLS, so it cannot be verified`;
-  throw new WardenError("refused", message, "turn on `ssl` there");
+  if (mayBePlain && sslMode === "disable") return dialer.direct(host);
+  const withoutTls = new WardenError(
+    "refused",
+    `${formatHost(host)} offers no TLS, so it cannot be verified`,
+    "turn on `ssl` there",
+  );
+  const askForTls = async (): Promise<Socket> => {
+    const socket = await dialer.direct(host);
+    socket.write(encode("", int32(REQUESTS.tls)));
+    // Bytes that follow the answer would pass for ones that TLS has protected.
+    if ((await readBytes(socket, 1)).toString() === "S" && socket.readableLength === 0) return socket;
+    socket.destroy();
+    throw withoutTls;
+  };
+  return dialer.secure(askForTls, host).catch((error: unknown) => {
+    if (error !== withoutTls || !mayBePlain) throw error;
+    return dialer.direct(host);
+  });
 }
 
 /** Returns what the client is to see: any notices, and then the server's acceptance or its error. */

@@ -26,7 +26,7 @@ export function relayTo(agentSocket: string, keys: ReadonlyMap<string, Credentia
     if (!credential) return;
     const host = hostsIn(credential.bound.routes, "ssh").map(formatHost).join(",");
     const outcome = answer[0] === TYPES.signature ? "ok" : "refused";
-    scope.surroundings.onUse({ lane: credential.lane, protocol: "ssh", host, method: "sign", outcome });
+    scope.report({ lane: credential.lane, protocol: "ssh", host, method: "sign", outcome });
   };
   const serve = async (client: Socket, agent: Socket): Promise<void> => {
     for (;;) {
