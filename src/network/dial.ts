@@ -14,6 +14,7 @@ import { isLoopback, standardProxyFor } from "./proxy.js";
 type Place = Pick<Host, "name" | "port">;
 
 const CONNECT_MS = 30_000;
+const SOCKET_OPTIONS = { noDelay: true, allowHalfOpen: true, keepAlive: true, keepAliveInitialDelay: 30_000 };
 
 export function unreachable(place: Place, error: unknown): WardenError {
   if (error instanceof WardenError) return error;
@@ -41,7 +42,7 @@ export class Dialer {
   }
 
   async direct(place: Place): Promise<Socket> {
-    const socket = connect({ host: place.name, port: place.port, noDelay: true, allowHalfOpen: true });
+    const socket = connect({ host: place.name, port: place.port, ...SOCKET_OPTIONS });
     return this.#ready(socket, "connect").catch((error: unknown) => {
       throw unreachable(place, error);
     });
@@ -113,15 +114,13 @@ export class Dialer {
   }
 
   #ready<T extends Socket>(socket: T, event: string): Promise<T> {
+    const timedOut = Object.assign(new Error(), { code: "ETIMEDOUT" });
+    const timer = setTimeout(() => socket.destroy(timedOut), CONNECT_MS);
     return new Promise<T>((resolve, reject) => {
-      const timer = setTimeout(
-        () => socket.destroy(Object.assign(new Error(), { code: "ETIMEDOUT" })),
-        CONNECT_MS,
-      );
       this.hold(socket)
-        .once(event, () => (clearTimeout(timer), resolve(socket)))
+        .once(event, () => resolve(socket))
         .once("error", reject)
-        .once("close", () => (clearTimeout(timer), reject(new Error())));
-    });
+        .once("close", () => reject(new Error()));
+    }).finally(() => clearTimeout(timer));
   }
 }

@@ -6,6 +6,8 @@ import type { Secret } from "../model/secret.js";
 import type { Credential } from "./credential.js";
 
 const PADDING = "*";
+const MOST_CLEAN_LINES = 500;
+const LONGEST_HEAD = 16 * 1024;
 
 export class ReplyMasker extends Masker {
   protected override cover(match: Match, continues: boolean, length: number): Buffer {
@@ -21,6 +23,8 @@ export class ReplyMasker extends Masker {
 /** What to mask in the replies of one host. */
 export class Masking {
   #latest: { values: Secret[]; finder: Finder } | undefined;
+  /** Lines in which the latest finder found nothing. */
+  readonly #clean = new Set<string>();
 
   constructor(
     private readonly credentials: readonly Credential[],
@@ -32,6 +36,7 @@ export class Masking {
     if (!this.#latest?.values.every((value, at) => value === credentials[at]?.value)) {
       const finder = finderFor(credentials.flatMap(({ toMask }) => toMask));
       this.#latest = { values: credentials.map(({ value }) => value), finder };
+      this.#clean.clear();
     }
     return this.#latest.finder;
   }
@@ -43,6 +48,18 @@ export class Masking {
     if (!masker.hasMasked) return bytes;
     this.onMasked();
     return Buffer.concat(output);
+  }
+
+  /** A host sends most of its headers with every reply, so each line is searched only once. */
+  areClean(lines: readonly string[]): boolean {
+    const { finder } = this;
+    const unseen = lines.filter((line) => !this.#clean.has(line));
+    if (unseen.length === 0) return true;
+    const text = unseen.join("\n");
+    if (text.length > LONGEST_HEAD || finder.find(Buffer.from(text, "latin1")).length > 0) return false;
+    if (this.#clean.size > MOST_CLEAN_LINES) this.#clean.clear();
+    for (const line of unseen) this.#clean.add(line);
+    return true;
   }
 
   text(text: string): string {

@@ -16,6 +16,8 @@ export const LOOPBACK = "127.0.0.1";
 /** A socket's path may have about 100 bytes. */
 const LONGEST_PARENT = 70;
 const MOST_NOTES = 10;
+const REPORT_MS = 20;
+const USE_KEYS = ["lane", "host", "method", "outcome", "status"] as const;
 
 /** One request or login that asked for a value. It has no path, query or body. */
 export interface Use {
@@ -33,7 +35,8 @@ export interface Surroundings {
   env: Env;
   /** A folder that the command's processes cannot reach, if there is one. */
   hiddenFolder?: string;
-  onUse(use: Use): void;
+  /** `times` is how many in a row were alike. */
+  onUse(use: Use, times: number): void;
 }
 
 export class Scope {
@@ -47,6 +50,7 @@ export class Scope {
   readonly notes = new Set<string>();
   readonly #sockets = new Set<Duplex>();
   readonly #cleanUps: (() => unknown)[] = [];
+  readonly #unreported: { use: Use; times: number }[] = [];
   #folder: string | undefined;
   #isClosed = false;
 
@@ -58,9 +62,16 @@ export class Scope {
     if (this.notes.size < MOST_NOTES) this.notes.add(message);
   }
 
-  /** Once the reply is on its way, which would otherwise wait for the log. */
+  /** A moment later, so that no reply waits for the log, and a burst takes one write. */
   report(use: Use): void {
-    setImmediate(() => this.surroundings.onUse(use));
+    const last = this.#unreported.at(-1);
+    if (last && USE_KEYS.every((key) => last.use[key] === use[key])) last.times++;
+    else this.#unreported.push({ use, times: 1 });
+    if (!last) setTimeout(() => this.#flush(), REPORT_MS);
+  }
+
+  #flush(): void {
+    for (const { use, times } of this.#unreported.splice(0)) this.surroundings.onUse(use, times);
   }
 
   /** Private to this user. It never holds a value, and nothing is read back from it. */
@@ -127,6 +138,7 @@ export class Scope {
 
   readonly #cleanUp = (): void => {
     for (const cleanUp of this.#cleanUps.splice(0).reverse()) cleanUp();
+    this.#flush();
   };
 
   /** Resolves once the requests that it cut off have been reported. */
@@ -135,7 +147,8 @@ export class Scope {
     process.off("exit", this.#cleanUp);
     this.#cleanUp();
     for (const socket of this.#sockets) socket.destroy();
-    for (let turn = 0; turn < 3; turn++) await new Promise(setImmediate);
+    for (let turn = 0; turn < 2; turn++) await new Promise(setImmediate);
+    this.#flush();
   }
 }
 

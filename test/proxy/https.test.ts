@@ -32,7 +32,7 @@ describe("the value", () => {
     expect(sent()).toEqual([`Bearer ${value}`]);
     expect(api.seen[0]).toMatchObject({ httpVersion: version, url: "/v1/x?q=private" });
     expect(JSON.stringify(variables)).not.toContain(value.slice(8));
-    expect(uses).toEqual([
+    expect(await uses()).toEqual([
       {
         lane: "lane",
         protocol: "https",
@@ -54,6 +54,17 @@ describe("the value", () => {
     expect(stdout).toBe("sent\n2");
     expect(sent()).toEqual([`Bearer ${value}`, undefined]);
     expect(api.connections).toHaveLength(1);
+  });
+
+  test("is added to each of many requests, also after the host has closed an idle connection", async () => {
+    const { sh, api, value, sent, uses } = await setUp();
+    const burst = `${BEARER} --http1.1 'https://api.example.test/[1-50]'`;
+    await sh(burst);
+    expect(api.connections).toHaveLength(1);
+    api.connections[0].destroy();
+    expect((await sh(`${burst} -d body`)).stdout).toBe("ok".repeat(50));
+    expect(sent()).toEqual(Array(100).fill(`Bearer ${value}`));
+    expect(await uses()).toHaveLength(100);
   });
 
   test("goes inside Basic authentication, as the password or the user", async () => {
@@ -89,7 +100,7 @@ describe("the value", () => {
       "curl -s https://api.example.test; curl -s -H 'Authorization: Bearer mine' https://api.example.test",
     );
     expect(sent()).toEqual([undefined, "Bearer mine"]);
-    expect(uses).toEqual([]);
+    expect(await uses()).toEqual([]);
   });
 
   test("goes to its own hosts, and not to those of another variable", async () => {
@@ -142,7 +153,7 @@ describe("the destination", () => {
       );
       expect((await sh(calls.join(";"))).stdout).toBe("421 421 421 ");
       expect(api.seen).toEqual([]);
-      expect(uses.map(({ outcome }) => outcome)).toEqual(["refused", "refused", "refused"]);
+      expect((await uses()).map(({ outcome }) => outcome)).toEqual(["refused", "refused", "refused"]);
     },
   );
 
@@ -165,7 +176,7 @@ describe("the destination", () => {
     const { stdout } = await sh(`${BEARER} -k -w '%{http_code}' https://${host}`);
     expect(stdout).toMatch(/is not trusted.*NODE_EXTRA_CA_CERTS.*\n502$/);
     expect(api.seen).toEqual([]);
-    expect(uses).toMatchObject([{ outcome: "unreachable" }]);
+    expect(await uses()).toMatchObject([{ outcome: "unreachable" }]);
   });
 
   test("is verified by all roots again when its own has changed, and never by one that is no longer trusted", async () => {
@@ -228,8 +239,8 @@ describe("the destination", () => {
     );
     expect(stdout).toBe("200 200 403 403 403 403 ");
     expect(api.seen.map(({ url }) => url)).toEqual(["/v1/charges/ch_1?x=1", "/@shop%2fcart"]);
-    expect(uses[2]).toMatchObject({ method: "POST", outcome: "refused" });
     expect((await sh("curl -s https://api.example.test/public")).stdout).toBe("ok");
+    expect((await uses())[2]).toMatchObject({ method: "POST", outcome: "refused" });
   });
 });
 
@@ -249,6 +260,21 @@ describe("the listener", () => {
       }
     expect(api.connections).toEqual([]);
     expect((await close()).join()).toContain("did not send the proxy's password");
+  });
+
+  test("outlives bytes that are no request, outside TLS and inside it", async () => {
+    const { sh, node } = await setUp();
+    const { stderr } = await node(`const { port, password } = new URL(process.env.HTTPS_PROXY);
+      const login = "Proxy-Authorization: Basic " + btoa("warden:" + password) + "\\r\\n\\r\\n";
+      const noise = require("crypto").randomBytes(5000);
+      const send = (socket, ...parts) => socket.on("error", () => {}).resume().end(Buffer.concat(parts.map((part) => Buffer.from(part))));
+      for (const line of ["", "CONNECT api.example.test:443", "CONNECT [::", "CONNECT a:99999", "GET /", "GET https://"])
+        send(require("net").connect(port, "127.0.0.1"), line + " HTTP/1.1\\r\\nHost: x\\r\\n" + login, noise);
+      const starts = { h2: "PRI * HTTP/2.0\\r\\n\\r\\nSM\\r\\n\\r\\n", "http/1.1": "POST / HTTP/1.1\\r\\nHost: api.example.test\\r\\nTransfer-Encoding: chunked\\r\\n\\r\\n" };
+      for (const [protocol, start] of Object.entries(starts))
+        for (const first of ["", start]) send(require("tls").connect({ host: "api.example.test", port: 443, ALPNProtocols: [protocol] }), first, noise);`);
+    expect(stderr).toBe("");
+    expect((await sh(`${BEARER} https://api.example.test`)).stdout).toBe("ok");
   });
 
   test("tunnels other hosts untouched", async () => {

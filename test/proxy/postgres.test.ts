@@ -117,7 +117,7 @@ describe.skipIf(!inject("initdb"))("PostgreSQL", () => {
     expect((await sh(`${psql} '${url}' -c 'select 1'`)).stderr).toContain(
       "only the password that its command was given",
     );
-    expect(uses).toEqual([]);
+    expect(await uses()).toEqual([]);
   });
 
   test("MD5 works, and a server that wants the password in the clear is refused", async () => {
@@ -127,7 +127,7 @@ describe.skipIf(!inject("initdb"))("PostgreSQL", () => {
     );
     const { sh, uses } = await byUrl(urlFor("clear"));
     expect((await sh(select)).stderr).toContain("asks for the password in the clear");
-    expect(uses).toMatchObject([{ outcome: "refused" }]);
+    expect(await uses()).toMatchObject([{ outcome: "refused" }]);
   });
 
   test("a server's certificate is verified, unless it is on loopback and TLS is off", async () => {
@@ -141,7 +141,7 @@ describe.skipIf(!inject("initdb"))("PostgreSQL", () => {
     const { sh, uses } = await proxyFor({ DATABASE_URL: { value, hosts, reread: urlFor } }, trust);
     const select = `${psql} "$DATABASE_URL" -c 'select 1'`;
     expect((await sh(`${select}; ${select}`)).stdout).toBe("1");
-    expect(uses.map(({ outcome }) => outcome)).toEqual(["denied", "ok"]);
+    expect((await uses()).map(({ outcome }) => outcome)).toEqual(["denied", "ok"]);
   });
 
   test("a URL for a server that is not listed stops the call", async () => {

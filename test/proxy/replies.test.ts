@@ -1,5 +1,6 @@
 import { createHash, randomBytes } from "node:crypto";
 import { once } from "node:events";
+import { constants } from "node:http2";
 import { createServer as http1Server } from "node:https";
 import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -57,7 +58,7 @@ describe.each(["--http1.1", "--http2"])("with %s", (version) => {
       error: `bad key ${masked}`,
       encoded: expect.stringContaining("[warden:masked KEY]"),
     });
-    expect(uses).toMatchObject([{ outcome: "denied", status: 401 }]);
+    expect(await uses()).toMatchObject([{ outcome: "denied", status: 401 }]);
     expect((await close()).join()).toContain("held a bound value");
   });
 
@@ -220,6 +221,14 @@ test("a WebSocket is authenticated, left uncompressed, and masked across its fra
     socket.on("close", (status, reason) => console.log(status, String(reason)));`);
   expect(stdout, stderr).toBe(`false hello\nfalse ${masked}\ntrue ${masked}\n4000 ${masked}`);
   expect(request.headers.authorization).toBe(value);
+});
+
+test("a stream that the host turns away is turned away in the same words, so that the client tries again", async () => {
+  const { api, node } = await setUp();
+  api.handle = ({ stream }) => stream.on("error", () => {}).close(constants.NGHTTP2_REFUSED_STREAM);
+  const { stdout } = await node(`const session = require("http2").connect("${URL}");
+    session.request().on("error", (error) => (console.log(error.message), session.destroy()));`);
+  expect(stdout).toContain("NGHTTP2_REFUSED_STREAM");
 });
 
 test("an upgrade to anything else is refused", async () => {

@@ -42,7 +42,10 @@ export async function proxyFor(values, env = {}, settings = {}) {
   const HOME = mkdtempSync(join(tmpdir(), "warden-home-"));
   onTestFinished(() => rmSync(HOME, { recursive: true, force: true }));
   env = { HOME, ...env };
-  const proxies = await startProxies([{ bound, settings: named }], { env, onUse: (use) => uses.push(use) });
+  const proxies = await startProxies([{ bound, settings: named }], {
+    env,
+    onUse: (use, times) => uses.push(...Array(times).fill(use)),
+  });
   onTestFinished(proxies.close);
   const given = [
     ...named,
@@ -64,7 +67,8 @@ export async function proxyFor(values, env = {}, settings = {}) {
   return {
     ...proxies,
     variables,
-    uses,
+    /** Closes the proxies, which have then reported all. */
+    uses: () => proxies.close().then(() => uses),
     run,
     sh: (script, options?) => run("sh", ["-c", script], options),
     node: (script) => run(process.execPath, ["-e", script]),

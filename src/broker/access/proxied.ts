@@ -33,8 +33,8 @@ export async function proxy<Values extends Bindable>(
     bound: boundValuesOf(call, each),
     settings: namedValues(each.lane.env, unbound(each, each.values)),
   }));
-  const onUse = ({ protocol, ...use }: Use): void =>
-    call.audit({ event: use.outcome === "refused" ? "refusal" : "proxy", mode: protocol, ...use });
+  const onUse = ({ protocol, ...use }: Use, times: number): void =>
+    call.audit({ event: use.outcome === "refused" ? "refusal" : "proxy", mode: protocol, ...use }, times);
   const hiddenFolder = call.session && call.folders.state;
   const { standIns, ...proxies } = await startProxies(lanes, { env: call.env, hiddenFolder, onUse });
   const replaced = lanes.map(({ each, bound }): Values => {

@@ -5,6 +5,7 @@ import type { Duplex, Writable } from "node:stream";
 import { fromHttp2, fromRaw, type Head, type Header, type Request, toHttp2 } from "./messages.js";
 
 const INTERNAL_ERROR = 2;
+export const REFUSED_STREAM = 7;
 
 export interface Client {
   request: Request;
@@ -19,6 +20,8 @@ export interface Client {
   end(last: Buffer, trailers: readonly Header[]): void;
   /** Ends a reply in a way that the client cannot take for complete. */
   abort(): void;
+  /** Says that the host has not looked at the request, so that the client may send it again. */
+  turnAway?(): void;
 }
 
 function requestOf(message: IncomingMessage): Request {
@@ -36,6 +39,7 @@ function requestOf(message: IncomingMessage): Request {
 
 export function http1Client(message: IncomingMessage, response: ServerResponse): Client {
   response.sendDate = false;
+  response.on("error", () => undefined);
   return {
     request: requestOf(message),
     isHttp2: false,
@@ -91,7 +95,6 @@ export function http2Client(stream: ServerHttp2Stream, given: IncomingHttpHeader
         { ...toHttp2(headers), ":status": status },
         { endStream: !hasBody, waitForTrailers: hasBody },
       );
-      if (given.expect !== undefined || stream.endAfterHeaders) stream.resume();
     },
     flush: () => undefined,
     end(last, trailers) {
@@ -105,6 +108,7 @@ export function http2Client(stream: ServerHttp2Stream, given: IncomingHttpHeader
       stream.end(last);
     },
     abort: () => stream.destroy(new Error()),
+    turnAway: () => stream.close(REFUSED_STREAM),
   };
 }
 

@@ -131,7 +131,8 @@ export class BoundHost {
   async #relay(reply: Reply, client: Client, signed: SignedRequest | undefined): Promise<void> {
     if (!reply.upgraded || !client.upgrade) {
       if (reply.body?.destroyed && !reply.body.readableEnded) throw new Error();
-      return relayReply(reply, client, this.masking, signed?.service === "s3" && reply.status < 300);
+      relayReply(reply, client, this.masking, signed?.service === "s3" && reply.status < 300);
+      return;
     }
     const { relayWebSocket } = await import("./websocket.js");
     const head = maskHead(reply, this.masking);
@@ -145,7 +146,8 @@ export class BoundHost {
     if (error instanceof Refusal) {
       this.#report(error.lanes, request, "refused", error.status);
       this.scope.note(error.message);
-      return answer(client, error.status, error.message);
+      answer(client, error.status, error.message);
+      return;
     }
     this.#report(lanesOf(unreported), request, "unreachable");
     if (client.sink.destroyed) return;
@@ -155,8 +157,9 @@ export class BoundHost {
   }
 
   #report(lanes: readonly string[], { method }: Request, outcome: Use["outcome"], status?: number): void {
-    const use = { protocol: "https", host: this.name, method: METHOD.test(method) ? method : "?" } as const;
-    for (const lane of new Set(lanes)) this.scope.report({ ...use, lane, outcome, status });
+    const known = METHOD.test(method) ? method : "?";
+    for (const lane of new Set(lanes))
+      this.scope.report({ lane, protocol: "https", host: this.name, method: known, outcome, status });
   }
 }
 

@@ -26,7 +26,7 @@ export async function passThrough(
   );
   const send = secure ? process.getBuiltinModule("node:https").request : http.request;
   const sent = send(url, { agent, method: message.method, headers, ...secure });
-  response.once("close", () => (sent.destroy(), agent.destroy()));
+  response.once("close", () => sent.destroy()).once("close", () => agent.destroy());
   const reply = await new Promise<IncomingMessage>((resolve, reject) =>
     message.pipe(sent).on("response", resolve).on("error", reject),
   );

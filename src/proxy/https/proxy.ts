@@ -105,7 +105,10 @@ class HttpsProxy {
     const client = upgradingClient(message, socket, early);
     if (!this.#admits(message, client)) return;
     const destination = parseDestination(message.url ?? "");
-    if (!destination) return answer(client, 400, "CONNECT takes a host and a port");
+    if (!destination) {
+      answer(client, 400, "CONNECT takes a host and a port");
+      return;
+    }
     const confirm = (): unknown =>
       NO_ANSWER_HEADER in message.headers || socket.write("HTTP/1.1 200 Connection established\r\n\r\n");
     try {
@@ -114,7 +117,8 @@ class HttpsProxy {
         // First, so that the client reads its roots while the certificate is made.
         confirm();
         bound.interceptor ??= new Interceptor(bound.host, this.authority.issue(destination.name), this.scope);
-        return bound.interceptor.take(Object.assign(socket, { allowHalfOpen: false }));
+        bound.interceptor.take(Object.assign(socket, { allowHalfOpen: false }));
+        return;
       }
       const upstream = await this.#dialer.open(destination);
       confirm();
@@ -132,7 +136,10 @@ class HttpsProxy {
       /^(https?):\/\/([^/?#]+)(.*)$/i.exec(message.url ?? "") ?? [];
     const isSecure = scheme.toLowerCase() === "https";
     const destination = parseDestination(isSecure || /:\d+$/.test(authority) ? authority : `${authority}:80`);
-    if (!scheme || !destination) return answer(client, 400, "this is a proxy, and takes a whole URL");
+    if (!scheme || !destination) {
+      answer(client, 400, "this is a proxy, and takes a whole URL");
+      return;
+    }
     const bound = isSecure && this.#bound(destination);
     if (bound)
       return bound.host.serve({

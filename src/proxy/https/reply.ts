@@ -18,8 +18,7 @@ const NEWLINE = 0x0a;
 
 /** A header whose name shows a value is dropped. */
 export function maskHeaders(headers: readonly Header[], masking: Masking): readonly Header[] {
-  const all = headers.map(([name, value]) => `${name}: ${value}`).join("\n");
-  if (headers.length === 0 || masking.text(all) === all) return headers;
+  if (masking.areClean(headers.map(([name, value]) => `${name}: ${value}`))) return headers;
   return headers
     .filter(([name]) => masking.text(name) === name)
     .map(([name, value]) => [name, masking.text(`${name}: ${value}`).slice(name.length + 2)]);
@@ -30,7 +29,7 @@ export function maskHead({ status, message, headers }: Head, masking: Masking): 
   const kept = without(endToEnd(headers), /^alt-svc$/i);
   return {
     status,
-    message: message === "OK" ? message : masking.text(message),
+    message: masking.areClean([message]) ? message : masking.text(message),
     headers: maskHeaders(kept, masking),
   };
 }
@@ -38,7 +37,10 @@ export function maskHead({ status, message, headers }: Head, masking: Masking): 
 /** With `isStoredObject`, Content-Encoding is part of the user's data, and stays as it is. */
 export function relayReply(reply: Reply, client: Client, masking: Masking, isStoredObject: boolean): void {
   const { body, headers } = reply;
-  if (!body) return client.start(maskHead(reply, masking), false);
+  if (!body) {
+    client.start(maskHead(reply, masking), false);
+    return;
+  }
   if (codingsIn(headerIn(headers, "grpc-encoding")).length > 0) throw unreadableEncoding();
   const content = isStoredObject ? undefined : headerIn(headers, "content-encoding");
   const codings = codingsIn(content, headerIn(headers, "transfer-encoding"));
@@ -87,7 +89,10 @@ class BodyRelay {
     source.on("close", () => this.#hasEnded || giveUp());
     source.on("end", () => {
       // Node ends an HTTP/2 stream that was cancelled as if it were whole.
-      if ((source as { rstCode?: number }).rstCode) return giveUp();
+      if ((source as { rstCode?: number }).rstCode) {
+        giveUp();
+        return;
+      }
       if (!this.#stop()) return;
       const last = Buffer.concat([this.#maskBatch(), this.#masker.end()]);
       if (this.#masker.hasMasked) this.masking.onMasked();

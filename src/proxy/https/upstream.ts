@@ -1,13 +1,14 @@
 // The verified connections to one host. No redirect is followed, so a value reaches no other.
 import http, { type IncomingMessage } from "node:http";
 import type { ClientHttp2Session } from "node:http2";
-import type { Duplex, Readable, Writable } from "node:stream";
+import type { Writable } from "node:stream";
 import type { TLSSocket } from "node:tls";
 import { addressOf, type Host } from "../../model/hosts.js";
 import type { Dialer } from "../../network/dial.js";
 import { errorCode } from "../../os/files.js";
-import type { Client } from "./client.js";
+import { type Client, REFUSED_STREAM } from "./client.js";
 import { fromHttp2, fromRaw, type Header, headerIn, type Reply, type Request, toHttp2 } from "./messages.js";
+import { Pool } from "./pool.js";
 
 const END_STREAM = 1;
 const CANCEL = 8;
@@ -24,24 +25,14 @@ function sendBody(body: Request["body"], to: Writable): void {
 }
 
 export class Upstream {
-  readonly #agent = new http.Agent({ keepAlive: true });
+  readonly #pool = new Pool(() => this.#connect(["http/1.1"]));
   /** Holds undefined for a host that speaks only HTTP/1.1. */
   #session: Promise<ClientHttp2Session | undefined> | undefined;
-  /** The connection that showed as much, until a request takes it. */
-  #spare: TLSSocket | undefined;
 
   constructor(
     private readonly host: Host,
     private readonly dialer: Dialer,
-  ) {
-    const createConnection = (_: unknown, done: (error: unknown, socket?: Duplex) => void): void => {
-      const spare = this.#spare;
-      this.#spare = undefined;
-      if (spare && !spare.destroyed) done(null, spare);
-      else this.#connect(["http/1.1"]).then((socket) => done(null, socket), done);
-    };
-    Object.assign(this.#agent, { createConnection });
-  }
+  ) {}
 
   #connect(protocols: string[]): Promise<TLSSocket> {
     return this.dialer.secure(() => this.dialer.open(this.host), this.host, protocols);
@@ -60,9 +51,14 @@ export class Upstream {
       this.#session = undefined;
       throw error;
     });
-    if (socket.alpnProtocol !== "h2") return void (this.#spare = socket);
+    if (socket.alpnProtocol !== "h2") {
+      this.#pool.adopt(socket);
+      return undefined;
+    }
     const opening = this.#session;
-    const forget = (): void => void (this.#session === opening && (this.#session = undefined));
+    const forget = (): void => {
+      if (this.#session === opening) this.#session = undefined;
+    };
     const session = process.getBuiltinModule("node:http2").connect(`https://${addressOf(this.host)}`, {
       createConnection: () => socket,
       settings: { enablePush: false, initialWindowSize: WINDOW_BYTES },
@@ -78,7 +74,7 @@ export class Upstream {
     if (client.upgrade) all.push(["Connection", "Upgrade"], ["Upgrade", "websocket"]);
     return new Promise((resolve, reject) => {
       const sent = http.request({
-        agent: this.#agent,
+        agent: this.#pool as unknown as http.Agent,
         method,
         path: target,
         headers: all.flat(),
@@ -129,13 +125,17 @@ function overHttp2(session: ClientHttp2Session, request: Request, client: Client
     const stream = session.request({ ...pseudo, ...toHttp2(headers), ...te }, { endStream: !body });
     let trailers: Header[] = [];
     client.sink.once("close", () => stream.close(CANCEL));
-    stream.on("error", reject).on("close", () => reject(new Error()));
+    const fail = (error = new Error()): void => {
+      if (stream.rstCode === REFUSED_STREAM) client.turnAway?.();
+      reject(error);
+    };
+    stream.on("error", fail).on("close", fail);
     stream.on("trailers", (given: Record<string, string>) => (trailers = fromHttp2(given)));
     stream.on("response", (given, flags) => {
       const isEmpty = (flags & END_STREAM) !== 0 || method === "HEAD";
       if (isEmpty) stream.resume();
       const head = { status: given[":status"] ?? 0, message: "", headers: fromHttp2(given) };
-      resolve({ ...head, body: isEmpty ? undefined : (stream as Readable), trailers: () => trailers });
+      resolve({ ...head, body: isEmpty ? undefined : stream, trailers: () => trailers });
     });
     if (body) sendBody(body, stream);
   });

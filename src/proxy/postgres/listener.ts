@@ -42,7 +42,7 @@ export async function startPostgres(
     credential.standIn = localUrl(credential, await listener.start(), password);
   }
   const passwords = logins.filter((each) => !isUrl(each));
-  const credential = passwords.find(({ bound }) => bound.variables.includes("PGPASSWORD")) ?? passwords[0];
+  const credential = passwords.find(({ bound }) => /PASS/i.test(bound.variables.join())) ?? passwords[0];
   if (!credential) return;
   if (scope.variables.PGHOST)
     throw usageError("two lanes would both set PGHOST for a bound password", "give one of them as a URL");
@@ -89,7 +89,7 @@ class Listener {
     if (first.readUInt32BE() === REQUESTS.cancel) {
       const server = await connectTo(this.target(), this.#dialer);
       server.write(encode("", first));
-      server.on("end", () => (server.destroy(), client.destroy())).on("close", () => client.destroy());
+      server.on("end", () => server.destroy()).on("close", () => client.destroy());
       return void server.resume();
     }
     client.write(encode("R", int32(AUTHENTICATION.cleartext)));
@@ -109,15 +109,16 @@ class Listener {
     const parameters = this.#parametersFor(startup, target);
     let server: Socket | undefined;
     let answers: Message[];
+    const giveUp = (): void => void server?.destroy();
+    client.once("close", giveUp);
     try {
       server = await connectTo(target, this.#dialer);
-      client.on("close", () => client.readableFlowing ?? server?.destroy());
       server.write(startupWith(startup.subarray(0, 4), parameters));
       answers = await logIn(server, target, parameters.get("user") ?? "", target.password);
       // Until it is ready, the server may quote a bound setting in an error.
       while (!/[EZ]/.test(answers.at(-1)?.type ?? "")) answers.push(await readMessage(server));
     } catch (error) {
-      server?.destroy();
+      giveUp();
       report(hasCode(error, "refused") ? "refused" : "unreachable");
       const { message, hint } = unreachable(target.host, error);
       return void client.end(fatal(SQLSTATE.connection, `${message}; ${hint}`));
@@ -127,7 +128,10 @@ class Listener {
     if (!isReady) await credential.refresh();
     const shown = ({ type, body }: Message): Buffer =>
       encode(type, /[EN]/.test(type) ? this.#masking.whole(body) : body);
-    client.setTimeout(0).write(Buffer.concat(answers.map(shown)));
+    client
+      .off("close", giveUp)
+      .setTimeout(0)
+      .write(Buffer.concat(answers.map(shown)));
     splice(client, server);
   }
 

@@ -4,6 +4,7 @@ import { randomBytes } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { buffer, json } from "node:stream/consumers";
 import { expect, onTestFinished, test } from "vitest";
+import { startSession } from "../../session/support.js";
 import { startApi } from "../hosts.js";
 import { token } from "../support.js";
 import { boundProject, certificate } from "./support.js";
@@ -148,4 +149,19 @@ test("pip installs from a private index", async () => {
   await box.output(`${TOOLS.python()} -m zipfile -c ${wheel} cart.py cart-1.0.dist-info
     PIP_INDEX_URL=https://me:$KEY@api.example.test/simple ${TOOLS.python()} -m pip install --disable-pip-version-check -t site cart`);
   expect(box.read("site/cart.py")).toBe("ITEMS = 3\n");
+});
+
+test("a sandbox that cuts a command off from its session's proxy is named, and the command does not run", async () => {
+  const box = await setUp();
+  const { inside, end } = await startSession(box, { flags: ["--yes"] });
+  const call = `warden access lane --exec -- sh -c 'curl -sS -u "me:$KEY" ${API}'`;
+  expect((await inside(call)).stdout).toBe("ok");
+  expect(await inside(`unshare -cn ${call}`)).toMatchObject({
+    exitCode: 4,
+    stdout: "",
+    stderr: expect.stringMatching(
+      /cannot be reached from here[^]*sandbox.excludedCommands.*network_access = true/,
+    ),
+  });
+  await end();
 });
