@@ -19,6 +19,8 @@ const CHUNKS = {
   masker: /src\/mask\/masker\.ts$/,
   exec: /src\/cli\/delivery\/exec\.ts$/,
   "session-client": /src\/session\/pipes\/client\.ts$/,
+  hosts: /src\/(broker\/access\/bound|model\/hosts)\.ts$/,
+  proxies: /src\/(broker\/access\/proxied|proxy\/caller-side)\.ts$/,
   write: /src\/(broker\/write\/(put|queue)|cli\/commands\/write-reply)\.ts$/,
 };
 

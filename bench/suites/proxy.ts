@@ -7,14 +7,13 @@ import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { runConfined } from "../../test/proxy/clients/confine.js";
 import { issueCertificate } from "../../test/proxy/hosts.js";
-import { install } from "../../test/support/tools.js";
 import { compare, type Job, target } from "../measure.js";
 import type { Workbench } from "../workbench.js";
 
 const HOST = "api.example.test";
 const CURL = 'curl -fsS -H "Authorization: Bearer $API_KEY"';
-const REQUESTS = 2000;
-const ROUNDS = 5;
+const REQUESTS = 4000;
+const ROUNDS = 3;
 const SELF = fileURLToPath(import.meta.url);
 
 interface Setting {
@@ -27,12 +26,8 @@ interface Setting {
 
 export function run(workbench: Workbench): void {
   const value = `sk_test_${randomBytes(30).toString("base64").replace(/\W/g, "")}`;
-  // varlock's proxy needs Node 22, so both get that.
-  const node = parseInt(process.versions.node) >= 22 ? process.execPath : install("node", "nodejs=22");
-  const project = workbench.project(
-    { lanes: [{ id: "api", path: "api", env: { API_KEY: "key" }, hosts: [HOST] }] },
-    { PATH: `${dirname(node ?? process.execPath)}:${workbench.env.PATH}` },
-  );
+  const lanes = [{ id: "api", path: "api", env: { API_KEY: "key" }, hosts: [HOST] }];
+  const project = workbench.project({ lanes });
   project.run(["put", "api", "--message", "for the benchmark"], value);
   writeFileSync(
     join(project.cwd, ".env.schema"),
@@ -58,9 +53,6 @@ async function runInside(setting: Setting): Promise<void> {
 
 function measureAll({ cwd, warden, varlock, value, ...setting }: Setting, root: string): void {
   const env = { ...setting.env, NODE_EXTRA_CA_CERTS: root };
-  console.log(
-    `Both proxies on Node ${execFileSync("node", ["-p", "process.version"], { env }).toString().trim()}`,
-  );
   const jobsFor = (script: string): (Job & { command: string[] })[] => [
     {
       name: "direct",

@@ -105,6 +105,11 @@ export class Dialer {
     });
   }
 
+  /** Parses now the roots that a connection to the host will need. */
+  prepare(place: Place): void {
+    if (!this.#likelyRoot(urlOf(place))) this.roots();
+  }
+
   #likelyRoot(url: URL): SecureContext | undefined {
     if (!this.#likelyRoots.has(url.host)) {
       const ca = rememberedRoot(this.env, url);

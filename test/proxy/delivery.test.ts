@@ -1,5 +1,5 @@
 // Bound values through the CLI: what an agent gets, whatever it makes of the catalog.
-import { existsSync, readdirSync } from "node:fs";
+import { existsSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { createBroker } from "../../src/broker/broker.js";
@@ -184,13 +184,14 @@ test("a lane without hosts starts no proxy and loads none of its code", async ()
   });
   await box.put("api", token());
   await box.put("bound", token());
+  // Parsing a catalog takes the syntax of hosts, so this one is parsed already. The cache shows what else runs.
+  const cache = join(box.home, ".cache");
+  const chunks = () =>
+    readdirSync(cache, { recursive: true }).filter((name) => /(prox\w+|hosts)\.cjs$/.test(name));
   const loadedFor = async (lane) => {
-    const cache = join(box.root, lane);
-    const { stdout } = await box.agent(["access", lane, "--exec", "--", "env"], {
-      env: { XDG_CACHE_HOME: cache },
-    });
-    const chunks = readdirSync(cache, { recursive: true }).filter((name) => /prox|hosts|bound/.test(name));
-    return [stdout.includes("HTTPS_PROXY"), chunks.length > 0];
+    for (const name of chunks()) rmSync(join(cache, name));
+    const { stdout } = await box.agent(["access", lane, "--exec", "--", "env"]);
+    return [stdout.includes("HTTPS_PROXY"), chunks().length > 0];
   };
   expect([await loadedFor("api"), await loadedFor("bound")]).toEqual([
     [false, false],

@@ -36,7 +36,7 @@ export class BoundHost {
   constructor(
     private readonly host: Host,
     private readonly all: readonly Credential[],
-    dialer: Dialer,
+    private readonly dialer: Dialer,
     private readonly scope: Scope,
   ) {
     this.name = formatHost(host);
@@ -47,6 +47,12 @@ export class BoundHost {
     this.masking = new Masking(this.#credentials, () =>
       scope.note(`a reply from ${this.name} held a bound value, and the command got it masked`),
     );
+  }
+
+  /** Does ahead what the first request would wait for. */
+  prepare(): void {
+    this.dialer.prepare(this.host);
+    this.masking.areClean([this.name]);
   }
 
   async serve(client: Client): Promise<void> {

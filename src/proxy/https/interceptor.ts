@@ -12,8 +12,8 @@ const WINDOW_BYTES = 1024 * 1024;
 
 export class Interceptor {
   readonly #tls: tls.Server;
-  #http1: Server | undefined;
-  #http2: Http2Server | undefined;
+  readonly #http1 = this.#newHttp1();
+  readonly #http2 = this.#newHttp2();
   #hasRequests = false;
 
   constructor(
@@ -30,6 +30,7 @@ export class Interceptor {
     this.#tls = tls.createServer({ ...identity, ca: [], ALPNProtocols: ["h2", "http/1.1"] }, (socket) =>
       this.#accept(scope.hold(socket)),
     );
+    host.prepare();
     this.#tls.on("tlsClientError", (error: NodeJS.ErrnoException, socket) => {
       if (/ALERT_(?:UNKNOWN_CA|\w*CERTIFICATE)/.test(error.code ?? "")) distrust();
       socket.destroy();
@@ -43,9 +44,7 @@ export class Interceptor {
   }
 
   #accept(socket: TLSSocket): void {
-    const server =
-      socket.alpnProtocol === "h2" ? (this.#http2 ??= this.#newHttp2()) : (this.#http1 ??= this.#newHttp1());
-    server.emit("connection", socket);
+    (socket.alpnProtocol === "h2" ? this.#http2 : this.#http1).emit("connection", socket);
   }
 
   #serve(client: Client): void {

@@ -114,7 +114,7 @@ class HttpsProxy {
     try {
       const bound = this.#bound(destination);
       if (bound) {
-        // First, so that the client reads its roots while the certificate is made.
+        // First, so that the client reads its roots while all else is made ready.
         confirm();
         bound.interceptor ??= new Interceptor(bound.host, this.authority.issue(destination.name), this.scope);
         bound.interceptor.take(Object.assign(socket, { allowHalfOpen: false }));
