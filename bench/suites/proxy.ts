@@ -7,6 +7,7 @@ import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { runConfined } from "../../test/proxy/clients/confine.js";
 import { issueCertificate } from "../../test/proxy/hosts.js";
+import { install } from "../../test/support/tools.js";
 import { compare, type Job, target } from "../measure.js";
 import type { Workbench } from "../workbench.js";
 
@@ -22,6 +23,8 @@ interface Setting {
   warden: string;
   varlock: string;
   value: string;
+  /** The folder of a Node that varlock supports. */
+  newerNode: string;
 }
 
 export function run(workbench: Workbench): void {
@@ -34,7 +37,10 @@ export function run(workbench: Workbench): void {
     `# @sensitive\n# @proxy(domain="${HOST}")\nAPI_KEY=${value}\n`,
   );
   const { cwd, env } = project;
-  const setting: Setting = { cwd, env, warden: workbench.warden, varlock: workbench.peer("varlock"), value };
+  const node = parseInt(process.versions.node) >= 22 ? process.execPath : install("node", "nodejs=22");
+  if (!node) throw new Error("varlock's proxy needs Node 22: run this with it, or install micromamba");
+  const programs = { warden: workbench.warden, varlock: workbench.peer("varlock"), newerNode: dirname(node) };
+  const setting: Setting = { cwd, env, value, ...programs };
   if (runConfined(["tsx", SELF, JSON.stringify(setting)]) !== 0) throw new Error("the proxy suite failed");
 }
 
@@ -51,8 +57,8 @@ async function runInside(setting: Setting): Promise<void> {
   }
 }
 
-function measureAll({ cwd, warden, varlock, value, ...setting }: Setting, root: string): void {
-  const env = { ...setting.env, NODE_EXTRA_CA_CERTS: root };
+function measureAll({ cwd, warden, varlock, value, newerNode, ...setting }: Setting, root: string): void {
+  const env: Job["env"] = { ...setting.env, NODE_EXTRA_CA_CERTS: root };
   const jobsFor = (script: string): (Job & { command: string[] })[] => [
     {
       name: "direct",
@@ -84,6 +90,12 @@ function measureAll({ cwd, warden, varlock, value, ...setting }: Setting, root: 
 
   const call = compare("A whole curl call", jobsFor(`${CURL} https://${HOST}/v1/charges`), 15);
   target("varlock's call against warden's", speedUp(call), { atLeast: 2 });
+
+  // Under load, varlock is several times slower on Node 20, which it does not support.
+  env.PATH = `${newerNode}:${env.PATH ?? ""}`;
+  console.log(
+    `\nBoth on Node ${execFileSync("node", ["-p", "process.version"], { env }).toString().trim()} from here on`,
+  );
 
   // varlock has no HTTP/2, and all three have to do the same work.
   const rate = (ms: number): string => `${((REQUESTS * 1000) / ms).toFixed(0)} a second`;

@@ -50,7 +50,7 @@ export async function listen(server, port = 0) {
 /** Speaks HTTP/1.1 and HTTP/2. `seen` are its requests, and `handle` can be replaced. */
 export async function startApi(
   tls,
-  { port = 0, server = createSecureServer({ ...tls, allowHTTP1: true }) } = {},
+  { port = 0, server = createSecureServer({ ...tls, allowHTTP1: true, noDelay: true }) } = {},
 ) {
   const api = {
     seen: [],
@@ -73,7 +73,9 @@ export async function startCompanyProxy(port: number) {
   server.on("connect", (request, socket) => {
     asked.push(request);
     if (request.url.startsWith("blocked.")) return socket.end("HTTP/1.1 403 Forbidden\r\n\r\n");
-    const upstream = connect(port, "127.0.0.1", () => socket.write("HTTP/1.1 200 OK\r\n\r\n"));
+    const upstream = connect({ port, host: "127.0.0.1", noDelay: true }, () =>
+      socket.write("HTTP/1.1 200 OK\r\n\r\n"),
+    );
     socket
       .pipe(upstream)
       .on("error", () => socket.destroy())
