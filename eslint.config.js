@@ -19,6 +19,12 @@ const MAY_REVEAL = [
   "src/stores/proposals/request.ts",
   "src/catalog/dotenv/restore.ts",
   "src/session/pipes/wire.ts",
+  "src/model/issuers.ts",
+  "src/proxy/credential.ts",
+  "src/proxy/proxies.ts",
+  "src/proxy/https/{aws,substitute}.ts",
+  "src/proxy/postgres/{listener,target}.ts",
+  "src/proxy/ssh/agent.ts",
 ];
 
 export default defineConfig(

@@ -21,6 +21,8 @@ const CHUNKS = {
   contents: /src\/credentials\/contents\.ts$/,
   exec: /src\/cli\/delivery\/exec\.ts$/,
   "session-client": /src\/session\/pipes\/client\.ts$/,
+  hosts: /src\/(broker\/access\/bound|model\/hosts)\.ts$/,
+  proxies: /src\/(broker\/access\/proxied|proxy\/caller-side)\.ts$/,
   write: /src\/(broker\/write\/(put|queue)|cli\/commands\/write-reply)\.ts$/,
 };
 
@@ -40,7 +42,15 @@ const { output } = await build({
   external: ["@lydell/node-pty"],
   checks: { ineffectiveDynamicImport: false },
 
-  transform: { target: "node20", define: { WARDEN_VERSION: JSON.stringify(version) } },
+  transform: {
+    target: "node20",
+    define: {
+      WARDEN_VERSION: JSON.stringify(version),
+      // Or ws would look for native add-ons beside the bundle.
+      "process.env.WS_NO_BUFFER_UTIL": "true",
+      "process.env.WS_NO_UTF_8_VALIDATE": "true",
+    },
+  },
   output: {
     dir: "dist",
     format: "cjs",
