@@ -32,6 +32,9 @@ const LANE_KEYS: Record<keyof typeof laneSchema.shape, string> = {
   dotenv: "The dotenv file that the lane stands in for. A variable that the caller has set then wins.",
   stays: "Variables of that file that are no secrets, and that `warden import` leaves there.",
   extends: "A lane, or a list of them, whose variables it delivers too. This lane's own win.",
+  hosts:
+    "Where a value may be sent: a list for all secret variables, or one for each. Commands get a placeholder.",
+  requests: "With hosts, the only HTTP requests that get the value, such as GET /v1/charges*.",
   commands: "The only programs that an agent may start with this lane.",
   agents: "The agent classes that may use it. Absent means all, [] none.",
   route: "Where to go for a secret that warden does not serve.",

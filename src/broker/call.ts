@@ -131,14 +131,11 @@ export class Call {
   }
 
   /** A log that cannot be written, as in a read-only sandbox, warns once and stops nothing. */
-  audit(event: AuditEvent): void {
+  audit(event: AuditEvent, times = 1): void {
     this.session?.noticed(event);
     try {
-      appendRecord(this.folders, {
-        ...signatureOf(this.caller),
-        ...event,
-        catalog: this.shared.catalogFile?.file,
-      });
+      const catalog = this.shared.catalogFile?.file;
+      appendRecord(this.folders, { ...signatureOf(this.caller), ...event, catalog }, times);
     } catch (error) {
       if (this.shared.auditHasFailed) return;
       this.shared.auditHasFailed = true;

@@ -19,6 +19,7 @@ import { checkRecords } from "../stores/openbao/checks/records.js";
 import { checkSource } from "../stores/openbao/checks/source.js";
 import { OpenBaoStore } from "../stores/openbao/store.js";
 import { KeptMarks } from "../stores/proposals/marks.js";
+import { bindingsOf } from "./access/bound.js";
 import type { Call } from "./call.js";
 import { sessionChecks } from "./session/route.js";
 
@@ -79,7 +80,7 @@ export async function check(call: Call, request: { lanes: string[] }): Promise<C
     return {
       check: "lane",
       lane: lane.id,
-      ...(breach ?? refusal ?? (await usabilityOf(lane, { store, access, isBounded, metadataOf }))),
+      ...(breach ?? refusal ?? (await usabilityOf(call, lane, { store, access, isBounded, metadataOf }))),
     };
   };
   return [...results, ...(await mapConcurrently(lanes, checkLane))];
@@ -93,6 +94,7 @@ interface Inspection {
 }
 
 async function usabilityOf(
+  call: Call,
   lane: ServedLane,
   { store, access, isBounded, metadataOf }: Inspection,
 ): Promise<Verdict> {
@@ -135,6 +137,12 @@ async function usabilityOf(
     if (unrecorded.length > 0)
       return remark(
         `${delivers}; masked until a person runs \`warden policy apply\`: ${unrecorded.join(", ")}`,
+      );
+    const bound = await bindingsOf(call, lane, metadata?.annotations ?? {});
+    const waiting = [...bound.heldBack, ...bound.unrecorded].join(", ");
+    if (waiting)
+      return remark(
+        `${delivers}; until a person runs \`warden policy apply\`, the recorded hosts differ for ${waiting}`,
       );
     return ok(`${delivers}, version ${current.version}`);
   } catch (error) {

@@ -13,6 +13,7 @@ import {
 import { usageError } from "../model/errors.js";
 import { asParsed, flow, type YamlMapping } from "../yaml/render.js";
 import { firstProblem } from "../yaml/schema-problem.js";
+import { hostsProblem } from "./hosts.js";
 import { type LaneEntry, laneSchema } from "./schema.js";
 
 /** The lane that `entry` would be once it is in the file. */
@@ -46,6 +47,8 @@ const SERVING_KEYS = [
   "dotenv",
   "stays",
   "extends",
+  "hosts",
+  "requests",
   "commands",
   "writes",
   "lock",
@@ -102,6 +105,8 @@ export function toLane(
     const hint = "list variable names, not field names";
     throw problem("optional", "optional names a variable that the lane does not deliver", hint);
   }
+  const misbound = hostsProblem(lane);
+  if (misbound) throw problem(...misbound);
   if (store === "local" && engine !== "kv2")
     throw problem("engine", `engine ${engine} needs a server`, "remove `engine`, or set `store: openbao`");
   return lane;

@@ -5,6 +5,7 @@ import { PROPOSALS_MOUNT } from "../model/store.js";
 import { trimSlashes } from "../model/text.js";
 import { hijacksProcess, VARIABLE_NAME } from "../model/variables.js";
 import { fraction, number, text } from "../yaml/scalars.js";
+import { hostsSchema, requestsSchema } from "./hosts.js";
 
 // Scalars arrive as text (see YamlFile), and each message follows the name of its key.
 
@@ -84,6 +85,8 @@ export const laneSchema = z.strictObject({
   dotenv: z.optional(relativeFile),
   stays: z.optional(texts),
   extends: z.optional(z.union([text, texts], "must be a lane's id, or a list of them")),
+  hosts: z.optional(hostsSchema),
+  requests: z.optional(requestsSchema),
   commands: z.optional(texts),
   agents: z.optional(z.array(policySuffix)),
   route: z.optional(text),

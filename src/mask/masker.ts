@@ -11,6 +11,8 @@ const COLOUR_CODE = /\x1b\[[\d;:]{0,60}m/g;
 const SPACING = /^(?:[\s\0'"`$]|\\+[nrt"]|\x1b\[[\d;:?]*[A-Za-z])*/;
 const LONGEST_COLOUR_CODE = 63;
 
+export type Search = Pick<Finder, "find" | "undecidedFrom">;
+
 export function finderFor(secrets: readonly NamedSecret[]): Finder {
   return new Finder(secrets.flatMap(partsOf));
 }
@@ -31,7 +33,7 @@ export class Masker {
 
   /** Output is cut from what `allocate` returns, which may be the same memory once that output is used. */
   constructor(
-    private readonly finder: Finder,
+    private readonly finder: Search,
     private readonly allocate = (size: number): Buffer => Buffer.allocUnsafeSlow(size),
   ) {}
 
@@ -55,6 +57,12 @@ export class Masker {
 
   end(): Buffer {
     return this.#release((bytes) => bytes.length);
+  }
+
+  /** What stands for `length` hidden bytes. It `continues` a marker that has been written. */
+  protected cover(match: Match, continues: boolean, length: number, colour: string): Buffer {
+    const text = continues ? NOTHING : markerBytes(nameOf(match), match.quote);
+    return colour ? Buffer.concat([text, Buffer.from(colour)]) : text;
   }
 
   #release(cutIn: (bytes: Buffer) => number, isPause = false): Buffer {
@@ -87,8 +95,7 @@ export class Masker {
       if (end <= Math.max(at, match.start)) continue;
       const continues = this.#inMarker && match.start < at;
       show(match.start);
-      if (!continues) output.push(markerBytes(nameOf(match), match.quote));
-      if (hasColour) output.push(Buffer.from(colourCodes(bytes, at, end)));
+      output.push(this.cover(match, continues, end - at, hasColour ? colourCodes(bytes, at, end) : ""));
       this.hasMasked = this.#inMarker = true;
       at = end;
     }

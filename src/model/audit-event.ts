@@ -1,5 +1,6 @@
 export const EVENT_KINDS = [
   "delivery",
+  "proxy",
   "refusal",
   "unsafe-print",
   "write",
@@ -25,6 +26,10 @@ export interface AuditEvent {
   proposal?: string;
   /** The guard or hook rule that applied. */
   rule?: string;
+  /** For the use of a bound value: where it went, by which method, and the HTTP status. Never a path or query. */
+  host?: string;
+  method?: string;
+  status?: number;
 }
 
 /** One line of the log. */

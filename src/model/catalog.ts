@@ -40,6 +40,9 @@ export interface ServedLane extends LaneBase, SecretRef {
   stays?: string[];
   /** Lanes whose variables it delivers too. A later one wins over an earlier one, and this lane over all. */
   extends?: string | string[];
+  /** For all of its secret variables, or by variable. */
+  hosts?: string[] | Record<string, string[]>;
+  requests?: string[];
   commands?: string[];
   agents?: string[];
   writes?: WritePolicy;
@@ -91,6 +94,14 @@ export function basesOf(lane: ServedLane): string[] {
 
 export function secretFieldsOf(lane: ServedLane): string[] {
   return fieldsOf(lane).filter((field) => !lane.public?.includes(field));
+}
+
+/** Undefined unless the lane binds the field. */
+export function hostsOf(lane: ServedLane, field: string): string[] | undefined {
+  const { hosts = {} } = lane;
+  if (Array.isArray(hosts)) return lane.public?.includes(field) ? undefined : hosts;
+  const bound = variablesOf(lane).filter(([name, each]) => each === field && Object.hasOwn(hosts, name));
+  return bound.length > 0 ? bound.flatMap(([name]) => hosts[name] ?? []) : undefined;
 }
 
 export function lanesOn(catalog: Catalog, ref: SecretRef): ServedLane[] {

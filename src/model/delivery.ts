@@ -10,6 +10,8 @@ export interface Subject {
 
   commands?: readonly string[];
   agents?: readonly string[];
+  /** Present if the catalog binds any of its values. */
+  hosts?: object;
   /** The start of a command that delivers it, if that is not `warden access ID`. */
   invocation?: string;
 }
@@ -28,6 +30,7 @@ export type Delivery =
       mode: "exec";
       programNames: readonly string[];
       noMask: boolean;
+      noProxy?: boolean;
       keepToken: boolean;
       program?: string;
       /** The names of the variables that the caller has set. */

@@ -1,5 +1,4 @@
 // Where a value may be sent: the syntax of a lane's `hosts` and `requests`.
-
 export type Protocol = "https" | "postgres" | "ssh";
 
 export interface Host {

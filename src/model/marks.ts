@@ -5,6 +5,8 @@ import type { AnnotationChanges, Annotations, Marks } from "./store.js";
 
 const RISK = "warden_risk";
 const PUBLIC = "warden_public";
+/** The first key of the record in host-record.ts. */
+export const HOSTS_KEY = "warden_hosts";
 /** How many versions the mount kept at the last `policy apply`, for tokens that may not ask it. */
 export const VERSIONS_KEPT = "warden_versions";
 

@@ -85,13 +85,13 @@ export function whenReady<T>(transfer: () => T): T {
   }
 }
 
-/** One append of one whole line, so concurrent writers never interleave. It never waits on a named pipe. */
-export function appendJsonLine(file: string, data: object): void {
+/** One append of whole lines, so concurrent writers never interleave. It never waits on a named pipe. */
+export function appendJsonLine(file: string, data: object, times = 1): void {
   makeFolder(dirname(file));
   const { O_WRONLY, O_APPEND, O_CREAT, O_NONBLOCK } = constants;
   const fd = openSync(file, O_WRONLY | O_APPEND | O_CREAT | O_NONBLOCK, 0o600);
   try {
-    writeFileSync(fd, `${JSON.stringify(data)}\n`);
+    writeFileSync(fd, `${JSON.stringify(data)}\n`.repeat(times));
   } finally {
     closeSync(fd);
   }

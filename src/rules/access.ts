@@ -79,6 +79,18 @@ function objectToCommand(agent: Agent, subject: Subject, exec: Delivery & { mode
   return refusal(agent, cause, "run it masked:", safeCommands(subject).slice(0, 1));
 }
 
+/** Whether the values themselves leave the broker, even those that are bound to hosts. */
+export function handsOver(delivery: Delivery): boolean {
+  return delivery.mode === "exec" ? delivery.noProxy === true : delivery.mode !== "fingerprint";
+}
+
+/** The answer to whatever would put a bound value in the caller's process, even only to search for it. */
+export function objectToBoundValue(caller: Caller, subject: Subject): Objection {
+  if (caller.kind === "person") return undefined;
+  const cause = `${subject.id} is bound to its hosts, and is never handed to an agent`;
+  return refusal(caller, cause, "use it through warden's proxy:", safeCommands(subject).slice(0, 1));
+}
+
 /** The answer to `--out`, should git turn out to track the file. */
 export function objectToTrackedFile(caller: Caller, subject: Subject, force: boolean): Objection {
   const cause = "git would track that file";
@@ -132,8 +144,7 @@ function safeCommands(subject: Subject): string[] {
   const modes = [
     `--exec -- ${program === undefined ? "COMMAND" : `${shellWord(program)} ARGS`}`,
     ...(variable && !subject.commands ? [`--exec -- sh -c 'COMMAND "$${variable}"'`] : []),
-    "--out FILE",
-    "--wrap",
+    ...(subject.hosts ? [] : ["--out FILE", "--wrap"]),
     "--fingerprint",
   ];
   return modes.map((mode) => `${invocationOf(subject)} ${mode}`);

@@ -1,5 +1,4 @@
 // Which HTTP requests get a value, under a lane's `requests`.
-
 export interface RequestLine {
   method: string;
   /** The path and query, as sent. */

@@ -1,6 +1,7 @@
 // A session goes by the catalog as far as a person has approved it. Edits that narrow count at once.
 import {
   type Catalog,
+  hostsOf,
   isServed,
   type Lane,
   type ServedLane,
@@ -100,6 +101,10 @@ function narrowerOf(
       Object.entries(lane[key] ?? {}).filter((pair) => kept.has(pair.join(" from "))),
     );
   };
+  const hosts = variablesOf(lane).flatMap(([variable, field]): [string, string[]][] => {
+    const kept = list(`hosts of ${variable}`, hostsOf(before, field), hostsOf(lane, field));
+    return kept ? [[variable, kept]] : [];
+  });
   const [oldWrites, newWrites] = [before.writes ?? usualWrites, lane.writes ?? usualWrites];
   const [oldLock, newLock] = [before, lane].map(({ lock }) => ({
     approvals: 0,
@@ -116,6 +121,8 @@ function narrowerOf(
     // These decide which value a command gets, and whether the caller's own may take its place.
     dotenv: unchanged("dotenv"),
     extends: unchanged("extends"),
+    hosts: hosts.length > 0 ? Object.fromEntries(hosts) : undefined,
+    requests: list("requests", before.requests, lane.requests),
     commands: list("commands", before.commands, lane.commands),
     agents: list("agents", before.agents, lane.agents),
     writes: value("writes", oldWrites, newWrites, isLooser(newWrites, oldWrites)),

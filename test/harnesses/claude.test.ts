@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { bindToHost, CALL_HOST } from "../proxy/in-harness.js";
 import { madeUp } from "../support/sandbox.js";
 import { onPath } from "../support/tools.js";
 import { anthropic } from "./support/anthropic.js";
@@ -256,6 +257,16 @@ test.runIf(onPath("bwrap") && onPath("socat")).each([
   expect(model.received().match(/length \d+/)?.[0]).toBe(`length ${project.stored.length}`);
   // Only the plain sandbox closes the folder that holds the tests.
   if (place === "its sandbox") expect(existsSync(join(project.root, "outside"))).toBe(false);
+});
+
+test.each([
+  [{}, "sandbox.excludedCommands"],
+  [{ excludedCommands: ["warden *"] }, "got the value"],
+])("a bound value's proxy, from its sandbox with %j: %s", async (setting, expected) => {
+  const { project, model, json, run } = await setUp([shell(CALL_HOST)]);
+  json("~/.claude/settings.json", { sandbox: { enabled: true, failIfUnavailable: true, ...setting } });
+  await run(await bindToHost(project));
+  expect(model.received().match(/got the value|for Claude Code, [^;]*/)?.[0]).toContain(expected);
 });
 
 test.each([

@@ -2,6 +2,7 @@ import { createHash } from "node:crypto";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
+import { bindToHost, CALL_HOST } from "../proxy/in-harness.js";
 import { madeUp } from "../support/sandbox.js";
 import { proxyTo } from "./support/internet.js";
 import { testInstalledHook } from "./support/installed-hook.js";
@@ -291,6 +292,16 @@ test.each([
   await run({}, ["-s", sandbox]);
   expect(model.received().match(/length \d+/)?.[0]).toBe(`length ${project.stored.length}`);
   expect(existsSync(join(project.home, "outside"))).toBe(false);
+});
+
+test.each([
+  [false, "sandbox_workspace_write.network_access = true"],
+  [true, "got the value"],
+])("a bound value's proxy, from its sandbox with network_access = %s: %s", async (setting, expected) => {
+  const { project, model, own, toModel, run } = await setUp([shell(CALL_HOST)]);
+  own("config.toml", `${toModel}[sandbox_workspace_write]\nnetwork_access = ${setting}\n`);
+  await run(await bindToHost(project), ["-s", "workspace-write"]);
+  expect(model.received()).toContain(expected);
 });
 
 test.each(["trusted", "untrusted"])(

@@ -8,6 +8,7 @@ import { encode } from "../../src/session/pipes/wire.js";
 import { startSession } from "../session/support.js";
 import { createSandbox, madeUp } from "../support/sandbox.js";
 import { describeEachStore, describeWithServer, serverSandbox } from "../support/server.js";
+import { idIn } from "../write/support.js";
 import { certificateForFile, startInternet, token } from "./support.js";
 
 const certificate = certificateForFile();
@@ -197,4 +198,17 @@ test("a lane without hosts starts no proxy and loads none of its code", async ()
     [false, false],
     [true, true],
   ]);
+});
+
+test("`run` binds too, and a proposal does not show a bound value that the catalog calls public", async () => {
+  const lane = { ...LANE, risk: "low", dotenv: ".env", env: { KEY: "mode" } };
+  const box = createSandbox({ lanes: [lane] });
+  // A value that could pass for a setting.
+  const value = "production";
+  await box.put("api", value);
+  box.setCatalog({ lanes: [{ ...lane, hosts: undefined, public: ["mode"] }] });
+  expect((await box.agent(["run", "--", "printenv", "KEY"])).stdout).toMatch(/^\w{16}\n$/);
+  const id = idIn(await box.agent(["put", "api", "--generate"]));
+  const { stdout, exitCode } = await box.agent(["review", "show", id, "--json"]);
+  expect([exitCode, stdout.includes(value)]).toEqual([0, false]);
 });

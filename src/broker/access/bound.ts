@@ -3,8 +3,8 @@ import { fieldsOf, lanesOn, type ServedLane } from "../../model/catalog.js";
 import { recordedBindings } from "../../model/host-record.js";
 import type { Annotations } from "../../model/store.js";
 import {
-  bindingsInForce,
   type BindingsInForce,
+  bindingsInForce,
   declaredBindings,
   type HostRecord,
   hostsToRecord,

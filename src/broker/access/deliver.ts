@@ -4,11 +4,19 @@ import type { Caller } from "../../model/caller.js";
 import type { Risk } from "../../model/catalog.js";
 import type { Delivery, Subject } from "../../model/delivery.js";
 import { formatDuration } from "../../model/duration.js";
-import { explain, type Failure, type Objection, toFailure } from "../../model/errors.js";
+import { explain, type Failure, type Objection, toFailure, usageError } from "../../model/errors.js";
 import { type NamedSecret, namedValues, Secret } from "../../model/secret.js";
-import { objectToDelivery, objectToTrackedFile, showsValues } from "../../rules/access.js";
+import type { ProxyGrant } from "../../proxy/caller-side.js";
+import {
+  handsOver,
+  objectToBoundValue,
+  objectToDelivery,
+  objectToTrackedFile,
+  showsValues,
+} from "../../rules/access.js";
 import type { Call } from "../call.js";
 import { type FetchedValues, flattened, type KeptVariable, layered, missingValues } from "./layered.js";
+import type { Proxied } from "./proxied.js";
 
 /** With the risk that the store records. */
 type Fetched = FetchedValues & { subject: Subject };
@@ -45,6 +53,7 @@ export type Grant = { leases: LeaseTerms[] } & (
       hidden: NamedSecret[] | "nothing";
       keepToken: boolean;
       keptFromCaller: KeptVariable[];
+      proxy?: ProxyGrant;
     }
   | { mode: "text"; lane: string; version: number | null; text: Secret }
   | { mode: "wrap"; token: Secret; seconds: number }
@@ -60,23 +69,27 @@ const riskOf = (all: readonly { subject: Subject }[]): Risk =>
 class OpenDelivery {
   readonly fetched: FetchedValues[] = [];
   hasEnded = false;
+  proxied: Promise<Proxied<Fetched>> | undefined;
 
   constructor(
     readonly sources: readonly Source[],
     readonly delivery: Delivery,
   ) {}
 
-  eventFor({ id }: { id: string }): Pick<AuditEvent, "mode" | "lane" | "program"> {
+  eventFor({ id }: { id: string }): Pick<AuditEvent, "mode" | "lane" | "program" | "rule"> {
     const { delivery } = this;
     return {
       mode: delivery.mode,
       lane: id,
       program: delivery.mode === "exec" ? delivery.program : undefined,
+      rule: delivery.mode === "exec" && delivery.noProxy ? "no-proxy" : undefined,
     };
   }
 
   async abandon(call: Call): Promise<void> {
     this.hasEnded = true;
+    const proxied = await this.proxied?.catch(() => undefined);
+    for (const message of (await proxied?.close()) ?? []) call.note(message);
     await Promise.all(this.fetched.map((each) => revokeLease(call, each)));
   }
 
@@ -131,6 +144,11 @@ export async function collect(call: Call, { id, input }: { id: string; input?: B
     const objection = objectToDelivery(call.caller, result.value.subject, delivery);
     if (objection) objection.message += "; the store records it as high risk, whatever the catalog says";
     call.enforce(objection, open.eventFor(result.value.subject));
+    if (handsOver(delivery) && hasBoundValue(result.value))
+      call.enforce(
+        objectToBoundValue(call.caller, result.value.subject),
+        open.eventFor(result.value.subject),
+      );
     return result.value;
   });
   const { layers, keptFromCaller, missing } = layered(
@@ -141,12 +159,23 @@ export async function collect(call: Call, { id, input }: { id: string; input?: B
     call.audit({ event: "delivery", outcome: "missing", ...open.eventFor(lane) });
   if (missing.length > 0) throw missingValues(call.caller, missing);
   if (open.subject.risk !== riskOf(layers)) await checkFile({ ...open.subject, risk: riskOf(layers) });
-  for (const { subject, version, values } of layers) {
-    if (showsValues(delivery)) call.session?.pass([...values.values()]);
+  if (delivery.mode === "exec" && !handsOver(delivery) && layers.some(hasBoundValue)) {
+    if (open.hasEnded || open.proxied)
+      throw usageError("that request has already been collected", "run it again");
+    open.proxied = import("./proxied.js").then(({ proxy }) => proxy(call, layers));
+  }
+  const proxied = await open.proxied;
+  const granted = proxied?.fetched ?? layers;
+  if (showsValues(delivery)) call.session?.pass(granted.flatMap(({ values }) => [...values.values()]));
+  for (const { subject, version } of layers) {
     const event = showsValues(delivery) && subject.risk === "high" ? "unsafe-print" : "delivery";
     call.audit({ event, outcome: "ok", ...open.eventFor(subject), version });
   }
-  return grantFor(call, layers, delivery, keptFromCaller);
+  return grantFor(call, granted, delivery, keptFromCaller, proxied);
+}
+
+function hasBoundValue({ values, bound }: FetchedValues): boolean {
+  return [...values.keys()].some((field) => bound?.bindings.has(field));
 }
 
 async function grantFor(
@@ -154,6 +183,7 @@ async function grantFor(
   fetched: Fetched[],
   delivery: Delivery,
   keptFromCaller: KeptVariable[],
+  proxied?: Proxied<Fetched>,
 ): Promise<Grant> {
   const leases = fetched.flatMap(({ lane, lease }) =>
     lease ? { lane: lane.id, seconds: lease.seconds, renewable: lease.renewable } : [],
@@ -164,7 +194,7 @@ async function grantFor(
       const variables = (kind: "env" | "files", from: "values" | "secretFields" = "values"): NamedSecret[] =>
         fetched.flatMap((each) => namedValues(each.lane[kind], each[from]));
       const secrets = [...variables("env", "secretFields"), ...variables("files", "secretFields")];
-      const hidden = delivery.noMask ? "nothing" : secrets;
+      const hidden = delivery.noMask ? "nothing" : [...secrets, ...(proxied?.passwords ?? [])];
       const { mode, keepToken } = delivery;
       return {
         mode,
@@ -176,6 +206,7 @@ async function grantFor(
         files: variables("files"),
         hidden,
         keptFromCaller,
+        proxy: proxied?.grant,
       };
     }
     case "stdout":
@@ -226,7 +257,7 @@ export async function endDelivery(call: Call, end: DeliveryEnd & { id: string })
   if (end.outcome === "not-found" || end.outcome === "not-executable")
     for (const { subject } of open.sources)
       call.audit({ event: "delivery", outcome: end.outcome, ...open.eventFor(subject) });
-  if (end.outcome !== "handed-over") await Promise.all(open.fetched.map((each) => revokeLease(call, each)));
+  if (end.outcome !== "handed-over") await open.abandon(call);
 }
 
 async function revokeLease(call: Call, { lane, lease }: FetchedValues): Promise<void> {

@@ -6,9 +6,10 @@ import type { Fields, Secret } from "../../model/secret.js";
 import { type Lease, locate, type MissingSecret, type Store } from "../../model/store.js";
 import { shellWord } from "../../model/text.js";
 import { commandToSupply } from "../../rules/variables.js";
+import type { Bindable } from "./proxied.js";
 
 /** Values as the store gave them. */
-export interface FetchedValues {
+export interface FetchedValues extends Bindable {
   /** The lane, or what stands for one when the values come from a wrapping token. */
   lane: Pick<ServedLane, "id" | "env" | "files" | "dotenv">;
   /** The lane's own fields, and no other of the secret's. */

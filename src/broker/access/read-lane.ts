@@ -11,9 +11,15 @@ import { fieldsOf, type ServedLane, servedLanes, variablesOf } from "../../model
 import type { Delivery } from "../../model/delivery.js";
 import { usageError, withLaneInHint } from "../../model/errors.js";
 import { DEFAULT_ENVIRONMENT, idsWithBases, layerOf } from "../../model/layers.js";
-import { marksOf } from "../../model/marks.js";
+import { HOSTS_KEY, marksOf } from "../../model/marks.js";
 import { MAX_VALUE_BYTES } from "../../model/secret.js";
-import { MissingSecret, type Reading, type ReadOptions } from "../../model/store.js";
+import {
+  type Annotations,
+  locate,
+  MissingSecret,
+  type Reading,
+  type ReadOptions,
+} from "../../model/store.js";
 import { isPublicField, showsValues } from "../../rules/access.js";
 import type { Call } from "../call.js";
 import { type DeliveryRequest, type Permit, permit, type Source } from "./deliver.js";
@@ -108,7 +114,7 @@ export async function readLane(
           absence = error;
           return nothing;
         });
-  const { version, storedAsHighRisk, lease } = reading;
+  const { version, storedAsHighRisk, lease, annotations } = reading;
   try {
     const values = new Map(
       fields.flatMap((field) => {
@@ -118,14 +124,26 @@ export async function readLane(
       }),
     );
     const narrowed = await narrowedTo(lane, values);
-    const secretFields = new Map([...values].filter(([field]) => !isPublicField(narrowed, reading, field)));
+    const bound = (await mayBeBound(call, lane, annotations))
+      ? await (await import("./bound.js")).bindingsOf(call, narrowed, annotations)
+      : undefined;
+    const isSecret = (field: string): boolean =>
+      bound?.bindings.has(field) === true || !isPublicField(narrowed, reading, field);
+    const secretFields = new Map([...values].filter(([field]) => isSecret(field)));
     call.session?.learn(lane, secretFields);
     const lacking = { lane, fields: fields.filter((field) => !values.has(field)), absence };
-    return { lane, values, secretFields, version, storedAsHighRisk, store, lease, lacking };
+    const readAgain = lane.engine === "dynamic" ? undefined : () => readLane(call, lane, fields, options);
+    return { lane, values, secretFields, version, storedAsHighRisk, store, lease, lacking, bound, readAgain };
   } catch (error) {
     await lease?.revoke().catch(() => undefined);
     throw error;
   }
+}
+
+/** Spares most deliveries the loading of all that concerns hosts. */
+async function mayBeBound(call: Call, lane: ServedLane, annotations: Annotations): Promise<boolean> {
+  if (Object.keys(annotations).some((key) => key.startsWith(HOSTS_KEY))) return true;
+  return servedLanes(await call.catalog()).some((each) => each.hosts && locate(each) === locate(lane));
 }
 
 function tooLarge({ id }: ServedLane, field: string): Error {

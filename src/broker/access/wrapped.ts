@@ -4,6 +4,7 @@ import { type Fields, Secret } from "../../model/secret.js";
 import { LOCAL_TOKEN_PREFIX } from "../../model/store.js";
 import { shellWord } from "../../model/text.js";
 import { hijacksProcess } from "../../model/variables.js";
+import { handsOver, objectToBoundValue } from "../../rules/access.js";
 import type { Call } from "../call.js";
 import { type DeliveryRequest, type Permit, permit, type Source } from "./deliver.js";
 
@@ -12,6 +13,9 @@ const ID = "a wrapped value";
 /** For the content of a wrapping token, which comes with `collect`. A lane names the variables, and its limits apply. */
 export async function permitUnwrap(call: Call, { lanes, field, delivery }: DeliveryRequest): Promise<Permit> {
   const lane = lanes[0] === undefined ? undefined : await call.lane(lanes[0]);
+  // Before the token is spent.
+  if (lane?.hosts && handsOver(delivery))
+    call.enforce(objectToBoundValue(call.caller, lane), { mode: delivery.mode, lane: lane.id });
   return permit(call, [wrappedSource(lane, field)], delivery);
 }
 
@@ -43,6 +47,7 @@ function wrappedSource(lane: ServedLane | undefined, field: string | undefined):
         version: undefined,
         storedAsHighRisk: true,
         store,
+        bound: lane?.hosts && (await (await import("./bound.js")).bindingsOf(call, lane, {})),
       };
     },
   };

@@ -5,7 +5,7 @@ import { explain, hasCode, type WardenError } from "../../model/errors.js";
 import type { SoughtValue } from "../../model/exposure.js";
 import { locate } from "../../model/store.js";
 import { mapConcurrently } from "../../os/concurrently.js";
-import { objectToUse } from "../../rules/access.js";
+import { objectToBoundValue, objectToUse } from "../../rules/access.js";
 import type { FetchedValues } from "../access/layered.js";
 import { readLane } from "../access/read-lane.js";
 import type { Call } from "../call.js";
@@ -40,7 +40,9 @@ export async function valuesToScan(call: Call): Promise<ValuesToScan> {
   const stored = served.filter(({ engine }) => engine !== "dynamic");
   const lanes = await mapConcurrently(stored, async (lane): Promise<LaneValues> => {
     const refusal = objectToUse(call.caller, lane);
-    const read = refusal ? { lane, versions: [], failure: refusal } : await readVersions(call, lane);
+    const read = refusal
+      ? { lane, versions: [], failure: refusal }
+      : withoutBound(call, await readVersions(call, lane));
     const event = { event: "taint", mode: "scan", lane: lane.id } as const;
     for (const { version } of read.versions) call.audit({ ...event, outcome: "ok", version });
     const failure = read.failure ?? read.earlierFailure;
@@ -81,6 +83,18 @@ export async function valuesToScan(call: Call): Promise<ValuesToScan> {
     ),
     catalogFile: call.catalogFile().file,
   };
+}
+
+/** The search runs on the caller's side, where a bound value may not go. */
+function withoutBound({ caller }: Call, read: LaneValues): LaneValues {
+  const isBound = (field: string): boolean => read.versions.some(({ bound }) => bound?.bindings.has(field));
+  const failure = fieldsOf(read.lane).some(isBound) ? objectToBoundValue(caller, read.lane) : undefined;
+  if (!failure) return read;
+  const versions = read.versions.map((each) => ({
+    ...each,
+    secretFields: new Map([...each.secretFields].filter(([field]) => !isBound(field))),
+  }));
+  return { ...read, versions, failure };
 }
 
 /** Every readable version, newest first. An earlier one that fails does not keep the others from being searched. */

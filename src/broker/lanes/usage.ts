@@ -8,7 +8,7 @@ import {
   type ServedLane,
 } from "../../model/catalog.js";
 import { shellWord } from "../../model/text.js";
-import { allowedPrograms, objectToDelivery, objectToUse } from "../../rules/access.js";
+import { allowedPrograms, objectToBoundValue, objectToDelivery, objectToUse } from "../../rules/access.js";
 
 function execCommand({ id }: ServedLane, program = "COMMAND"): string {
   return `warden access ${shellWord(id)} --exec -- ${shellWord(program)}`;
@@ -24,8 +24,11 @@ export function workingCommands(lane: Lane, caller: Caller): string[] {
   const [field = "", ...others] = secretFieldsOf(lane).length > 0 ? secretFieldsOf(lane) : fieldsOf(lane);
   const choice = others.length > 0 ? ` --field ${shellWord(field)}` : "";
   const mayPrint = !objectToDelivery(caller, lane, { mode: "stdout", unsafe: false });
+  const commands = programs.map((program) => execCommand(lane, program));
+  if (lane.hosts && objectToBoundValue(caller, lane))
+    return [...commands, `warden access ${id} --fingerprint`];
   return [
-    ...programs.map((program) => execCommand(lane, program)),
+    ...commands,
     `warden access ${id} --out FILE${fieldsOf(lane).length > 1 ? " --format dotenv" : ""}`,
     `warden access ${id} --wrap`,
     `warden access ${id} --fingerprint`,

@@ -13,6 +13,7 @@ import { checkWriteAccess } from "../../rules/writes.js";
 import { fingerprinter } from "../../stores/fingerprint.js";
 import type { ValueRequest } from "../../stores/proposals/request.js";
 import type { YamlMapping } from "../../yaml/render.js";
+import { boundFieldsOn } from "../access/bound.js";
 import { narrowedTo } from "../access/public-fields.js";
 import { publicText } from "../access/render.js";
 import type { Call } from "../call.js";
@@ -131,6 +132,7 @@ export async function describeProposal(call: Call, waiting: WaitingWrite): Promi
     if (!after) warnings.push(`version ${change.to} is deleted, so its fields cannot be compared`);
   }
   const fingerprint = fingerprinter(call);
+  const bound = await boundFieldsOn(call, lane, current.annotations);
   const measure = async (field: string, value: Secret | undefined): Promise<Measure | null> => {
     if (!value) return null;
     const isPublic = isPublicField(
@@ -141,7 +143,7 @@ export async function describeProposal(call: Call, waiting: WaitingWrite): Promi
     return {
       bytes: value.byteLength,
       fingerprint: fingerprint(value),
-      value: isPublic ? publicText(value) : undefined,
+      value: isPublic && !bound.includes(field) ? publicText(value) : undefined,
     };
   };
   const all = new Set([...current.fields.keys(), ...(after?.keys() ?? [])]);

@@ -12,6 +12,7 @@ import { marksToRecord } from "../../rules/writes.js";
 import { limitsInForce, readApplied } from "../../stores/proposals/applied.js";
 import { keepVerdict, KeptMarks } from "../../stores/proposals/marks.js";
 import { withoutRecords } from "../../stores/proposals/records.js";
+import { hostRecordFor } from "../access/bound.js";
 import { concealFields, narrowedTo } from "../access/public-fields.js";
 import type { Call } from "../call.js";
 import { rotationVerdict } from "./still-exposed.js";
@@ -64,12 +65,25 @@ export async function commitChange(
   const store = await call.store();
   if (change.action === "rollback") {
     const fields = await readEvenIfDeleted(store, lane, change.to);
-    return commitWrite(call, lane, { current, fields, author, restores: change.to, mayLowerRisk });
+    return commitWrite(call, lane, {
+      current,
+      fields,
+      author,
+      restores: change.to,
+      mayLowerRisk,
+      written: [],
+    });
   }
   const fields = change.action === "put" && fieldsAfter(current.fields, change);
   // Removing the last field is a delete, since a secret with no field counts as deleted everywhere.
   if (fields && (fields.size > 0 || lane.engine !== "kv2"))
-    return commitWrite(call, lane, { current, fields, author, mayLowerRisk });
+    return commitWrite(call, lane, {
+      current,
+      fields,
+      author,
+      mayLowerRisk,
+      written: [...change.changes.keys()],
+    });
   await store.softDelete(lane, current.version);
   await store
     .annotate(lane, authorChanges(store.kind, current.annotations, ["delete", current.version], author))
@@ -96,6 +110,8 @@ interface Commit {
   /** The earlier version that `fields` come from. */
   restores?: number;
   mayLowerRisk: boolean;
+  /** The fields that get a new value. */
+  written: string[];
 }
 
 /** Writes a new version by check-and-set, and records its author, its risk and what it means for taint. */
@@ -111,8 +127,10 @@ async function commitWrite(call: Call, lane: ServedLane, commit: Commit): Promis
     commit.mayLowerRisk,
   );
   const verdict = await taintChanges(call, lane, commit);
+  const hosts = await hostRecordFor(call, narrowed, current.annotations, isOwnValue ? commit.written : []);
   const annotations = {
     ...risk,
+    ...hosts.changes,
     // A verdict is on the mark as it was restored, so that goes back too.
     ...(Object.keys(verdict).length > 0 && { ...differences({}, taintOf(current.annotations)), ...verdict }),
     ...authorChanges(store.kind, current.annotations, ["write", current.version + 1], author),
@@ -128,6 +146,7 @@ async function commitWrite(call: Call, lane: ServedLane, commit: Commit): Promis
       .catch(withoutRecords)
       .catch(onUnrecorded);
     noteLoosening(call, lane, current.annotations, after);
+    if (hosts.summary.length > 0) call.note(`${lane.id}: recorded as the catalog says:`, ...hosts.summary);
   }
   const closed = lane.public?.filter((field) => !narrowed.public?.includes(field)) ?? [];
   if (closed.length > 0) await concealFields(call, lane, closed);

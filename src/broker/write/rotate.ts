@@ -5,9 +5,11 @@ import { marker } from "../../mask/marker.js";
 import { finderFor, Masker } from "../../mask/masker.js";
 import { explain, WardenError } from "../../model/errors.js";
 import { type NamedSecret, Secret, valueFromBytes } from "../../model/secret.js";
+import { objectToBoundValue } from "../../rules/access.js";
 import { checkCommandSucceeded, GuardError, messageHolds } from "../../rules/guards.js";
 import { checkApprovable } from "../../rules/locks.js";
 import { checkMayIssue } from "../../rules/writes.js";
+import { boundFieldsOn } from "../access/bound.js";
 import { narrowedTo } from "../access/public-fields.js";
 import type { Call } from "../call.js";
 import { spendBudget } from "./budget.js";
@@ -48,7 +50,11 @@ export async function maskStderr(
 ): Promise<string> {
   const { intent, field, base } = call.resume(request.id, OpenPut).plan;
   const lane = await narrowedTo(intent.lane, base.fields);
-  const old = [...base.fields].filter(([name]) => !lane.public?.includes(name));
+  // What gets masked would confirm a guess at a bound value, piece by piece.
+  const withheld = objectToBoundValue(call.caller, lane)
+    ? await boundFieldsOn(call, lane, base.annotations)
+    : [];
+  const old = [...base.fields].filter(([name]) => !lane.public?.includes(name) && !withheld.includes(name));
   const values = [...old, [field, new Secret(request.output.toString().trim())] as const].map(
     ([name, secret]) => ({ name, secret }),
   );

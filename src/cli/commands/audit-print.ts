@@ -23,6 +23,7 @@ function rowOf(record: AuditRecord): string {
   const { time, caller, agent, event, mode, outcome, lane = "-", program, version, proposal, rule } = record;
   const detail = [
     program,
+    [record.method, record.host, record.status].filter(Boolean).join(" "),
     version && `v${version}`,
     proposal,
     rule && `rule ${rule}`,

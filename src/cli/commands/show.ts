@@ -1,4 +1,4 @@
-import { basesOf, isServed, type Lane, type ServedLane } from "../../model/catalog.js";
+import { basesOf, hostsOf, isServed, type Lane, type ServedLane } from "../../model/catalog.js";
 import { locate } from "../../model/store.js";
 import type { Cli } from "../cli.js";
 import type { Command } from "../command.js";
@@ -51,10 +51,14 @@ function commonRows(lane: Lane): Row[] {
 }
 
 function servedRows(lane: ServedLane): Row[] {
+  const remarkOn = (field: string): string => {
+    const hosts = hostsOf(lane, field);
+    return hosts ? ` (bound to ${hosts.join(", ")})` : lane.public?.includes(field) ? " (public)" : "";
+  };
   const variableRows = (label: "env" | "files"): Row[] =>
     Object.entries(lane[label] ?? {}).map(([variable, field]) => [
       label,
-      `${variable} from ${field}${lane.public?.includes(field) ? " (public)" : ""}${lane.optional?.includes(variable) ? " (optional)" : ""}`,
+      `${variable} from ${field}${remarkOn(field)}${lane.optional?.includes(variable) ? " (optional)" : ""}`,
     ]);
   const list = (items: readonly string[] | undefined): string | undefined =>
     items && (items.join(", ") || "none");
@@ -64,6 +68,7 @@ function servedRows(lane: ServedLane): Row[] {
     ["extends", basesOf(lane).join(", ")],
     ...variableRows("env"),
     ...variableRows("files"),
+    ["requests", list(lane.requests)],
     ["commands", list(lane.commands)],
     ["agents", list(lane.agents)],
     ["writers", list(lane.lock?.writers)],

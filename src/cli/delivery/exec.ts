@@ -17,7 +17,7 @@ export function prepareToRun(): void {
 /** Runs the caller's command with what was granted, and takes its status. */
 export async function runWithGrant(cli: Cli, id: string, grant: Grant & { mode: "exec" }): Promise<void> {
   const { io, env: inherited, childCommand: command } = cli;
-  const { env, files, leases, keepToken } = grant;
+  const { files, leases, keepToken, proxy } = grant;
   const callersOwn = (name: string): NamedSecret => ({ name, secret: new Secret(inherited[name] ?? "") });
   const alsoHidden = [
     ...grant.keptFromCaller.flatMap(({ name, isPublic }) =>
@@ -26,11 +26,16 @@ export async function runWithGrant(cli: Cli, id: string, grant: Grant & { mode: 
     ...(keepToken ? inheritedSecrets(inherited) : []),
   ];
   const hidden = grant.hidden === "nothing" ? [] : [...grant.hidden, ...alsoHidden];
-  const replaced = [...env, ...files].filter(
+  const replaced = [...grant.env, ...files].filter(
     ({ name, secret }) => inherited[name] && !secret.equals(callersOwn(name).secret),
   );
   if (replaced.length > 0)
     io.note(`the lane's value replaces your own for ${replaced.map(({ name }) => name).join(", ")}`);
+  const env: NamedSecret[] = [...grant.env];
+  if (proxy) {
+    const { reachProxies } = await import("../../proxy/caller-side.js");
+    env.push(...(await reachProxies(proxy, inherited, cli.sessionFolder !== undefined)));
+  }
   const stopRenewing =
     leases.length > 0 ? (await import("./leases.js")).keepAlive(cli, id, leases) : undefined;
   const running = runChild({ command, inherited, cwd: cli.cwd(), env, files, hidden, keepToken });

@@ -21,6 +21,7 @@ export interface DeliveryOptions {
   force?: true;
   ttl?: string;
   mask: boolean;
+  proxy: boolean;
   keepToken?: true;
 }
 
@@ -36,6 +37,7 @@ function chooseMode(options: DeliveryOptions): Mode {
   if (second) throw usage(`--${mode} and --${second} cannot be combined`);
   const belongs: [flag: string, given: unknown, modes: Mode[]][] = [
     ["--no-mask", !options.mask, ["exec"]],
+    ["--no-proxy", !options.proxy, ["exec"]],
     ["--keep-token", options.keepToken, ["exec"]],
     ["--ttl", options.ttl, ["wrap"]],
     ["--force", options.force, ["out", "stdout"]],
@@ -65,7 +67,16 @@ export async function readRequest(
       const [program] = cli.childCommand;
       if (!program) throw usage("--exec needs a command", "end with `--exec -- COMMAND [ARG...]`");
       const callerHas = Object.keys(cli.env);
-      return { delivery: { mode, ...namesOf(program, cli), noMask: !options.mask, keepToken, callerHas } };
+      return {
+        delivery: {
+          mode,
+          ...namesOf(program, cli),
+          noMask: !options.mask,
+          noProxy: !options.proxy,
+          keepToken,
+          callerHas,
+        },
+      };
     }
     case "out": {
       const target = (await import("./out.js")).inspectTarget(cli, options.out ?? "", force);
@@ -115,5 +126,6 @@ export function addDeliveryOptions(command: Command): Command {
 export function addExecOptions(command: Command, lead = ""): Command {
   return command
     .option("--no-mask", `${lead}leave the output as it is (for people)`)
+    .option("--no-proxy", `${lead}hand over a value that is bound to hosts (for people)`)
     .option("--keep-token", `${lead}leave the store's token in the environment, masked`);
 }

@@ -1,12 +1,10 @@
-import { X509Certificate } from "node:crypto";
 import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
-import tls, { type ConnectionOptions, type DetailedPeerCertificate, type PeerCertificate } from "node:tls";
+import tls, { type ConnectionOptions } from "node:tls";
 import { usageError } from "../../model/errors.js";
-import { systemAuthorities } from "../../network/authorities.js";
-import { readCache, writeCache } from "../../os/cache.js";
+import { rememberedRoot } from "../../network/authorities.js";
 import { errorCode } from "../../os/files.js";
-import { type Env, findFolders } from "../../os/folders.js";
+import type { Env } from "../../os/folders.js";
 import { flagSetting, invalidSetting, readNamed, type Setting, setting } from "./settings.js";
 
 function readFolder(folder: string): string {
@@ -37,26 +35,9 @@ export function ownAuthorities(env: Env): string[] {
   });
 }
 
-function rootCacheFile(env: Env, { host }: URL): string {
-  return join(findFolders(env).cache, "tls-roots", encodeURIComponent(host));
-}
-
 /** The user's own, and the root that last vouched for this server if the system still trusts it. */
 export function likelyAuthorities(env: Env, url: URL): string[] {
-  const root = readCache(rootCacheFile(env, url))?.toString() ?? "";
-  const isOneCertificate = /^-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----$/.test(root);
-  const isTrusted = isOneCertificate && systemAuthorities(env).some((bundle) => bundle.includes(root));
-  return [...ownAuthorities(env), ...(isTrusted ? [root] : [])];
-}
-
-/** Node's check of the server's name, which runs once the chain is verified, and notes the chain's root. */
-export function rememberRoot(env: Env, url: URL): typeof tls.checkServerIdentity {
-  return (name, certificate) => {
-    let root = certificate as Partial<DetailedPeerCertificate> & PeerCertificate;
-    while (root.issuerCertificate && root.issuerCertificate !== root) root = root.issuerCertificate;
-    writeCache(rootCacheFile(env, url), () => Buffer.from(new X509Certificate(root.raw).toString().trim()));
-    return tls.checkServerIdentity(name, certificate);
-  };
+  return [...ownAuthorities(env), ...rememberedRoot(env, url)];
 }
 
 export function tlsOptions(env: Env, ca: string[]): ConnectionOptions {

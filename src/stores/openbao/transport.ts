@@ -78,8 +78,8 @@ export class Transport {
       return { socketPath, agent: await agentFor(url, undefined) };
     const agent = await agentFor(url, proxyFor(url, this.env));
     if (url.protocol === "http:") return { agent };
-    const { systemAuthorities } = await import("../../network/authorities.js");
-    const { likelyAuthorities, ownAuthorities, rememberRoot, tlsOptions } = await import("./tls.js");
+    const { rememberRoot, systemAuthorities } = await import("../../network/authorities.js");
+    const { likelyAuthorities, ownAuthorities, tlsOptions } = await import("./tls.js");
     const likely = this.#trustSystem ? [] : likelyAuthorities(this.env, url);
     const ca = likely.length > 0 ? likely : [...ownAuthorities(this.env), ...systemAuthorities(this.env)];
     return {

@@ -1,10 +1,7 @@
+import { proxyExceptions } from "../../../network/proxy.js";
 import type { Env } from "../../../os/folders.js";
 
 export const FILTER_HOST = "127.0.0.1";
-
-function proxyExceptions(list = ""): string[] {
-  return list.split(/[\s,]+/).filter(Boolean);
-}
 
 export function sparesFilter(list: string | undefined): boolean {
   return list === "*" || proxyExceptions(list).includes(FILTER_HOST);
