@@ -17,7 +17,10 @@ const STORE = [
   "write \\S+/(issue|issuer/\\S+/issue)/\\S+|\\S+/(generate/exported|secret-id|decrypt/\\S+|datakey/plaintext/\\S+) !-?-wrap-ttl|certificate|serial_number",
   "operator init !-?-status",
 ];
-const TERRAFORM = ["output -?-(raw|json)", "state pull", "show -?-json"];
+/** A name that says where or what a thing is. */
+const SETTING =
+  "(?!.*(secret|token|key|pass))(\\w+[_-])?(region|zone|name|id|arn|host|hostname|endpoint|address|ip|port|bucket|domain|version)s?";
+const TERRAFORM = [`output -?-(raw|json) !${SETTING}`, "state pull", "show -?-json"];
 const CONFIG_GET = ["get .*(_authToken|_auth|_password|npmAuthToken)"];
 
 const CREDENTIALS: Commands = {
@@ -52,6 +55,7 @@ const CREDENTIALS: Commands = {
   vault: STORE,
   terraform: TERRAFORM,
   tofu: TERRAFORM,
+  helm: ["get values|manifest|all"],
   pulumi: ["--show-secrets"],
   op: [
     "read !-o|--out-file",
@@ -63,7 +67,7 @@ const CREDENTIALS: Commands = {
   bw: ["get password|item|notes|totp", "list items", "unlock"],
   bws: ["secret get|list"],
   lpass: ["show !-c|--clip"],
-  pass: ["show|\\S+/\\S+ !-c|--clip|insert|rm|mv|cp|ls"],
+  pass: ["[^-].* !-c|--clip|insert|edit|rm|mv|cp|ls|list|find|search|init|git|version"],
   gopass: ["show|cat !-c|--clip"],
   security: ["find-(generic|internet)-password -\\w*[wg]", "dump-keychain -d"],
   "secret-tool": ["lookup|search"],
@@ -92,7 +96,9 @@ const CONTAINERS = [
   "run --env-file env|printenv$",
   "exec env|printenv$",
   "inspect !-f|--format|image|network|volume|buildx|manifest|context",
+  "inspect .*\\.Env\\b.*",
 ];
+const MAKE = ["-[nqrRs]*p[nqrRs]*|--print-data-base"];
 
 /** These print the dotenv files that they are given, or else the folder's. */
 const DOTENV_FILES: Commands = {
@@ -103,6 +109,7 @@ const DOTENV_FILES: Commands = {
   python: ["-m dotenv list|get"],
   direnv: ["export|dump"],
   mise: ["env"],
+  make: MAKE,
 };
 
 const ENVIRONMENT: Commands = {
@@ -112,12 +119,19 @@ const ENVIRONMENT: Commands = {
   tmux: ["show-?env(ironment)?"],
   systemctl: ["show-environment"],
   direnv: ["dump"],
+  make: MAKE,
 };
 
-const PRINTED = { credential: CREDENTIALS, dotenv: DOTENV_FILES, environment: ENVIRONMENT };
+/** By what they print: a credential, the environment, or else these files. */
+const PRINTED: Readonly<Record<string, Commands>> = {
+  credential: CREDENTIALS,
+  environment: ENVIRONMENT,
+  ".env .envrc": DOTENV_FILES,
+  "~/.config/pip/pip.conf ~/.pip/pip.conf": { pip: ["config list|debug"], python: ["pip config list|debug"] },
+};
 
-/** What the command would print, by the tables above. */
-export function printedBy(program: string, args: readonly string[]): (keyof typeof PRINTED)[] {
+/** What the command would print, as keys of the table above. */
+export function printedBy(program: string, args: readonly string[]): string[] {
   const fits = (command: string): boolean => {
     const given = args.flatMap((arg) => /^(-[\w-]+)=(.*)$/s.exec(arg)?.slice(1) ?? arg);
     return `${command} !--help|help`.split(" ").every((word) => {
@@ -127,7 +141,7 @@ export function printedBy(program: string, args: readonly string[]): (keyof type
       );
     });
   };
-  return (["credential", "dotenv", "environment"] as const).filter(
-    (kind) => Object.hasOwn(PRINTED[kind], program) && PRINTED[kind][program]?.some(fits),
+  return Object.entries(PRINTED).flatMap(([kind, commands]) =>
+    Object.hasOwn(commands, program) && commands[program]?.some(fits) ? kind : [],
   );
 }

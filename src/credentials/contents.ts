@@ -1,20 +1,19 @@
 // Whether a file or a variable holds a secret now, and on which lines. A session can hide a doubtful value after
 // its name at little cost. Here a doubt withholds the whole file, so it counts only in a dotenv file.
-import { statSync } from "node:fs";
 import { relative } from "node:path";
 import { isCommonplace } from "../mask/commonplace.js";
 import { isPlaceholder } from "../mask/examples.js";
 import type { Field } from "../mask/fields.js";
 import { isNamedLikeSecret } from "../mask/names.js";
 import { isPlainText, readsAsKey } from "../mask/words.js";
-import type { Line } from "../model/hook-finding.js";
+import type { Leak, Line } from "../model/hook-finding.js";
 import { printable } from "../model/text.js";
 import { type Env, homeFolder } from "../os/folders.js";
 import { fieldsOf } from "./file-fields.js";
 import { isAmbient, judgeFields, type Source, variableFields } from "./judge.js";
 import type { Format } from "./places.js";
 import { ProjectFiles } from "./project-files.js";
-import { MAX_JUDGED_BYTES, readStart, textOf } from "./read.js";
+import { MAX_JUDGED_BYTES, readText } from "./read.js";
 
 /** With more secrets than this, every line counts as one. */
 const MOST_LOCATED = 200;
@@ -22,10 +21,11 @@ const MOST_FILES_NAMED = 20;
 /** Not the last line of base64 text, which has the look of an assignment. */
 const ASSIGNMENT = /^\s*(?:#\s*)?(?:export\s+)?([A-Za-z_][\w.-]{0,80})\s*=(?!=*$)/;
 
-interface Contents {
-  names: string[];
-  lines: Line[];
-}
+const PEM_ARMOUR = /^-----(?:BEGIN|END) [A-Z ]+-----$/;
+/** A value that says that it is for show, such as `test-secret`. */
+const FOR_TESTS = /^(?=(?:.*[-_ ])?(?:test|testing|dev|dummy|fake|mock)(?:[-_ ]|$))[a-z_ -]{1,64}\d{0,3}$/i;
+
+type Contents = Pick<Leak, "names" | "keys" | "lines" | "wholeFile">;
 
 function secretFields(fields: readonly Field[], source: Source): Field[] {
   // A local database's `postgres:postgres` keeps nobody out.
@@ -39,6 +39,7 @@ function secretFields(fields: readonly Field[], source: Source): Field[] {
   return judgeFields(withoutStockLogins, source).filter(({ key, value, reach, isIncidental }) => {
     // A comment such as `# Note: keep these sorted`.
     if (isIncidental && isPlainText(value) && !isNamedLikeSecret(key)) return false;
+    if (FOR_TESTS.test(value) && isPlainText(value)) return false;
     if (reach === "everywhere") return true;
     return source === "dotenv" && !isIncidental && !isPlaceholder(value) && !isAmbient(key, value);
   });
@@ -62,12 +63,30 @@ export function secretsInText(text: string, format: Format | undefined): Content
     const isSecret = line.trim() !== "" && (names.has(name) || marks.some((mark) => line.includes(mark)));
     return { text: line, isSecret, name: isName ? name : undefined };
   });
-  return { names: [...names], lines };
+  return { names: [...names], keys: secrets && keysAbove(marks, text), lines, wholeFile: lines };
+}
+
+/** The keys on the way to any of the marks. Undefined if the text is not JSON. */
+function keysAbove(marks: readonly string[], text: string): string[] | undefined {
+  const isMarked = (value: unknown): boolean => marks.some((mark) => JSON.stringify(value).includes(mark));
+  const keys = new Set<string>();
+  try {
+    // From the leaves up, each value is replaced by whether it holds a secret.
+    JSON.parse(text, (key, value: unknown) => {
+      const isBranch = typeof value === "object" && value !== null;
+      const holds = isMarked(key) || (isBranch ? Object.values(value).includes(true) : isMarked(value));
+      if (holds) keys.add(key);
+      return holds;
+    });
+    return keys.size > 0 ? [...keys] : undefined;
+  } catch {
+    return undefined;
+  }
 }
 
 /** Texts by which to know a value's lines. Where the file escapes the value, its longest word has to do. */
 function marksOf({ value }: Field, text: string): string[] {
-  const pieces = value.split("\n").flatMap((piece) => piece.trim() || []);
+  const pieces = value.split("\n").flatMap((piece) => piece.trim().replace(PEM_ARMOUR, "") || []);
   if (pieces.length > MOST_LOCATED) return [""];
   return pieces.map((piece) => {
     const words = (piece.match(/\w+/g) ?? []).sort((a, b) => b.length - a.length);
@@ -89,12 +108,5 @@ export function describePlainFiles(folder: string, env: Env): string | undefined
 }
 
 function holdsSecret(file: string, format: Format): boolean {
-  try {
-    if (!statSync(file).isFile()) return false;
-    const text = textOf(readStart(file).bytes.subarray(0, MAX_JUDGED_BYTES));
-    return secretFields(fieldsOf(text, format), format).length > 0;
-  } catch {
-    // What this user cannot read, the agent cannot either.
-    return false;
-  }
+  return secretFields(fieldsOf(readText(file).slice(0, MAX_JUDGED_BYTES), format), format).length > 0;
 }

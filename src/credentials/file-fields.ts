@@ -1,6 +1,8 @@
 // The names and values in a file. Unlike `import`, this passes over no line for being odd or commented out.
+import { isSample } from "../mask/examples.js";
 import { type Field, jsonFields, unexplained, unquoted } from "../mask/fields.js";
-import { readsAsKey } from "../mask/words.js";
+import { tokensIn } from "../mask/token-formats.js";
+import { looksRandom, readsAsKey } from "../mask/words.js";
 import type { Format } from "./places.js";
 
 const PEM = String.raw`-----BEGIN [A-Z ]{1,40}-----(?:[^-]|-(?!----))*-----END [A-Z ]{1,40}-----`;
@@ -44,6 +46,15 @@ export function fieldsOf(text: string, format: Format): Field[] {
     case "settings":
       // Such a file may be large and change often, and hardly any of its values is worth judging.
       return fieldsOf(text, "fields").filter(({ value }) => /^(?:-----|(?:\w+ )?\S{8,}$)/.test(value));
+    case "tokens": {
+      // Web pages publish their access keys and JSON web tokens.
+      const tokens = tokensIn(text).flatMap(({ kind, text: value }) =>
+        value.length >= 20 && looksRandom(value) && !isSample(value) && !/access key|JSON/.test(kind)
+          ? { key: "", name: "token", value }
+          : [],
+      );
+      return tokens.length > 0 ? [...tokens, ...fieldsOf(text, "settings")] : [];
+    }
     default:
       return jsonFields(text.trim()) ?? statements(text);
   }

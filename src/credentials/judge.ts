@@ -38,6 +38,9 @@ const PATH = /^(?:~|\.\.?|\/[a-z]{3,12}|\/[A-Z][a-z]{3,12}|\$\{?[A-Z_]+\}?)\/|^[
 const REFERENCE =
   /^\$(?:[A-Z][A-Z_]*\d?|\([a-z]+ .*\)|\{(?:env:|input:)?[\w-]+\})$|^(?:op|bw|sm|doppler|infisical|ref\+\w+):\/\/|^vault:[\w/-]+#|^encrypted:[\w+/=]{40,}$|^ENC\[AES256_GCM,/;
 
+/** A commit's or an image's id, under a name that says so. */
+const DIGEST =
+  /(?:^|_)(?:SHA(?:1|256)?|COMMIT(?:_ID|_HASH)?|REV(?:ISION)?|DIGEST|CHECKSUM|TAG|VERSION)=(?:sha256:)?[\da-f]{7,64}$/i;
 const WITH_DEFAULT = /^\$\{\w+:?-([^}]*)\}$/;
 const TEMPLATE = /\$\{[A-Z_]+\}|^\$[A-Z_]+\//;
 
@@ -89,6 +92,7 @@ function holdsNothing({ key, name = key, value }: Field, source: Source): boolea
 function reachOf({ key, name = key, value }: Field, source: Source): Reach {
   if (source === "value" || source === "delivered") return "everywhere";
   const isNamed = (isNamedLikeSecret(name) || mentionsSecret(name)) && !/public|publishable/i.test(name);
+  if (!isNamed && DIGEST.test(`${name}=${value}`)) return "nowhere";
   const isRandom = looksRandom(value);
   const isPath = PATH.test(value);
   const credentials = credentialParts(value);
@@ -102,7 +106,8 @@ function reachOf({ key, name = key, value }: Field, source: Source): Reach {
   if (credentials.some(({ text }) => value.includes("://") || !isPlainText(text))) return "everywhere";
   if (source === "environment" && !isPassword && isAmbient(key, value)) return "nowhere";
   if (!isPassword && TEMPLATE.test(value) && isPlainText(value)) return "nowhere";
-  if (source === "settings") return isNamed && isRandom && !isPath ? "everywhere" : "nowhere";
+  if (source === "settings" || source === "tokens")
+    return isNamed && isRandom && !isPath ? "everywhere" : "nowhere";
   // Whoever knows a webhook's address can use it.
   const [, route] = /^https?:\/\/[^/]+\/(.+)/.exec(value) ?? [];
   if (route && /hook|dsn/i.test(name) && !isPlaceholder(route)) return "everywhere";

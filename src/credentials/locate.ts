@@ -1,20 +1,25 @@
 // Turns the table of places into paths.
-import { readdirSync, statSync } from "node:fs";
+import { existsSync, lstatSync, readdirSync, statSync } from "node:fs";
 import { basename, delimiter, dirname, join, resolve } from "node:path";
 import { escapeRegExp } from "../model/text.js";
 import { type Env, type Folders, homeFolder } from "../os/folders.js";
 import { isInside } from "../os/paths.js";
 import { CREDENTIAL_FILES, DEFAULTS, type Format, formatInProject, isSourceFile } from "./places.js";
 
-const MOST_MATCHES = 200;
+import { ProjectFiles } from "./project-files.js";
+import { MAX_UNNAMED_BYTES } from "./read.js";
 
-/** Absolute paths, which may hold `*`. With `near`, most of those that cannot be at or below it are left out. */
-export function credentialPaths(env: Env, folders: Folders, near?: string): Map<string, Format> {
-  // Unless a variable says otherwise, each place is a hidden one in the home folder.
-  const wantsAll =
-    near === undefined || near.includes("/.") || isInside(near, `${resolve(homeFolder(env))}/`);
-  const isMoved = (path: string): boolean =>
-    path.startsWith("$") && Boolean(env[path.slice(1).split("/", 1).join()]);
+const MOST_MATCHES = 200;
+/** A search opens this many of the nearest files that are neither code nor named like a place for secrets. */
+const MOST_UNNAMED = 100;
+const SUGGESTIVE = /secret|credential|override|(?:^|[._-])local[._-]|_history$/;
+
+/** Absolute paths, which may hold `*`. Expanding them all is slow, so `isWanted` may choose among the table's. */
+export function credentialPaths(
+  env: Env,
+  folders: Folders,
+  isWanted?: (path: string) => boolean,
+): Map<string, Format> {
   const expand = (path: string): string[] => {
     const [, variable, rest = ""] = /^\$(\w+)(.*)$/.exec(path) ?? [];
     if (variable === undefined) return [resolve(path.replace(/^~(?=\/|$)/, () => homeFolder(env)))];
@@ -28,7 +33,7 @@ export function credentialPaths(env: Env, folders: Folders, near?: string): Map<
     Object.entries(CREDENTIAL_FILES).flatMap(([format, paths]) =>
       paths
         .split(/\s+/)
-        .filter((path) => wantsAll || isMoved(path))
+        .filter(isWanted ?? Boolean)
         .flatMap((path) => expand(path).map((each) => [each, format as Format] as const)),
     ),
   );
@@ -38,13 +43,43 @@ export function credentialPaths(env: Env, folders: Folders, near?: string): Map<
 export function formatOfFile(file: string, env: Env, folders: Folders): Format | undefined {
   if (isSourceFile(file)) return undefined;
   const [lower, home] = [file.toLowerCase(), resolve(homeFolder(env))];
-  for (const [path, format] of credentialPaths(env, folders, file)) {
+  const mayFit = (path: string): boolean => {
+    const name = path.slice(path.lastIndexOf("/") + 1);
+    return name.startsWith("$") ? !!env[name.slice(1)] : lower.endsWith(name.replace("*", "").toLowerCase());
+  };
+  for (const [path, format] of credentialPaths(env, folders, mayFit)) {
     const end = (path.startsWith(`${home}/`) ? path.slice(home.length) : path).toLowerCase();
     if (lower.endsWith(end)) return format;
     const [folder = "", rest] = end.split("*");
     if (rest !== undefined && lower.endsWith(rest) && `${dirname(lower)}/`.includes(folder)) return format;
   }
   return formatInProject(basename(file));
+}
+
+/** The files below a folder that are worth opening to look for a secret. */
+export function candidatesBelow(folder: string, levels: number, env: Env, folders: Folders): string[] {
+  const home = resolve(homeFolder(env));
+  let left = MOST_UNNAMED;
+  const formatOf = (name: string): Format | undefined =>
+    formatInProject(name) ??
+    (SUGGESTIVE.test(name) || (!isSourceFile(name) && left-- > 0) ? "tokens" : undefined);
+  const project = new ProjectFiles([folder], home, levels, undefined, formatOf);
+  project.refresh();
+  // Unless a variable says otherwise, each place is a hidden one in the home folder.
+  const isMoved = (path: string): boolean =>
+    path.startsWith("$") && !!env[path.slice(1).split("/", 1).join()];
+  const wantsAll = folder.includes("/.") || isInside(folder, `${home}/`);
+  const places = [...credentialPaths(env, folders, wantsAll ? undefined : isMoved).keys()];
+  const isWorthOpening = (file: string): boolean => {
+    if (project.files.get(file) !== "tokens") return true;
+    // A search of a tree follows no link, but a shell's pattern does.
+    const stats = (levels === 0 ? statSync : lstatSync)(file);
+    return stats.isFile() && stats.size <= MAX_UNNAMED_BYTES;
+  };
+  const inPlaces = places.filter((path) => isInside(folder, path)).flatMap(matching);
+  return [...project.files.keys(), join(folder, ".git/config"), ...inPlaces]
+    .filter(existsSync)
+    .filter(isWorthOpening);
 }
 
 /** The paths that a `*` stands for now. */

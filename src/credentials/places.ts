@@ -1,10 +1,12 @@
 // Where tools keep credentials. To add a tool, add its files here.
+import { tokensIn } from "../mask/token-formats.js";
 import { FINGERPRINT_KEY_FILE, STORE_KEY_FILE, TOKEN_FILE, UNSENT_FOLDER } from "../model/key-files.js";
 
 /**
  * - `dotenv`: variables, named as they are; `example` is a template for such a file;
  * - `fields`: JSON, YAML, INI, TOML or the like, whose purpose is to hold credentials;
  * - `settings`: the same, but mostly of other things, so only what is plainly a credential counts;
+ * - `tokens`: any text, which counts as `settings` once it has a token of a well-known format;
  * - `value`: one secret; `delivered`: that, or the variables of a lane;
  * - `pem`: private keys, if it holds any;
  * - `netrc`, `pgpass`, `xml`, `sqlite`: as named.
@@ -14,6 +16,7 @@ export type Format =
   | "example"
   | "fields"
   | "settings"
+  | "tokens"
   | "value"
   | "delivered"
   | "pem"
@@ -50,7 +53,7 @@ export const CREDENTIAL_FILES: Partial<Record<Format, string>> = {
     $XDG_CONFIG_HOME/github-copilot/*.json $XDG_DATA_HOME/opencode/auth.json`,
   settings: `~/.aws/config $AWS_CONFIG_FILE $AZURE_CONFIG_DIR/msal_token_cache.json ~/.gitconfig ~/.git/config
     ~/.profile ~/.bashrc ~/.bash_profile ~/.zshrc ~/.zshenv ~/.zprofile $XDG_CONFIG_HOME/git/config
-    $XDG_CONFIG_HOME/pip/pip.conf $PIP_CONFIG_FILE $GRADLE_USER_HOME/gradle.properties
+    $XDG_CONFIG_HOME/pip/pip.conf ~/.pip/pip.conf $PIP_CONFIG_FILE $GRADLE_USER_HOME/gradle.properties
     $XDG_CONFIG_HOME/glab-cli/config.yml $XDG_CONFIG_HOME/doctl/config.yaml ~/.fly/config.yml
     $XDG_CONFIG_HOME/netlify/config.json $XDG_DATA_HOME/com.vercel.cli/auth.json
     ~/.claude.json $CLAUDE_CONFIG_DIR/.claude.json $CLAUDE_CONFIG_DIR/settings.json $CODEX_HOME/config.toml
@@ -107,8 +110,23 @@ export function formatInProject(name: string): Format | undefined {
   return PROJECT_FILES.find(([pattern]) => pattern.test(lower))?.[1];
 }
 
-/** For a file whose name says nothing: one of only variables, a private key, or a single word. */
-export function formatByContent(text: string): Format | undefined {
+/** Tests and documentation are full of tokens that were made up. */
+const MADE_UP =
+  /(?:^|[/._-])(?:tests?|specs?|testdata|fixtures?|mocks?|examples?|samples?|docs?|node_modules|vendor)[/._-]|\.(?:mdx?|rst)$/i;
+
+/** For a file whose name says nothing. `path` gives its path from the top of the project. */
+export function formatByContent(text: string, path: () => string): Format | undefined {
+  const whole = formatOfWhole(text);
+  if (whole && !isSourceFile(path())) return whole;
+  const isManifest = text.includes("kind: Secret\n");
+  // Few files have so long a word, which spares the rest the table of formats.
+  const hasToken = /[A-Za-z\d]{20}|[A-Za-z]\d\w{8}/.test(text) && tokensIn(text).length > 0;
+  if (!(isManifest || hasToken) || MADE_UP.test(path())) return undefined;
+  return isManifest && /\.ya?ml$/.test(path()) ? "settings" : "tokens";
+}
+
+/** A private key, a single word, or nothing but variables. */
+function formatOfWhole(text: string): Format | undefined {
   if (/^\s*-----BEGIN [A-Z ]*PRIVATE KEY/.test(text)) return "pem";
   if (/^[\w.-]{20,4096}\n?$/.test(text) || text.includes('"private_key": "-----BEGIN')) return "settings";
   const isVariables = text.includes("=") && !/^(?![ \t]*(?:#|$|(?:export )?[A-Z][A-Z\d_]*=))/m.test(text);

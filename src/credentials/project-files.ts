@@ -35,6 +35,7 @@ export class ProjectFiles {
     private readonly home: string,
     levels = Infinity,
     private readonly unread?: Map<string, string>,
+    private readonly formatOf = formatInProject,
   ) {
     for (const folder of tops) this.#add(folder, levels);
   }
@@ -76,7 +77,7 @@ export class ProjectFiles {
           if (folder.levels > 0 && !isPrivate && !SKIPPED.test(name)) this.#add(path, folder.levels - 1);
           continue;
         }
-        const format = formatInProject(name);
+        const format = this.formatOf(name);
         if (format) this.files.set(path, format);
       }
     } catch {

@@ -1,8 +1,10 @@
-import { closeSync, constants, fstatSync, openSync, readSync } from "node:fs";
+import { closeSync, constants, fstatSync, openSync, readSync, statSync } from "node:fs";
 import type { FileContent } from "../model/file-content.js";
 
 /** The most that the classifier is given. */
 export const MAX_JUDGED_BYTES = 1024 * 1024;
+/** A larger file is opened only if its name or a record speaks for it. */
+export const MAX_UNNAMED_BYTES = 64 * 1024;
 /** Above any file that `--out` writes. */
 const MAX_READ_BYTES = 8 * 1024 * 1024;
 
@@ -16,6 +18,15 @@ export function readStart(file: string): FileContent {
     return { bytes: bytes.subarray(0, length), isPrivate: (mode & 0o777) === 0o600 };
   } finally {
     closeSync(descriptor);
+  }
+}
+
+/** Empty for a pipe, a device, or a file that is missing or that this user cannot read. */
+export function readText(file: string): string {
+  try {
+    return statSync(file).isFile() ? textOf(readStart(file).bytes) : "";
+  } catch {
+    return "";
   }
 }
 

@@ -26,6 +26,10 @@ export interface Leak {
   isDelivered?: boolean;
   /** The variables or keys that hold the secrets. */
   names?: readonly string[];
+  /** In JSON, every key on the way to a secret. */
+  keys?: readonly string[];
+  /** What to run instead, where the rule's own advice would not work. */
+  instead?: readonly string[];
   /** The command itself would write the file, so the lane may yet prove low risk. */
   planned?: boolean;
   /** The text around it, where a filter could leave the secret out. */

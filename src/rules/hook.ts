@@ -40,7 +40,7 @@ function isMasked(
   return rule === "secret-file" && !isDelivered && file !== undefined && maskedFiles.includes(file);
 }
 
-function deny(rule: string, cause: string, instead: string[], lane?: string): Denial {
+function deny(rule: string, cause: string, instead: readonly string[], lane?: string): Denial {
   const lines = [`warden: refused: ${cause}. Use instead:`, ...instead.map((command) => `  ${command}`)];
   return { rule, lane, reason: lines.map(printable).join("\n") };
 }
@@ -98,6 +98,7 @@ function decidePrint(leak: Leak, catalog: Catalog | undefined): Denial | undefin
   const more = names.length > MOST_NAMES ? ` and ${names.length - MOST_NAMES} more` : "";
   const cause = `this would print ${what}${names.length > 0 ? `: ${names.slice(0, MOST_NAMES).join(", ")}${more}` : ""}`;
   const move = `warden import --remove ${shellWord(file ?? "FILE")}   (moves its secrets into the store; the rest is then readable)`;
+  if (leak.instead) return deny(rule, cause, leak.instead);
   switch (rule) {
     case "store-token":
     case "token-file":
@@ -114,8 +115,9 @@ function decidePrint(leak: Leak, catalog: Catalog | undefined): Denial | undefin
       ]);
     case "credential-command":
       return deny(rule, cause, [
+        "THIS COMMAND | warden set NAME   (stores it for `warden run`)",
         'NAME="$(THIS COMMAND)" COMMAND   (uses it without printing it)',
-        "THIS COMMAND | warden put LANE --raw --message WHY   (stores it; `warden set NAME` does so for `warden run`)",
+        "THIS COMMAND | warden put LANE --raw --message WHY   (stores it in a lane that the catalog has)",
       ]);
     case "shell-error":
       return deny(rule, cause, [move, RUN]);
@@ -126,7 +128,7 @@ function decidePrint(leak: Leak, catalog: Catalog | undefined): Denial | undefin
   }
   if (lane === undefined) {
     const ways = leak.isDotenv
-      ? [move, RUN]
+      ? [move, ...deleteComments(leak), RUN]
       : ["the tool that reads the file, which need not print it", ...FIND_AND_USE];
     return deny(rule, cause, [...waysToRead(leak), ...ways]);
   }
@@ -137,16 +139,27 @@ function decidePrint(leak: Leak, catalog: Catalog | undefined): Denial | undefin
 }
 
 /** Those of the usual filters that would leave every secret of this file out. */
-function waysToRead({ file, names = [], wholeFile = [] }: Leak): string[] {
+function waysToRead({ file, wholeFile = [] }: Leak): string[] {
   const secrets = wholeFile.filter(({ isSecret }) => isSecret);
   if (file === undefined || secrets.length === 0) return [];
-  const patterns = names.map((name) => `-e ${shellWord(name)}`).join(" ");
-  const namesCover =
-    names.length <= MOST_NAMES && secrets.every(({ text }) => names.some((name) => text.includes(name)));
+  const ranges = rangesOf(wholeFile.map(({ isSecret }) => isSecret));
+  const hasOthers = ranges.length <= MOST_NAMES && wholeFile.some(({ text, isSecret }) => text && !isSecret);
   return [
     ...(secrets.every(({ name }) => name) ? [`cut -d= -f1 ${shellWord(file)}   (the names alone)`] : []),
-    ...(namesCover ? [`grep -vF ${patterns} ${shellWord(file)}   (the other lines)`] : []),
+    ...(hasOthers ? [`sed '${ranges.join("d;")}d' ${shellWord(file)}   (the other lines)`] : []),
   ];
+}
+
+function deleteComments({ file = "FILE", wholeFile = [] }: Leak): string[] {
+  const ranges = rangesOf(wholeFile.map(({ text, isSecret }) => isSecret && /^\s*#/.test(text)));
+  const where = `line ${ranges.slice(0, MOST_NAMES).join(" and ").replaceAll(",", "-")} of ${shellWord(file)}`;
+  return ranges.length > 0 ? [`delete ${where} first   (import leaves a secret that is in a comment)`] : [];
+}
+
+/** The numbers of the chosen lines, as sed takes them: `3` or `5,7`. */
+function rangesOf(chosen: readonly boolean[]): string[] {
+  const runs = chosen.map(Number).join("").matchAll(/1+/g);
+  return Array.from(runs, ({ 0: run, index }) => `${index + 1}${run[1] ? `,${index + run.length}` : ""}`);
 }
 
 function decideRead({ style, path, certain }: StoreRead, catalog: Catalog | undefined): Denial | undefined {

@@ -2,6 +2,8 @@ import { execFileSync } from "node:child_process";
 import { chmodSync, existsSync, renameSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { recordSecretFile } from "../../src/audit/record-secret-file.js";
+import { toolCallOf } from "../../src/harness/hook/event.js";
 import { judge } from "../../src/harness/hook/judge.js";
 import { ordinaryProject, pem, SECRET, table } from "./ordinary-project.js";
 
@@ -11,6 +13,8 @@ const IN_HOME = {
   ".config/gh/hosts.yml": `github.com:\n    oauth_token: gho_${SECRET}\n`,
   "other/.docker/config.json": JSON.stringify({ auths: { "ghcr.io": { auth: btoa(`me:${SECRET}`) } } }),
   ".kube/config": `users:\n- name: me\n  user:\n    token: ${SECRET}\n`,
+  ".bash_history": `ls\nexport HF_TOKEN=hf_${SECRET}\n`,
+  ".config/pip/pip.conf": `[global]\nindex-url = https://me:${SECRET}@pypi.example.com/simple\n`,
   ".zshrc": `alias ll='ls -l'\nexport OPENAI_API_KEY=sk-${SECRET}\n`,
 };
 
@@ -37,6 +41,17 @@ AUTH_TOKEN=$API_TOKEN
 `,
   "sealed.env": `DOTENV_PUBLIC_KEY="03${"a1b2c3d4".repeat(8)}"\nA_KEY="encrypted:${SECRET}${SECRET}"\nB_KEY=op://shop/stripe/key\n`,
   "copied.env": "STRIPE_KEY=your_key_here\nSENTRY_DSN=\n",
+  "deploy/release.env": `BUILD_COMMIT=${"9fceb02d0a".repeat(4)}\nSIGNING_SECRET=dev-only-secret\n`,
+  "hex.env": `WEBHOOK_SECRET_SHA=${"9fceb02d0a".repeat(4)}\n`,
+  "port-last.env": `API_KEY=${SECRET}\nPORT=1\n`,
+  "old-mac.env": `PORT=1\rAPI_KEY=${SECRET}\r`,
+  "compose.override.yml": `services:\n  bot:\n    environment:\n      SLACK: xoxb-123456-${SECRET}\n`,
+  "k8s/db.yaml": `kind: Secret\ndata:\n  password: ${btoa(SECRET)}\n`,
+  "k8s/chart.yaml": "kind: Secret\ndata:\n  password: {{ .Values.password | b64enc }}\n",
+  "worker/local_settings.py": `PORT = 80\nPAYMENTS = "sk_live_${SECRET}"\nDB_PASSWORD = "${SECRET}"\n`,
+  "worker/tests/pay.py": `KEY = "sk_live_${SECRET}"\n`,
+  "worker/setup.md": `Use a key such as sk_live_${SECRET}.\n`,
+  "worker/sample-key.py": 'KEY = "sk_test_xxxxxxxxxxxxxxxxxxxxxxxx"\n',
   "tracked/.env": `PORT=3000\nSTRIPE_KEY=${SECRET}\n`,
 };
 
@@ -77,12 +92,13 @@ test("a file is guarded while it holds a secret, wherever it goes", async () => 
   }
 });
 
-test.each([".env", "~/.aws/credentials", "~/.npmrc"])(
+test.each([".env", "~/.aws/credentials", "~/.npmrc", "worker/local_settings.py"])(
   "the ways to read the rest of %s work",
   async (file) => {
-    const { verdict, run } = ordinaryProject();
-    const ways = (await verdict(`cat ${file}`)).reason.match(/(?<=^ {2})(cut|grep) .*(?= {3}\()/gm);
-    expect(ways.at(-1)).toContain("grep");
+    const { verdict, run, write } = ordinaryProject();
+    write("worker/local_settings.py", IN_PROJECT["worker/local_settings.py"]);
+    const ways = (await verdict(`cat ${file}`)).reason.match(/(?<=^ {2})(cut|sed) .*(?= {3}\()/gm);
+    expect(ways.at(-1)).toContain("sed");
     for (const way of ways) {
       expect(await verdict(way)).toBeUndefined();
       const { stdout } = await run("sh", ["-c", way]);
@@ -91,6 +107,51 @@ test.each([".env", "~/.aws/credentials", "~/.npmrc"])(
     }
   },
 );
+
+test("the ways around a secret in git's history work", async () => {
+  const { verdict, run, inTracked, write } = project();
+  write("tracked/README.md", "Hello\n");
+  inTracked("add", "-A");
+  inTracked("commit", "--quiet", "-m", "Greet");
+  const command = "cd tracked && git log -p --stat";
+  const ways = (await verdict(command)).reason.match(/(?<=^ {2}).*(?= {3}\()/gm);
+  expect(ways).toHaveLength(2);
+  for (const way of ways.map((each) =>
+    each.replace(/^THIS COMMAND|^(?=git)/, (is) => (is ? command : "cd tracked && ")),
+  )) {
+    expect(await verdict(way)).toBeUndefined();
+    const { stdout } = await run("sh", ["-c", way]);
+    expect(stdout).toContain("README.md");
+    expect(stdout).not.toContain(SECRET);
+  }
+});
+
+test("a denial says which comment to delete, since import leaves it", async () => {
+  expect((await project().verdict("cat commented.env")).reason).toContain("delete line 2 of");
+});
+
+test("what --out wrote is guarded after a move, and in a copy that has grown", async () => {
+  const { verdict, write, path, folders } = ordinaryProject();
+  await recordSecretFile(folders, path("out/first"), "api", "plain words");
+  write("out/moved", "plain words");
+  expect((await verdict("grep -r . out")).lane).toBe("api");
+  write("grown", "plain words\nand more\n");
+  chmodSync(path("grown"), 0o600);
+  expect((await verdict("cat grown")).lane).toBe("api");
+});
+
+test("a read tool may have the lines before a secret", async () => {
+  const { env, folders, project: cwd } = ordinaryProject();
+  const read = (tool_name, range) =>
+    judge(
+      toolCallOf({ tool_name, tool_input: { file_path: ".env", ...range } }, () => cwd),
+      { env, folders },
+    );
+  expect(await read("Read", { limit: 4 })).toBeUndefined();
+  for (const range of [{ limit: 5 }, { offset: 4, limit: 1 }, { offset: 2 }, { offset: -3, limit: 2 }])
+    expect(await read("Read", range)).toBeDefined();
+  expect(await read("view", { limit: 4 })).toBeDefined();
+});
 
 test("a tool's variable says where its file is", async () => {
   const { verdict, write, path } = ordinaryProject();

@@ -1,6 +1,7 @@
 // Variables: those that hold a secret, and those that mark the caller as an agent.
 import { resolve } from "node:path";
 import { secretVariables } from "../../credentials/contents.js";
+import { isNamedLikeSecret } from "../../mask/names.js";
 import { HARNESS_MARKERS } from "../../model/caller.js";
 import type { Leak } from "../../model/hook-finding.js";
 import { TOKEN_FILE } from "../../model/key-files.js";
@@ -8,7 +9,19 @@ import { type Env, homeFolder } from "../../os/folders.js";
 import { MAX_PATH, TOKEN_PATH_VARIABLES } from "./guarded-files.js";
 import { readLeadingOptions, readOptions } from "./options.js";
 import { emptyScope, type Invocation, programTable, type Scope, type Shell, subshell } from "./program.js";
-import { concat, keepLines, leaksOf, NOTHING, plain, UNKNOWN, unknown, type Value } from "./value.js";
+import {
+  afterCut,
+  anyOf,
+  concat,
+  keepLines,
+  leaksOf,
+  NOTHING,
+  OR,
+  plain,
+  UNKNOWN,
+  unknown,
+  type Value,
+} from "./value.js";
 
 export const TOKEN_VARIABLES = ["BAO_TOKEN", "VAULT_TOKEN"];
 export const STORE_TOKEN: Leak = { rule: "store-token", what: "the store token" };
@@ -33,32 +46,41 @@ export const OTHER_ENVIRONMENT: Leak = {
   what: "another process's environment, which may hold a secret",
 };
 
-const inVariable = (name: string): Leak => ({
-  rule: "secret-variable",
-  what: "a secret in the environment",
-  names: [name],
-});
+/** Undefined when it is not known to be set. */
+export function lookUp(name: string, scope: Scope, env: Env): Value | undefined {
+  if (name === "PWD") return plain(scope.cwd);
+  const own = scope.variables[name];
+  if (own !== undefined) return own ?? undefined;
+  // A container's value is out of sight, so its name has to do. An address may hold a login.
+  if (scope.inContainer && (isNamedLikeSecret(name) || /(ur[il]|dsn|string|_base)$/i.test(name)))
+    return unknown([OTHER_ENVIRONMENT]);
+  const inherited = scope.cleared ? undefined : inheritedVariable(name, env);
+  const leaks = scope.sourced?.filter((leak) =>
+    leak.file && leak.lines ? setsSecret(leak, name) : !inherited,
+  );
+  return leaks?.length ? unknown(leaks) : inherited;
+}
 
 /** The agent's shell may have more than the hook's environment, so the store's variables count as set. */
-export function inheritedVariable(name: string, env: Env): Value | undefined {
+function inheritedVariable(name: string, env: Env): Value | undefined {
   const value = Object.hasOwn(env, name) ? env[name] : undefined;
   if (TOKEN_VARIABLES.includes(name)) return { text: value ?? UNKNOWN, leaks: [STORE_TOKEN] };
   if (name === "BAO_ADDR" || name === "VAULT_ADDR") return plain(STORE_ADDRESS);
   if (TOKEN_PATH_VARIABLES.includes(name)) return plain(value ?? TOKEN_FILE);
   if (name === "HOME") return plain(homeFolder(env));
   if (value === undefined) return undefined;
-  const isSecret = !ORDINARY.test(name) && secretVariables({ [name]: value }).length > 0;
-  return { text: value, leaks: isSecret ? [inVariable(name)] : [] };
+  if (ORDINARY.test(name) || secretVariables({ [name]: value }).length === 0) return plain(value);
+  return {
+    text: value,
+    leaks: [{ rule: "secret-variable", what: "a secret in the environment", names: [name] }],
+  };
 }
 
 /** Takes `NAME=value`. */
 export function assign(shell: Shell, scope: Scope, word: Value): void {
   const [prefix, name] = ASSIGNMENT.exec(word.text) ?? [];
-  if (!prefix || !name) {
-    // As in `export $(cat .env)`.
-    source(shell, scope, word.leaks);
-    return;
-  }
+  // As in `export $(cat .env)`.
+  if (!prefix || !name) return source(shell, scope, word.leaks);
   const value = { ...word, text: word.text.slice(prefix.length) };
   if (value.text === "" && AGENT_VARIABLES.includes(name)) scope.anonymous = true;
   const earlier = scope.variables[name];
@@ -92,15 +114,12 @@ export function withDotenv({ shell, scope: outer }: Invocation, files: readonly 
 }
 
 /** Whether loading the file would put a secret in the variable, perhaps by way of another. */
-export function setsSecret({ lines = [] }: Leak, name: string): boolean {
+function setsSecret({ lines = [] }: Leak, name: string): boolean {
   const secrets = lines.flatMap((line) => (line.isSecret && line.name) || []);
   const refers = (text: string): boolean =>
     text.match(/(?<=\$\{?)\w+/g)?.some((each) => secrets.includes(each)) ?? false;
-  return (
-    name === UNKNOWN_VARIABLE ||
-    secrets.includes(name) ||
-    lines.some((line) => line.name === name && refers(line.text))
-  );
+  const isSet = lines.some((line) => line.name === name && (line.isSecret || refers(line.text)));
+  return isSet || name === UNKNOWN_VARIABLE;
 }
 
 /** Applies the leading `NAME=value` words, and returns the command that follows. */
@@ -124,11 +143,11 @@ export function withoutEnvironment(scope: Scope): Scope {
 
 /** A listing of every variable. */
 export function listVariables({ shell, scope }: Pick<Invocation, "shell" | "scope">): Value {
-  const names = new Set(
-    scope.cleared
-      ? []
-      : [...TOKEN_VARIABLES.filter((name) => shell.env[name]), ...secretVariables(shell.env)],
-  );
+  const inherited = scope.cleared ? {} : shell.env;
+  const names = new Set([
+    ...TOKEN_VARIABLES.filter((name) => inherited[name]),
+    ...secretVariables(inherited),
+  ]);
   for (const name in scope.variables) names.add(name);
   const leaks = [...names].flatMap((name) => {
     const { text, leaks: held } = shell.variable(name, { ...scope, sourced: [] }) ?? NOTHING;
@@ -179,19 +198,23 @@ export const ENVIRONMENT = programTable({
     return NOTHING;
   },
   // BSD's options have no dash, and its `e` is macOS's -E.
-  ps: ({ args }) =>
-    unknown(
-      args.some(({ text }, at) => /^-[a-zA-Z]*E/.test(text) || (at === 0 && /^[a-z]*e/.test(text)))
-        ? [OTHER_ENVIRONMENT]
-        : [],
-    ),
+  ps({ args }) {
+    const shows = args.some(
+      ({ text }, at) => /^-[a-zA-Z]*E/.test(text) || (at === 0 && /^[a-z]*e/.test(text)),
+    );
+    return unknown(shows ? [OTHER_ENVIRONMENT] : []);
+  },
   unset({ args, scope }) {
     for (const name of args) unset(scope, name);
     return NOTHING;
   },
   "read mapfile readarray"({ args, scope, stdin }) {
-    for (const { text } of readOptions(args, "d n N p u").operands)
-      scope.variables[text] = unknown(stdin.leaks);
+    const names = readOptions(args, "d n N p u").operands.map(({ text }) => text);
+    const line = anyOf([{ ...stdin, text: stdin.text.replaceAll("\n", OR) }]);
+    for (const name of names) scope.variables[name] = line;
+    if (scope.variables.IFS?.text === "=" && names[0] && names.length > 1)
+      scope.variables[names[0]] = unknown(afterCut(stdin.leaks));
+    scope.variables.IFS = null;
     return NOTHING;
   },
   "source ."({ args: [file = NOTHING], scope, shell }) {
@@ -199,14 +222,10 @@ export const ENVIRONMENT = programTable({
     if (scope.tracing) shell.print(scope.sourced ?? []);
     return NOTHING;
   },
-  "cd pushd"({ args, scope, shell }) {
+  "cd pushd popd"({ program, args, scope, shell }) {
     const { text } = readOptions(args).operands[0] ?? shell.variable("HOME", scope) ?? unknown();
-    scope.cwd = resolve(scope.cwd, text === "-" ? `/${UNKNOWN}` : text);
-    if (scope.cwd.length > MAX_PATH) scope.cwd = `/${UNKNOWN}`;
-    return NOTHING;
-  },
-  popd({ scope }) {
-    scope.cwd = `/${UNKNOWN}`;
+    scope.cwd = resolve(scope.cwd, text);
+    if (program === "popd" || text === "-" || scope.cwd.length > MAX_PATH) scope.cwd = `/${UNKNOWN}`;
     return NOTHING;
   },
   pwd: ({ scope }) => plain(scope.cwd),

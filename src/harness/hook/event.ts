@@ -1,21 +1,11 @@
 import { resolve } from "node:path";
 import { WardenError } from "../../model/errors.js";
 import type { ToolUse } from "../../model/session.js";
-import { escapeRegExp } from "../../model/text.js";
 
-/** What the agent is about to do. */
+/** What the agent is about to do. A file tool is given as the command that would print the same. */
 export type ToolCall = { cwd: string } & (
   | { kind: "shell"; command: string }
-  | { kind: "read" | "edit"; tool: string; paths: string[] }
-  | {
-      kind: "search";
-      tool: string;
-      paths: string[];
-      pattern: string;
-      ignoreCase: boolean;
-      context: number;
-      only: string[];
-    }
+  | { kind: "read" | "edit" | "search"; tool: string; command: string[]; paths: string[] }
   | { kind: "other" }
 );
 
@@ -62,36 +52,29 @@ export function toolCallOf(event: JsonObject, fallbackCwd: () => string, showsLi
     return { kind: "shell", command: texts(input.command).join(" "), cwd: resolve(base, folder) };
   }
   const paths = texts(input.file_path, input.filePath, input.path, input.paths, input.dir_path);
-  if (EDIT_TOOL.test(tool)) return { kind: "edit", tool, paths, cwd: base };
+  if (EDIT_TOOL.test(tool)) return { kind: "edit", tool, command: ["cat"], paths, cwd: base };
   if (READ_TOOL.test(tool)) {
     // `include` holds patterns and folders.
-    const included = texts(input.include).flatMap((path) => [
-      path,
-      `${path.replace(/\/?\*\*$/, "") || "."}/**/*`,
-    ]);
-    return { kind: "read", tool, paths: [...paths, ...included], cwd: base };
+    const below = (path: string): string => `${path.replace(/\/?\*\*$/, "") || "."}/**/*`;
+    paths.push(...texts(input.include).flatMap((path) => [path, below(path)]));
+    // Some harnesses count the offset from 0 and others from 1, so the range covers both.
+    const [offset, limit] = [Number(input.offset ?? 0), Number(input.limit)];
+    const command =
+      /^read$/i.test(tool) && limit > 0 ? ["sed", "-ne", `${offset},${offset + limit}p`] : ["cat"];
+    return { kind: "read", tool, command, paths, cwd: base };
   }
   const isGemini = tool === "grep_search";
   const [mode = showsLines || isGemini ? "content" : "files"] = texts(input.output_mode);
   if (mode !== "content" || input.names_only === true) return { kind: "other", cwd: base };
   const around = ["-A", "-B", "-C", "context", "before", "after"].map((key) => Number(input[key]) || 0);
-  return {
-    kind: "search",
-    tool,
-    paths: paths.length > 0 ? paths : ["."],
-    pattern:
-      input.fixed_strings === true ? escapeRegExp(texts(input.pattern).join()) : texts(input.pattern).join(),
-    ignoreCase: isGemini ? input.case_sensitive !== true : Boolean(input["-i"] ?? input.case_insensitive),
-    // Gemini adds lines around a few matches by itself.
-    context: input.multiline === true ? Infinity : Math.max(isGemini ? GEMINI_CONTEXT : 0, ...around),
-    only: texts(
-      input.glob,
-      input.include_pattern,
-      input.include,
-      ...texts(input.type).map((type) => `*.${type}`),
-    ),
-    cwd: base,
-  };
+  // Gemini adds lines around a few matches by itself.
+  const command = ["rg", "--hidden", `-C${Math.max(isGemini ? GEMINI_CONTEXT : 0, ...around)}`];
+  if (input.fixed_strings === true) command.push("-F");
+  if (input.multiline === true) command.push("-U");
+  if (isGemini ? input.case_sensitive !== true : (input["-i"] ?? input.case_insensitive)) command.push("-i");
+  command.push("-e", texts(input.pattern).join(), ...texts(input.type).map((type) => `-t${type}`));
+  command.push(...texts(input.glob, input.include_pattern, input.include).map((glob) => `-g${glob}`));
+  return { kind: "search", tool, command, paths, cwd: base };
 }
 
 export function toolUseOf(event: JsonObject): ToolUse {

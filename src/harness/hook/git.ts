@@ -3,16 +3,20 @@ import { existsSync, statSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
 import { formatInProject } from "../../credentials/places.js";
 import { readStart } from "../../credentials/read.js";
+import type { Leak } from "../../model/hook-finding.js";
+import { shellWord } from "../../model/text.js";
 import { repositoryOf } from "../../os/paths.js";
 import { readGit } from "../../os/read-git.js";
 import { readLeadingOptions, readOptions } from "./options.js";
 import { leaksRead } from "./printers.js";
 import type { Invocation, Program } from "./program.js";
-import { keepLines, NOTHING, plain, unknown, UNKNOWN, type Value } from "./value.js";
+import { keepLines, NOTHING, plain, rearranged, unknown, UNKNOWN, type Value } from "./value.js";
 
 /** Options that only choose what to show. No other is passed on, since some write files or run programs. */
 const CHOOSES =
   /^(-\d+|-[nSGU].*|--(cached|staged|all|reverse|(max-count|skip|since|until|author|grep|unified)(=.*)?))$/;
+const PATCH = "p u patch U unified patch-with-stat patch-with-raw";
+const PLAIN_PATCH = "-p --no-color --no-ext-diff --no-textconv --ignore-submodules";
 const NO_PATCH = "s no-patch stat shortstat numstat name-only name-status quiet check summary";
 /** Asking git costs less than reading a larger index. */
 const MAX_INDEX_BYTES = 256 * 1024;
@@ -33,36 +37,35 @@ export const git: Program = (outer) => {
       key === "" || (value === undefined && /url|remote|http|token|pass|key|credential/i.test(key));
     return isRead && !has("name-only unset") ? settings(call, has("get-regexp") ? "" : key) : unknown();
   }
-  const isStash = action === "stash" && words[0]?.text === "show";
-  const asksPatch = has("p u patch") && (action === "log" || isStash || /^(diff|show)$/.test(action));
-  if (!asksPatch && (!/^(diff|show|blame|cat-file)$/.test(action) || has(NO_PATCH))) return unknown();
-  if (action === "blame" || has("no-index")) return unknown(leaksRead(call, words));
+  if (action === "blame") return unknown(rearranged(leaksRead(call, words)));
   const blobs = words.flatMap(({ text }) => /^[^:]*:(?![!^(/]).+/.exec(text) ?? []);
-  if (blobs.length > 0)
-    return leaksAmong(
-      call,
-      blobs.map((blob) => [blob.replace(/^[^:]*:/, ""), () => ask(call, ["cat-file", "-p", blob])]),
-    );
-  if (action === "cat-file" || (action === "diff" && args.length === 0 && tracksNone(call.scope.cwd)))
-    return unknown();
+  // No option makes `show` leave out a file that is named as REVISION:PATH.
+  const inBlobs = (/^(show|cat-file|diff)$/.test(action) ? blobs : []).flatMap((blob) =>
+    leaksInCopy(call, blob.replace(/^[^:]*:/, ""), () => ask(call, ["cat-file", "-p", blob]), [
+      "git show REVISION:PATH | grep NAME   (for a line that holds no secret)",
+    ]),
+  );
+  if (inBlobs.length > 0) return unknown(action === "diff" ? rearranged(inBlobs) : inBlobs);
+  const isStash = action === "stash" && words[0]?.text === "show";
+  const printsPatch = has(PATCH) || (/^(diff|show)$/.test(action) && !has(NO_PATCH));
+  if (!printsPatch || !(isStash || /^(diff|show|log)$/.test(action))) return unknown();
+  if (has("no-index")) return unknown(rearranged(leaksRead(call, words)));
+  if (action === "diff" && args.length === 0 && tracksNone(call.scope.cwd)) return unknown();
   const chosen = args
     .map(({ text }) => (call.scope.hasStaged && /^--(cached|staged)$/.test(text) ? "HEAD" : text))
     .filter((text) => !text.includes(UNKNOWN) && (!/^-(?!-$)/.test(text) || CHOOSES.test(text)));
   const command = isStash ? ["stash", ...chosen.splice(0, 1)] : [action];
-  const patch = ask(call, [
-    ...command,
-    "-p",
-    "--no-color",
-    "--no-ext-diff",
-    "--no-textconv",
-    "--ignore-submodules",
-    ...chosen,
-  ]);
-  const files = patch.split(/^diff --(?:git|cc) /m).slice(1);
-  return leaksAmong(
-    call,
-    files.map((part) => [/^.*?(?:"?b\/)?([^\s"]*)"?$/m.exec(part)?.[1] ?? "", () => changedLines(part)]),
-  );
+  const files = ask(call, [...command, ...PLAIN_PATCH.split(" "), ...chosen]).split(/^diff --(?:git|cc) /m);
+  for (const part of files.slice(1)) {
+    const name = /^.*?(?:"?b\/)?([^\s"]*)"?$/m.exec(part)?.[1] ?? "";
+    const without = `THIS COMMAND -- ${shellWord(`:(top,exclude)*${name}`)}   (the other files)`;
+    const leaks = leaksInCopy(call, name, () => changedLines(part), [
+      ...(isStash ? [] : [without]),
+      `git ${command.join(" ")} --stat   (the names of the files, with no -p or -U)`,
+    ]);
+    if (leaks.length > 0) return unknown(rearranged(leaks));
+  }
+  return unknown();
 };
 
 const ask = ({ scope, shell }: Invocation, args: readonly string[]): string =>
@@ -74,21 +77,18 @@ function changedLines(patch: string): string {
   return hunks.join("\n").replace(/^(@@+[^@]*@@+ ?|[-+ ])/gm, "");
 }
 
-function leaksAmong({ shell }: Invocation, files: [name: string, read: () => string][]): Value {
-  for (const [name, read] of files) {
-    const format = formatInProject(basename(name));
-    const leak = format && shell.files.leakInText(name, read(), format);
-    const what = `a secret from git's copy of ${name} (add --stat, or leave it out with -- . ':!${name}')`;
-    if (leak) return unknown([{ rule: "secret-file", what, names: leak.names }]);
-  }
-  return unknown();
+function leaksInCopy({ shell }: Invocation, name: string, read: () => string, instead: string[]): Leak[] {
+  const format = formatInProject(basename(name));
+  const leak = format && shell.files.leakInText(name, read(), format);
+  return leak ? [{ ...leak, what: `a secret from git's copy of ${name}`, file: undefined, instead }] : [];
 }
 
 function settings(call: Invocation, prefix: string): Value {
   const leak = call.shell.files.leakInText("git's settings", ask(call, ["config", "--list"]), "settings");
-  const what =
-    "a credential in git's settings (`git remote` and `git config --list --name-only` give the names)";
-  const leaks = leak ? [{ rule: leak.rule, what, lines: leak.lines }] : [];
+  const instead = ["git remote", "git config --list --name-only"];
+  const leaks = leak
+    ? [{ rule: leak.rule, what: "a credential in git's settings", lines: leak.lines, instead }]
+    : [];
   return unknown(keepLines(leaks, ({ text }) => text.toLowerCase().startsWith(prefix.toLowerCase())));
 }
 

@@ -1,11 +1,10 @@
 import { existsSync, statSync } from "node:fs";
-import { basename, dirname, join, resolve } from "node:path";
+import { basename, dirname, join, relative, resolve } from "node:path";
 import { holdsRecorded, type SecretFile, secretFiles } from "../../audit/secret-files.js";
 import { secretsInText } from "../../credentials/contents.js";
-import { credentialPaths, formatOfFile, matching } from "../../credentials/locate.js";
-import { type Format, formatByContent, formatInProject, isSourceFile } from "../../credentials/places.js";
-import { ProjectFiles } from "../../credentials/project-files.js";
-import { MAX_JUDGED_BYTES, readStart, textOf } from "../../credentials/read.js";
+import { candidatesBelow, formatOfFile } from "../../credentials/locate.js";
+import { type Format, formatByContent, formatInProject } from "../../credentials/places.js";
+import { MAX_JUDGED_BYTES, MAX_UNNAMED_BYTES, readStart, textOf } from "../../credentials/read.js";
 import type { Leak } from "../../model/hook-finding.js";
 import { FINGERPRINT_KEY_FILE, STORE_KEY_FILE, TOKEN_FILE, UNSENT_FOLDER } from "../../model/key-files.js";
 import { errorCode } from "../../os/files.js";
@@ -17,8 +16,6 @@ import { MAX_CHARACTERS, TooComplex, UNKNOWN, type Value } from "./value.js";
 export const TOKEN_PATH_VARIABLES = ["BAO_TOKEN_PATH", "VAULT_TOKEN_PATH"];
 const IN_TOKEN_FILE: Leak = { rule: "token-file", what: "the store's token file" };
 export const MAX_PATH = 4096;
-/** A larger file is opened only if its name or a record speaks for it. */
-const MAX_UNNAMED_BYTES = 64 * 1024;
 
 /** The files that an agent must not print, judged by what they hold now. */
 export class GuardedFiles {
@@ -43,16 +40,16 @@ export class GuardedFiles {
     if (written.includes(UNKNOWN)) {
       // What follows the unknown part decides, as in "$(git rev-parse --show-toplevel)/.env".
       const tail = written.slice(written.lastIndexOf(UNKNOWN) + 1);
-      const top = repositoryOf(this.start) ?? this.start;
-      files = tail.startsWith("/") ? this.matching(`${top}/**${tail}`, true) : [];
+      files = tail.startsWith("/") ? this.matching(`${this.top()}/**${tail}`, true) : [];
     }
-    return files.flatMap((file) => this.leakOf(file) ?? []);
+    return files.flatMap((file) => this.leaksOf(file));
   }
 
-  leakOf(file: string): Leak | undefined {
+  leaksOf(file: string): Leak[] {
     const real = realPath(file);
     if (!this.#judged.has(file)) this.#judged.set(file, this.judge(file, real));
-    return this.byPath().get(real) ?? this.#judged.get(file);
+    const leak = this.byPath().get(real) ?? this.#judged.get(file);
+    return leak ? [leak] : [];
   }
 
   /** For text that is not on the disk, such as a file's in git. */
@@ -62,16 +59,7 @@ export class GuardedFiles {
     const isTooLarge = text.length > MAX_JUDGED_BYTES;
     const contents = secretsInText(text, isTooLarge ? undefined : format);
     const what = `${file}, which ${isTooLarge ? "may hold a secret, and at over 1 MiB is not checked" : "holds a secret"}`;
-    return (
-      contents && {
-        rule: "secret-file",
-        what,
-        file,
-        isDotenv: format === "dotenv",
-        ...contents,
-        wholeFile: contents.lines,
-      }
-    );
+    return contents && { rule: "secret-file", what, file, isDotenv: format === "dotenv", ...contents };
   }
 
   /** The files below a folder that may be guarded. With `levels` below 0, only those that are known by their path. */
@@ -81,7 +69,11 @@ export class GuardedFiles {
     const known = [...this.byPath().keys(), ...this.records().map(({ file }) => file)]
       .filter((file) => isInside(real, file))
       .map((file) => join(folder, file.slice(real.length)));
-    return [...new Set([...known, ...(levels < 0 ? [] : this.named(folder, levels))])];
+    if (levels < 0) return known;
+    const key = `${levels} ${folder}`;
+    const listed = this.#listed.get(key) ?? candidatesBelow(folder, levels, this.env, this.folders);
+    this.#listed.set(key, listed);
+    return [...new Set([...known, ...listed])];
   }
 
   /** A file that the command itself would fill with a secret. */
@@ -92,22 +84,8 @@ export class GuardedFiles {
     this.byPath().set(realPath(written), { ...leak, isRearranged: true });
   }
 
-  private named(folder: string, levels: number): string[] {
-    const key = `${levels} ${folder}`;
-    const listed = this.#listed.get(key);
-    if (listed) return listed;
-    const project = new ProjectFiles([folder], homeFolder(this.env), levels);
-    project.refresh();
-    const places = [...credentialPaths(this.env, this.folders, folder).keys()].filter((path) =>
-      isInside(folder, path),
-    );
-    const files = [...project.files.keys(), join(folder, ".git/config"), ...places.flatMap(matching)].filter(
-      existsSync,
-    );
-    // A single folder has few enough files to look into those whose names say nothing.
-    if (levels === 0) files.push(...matching(join(folder, "*")));
-    this.#listed.set(key, files);
-    return files;
+  private top(): string {
+    return repositoryOf(this.start) ?? this.start;
   }
 
   private matching(glob: string, dotFiles: boolean): string[] {
@@ -115,8 +93,7 @@ export class GuardedFiles {
     if (start === -1) return [];
     const [rest, name] = [glob.slice(start), basename(glob)];
     const levels = rest.includes("**") ? Infinity : rest.split("/").length - 1;
-    const isOrdinary =
-      isSourceFile(name) || (levels === Infinity && !/[*?[{]/.test(name) && !formatInProject(name));
+    const isOrdinary = levels === Infinity && !/[*?[{]/.test(name) && !formatInProject(name);
     const files = this.below(dirname(glob.slice(0, start + 1)), isOrdinary ? -1 : levels);
     return files.filter((file) => matchesGlob(glob, file, dotFiles));
   }
@@ -132,20 +109,27 @@ export class GuardedFiles {
     const unchecked = (cause: string): Leak | undefined =>
       named && { rule: "secret-file", what: `${file}, which may hold a secret, and ${cause}`, file };
     if (!stats.isFile()) return unchecked("as a pipe or device is not checked");
-    // Version 1 lists dotenv files too, which speak for themselves.
+    const isSmall = stats.size <= MAX_UNNAMED_BYTES;
+    // A copy has the size that was written, or has grown and still has the mode.
+    const mayHaveGrown = isSmall && (stats.mode & 0o077) === 0;
     const records = this.records().filter(
-      ({ v, file, size }) => (file === real && (v > 1 || !named)) || size === stats.size,
+      ({ v, file, size = Infinity }) =>
+        // Version 1 lists dotenv files too, which speak for themselves.
+        (file === real && (v > 1 || !named)) || size === stats.size || (mayHaveGrown && size < stats.size),
     );
-    const mayShow = stats.size <= MAX_UNNAMED_BYTES && !isSourceFile(real);
-    if (stats.size === 0 || !(named || mayShow || records.length > 0)) return undefined;
+    if (stats.size === 0 || !(named || isSmall || records.length > 0)) return undefined;
     try {
       const content = readStart(real);
       const text = textOf(content.bytes);
       const record = records.findLast((each) => holdsRecorded(folders, each, real, content));
       const written = record && this.leakInText(real, text, undefined);
       if (written) return { ...written, lane: record.lane, isDelivered: true };
-      const format = named ?? (records.some(({ v }) => v === 1) ? "fields" : formatByContent(text));
-      return format && this.leakInText(named ? file : real, text, format);
+      const listed = named ?? (records.some(({ v }) => v === 1) ? "fields" : undefined);
+      const format = listed ?? formatByContent(text, () => relative(realPath(this.top()), real));
+      const leak = format && this.leakInText(named ? file : real, text, format);
+      // In UTF-16, or with lone carriage returns, a filter would not see these lines.
+      const isOdd = leak && /\r(?!\n)|\0/.test(content.bytes.toString("latin1"));
+      return isOdd ? { ...leak, isRearranged: true, wholeFile: undefined } : leak;
     } catch (error) {
       if (!/^E(ACCES|PERM)$/.test(errorCode(error) ?? "")) throw error;
       return unchecked("cannot be read to check");

@@ -27,8 +27,7 @@ const interpreter: Program = (call) => {
   ).text;
   const code = has("p print") ? written.replace(/([^;]*);?\s*$/, "print($1") : written;
   if (!PRINT_CALL.test(code)) return otherProgram(call);
-  const home = call.shell.variable("HOME", call.scope)?.text ?? "";
-  const files = [...code.matchAll(READ_CALL)].map(([, path = ""]) => plain(path.replace(/^~/, () => home)));
+  const files = [...code.matchAll(READ_CALL)].map(([, path = ""]) => plain(path));
   if (PRINTED_DOTENV.test(code)) files.push(plain(".env"));
   const named = values("env-file env-file-if-exists");
   const loads = named.length > 0 || call.program === "bun" || /dotenv|loadEnvFile/.test(code);

@@ -1,13 +1,13 @@
 import { loadCatalog, type Surroundings } from "../../catalog/load.js";
-import type { Finding, Leak } from "../../model/hook-finding.js";
+import type { Finding } from "../../model/hook-finding.js";
 import { homeFolder } from "../../os/folders.js";
 import type { Denial } from "../../rules/hook.js";
 import type { ToolCall } from "./event.js";
 import { GuardedFiles } from "./guarded-files.js";
 import { emptyScope } from "./program.js";
-import { lineMatcher, searchFolder } from "./searchers.js";
+
 import { DryShell } from "./shell.js";
-import { keepLines, NOTHING, plain, TooComplex } from "./value.js";
+import { NOTHING, plain, TooComplex } from "./value.js";
 
 /**
  * Why the call must not run, or undefined. The catalog is loaded only when there is something to decide.
@@ -39,17 +39,11 @@ function examine(call: ToolCall, { env, folders }: Surroundings): Finding[] {
     shell.print(shell.script(call.command, emptyScope(cwd), NOTHING).leaks);
     return shell.findings;
   }
-  const leaks = call.paths.flatMap((written): Leak[] => {
-    const path = plain(written.replace(/^~(?=\/)/, () => homeFolder(env)));
-    const named = shell.files.leaksIn({ ...path, pattern: true }, cwd, true);
-    if (call.kind !== "search") return named;
-    const { context, only } = call;
-    const selects = lineMatcher([call.pattern], "extended", call.ignoreCase);
-    const search = { selects, context, only, except: [], hidden: true, gitIgnored: false };
-    return [
-      ...keepLines(named, ({ text }) => selects(text), context),
-      ...searchFolder(shell, path, cwd, search),
-    ];
-  });
+  const paths = call.paths.map((path) => ({
+    ...plain(path.replace(/^~(?=\/)/, () => homeFolder(env))),
+    pattern: call.kind !== "search",
+  }));
+  const words = [...[...call.command, "--"].map(plain), ...paths];
+  const { leaks } = shell.command(words, { ...emptyScope(cwd), globsDotFiles: true }, NOTHING);
   return leaks.map((leak) => ({ kind: "print", program: call.tool, leak }));
 }

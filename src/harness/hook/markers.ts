@@ -1,7 +1,6 @@
 // A model that was shown a marker will write it back, over the value that it stands for.
-import { statSync } from "node:fs";
 import { resolve } from "node:path";
-import { readStart } from "../../credentials/read.js";
+import { readText } from "../../credentials/read.js";
 import { FILLER, marker, MARKER_PREFIX } from "../../mask/marker.js";
 import type { ToolUse } from "../../model/session.js";
 import type { ToolCall } from "./event.js";
@@ -41,16 +40,12 @@ function stringsIn(value: unknown, key: string): [key: string, text: string][] {
 }
 
 function exceeds(text: string, files: readonly string[], cwd: string): boolean {
-  const present = files.flatMap((file) => textOf(resolve(cwd, file)).match(MARKERS) ?? []);
+  const present = files.flatMap((file) => readText(resolve(cwd, file)).match(MARKERS) ?? []);
   const left = new Map<string, number>();
   for (const each of present) left.set(each, (left.get(each) ?? 0) + 1);
   return (text.match(MARKERS) ?? []).some(
     (each) => (left.set(each, (left.get(each) ?? 0) - 1).get(each) ?? 0) < 0,
   );
-}
-
-function textOf(file: string): string {
-  return statSync(file, { throwIfNoEntry: false })?.isFile() ? readStart(file).bytes.toString() : "";
 }
 
 /** Any program may write a file, so only a line of known readers passes. */

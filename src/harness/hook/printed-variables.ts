@@ -15,11 +15,9 @@ const HARMLESS_AFTER =
   /^\s*(?:\??\.(?:keys|length|size|key\?)|\| ?keys|\?[^?.]|[=!]==?|(?!for|if|or|and|unless)[a-z]{2}|&&)/;
 
 /** The secrets that code would print from the environment. */
-export function printedVariables(
-  { shell, scope }: Pick<Invocation, "shell" | "scope">,
-  code: string,
-): Leak[] {
-  const statements = code.split(/[;\n]/);
+export function printedVariables(call: Invocation, code: string): Leak[] {
+  const isUnpacked = /\{ ?env ?\} ?(= ?|from )(require\()?\W?(node:)?process/.test(code);
+  const statements = (isUnpacked ? code.replace(/(?<!\.)\benv\b/g, "process.env") : code).split(/[;\n]/);
   const printed = statements.map((each) => each.slice(PRINT_CALL.exec(each)?.index ?? each.length)).join(";");
   const leaks = statements.flatMap((statement) =>
     [...statement.matchAll(ENVIRONMENT)].flatMap(({ 0: mention, 1: quoted, 2: dotted, 3: braced, index }) => {
@@ -31,9 +29,7 @@ export function printedVariables(
         PRINT_CALL.test(before) || isWalked || (alias && new RegExp(`\\b${alias}\\b(?![.[])`).test(printed));
       if (!isPrinted || (!isWalked && HARMLESS_BEFORE.test(before)) || HARMLESS_AFTER.test(after)) return [];
       const name = quoted ?? dotted ?? braced;
-      return (
-        (name === undefined ? listVariables({ shell, scope }) : shell.variable(name, scope))?.leaks ?? []
-      );
+      return (name === undefined ? listVariables(call) : call.shell.variable(name, call.scope))?.leaks ?? [];
     }),
   );
   return rearranged(leaks);

@@ -4,10 +4,17 @@ import type { Leak } from "../../model/hook-finding.js";
 import { readLeadingOptions, readOptions } from "./options.js";
 import { printedVariables } from "./printed-variables.js";
 import { type Invocation, type Program, programTable } from "./program.js";
-import { afterCut, concat, leaksOf, NOTHING, plain, rearranged, unknown, type Value } from "./value.js";
-
-/** Writing to one of these prints. */
-export const OUTPUT_DEVICE = /^\/dev\/(std|tty|fd\/)/;
+import {
+  afterCut,
+  concat,
+  keepLines,
+  leaksOf,
+  NOTHING,
+  plain,
+  rearranged,
+  unknown,
+  type Value,
+} from "./value.js";
 
 /** The secrets that a program would read from these files, or from stdin when there are none. */
 export function leaksRead(call: Invocation, files: readonly Value[]): Leak[] {
@@ -24,37 +31,82 @@ const printsFiles: Program = (call) => {
   return operands.length === 0 ? call.stdin : unknown([...call.stdin.leaks, ...leaksRead(call, operands)]);
 };
 
-/** Scripts of sed and awk that print nothing after a line's first `=`. */
-const NAMES_ONLY = /^s([/|#])=\.[*+]\$?\1[^&\\/|#]*\1g?$|^-F= [^{}]*\{ ?print \$1 ?("[^"]*" ?)?\}$/;
+const printsChanged: Program = (call) => unknown(rearranged(printsFiles(call).leaks));
 
-/** Prints files, after a script that is the first operand unless an option gave it. */
-function printsByScript(takeValues: string, scriptOptions: string, inPlace = ""): Program {
-  return (call) => {
-    const { operands, has, values } = readOptions(call.args, `${takeValues} ${scriptOptions}`);
-    if (inPlace && has(inPlace)) return NOTHING;
-    const script = has(scriptOptions) ? values(scriptOptions) : operands.splice(0, 1);
-    const separator = values("F").map(({ text }) => plain(`-F${text}`));
-    const leaks = leaksRead(call, operands);
-    const code = concat([...separator, ...script], " ").text;
-    if (code.includes("ENVIRON")) leaks.push(...printedVariables(call, code));
-    return unknown(NAMES_ONLY.test(code) ? afterCut(leaks) : rearranged(leaks));
-  };
+/** What a program prints of files by line number, counted from 1. What is piped in may be in any order. */
+function linesRead(call: Invocation, files: Value[], keeps: (at: number, last: number) => boolean): Value {
+  const isPiped = ({ text, leaks }: Value): boolean => leaks.length > 0 || /^-$|^\/(dev|proc)\//.test(text);
+  const leaks = leaksRead(call, files);
+  if (files.length === 0 || files.some(isPiped)) return unknown(leaks);
+  return unknown(
+    keepLines(leaks, (_, at, lines) => keeps(at + 1, lines.length - (lines.at(-1)?.text ? 0 : 1))),
+  );
+}
+
+/** Scripts of sed and awk that print nothing after a line's first `=`, but perhaps its length. */
+const NAMES_ONLY =
+  /^s([/|#])=\.[*+]\$?\1[^&\\/|#]*\1g?$|^-F= [^{}]*\{ ?print \$1(?:[ ,]|"[^"]*"|length\(\$\d\))*\}$/;
+
+const printsByScript: Program = (call) => {
+  const isSed = call.program === "sed";
+  const scriptOptions = isSed ? "e f expression file" : "f";
+  const { operands, has, values } = readOptions(call.args, `F v ${scriptOptions}`);
+  if (isSed && has("i in-place")) return NOTHING;
+  const script = has(scriptOptions) ? values(scriptOptions) : operands.splice(0, 1);
+  const code = concat([...values("F").map(({ text }) => plain(`-F${text}`)), ...script], " ").text;
+  // sed counts on through its files, so the numbers say something only of a single one.
+  const isNumbered = new RegExp(`^(\\d+(,\\d+)?${has("n") ? "p" : "d"}(; ?|$))+$`).test(code);
+  if (
+    isSed &&
+    isNumbered &&
+    !has("z null-data") &&
+    operands.length === 1 &&
+    !/[*?[{\t]/.test(concat(operands).text)
+  ) {
+    const ranges = Array.from(code.matchAll(/[\d,]+/g), ([range]) => range.split(",").map(Number));
+    const isNamed = (at: number): boolean =>
+      ranges.some(([from = 0, to = 0]) => at === from || (at > from && at <= to));
+    return linesRead(call, operands, (at) => isNamed(at) === has("n"));
+  }
+  const leaks = leaksRead(call, operands);
+  if (code.includes("ENVIRON")) leaks.push(...printedVariables(call, code));
+  return unknown(NAMES_ONLY.test(code) ? afterCut(leaks) : rearranged(leaks));
+};
+
+const JQ_PATH = /^(\.\w*|\[\d*\]\??)+$/;
+const JQ_SHAPE = /^([\w.[\]]+ ?\| ?)?(keys(_unsorted)?(\[\])?|length|empty|type)$/;
+/** In a token's or a container's description. */
+const DESCRIBES =
+  /^(State|NetworkSettings|Mounts|Name|Image|\w*(policies|ttl|name|time|renewable|accessor))$/;
+
+/** Whether the filter starts with plain paths, each through a key that leads to no secret. */
+function avoids(filter: string, { keys, isRearranged }: Leak): boolean {
+  const isAside = (key: string): boolean =>
+    keys ? !isRearranged && !keys.includes(key) : DESCRIBES.test(key);
+  const paths = filter.replace(/\|(?!=).*/s, "").split(",");
+  return paths.every((path) => JQ_PATH.test(path.trim()) && path.match(/(?<=\.)\w+/g)?.some(isAside));
 }
 
 export const PRINTERS = programTable({
-  "cat tac bat batcat head tail less more most sort uniq shuf view vi vim nano strings": printsFiles,
-  "nl pr fold fmt rev column paste join comm expand diff sdiff colordiff xxd od hexdump hd base32 base64 basenc iconv gzip gunzip zcat envsubst pv ts":
-    (call) => {
-      const output = printsFiles(call);
-      return { ...output, leaks: rearranged(output.leaks) };
-    },
+  "cat tac bat batcat less more most sort uniq shuf view vi vim nano strings": printsFiles,
+  "nl pr fold fmt rev column paste join comm expand sdiff colordiff xxd od hexdump hd base32 base64 basenc iconv gzip gunzip zcat envsubst pv ts":
+    printsChanged,
+  diff: (call) => (readOptions(call.args).has("q brief") ? unknown() : printsChanged(call)),
+  "head tail"(call) {
+    const { operands, texts, has } = readOptions(call.args, "n lines");
+    const count =
+      texts("n lines").at(-1) ??
+      call.args.find(({ text }) => /^(-\d|\+)/.test(text))?.text.replace("-", "") ??
+      "10";
+    if (operands.length === 0 || !/^\d+$/.test(count) || has("c bytes z b r")) return printsFiles(call);
+    const isHead = call.program === "head";
+    return linesRead(call, operands, (at, last) => (isHead ? at : last + 1 - at) <= Number(count));
+  },
   // Splitting an environment at its zero bytes gives its lines.
   tr: ({ args, stdin }) =>
     unknown(/^\\0+$/.test(args[0]?.text ?? "") ? stdin.leaks : rearranged(stdin.leaks)),
   tee({ args, shell, scope, stdin }) {
-    for (const file of readOptions(args).operands)
-      if (OUTPUT_DEVICE.test(file.text)) shell.print(stdin.leaks);
-      else if (file.text !== "/dev/null") shell.files.add(file, scope.cwd, stdin.leaks[0]);
+    for (const file of readOptions(args).operands) shell.write(file, scope, stdin.leaks);
     return stdin;
   },
   "echo printf print"({ program, args, scope }) {
@@ -80,36 +132,25 @@ export const PRINTERS = programTable({
     const leaks = leaksRead(call, operands);
     return unknown(namesOnly && !has("complement") ? afterCut(leaks) : rearranged(leaks));
   },
-  sed: printsByScript("", "e f expression file", "i in-place"),
-  "awk mawk": printsByScript("F v", "f"),
+  "sed awk mawk": printsByScript,
   "jq yq"(call) {
-    const [filter, ...files] = readOptions(call.args).operands;
-    const leaks = call.program === "yq" && files.length === 0 && filter ? leaksRead(call, [filter]) : [];
-    const code = `print(${filter?.text.replace(/(?<![.\w"])env\b/g, "ENV") ?? ""}`;
-    if (code.includes("ENV")) leaks.push(...printedVariables(call, code));
-    // Field names, or the harmless parts of a token's description.
-    const harmless =
-      /^([\w.]+ ?\| ?)?(keys(_unsorted)?(\[\])?|length)$|^\.(data|auth)\.\w*(policies|ttl|name|time|renewable|accessor)(\[\])?$/;
-    return unknown(
-      harmless.test(filter?.text ?? "") ? [] : rearranged([...leaks, ...leaksRead(call, files)]),
-    );
+    const [filter = NOTHING, ...files] = readOptions(call.args).operands;
+    if (JQ_SHAPE.test(filter.text)) return unknown();
+    const leaks = leaksRead(call, files).filter((leak) => !avoids(filter.text, leak));
+    if (call.program === "yq" && files.length === 0) leaks.push(...leaksRead(call, [filter]));
+    const code = `print(${filter.text.replace(/(?<![.\w"])env\b/g, "ENV")}`;
+    return unknown(rearranged(code.includes("ENV") ? [...leaks, ...printedVariables(call, code)] : leaks));
   },
   dd(call) {
-    const named = (key: string): Value[] =>
-      call.args
-        .filter(({ text }) => text.startsWith(key))
-        .map((arg) => ({ ...arg, text: arg.text.slice(3) }));
-    return unknown(named("of=").length > 0 ? [] : leaksRead(call, named("if=")));
+    const { has, values } = readOptions(call.args.map((arg) => ({ ...arg, text: `--${arg.text}` })));
+    return unknown(has("of") ? [] : leaksRead(call, values("if")));
   },
   "cp mv ln install"(call) {
     const { operands } = readOptions(call.args, "m");
     const target = operands.pop() ?? NOTHING;
-    for (const source of operands) {
-      const [leak] = leaksRead(call, [source]);
-      if (leak && OUTPUT_DEVICE.test(target.text)) return unknown([leak]);
+    for (const source of operands)
       for (const text of [target.text, join(target.text, basename(source.text))])
-        call.shell.files.add(plain(text), call.scope.cwd, leak);
-    }
+        call.shell.write(plain(text), call.scope, leaksRead(call, [source]));
     return NOTHING;
   },
   "wc cksum md5 md5sum shasum sha1sum sha256sum sha512sum pbcopy xclip wl-copy ssh-add cmp test [ true :":

@@ -19,6 +19,9 @@ export interface Scope {
   tracing?: boolean;
   /** `git add` would have run. */
   hasStaged?: boolean;
+  /** As a harness's own tools do. */
+  globsDotFiles?: boolean;
+  inContainer?: boolean;
 }
 
 export function emptyScope(cwd: string): Scope {
@@ -37,6 +40,8 @@ export interface Shell {
   variable(name: string, scope: Scope): Value | undefined;
   /** The secrets in a word that is read as a file. With `<(command)`, the word itself holds them. */
   read(word: Value, scope: Scope): Leak[];
+  /** Notes that these go to a file, or by way of a device to the transcript. */
+  write(file: Value, scope: Scope, leaks: readonly Leak[]): void;
   /** Each returns what would be written to stdout. */
   script(source: string, scope: Scope, stdin: Value): Value;
   command(words: readonly Value[], scope: Scope, stdin: Value): Value;

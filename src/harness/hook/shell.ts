@@ -9,25 +9,30 @@ import {
 } from "unbash";
 import { printedBy } from "../../credentials/commands.js";
 import type { Finding, Leak } from "../../model/hook-finding.js";
-import type { Env } from "../../os/folders.js";
-import {
-  assign,
-  ENVIRONMENT,
-  inheritedVariable,
-  listVariables,
-  OTHER_ENVIRONMENT,
-  setsSecret,
-} from "./environment.js";
+import { type Env, homeFolder } from "../../os/folders.js";
+import { assign, ENVIRONMENT, listVariables, lookUp, OTHER_ENVIRONMENT } from "./environment.js";
 import { Expander } from "./expand.js";
 import { git } from "./git.js";
 import type { GuardedFiles } from "./guarded-files.js";
 import { INTERPRETERS } from "./interpreters.js";
 import { readOptions } from "./options.js";
-import { OUTPUT_DEVICE, PRINTERS } from "./printers.js";
+import { PRINTERS } from "./printers.js";
 import { type Invocation, type Scope, type Shell, subshell } from "./program.js";
 import { SEARCHERS } from "./searchers.js";
 import { STORE_CLIENTS } from "./store-clients.js";
-import { concat, leaksOf, MAX_CHARACTERS, NOTHING, plain, TooComplex, unknown, type Value } from "./value.js";
+import {
+  anyOf,
+  concat,
+  leaksOf,
+  MAX_CHARACTERS,
+  NOTHING,
+  OR,
+  plain,
+  TooComplex,
+  UNKNOWN,
+  unknown,
+  type Value,
+} from "./value.js";
 import { otherProgram, WRAPPERS } from "./wrappers.js";
 
 const PROGRAMS = new Map(
@@ -39,24 +44,20 @@ const MAX_DEPTH = 200;
 function programName(command: string): string {
   const name = basename(command)
     .toLowerCase()
-    .replace(/^(python)[\d.]+$|^(dotenv)-cli$/, "$1$2");
+    .replace(/^(python|pip)[\d.]+$|^(dotenv)-cli$/, "$1$2");
   return name.startsWith("g") && !PROGRAMS.has(name) && PROGRAMS.has(name.slice(1)) ? name.slice(1) : name;
 }
 
 /** What a command prints because that is its job. */
 function printedOnPurpose(call: Invocation): Leak[] {
   const { program, args, shell, scope } = call;
-  return printedBy(
-    program,
-    args.map(({ text }) => text),
-  ).flatMap((kind): readonly Leak[] => {
+  const words = args.map(({ text }) => text);
+  return printedBy(program, words).flatMap((kind): readonly Leak[] => {
     if (kind === "credential") return [{ rule: "credential-command", what: `a credential from ${program}` }];
     if (kind === "environment") return listVariables(call).leaks;
     const options = program === "dotenv" ? "e f file" : "env-file";
     const named = readOptions(args, options).values(options);
-    return (named.length > 0 ? named : [plain(".env"), plain(".envrc")]).flatMap((file) =>
-      shell.read(file, scope),
-    );
+    return (named.length > 0 ? named : kind.split(" ").map(plain)).flatMap((file) => shell.read(file, scope));
   });
 }
 
@@ -73,20 +74,27 @@ export class DryShell implements Shell {
   ) {}
 
   variable(name: string, scope: Scope): Value | undefined {
-    if (name === "PWD") return plain(scope.cwd);
-    const own = scope.variables[name];
-    if (own !== undefined) return own ?? undefined;
-    const inherited = scope.cleared ? undefined : inheritedVariable(name, this.env);
-    const leaks = (scope.sourced ?? []).filter((leak) =>
-      leak.file && leak.lines ? setsSecret(leak, name) : !inherited,
-    );
-    return leaks.length > 0 ? unknown(leaks) : inherited;
+    if (!name.includes(OR)) return lookUp(name, scope, this.env);
+    return concat(name.split(OR).map((each) => lookUp(each, scope, this.env) ?? unknown()));
   }
 
   read(word: Value, scope: Scope): Leak[] {
-    const [, process] = /^\/proc\/(.+)\/environ$/.exec(resolve(scope.cwd, word.text)) ?? [];
-    if (process === undefined) return [...word.leaks, ...this.files.leaksIn(word, scope.cwd)];
-    return process === "self" ? [...listVariables({ shell: this, scope }).leaks] : [OTHER_ENVIRONMENT];
+    const inFiles = word.text.split(OR).flatMap((path) => {
+      const [, process] = /^\/proc\/(.+)\/environ$/.exec(resolve(scope.cwd, path)) ?? [];
+      if (process)
+        return process === "self" ? listVariables({ shell: this, scope }).leaks : OTHER_ENVIRONMENT;
+      // A container is taken to hold the project's files, in some folder.
+      const text = scope.inContainer
+        ? `${UNKNOWN}/${basename(path)}`
+        : path.replace(/^~(?=\/)/, () => homeFolder(this.env));
+      return this.files.leaksIn({ ...word, text }, scope.cwd, scope.globsDotFiles);
+    });
+    return [...word.leaks, ...inFiles];
+  }
+
+  write(file: Value, scope: Scope, leaks: readonly Leak[]): void {
+    if (/^\/dev\/(std|tty|fd\/)/.test(file.text)) this.print(leaks);
+    else if (file.text !== "/dev/null") this.files.add(file, scope.cwd, leaks[0]);
   }
 
   print(leaks: readonly Leak[]): void {
@@ -135,9 +143,7 @@ export class DryShell implements Shell {
         return this.run(node.body, subshell(scope), stdin);
       case "For": {
         const words = (node.wordlist ?? []).flatMap((word) => this.#expand.fields(word, scope));
-        // The body is walked once, so the variable gets a word that leads to a secret, if any does.
-        const leaking = words.find((word) => this.read(word, scope).length > 0);
-        scope.variables[node.name.value] = leaking ?? (words.length === 1 ? words[0] : unknown());
+        scope.variables[node.name.value] = words.length === 1 ? words[0] : anyOf(words);
         return this.run(node.body, scope, stdin);
       }
       case "CommandExpansion":
@@ -201,9 +207,7 @@ export class DryShell implements Shell {
           operator === ">&" ? { ...target, text: target.text.replace(/^\d$/, "/dev/fd/$&") } : target;
     }
     const output = work(input);
-    if (!destination) return output;
-    if (OUTPUT_DEVICE.test(destination.text)) this.print(output.leaks);
-    else if (destination.text !== "/dev/null") this.files.add(destination, scope.cwd, output.leaks[0]);
-    return NOTHING;
+    if (destination) this.write(destination, scope, output.leaks);
+    return destination ? NOTHING : output;
   }
 }

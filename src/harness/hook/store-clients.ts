@@ -9,13 +9,8 @@ const ANSWERS_WITH_TOKEN =
   /^auth\/token\/(lookup|lookup-self|create|create-orphan|renew|renew-self)(\/|$)|^auth\/.*\/login(\/|$)/;
 
 /** A token's description, in which a filter can leave out the line with the token. */
-const DESCRIBED_TOKEN = {
-  ...STORE_TOKEN,
-  lines: ["id hvs.x", "token s.x", '"id": "hvs.x"', '"client_token": "s.x"'].map((text) => ({
-    text,
-    isSecret: true,
-  })),
-};
+const TOKEN_LINES = ["id hvs.x", "token s.x", '"id": "hvs.x"', '"client_token": "s.x"'];
+const DESCRIBED_TOKEN = { ...STORE_TOKEN, lines: TOKEN_LINES.map((text) => ({ text, isSecret: true })) };
 
 /** A request that returns the token, an unwrapped secret, or perhaps a lane's. */
 function storeRequest(

@@ -20,11 +20,13 @@ export function leaksOf(values: readonly Value[]): Leak[] {
   return [...new Set(values.flatMap((value) => value.leaks))];
 }
 
+type Filter = (line: Line, at: number, lines: readonly Line[]) => boolean;
+
 /** What is left of these after a filter of their lines, with `context` lines around each that it keeps. */
-export function keepLines(leaks: readonly Leak[], keeps: (line: Line) => boolean, context = 0): Leak[] {
+export function keepLines(leaks: readonly Leak[], keeps: Filter, context = 0): Leak[] {
   return leaks.flatMap((leak) => {
     if (!leak.lines || leak.isRearranged) return leak;
-    const kept = leak.lines.flatMap((line, at) => (keeps(line) ? at : []));
+    const kept = leak.lines.flatMap((line, at, lines) => (keeps(line, at, lines) ? at : []));
     let next = 0;
     const lines = leak.lines.filter((_, at) => {
       while ((kept[next] ?? at) < at - context) next++;
@@ -52,3 +54,9 @@ export function concat(values: readonly Value[], separator = ""): Value {
   const text = values.map((value) => value.text).join(separator);
   return { text, leaks: leaksOf(values), pattern: values.some((value) => value.pattern) };
 }
+
+/** Between the words that a loop's variable takes. A shell splits at it, and ends no command there. */
+export const OR = "\t";
+
+/** A loop's body is walked once, with all the words in its variable. Text joined to that is joined to the unknown. */
+export const anyOf = (words: readonly Value[]): Value => concat([unknown(), ...words, unknown()], OR);

@@ -164,10 +164,11 @@ export const WRAPPERS = programTable({
     const { operands } = readLeadingOptions(call.args, "i p o l F J L R D E b c S W");
     return runText(call, operands.length > 1 ? operands.slice(1) : [plain("sh")], remoteScope(call.scope));
   },
-  "docker podman kubectl oc"(call) {
+  "docker docker-compose podman kubectl oc"(call) {
     const at = call.args.findIndex(({ text }) => text === "exec");
     if (at === -1) return otherProgram(call);
-    const inside = { ...call, args: call.args.slice(at + 1), scope: remoteScope(call.scope) };
+    const scope = { ...remoteScope(call.scope), inContainer: true };
+    const inside = { ...call, args: call.args.slice(at + 1), scope };
     return runAfterDashes(inside) ?? wrapper("e env u user w workdir env-file", 1)(inside);
   },
 });
