@@ -5,7 +5,7 @@ import { isCommonplace } from "../mask/commonplace.js";
 import { isPlaceholder } from "../mask/examples.js";
 import type { Field } from "../mask/fields.js";
 import { isNamedLikeSecret } from "../mask/names.js";
-import { isPlainText, readsAsKey } from "../mask/words.js";
+import { isPlainText, looksRandom, readsAsKey } from "../mask/words.js";
 import type { Leak, Line } from "../model/hook-finding.js";
 import { printable } from "../model/text.js";
 import { type Env, homeFolder } from "../os/folders.js";
@@ -28,8 +28,10 @@ const FOR_TESTS = /^(?=(?:.*[-_ ])?(?:test|testing|dev|dummy|fake|mock)(?:[-_ ]|
 type Contents = Pick<Leak, "names" | "keys" | "lines" | "wholeFile">;
 
 function secretFields(fields: readonly Field[], source: Source): Field[] {
+  // Only a random value counts in a template, and most have none for the classifier to look at.
+  const candidates = source === "example" ? fields.filter(({ value }) => looksRandom(value)) : fields;
   // A local database's `postgres:postgres` keeps nobody out.
-  const withoutStockLogins = fields.map((field) => ({
+  const withoutStockLogins = candidates.map((field) => ({
     ...field,
     value: field.value.replace(
       /(?<=:\/\/\w{1,32}):(\w+)(?=@(?:localhost|127\.0\.0\.1|[a-z]+)[:/])/,
@@ -39,9 +41,10 @@ function secretFields(fields: readonly Field[], source: Source): Field[] {
   return judgeFields(withoutStockLogins, source).filter(({ key, value, reach, isIncidental }) => {
     // A comment such as `# Note: keep these sorted`.
     if (isIncidental && isPlainText(value) && !isNamedLikeSecret(key)) return false;
-    if (FOR_TESTS.test(value) && isPlainText(value)) return false;
-    if (reach === "everywhere") return true;
-    return source === "dotenv" && !isIncidental && !isPlaceholder(value) && !isAmbient(key, value);
+    const counts =
+      reach === "everywhere" ||
+      (source === "dotenv" && !isIncidental && !isPlaceholder(value) && !isAmbient(key, value));
+    return counts && !(FOR_TESTS.test(value) && isPlainText(value));
   });
 }
 

@@ -1,5 +1,5 @@
 // The names and values in a file. Unlike `import`, this passes over no line for being odd or commented out.
-import { isSample } from "../mask/examples.js";
+import { isPlaceholder, isSample } from "../mask/examples.js";
 import { type Field, jsonFields, unexplained, unquoted } from "../mask/fields.js";
 import { tokensIn } from "../mask/token-formats.js";
 import { looksRandom, readsAsKey } from "../mask/words.js";
@@ -46,6 +46,17 @@ export function fieldsOf(text: string, format: Format): Field[] {
     case "settings":
       // Such a file may be large and change often, and hardly any of its values is worth judging.
       return fieldsOf(text, "fields").filter(({ value }) => /^(?:-----|(?:\w+ )?\S{8,}$)/.test(value));
+    case "manifest": {
+      const secrets = text.split(/^---.*/m).filter((document) => document.includes("kind: Secret\n"));
+      const data = secrets.join("\n").match(/(?<=^(?:data|stringData):\n)(?:[ \t].*\n?|\n)+/gm) ?? [];
+      const filled = statements(data.join("\n")).filter(
+        ({ value }) => !isPlaceholder(value) && !value.includes("{{"),
+      );
+      return [
+        ...filled.map((field) => ({ ...field, name: "password" })),
+        ...fieldsOf(text, "tokens").filter(({ key }) => !key),
+      ];
+    }
     case "tokens": {
       // Web pages publish their access keys and JSON web tokens.
       const tokens = tokensIn(text).flatMap(({ kind, text: value }) =>

@@ -92,8 +92,8 @@ function holdsNothing({ key, name = key, value }: Field, source: Source): boolea
 function reachOf({ key, name = key, value }: Field, source: Source): Reach {
   if (source === "value" || source === "delivered") return "everywhere";
   const isNamed = (isNamedLikeSecret(name) || mentionsSecret(name)) && !/public|publishable/i.test(name);
-  if (!isNamed && DIGEST.test(`${name}=${value}`)) return "nowhere";
   const isRandom = looksRandom(value);
+  if (isRandom && !isNamed && DIGEST.test(`${name}=${value}`)) return "nowhere";
   const isPath = PATH.test(value);
   const credentials = credentialParts(value);
   if (source === "example") {

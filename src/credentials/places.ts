@@ -7,6 +7,7 @@ import { FINGERPRINT_KEY_FILE, STORE_KEY_FILE, TOKEN_FILE, UNSENT_FOLDER } from 
  * - `fields`: JSON, YAML, INI, TOML or the like, whose purpose is to hold credentials;
  * - `settings`: the same, but mostly of other things, so only what is plainly a credential counts;
  * - `tokens`: any text, which counts as `settings` once it has a token of a well-known format;
+ * - `manifest`: YAML with a Kubernetes `Secret`;
  * - `value`: one secret; `delivered`: that, or the variables of a lane;
  * - `pem`: private keys, if it holds any;
  * - `netrc`, `pgpass`, `xml`, `sqlite`: as named.
@@ -17,6 +18,7 @@ export type Format =
   | "fields"
   | "settings"
   | "tokens"
+  | "manifest"
   | "value"
   | "delivered"
   | "pem"
@@ -122,7 +124,7 @@ export function formatByContent(text: string, path: () => string): Format | unde
   // Few files have so long a word, which spares the rest the table of formats.
   const hasToken = /[A-Za-z\d]{20}|[A-Za-z]\d\w{8}/.test(text) && tokensIn(text).length > 0;
   if (!(isManifest || hasToken) || MADE_UP.test(path())) return undefined;
-  return isManifest && /\.ya?ml$/.test(path()) ? "settings" : "tokens";
+  return isManifest && /\.ya?ml$/.test(path()) ? "manifest" : "tokens";
 }
 
 /** A private key, a single word, or nothing but variables. */

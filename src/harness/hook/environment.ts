@@ -79,8 +79,11 @@ function inheritedVariable(name: string, env: Env): Value | undefined {
 /** Takes `NAME=value`. */
 export function assign(shell: Shell, scope: Scope, word: Value): void {
   const [prefix, name] = ASSIGNMENT.exec(word.text) ?? [];
-  // As in `export $(cat .env)`.
-  if (!prefix || !name) return source(shell, scope, word.leaks);
+  if (!prefix || !name) {
+    // As in `export $(cat .env)`.
+    source(shell, scope, word.leaks);
+    return;
+  }
   const value = { ...word, text: word.text.slice(prefix.length) };
   if (value.text === "" && AGENT_VARIABLES.includes(name)) scope.anonymous = true;
   const earlier = scope.variables[name];
@@ -143,7 +146,8 @@ export function withoutEnvironment(scope: Scope): Scope {
 
 /** A listing of every variable. */
 export function listVariables({ shell, scope }: Pick<Invocation, "shell" | "scope">): Value {
-  const inherited = scope.cleared ? {} : shell.env;
+  const judged = Object.entries(scope.cleared ? {} : shell.env).filter(([name]) => !ORDINARY.test(name));
+  const inherited = Object.fromEntries(judged);
   const names = new Set([
     ...TOKEN_VARIABLES.filter((name) => inherited[name]),
     ...secretVariables(inherited),

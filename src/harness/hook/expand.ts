@@ -1,6 +1,6 @@
 import type { ParameterExpansionPart, SyntaxNode, Word, WordPart } from "unbash";
 import type { Scope, Shell } from "./program.js";
-import { concat, NOTHING, plain, unknown, type Value } from "./value.js";
+import { concat, NOTHING, OR, plain, UNKNOWN, unknown, type Value } from "./value.js";
 
 /** Expands words as the shell would, as far as that can be known without running anything. */
 export class Expander {
@@ -19,7 +19,8 @@ export class Expander {
   /** An unquoted variable or substitution becomes one argument for each of its words. */
   fields(word: Word, scope: Scope): Value[] {
     const value = this.word(word, scope);
-    const splits = word.parts?.length === 1 && /^[$`](?!['"])/.test(word.text);
+    const splits =
+      word.parts?.length === 1 && /^[$`](?!['"])/.test(word.text) && !value.text.includes(UNKNOWN + OR);
     return splits ? (value.text.match(/\S+/g) ?? []).map((text) => ({ ...value, text })) : [value];
   }
 

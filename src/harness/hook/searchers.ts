@@ -9,7 +9,7 @@ import { matchesGlob } from "./glob.js";
 import { readOptions } from "./options.js";
 import { leaksRead } from "./printers.js";
 import { type Invocation, type Program, programTable } from "./program.js";
-import { afterCut, concat, keepLines, plain, UNKNOWN, unknown, type Value } from "./value.js";
+import { afterCut, concat, keepLines, OR, plain, UNKNOWN, unknown, type Value } from "./value.js";
 
 /** Undefined for a pattern that cannot be understood. */
 function expressionOf(
@@ -77,7 +77,8 @@ const grep: Program = (call) => {
   const only = globs.filter((glob) => !glob.startsWith("!"));
   const readsHidden = isGrep || has("hidden .") || texts("u").length > 1 || only.length > 0;
   const readsIgnored = (isGrep && program !== "git-grep") || has("u no-ignore no-ignore-vcs no-index");
-  const files = (operands.length > 0 ? operands : [plain(".")]).flatMap((word) => filesBelow(call, word));
+  const folders = operands.flatMap((word) => word.text.split(OR).map((text) => ({ ...word, text })));
+  const files = (folders.length > 0 ? folders : [plain(".")]).flatMap((word) => filesBelow(call, word));
   const found = files.flatMap(([file, path]) => {
     const names = [path, ...path.split("/")];
     const named = (glob: string): boolean => names.some((name) => matchesGlob(glob, name, true));

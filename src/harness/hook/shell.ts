@@ -84,9 +84,10 @@ export class DryShell implements Shell {
       if (process)
         return process === "self" ? listVariables({ shell: this, scope }).leaks : OTHER_ENVIRONMENT;
       // A container is taken to hold the project's files, in some folder.
-      const text = scope.inContainer
-        ? `${UNKNOWN}/${basename(path)}`
-        : path.replace(/^~(?=\/)/, () => homeFolder(this.env));
+      const text =
+        scope.inContainer && !path.includes("/*")
+          ? `${UNKNOWN}/${basename(path)}`
+          : path.replace(/^~(?=\/)/, () => homeFolder(this.env));
       return this.files.leaksIn({ ...word, text }, scope.cwd, scope.globsDotFiles);
     });
     return [...word.leaks, ...inFiles];

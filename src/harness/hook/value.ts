@@ -55,7 +55,7 @@ export function concat(values: readonly Value[], separator = ""): Value {
   return { text, leaks: leaksOf(values), pattern: values.some((value) => value.pattern) };
 }
 
-/** Between the words that a loop's variable takes. A shell splits at it, and ends no command there. */
+/** Between the words that a loop's variable takes. It ends no command in a script that is parsed anew. */
 export const OR = "\t";
 
 /** A loop's body is walked once, with all the words in its variable. Text joined to that is joined to the unknown. */
