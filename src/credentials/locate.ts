@@ -5,7 +5,6 @@ import { escapeRegExp } from "../model/text.js";
 import { type Env, type Folders, homeFolder } from "../os/folders.js";
 import { isInside } from "../os/paths.js";
 import { CREDENTIAL_FILES, DEFAULTS, type Format, formatInProject, isSourceFile } from "./places.js";
-
 import { ProjectFiles } from "./project-files.js";
 import { MAX_UNNAMED_BYTES } from "./read.js";
 

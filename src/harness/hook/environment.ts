@@ -18,8 +18,8 @@ import {
   NOTHING,
   OR,
   plain,
-  UNKNOWN,
   unknown,
+  UNKNOWN,
   type Value,
 } from "./value.js";
 

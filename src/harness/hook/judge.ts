@@ -5,7 +5,6 @@ import type { Denial } from "../../rules/hook.js";
 import type { ToolCall } from "./event.js";
 import { GuardedFiles } from "./guarded-files.js";
 import { emptyScope } from "./program.js";
-
 import { DryShell } from "./shell.js";
 import { NOTHING, plain, TooComplex } from "./value.js";
 

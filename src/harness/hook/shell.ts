@@ -29,8 +29,8 @@ import {
   OR,
   plain,
   TooComplex,
-  UNKNOWN,
   unknown,
+  UNKNOWN,
   type Value,
 } from "./value.js";
 import { otherProgram, WRAPPERS } from "./wrappers.js";
