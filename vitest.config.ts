@@ -4,6 +4,8 @@ const shared = { testTimeout: 60_000, hookTimeout: 120_000, globalSetup: "test/s
 
 export default defineConfig({
   test: {
+    // Most tests wait for a process of their own, so no core has to be left free.
+    maxWorkers: "100%",
     projects: [
       {
         test: {

@@ -31,6 +31,8 @@ path "warden-proposals/data/<folder>/+" { capabilities = ["create"] }
 
 # repeat catalog: for the catalog's name, or _. An agent can add to warden's records, and never change one.
 path "warden-proposals/data/_marks/+" { capabilities = ["create"] }
+path "warden-proposals/data/_requests/<folder>/+" { capabilities = ["create", "read"] }
+path "warden-proposals/metadata/_requests/<folder>/*" { capabilities = ["list"] }
 path "warden-proposals/data/_trail/<folder>/+/+" { capabilities = ["create"] }
 path "warden-proposals/data/_decisions/<folder>/*" { capabilities = ["read"] }
 path "warden-proposals/metadata/_decisions/<folder>/*" { capabilities = ["list"] }

@@ -5,3 +5,7 @@
 # lane: <lane>
 path "<data path>" { capabilities = ["read"] }
 # end
+
+# repeat fields: for each of those on KV v2, so that `warden check` sees their fields' names. A large class has none.
+path "<mount>/subkeys/<path>" { capabilities = ["read"] }
+# end

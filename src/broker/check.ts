@@ -17,6 +17,7 @@ import { checkServer, checkToken, failedCheck } from "../stores/openbao/checks/c
 import { findReach, type TokenReach } from "../stores/openbao/checks/reach.js";
 import { checkRecords } from "../stores/openbao/checks/records.js";
 import { checkSource } from "../stores/openbao/checks/source.js";
+import { MANY_SECRETS } from "../stores/openbao/names.js";
 import { OpenBaoStore } from "../stores/openbao/store.js";
 import { KeptMarks } from "../stores/proposals/marks.js";
 import { bindingsOf } from "./access/bound.js";
@@ -73,6 +74,8 @@ export async function check(call: Call, request: { lanes: string[] }): Promise<C
   const marks = await KeptMarks.list(store);
   const metadataOf = async (lane: ServedLane): Promise<Metadata | undefined> =>
     marks.inMetadata(lane, await store.metadata(lane, { oneOf: lanes.length }));
+  // A bounded token needs a token from its role for each, which a large class is not granted.
+  const mayListFields = !isBounded || !access || lanes.length <= MANY_SECRETS;
   const checkLane = async (lane: ServedLane): Promise<CheckResult> => {
     const breach = isBounded && access ? breachOf(lane, access) : undefined;
     const objection = objectToUse(caller, lane);
@@ -80,7 +83,9 @@ export async function check(call: Call, request: { lanes: string[] }): Promise<C
     return {
       check: "lane",
       lane: lane.id,
-      ...(breach ?? refusal ?? (await usabilityOf(call, lane, { store, access, isBounded, metadataOf }))),
+      ...(breach ??
+        refusal ??
+        (await usabilityOf(call, lane, { store, access, isBounded, mayListFields, metadataOf }))),
     };
   };
   return [...results, ...(await mapConcurrently(lanes, checkLane))];
@@ -90,19 +95,22 @@ interface Inspection {
   store: Store;
   access: TokenReach | undefined;
   isBounded: boolean;
+  mayListFields: boolean;
   metadataOf: (lane: ServedLane) => Promise<Metadata | undefined>;
 }
 
 async function usabilityOf(
   call: Call,
   lane: ServedLane,
-  { store, access, isBounded, metadataOf }: Inspection,
+  { store, access, isBounded, mayListFields, metadataOf }: Inspection,
 ): Promise<Verdict> {
   const route = access ? access.routeTo(lane) : "directly";
   const obstacle =
     access?.obstacleTo(lane) ??
     (!route &&
-      "neither the token nor a role of its can read it; a person may need to run `warden policy apply`");
+      (isBounded
+        ? "neither the token nor a role of its can read it; a person may need to run `warden policy apply`"
+        : "this token may not read it; if it should, ask an operator"));
   if (obstacle) return failing(obstacle);
   const delivers = `${lane.risk} risk, delivered ${route ?? ""}`;
   const required = variablesOf(lane).filter(([variable]) => !lane.optional?.includes(variable));
@@ -118,8 +126,7 @@ async function usabilityOf(
           ? `version ${current.version} is ${current.state}`
           : "nothing is stored yet; see `warden put`",
       );
-    // A bounded token may not list the fields of a high-risk secret.
-    const stored = isBounded && access ? undefined : await store.fieldNames(lane).catch(ignoring("denied"));
+    const stored = mayListFields ? await store.fieldNames(lane).catch(ignoring("denied")) : undefined;
     const lacking = required.flatMap(([variable, field]) =>
       stored?.includes(field) === false ? variable : [],
     );
@@ -144,7 +151,7 @@ async function usabilityOf(
       return remark(
         `${delivers}; until a person runs \`warden policy apply\`, the recorded hosts differ for ${waiting}`,
       );
-    return ok(`${delivers}, version ${current.version}`);
+    return ok(`${delivers}, version ${current.version}${stored ? "" : "; its fields could not be listed"}`);
   } catch (error) {
     if (hasCode(error, "denied"))
       return remark(`${delivers}; the token may not read its metadata, to show that it exists`);

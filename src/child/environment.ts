@@ -46,6 +46,11 @@ function withoutFallback(env: Env, keepToken: boolean): Env {
   return hasOwnPlace && hasTokenAtHome(env) ? { BAO_TOKEN: "", VAULT_TOKEN: WITHHELD_TOKEN } : {};
 }
 
+/** As if the caller had a token of its own, so that its child may not use the login at home either. */
+export function withoutHomeLogin(env: Env): Env {
+  return { ...env, VAULT_TOKEN: env.VAULT_TOKEN || WITHHELD_TOKEN };
+}
+
 function hasTokenAtHome(env: Env): boolean {
   return [TOKEN_FILE, ".vault", ".bao"].some((name) => existsSync(join(homeFolder(env), name)));
 }

@@ -10,7 +10,9 @@ declare const WARDEN_VERSION: string;
 const buildProgram: BuildProgram = async (cli, wanted) => {
   const helpWidth = (): number => (isTerminal(1) ? process.stdout.columns : 100);
   const program = new Command("warden")
-    .description("Lets AI agents use secrets without seeing them.")
+    .description(
+      "Lets AI agents use secrets without seeing them.\nA lane is a name in catalog.yaml for one secret and the variables that it fills.",
+    )
     .option("--catalog <file>", "the catalog (default: WARDEN_CATALOG, else the nearest catalog.yaml)")
     .option("--json", "print data and errors as JSON")
     .helpCommand(false)
@@ -26,8 +28,9 @@ const buildProgram: BuildProgram = async (cli, wanted) => {
     })
     .exitOverride()
     .examples(
-      "warden find publish a package",
-      "warden access npm-publish --exec -- npm publish",
+      "warden import --remove",
+      "warden run -- npm start",
+      "warden session -- claude",
       "warden access --help",
     );
   cli.options = program.opts();

@@ -61,6 +61,9 @@ export function ownerOf(env: Env, identity: Identity | undefined): Owner {
 /** Whether the caller's own token must be unable to reach a high-risk value. In a session it has none. */
 export const mustBeBounded = (caller: Caller): boolean => caller.kind === "agent" && !caller.within;
 
+/** A person's command may use their login, as it does without warden. What an agent's prints with it would go unmasked. */
+export const lendsLogin = ({ kind }: Caller, keepToken: boolean): boolean => keepToken || kind === "person";
+
 /** Whether the caller may lower a risk or make a field public. */
 export const mayWiden = ({ kind }: Caller): boolean => kind === "person";
 

@@ -87,8 +87,8 @@ export function draftReason(
 /** An import compares values, so it cannot wait as a draft on a secret that may exist. */
 export function checkImportTarget(lane: ServedLane, waitsForSecret: string | undefined): void {
   if (waitsForSecret === undefined) return;
-  const cause = `an agent cannot import into ${locate(lane)}: ${waitsForSecret}`;
-  throw new WardenError("guard", cause, "ask a person to run this import");
+  const cause = `an agent cannot start a lane with values at ${locate(lane)}: ${waitsForSecret}`;
+  throw new WardenError("guard", cause, "ask a person to run this step");
 }
 
 /** Comparing values tells an agent whether a guess is right, so it takes the right to use the lane. */

@@ -9,6 +9,7 @@ import {
 import type { ServedLane } from "../model/catalog.js";
 import type { CurrentSecret, SecretChange, Wait } from "../model/change.js";
 import { usageError, WardenError } from "../model/errors.js";
+import { exposuresOf, stateOf } from "../model/exposure.js";
 import type { Annotations, Metadata, VersionInfo } from "../model/store.js";
 import { shellWord } from "../model/text.js";
 
@@ -32,6 +33,12 @@ export function rollbackTarget(
   if (target.version === currentVersion && isLive)
     throw usageError(`version ${currentVersion} of ${lane.id} is the current one`, hint);
   return target.version;
+}
+
+/** Whether the version was exposed, and the current one is not known to be. */
+export function bringsBackExposed({ annotations, currentVersion }: Metadata, version: number): boolean {
+  const wasExposed = exposuresOf(annotations)?.some((exposure) => exposure.version === version) ?? false;
+  return wasExposed && stateOf(annotations, currentVersion) !== "tainted";
 }
 
 export interface UndoPlan {
@@ -75,8 +82,11 @@ export function planSecret(metadata: Metadata, span: AgentSpan): UndoPlan | unde
   if (!before && !madeIt && steps[0]?.version !== 1) return stuck("is no longer kept");
   if (before?.action === "write") {
     if (before.state === "destroyed") return stuck("is destroyed");
+    const exposed = bringsBackExposed(metadata, before.version)
+      ? ", which was exposed, so the lane will be tainted again"
+      : "";
     return {
-      detail: `restore v${before.version}${earlier}`,
+      detail: `restore v${before.version}${exposed}${earlier}`,
       revert: { change: { action: "rollback", to: before.version }, from },
     };
   }
@@ -136,7 +146,7 @@ export function waitForUndoBaseline(
   const lost = versions.find((version) => version <= current + 1 - kept && isNeeded(version));
   if (lost === undefined) return undefined;
   const doubt = isGuess
-    ? "; the token may not read the mount's max_versions, which `warden policy apply` grants"
+    ? "; the token may not read the mount's config, and no `warden policy apply` has recorded its max_versions for this secret"
     : "";
   const reason = `one more version could push out version ${lost}, the last before this agent's writes, which \`warden undo\` needs${doubt}`;
   return { rule: "retention", reason };

@@ -1,6 +1,9 @@
 import { existsSync, readdirSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { execa } from "execa";
 import { expect, test } from "vitest";
+import { onPath } from "../support/tools.js";
+import { followTutorial } from "./tutorial.js";
 import { parseSource } from "../../src/catalog/parse.js";
 import { everyCommand } from "../support/commands.js";
 import { createSandbox, madeUp } from "../support/sandbox.js";
@@ -27,10 +30,19 @@ test("the README's transcript is what warden prints", async () => {
   }
 });
 
+test("the tutorial shows what warden prints", async () => {
+  expect(await followTutorial()).toEqual(blocks(read("docs/tutorial.md"), "console"));
+});
+
+test("the demo shows all that it says", async () => {
+  expect((await execa("npx", ["tsx", "scripts/demo/tour.ts"])).stdout).toContain("received the real token");
+});
+
 test("the README's steps take a .env file to a running app", async () => {
   const box = createSandbox();
   const value = madeUp();
   box.install();
+  box.install("claude", onPath("true"));
   box.write(".env", `API_KEY=${value}\nPORT=3000\n`);
   box.write(
     "package.json",

@@ -8,15 +8,15 @@ import { parse } from "yaml";
 import { EXIT } from "../../src/model/errors.js";
 import { startSession } from "../session/support.js";
 import { boundedSandbox } from "../support/bounded.js";
-import { blocksOf } from "../support/company.js";
+import { blocks, read } from "../docs/pages.js";
 import { freePort, waitFor } from "../support/dev-server.js";
 import { createSandbox } from "../support/sandbox.js";
 import { describeWithServer } from "../support/server.js";
 import { findOrInstall, onPath } from "../support/tools.js";
 import { json, status } from "../write/support.js";
 
-const [TLS, SSH] = parse(blocksOf("docs/certificates.md", "yaml")[0]).lanes;
-const [CURL, LOG_IN] = blocksOf("docs/certificates.md", "bash")[0].trim().split("\n");
+const [TLS, SSH] = parse(blocks(read("docs/certificates.md"), "yaml")[0]).lanes;
+const [CURL, LOG_IN] = blocks(read("docs/certificates.md"), "bash")[0].trim().split("\n");
 const sshd = onPath("sshd", ["/usr/sbin"]) ?? findOrInstall(["sshd"], "openssh");
 
 test.each([[{ engine: "kv2", path: "issue/x" }], [{ engine: "dynamic", path: "root/generate/internal" }]])(

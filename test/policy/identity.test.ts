@@ -31,6 +31,7 @@ describeWithServer("who an agent is", (server) => {
       [{ VAULT_TOKEN: box.token }, []],
       [{ BAO_TOKEN: box.token }, ["--keep-token"]],
       [{ BAO_TOKEN_PATH: box.path("../agent-token") }, []],
+      [{}, []],
       [login, []],
       [login, ["--keep-token"]],
     ];
@@ -51,6 +52,27 @@ describeWithServer("who an agent is", (server) => {
       env: { VAULT_TOKEN: undefined },
     });
     expect(own.stdout).toContain(value);
+  });
+
+  test("a developer answers their agent's request, and an unattended one's", async () => {
+    const box = await setUp();
+    const dana = await employee(server, box, "dana");
+    const ask = ["--lane", "dev", "--message", "for the maps page"];
+    for (const caller of [dana.agent, box.bounded]) {
+      expect(await status(caller(["request", "KEY", ...ask]))).toBe(EXIT.queued);
+      const answer = await dana.person(["set", "--lane", "dev"], { input: madeUp() });
+      expect(answer).toMatchObject({ exitCode: 0, stderr: expect.stringContaining("for the maps page") });
+      expect(await json(box.person(["review", "list", "--json"]))).toEqual([]);
+    }
+  });
+
+  test("check names a field that is missing, to a bounded agent too", async () => {
+    const box = await setUp();
+    await server.api("POST", `${box.mount}/data/dev`, { data: { other: madeUp() } });
+    expect(await box.bounded(["check", "dev"])).toMatchObject({
+      exitCode: EXIT.finding,
+      stdout: expect.stringContaining("no value for KEY"),
+    });
   });
 
   test("a person's agent has no more than they have, and ends with them", async () => {

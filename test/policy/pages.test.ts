@@ -3,7 +3,8 @@ import { chmodSync } from "node:fs";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
 import { EXIT } from "../../src/model/errors.js";
-import { blocksOf, RULES } from "../support/company.js";
+import { blocks, read } from "../docs/pages.js";
+import { RULES } from "../support/company.js";
 import { createSandbox, madeUp } from "../support/sandbox.js";
 import { describeWithServer } from "../support/server.js";
 
@@ -27,10 +28,10 @@ describeWithServer("the operator's pages", (server) => {
     box.install();
     box.install("bao", server.program);
     const shell = (script, env = {}) => box.run("sh", ["-ec", script], { env });
-    const [discover, ...rest] = blocksOf("docs/openbao.md", "sh");
+    const [discover, ...rest] = blocks(read("docs/openbao.md"), "sh");
     expect((await shell(discover)).exitCode).toBe(0);
     expect(box.read("catalog.yaml")).toContain("id: prod-db");
-    box.write("catalog.yaml", blocksOf("docs/openbao.md", "yaml")[0]);
+    box.write("catalog.yaml", blocks(read("docs/openbao.md"), "yaml")[0]);
     const walked = await shell(rest.join(""));
     expect(walked.exitCode, walked.stdout + walked.stderr).toBe(0);
     expect(walked.stderr).not.toContain("warning");
@@ -43,10 +44,10 @@ describeWithServer("the operator's pages", (server) => {
     await server.api("POST", "auth/jwt/config", {
       jwt_validation_pubkeys: keys.publicKey.export({ type: "spki", format: "pem" }),
     });
-    expect((await shell(blocksOf("docs/ci.md", "sh")[0], server.env())).exitCode).toBe(0);
+    expect((await shell(blocks(read("docs/ci.md"), "sh")[0], server.env())).exitCode).toBe(0);
     box.write("../installed/claude", "#!/bin/sh\nenv\nwarden access prod-db --exec -- printenv PGPASSWORD\n");
     chmodSync(box.path("../installed/claude"), 0o700);
-    const { id_tokens, variables, script } = parse(blocksOf("docs/ci.md", "yaml")[0]).agent;
+    const { id_tokens, variables, script } = parse(blocks(read("docs/ci.md"), "yaml")[0]).agent;
     const job = (login) => shell(script.join("\n"), { ...variables, VAULT_TOKEN: undefined, ...login });
     const BAO_JWT = identityToken(id_tokens.BAO_JWT);
     const ran = await job({ BAO_JWT });

@@ -135,7 +135,7 @@ describeWithServer("the trail", (server) => {
     );
 
     expect((await box.bounded(["review", "show", first])).stderr).toContain(
-      "no decision on it is recorded yet",
+      "only a reviewer may read or decide on it",
     );
     await bob.person(["review", "reject", first, "--message", "wait for OPS-4417"], { env: { USER: "bob" } });
     await bob.person(["review", "approve", second]);

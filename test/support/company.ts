@@ -1,16 +1,8 @@
 import { randomUUID } from "node:crypto";
-import { readFileSync } from "node:fs";
+import { blocks, read } from "../docs/pages.js";
 import { createSandbox, madeUp } from "./sandbox.js";
 
-/** The fenced blocks of one language on a page of the docs. */
-export function blocksOf(page: string, language: string) {
-  const fenced = readFileSync(page, "utf8").matchAll(
-    new RegExp(`^( *)\`\`\`${language}\n([^]*?)^ *\`\`\`$`, "gm"),
-  );
-  return [...fenced].map(([, indent, body]) => body.replace(new RegExp(`^${indent}`, "gm"), ""));
-}
-
-const [OPERATOR, EVERYONE, REVIEWER] = blocksOf("docs/openbao.md", "hcl");
+const [OPERATOR, EVERYONE, REVIEWER] = blocks(read("docs/openbao.md"), "hcl");
 export const RULES = { operator: OPERATOR, everyone: EVERYONE, reviewer: REVIEWER };
 
 /** Rules for all the secrets of a mount, but not for its settings. */

@@ -41,7 +41,8 @@ describeEachStore("recovery", (sandboxFor) => {
       ["3", "rotated"],
       ["2", "tainted"],
     ]) {
-      await box.person(["rollback", "db", "--to", to, ...WHY]);
+      const { stderr } = await box.person(["rollback", "db", "--to", to, ...WHY]);
+      expect(stderr.includes("was exposed")).toBe(to === "1");
       expect(await taintOf(box)).toBe(state);
     }
   });

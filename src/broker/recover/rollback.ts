@@ -1,6 +1,6 @@
 import { lanesOn } from "../../model/catalog.js";
 import { MissingSecret } from "../../model/store.js";
-import { rollbackTarget } from "../../rules/recovery.js";
+import { bringsBackExposed, rollbackTarget } from "../../rules/recovery.js";
 import type { Call } from "../call.js";
 import { writeLane, type Written } from "../write/submit.js";
 import { readMetadata } from "./history.js";
@@ -11,7 +11,12 @@ export async function rollback(call: Call, request: VersionRequest): Promise<Wri
   const [lane, { message }] = [await call.lane(request.lane), request];
   let restored = 0;
   const written = await writeLane(call, { lane, action: "rollback", mode: "rollback", message }, async () => {
-    restored = rollbackTarget(lane, await readMetadata(call, lane), request.to);
+    const metadata = await readMetadata(call, lane);
+    restored = rollbackTarget(lane, metadata, request.to);
+    if (bringsBackExposed(metadata, restored))
+      call.note(
+        `warning: version ${restored} of ${lane.id} was exposed, so restoring it makes the lane tainted again`,
+      );
     return { action: "rollback", to: restored };
   });
   return { ...written, restored };

@@ -48,7 +48,9 @@ export async function planUndo(call: Call, request: UndoRequest): Promise<LaneUn
       return undefined;
     } catch (error) {
       if (error instanceof BadToken || !hasCode(error, "denied", "missing")) throw error;
-      return { detail: error.message, isStuck: true };
+      // The agent in a session had its person's token, so it could not reach this either.
+      const wasInSession = span.session !== undefined;
+      return wasInSession ? untraced(error.message) : { detail: error.message, isStuck: true };
     }
   };
   const plans = await mapConcurrently(secrets, async (lane) => ({ lane, plan: await planFor(lane) }));

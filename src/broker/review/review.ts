@@ -37,14 +37,14 @@ export async function listReviews(call: Call): Promise<Listing> {
   const catalog = await call.catalog();
   const listing: Listing = { items: [], others: [] };
   try {
+    for (const request of (await listRequests(call).catch(ignoring("denied"))) ?? []) {
+      const isOurs = request.file !== undefined || catalog.lanes.some(({ id }) => id === request.lane);
+      listing[isOurs ? "items" : "others"].push(summariseRequest(request));
+    }
     for (const waiting of await listWaiting(call))
       listing[laneOf(catalog, waiting.proposal) && !isRejected(waiting) ? "items" : "others"].push(
         summariseProposal(waiting),
       );
-    for (const request of await listRequests(call)) {
-      const isOurs = request.file !== undefined || catalog.lanes.some(({ id }) => id === request.lane);
-      listing[isOurs ? "items" : "others"].push(summariseRequest(request));
-    }
   } catch (error) {
     listing.failure = toFailure(error);
   }
@@ -72,7 +72,7 @@ async function findReview(call: Call, id: string, draft: Draft | undefined): Pro
   // A token that may not read a proposal may still read the decision on it.
   const waiting = await findWaiting(call, id).catch(async (error: unknown) => {
     if (!hasCode(error, "denied") || error instanceof BadToken) throw error;
-    const hint = "no decision on it is recorded yet; this command tells of one once a person has made it";
+    const hint = "only a reviewer may read or decide on it; once one has, `warden review show` says how";
     throw (await decidedError(call, id)) ?? new WardenError("denied", error.message, hint);
   });
   if (draft && waiting) {

@@ -3,9 +3,11 @@ import { pastedSecret } from "../../mask/pasted.js";
 import type { ServedLane } from "../../model/catalog.js";
 import { ignoring, usageError } from "../../model/errors.js";
 import { Secret } from "../../model/secret.js";
+import { proposalsFolder, type SecretRef } from "../../model/store.js";
 import { mapConcurrently } from "../../os/concurrently.js";
 import { mayWiden, signatureOf } from "../../rules/caller.js";
 import { checkMessage } from "../../rules/guards.js";
+import { recordRef } from "../../stores/proposals/records.js";
 import {
   decodeRequest,
   encodeRequest,
@@ -16,7 +18,6 @@ import {
 import type { Call } from "../call.js";
 import { runNotify } from "../notify.js";
 import { recordDecision } from "../review/decisions.js";
-import { proposalRef } from "../write/queue.js";
 import { homeOf, plansFor, type VariableRequest } from "./choose-lane.js";
 
 export async function request(
@@ -38,10 +39,15 @@ export async function request(
   const [id, { caller: by, agent, session }] = [newRequestId(), signatureOf(call.caller)];
   const details = { variable, lane: lane.id, file: entry && home.file, by, agent, session, message };
   const fields = encodeRequest({ ...details, at: new Date().toISOString() });
-  await (await call.store()).write(await proposalRef(call, id), fields, { cas: 0 });
+  await (await call.store()).write(await requestRef(call, id), fields, { cas: 0 });
   call.audit({ event: "write", mode: "request", outcome: "queued", lane: lane.id, proposal: id });
   await runNotify(call, { event: "proposal", lane: lane.id, proposal: id, rule: "request", message });
   return { id, lane: lane.id };
+}
+
+/** Without an id, the catalog's folder. */
+async function requestRef(call: Call, ...id: string[]): Promise<SecretRef> {
+  return recordRef(await call.store(), "_requests", proposalsFolder((await call.catalog()).name), ...id);
 }
 
 const isFor =
@@ -51,15 +57,19 @@ const isFor =
 
 export async function findRequest(call: Call, id: string): Promise<ValueRequest | undefined> {
   if (!isRequestId(id)) return undefined;
-  const [store, ref] = [await call.store(), await proposalRef(call, id)];
-  const stored = await store.read(ref, { direct: true }).catch(ignoring("missing"));
+  const [store, ref] = [await call.store(), await requestRef(call, id)];
+  const stored = await store.read(ref, { direct: true, fresh: true }).catch(ignoring("missing"));
   return stored && decodeRequest(id, stored.fields);
 }
 
 /** Oldest first. */
 export async function listRequests(call: Call): Promise<ValueRequest[]> {
-  const ids = await (await call.store()).list(await proposalRef(call));
-  const found = await mapConcurrently(ids, (id) => findRequest(call, id));
+  const ids = await (
+    await call.store()
+  )
+    .list(await requestRef(call), { fresh: true })
+    .catch(ignoring("missing"));
+  const found = await mapConcurrently(ids ?? [], (id) => findRequest(call, id));
   return found.flatMap((each) => each ?? []).sort((a, b) => a.at.localeCompare(b.at));
 }
 
@@ -69,14 +79,14 @@ export async function closeRequest(
   mode: "approve" | "reject",
   reason?: string,
 ): Promise<void> {
-  await (await call.store()).purge(await proposalRef(call, id));
+  await (await call.store()).purge(await requestRef(call, id));
   await recordDecision(call, id, { event: "review", mode, outcome: "ok", lane, proposal: id }, reason);
 }
 
 /** Once a person has given the value. One who may not see the requests has answered none. */
 export async function closeRequests(call: Call, lane: ServedLane, variable: string): Promise<void> {
   if (!mayWiden(call.caller)) return;
-  const waiting = await listRequests(call).catch(ignoring("denied", "missing", "catalog"));
+  const waiting = await listRequests(call).catch(ignoring("denied", "catalog"));
   for (const each of waiting?.filter(isFor(lane, variable)) ?? [])
     await closeRequest(call, each, "approve").catch(ignoring("denied"));
 }

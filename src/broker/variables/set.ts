@@ -54,6 +54,8 @@ export interface SetResult {
   /** Absent if the lane had this value already. */
   written?: Written;
   fingerprint: string;
+  /** The lane did not have the variable. */
+  isNew: boolean;
   /** Why its new lane is a draft. */
   waits?: string;
 }
@@ -71,5 +73,5 @@ export async function set(call: Call, { id, input }: { id: string; input?: Buffe
   const note = entry && boundaryNote(await call.catalog(), lane.id);
   if (note) call.note(note);
   if (written?.proposal === undefined) await closeRequests(call, lane, name);
-  return { written, fingerprint, waits };
+  return { written, fingerprint, waits, isNew };
 }

@@ -1,13 +1,14 @@
 // What `warden set` asks a person for when it is given no name.
 import { dotenvLanes, lanesIn, nearestLanes, type Whereabouts } from "../../catalog/dotenv/nearest.js";
 import { type ServedLane, servedLanes } from "../../model/catalog.js";
-import { ignoring } from "../../model/errors.js";
+import { hasCode } from "../../model/errors.js";
 import { idsWithBases, layerOf } from "../../model/layers.js";
 import { mapConcurrently } from "../../os/concurrently.js";
 import { objectUnlessPerson } from "../../rules/caller.js";
 import { layered } from "../access/layered.js";
 import { readLane } from "../access/read-lane.js";
 import type { Call } from "../call.js";
+import { hasVariable } from "./choose-lane.js";
 import { listRequests } from "./requests.js";
 
 export interface Wanted {
@@ -27,16 +28,24 @@ export async function wantedVariables(
   const catalog = await call.catalog();
   const all = servedLanes(catalog);
   const wanted = new Map<string, Wanted>();
-  for (const { variable: name, lane, file, by, message } of (await listRequests(call).catch(
-    ignoring("denied", "missing", "catalog"),
-  )) ?? []) {
+  const requests = await listRequests(call).catch((error: unknown) => {
+    if (!hasCode(error, "denied", "catalog")) throw error;
+    call.note(
+      `warning: the requests could not be read, so name a variable that was asked for: ${error.message}`,
+    );
+    return [];
+  });
+  for (const { variable: name, lane, file, by, message } of requests) {
     const isKnown = all.some(({ id }) => id === lane);
+    const replaces = all.some((each) => each.id === lane && hasVariable(each, name))
+      ? " (this replaces any value that it has)"
+      : "";
     if ((named ?? lane) === lane && (isKnown || file))
       wanted.set(`${lane} ${name}`, {
         name,
         lane,
         file: isKnown ? undefined : file,
-        reason: `${by} asks: ${message}`,
+        reason: `${by} asks: ${message}${replaces}`,
       });
   }
 

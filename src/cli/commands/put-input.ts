@@ -1,10 +1,11 @@
 import { resolve } from "node:path";
 import type { RequestOf } from "../../broker/broker.js";
-import { inheritedSecrets } from "../../child/environment.js";
+import { inheritedSecrets, withoutHomeLogin } from "../../child/environment.js";
 import { explain, usageError } from "../../model/errors.js";
 import { MAX_VALUE_BYTES, withinLimit } from "../../model/secret.js";
 import { errorCode } from "../../os/files.js";
 import { isTerminal } from "../../os/terminal.js";
+import { lendsLogin } from "../../rules/caller.js";
 import type { Cli } from "../cli.js";
 
 /** `label` names the value in a prompt. */
@@ -17,7 +18,8 @@ export async function readValue(cli: Cli, label: string, fromFile = "-"): Promis
 /** Runs the command of `--from-exec`. Its stderr is held until the new value is known, then shown masked. */
 export async function captureValue(cli: Cli, id: string, keepToken: boolean): Promise<RequestOf<"put">> {
   const { captureOutput, MOST_STDERR_BYTES } = await import("../../child/capture.js");
-  const { output, stderr, failure } = await captureOutput(cli.childCommand, cli.env, keepToken);
+  const env = lendsLogin(cli.caller, keepToken) ? cli.env : withoutHomeLogin(cli.env);
+  const { output, stderr, failure } = await captureOutput(cli.childCommand, env, keepToken);
   if (!stderr) cli.io.note(`the command wrote over ${MOST_STDERR_BYTES} bytes to stderr, which is not shown`);
   else if (stderr.length > 0)
     cli.io.rawError(await cli.ask("maskStderr", { id, stderr, output, tokens: inheritedSecrets(cli.env) }));

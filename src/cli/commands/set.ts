@@ -42,9 +42,9 @@ async function setOne(cli: Cli, request: RequestOf<"beginSet">, reason?: string)
   if (risk === "low") cli.io.note(`${lane} is low risk, so an agent may print this value`);
   const input = generate ? undefined : await readValue(cli, printable(`${name} for ${lane}`));
   if (reason && input?.toString().trim() === "") return false;
-  const { written, fingerprint, waits } = await cli.ask("set", { id, input });
+  const { written, fingerprint, waits, isNew } = await cli.ask("set", { id, input });
   if (file && !written?.proposal) noteStaleLine(cli, name, file);
-  if (written?.proposal)
+  if (written?.proposal && isNew)
     cli.io.note(`${lane} keeps all its variables in one secret, so a new one is a change to it too`);
   if (waits) cli.io.note(`${lane} is a draft, because ${waits}`);
   const done = written

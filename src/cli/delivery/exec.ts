@@ -1,12 +1,13 @@
 import { fstatSync } from "node:fs";
 import type { Grant } from "../../broker/access/deliver.js";
-import { inheritedSecrets } from "../../child/environment.js";
+import { inheritedSecrets, withoutHomeLogin } from "../../child/environment.js";
 import { isSameTarget } from "../../child/pipes.js";
 import { runChild } from "../../child/run.js";
 import { isSetting } from "../../mask/forms.js";
 import { marker } from "../../mask/marker.js";
 import { EXIT, type Failure } from "../../model/errors.js";
 import { type NamedSecret, Secret } from "../../model/secret.js";
+import { lendsLogin } from "../../rules/caller.js";
 import type { Cli } from "../cli.js";
 
 /** Loads what starting a command takes. */
@@ -38,7 +39,15 @@ export async function runWithGrant(cli: Cli, id: string, grant: Grant & { mode: 
   }
   const stopRenewing =
     leases.length > 0 ? (await import("./leases.js")).keepAlive(cli, id, leases) : undefined;
-  const running = runChild({ command, inherited, cwd: cli.cwd(), env, files, hidden, keepToken });
+  const running = runChild({
+    command,
+    inherited: lendsLogin(cli.caller, keepToken) ? inherited : withoutHomeLogin(inherited),
+    cwd: cli.cwd(),
+    env,
+    files,
+    hidden,
+    keepToken,
+  });
   const { status, output } = await running.finally(stopRenewing);
   process.exitCode = status;
   if (!output) return;

@@ -1,5 +1,5 @@
 /** Raise this with any change to the text, and add the new pair to the manifest. */
-export const BLOCK_VERSION = 3;
+export const BLOCK_VERSION = 4;
 
 /** ASCII, to suit a file in any encoding, and laid out so that Markdown formatters leave it alone. */
 export const BLOCK_TEXT = `
@@ -23,6 +23,7 @@ Your shell expands \`$VAR\` before warden sets it, so quote it for an inner shel
 Keep the value out of anything that a tool saves, such as a git remote's URL or a config file.
 
 - \`[warden:masked NAME]\` in output stands for the value. The command got the real one.
+- A variable may hold a placeholder, which warden swaps for the value on the way to its hosts. Use it as it is.
 - When \`WARDEN_SESSION\` is set, warden masks secrets in all that you read. The files hold the real values, so never
   write a marker to one: edit around its line. \`warden check\` says what is in force.
 - In a session, your edit of \`catalog.yaml\` that widens access waits for a person. Add lanes with \`warden catalog add\`.

@@ -226,9 +226,11 @@ export class OpenBaoStore implements Store {
   fieldNames(ref: SecretRef): Promise<string[]> {
     return this.#withContext("list the fields of", ref, async () => {
       const path = kvPath(ref, "subkeys");
-      const data = await this.client.get<{ subkeys: object }>(path).catch(ignoringStatus(404, NO_MESSAGE));
-      if (!data) throw new MissingSecret(ref);
-      return Object.keys(data.subkeys);
+      const found = await this.roles
+        .send<{ subkeys: object }>({ method: "GET", path }, { capability: "read", role: "delivery" })
+        .catch(ignoringStatus(404, NO_MESSAGE));
+      if (!found) throw new MissingSecret(ref);
+      return Object.keys(found.reply.data.subkeys);
     });
   }
 

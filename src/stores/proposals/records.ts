@@ -3,7 +3,7 @@ import { createHash } from "node:crypto";
 import { ignoring } from "../../model/errors.js";
 import { dataPath, PROPOSALS_MOUNT, type SecretRef, type Store } from "../../model/store.js";
 
-export type Section = "_applied" | "_marks" | "_verdicts" | "_trail" | "_decisions";
+export type Section = "_applied" | "_marks" | "_verdicts" | "_trail" | "_decisions" | "_requests";
 
 export function recordRef({ kind }: Pick<Store, "kind">, section: Section, ...names: string[]): SecretRef {
   // The local store opens every file of a mount to list it.

@@ -1,4 +1,4 @@
-// An agent's request for a value. It waits beside the proposals, where an agent may create and do nothing more.
+// An agent's request for a value. It holds no secret, so everyone may read it, unlike a proposal.
 import { randomBytes } from "node:crypto";
 import * as z from "zod/mini";
 import { layerOf } from "../../model/layers.js";

@@ -100,7 +100,7 @@ function renderClass(
   const writes = writePolicies(catalog);
   const withWrites = (policy: string): ServedLane[] =>
     stored.filter((lane) => writes.get(locate(lane)) === policy);
-  addRole("delivery", { secret: rows(stored) });
+  addRole("delivery", { secret: rows(stored), fields: stored.length > MANY_SECRETS ? [] : kv2 });
   const dynamic = lanes.filter(isDynamic);
   addRole("lease", {
     secret: rows(dynamic.filter(isRead)),
