@@ -5,10 +5,13 @@ import type { Evidence } from "./evidence.js";
 import type { HarnessPlaces } from "./places.js";
 import { BUFFER_BYTES, TextSearch } from "./text.js";
 import { fill, Input } from "./unpack/input.js";
+import { TarWatch } from "./unpack/tar.js";
 import { compressionOf, unpack } from "./unpack/unpack.js";
 
 const STDIN = "-";
 const NOT_UNPACKED = "compressed in a way that warden does not read; unpack it into `warden scan -`";
+
+const IN_TAR = "a member of the tar file is compressed; extract it, and scan the folder";
 
 /** A file as it was when its search began. A stream has no `stats`. */
 export interface SearchedFile {
@@ -97,22 +100,27 @@ export class FileSearch {
       else this.filesRead++;
       return;
     }
+    const tar = new TarWatch();
     for (let length = opening.length, kept = 0; ; length = fill(fd, buffer, kept)) {
+      tar.write(buffer.subarray(kept, length));
       this.events.progress(length - kept);
       kept = text.search(length);
       if (kept === 0) break;
     }
-    this.filesRead++;
+    if (tar.hasCompressedMember) this.events.unread(path, IN_TAR);
+    else this.filesRead++;
   }
 
   async #readArchive(format: "gzip" | "zstd", input: Input, text: TextSearch): Promise<string | undefined> {
     let opening = Buffer.alloc(0);
+    const tar = new TarWatch();
     const problem = await unpack(format, input, (bytes) => {
+      tar.write(Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length));
       if (opening.length < 8) opening = Buffer.concat([opening, bytes.subarray(0, 8)]);
       text.write(bytes);
       this.events.progress(bytes.length);
     });
     text.end();
-    return problem ?? (compressionOf(opening) && NOT_UNPACKED);
+    return problem ?? (tar.hasCompressedMember ? IN_TAR : compressionOf(opening) && NOT_UNPACKED);
   }
 }

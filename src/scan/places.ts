@@ -25,7 +25,8 @@ function layouts(env: Env): Layout[] {
     {
       folders: [env.CLAUDE_CONFIG_DIR, home(".claude")],
       inProject: [".claude", ".mcp.json"],
-      records: "projects paste-cache file-history shell-snapshots session-env debug todos tasks plans",
+      // Not file-history: a rewind copies that back over the project's own files.
+      records: "projects paste-cache shell-snapshots session-env debug todos tasks plans",
       foreign: "worktrees local downloads plugins/cache plugins/marketplaces plugins/repos",
     },
     {

@@ -1,5 +1,5 @@
 import { randomBytes } from "node:crypto";
-import { closeSync, openSync } from "node:fs";
+import { closeSync, openSync, readFileSync } from "node:fs";
 import { gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
 import { Input } from "../../src/scan/unpack/input.js";
@@ -76,4 +76,25 @@ test.each([
   closeSync(fd);
   expect(problem).toContain("over the limit");
   expect(size).toBeLessThan(4e6);
+});
+
+test.each([
+  ["cf", "b.gz"],
+  ["czf", "b.gz"],
+  ["cf", "b"],
+])("a tar file (%s) is named if a member such as %s is compressed", async (flags, last) => {
+  const box = createSandbox();
+  for (const [name, content] of Object.entries({
+    empty: "",
+    a: randomBytes(700_001).toString("hex"),
+    b: "text",
+    "b.gz": GZIP,
+  }))
+    box.write(name, content);
+  await box.run("tar", [flags, "all", "empty", "a", last]);
+  const expected =
+    last === "b"
+      ? { exitCode: 0 }
+      : { exitCode: 9, stderr: expect.stringContaining("a member of the tar file") };
+  expect(await scanned(readFileSync(box.path("all")))).toMatchObject([expected, expected]);
 });

@@ -212,3 +212,12 @@ test("setup and check name the files that hold secrets in plain text", async () 
   expect(setup).toMatchObject({ exitCode: 0, stderr: expect.stringContaining(files) });
   expect(check).toMatchObject({ exitCode: 0, stdout: expect.stringContaining(files) });
 });
+
+test("a diff is judged by what it holds, whatever the file is called", async () => {
+  const { verdict, write, inTracked } = await project();
+  write("tracked/conf.py", "DEBUG = True\n");
+  inTracked("add", "conf.py");
+  expect(await verdict("cd tracked && git diff -- conf.py")).toBeUndefined();
+  write("tracked/conf.py", `TOKEN = "ghp_${SECRET}"\n`);
+  expect(await verdict("cd tracked && git diff -- conf.py")).toMatchObject({ rule: "secret-file" });
+});

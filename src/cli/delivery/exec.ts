@@ -69,7 +69,7 @@ const ALTERED_FILE: Failure = {
   code: "finding",
   message: `the file on stdout is not what the command wrote: a secret in it became ${marker("NAME")}`,
   hint: "for the real data, use the command's own option for an output file, or redirect inside the command:",
-  commands: ["--exec -- sh -c 'COMMAND > FILE'"],
+  commands: ["-- sh -c 'COMMAND > FILE'"],
 };
 
 function markerNote(isOnStdout: boolean): string {

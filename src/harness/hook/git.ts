@@ -1,11 +1,10 @@
 // A file can be clean while its history is not, so git is asked what it would print.
-import { existsSync, statSync } from "node:fs";
-import { basename, join, resolve } from "node:path";
-import { formatInProject } from "../../credentials/places.js";
-import { readStart } from "../../credentials/read.js";
+
+import { basename, resolve } from "node:path";
+import { formatByContent, formatInProject } from "../../credentials/places.js";
+import { MAX_UNNAMED_BYTES } from "../../credentials/read.js";
 import type { Leak } from "../../model/hook-finding.js";
 import { shellWord } from "../../model/text.js";
-import { repositoryOf } from "../../os/paths.js";
 import { readGit } from "../../os/read-git.js";
 import { readLeadingOptions, readOptions } from "./options.js";
 import { leaksRead } from "./printers.js";
@@ -18,8 +17,6 @@ const CHOOSES =
 const PATCH = "p u patch U unified patch-with-stat patch-with-raw";
 const PLAIN_PATCH = "-p --no-color --no-ext-diff --no-textconv --ignore-submodules";
 const NO_PATCH = "s no-patch stat shortstat numstat name-only name-status quiet check summary";
-/** Asking git costs less than reading a larger index. */
-const MAX_INDEX_BYTES = 256 * 1024;
 
 export const git: Program = (outer) => {
   const { operands, texts } = readLeadingOptions(outer.args, "C c");
@@ -50,7 +47,7 @@ export const git: Program = (outer) => {
   const printsPatch = has(PATCH) || (/^(diff|show)$/.test(action) && !has(NO_PATCH));
   if (!printsPatch || !(isStash || /^(diff|show|log)$/.test(action))) return unknown();
   if (has("no-index")) return unknown(rearranged(leaksRead(call, words)));
-  if (action === "diff" && args.length === 0 && tracksNone(call.scope.cwd)) return unknown();
+
   const chosen = args
     .map(({ text }) => (call.scope.hasStaged && /^--(cached|staged)$/.test(text) ? "HEAD" : text))
     .filter((text) => !text.includes(UNKNOWN) && (!/^-(?!-$)/.test(text) || CHOOSES.test(text)));
@@ -78,8 +75,11 @@ function changedLines(patch: string): string {
 }
 
 function leaksInCopy({ shell }: Invocation, name: string, read: () => string, instead: string[]): Leak[] {
-  const format = formatInProject(basename(name));
-  const leak = format && shell.files.leakInText(name, read(), format);
+  const text = read();
+  const format =
+    formatInProject(basename(name)) ??
+    (text.length > MAX_UNNAMED_BYTES ? undefined : formatByContent(text, () => name));
+  const leak = format && shell.files.leakInText(name, text, format);
   return leak ? [{ ...leak, what: `a secret from git's copy of ${name}`, file: undefined, instead }] : [];
 }
 
@@ -90,14 +90,4 @@ function settings(call: Invocation, prefix: string): Value {
     ? [{ rule: leak.rule, what: "a credential in git's settings", lines: leak.lines, instead }]
     : [];
   return unknown(keepLines(leaks, ({ text }) => text.toLowerCase().startsWith(prefix.toLowerCase())));
-}
-
-/** Spares a plain `git diff` the call: the index has each tracked path as text. */
-function tracksNone(cwd: string): boolean {
-  const index = join(repositoryOf(cwd) ?? cwd, ".git/index");
-  if (cwd.includes(UNKNOWN) || !existsSync(index) || statSync(index).size > MAX_INDEX_BYTES) return false;
-  const text = readStart(index).bytes.toString("latin1");
-  const names = text.match(/[\w.-]{4,}(?=\0)/g) ?? [];
-  // Version 4 shortens its paths.
-  return text.charCodeAt(7) < 4 && names.every((name) => (formatInProject(name) ?? "example") === "example");
 }
