@@ -5,7 +5,7 @@ import { describePlainFiles } from "../credentials/contents.js";
 import { type ServedLane, servedLanes, variablesOf } from "../model/catalog.js";
 import { type CheckResult, failing, ok, remark, type Verdict } from "../model/check-result.js";
 import { explain, hasCode, ignoring } from "../model/errors.js";
-import { marksOf } from "../model/marks.js";
+import { HOSTS_KEY, marksOf } from "../model/marks.js";
 import type { Metadata, Store } from "../model/store.js";
 import { describeTaint, needsAttention } from "../model/taint.js";
 import { count } from "../model/text.js";
@@ -18,6 +18,7 @@ import { findReach, type TokenReach } from "../stores/openbao/checks/reach.js";
 import { checkRecords } from "../stores/openbao/checks/records.js";
 import { checkSource } from "../stores/openbao/checks/source.js";
 import { OpenBaoStore } from "../stores/openbao/store.js";
+import { limitsInForce, readApplied } from "../stores/proposals/applied.js";
 import { KeptMarks } from "../stores/proposals/marks.js";
 import { bindingsOf } from "./access/bound.js";
 import type { Call } from "./call.js";
@@ -138,7 +139,12 @@ async function usabilityOf(
       return remark(
         `${delivers}; masked until a person runs \`warden policy apply\`: ${unrecorded.join(", ")}`,
       );
-    const bound = await bindingsOf(call, lane, metadata?.annotations ?? {});
+    const { annotations = {} } = metadata ?? {};
+    const applied = (lane.hosts ?? annotations[HOSTS_KEY]) ? await readApplied(store, lane) : undefined;
+    const bound = await bindingsOf(call, lane, {
+      annotations,
+      appliedHosts: limitsInForce(applied, {}).hosts,
+    });
     const waiting = [...bound.heldBack, ...bound.unrecorded].join(", ");
     if (waiting)
       return remark(

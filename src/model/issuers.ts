@@ -39,10 +39,14 @@ export function publicPrefixOf(text: string): string {
   return issuerOf(text)?.prefix ?? "";
 }
 
-/** What to offer as `hosts` for a well-known kind of token, or a PostgreSQL URL. Empty for any other value. */
+/** Loopback, or a container's name. Such a database is for development, and seldom has the TLS that the proxy needs. */
+const NEARBY = /^(?:[\w-]+|127\.[\d.]+|0\.0\.0\.0|::.*|.*\.(?:localhost|docker\.internal))$/;
+
+/** What to offer as `hosts` for a well-known kind of token, or a remote PostgreSQL URL. Empty for any other value. */
 export function usualHostsFor(value: Secret): string[] {
   const text = value.reveal().trim();
   const [, address] = /^postgres(?:ql)?:\/\/[^\s:/@]+:[^\s/@]+@([^\s/?#@]+)(?:$|[/?][^@]*$)/.exec(text) ?? [];
   const server = address && parseDestination(address, "postgres");
-  return server ? [formatHost(server)] : (issuerOf(text)?.hosts ?? []);
+  if (!server) return issuerOf(text)?.hosts ?? [];
+  return NEARBY.test(server.name) || text.includes("sslmode=disable") ? [] : [formatHost(server)];
 }

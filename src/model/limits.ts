@@ -1,6 +1,15 @@
 // A secret's limits, as `policy apply` leaves them in the store. Another limit is a key of `Limits` and a row of `KINDS`.
+import {
+  declaredBindings,
+  describeRecord,
+  type HostRecord,
+  isHostRecord,
+  stricterRecord,
+  toRecord,
+  widenedFields,
+} from "./bindings.js";
 import { type Catalog, type ServedLane, WRITE_POLICIES, type WritePolicy } from "./catalog.js";
-import { inPieces, marksOf, riskMark, wholeOf } from "./marks.js";
+import { HOSTS_KEY, inPieces, marksOf, riskMark, wholeOf } from "./marks.js";
 import type { AnnotationChanges, Annotations } from "./store.js";
 import { unicodeEscape } from "./text.js";
 
@@ -12,6 +21,7 @@ export interface Limits {
   /** A writer must be on each list. */
   writers?: string[][];
   checksum?: true;
+  hosts?: HostRecord;
 }
 
 type Key = keyof Limits;
@@ -21,12 +31,15 @@ interface Kind<Value> {
   /** As the catalog spells it, and what its absence means. */
   name: string;
   loosest: string;
-  statedBy(lane: ServedLane, catalog: Pick<Catalog, "writes">): Value | undefined;
+  /** `all` are the lanes on the secret. */
+  statedBy(lane: ServedLane, catalog: Pick<Catalog, "writes">, all: readonly ServedLane[]): Value | undefined;
   /** What is read from a store is not taken on trust. */
   isValid(value: unknown): boolean;
   /** Equal limits must give equal JSON. */
   stricter(a: Value, b: Value): Value;
   describe?(value: Value): string;
+  /** For a limit of several parts, each that is not kept. */
+  loosened?(before: Value | undefined, after: Value | undefined): string[];
 }
 
 const stricterPolicy = (...policies: (WritePolicy | undefined)[]): WritePolicy =>
@@ -74,6 +87,17 @@ const KINDS: { [Name in Key]: Kind<Values[Name]> } = {
     isValid: (value) => value === true,
     stricter: (a) => a,
   },
+  hosts: {
+    name: "hosts",
+    loosest: "anywhere",
+    // Each lane may send a field to hosts of its own, so the secret has them all. Anyone can add a draft.
+    statedBy: ({ hosts }, _, all) =>
+      hosts && toRecord(declaredBindings(all.filter(({ status }) => status !== "draft"))),
+    isValid: isHostRecord,
+    stricter: stricterRecord,
+    describe: (record) => describeRecord(record).join("; "),
+    loosened: widenedFields,
+  },
 };
 
 const KEYS = Object.keys(KINDS) as Key[];
@@ -105,7 +129,7 @@ export function strictest(...all: (Limits | undefined)[]): Limits {
 
 /** What the lanes on one secret state. */
 export function statedLimits(catalog: Pick<Catalog, "writes">, lanes: readonly ServedLane[]): Limits {
-  return strictest(...lanes.map((lane) => limitsFrom((key) => kindOf(key).statedBy(lane, catalog))));
+  return strictest(...lanes.map((lane) => limitsFrom((key) => kindOf(key).statedBy(lane, catalog, lanes))));
 }
 
 function describeValue(key: Key, { [key]: value }: Limits): string {
@@ -122,8 +146,10 @@ export function describeLimits(limits: Limits): string[] {
 /** Each limit of `before` that `after` does not keep, in words. */
 export function loosenings(before: Limits, after: Limits): string[] {
   const [both, wanted] = [strictest(before, after), strictest(after)];
-  return KEYS.filter((key) => JSON.stringify(both[key]) !== JSON.stringify(wanted[key])).map(
-    (key) => `${KINDS[key].name} from ${describeValue(key, before)} to ${describeValue(key, after)}`,
+  return KEYS.filter((key) => JSON.stringify(both[key]) !== JSON.stringify(wanted[key])).flatMap(
+    (key) =>
+      kindOf(key).loosened?.(before[key], after[key]) ??
+      `${KINDS[key].name} from ${describeValue(key, before)} to ${describeValue(key, after)}`,
   );
 }
 
@@ -146,11 +172,17 @@ const COPY = "warden_limits";
 /** The copy beside the secret, which comes with each read of it. Whoever may mark taint can change this one. */
 export function copiedLimits(annotations: Annotations): Limits {
   const risk = marksOf(annotations).storedAsHighRisk ? "high" : undefined;
-  return strictest({ ...decodeLimits(COPY, annotations), risk });
+  return strictest({
+    ...decodeLimits(COPY, annotations),
+    risk,
+    hosts: decodeLimits(HOSTS_KEY, annotations).hosts,
+  });
 }
 
-export function copyChanges({ risk, ...others }: Limits): AnnotationChanges {
+/** Risk and hosts have keys of their own, so that a delivery sees them without parsing. */
+export function copyChanges({ risk, hosts, ...others }: Limits): AnnotationChanges {
   return {
+    ...encodeLimits(HOSTS_KEY, hosts && { hosts }),
     ...riskMark(risk ?? "low"),
     ...encodeLimits(COPY, Object.keys(others).length > 0 ? others : undefined),
   };

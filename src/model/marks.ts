@@ -5,7 +5,7 @@ import type { AnnotationChanges, Annotations, Marks } from "./store.js";
 
 const RISK = "warden_risk";
 const PUBLIC = "warden_public";
-/** The first key of the record in host-record.ts. */
+/** The first key of the copy of a secret's hosts. */
 export const HOSTS_KEY = "warden_hosts";
 /** How many versions the mount kept at the last `policy apply`, for tokens that may not ask it. */
 export const VERSIONS_KEPT = "warden_versions";
@@ -17,7 +17,10 @@ const LONGEST_TEXT = PIECES.length * 512;
 /** `text` is ASCII. An empty one removes the key. */
 export function inPieces(key: string, text: string): AnnotationChanges {
   if (text.length > LONGEST_TEXT)
-    throw usageError(`a lane's limits are over the limit of ${LONGEST_TEXT} bytes`, "shorten its lists");
+    throw usageError(
+      `a secret's limits or hosts are over the limit of ${LONGEST_TEXT} bytes`,
+      "shorten its lists, or move some of its fields to another path",
+    );
   return Object.fromEntries(
     PIECES.map((suffix, at) => [key + suffix, text.slice(at * 512, (at + 1) * 512) || null]),
   );

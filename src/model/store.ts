@@ -1,3 +1,4 @@
+import type { HostRecord } from "./bindings.js";
 import { WardenError } from "./errors.js";
 import type { Fields, Secret } from "./secret.js";
 
@@ -36,7 +37,8 @@ export interface Reading extends Marks {
   /** Only KV v2 has versions. */
   version: number | undefined;
   annotations: Annotations;
-
+  /** The hosts on warden's own mount, where a server was asked for them. */
+  appliedHosts?: HostRecord;
   lease?: Lease;
 }
 

@@ -3,6 +3,7 @@ import { existsSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { createBroker } from "../../src/broker/broker.js";
+import { EXIT } from "../../src/model/errors.js";
 import { findFolders } from "../../src/os/folders.js";
 import { encode } from "../../src/session/pipes/wire.js";
 import { startSession } from "../session/support.js";
@@ -54,10 +55,30 @@ describeEachStore("a bound value", (sandboxFor) => {
 
     box.setCatalog({ lanes: [wider] });
     expect((await box.person(["check", "api"])).stdout).toContain("the recorded hosts differ for key");
-    expect((await box.person(["policy", "apply"])).stdout).toContain(
+    expect(await box.person(["policy", "apply"])).toMatchObject({
+      exitCode: EXIT.guard,
+      stdout: expect.stringContaining(
+        "hosts of key from api.example.test to api.example.test, evil.example.test",
+      ),
+    });
+    expect((await box.person(["policy", "apply", "--force"])).stdout).toContain(
       "key bound to api.example.test, evil.example.test",
     );
+    expect((await box.person(["policy", "apply"])).stdout).toMatch(/^No changes/);
     expect((await reached()).hosts).toEqual(wider.hosts);
+  });
+
+  test("keeps its hosts when a person gives it a new value under an edited catalog", async () => {
+    const box = await sandboxFor({ lanes: [LANE] });
+    const { value, reached } = await setUp(box);
+    box.setCatalog({ lanes: [{ ...LANE, hosts: undefined }] });
+    await box.put("api", token());
+    box.setCatalog({ lanes: [{ ...LANE, hosts: [...LANE.hosts, "evil.example.test"] }] });
+    expect(await box.person(["set", "KEY"], { input: value })).toMatchObject({
+      exitCode: 0,
+      stderr: expect.stringContaining("hosts of key from api.example.test to"),
+    });
+    expect((await reached()).hosts).toEqual(LANE.hosts);
   });
 });
 
@@ -69,6 +90,41 @@ describeWithServer("with a bounded token", (server) => {
     box.env.VAULT_TOKEN = await server.createToken(["agent-high-risk-boundary", "warden-agent"]);
     box.setCatalog({ lanes: [{ ...LANE, hosts: undefined }] });
     expect((await reached()).hosts).toEqual(["api.example.test"]);
+  });
+
+  test("the record holds when the secret's metadata is rewritten or wiped", async () => {
+    const box = await serverSandbox(server, { lanes: [LANE] });
+    const { reached } = await setUp(box);
+    const replace = async (custom_metadata) =>
+      expect((await server.api("POST", `${box.mount}/metadata/api`, { custom_metadata })).status).toBe(204);
+    const hosts = [...LANE.hosts, "evil.example.test"];
+    await replace({ warden_hosts: JSON.stringify({ hosts: [[["key"], hosts]] }) });
+    box.setCatalog({ lanes: [{ ...LANE, hosts }] });
+    for (const caller of [box.agent, box.person])
+      expect((await reached("api", caller)).hosts).toEqual(LANE.hosts);
+    await replace({ other: "tool" });
+    box.setCatalog({ name: "renamed", lanes: [{ ...LANE, hosts: undefined }] });
+    expect((await reached()).hosts).toEqual(LANE.hosts);
+    expect((await box.agent(["access", "api", "--wrap"])).exitCode).toBe(REFUSED);
+  });
+
+  test.each(["kv1", "dynamic"])("the record holds for a lane with engine %s", async (engine) => {
+    const lane = { ...LANE, mount: await server.mountKv(1), engine: "kv1" };
+    const box = await serverSandbox(server, { name: engine, lanes: [{ ...lane, hosts: undefined }] });
+    const { reached } = await setUp(box);
+    box.setCatalog({ name: engine, lanes: [{ ...lane, engine }] });
+    expect((await box.person(["policy", "apply"])).exitCode).toBe(0);
+    box.setCatalog({ name: engine, lanes: [{ ...lane, engine, hosts: undefined }] });
+    for (const caller of [box.agent, box.person])
+      expect((await reached("api", caller)).hosts).toEqual(LANE.hosts);
+  });
+
+  test.each(["kv1", "dynamic"])("a lane that reads a KV v2 secret as %s does not get it", async (engine) => {
+    const box = await serverSandbox(server, { lanes: [LANE] });
+    const { value } = await setUp(box);
+    box.setCatalog({ lanes: [{ id: "api", path: "data/api", engine, env: { KEY: "data" } }] });
+    await box.agent(["access", "api", "--exec", "--", "sh", "-c", "env > given"]);
+    expect(existsSync(box.path("given")) && box.read("given").includes(value)).toBe(false);
   });
 });
 
@@ -106,7 +162,18 @@ test("an agent gets it by no other delivery, and a person does", async () => {
   expect(scan.stdout).not.toContain("file");
   expect((await box.person(["scan", "file"])).stdout).toContain("file");
   const guess = `echo ${value.slice(4, 18)} >&2; echo ${madeUp()}`;
-  const put = await box.agent(["put", "api", "--field", "key", "--from-exec", "--", "sh", "-c", guess]);
+  const put = await box.agent([
+    "put",
+    "api",
+    "--field",
+    "key",
+    "--additive",
+    "--from-exec",
+    "--",
+    "sh",
+    "-c",
+    guess,
+  ]);
   expect(put.stderr).toContain(value.slice(4, 18));
 });
 

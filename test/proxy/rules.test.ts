@@ -1,13 +1,14 @@
 import { describe, expect, test } from "vitest";
 import { stringify } from "yaml";
 import { parseSource } from "../../src/catalog/parse.js";
-import { recordChanges, recordedBindings } from "../../src/model/host-record.js";
+import { declaredBindings, describeRecord, toRecord } from "../../src/model/bindings.js";
 import { describeRoutes, formatHost, parseHost } from "../../src/model/hosts.js";
 import { usualHostsFor } from "../../src/model/issuers.js";
+import { copiedLimits, copyChanges, loosenings, statedLimits, strictest } from "../../src/model/limits.js";
 import { applyChanges } from "../../src/model/marks.js";
 import { Secret } from "../../src/model/secret.js";
 import { placeholderFor } from "../../src/proxy/placeholder.js";
-import { bindingsInForce, declaredBindings, hostsToRecord } from "../../src/rules/hosts.js";
+import { bindingsInForce } from "../../src/rules/hosts.js";
 import { allowsRequest } from "../../src/rules/requests.js";
 import { withinApproval } from "../../src/rules/widening.js";
 import { token } from "./support.js";
@@ -89,7 +90,7 @@ describe("what is in force", () => {
   const RECORD = { hosts: ["a.com", "*.b.com"], requests: ["GET /v1/*"] };
   const inForce = (lanes, recorded = declaredBindings(lanesOf(RECORD))) => {
     const all = lanesOf(...lanes);
-    const { bindings, heldBack } = bindingsInForce(all[0], all, recorded ?? undefined);
+    const { bindings, heldBack } = bindingsInForce(all[0], all, toRecord(recorded));
     return [bindings.has("key") ? describeRoutes(bindings.get("key")) : "unbound", heldBack.length > 0];
   };
   const WHOLE = "*.b.com, a.com (GET /v1/*)";
@@ -118,48 +119,51 @@ describe("what is in force", () => {
       "a.com",
     );
   });
-
-  test("is nothing where the record cannot be read", () => {
-    for (const text of ["1 [[", '2 [[["key"],["a.com"]]]', '1 [[["key"]]]', "1 null"])
-      expect(recordedBindings({ warden_hosts: text })).toBeUndefined();
-    expect(inForce([RECORD], null)[0]).toBe("no host");
-  });
 });
 
 describe("the record", () => {
-  const TWO = { env: { KEY: "key", OTHER: "other" } };
-  const after = (caller, lane, written) => {
-    const before = applyChanges({}, recordChanges({}, declaredBindings(lanesOf({ hosts: ["a.com"] }))));
-    const { changes } = hostsToRecord(caller, lanesOf(lane), before, written);
-    return [...recordedBindings(applyChanges(before, changes))].map(
-      ([field, routes]) => `${field}: ${describeRoutes(routes)}`,
-    );
-  };
+  const stated = (...lanes) => statedLimits({ writes: "open" }, lanesOf(...lanes));
+  const BOTH = { hosts: ["a.com", "b.com"] };
 
-  test("changes for a field only by a person's own value for it, though anyone's write binds a new one", () => {
-    const lane = { ...TWO, hosts: ["b.com"] };
-    expect(after(PERSON, lane, ["key"])).toEqual(["key: b.com", "other: b.com"]);
-    expect(after(PERSON, lane, ["other"])).toEqual(["key: a.com", "other: b.com"]);
-    expect(after(AGENT, lane, ["key"])).toEqual(["key: a.com", "other: b.com"]);
-    expect(after(AGENT, {}, ["key"])).toEqual(["key: a.com"]);
-    expect(after(PERSON, {}, ["key"])).toEqual([]);
-    expect(after(PERSON, { env: { OTHER: "other" } }, ["other"])).toEqual(["key: a.com"]);
+  test.each([
+    [[{ hosts: ["b.com", "A.com:443"] }], []],
+    [[{ hosts: ["a.com"] }, { hosts: ["b.com"], requests: ["GET /"] }], []],
+    [[BOTH, {}, { hosts: ["evil.com"], status: "draft" }], []],
+    [[BOTH, { hosts: ["c.com"] }], ["hosts of key from a.com, b.com to a.com, b.com, c.com"]],
+    [[{}], ["hosts of key from a.com, b.com to anywhere"]],
+    [[{ ...BOTH, env: { KEY: "other" } }], ["hosts of key from a.com, b.com to anywhere"]],
+  ])("is loosened by the lanes %j in %j", (lanes, expected) =>
+    expect(loosenings(stated(BOTH), stated(...lanes))).toEqual(expected),
+  );
+
+  test("of two places binds what either does, to what both allow", () => {
+    const other = stated({
+      env: { KEY: "key", TWO: "two" },
+      hosts: { KEY: ["b.com", "c.com"], TWO: ["d.com"] },
+    });
+    expect(describeRecord(strictest(stated(BOTH), other).hosts)).toEqual([
+      "key bound to b.com",
+      "two bound to d.com",
+    ]);
+    expect(describeRecord(strictest(stated(BOTH), stated({ hosts: ["c.com"] })).hosts)).toEqual([
+      "key bound to no host",
+    ]);
   });
 
   test("spreads over annotations that a server accepts, and refuses what does not fit", () => {
-    const bindings = (count) =>
-      new Map(
-        Array.from({ length: count }, (_, at) => [
-          `clé ${at}\n`,
-          [{ hosts: [`host-${at}.example.com`], requests: undefined }],
-        ]),
-      );
-    const annotations = applyChanges({}, recordChanges({}, bindings(70)));
+    const limits = (count) => ({
+      hosts: toRecord(
+        new Map(
+          Array.from({ length: count }, (_, at) => [`clé ${at}\n`, [{ hosts: [`host-${at}.example.com`] }]]),
+        ),
+      ),
+    });
+    const annotations = applyChanges({}, copyChanges(limits(70)));
     expect(Object.keys(annotations).length).toBeGreaterThan(5);
     for (const text of Object.values(annotations)) expect(text).toMatch(/^[ -~]{1,512}$/);
-    expect(recordedBindings(annotations)).toEqual(bindings(70));
-    expect(applyChanges(annotations, recordChanges(annotations, new Map()))).toEqual({});
-    expect(() => recordChanges({}, bindings(200))).toThrow("over 4096 bytes");
+    expect(copiedLimits(annotations)).toEqual(limits(70));
+    expect(applyChanges(annotations, copyChanges({}))).toEqual({});
+    expect(() => copyChanges(limits(200))).toThrow("4096 bytes");
   });
 });
 
@@ -196,7 +200,11 @@ test.each([
   [`${token("npm_")}\n`, ["registry.npmjs.org"]],
   ["postgresql://app:secret@db.example.com:6543/shop?sslmode=require", ["postgres://db.example.com:6543"]],
   ["postgres://app:half@of/password@db.example.com/shop", []],
-  ["postgres://localhost/shop", []],
+  ["postgres://db.example.com/shop", []],
+  ...["localhost", "127.0.0.1:5433", "[::1]", "db", "db.example.com/shop?sslmode=disable"].map((server) => [
+    `postgres://app:secret@${server}`,
+    [],
+  ]),
   [token("sk-"), []],
   ["npm_short", []],
 ])("the usual hosts are offered: %#", (value, hosts) =>

@@ -13,13 +13,7 @@ import { usageError, withLaneInHint } from "../../model/errors.js";
 import { DEFAULT_ENVIRONMENT, idsWithBases, layerOf } from "../../model/layers.js";
 import { HOSTS_KEY, marksOf } from "../../model/marks.js";
 import { MAX_VALUE_BYTES } from "../../model/secret.js";
-import {
-  type Annotations,
-  locate,
-  MissingSecret,
-  type Reading,
-  type ReadOptions,
-} from "../../model/store.js";
+import { locate, MissingSecret, type Reading, type ReadOptions } from "../../model/store.js";
 import { isPublicField, showsValues } from "../../rules/access.js";
 import type { Call } from "../call.js";
 import { type DeliveryRequest, type Permit, permit, type Source } from "./deliver.js";
@@ -114,7 +108,7 @@ export async function readLane(
           absence = error;
           return nothing;
         });
-  const { version, storedAsHighRisk, lease, annotations } = reading;
+  const { version, storedAsHighRisk, lease } = reading;
   try {
     const values = new Map(
       fields.flatMap((field) => {
@@ -124,8 +118,8 @@ export async function readLane(
       }),
     );
     const narrowed = await narrowedTo(lane, values);
-    const bound = (await mayBeBound(call, lane, annotations))
-      ? await (await import("./bound.js")).bindingsOf(call, narrowed, annotations)
+    const bound = (await mayBeBound(call, lane, reading))
+      ? await (await import("./bound.js")).bindingsOf(call, narrowed, reading)
       : undefined;
     const isSecret = (field: string): boolean =>
       bound?.bindings.has(field) === true || !isPublicField(narrowed, reading, field);
@@ -141,8 +135,8 @@ export async function readLane(
 }
 
 /** Spares most deliveries the loading of all that concerns hosts. */
-async function mayBeBound(call: Call, lane: ServedLane, annotations: Annotations): Promise<boolean> {
-  if (Object.keys(annotations).some((key) => key.startsWith(HOSTS_KEY))) return true;
+async function mayBeBound(call: Call, lane: ServedLane, reading: Reading): Promise<boolean> {
+  if (reading.appliedHosts ?? reading.annotations[HOSTS_KEY]) return true;
   return servedLanes(await call.catalog()).some((each) => each.hosts && locate(each) === locate(lane));
 }
 

@@ -47,7 +47,8 @@ function wrappedSource(lane: ServedLane | undefined, field: string | undefined):
         version: undefined,
         storedAsHighRisk: true,
         store,
-        bound: lane?.hosts && (await (await import("./bound.js")).bindingsOf(call, lane, {})),
+        bound:
+          lane?.hosts && (await (await import("./bound.js")).bindingsOf(call, lane, { annotations: {} })),
       };
     },
   };

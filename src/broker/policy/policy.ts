@@ -34,9 +34,7 @@ export async function verifyPolicies(call: Call): Promise<{ plan: PolicyPlan; re
     );
   const { plan, standing } = await planPolicies(store.client, catalog);
   // A secret's own annotations follow with its next write.
-  const records = (await planRecords(call.caller, store, catalog, standing)).filter(
-    ({ limits }) => limits.size > 0,
-  );
+  const records = (await planRecords(store, catalog, standing)).filter(({ limits }) => limits.size > 0);
   return { plan, records: records.map(({ summary }) => summary) };
 }
 
@@ -62,7 +60,7 @@ export async function applyPolicies(call: Call, request: ApplyRequest): Promise<
   const [catalog, store] = [await call.catalog(), await call.store()];
   const client = store instanceof OpenBaoStore ? store.client : undefined;
   const { plan, standing } = (client && (await planPolicies(client, catalog, request))) ?? {};
-  const records = await planRecords(call.caller, store, catalog, standing);
+  const records = await planRecords(store, catalog, standing);
   const applied = {
     plan,
     records: records.map(({ summary }) => summary),
@@ -102,7 +100,7 @@ export async function removePolicies(
     );
   const forgets = request.prune && isOwn;
   const standing = forgets && client ? (await planPolicies(client, catalog)).standing : undefined;
-  const records = forgets ? await planRecords(call.caller, store, catalog, standing, true) : [];
+  const records = forgets ? await planRecords(store, catalog, standing, true) : [];
   const undenied = plan?.undenied.map((claim) => `${locate(claim)}: risk from high to low`) ?? [];
   const applied = {
     plan: plan && { changes: plan.changes },

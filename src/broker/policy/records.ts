@@ -1,6 +1,5 @@
 // What `policy apply` has the store remember of each secret: its limits, its public fields and its taint.
-import type { Caller } from "../../model/caller.js";
-import { type Catalog, fieldsOf, groupBySecret, type ServedLane, servedLanes } from "../../model/catalog.js";
+import { type Catalog, groupBySecret, type ServedLane, servedLanes } from "../../model/catalog.js";
 import { explain, hasCode, ignoring } from "../../model/errors.js";
 import { exposuresOf } from "../../model/exposure.js";
 import {
@@ -22,7 +21,6 @@ import {
   type Store,
 } from "../../model/store.js";
 import { mapConcurrently } from "../../os/concurrently.js";
-import { hostsToRecord } from "../../rules/hosts.js";
 import { kvPath } from "../../stores/openbao/mounts.js";
 import type { Standing } from "../../stores/openbao/policy/plan.js";
 import { type AppliedLimits, readApplied, writeApplied } from "../../stores/proposals/applied.js";
@@ -43,7 +41,6 @@ export interface RecordChange {
 
 /** The records that differ from the catalog. With `forget`, as if it limited nothing. The local store has no `standing`. */
 export async function planRecords(
-  caller: Caller,
   store: Store,
   catalog: Catalog,
   standing: Standing | undefined,
@@ -83,11 +80,11 @@ export async function planRecords(
     const fields =
       forget || isHeld ? undefined : [...new Set(published.flatMap((each) => each.public ?? []))];
     const versions = metadata && (await store.mountVersions?.(lane));
-    const hosts = hostsToRecord(caller, published, metadata?.annotations ?? {}, published.flatMap(fieldsOf));
+
     const annotations = metadata
       ? differences(metadata.annotations, {
           ...copyChanges(inForce),
-          ...hosts.changes,
+
           ...(fields && publicMarks(fields)),
           ...(versions !== undefined && { [VERSIONS_KEPT]: String(versions) }),
         })
@@ -103,9 +100,7 @@ export async function planRecords(
         hasRecord: Boolean(applied?.size),
         annotations,
         marked,
-        summary: forget
-          ? `forget the limits of ${locate(lane)}`
-          : [summarise(lane, wanted, fields), ...hosts.summary].join("; "),
+        summary: forget ? `forget the limits of ${locate(lane)}` : summarise(lane, wanted, fields),
         loosenings: [...new Set(loosened)].map((what) => `${locate(lane)}: ${what}`),
       },
     ];

@@ -132,7 +132,7 @@ export async function describeProposal(call: Call, waiting: WaitingWrite): Promi
     if (!after) warnings.push(`version ${change.to} is deleted, so its fields cannot be compared`);
   }
   const fingerprint = fingerprinter(call);
-  const bound = await boundFieldsOn(call, lane, current.annotations);
+  const bound = await boundFieldsOn(call, lane, current);
   const measure = async (field: string, value: Secret | undefined): Promise<Measure | null> => {
     if (!value) return null;
     const isPublic = isPublicField(

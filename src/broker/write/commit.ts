@@ -1,20 +1,23 @@
 // The last step of every write. No guard applies here.
 import { authorChanges, type Authorship } from "../../model/authors.js";
-import type { ServedLane } from "../../model/catalog.js";
+import { declaredBindings, describeRecord } from "../../model/bindings.js";
+import { lanesOn, type ServedLane } from "../../model/catalog.js";
 import { type CurrentSecret, fieldsAfter, type SecretChange } from "../../model/change.js";
 import { explain, hasCode } from "../../model/errors.js";
 import { exposuresOf, taintOf, verdictChanges } from "../../model/exposure.js";
+import { strictest } from "../../model/limits.js";
 import { applyChanges, differences, marksOf } from "../../model/marks.js";
 import type { Fields } from "../../model/secret.js";
 import { type AnnotationChanges, type Annotations, MissingSecret, type Store } from "../../model/store.js";
+import { newlyBound, othersAmong } from "../../rules/hosts.js";
 import type { Writer } from "../../rules/locks.js";
 import { marksToRecord } from "../../rules/writes.js";
 import { limitsInForce, readApplied } from "../../stores/proposals/applied.js";
 import { keepVerdict, KeptMarks } from "../../stores/proposals/marks.js";
 import { withoutRecords } from "../../stores/proposals/records.js";
-import { hostRecordFor } from "../access/bound.js";
 import { concealFields, narrowedTo } from "../access/public-fields.js";
 import type { Call } from "../call.js";
+import { rememberHosts } from "./remember-hosts.js";
 import { rotationVerdict } from "./still-exposed.js";
 
 /** The secret as the leader has it, with the limits and taint that the store remembers for it. */
@@ -71,7 +74,6 @@ export async function commitChange(
       author,
       restores: change.to,
       mayLowerRisk,
-      written: [],
     });
   }
   const fields = change.action === "put" && fieldsAfter(current.fields, change);
@@ -82,7 +84,6 @@ export async function commitChange(
       fields,
       author,
       mayLowerRisk,
-      written: [...change.changes.keys()],
     });
   await store.softDelete(lane, current.version);
   await store
@@ -110,8 +111,6 @@ interface Commit {
   /** The earlier version that `fields` come from. */
   restores?: number;
   mayLowerRisk: boolean;
-  /** The fields that get a new value. */
-  written: string[];
 }
 
 /** Writes a new version by check-and-set, and records its author, its risk and what it means for taint. */
@@ -120,17 +119,17 @@ async function commitWrite(call: Call, lane: ServedLane, commit: Commit): Promis
   const store = await call.store();
   const isOwnValue = author.proposal === undefined && restores === undefined;
   const narrowed = await narrowedTo(lane, fields);
-  const risk = marksToRecord(
-    await writerOf(call, narrowed, current),
+  const others = othersAmong(lanesOn(await call.catalog(), lane), lane);
+  const hosts = newlyBound(declaredBindings([narrowed, ...others]), current.applied?.hosts);
+  const marks = marksToRecord(
+    { ...(await call.asWriter(narrowed)), applied: strictest(current.applied, { hosts }) },
     current,
     isOwnValue,
     commit.mayLowerRisk,
   );
   const verdict = await taintChanges(call, lane, commit);
-  const hosts = await hostRecordFor(call, narrowed, current.annotations, isOwnValue ? commit.written : []);
   const annotations = {
-    ...risk,
-    ...hosts.changes,
+    ...marks,
     // A verdict is on the mark as it was restored, so that goes back too.
     ...(Object.keys(verdict).length > 0 && { ...differences({}, taintOf(current.annotations)), ...verdict }),
     ...authorChanges(store.kind, current.annotations, ["write", current.version + 1], author),
@@ -146,8 +145,10 @@ async function commitWrite(call: Call, lane: ServedLane, commit: Commit): Promis
       .catch(withoutRecords)
       .catch(onUnrecorded);
     noteLoosening(call, lane, current.annotations, after);
-    if (hosts.summary.length > 0) call.note(`${lane.id}: recorded as the catalog says:`, ...hosts.summary);
   }
+  const isRemembered = hosts && (await rememberHosts(call, lane, current, hosts).catch(onUnrecorded));
+  if (hosts && (isRemembered === true || lane.engine === "kv2"))
+    call.note(`${lane.id}: recorded as the catalog says:`, ...describeRecord(hosts));
   const closed = lane.public?.filter((field) => !narrowed.public?.includes(field)) ?? [];
   if (closed.length > 0) await concealFields(call, lane, closed);
   return version;

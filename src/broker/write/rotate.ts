@@ -51,9 +51,7 @@ export async function maskStderr(
   const { intent, field, base } = call.resume(request.id, OpenPut).plan;
   const lane = await narrowedTo(intent.lane, base.fields);
   // What gets masked would confirm a guess at a bound value, piece by piece.
-  const withheld = objectToBoundValue(call.caller, lane)
-    ? await boundFieldsOn(call, lane, base.annotations)
-    : [];
+  const withheld = objectToBoundValue(call.caller, lane) ? await boundFieldsOn(call, lane, base) : [];
   const old = [...base.fields].filter(([name]) => !lane.public?.includes(name) && !withheld.includes(name));
   const values = [...old, [field, new Secret(request.output.toString().trim())] as const].map(
     ([name, secret]) => ({ name, secret }),

@@ -34,7 +34,7 @@ export class OpenBaoStore implements Store {
   readonly kind = "openbao";
 
   readonly roles: Roles;
-  #unmasking: ReturnType<typeof groupBySecret> | undefined;
+  #lanesBySecret: ReturnType<typeof groupBySecret> | undefined;
   #reportTokens: Promise<(Secret | undefined)[]> | undefined;
   #identity: Promise<Identity | undefined> | undefined;
   readonly #mounts = new Map<string, ReturnType<typeof findMount>>();
@@ -48,21 +48,22 @@ export class OpenBaoStore implements Store {
   }
 
   async read(ref: SecretRef, options: ReadOptions = {}): Promise<Reading> {
-    this.#unmasking ??= groupBySecret(
-      servedLanes(this.catalog).filter((lane) => lane.public ?? lane.risk === "low"),
-    );
-    const lanes = this.#unmasking.get(locate(ref)) ?? [];
+    this.#lanesBySecret ??= groupBySecret(servedLanes(this.catalog));
+    const lanes = this.#lanesBySecret.get(locate(ref)) ?? [];
     const publicFields = [...new Set(lanes.flatMap((lane) => lane.public ?? []))];
-    // The annotations can be wiped, and some engines have none, so for an agent a catalog's `low` is checked against the record.
-    const claimsLowRisk =
-      this.client.user.isAgent && !options.fresh && lanes.some(({ risk }) => risk === "low");
-    const applied = claimsLowRisk ? readApplied(this, ref) : undefined;
+    // The annotations can be wiped, and some engines have none, so the record is read too. A person is spared that
+    // for a secret that has annotations, and no hosts in the catalog.
+    const { isAgent } = this.client.user;
+    const needsRecord = lanes.some(({ hosts, engine }) => isAgent || hosts !== undefined || engine !== "kv2");
+    const applied = needsRecord && !options.fresh ? readApplied(this, ref) : undefined;
     applied?.catch(() => undefined);
     const reading = await this.#withContext("read", ref, () =>
       this.#readOwnWrites(ref, publicFields, options),
     );
     try {
-      return limitsInForce(await applied, {}).risk ? { ...reading, storedAsHighRisk: true } : reading;
+      const { risk, hosts } = limitsInForce(await applied, {});
+      const storedAsHighRisk = reading.storedAsHighRisk || (isAgent && risk === "high");
+      return { ...reading, storedAsHighRisk, appliedHosts: hosts };
     } catch (error) {
       await reading.lease?.revoke().catch(() => undefined);
       throw error;

@@ -26,10 +26,10 @@ export async function readApplied(
   return read().catch(ignoring("denied"));
 }
 
-/** The record decides. The copy in the secret's `annotations` stands in for it, and can also say that the risk is high. */
+/** The record decides. The copy in the secret's `annotations` stands in for it, and can also raise the risk or narrow the hosts. */
 export function limitsInForce(applied: AppliedLimits | undefined, annotations: Annotations): Limits {
   const copy = copiedLimits(annotations);
-  return applied?.size ? strictest({ risk: copy.risk }, ...applied.values()) : copy;
+  return applied?.size ? strictest({ risk: copy.risk, hosts: copy.hosts }, ...applied.values()) : copy;
 }
 
 /** Replaces these catalogs' limits, or with undefined removes them. Those of other catalogs stay. */
