@@ -56,6 +56,8 @@ const OPERATIONS = {
   planImport: async () => (await import("./import/dotenv.js")).planImport,
   importDotenv: async () => (await import("./import/dotenv.js")).importDotenv,
   importSealed: async () => (await import("./import/sealed.js")).importSealed,
+  // import and set
+  acceptHosts: async () => (await import("./variables/usual-hosts.js")).acceptHosts,
   // scan
   permitRedaction: async () => (await import("./exposure/scan-records.js")).permitRedaction,
   valuesToScan: async () => (await import("./exposure/scan-values.js")).valuesToScan,

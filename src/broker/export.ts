@@ -79,9 +79,17 @@ export async function exportSealed(
       message: `exposed before its export${exposed_at ? `, on ${exposed_at.slice(0, 10)}` : ""}`,
     };
     const isExposed = state === "tainted" || state === "unconfirmed";
+    const { values, bound } = await read(call, lane);
+    // Whoever imports the file takes its hosts on this person's word.
+    if (bound?.heldBack.length)
+      throw new WardenError(
+        "guard",
+        `the catalog would send ${bound.heldBack.join(", ")} of ${lane.id} further than the store's record allows`,
+        "see the difference with `warden policy apply --dry-run`; then correct the lane's `hosts`, or apply them",
+      );
     return {
       entry: { ...lane, proposed: undefined },
-      fields: (await read(call, lane)).values,
+      fields: values,
       taint: isExposed ? taint : undefined,
     };
   });

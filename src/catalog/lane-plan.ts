@@ -1,5 +1,5 @@
 // Values on their way into a lane, and what the catalog has to learn for them.
-import { fieldsOf, type ServedLane, variablesOf } from "../model/catalog.js";
+import { fieldsOf, hostsOf, type ServedLane, variablesOf } from "../model/catalog.js";
 import { WardenError } from "../model/errors.js";
 import type { Secret } from "../model/secret.js";
 import type { YamlMapping } from "../yaml/render.js";
@@ -53,7 +53,7 @@ export function planForLane(lane: ServedLane, given: readonly NewValue[], keys: 
     given.filter(({ name }) => !fields.has(name)).map(({ name }) => [name, name]),
   );
   const opened = [...values].flatMap(([field, { isPublic }]) =>
-    isPublic && !lane.public?.includes(field) ? field : [],
+    isPublic && !lane.public?.includes(field) && !(inUse.has(field) && hostsOf(lane, field)) ? field : [],
   );
   const more: Additions = {
     ...(Object.keys(env).length > 0 && { env }),
@@ -69,7 +69,7 @@ export function planForLane(lane: ServedLane, given: readonly NewValue[], keys: 
 
 type VariableKeys = Pick<
   ServedLane,
-  "env" | "files" | "public" | "optional" | "dotenv" | "stays" | "extends"
+  "env" | "files" | "public" | "optional" | "dotenv" | "stays" | "extends" | "hosts" | "requests"
 >;
 
 /** The keys of a lane that change. */
@@ -91,7 +91,14 @@ export function keysWithout(lane: ServedLane, variables: readonly string[]): Var
     map && Object.fromEntries(Object.entries(map).filter(([name]) => !variables.includes(name)));
   const [env, files] = [kept(lane.env), kept(lane.files)];
   const fields = fieldsOf({ ...lane, env, files });
+  // A field stays bound while another variable has it.
+  const bound = variablesOf({ ...lane, env, files }).flatMap(([name, field]): [string, string[]][] => {
+    const hosts = hostsOf(lane, field);
+    return hosts ? [[name, [...new Set(hosts)]]] : [];
+  });
+  const hosts = Array.isArray(lane.hosts) ? lane.hosts : Object.fromEntries(bound);
   return {
+    ...(lane.hosts && (bound.length > 0 ? { hosts } : { hosts: undefined, requests: undefined })),
     env,
     files,
     public: lane.public?.filter((field) => fields.includes(field)),

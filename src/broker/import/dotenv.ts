@@ -13,6 +13,7 @@ import { withLock } from "../../os/lock.js";
 import { defaultOwner, mayWiden, objectUnlessPerson } from "../../rules/caller.js";
 import type { Call } from "../call.js";
 import { boundaryNote } from "../lanes/usage.js";
+import { type HostOffer, offersFor } from "../variables/usual-hosts.js";
 import { describeStored, type ImportedLane } from "./outcome.js";
 import { storeLanes } from "./store-lanes.js";
 
@@ -43,6 +44,7 @@ export interface Imported {
   files: (FileSplit & { edits: LineEdit[] })[];
   lanes: ImportedLane[];
   remarks: string[];
+  offers: HostOffer[];
 }
 
 /** What an import would move. Nothing is stored. */
@@ -97,6 +99,7 @@ export async function importDotenv(call: Call, request: ImportRequest): Promise<
     lanes: stored
       .filter(({ plan }) => plan.values.size > 0 || files.some((file) => file.path === plan.lane.dotenv))
       .map(describeStored),
+    offers: offersFor(stored),
     remarks: [
       ...[...folders].map((folder) => describeOrder(folder, present, loading)),
       folders.size > 1

@@ -1,7 +1,7 @@
 // Takes in what `warden export --out` sealed.
 import { checkEntry } from "../../catalog/entry.js";
 import { type LanePlan, planForLane } from "../../catalog/lane-plan.js";
-import { type Catalog, isServed, type ServedLane, variablesOf } from "../../model/catalog.js";
+import { type Catalog, hostsOf, isServed, type ServedLane, variablesOf } from "../../model/catalog.js";
 import { usageError, WardenError } from "../../model/errors.js";
 import { withLock } from "../../os/lock.js";
 import { mayWiden } from "../../rules/caller.js";
@@ -56,6 +56,11 @@ function planFor(call: Call, catalog: Catalog, { entry: asExported, fields }: Ex
     );
   if (!isServed(own) || own.engine === "dynamic") throw refuse("stores no value");
   if (own.risk === "low" && asExported.risk === "high") throw refuse("is low risk, and the file's is high");
+  const [fileFields, ownFields] = [new Map(variablesOf(lane)), new Map(variablesOf(own))];
+  const unbound = values.find(
+    ({ name }) => hostsOf(lane, fileFields.get(name) ?? name) && !hostsOf(own, ownFields.get(name) ?? name),
+  );
+  if (unbound) throw refuse(`has no \`hosts\` for ${unbound.name}, and the file's has`);
   const isNew = ({ name }: { name: string }): boolean =>
     !variablesOf(own).some(([variable]) => variable === name);
   const asFile = values.find((each) => isNew(each) && lane.files?.[each.name]);

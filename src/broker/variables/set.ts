@@ -14,6 +14,7 @@ import { valueToPut } from "../write/put.js";
 import type { Written } from "../write/submit.js";
 import { hasVariable, type Home, homeOf, plansFor, type VariableRequest } from "./choose-lane.js";
 import { closeRequests } from "./requests.js";
+import { type HostOffer, offersFor } from "./usual-hosts.js";
 
 interface SetRequest extends VariableRequest {
   /** For a request that was made before its lane: the dotenv file that it is for. */
@@ -56,6 +57,7 @@ export interface SetResult {
   fingerprint: string;
   /** Why its new lane is a draft. */
   waits?: string;
+  offers: HostOffer[];
 }
 
 /** With no input, the value is random, and never leaves the broker. */
@@ -66,10 +68,11 @@ export async function set(call: Call, { id, input }: { id: string; input?: Buffe
   const isPublic = isNew && mayWiden(call.caller) && isSetting(name, value);
   const fingerprint = fingerprinter(call)(value);
   const plans = await plansFor(call, home, { name, value, isPublic });
-  const [{ written, waits } = {}] = await storeLanes(call, plans, storing);
+  const stored = await storeLanes(call, plans, storing);
+  const [{ written, waits } = {}] = stored;
   const [{ lane, entry }] = plans;
   const note = entry && boundaryNote(await call.catalog(), lane.id);
   if (note) call.note(note);
   if (written?.proposal === undefined) await closeRequests(call, lane, name);
-  return { written, fingerprint, waits };
+  return { written, fingerprint, waits, offers: offersFor(stored) };
 }

@@ -6,6 +6,7 @@ import { EXIT } from "../../model/errors.js";
 import { count } from "../../model/text.js";
 import { isTerminal } from "../../os/terminal.js";
 import type { Cli } from "../cli.js";
+import { offerHosts } from "../offer-hosts.js";
 import { gatherFiles } from "./files.js";
 import { noteGitHistory, reportLanes, runCommands } from "./report.js";
 
@@ -66,6 +67,8 @@ export async function importDotenv(
   } else if (changing.length > 0)
     io.note("the files still hold the values. To take them out, run this again with --remove");
   else io.note("nothing to import: no line has to move");
+
+  await offerHosts(cli, imported.offers, asks);
 
   const commands = runCommands(cli, lanes);
   const skipped = imported.files.flatMap((split, at) =>

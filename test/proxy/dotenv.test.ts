@@ -1,0 +1,139 @@
+// Bound values where a project's variables come from dotenv files.
+import { expect, test } from "vitest";
+import { parse, stringify } from "yaml";
+import { keysWithout } from "../../src/catalog/lane-plan.js";
+import { EXIT } from "../../src/model/errors.js";
+import { atTerminal, projectWith } from "../dotenv/support.js";
+import { madeUp } from "../support/sandbox.js";
+import { describeEachStore } from "../support/server.js";
+import { certificateForFile, startInternet, token } from "./support.js";
+
+const certificate = certificateForFile();
+const STRIPE = ["api.stripe.com", "files.stripe.com"];
+const QUESTION = "Bind them to these hosts? [y/N]";
+const PLACEHOLDER = expect.stringContaining("placeholder");
+
+const hostsIn = (box) => parse(box.read("catalog.yaml")).lanes.map(({ hosts }) => hosts);
+function dropHosts(box) {
+  const catalog = parse(box.read("catalog.yaml"));
+  for (const lane of catalog.lanes) delete lane.hosts;
+  box.write("catalog.yaml", stringify(catalog));
+}
+
+describeEachStore("the usual hosts", (sandboxFor) => {
+  test("are offered once by import, and a yes binds and records them", async () => {
+    const [plain, local] = [madeUp(), `postgres://app:${madeUp()}@localhost/shop`];
+    const files = {
+      ".env": `STRIPE_KEY=${token()}\nOTHER_KEY=${plain}\nDATABASE_URL=${local}\n`,
+      ".env.staging": `NPM_TOKEN=${token("npm_")}\n`,
+    };
+    const box = projectWith(files, await sandboxFor({ lanes: [] }));
+    const { exitCode, screen } = await atTerminal(
+      box,
+      ["import", "--mount", box.mount],
+      [
+        ["[y/N]", "y"],
+        [QUESTION, "y"],
+      ],
+    );
+    expect(exitCode, screen).toBe(0);
+    expect(hostsIn(box)).toEqual([{ STRIPE_KEY: STRIPE }, { NPM_TOKEN: ["registry.npmjs.org"] }]);
+    dropHosts(box);
+    expect(
+      await box.seen(["STRIPE_KEY", "NPM_TOKEN", "OTHER_KEY", "DATABASE_URL"], ["--env", "staging"]),
+    ).toEqual([PLACEHOLDER, PLACEHOLDER, plain, local]);
+  });
+});
+
+test("with --remove, no terminal or a no, nothing is bound, and other values raise no question", async () => {
+  const box = projectWith({ ".env": `STRIPE_KEY=${token()}\n` });
+  const how = /add this to the catalog[^]*hosts: { STRIPE_KEY: \["api.stripe.com","files.stripe.com"\] }/;
+  expect((await atTerminal(box, ["import", "--remove"], [])).screen).toMatch(how);
+  expect((await box.person(["set", "STRIPE_KEY"], { input: token() })).stderr).toMatch(how);
+  const set = (name, value, ...answers) => atTerminal(box, ["set", name], [["(hidden)", value], ...answers]);
+  expect((await set("OTHER_KEY", madeUp())).screen).not.toContain("hosts");
+  expect((await set("STRIPE_KEY", token(), [QUESTION, ""])).screen).toContain(QUESTION);
+  expect(hostsIn(box)).toEqual([undefined]);
+
+  await set("STRIPE_KEY", token(), [QUESTION, "y"]);
+  expect(hostsIn(box)).toEqual([{ STRIPE_KEY: STRIPE }]);
+  expect((await set("STRIPE_KEY", token())).screen).not.toContain("hosts");
+  expect((await box.person(["unset", "STRIPE_KEY"])).exitCode).toBe(0);
+  expect(hostsIn(box)).toEqual([undefined]);
+});
+
+test.each([
+  [{ hosts: { A: ["a.com"], B: ["b.com"] } }, { hosts: { B: ["b.com"] } }],
+  [{ hosts: { A: ["a.com"] }, env: { A: "a", B: "a" } }, { hosts: { B: ["a.com"] } }],
+  [{ hosts: { A: ["a.com"] }, requests: ["GET /"] }, {}],
+  [
+    { hosts: ["a.com"], requests: ["GET /"] },
+    { hosts: ["a.com"], requests: ["GET /"] },
+  ],
+  [{ hosts: ["a.com"], public: ["b"] }, {}],
+])("without the variable A, %j has %j", (keys, expected) => {
+  const lane = { env: { A: "a", B: "b" }, ...keys };
+  const { hosts, requests } = { ...lane, ...keysWithout(lane, ["A"]) };
+  expect({ hosts, requests }).toEqual(expected);
+});
+
+const BASE = { id: "env", dotenv: ".env", path: "env", env: { KEY: "KEY" }, hosts: ["api.example.test"] };
+const TOP = {
+  ...BASE,
+  id: "env-test",
+  dotenv: ".env.test",
+  path: "test",
+  extends: "env",
+  hosts: ["test.example.test"],
+};
+
+async function layers() {
+  const box = projectWith({ ".env": "" });
+  box.setCatalog({ lanes: [BASE, TOP] });
+  const [base, top] = [token(), token()];
+  await box.put("env", base);
+  await box.put("env-test", top);
+  return { box, base, top };
+}
+
+test("`run` sends each layer's value to that layer's hosts, and a caller's own value as it is", async () => {
+  const { box, base, top } = await layers();
+  const { api, env } = await startInternet(certificate);
+  const sent = async (flags, own = {}) => {
+    const script = 'curl -sS -H "Authorization: $KEY" https://api.example.test https://test.example.test';
+    const { stdout, stderr } = await box.agent(["run", ...flags, "--", "sh", "-c", script], {
+      env: { ...env, ...own },
+    });
+    expect(stdout, stderr).toBe("okok");
+    return api.seen.splice(0).map(({ headers }) => headers.authorization);
+  };
+  expect(await sent([])).toEqual([base, PLACEHOLDER]);
+  expect(await sent(["--env", "test"])).toEqual([PLACEHOLDER, top]);
+  const own = token();
+  expect(await sent([], { KEY: own })).toEqual([own, own]);
+  expect(await box.seen(["HTTPS_PROXY"], [], { env: { KEY: own } })).toEqual(["unset"]);
+
+  expect(await box.seen(["KEY", "HTTPS_PROXY"], ["--no-proxy"])).toEqual([base, "unset"]);
+  expect((await box.agent(["run", "--no-proxy", "--", "true"])).exitCode).toBe(EXIT.refused);
+});
+
+test("an export holds the real values, and a sealed one keeps them bound", async () => {
+  const { box, base } = await layers();
+  const [laptop, input] = [projectWith({}), "open sesame"];
+  const file = laptop.path("backup.age");
+  dropHosts(box);
+  expect((await box.person(["export", "--out", file], { input })).exitCode).toBe(EXIT.guard);
+  box.setCatalog({ lanes: [BASE, TOP] });
+  expect((await box.person(["export", "--out", file], { input })).exitCode).toBe(0);
+
+  laptop.setCatalog({ lanes: [{ ...BASE, hosts: undefined }] });
+  expect((await laptop.person(["import", file], { input })).stderr).toContain("has no `hosts` for KEY");
+  laptop.setCatalog({ lanes: [] });
+  expect((await laptop.person(["import", file], { input })).exitCode).toBe(0);
+  expect(hostsIn(laptop)).toEqual([BASE.hosts, TOP.hosts]);
+  dropHosts(laptop);
+  expect(await laptop.seen(["KEY"])).toEqual([PLACEHOLDER]);
+
+  await box.person(["export", "env", "--dotenv"]);
+  expect(box.read(".env")).toContain(`KEY=${base}`);
+});
