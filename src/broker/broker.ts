@@ -57,7 +57,7 @@ const OPERATIONS = {
   importDotenv: async () => (await import("./import/dotenv.js")).importDotenv,
   importSealed: async () => (await import("./import/sealed.js")).importSealed,
   // import and set
-  acceptHosts: async () => (await import("./variables/usual-hosts.js")).acceptHosts,
+  acceptHosts: async () => (await import("./import/usual-hosts.js")).acceptHosts,
   // scan
   permitRedaction: async () => (await import("./exposure/scan-records.js")).permitRedaction,
   valuesToScan: async () => (await import("./exposure/scan-values.js")).valuesToScan,

@@ -1,4 +1,4 @@
-import type { HostOffer } from "../broker/variables/usual-hosts.js";
+import type { HostOffer } from "../broker/import/usual-hosts.js";
 import { isTerminal } from "../os/terminal.js";
 import type { Cli } from "./cli.js";
 

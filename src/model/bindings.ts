@@ -6,6 +6,7 @@ import {
   describeRoutes,
   formatHost,
   type Host,
+  type HostRecord,
   hostsIn,
   type Route,
 } from "./hosts.js";
@@ -61,9 +62,6 @@ export function isWithin(wanted: readonly Route[], allowed: readonly Route[]): b
     }),
   );
 }
-
-/** Bindings as the store keeps them. Fields that share a route share an entry. */
-export type HostRecord = [fields: string[], hosts: string[], requests?: string[]][];
 
 export function isHostRecord(record: unknown): boolean {
   const isTexts = (list: unknown): boolean =>

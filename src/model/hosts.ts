@@ -19,6 +19,9 @@ export interface Route {
 /** The routes of each bound field. A field with no route is still bound, and goes nowhere. */
 export type Bindings = ReadonlyMap<string, readonly Route[]>;
 
+/** Bindings as the store keeps them. Fields that share a route share an entry. */
+export type HostRecord = [fields: string[], hosts: string[], requests?: string[]][];
+
 export const DEFAULT_PORTS: Readonly<Record<Protocol, number>> = { https: 443, postgres: 5432, ssh: 22 };
 
 const HOST =

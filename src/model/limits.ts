@@ -2,13 +2,13 @@
 import {
   declaredBindings,
   describeRecord,
-  type HostRecord,
   isHostRecord,
   stricterRecord,
   toRecord,
   widenedFields,
 } from "./bindings.js";
 import { type Catalog, type ServedLane, WRITE_POLICIES, type WritePolicy } from "./catalog.js";
+import type { HostRecord } from "./hosts.js";
 import { HOSTS_KEY, inPieces, marksOf, riskMark, wholeOf } from "./marks.js";
 import type { AnnotationChanges, Annotations } from "./store.js";
 import { unicodeEscape } from "./text.js";

@@ -1,5 +1,5 @@
-import type { HostRecord } from "./bindings.js";
 import { WardenError } from "./errors.js";
+import type { HostRecord } from "./hosts.js";
 import type { Fields, Secret } from "./secret.js";
 
 /** Where a secret lives. A served lane is one. */

@@ -1,14 +1,7 @@
 // Where a bound value may go. The catalog can narrow that, and only `policy apply` can widen it.
-import {
-  declaredBindings,
-  fromRecord,
-  type HostRecord,
-  intersection,
-  isWithin,
-  toRecord,
-} from "../model/bindings.js";
+import { declaredBindings, fromRecord, intersection, isWithin, toRecord } from "../model/bindings.js";
 import { fieldsOf, type ServedLane } from "../model/catalog.js";
-import type { Bindings, Route } from "../model/hosts.js";
+import type { Bindings, HostRecord, Route } from "../model/hosts.js";
 
 /** Anyone can add a draft, so it has no say in another lane's hosts. */
 export function othersAmong(lanes: readonly ServedLane[], lane: ServedLane): ServedLane[] {

@@ -13,9 +13,6 @@ import { allowsRequest } from "../../src/rules/requests.js";
 import { withinApproval } from "../../src/rules/widening.js";
 import { token } from "./support.js";
 
-const PERSON = { kind: "person", id: "ada" };
-const AGENT = { kind: "agent", id: "bot", marker: "AI_AGENT" };
-
 const catalogOf = (...lanes) => {
   const filled = lanes.map((lane, at) => ({ id: `lane${at}`, path: "api", env: { KEY: "key" }, ...lane }));
   return parseSource(Buffer.from(stringify({ version: 1, lanes: filled })), "catalog.yaml").catalog;

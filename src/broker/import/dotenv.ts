@@ -13,9 +13,9 @@ import { withLock } from "../../os/lock.js";
 import { defaultOwner, mayWiden, objectUnlessPerson } from "../../rules/caller.js";
 import type { Call } from "../call.js";
 import { boundaryNote } from "../lanes/usage.js";
-import { type HostOffer, offersFor } from "../variables/usual-hosts.js";
 import { describeStored, type ImportedLane } from "./outcome.js";
 import { storeLanes } from "./store-lanes.js";
+import { type HostOffer, offersFor } from "./usual-hosts.js";
 
 const MAX_LINES_SET = 5000;
 

@@ -8,13 +8,13 @@ import { messageFor } from "../../rules/variables.js";
 import { fingerprinter } from "../../stores/fingerprint.js";
 import type { Call } from "../call.js";
 import { checkPlan, intentFor, storeLanes, type Storing } from "../import/store-lanes.js";
+import { type HostOffer, offersFor } from "../import/usual-hosts.js";
 import { boundaryNote } from "../lanes/usage.js";
 import { admitWrite, withFailureAudit } from "../write/admit.js";
 import { valueToPut } from "../write/put.js";
 import type { Written } from "../write/submit.js";
 import { hasVariable, type Home, homeOf, plansFor, type VariableRequest } from "./choose-lane.js";
 import { closeRequests } from "./requests.js";
-import { type HostOffer, offersFor } from "./usual-hosts.js";
 
 interface SetRequest extends VariableRequest {
   /** For a request that was made before its lane: the dotenv file that it is for. */

@@ -1,5 +1,5 @@
 import type { RequestOf } from "../../broker/broker.js";
-import type { HostOffer } from "../../broker/variables/usual-hosts.js";
+import type { HostOffer } from "../../broker/import/usual-hosts.js";
 import { EXIT, usageError, WardenError } from "../../model/errors.js";
 import { valueAsArgument } from "../../model/secret.js";
 import { count, printable, shellWord } from "../../model/text.js";

@@ -8,9 +8,9 @@ import { differences } from "../../model/marks.js";
 import { objectUnlessPerson } from "../../rules/caller.js";
 import { newlyBound } from "../../rules/hosts.js";
 import type { Call } from "../call.js";
-import type { StoredLane } from "../import/store-lanes.js";
 import { readCurrent } from "../write/commit.js";
 import { rememberHosts } from "../write/remember-hosts.js";
+import type { StoredLane } from "./store-lanes.js";
 
 export interface HostOffer {
   lane: string;
