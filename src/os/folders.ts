@@ -29,3 +29,8 @@ export function findFolders(env: Env): Folders {
     cache: folder("cache", ".cache"),
   };
 }
+
+/** The host keys that decide where a bound SSH key may go. */
+export function knownHostsFiles(env: Env): string[] {
+  return [resolve(homeFolder(env), ".ssh/known_hosts"), "/etc/ssh/ssh_known_hosts"];
+}

@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { usageError, WardenError } from "../../model/errors.js";
 import { DEFAULT_PORTS, formatHost, type Host, hostsIn } from "../../model/hosts.js";
+import { knownHostsFiles } from "../../os/folders.js";
 import { SYSTEM_PATH } from "../../os/named-pipes.js";
 import type { Credential } from "../credential.js";
 import type { Scope } from "../scope.js";
@@ -36,9 +37,7 @@ export async function startAgent(credentials: readonly Credential[], scope: Scop
     throw new WardenError("unexpected", `ssh-agent could not be started on ${socket}`, hint);
   }
 
-  const knownHosts = [join(env.HOME ?? "/", ".ssh/known_hosts"), "/etc/ssh/ssh_known_hosts"].filter(
-    existsSync,
-  );
+  const knownHosts = knownHostsFiles(env).filter(existsSync);
   const keys = new Map<string, Credential>();
   for (const credential of credentials) {
     await add(credential, socket, knownHosts);

@@ -3,7 +3,7 @@ import { existsSync, readdirSync, statSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { CATALOG_NAME } from "../../catalog/load.js";
 import { TOKEN_FILE, UNSENT_FOLDER } from "../../model/key-files.js";
-import { type Env, findFolders, type Folders, homeFolder } from "../../os/folders.js";
+import { type Env, findFolders, type Folders, homeFolder, knownHostsFiles } from "../../os/folders.js";
 import { filesIn, isInside, realPath } from "../../os/paths.js";
 import { which } from "../../os/which.js";
 
@@ -55,6 +55,9 @@ export function placesToProtect(site: Site, helpers: readonly string[], tools: r
     ...named("SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS", ...bothForms("CACERT", "CAPATH", "CLIENT_CERT")),
     ...named(...bothForms("CAPATH")).flatMap(linksIn),
     ...SYSTEM_AUTHORITIES.filter(existsSync),
+    // The parent's proxies go by the host keys, and copy wget's settings for the command.
+    ...knownHostsFiles(env).filter((file) => isInside(home, file) || existsSync(file)),
+    ...named("SYSTEM_WGETRC"),
     ...filesIn(home, ...SHELL_FILES, ...ZSH_FILES),
     ...named("ZDOTDIR").flatMap((folder) => filesIn(folder, ...ZSH_FILES)),
     // ENV is also a common name for an app's stage.

@@ -3,7 +3,7 @@ import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { execa } from "execa";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { startSession } from "../../session/support.js";
+import { describeIsolated, startSession } from "../../session/support.js";
 import { waitFor } from "../../support/dev-server.js";
 import { boundProject, certificate } from "./support.js";
 import { TOOLS } from "./tools.js";
@@ -99,6 +99,24 @@ test("in a session the agent's own socket is in warden's state, and a killed par
   await waitFor("the agent", async () => expect(agentsUnder(`${box.home}/.local/state`)).toHaveLength(1));
   parent.kill("SIGKILL");
   await waitFor("the agent's end", async () => expect(agentsUnder(box.root)).toEqual([]));
+});
+
+describeIsolated("in an isolated session", () => {
+  test("the key opens its host, and neither its agent nor the host keys can be reached", async () => {
+    const box = await setUp();
+    const { inside } = await startSession(box, { flags: ["--isolate", "--yes"] });
+    const exec = (script) => (box.write("script", script), inside("warden access lane --exec -- sh script"));
+    const looked = await exec(`${SSH} api.example.test echo in
+      find "$TMPDIR" "$HOME" -type s -printf '%f\\n'
+      find "$TMPDIR" "$HOME/.local" "$HOME/.config" -type f -exec cat {} + | grep -c "PRIVATE KEY"`);
+    expect(looked.stdout, looked.stderr).toBe("in\nagent\n0\n");
+
+    // With the other server's key under the bound name, the agent would sign for that server.
+    box.write("edited", `${knownHosts}api.example.test ${readFileSync(file("host2222.pub"), "utf8")}`);
+    for (const edit of ["cat edited > ~/.ssh/known_hosts", "mv edited ~/.ssh/known_hosts"])
+      expect((await inside(edit)).exitCode, edit).not.toBe(0);
+    expect((await exec(`${SSH} -p 2222 other.example.test echo in`)).stderr).toContain("Permission denied");
+  });
 });
 
 test.each([

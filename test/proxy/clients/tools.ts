@@ -16,6 +16,7 @@ export const TOOLS = {
   vault: findServerProgram,
   aws: () => findOrInstall(["aws"], "awscli"),
   weed: () => findOrInstall(["weed"], "seaweedfs=4.18"),
+  bwrap: () => findOrInstall(["bwrap"], "bubblewrap"),
   sshd: () => findOrInstall(["sshd"], "openssh"),
   ...Object.fromEntries(
     [20, 22, 24].map((major) => [
