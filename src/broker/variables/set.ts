@@ -55,6 +55,8 @@ export interface SetResult {
   /** Absent if the lane had this value already. */
   written?: Written;
   fingerprint: string;
+  /** The lane did not have the variable. */
+  isNew: boolean;
   /** Why its new lane is a draft. */
   waits?: string;
   offers: HostOffer[];
@@ -74,5 +76,5 @@ export async function set(call: Call, { id, input }: { id: string; input?: Buffe
   const note = entry && boundaryNote(await call.catalog(), lane.id);
   if (note) call.note(note);
   if (written?.proposal === undefined) await closeRequests(call, lane, name);
-  return { written, fingerprint, waits, offers: offersFor(stored) };
+  return { written, fingerprint, waits, isNew, offers: offersFor(stored) };
 }

@@ -48,9 +48,9 @@ async function setOne(
   if (risk === "low") cli.io.note(`${lane} is low risk, so an agent may print this value`);
   const input = generate ? undefined : await readValue(cli, printable(`${name} for ${lane}`));
   if (reason && input?.toString().trim() === "") return undefined;
-  const { written, fingerprint, waits, offers } = await cli.ask("set", { id, input });
+  const { written, fingerprint, waits, isNew, offers } = await cli.ask("set", { id, input });
   if (file && !written?.proposal) noteStaleLine(cli, name, file);
-  if (written?.proposal)
+  if (written?.proposal && isNew)
     cli.io.note(`${lane} keeps all its variables in one secret, so a new one is a change to it too`);
   if (waits) cli.io.note(`${lane} is a draft, because ${waits}`);
   const done = written
