@@ -93,6 +93,11 @@ describe.each(["--http1.1", "--http2"])("with %s", (version) => {
     await sleep(50);
     response.write(`${value.slice(20)}\n`);
     expect((await lines.next()).value).toMatch(/^data: sk_test_[[\]a-z: KEY*]{40}$/);
+    for (const piece of [`data: ${value.slice(0, 9)}`, value.slice(9, 15), `${value.slice(15)}\n`]) {
+      response.write(piece);
+      await sleep(40);
+    }
+    expect((await lines.next()).value).toBe(`data: ${masked}`);
     response.end(`data: ${value}\n`);
     expect((await lines.next()).value).toBe(`data: ${masked}`);
     expect((await curl).exitCode).toBe(0);
@@ -180,7 +185,7 @@ test("gRPC's streams go both ways, with trailers and with a reply that is only t
   const { api, value, masked, node } = await setUp();
   api.handle = ({ url, stream, headers }) => {
     if (url === "/missing") return stream.respond({ ":status": 200, "grpc-status": 5 }, { endStream: true });
-    stream.respond({ ":status": 200 }, { waitForTrailers: true });
+    stream.respond({ ":status": 200, "content-type": "application/grpc" }, { waitForTrailers: true });
     stream.removeAllListeners("wantTrailers");
     stream.on("wantTrailers", () =>
       stream.sendTrailers({ "grpc-status": 0, "grpc-message": `${headers.te} ${value}` }),

@@ -1,6 +1,7 @@
 // Carries a reply to the client, masked, as fast as the client takes it and no faster.
 import type { Readable } from "node:stream";
 import { REACH } from "../../mask/finder.js";
+import type { Search } from "../../mask/masker.js";
 import { type Masking, ReplyMasker } from "../reply-masker.js";
 import { screened } from "./bulk-screen.js";
 import type { Client } from "./client.js";
@@ -15,6 +16,19 @@ const MOST_UNWRITTEN = 4 * BATCH_BYTES;
 /** How long a silence inside a line counts as a pause. */
 const PAUSE_MS = 10;
 const NEWLINE = 0x0a;
+/** The end of a word that may go on. It is long enough for the start of a value, escaped, that is too short to be found. */
+const OPEN_WORD = /[^ \t\r\n]{0,23}[^ \t\r\n}\]]$/;
+/** A message in these may end in any byte, and its sender may then wait for an answer. */
+const BINARY_FRAMING = /^application\/(?:grpc|connect\+|vnd\.amazon\.eventstream|.*proto)/i;
+
+/** Goes by no value, so that what is held back cannot tell whether a guess at one is right. */
+function holdingOpenWord(search: Search): Search {
+  const undecidedFrom = (bytes: Buffer): number => {
+    const [word = ""] = OPEN_WORD.exec(bytes.subarray(-24).toString("latin1")) ?? [];
+    return Math.min(search.undecidedFrom(bytes), bytes.length - word.length);
+  };
+  return { ...search, undecidedFrom };
+}
 
 /** A header whose name shows a value is dropped. */
 export function maskHeaders(headers: readonly Header[], masking: Masking): readonly Header[] {
@@ -49,7 +63,9 @@ export function relayReply(reply: Reply, client: Client, masking: Masking, isSto
   const kept = isPacked ? without(headers, /^content-(?:encoding|length|md5|digest)$/i) : headers;
   client.start(maskHead({ ...reply, headers: kept }, masking), true);
   const isOpenEnded = headerIn(kept, "content-length") === undefined;
-  new BodyRelay(source, client, masking, isOpenEnded).run(() =>
+  const isFramed = BINARY_FRAMING.test(headerIn(headers, "content-type") ?? "");
+  const search = isFramed ? screened(masking.finder) : holdingOpenWord(screened(masking.finder));
+  new BodyRelay(source, client, masking, search, isOpenEnded).run(() =>
     maskHeaders(endToEnd(reply.trailers()), masking),
   );
 }
@@ -74,9 +90,10 @@ class BodyRelay {
     private readonly source: Readable,
     private readonly client: Client,
     private readonly masking: Masking,
+    search: Search,
     private readonly isOpenEnded: boolean,
   ) {
-    this.#masker = new ReplyMasker(screened(masking.finder), (size) => this.#allocate(size));
+    this.#masker = new ReplyMasker(search, (size) => this.#allocate(size));
   }
 
   run(trailers: () => readonly Header[]): void {
