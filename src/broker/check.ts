@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { dirname } from "node:path";
 import { selectLanes } from "../catalog/select.js";
 import { describePlainFiles } from "../credentials/contents.js";
-import { type ServedLane, servedLanes, variablesOf } from "../model/catalog.js";
+import { hostsOf, type ServedLane, servedLanes, variablesOf } from "../model/catalog.js";
 import { type CheckResult, failing, ok, remark, type Verdict } from "../model/check-result.js";
 import { explain, hasCode, ignoring } from "../model/errors.js";
 import { HOSTS_KEY, marksOf } from "../model/marks.js";
@@ -12,6 +12,7 @@ import { count } from "../model/text.js";
 import { mapConcurrently } from "../os/concurrently.js";
 import { isPublicField, objectToUse } from "../rules/access.js";
 import { describeCaller, mustBeBounded } from "../rules/caller.js";
+import { APPROVE_COMMAND } from "../rules/widening.js";
 import { boundaryOfServer, boundaryOfToken, breachOf } from "../stores/openbao/checks/boundary.js";
 import { checkServer, checkToken, failedCheck } from "../stores/openbao/checks/connection.js";
 import { findReach, type TokenReach } from "../stores/openbao/checks/reach.js";
@@ -113,7 +114,12 @@ async function usabilityOf(
         ? "neither the token nor a role of its can read it; a person may need to run `warden policy apply`"
         : "this token may not read it; if it should, ask an operator"));
   if (obstacle) return failing(obstacle);
-  const delivers = `${lane.risk} risk, delivered ${route ?? ""}`;
+  const delivers = `${lane.risk} risk, ${lane.hosts ? "bound to its hosts, and read" : "delivered"} ${route ?? ""}`;
+  const unsent = variablesOf(lane).flatMap(([name, field]) =>
+    hostsOf(lane, field)?.length === 0 ? name : [],
+  );
+  if (unsent.length > 0)
+    return failing(`${unsent.join(", ")} goes to no host until a person runs \`${APPROVE_COMMAND}\``);
   const required = variablesOf(lane).filter(([variable]) => !lane.optional?.includes(variable));
   if (required.length === 0) return ok(`${delivers}; it needs no value of its own`);
   try {

@@ -1,11 +1,16 @@
 // What the process that starts the command does about its proxies, which may run in a session's parent.
 import { once } from "node:events";
+import { readFileSync } from "node:fs";
 import { connect } from "node:net";
-import type { Host } from "../model/hosts.js";
+import { join } from "node:path";
+import { addressOf, type Host } from "../model/hosts.js";
 import { type NamedSecret, Secret } from "../model/secret.js";
 import { mayExempt, proxyExceptions } from "../network/proxy.js";
-import type { Env } from "../os/folders.js";
+import { type Env, homeFolder } from "../os/folders.js";
 import { blockedBySandbox } from "./sandbox.js";
+
+/** The first of these that is set names the proxy beyond warden's. */
+export const CHAINED_VARIABLES = ["HTTPS_PROXY", "https_proxy", "ALL_PROXY", "all_proxy"];
 
 export interface ProxyGrant {
   variables: NamedSecret[];
@@ -62,6 +67,39 @@ function proxyVariables({ variables, https }: ProxyGrant, inherited: Env): Named
   return [
     ...variables,
     ...plain,
+    ...(address ? overOwnSettings(address, https.hosts, inherited) : []),
     ...Object.entries(changed).map(([name, text]) => ({ name, secret: new Secret(text) })),
   ];
+}
+
+const isChained = (env: Env): boolean => CHAINED_VARIABLES.some((name) => env[name]);
+
+/** git and npm put a proxy in their own settings before HTTPS_PROXY. npm's cannot be replaced for one host alone. */
+function overOwnSettings(address: Secret, hosts: readonly Host[], inherited: Env): NamedSecret[] {
+  const count = Number(inherited.GIT_CONFIG_COUNT) || 0;
+  return [
+    ...hosts.flatMap((host, at) => [
+      { name: `GIT_CONFIG_KEY_${count + at}`, secret: new Secret(`http.https://${addressOf(host)}/.proxy`) },
+      { name: `GIT_CONFIG_VALUE_${count + at}`, secret: address },
+    ]),
+    { name: "GIT_CONFIG_COUNT", secret: new Secret(String(count + hosts.length)) },
+    ...(isChained(inherited) ? [{ name: "npm_config_https_proxy", secret: address }] : []),
+  ];
+}
+
+/** For a command that failed, where npm would have gone round warden's proxy. */
+export function noteOnNpmProxy({ https }: ProxyGrant, inherited: Env, cwd: string): string | false {
+  const namesProxy = (file: string): boolean => {
+    try {
+      return /^[ \t]*(?:https-)?proxy[ \t]*=[ \t]*["']?http/m.test(readFileSync(file, "utf8"));
+    } catch {
+      return false;
+    }
+  };
+  const files = https && !isChained(inherited) ? [cwd, homeFolder(inherited)] : [];
+  const file = files.map((folder) => join(folder, ".npmrc")).find(namesProxy);
+  return (
+    file !== undefined &&
+    `npm goes by the proxy in ${file}, and so sends only the placeholder; set HTTPS_PROXY to that proxy too, and warden will stand between them`
+  );
 }

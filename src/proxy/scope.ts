@@ -1,20 +1,20 @@
 // What the proxies of one delivery share, and what has to go when it ends.
 import { once } from "node:events";
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { lstatSync, mkdtempSync, readdirSync, rmSync, statSync, writeFileSync } from "node:fs";
 import type { AddressInfo, Server } from "node:net";
 import { join, resolve } from "node:path";
 import type { Duplex } from "node:stream";
 import { WardenError } from "../model/errors.js";
 import type { Protocol } from "../model/hosts.js";
 import type { NamedSecret } from "../model/secret.js";
-import { errorCode } from "../os/files.js";
+import { errorCode, isRunning } from "../os/files.js";
 import type { Env } from "../os/folders.js";
 import { blockedBySandbox } from "./sandbox.js";
 
 export const LOOPBACK = "127.0.0.1";
 
 /** A socket's path may have about 100 bytes. */
-const LONGEST_PARENT = 70;
+const LONGEST_PARENT = 64;
 const MOST_NOTES = 10;
 const REPORT_MS = 20;
 const USE_KEYS = ["lane", "host", "method", "outcome", "status"] as const;
@@ -82,7 +82,11 @@ export class Scope {
 
   makeFolder(parent: string): string {
     try {
-      const folder = mkdtempSync(join(parent, "warden-"));
+      // A process's number means nothing in another namespace that shares the folder.
+      const namespace = statSync("/proc/self/ns/pid", { throwIfNoEntry: false })?.ino ?? 0;
+      const prefix = `warden-${namespace.toString(36)}-`;
+      const folder = mkdtempSync(join(parent, `${prefix}${process.pid}-`));
+      removeAbandoned(parent, prefix);
       this.onClose(() => rmSync(folder, { recursive: true, force: true }));
       return folder;
     } catch (error) {
@@ -149,6 +153,20 @@ export class Scope {
     for (const socket of this.#sockets) socket.destroy();
     for (let turn = 0; turn < 2; turn++) await new Promise(setImmediate);
     this.#flush();
+  }
+}
+
+/** The folders of calls that were killed. */
+function removeAbandoned(parent: string, prefix: string): void {
+  try {
+    for (const name of readdirSync(parent).filter((each) => each.startsWith(prefix))) {
+      const [, pid] = /^(\d+)-\w{6}$/.exec(name.slice(prefix.length)) ?? [];
+      const folder = join(parent, name);
+      if (pid && !isRunning(Number(pid)) && lstatSync(folder).uid === process.getuid?.())
+        rmSync(folder, { recursive: true, force: true });
+    }
+  } catch {
+    // They hold no secret, and the next call tries again.
   }
 }
 

@@ -47,5 +47,7 @@ export function bindingsInForce(
 /** What a write may add to the record: the fields that it lacks, since binding those only narrows. */
 export function newlyBound(wanted: Bindings, record: HostRecord | undefined): HostRecord | undefined {
   const recorded = fromRecord(record);
-  return toRecord(new Map([...wanted].filter(([field]) => !recorded.has(field))));
+  return toRecord(
+    new Map([...wanted].filter(([field, routes]) => routes.length > 0 && !recorded.has(field))),
+  );
 }

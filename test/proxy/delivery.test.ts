@@ -240,7 +240,29 @@ test("in a session the parent's proxy serves, with the parent's own roots and pr
   expect(api.seen.map(({ headers }) => headers.authorization === value)).toEqual([true, false]);
   expect((await inside("warden access api --exec --no-proxy -- true")).exitCode).toBe(REFUSED);
   expect(readdirSync(box.temp)).toEqual([]);
+
+  // A host that was taken out needs approval to come back.
+  box.setCatalog({ lanes: [{ ...LANE, hosts: ["evil.example.test"] }] });
+  await inside("warden list");
+  box.setCatalog({ lanes: [LANE] });
+  for (const command of ["show api", "check api", "access api --exec -- true"])
+    expect((await inside(`warden ${command} 2>&1`)).stdout).toMatch(
+      /^(?=[^]*to no host)[^]*warden session --yes/,
+    );
   await end();
+});
+
+test("Node still starts once the call is over, and a killed call's folder goes with the next", async () => {
+  const box = createSandbox({ lanes: [LANE] });
+  await box.put("api", token());
+  const exec = (script) => box.agent(["access", "api", "--exec", "--", "sh", "-c", script]);
+  await exec('printf %s "$NODE_OPTIONS" > options; kill -9 $PPID');
+  expect(readdirSync(box.temp)).toHaveLength(1);
+  expect((await exec("echo $HTTPS_PROXY")).stderr).toContain("never a bound value");
+  expect(readdirSync(box.temp)).toEqual([]);
+  const env = { NODE_OPTIONS: box.read("options") };
+  expect(env.NODE_OPTIONS).toContain("--require");
+  expect((await box.run(process.execPath, ["-p", "1"], { env })).stdout).toBe("1\n");
 });
 
 test("a lane without hosts starts no proxy and loads none of its code", async () => {

@@ -74,13 +74,14 @@ describe.skipIf(!inject("initdb"))("PostgreSQL", () => {
     await client.end();
   });
 
-  test("PG variables work, and the user is the lane's whichever the client names", async () => {
+  test("PG variables work, and a client that names another user is refused", async () => {
     const settings = { PGUSER: "app", PGDATABASE: "postgres", PGHOST: "elsewhere.test" };
     const { sh } = await proxyFor({ PGPASSWORD: { value: PASSWORD, hosts } }, trust, settings);
     const { stdout, stderr } = await sh(
       `${psql} -c 'select current_user'; ${psql} -U admin -c 'select current_user'`,
     );
-    expect(stdout, stderr).toBe("app\napp");
+    expect(stdout, stderr).toBe("app");
+    expect(stderr).toContain("logs in only as its own user");
   });
 
   test("bound settings stay placeholders, and are masked in the server's errors", async () => {

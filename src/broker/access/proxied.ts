@@ -6,6 +6,7 @@ import type { BoundValue } from "../../proxy/credential.js";
 import { type Proxies, startProxies } from "../../proxy/proxies.js";
 import type { Use } from "../../proxy/scope.js";
 import type { BindingsInForce } from "../../rules/hosts.js";
+import { APPROVE_COMMAND } from "../../rules/widening.js";
 import type { Call } from "../call.js";
 
 /** What this needs of a lane's values as the store gave them. */
@@ -73,6 +74,10 @@ function boundValuesOf(call: Call, fetched: Bindable): BoundValue[] {
       `${lane.id}: the catalog's hosts count once a person runs \`warden policy apply\`; until then:`,
       ...heldBack.map(({ variables: [name = ""], routes }) => `${name} goes to ${describeRoutes(routes)}`),
     );
+  // Only a session leaves a lane with no host: one that was taken out has to be approved again.
+  for (const { variables, routes } of boundValues.filter((each) => !heldBack.includes(each)))
+    if (routes.length === 0)
+      call.note(`${variables.join(", ")} goes to no host until a person runs \`${APPROVE_COMMAND}\``);
   return boundValues;
 }
 

@@ -19,6 +19,8 @@ export async function show(
 ): Promise<{ lane: Lane; use: string[]; writes?: WritePolicy }> {
   const catalog = await call.catalog();
   const lane = await findLane(catalog, id);
+  const waiting = catalog.unapproved?.filter((each) => each.lane === lane.id) ?? [];
+  if (waiting.length > 0) call.note(WAITING_EDITS, ...waiting.map(describeWidening));
   return {
     lane,
     use: workingCommands(lane, call.caller),

@@ -33,10 +33,9 @@ export async function runWithGrant(cli: Cli, id: string, grant: Grant & { mode: 
   if (replaced.length > 0)
     io.note(`the lane's value replaces your own for ${replaced.map(({ name }) => name).join(", ")}`);
   const env: NamedSecret[] = [...grant.env];
-  if (proxy) {
-    const { reachProxies } = await import("../../proxy/caller-side.js");
-    env.push(...(await reachProxies(proxy, inherited, cli.sessionFolder !== undefined)));
-  }
+  const callerSide = proxy && (await import("../../proxy/caller-side.js"));
+  if (callerSide)
+    env.push(...(await callerSide.reachProxies(proxy, inherited, cli.sessionFolder !== undefined)));
   const stopRenewing =
     leases.length > 0 ? (await import("./leases.js")).keepAlive(cli, id, leases) : undefined;
   const running = runChild({
@@ -56,7 +55,8 @@ export async function runWithGrant(cli: Cli, id: string, grant: Grant & { mode: 
     status === EXIT.refused && "exit status 7 came from the child; warden refused nothing",
     output.leftBackgroundProcess &&
       "a background process lives on, and its later output is dropped; redirect that inside the command to keep it",
-    output.masked.length > 0 && !isDataAltered && markerNote(output.masked.includes(1)),
+    output.masked.length > 0 && !isDataAltered && markerNote(output.masked.includes(1), proxy !== undefined),
+    (status !== 0 && proxy && callerSide?.noteOnNpmProxy(proxy, inherited, cli.cwd())) ?? false,
   ].filter((note) => note !== false);
   if (output.endsInsideLine && (notes.length > 0 || isDataAltered)) io.rawError("\n");
   for (const note of notes) io.note(note);
@@ -72,9 +72,10 @@ const ALTERED_FILE: Failure = {
   commands: ["--exec -- sh -c 'COMMAND > FILE'"],
 };
 
-function markerNote(isOnStdout: boolean): string {
+function markerNote(isOnStdout: boolean, isProxied: boolean): string {
+  const had = `the command had ${isProxied ? "that text, though never a bound value" : "the real value"}`;
   const meaning = `${marker("NAME")} hides a secret in this output`;
   if (!isOnStdout || fstatSync(1).isCharacterDevice())
-    return `${meaning} only; the command had the real value, so there is nothing to fix`;
-  return `${meaning}; the command had the real value. Data for another program would have been changed: pipe or redirect that inside the command, with sh -c`;
+    return `${meaning} only; ${had}, so there is nothing to fix`;
+  return `${meaning}; ${had}. Data for another program would have been changed: pipe or redirect that inside the command, with sh -c`;
 }

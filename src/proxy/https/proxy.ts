@@ -7,7 +7,7 @@ import { Secret } from "../../model/secret.js";
 import { Dialer, unreachable } from "../../network/dial.js";
 import { proxyUrl } from "../../network/proxy.js";
 import type { Env } from "../../os/folders.js";
-import type { ProxyGrant } from "../caller-side.js";
+import { CHAINED_VARIABLES, type ProxyGrant } from "../caller-side.js";
 import type { Credential } from "../credential.js";
 import { isSameText } from "../placeholder.js";
 import { LOOPBACK, type Scope, splice } from "../scope.js";
@@ -15,7 +15,7 @@ import { Authority } from "./authority.js";
 import { answer, type Client, http1Client, upgradingClient } from "./client.js";
 import { BoundHost } from "./exchange.js";
 import { Interceptor } from "./interceptor.js";
-import { NO_ANSWER_HEADER, PRELOAD_VARIABLE, preloadFor } from "./preload.js";
+import { NO_ANSWER_HEADER, PRELOAD_VARIABLE, writePreload } from "./preload.js";
 import { trustVariables } from "./trust.js";
 import { MAX_HEADER_BYTES } from "./upstream.js";
 
@@ -39,12 +39,12 @@ export async function startHttpsProxy(credentials: Credential[], scope: Scope): 
     [PRELOAD_VARIABLE]: address,
   });
   scope.passwords.push({ name: "PROXY_PASSWORD", secret: new Secret(password) });
-  return { hosts, preload: scope.write("preload.cjs", preloadFor(hosts)) };
+  return { hosts, preload: writePreload(hosts, scope) };
 }
 
 /** The command's HTTPS_PROXY hides its ALL_PROXY, so that counts here. One that cannot be chained stops the call. */
 function withInheritedProxy(env: Env): Env {
-  const name = ["HTTPS_PROXY", "https_proxy", "ALL_PROXY", "all_proxy"].find((each) => env[each]);
+  const name = CHAINED_VARIABLES.find((each) => env[each]);
   return name ? { ...env, HTTPS_PROXY: proxyUrl(name, env[name] ?? "").href } : env;
 }
 

@@ -1,7 +1,7 @@
 // A local PostgreSQL address for one lane. A client logs in with a placeholder, and warden logs in upstream.
 import { randomBytes } from "node:crypto";
 import { createServer, type Socket } from "node:net";
-import { hasCode, usageError } from "../../model/errors.js";
+import { hasCode, usageError, WardenError } from "../../model/errors.js";
 import { formatHost } from "../../model/hosts.js";
 import { type NamedSecret, Secret } from "../../model/secret.js";
 import { Dialer, unreachable } from "../../network/dial.js";
@@ -112,6 +112,7 @@ class Listener {
     const giveUp = (): void => void server?.destroy();
     client.once("close", giveUp);
     try {
+      this.#checkUser(startup, target);
       server = await connectTo(target, this.#dialer);
       server.write(startupWith(startup.subarray(0, 4), parameters));
       answers = await logIn(server, target, parameters.get("user") ?? "", target.password);
@@ -135,7 +136,14 @@ class Listener {
     splice(client, server);
   }
 
-  /** The lane's user, whichever the client asks for, and the database behind any placeholder. */
+  #checkUser(startup: Buffer, { user }: Target): void {
+    const bound = this.named.find(({ bound }) => bound.variables.includes("PGUSER"));
+    if (!user || parametersIn(startup).get("user") === (bound?.placeholder ?? user)) return;
+    const cause = `${this.credential.lane} logs in only as its own user, and the client asked for another`;
+    throw new WardenError("refused", cause, "leave the user out, or use a lane for that one");
+  }
+
+  /** The user and the database behind any placeholder. */
   #parametersFor(startup: Buffer, target: Target): Map<string, string> {
     const parameters = parametersIn(startup);
     const database = this.named.find(({ placeholder }) => placeholder === parameters.get("database"));

@@ -5,7 +5,7 @@ import { readFileSync } from "node:fs";
 import { buffer, json } from "node:stream/consumers";
 import { expect, onTestFinished, test } from "vitest";
 import { startSession } from "../../session/support.js";
-import { startApi } from "../hosts.js";
+import { startApi, startCompanyProxy } from "../hosts.js";
 import { token } from "../support.js";
 import { boundProject, certificate } from "./support.js";
 import { TOOLS } from "./tools.js";
@@ -106,6 +106,7 @@ test("git pushes 8 MB and clones it, with the token in the URL", async () => {
   const data = randomBytes(8_000_000);
   box.write("data", data);
   const remote = "https://me:$KEY@api.example.test/remote.git";
+  box.write("../home/.gitconfig", "[http]\nproxy = http://127.0.0.1:9\n");
   await box.output(`git init -q --bare -b main ../remote.git; git init -q -b main; git add data
     git -c user.name=Test -c user.email=test@example.test commit -qm data
     git push -q ${remote} main; git clone -q ${remote} copy`);
@@ -134,6 +135,15 @@ test("npm publishes a scoped package and installs it", async () => {
   box.write("package.json", "{}");
   await box.output("(cd cart; npm publish); npm install @shop/cart");
   expect(JSON.parse(box.read("node_modules/@shop/cart/package.json")).version).toBe("1.0.0");
+
+  const company = await startCompanyProxy(443);
+  onTestFinished(company.stop);
+  box.write(".npmrc", `https-proxy=${company.address}\n`);
+  const view = "npm view --prefer-online @shop/cart@1.0.0 name";
+  expect((await box.exec(view)).stderr).toMatch(/E401[^]*set HTTPS_PROXY to that proxy too/);
+  box.env.HTTPS_PROXY = company.address;
+  expect((await box.exec(view)).stderr).not.toContain("E401");
+  expect(company.asked).toHaveLength(2);
 });
 
 test("pip installs from a private index", async () => {
