@@ -2,16 +2,17 @@ import { existsSync } from "node:fs";
 import { dirname } from "node:path";
 import { selectLanes } from "../catalog/select.js";
 import { describePlainFiles } from "../credentials/contents.js";
-import { type ServedLane, servedLanes, variablesOf } from "../model/catalog.js";
+import { hostsOf, type ServedLane, servedLanes, variablesOf } from "../model/catalog.js";
 import { type CheckResult, failing, ok, remark, type Verdict } from "../model/check-result.js";
 import { explain, hasCode, ignoring } from "../model/errors.js";
-import { marksOf } from "../model/marks.js";
+import { HOSTS_KEY, marksOf } from "../model/marks.js";
 import type { Metadata, Store } from "../model/store.js";
 import { describeTaint, needsAttention } from "../model/taint.js";
 import { count } from "../model/text.js";
 import { mapConcurrently } from "../os/concurrently.js";
 import { isPublicField, objectToUse } from "../rules/access.js";
 import { describeCaller, mustBeBounded } from "../rules/caller.js";
+import { APPROVE_COMMAND } from "../rules/widening.js";
 import { boundaryOfServer, boundaryOfToken, breachOf } from "../stores/openbao/checks/boundary.js";
 import { checkServer, checkToken, failedCheck } from "../stores/openbao/checks/connection.js";
 import { findReach, type TokenReach } from "../stores/openbao/checks/reach.js";
@@ -19,6 +20,7 @@ import { checkRecords } from "../stores/openbao/checks/records.js";
 import { checkSource } from "../stores/openbao/checks/source.js";
 import { MANY_SECRETS } from "../stores/openbao/names.js";
 import { OpenBaoStore } from "../stores/openbao/store.js";
+import { limitsInForce, readApplied } from "../stores/proposals/applied.js";
 import { KeptMarks } from "../stores/proposals/marks.js";
 import { bindingsOf } from "./access/bound.js";
 import type { Call } from "./call.js";
@@ -112,7 +114,12 @@ async function usabilityOf(
         ? "neither the token nor a role of its can read it; a person may need to run `warden policy apply`"
         : "this token may not read it; if it should, ask an operator"));
   if (obstacle) return failing(obstacle);
-  const delivers = `${lane.risk} risk, delivered ${route ?? ""}`;
+  const delivers = `${lane.risk} risk, ${lane.hosts ? "bound to its hosts, and read" : "delivered"} ${route ?? ""}`;
+  const unsent = variablesOf(lane).flatMap(([name, field]) =>
+    hostsOf(lane, field)?.length === 0 ? name : [],
+  );
+  if (unsent.length > 0)
+    return failing(`${unsent.join(", ")} goes to no host until a person runs \`${APPROVE_COMMAND}\``);
   const required = variablesOf(lane).filter(([variable]) => !lane.optional?.includes(variable));
   if (required.length === 0) return ok(`${delivers}; it needs no value of its own`);
   try {
@@ -145,7 +152,12 @@ async function usabilityOf(
       return remark(
         `${delivers}; masked until a person runs \`warden policy apply\`: ${unrecorded.join(", ")}`,
       );
-    const bound = await bindingsOf(call, lane, metadata?.annotations ?? {});
+    const { annotations = {} } = metadata ?? {};
+    const applied = (lane.hosts ?? annotations[HOSTS_KEY]) ? await readApplied(store, lane) : undefined;
+    const bound = await bindingsOf(call, lane, {
+      annotations,
+      appliedHosts: limitsInForce(applied, {}).hosts,
+    });
     const waiting = [...bound.heldBack, ...bound.unrecorded].join(", ");
     if (waiting)
       return remark(

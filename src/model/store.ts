@@ -1,4 +1,5 @@
 import { WardenError } from "./errors.js";
+import type { HostRecord } from "./hosts.js";
 import type { Fields, Secret } from "./secret.js";
 
 /** Where a secret lives. A served lane is one. */
@@ -36,7 +37,8 @@ export interface Reading extends Marks {
   /** Only KV v2 has versions. */
   version: number | undefined;
   annotations: Annotations;
-
+  /** The hosts on warden's own mount, where a server was asked for them. */
+  appliedHosts?: HostRecord;
   lease?: Lease;
 }
 

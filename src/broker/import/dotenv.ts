@@ -15,6 +15,7 @@ import type { Call } from "../call.js";
 import { boundaryNote } from "../lanes/usage.js";
 import { describeStored, type ImportedLane } from "./outcome.js";
 import { storeLanes } from "./store-lanes.js";
+import { type HostOffer, offersFor } from "./usual-hosts.js";
 
 const MAX_LINES_SET = 5000;
 
@@ -43,6 +44,7 @@ export interface Imported {
   files: (FileSplit & { edits: LineEdit[] })[];
   lanes: ImportedLane[];
   remarks: string[];
+  offers: HostOffer[];
 }
 
 /** What an import would move. Nothing is stored. */
@@ -97,6 +99,7 @@ export async function importDotenv(call: Call, request: ImportRequest): Promise<
     lanes: stored
       .filter(({ plan }) => plan.values.size > 0 || files.some((file) => file.path === plan.lane.dotenv))
       .map(describeStored),
+    offers: offersFor(stored),
     remarks: [
       ...[...folders].map((folder) => describeOrder(folder, present, loading)),
       folders.size > 1
