@@ -8,12 +8,12 @@ import { approvalsFor, checkApprover, hasEnoughApprovals, type Writer } from "..
 import { checkEngine, checkNotLocked } from "../../rules/writes.js";
 import type { Proposal } from "../../stores/proposals/format.js";
 import type { Call } from "../call.js";
+import { recordDecision } from "../decisions.js";
 import { updateVariables } from "../variables/approved.js";
 import { checkWriter, noteRemembered, withFailureAudit } from "../write/admit.js";
 import { commitChange, readCurrent, writerOf } from "../write/commit.js";
 import { proposalRef, propose } from "../write/queue.js";
 import { recordOverride } from "../write/submit.js";
-import { recordDecision } from "./decisions.js";
 import { resumeApproval } from "./resume.js";
 import { hasMoved, isRejected, laneOf, REJECTED, requireLane, type WaitingWrite } from "./waiting.js";
 

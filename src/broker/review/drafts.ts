@@ -3,7 +3,7 @@ import type { Catalog, Lane, Proposed } from "../../model/catalog.js";
 import { WardenError } from "../../model/errors.js";
 import { mapConcurrently } from "../../os/concurrently.js";
 import type { Call } from "../call.js";
-import { recordDecision } from "./decisions.js";
+import { recordDecision } from "../decisions.js";
 
 /** A draft that someone wrote by hand has only its id and lane. */
 export interface Draft extends Partial<Proposed> {

@@ -7,10 +7,10 @@ import { objectUnlessPerson } from "../../rules/caller.js";
 import { checkReasonHoldsNone } from "../../rules/guards.js";
 import { isProposalId } from "../../stores/proposals/format.js";
 import type { Call } from "../call.js";
+import { decidedError } from "../decisions.js";
 import { closeRequest, findRequest, listRequests } from "../variables/requests.js";
 import { sendUnsent } from "../write/queue.js";
 import { approve, type Decision, reject, type RejectOptions, renew } from "./decide.js";
-import { decidedError } from "./decisions.js";
 import {
   describeDraft,
   describeProposal,

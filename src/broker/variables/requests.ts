@@ -16,8 +16,8 @@ import {
   type ValueRequest,
 } from "../../stores/proposals/request.js";
 import type { Call } from "../call.js";
+import { recordDecision } from "../decisions.js";
 import { runNotify } from "../notify.js";
-import { recordDecision } from "../review/decisions.js";
 import { homeOf, plansFor, type VariableRequest } from "./choose-lane.js";
 
 export async function request(

@@ -55,7 +55,7 @@ export function filesInForce(
   const files = [...new Set(chain.flatMap(({ dotenv }) => dotenv ?? []))];
   const top = layerOf(files.at(-1) ?? "");
   if (!top) return files;
-  const { folder, environment, nearer = [] } = nearest ?? { ...top, nearer: [] };
+  const { folder, environment, nearer } = nearest ?? { ...top, nearer: [] };
   const [layers, withLanes] = [
     filesFor(folder, environment),
     dotenvLanes(catalog).map(({ dotenv }) => dotenv),

@@ -1,12 +1,12 @@
 // Keeps each decision where the team, and whoever asked, can read it.
-import type { AuditEvent } from "../../model/audit-event.js";
-import { timeToSeconds } from "../../model/duration.js";
-import { explain, WardenError } from "../../model/errors.js";
-import { proposalsFolder } from "../../model/store.js";
-import { withoutRecords } from "../../stores/proposals/records.js";
-import { findDecision, keepDecision } from "../../stores/proposals/trail.js";
-import type { Call } from "../call.js";
-import { keepInTrail, trailRecord } from "../trail.js";
+import type { AuditEvent } from "../model/audit-event.js";
+import { timeToSeconds } from "../model/duration.js";
+import { explain, WardenError } from "../model/errors.js";
+import { proposalsFolder } from "../model/store.js";
+import { withoutRecords } from "../stores/proposals/records.js";
+import { findDecision, keepDecision } from "../stores/proposals/trail.js";
+import type { Call } from "./call.js";
+import { keepInTrail, trailRecord } from "./trail.js";
 
 /** `id` is what was decided on. It waits on, unless the outcome is `ok`. */
 export async function recordDecision(
