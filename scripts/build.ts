@@ -10,11 +10,13 @@ const { version } = JSON.parse(readFileSync("package.json", "utf8")) as { versio
 /** Each chunk costs two reads and a compilation, so what is used together goes together. Each gets what it imports. */
 const CHUNKS = {
   main: /src\/(cli\/main|audit\/(log|secret-files)|mask\/(marker|names|token-formats|words)|catalog\/load|model\/(catalog|duration|key-files|secret)|os\/(git|which))\.ts$/,
-  cli: /node_modules\/commander\/|src\/(cli\/(program|commands\/(access|run|list|show)|delivery\/hand-over)|broker\/(broker|access\/read-lane|lanes\/describe))\.ts$/,
+  cli: /node_modules\/commander\/|src\/(cli\/(program|commands\/(access|run)|delivery\/hand-over)|broker\/(broker|access\/read-lane))\.ts$/,
+  child: /src\/child\/(environment|signals|start-failure)\.ts$/,
+  limits: /src\/model\/(limits|hosts)\.ts$/,
   local: /src\/stores\/(local\/store|fingerprint)\.ts$/,
   server: /src\/stores\/openbao\/(store|client)\.ts$/,
   marks: /src\/(model\/(authors|taint)|os\/concurrently|rules\/recovery)\.ts$/,
-  child: /src\/child\/(environment|signals|start-failure)\.ts$/,
+  describe: /src\/(cli\/commands\/(list|show)|broker\/lanes\/describe)\.ts$/,
   classifier: /src\/mask\/(classifier|pasted)\.ts$/,
   parts: /src\/mask\/(parts|examples|references)\.ts$/,
   masker: /src\/mask\/masker\.ts$/,
@@ -22,7 +24,7 @@ const CHUNKS = {
   contents: /src\/credentials\/contents\.ts$/,
   exec: /src\/cli\/delivery\/exec\.ts$/,
   "session-client": /src\/session\/pipes\/client\.ts$/,
-  hosts: /src\/(broker\/access\/bound|model\/hosts)\.ts$/,
+  hosts: /src\/broker\/access\/bound\.ts$/,
   proxies: /src\/(broker\/access\/proxied|proxy\/caller-side)\.ts$/,
   write: /src\/(broker\/write\/(put|queue)|cli\/commands\/write-reply)\.ts$/,
 };

@@ -201,7 +201,9 @@ describeWithServer(
     test("takes a proxy's refusal for an unreachable store, and names an agent's sandbox", async () => {
       const box = await setUp();
       const proxy = await mockServer((_, response) => response.writeHead(403).end("not on the list"));
-      proxy.listener.on("connect", (_, socket) => socket.end("HTTP/1.1 403 Forbidden\r\n\r\n{}"));
+      proxy.listener.on("connect", (_, socket) =>
+        socket.on("error", () => {}).end("HTTP/1.1 403 Forbidden\r\n\r\n{}"),
+      );
       for (const BAO_ADDR of [server.address, `https://127.0.0.1:${ports.server}`]) {
         const result = await box.agent(["access", "a"], { env: { BAO_ADDR, BAO_PROXY_ADDR: proxy.address } });
         expect(result).toMatchObject({ exitCode: 4, stderr: expect.stringMatching(/proxy.*\n.*sandbox/) });

@@ -20,6 +20,7 @@ import { type DeliveryRequest, type Permit, permit, type Source } from "./delive
 import type { FetchedValues } from "./layered.js";
 import { narrowedTo } from "./public-fields.js";
 
+/** An operation takes one request, so a caller cannot supply `nearest`. */
 export function access(call: Call, request: DeliveryRequest): Promise<Permit> {
   return permitLanes(call, request);
 }

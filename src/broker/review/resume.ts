@@ -2,10 +2,10 @@
 import { approversOf, authorChanges, authorOf, type VersionAction } from "../../model/authors.js";
 import type { ServedLane } from "../../model/catalog.js";
 import type { CurrentSecret, SecretChange } from "../../model/change.js";
-import { riskMark } from "../../model/marks.js";
 import type { Fields } from "../../model/secret.js";
 import type { Annotations, SecretRef, Store } from "../../model/store.js";
 import { approvalsFor, hasEnoughApprovals } from "../../rules/locks.js";
+import { marksToRecord } from "../../rules/writes.js";
 import type { Proposal } from "../../stores/proposals/format.js";
 import type { Call } from "../call.js";
 import { writerOf } from "../write/commit.js";
@@ -43,7 +43,7 @@ export async function resumeApproval(
   if (!mayBeApplied || !hasEnoughApprovals(writer, approvers)) return undefined;
   if (!(await holdsChange(store, lane, change, current.fields))) return undefined;
   await store.annotate(lane, {
-    ...(lane.risk === "high" && riskMark("high")),
+    ...marksToRecord(writer, current, false, false),
     ...authorChanges(store.kind, current.annotations, [action, version], {
       ...proposal,
       proposal: id,

@@ -1,4 +1,6 @@
 import { type Catalog, groupBySecret, servedLanes } from "../../model/catalog.js";
+import type { Limits } from "../../model/limits.js";
+import { marksOf } from "../../model/marks.js";
 import type { Fields, Secret } from "../../model/secret.js";
 import {
   type AnnotationChanges,
@@ -16,7 +18,6 @@ import {
   writeConflict,
   type WriteOptions,
 } from "../../model/store.js";
-import { limitsInForce, readApplied } from "../proposals/applied.js";
 import { annotate } from "./annotate.js";
 import type { Client } from "./client.js";
 import { ignoringStatus, NO_MESSAGE, rejected, Rejection } from "./failures.js";
@@ -51,17 +52,25 @@ export class OpenBaoStore implements Store {
     this.#lanesBySecret ??= groupBySecret(servedLanes(this.catalog));
     const lanes = this.#lanesBySecret.get(locate(ref)) ?? [];
     const publicFields = [...new Set(lanes.flatMap((lane) => lane.public ?? []))];
-    // The annotations can be wiped, and some engines have none, so the record is read too. A person is spared that
-    // for a secret that has annotations, and no hosts in the catalog.
     const { isAgent } = this.client.user;
-    const needsRecord = lanes.some(({ hosts, engine }) => isAgent || hosts !== undefined || engine !== "kv2");
-    const applied = needsRecord && !options.fresh ? readApplied(this, ref) : undefined;
-    applied?.catch(() => undefined);
+    const readRecord = async (): Promise<Limits> => {
+      const { limitsInForce, readApplied } = await import("../proposals/applied.js");
+      return limitsInForce(await readApplied(this, ref), {});
+    };
+    // Where the annotations cannot settle it, the record is read along with the secret.
+    const needsRecord = lanes.some(
+      ({ hosts, engine, risk }) => hosts !== undefined || engine !== "kv2" || (isAgent && risk === "low"),
+    );
+    const record = needsRecord && !options.fresh ? readRecord() : undefined;
+    record?.catch(() => undefined);
     const reading = await this.#withContext("read", ref, () =>
       this.#readOwnWrites(ref, publicFields, options),
     );
     try {
-      const { risk, hosts } = limitsInForce(await applied, {});
+      // warden writes the risk and the hosts together, so with no risk the annotations may have been wiped.
+      const mayBeWiped =
+        isAgent && lanes.length > 0 && !options.fresh && !marksOf(reading.annotations).storedAsHighRisk;
+      const { risk, hosts } = (await (record ?? (mayBeWiped ? readRecord() : undefined))) ?? {};
       const storedAsHighRisk = reading.storedAsHighRisk || (isAgent && risk === "high");
       return { ...reading, storedAsHighRisk, appliedHosts: hosts };
     } catch (error) {

@@ -1,5 +1,4 @@
 // Where warden keeps its own records, beside the proposals.
-import { createHash } from "node:crypto";
 import { ignoring } from "../../model/errors.js";
 import { dataPath, PROPOSALS_MOUNT, type SecretRef, type Store } from "../../model/store.js";
 
@@ -13,7 +12,8 @@ export function recordRef({ kind }: Pick<Store, "kind">, section: Section, ...na
 
 /** Any text as one short segment of a path. */
 export function recordName(text: string): string {
-  return createHash("sha256").update(text).digest("hex").slice(0, 24);
+  // Most deliveries name no record, and are spared loading this.
+  return process.getBuiltinModule("node:crypto").createHash("sha256").update(text).digest("hex").slice(0, 24);
 }
 
 /** The same for every catalog, and however a lane spells the mount and path. */
