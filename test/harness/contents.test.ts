@@ -221,3 +221,14 @@ test("a diff is judged by what it holds, whatever the file is called", async () 
   write("tracked/conf.py", `TOKEN = "ghp_${SECRET}"\n`);
   expect(await verdict("cd tracked && git diff -- conf.py")).toMatchObject({ rule: "secret-file" });
 });
+
+test("a file that the same command adds is part of the staged diff", async () => {
+  const { verdict, write, inTracked } = await project();
+  inTracked("commit", "--quiet", "--all", "-m", "Import");
+  write("tracked/.env.local", `TOKEN=${SECRET}\n`);
+  write("tracked/README.md", "Hello\n");
+  expect(await verdict("cd tracked && git add README.md && git diff --cached")).toBeUndefined();
+  expect(await verdict("cd tracked && git add . && git diff --cached")).toMatchObject({
+    rule: "secret-file",
+  });
+});

@@ -18,6 +18,24 @@ const PATCH = "p u patch U unified patch-with-stat patch-with-raw";
 const PLAIN_PATCH = "-p --no-color --no-ext-diff --no-textconv --ignore-submodules";
 const NO_PATCH = "s no-patch stat shortstat numstat name-only name-status quiet check summary";
 
+/** The `diff` or `log` whose patch another action prints. */
+function samePatchAs(action: string, args: Invocation["args"]): string[] | undefined {
+  const { operands, has, values } = readOptions(args, "m message F C c n");
+  const texts = args.map(({ text }) => text);
+  if (has("v verbose") && (action === "status" || (action === "commit" && has("dry-run"))))
+    return ["diff", has("a all") || values("v verbose").length > 1 ? "HEAD" : "--cached"];
+  if (/^(add|checkout|commit|reset|restore)$/.test(action) && has("p patch"))
+    return ["diff", "HEAD", "--", ...operands.map(({ text }) => text)];
+  if (action === "format-patch" && has("stdout")) {
+    const isCounted = texts.some((text) => /^-\d+$|\.\./.test(text));
+    return ["log", "-p", ...texts.map((text) => (isCounted || text.startsWith("-") ? text : `${text}..`))];
+  }
+  if (/^(whatchanged|reflog)$/.test(action)) return ["log", ...texts.filter((text) => text !== "show")];
+  if (/^diff-(index|files)$/.test(action) && has(PATCH)) return ["diff", ...texts];
+  if (action === "diff-tree" && has(PATCH)) return [operands.length > 1 ? "diff" : "show", ...texts];
+  return undefined;
+}
+
 export const git: Program = (outer) => {
   const { operands, texts } = readLeadingOptions(outer.args, "C c");
   const [{ text: action } = NOTHING, ...args] = operands;
@@ -25,7 +43,17 @@ export const git: Program = (outer) => {
   if (action === "grep")
     return call.shell.command([plain("git-grep"), plain("-r"), ...args], call.scope, NOTHING);
   const { operands: words, has } = readOptions(args, "S G n");
-  if (action === "add") outer.scope.hasStaged = true;
+  if (action === "add") {
+    const named = words.map(({ text }) => resolve(call.scope.cwd, text));
+    const paths = has("u update") ? [] : named.length > 0 ? named : [":/"];
+    outer.scope.staged = [...(outer.scope.staged ?? []), ...paths];
+  }
+  const same = samePatchAs(action, args);
+  if (same)
+    return leaksInPatch(
+      { ...call, args: same.map((text) => plain(text)) },
+      `git ${same.map(shellWord).join(" ")}`,
+    );
   if (action === "remote" && (has("v verbose") || /^(get-url|show)$/.test(words[0]?.text ?? "")))
     return settings(call, "remote.");
   if (action === "config") {
@@ -43,19 +71,39 @@ export const git: Program = (outer) => {
     ]),
   );
   if (inBlobs.length > 0) return unknown(action === "diff" ? rearranged(inBlobs) : inBlobs);
+  return leaksInPatch({ ...call, args: operands }, "THIS COMMAND");
+};
+
+/** `call` starts at git's action, and `again` is how a hint repeats it. */
+function leaksInPatch(call: Invocation, again: string): Value {
+  const [{ text: action } = NOTHING, ...args] = call.args;
+  const { operands: words, has } = readOptions(args, "S G n");
   const isStash = action === "stash" && words[0]?.text === "show";
   const printsPatch = has(PATCH) || (/^(diff|show)$/.test(action) && !has(NO_PATCH));
   if (!printsPatch || !(isStash || /^(diff|show|log)$/.test(action))) return unknown();
   if (has("no-index")) return unknown(rearranged(leaksRead(call, words)));
 
+  const { staged } = call.scope;
+  if (staged?.length && action === "diff" && has("cached staged") && words.length === 0) {
+    // git has no patch yet for a file that an earlier part of this command adds.
+    const added = ask(call, ["ls-files", "-z", "--others", "--exclude-standard", "--", ...staged]).split(
+      "\0",
+    );
+    const known = added.filter((file) => formatInProject(basename(file)));
+    const leaks = leaksRead(
+      call,
+      known.map((file) => plain(file)),
+    );
+    if (leaks.length > 0) return unknown(rearranged(leaks));
+  }
   const chosen = args
-    .map(({ text }) => (call.scope.hasStaged && /^--(cached|staged)$/.test(text) ? "HEAD" : text))
+    .map(({ text }) => (staged && /^--(cached|staged)$/.test(text) ? "HEAD" : text))
     .filter((text) => !text.includes(UNKNOWN) && (!/^-(?!-$)/.test(text) || CHOOSES.test(text)));
   const command = isStash ? ["stash", ...chosen.splice(0, 1)] : [action];
   const files = ask(call, [...command, ...PLAIN_PATCH.split(" "), ...chosen]).split(/^diff --(?:git|cc) /m);
   for (const part of files.slice(1)) {
     const name = /^.*?(?:"?b\/)?([^\s"]*)"?$/m.exec(part)?.[1] ?? "";
-    const without = `THIS COMMAND -- ${shellWord(`:(top,exclude)*${name}`)}   (the other files)`;
+    const without = `${again} -- ${shellWord(`:(top,exclude)*${name}`)}   (the other files)`;
     const leaks = leaksInCopy(call, name, () => changedLines(part), [
       ...(isStash ? [] : [without]),
       `git ${command.join(" ")} --stat   (the names of the files, with no -p or -U)`,
@@ -63,7 +111,7 @@ export const git: Program = (outer) => {
     if (leaks.length > 0) return unknown(rearranged(leaks));
   }
   return unknown();
-};
+}
 
 const ask = ({ scope, shell }: Invocation, args: readonly string[]): string =>
   readGit(args, scope.cwd, shell.env);

@@ -17,8 +17,8 @@ export interface Scope {
   sourced?: readonly Leak[];
   /** `set -x` prints every argument. */
   tracing?: boolean;
-  /** `git add` would have run. */
-  hasStaged?: boolean;
+  /** What `git add` would have staged by now. */
+  staged?: string[];
   /** As a harness's own tools do. */
   globsDotFiles?: boolean;
   inContainer?: boolean;
