@@ -1,6 +1,6 @@
 // Where a bound value may go. The catalog can narrow that, and only `policy apply` can widen it.
 import { declaredBindings, fromRecord, intersection, isWithin, toRecord } from "../model/bindings.js";
-import { fieldsOf, type ServedLane } from "../model/catalog.js";
+import { fieldsOf, type ServedLane, variablesOf } from "../model/catalog.js";
 import type { Bindings, HostRecord, Route } from "../model/hosts.js";
 
 /** Anyone can add a draft, so it has no say in another lane's hosts. */
@@ -42,6 +42,18 @@ export function bindingsInForce(
     }
   }
   return { bindings, heldBack, unrecorded };
+}
+
+/** The lane as if it stated the hosts that other lanes on its secret give its fields. */
+export function withSharedHosts(lane: ServedLane, lanes: readonly ServedLane[]): ServedLane {
+  const { bindings } = bindingsInForce(lane, lanes, undefined);
+  if (bindings.size === declaredBindings([lane]).size) return lane;
+  const hosts = variablesOf(lane).flatMap(([variable, field]): [string, string[]][] => {
+    const routes = bindings.get(field);
+    return routes ? [[variable, [...new Set(routes.flatMap((route) => route.hosts))]]] : [];
+  });
+  const limits = [...bindings.values()].flat().flatMap(({ requests }) => requests ?? []);
+  return { ...lane, hosts: Object.fromEntries(hosts), requests: limits.length > 0 ? limits : undefined };
 }
 
 /** What a write may add to the record: the fields that it lacks, since binding those only narrows. */

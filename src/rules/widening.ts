@@ -4,6 +4,7 @@ import {
   hostsOf,
   isServed,
   type Lane,
+  lanesOn,
   type ServedLane,
   servedLanes,
   spellings,
@@ -14,6 +15,7 @@ import {
 } from "../model/catalog.js";
 import { type Objection, WardenError } from "../model/errors.js";
 import { locate } from "../model/store.js";
+import { withSharedHosts } from "./hosts.js";
 
 export const APPROVE_COMMAND = "warden session --yes";
 
@@ -67,7 +69,20 @@ export function withinApproval(approved: Catalog, edited: Catalog): Catalog {
     unapproved.push({ lane: guard.id, what: `no longer guards ${locate(guard)}`, holdsLane: true });
     lanes.push({ writes: approved.writes, ...guard, agents: [] });
   }
-  return unapproved.length === 0 ? edited : { ...edited, store, name, project, writes, lanes, unapproved };
+
+  // Hosts bind a field in every lane that gives it, so an edit of one lane can widen another.
+  const narrowed = { ...edited, store, name, project, writes, lanes, unapproved };
+  const bound = new Set(servedLanes(approved).flatMap((lane) => (lane.hosts ? locate(lane) : [])));
+  narrowed.lanes = lanes.map((lane) => {
+    if (bound.size === 0 || !isUsable(lane) || !bound.has(locate(lane))) return lane;
+    const before = approved.lanes.find(({ id }) => id === lane.id);
+    if (!isUsable(before)) return lane;
+    const was = withSharedHosts({ writes: approved.writes, ...before }, lanesOn(approved, before));
+    const { kept, widened } = narrowerOf(was, withSharedHosts(lane, lanesOn(narrowed, lane)), writes);
+    unapproved.push(...widened.map((what) => ({ lane: lane.id, what })));
+    return widened.length > 0 ? kept : lane;
+  });
+  return unapproved.length === 0 ? edited : narrowed;
 }
 
 /** Of each limit, the stricter. `before` states its write policy, and `usualWrites` is the one for `lane`. */
@@ -155,9 +170,11 @@ interface Lock {
 export function approvedAfterNarrowing(approved: Catalog, inForce: Catalog): Catalog {
   const current = new Map(inForce.lanes.filter(isUsable).map((lane) => [lane.id, lane]));
   const held = new Set(inForce.unapproved?.flatMap(({ lane, holdsLane }) => (holdsLane ? lane : [])));
-  const lanes = approved.lanes.map((lane) =>
-    isUsable(lane) && !held.has(lane.id) ? (current.get(lane.id) ?? { ...lane, agents: [] }) : lane,
-  );
+  const lanes = approved.lanes.map((lane) => {
+    if (!isUsable(lane)) return lane;
+    if (held.has(lane.id)) return withSharedHosts(lane, lanesOn(approved, lane));
+    return current.get(lane.id) ?? { ...lane, agents: [] };
+  });
   return { ...approved, writes: inForce.writes, lanes };
 }
 

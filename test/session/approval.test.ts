@@ -1,7 +1,7 @@
 import { readdirSync, rmSync, writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { EXIT } from "../../src/model/errors.js";
-import { withinApproval } from "../../src/rules/widening.js";
+import { approvedAfterNarrowing, withinApproval } from "../../src/rules/widening.js";
 import { createSandbox, madeUp } from "../support/sandbox.js";
 import { startSession } from "./support.js";
 
@@ -227,4 +227,20 @@ test("a draft opens no metadata, and init makes no second catalog", async () => 
     stdout: expect.not.stringContaining("other"),
   });
   expect((await inside("mkdir app; cd app; warden init; ls")).stdout).toBe("");
+});
+
+test("hosts that one lane gives another's field hold through edits of either", () => {
+  const plain = { id: "b", engine: "kv2", mount: "secret", path: "a", risk: "high", env: { B: "a" } };
+  const bound = { ...plain, id: "a", env: { A: "a", C: "c" }, hosts: ["api.example.test"] };
+  const approved = catalogOf([bound, plain]);
+  const hostsOfPlain = (before, lanes) =>
+    withinApproval(before, catalogOf(lanes)).lanes.find(({ id }) => id === "b").hosts;
+  expect(withinApproval(approved, catalogOf([bound, plain])).unapproved).toBeUndefined();
+  expect(hostsOfPlain(approved, [bound, { ...plain, hosts: ["other.example.test"] }])).toEqual({ B: [] });
+
+  const without = { ...bound, env: { C: "c" } };
+  for (const step of [[without, plain], [without]]) {
+    const remembered = approvedAfterNarrowing(approved, withinApproval(approved, catalogOf(step)));
+    expect(hostsOfPlain(remembered, [without, plain])).toEqual({ B: bound.hosts });
+  }
 });
