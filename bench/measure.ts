@@ -28,7 +28,7 @@ function timeOnce(job: Job, run: number): number {
   const elapsed = performance.now() - start;
   if (result.status !== (job.status ?? 0)) {
     throw new Error(
-      `${job.name} ended with ${String(result.status ?? result.error)}: ${String(result.stderr)}`,
+      `${job.name} ended with ${String(result.status ?? result.error)}: ${String(result.stdout).slice(-2000)}${String(result.stderr)}`,
     );
   }
   return elapsed;

@@ -1,13 +1,17 @@
-// Every command, on each store and at two sizes of catalog, beside an empty Node script.
+// Every command, on each store, at two sizes of catalog, in and out of a session, beside an empty Node script.
 import { randomBytes } from "node:crypto";
 import { copyFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { measure, type Job, target } from "../measure.js";
 import { withServer } from "../server.js";
+import { startSession } from "../session.js";
 import type { Project, Workbench } from "../workbench.js";
 
 const SIZES = [10, 1000];
 const MUST_BE_INSTANT = ["a refusal", "--help", "list"];
+/** Most of these work on a second catalog, which a session refuses. The session suite times its hook. */
+const OUTSIDE_ONLY = ["init", "import", "catalog add", "catalog discover", "policy apply", "hook"];
+const QUEUED_FOR_AGENTS = ["put", "set", "delete", "rollback"];
 const why = ["--message", "for the benchmark"];
 const madeUp = (): string => `demo_${randomBytes(20).toString("hex")}`;
 
@@ -30,18 +34,21 @@ export function run(workbench: Workbench): Promise<void> {
           store === "local" ? {} : server.env(),
         );
         const jobs = [workbench.emptyScript, ...jobsFor(project, mount, store === "openbao")];
-        const times = measure(jobs, 5);
-        columns.set(
-          `${store === "local" ? "Local" : "Server"}, ${size} lanes`,
-          new Map(jobs.map(({ name }, at) => [name, times[at] ?? NaN])),
-        );
+        const title = `${store === "local" ? "Local" : "Server"}, ${size} lanes`;
+        columns.set(title, timesOf(jobs));
+        const session = await startSession(workbench, project);
+        const inside = jobs.filter(({ name }) => !OUTSIDE_ONLY.includes(name));
+        for (const job of inside)
+          Object.assign(job, { env: session.env }, QUEUED_FOR_AGENTS.includes(job.name) && { status: 10 });
+        columns.set(`${title}, in a session`, timesOf(inside));
+        await session.end();
       }
     }
     const all = [...columns.values()];
     console.log(
       `\n| Median in ms | ${[...columns.keys()].join(" | ")} |\n| --- |${" --: |".repeat(all.length)}`,
     );
-    for (const name of all.at(-1)?.keys() ?? [])
+    for (const name of all.at(-2)?.keys() ?? [])
       console.log(`| ${name} | ${all.map((times) => times.get(name)?.toFixed(0) ?? "").join(" | ")} |`);
     const usual = [...columns].filter(([title]) => title.endsWith(` ${SIZES[0] ?? 0} lanes`));
     for (const [title, times] of usual) {
@@ -54,6 +61,11 @@ export function run(workbench: Workbench): Promise<void> {
       }
     }
   });
+}
+
+function timesOf(jobs: readonly Job[]): Map<string, number> {
+  const times = measure(jobs, 5);
+  return new Map(jobs.map(({ name }, at) => [name, times[at] ?? NaN]));
 }
 
 function jobsFor(project: Project, mount: string, onServer: boolean): Job[] {
@@ -87,6 +99,7 @@ function jobsFor(project: Project, mount: string, onServer: boolean): Job[] {
   return [
     agent("access lane-0", { status: 7 }, "a refusal"),
     ...["--help", "list", "show lane-0", "find key service", "completion bash"].map((args) => agent(args)),
+    agent("run lane-0 -- true", {}, "run"),
     ...["--exec true", "--out key --force", "--wrap", "--fingerprint"].map((mode) =>
       agent(`access lane-0 ${mode}`),
     ),
@@ -97,6 +110,7 @@ function jobsFor(project: Project, mount: string, onServer: boolean): Job[] {
     agent("taint", {}, "taint, every lane"),
     agent("scan session.jsonl", {}, "scan, 1 MB"),
     person("put", ["put", "lane-1", "--generate", ...why]),
+    person("set", ["set", "KEY", "--lane", "lane-1", "--generate", ...why]),
     agent("history lane-0"),
     person("delete", ["delete", "lane-2", ...why]),
     person("rollback", ["rollback", "lane-2", ...why]),
