@@ -3,6 +3,7 @@ import { hostsIn, type Protocol } from "../model/hosts.js";
 import { type NamedSecret, Secret } from "../model/secret.js";
 import type { ProxyGrant } from "./caller-side.js";
 import { type BoundValue, Credential } from "./credential.js";
+import { isUrl } from "./postgres/target.js";
 import { Scope, type Surroundings } from "./scope.js";
 
 export interface ProxiedLane {
@@ -21,12 +22,11 @@ export interface Proxies {
 }
 
 /** One list of hosts may serve several values, so each goes by what it is. Undefined if it can go nowhere. */
-function protocolOf({ value, name, bound }: Credential): Protocol | undefined {
+function protocolOf(credential: Credential): Protocol | undefined {
+  const { value, name, bound } = credential;
   const open = new Set(hostsIn(bound.routes).map(({ protocol }) => protocol));
-  const text = value.reveal();
-  if (open.has("postgres") && (/^\s*postgres(?:ql)?(?:\+\w+)?:\/\//i.test(text) || /^PG[A-Z]+$/.test(name)))
-    return "postgres";
-  if (open.has("ssh") && text.includes("PRIVATE KEY-----")) return "ssh";
+  if (open.has("postgres") && (isUrl(credential) || /^PG[A-Z]+$/.test(name))) return "postgres";
+  if (open.has("ssh") && value.reveal().includes("PRIVATE KEY-----")) return "ssh";
   return (["https", "postgres", "ssh"] as const).find((protocol) => open.has(protocol));
 }
 
