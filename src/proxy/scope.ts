@@ -39,6 +39,10 @@ export interface Surroundings {
   onUse(use: Use, times: number): void;
 }
 
+/** One listener serves them all, since Node warns of more than ten. */
+const cleanUpsAtExit = new Set<() => void>();
+process.once("exit", () => cleanUpsAtExit.forEach((cleanUp) => cleanUp()));
+
 export class Scope {
   /** To be set for the command. */
   readonly variables: Record<string, string> = {};
@@ -55,7 +59,7 @@ export class Scope {
   #isClosed = false;
 
   constructor(readonly surroundings: Surroundings) {
-    process.once("exit", this.#cleanUp);
+    cleanUpsAtExit.add(this.#cleanUp);
   }
 
   note(message: string): void {
@@ -148,7 +152,7 @@ export class Scope {
   /** Resolves once the requests that it cut off have been reported. */
   async close(): Promise<void> {
     this.#isClosed = true;
-    process.off("exit", this.#cleanUp);
+    cleanUpsAtExit.delete(this.#cleanUp);
     this.#cleanUp();
     for (const socket of this.#sockets) socket.destroy();
     for (let turn = 0; turn < 2; turn++) await new Promise(setImmediate);
