@@ -121,6 +121,13 @@ describe.each(["--http1.1", "--http2"])("with %s", (version) => {
     expect(await closed).toBe("closed");
   });
 
+  test("a range of a packed reply is refused in words", async () => {
+    const { api, curl } = await setUp();
+    api.handle = (_, response) =>
+      response.writeHead(206, { "content-encoding": "gzip" }).end(gzipSync("some text").subarray(5));
+    expect((await curl(`${version} -r 5- -w '%{http_code}'`)).stdout).toMatch(/cannot mask\n502$/);
+  });
+
   test("HEAD keeps its length", async () => {
     const { api, curl } = await setUp();
     api.handle = (_, response) => response.writeHead(200, { "content-length": 1234 }).end();
@@ -234,6 +241,50 @@ test("a stream that the host turns away is turned away in the same words, so tha
   const { stdout } = await node(`const session = require("http2").connect("${URL}");
     session.request().on("error", (error) => (console.log(error.message), session.destroy()));`);
   expect(stdout).toContain("NGHTTP2_REFUSED_STREAM");
+});
+
+describe.each(["HTTP/1.1", "HTTP/2"])("an upload to a host that speaks %s", (version) => {
+  test.each([
+    ["is killed", "process.kill(process.pid, 'SIGKILL')"],
+    ["drops its connection", "session.destroy()"],
+    ["resets it with no cause", "(put.destroy(), session.close())"],
+    ["cancels it", "(cancel.abort(), session.close())"],
+  ])("does not pass for whole if the client %s", async (_, leave) => {
+    const { api, node } = await setUp(version === "HTTP/1.1" && http1Server(certificate.tls));
+    const isWhole = new Promise((resolve) => {
+      api.handle = (request, response) => {
+        const body = request.stream ?? request;
+        body.once("data", () => response.write("got some\n")).on("error", () => {});
+        body.on("end", () => resolve(!body.rstCode && !body.aborted)).on("close", () => resolve(false));
+      };
+    });
+    await node(`const session = require("http2").connect("${URL}"), cancel = new AbortController();
+      const put = session.request({ ":method": "PUT" }, { signal: cancel.signal });
+      put.on("error", () => {}).on("response", () => ${leave}).write("half");`);
+    expect(await isWhole).toBe(false);
+  });
+});
+
+test("a file's name may be in UTF-8, after its length", async () => {
+  const { api, curl } = await setUp(http1Server(certificate.tls));
+  const header = 'Content-Disposition: attachment; filename="résumé日本.txt"';
+  api.handle = ({ socket }) => socket.end(`HTTP/1.1 200 OK\r\nContent-Length: 2\r\n${header}\r\n\r\nok`);
+  expect((await curl("--http1.1 -i")).stdout).toContain(header);
+});
+
+test.each(["Connection: Upgrade\r\nUpgrade: other\r\n", ""])(
+  "a 101 that nobody asked for gets 502: %j",
+  async (headers) => {
+    const { api, curl } = await setUp(http1Server(certificate.tls));
+    api.handle = ({ socket }) => socket.write(`HTTP/1.1 101 Switching Protocols\r\n${headers}\r\n`);
+    expect((await curl("--http1.1 -m 5 -w '%{http_code}'")).stdout).toMatch(/asked for none\n502$/);
+  },
+);
+
+test("commands that run at once add no listeners to the process", async () => {
+  const before = process.listenerCount("exit");
+  await Promise.all([setUp(), setUp()]);
+  expect(process.listenerCount("exit")).toBe(before);
 });
 
 test("an upgrade to anything else is refused", async () => {

@@ -2,7 +2,7 @@
 import { type IncomingMessage, type ServerResponse, STATUS_CODES } from "node:http";
 import type { IncomingHttpHeaders, ServerHttp2Stream } from "node:http2";
 import type { Duplex, Writable } from "node:stream";
-import { fromHttp2, fromRaw, type Head, type Header, type Request, toHttp2 } from "./messages.js";
+import { fromHttp2, fromRaw, type Head, type Header, type Request, toHttp2, toRaw } from "./messages.js";
 
 const INTERNAL_ERROR = 2;
 export const REFUSED_STREAM = 7;
@@ -45,7 +45,7 @@ export function http1Client(message: IncomingMessage, response: ServerResponse):
     isHttp2: false,
     sink: response,
     start({ status, message: text, headers }, hasBody) {
-      response.writeHead(status, text || STATUS_CODES[status], headers.flat());
+      response.writeHead(status, text || STATUS_CODES[status], toRaw(headers));
       if (!hasBody) response.end();
     },
     flush: () => response.flushHeaders(),

@@ -150,7 +150,7 @@ export class BoundHost {
   #fail(client: Client, error: unknown, unreported: readonly Credential[]): void {
     const { request } = client;
     if (error instanceof Refusal) {
-      this.#report(error.lanes, request, "refused", error.status);
+      this.#report([...error.lanes, ...lanesOf(unreported)], request, "refused", error.status);
       this.scope.note(error.message);
       answer(client, error.status, error.message);
       return;

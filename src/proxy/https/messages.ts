@@ -48,6 +48,15 @@ export function headerIn(headers: readonly Header[], name: string): string | und
   return found.length > 0 ? found.map(([, value]) => value).join(",") : undefined;
 }
 
+/** For `writeHead`. Once Node has seen a length, it re-encodes Content-Disposition, and refuses the result. */
+export function toRaw(headers: readonly Header[]): string[] {
+  const length = /^content-length$/i;
+  return [...without(headers, length), ...headers.filter(([name]) => length.test(name))].flat();
+}
+
+/** Node ends an HTTP/2 stream that was cancelled as if it were whole. */
+export const wasCancelled = (body: Readable): boolean => Boolean((body as { rstCode?: number }).rstCode);
+
 export function fromRaw(raw: readonly string[]): Header[] {
   const headers: Header[] = [];
   for (let at = 0; at < raw.length; at += 2) headers.push([raw[at] ?? "", raw[at + 1] ?? ""]);

@@ -5,7 +5,7 @@ import { agentFor } from "../../network/agent.js";
 import type { Dialer } from "../../network/dial.js";
 import { standardProxyFor } from "../../network/proxy.js";
 import type { Env } from "../../os/folders.js";
-import { fromRaw, without } from "./messages.js";
+import { fromRaw, toRaw, without } from "./messages.js";
 
 const OF_PROXY = /^(?:connection|keep-alive|proxy-.*|expect)$/i;
 
@@ -30,6 +30,6 @@ export async function passThrough(
   const reply = await new Promise<IncomingMessage>((resolve, reject) =>
     message.pipe(sent).on("response", resolve).on("error", reject),
   );
-  response.writeHead(reply.statusCode ?? 502, without(fromRaw(reply.rawHeaders), OF_PROXY).flat());
+  response.writeHead(reply.statusCode ?? 502, toRaw(without(fromRaw(reply.rawHeaders), OF_PROXY)));
   await pipeline(reply, response);
 }

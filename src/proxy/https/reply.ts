@@ -6,7 +6,7 @@ import { type Masking, ReplyMasker } from "../reply-masker.js";
 import { screened } from "./bulk-screen.js";
 import type { Client } from "./client.js";
 import { codingsIn, decode, unreadableEncoding } from "./decode.js";
-import { endToEnd, type Head, type Header, headerIn, type Reply, without } from "./messages.js";
+import { endToEnd, type Head, type Header, headerIn, type Reply, wasCancelled, without } from "./messages.js";
 
 /** The masker and the socket both work best on this much at a time. */
 const BATCH_BYTES = 256 * 1024;
@@ -59,6 +59,8 @@ export function relayReply(reply: Reply, client: Client, masking: Masking, isSto
   const content = isStoredObject ? undefined : headerIn(headers, "content-encoding");
   const codings = codingsIn(content, headerIn(headers, "transfer-encoding"));
   const isPacked = codings.length > 0 && headerIn(headers, "content-length") !== "0";
+  // A range of packed bytes cannot be unpacked.
+  if (isPacked && reply.status === 206 && codingsIn(content).length > 0) throw unreadableEncoding();
   const source = isPacked ? decode(body, codings) : body;
   const kept = isPacked ? without(headers, /^content-(?:encoding|length|md5|digest)$/i) : headers;
   client.start(maskHead({ ...reply, headers: kept }, masking), true);
@@ -105,8 +107,7 @@ class BodyRelay {
     source.on("data", (chunk: Buffer) => this.#take(chunk)).on("error", giveUp);
     source.on("close", () => this.#hasEnded || giveUp());
     source.on("end", () => {
-      // Node ends an HTTP/2 stream that was cancelled as if it were whole.
-      if ((source as { rstCode?: number }).rstCode) {
+      if (wasCancelled(source)) {
         giveUp();
         return;
       }

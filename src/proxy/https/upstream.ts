@@ -7,11 +7,20 @@ import { addressOf, type Host } from "../../model/hosts.js";
 import type { Dialer } from "../../network/dial.js";
 import { errorCode } from "../../os/files.js";
 import { type Client, REFUSED_STREAM } from "./client.js";
-import { fromHttp2, fromRaw, type Header, headerIn, type Reply, type Request, toHttp2 } from "./messages.js";
+import {
+  fromHttp2,
+  fromRaw,
+  type Header,
+  headerIn,
+  Refusal,
+  type Reply,
+  type Request,
+  toHttp2,
+  wasCancelled,
+} from "./messages.js";
 import { Pool } from "./pool.js";
 
 const END_STREAM = 1;
-const CANCEL = 8;
 const WINDOW_BYTES = 4 * 1024 * 1024;
 export const MAX_HEADER_BYTES = 256 * 1024;
 
@@ -19,9 +28,20 @@ export const MAX_HEADER_BYTES = 256 * 1024;
 const isStale = (error: unknown): boolean => ["ECONNRESET", "EPIPE"].includes(errorCode(error) ?? "");
 
 function sendBody(body: Request["body"], to: Writable): void {
-  if (!body || Buffer.isBuffer(body)) to.end(body);
+  if (!body || Buffer.isBuffer(body)) {
+    to.end(body);
+    return;
+  }
+  // A cancelled body gets no end. Closing the client's stream cuts the request off.
+  const end = (): void => {
+    // A reset that gives no cause shows only as `aborted`.
+    if (wasCancelled(body) || (body as { aborted?: boolean }).aborted) body.destroy();
+    else to.end();
+  };
+  if (body.readableEnded) end();
+  else body.once("end", end);
   // A host may answer before it has read all, and the client sends on regardless.
-  else body.pipe(to).on("close", () => body.resume());
+  body.pipe(to, { end: false }).on("close", () => body.resume());
 }
 
 export class Upstream {
@@ -81,17 +101,26 @@ export class Upstream {
         maxHeaderSize: MAX_HEADER_BYTES,
       });
       client.sink.once("close", () => sent.destroy());
-      sent.on("response", (message) => resolve(replyOf(message, method)));
+      const refuseSwitch = (socket: Writable): void => {
+        reject(new Refusal(502, "the host switched to another protocol, though the request asked for none"));
+        socket.destroy();
+      };
+      sent.on("response", (message) =>
+        message.statusCode === 101 && !client.upgrade
+          ? refuseSwitch(message.socket)
+          : resolve(replyOf(message, method)),
+      );
       sent.on("error", (error) => {
         const mayResend = sent.reusedSocket && isStale(error) && !body && /^(?:GET|HEAD)$/.test(method);
         if (mayResend && !client.sink.destroyed) resolve(this.#overHttp1(request, client));
         else reject(error);
       });
-      if (client.upgrade)
-        sent.on("upgrade", (message, socket, early) => {
+      sent.on("upgrade", (message, socket, early) => {
+        if (client.upgrade) {
           if (early.length > 0) socket.unshift(early);
           resolve({ ...replyOf(message, method), upgraded: socket });
-        });
+        } else refuseSwitch(socket);
+      });
       sendBody(body, sent);
     });
   }
@@ -122,9 +151,12 @@ function overHttp2(session: ClientHttp2Session, request: Request, client: Client
   const pseudo = { ":method": method, ":path": target, ":authority": authority, ":scheme": "https" };
   const te = headerIn(client.request.headers, "te") && { te: "trailers" };
   return new Promise((resolve, reject) => {
-    const stream = session.request({ ...pseudo, ...toHttp2(headers), ...te }, { endStream: !body });
+    // `stream.close` would end the body before it resets the stream, and the host would take it for whole.
+    const cancel = new AbortController();
+    const options = { endStream: !body, signal: cancel.signal };
+    const stream = session.request({ ...pseudo, ...toHttp2(headers), ...te }, options);
     let trailers: Header[] = [];
-    client.sink.once("close", () => stream.close(CANCEL));
+    client.sink.once("close", () => stream.destroyed || cancel.abort());
     const fail = (error = new Error()): void => {
       if (stream.rstCode === REFUSED_STREAM) client.turnAway?.();
       reject(error);
