@@ -1,6 +1,7 @@
 import { WardenError } from "./errors.js";
 import type { HostRecord } from "./hosts.js";
 import type { Fields, Secret } from "./secret.js";
+import { shellWord } from "./text.js";
 
 /** Where a secret lives. A served lane is one. */
 export interface SecretRef {
@@ -155,6 +156,11 @@ export function dataPath(ref: SecretRef): string {
   return ref.engine === "kv2" ? `${ref.mount}/data/${ref.path}` : locate(ref);
 }
 
+/** It has a message, since a high-risk lane takes no write without one. */
+export function commandToRollBack(lane: string, to?: number): string {
+  return `warden rollback ${shellWord(lane)}${to ? ` --to ${to}` : ""} --message "back to the earlier values"`;
+}
+
 /** A read that found nothing. `version` is the deleted version that it met, or 0. */
 export class MissingSecret extends WardenError {
   constructor(
@@ -166,7 +172,7 @@ export class MissingSecret extends WardenError {
       "missing",
       version > 0 ? `version ${version} of ${locate(ref)} is deleted` : `nothing is stored at ${locate(ref)}`,
       version > 0
-        ? "restore one with `warden rollback LANE`, or store a new one with `warden put LANE`"
+        ? `restore it with \`${commandToRollBack("LANE")}\`, or store a new one with \`warden put LANE\``
         : "store a value with `warden put LANE`",
     );
   }

@@ -70,11 +70,21 @@ export function planSecret(metadata: Metadata, span: AgentSpan): UndoPlan | unde
   // The store may no longer keep the first versions, or their authors.
   const madeIt =
     Date.parse(from.author?.made ?? "") >= since && steps.every((step) => !step.author || isTheirs(step));
-  const start = madeIt ? 0 : steps.findLastIndex((step) => !isTheirs(step)) + 1;
+  const runStart = madeIt ? 0 : steps.findLastIndex((step) => !isTheirs(step)) + 1;
+  // An import takes the values out of their files. Its mode is warden's own word, unlike a message.
+  const afterImport = steps.findLastIndex(({ author }) => author?.mode === "import") + 1;
+  if (afterImport === steps.length)
+    return {
+      detail: `an import stored v${from.version}, which may be the only copy; \`warden export --dotenv\` puts it back in the files, and \`warden ${from.version > 1 ? "rollback" : "delete"}\` takes it out of the store`,
+    };
+  const start = Math.max(runStart, afterImport);
   const before = steps[start - 1];
-  const earlier = steps.slice(0, start).some(isTheirs)
-    ? "; its earlier writes stay, since someone built on them"
-    : "";
+  const earlier =
+    start > runStart
+      ? "; what it imported stays"
+      : steps.slice(0, start).some(isTheirs)
+        ? "; its earlier writes stay, since someone built on them"
+        : "";
   const stuck = (why: string): UndoPlan => ({
     detail: `the version before its writes ${why}`,
     isStuck: true,

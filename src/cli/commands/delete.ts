@@ -1,4 +1,4 @@
-import { shellWord } from "../../model/text.js";
+import { commandToRollBack } from "../../model/store.js";
 import type { Cli } from "../cli.js";
 import type { Command } from "../command.js";
 import { printWrite, RULE_HELP } from "./write-reply.js";
@@ -11,7 +11,7 @@ export function define(command: Command, cli: Cli): void {
     .examples('warden delete old-deploy-key --message "the service is retired"')
     .action(async (lane: string, { message }: { message?: string }) => {
       const written = await cli.ask("delete", { lane, message });
-      const wayBack = `\`warden rollback ${shellWord(lane)}\` brings it back`;
+      const wayBack = `\`${commandToRollBack(lane)}\` brings it back`;
       printWrite(cli, written, `deleted version ${written.version ?? 0}; ${wayBack}`);
     });
 }

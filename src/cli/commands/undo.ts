@@ -44,7 +44,7 @@ export function define(command: Command, cli: Cli): void {
     .option("--dry-run", "show the plan, and stop")
     .option("--yes", "on a terminal, do not ask")
     .remark(
-      "It shows its plan first, and leaves alone what someone has changed since. Each revert is a new\nversion or a soft delete, which `warden rollback` can take back.",
+      "It shows its plan first, and leaves alone what someone has changed since, and what an import stored.\nEach revert is a new version or a soft delete, which `warden rollback` can take back.",
     )
     .examples(
       "warden undo --session 20270102-093000-4f2a9c",
