@@ -46,6 +46,7 @@ describeEachStore("everyday work", (sandboxFor) => {
       await box.agent(["unset", "OLD_KEY", ...WHY]),
     ];
     expect(queued.map(({ exitCode }) => exitCode)).toEqual([EXIT.queued, EXIT.queued, EXIT.queued]);
+    expect(queued[0].stderr).toContain("is queued: NEW_KEY is a change to env");
     expect(await box.seen(["NEW_KEY", "OLD_KEY"])).toEqual(["unset", box.key]);
     expect((await box.person(["review", "show", idIn(queued[1])])).stdout).toMatch(/LOG_LEVEL +debug +warn/);
     expect((await box.person(["review", "show", idIn(queued[0])])).stdout).not.toContain(added);
@@ -177,4 +178,14 @@ test("projects of one name keep apart, and keep their values when moved or clone
   expect(await box.seen(["TOKEN"], ["npm"], inFolder("clone"))).toEqual(["token-of-two/app"]);
   expect((await box.person(["taint"], inFolder("moved"))).stdout).toContain("tainted");
   expect((await box.person(["taint"], inFolder("clone"))).exitCode).toBe(0);
+});
+
+test("at a monorepo's top, a new variable is sent to the apps' folders", async () => {
+  const box = projectWith({ "apps/api/.env": `A_KEY=${madeUp()}\n`, "apps/web/.env": `B_KEY=${madeUp()}\n` });
+  const refusal = { exitCode: EXIT.usage, stderr: expect.stringContaining("apps/api, apps/web") };
+  expect(await box.person(["set", "SENTRY_DSN", "--generate"])).toMatchObject(refusal);
+  await box.person(["import", "--remove"]);
+  expect(await box.agent(["request", "SENTRY_DSN", ...WHY])).toMatchObject(refusal);
+  box.write(".env", "");
+  expect((await box.agent(["request", "SENTRY_DSN", ...WHY])).exitCode).toBe(EXIT.queued);
 });

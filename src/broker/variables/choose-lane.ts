@@ -1,11 +1,19 @@
 // Which lane a variable belongs to, for `set`, `unset` and `request`.
-import { nearestLanes, type Whereabouts } from "../../catalog/dotenv/nearest.js";
+import { dirname } from "node:path";
+import {
+  dotenvLanes,
+  nearestLanes,
+  pathFromCatalog,
+  type Whereabouts,
+} from "../../catalog/dotenv/nearest.js";
 import { type LanePlan, type NewValue, planForLane } from "../../catalog/lane-plan.js";
 import { pastedSecret } from "../../mask/pasted.js";
 import { type ServedLane, servedLanes, variablesOf } from "../../model/catalog.js";
 import { usageError } from "../../model/errors.js";
 import { DEFAULT_ENVIRONMENT, fileOf, idsWithBases, layerOf } from "../../model/layers.js";
 import { hijacksProcess, VARIABLE_NAME } from "../../model/variables.js";
+import { homeFolder } from "../../os/folders.js";
+import { realPath } from "../../os/paths.js";
 import { defaultOwner } from "../../rules/caller.js";
 import type { Call } from "../call.js";
 
@@ -58,6 +66,25 @@ export async function homeOf(call: Call, { name, lane: id, where }: VariableRequ
   return own
     ? { lane: own, inheritedFrom }
     : { file: fileOf({ folder, environment, isLocal: false }), inheritedFrom };
+}
+
+/** As `homeOf`, for a new value. At a monorepo's top, no app would get it from a new lane. */
+export async function homeForValue(call: Call, request: VariableRequest): Promise<Home> {
+  const home = await homeOf(call, request);
+  if (home.file === undefined || dirname(home.file) !== ".") return home;
+  const catalog = await call.catalog();
+  const { findDotenvFiles } = await import("../../catalog/dotenv/find.js");
+  const { layers } = findDotenvFiles(realPath(dirname(catalog.file)), homeFolder(call.env));
+  const files = [
+    ...dotenvLanes(catalog).map(({ dotenv }) => dotenv),
+    ...layers.map((file) => pathFromCatalog(catalog.file, file)),
+  ];
+  const folders = [...new Set(files.flatMap((file) => layerOf(file)?.folder ?? []))].sort();
+  if (folders.length === 0 || folders.includes(".")) return home;
+  throw usageError(
+    `no app would get ${request.name} from the project's top, since the dotenv files are in ${folders.slice(0, 8).join(", ")}${folders.length > 8 ? " and more" : ""}`,
+    "run this in the app's folder, after `warden import` if it has no lane yet. If the variable is for the top itself, create .env there first",
+  );
 }
 
 /** The first plan is for the variable's own lane. Any others only come to extend it. */

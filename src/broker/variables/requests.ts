@@ -18,7 +18,7 @@ import {
 import type { Call } from "../call.js";
 import { recordDecision } from "../decisions.js";
 import { runNotify } from "../notify.js";
-import { homeOf, plansFor, type VariableRequest } from "./choose-lane.js";
+import { homeForValue, plansFor, type VariableRequest } from "./choose-lane.js";
 
 export async function request(
   call: Call,
@@ -31,7 +31,7 @@ export async function request(
   const pasted = pastedSecret(message);
   if (pasted)
     throw usageError(`--message seems to hold ${pasted}`, "messages are shown to everyone: reword it");
-  const home = await homeOf(call, asked);
+  const home = await homeForValue(call, asked);
   const [{ lane, entry }] = await plansFor(call, home, { name: variable, value: new Secret("") });
   const earlier = (await listRequests(call).catch(ignoring("denied")))?.find(isFor(lane, variable));
   if (earlier) return { id: earlier.id, lane: lane.id };

@@ -13,7 +13,7 @@ import { boundaryNote } from "../lanes/usage.js";
 import { admitWrite, withFailureAudit } from "../write/admit.js";
 import { valueToPut } from "../write/put.js";
 import type { Written } from "../write/submit.js";
-import { hasVariable, type Home, homeOf, plansFor, type VariableRequest } from "./choose-lane.js";
+import { hasVariable, type Home, homeForValue, plansFor, type VariableRequest } from "./choose-lane.js";
 import { closeRequests } from "./requests.js";
 
 interface SetRequest extends VariableRequest {
@@ -38,7 +38,7 @@ export async function beginSet(
   request: SetRequest,
 ): Promise<{ id: string; lane: string; risk: Risk; file?: string }> {
   const { name, force, generate } = request;
-  const home = request.file === undefined ? await homeOf(call, request) : { file: request.file };
+  const home = request.file === undefined ? await homeForValue(call, request) : { file: request.file };
   const message = messageFor(call.caller, request.message, "set");
   const storing = { mode: "set", message, force, unverified: !generate, replace: true };
   const plans = await plansFor(call, home, { name, value: new Secret("") });

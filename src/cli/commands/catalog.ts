@@ -87,7 +87,8 @@ function summary({ verdict, similarity, nearest, lane }: Addition, { force }: Ad
   if (verdict === "duplicate") return `duplicate: ${lane.id} already covers this, so nothing was created`;
   const added = `added ${lane.id}${lane.status === "draft" ? " as a draft" : ""}`;
   if (force) return `${added}, without the novelty gate`;
-  return `${verdict}: ${added}${verdict === "overlap" ? `; it is like ${nearest.join(", ")} (similarity ${similarity ?? 0})` : ""}`;
+  if (verdict !== "overlap") return added;
+  return `overlap: ${added}; it is like ${nearest.join(", ")} (similarity ${similarity ?? 0})`;
 }
 
 async function checkCoverage(cli: Cli, options: DiscoverRequest): Promise<void> {

@@ -4,6 +4,7 @@ import { EXIT, usageError, WardenError } from "../../model/errors.js";
 import { valueAsArgument } from "../../model/secret.js";
 import { count, printable, shellWord } from "../../model/text.js";
 import { isTerminal } from "../../os/terminal.js";
+import { REVIEW_RULE } from "../../rules/writes.js";
 import type { Cli } from "../cli.js";
 import type { Command } from "../command.js";
 import { offerHosts } from "../offer-hosts.js";
@@ -50,16 +51,22 @@ async function setOne(
   if (reason && input?.toString().trim() === "") return undefined;
   const { written, fingerprint, waits, isNew, offers } = await cli.ask("set", { id, input });
   if (file && !written?.proposal) noteStaleLine(cli, name, file);
-  if (written?.proposal && isNew)
-    cli.io.note(`${lane} keeps all its variables in one secret, so a new one is a change to it too`);
   if (waits) cli.io.note(`${lane} is a draft, because ${waits}`);
   const done = written
     ? `stored ${name}${written.version ? ` as version ${written.version}` : ""}`
     : `${name} has this value already`;
-  printWrite(cli, written ?? { lane, version: 0 }, `${done}, ${fingerprint}`, {
-    variable: name,
-    fingerprint,
-  });
+  // The usual words, that a new secret lands, would seem to say the opposite.
+  const asChange = `${name} is a change to ${lane}, which keeps all its variables in one secret, and an agent's change waits for a person`;
+  const isQueuedAddition = isNew && written?.proposal !== undefined && written.reason === REVIEW_RULE;
+  printWrite(
+    cli,
+    isQueuedAddition ? { ...written, reason: asChange } : (written ?? { lane, version: 0 }),
+    `${done}, ${fingerprint}`,
+    {
+      variable: name,
+      fingerprint,
+    },
+  );
   if (waits) process.exitCode = EXIT.queued;
   return offers;
 }
