@@ -4,8 +4,9 @@ import { dotenvLanes } from "../catalog/dotenv/nearest.js";
 import { selectLanes } from "../catalog/select.js";
 import { fieldsOf, secretFieldsOf, type ServedLane, servedLanes } from "../model/catalog.js";
 import { usageError, WardenError } from "../model/errors.js";
-import { idsWithBases } from "../model/layers.js";
+import { idsWithBases, layerOf } from "../model/layers.js";
 import { type NamedSecret, namedValues } from "../model/secret.js";
+import { commandToRollBack } from "../model/store.js";
 import { shellWord } from "../model/text.js";
 import { mapConcurrently } from "../os/concurrently.js";
 import { objectUnlessPerson } from "../rules/caller.js";
@@ -26,7 +27,11 @@ export async function permitExport(call: Call, { lanes: ids }: { lanes: string[]
 async function read(call: Call, lane: ServedLane): Promise<FetchedValues> {
   const fetched = await readLane(call, lane);
   const lacking = fetched.lacking?.fields ?? [];
-  if (lacking.length > 0) call.note(`${lane.id} has no value to export for ${lacking.join(", ")}`);
+  const wayBack = fetched.lacking?.absence?.version
+    ? [`it is deleted; \`${commandToRollBack(lane.id)}\` brings it back`]
+    : [];
+  if (lacking.length > 0)
+    call.note(`${lane.id} has no value to export for ${lacking.join(", ")}`, ...wayBack);
   call.audit({ event: "delivery", mode: "export", outcome: "ok", lane: lane.id, version: fetched.version });
   return fetched;
 }
@@ -54,17 +59,33 @@ export async function exportDotenv(
     const file = resolve(dirname(catalog.file), lane.dotenv);
     files.set(file, [...(files.get(file) ?? []), ...namedValues(lane.env, values)]);
   }
-  return [...files].map(([file, values]) => ({ file, values })).filter(({ values }) => values.length > 0);
+  const filled = [...files]
+    .map(([file, values]) => ({ file, values }))
+    .filter(({ values }) => values.length > 0);
+  if (filled.length === 0) throw nothingToExport();
+  return filled;
 }
+
+function nothingToExport(): WardenError {
+  const hint = "restore a deleted lane, or store some with `warden import` or `warden set`";
+  return new WardenError("missing", "these lanes hold no value to export", hint);
+}
+
+const isPersonal = ({ dotenv = "" }: ServedLane): boolean => layerOf(dotenv)?.isLocal === true;
 
 export async function exportSealed(
   call: Call,
-  request: { lanes: string[]; key: SealKey },
-): Promise<{ sealed: Buffer; lanes: string[] }> {
+  request: { lanes: string[]; key: SealKey; withoutLocal?: boolean },
+): Promise<{ sealed: Buffer; lanes: string[]; personal: string[] }> {
   const lanes = await permitExport(call, request);
-  const versioned = lanes.filter((lane) => lane.engine === "kv2" && fieldsOf(lane).length > 0);
+  const isLeftOut = (lane: ServedLane): boolean => request.withoutLocal === true && isPersonal(lane);
+  const included = lanes.filter((lane) => !isLeftOut(lane));
+  const versioned = included.filter((lane) => lane.engine === "kv2" && fieldsOf(lane).length > 0);
   const reports = new Map((await reportTaint(call, versioned)).map((report) => [report.lane, report]));
   const exported = await mapConcurrently(lanes, async (lane): Promise<ExportedLane> => {
+    const entry = { ...lane, proposed: undefined };
+    // Its entry still goes along, since other lanes extend it.
+    if (isLeftOut(lane)) return { entry, fields: new Map(), taint: undefined };
     const { state = "clean", exposed_at, exposed_fields: named = [], detail } = reports.get(lane.id) ?? {};
     if (state === "unknown")
       throw new WardenError(
@@ -88,17 +109,15 @@ export async function exportSealed(
         "see the difference with `warden policy apply --dry-run`; then correct the lane's `hosts`, or apply them",
       );
     return {
-      entry: { ...lane, proposed: undefined },
+      entry,
       fields: values,
       taint: isExposed ? taint : undefined,
     };
   });
-  if (exported.every(({ fields }) => fields.size === 0))
-    throw new WardenError(
-      "missing",
-      "these lanes hold no value to export",
-      "store some with `warden import` or `warden set`",
-    );
+  if (exported.every(({ fields }) => fields.size === 0)) throw nothingToExport();
   const { seal } = await import("../stores/sealed-export.js");
-  return { sealed: await seal(exported, request.key), lanes: lanes.map(({ id }) => id) };
+  const personal = lanes
+    .filter((lane, at) => isPersonal(lane) && exported[at]?.fields.size)
+    .map(({ id }) => id);
+  return { sealed: await seal(exported, request.key), lanes: included.map(({ id }) => id), personal };
 }

@@ -101,3 +101,46 @@ test("a catalog cannot have an export write to a file that is no dotenv file", a
     existsSync(box.path("../home/.bashrc")),
   ]).toEqual([EXIT.usage, false]);
 });
+
+test.skipIf(!age && !process.env.CI)(
+  "personal values are named or left out, and a replaced one can come back",
+  async () => {
+    const box = projectWith({
+      ".env": `A_KEY=${base}\n`,
+      ".env.local": `MY_KEY=${other}\n`,
+      ".env.test": `A_KEY=${prod}\n`,
+    });
+    await box.person(["import", "--remove"]);
+    const { recipient, open } = await sealedForKey(box);
+    const seal = (...flags) =>
+      box.person(["export", "--out", "team.age", "--force", "--to", recipient, ...flags]);
+    const [mate, own] = [projectWith({}), madeUp()];
+    expect((await seal("--without-local")).stderr).not.toContain("env-local");
+    expect((await mate.person(["import", ...open])).exitCode).toBe(0);
+    await mate.person(["set", "MY_KEY"], { input: own });
+    await mate.person(["import", ...open, "--replace"]);
+    expect(await mate.seen(["A_KEY", "MY_KEY"], ["--env", "test"])).toEqual([prod, own]);
+
+    expect((await seal()).stderr).toMatch(/your own values.*env-local\n.*--without-local/);
+    expect((await mate.person(["import", ...open, "--replace"])).stderr).toMatch(
+      /replaced the stored value of MY_KEY\n.*warden rollback env-local --to 1 --message/,
+    );
+  },
+);
+
+test("undo leaves what an agent imported, and a deleted lane's export says how to restore it", async () => {
+  const box = projectWith({ ".env": `A_KEY=${base}\n` }, createSandbox({ lanes: [], writes: "open" }));
+  const undo = async () => (await box.person(["undo", "--agent", "claude", "--since", "1h"])).stdout;
+  const asAgent = (args) => box.person(args, { env: { WARDEN_AGENT_ID: "claude" } });
+  await asAgent(["import", "--remove"]);
+  expect(await undo()).toMatch(/leave alone: an import.*export --dotenv/);
+  await asAgent(["set", "A_KEY", "--generate", "--message", "imported from .env"]);
+  expect(await undo()).toContain("restore v1; what it imported stays");
+
+  await box.person(["delete", "env", "--message", "no longer needed"]);
+  const { exitCode, stderr } = await box.person(["export", "--dotenv"]);
+  expect(exitCode).toBe(EXIT.missing);
+  await box.person(["rollback", "env", "--message", /rollback env --message "(.*)"/.exec(stderr)[1]]);
+  await box.person(["export", "--dotenv"]);
+  expect(box.read(".env")).toBe(`A_KEY=${base}\n`);
+});

@@ -10,6 +10,8 @@ export interface ImportedLane {
   public: string[];
   /** Fields that the store did not have, or had another value for. */
   added: string[];
+  /** Variables whose stored value gave way, and the version that has the old ones (0 on KV v1). */
+  replaced?: { variables: string[]; version: number };
   /** The id of the write, if it waits for a person. */
   proposal?: string;
   /** Why the new lane is a draft. */
@@ -18,7 +20,7 @@ export interface ImportedLane {
   isClosed?: true;
 }
 
-export function describeStored({ plan, added, written, waits }: StoredLane): ImportedLane {
+export function describeStored({ plan, added, replaced, written, waits }: StoredLane): ImportedLane {
   const { lane, values, entry } = plan;
   return {
     id: lane.id,
@@ -27,6 +29,10 @@ export function describeStored({ plan, added, written, waits }: StoredLane): Imp
     variables: [...values.values()].map(({ name }) => name),
     public: lane.public ?? [],
     added,
+    replaced:
+      replaced.length > 0 && written?.version !== undefined
+        ? { variables: replaced, version: Math.max(0, written.version - 1) }
+        : undefined,
     proposal: written?.proposal,
     waits,
     isClosed: (entry && lane.agents?.length === 0) || undefined,

@@ -21,6 +21,8 @@ export interface StoredLane {
   plan: LanePlan;
   /** Fields that the store did not have, or had another value for. */
   added: string[];
+  /** Variables whose stored value gave way. */
+  replaced: string[];
   /** Absent if there was nothing to write. */
   written?: Written;
   /** Why the new lane is a draft. */
@@ -54,7 +56,7 @@ export async function storeLanes(call: Call, plans: LanePlan[], storing: Storing
       };
       const written = changes.size > 0 ? await withFailureAudit(call, intent, write) : undefined;
       if (written && written.proposal === undefined) await readBack(call, plan);
-      done.push({ plan, added: first.added, waits, written });
+      done.push({ plan, added: first.added, replaced: first.replaced, waits, written });
     }
   } catch (error) {
     // A lane may extend one that was not reached. The values are safe, and the next import finds them.
@@ -126,7 +128,8 @@ async function compare(
       .filter(([field]) => isAdded.has(field) || isUnrecorded(field))
       .map(([field, { value }]) => [field, value]),
   );
-  return { plan, base, changes, added, waits, overrides };
+  const replaced = differing.map(([, { name }]) => name);
+  return { plan, base, changes, added, replaced, waits, overrides };
 }
 
 async function readBack(call: Call, { lane, values }: LanePlan): Promise<void> {

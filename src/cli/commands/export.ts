@@ -20,6 +20,7 @@ interface Options {
   out?: string;
   to?: string[];
   force?: boolean;
+  withoutLocal?: boolean;
 }
 
 export function define(command: Command, cli: Cli): void {
@@ -27,18 +28,24 @@ export function define(command: Command, cli: Cli): void {
     .usage("[lanes...] --dotenv | --out FILE [--to RECIPIENT...]")
     .argument("[lanes...]", "default: all; a lane brings those that it extends")
     .addOption(
-      new Option("--dotenv", "put the values back into the dotenv files").conflicts(["out", "to", "force"]),
+      new Option("--dotenv", "put the values back into the dotenv files").conflicts([
+        "out",
+        "to",
+        "force",
+        "withoutLocal",
+      ]),
     )
     .option("--out <file>", "seal the lanes with age, for `warden import` or `age -d`")
     .option("--to <recipients...>", "seal for these age public keys, and not with a passphrase")
+    .option("--without-local", "seal no value from .env.local or .env.MODE.local")
     .option("--force", "replace that file")
     .remark("For people: an agent gets exit 7. A passphrase comes from a prompt, or from stdin.")
     .examples("warden export --out backup.age", "warden export --dotenv")
-    .action(async (lanes: string[], { dotenv, out, to, force = false }: Options) => {
+    .action(async (lanes: string[], { dotenv, out, ...options }: Options) => {
       await cli.ask("permitExport", { lanes });
       if (dotenv) return restoreFiles(cli, lanes);
       if (out === undefined) throw usageError("export needs --dotenv or --out", "see `warden export --help`");
-      return writeSealed(cli, lanes, resolve(cli.cwd(), out), listOf(to), force);
+      return writeSealed(cli, lanes, resolve(cli.cwd(), out), options);
     });
 }
 
@@ -46,18 +53,23 @@ async function writeSealed(
   cli: Cli,
   asked: string[],
   file: string,
-  recipients: string[] | undefined,
-  force: boolean,
+  { to, force = false, withoutLocal }: Options,
 ): Promise<void> {
+  const recipients = listOf(to);
   if (!force && existsSync(file))
     throw usageError(`${file} already exists`, "choose another path, or replace it with --force");
   if (!existsSync(dirname(file)))
     throw usageError(`the folder ${dirname(file)} does not exist`, "create it first");
   const key = recipients ? { recipients } : { passphrase: await readPassphrase(cli, true) };
-  const { sealed, lanes } = await cli.ask("exportSealed", { lanes: asked, key });
+  const { sealed, lanes, personal } = await cli.ask("exportSealed", { lanes: asked, key, withoutLocal });
   writeAtomically(realPath(file), sealed, { overwrite: force });
   if (cli.json) cli.io.json({ file, lanes });
   else cli.io.note(`sealed ${count(lanes.length, "lane")} in ${file}: ${lanes.join(", ")}`);
+  if (personal.length > 0)
+    cli.io.note(
+      `warning: it holds your own values from .local files: ${personal.join(", ")}`,
+      "before you share it, export again with --without-local --force",
+    );
 }
 
 async function restoreFiles(cli: Cli, lanes: string[]): Promise<void> {

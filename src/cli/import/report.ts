@@ -3,6 +3,7 @@ import { dirname, relative } from "node:path";
 import type { ImportedLane } from "../../broker/import/outcome.js";
 import { findCatalog } from "../../catalog/load.js";
 import { DEFAULT_ENVIRONMENT, layerOf } from "../../model/layers.js";
+import { commandToRollBack } from "../../model/store.js";
 import { count, shellWord } from "../../model/text.js";
 import { askGit } from "../../os/git.js";
 import { realPath, repositoryOf } from "../../os/paths.js";
@@ -10,7 +11,7 @@ import type { Cli } from "../cli.js";
 
 /** Returns whether any of it waits for a person. */
 export function reportLanes({ io }: Cli, lanes: readonly ImportedLane[]): boolean {
-  for (const { id, path, variables, added, proposal, waits, isClosed } of lanes) {
+  for (const { id, path, variables, added, replaced, proposal, waits, isClosed } of lanes) {
     const outcome = proposal === undefined ? "stored and read back" : `queued for review as ${proposal}`;
     const there = variables.length - added.length;
     const parts = [
@@ -18,6 +19,13 @@ export function reportLanes({ io }: Cli, lanes: readonly ImportedLane[]): boolea
       there > 0 && `${there} already stored`,
     ];
     if (variables.length > 0) io.note(`${id} (${path}): ${parts.filter(Boolean).join(", ")}`);
+    if (replaced)
+      io.note(
+        `${id}: replaced the stored value of ${replaced.variables.join(", ")}`,
+        replaced.version > 0
+          ? `\`${commandToRollBack(id, replaced.version)}\` restores the lane as it was`
+          : "KV v1 keeps no earlier version",
+      );
     if (waits) io.note(`${id} is a draft, because ${waits}`);
     if (isClosed) io.note(`no agent may use ${id}; to allow that, change its \`agents\` in the catalog`);
   }
