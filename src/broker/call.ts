@@ -36,6 +36,7 @@ export interface SessionBinding {
   /** Has the filter hide these values, or let them through to the model. */
   learn(lane: Pick<ServedLane, "id" | "env" | "files">, values: Fields): void;
   pass(values: readonly Secret[]): void;
+  sparePlaceholders(placeholders: readonly string[]): void;
   /** Is told of each event that is logged. */
   noticed(event: AuditEvent): void;
   isIsolated: boolean;

@@ -15,6 +15,8 @@ export interface ProxiedLane {
 export interface Proxies {
   /** What the command gets for a bound value. */
   standIns: Map<BoundValue, Secret>;
+  /** The stand-ins for HTTPS, which open nothing by themselves. */
+  placeholders: string[];
   grant: ProxyGrant;
   passwords: NamedSecret[];
   /** Returns what the user should know of what happened. */
@@ -61,6 +63,7 @@ export async function startProxies(
   }));
   return {
     standIns: new Map(all.map(({ bound, standIn }) => [bound, new Secret(standIn)])),
+    placeholders: speaking("https").map(({ placeholder }) => placeholder),
     grant: { variables, endpoints: scope.endpoints, https },
     passwords: scope.passwords,
     close: () => scope.close().then(() => [...scope.notes]),

@@ -192,6 +192,13 @@ describe("formats", () => {
     expect(shown(knowing(), text)).toBe(text);
   });
 
+  test("a placeholder is no token, while a part of it can be one", () => {
+    const masker = knowing();
+    masker.sparePlaceholder(TOKEN);
+    expect(shown(masker, `KEY=${TOKEN}`)).toBe(`KEY=${TOKEN}`);
+    expect(shown(masker, `mysql://root:${TOKEN.slice(-20)}@db/x`)).toContain("warden:masked");
+  });
+
   test("a passed value is masked neither by value nor by format, nor for what it shares with another", () => {
     const sibling = TOKEN.slice(0, 20) + VALUE;
     const masker = knowing(TOKEN, sibling);

@@ -20,7 +20,7 @@ export interface Bindable {
   readAgain?: () => Promise<Bindable>;
 }
 
-export interface Proxied<Values> extends Omit<Proxies, "standIns"> {
+export interface Proxied<Values> extends Omit<Proxies, "standIns" | "placeholders"> {
   /** With a stand-in for each bound value, which is no longer among those to mask. */
   fetched: Values[];
 }
@@ -37,7 +37,12 @@ export async function proxy<Values extends Bindable>(
   const onUse = ({ protocol, ...use }: Use, times: number): void =>
     call.audit({ event: use.outcome === "refused" ? "refusal" : "proxy", mode: protocol, ...use }, times);
   const hiddenFolder = call.session && call.folders.state;
-  const { standIns, ...proxies } = await startProxies(lanes, { env: call.env, hiddenFolder, onUse });
+  const { standIns, placeholders, ...proxies } = await startProxies(lanes, {
+    env: call.env,
+    hiddenFolder,
+    onUse,
+  });
+  call.session?.sparePlaceholders(placeholders);
   const replaced = lanes.map(({ each, bound }): Values => {
     const values = new Map(unbound(each, each.values));
     for (const value of bound) values.set(value.field, standIns.get(value) as Secret);

@@ -18,6 +18,7 @@ import { type Binding, Call, type SessionBinding } from "../call.js";
 export interface Filtering {
   learn(values: readonly NamedSecret[]): void;
   pass(secret: Secret): void;
+  sparePlaceholder(placeholder: string): void;
 }
 
 export class SessionHost {
@@ -54,6 +55,7 @@ export class SessionHost {
       catalog: () => this.catalog(),
       client: async () => (await this.#heldToken()).client,
       learn: (lane, values) => this.#learn(lane, values),
+      sparePlaceholders: (all) => all.forEach((each) => this.filtering?.sparePlaceholder(each)),
       pass: (values) => values.forEach((value) => this.filtering?.pass(value)),
       route: this.route,
       isIsolated: this.isIsolated,

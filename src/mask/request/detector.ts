@@ -25,6 +25,8 @@ export class Detector {
   readonly #found = new KnownValues();
   #foundBytes = 0;
   readonly #passed = new Set<string>();
+  /** They have a token's format, and are none. */
+  readonly placeholders = new Set<string>();
 
   learn(value: LabelledSecret): void {
     this.#given.add(value);
@@ -41,7 +43,9 @@ export class Detector {
   /** A step of its own, so that a token is known in all of a request, wherever it first shows. */
   survey(bytes: Buffer): Surveyed {
     const text = bytes.toString("latin1");
-    const tokens = foundTokens(text).filter(({ value }) => !this.#isPassed(value));
+    const tokens = foundTokens(text).filter(
+      ({ value }) => !this.placeholders.has(value) && !this.#isPassed(value),
+    );
     for (const { name, value } of tokens) {
       if (this.#foundBytes + value.length > MOST_FOUND_BYTES) continue;
       // A copy, since a slice would keep all of the text in memory.

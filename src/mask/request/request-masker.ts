@@ -40,6 +40,11 @@ export class RequestMasker {
     this.#detector.pass(secret);
   }
 
+  /** What a command got in place of a bound value is not taken for a token. */
+  sparePlaceholder(placeholder: string): void {
+    this.#detector.placeholders.add(placeholder);
+  }
+
   /** A model request's JSON body, masked. Throws if it is not valid UTF-8 JSON, or is nested too deeply. */
   mask(body: Buffer): Buffer {
     const tree = new JsonTree(body);
