@@ -6,8 +6,9 @@ import { findServedLane } from "../catalog/select.js";
 import type { Config } from "../config/config.js";
 import type { AuditEvent } from "../model/audit-event.js";
 import type { Caller } from "../model/caller.js";
-import type { Catalog, ServedLane } from "../model/catalog.js";
+import { type Catalog, type ServedLane, servedLanes } from "../model/catalog.js";
 import { type Objection, WardenError } from "../model/errors.js";
+import { idsWithBases } from "../model/layers.js";
 import type { Fields, Secret } from "../model/secret.js";
 import type { FilterState, ToolUse } from "../model/session.js";
 import type { Store } from "../model/store.js";
@@ -101,6 +102,11 @@ export class Call {
     const waiting = catalog.unapproved?.filter(({ lane }) => lane === id) ?? [];
     if (waiting.length > 0) this.note(WAITING_EDITS, ...waiting.map(describeWidening));
     return findServedLane(catalog, id);
+  }
+
+  /** These lanes and all that they extend, the weakest first. */
+  async lanesWithBases(ids: readonly string[]): Promise<ServedLane[]> {
+    return Promise.all(idsWithBases(servedLanes(await this.catalog()), ids).map((id) => this.lane(id)));
   }
 
   async asWriter(lane: ServedLane): Promise<Writer> {

@@ -22,6 +22,11 @@ export interface Authorship extends Owner {
   approvedBy?: string;
 }
 
+/** Who asked for a write, and why: what a proposal keeps until it is approved. */
+export function askerOf({ by, agent, session, person, user, entity, mode, message }: Authorship): Authorship {
+  return { by, agent, session, person, user, entity, mode, message };
+}
+
 export interface AuthorRecord extends Authorship {
   at: string;
   /** When this agent created the secret, if nobody else has changed it since. It outlasts version 1. */

@@ -35,7 +35,7 @@ async function permitLanes(
     throw usageError("only --exec takes several lanes, or a command", hint);
   }
   const catalog = await call.catalog();
-  const lanes = await Promise.all(idsWithBases(servedLanes(catalog), ids).map((id) => call.lane(id)));
+  const lanes = await call.lanesWithBases(ids);
   if (ids.length > 1) rejectSharedVariables(lanes, ids);
   const sourceOf = (lane: ServedLane, fields = fieldsOf(lane)): Source => ({
     subject: lane,

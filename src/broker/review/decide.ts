@@ -1,5 +1,5 @@
 // A person's decision on a proposal.
-import { approvalKey, approversOf, isApprovalKey, shortName } from "../../model/authors.js";
+import { approvalKey, approversOf, askerOf, isApprovalKey, shortName } from "../../model/authors.js";
 import type { ServedLane } from "../../model/catalog.js";
 import { explain, hasCode, ignoring, WardenError } from "../../model/errors.js";
 import type { Fields, Secret } from "../../model/secret.js";
@@ -29,7 +29,7 @@ export interface Decision {
 export async function approve(call: Call, waiting: WaitingWrite): Promise<Decision> {
   const catalog = await call.catalog();
   const { proposal, lane } = requireLane(catalog, waiting);
-  const { id, change, by, agent, session, person, user, entity, mode, message } = proposal;
+  const { id, change, message } = proposal;
   const record = { event: "review", mode: "approve", lane: lane.id, proposal: id } as const;
   const applied = async (version: number): Promise<Decision> => {
     await recordDecision(call, id, { ...record, outcome: "ok", version });
@@ -67,18 +67,7 @@ export async function approve(call: Call, waiting: WaitingWrite): Promise<Decisi
     const collapse =
       change.action === "put" &&
       findCollapse(collapseRuleFor(lane, await call.config("guards")), current.fields, change.changes);
-    const author = {
-      by,
-      agent,
-      session,
-      person,
-      user,
-      entity,
-      mode,
-      message,
-      proposal: id,
-      approvedBy: approvers.join(", "),
-    };
+    const author = { ...askerOf(proposal), proposal: id, approvedBy: approvers.join(", ") };
     const version = await commitChange(call, lane, current, change, author).catch((error: unknown) => {
       throw hasCode(error, "conflict") ? moved(proposal) : error;
     });

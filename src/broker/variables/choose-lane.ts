@@ -10,7 +10,7 @@ import { type LanePlan, type NewValue, planForLane } from "../../catalog/lane-pl
 import { pastedSecret } from "../../mask/pasted.js";
 import { type ServedLane, servedLanes, variablesOf } from "../../model/catalog.js";
 import { usageError } from "../../model/errors.js";
-import { DEFAULT_ENVIRONMENT, fileOf, idsWithBases, layerOf } from "../../model/layers.js";
+import { DEFAULT_ENVIRONMENT, fileOf, layerOf } from "../../model/layers.js";
 import { hijacksProcess, VARIABLE_NAME } from "../../model/variables.js";
 import { homeFolder } from "../../os/folders.js";
 import { realPath } from "../../os/paths.js";
@@ -40,12 +40,7 @@ export async function homeOf(call: Call, { name, lane: id, where }: VariableRequ
   const catalog = await call.catalog();
   const all = servedLanes(catalog);
   const { folder, environment, lanes } = await nearestLanes(catalog, where);
-  const chain = await Promise.all(
-    idsWithBases(
-      all,
-      lanes.map((lane) => lane.id),
-    ).map((each) => call.lane(each)),
-  );
+  const chain = await call.lanesWithBases(lanes.map((lane) => lane.id));
   const holder = chain.findLast((lane) => hasVariable(lane, name));
   if (environment === DEFAULT_ENVIRONMENT && where.environment === undefined) {
     // A project with no dotenv lanes has its variables in others.

@@ -2,7 +2,7 @@
 import { dotenvLanes, lanesIn, nearestLanes, type Whereabouts } from "../../catalog/dotenv/nearest.js";
 import { type ServedLane, servedLanes } from "../../model/catalog.js";
 import { hasCode } from "../../model/errors.js";
-import { idsWithBases, layerOf } from "../../model/layers.js";
+import { layerOf } from "../../model/layers.js";
 import { mapConcurrently } from "../../os/concurrently.js";
 import { objectUnlessPerson } from "../../rules/caller.js";
 import { layered } from "../access/layered.js";
@@ -59,12 +59,7 @@ export async function wantedVariables(
         ? (nearest === "." ? [...folders] : [nearest]).map((folder) => lanesIn(catalog, folder, environment))
         : all.map((lane) => [lane]);
   const missing = await mapConcurrently(tops, async (lanes) => {
-    const chain = await Promise.all(
-      idsWithBases(
-        all,
-        lanes.map(({ id }) => id),
-      ).map((id) => call.lane(id)),
-    );
+    const chain = await call.lanesWithBases(lanes.map(({ id }) => id));
     return layered(await Promise.all(chain.filter(isStored).map((lane) => readLane(call, lane)))).missing;
   });
   for (const { lane, variables } of missing.flat())

@@ -1,7 +1,7 @@
 // Where proposals wait.
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import type { Authorship } from "../../model/authors.js";
+import { askerOf, type Authorship } from "../../model/authors.js";
 import type { ServedLane } from "../../model/catalog.js";
 import type { CurrentSecret, SecretChange, Wait } from "../../model/change.js";
 import { explain, ignoring } from "../../model/errors.js";
@@ -40,7 +40,7 @@ export async function propose(
   shelf?: Store,
 ): Promise<string> {
   const { current, change, author, wait, issued } = request;
-  const { by, agent, session, person, user, entity, mode, message } = author;
+  const { mode, message } = author;
   const id = newProposalId();
   const base = {
     version: current.version,
@@ -49,23 +49,7 @@ export async function propose(
   };
   const at = new Date().toISOString();
   const { mount, path } = lane;
-  const descriptor = {
-    lane: lane.id,
-    mount,
-    path,
-    base,
-    by,
-    agent,
-    session,
-    person,
-    user,
-    entity,
-    issued,
-    at,
-    mode,
-    message,
-    ...wait,
-  };
+  const descriptor = { lane: lane.id, mount, path, base, ...askerOf(author), issued, at, ...wait };
   const store = shelf ?? (await call.store());
   await store.write(await proposalRef(call, id), encodeProposal(descriptor, change), { cas: 0 });
   call.audit({ event: "write", mode, outcome: "queued", lane: lane.id, proposal: id, rule: wait.rule });
