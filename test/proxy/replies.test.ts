@@ -182,6 +182,42 @@ test("far into a download, the value is masked as it is, encoded and in part", a
   expect(gaps.map((gap) => got.includes(gap))).toEqual(gaps.map(() => true));
 });
 
+describe("a reply is masked as well at its end as at its start", () => {
+  const escaped = (text) => text.replace(/./g, (letter) => `\\u00${letter.charCodeAt(0).toString(16)}`);
+  const spaced = (text) => [...text].join("  ");
+
+  test("after 60 KB of small events", async () => {
+    const { api, value, run, variables } = await setUp();
+    const opened = new Promise((resolve) => (api.handle = (_, response) => resolve(response)));
+    const curl = run("curl", ["-sN", "-H", `Authorization: ${variables.KEY}`, URL]);
+    const lines = createInterface({ input: curl.stdout })[Symbol.asyncIterator]();
+    const response = (await opened).writeHead(200, { "content-type": "text/event-stream" });
+    // Waiting for each event makes the stream pause after it.
+    const relayed = async (data) => {
+      response.write(`data: ${data}\n`);
+      return (await lines.next()).value;
+    };
+    const first = await relayed(escaped(value));
+    expect(first).toContain("[warden:masked KEY]");
+    for (let sent = 0; sent < 5000; sent++) await relayed("token");
+    expect(await relayed(escaped(value))).toBe(first);
+    response.end();
+    await curl;
+  });
+
+  test.each([
+    ["escaped", escaped],
+    ["spaced out", spaced],
+  ])("after 4 MiB, where the value is %s", async (_, spell) => {
+    const { api, value, curl } = await setUp();
+    const filler = "an ordinary line\n".repeat(300_000);
+    api.handle = (_, response) => response.end(`${spell(value)}\n${filler}${spell(value)}`);
+    const lines = (await curl()).stdout.split("\n");
+    expect(lines[0]).toContain("[warden:masked KEY]");
+    expect(lines.at(-1)).toBe(lines[0]);
+  });
+});
+
 test("a guess at the value is not confirmed by way of its public prefix", async () => {
   const { api, value, curl } = await setUp();
   api.handle = (_, response) => response.end(`${value.slice(0, 14)} ${value.slice(16, 36)}`);

@@ -3,7 +3,6 @@ import type { Readable } from "node:stream";
 import { REACH } from "../../mask/finder.js";
 import type { Search } from "../../mask/masker.js";
 import { type Masking, ReplyMasker } from "../reply-masker.js";
-import { screened } from "./bulk-screen.js";
 import type { Client } from "./client.js";
 import { codingsIn, decode, unreadableEncoding } from "./decode.js";
 import { endToEnd, type Head, type Header, headerIn, type Reply, wasCancelled, without } from "./messages.js";
@@ -27,7 +26,7 @@ function holdingOpenWord(search: Search): Search {
     const [word = ""] = OPEN_WORD.exec(bytes.subarray(-24).toString("latin1")) ?? [];
     return Math.min(search.undecidedFrom(bytes), bytes.length - word.length);
   };
-  return { ...search, undecidedFrom };
+  return { find: (bytes) => search.find(bytes), undecidedFrom };
 }
 
 /** A header whose name shows a value is dropped. */
@@ -66,7 +65,7 @@ export function relayReply(reply: Reply, client: Client, masking: Masking, isSto
   client.start(maskHead({ ...reply, headers: kept }, masking), true);
   const isOpenEnded = headerIn(kept, "content-length") === undefined;
   const isFramed = BINARY_FRAMING.test(headerIn(headers, "content-type") ?? "");
-  const search = isFramed ? screened(masking.finder) : holdingOpenWord(screened(masking.finder));
+  const search = isFramed ? masking.finder : holdingOpenWord(masking.finder);
   new BodyRelay(source, client, masking, search, isOpenEnded).run(() =>
     maskHeaders(endToEnd(reply.trailers()), masking),
   );
