@@ -1,23 +1,18 @@
 import { once } from "node:events";
-import { mkdirSync } from "node:fs";
 import { createServer } from "node:https";
-import { userInfo } from "node:os";
-import { dirname, join } from "node:path";
 import { beforeAll, expect, onTestFinished, test } from "vitest";
 import { parse } from "yaml";
 import { EXIT } from "../../src/model/errors.js";
 import { startSession } from "../session/support.js";
 import { boundedSandbox } from "../support/bounded.js";
 import { blocks, read } from "../docs/pages.js";
-import { freePort, waitFor } from "../support/dev-server.js";
 import { createSandbox } from "../support/sandbox.js";
 import { describeWithServer } from "../support/server.js";
-import { findOrInstall, onPath } from "../support/tools.js";
+import { canStartSshd, sshTool, startSshd } from "../support/sshd.js";
 import { json, status } from "../write/support.js";
 
 const [TLS, SSH] = parse(blocks(read("docs/certificates.md"), "yaml")[0]).lanes;
 const [CURL, LOG_IN] = blocks(read("docs/certificates.md"), "bash")[0].trim().split("\n");
-const sshd = onPath("sshd", ["/usr/sbin"]) ?? findOrInstall(["sshd"], "openssh");
 
 test.each([[{ engine: "kv2", path: "issue/x" }], [{ engine: "dynamic", path: "root/generate/internal" }]])(
   "params are refused on %j",
@@ -110,51 +105,27 @@ describeWithServer("a lane with params", (server) => {
     expect((await box.person(["access", "no-params", "--fingerprint"])).stderr).toContain("add `params`");
   });
 
-  test.skipIf(!sshd && !process.env.CI)("gives ssh a certificate that sshd accepts", async () => {
+  test.skipIf(!canStartSshd && !process.env.CI)("gives ssh a certificate that sshd accepts", async () => {
     const box = await setUp([SSH]);
-    const tool = (name) => onPath(name) ?? join(dirname(sshd), name);
-    const port = await freePort();
-    await box.run(tool("ssh-keygen"), ["-q", "-t", "ed25519", "-N", "", "-f", "host"]);
     box.write("ca.pub", (await server.api("GET", "ssh/config/ca")).data.public_key);
     box.write("principals", "deploy\n");
-    const settings = {
-      ListenAddress: `127.0.0.1:${port}`,
-      HostKey: box.path("host"),
+    const { port, user, hostKey, log } = await startSshd(box, {
       TrustedUserCAKeys: box.path("ca.pub"),
       AuthorizedPrincipalsFile: box.path("principals"),
-      AuthorizedKeysFile: "none",
-      PidFile: "none",
-      AuthenticationMethods: "publickey",
-      StrictModes: "no",
-      PermitUserRC: "no",
-      SetEnv: `HOME=${box.home}`,
-    };
-    box.write(
-      "sshd_config",
-      Object.entries(settings)
-        .map((pair) => `${pair.join(" ")}\n`)
-        .join(""),
-    );
-    // Debian's build needs this folder when root starts it.
-    if (process.getuid() === 0 && sshd.startsWith("/usr")) mkdirSync("/run/sshd", { recursive: true });
-    const daemon = box.run(sshd, ["-D", "-e", "-f", box.path("sshd_config")]);
-    onTestFinished(() => void daemon.kill());
-    let log = "";
-    daemon.stderr.on("data", (text) => (log += text));
-    await waitFor("sshd", () => log.includes("listening"), 20);
+    });
     // ssh finds its config by the user's account, so a wrapper names this test's own.
-    box.write("known_hosts", `[127.0.0.1]:${port} ${box.read("host.pub")}`);
+    box.write("known_hosts", `[127.0.0.1]:${port} ${hostKey}`);
     box.write(
       "ssh_config",
       `Port ${port}\nUserKnownHostsFile ${box.path("known_hosts")}\nIdentitiesOnly yes\nBatchMode yes\n`,
     );
-    box.write("../installed/ssh", `#!/bin/sh\nexec ${tool("ssh")} -F ${box.path("ssh_config")} "$@"\n`);
+    box.write("../installed/ssh", `#!/bin/sh\nexec ${sshTool("ssh")} -F ${box.path("ssh_config")} "$@"\n`);
     await box.run("chmod", ["700", box.path("../installed/ssh")]);
 
-    const env = { DEPLOY_HOST: `${userInfo().username}@127.0.0.1` };
+    const env = { DEPLOY_HOST: `${user}@127.0.0.1` };
     const result = await box.shell(LOG_IN, env);
-    expect([result.exitCode, result.stdout], result.stderr + log).toEqual([0, "deployed\n"]);
-    expect(log).toMatch(/Accepted publickey .*CERT/);
+    expect([result.exitCode, result.stdout], result.stderr + log()).toEqual([0, "deployed\n"]);
+    expect(log()).toMatch(/Accepted publickey .*CERT/);
     expect((await box.shell(LOG_IN.replace('-o CertificateFile="$SSH_CERT"', ""), env)).exitCode).toBe(255);
   });
 });

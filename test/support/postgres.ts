@@ -4,29 +4,16 @@ import { dirname, join } from "node:path";
 import { execa } from "execa";
 import { freePort, waitFor } from "./dev-server.js";
 import { madeUp } from "./sandbox.js";
-
-const NOBODY = 65534;
+import { UNPRIVILEGED } from "./unprivileged.js";
 
 /** A real PostgreSQL on loopback, which asks for passwords. `tls` is its certificate and key, in PEM. */
 export async function startPostgres(initdb: string, tls?: { cert: string; key: string }) {
   const folder = mkdtempSync(join(tmpdir(), "warden-postgres-"));
   const program = (name: string) => join(dirname(realpathSync(initdb)), name);
   const [port, password] = [await freePort(), madeUp()];
-  // It will not run as root. The capability lets it read an install under a folder that only root may enter.
-  const asUser =
-    process.getuid() === 0
-      ? [
-          "setpriv",
-          `--reuid=${NOBODY}`,
-          `--regid=${NOBODY}`,
-          "--clear-groups",
-          "--inh-caps=+dac_read_search",
-          "--ambient-caps=+dac_read_search",
-        ]
-      : [];
   chmodSync(folder, 0o777);
   const run = (...command: string[]) => {
-    const [first, ...rest] = [...asUser, ...command];
+    const [first, ...rest] = [...UNPRIVILEGED, ...command];
     return execa(first, rest, { cwd: folder, env: { PATH: process.env.PATH }, extendEnv: false });
   };
   await run("sh", "-c", `echo ${password} > password`);
