@@ -55,6 +55,7 @@ const OPERATIONS = {
   // import
   planImport: async () => (await import("./import/dotenv.js")).planImport,
   importDotenv: async () => (await import("./import/dotenv.js")).importDotenv,
+  leaveInFiles: async () => (await import("./variables/unset.js")).leaveInFiles,
   importSealed: async () => (await import("./import/sealed.js")).importSealed,
   // import and set
   acceptHosts: async () => (await import("./import/usual-hosts.js")).acceptHosts,

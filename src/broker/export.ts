@@ -21,11 +21,14 @@ export async function permitExport(call: Call, { lanes: ids }: { lanes: string[]
   call.enforce(objectUnlessPerson(call.caller, "export values", "warden export --help"), { mode: "export" });
   const catalog = await call.catalog();
   const lanes = await selectLanes(catalog, idsWithBases(servedLanes(catalog), ids));
-  return lanes.filter(({ engine, status }) => engine !== "dynamic" && status !== "draft");
+  return lanes.filter(isExportable);
 }
 
-async function read(call: Call, lane: ServedLane): Promise<FetchedValues> {
-  const fetched = await readLane(call, lane);
+export const isExportable = ({ engine, status }: ServedLane): boolean =>
+  engine !== "dynamic" && status !== "draft";
+
+export async function readToExport(call: Call, lane: ServedLane, fields?: string[]): Promise<FetchedValues> {
+  const fetched = await readLane(call, lane, fields);
   const lacking = fetched.lacking?.fields ?? [];
   const wayBack = fetched.lacking?.absence?.version
     ? [`it is deleted; \`${commandToRollBack(lane.id)}\` brings it back`]
@@ -50,7 +53,7 @@ export async function exportDotenv(
   const files = new Map<string, NamedSecret[]>();
   for (const [lane, { values }] of await mapConcurrently(
     lanes,
-    async (each) => [each, await read(call, each)] as const,
+    async (each) => [each, await readToExport(call, each)] as const,
   )) {
     if (lane.files)
       call.note(
@@ -100,7 +103,7 @@ export async function exportSealed(
       message: `exposed before its export${exposed_at ? `, on ${exposed_at.slice(0, 10)}` : ""}`,
     };
     const isExposed = state === "tainted" || state === "unconfirmed";
-    const { values, bound } = await read(call, lane);
+    const { values, bound } = await readToExport(call, lane);
     // Whoever imports the file takes its hosts on this person's word.
     if (bound?.heldBack.length)
       throw new WardenError(

@@ -5,15 +5,18 @@ import { describeOrder, type Loading } from "../../catalog/dotenv/order.js";
 import { movedComment, readDotenv } from "../../catalog/dotenv/parse.js";
 import { type FileToPlan, type Placement, planLanes, usualLaneId } from "../../catalog/dotenv/plan.js";
 import { type DotenvFile, type LeftLine, type Split, splitFiles } from "../../catalog/dotenv/split.js";
-import { type Catalog, servedLanes, variablesOf } from "../../model/catalog.js";
+import { type Catalog, type ServedLane, servedLanes, variablesOf } from "../../model/catalog.js";
 import { decodeText } from "../../model/decode.js";
 import { usageError } from "../../model/errors.js";
 import { layerOf } from "../../model/layers.js";
+import type { NamedSecret } from "../../model/secret.js";
 import { withLock } from "../../os/lock.js";
-import { defaultOwner, mayWiden, objectUnlessPerson } from "../../rules/caller.js";
+import { defaultOwner, mayWiden } from "../../rules/caller.js";
 import type { Call } from "../call.js";
+import { isExportable } from "../export.js";
 import { boundaryNote } from "../lanes/usage.js";
 import { describeStored, type ImportedLane } from "./outcome.js";
+import { permitPublic, planPutBack, type PutBack, valuesToPutBack } from "./put-back.js";
 import { storeLanes } from "./store-lanes.js";
 import { type HostOffer, offersFor } from "./usual-hosts.js";
 
@@ -30,6 +33,8 @@ export interface ImportRequest extends Placement, Loading {
   secret?: string[];
   public?: string[];
   replace?: boolean;
+  /** The caller is going to change the files. */
+  remove?: boolean;
 }
 
 /** By name alone, for each file in the request. */
@@ -37,11 +42,16 @@ export interface FileSplit {
   moves: string[];
   stays: string[];
   skipped: LeftLine[];
+  /** What earlier imports moved. */
+  held: string[];
+  putBack: PutBack[];
 }
 
+type PlannedSplit = Split & Pick<FileSplit, "held" | "putBack">;
+
 export interface Imported {
-  /** `edits` put a comment in place of each line whose value is now stored. */
-  files: (FileSplit & { edits: LineEdit[] })[];
+  /** `edits` put a comment in place of each line whose value is now stored. `values` go back into the file. */
+  files: (FileSplit & { edits: LineEdit[]; values: NamedSecret[] })[];
   lanes: ImportedLane[];
   remarks: string[];
   offers: HostOffer[];
@@ -74,6 +84,12 @@ export async function importDotenv(call: Call, request: ImportRequest): Promise<
     ...loading,
     owner: request.owner ?? defaultOwner(call.caller),
   });
+  // Before anything is stored, so that a conflict leaves all as it is.
+  const returning = new Map<DotenvFile, NamedSecret[]>();
+  for (const { file, putBack } of request.remove ? splits : []) {
+    const values = putBack.map((each) => valuesToPutBack(call, file, each, request.replace === true));
+    returning.set(file, (await Promise.all(values)).flat());
+  }
   const message = `imported from ${files.length > 1 ? "dotenv files" : basename(first)}`;
   const storing = { mode: "import", message, unverified: true, replace: request.replace === true };
   // Imports take turns, so that two of one file both succeed.
@@ -94,13 +110,14 @@ export async function importDotenv(call: Call, request: ImportRequest): Promise<
         to,
         text: movedComment(name, lanes.get(name) ?? "", style),
       }));
-      return { ...namesIn(each), edits };
+      return { ...namesIn(each), edits, values: returning.get(each.file) ?? [] };
     }),
     lanes: stored
       .filter(({ plan }) => plan.values.size > 0 || files.some((file) => file.path === plan.lane.dotenv))
       .map(describeStored),
     offers: offersFor(stored),
     remarks: [
+      ...describeStillHeld(catalog, splits, request.public),
       ...[...folders].map((folder) => describeOrder(folder, present, loading)),
       folders.size > 1
         ? "each folder has its own variables, so start each app with `warden run` in its own folder, as in its package.json scripts"
@@ -110,14 +127,26 @@ export async function importDotenv(call: Call, request: ImportRequest): Promise<
   };
 }
 
-function namesIn({ moves, stays, skipped }: Split): FileSplit {
-  return { moves: [...new Set(moves.map(({ name }) => name))], stays: [...new Set(stays)], skipped };
+function namesIn({ moves, stays, skipped, held, putBack }: PlannedSplit): FileSplit {
+  const moving = new Set(moves.map(({ name }) => name));
+  return { moves: [...moving], stays: [...new Set(stays)], skipped, held, putBack };
 }
+
+function describeStillHeld(catalog: Catalog, splits: PlannedSplit[], names: string[] = []): string[] {
+  const putBack = splits.flatMap((each) => each.putBack);
+  return dotenvLanes(catalog).flatMap((lane) => {
+    const leaving = putBack.find((each) => each.lane === lane.id)?.variables ?? [];
+    const left = namesOf(lane).filter((name) => names.includes(name) && !leaving.includes(name));
+    return left.length > 0 ? `${lane.id} still delivers ${left.join(", ")}, for ${lane.dotenv}` : [];
+  });
+}
+
+const namesOf = (lane: ServedLane): string[] => variablesOf(lane).map(([name]) => name);
 
 async function split(
   call: Call,
   request: ImportRequest,
-): Promise<{ splits: Split[]; loading: Loading; catalog: Catalog }> {
+): Promise<{ splits: PlannedSplit[]; loading: Loading; catalog: Catalog }> {
   const catalog = await call.catalog();
   const relative = (path: string): string => pathFromCatalog(catalog.file, path);
   const files = request.files.map(({ paths, content }): DotenvFile => {
@@ -126,24 +155,24 @@ async function split(
     return { paths: paths.map(relative) as DotenvFile["paths"], statements };
   });
   const { secret = [], public: kept = [] } = request;
-  if (kept.length > 0) {
-    const objection = objectUnlessPerson(
-      call.caller,
-      "say that a variable is no secret",
-      "warden import --public NAME",
-    );
-    call.enforce(objection, { mode: "import" });
-  }
+  if (kept.length > 0) permitPublic(call);
   checkNames(files, catalog, { secret, public: kept });
 
   const asked = new Map(files.map(({ paths }) => [usualLaneId(paths[0]), paths[0]]));
   const earlier = servedLanes(catalog).flatMap((lane) => {
     // A lane with the file's usual name is about to stand for it.
     const file = lane.dotenv ?? asked.get(lane.id);
-    return file ? { file, held: variablesOf(lane).map(([name]) => name), stays: lane.stays ?? [] } : [];
+    return file ? { lane, file, held: namesOf(lane), stays: lane.stays ?? [] } : [];
   });
   const loading = { foldersInNextOrder: request.foldersInNextOrder.map(relative) };
-  return { splits: splitFiles(files, { secret, public: kept, earlier }), loading, catalog };
+  const splits = splitFiles(files, { secret, public: kept, earlier }).map((each) => {
+    const lanes = earlier
+      .filter(({ file, lane }) => file === each.file.paths[0] && isExportable(lane))
+      .map(({ lane }) => lane);
+    const held = lanes.flatMap(({ env = {} }) => Object.keys(env));
+    return { ...each, held, putBack: planPutBack(each.file, lanes, kept) };
+  });
+  return { splits, loading, catalog };
 }
 
 function checkNames(
@@ -153,7 +182,7 @@ function checkNames(
 ): void {
   const known = new Set([
     ...files.flatMap(({ statements }) => statements.map(({ name }) => name)),
-    ...servedLanes(catalog).flatMap((lane) => Object.keys(lane.env ?? {})),
+    ...servedLanes(catalog).flatMap((lane) => [...Object.keys(lane.env ?? {}), ...(lane.stays ?? [])]),
   ]);
   const shown = (name: string): string => (/^[A-Z_]+\d?$/.test(name) ? name : "a variable");
   for (const [option, names] of Object.entries(lists)) {

@@ -107,8 +107,10 @@ async function compare(
   const base: CurrentSecret = values.size > 0 ? await readCurrent(await call.store(), lane) : unread;
   const { fields, annotations } = base;
   const differing = [...values].filter(([field, { value }]) => fields.get(field)?.equals(value) === false);
-  // Another lane on the secret may deliver the field that a new variable would take.
-  const clashing = storing.replace ? differing.filter(([, { name }]) => plan.more?.env?.[name]) : differing;
+  // Another lane on the secret may deliver the field that a new variable would take. One that was put back had it before.
+  const isNew = (name: string): boolean =>
+    plan.more?.env?.[name] !== undefined && !lane.stays?.includes(name);
+  const clashing = storing.replace ? differing.filter(([, { name }]) => isNew(name)) : differing;
   if (clashing.length > 0) {
     const names = clashing.map(([, { name }]) => name).join(", ");
     const message = `${locate(lane)} already holds a different value for ${names}; nothing was stored`;

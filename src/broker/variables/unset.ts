@@ -1,12 +1,13 @@
 import { dirname, resolve } from "node:path";
 import { mayBeEmpty } from "../../catalog/entry.js";
-import { keysWithout } from "../../catalog/lane-plan.js";
+import { keysWith, keysWithout } from "../../catalog/lane-plan.js";
 import { fieldsOf, lanesOn, type ServedLane, servedLanes, variablesOf } from "../../model/catalog.js";
 import { WardenError } from "../../model/errors.js";
 import { idsWithBases } from "../../model/layers.js";
 import { shellWord } from "../../model/text.js";
 import { messageFor } from "../../rules/variables.js";
 import type { Call } from "../call.js";
+import { permitPublic, type PutBack } from "../import/put-back.js";
 import { admitWrite, withFailureAudit } from "../write/admit.js";
 import { performWrite, type Written } from "../write/submit.js";
 import { hasVariable, homeOf, type VariableRequest } from "./choose-lane.js";
@@ -52,10 +53,23 @@ export async function unset(
   return { lane: lane.id, written, file: lane.dotenv && resolve(dirname(catalog.file), lane.dotenv) };
 }
 
-export async function dropVariables(call: Call, lane: ServedLane, names: readonly string[]): Promise<void> {
+/** The last step of putting lines back. The stored fields stay, for teammates to do the same. */
+export async function leaveInFiles(call: Call, request: { putBack: PutBack[] }): Promise<void> {
+  permitPublic(call);
+  for (const { lane, variables } of request.putBack)
+    await dropVariables(call, await call.lane(lane), variables, "import");
+}
+
+/** What an import drops is in the dotenv file again, and `stays` there. */
+export async function dropVariables(
+  call: Call,
+  lane: ServedLane,
+  names: string[],
+  mode: "unset" | "import" = "unset",
+): Promise<void> {
   await call.editCatalog((latest) => {
     const now = servedLanes(latest).find(({ id }) => id === lane.id) ?? lane;
-    const keys = keysWithout(now, names);
+    const keys = { ...keysWithout(now, names), ...(mode === "import" && keysWith(now, { stays: names })) };
     if (mayBeEmpty(now) || fieldsOf({ ...now, ...keys }).length > 0)
       return { change: new Map([[lane.id, keys]]) };
     call.note(
@@ -63,5 +77,5 @@ export async function dropVariables(call: Call, lane: ServedLane, names: readonl
     );
     return {};
   });
-  call.audit({ event: "catalog", mode: "unset", outcome: "ok", lane: lane.id });
+  call.audit({ event: "catalog", mode, outcome: "ok", lane: lane.id });
 }

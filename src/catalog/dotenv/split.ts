@@ -31,8 +31,8 @@ export interface Split {
 
 /** What is settled for the layers of one folder, by name. */
 interface Family {
-  moving: ReadonlySet<string>;
-  /** A person said that these are no secrets. */
+  secret: ReadonlySet<string>;
+  /** A person said that these are no secrets, which outweighs `secret`. */
   kept: ReadonlySet<string>;
   known: ReadonlySet<string | undefined>;
 }
@@ -50,8 +50,15 @@ export function splitFiles(files: readonly DotenvFile[], choices: Choices): Spli
         { ...choices, earlier: choices.earlier.filter((each) => keyOf(each.file) === key) },
       );
     families.set(key, family);
-    return splitFile(file, family);
+    // What a person said of this very file holds, even if another layer keeps the variable in warden.
+    const own = choices.earlier.filter((each) => each.file === file.paths[0]);
+    return splitFile(file, { ...family, kept: new Set([...family.kept, ...keptIn(own, choices)]) });
   });
+}
+
+function keptIn(lanes: Choices["earlier"], { secret }: Choices): string[] {
+  const moved = new Set([...secret, ...lanes.flatMap(({ held }) => held)]);
+  return lanes.flatMap(({ stays }) => stays).filter((name) => !moved.has(name));
 }
 
 /** The last line that sets a name wins, as it does for every reader. */
@@ -63,8 +70,7 @@ function familyOf(files: readonly DotenvFile[], choices: Choices): Family {
     .flatMap((file) => [...winnersIn(file).values()])
     .filter((each) => each.kind === "value");
   const held = choices.earlier.flatMap((each) => each.held);
-  const stays = choices.earlier.flatMap((each) => each.stays).filter((name) => !held.includes(name));
-  const kept = new Set([...choices.public, ...stays.filter((name) => !choices.secret.includes(name))]);
+  const kept = new Set([...choices.public, ...keptIn(choices.earlier, choices)]);
   const secret = new Set([
     ...choices.secret,
     ...held,
@@ -72,14 +78,14 @@ function familyOf(files: readonly DotenvFile[], choices: Choices): Family {
   ]);
 
   const known = new Set([...held, ...files.flatMap(({ statements }) => statements.map(({ name }) => name))]);
-  return { moving: new Set([...secret].filter((name) => !kept.has(name))), kept, known };
+  return { secret, kept, known };
 }
 
 function splitFile(file: DotenvFile, family: Family): Split {
   const [split, winners] = [{ file, moves: [], stays: [], skipped: [] } as Split, winnersIn(file)];
   for (const statement of file.statements) {
     const { kind, line, name } = statement;
-    const isMoving = family.moving.has(name ?? "");
+    const isMoving = family.secret.has(name ?? "") && !family.kept.has(name ?? "");
     if (kind === "moved") continue;
     const reason = reasonToLeave(statement, winners.get(name) ?? statement, family);
     if (reason) split.skipped.push({ line, name, reason });
@@ -93,14 +99,14 @@ function splitFile(file: DotenvFile, family: Family): Split {
 function reasonToLeave(
   statement: Statement,
   winner: Statement,
-  { moving, kept, known }: Family,
+  { secret, kept, known }: Family,
 ): string | undefined {
   if (statement.kind === "doubt") return statement.reason;
   if (statement.kind === "reference" && !statement.bareReferences.every((name) => known.has(name)))
     return "tools read its $ differently; write a reference as ${NAME}, or store the real value with `warden set`";
   if (statement.kind !== "value") return undefined;
   const { name, value, isPlain } = statement;
-  if (!moving.has(name) && (isPlain || kept.has(name))) return undefined;
+  if (kept.has(name) || (isPlain && !secret.has(name))) return undefined;
   if (winner.kind === "moved")
     return `line ${winner.line} says that warden has it; delete this one, or store it with \`warden set\``;
   return winner.kind === "value" && winner.value.equals(value)

@@ -8,6 +8,7 @@ import type { Command } from "../command.js";
 import { type DotenvOptions, importDotenv } from "../import/dotenv.js";
 import { importSealed, isSealed } from "../import/sealed.js";
 import { listOf } from "./catalog-flags.js";
+import { removeComment } from "./dotenv-lines.js";
 import { describeStore } from "./lane-text.js";
 
 export function define(command: Command, cli: Cli): void {
@@ -18,7 +19,10 @@ export function define(command: Command, cli: Cli): void {
     )
     .option("--remove", "put a comment in place of each moved line, without asking")
     .option("--secret <names...>", "variables to move, though they look like plain settings")
-    .option("--public <names...>", "variables to leave in the file, as they are no secrets")
+    .option(
+      "--public <names...>",
+      "variables to leave in the file, or with --remove to put back, as they are no secrets",
+    )
     .option("--replace", "where the store has a different value, store this one as a new version")
     .option("--identity <file>", "the age key that opens a sealed file (default: ask for its passphrase)")
     .option("--split", "make one lane for each variable")
@@ -33,11 +37,15 @@ export function define(command: Command, cli: Cli): void {
       if (sealed === undefined) {
         if (identity !== undefined)
           throw usageError("--identity needs a sealed file", "name the one that `warden export` wrote");
-        return importDotenv(cli, names, {
+        const restored = await importDotenv(cli, names, {
           ...options,
           secret: listOf(options.secret),
           public: listOf(options.public),
         });
+        // A line that was typed in again leaves its comment behind.
+        for (const { file, variables } of restored)
+          for (const name of variables) removeComment(cli, name, resolve(cli.cwd(), file));
+        return;
       }
       if (names.length > 1 || Object.keys(options).some((option) => option !== "replace"))
         throw usageError(

@@ -1,7 +1,10 @@
 import { dirname, relative } from "node:path";
-import type { FileSplit, ImportRequest } from "../../broker/import/dotenv.js";
+import type { FileSplit, FileToImport, Imported, ImportRequest } from "../../broker/import/dotenv.js";
+import type { PutBack } from "../../broker/import/put-back.js";
 import { editLines } from "../../catalog/dotenv/file.js";
 import { composeFileReading, loadsInNextOrder } from "../../catalog/dotenv/find.js";
+import { editsToRestore } from "../../catalog/dotenv/restore.js";
+import { decodeText } from "../../model/decode.js";
 import { EXIT } from "../../model/errors.js";
 import { count } from "../../model/text.js";
 import { isTerminal } from "../../os/terminal.js";
@@ -10,39 +13,44 @@ import { offerHosts } from "../offer-hosts.js";
 import { gatherFiles } from "./files.js";
 import { noteGitHistory, reportLanes, runCommands } from "./report.js";
 
-export type DotenvOptions = Omit<ImportRequest, "files" | "foldersInNextOrder"> & { remove?: boolean };
+export type DotenvOptions = Omit<ImportRequest, "files" | "foldersInNextOrder">;
 
+/** Returns what it put back. */
 export async function importDotenv(
   cli: Cli,
   names: string[],
   { remove, ...options }: DotenvOptions,
-): Promise<void> {
+): Promise<(PutBack & { file: string })[]> {
   const { io } = cli;
   const files = gatherFiles(cli, names);
   const folders = [...new Set(files.flatMap(({ paths }) => paths.map(dirname)))];
   const request = { ...options, files, foldersInNextOrder: folders.filter(loadsInNextOrder) };
   const nameOf = (at: number): string => relative(cli.cwd(), files[at]?.paths[0] ?? "");
+  const asks = !remove && cli.canPrompt && isTerminal(2);
   const showSplit = (splits: readonly FileSplit[]): void =>
-    splits.forEach(({ moves, stays, skipped }, at) => {
-      const lists = Object.entries({ "moves to the store": moves, "stays in the file": stays }).filter(
-        ([, list]) => list.length > 0,
-      );
+    splits.forEach((split, at) => {
+      const { moves, stays, skipped } = split;
+      const lists = Object.entries({
+        "moves to the store": moves,
+        "is in the store": asks ? leftInStore(split) : [],
+        "goes back to the file": goingBack(split),
+        "stays in the file": stays,
+      }).filter(([, list]) => list.length > 0);
       if (lists.length > 0)
         io.note(nameOf(at), ...lists.map(([what, list]) => `${what}: ${list.join(", ")}`));
       for (const { line, name, reason } of skipped)
         io.note(`${nameOf(at)}:${line}: ${name ?? "this line"} was left as it is: ${reason}`);
     });
 
-  const asks = !remove && cli.canPrompt && isTerminal(2);
   const shouldRemove = asks ? await settleSplit(cli, request, showSplit) : remove === true;
-  const imported = await cli.ask("importDotenv", request);
+  const imported = await cli.ask("importDotenv", { ...request, remove: shouldRemove });
   if (!asks) showSplit(imported.files);
   const { lanes, remarks } = imported;
   const waits = reportLanes(cli, lanes);
   for (const remark of remarks) io.note(remark);
-  const changing = files.flatMap(({ paths, content }, at) => {
+  const changing = files.flatMap(({ paths }, at) => {
     const { edits = [] } = imported.files[at] ?? {};
-    return edits.length > 0 ? { file: paths[0], content, edits } : [];
+    return edits.length > 0 ? { file: paths[0], edits } : [];
   });
   await noteGitHistory(
     cli,
@@ -53,20 +61,30 @@ export async function importDotenv(
       `${relative(cli.cwd(), compose)} has an env_file, which takes nothing from warden; list the moved names under \`environment\` there`,
     );
 
-  const removed = shouldRemove && !waits && changing.length > 0;
+  const returning = imported.files.flatMap(({ putBack }, at) =>
+    putBack.map((each) => ({ file: nameOf(at), ...each })),
+  );
+  const changesFiles = shouldRemove && !waits;
+  if (changesFiles) await rewriteFiles(cli, files, imported.files);
+  const removed = changesFiles && changing.length > 0;
   if (waits) {
     process.exitCode = EXIT.queued;
     io.note(
       "no file has changed. Once a person has approved (`warden review list`), run this again to finish",
     );
   } else if (removed) {
-    for (const { file, content, edits } of changing) editLines(file, content, edits);
     io.note(
       `took ${count(changing.flatMap(({ edits }) => edits).length, "line")} out of ${count(changing.length, "file")}`,
     );
   } else if (changing.length > 0)
     io.note("the files still hold the values. To take them out, run this again with --remove");
-  else io.note("nothing to import: no line has to move");
+  else if (returning.length === 0) io.note("nothing to import: no line has to move");
+  for (const { file, lane, variables } of returning)
+    io.note(
+      changesFiles
+        ? `back in ${file}, and no longer in lane ${lane}: ${variables.join(", ")}`
+        : `to put ${variables.join(", ")} back in ${file}, run this again with --remove`,
+    );
 
   await offerHosts(cli, imported.offers, asks);
 
@@ -74,14 +92,35 @@ export async function importDotenv(
   const skipped = imported.files.flatMap((split, at) =>
     split.skipped.map((line) => ({ file: nameOf(at), ...line })),
   );
-  if (cli.json) io.json({ lanes, skipped, command: commands[0], commands, removed });
+  const restored = changesFiles ? returning : [];
+  if (cli.json) io.json({ lanes, skipped, command: commands[0], commands, removed, restored });
   else if (commands.length > 0) {
     io.note("start your app with:");
     io.print(...commands);
   }
+  return restored;
 }
 
-/** Lets the person move names from one side to the other. Returns whether to take the lines out. */
+/** A line is in its file before its variable leaves the lane, so that a failure between the two loses nothing. */
+async function rewriteFiles(cli: Cli, files: FileToImport[], results: Imported["files"]): Promise<void> {
+  for (const [at, { edits, values, putBack }] of results.entries()) {
+    const { paths, content } = files[at] as FileToImport;
+    const [file] = paths;
+    const restoring = editsToRestore(decodeText(content, file, "usage"), values, (text) => cli.io.note(text));
+    const inOrder = [...edits, ...restoring].sort((a, b) => a.from - b.from);
+    editLines(file, content, inOrder);
+    if (putBack.length > 0) await cli.ask("leaveInFiles", { putBack });
+  }
+}
+
+const goingBack = ({ putBack }: FileSplit): string[] => putBack.flatMap(({ variables }) => variables);
+
+function leftInStore(split: FileSplit): string[] {
+  const listed = new Set([...split.moves, ...goingBack(split)]);
+  return split.held.filter((name) => !listed.has(name));
+}
+
+/** Lets the person move names from one side to the other. Returns whether to change the files. */
 async function settleSplit(
   cli: Cli,
   request: ImportRequest,
@@ -91,9 +130,13 @@ async function settleSplit(
   for (;;) {
     const splits = await cli.ask("planImport", request);
     show(splits);
-    const [moving, staying] = [splits.flatMap(({ moves }) => moves), splits.flatMap(({ stays }) => stays)];
+    const returning = splits.flatMap(goingBack);
+    const moving = splits.flatMap((split) => [...split.moves, ...leftInStore(split)]);
+    const staying = [...returning, ...splits.flatMap(({ stays }) => stays)];
     if (moving.length + staying.length === 0) return false;
-    const answer = await ask("Type names to switch sides. Or take the moved lines out of the files? [y/N]");
+    const change =
+      returning.length > 0 ? "change the files as shown" : "take the moved lines out of the files";
+    const answer = await ask(`Type names to switch sides. Or ${change}? [y/N]`);
     if (/^(y|yes|n|no|)$/i.test(answer)) return /^y/i.test(answer);
     for (const name of answer.split(/[\s,]+/)) {
       const [from, to] = moving.includes(name)
