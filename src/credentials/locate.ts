@@ -25,7 +25,7 @@ export function credentialPaths(
     // KUBECONFIG is a list.
     const value = variable === "WARDEN_CONFIG" ? folders.config : env[variable];
     const given = value?.split(variable === "KUBECONFIG" ? delimiter : "\0") ?? [];
-    const bases = [...given.filter((base) => !base.startsWith("$")), DEFAULTS[variable]];
+    const bases = [...given.filter((base) => !base.startsWith("$")), DEFAULTS[variable]].flat();
     return bases.flatMap((base) => (base ? expand(base + rest) : []));
   };
   return new Map(
@@ -64,10 +64,10 @@ export function candidatesBelow(folder: string, levels: number, env: Env, folder
     (SUGGESTIVE.test(name) || (!isSourceFile(name) && left-- > 0) ? "tokens" : undefined);
   const project = new ProjectFiles([folder], home, levels, undefined, formatOf);
   project.refresh();
-  // Unless a variable says otherwise, each place is a hidden one in the home folder.
+  // Unless a variable says otherwise, each place is a hidden one in the home folder, or in its Library.
   const isMoved = (path: string): boolean =>
     path.startsWith("$") && !!env[path.slice(1).split("/", 1).join()];
-  const wantsAll = folder.includes("/.") || isInside(folder, `${home}/`);
+  const wantsAll = /\/(?:\.|Library\b)/.test(folder) || isInside(folder, `${home}/`);
   const places = [...credentialPaths(env, folders, wantsAll ? undefined : isMoved).keys()];
   const isWorthOpening = (file: string): boolean => {
     if (project.files.get(file) !== "tokens") return true;

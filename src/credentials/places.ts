@@ -29,7 +29,7 @@ export type Format =
 
 /**
  * Paths, with spaces between them. `~` is the home folder and `*` any part of a name. `$NAME` stands for the
- * variable's value and also for its entry in `DEFAULTS`: a file stays secret when its tool looks elsewhere.
+ * variable's value and also for its entries in `DEFAULTS`: a file stays secret when its tool looks elsewhere.
  * The hook also knows a file by its path from `~` in any other folder, such as a project's `.git/config`.
  */
 export const CREDENTIAL_FILES: Partial<Record<Format, string>> = {
@@ -51,7 +51,8 @@ export const CREDENTIAL_FILES: Partial<Record<Format, string>> = {
     ~/.terraformrc $TF_CLI_CONFIG_FILE ~/.terraform.d/credentials.tfrc.json ~/.pulumi/credentials.json
     ~/.my.cnf ~/.pg_service.conf $PGSERVICEFILE ~/.databrickscfg $XDG_CONFIG_HOME/stripe/config.toml
     $XDG_CONFIG_HOME/sops/age/keys.txt $SOPS_AGE_KEY_FILE
-    $CLAUDE_CONFIG_DIR/.credentials.json $CODEX_HOME/auth.json ~/.gemini/oauth_creds.json
+    $CLAUDE_CONFIG_DIR/.credentials.json $CODEX_HOME/auth.json
+    $GEMINI_CLI_HOME/.gemini/oauth_creds.json $GEMINI_CLI_HOME/.gemini/mcp-oauth-tokens.json
     $XDG_CONFIG_HOME/github-copilot/*.json $XDG_DATA_HOME/opencode/auth.json`,
   settings: `~/.aws/config $AWS_CONFIG_FILE $AZURE_CONFIG_DIR/msal_token_cache.json ~/.gitconfig ~/.git/config
     ~/.profile ~/.bashrc ~/.bash_profile ~/.zshrc ~/.zshenv ~/.zprofile $XDG_CONFIG_HOME/git/config
@@ -59,8 +60,9 @@ export const CREDENTIAL_FILES: Partial<Record<Format, string>> = {
     $XDG_CONFIG_HOME/glab-cli/config.yml $XDG_CONFIG_HOME/doctl/config.yaml ~/.fly/config.yml
     $XDG_CONFIG_HOME/netlify/config.json $XDG_DATA_HOME/com.vercel.cli/auth.json
     ~/.claude.json $CLAUDE_CONFIG_DIR/.claude.json $CLAUDE_CONFIG_DIR/settings.json $CODEX_HOME/config.toml
-    ~/.gemini/settings.json $COPILOT_HOME/config.json $COPILOT_HOME/mcp-config.json ~/.cursor/mcp.json`,
-  dotenv: "~/.env ~/.gemini/.env $CODEX_HOME/.env",
+    $GEMINI_CLI_HOME/.gemini/settings.json
+    $COPILOT_HOME/config.json $COPILOT_HOME/mcp-config.json ~/.cursor/mcp.json`,
+  dotenv: "$GEMINI_CLI_HOME/.env $GEMINI_CLI_HOME/.gemini/.env $CODEX_HOME/.env",
   pem: "~/.ssh/*",
   netrc: "~/.netrc ~/_netrc $NETRC",
   pgpass: "~/.pgpass $PGPASSFILE",
@@ -68,18 +70,20 @@ export const CREDENTIAL_FILES: Partial<Record<Format, string>> = {
   sqlite: "$CLOUDSDK_CONFIG/credentials.db $CLOUDSDK_CONFIG/access_tokens.db",
 };
 
-export const DEFAULTS: Readonly<Record<string, string>> = {
-  XDG_CONFIG_HOME: "~/.config",
-  XDG_DATA_HOME: "~/.local/share",
+/** On macOS some tools use the XDG folders and others those in `~/Library`, so all are tried on any system. */
+export const DEFAULTS: Readonly<Record<string, string | string[]>> = {
+  XDG_CONFIG_HOME: ["~/.config", "~/Library/Application Support", "~/Library/Preferences"],
+  XDG_DATA_HOME: ["~/.local/share", "~/Library/Application Support"],
   XDG_CACHE_HOME: "~/.cache",
   AZURE_CONFIG_DIR: "~/.azure",
   CARGO_HOME: "~/.cargo",
   CLAUDE_CONFIG_DIR: "~/.claude",
   CLOUDSDK_CONFIG: "$XDG_CONFIG_HOME/gcloud",
   CODEX_HOME: "~/.codex",
-  COMPOSER_HOME: "$XDG_CONFIG_HOME/composer",
+  COMPOSER_HOME: ["$XDG_CONFIG_HOME/composer", "~/.composer"],
   COPILOT_HOME: "~/.copilot",
   DOCKER_CONFIG: "~/.docker",
+  GEMINI_CLI_HOME: "~",
   GH_CONFIG_DIR: "$XDG_CONFIG_HOME/gh",
   GRADLE_USER_HOME: "~/.gradle",
   HF_HOME: "$XDG_CACHE_HOME/huggingface",
