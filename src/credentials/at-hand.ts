@@ -8,13 +8,13 @@ import { readsAsKey } from "../mask/words.js";
 import { describeCode, errorCode } from "../os/files.js";
 import { type Env, type Folders, homeFolder } from "../os/folders.js";
 import { isInside } from "../os/paths.js";
+import { stampOf } from "../os/stamp.js";
 import { fieldsOf } from "./file-fields.js";
 import { secretsAmong, variableFields } from "./judge.js";
 import { credentialPaths, matching } from "./locate.js";
 import { type Format, formatInProject } from "./places.js";
 import { ProjectFiles, upToRepository } from "./project-files.js";
 import { MAX_JUDGED_BYTES, readStart, textOf } from "./read.js";
-import { stampOf } from "./stamp.js";
 
 interface Where {
   env: Env;
@@ -35,13 +35,24 @@ export class SecretsAtHand {
   readonly #paths: Map<string, Format>;
   readonly #project: ProjectFiles;
   readonly #read = new Map<string, { stamp: string | undefined; digest: string }>();
+  /** What dotenv files have held since the last call of `changed`. */
+  readonly #ahead: LabelledSecret[][] = [];
   #isFirst = true;
 
-  constructor(private readonly where: Where) {
+  /** If it `watches` the project, each call of `changed` has to wait for `eventsDelivered`. */
+  constructor(
+    private readonly where: Where,
+    { watches = false } = {},
+  ) {
     const { env, project, folders } = where;
     this.#home = resolve(homeFolder(env));
     this.#paths = credentialPaths(env, folders);
-    this.#project = new ProjectFiles(project.flatMap(upToRepository), this.#home, Infinity, this.#unread);
+    this.#project = new ProjectFiles(project.flatMap(upToRepository), this.#home, {
+      followsLinks: true,
+      unread: this.#unread,
+      onGone: (file) => this.#forget(file),
+      onDotenv: watches ? (file) => this.#readAhead(file) : undefined,
+    });
     try {
       for (const { file } of secretFiles(folders).filter((record) => !hasLapsed(folders, record)))
         this.#paths.set(file, formatInProject(basename(file)) === "dotenv" ? "dotenv" : "delivered");
@@ -59,12 +70,24 @@ export class SecretsAtHand {
       for (const file of matching(path)) found.push(this.#changedIn(file, format));
     for (const [file, format] of this.#project.files)
       if (!this.#paths.has(file)) found.push(this.#changedIn(file, format));
-    return found.flat();
+    return [...found, ...this.#ahead.splice(0)].flat();
   }
 
   /** The files whose secrets have all been reported. */
   get files(): string[] {
     return [...this.#read.keys()].filter((file) => !this.#unread.has(file));
+  }
+
+  /** Now, since the file may be written again before the next request. */
+  #readAhead(file: string): void {
+    const secrets = this.#changedIn(file, this.#paths.get(file) ?? "dotenv");
+    if (secrets.length > 0) this.#ahead.push(secrets);
+  }
+
+  #forget(file: string): [] {
+    this.#read.delete(file);
+    this.#unread.delete(file);
+    return [];
   }
 
   #changedIn(file: string, format: Format): LabelledSecret[] {
@@ -74,7 +97,7 @@ export class SecretsAtHand {
       if (stamp !== undefined && stamp === before?.stamp) return [];
       this.#unread.delete(file);
       // A link to /dev/null is how people turn a file off.
-      if (!stats || stats.isDirectory() || stats.isCharacterDevice()) return [];
+      if (!stats || stats.isDirectory() || stats.isCharacterDevice()) return this.#forget(file);
       if (!stats.isFile()) return this.#skip(file, "it is not a regular file");
       if (stats.size > MAX_JUDGED_BYTES) return this.#skip(file, "it is over the limit of 1 MiB");
       const { bytes } = readStart(file);

@@ -62,7 +62,7 @@ export function candidatesBelow(folder: string, levels: number, env: Env, folder
   const formatOf = (name: string): Format | undefined =>
     formatInProject(name) ??
     (SUGGESTIVE.test(name) || (!isSourceFile(name) && left-- > 0) ? "tokens" : undefined);
-  const project = new ProjectFiles([folder], home, levels, undefined, formatOf);
+  const project = new ProjectFiles([folder], home, { levels, formatOf });
   project.refresh();
   // Unless a variable says otherwise, each place is a hidden one in the home folder, or in its Library.
   const isMoved = (path: string): boolean =>

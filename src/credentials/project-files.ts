@@ -1,21 +1,55 @@
-// Keeps the list of a project's dotenv and credential files up to date. A folder that has not changed costs one stat.
-import { readdirSync, statSync } from "node:fs";
-import { resolve } from "node:path";
-import { repositoryOf, upward } from "../os/paths.js";
+// Keeps the list of a project's dotenv and credential files up to date. A folder that has not changed costs
+// nothing if it has a reliable watch, and otherwise one stat.
+import { type Dirent, readdirSync, type Stats, statSync, type WatchEventType } from "node:fs";
+import { join, resolve } from "node:path";
+import { isInside, realPath, repositoryOf, upward } from "../os/paths.js";
+import { stampOf } from "../os/stamp.js";
+import { isFilledByTool, isToolsName } from "./dependencies.js";
+import { FolderWatch } from "./folder-watch.js";
 import { type Format, formatInProject } from "./places.js";
-import { stampOf } from "./stamp.js";
 
 const MOST_FOLDERS = 20_000;
-
+const MOST_LINKED_FOLDERS = 5000;
 const LEVELS_BELOW_HOME = 2;
-const SKIPPED =
-  /^(?:node_modules|bower_components|vendor|site-packages|__pycache__|Pods|target|\.(?:git|hg|svn|venv|tox|cache|next|nuxt|turbo|yarn|pnpm-store|gradle|terraform|\w+_cache))$/;
+/** A build's many changes to a folder are listed together. */
+const LISTING_DELAY_MS = 50;
+
+interface Options {
+  levels?: number;
+  formatOf?: (name: string) => Format | undefined;
+  /** Files behind a link are listed by their real path. */
+  followsLinks?: boolean;
+  /** Told while the search stops at a limit. */
+  unread?: Map<string, string>;
+  onGone?: (file: string) => void;
+  /** Turns watching on, and is told of each dotenv file as it is found or written. */
+  onDotenv?: (file: string) => void;
+}
+
+/** Linked folders have their own, so that a link to a huge tree cannot crowd out the project. */
+interface Quota {
+  room: number;
+  /** Nearest first. */
+  waiting: Map<string, Folder>;
+}
 
 interface Folder {
   path: string;
   /** How many more levels may be searched below it. */
   levels: number;
+  quota: Quota;
+  parent?: Folder;
+  inode?: number;
   stamp?: string;
+  contents?: Contents;
+}
+
+/** The paths in a folder when it was last listed. */
+interface Contents {
+  files: string[];
+  folders: string[];
+  /** Those that may lead to a folder, now or later. */
+  links: string[];
 }
 
 /** A folder, and those above it up to the top of its repository. */
@@ -26,62 +60,180 @@ export function upToRepository(folder: string): string[] {
 
 export class ProjectFiles {
   readonly files = new Map<string, Format>();
-  /** Nearest first. */
   readonly #folders = new Map<string, Folder>();
+  readonly #own: Quota = { room: MOST_FOLDERS, waiting: new Map() };
+  readonly #linked: Quota = { room: MOST_LINKED_FOLDERS, waiting: new Map() };
+  /** Folders that only a stat can vouch for. */
+  readonly #polled = new Set<Folder>();
+  /** Folders to list again. */
+  readonly #stale = new Set<Folder>();
+  readonly #watch: FolderWatch | undefined;
+  readonly #formatOf: (name: string) => Format | undefined;
+  #timer: NodeJS.Timeout | undefined;
 
-  /** `unread` is told when the search stops at its limit. */
   constructor(
     private readonly tops: readonly string[],
     private readonly home: string,
-    levels = Infinity,
-    private readonly unread?: Map<string, string>,
-    private readonly formatOf = formatInProject,
+    private readonly options: Options = {},
   ) {
-    for (const folder of tops) this.#add(folder, levels);
+    this.#watch = options.onDotenv && new FolderWatch();
+    this.#formatOf = options.formatOf ?? formatInProject;
   }
 
   refresh(): void {
-    // This also reaches the folders that are added on the way.
-    for (const folder of this.#folders.values()) this.#list(folder);
-  }
-
-  #add(path: string, levels: number): void {
-    if (this.#folders.has(path)) return;
-    if (this.#folders.size === MOST_FOLDERS) {
-      this.unread?.set(this.tops[0] ?? path, `only its nearest ${MOST_FOLDERS} folders are searched`);
-      return;
-    }
-
-    // A home folder holds many projects, and one above it the system.
-    const isAboveHome = path !== this.home && upward(this.home).includes(path);
-    this.#folders.set(path, {
-      path,
-      levels: path === this.home ? Math.min(levels, LEVELS_BELOW_HOME) : isAboveHome ? 0 : levels,
-    });
-  }
-
-  /** Looks at a folder's entries if they have changed. */
-  #list(folder: Folder): void {
-    try {
-      const stats = statSync(folder.path, { throwIfNoEntry: false });
+    const mayHaveMissed = this.#watch?.mayHaveMissedEvents();
+    for (const folder of mayHaveMissed ? this.#folders.values() : this.#polled) {
+      const stats = statIfPossible(folder.path);
       const stamp = stats && stampOf(stats);
-      if (!stats || (stamp !== undefined && stamp === folder.stamp)) return;
-      folder.stamp = stamp;
-      const entries = readdirSync(folder.path, { withFileTypes: true });
-      if (entries.some(({ name }) => name === "pyvenv.cfg")) return;
-      for (const entry of entries) {
-        const { name } = entry;
-        const path = `${folder.path.replace(/\/$/, "")}/${name}`;
-        if (entry.isDirectory()) {
-          const isPrivate = folder.path === this.home && /^\.|^Library$/.test(name);
-          if (folder.levels > 0 && !isPrivate && !SKIPPED.test(name)) this.#add(path, folder.levels - 1);
-          continue;
-        }
-        const format = this.formatOf(name);
-        if (format) this.files.set(path, format);
-      }
-    } catch {
-      // What this user cannot list, the agent cannot either.
+      if (stamp === undefined || stamp !== folder.stamp) this.#stale.add(folder);
+      else this.#followLinks(folder);
     }
+    this.#catchUp();
+  }
+
+  #catchUp(): void {
+    clearTimeout(this.#timer);
+    this.#timer = undefined;
+    // First, so that folders which are gone make room. Each loop also reaches what is added on the way.
+    for (const folder of this.#stale) this.#list(folder);
+    for (const path of this.tops) {
+      // A folder above the home folder holds the system.
+      const levels = upward(this.home).includes(path, 1) ? 0 : (this.options.levels ?? Infinity);
+      this.#add({ path, levels, quota: this.#own });
+    }
+    for (const quota of [this.#own, this.#linked]) {
+      for (const [path, folder] of quota.waiting) {
+        if (quota.room === 0) break;
+        quota.waiting.delete(path);
+        if (this.#folders.has(path)) continue;
+        quota.room--;
+        this.#folders.set(path, folder);
+        this.#list(folder);
+      }
+    }
+    this.#reportLimit();
+  }
+
+  #reportLimit(): void {
+    const [top = ""] = this.tops;
+    const { unread } = this.options;
+    if (this.#own.waiting.size > 0) unread?.set(top, `only its nearest ${MOST_FOLDERS} folders are searched`);
+    else if (this.#linked.waiting.size > 0)
+      unread?.set(top, `only the nearest ${MOST_LINKED_FOLDERS} folders behind its links are searched`);
+    else unread?.delete(top);
+  }
+
+  #add(folder: Folder): void {
+    const { path, quota } = folder;
+    if (this.#folders.has(path) || quota.waiting.has(path)) return;
+    // A home folder holds many projects.
+    if (path === this.home) folder.levels = Math.min(folder.levels, LEVELS_BELOW_HOME);
+    quota.waiting.set(path, folder);
+  }
+
+  #list(folder: Folder): void {
+    const { path, parent } = folder;
+    this.#stale.delete(folder);
+    try {
+      const stats = statSync(path);
+      // No watch below a folder hears of its move.
+      if (folder.inode !== stats.ino) this.#replaceContents(folder, undefined);
+      folder.inode = stats.ino;
+      folder.stamp = stampOf(stats);
+      // Before the listing, so that no change falls between the two.
+      const isWatched = this.#watch?.start(path, stats.dev, (event, name) =>
+        this.#heard(folder, event, name),
+      );
+      this.#take(folder, readdirSync(path, { withFileTypes: true }));
+      // Nothing reports what happens above a top folder, or at the far end of a link.
+      if (isWatched && parent && !folder.contents?.links.length) this.#polled.delete(folder);
+      else this.#polled.add(folder);
+    } catch {
+      // It is gone, or this user cannot list it, and then the agent cannot either.
+      this.#remove(folder);
+      // It may be back by the next look.
+      if (parent?.contents) this.#stale.add(parent);
+    }
+  }
+
+  #take(folder: Folder, entries: readonly Dirent[]): void {
+    const { levels, quota } = folder;
+    const contents: Contents = { files: [], folders: [], links: [] };
+    const prefix = folder.path === "/" ? "/" : `${folder.path}/`;
+    for (const entry of entries) {
+      const { name } = entry;
+      const path = prefix + name;
+      const format = entry.isDirectory() ? undefined : this.#formatOf(name);
+      if (format) {
+        contents.files.push(path);
+        this.files.set(path, format);
+        if (format === "dotenv") this.options.onDotenv?.(path);
+      }
+      if (entry.isFile() || levels === 0 || isToolsName(name)) continue;
+      if (folder.path === this.home && /^\.|^Library$/.test(name)) continue;
+      if (entry.isDirectory()) {
+        contents.folders.push(path);
+        this.#add({ path, levels: isFilledByTool(name, entries) ? 0 : levels - 1, quota, parent: folder });
+      } else if (this.options.followsLinks && entry.isSymbolicLink() && !statIfPossible(path)?.isFile()) {
+        contents.links.push(path);
+      }
+    }
+    this.#replaceContents(folder, contents);
+    this.#followLinks(folder);
+  }
+
+  /** By real path, so a folder is searched once and a cycle ends. */
+  #followLinks({ contents, levels }: Folder): void {
+    for (const link of contents?.links ?? []) {
+      if (!statIfPossible(link)?.isDirectory()) continue;
+      const path = realPath(link);
+      const leadsUp = isInside(path, link) || isInside(path, `${realPath(this.home)}/`);
+      this.#add({ path, levels: leadsUp ? 0 : levels - 1, quota: this.#linked });
+    }
+  }
+
+  #heard(folder: Folder, event: WatchEventType, name: string | null): void {
+    const path = join(folder.path, name ?? "");
+    if (name && this.#formatOf(name) === "dotenv") this.options.onDotenv?.(path);
+    if (event === "change") return;
+    this.#stale.add(folder);
+    // A new folder needs a watch of its own, well before the next request.
+    if (!this.#timer && statIfPossible(path)?.isDirectory())
+      this.#timer = setTimeout(() => this.#catchUp(), LISTING_DELAY_MS).unref();
+  }
+
+  #remove(folder: Folder): void {
+    this.#replaceContents(folder, undefined);
+    this.#watch?.stop(folder.path);
+    this.#folders.delete(folder.path);
+    this.#polled.delete(folder);
+    this.#stale.delete(folder);
+    folder.quota.room++;
+  }
+
+  /** Forgets all that the folder no longer holds. */
+  #replaceContents(folder: Folder, contents: Contents | undefined): void {
+    const before = folder.contents;
+    folder.contents = contents;
+    if (!before) return;
+    const files = new Set(contents?.files);
+    for (const file of before.files.filter((each) => !files.has(each))) {
+      this.files.delete(file);
+      this.options.onGone?.(file);
+    }
+    const folders = new Set(contents?.folders);
+    for (const path of before.folders.filter((each) => !folders.has(each))) {
+      folder.quota.waiting.delete(path);
+      const child = this.#folders.get(path);
+      if (child) this.#remove(child);
+    }
+  }
+}
+
+function statIfPossible(path: string): Stats | undefined {
+  try {
+    return statSync(path, { throwIfNoEntry: false });
+  } catch {
+    return undefined;
   }
 }

@@ -1,6 +1,7 @@
 // Finds a project's dotenv files, and what loads them.
 import { existsSync, statSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
+import { mayHoldDependencies } from "../../credentials/dependencies.js";
 import { formatInProject } from "../../credentials/places.js";
 import { ProjectFiles } from "../../credentials/project-files.js";
 import { layerOf } from "../../model/layers.js";
@@ -22,6 +23,13 @@ function isLayerFile(file: string): boolean {
   );
 }
 
+function isProjectsOwn(root: string, file: string): boolean {
+  if (NOT_THE_PROJECTS_OWN.test(relative(root, file))) return false;
+  // A dependency has a folder to itself, so `apps/vendor/.env` is an app's and `vendor/lib/.env` may not be.
+  const above = upward(dirname(file)).slice(1);
+  return !above.some((folder) => isInside(root, folder) && mayHoldDependencies(folder));
+}
+
 /** `others` look like dotenv files too, but only their owner knows what reads them. */
 export function findDotenvFiles(root: string, home: string): { layers: string[]; others: string[] } {
   const project = new ProjectFiles([root], home);
@@ -34,9 +42,7 @@ export function findDotenvFiles(root: string, home: string): { layers: string[];
     .flatMap(([file, format]) => (format === "dotenv" && isInside(root, file) ? file : []))
     .filter((file) => !upward(dirname(file)).some(isAnotherProject))
     .sort();
-  const layers = new Set(
-    found.filter((file) => isLayerFile(file) && !NOT_THE_PROJECTS_OWN.test(relative(root, file))),
-  );
+  const layers = new Set(found.filter((file) => isLayerFile(file) && isProjectsOwn(root, file)));
   return { layers: [...layers], others: found.filter((file) => !layers.has(file)) };
 }
 

@@ -1,6 +1,7 @@
 // The filter's server, with all that it has to know.
 import type { SessionBinding } from "../../broker/call.js";
 import { SecretsAtHand } from "../../credentials/at-hand.js";
+import { eventsDelivered } from "../../credentials/folder-watch.js";
 import { RequestMasker } from "../../mask/request/request-masker.js";
 import type { FilterState } from "../../model/session.js";
 import type { Env, Folders } from "../../os/folders.js";
@@ -29,7 +30,7 @@ export class Filter {
     where: { env: Env; project: readonly string[]; folders: Folders },
     private readonly learnStoredValues: (onUnread: (what: string, cause: string) => void) => Promise<void>,
   ) {
-    this.#atHand = new SecretsAtHand(where);
+    this.#atHand = new SecretsAtHand(where, { watches: true });
     this.server = new FilterServer(
       where.env,
       async () => (await this.refresh(), this.masker),
@@ -40,6 +41,7 @@ export class Filter {
 
   /** Learns what has changed. */
   async refresh(): Promise<void> {
+    await eventsDelivered();
     await this.learnStoredValues((what, cause) => this.#unread.set(what, cause));
     this.masker.learn(this.#atHand.changed());
   }
