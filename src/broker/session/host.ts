@@ -3,8 +3,9 @@ import { ApprovedCatalog, NOTHING_APPROVED } from "../../catalog/approved.js";
 import { CatalogFile } from "../../catalog/load.js";
 import type { AuditEvent } from "../../model/audit-event.js";
 import { type Catalog, fieldsOf, type ServedLane, servedLanes } from "../../model/catalog.js";
-import { explain, hasCode } from "../../model/errors.js";
+import { explain } from "../../model/errors.js";
 import type { Fields, NamedSecret, Secret } from "../../model/secret.js";
+import type { Reading } from "../../model/store.js";
 import { realPath } from "../../os/paths.js";
 import { isPublicField } from "../../rules/access.js";
 import { storeUserOf } from "../../rules/caller.js";
@@ -30,7 +31,8 @@ export class SessionHost {
   readonly #approved: ApprovedCatalog;
   #narrowed: { approved: Catalog; edited: Catalog; catalog: Catalog } | undefined;
   #token: Promise<HeldToken> | undefined;
-  #localState = "";
+  readonly #started = new Date();
+  #localStamp: string | undefined;
   #localLanes: Catalog | undefined;
 
   /** `binding` is the parent's own, with the session's agent as its caller. */
@@ -118,23 +120,39 @@ export class SessionHost {
     const catalogs = [approved, edited].filter(({ store, lanes }) => store === "local" && lanes.length > 0);
     if (catalogs.length === 0) return;
     const { LocalStore } = await import("../../stores/local/store.js");
-    const state = new LocalStore(this.binding.folders).changeMark();
-    if (state === this.#localState && edited === this.#localLanes) return;
+    const stamp = new LocalStore(this.binding.folders).stamp();
+    if (stamp !== undefined && stamp === this.#localStamp && edited === this.#localLanes) return;
     const trusted = new Map(servedLanes(inForce ?? approved).map((lane) => [lane.id, lane]));
-    const lanes = catalogs.flatMap((catalog) => {
+    for (const catalog of catalogs) {
       const store = new LocalStore(this.binding.folders, catalog.project);
-      return servedLanes(catalog).map((lane) => ({ lane, store }));
-    });
-    for (const { lane, store } of lanes) {
-      const reading = await store.read(lane).catch((error: unknown) => {
-        if (!hasCode(error, "missing")) onUnread(`lane ${lane.id}`, explain(error).message);
-      });
-      if (!reading) continue;
-      const narrowed = await narrowedTo({ ...lane, public: trusted.get(lane.id)?.public }, reading.fields);
-      const fields = fieldsOf(lane).filter((field) => !isPublicField(narrowed, reading, field));
-      this.#learn(lane, new Map([...reading.fields].filter(([field]) => fields.includes(field))));
+      for (const lane of servedLanes(catalog)) {
+        try {
+          // A value may have been set, used and replaced since the last request.
+          const readings = store.readSince(lane, this.#started);
+          await this.#learnVersions({ ...lane, public: trusted.get(lane.id)?.public }, readings);
+        } catch (error) {
+          onUnread(`lane ${lane.id}`, explain(error).message);
+        }
+      }
     }
-    [this.#localState, this.#localLanes] = [state, edited];
+    this.#localStamp = stamp;
+    this.#localLanes = edited;
+  }
+
+  /** `readings` begin with the newest. */
+  async #learnVersions(lane: ServedLane, readings: readonly Reading[]): Promise<void> {
+    const served = new Set(fieldsOf(lane));
+    for (const reading of readings) {
+      const narrowed = await narrowedTo(lane, reading.fields);
+      // The catalog no longer says whether a field that was unset is public, so its value decides.
+      const unset = [...reading.fields.keys()].filter((field) => !readings[0]?.fields.has(field));
+      const { public: harmless } = await narrowedTo({ ...lane, public: unset }, reading.fields);
+      const isSecret = (field: string): boolean =>
+        served.has(field)
+          ? !isPublicField(narrowed, reading, field)
+          : unset.includes(field) && !harmless?.includes(field);
+      this.#learn(lane, new Map([...reading.fields].filter(([field]) => isSecret(field))));
+    }
   }
 
   #learn({ id, env, files }: Pick<ServedLane, "id" | "env" | "files">, values: Fields): void {

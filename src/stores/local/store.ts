@@ -14,12 +14,12 @@ import {
   type WriteOptions,
 } from "../../model/store.js";
 import type { Folders } from "../../os/folders.js";
+import { stampOf } from "../../os/stamp.js";
 import { loadFields, type SecretRecord, storeFields } from "./records.js";
 import { fileNameFor, SealedFiles, sealedFilesIn } from "./sealed-files.js";
 import { unwrap, wrap } from "./wrapped.js";
 
 export const KEPT_VERSIONS = 100;
-const CLOCK_TICK_MS = 50;
 const ROOM_FOR_A_VALUE = 16 * 1024;
 
 /* eslint-disable @typescript-eslint/require-await -- failures must reject, as a server's do */
@@ -42,6 +42,17 @@ export class LocalStore implements Store {
     const found = version === undefined ? versions.at(-1) : versions.find((kept) => kept.version === version);
     if (!found || found.deleted) throw new MissingSecret(ref, found?.version, annotations);
     return { fields: loadFields(found.fields), version: found.version, annotations, ...marksOf(annotations) };
+  }
+
+  /** Every version that was the current one at `time` or later, newest first. It may be deleted by now. */
+  readSince(ref: SecretRef, time: Date): Reading[] {
+    const { versions = [], annotations = {} } = this.#record(ref) ?? {};
+    const atTime = versions.findLastIndex(({ createdAt }) => new Date(createdAt) < time);
+    const marks = marksOf(annotations);
+    return versions
+      .slice(Math.max(atTime, 0))
+      .map(({ fields, version }) => ({ fields: loadFields(fields), version, annotations, ...marks }))
+      .reverse();
   }
 
   async readDeleted(ref: SecretRef, version: number): Promise<Fields> {
@@ -127,13 +138,10 @@ export class LocalStore implements Store {
     return unwrap(this.#files, token);
   }
 
-  /** Differs after each write, since that renames a file into its mount's folder. */
-  changeMark(): string {
-    const times = sealedFilesIn(this.#files.root).map((folder) => statSync(folder).mtimeMs);
-    // A second write within one tick of the file system's clock would not show.
-    return times.some((time) => Math.abs(Date.now() - time) < CLOCK_TICK_MS)
-      ? String(Math.random())
-      : times.join();
+  /** Differs after each write, since that renames a file into its mount's folder. Undefined just after one. */
+  stamp(): string | undefined {
+    const stamps = sealedFilesIn(this.#files.root).map((folder) => stampOf(statSync(folder)));
+    return stamps.includes(undefined) ? undefined : stamps.join();
   }
 
   async identity(): Promise<undefined> {
