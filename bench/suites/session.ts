@@ -1,7 +1,7 @@
 // What a session adds to a harness: its start, each model request, each tool call, and memory.
 import { randomBytes } from "node:crypto";
 import { once } from "node:events";
-import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { createServer, type IncomingMessage, request } from "node:http";
 import type { AddressInfo } from "node:net";
 import { join } from "node:path";
@@ -99,7 +99,43 @@ export async function run(workbench: Workbench): Promise<void> {
     });
     await long.end();
   }
+  if (process.platform === "linux") await largeProject(workbench, direct);
   provider.close();
+}
+
+/** 15,000 folders and 4,000 secrets: in 200 dotenv files, and then in the local store. */
+async function largeProject(workbench: Workbench, direct: string): Promise<void> {
+  const project = workbench.project({ lanes: [] });
+  for (let app = 0; app < 200; app++) {
+    const folder = join(project.cwd, `apps/app${app}`);
+    for (let part = 0; part < 73; part++) mkdirSync(join(folder, `src/part${part}`), { recursive: true });
+    const lines = Array.from({ length: 20 }, (_, at) => `KEY_${at}=${randomBytes(24).toString("base64url")}`);
+    writeFileSync(join(folder, ".env"), `${lines.join("\n")}\n`);
+  }
+  const nextTurn = turns();
+  const body = (): Buffer => Buffer.from(`{"model":"m","messages":[${nextTurn()}]}`);
+
+  console.log("\nA project of 15,000 folders and 4,000 secrets");
+  for (const place of ["dotenv files", "the local store"]) {
+    if (place === "the local store") project.run(["import", "--remove"]);
+    const session = await startSession(workbench, project, { ANTHROPIC_BASE_URL: direct });
+    const filtered = session.env.ANTHROPIC_BASE_URL ?? "";
+    await post(filtered, body());
+    target(`ms of CPU from the start through the first request, in ${place}`, cpuMs(session.pid), {
+      atMost: 1000,
+    });
+    const times = [];
+    for (let run = 0; run < 31; run++) times.push((await post(filtered, body())).ms);
+    target(`ms for a later request, in ${place}`, median(times), { atMost: 10 });
+    await session.end();
+  }
+}
+
+/** User and system time of all its threads, which Linux counts in hundredths of a second. */
+function cpuMs(pid: number): number {
+  const afterName = readFileSync(`/proc/${pid}/stat`, "utf8").split(") ").at(-1) ?? "";
+  const [user, system] = afterName.split(" ").slice(11, 13);
+  return 10 * (Number(user) + Number(system));
 }
 
 /** Tool results cut from the installed packages' source. One in fifty holds a value. */
