@@ -50,8 +50,23 @@ export interface StoreRead {
   certain: boolean;
 }
 
+export interface CommittedFile {
+  /** From the top of the repository. */
+  path: string;
+  leak: Leak;
+}
+
+/** A commit that would newly add files with a secret. */
+export interface SecretCommit {
+  kind: "commit";
+  program: "git";
+  top: string;
+  files: readonly CommittedFile[];
+}
+
 export type Finding =
   | StoreRead
+  | SecretCommit
   | { kind: "print"; program?: string; leak: Leak }
   | { kind: "unwrap" | "anonymous"; program: string }
   | { kind: "too-complex"; program?: undefined };

@@ -1,7 +1,7 @@
 // Decides on what the hook found, and words the denial. A denial never quotes the command: it may hold a value.
 import { type Catalog, isServed, type ServedLane } from "../model/catalog.js";
 import { unknownCase } from "../model/errors.js";
-import type { Finding, Leak, StoreRead } from "../model/hook-finding.js";
+import type { Finding, Leak, SecretCommit, StoreRead } from "../model/hook-finding.js";
 import { dataPath, locate } from "../model/store.js";
 import { printable, shellWord } from "../model/text.js";
 
@@ -63,6 +63,8 @@ function denialFor(
       return decideRead(finding, catalog);
     case "print":
       return decidePrint(withAllNames(finding.leak, all), catalog);
+    case "commit":
+      return decideCommit(finding);
     case "unwrap":
       return deny("unwrap", "this would print a wrapped secret", [
         "warden unwrap --exec -- COMMAND   (with the wrapping token on stdin)",
@@ -93,10 +95,31 @@ function withAllNames(leak: Leak, all: readonly Finding[]): Leak {
 const MOST_NAMES = 30;
 const RUN = "warden run -- COMMAND   (gives it the variables, and masks its output)";
 
-function decidePrint(leak: Leak, catalog: Catalog | undefined): Denial | undefined {
-  const { rule, what, lane, planned, file, names = [] } = leak;
+function described({ what, names = [] }: Leak): string {
   const more = names.length > MOST_NAMES ? ` and ${names.length - MOST_NAMES} more` : "";
-  const cause = `this would print ${what}${names.length > 0 ? `: ${names.slice(0, MOST_NAMES).join(", ")}${more}` : ""}`;
+  return names.length > 0 ? `${what}: ${names.slice(0, MOST_NAMES).join(", ")}${more}` : what;
+}
+
+function decideCommit({ top, files: all }: SecretCommit): Denial {
+  const files = all.slice(0, MOST_NAMES);
+  const words = (folder: string, chosen = files): string =>
+    chosen.map(({ path }) => shellWord(`${folder}/${path}`)).join(" ");
+  const dotenvs = files.filter(({ leak }) => leak.isDotenv);
+  const ways = [
+    `git -C ${shellWord(top)} reset -q -- ${words(".")}   (unstages it; then add the other files by name)`,
+    `printf '\\n%s\\n' ${words("")} >> ${shellWord(`${top}/.gitignore`)}   (ignores it, once it is unstaged)`,
+  ];
+  if (dotenvs.length > 0)
+    ways.push(
+      `warden import --remove ${words(top, dotenvs)}   (moves its secrets out; add it in a later call)`,
+    );
+  const cause = files.map(({ leak }) => described(leak)).join("; and ");
+  return deny("secret-commit", `this would commit ${cause}`, ways);
+}
+
+function decidePrint(leak: Leak, catalog: Catalog | undefined): Denial | undefined {
+  const { rule, lane, planned, file, names = [] } = leak;
+  const cause = `this would print ${described(leak)}`;
   const move = `warden import --remove ${shellWord(file ?? "FILE")}   (moves its secrets into the store; the rest is then readable)`;
   if (leak.instead) return deny(rule, cause, leak.instead);
   switch (rule) {

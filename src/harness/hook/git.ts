@@ -1,14 +1,15 @@
 // A file can be clean while its history is not, so git is asked what it would print.
 
-import { basename, resolve } from "node:path";
-import { formatByContent, formatInProject } from "../../credentials/places.js";
-import { MAX_UNNAMED_BYTES } from "../../credentials/read.js";
+import { basename, join, resolve } from "node:path";
+import { formatInProject } from "../../credentials/places.js";
 import type { Leak } from "../../model/hook-finding.js";
 import { shellWord } from "../../model/text.js";
 import { readGit } from "../../os/read-git.js";
+import { checkCommit } from "./commit.js";
 import { readLeadingOptions, readOptions } from "./options.js";
 import { leaksRead } from "./printers.js";
 import type { Invocation, Program } from "./program.js";
+import { topOf } from "./staging.js";
 import { keepLines, NOTHING, plain, rearranged, unknown, UNKNOWN, type Value } from "./value.js";
 
 /** Options that only choose what to show. No other is passed on, since some write files or run programs. */
@@ -43,11 +44,8 @@ export const git: Program = (outer) => {
   if (action === "grep")
     return call.shell.command([plain("git-grep"), plain("-r"), ...args], call.scope, NOTHING);
   const { operands: words, has } = readOptions(args, "S G n");
-  if (action === "add") {
-    const named = words.map(({ text }) => resolve(call.scope.cwd, text));
-    const paths = has("u update") ? [] : named.length > 0 ? named : [":/"];
-    outer.scope.staged = [...(outer.scope.staged ?? []), ...paths];
-  }
+  call.shell.staging.noteGit(action, args, call.scope.cwd);
+  if (action === "commit") checkCommit(call);
   const same = samePatchAs(action, args);
   if (same)
     return leaksInPatch(
@@ -66,7 +64,7 @@ export const git: Program = (outer) => {
   const blobs = words.flatMap(({ text }) => /^[^:]*:(?![!^(/]).+/.exec(text) ?? []);
   // No option makes `show` leave out a file that is named as REVISION:PATH.
   const inBlobs = (/^(show|cat-file|diff)$/.test(action) ? blobs : []).flatMap((blob) =>
-    leaksInCopy(call, blob.replace(/^[^:]*:/, ""), () => ask(call, ["cat-file", "-p", blob]), [
+    leaksInCopy(call, blob.replace(/^[^:]*:/, ""), ask(call, ["cat-file", "-p", blob]), [
       "git show REVISION:PATH | grep NAME   (for a line that holds no secret)",
     ]),
   );
@@ -83,28 +81,24 @@ function leaksInPatch(call: Invocation, again: string): Value {
   if (!printsPatch || !(isStash || /^(diff|show|log)$/.test(action))) return unknown();
   if (has("no-index")) return unknown(rearranged(leaksRead(call, words)));
 
-  const { staged } = call.scope;
-  if (staged?.length && action === "diff" && has("cached staged") && words.length === 0) {
+  const { staging } = call.shell;
+  const hasStaged = staging.steps.length > 0;
+  if (hasStaged && action === "diff" && has("cached staged") && words.length === 0) {
     // git has no patch yet for a file that an earlier part of this command adds.
-    const added = ask(call, ["ls-files", "-z", "--others", "--exclude-standard", "--", ...staged]).split(
-      "\0",
-    );
-    const known = added.filter((file) => formatInProject(basename(file)));
-    const leaks = leaksRead(
-      call,
-      known.map((file) => plain(file)),
-    );
+    const top = topOf(call.scope.cwd);
+    const known = staging.newFiles(top).filter(({ path }) => formatInProject(basename(path)));
+    const leaks = known.flatMap(({ path }) => call.shell.files.leaksOf(join(top, path)));
     if (leaks.length > 0) return unknown(rearranged(leaks));
   }
   const chosen = args
-    .map(({ text }) => (staged && /^--(cached|staged)$/.test(text) ? "HEAD" : text))
+    .map(({ text }) => (hasStaged && /^--(cached|staged)$/.test(text) ? "HEAD" : text))
     .filter((text) => !text.includes(UNKNOWN) && (!/^-(?!-$)/.test(text) || CHOOSES.test(text)));
   const command = isStash ? ["stash", ...chosen.splice(0, 1)] : [action];
   const files = ask(call, [...command, ...PLAIN_PATCH.split(" "), ...chosen]).split(/^diff --(?:git|cc) /m);
   for (const part of files.slice(1)) {
     const name = /^.*?(?:"?b\/)?([^\s"]*)"?$/m.exec(part)?.[1] ?? "";
     const without = `${again} -- ${shellWord(`:(top,exclude)*${name}`)}   (the other files)`;
-    const leaks = leaksInCopy(call, name, () => changedLines(part), [
+    const leaks = leaksInCopy(call, name, changedLines(part), [
       ...(isStash ? [] : [without]),
       `git ${command.join(" ")} --stat   (the names of the files, with no -p or -U)`,
     ]);
@@ -122,13 +116,9 @@ function changedLines(patch: string): string {
   return hunks.join("\n").replace(/^(@@+[^@]*@@+ ?|[-+ ])/gm, "");
 }
 
-function leaksInCopy({ shell }: Invocation, name: string, read: () => string, instead: string[]): Leak[] {
-  const text = read();
-  const format =
-    formatInProject(basename(name)) ??
-    (text.length > MAX_UNNAMED_BYTES ? undefined : formatByContent(text, () => name));
-  const leak = format && shell.files.leakInText(name, text, format);
-  return leak ? [{ ...leak, what: `a secret from git's copy of ${name}`, file: undefined, instead }] : [];
+function leaksInCopy({ shell }: Invocation, name: string, text: string, instead: string[]): Leak[] {
+  const what = `a secret from git's copy of ${name}`;
+  return shell.files.leaksInCopy(name, text).map((leak) => ({ ...leak, what, file: undefined, instead }));
 }
 
 function settings(call: Invocation, prefix: string): Value {

@@ -52,7 +52,16 @@ export class GuardedFiles {
     return leak ? [leak] : [];
   }
 
-  /** For text that is not on the disk, such as a file's in git. */
+  /** For git's copy of a file. `path` is from the top of the repository. */
+  leaksInCopy(path: string, text: string): Leak[] {
+    const format =
+      formatInProject(basename(path)) ??
+      (text.length > MAX_UNNAMED_BYTES ? undefined : formatByContent(text, () => path));
+    const leak = format && this.leakInText(path, text, format);
+    return leak ? [leak] : [];
+  }
+
+  /** For text that is not on the disk. */
   leakInText(file: string, text: string, format: Format | undefined): Leak | undefined {
     // Judging takes time, and a hook that times out is a pass.
     if ((this.#charactersLeft -= Math.min(text.length, MAX_JUDGED_BYTES)) < 0) throw new TooComplex();

@@ -106,7 +106,7 @@ export const PRINTERS = programTable({
   tr: ({ args, stdin }) =>
     unknown(/^\\0+$/.test(args[0]?.text ?? "") ? stdin.leaks : rearranged(stdin.leaks)),
   tee({ args, shell, scope, stdin }) {
-    for (const file of readOptions(args).operands) shell.write(file, scope, stdin.leaks);
+    for (const file of readOptions(args).operands) shell.write(file, scope, stdin);
     return stdin;
   },
   "echo printf print"({ program, args, scope }) {
@@ -150,7 +150,7 @@ export const PRINTERS = programTable({
     const target = operands.pop() ?? NOTHING;
     for (const source of operands)
       for (const text of [target.text, join(target.text, basename(source.text))])
-        call.shell.write(plain(text), call.scope, leaksRead(call, [source]));
+        call.shell.write(plain(text), call.scope, unknown(leaksRead(call, [source])));
     return NOTHING;
   },
   "wc cksum md5 md5sum shasum sha1sum sha256sum sha512sum pbcopy xclip wl-copy ssh-add cmp test [ true :":

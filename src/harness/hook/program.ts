@@ -2,6 +2,7 @@
 import type { Finding, Leak } from "../../model/hook-finding.js";
 import type { Env } from "../../os/folders.js";
 import type { GuardedFiles } from "./guarded-files.js";
+import type { Staging } from "./staging.js";
 import type { Value } from "./value.js";
 
 /** The state of one shell. */
@@ -17,8 +18,6 @@ export interface Scope {
   sourced?: readonly Leak[];
   /** `set -x` prints every argument. */
   tracing?: boolean;
-  /** What `git add` would have staged by now. */
-  staged?: string[];
   /** As a harness's own tools do. */
   globsDotFiles?: boolean;
   inContainer?: boolean;
@@ -34,14 +33,15 @@ export function subshell(scope: Scope): Scope {
 
 export interface Shell {
   readonly files: GuardedFiles;
+  readonly staging: Staging;
   readonly env: Env;
   readonly findings: Finding[];
   /** Undefined when it is not known to be set. */
   variable(name: string, scope: Scope): Value | undefined;
   /** The secrets in a word that is read as a file. With `<(command)`, the word itself holds them. */
   read(word: Value, scope: Scope): Leak[];
-  /** Notes that these go to a file, or by way of a device to the transcript. */
-  write(file: Value, scope: Scope, leaks: readonly Leak[]): void;
+  /** Notes that this goes to a file, or by way of a device to the transcript. */
+  write(file: Value, scope: Scope, content: Value): void;
   /** Each returns what would be written to stdout. */
   script(source: string, scope: Scope, stdin: Value): Value;
   command(words: readonly Value[], scope: Scope, stdin: Value): Value;

@@ -19,6 +19,7 @@ import { readOptions } from "./options.js";
 import { PRINTERS } from "./printers.js";
 import { type Invocation, type Scope, type Shell, subshell } from "./program.js";
 import { SEARCHERS } from "./searchers.js";
+import { Staging } from "./staging.js";
 import { STORE_CLIENTS } from "./store-clients.js";
 import {
   anyOf,
@@ -64,6 +65,7 @@ function printedOnPurpose(call: Invocation): Leak[] {
 /** Walks a script's syntax tree. Every branch is taken, and a function's body counts as called. */
 export class DryShell implements Shell {
   readonly findings: Finding[] = [];
+  readonly staging: Staging;
   readonly #expand = new Expander(this, (node, scope) => this.run(node, subshell(scope), NOTHING));
   #charactersLeft = MAX_CHARACTERS;
   #depth = 0;
@@ -71,7 +73,9 @@ export class DryShell implements Shell {
   constructor(
     readonly files: GuardedFiles,
     readonly env: Env,
-  ) {}
+  ) {
+    this.staging = new Staging(env);
+  }
 
   variable(name: string, scope: Scope): Value | undefined {
     if (!name.includes(OR)) return lookUp(name, scope, this.env);
@@ -93,9 +97,10 @@ export class DryShell implements Shell {
     return [...word.leaks, ...inFiles];
   }
 
-  write(file: Value, scope: Scope, leaks: readonly Leak[]): void {
+  write(file: Value, scope: Scope, { text, leaks }: Value): void {
     if (/^\/dev\/(std|tty|fd\/)/.test(file.text)) this.print(leaks);
     else if (file.text !== "/dev/null") this.files.add(file, scope.cwd, leaks[0]);
+    this.staging.noteWrite(resolve(scope.cwd, file.text), text);
   }
 
   print(leaks: readonly Leak[]): void {
@@ -208,7 +213,7 @@ export class DryShell implements Shell {
           operator === ">&" ? { ...target, text: target.text.replace(/^\d$/, "/dev/fd/$&") } : target;
     }
     const output = work(input);
-    if (destination) this.write(destination, scope, output.leaks);
+    if (destination) this.write(destination, scope, output);
     return destination ? NOTHING : output;
   }
 }
