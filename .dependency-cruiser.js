@@ -4,7 +4,7 @@ const LAYERS = [
   ["broker", "harness"],
   ["stores", "catalog", "config", "audit", "child", "proxy", "scan", "credentials", "network", "yaml"],
   ["rules"],
-  ["model", "mask"],
+  ["model", "detect", "mask"],
   ["os"],
 ];
 
@@ -34,7 +34,7 @@ export default {
     ),
     forbid(
       "rules-do-no-io",
-      { path: inFolders(["rules", "mask"]) },
+      { path: inFolders(["rules", "detect", "mask"]) },
       { path: "^(src/os/|node_modules/|(?!crypto$|buffer$)[a-z_/]+$)", dependencyTypesNot: ["type-only"] },
     ),
     forbid("commander-only-in-cli", { pathNot: inFolders(["cli"]) }, { path: "node_modules/commander/" }),

@@ -9,7 +9,7 @@ const { version } = JSON.parse(readFileSync("package.json", "utf8")) as { versio
 
 /** Each chunk costs two reads and a compilation, so what is used together goes together. Each gets what it imports. */
 const CHUNKS = {
-  main: /src\/(cli\/main|audit\/(log|secret-files)|mask\/(marker|names|token-formats|words)|catalog\/load|model\/(catalog|duration|key-files|secret)|os\/(git|which))\.ts$/,
+  main: /src\/(cli\/main|audit\/(log|secret-files)|catalog\/load|model\/(catalog|marker|duration|key-files|secret)|os\/(git|which))\.ts$/,
   cli: /node_modules\/commander\/|src\/(cli\/(program|commands\/(access|run)|delivery\/hand-over)|broker\/(broker|access\/read-lane))\.ts$/,
   child: /src\/child\/(environment|signals|start-failure)\.ts$/,
   limits: /src\/model\/(limits|hosts)\.ts$/,
@@ -17,8 +17,8 @@ const CHUNKS = {
   server: /src\/stores\/openbao\/(store|client)\.ts$/,
   marks: /src\/(model\/(authors|taint)|os\/concurrently|rules\/recovery)\.ts$/,
   describe: /src\/(cli\/commands\/(list|show)|broker\/lanes\/describe)\.ts$/,
-  classifier: /src\/mask\/(classifier|pasted)\.ts$/,
-  parts: /src\/mask\/(parts|examples|references)\.ts$/,
+  words: /src\/detect\/(words|names)\.ts$/,
+  detector: /src\/detect\/(parts|stored|stretches)\.ts$/,
   masker: /src\/mask\/masker\.ts$/,
   credentials: /src\/credentials\/(locate|project-files|read)\.ts$/,
   contents: /src\/credentials\/contents\.ts$/,

@@ -9,7 +9,7 @@ import { digestOf, keyFile, listFile, type SecretFile, secretFiles } from "./sec
 /** These stay whatever became of their files, which may be yet to be written, or moved. */
 const NEWEST = 100;
 
-const keyOf = (folders: Folders): Buffer =>
+export const keyOf = (folders: Folders): Buffer =>
   readIfPresent(keyFile(folders)) ?? createKeyFile(keyFile(folders));
 
 /** Fails as `recordSecretFile` would, before a lease is taken or a token spent. */

@@ -70,6 +70,11 @@ const OPERATIONS = {
   hangUp: () => Promise.resolve((call: Call) => call.abandonAll()),
   confirmRoute: async () => (await import("./session/route.js")).confirmRoute,
   logDenial: async () => (await import("./session/route.js")).logDenial,
+  // allow
+  permitAllowing: async () => (await import("./allow.js")).permitAllowing,
+  allow: async () => (await import("./allow.js")).allow,
+  disallow: async () => (await import("./allow.js")).disallow,
+  listAllowed: async () => (await import("./allow.js")).listAllowed,
   // undo
   planUndo: async () => (await import("./recover/undo.js")).planUndo,
   undo: async () => (await import("./recover/undo.js")).undo,

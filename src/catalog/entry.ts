@@ -1,5 +1,5 @@
 // From a lane as the file spells it to a checked Lane.
-import { pastedSecret } from "../mask/pasted.js";
+import { kindOfSecretIn } from "../detect/find.js";
 import {
   basesOf,
   type Catalog,
@@ -27,7 +27,7 @@ export function checkEntry(entry: YamlMapping, store: Catalog["store"]): Lane {
 
 function refusePasted(entry: YamlMapping): void {
   for (const [key, value] of Object.entries(entry)) {
-    const kind = key !== "proposed" && pastedSecret(flow(value), ["id", "mount", "path"].includes(key));
+    const kind = key !== "proposed" && kindOfSecretIn(flow(value), ["id", "mount", "path"].includes(key));
     if (!kind) continue;
     const hint = "a catalog holds names, never values: store the value with `warden put`";
     throw usageError(`the lane's ${key} looks like ${kind}`, hint);

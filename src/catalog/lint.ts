@@ -1,5 +1,5 @@
 import { statSync } from "node:fs";
-import { pastedSecret } from "../mask/pasted.js";
+import { kindOfSecretIn } from "../detect/find.js";
 import { isServed, type Lane, type ServedLane, spellings } from "../model/catalog.js";
 import { hasCode } from "../model/errors.js";
 import { YamlFile } from "../yaml/file.js";
@@ -36,14 +36,14 @@ function pastedSecrets(text: string, file: string): LintFinding[] {
   return text.split("\n").flatMap((content, at): LintFinding[] => {
     if (/#\s*not a secret\s*$/.test(content)) return [];
     const mayHoldIds = /^[\s-]*(id|path|mount|by|nearest):/.test(content) && !content.includes("#");
-    const kind = pastedSecret(content, mayHoldIds);
+    const kind = kindOfSecretIn(content, mayHoldIds);
     const message = `this looks like ${kind ?? ""}; take it out and rotate it, or end the line with "# not a secret"`;
     return kind ? [{ file, line: at + 1, rule: "pasted-secret", message }] : [];
   });
 }
 
 function laneFindings(yaml: YamlFile, lanes: readonly Lane[], now: Date): LintFinding[] {
-  const nameOf = ({ id }: Lane): string => (pastedSecret(id) ? "a lane" : id);
+  const nameOf = ({ id }: Lane): string => (kindOfSecretIn(id) ? "a lane" : id);
   const high = new Map<string, ServedLane>();
   for (const lane of lanes.filter(isServed)) {
     if (lane.risk === "high") for (const spelling of spellings(lane)) high.set(spelling, lane);

@@ -1,6 +1,4 @@
 import type { Finder } from "../mask/finder.js";
-import { finderFor } from "../mask/masker.js";
-import type { NamedSecret } from "../model/secret.js";
 import type { Child } from "./child.js";
 import type { PrivateFolder } from "./private-files.js";
 import { Relay } from "./relay.js";
@@ -26,7 +24,7 @@ export class Parent {
   constructor(
     private readonly child: Child,
     private readonly folder: PrivateFolder,
-    private readonly hidden: readonly NamedSecret[],
+    private readonly makeFinder: () => Finder,
   ) {
     this.supervisor = new Supervisor(child.pid, folder.path);
     this.relays = child.outputs.map((output) => new Relay(output, () => this.#prepare()));
@@ -63,7 +61,7 @@ export class Parent {
   #prepare(): Finder {
     // Whoever sees the first output may answer it with a signal.
     this.supervisor.watch();
-    return (this.#finder ??= finderFor(this.hidden));
+    return (this.#finder ??= this.makeFinder());
   }
 
   #cutOff(mustEnd: boolean): void {

@@ -1,5 +1,7 @@
+import { finderFor } from "../mask/masker.js";
 import type { NamedSecret } from "../model/secret.js";
 import type { Env } from "../os/folders.js";
+import { heldByProject } from "../os/project-text.js";
 import { isTerminal } from "../os/terminal.js";
 import type { Child, Launch } from "./child.js";
 import { childEnvironment } from "./environment.js";
@@ -46,7 +48,9 @@ export async function runChild(request: ChildRequest): Promise<ChildResult> {
     const launch = { program, args, env: { ...env, ...folder.write(request.files) }, cwd: request.cwd };
     const child = await start(launch, request.hidden.length > 0);
 
-    const parent = new Parent(child, folder, request.hidden);
+    const parent = new Parent(child, folder, () =>
+      finderFor(request.hidden, (texts) => heldByProject(texts, request.cwd, request.inherited)),
+    );
     if (request.files.length > 0) parent.supervisor.watch();
     run.onSignal = (signal) => parent.onSignal(signal);
     for (const signal of early) send(child.pid, signal);

@@ -1,6 +1,6 @@
 import { basename } from "node:path";
-import { REMOVED } from "../mask/marker.js";
-import { looksRandom } from "../mask/words.js";
+import { REMOVED } from "../model/marker.js";
+import { looksRandom } from "../detect/words.js";
 import { WardenError } from "../model/errors.js";
 import { shellWord } from "../model/text.js";
 import { unfit } from "./environment.js";

@@ -3,18 +3,19 @@ import { createHash } from "node:crypto";
 import { statSync } from "node:fs";
 import { basename, relative, resolve } from "node:path";
 import { holdsRecorded, type SecretFile, secretFiles } from "../audit/secret-files.js";
-import type { LabelledSecret } from "../mask/request/known-values.js";
-import { readsAsKey } from "../mask/words.js";
+import type { Field } from "../detect/fields.js";
+import { readsAsName } from "../detect/names.js";
+import type { KnownSecret } from "../mask/request/known-values.js";
+import { Secret } from "../model/secret.js";
 import { describeCode, errorCode } from "../os/files.js";
 import { type Env, type Folders, homeFolder } from "../os/folders.js";
 import { isInside } from "../os/paths.js";
 import { stampOf } from "../os/stamp.js";
-import { fieldsOf } from "./file-fields.js";
-import { secretsAmong, variableFields } from "./judge.js";
 import { credentialPaths, matching } from "./locate.js";
 import { type Format, formatInProject } from "./places.js";
 import { ProjectFiles, upToRepository } from "./project-files.js";
 import { MAX_JUDGED_BYTES, readStart, textOf } from "./read.js";
+import { secretsOfFile, secretsOfVariables } from "./secrets.js";
 
 interface Where {
   env: Env;
@@ -23,8 +24,8 @@ interface Where {
   folders: Folders;
 }
 
-export function secretsInEnvironment(env: Env): LabelledSecret[] {
-  return secretsAmong(variableFields(env), "environment", (key) => key);
+function asKnown({ name: key, value }: Field, name = key): KnownSecret {
+  return { name, key, secret: new Secret(value) };
 }
 
 export class SecretsAtHand {
@@ -36,7 +37,7 @@ export class SecretsAtHand {
   readonly #project: ProjectFiles;
   readonly #read = new Map<string, { stamp: string | undefined; digest: string }>();
   /** What dotenv files have held since the last call of `changed`. */
-  readonly #ahead: LabelledSecret[][] = [];
+  readonly #ahead: KnownSecret[][] = [];
   #isFirst = true;
 
   /** If it `watches` the project, each call of `changed` has to wait for `eventsDelivered`. */
@@ -62,8 +63,8 @@ export class SecretsAtHand {
   }
 
   /** The secrets of every source that is new or has changed since the last call. Never throws or waits. */
-  changed(): LabelledSecret[] {
-    const found = this.#isFirst ? [secretsInEnvironment(this.where.env)] : [];
+  changed(): KnownSecret[] {
+    const found = this.#isFirst ? [secretsOfVariables(this.where.env).map((field) => asKnown(field))] : [];
     this.#isFirst = false;
     this.#project.refresh();
     for (const [path, format] of this.#paths)
@@ -90,7 +91,7 @@ export class SecretsAtHand {
     return [];
   }
 
-  #changedIn(file: string, format: Format): LabelledSecret[] {
+  #changedIn(file: string, format: Format): KnownSecret[] {
     try {
       const stats = statSync(file, { throwIfNoEntry: false });
       const [stamp, before] = [stats && stampOf(stats), this.#read.get(file)];
@@ -104,7 +105,9 @@ export class SecretsAtHand {
       const digest = createHash("sha256").update(bytes).digest("base64");
       this.#read.set(file, { stamp, digest });
       if (digest === before?.digest) return [];
-      return secretsAmong(fieldsOf(textOf(bytes), format), format, (key) => this.#nameOf(file, format, key));
+      return secretsOfFile(textOf(bytes), format).map((field) =>
+        asKnown(field, this.#nameOf(file, format, field.name)),
+      );
     } catch (error) {
       const code = errorCode(error);
       return code === "ENOTDIR" ? [] : this.#skip(file, code ? describeCode(code) : "it cannot be read");
@@ -122,7 +125,7 @@ export class SecretsAtHand {
     const top = this.where.project.find((folder) => folder !== this.#home && isInside(folder, file));
     const inHome = isInside(this.#home, file) ? `~/${relative(this.#home, file)}` : basename(file);
     const shown = top ? relative(top, file) : inHome;
-    return key && readsAsKey(key) ? `${shown}:${key}` : shown;
+    return key && readsAsName(key) ? `${shown}:${key}` : shown;
   }
 }
 

@@ -1,19 +1,17 @@
-// Whether a file or a variable holds a secret now, and on which lines. A session can hide a doubtful value after
-// its name at little cost. Here a doubt withholds the whole file, so it counts only in a dotenv file.
+// Whether a file or a variable holds a secret now, and on which lines.
 import { relative } from "node:path";
-import { isCommonplace } from "../mask/commonplace.js";
-import { isPlaceholder } from "../mask/examples.js";
-import type { Field } from "../mask/fields.js";
-import { isNamedLikeSecret } from "../mask/names.js";
-import { isPlainText, looksRandom, readsAsKey } from "../mask/words.js";
+import { readAllowed } from "../audit/allowed-values.js";
+import type { Field } from "../detect/fields.js";
+import { readsAsName } from "../detect/names.js";
+import { hasRealPart } from "../detect/parts.js";
+import { isPlainText } from "../detect/words.js";
 import type { Leak, Line } from "../model/hook-finding.js";
 import { printable } from "../model/text.js";
-import { type Env, homeFolder } from "../os/folders.js";
-import { fieldsOf } from "./file-fields.js";
-import { isAmbient, judgeFields, type Source, variableFields } from "./judge.js";
+import { type Env, findFolders, type Folders, homeFolder } from "../os/folders.js";
 import type { Format } from "./places.js";
 import { ProjectFiles } from "./project-files.js";
 import { MAX_JUDGED_BYTES, readText } from "./read.js";
+import { secretsOfFile, secretsOfVariables } from "./secrets.js";
 
 /** With more secrets than this, every line counts as one. */
 const MOST_LOCATED = 200;
@@ -27,42 +25,34 @@ const FOR_TESTS = /^(?=(?:.*[-_ ])?(?:test|testing|dev|dummy|fake|mock)(?:[-_ ]|
 
 type Contents = Pick<Leak, "names" | "keys" | "lines" | "wholeFile">;
 
-function secretFields(fields: readonly Field[], source: Source): Field[] {
-  // Only a random value counts in a template, and most have none for the classifier to look at.
-  const candidates = source === "example" ? fields.filter(({ value }) => looksRandom(value)) : fields;
-  // A local database's `postgres:postgres` keeps nobody out.
-  const withoutStockLogins = candidates.map((field) => ({
-    ...field,
-    value: field.value.replace(
-      /(?<=:\/\/\w{1,32}):(\w+)(?=@(?:localhost|127\.0\.0\.1|[a-z]+)[:/])/,
-      (all, word: string) => (isCommonplace(word) ? "" : all),
-    ),
-  }));
-  return judgeFields(withoutStockLogins, source).filter(({ key, value, reach, isIncidental }) => {
-    // A comment such as `# Note: keep these sorted`.
-    if (isIncidental && isPlainText(value) && !isNamedLikeSecret(key)) return false;
-    const counts =
-      reach === "everywhere" ||
-      (source === "dotenv" && !isIncidental && !isPlaceholder(value) && !isAmbient(key, value));
-    return counts && !(FOR_TESTS.test(value) && isPlainText(value));
-  });
+/** A session hides a stock default after its name at no cost. Here it would withhold the whole file. */
+function worthWithholding(secrets: readonly Field[], folders: Folders): Field[] {
+  const real = secrets.filter(
+    (field) => hasRealPart(field) && !(FOR_TESTS.test(field.value) && isPlainText(field.value)),
+  );
+  const isAllowed = real.length > 0 ? readAllowed(folders) : undefined;
+  return real.filter(({ value }) => !isAllowed?.(value));
 }
 
 /** The names of those that hold a secret. */
-export function secretVariables(variables: Env): string[] {
-  return secretFields(variableFields(variables), "environment").map(({ key }) => key);
+export function secretVariables(variables: Env, folders: Folders): string[] {
+  return worthWithholding(secretsOfVariables(variables), folders).map(({ name }) => name);
 }
 
 /** Undefined when the text holds no secret. Without a format, all of it is one. */
-export function secretsInText(text: string, format: Format | undefined): Contents | undefined {
-  const secrets = format && secretFields(fieldsOf(text, format), format);
+export function secretsInText(
+  text: string,
+  format: Format | undefined,
+  folders: Folders,
+): Contents | undefined {
+  const secrets = format && worthWithholding(secretsOfFile(text, format), folders);
   if (secrets?.length === 0) return undefined;
-  const names = new Set(secrets?.map(({ key }) => key).filter((key) => key && readsAsKey(key)));
+  const names = new Set(secrets?.map(({ name }) => name).filter((name) => name && readsAsName(name)));
   const marks =
     secrets && secrets.length <= MOST_LOCATED ? secrets.flatMap((each) => marksOf(each, text)) : [""];
   const lines = text.split("\n").map((line): Line => {
     const [, name = ""] = ASSIGNMENT.exec(line) ?? [];
-    const isName = names.has(name) || (/^[A-Z][A-Z\d_]*$/.test(name) && readsAsKey(name));
+    const isName = names.has(name) || (/^[A-Z][A-Z\d_]*$/.test(name) && readsAsName(name));
     const isSecret = line.trim() !== "" && (names.has(name) || marks.some((mark) => line.includes(mark)));
     return { text: line, isSecret, name: isName ? name : undefined };
   });
@@ -101,7 +91,7 @@ function marksOf({ value }: Field, text: string): string[] {
 export function describePlainFiles(folder: string, env: Env): string | undefined {
   const found = new ProjectFiles([folder], homeFolder(env));
   found.refresh();
-  const files = [...found.files].filter(([file, format]) => holdsSecret(file, format));
+  const files = [...found.files].filter(([file, format]) => holdsSecret(file, format, findFolders(env)));
   if (files.length === 0) return undefined;
   const names = files.slice(0, MOST_FILES_NAMED).map(([file]) => printable(relative(folder, file)));
   if (files.length > names.length) names.push(`and ${files.length - names.length} more`);
@@ -110,6 +100,8 @@ export function describePlainFiles(folder: string, env: Env): string | undefined
   return `secrets are in plain text in ${names.join(", ")}${next}`;
 }
 
-function holdsSecret(file: string, format: Format): boolean {
-  return secretFields(fieldsOf(readText(file).slice(0, MAX_JUDGED_BYTES), format), format).length > 0;
+function holdsSecret(file: string, format: Format, folders: Folders): boolean {
+  return (
+    worthWithholding(secretsOfFile(readText(file).slice(0, MAX_JUDGED_BYTES), format), folders).length > 0
+  );
 }

@@ -61,7 +61,7 @@ export function candidatesBelow(folder: string, levels: number, env: Env, folder
   let left = MOST_UNNAMED;
   const formatOf = (name: string): Format | undefined =>
     formatInProject(name) ??
-    (SUGGESTIVE.test(name) || (!isSourceFile(name) && left-- > 0) ? "tokens" : undefined);
+    (SUGGESTIVE.test(name) || (!isSourceFile(name) && left-- > 0) ? "unnamed" : undefined);
   const project = new ProjectFiles([folder], home, { levels, formatOf });
   project.refresh();
   // Unless a variable says otherwise, each place is a hidden one in the home folder, or in its Library.
@@ -70,7 +70,7 @@ export function candidatesBelow(folder: string, levels: number, env: Env, folder
   const wantsAll = /\/(?:\.|Library\b)/.test(folder) || isInside(folder, `${home}/`);
   const places = [...credentialPaths(env, folders, wantsAll ? undefined : isMoved).keys()];
   const isWorthOpening = (file: string): boolean => {
-    if (project.files.get(file) !== "tokens") return true;
+    if (project.files.get(file) !== "unnamed") return true;
     // A search of a tree follows no link, but a shell's pattern does.
     const stats = (levels === 0 ? statSync : lstatSync)(file);
     return stats.isFile() && stats.size <= MAX_UNNAMED_BYTES;

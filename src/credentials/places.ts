@@ -1,31 +1,25 @@
 // Where tools keep credentials. To add a tool, add its files here.
-import { tokensIn } from "../mask/token-formats.js";
 import { FINGERPRINT_KEY_FILE, STORE_KEY_FILE, TOKEN_FILE, UNSENT_FOLDER } from "../model/key-files.js";
 
 /**
  * - `dotenv`: variables, named as they are; `example` is a template for such a file;
  * - `fields`: JSON, YAML, INI, TOML or the like, whose purpose is to hold credentials;
- * - `settings`: the same, but mostly of other things, so only what is plainly a credential counts;
- * - `tokens`: any text, which counts as `settings` once it has a token of a well-known format;
- * - `manifest`: YAML with a Kubernetes `Secret`;
+ * - `settings`: any text that is mostly of other things, so a secret has to give itself away;
+ * - `unnamed`: the same, in a file that is only opened to see whether it holds one;
  * - `value`: one secret; `delivered`: that, or the variables of a lane;
- * - `pem`: private keys, if it holds any;
- * - `netrc`, `pgpass`, `xml`, `sqlite`: as named.
+ * - `netrc`, `pgpass`, `xml`: as named.
  */
 export type Format =
   | "dotenv"
   | "example"
   | "fields"
   | "settings"
-  | "tokens"
-  | "manifest"
+  | "unnamed"
   | "value"
   | "delivered"
-  | "pem"
   | "netrc"
   | "pgpass"
-  | "xml"
-  | "sqlite";
+  | "xml";
 
 /**
  * Paths, with spaces between them. `~` is the home folder and `*` any part of a name. `$NAME` stands for the
@@ -61,13 +55,12 @@ export const CREDENTIAL_FILES: Partial<Record<Format, string>> = {
     $XDG_CONFIG_HOME/netlify/config.json $XDG_DATA_HOME/com.vercel.cli/auth.json
     ~/.claude.json $CLAUDE_CONFIG_DIR/.claude.json $CLAUDE_CONFIG_DIR/settings.json $CODEX_HOME/config.toml
     $GEMINI_CLI_HOME/.gemini/settings.json
-    $COPILOT_HOME/config.json $COPILOT_HOME/mcp-config.json ~/.cursor/mcp.json`,
+    $COPILOT_HOME/config.json $COPILOT_HOME/mcp-config.json ~/.cursor/mcp.json
+    ~/.ssh/* $CLOUDSDK_CONFIG/credentials.db $CLOUDSDK_CONFIG/access_tokens.db`,
   dotenv: "$GEMINI_CLI_HOME/.env $GEMINI_CLI_HOME/.gemini/.env $CODEX_HOME/.env",
-  pem: "~/.ssh/*",
   netrc: "~/.netrc ~/_netrc $NETRC",
   pgpass: "~/.pgpass $PGPASSFILE",
   xml: "~/.m2/settings.xml",
-  sqlite: "$CLOUDSDK_CONFIG/credentials.db $CLOUDSDK_CONFIG/access_tokens.db",
 };
 
 /** On macOS some tools use the XDG folders and others those in `~/Library`, so all are tried on any system. */
@@ -101,40 +94,20 @@ const PROJECT_FILES: readonly [RegExp, Format][] = [
     /^\.env(?:rc)?(?:[._~-]|$)|\.env(?:\.(?:local|bak|old))?$|^env\.(?:local|dev|prod|staging)|^\.dev\.vars(?:\.|$)|^\.(?:flaskenv|secrets)$/,
     "dotenv",
   ],
-  [/^(?:\.npmrc|\.yarnrc(?:\.yml)?|\.pypirc|\.git-credentials|\.terraformrc|kubeconfig)$/, "fields"],
-  [/^(?:\.?mcp\.json|settings\.local\.json|auth\.json|credentials\.json|gradle\.properties)$/, "settings"],
+  [/^(?:\.npmrc|\.pypirc|\.git-credentials|\.terraformrc|kubeconfig)$/, "fields"],
+  [
+    /^(?:\.?mcp\.json|settings\.local\.json|auth\.json|credentials\.json|gradle\.properties|\.yarnrc(?:\.yml)?)$/,
+    "settings",
+  ],
   [/\.tfvars(?:\.json)?$|\.tfstate(?:\.backup)?$|^service-?account.*\.json$/, "settings"],
   [/^[._]netrc$/, "netrc"],
   [/^\.pgpass$/, "pgpass"],
   [/^(?:\.vault-token|master\.key)$/, "value"],
-  [/^id_(?:rsa|ecdsa|ed25519)$|\.(?:pem|key)$/, "pem"],
+  [/^id_(?:rsa|ecdsa|ed25519)$|\.(?:pem|key)$/, "settings"],
 ];
 
 export function formatInProject(name: string): Format | undefined {
   if (isSourceFile(name)) return undefined;
   const lower = name.toLowerCase();
   return PROJECT_FILES.find(([pattern]) => pattern.test(lower))?.[1];
-}
-
-/** Tests and documentation are full of tokens that were made up. */
-const MADE_UP =
-  /(?:^|[/._-])(?:tests?|specs?|testdata|fixtures?|mocks?|examples?|samples?|docs?|node_modules|vendor)[/._-]|\.(?:mdx?|rst)$/i;
-
-/** For a file whose name says nothing. `path` gives its path from the top of the project. */
-export function formatByContent(text: string, path: () => string): Format | undefined {
-  const whole = formatOfWhole(text);
-  if (whole && !isSourceFile(path())) return whole;
-  const isManifest = text.includes("kind: Secret\n");
-  // Few files have so long a word, which spares the rest the table of formats.
-  const hasToken = /[A-Za-z\d]{20}|[A-Za-z]\d\w{8}/.test(text) && tokensIn(text).length > 0;
-  if (!(isManifest || hasToken) || MADE_UP.test(path())) return undefined;
-  return isManifest && /\.ya?ml$/.test(path()) ? "manifest" : "tokens";
-}
-
-/** A private key, a single word, or nothing but variables. */
-function formatOfWhole(text: string): Format | undefined {
-  if (/^\s*-----BEGIN [A-Z ]*PRIVATE KEY/.test(text)) return "pem";
-  if (/^[\w.-]{20,4096}\n?$/.test(text) || text.includes('"private_key": "-----BEGIN')) return "settings";
-  const isVariables = text.includes("=") && !/^(?![ \t]*(?:#|$|(?:export )?[A-Z][A-Z\d_]*=))/m.test(text);
-  return isVariables ? "fields" : undefined;
 }

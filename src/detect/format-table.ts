@@ -48,7 +48,7 @@ Beamer | b_ | [\w+/=-]{44} | api.getbeamer.com
 BestTime | pri_ | <hex>{32}
 Bitbucket | ATBB | <alnum>{20}[\w=-]*
 Bitbucket | BBDC- | [\w+/@-]{32,}
-Brave Search | BSA | <url>{24,40} | api.search.brave.com
+Brave Search | BSA | <url>{28} | api.search.brave.com
 Brevo | xkeysib- | <url>{40,} | api.brevo.com api.sendinblue.com
 Brevo | xsmtpsib- | <url>{40,}
 Browserbase | bb_live_ bb_test_ | <url>{27} | api.browserbase.com
@@ -63,7 +63,7 @@ ClickUp, Klaviyo | pk_ | (?:\d{6,10}_<alnum>{32}|(?:<alnum>{6}_)?<alnum>{34})
 Clojars | CLOJARS_ | <alnum>{60}
 Close | api_ | <alnum>{22}\.<alnum>{22} | api.close.com
 Cloudflare | cfut_ cfat_ cfk_ | <alnum>{40,} | api.cloudflare.com
-Cloudflare | v1.0- | <hex>{24}-<hex>{140,} | api.cloudflare.com
+Cloudflare | v1.0- | <hex>{24}[0-9a-fA-F-]{130,} | api.cloudflare.com
 Cloudflare Tunnel | eyJhIjoi | [A-Za-z0-9+/=]{140,}
 Cloudsmith | csa_ | <alnum>{36} | api.cloudsmith.io
 CockroachDB | CCDB1_ | \w{40,} | cockroachlabs.cloud
@@ -250,7 +250,7 @@ Square | sq0atp- | <url>{22,} | connect.squareup.com
 Square | sq0csp- sq0csb- sandbox-sq0csp- sandbox-sq0csb- | <url>{40,}
 StackHawk | hawk. | <url>{20}\.<url>{20} | api.stackhawk.com
 Storyblok | - | <alnum>{22}tt-\d{5,15}-<url>{20} | mapi.storyblok.com
-Stripe | sk_live_ sk_test_ sk_prod_ rk_live_ rk_test_ rk_prod_ | (51<alnum>{14})?(?:<uuid>|[A-Za-z0-9-]{93,}|<alnum>{10,}) | api.stripe.com files.stripe.com
+Stripe | sk_live_ sk_test_ sk_prod_ rk_live_ rk_test_ rk_prod_ | (51<alnum>{15})?(?:<uuid>|[A-Za-z0-9-]{93,}|<alnum>{10,}) | api.stripe.com files.stripe.com
 Stripe | pi_ seti_ | (<alnum>{24}_secret_)<alnum>{25,}
 Stripe, Svix | whsec_ | [\w+/=-]{20,}
 Supabase | sbp_ sbp_v0_ sbp_oauth_ | [a-z0-9_-]{40} | api.supabase.com

@@ -1,6 +1,8 @@
 // The forms in which a value can turn up in output.
-import type { NamedSecret, Secret } from "../model/secret.js";
-import { isHarmless } from "./classifier.js";
+import type { HeldByProject } from "../detect/chance.js";
+import { markCommonplace, type Part, secretParts } from "../detect/parts.js";
+import { isPlaceholder } from "../detect/stand-ins.js";
+import type { NamedSecret } from "../model/secret.js";
 import {
   base64Of,
   decimalOf,
@@ -10,7 +12,6 @@ import {
   hexOf,
   octalOutsideAscii,
 } from "./encodings.js";
-import { credentialParts, isOrdinaryText, type Part, secretParts } from "./parts.js";
 import { MAX_TEXT_BYTES, symbolReader } from "./symbols.js";
 
 /** This many consecutive bytes of a form are hidden. */
@@ -51,24 +52,24 @@ export interface Forms {
   labelled: Form[];
 }
 
-export function partsOf({ name, secret }: NamedSecret): NamedPart[] {
-  return secretParts(secret.reveal(), name).map((part) => ({ ...part, name }));
-}
-
-/** Whether the value holds a URL's password, a well-known token, a private key or a field named as a secret. */
-export function holdsCredential(secret: Secret): boolean {
-  return credentialParts(secret.reveal()).length > 0;
-}
-
-export function isSetting(name: string, secret: Secret): boolean {
-  return isHarmless(name, secret.reveal());
+/** Each part has all that its value came with. `key` is its variable, where that is not the name for its marker. */
+export function partsOf<Value extends NamedSecret & { key?: string }>(
+  values: readonly Value[],
+  project?: HeldByProject,
+): (Value & Part)[] {
+  const parts = values.flatMap((value) =>
+    secretParts(value.secret.reveal(), value.key ?? value.name).map((part) => ({ ...value, ...part })),
+  );
+  return markCommonplace(parts, project);
 }
 
 export function formsOf(parts: readonly NamedPart[]): Forms {
   const forms: Forms = { literal: [], symbolic: [], labelled: [] };
   for (const part of parts) {
-    if (part.label) forms.labelled.push(form(part, Buffer.from(part.text)));
-    else if (part.format === "binary") forms.symbolic.push(...binaryForms(part));
+    if (part.needsName) {
+      forms.labelled.push(form(part, Buffer.from(part.text)));
+      if (part.text.length >= 4 && !isPlaceholder(part.text)) forms.symbolic.push(...encodedAlone(part));
+    } else if (part.format === "binary") forms.symbolic.push(...binaryForms(part));
     else if (part.encodedOnly) forms.symbolic.push(...encodedForms(part));
     else {
       for (const each of literalForms(part)) forms.literal.push(each);
@@ -94,7 +95,7 @@ function form(part: NamedPart, bytes: Buffer, fragment = FRAGMENT): Form {
 
 /** How many bytes in a row are hidden of the part as it is written. */
 export function fragmentOf(part: Part): number {
-  return Buffer.byteLength(part.text) < SMALL && !isOrdinaryText(part) ? SHORT : FRAGMENT;
+  return Buffer.byteLength(part.text) < SMALL ? SHORT : FRAGMENT;
 }
 
 function literalForms(part: NamedPart): Form[] {
@@ -187,18 +188,21 @@ function encodedForms(part: NamedPart): Form[] {
       ? [...base64Of(bytes), hexOf(bytes), ...dumpsOf(bytes), ...decimalOf(bytes), ...doubleBase64Of(bytes)]
       : [...base64Of(bytes), ...doubleBase64Of(bytes)].filter(({ certain }) => certain >= SHORT);
   const anywhere = encodings.map((encoding) => encodedForm(part, encoding));
-  if (bytes.length >= SHORT) return anywhere;
   // Too little of a short value survives inside a blob, so mostly it is found when encoded alone.
-  const alone = [bytes, Buffer.from(`${part.text}\n`)].flatMap((whole) => [
+  return bytes.length >= SHORT ? anywhere : [...anywhere, ...encodedAlone(part)];
+}
+
+function encodedAlone(part: NamedPart): Form[] {
+  const bytes = Buffer.from(part.text);
+  const encodings = [bytes, Buffer.from(`${part.text}\n`)].flatMap((whole) => [
     ...base64Of(whole)
       .slice(0, 1)
       .map((encoding) => ({ ...encoding, certain: encoding.text.length })),
     hexOf(whole),
   ]);
-  return [
-    ...anywhere,
-    ...[...alone, ...decimalOf(bytes)].map((encoding) => encodedForm(part, encoding, true)),
-  ];
+  return [...encodings, ...decimalOf(bytes)].map((encoding) =>
+    encodedForm(part, { ...encoding, fragment: encoding.certain }, true),
+  );
 }
 
 /** The bytes that a key in base64 or hex stands for: as they are, and in the other encodings. */

@@ -1,7 +1,8 @@
+import type { HeldByProject } from "../detect/chance.js";
 import type { NamedSecret } from "../model/secret.js";
 import { Finder, type Match, nameOf, REACH } from "./finder.js";
 import { partsOf } from "./forms.js";
-import { marker } from "./marker.js";
+import { marker } from "../model/marker.js";
 
 const LARGEST_CHUNK = 256 * 1024;
 const NOTHING = Buffer.alloc(0);
@@ -13,8 +14,8 @@ const LONGEST_COLOUR_CODE = 63;
 
 export type Search = Pick<Finder, "find" | "undecidedFrom">;
 
-export function finderFor(secrets: readonly NamedSecret[]): Finder {
-  return new Finder(secrets.flatMap(partsOf));
+export function finderFor(secrets: readonly NamedSecret[], project?: HeldByProject): Finder {
+  return new Finder(partsOf(secrets, project));
 }
 
 /**

@@ -4,6 +4,7 @@ import { type Piece, type Run, widen, WINDOW } from "./form-index.js";
 import { type Form, FRAGMENT, fragmentOf } from "./forms.js";
 import { type ScrapSearch, textColumn, WIDEN_BY } from "./neighbours.js";
 import { symbolReader } from "./symbols.js";
+import { givesSecretAway } from "./telling.js";
 
 /** What a value may open or end with that makes no symbol. */
 const SILENT_EDGES = /^(?:\\[abfnrtv]|[\\'"`$])+|(?:\\[abfnrtv]|[\\'"`$]){1,16}$/g;
@@ -17,7 +18,7 @@ export function countsAsWritten(run: Run, bytes: Buffer): boolean {
       isEnough(run, form) &&
       (!form.wholeWord || run.end - run.start >= FRAGMENT || isWholeWord(bytes, run))
     )
-      return true;
+      return givesSecretAway(run.pieces, bytes);
   return false;
 }
 
@@ -47,6 +48,8 @@ export function addSymbolRun(run: Run, bytes: Buffer, neighbours: ScrapSearch, a
   // A gap gives chance more places to match, so pieces must add up to more than a fragment.
   const addsUp = scraps.length > 0 && length >= Math.min(first.form.bytes.length, FRAGMENT + 4);
   if (!counts && !addsUp) return;
+  const onOtherLines = length - (run.end - run.start);
+  if (!givesSecretAway(pieces, symbols, onOtherLines) && !givesSecretAway(scraps, symbols)) return;
 
   const span = bytesOf(run);
   if (first.offset > 0) span.start = withoutStrayStart(bytes, span);

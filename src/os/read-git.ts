@@ -10,15 +10,21 @@ const INERT = [
   "diff.autoRefreshIndex=false",
 ];
 
-/** What `git ARGS` prints within the limits, for the hook, which judges a command in one synchronous walk. */
-export function readGit(args: readonly string[], cwd: string, { PATH, HOME, XDG_CONFIG_HOME }: Env): string {
+/** What `git ARGS` prints within the limits, for the hook and the masker, which cannot wait for a promise. */
+export function readGit(
+  args: readonly string[],
+  cwd: string,
+  { PATH, HOME, XDG_CONFIG_HOME }: Env,
+  input = "",
+): string {
   if (cwd.includes("\0")) return "";
   const { spawnSync } = process.getBuiltinModule("node:child_process");
   const run = (words: readonly string[], more?: Env): string => {
     const { stdout } = spawnSync("git", words, {
       cwd,
       env: { PATH, HOME, XDG_CONFIG_HOME, ...more },
-      stdio: ["ignore", "pipe", "ignore"],
+      input,
+      stdio: ["pipe", "pipe", "ignore"],
       timeout: TIMEOUT_MS,
       maxBuffer: MAX_OUTPUT_BYTES,
     });

@@ -1,6 +1,7 @@
+import { publicLengthOf } from "../detect/stretches.js";
 import { coversHost, type Host, hostsIn, type Route } from "../model/hosts.js";
 import { type NamedSecret, Secret } from "../model/secret.js";
-import { partsToMask, placeholderFor } from "./placeholder.js";
+import { placeholderFor } from "./placeholder.js";
 
 /** A host that rejects every request must not have the store asked as often. */
 const REREAD_MS = 1000;
@@ -39,10 +40,15 @@ export class Credential {
     return this.#values.at(-1) ?? this.bound.value;
   }
 
-  /** Of every value that it has had. */
+  /**
+   * The secret part of every value that it has had. A reply is data, so what else it shares with a value stays.
+   * Masking what anyone can guess would also let a host that echoes confirm the next character of a guess.
+   */
   get toMask(): NamedSecret[] {
-    const parts = this.#values.flatMap((value) => partsToMask(value.reveal()));
-    return parts.map((part) => ({ name: this.name, secret: new Secret(part) }));
+    return this.#values.map((value) => {
+      const text = value.reveal().trim();
+      return { name: this.name, secret: new Secret(text.slice(publicLengthOf(text))) };
+    });
   }
 
   routesTo(destination: Host): Route[] {

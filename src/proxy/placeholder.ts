@@ -1,6 +1,6 @@
 // What a command gets in place of a value. It is random, and shaped so that a client's format check passes.
 import { randomBytes, randomUUID, timingSafeEqual } from "node:crypto";
-import { publicPrefixOf } from "../model/issuers.js";
+import { prefixOf } from "../detect/formats.js";
 
 const SHORTEST = 16;
 const LONGEST = 256;
@@ -16,7 +16,7 @@ function random(length: number, alphabet = DIGITS + CAPITALS + CAPITALS.toLowerC
 }
 
 export function placeholderFor(value: string): string {
-  const prefix = publicPrefixOf(value);
+  const prefix = prefixOf(value);
   const rest = value.slice(prefix.length).trim();
   const length = Math.min(Math.max(rest.length, SHORTEST), LONGEST);
   if (UUID.test(rest)) return prefix + randomUUID();
@@ -27,15 +27,6 @@ export function placeholderFor(value: string): string {
   if (/^[\da-f]{16,}$/.test(rest)) return prefix + random(length, `${DIGITS}abcdef`);
   if (/^[\dA-Z]{16,}$/.test(rest)) return prefix + random(length, DIGITS + CAPITALS);
   return prefix + (length - WORD.length < SHORTEST ? random(length) : WORD + random(length - WORD.length));
-}
-
-/**
- * The parts to mask in replies. What anyone can guess stands apart, or a host that echoes would
- * confirm the next character of a guess by masking it.
- */
-export function partsToMask(value: string): string[] {
-  const rest = value.slice(publicPrefixOf(value).length).trim();
-  return JWT.test(rest) ? rest.split(".").slice(1) : [rest];
 }
 
 /** For a listener's password: it takes as long however much of a guess is right. */

@@ -1,6 +1,6 @@
 // Masks replies without changing their length, so that Content-Length, ranges and binary framing still hold.
 import { type Finder, type Match, nameOf } from "../mask/finder.js";
-import { marker, MARKER_PREFIX } from "../mask/marker.js";
+import { marker, MARKER_PREFIX } from "../model/marker.js";
 import { finderFor, Masker } from "../mask/masker.js";
 import type { Secret } from "../model/secret.js";
 import type { Credential } from "./credential.js";

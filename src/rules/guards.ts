@@ -1,6 +1,6 @@
 // The checks that stop a destructive write. Each failure names its rule and the way on.
-import { FILLER, MARKER_PREFIX } from "../mask/marker.js";
-import { tokensIn } from "../mask/token-formats.js";
+import { findSecrets } from "../detect/find.js";
+import { FILLER, MARKER_PREFIX } from "../model/marker.js";
 import type { ServedLane } from "../model/catalog.js";
 import type { CollapseRule } from "../model/change.js";
 import { usageError, WardenError } from "../model/errors.js";
@@ -58,7 +58,7 @@ export function checkReasonHoldsNone(
   fields: Fields,
 ): void {
   checkMessage(reason, undefined);
-  if (reason === undefined || !(messageHolds(reason, lane ?? {}, fields) || tokensIn(reason).length > 0))
+  if (reason === undefined || !(messageHolds(reason, lane ?? {}, fields) || findSecrets(reason).length > 0))
     return;
   throw new GuardError("message", "the reason holds a secret", "the agent will read it: reword it");
 }

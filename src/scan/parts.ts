@@ -1,3 +1,4 @@
+import type { HeldByProject } from "../detect/chance.js";
 import { FRAGMENT, type NamedPart, partsOf } from "../mask/forms.js";
 import type { SoughtValue } from "../model/exposure.js";
 
@@ -5,11 +6,13 @@ import type { SoughtValue } from "../model/exposure.js";
  * The parts to look for, each named by the index of its value. One that lies inside another version of its field
  * goes first under that version's name, or else the two would seem different secrets that share a stretch.
  */
-export function partsToSeek(values: readonly SoughtValue[]): NamedPart[] {
+export function partsToSeek(values: readonly SoughtValue[], project?: HeldByProject): NamedPart[] {
   const byField = new Map<string, NamedPart[]>();
-  for (const [at, { lane, field, secret }] of values.entries()) {
+  const named = values.map(({ field, secret }, at) => ({ name: String(at), key: field, secret }));
+  for (const part of partsOf(named, project)) {
+    const { lane, field } = values[Number(part.name)] as SoughtValue;
     const key = `${lane}\0${field}`;
-    byField.set(key, [...(byField.get(key) ?? []), ...partsOf({ name: String(at), secret })]);
+    if (!byField.get(key)?.push(part)) byField.set(key, [part]);
   }
   return [...byField.values()].flatMap((parts) => {
     if (parts[0]?.name === parts.at(-1)?.name) return parts;

@@ -1,3 +1,4 @@
+import type { HeldByProject } from "../detect/chance.js";
 import type { NamedPart } from "../mask/forms.js";
 import { Masker } from "../mask/masker.js";
 import type { Leak, SoughtValue } from "../model/exposure.js";
@@ -36,8 +37,11 @@ export class Scan {
   readonly #files = new Map<string, FileWithHits>();
   readonly #leaked = new Set<SoughtValue>();
 
-  constructor(private readonly values: readonly SoughtValue[]) {
-    this.parts = partsToSeek(values);
+  constructor(
+    private readonly values: readonly SoughtValue[],
+    project: HeldByProject,
+  ) {
+    this.parts = partsToSeek(values, project);
     this.evidence = new Evidence(this.parts);
   }
 

@@ -10,7 +10,7 @@ import {
   removeBlock,
   upgradeBlock,
 } from "../../src/harness/block/block.js";
-import { marker } from "../../src/mask/marker.js";
+import { marker } from "../../src/model/marker.js";
 
 const find = (text, edition = CURRENT) => findBlock(text, "AGENTS.md", edition);
 

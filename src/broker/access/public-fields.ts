@@ -8,7 +8,7 @@ import type { Call } from "../call.js";
  */
 export async function narrowedTo(lane: ServedLane, fields: Fields): Promise<ServedLane> {
   if (!lane.public) return lane;
-  const { holdsCredential, isSetting } = await import("../../mask/forms.js");
+  const { holdsCredential, isSetting } = await import("../../detect/stored.js");
   const isClean = (field: string): boolean => {
     const value = fields.get(field);
     return !value || (lane.dotenv ? isSetting(field, value) : !holdsCredential(value));

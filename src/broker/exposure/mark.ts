@@ -1,6 +1,6 @@
 import { chooseField, selectLanes } from "../../catalog/select.js";
-import { REMOVED } from "../../mask/marker.js";
-import { withPlainWordsOnly } from "../../mask/prose.js";
+import { REMOVED } from "../../model/marker.js";
+import { withPlainWordsOnly } from "../../detect/prose.js";
 import { secretFieldsOf, type ServedLane } from "../../model/catalog.js";
 import { explain, WardenError } from "../../model/errors.js";
 import { CLEARED, type Exposure, markChanges, type Marked, verdictOn } from "../../model/exposure.js";

@@ -1,5 +1,5 @@
 // Reads the values to look for, and tells a lane with none from one whose value goes unsearched.
-import { isSetting } from "../../mask/forms.js";
+import { isSetting } from "../../detect/stored.js";
 import { fieldsOf, type ServedLane, servedLanes } from "../../model/catalog.js";
 import { explain, hasCode, type WardenError } from "../../model/errors.js";
 import type { SoughtValue } from "../../model/exposure.js";

@@ -51,7 +51,7 @@ async function withSafeMessage(
 ): Promise<Metadata | undefined> {
   const message = metadata?.annotations.exposed_message;
   if (!message || !isRecorded(caller)) return metadata;
-  const { withPlainWordsOnly } = await import("../../mask/prose.js");
+  const { withPlainWordsOnly } = await import("../../detect/prose.js");
   return {
     ...metadata,
     annotations: { ...metadata.annotations, exposed_message: withPlainWordsOnly(message) },

@@ -1,10 +1,12 @@
 import { basename } from "node:path";
+import { readAllowed } from "../../audit/allowed-values.js";
 import { dotenvTooLarge, type LineEdit } from "../../catalog/dotenv/file.js";
 import { dotenvLanes, pathFromCatalog } from "../../catalog/dotenv/nearest.js";
 import { describeOrder, type Loading } from "../../catalog/dotenv/order.js";
 import { movedComment, readDotenv } from "../../catalog/dotenv/parse.js";
 import { type FileToPlan, type Placement, planLanes, usualLaneId } from "../../catalog/dotenv/plan.js";
 import { type DotenvFile, type LeftLine, type Split, splitFiles } from "../../catalog/dotenv/split.js";
+import { isSetting } from "../../detect/stored.js";
 import { type Catalog, type ServedLane, servedLanes, variablesOf } from "../../model/catalog.js";
 import { decodeText } from "../../model/decode.js";
 import { usageError } from "../../model/errors.js";
@@ -12,6 +14,7 @@ import { layerOf } from "../../model/layers.js";
 import type { NamedSecret } from "../../model/secret.js";
 import { withLock } from "../../os/lock.js";
 import { defaultOwner, mayWiden } from "../../rules/caller.js";
+import { allow } from "../allow.js";
 import type { Call } from "../call.js";
 import { isExportable } from "../export.js";
 import { boundaryNote } from "../lanes/usage.js";
@@ -95,6 +98,8 @@ export async function importDotenv(call: Call, request: ImportRequest): Promise<
   // Imports take turns, so that two of one file both succeed.
   const stored = await withLock(`${catalog.file}.import`, () => storeLanes(call, plans, storing));
 
+  await allowPublic(call, splits, [...returning.values()].flat(), request.public);
+
   const laneOf = new Map(
     plans.flatMap(({ lane, values }) => [...values.values()].map(({ value }) => [value, lane.id])),
   );
@@ -127,6 +132,23 @@ export async function importDotenv(call: Call, request: ImportRequest): Promise<
   };
 }
 
+/** Or the hook and sessions would still take what stays for a secret. */
+async function allowPublic(
+  call: Call,
+  splits: Split[],
+  returning: NamedSecret[],
+  names: string[] = [],
+): Promise<void> {
+  const inFiles = splits
+    .flatMap(({ file }) => file.statements)
+    .flatMap((line) => (line.kind === "value" ? { name: line.name, secret: line.value } : []));
+  const all = [...inFiles, ...returning].filter(
+    ({ name, secret }) => names.includes(name) && !isSetting(name, secret),
+  );
+  if (all.length > 0)
+    await allow(call, { all: all.map(({ name, secret }) => ({ what: name, values: [secret] })) });
+}
+
 function namesIn({ moves, stays, skipped, held, putBack }: PlannedSplit): FileSplit {
   const moving = new Set(moves.map(({ name }) => name));
   return { moves: [...moving], stays: [...new Set(stays)], skipped, held, putBack };
@@ -149,8 +171,9 @@ async function split(
 ): Promise<{ splits: PlannedSplit[]; loading: Loading; catalog: Catalog }> {
   const catalog = await call.catalog();
   const relative = (path: string): string => pathFromCatalog(catalog.file, path);
+  const isAllowed = readAllowed(call.folders);
   const files = request.files.map(({ paths, content }): DotenvFile => {
-    const statements = readDotenv(decodeText(content, paths[0], "usage"));
+    const statements = readDotenv(decodeText(content, paths[0], "usage"), isAllowed);
     if (statements.length > MAX_LINES_SET) throw dotenvTooLarge(paths[0], `${MAX_LINES_SET} variables`);
     return { paths: paths.map(relative) as DotenvFile["paths"], statements };
   });

@@ -1,8 +1,8 @@
 // After `import` and `set`: the hosts that a well-known kind of value is for, and a person's yes to them.
+import { usualHostsFor } from "../../detect/stored.js";
 import { declaredBindings } from "../../model/bindings.js";
 import { hostsOf, type ServedLane, servedLanes } from "../../model/catalog.js";
 import { WardenError } from "../../model/errors.js";
-import { usualHostsFor } from "../../model/issuers.js";
 import { copyChanges, strictest } from "../../model/limits.js";
 import { differences } from "../../model/marks.js";
 import { objectUnlessPerson } from "../../rules/caller.js";

@@ -7,7 +7,7 @@ import {
   type Whereabouts,
 } from "../../catalog/dotenv/nearest.js";
 import { type LanePlan, type NewValue, planForLane } from "../../catalog/lane-plan.js";
-import { pastedSecret } from "../../mask/pasted.js";
+import { kindOfSecretIn } from "../../detect/find.js";
 import { type ServedLane, servedLanes, variablesOf } from "../../model/catalog.js";
 import { usageError } from "../../model/errors.js";
 import { DEFAULT_ENVIRONMENT, fileOf, layerOf } from "../../model/layers.js";
@@ -100,7 +100,7 @@ export async function plansFor(
 
 /** No error repeats it, since it may be a value typed in the wrong place. */
 function checkName(name: string): void {
-  if (!VARIABLE_NAME.test(name) || name.length > 256 || pastedSecret(name)) {
+  if (!VARIABLE_NAME.test(name) || name.length > 256 || kindOfSecretIn(name)) {
     const hint = "pipe the value in, or leave it to the prompt; treat one that was typed here as exposed";
     throw usageError("give a variable's name alone, of letters, digits and _, and never its value", hint);
   }

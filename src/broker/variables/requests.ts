@@ -1,5 +1,5 @@
 // An agent asks for a value that only a person has.
-import { pastedSecret } from "../../mask/pasted.js";
+import { kindOfSecretIn } from "../../detect/find.js";
 import type { ServedLane } from "../../model/catalog.js";
 import { ignoring, usageError } from "../../model/errors.js";
 import { Secret } from "../../model/secret.js";
@@ -28,7 +28,7 @@ export async function request(
   checkMessage(message, undefined);
   if (message.trim() === "")
     throw usageError("--message is empty", "say what the value is for, and where to get it");
-  const pasted = pastedSecret(message);
+  const pasted = kindOfSecretIn(message);
   if (pasted)
     throw usageError(`--message seems to hold ${pasted}`, "messages are shown to everyone: reword it");
   const home = await homeForValue(call, asked);

@@ -1,6 +1,6 @@
 // Like `put`, this takes two steps, so that no value is asked for that could not be stored.
 import { dirname, resolve } from "node:path";
-import { isSetting } from "../../mask/forms.js";
+import { isSetting } from "../../detect/stored.js";
 import type { Risk } from "../../model/catalog.js";
 import { Secret } from "../../model/secret.js";
 import { mayWiden } from "../../rules/caller.js";

@@ -1,7 +1,7 @@
 // `put --from-exec`. Its command may revoke the old key, so all checks come first and no capture is lost.
 import { isUtf8 } from "node:buffer";
 import { basename } from "node:path";
-import { marker } from "../../mask/marker.js";
+import { marker } from "../../model/marker.js";
 import { finderFor, Masker } from "../../mask/masker.js";
 import { explain, WardenError } from "../../model/errors.js";
 import { type NamedSecret, Secret, valueFromBytes } from "../../model/secret.js";

@@ -1,6 +1,6 @@
 // Why readers would disagree on a line: dotenv, Node, Vite, Next, python-dotenv, Docker Compose and a shell.
-import { FILLER, MARKER_PREFIX } from "../../mask/marker.js";
-import { belongsToOtherTool } from "../../mask/references.js";
+import { FILLER, MARKER_PREFIX } from "../../model/marker.js";
+import { belongsToOtherTool } from "../../detect/references.js";
 import { MAX_VALUE_BYTES } from "../../model/secret.js";
 import { hijacksProcess, VARIABLE_NAME } from "../../model/variables.js";
 

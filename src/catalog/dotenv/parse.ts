@@ -1,9 +1,10 @@
 // The library reads the values. This file finds the lines that each came from, and what kind of line each is.
 import { parse } from "dotenv";
-import { isHarmless } from "../../mask/classifier.js";
-import { pastedSecret } from "../../mask/pasted.js";
-import { bareReferencesIn, onlyRefers } from "../../mask/references.js";
-import { looksRandom } from "../../mask/words.js";
+import type { IsAllowed } from "../../audit/allowed-values.js";
+import { kindOfSecretIn } from "../../detect/find.js";
+import { isSecret, onlyRefers } from "../../detect/is-secret.js";
+import { bareReferencesIn } from "../../detect/references.js";
+import { looksRandom } from "../../detect/words.js";
 import { Secret } from "../../model/secret.js";
 import { type Assignment, doubtAboutDollar, doubtAboutForm } from "./doubts.js";
 
@@ -55,7 +56,7 @@ export function movedComment(
 }
 
 /** Leaves out empty lines and other comments. */
-export function readDotenv(text: string): Statement[] {
+export function readDotenv(text: string, isAllowed?: IsAllowed): Statement[] {
   const at = (pattern: RegExp, offset: number): RegExpExecArray | null =>
     Object.assign(pattern, { lastIndex: offset }).exec(text);
   const statements: Statement[] = [];
@@ -74,6 +75,7 @@ export function readDotenv(text: string): Statement[] {
     let statement = isAssignment
       ? assignmentAt(place, { name, head, raw, quote: quoted ? raw.charAt(0) : "" }, rest)
       : otherLineAt(place, text.slice(from, place.to));
+    if (statement?.kind === "value" && isAllowed?.(parse(`A=${raw}`).A ?? "")) statement.isPlain = true;
     if (statement?.kind === "value" && from < strayQuoteEnd && !statement.isPlain)
       statement = doubtful(statement, "some tools take it for part of the open quote above; close that one");
     const [strayQuote] = quoted ? [] : (/^["'`]/.exec(head ? raw : rest.trimStart()) ?? []);
@@ -122,7 +124,14 @@ function assignmentAt(place: Place, parts: Omit<Assignment, "value">, rest: stri
     hasEscapes: quote === '"' && raw.includes("\\n"),
     comment,
   };
-  return { kind: "value", ...place, name, value: new Secret(value), isPlain: isHarmless(name, value), style };
+  return {
+    kind: "value",
+    ...place,
+    name,
+    value: new Secret(value),
+    isPlain: !isSecret({ name, value }),
+    style,
+  };
 }
 
 const isComment = (text: string): boolean => /^\s*(#|$)/.test(text);
@@ -137,7 +146,7 @@ function otherLineAt(place: Place, text: string): Statement | undefined {
       style: { isExported: !!exported, quote, hasEscapes: !!escape, comment },
     };
   if (isComment(text)) {
-    const kind = pastedSecret(text);
+    const kind = kindOfSecretIn(text);
     return kind ? doubtful(place, `the comment seems to hold ${kind}; delete it`) : undefined;
   }
   return doubtful(place, "it is not NAME=value; join it to its variable, or make it a comment");
@@ -152,5 +161,5 @@ function mayEndBase64({ value }: ValueLine, name: string, raw: string): boolean 
 /** The last line of a base64 block reads as a name and `=`, and must not be printed as one. */
 function mayBeValue(name: string, raw: string): boolean {
   const isMixed = /^[^_]+$/.test(name) && /[a-z]/.test(name) && /[A-Z\d]/.test(name);
-  return pastedSecret(name) !== undefined || (isMixed && (/^=?\s*$/.test(raw) || looksRandom(name)));
+  return kindOfSecretIn(name) !== undefined || (isMixed && (/^=?\s*$/.test(raw) || looksRandom(name)));
 }

@@ -43,6 +43,7 @@ export const COMMANDS: Readonly<Record<string, Readonly<Record<string, CommandEn
   },
   "Manage:": {
     init: ["Start a catalog", () => import("./init.js")],
+    allow: ["Say that a value or a fixture is no secret", () => import("./allow.js")],
     catalog: ["Lint the catalog, add a lane or discover lanes", () => import("./catalog.js")],
     export: ["Seal lanes in a file, or put their values back into dotenv files", () => import("./export.js")],
     policy: ["Render, apply, verify or remove the store's policies", () => import("./policy.js")],

@@ -1,6 +1,8 @@
+import { dirname } from "node:path";
 import { EXIT, explain } from "../../model/errors.js";
 import type { Leak } from "../../model/exposure.js";
 import { count } from "../../model/text.js";
+import { heldByProject } from "../../os/project-text.js";
 import { isTerminal } from "../../os/terminal.js";
 import { HarnessPlaces } from "../../scan/places.js";
 import { Scan } from "../../scan/search.js";
@@ -43,7 +45,7 @@ async function runScan(cli: Cli, paths: string[], options: ScanOptions): Promise
   const sought = await cli.ask("valuesToScan", null);
   const { catalogFile } = sought;
   const places = new HarnessPlaces(cli.env, cli.cwd(), catalogFile);
-  const scan = new Scan(sought.values);
+  const scan = new Scan(sought.values, (texts) => heldByProject(texts, dirname(catalogFile), cli.env));
   const showsProgress = isTerminal(2) && cli.env.TERM !== "dumb";
   await scan.search(paths, places, showsProgress ? progressLine(io) : () => undefined);
   if (showsProgress) io.rawError(CLEAR_LINE);

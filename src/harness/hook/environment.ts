@@ -1,11 +1,11 @@
 // Variables: those that hold a secret, and those that mark the caller as an agent.
 import { resolve } from "node:path";
 import { secretVariables } from "../../credentials/contents.js";
-import { isNamedLikeSecret } from "../../mask/names.js";
+import { soundsSecret } from "../../detect/names.js";
 import { HARNESS_MARKERS } from "../../model/caller.js";
 import type { Leak } from "../../model/hook-finding.js";
 import { TOKEN_FILE } from "../../model/key-files.js";
-import { type Env, homeFolder } from "../../os/folders.js";
+import { type Env, findFolders, homeFolder } from "../../os/folders.js";
 import { MAX_PATH, TOKEN_PATH_VARIABLES } from "./guarded-files.js";
 import { readLeadingOptions, readOptions } from "./options.js";
 import { emptyScope, type Invocation, programTable, type Scope, type Shell, subshell } from "./program.js";
@@ -52,7 +52,7 @@ export function lookUp(name: string, scope: Scope, env: Env): Value | undefined 
   const own = scope.variables[name];
   if (own !== undefined) return own ?? undefined;
   // A container's value is out of sight, so its name has to do. An address may hold a login.
-  if (scope.inContainer && (isNamedLikeSecret(name) || /(ur[il]|dsn|string|_base)$/i.test(name)))
+  if (scope.inContainer && (soundsSecret(name) || /(ur[il]|dsn|string|_base)$/i.test(name)))
     return unknown([OTHER_ENVIRONMENT]);
   const inherited = scope.cleared ? undefined : inheritedVariable(name, env);
   const leaks = scope.sourced?.filter((leak) =>
@@ -69,7 +69,8 @@ function inheritedVariable(name: string, env: Env): Value | undefined {
   if (TOKEN_PATH_VARIABLES.includes(name)) return plain(value ?? TOKEN_FILE);
   if (name === "HOME") return plain(homeFolder(env));
   if (value === undefined) return undefined;
-  if (ORDINARY.test(name) || secretVariables({ [name]: value }).length === 0) return plain(value);
+  if (ORDINARY.test(name) || secretVariables({ [name]: value }, findFolders(env)).length === 0)
+    return plain(value);
   return {
     text: value,
     leaks: [{ rule: "secret-variable", what: "a secret in the environment", names: [name] }],
@@ -150,7 +151,7 @@ export function listVariables({ shell, scope }: Pick<Invocation, "shell" | "scop
   const inherited = Object.fromEntries(judged);
   const names = new Set([
     ...TOKEN_VARIABLES.filter((name) => inherited[name]),
-    ...secretVariables(inherited),
+    ...secretVariables(inherited, findFolders(shell.env)),
   ]);
   for (const name in scope.variables) names.add(name);
   const leaks = [...names].flatMap((name) => {

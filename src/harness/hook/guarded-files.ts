@@ -1,9 +1,10 @@
 import { existsSync, statSync } from "node:fs";
 import { basename, dirname, join, relative, resolve } from "node:path";
 import { holdsRecorded, type SecretFile, secretFiles } from "../../audit/secret-files.js";
+import { formatByContent } from "../../credentials/by-content.js";
 import { secretsInText } from "../../credentials/contents.js";
 import { candidatesBelow, formatOfFile } from "../../credentials/locate.js";
-import { type Format, formatByContent, formatInProject } from "../../credentials/places.js";
+import { type Format, formatInProject } from "../../credentials/places.js";
 import { MAX_JUDGED_BYTES, MAX_UNNAMED_BYTES, readStart, textOf } from "../../credentials/read.js";
 import type { Leak } from "../../model/hook-finding.js";
 import { FINGERPRINT_KEY_FILE, STORE_KEY_FILE, TOKEN_FILE, UNSENT_FOLDER } from "../../model/key-files.js";
@@ -66,7 +67,7 @@ export class GuardedFiles {
     // Judging takes time, and a hook that times out is a pass.
     if ((this.#charactersLeft -= Math.min(text.length, MAX_JUDGED_BYTES)) < 0) throw new TooComplex();
     const isTooLarge = text.length > MAX_JUDGED_BYTES;
-    const contents = secretsInText(text, isTooLarge ? undefined : format);
+    const contents = secretsInText(text, isTooLarge ? undefined : format, this.folders);
     const what = `${file}, which ${isTooLarge ? "may hold a secret, and at over 1 MiB is not checked" : "holds a secret"}`;
     return contents && { rule: "secret-file", what, file, isDotenv: format === "dotenv", ...contents };
   }

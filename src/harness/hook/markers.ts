@@ -1,7 +1,7 @@
 // A model that was shown a marker will write it back, over the value that it stands for.
 import { resolve } from "node:path";
 import { readText } from "../../credentials/read.js";
-import { FILLER, marker, MARKER_PREFIX } from "../../mask/marker.js";
+import { FILLER, marker, MARKER_PREFIX } from "../../model/marker.js";
 import type { ToolUse } from "../../model/session.js";
 import type { ToolCall } from "./event.js";
 

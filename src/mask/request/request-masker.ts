@@ -1,10 +1,11 @@
+import type { HeldByProject } from "../../detect/chance.js";
 import type { Secret } from "../../model/secret.js";
-import { marker } from "../marker.js";
-import { Detector, type Surveyed } from "./detector.js";
+import { marker } from "../../model/marker.js";
 import { JsonTree } from "./json-tree.js";
-import type { Hit, LabelledSecret } from "./known-values.js";
+import type { Hit, KnownSecret } from "./known-values.js";
 import { digestOf, type Passage, passagesOf, type Place } from "./passages.js";
 import { Recent } from "./recent.js";
+import { type Surveyed, TextSearch } from "./text-search.js";
 
 /** Passages and masked spans. A conversation that fills a model's context has a few thousand. */
 const REMEMBERED = 20_000;
@@ -23,26 +24,35 @@ interface Search {
 
 /** Masks the requests of one session. Of those it has sent, it keeps only digests and the spans that it hid. */
 export class RequestMasker {
-  readonly #detector = new Detector();
+  readonly #search: TextSearch;
   readonly #sent = new Recent<readonly Edit[]>(REMEMBERED, (edits) => 1 + edits.length);
   readonly #counted = new Recent<true>(REMEMBERED);
   readonly #counts = new Map<string, number>();
   /** By name, how many places were masked. A turn that is sent again is not counted again. */
   readonly counts: ReadonlyMap<string, number> = this.#counts;
 
+  constructor(project?: HeldByProject) {
+    this.#search = new TextSearch(project);
+  }
+
   /** Values that it already has cost almost nothing. Nothing is ever forgotten. */
-  learn(values: readonly LabelledSecret[]): void {
-    for (const value of values) this.#detector.learn(value);
+  learn(values: readonly KnownSecret[]): void {
+    for (const value of values) this.#search.learn(value);
   }
 
   /** A value that warden granted for printing. From now on it is not masked, by value or by format. */
   pass(secret: Secret): void {
-    this.#detector.pass(secret);
+    this.#search.pass(secret);
+  }
+
+  /** What a person has said is no secret. It takes the place of what they said before. */
+  allow(isAllowed: (value: string) => boolean): void {
+    this.#search.allow(isAllowed);
   }
 
   /** What a command got in place of a bound value is not taken for a token. */
   sparePlaceholder(placeholder: string): void {
-    this.#detector.placeholders.add(placeholder);
+    this.#search.placeholders.add(placeholder);
   }
 
   /** A model request's JSON body, masked. Throws if it is not valid UTF-8 JSON, or is nested too deeply. */
@@ -68,8 +78,8 @@ export class RequestMasker {
 
   /** Any other text, such as a URL's path and query. */
   maskText(text: string): string {
-    const surveyed = this.#detector.survey(Buffer.from(text));
-    const hits = this.#detector.find(surveyed);
+    const surveyed = this.#search.survey(Buffer.from(text));
+    const hits = this.#search.find(surveyed);
     if (hits.length === 0) return text;
     this.#count(digestOf(text), hits);
     const replacements = hits.map((hit) => ({ ...hit, text: markerFor(hit) }));
@@ -90,14 +100,14 @@ export class RequestMasker {
         const text = tree.decoded(node);
         const readings = [Buffer.from(text)];
         if (attachment) readings.push(Buffer.from(text.replace(/^data:[^,]*,/, ""), "base64"));
-        searches.set(key, (search = { surveyed: readings.map((bytes) => this.#detector.survey(bytes)) }));
+        searches.set(key, (search = { surveyed: readings.map((bytes) => this.#search.survey(bytes)) }));
       }
       return search;
     };
     const surveys = fresh.map((passage) => ({ ...passage, searches: passage.places.map(searchFor) }));
     for (const { digest, places, searches } of surveys) {
       const edits = searches.flatMap((search, place) => {
-        const hits = (search.hits ??= search.surveyed.flatMap((each) => this.#detector.find(each)));
+        const hits = (search.hits ??= search.surveyed.flatMap((each) => this.#search.find(each)));
         const { node, attachment } = places[place] as Place;
         if (hits.length === 0) return [];
         const spans = attachment || node.opener !== '"' ? hits.slice(0, 1) : tree.asWritten(node, hits);

@@ -1,5 +1,5 @@
 // Which server a bound value opens, and as whom: from a URL, or from the PG* variables beside it.
-import { percentDecoded } from "../../mask/urls.js";
+import { percentDecoded } from "../../detect/logins.js";
 import { usageError, type WardenError } from "../../model/errors.js";
 import { addressOf, DEFAULT_PORTS, type Host, hostsIn, parseDestination } from "../../model/hosts.js";
 import type { NamedSecret } from "../../model/secret.js";

@@ -1,6 +1,6 @@
 // Overwrites stretches of a text at equal length, so that its lines, its UTF-8 and its JSON stay as valid as they were.
 import type { Span } from "../../mask/edges.js";
-import { FILLER } from "../../mask/marker.js";
+import { FILLER } from "../../model/marker.js";
 
 const [NEWLINE, RETURN, QUOTE, BACKSLASH] = [0x0a, 0x0d, 0x22, 0x5c];
 const DIGIT_FILLER = 0x31;

@@ -1,10 +1,12 @@
 // The filter's server, with all that it has to know.
+import { allowances, readAllowed } from "../../audit/allowed-values.js";
 import type { SessionBinding } from "../../broker/call.js";
 import { SecretsAtHand } from "../../credentials/at-hand.js";
 import { eventsDelivered } from "../../credentials/folder-watch.js";
 import { RequestMasker } from "../../mask/request/request-masker.js";
 import type { FilterState } from "../../model/session.js";
 import type { Env, Folders } from "../../os/folders.js";
+import { heldByProject } from "../../os/project-text.js";
 import { FilterServer } from "./server.js";
 
 export interface FilterReport {
@@ -20,16 +22,19 @@ export interface FilterReport {
 const OWN_PASSWORD = "filter password";
 
 export class Filter {
-  readonly masker = new RequestMasker();
+  readonly masker: RequestMasker;
   readonly server: FilterServer;
   readonly #atHand: SecretsAtHand;
   readonly #unread = new Map<string, string>();
+  #allowed = "[]";
   readonly #state: FilterState = { harness: "", requests: 0, confirmed: 0, stopped: 0 };
 
   constructor(
-    where: { env: Env; project: readonly string[]; folders: Folders },
+    private readonly where: { env: Env; project: readonly string[]; folders: Folders },
     private readonly learnStoredValues: (onUnread: (what: string, cause: string) => void) => Promise<void>,
   ) {
+    const [folder = "/"] = where.project;
+    this.masker = new RequestMasker((texts) => heldByProject(texts, folder, where.env));
     this.#atHand = new SecretsAtHand(where, { watches: true });
     this.server = new FilterServer(
       where.env,
@@ -43,6 +48,9 @@ export class Filter {
   async refresh(): Promise<void> {
     await eventsDelivered();
     await this.learnStoredValues((what, cause) => this.#unread.set(what, cause));
+    const allowed = JSON.stringify(allowances(this.where.folders));
+    if (allowed !== this.#allowed) this.masker.allow(readAllowed(this.where.folders));
+    this.#allowed = allowed;
     this.masker.learn(this.#atHand.changed());
   }
 

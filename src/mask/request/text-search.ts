@@ -1,9 +1,9 @@
-// Says what to hide in a text: the values that are known, and the tokens that their format gives away.
+// Says what to hide in a text: the values that are known, and those that the detector finds there.
+import { couldBeChance, type HeldByProject } from "../../detect/chance.js";
+import { findSecrets, type Found } from "../../detect/find.js";
 import { Secret } from "../../model/secret.js";
 import type { Span } from "../edges.js";
-import { isPlainText } from "../words.js";
-import { type FoundToken, foundTokens } from "./found-tokens.js";
-import { type Hit, KnownValues, type LabelledSecret } from "./known-values.js";
+import { type Hit, type KnownSecret, KnownValues } from "./known-values.js";
 
 /** Past this many bytes of them, tokens are still masked by their format, but no longer learned. */
 const MOST_FOUND_BYTES = 64 * 1024;
@@ -17,40 +17,59 @@ export interface Surveyed {
   bytes: Buffer;
   /** One character for each byte. */
   text: string;
-  tokens: FoundToken[];
+  tokens: Found[];
 }
 
-export class Detector {
-  readonly #given = new KnownValues();
+export class TextSearch {
+  /** What a person stored, which stays a secret whatever else is said of it. */
+  readonly #stored = new Set<string>();
+  readonly #given: KnownValues;
   readonly #found = new KnownValues();
   #foundBytes = 0;
   readonly #passed = new Set<string>();
+  #isAllowed: (value: string) => boolean = () => false;
+  /** Values that are kept from `#given` only while a person allows them. */
+  #allowed: KnownSecret[] = [];
   /** They have a token's format, and are none. */
   readonly placeholders = new Set<string>();
 
-  learn(value: LabelledSecret): void {
-    this.#given.add(value);
+  constructor(project?: HeldByProject) {
+    this.#given = new KnownValues(project);
+  }
+
+  learn(value: KnownSecret): void {
+    const text = value.secret.reveal().trim();
+    if (value.key === undefined) this.#stored.add(text);
+    if (value.key !== undefined && this.#isAllowed(text)) this.#allowed.push(value);
+    else if (!this.#passed.has(asBytes(text))) this.#given.add(value);
+  }
+
+  allow(isAllowed: (value: string) => boolean): void {
+    this.#isAllowed = isAllowed;
+    this.#found.remove(isAllowed);
+    const removed = this.#given.remove((text) => !this.#stored.has(text) && isAllowed(text));
+    for (const value of [...this.#allowed.splice(0), ...removed]) this.learn(value);
   }
 
   pass(secret: Secret): void {
     const text = secret.reveal().trim();
     if (text === "") return;
-    this.#passed.add(Buffer.from(text).toString("latin1"));
-    this.#given.remove(text);
-    this.#found.remove(text);
+    this.#passed.add(asBytes(text));
+    for (const values of [this.#given, this.#found]) values.remove((each) => each === text);
   }
 
   /** A step of its own, so that a token is known in all of a request, wherever it first shows. */
   survey(bytes: Buffer): Surveyed {
     const text = bytes.toString("latin1");
-    const tokens = foundTokens(text).filter(
-      ({ value }) => !this.placeholders.has(value) && !this.#isPassed(value),
+    const tokens = findSecrets(text).filter(
+      ({ value }) =>
+        !this.placeholders.has(value) && !this.#isPassed(value) && !this.#isAllowed(asText(value)),
     );
     for (const { name, value } of tokens) {
       if (this.#foundBytes + value.length > MOST_FOUND_BYTES) continue;
       // A copy, since a slice would keep all of the text in memory.
-      const copy = Buffer.from(value, "latin1").toString();
-      if (this.#given.has(copy) || this.#found.has(copy) || isPlainText(copy)) continue;
+      const copy = asText(value);
+      if (this.#given.has(copy) || this.#found.has(copy) || couldBeChance(copy, name) !== false) continue;
       this.#found.add({ name, secret: new Secret(copy) });
       this.#foundBytes += value.length;
     }
@@ -59,8 +78,8 @@ export class Detector {
 
   /** In order, apart from each other, and cutting no character. */
   find({ bytes, text, tokens }: Surveyed): Hit[] {
-    const given = this.#given.find(bytes, text);
-    const hits = [...given, ...this.#found.find(bytes, text), ...tokens];
+    const given = this.#given.find(bytes);
+    const hits: Hit[] = [...given, ...this.#found.find(bytes), ...tokens];
     if (hits.length === 0) return hits;
     const isPassed = this.#passedIn(text);
     const isInCharacter = (at: number): boolean => (bytes[at] ?? 0) >> 6 === 2;
@@ -103,3 +122,7 @@ export class Detector {
       );
   }
 }
+
+/** One character for each byte, as texts are searched. */
+const asBytes = (text: string): string => Buffer.from(text).toString("latin1");
+const asText = (bytes: string): string => Buffer.from(bytes, "latin1").toString();

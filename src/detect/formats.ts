@@ -1,0 +1,188 @@
+// Recognises tokens by their form alone: those of the table, JSON web tokens, and those of vendors that it lacks.
+import { FORMAT_TABLE } from "./format-table.js";
+import { isSample } from "./stand-ins.js";
+import { isPlainText, looksRandom } from "./words.js";
+
+export interface Token {
+  /** Empty if it is not known. */
+  vendor: string;
+  start: number;
+  end: number;
+  /** Where the prefix ends that all tokens of its kind have. */
+  prefixEnd: number;
+  /** Where the secret begins, after what other tokens and ids of the same account share. */
+  secretStart: number;
+  hosts: string[];
+}
+
+interface Format {
+  vendor: string;
+  prefix: string;
+  shape: string;
+  hosts: string;
+  /** Compiled at its first use, since a text has few of the prefixes. */
+  pattern?: RegExp;
+}
+
+const CLASSES: Record<string, string> = {
+  hex: "[0-9a-fA-F]",
+  alnum: "[A-Za-z0-9]",
+  upper: "[A-Z0-9]",
+  lower: "[a-z0-9]",
+  url: "[\\w-]",
+  base64: "[A-Za-z0-9+/]",
+  uuid: "[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}",
+};
+const JWT_KIND = "JSON web";
+/** The signature is the secret. One that is encrypted has five parts. */
+const JWT = `${JWT_KIND} | eyJ | (<url>{8,4096}\\.<url>{0,16384}\\.)<url>{16,}(?:\\.<url>+){0,2}`;
+
+/** A word or three, and then a long random one. */
+const UNLISTED =
+  /([A-Za-z][A-Za-z\d]{0,15}[_-](?:[A-Za-z\d]{1,15}[_-]){0,2})([A-Za-z\d]{16,512}[\w-]{0,512})/y;
+/** With such a word in its prefix, anything random is a token. */
+const SAYS_SECRET =
+  /(?:^|[_-])(?:[a-z]{0,4}(?:sk|pat)|[ar]k|[a-z]*(?:key|token|secret)|tok|api|auth|live|prod)[_-]/i;
+/** How ids, cursors, hashes and public keys begin. */
+const SAYS_ID =
+  /^(?:pk|pub|public|sha\d*|md5|cs|msg|req|resp|rs|fc|call|run|step|thread|asst|file|chatcmpl|\w*toolu|cursor|page|next|id|user|org|evt|event|trace|span|txn|order|price|prod|sub|dpl|prj|team|[A-Z]{1,5}(?=_[kl]))[_-]/;
+
+const SHORTEST_TOKEN = 16;
+const LONGEST_TOKEN = 32 * 1024;
+/** Formats without a prefix are longer. */
+const SHORTEST_UNPREFIXED = 30;
+/** A large picture in base64 holds a shorter one by chance. */
+const SHORTEST_RARE_PREFIX = 6;
+const OUTSIDE = 0;
+const LETTER = 1;
+const MARK = 2;
+const CHARACTERS = new Uint8Array(0x10000);
+for (let code = 0; code < 0x80; code++) {
+  const character = String.fromCharCode(code);
+  if (/[\w.~+/=|%:@-]/.test(character)) CHARACTERS[code] = /[A-Za-z\d]/.test(character) ? LETTER : MARK;
+}
+
+/** By the first two characters of their prefixes, the longest first. */
+let byOpening: Map<number, Format[]> | undefined;
+const unprefixed: Format[] = [];
+
+const openingAt = (text: string, at: number): number => (text.charCodeAt(at) << 8) | text.charCodeAt(at + 1);
+
+function readTable(): Map<number, Format[]> {
+  const table = new Map<number, Format[]>();
+  for (const row of [JWT, ...FORMAT_TABLE.trim().split("\n")]) {
+    const [vendor = "", prefixes = "", shape = "", hosts = ""] = row.split(" | ");
+    for (const prefix of prefixes.split(" ")) {
+      const format = { vendor, prefix: prefix === "-" ? "" : prefix, shape, hosts };
+      const formats = prefix === "-" ? unprefixed : (table.get(openingAt(prefix, 0)) ?? []);
+      formats.splice(formats.findLastIndex((other) => other.prefix.length >= prefix.length) + 1, 0, format);
+      if (prefix !== "-") table.set(openingAt(prefix, 0), formats);
+    }
+  }
+  return table;
+}
+
+/** In order, and apart from each other. */
+export function tokensIn(text: string): Token[] {
+  const tokens: Token[] = [];
+  // Most words are too short for a token, so it looks where one would have to reach, and then back.
+  for (let from = 0, at = SHORTEST_TOKEN - 1; at < text.length; at = from + SHORTEST_TOKEN - 1) {
+    let end = at + 1;
+    while (at >= from && CHARACTERS[text.charCodeAt(at)] !== OUTSIDE) at--;
+    if (at >= from) from = at + 1;
+    else {
+      while (end < text.length && CHARACTERS[text.charCodeAt(end)] !== OUTSIDE) end++;
+      addTokensOfRun(text, from, end, tokens);
+      from = end + 1;
+    }
+  }
+  return tokens;
+}
+
+/** A token may begin at each word of the run, as after `key=`. */
+function addTokensOfRun(text: string, start: number, end: number, tokens: Token[]): void {
+  for (let at = start; at <= end - SHORTEST_TOKEN; at++) {
+    if (CHARACTERS[text.charCodeAt(at)] !== LETTER && at > start) continue;
+    const token = tokenAt(text, at, end);
+    if (token) tokens.push(token);
+    at = token?.end ?? at;
+    while (at < end && CHARACTERS[text.charCodeAt(at)] === LETTER) at++;
+  }
+}
+
+function tokenAt(text: string, start: number, runEnd: number): Token | undefined {
+  for (const format of (byOpening ??= readTable()).get(openingAt(text, start)) ?? []) {
+    const token = text.startsWith(format.prefix, start) && tokenOf(format, text, start);
+    if (token) return token;
+  }
+  // The rest have too little form to be sought in the middle of a name, a path or base64.
+  if (runEnd - start < SHORTEST_TOKEN + 3 || /[-_./+]/.test(text.charAt(start - 1))) return undefined;
+  const opening = text.slice(start, Math.min(runEnd, start + 64));
+  if (!/\d|[A-Z].*[A-Z].*[A-Z].*[A-Z]/.test(opening) || !looksRandom(opening)) return undefined;
+  for (const format of runEnd - start < SHORTEST_UNPREFIXED ? [] : unprefixed) {
+    const token = tokenOf(format, text, start);
+    if (token) return token;
+  }
+  return unlistedTokenAt(text, start);
+}
+
+function tokenOf(format: Format, text: string, start: number): Token | undefined {
+  const { vendor, prefix, shape, hosts } = format;
+  const source = (): string => shape.replace(/<(\w+)>/g, (_, name: string) => CLASSES[name] ?? "");
+  const pattern = (format.pattern ??= new RegExp(`(?:${source()})(?![A-Za-z\\d])`, "y"));
+  const prefixEnd = (pattern.lastIndex = start + prefix.length);
+  const [body, shared = ""] = pattern.exec(text) ?? [];
+  if (body === undefined || isSample(prefix + body) || isPlainText(body.slice(0, 256))) return undefined;
+  if (prefix.length < SHORTEST_RARE_PREFIX && isInsideBase64(text, start, prefixEnd + body.length))
+    return undefined;
+  return {
+    vendor,
+    start,
+    end: prefixEnd + body.length,
+    prefixEnd,
+    secretStart: prefixEnd + shared.length,
+    hosts: hosts ? hosts.split(" ") : [],
+  };
+}
+
+function isInsideBase64(text: string, start: number, end: number): boolean {
+  const [before = ""] = /[\w+/-]{24}$/.exec(text.slice(Math.max(0, start - 24), start)) ?? [];
+  const [after = ""] = /^[\w+/-]{24}/.exec(text.slice(end, end + 24)) ?? [];
+  return text[end] === "+" || looksRandom(before) || looksRandom(after);
+}
+
+function unlistedTokenAt(text: string, start: number): Token | undefined {
+  UNLISTED.lastIndex = start;
+  const [whole = "", prefix = "", body = ""] = UNLISTED.exec(text) ?? [];
+  const end = start + whole.length;
+  const isFile = /^(?:[/+]|\.[a-z])/.test(text.slice(end, end + 2));
+  if (
+    !whole ||
+    isFile ||
+    SAYS_ID.test(prefix) ||
+    looksRandom(prefix) ||
+    !looksRandom(body) ||
+    isSample(whole)
+  )
+    return undefined;
+  // Ids are shorter, and hashes have one case.
+  const isTooLongForId =
+    /^(?=[A-Za-z\d]{32})(?=.*[a-z])(?=.*[A-Z])|^(?=.*[G-Zg-z])[A-Za-z\d]{64}/.test(body) &&
+    /^[a-z\d_-]+$/.test(prefix);
+  if (!isTooLongForId && !(SAYS_SECRET.test(prefix) && body.length >= 20)) return undefined;
+  const prefixEnd = start + prefix.length;
+  return { vendor: "", start, end, prefixEnd, secretStart: prefixEnd, hosts: [] };
+}
+
+/** Undefined unless the value begins with one. */
+export function asToken(value: string): Token | undefined {
+  const [token] = tokensIn(value.slice(0, LONGEST_TOKEN));
+  return token?.start === 0 ? token : undefined;
+}
+
+/** What a value shares with all of its kind: a header's scheme, and its vendor's prefix. */
+export function prefixOf(value: string): string {
+  const [scheme = ""] = /^(?:Bearer|Basic|[Tt]oken) (?=.{16})/.exec(value) ?? [];
+  const token = asToken(value.slice(scheme.length));
+  return value.slice(0, scheme.length + (token?.vendor && token.vendor !== JWT_KIND ? token.prefixEnd : 0));
+}

@@ -1,0 +1,171 @@
+// Splits a secret value into the parts to hide. In a document, an address or a list of pairs these are the secrets
+// inside it. Any other value is one part.
+import { couldBeChance, type HeldByProject } from "./chance.js";
+import { decoded } from "./decodings.js";
+import { type Field, fieldsOf, jsonFields } from "./fields.js";
+import { findSecrets } from "./find.js";
+import { isSecret, randomWordsIn } from "./is-secret.js";
+import { percentDecoded } from "./logins.js";
+import { kindOfName, soundsSecret } from "./names.js";
+import { isPlaceholder } from "./stand-ins.js";
+import { isPassphrase, isPlainText, looksRandom } from "./words.js";
+
+export interface Part {
+  text: string;
+  /** The variable or key that it is stored under. */
+  key: string;
+  /** For the password of a login. */
+  user?: string;
+  /** `binary` text has one character for each byte. A `jwt` is without its header. */
+  format?: "jwt" | "pem" | "binary";
+  /** The base64 or hex that binary text was decoded from, which is a part of its own. */
+  source?: string;
+  /** Hidden inside encodings only, since as plain text another part covers what is secret in it. */
+  encodedOnly?: boolean;
+  /** It could turn up by chance, so it is hidden only after its key or user. */
+  needsName?: boolean;
+}
+
+/** Enough for a login in a registry's JSON in a Kubernetes secret, itself stored as base64. */
+const MAX_NESTING = 8;
+/** So that a large text does not become thousands of parts. Any piece of it is hidden anyway. */
+const MOST_WORDS = 200;
+const PEM_BLOCK = /-----BEGIN ([A-Z\d ]{1,60})-----((?:(?!-----)[^])*)-----END [A-Z\d ]{1,60}-----/g;
+const JWT = /^(?:Bearer )?eyJ[\w-]+\.([\w-]*\.[\w.-]+)$/;
+/** A URL, or the first of several pairs or flags. */
+const HAS_FIELDS =
+  /^(?:[a-z][\w+.:-]{0,40}:\/\/|--?[A-Za-z][\w.-]{0,80}[ =]|[A-Za-z][A-Za-z_. -]{2,40}=[^=].*[;&, ][A-Za-z][A-Za-z_. -]{2,40}=)/;
+/** `user:password`, or a line of `.pgpass`. */
+const LOGIN = /^(?:[\w.*-]{1,80}:){0,3}([\w.*@-]{1,80}):([^\s@]{4,23})$/;
+/** Longer than a port, a count or an account's number. */
+const LONG_NUMBER = /^\d{14,}$/;
+
+/** The parts of a value that is a secret, and is stored under `key`. */
+export function secretParts(value: string, key: string): Part[] {
+  const parts = new Map<string, Part>();
+  for (const part of split({ text: value.trim(), key }, 0)) {
+    const id = `${part.user ?? part.key}\0${part.text}`;
+    if (part.text && !parts.has(id)) parts.set(id, part);
+  }
+  return [...parts.values()];
+}
+
+/** Asks the second question of each part. The project is searched once, and only if some answer depends on it. */
+export function markCommonplace<T extends Part>(parts: readonly T[], heldByProject?: HeldByProject): T[] {
+  const answers = parts.map(({ text, key, user, format, encodedOnly }) =>
+    (format ?? encodedOnly)
+      ? false
+      : couldBeChance(text, user === undefined ? key : "password") || text === user,
+  );
+  const open = parts.filter((_, at) => typeof answers[at] === "string").map(({ text }) => text);
+  const held = open.length > 0 ? heldByProject?.(open) : undefined;
+  return parts.map((part, at) =>
+    answers[at] === true || (answers[at] && (held?.has(part.text) || part.text === part.user))
+      ? { ...part, needsName: true }
+      : part,
+  );
+}
+
+/** Whether the value keeps anybody out, as a template's placeholder and a stock default do not. */
+export function hasRealPart({ name, value }: Field): boolean {
+  return secretParts(value, name).some(
+    ({ text, encodedOnly, source }) => !encodedOnly && !source && !isPlaceholder(text),
+  );
+}
+
+function split(part: Part, depth: number): Part[] {
+  const { text } = part;
+  const [, signed] = JWT.exec(text) ?? [];
+  if (signed) return [{ ...part, text: signed, format: "jwt" }];
+  if (depth >= MAX_NESTING) return [part];
+  if (!/[\s:=[]/.test(text)) return [part, ...decodedParts(part, depth + 1)];
+  const blocks = text.startsWith("{") ? [] : [...text.matchAll(PEM_BLOCK)];
+  if (blocks.length > 0) return pemParts(part, blocks, depth + 1);
+  const fields =
+    jsonFields(text) ??
+    (/^(?:export |- )?[\w.-]+ ?(?:=[^=\n]|:\s)/m.test(text) && text.includes("\n")
+      ? fieldsOf(text)
+      : undefined);
+  if (fields) return documentParts(part, fields, depth + 1);
+  const inside = partsInside(part, depth + 1);
+  // A password is one, whatever pairs it seems to hold.
+  const hasFields = HAS_FIELDS.test(text) && (text.includes("://") || kindOfName(part.key) !== "password");
+  return hasFields && inside.length > 0 ? inside : [part, ...inside, ...decodedParts(part, depth + 1)];
+}
+
+function pemParts(part: Part, blocks: readonly RegExpMatchArray[], depth: number): Part[] {
+  const keys = blocks.filter(([, label = ""]) => !/CERTIFICATE|PUBLIC|PARAMETERS/.test(label));
+  const rest = part.text.replace(PEM_BLOCK, "").trim();
+  const others =
+    isSecret({ name: "", value: rest }) || rest.includes("\n") ? fieldsOf(rest).filter(isSecret) : [];
+  return [
+    // A certificate is hidden only where it is all that was stored.
+    ...(keys.length + others.length > 0 ? keys : blocks).map(([, , body = ""]): Part => ({
+      key: part.key,
+      text: body.replaceAll("\\n", "\n").trim(),
+      format: "pem",
+    })),
+    ...others.flatMap((field) => fieldParts(field, depth)),
+  ];
+}
+
+/** A secret has a secret part. If none stands out, it may be any field at all. */
+function documentParts(part: Part, fields: readonly Field[], depth: number): Part[] {
+  const secrets = fields.filter(
+    (field) => isSecret(field) || (LONG_NUMBER.test(field.value) && kindOfName(field.name) === "other"),
+  );
+  if (secrets.length > 0) return secrets.flatMap((field) => fieldParts(field, depth));
+  return [part, ...fields.slice(0, MOST_WORDS).map(({ name, value }) => ({ text: value.trim(), key: name }))];
+}
+
+/** Of a comment or a sentence, only the secrets in it. */
+function fieldParts({ name, value, parent }: Field, depth: number): Part[] {
+  const part = { text: value.trim(), key: name };
+  const isSentence =
+    /\s/.test(part.text) &&
+    !/^[[{-]|\n/.test(part.text) &&
+    !soundsSecret(name) &&
+    !parent &&
+    !isPassphrase(part.text);
+  const inside = isSentence ? partsInside(part, depth) : [];
+  return inside.length > 0 ? inside : split(part, depth);
+}
+
+function partsInside({ text, key }: Part, depth: number): Part[] {
+  const found = findSecrets(text, "value").map(({ value, name, by, user }): Part => ({
+    text: value,
+    key: by === "name" ? name : key,
+    user,
+  }));
+  const [, user, password] = LOGIN.exec(text) ?? [];
+  if (password && !text.includes("://")) found.push({ text: password, key, user });
+  const isFound = (word: string): boolean =>
+    found.some((part) => part.text.includes(word) || word.includes(part.text));
+  const words = [
+    ...randomWordsIn(text),
+    ...text.split(/[=;&,\s]/).filter((word) => word.includes("-") && isPassphrase(word)),
+  ];
+  const others = words.slice(0, MOST_WORDS).filter((word) => !isFound(word));
+  return [...found, ...others.map((word): Part => ({ text: word, key }))]
+    .filter((part) => part.text !== text)
+    .flatMap((part) => [part, ...otherSpellings(part)])
+    .flatMap((part) => (part.encodedOnly ? part : split(part, Math.max(depth, MAX_NESTING - 2))));
+}
+
+function otherSpellings(part: Part): Part[] {
+  const text = percentDecoded(part.text);
+  const spellings = text === part.text ? [] : [{ ...part, text }];
+  // A short password cannot be told apart inside base64, but with its user, as Basic auth sends it, it can.
+  if (part.user && text.length < 12)
+    spellings.push({ key: part.key, text: `${percentDecoded(part.user)}:${text}`, encodedOnly: true });
+  return spellings;
+}
+
+function decodedParts({ text, key }: Part, depth: number): Part[] {
+  const inside = decoded(text);
+  if (typeof inside === "string")
+    return isPlainText(text) && text.length < 8 ? [] : split({ text: inside.trim(), key }, depth);
+  return inside && looksRandom(text)
+    ? [{ text: inside.toString("latin1"), key, format: "binary", source: text }]
+    : [];
+}

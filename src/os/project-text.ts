@@ -1,0 +1,23 @@
+import { repositoryOf } from "./paths.js";
+import type { Env } from "./folders.js";
+import { readGit } from "./read-git.js";
+
+/** A dotenv file is where a secret is meant to be. Its templates are searched. */
+const NOT_DOTENV = [".env", ".env.local", ".env.development", ".env.staging", ".env.prod*"].map(
+  (name) => `:(exclude,glob)**/${name}`,
+);
+
+/** Which of the texts the folder's path holds, or the paths or files that git tracks around it. Case is ignored. */
+export function heldByProject(texts: readonly string[], folder: string, env: Env): Set<string> {
+  const top = repositoryOf(folder);
+  const lacking = (seen: string): string[] => texts.filter((text) => !seen.includes(text.toLowerCase()));
+  let seen = folder.toLowerCase();
+  if (top !== undefined && lacking(seen).length > 0) {
+    // On stdin, since any user may read a program's arguments.
+    const grep = ["grep", "--no-color", "-IhoiF", "-f", "-", "--", ...NOT_DOTENV];
+    seen +=
+      `\n${readGit(["ls-files"], top, env)}${readGit(grep, top, env, lacking(seen).join("\n"))}`.toLowerCase();
+  }
+  const absent = new Set(lacking(seen));
+  return new Set(texts.filter((text) => !absent.has(text)));
+}
