@@ -10,7 +10,7 @@ import { readLeadingOptions, readOptions } from "./options.js";
 import { leaksRead } from "./printers.js";
 import type { Invocation, Program } from "./program.js";
 import { topOf } from "./staging.js";
-import { keepLines, NOTHING, plain, rearranged, unknown, UNKNOWN, type Value } from "./value.js";
+import { keepLines, NOTHING, plain, rearranged, textsOf, unknown, UNKNOWN, type Value } from "./value.js";
 
 /** Options that only choose what to show. No other is passed on, since some write files or run programs. */
 const CHOOSES =
@@ -22,11 +22,11 @@ const NO_PATCH = "s no-patch stat shortstat numstat name-only name-status quiet 
 /** The `diff` or `log` whose patch another action prints. */
 function samePatchAs(action: string, args: Invocation["args"]): string[] | undefined {
   const { operands, has, values } = readOptions(args, "m message F C c n");
-  const texts = args.map(({ text }) => text);
+  const texts = textsOf(args);
   if (has("v verbose") && (action === "status" || (action === "commit" && has("dry-run"))))
     return ["diff", has("a all") || values("v verbose").length > 1 ? "HEAD" : "--cached"];
   if (/^(add|checkout|commit|reset|restore)$/.test(action) && has("p patch"))
-    return ["diff", "HEAD", "--", ...operands.map(({ text }) => text)];
+    return ["diff", "HEAD", "--", ...textsOf(operands)];
   if (action === "format-patch" && has("stdout")) {
     const isCounted = texts.some((text) => /^-\d+$|\.\./.test(text));
     return ["log", "-p", ...texts.map((text) => (isCounted || text.startsWith("-") ? text : `${text}..`))];
@@ -55,11 +55,12 @@ export const git: Program = (outer) => {
   if (action === "remote" && (has("v verbose") || /^(get-url|show)$/.test(words[0]?.text ?? "")))
     return settings(call, "remote.");
   if (action === "config") {
-    const [key = "", value] = words.map(({ text }) => text).filter((text) => !/^(get|list)$/.test(text));
+    const [key = "", value] = textsOf(words).filter((text) => !/^(get|list)$/.test(text));
     const isRead =
       key === "" || (value === undefined && /url|remote|http|token|pass|key|credential/i.test(key));
     return isRead && !has("name-only unset") ? settings(call, has("get-regexp") ? "" : key) : unknown();
   }
+  if (action === "stripspace") return call.stdin;
   if (action === "blame") return unknown(rearranged(leaksRead(call, words)));
   const blobs = words.flatMap(({ text }) => /^[^:]*:(?![!^(/]).+/.exec(text) ?? []);
   // No option makes `show` leave out a file that is named as REVISION:PATH.
@@ -82,7 +83,7 @@ function leaksInPatch(call: Invocation, again: string): Value {
   if (has("no-index")) return unknown(rearranged(leaksRead(call, words)));
 
   const { staging } = call.shell;
-  const hasStaged = staging.steps.length > 0;
+  const hasStaged = staging.steps.some(({ effect }) => effect !== "unstage");
   if (hasStaged && action === "diff" && has("cached staged") && words.length === 0) {
     // git has no patch yet for a file that an earlier part of this command adds.
     const top = topOf(call.scope.cwd);

@@ -1,4 +1,4 @@
-// Programs that print what they are given. Any other may take a secret file: that is what `--out` is for.
+// Programs that choose what to print of their input, or where it goes.
 import { basename, join } from "node:path";
 import type { Leak } from "../../model/hook-finding.js";
 import { readLeadingOptions, readOptions } from "./options.js";
@@ -26,12 +26,10 @@ export function leaksRead(call: Invocation, files: readonly Value[]): Leak[] {
 }
 
 /** Which operands are option values is not known, so stdin counts as read too. */
-const printsFiles: Program = (call) => {
+export const printsFiles: Program = (call) => {
   const { operands } = readOptions(call.args);
   return operands.length === 0 ? call.stdin : unknown([...call.stdin.leaks, ...leaksRead(call, operands)]);
 };
-
-const printsChanged: Program = (call) => unknown(rearranged(printsFiles(call).leaks));
 
 /** What a program prints of files by line number, counted from 1. What is piped in may be in any order. */
 function linesRead(call: Invocation, files: Value[], keeps: (at: number, last: number) => boolean): Value {
@@ -88,10 +86,6 @@ function avoids(filter: string, { keys, isRearranged }: Leak): boolean {
 }
 
 export const PRINTERS = programTable({
-  "cat tac bat batcat less more most sort uniq shuf view vi vim nano strings": printsFiles,
-  "nl pr fold fmt rev column paste join comm expand sdiff colordiff xxd od hexdump hd base32 base64 basenc iconv gzip gunzip zcat envsubst pv ts":
-    printsChanged,
-  diff: (call) => (readOptions(call.args).has("q brief") ? unknown() : printsChanged(call)),
   "head tail"(call) {
     const { operands, texts, has } = readOptions(call.args, "n lines");
     const count =
@@ -105,9 +99,10 @@ export const PRINTERS = programTable({
   // Splitting an environment at its zero bytes gives its lines.
   tr: ({ args, stdin }) =>
     unknown(/^\\0+$/.test(args[0]?.text ?? "") ? stdin.leaks : rearranged(stdin.leaks)),
-  tee({ args, shell, scope, stdin }) {
-    for (const file of readOptions(args).operands) shell.write(file, scope, stdin);
-    return stdin;
+  "tee sponge"({ program, args, shell, scope, stdin }) {
+    const files = readOptions(args).operands;
+    for (const file of files) shell.write(file, scope, stdin);
+    return program === "sponge" && files.length > 0 ? NOTHING : stdin;
   },
   "echo printf print"({ program, args, scope }) {
     const { operands, values } = readLeadingOptions(args, program === "printf" ? "v" : "");
@@ -132,10 +127,11 @@ export const PRINTERS = programTable({
     const leaks = leaksRead(call, operands);
     return unknown(namesOnly && !has("complement") ? afterCut(leaks) : rearranged(leaks));
   },
-  "sed awk mawk": printsByScript,
-  "jq yq"(call) {
-    const [filter = NOTHING, ...files] = readOptions(call.args).operands;
-    if (JQ_SHAPE.test(filter.text)) return unknown();
+  "sed awk mawk nawk goawk": printsByScript,
+  "jq gojq jaq yq"(call) {
+    const { operands, has } = readOptions(call.args);
+    const [filter = NOTHING, ...files] = operands;
+    if (JQ_SHAPE.test(filter.text) || has("i inplace in-place")) return unknown();
     const leaks = leaksRead(call, files).filter((leak) => !avoids(filter.text, leak));
     if (call.program === "yq" && files.length === 0) leaks.push(...leaksRead(call, [filter]));
     const code = `print(${filter.text.replace(/(?<![.\w"])env\b/g, "ENV")}`;
@@ -153,6 +149,4 @@ export const PRINTERS = programTable({
         call.shell.write(plain(text), call.scope, unknown(leaksRead(call, [source])));
     return NOTHING;
   },
-  "wc cksum md5 md5sum shasum sha1sum sha256sum sha512sum pbcopy xclip wl-copy ssh-add cmp test [ true :":
-    () => unknown(),
 });

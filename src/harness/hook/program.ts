@@ -64,6 +64,6 @@ export type Program = (call: Invocation) => Value;
 /** A table of programs from names separated by spaces. */
 export function programTable(table: Record<string, Program>): [string, Program][] {
   return Object.entries(table).flatMap(([names, program]) =>
-    names.split(" ").map((name): [string, Program] => [name, program]),
+    names.split(/\s+/).map((name): [string, Program] => [name, program]),
   );
 }

@@ -9,7 +9,7 @@ import { matchesGlob } from "./glob.js";
 import { readOptions } from "./options.js";
 import { leaksRead } from "./printers.js";
 import { type Invocation, type Program, programTable } from "./program.js";
-import { afterCut, concat, keepLines, OR, plain, UNKNOWN, unknown, type Value } from "./value.js";
+import { afterCut, concat, keepLines, OR, plain, textsOf, UNKNOWN, unknown, type Value } from "./value.js";
 
 /** Undefined for a pattern that cannot be understood. */
 function expressionOf(
@@ -55,9 +55,11 @@ const grep: Program = (call) => {
   if (has("q quiet silent c count l files-with-matches files-without-match files") || (isGrep && has("L")))
     return unknown();
   const patterns = has("f file") ? [UNKNOWN] : texts("e regexp");
-  if (patterns.length === 0) patterns.push(operands.shift()?.text ?? "");
-  const isExtended = !isGrep || program === "egrep" || has("E P extended-regexp perl-regexp");
-  const syntax = program === "fgrep" || has("F fixed-strings") ? "fixed" : isExtended ? "extended" : "basic";
+  if (patterns.length === 0) patterns.push(...textsOf(operands.splice(0, 1)));
+  if (patterns.length === 0) return unknown();
+  const isExtended = !isGrep || /[eu2]grep$/.test(program) || has("E P extended-regexp perl-regexp");
+  const syntax =
+    program.endsWith("fgrep") || has("F fixed-strings") ? "fixed" : isExtended ? "extended" : "basic";
   const expression = expressionOf(patterns, syntax, has("i ignore-case S smart-case") ? "i" : "");
   const inverted = has("v invert-match");
   const selects = (line: string): boolean => expression?.test(line) !== inverted;
@@ -75,8 +77,9 @@ const grep: Program = (call) => {
   const globs = [...texts("g glob iglob include"), ...texts("exclude exclude-dir").map((glob) => `!${glob}`)];
   if (!isGrep) globs.push(...texts("t type").map((type) => `*.${type}`));
   const only = globs.filter((glob) => !glob.startsWith("!"));
-  const readsHidden = isGrep || has("hidden .") || texts("u").length > 1 || only.length > 0;
-  const readsIgnored = (isGrep && program !== "git-grep") || has("u no-ignore no-ignore-vcs no-index");
+  const readsAll = isGrep || program === "ack";
+  const readsHidden = readsAll || has("hidden .") || texts("u").length > 1 || only.length > 0;
+  const readsIgnored = (readsAll && program !== "git-grep") || has("u no-ignore no-ignore-vcs no-index");
   const folders = operands.flatMap((word) => word.text.split(OR).map((text) => ({ ...word, text })));
   const files = (folders.length > 0 ? folders : [plain(".")]).flatMap((word) => filesBelow(call, word));
   const found = files.flatMap(([file, path]) => {
@@ -111,4 +114,8 @@ const find: Program = ({ args, shell, scope, stdin }) => {
   return shell.command(command, scope, stdin);
 };
 
-export const SEARCHERS = programTable({ "grep egrep fgrep git-grep rg ag": grep, find });
+export const SEARCHERS = programTable({
+  "grep egrep fgrep git-grep ugrep pcregrep pcre2grep rg rga ag ack": grep,
+  "zgrep zegrep zfgrep bzgrep xzgrep lzgrep zstdgrep": grep,
+  find,
+});

@@ -7,11 +7,12 @@ import {
   type Redirection,
   type SyntaxNode,
 } from "unbash";
-import { printedBy } from "../../credentials/commands.js";
+import { OTHER_PROGRAM, printedBy } from "../../credentials/commands.js";
 import type { Finding, Leak } from "../../model/hook-finding.js";
 import { type Env, homeFolder } from "../../os/folders.js";
 import { assign, ENVIRONMENT, listVariables, lookUp, OTHER_ENVIRONMENT } from "./environment.js";
 import { Expander } from "./expand.js";
+import { FILE_PRINTERS } from "./file-printers.js";
 import { git } from "./git.js";
 import type { GuardedFiles } from "./guarded-files.js";
 import { INTERPRETERS } from "./interpreters.js";
@@ -29,6 +30,7 @@ import {
   NOTHING,
   OR,
   plain,
+  textsOf,
   TooComplex,
   unknown,
   UNKNOWN,
@@ -37,7 +39,7 @@ import {
 import { otherProgram, WRAPPERS } from "./wrappers.js";
 
 const PROGRAMS = new Map(
-  [ENVIRONMENT, INTERPRETERS, PRINTERS, SEARCHERS, STORE_CLIENTS, WRAPPERS].flat(),
+  [ENVIRONMENT, FILE_PRINTERS, INTERPRETERS, PRINTERS, SEARCHERS, STORE_CLIENTS, WRAPPERS].flat(),
 ).set("git", git);
 const MAX_DEPTH = 200;
 
@@ -52,8 +54,8 @@ function programName(command: string): string {
 /** What a command prints because that is its job. */
 function printedOnPurpose(call: Invocation): Leak[] {
   const { program, args, shell, scope } = call;
-  const words = args.map(({ text }) => text);
-  return printedBy(program, words).flatMap((kind): readonly Leak[] => {
+  const names = PROGRAMS.has(program) ? [program] : [program, OTHER_PROGRAM];
+  return [...printedBy(names, textsOf(args))].flatMap((kind): readonly Leak[] => {
     if (kind === "credential") return [{ rule: "credential-command", what: `a credential from ${program}` }];
     if (kind === "environment") return listVariables(call).leaks;
     const options = program === "dotenv" ? "e f file" : "env-file";

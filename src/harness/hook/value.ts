@@ -20,6 +20,8 @@ export function leaksOf(values: readonly Value[]): Leak[] {
   return [...new Set(values.flatMap((value) => value.leaks))];
 }
 
+export const textsOf = (values: readonly Value[]): string[] => values.map(({ text }) => text);
+
 type Filter = (line: Line, at: number, lines: readonly Line[]) => boolean;
 
 /** What is left of these after a filter of their lines, with `context` lines around each that it keeps. */

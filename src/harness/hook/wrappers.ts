@@ -1,4 +1,5 @@
 // Programs that start another.
+import { fitsAny } from "../../credentials/commands.js";
 import type { Leak } from "../../model/hook-finding.js";
 import {
   assignLeading,
@@ -10,9 +11,24 @@ import {
 } from "./environment.js";
 import { readLeadingOptions, readOptions } from "./options.js";
 import { type Invocation, type Program, programTable, type Scope, subshell } from "./program.js";
-import { concat, leaksOf, NOTHING, plain, rearranged, unknown, UNKNOWN, type Value } from "./value.js";
+import {
+  concat,
+  leaksOf,
+  NOTHING,
+  plain,
+  rearranged,
+  textsOf,
+  unknown,
+  UNKNOWN,
+  type Value,
+} from "./value.js";
 
 const STORE_READ = /(^|\/)(bao|vault) (kv get|read) .*\//;
+/** The words by which a program says that it keeps or sends its input, and is not asked to show the result. */
+const TAKES_INPUT = [
+  "--\\w+-stdin|--with-token",
+  "set|put|add|insert|store|save|copy|create|update|apply|import|load|restore|upload|push|send|publish|login|encrypt|seal|pubkey !--dry-run|(-o)?(ya?ml|json)",
+];
 
 /**
  * An unknown program may start the store's client, as strace or `docker run` would.
@@ -22,7 +38,7 @@ export const otherProgram: Program = ({ args, shell, scope, stdin }) => {
   const at = args.findLastIndex(({ text }) => /^(\S*\/)?(bao|vault)$/.test(text));
   if (at !== -1 && STORE_READ.test(concat(args.slice(at), " ").text))
     return shell.command(args.slice(at), scope, stdin);
-  if (args.some(({ text }) => /^--(\w+-stdin|with-token)$/.test(text))) return unknown();
+  if (fitsAny(TAKES_INPUT, textsOf(args))) return unknown();
   const isFile = ({ rule, lines }: Leak): boolean =>
     lines !== undefined || !/^(credential-command|secret-variable)$/.test(rule);
   return unknown(rearranged(stdin.leaks.filter(isFile)));
@@ -104,7 +120,7 @@ export const WRAPPERS = programTable({
     if (/^(exec|x|dlx)$/.test(action?.text ?? "")) return packageRunner({ ...call, args });
     return action?.text === "warden" ? warden({ ...call, args }) : otherProgram(call);
   },
-  "noglob nocorrect nohup builtin setsid busybox unbuffer caffeinate": wrapper(),
+  "noglob nocorrect nohup builtin setsid busybox toybox unbuffer caffeinate": wrapper(),
   "nice ionice": wrapper("n c"),
   time: wrapper("f o"),
   stdbuf: wrapper("i o e"),
@@ -164,7 +180,7 @@ export const WRAPPERS = programTable({
     const { operands } = readLeadingOptions(call.args, "i p o l F J L R D E b c S W");
     return runText(call, operands.length > 1 ? operands.slice(1) : [plain("sh")], remoteScope(call.scope));
   },
-  "docker docker-compose podman kubectl oc"(call) {
+  "docker docker-compose podman nerdctl kubectl oc"(call) {
     const at = call.args.findIndex(({ text }) => text === "exec");
     if (at === -1) return otherProgram(call);
     const scope = { ...remoteScope(call.scope), inContainer: true };
