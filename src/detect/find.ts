@@ -7,7 +7,7 @@ import { nameBefore, type Pair, pairAt } from "./pairs.js";
 import { privateKeysIn } from "./private-keys.js";
 import { isReference } from "./references.js";
 import { isForShow, isPlaceholder, isSample, SWITCH } from "./stand-ins.js";
-import { isDressedUp, isPassphrase, isPlainText, looksRandom } from "./words.js";
+import { isDressedUp, isJumble, isPassphrase, isPlainText, looksRandom } from "./words.js";
 
 export interface Found {
   start: number;
@@ -34,14 +34,16 @@ const TELLING_WORD =
   /(?:pass|pwd?|secret|token|key|auth|bearer|cred|cookie|session|salt|pepper|jwt|dsn|mnemonic|psk|pin|_pat|_code|phrase)[\w-]{0,40}(?![\w.-])/gi;
 /** Where a command or a statement takes a password with no name for it. */
 const UNNAMED_PASSWORD =
-  /(?:(?:mysql|mariadb)\w{0,8} [^\n|;]{0,200}?(?<= )-p|(?:sshpass|login) [^\n|;]{0,100}?(?<= )-p ?|redis-cli [^\n|;]{0,100}?(?<= )-a |(?: -u| --user)[ =]["']?[\w.@-]{0,80}:|IDENTIFIED (?:WITH \w+ )?BY )["']?([^\s"']{1,256})/g;
-const COOKIE = /([\w.-]{1,80})=([^\s;"']{16,4096})/g;
+  /(?:(?:mysql|mariadb)\w{0,8} [^\n|;]{0,200}?(?<= )-p|(?:sshpass|login) [^\n|;]{0,100}?(?<= )-p ?|redis-cli [^\n|;]{0,100}?(?<= )-a |(?<!\S)(?:-u|--user)[ =]["']?[\w.@-]{0,80}:|IDENTIFIED (?:WITH \w+ )?BY )["']?([^\s"']{1,256})/g;
+const COOKIE = /(?<![\w.-])([\w.-]{1,80})=([^\s;"']{12,4096})/g;
 const SECRET_MANIFEST = /kind"?: "?Secret\b/;
-const IN_BASE64 = /([\w.-]{1,80})"?: "?([A-Za-z\d+/]{8,16384}={0,2})(?=["\s]|$)/g;
+const IN_BASE64 = /(?<![\w.-])([\w.-]{1,80})"?: "?([A-Za-z\d+/]{8,16384}={0,2})(?=["\s]|$)/g;
 const UUID = /^[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}$/i;
 /** A call, an index, a member, an operator, or the start of a block. */
 const CODE =
   /^[!&*@$(]{0,2}[A-Za-z_$][\w$]{0,40}(?:[([<]|(?:\??\.|::|->)[A-Za-z_$#])|^[[{(<]|=>|&&|\|\||^[A-Za-z_$]+[?!]$/;
+/** A label in another script. */
+const FOREIGN_TEXT = /^(?:[\0-\x7f]*[^\0-\x7f]){5}/;
 /** It says where the secret is. */
 const LOCATION =
   /^(?:~|\.\.?|\/[a-z]{2,12}|\/[A-Z][a-z]{3,12}|\$\{?[A-Z_]*\}?)\/|^[A-Z]:\\|^[a-z+]{2,12}:\/\/|^[\w./-]+\.(?:pem|key|json|txt|p12|pub|crt)$/;
@@ -60,21 +62,15 @@ export function findSecrets(written: string, setting: Setting = "text"): Found[]
 
   for (const { start, end, vendor } of tokensIn(text))
     if (!followsPublicName(text, start) || vendor)
-      add(start, text.slice(start, end), `${vendor} token`.trim(), "format");
+      add(start, text.slice(start, end), `${vendor.replace(", ", " or ")} token`.trim(), "format");
   for (const { start, password, user } of loginsIn(text, setting === "value"))
     if (isSecretPassword(password, setting)) add(start, password, "password in a URL", "login", user);
   for (const { 0: opening, 1: password = "", index } of text.matchAll(UNNAMED_PASSWORD))
     if (isSecretPassword(password, setting) && !/^\d+$/.test(password))
       add(index + opening.length - password.length, password, "password", "name");
-  for (const pair of namedPairsIn(text))
-    if (isSecretPair(pair, setting))
-      // The name goes into the marker, so it must not be the end of another secret.
-      add(
-        pair.start,
-        pair.value,
-        readsAsName(pair.name) ? pair.name.replace(/^[.-]+/, "") : "secret",
-        "name",
-      );
+  for (const { start, value, name } of namedSecretsIn(text, setting))
+    // The name goes into the marker, so it must not be the end of another secret.
+    add(start, value, readsAsName(name) ? name.replace(/^[.-]+/, "") : "secret", "name");
   for (const { start, value, name } of SECRET_MANIFEST.test(text) ? manifestData(text) : [])
     add(start, value, name, "name");
   return found;
@@ -87,14 +83,14 @@ function followsPublicName(text: string, start: number): boolean {
   return kindOfName(name) === "public";
 }
 
-function namedPairsIn(text: string): Pair[] {
+function namedSecretsIn(text: string, setting: Setting): Pair[] {
   const pairs: Pair[] = [];
   for (const { 0: word, index } of text.matchAll(TELLING_WORD)) {
     const end = index + word.length;
     const name = nameBefore(text, end);
     const pair = soundsSecret(name) ? pairAt(text, name, end) : undefined;
     if (pair && /^(?:set-)?cookie$/i.test(name)) pairs.push(...cookiesFrom(text, pair.start));
-    else if (pair) pairs.push(pair);
+    else if (pair && isSecretPair(pair, setting)) pairs.push(pair);
   }
   return pairs;
 }
@@ -102,12 +98,11 @@ function namedPairsIn(text: string): Pair[] {
 /** Whatever a cookie is called, it may be a login. */
 function cookiesFrom(text: string, start: number): Pair[] {
   const [line = ""] = text.slice(start, start + 4096).split(/\n|cookie:/i, 1);
-  return [...line.matchAll(COOKIE)].map(({ 1: name = "", 2: value = "", index }) => ({
-    name: "cookie_key",
-    value,
-    start: start + index + name.length + 1,
-    form: "inline",
-  }));
+  return [...line.matchAll(COOKIE)].flatMap(({ 1: name = "", 2: value = "", index }) =>
+    looksRandom(value, true) && !isForShow(value) && !isReference(value)
+      ? { name, value, start: start + index + name.length + 1, form: "inline" as const }
+      : [],
+  );
 }
 
 /** The data of a Kubernetes `Secret`, which is base64 whatever its keys are called. */
@@ -116,9 +111,8 @@ function manifestData(text: string): Pick<Found, "start" | "value" | "name">[] {
     const inside = value.length % 4 === 0 ? decoded(value) : undefined;
     if (typeof inside !== "string") return [];
     const plain = inside.trim();
-    const isSecret = soundsSecret(name)
-      ? !isPlaceholder(plain)
-      : looksRandom(plain) || findSecrets(plain, "value").length > 0;
+    const isSetting = ["setting", "public"].includes(kindOfName(name)) && isPlainText(plain);
+    const isSecret = findSecrets(plain, "value").length > 0 || !(isSetting || isPlaceholder(plain));
     return isSecret && !plain.includes("CERTIFICATE")
       ? { start: index + whole.length - value.length, value, name }
       : [];
@@ -135,34 +129,40 @@ function isSecretPassword(password: string, setting: Setting): boolean {
   );
 }
 
-function isSecretPair({ name, value, form }: Pair, setting: Setting): boolean {
+function isSecretPair(pair: Pair, setting: Setting): boolean {
+  const { name, value, form } = pair;
   if (SWITCH.test(value) || isSample(value) || isReference(value) || isLocation(value)) return false;
   if (setting === "value" && form !== "loose") return true;
   const kind = kindOfName(name);
-  // Only a dotenv file, a shell or a deployment's settings begin a line so.
-  const isVariable = form === "line" && /^[A-Z][A-Z\d_]+$/.test(name);
-  const isLiteral = form === "quoted" || isVariable;
-  if (
-    (form !== "quoted" && CODE.test(value) && !isVariable) ||
-    /[\x80-\uffff].*[\x80-\uffff].*[\x80-\uffff].*[\x80-\uffff].*[\x80-\uffff]/.test(value)
-  )
-    return false;
+  const isLiteral = form === "quoted" || isVariable(pair);
+  if ((!isLiteral && isCode(pair)) || FOREIGN_TEXT.test(value)) return false;
   if (/\s/.test(value)) return kind === "password" && isLiteral && isPassphrase(value);
   if (isForShow(value)) return false;
+  if (kind === "password" && form !== "loose") return isChosenPassword(pair);
+  if (kind === "password") return isDressedUp(value) || looksRandom(value);
   if (kind === "vague")
     return value.length >= 16 && looksRandom(value) && !UUID.test(value) && form !== "loose";
-  if (kind === "key" || form === "loose") {
-    if (kind === "password" && isDressedUp(value)) return true;
-    return (
-      value.length >= 10 &&
-      (looksRandom(value) ||
-        (isLiteral && value.length >= 16 && !isPlainText(value) && !/[^\w-]/.test(value)))
-    );
-  }
+  if (value.length < 10) return false;
+  const isOneWord = /^[\w-]+$/.test(value) && !isPlainText(value);
+  return looksRandom(value, isOneWord && form !== "loose") || (isOneWord && isLiteral && value.length >= 16);
+}
+
+function isCode({ value, form }: Pair): boolean {
+  // Minified code is a jumble too.
+  if (isJumble(value)) return form === "inline" && /[a-z][([]/.test(value);
+  const [opening] = CODE.exec(value) ?? [];
+  return opening !== undefined && !looksRandom(opening);
+}
+
+/** Only a dotenv file, a shell or a deployment's settings begin a line so. */
+const isVariable = ({ name, form }: Pair): boolean => form === "line" && /^[A-Z][A-Z\d_]+$/.test(name);
+
+function isChosenPassword(pair: Pair): boolean {
+  const { value, form } = pair;
   if (looksRandom(value) || isPassphrase(value)) return true;
   // In capitals, in camelCase or with a dot, it is another variable.
-  if (isVariable && value.length >= 4 && /^[A-Z]?[a-z\d-]+$/.test(value)) return true;
-  if (form === "inline") return isDressedUp(value) && !/^[a-z_]\w*$/.test(value);
+  if (isVariable(pair) && value.length >= 4 && /^[A-Z]?[a-z\d-]+$/.test(value)) return true;
+  if (form === "inline") return isDressedUp(value) && !/^(?![a-z]{6,}\d\d+$)[a-z_]\w*$/.test(value);
   // A label in another language is one word, and an algorithm's name is short.
   return !isPlainText(value) && !/^[A-Z][a-z]+$|^[a-z]{0,5}\d{0,3}$/.test(value);
 }

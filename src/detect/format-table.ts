@@ -245,7 +245,7 @@ Slack | hooks.slack.com/services/ hooks.slack.com/workflows/ hooks.slack.com/tri
 SonarQube | squ_ sqp_ sqa_ sqb_ | <alnum>{40}
 SonarQube Cloud | sqco_ | <alnum>{40,} | sonarcloud.io
 Sourcegraph | slk_ sgd_ | <hex>{64} | cody-gateway.sourcegraph.com
-Square | EAAA | [B-Za-z0-9_-][\w+=-]{59} | connect.squareup.com connect.squareupsandbox.com
+Square | EAAA | [B-Za-z0-9_-][\w+=-]{21,59} | connect.squareup.com connect.squareupsandbox.com
 Square | sq0atp- | <url>{22,} | connect.squareup.com
 Square | sq0csp- sq0csb- sandbox-sq0csp- sandbox-sq0csb- | <url>{40,}
 StackHawk | hawk. | <url>{20}\.<url>{20} | api.stackhawk.com

@@ -132,7 +132,9 @@ function tokenOf(format: Format, text: string, start: number): Token | undefined
   const pattern = (format.pattern ??= new RegExp(`(?:${source()})(?![A-Za-z\\d])`, "y"));
   const prefixEnd = (pattern.lastIndex = start + prefix.length);
   const [body, shared = ""] = pattern.exec(text) ?? [];
-  if (body === undefined || isSample(prefix + body) || isPlainText(body.slice(0, 256))) return undefined;
+  if (body === undefined || isSample(prefix + body)) return undefined;
+  // A name in code may begin as a token does.
+  if (isPlainText(body.slice(0, 256)) && !/^[A-Z]*\d[A-Z\d]*$/.test(body)) return undefined;
   if (prefix.length < SHORTEST_RARE_PREFIX && isInsideBase64(text, start, prefixEnd + body.length))
     return undefined;
   return {

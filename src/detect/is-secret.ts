@@ -59,8 +59,9 @@ const RULES: readonly ((field: Field) => boolean | undefined)[] = [
   },
   /** Whoever knows a webhook's address can use it. */
   function isWebhook({ name, value }) {
-    const isRemote = /^https:\/\/(?!localhost|127\.)[^/]+\/./.test(value);
-    return (isRemote && /hook|dsn/i.test(name) && !/\/(?:web)?hooks?(?:\/\w+)?\/?$/.test(value)) || undefined;
+    if (!/hook|dsn/i.test(name) || !/^https:\/\/(?!localhost|127\.)/.test(value)) return undefined;
+    const hasOwnPath = /[^/]\/[^/]/.test(value) && !/\/(?:web)?hooks?(?:\/\w+)?\/?$/.test(value);
+    return hasOwnPath || looksRandom(value) || undefined;
   },
   function wasChosenAsOne({ name, value }) {
     if (kindOfName(name) === "setting") return undefined;
@@ -84,11 +85,11 @@ export function isSecret(field: Field): boolean {
 /** What looks random in a value, other than in a host, a path or a public key. */
 export function randomWordsIn(value: string): string[] {
   const text = value.replace(PUBLIC_TEXT, "host");
-  return text.split(/[\s"']+/).flatMap((word) => {
+  return text.split(/\s+|(?<![A-Za-z\d])["']|["'](?![A-Za-z\d])/).flatMap((word) => {
     const [, address] = /:\/\/[^/?#]*(.*)/.exec(word) ?? [];
     if (address !== undefined)
       return address
-        .split(/[/?#&=;,]/)
+        .split(/[/?&=;,]/)
         .filter(
           (step) =>
             looksRandom(step) ||

@@ -15,7 +15,8 @@ const endingIn = (endings: string): string => `(?:^|_)(?:${endings.trim().replac
 
 const PASSWORD = String.raw`[a-z]*(?:password|passwd|passphrase|passcode|pwd|secret) pass_?(?:word|phrase|code)
   (?:db|pg|root|require|smtp|mail|user|admin|store|key|bind|ssh|master)?(?:pass|pw) pin psk otp cvv mnemonic
-  (?:seed|recovery)_phrase (?:access|auth|invite|recovery|backup|unlock)_code`;
+  (?:seed|recovery)_phrase (?:access|auth|invite|recovery|backup|unlock|door|alarm)_code
+  security_answer card_number snmp_community`;
 const KEY = String.raw`[a-z]*token (?:api|access|account|app|auth|encryption|license|master|private|secret|signing)_?key
   key_(?:base|data) authorization bearer`;
 const SETTING = String.raw`name title label description message text subject type kind mode format style level
@@ -46,7 +47,7 @@ const KINDS: readonly [NameKind, string][] = [
   [
     "vague",
     endingIn(
-      "key auth credential cred cookie jwt salt pepper dsn pat session (?:secret|session|access_key)_id (?:password|secret|token)_(?:hash|sha)",
+      "key auth credential cred cookie jwt seed salt pepper dsn pat session (?:secret|session|access_key)_id (?:password|secret|token)_(?:hash|sha)",
     ),
   ],
   [

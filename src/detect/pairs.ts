@@ -8,7 +8,7 @@ export interface Pair {
   start: number;
   /**
    * - `quoted`: in quotes or an element, so it is no code;
-   * - `line`: without quotes, and the pair is all that its line holds;
+   * - `line`: without quotes, and the pair is all that its line holds, or is a flag and its argument;
    * - `inline`: without quotes, among other text;
    * - `loose`: only a space or a word such as "is" joins it to the name.
    */
@@ -88,7 +88,7 @@ export function pairAt(text: string, name: string, nameEnd: number): Pair | unde
   const isJoined = sign !== undefined || name.startsWith("-");
   const closing = quote ? closingQuote(rest, quote) : -1;
   if (closing !== -1) return pair(rest.slice(0, closing), isJoined ? "quoted" : "loose");
-  if (sign === undefined) return pair(firstWord(rest).replace(/[.:]$/, ""), isJoined ? "inline" : "loose");
+  if (sign === undefined) return pair(firstWord(rest).replace(/[.:]$/, ""), isJoined ? "line" : "loose");
 
   const isWholeLine = /[\n]/.test(sign) || matchAt(OPENS_LINE, text, nameStart) !== null;
   const value = untilNextPair(rest.replace(/\s#.*/, ""), isWholeLine).trimEnd();

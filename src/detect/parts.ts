@@ -8,7 +8,7 @@ import { isSecret, randomWordsIn } from "./is-secret.js";
 import { percentDecoded } from "./logins.js";
 import { kindOfName, soundsSecret } from "./names.js";
 import { isPlaceholder } from "./stand-ins.js";
-import { isPassphrase, isPlainText, looksRandom } from "./words.js";
+import { isJumble, isPassphrase, isPlainText, looksRandom } from "./words.js";
 
 export interface Part {
   text: string;
@@ -16,6 +16,7 @@ export interface Part {
   key: string;
   /** For the password of a login. */
   user?: string;
+  host?: string;
   /** `binary` text has one character for each byte. A `jwt` is without its header. */
   format?: "jwt" | "pem" | "binary";
   /** The base64 or hex that binary text was decoded from, which is a part of its own. */
@@ -32,9 +33,13 @@ const MAX_NESTING = 8;
 const MOST_WORDS = 200;
 const PEM_BLOCK = /-----BEGIN ([A-Z\d ]{1,60})-----((?:(?!-----)[^])*)-----END [A-Z\d ]{1,60}-----/g;
 const JWT = /^(?:Bearer )?eyJ[\w-]+\.([\w-]*\.[\w.-]+)$/;
+/** Unlike the start of a random value that happens to hold `=`. */
+const NAME = String.raw`(?:[A-Z]{2,40}|[A-Z]?[a-z]{2,40})\d?(?:[A-Z][a-z]{1,40}|[_. -][A-Za-z\d]{1,40}){0,8}`;
 /** A URL, or the first of several pairs or flags. */
-const HAS_FIELDS =
-  /^(?:[a-z][\w+.:-]{0,40}:\/\/|--?[A-Za-z][\w.-]{0,80}[ =]|[A-Za-z][A-Za-z_. -]{2,40}=[^=].*[;&, ][A-Za-z][A-Za-z_. -]{2,40}=)/;
+const HAS_FIELDS = new RegExp(
+  String.raw`^(?:[a-z][\w+.:-]{0,40}://|--?[A-Za-z][\w.-]{0,80}[ =]|${NAME}=[^=].*[;&, ]${NAME}=)`,
+);
+const HAS_LINE_FIELDS = new RegExp(String.raw`^(?:export |- )?${NAME} ?(?:=[^=\n]|:\s)`, "m");
 /** `user:password`, or a line of `.pgpass`. */
 const LOGIN = /^(?:[\w.*-]{1,80}:){0,3}([\w.*@-]{1,80}):([^\s@]{4,23})$/;
 /** Longer than a port, a count or an account's number. */
@@ -44,7 +49,7 @@ const LONG_NUMBER = /^\d{14,}$/;
 export function secretParts(value: string, key: string): Part[] {
   const parts = new Map<string, Part>();
   for (const part of split({ text: value.trim(), key }, 0)) {
-    const id = `${part.user ?? part.key}\0${part.text}`;
+    const id = [part.user ?? part.key, part.text, part.host].join("\0");
     if (part.text && !parts.has(id)) parts.set(id, part);
   }
   return [...parts.values()];
@@ -81,15 +86,12 @@ function split(part: Part, depth: number): Part[] {
   if (!/[\s:=[]/.test(text)) return [part, ...decodedParts(part, depth + 1)];
   const blocks = text.startsWith("{") ? [] : [...text.matchAll(PEM_BLOCK)];
   if (blocks.length > 0) return pemParts(part, blocks, depth + 1);
-  const fields =
-    jsonFields(text) ??
-    (/^(?:export |- )?[\w.-]+ ?(?:=[^=\n]|:\s)/m.test(text) && text.includes("\n")
-      ? fieldsOf(text)
-      : undefined);
+  const fields = jsonFields(text) ?? (text.includes("\n") && HAS_LINE_FIELDS.test(text) && fieldsOf(text));
   if (fields) return documentParts(part, fields, depth + 1);
   const inside = partsInside(part, depth + 1);
   // A password is one, whatever pairs it seems to hold.
-  const hasFields = HAS_FIELDS.test(text) && (text.includes("://") || kindOfName(part.key) !== "password");
+  const isPassword = !text.includes("://") && (kindOfName(part.key) === "password" || isJumble(text));
+  const hasFields = HAS_FIELDS.test(text) && !isPassword;
   return hasFields && inside.length > 0 ? inside : [part, ...inside, ...decodedParts(part, depth + 1)];
 }
 
@@ -115,7 +117,7 @@ function documentParts(part: Part, fields: readonly Field[], depth: number): Par
     (field) => isSecret(field) || (LONG_NUMBER.test(field.value) && kindOfName(field.name) === "other"),
   );
   if (secrets.length > 0) return secrets.flatMap((field) => fieldParts(field, depth));
-  return [part, ...fields.slice(0, MOST_WORDS).map(({ name, value }) => ({ text: value.trim(), key: name }))];
+  return [part, ...fields.slice(0, MOST_WORDS).flatMap((field) => fieldParts(field, depth))];
 }
 
 /** Of a comment or a sentence, only the secrets in it. */
@@ -132,10 +134,11 @@ function fieldParts({ name, value, parent }: Field, depth: number): Part[] {
 }
 
 function partsInside({ text, key }: Part, depth: number): Part[] {
-  const found = findSecrets(text, "value").map(({ value, name, by, user }): Part => ({
+  const found = findSecrets(text, "value").map(({ value, name, by, user, end }): Part => ({
     text: value,
     key: by === "name" ? name : key,
     user,
+    host: /^@([\w.-]+)/.exec(text.slice(end, end + 256))?.[1],
   }));
   const [, user, password] = LOGIN.exec(text) ?? [];
   if (password && !text.includes("://")) found.push({ text: password, key, user });

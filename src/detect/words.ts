@@ -27,6 +27,7 @@ const isLowerCase = (code: number): boolean => code >= 0x61;
 
 /** For a run of letters and digits. Words score below zero. */
 function bitsOf(run: string): number {
+  if (run.length <= 4 && /^(?:k8s|e2e|i18n|l10n|a11y|b2[bc])$/i.test(run)) return 0;
   // In a draw from letters of both cases or digits, even a common pair of letters is unlikely.
   const even = /^(?:[A-Z]?[a-z]+|[A-Z]+)$/.test(run) ? 3 : 4;
   let bits = 0;
@@ -40,8 +41,21 @@ function bitsOf(run: string): number {
   return bits;
 }
 
-/** Whether some stretch of the text, with no space in it, was drawn by a machine. */
-export function looksRandom(text: string): boolean {
+/** Marks that no path or address has, among letters that seldom make a word: `r7(K;x}2Qe`. */
+export function isJumble(text: string): boolean {
+  if (!/^[!-~]{8,256}$/.test(text) || !/[^\w./:@=,%'"`\\-]/.test(text)) return false;
+  if (!/[a-z]/.test(text) || !/[A-Z]/.test(text) || /:\/\/|&[a-z]{2,4};/.test(text)) return false;
+  const words = text.match(/[A-Za-z][a-z]{2,}|[A-Z]{4,}|\d{4,}/g) ?? [];
+  const inWords = words.filter((word) => bitsOf(word) < 0).join("").length;
+  return inWords < text.replace(/[^A-Za-z\d]/g, "").length / 2;
+}
+
+/**
+ * Whether some stretch of the text, with no space in it, was drawn by a machine. After a name that says so, half the
+ * evidence is enough.
+ */
+export function looksRandom(text: string, isNamed = false): boolean {
+  const needed = isNamed ? RANDOM_BITS / 2 : RANDOM_BITS;
   let bits = 0;
   let start = 0;
   let end = 0;
@@ -53,9 +67,9 @@ export function looksRandom(text: string): boolean {
     } else bits += PASSWORD_MARK.test(gap) ? CHANGE_BITS : -3;
     bits += bitsOf(run);
     end = index + run.length;
-    if (bits >= RANDOM_BITS && end - start >= 8) return true;
+    if (bits >= needed && end - start >= 8) return true;
   }
-  return false;
+  return text.length >= 10 && isJumble(text);
 }
 
 /** Also several in camelCase, an abbreviation such as `HS256`, and a number the size of a port. */
@@ -68,7 +82,9 @@ export function isPlainWord(run: string): boolean {
 
 /** Words, with nothing between them that a sentence, a path or an address would not have. */
 export function isPlainText(text: string): boolean {
-  return (text.match(RUN) ?? []).every(isPlainWord) && !hasPasswordMark(text) && !looksRandom(text);
+  if (hasPasswordMark(text) || isJumble(text) || looksRandom(text)) return false;
+  // Among other words, one with a rare pair of letters is two that were joined, as `webhook` is.
+  return /^[A-Z]?[a-z]+(?:[ _-][A-Z]?[a-z]+)+$/.test(text) || (text.match(RUN) ?? []).every(isPlainWord);
 }
 
 function hasPasswordMark(text: string): boolean {

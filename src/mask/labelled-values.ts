@@ -55,7 +55,9 @@ function labelTest(bytes: Buffer, text: string, { start, end }: Span): (form: Fo
         form.part.user === undefined);
   AFTER_NAME.lastIndex = AFTER_USER.lastIndex = start;
   const [, user] = (text[end] === "@" && AFTER_USER.exec(text)) || [];
-  if (user !== undefined) return (form) => isOwnWord(form) || form.part.user === user;
+  if (user !== undefined)
+    return (form) =>
+      isOwnWord(form) || (form.part.user === user && text.startsWith(form.part.host ?? "", end + 1));
   const match = AFTER_NAME.exec(text);
   const [, nameEnd] = match?.indices?.[1] ?? [];
   if (nameEnd === undefined) return () => false;

@@ -16,7 +16,7 @@ function stretchesOf(form: Form): Stretch[] {
   const scaled = inText.map(({ from, to, needed }) => ({
     from: from * scale,
     to: to * scale,
-    needed: Math.floor(needed * scale),
+    needed: Math.floor((needed - 1) * scale) + 1,
   }));
   stretches.set(form, scaled);
   return scaled;
@@ -27,7 +27,9 @@ export function givesSecretAway(pieces: readonly Piece[], text: Buffer, beside =
   return pieces.some((piece) => {
     const { form, offset, start, end } = widen(piece, text, WIDEN_BY);
     const length = end - start + beside;
-    if (form.kind !== "line" && length >= (form.certain ?? form.bytes.length)) return true;
+    // Of a value's lines, one with a long number may be a recovery code.
+    const countsWhole = form.kind !== "line" || /\d{4}/.test(form.bytes.toString("latin1"));
+    if (countsWhole && length >= (form.certain ?? form.bytes.length)) return true;
     return (stretches.get(form) ?? stretchesOf(form)).some(
       ({ from, to, needed }) => Math.round(Math.min(to, offset + length) - Math.max(from, offset)) >= needed,
     );

@@ -153,7 +153,8 @@ function decidePrint(leak: Leak, catalog: Catalog | undefined): Denial | undefin
     const ways = leak.isDotenv
       ? [move, ...deleteComments(leak), RUN]
       : ["the tool that reads the file, which need not print it", ...FIND_AND_USE];
-    return deny(rule, cause, [...waysToRead(leak), ...ways]);
+    const allow = `a person, if it is no secret: warden allow ${shellWord(leak.file ?? "FILE")}`;
+    return deny(rule, cause, [...waysToRead(leak), ...ways, allow]);
   }
   // A file that exists is listed only for a high-risk value, whatever this catalog calls the lane.
   if (planned && catalog?.lanes.find(({ id }) => id === lane)?.risk === "low") return undefined;

@@ -52,7 +52,7 @@ const VALUES = { A: "pl41n-x9", B: "it is # 5$", C: "two\nD=lines", E: "a\nb", F
 test.each([FILE, FILE.replaceAll("\n", "\r\n"), FILE.trimEnd()])(
   "secrets go out, and come back to the byte (%#)",
   (text) => {
-    const { values, left, stays } = moveOut(text);
+    const { values, left, stays } = moveOut(text, { secret: Object.keys(VALUES) });
     expect([values, stays]).toEqual([VALUES, ["PORT", "G"]]);
     expect(left).toContain("# export 'B' is in warden (lane env) # why");
     expect(parse(left)).toEqual({ PORT: "3000", G: "${A}/api" });
@@ -72,7 +72,7 @@ test.each([
   ["A='a\\\\b'", "A", /backslashes/],
   ["A=one\\\ntwo", "A", /several lines/],
   ["A=-----BEGIN KEY-----\nMIIBOgIBAAJBAK\nc2Vj==\n-----END KEY-----", "A", /several lines/],
-  ["A=ghp_firstHalf0123\nsecondHalf456789", "A", /next line/],
+  ["A=ghp_Zq81kfLw02Zq81kf\nk9XfLmQ7vBnR456789", "A", /next line/],
   ["A=c2VjcmV0aGVhZA\nc2VjcmV0dGFpbA==", "A", /next line/],
   ["A=Zq81kfLw02Zq81kfLw02abf\nk9XfLm_Q7vBnR=", "A", /next line/],
   ["A=Zq81kfLw02Zq81kfLw02a\nw==", "A", /next line/],
@@ -121,12 +121,12 @@ test.each([
 test.each([
   "SMTP_PASSWORD=tqzv mxkr wdpl hbnj",
   "DB=Server=db;User Id=app;Password=x9y8",
-  "VITE_API_KEY=plain",
+  "MAPS_API_KEY=plain",
   "PIN=1234",
 ])("%s moves", (line) => expect(moveOut(line).values).toEqual(parse(line)));
 
 test("the last line that sets a name wins, and the others stay, also on a second import", () => {
-  const { values, left, skipped } = moveOut("A=0ld\nA=n3w\nB=0ld\nB=\n");
+  const { values, left, skipped } = moveOut("A=0ld\nA=n3w\nB=0ld\nB=\n", { secret: ["A", "B"] });
   expect([values, left]).toEqual([{ A: "n3w" }, "A=0ld\n# A is in warden (lane env)\nB=0ld\nB=\n"]);
   expect(skipped.map(({ line }) => line)).toEqual([1, 3]);
   expect(moveOut(left)).toMatchObject({ values: {}, left });
@@ -134,14 +134,14 @@ test("the last line that sets a name wins, and the others stay, also on a second
 
 test("a variable moves in all of its layers, but for where it is empty or a reference", () => {
   const splits = split({
-    ".env": "DB_URL=postgres://localhost/shop\nKEY=s3cr3t\nTOKEN=t0k3n-x\nLATER=\n",
+    ".env": "DB_URL=postgres://localhost/shop\nKEY=s3cr3t\nTOKEN=t0k3n-x\nLATER_KEY=\n",
     ".env.test": "KEY=\n",
-    ".env.production": "DB_URL=postgres://app:pw123456@db/shop\nTOKEN=${VAULT_TOKEN}\nLATER=s3cr3t\n",
+    ".env.production": "DB_URL=postgres://app:pw123456@db/shop\nTOKEN=${VAULT_TOKEN}\nLATER_KEY=s3cr3t\n",
   });
   expect(splits.map(({ moves }) => moves.map(({ name }) => name))).toEqual([
     ["DB_URL", "KEY", "TOKEN"],
     [],
-    ["DB_URL", "LATER"],
+    ["DB_URL", "LATER_KEY"],
   ]);
 });
 

@@ -8,7 +8,7 @@ import { describeEachStore } from "../support/server.js";
 
 const [KEY, PEM] = [madeUp(), `${madeUp()}\n${madeUp()}`];
 const KEPT = "EMPTY=\nLD_PRELOAD=/x.so\nstray words\nDEBUG=true\nPORT=3000\n";
-const FILE = `# keys\nexport API_KEY=${KEY} # ours\nPEM="${PEM}"\n${KEPT}OWNER_TAG=x9z\n`;
+const FILE = `# keys\nexport API_KEY=${KEY} # ours\nPEM="${PEM}"\n${KEPT}OWNER_TAG=x9Zq2Lw7Kp\n`;
 const MOVED = `# keys\n# export API_KEY is in warden (lane env) # ours\n# "PEM" is in warden (lane env)\n${KEPT}`;
 
 const stored = async (sandbox, lane = "env") => {
@@ -45,7 +45,7 @@ describeEachStore("import", (sandboxFor) => {
     const catalog = sandbox.read("catalog.yaml");
     for (let run = 0; run < 2; run++) expect((await sandbox.byPerson("--remove")).exitCode).toBe(0);
     expect([sandbox.read(".env"), sandbox.read("catalog.yaml")]).toEqual([
-      windows(`${MOVED}OWNER_TAG=x9z\n`),
+      windows(`${MOVED}OWNER_TAG=x9Zq2Lw7Kp\n`),
       catalog,
     ]);
     expect(
@@ -58,7 +58,7 @@ describeEachStore("import", (sandboxFor) => {
     const sandbox = await withFile(`A=${KEY}\n`);
     await sandbox.byPerson();
     const newer = madeUp();
-    const changed = `A=${newer}\nB=second\nPORT=3000\n`;
+    const changed = `A=${newer}\nB=Second4me\nPORT=3000\n`;
     sandbox.write(".env", changed);
     expect(await sandbox.byPerson("--remove")).toMatchObject({
       exitCode: EXIT.conflict,
@@ -66,7 +66,7 @@ describeEachStore("import", (sandboxFor) => {
     });
     expect([sandbox.read(".env"), await stored(sandbox)]).toEqual([changed, { A: KEY }]);
     await sandbox.byPerson("--replace", "--secret", "PORT");
-    expect(await stored(sandbox)).toEqual({ A: newer, B: "second", PORT: "3000" });
+    expect(await stored(sandbox)).toEqual({ A: newer, B: "Second4me", PORT: "3000" });
     expect(await echo(sandbox, "PORT=$PORT")).toBe("PORT=[warden:masked PORT]");
   });
 
@@ -75,9 +75,9 @@ describeEachStore("import", (sandboxFor) => {
     expect((await sandbox.byAgent("--public", "A")).exitCode).toBe(EXIT.refused);
     expect((await sandbox.byAgent("--remove")).exitCode).toBe(0);
     expect(sandbox.read(".env")).toBe("# A is in warden (lane env)\nDEBUG=true\n");
-    sandbox.write(".env", "B=second-value\n");
+    sandbox.write(".env", "B=Second4value\n");
     expect((await sandbox.byAgent("--remove")).exitCode).toBe(EXIT.queued);
-    expect([sandbox.read(".env"), await stored(sandbox)]).toEqual(["B=second-value\n", { A: KEY }]);
+    expect([sandbox.read(".env"), await stored(sandbox)]).toEqual(["B=Second4value\n", { A: KEY }]);
     const [{ id }] = JSON.parse((await sandbox.person(["review", "list", "--json"])).stdout);
     expect(await sandbox.person(["review", "approve", id])).toMatchObject({ exitCode: 0 });
     expect((await sandbox.byAgent("--remove")).exitCode).toBe(0);
@@ -167,7 +167,10 @@ test("a file that it cannot take is refused by its cause, and nothing changes", 
 });
 
 test.each([
-  [["OWNER_TAG PORT", "y"], `${MOVED.replace("PORT=3000", "# PORT is in warden (lane env)")}OWNER_TAG=x9z\n`],
+  [
+    ["OWNER_TAG PORT", "y"],
+    `${MOVED.replace("PORT=3000", "# PORT is in warden (lane env)")}OWNER_TAG=x9Zq2Lw7Kp\n`,
+  ],
   [[""], FILE],
 ])("on a terminal it shows the split, which the person can change (%j)", async (replies, left) => {
   const box = projectWith({ ".env": FILE });

@@ -4,7 +4,8 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { recordSecretFile } from "../../src/audit/record-secret-file.js";
-import { SecretsAtHand, secretsInEnvironment } from "../../src/credentials/at-hand.js";
+import { SecretsAtHand } from "../../src/credentials/at-hand.js";
+import { secretsOfVariables } from "../../src/credentials/secrets.js";
 import { RequestMasker } from "../../src/mask/request/request-masker.js";
 import { findFolders } from "../../src/os/folders.js";
 import { letters } from "../mask/support.js";
@@ -47,7 +48,11 @@ test.each([
   [".git-credentials", `https://me:${VALUE}@github.com\n`, ""],
   [".config/gh/hosts.yml", `github.com:\n    oauth_token: ${VALUE}\n`, ":oauth_token"],
   [".terraformrc", `credentials "app.terraform.io" {\n  token = "${VALUE}"\n}\n`, ":token"],
-  [".ssh/work", `-----BEGIN OPENSSH PRIVATE KEY-----\n${VALUE}\n-----END OPENSSH PRIVATE KEY-----\n`, ""],
+  [
+    ".ssh/work",
+    `-----BEGIN OPENSSH PRIVATE KEY-----\n${VALUE}${letters(40, "rest")}\n-----END OPENSSH PRIVATE KEY-----\n`,
+    "",
+  ],
   [
     ".claude.json",
     JSON.stringify({ userID: OTHER, mcpServers: { a: { env: { API_KEY: VALUE } } } }),
@@ -155,7 +160,7 @@ const DESKTOP = {
 };
 
 test("an ordinary environment holds no secret", () => {
-  expect(listed(secretsInEnvironment(DESKTOP))).toEqual([]);
+  expect(secretsOfVariables(DESKTOP)).toEqual([]);
 });
 
 test.each([
@@ -167,10 +172,10 @@ test.each([
   "DB_PASSWORD_ROOT",
   "WHATEVER",
 ])("%s does", (name) => {
-  expect(listed(secretsInEnvironment({ [name]: VALUE }))).toEqual([[name, VALUE]]);
+  expect(secretsOfVariables({ [name]: VALUE })).toEqual([{ name, value: VALUE }]);
 });
 
-test("ordinary words stay readable, and doubtful ones are hidden after their name", () => {
+test("ordinary words stay readable, and one that is a password is hidden after their name", () => {
   const { shown } = machine({
     "shop/.env": "DB_NAME=shop\nDB_PASSWORD=shop\nFLAVOUR=vanilla\nSORT_KEY=name\nSMTP_PASS=tigerlily\n",
     "shop/.env.example": `API_KEY=your-api-key-here\nTOKEN=ghp_${"x".repeat(36)}\nDB=postgres://me:mypass@db/shop\n`,
@@ -180,7 +185,7 @@ test("ordinary words stay readable, and doubtful ones are hidden after their nam
   const ordinary = `shop vanilla name hoisted API_KEY=your-api-key-here ghp_${"x".repeat(36)} mypass name: minikube gke_acme-381204_europe-west1_main /home/me/.minikube/client.key`;
   expect(shown(ordinary)).toBe(ordinary);
   expect(shown("FLAVOUR=vanilla DB_PASSWORD=shop tigerlily")).toBe(
-    "FLAVOUR=[warden:masked FLAVOUR] DB_PASSWORD=[warden:masked DB_PASSWORD] [warden:masked SMTP_PASS]",
+    "FLAVOUR=vanilla DB_PASSWORD=[warden:masked DB_PASSWORD] [warden:masked SMTP_PASS]",
   );
 });
 

@@ -69,6 +69,11 @@ export async function readersProject(server) {
     // What these examples take for granted.
     if (command.startsWith("warden init")) rmSync(box.path("catalog.yaml"));
     if (command.includes("--from-file key.pem")) box.write("key.pem", madeUp());
+    if (command.startsWith("warden allow")) {
+      box.write("test/fixtures/keys.json", JSON.stringify({ password: madeUp("x7") }));
+      box.write(".env.local", `MAP_TILES_KEY=${madeUp()}\n`);
+      if (command.includes("--remove")) await box.shell("warden allow MAP_TILES_KEY");
+    }
     if (command.startsWith("warden setup"))
       await box.shell(`warden setup --harness claude ${command.includes("--user") ? "--user" : ""}`);
     if (/import.*\.age/.test(command)) await box.shell(`warden export --out team.age --to ${recipient}`);

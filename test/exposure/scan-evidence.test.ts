@@ -7,7 +7,7 @@ import { letters } from "../mask/support.js";
 
 function accused(text: string, ...values: string[]): string {
   const evidence = new Evidence(
-    values.flatMap((value, at) => partsOf({ name: "ABC"[at], secret: new Secret(value) })),
+    partsOf(values.map((value, at) => ({ name: "ABC"[at], secret: new Secret(value) }))),
   );
   const bytes = Buffer.from(text);
   const sightings = evidence.finder.find(bytes).flatMap((match) => evidence.sightings(match, bytes));

@@ -148,8 +148,8 @@ test("what it could not read is reported, and is never clean", async () => {
 });
 
 test("a value that any text may hold is reported as a doubt, and not marked", async () => {
-  const { agent, write, states } = await withLanes({ pin: "4821" });
-  write("a.log", "listening on port 4821");
+  const { agent, write, states } = await withLanes({ pin: "482193" });
+  write("a.log", "took 482193 ms");
   const { stdout, stderr, exitCode } = await agent(["scan", "a.log", "--mark", "--json"]);
   expect([JSON.parse(stdout), exitCode]).toEqual([[], 9]);
   expect(stderr).toContain("a.log:1");

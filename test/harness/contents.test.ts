@@ -46,7 +46,7 @@ AUTH_TOKEN=$API_TOKEN
   "port-last.env": `API_KEY=${SECRET}\nPORT=1\n`,
   "old-mac.env": `PORT=1\rAPI_KEY=${SECRET}\r`,
   "compose.override.yml": `services:\n  bot:\n    environment:\n      SLACK: xoxb-123456-${SECRET}\n`,
-  "k8s/db.yaml": `kind: Secret\ndata:\n  db: ${btoa("tqzv mxkr")}\n---\nkind: ConfigMap\ndata:\n  mode: fast\n`,
+  "k8s/db.yaml": `kind: Secret\ndata:\n  smtp: ${btoa("tqzv mxkr")}\n---\nkind: ConfigMap\ndata:\n  mode: fast\n`,
   "k8s/chart.yaml": "kind: Secret\ndata:\n  password: {{ .Values.password | b64enc }}\n",
   "worker/local_settings.py": `PORT = 80\nPAYMENTS = "sk_live_${SECRET}"\nDB_PASSWORD = "${SECRET}"\n`,
   "worker/tests/pay.py": `KEY = "sk_live_${SECRET}"\n`,

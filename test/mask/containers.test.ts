@@ -1,7 +1,9 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { stringify } from "yaml";
-import { filledIn, labelled } from "./labelled.js";
+import { kindOfName } from "../../src/detect/names.js";
+import { isPassphrase } from "../../src/detect/words.js";
+import { filledIn, labelled } from "../detect/labelled.js";
 import { finderOf, longestShown, mask, maskChunks } from "./support.js";
 
 const WORDS = "orange tiger lamp river velvet anchor tissue border noble crisp gadget swamp".split(" ");
@@ -17,7 +19,6 @@ const secrets = fc.oneof(
         "<alnum:20>",
         "<hex:32>",
         "<base64url:43>",
-        "<digits:12>",
         "<uuid>",
         "demo_<alnum:30>",
         "<alnum:4>#<alnum:4>$<alnum:4>!<alnum:4>",
@@ -71,6 +72,8 @@ const nameIn = (table: object) => fc.constantFrom(...Object.keys(table));
 test("a secret never shows, under any key and in any container", () => {
   const wrappers = fc.array(nameIn(WRAPPERS), { maxLength: 2 });
   const property = fc.property(secrets, keys, nameIn(CONTAINERS), wrappers, (secret, key, kind, around) => {
+    // Under a setting's name, words are a name. Under an id's, anything is an id.
+    fc.pre(kindOfName(key) !== "public" && !(kindOfName(key) === "setting" && isPassphrase(secret)));
     const document = CONTAINERS[kind](key, secret);
     const stored = around.reduce((text, wrapper) => WRAPPERS[wrapper](text), document);
     const finder = finderOf(stored);

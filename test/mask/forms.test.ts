@@ -138,9 +138,11 @@ test.each([
   expect(longestShown(output, keyBody).length).toBeLessThan(5);
 });
 
-test("each line of a multi-line value is hidden alone, but not its punctuation", () => {
+test("each line of a multi-line value is hidden alone, but not its punctuation or plain words", () => {
   const value = "{\nfirst-line-of-three\n8841-0092\npin7\n}";
-  expect(mask("{ 8841-0092, pin7 pin77 }", value)).toBe("{ [warden:masked A], [warden:masked A] pin77 }");
+  expect(mask("{ 8841-0092, first-line-of-three }", value)).toBe(
+    "{ [warden:masked A], first-line-of-three }",
+  );
 });
 
 test("values that overlap or contain each other leave nothing, under the right name", () => {
@@ -166,17 +168,18 @@ test("line prefixes and the next word stay", () => {
 describe("a small value", () => {
   test.each([
     ["4821", "pin=4821.", "pin=#."],
-    ["4821", '"a\\n4821" %204821 “4821” \x1b[1m4821\x1b[0m', '"a\\n#" %20# “#” \x1b[1m#\x1b[0m'],
+    ["4x2Q", '"a\\n4x2Q" %204x2Q “4x2Q” \x1b[1m4x2Q\x1b[0m', '"a\\n#" %20# “#” \x1b[1m#\x1b[0m'],
     ["4821", "NDgyMQ== NDgyMQo= 34383231", "# # #"],
     ["p@s s&", "p%40s+s%26 p@s s&amp;", "# #"],
-    ["tent", "DOMAIN\\tent", "DOMAIN#"],
+    ["t3nT", "DOMAIN\\t3nT", "DOMAIN#"],
     ["hunter2!", "xhunter2!x hunter2%21", "x#x #"],
   ])("%s is hidden in %j", (value, text, expected) => {
     expect(maskEverywhere(text, value).replaceAll("[warden:masked A]", "#")).toBe(expected);
   });
 
   test.each([
-    ["4821", "14821 48210 x4821 4821é 48 21 48\n21"],
+    ["4821", "port 4821"],
+    ["4x2Q", "14x2Q 4x2Q0 4x2Qé 4x 2Q 4x\n2Q"],
     ["e", "seven tests passed"],
     ["", "anything"],
     [" \n", "a \n b"],
@@ -203,7 +206,7 @@ test("big-endian UTF-16 and `od -c` hide a value outside ASCII", () => {
 
 test.each([
   ["a<b>c&d'e<f>g", "b&gt;c&amp;d"],
-  ["a'b'c'd'e'f'g", "b'\\''c'\\''d'\\''e"],
+  ["a'B'3'd'E!f'9", "B'\\''3'\\''d'\\''E"],
   ["v}`Y", "v%7d%60Y"],
   ["+19*'-5/\\r", "+19*'-5/%5Cr"],
 ])("%s is hidden where it is escaped into few symbols", (value, written) => {
@@ -215,7 +218,7 @@ test("the text column of a dump is hidden when the value's digits repeat", () =>
 });
 
 test("a short value stands as a word after an escape that was encoded twice", () => {
-  expect(mask("pin%253D4821", "4821")).toBe("pin%253D[warden:masked A]");
+  expect(mask("pin%253D4x2Q", "4x2Q")).toBe("pin%253D[warden:masked A]");
 });
 
 describe("other renderings", () => {

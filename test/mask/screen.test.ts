@@ -6,7 +6,7 @@ import { createReader } from "../../src/mask/symbols.js";
 import { Secret } from "../../src/model/secret.js";
 import { letters, LOG } from "./support.js";
 
-const { symbolic } = formsOf(partsOf({ name: "A", secret: new Secret(`demo_${letters(30, "screen")}`) }));
+const { symbolic } = formsOf(partsOf([{ name: "A", secret: new Secret(`demo_${letters(30, "screen")}`) }]));
 const screen = screenFor(symbolic, (form) => form.minimum);
 
 test("ordinary output does not pass the screen", () => {
@@ -40,6 +40,6 @@ test("every stretch that counts passes the screen, however it is spaced and esca
 });
 
 test("a value outside ASCII passes the screen when it is escaped", () => {
-  const forms = formsOf(partsOf({ name: "A", secret: new Secret("密码秘密鍵") })).symbolic;
+  const forms = formsOf(partsOf([{ name: "A", secret: new Secret("密码秘密鍵") }])).symbolic;
   expect(screenFor(forms, (form) => form.minimum)(Buffer.from("\\u5bc6\\u7801\\u79d8"))).toBe(true);
 });

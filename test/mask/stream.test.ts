@@ -14,7 +14,9 @@ const values = fc
       maxLength: 25,
     }),
   )
-  .map(([seed, marks]) => marks.map((mark, at) => letters(4, seed + at) + mark).join("") + letters(4, seed));
+  .map(([seed, marks]) => marks.map((mark, at) => letters(4, seed + at) + mark).join("") + letters(4, seed))
+  // With both, it may be a list of pairs, whose names are no secret.
+  .filter((value) => !(value.includes("=") && /\s/.test(value)));
 const renderers = fc.constantFrom<(value: string) => string>(
   (value) => value,
   (value) => value.slice(1, 15),
@@ -111,7 +113,7 @@ test("however slowly a value is written, at most 7 of its characters show", () =
   fc.assert(property, settings);
 });
 
-const slowly = (text: string, value = "4821") =>
+const slowly = (text: string, value = "48q1X") =>
   maskChunks(
     finderOf(value),
     [...text].flatMap((c) => [c, PAUSE]),
@@ -135,14 +137,14 @@ test("a pause inside an escape does not let the rest of a value out", () => {
 
 test("a short value does not hold up a prompt or line that ends like its opening", () => {
   for (const text of ["line 48\n", "pin 4 ", "item x48"]) {
-    const masker = new Masker(finderOf("4821"));
+    const masker = new Masker(finderOf("48q1X"));
     expect(Buffer.concat([masker.write(Buffer.from(text)), masker.pause()]).toString()).toBe(text);
   }
 });
 
 test("none of a short value shows, however slowly it is written", () => {
-  expect(slowly("pin 4821\n")).toBe("pin [warden:masked A]\n");
-  expect(slowly("pin 48210\n")).toBe("pin 48210\n");
+  expect(slowly("pin 48q1X\n")).toBe("pin [warden:masked A]\n");
+  expect(slowly("pin 48q1X0\n")).toBe("pin 48q1X0\n");
 });
 
 test("a pause releases a prompt, and the line that a value ends", () => {

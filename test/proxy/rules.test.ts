@@ -3,7 +3,7 @@ import { stringify } from "yaml";
 import { parseSource } from "../../src/catalog/parse.js";
 import { declaredBindings, describeRecord, toRecord } from "../../src/model/bindings.js";
 import { describeRoutes, formatHost, parseHost } from "../../src/model/hosts.js";
-import { usualHostsFor } from "../../src/model/issuers.js";
+import { usualHostsFor } from "../../src/detect/stored.js";
 import { copiedLimits, copyChanges, loosenings, statedLimits, strictest } from "../../src/model/limits.js";
 import { applyChanges } from "../../src/model/marks.js";
 import { Secret } from "../../src/model/secret.js";

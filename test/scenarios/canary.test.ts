@@ -111,6 +111,11 @@ const CALLS = [
   ["person", ["init"], 8],
   ["person", ["setup", "--harness", "claude"], 0],
   ["agent", ["hook", "claude"], 0],
+  ["agent", ["allow", "../feed.env"], 7],
+  ["person", ["allow", "../feed.env"], 0],
+  ["person", ["allow"], 0],
+  ["person", ["allow", value], 2],
+  ["person", ["allow", "--list"], 0],
   ["person", ["completion", "bash"], 0],
 ];
 

@@ -1,21 +1,6 @@
-import { text } from "node:stream/consumers";
 import { expect, test } from "vitest";
-import { mockServer } from "../support/mock-server.js";
 import { createSandbox, madeUp } from "../support/sandbox.js";
-import { startSession } from "./support.js";
-
-/** Starts a session, and returns a function that gives what the model gets of a text. */
-async function filtered(box) {
-  const provider = await mockServer(async (incoming, response) => response.end(await text(incoming)));
-  const { env } = await startSession(box, { name: "claude", env: { ANTHROPIC_BASE_URL: provider.address } });
-  const seen = async (content: string) => {
-    const body = JSON.stringify({ model: "m", messages: [{ role: "user", content }] });
-    const reply = await fetch(`${env.ANTHROPIC_BASE_URL}/v1/messages`, { method: "POST", body });
-    return (await reply.json()).messages[0].content;
-  };
-  await seen("hello");
-  return seen;
-}
+import { filtered } from "./support.js";
 
 test("values that the local store held only between two requests", async () => {
   const box = createSandbox();

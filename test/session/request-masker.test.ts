@@ -161,9 +161,9 @@ describe("formats", () => {
 
   test("a token is learned, so its encodings and pieces are masked", () => {
     const masker = knowing();
-    expect(shown(masker, JSON.stringify(`a\n${TOKEN}`))).toBe('"a\\n[warden:masked token]"');
-    expect(shown(masker, TOKEN.slice(10, 30))).toBe("[warden:masked token]");
-    expect(shown(masker, base64(TOKEN))).toMatch(/^\[warden:masked token\]=*$/);
+    expect(shown(masker, JSON.stringify(`a\n${TOKEN}`))).toBe('"a\\n[warden:masked GitHub token]"');
+    expect(shown(masker, TOKEN.slice(10, 30))).toBe("[warden:masked GitHub token]");
+    expect(shown(masker, base64(TOKEN))).toMatch(/^\[warden:masked GitHub token\]=*$/);
   });
 
   test.each([

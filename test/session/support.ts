@@ -2,8 +2,10 @@ import { once } from "node:events";
 import { chmodSync } from "node:fs";
 import { dirname } from "node:path";
 import { createInterface } from "node:readline";
+import { text } from "node:stream/consumers";
 import { execaSync } from "execa";
 import { describe, onTestFinished } from "vitest";
+import { mockServer } from "../support/mock-server.js";
 import { findOrInstall } from "../support/tools.js";
 
 /** Says what it was started with, and then runs each line of its input as a shell's script. */
@@ -46,4 +48,17 @@ export async function startSession(box, { name = "tool", flags = [], env = {} } 
   };
   const end = () => (parent.stdin.end(), parent);
   return { ...started, id: started.env.WARDEN_SESSION, parent, inside, end };
+}
+
+/** Starts a session, and returns a function that gives what the model gets of a text. */
+export async function filtered(box) {
+  const provider = await mockServer(async (incoming, response) => response.end(await text(incoming)));
+  const { env } = await startSession(box, { name: "claude", env: { ANTHROPIC_BASE_URL: provider.address } });
+  const seen = async (content: string) => {
+    const body = JSON.stringify({ model: "m", messages: [{ role: "user", content }] });
+    const reply = await fetch(`${env.ANTHROPIC_BASE_URL}/v1/messages`, { method: "POST", body });
+    return (await reply.json()).messages[0].content;
+  };
+  await seen("hello");
+  return seen;
 }

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { withPlainWordsOnly } from "../../src/mask/prose.js";
+import { withPlainWordsOnly } from "../../src/detect/prose.js";
 import { filledIn } from "./labelled.js";
 
 test.each([
