@@ -32,9 +32,20 @@ const ESCAPE = /\\[nrt]|(?:\x1b|\\u001b)\[[\d;]{0,16}[mK]|\\u00[0-3][\da-f]/g;
 /** The rest of a name from the word that may make it a secret's. Starting there is what makes the search quick. */
 const TELLING_WORD =
   /(?:pass|pwd?|secret|token|key|auth|bearer|cred|cookie|session|salt|pepper|jwt|dsn|mnemonic|psk|pin|_pat|_code|phrase)[\w-]{0,40}(?![\w.-])/gi;
+/** A value may hold a pair, and so on. Past this, a line of nothing but names would be read once for each. */
+const DEEPEST_PAIR = 3;
 /** Where a command or a statement takes a password with no name for it. */
-const UNNAMED_PASSWORD =
-  /(?:(?:mysql|mariadb)\w{0,8} [^\n|;]{0,200}?(?<= )-p|(?:sshpass|login) [^\n|;]{0,100}?(?<= )-p ?|redis-cli [^\n|;]{0,100}?(?<= )-a |(?<!\S)(?:-u|--user)[ =]["']?[\w.@-]{0,80}:|IDENTIFIED (?:WITH \w+ )?BY )["']?([^\s"']{1,256})/g;
+const UNNAMED_PASSWORD = new RegExp(
+  // Each begins at its flag and looks back, which is quicker than to try every word for a program's name.
+  String.raw`(?:${[
+    String.raw` -p(?<=(?:mysql|mariadb)[^\n|;]{0,200})`,
+    String.raw` -p(?<=(?:sshpass|login) [^\n|;]{0,100}) ?`,
+    String.raw` -a(?<=redis-cli[^\n|;]{0,100}) `,
+    String.raw`(?:^| )-(?:u|-user)[ =]["']?[\w.@-]{0,80}:`,
+    String.raw` BY(?<=IDENTIFIED (?:WITH \w{1,40} )?BY) `,
+  ].join("|")})["']?([^\s"']{1,256})`,
+  "g",
+);
 const COOKIE = /(?<![\w.-])([\w.-]{1,80})=([^\s;"']{12,4096})/g;
 const SECRET_MANIFEST = /kind"?: "?Secret\b/;
 const IN_BASE64 = /(?<![\w.-])([\w.-]{1,80})"?: "?([A-Za-z\d+/]{8,16384}={0,2})(?=["\s]|$)/g;
@@ -85,10 +96,15 @@ function followsPublicName(text: string, start: number): boolean {
 
 function namedSecretsIn(text: string, setting: Setting): Pair[] {
   const pairs: Pair[] = [];
+  /** The ends of the values that it is in. */
+  let open: number[] = [];
   for (const { 0: word, index } of text.matchAll(TELLING_WORD)) {
     const end = index + word.length;
+    open = open.filter((valueEnd) => valueEnd > end);
+    if (open.length === DEEPEST_PAIR) continue;
     const name = nameBefore(text, end);
     const pair = soundsSecret(name) ? pairAt(text, name, end) : undefined;
+    if (pair) open.push(pair.start + pair.value.length);
     if (pair && /^(?:set-)?cookie$/i.test(name)) pairs.push(...cookiesFrom(text, pair.start));
     else if (pair && isSecretPair(pair, setting)) pairs.push(pair);
   }

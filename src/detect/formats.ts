@@ -24,6 +24,14 @@ interface Format {
   pattern?: RegExp;
 }
 
+/** Characters that a token may have, with no others between them. */
+interface Run {
+  text: string;
+  end: number;
+  /** So that a prefix that is repeated does not have the rest of the run read again each time. */
+  judgedUntil?: Map<Format, number>;
+}
+
 const CLASSES: Record<string, string> = {
   hex: "[0-9a-fA-F]",
   alnum: "[A-Za-z0-9]",
@@ -101,50 +109,49 @@ export function tokensIn(text: string): Token[] {
 
 /** A token may begin at each word of the run, as after `key=`. */
 function addTokensOfRun(text: string, start: number, end: number, tokens: Token[]): void {
+  const run: Run = { text, end };
   for (let at = start; at <= end - SHORTEST_TOKEN; at++) {
     if (CHARACTERS[text.charCodeAt(at)] !== LETTER && at > start) continue;
-    const token = tokenAt(text, at, end);
+    const token = tokenAt(run, at);
     if (token) tokens.push(token);
     at = token?.end ?? at;
     while (at < end && CHARACTERS[text.charCodeAt(at)] === LETTER) at++;
   }
 }
 
-function tokenAt(text: string, start: number, runEnd: number): Token | undefined {
+function tokenAt(run: Run, start: number): Token | undefined {
+  const { text, end } = run;
   for (const format of (byOpening ??= readTable()).get(openingAt(text, start)) ?? []) {
-    const token = text.startsWith(format.prefix, start) && tokenOf(format, text, start);
+    const token = text.startsWith(format.prefix, start) && tokenOf(format, run, start);
     if (token) return token;
   }
   // The rest have too little form to be sought in the middle of a name, a path or base64.
-  if (runEnd - start < SHORTEST_TOKEN + 3 || /[-_./+]/.test(text.charAt(start - 1))) return undefined;
-  const opening = text.slice(start, Math.min(runEnd, start + 64));
+  if (end - start < SHORTEST_TOKEN + 3 || /[-_./+]/.test(text.charAt(start - 1))) return undefined;
+  const opening = text.slice(start, Math.min(end, start + 64));
   if (!/\d|[A-Z].*[A-Z].*[A-Z].*[A-Z]/.test(opening) || !looksRandom(opening)) return undefined;
-  for (const format of runEnd - start < SHORTEST_UNPREFIXED ? [] : unprefixed) {
-    const token = tokenOf(format, text, start);
+  for (const format of end - start < SHORTEST_UNPREFIXED ? [] : unprefixed) {
+    const token = tokenOf(format, run, start);
     if (token) return token;
   }
   return unlistedTokenAt(text, start);
 }
 
-function tokenOf(format: Format, text: string, start: number): Token | undefined {
+function tokenOf(format: Format, run: Run, start: number): Token | undefined {
+  if (start < (run.judgedUntil?.get(format) ?? 0)) return undefined;
   const { vendor, prefix, shape, hosts } = format;
   const source = (): string => shape.replace(/<(\w+)>/g, (_, name: string) => CLASSES[name] ?? "");
   const pattern = (format.pattern ??= new RegExp(`(?:${source()})(?![A-Za-z\\d])`, "y"));
   const prefixEnd = (pattern.lastIndex = start + prefix.length);
-  const [body, shared = ""] = pattern.exec(text) ?? [];
-  if (body === undefined || isSample(prefix + body)) return undefined;
+  const [body, shared = ""] = pattern.exec(run.text) ?? [];
+  if (body === undefined) return undefined;
+  const end = prefixEnd + body.length;
+  (run.judgedUntil ??= new Map()).set(format, end);
   // A name in code may begin as a token does.
-  if (isPlainText(body.slice(0, 256)) && !/^[A-Z]*\d[A-Z\d]*$/.test(body)) return undefined;
-  if (prefix.length < SHORTEST_RARE_PREFIX && isInsideBase64(text, start, prefixEnd + body.length))
-    return undefined;
-  return {
-    vendor,
-    start,
-    end: prefixEnd + body.length,
-    prefixEnd,
-    secretStart: prefixEnd + shared.length,
-    hosts: hosts ? hosts.split(" ") : [],
-  };
+  const isName = isPlainText(body.slice(0, 256)) && !/^[A-Z]*\d[A-Z\d]*$/.test(body);
+  if (isName || isSample(prefix + body)) return undefined;
+  if (prefix.length < SHORTEST_RARE_PREFIX && isInsideBase64(run.text, start, end)) return undefined;
+  const secretStart = prefixEnd + shared.length;
+  return { vendor, start, end, prefixEnd, secretStart, hosts: hosts ? hosts.split(" ") : [] };
 }
 
 function isInsideBase64(text: string, start: number, end: number): boolean {

@@ -86,7 +86,7 @@ export function isSecret(field: Field): boolean {
 export function randomWordsIn(value: string): string[] {
   const text = value.replace(PUBLIC_TEXT, "host");
   return text.split(/\s+|(?<![A-Za-z\d])["']|["'](?![A-Za-z\d])/).flatMap((word) => {
-    const [, address] = /:\/\/[^/?#]*(.*)/.exec(word) ?? [];
+    const [, address] = /:\/\/[^/?#;]*(.*)/.exec(word) ?? [];
     if (address !== undefined)
       return address
         .split(/[/?&=;,]/)

@@ -29,7 +29,7 @@ export function loginsIn(text: string, isValue: boolean): Login[] {
     const ahead = text.slice(at + 3, at + LONGEST_LOGIN);
     if (!ahead.includes("@")) continue;
     const [address = ""] = ahead.split(
-      isValue ? /\n|[\s,;|][a-z+]{2,20}:\/\// : /[\s"'`]|,[a-z+]{2,20}:\/\//,
+      isValue ? /\n|[\s,;|][a-z+]{2,20}:\/\// : /[\s"'`]|,[a-z+]{2,20}:\/\/|:\/\//,
       1,
     );
     if (!NO_LOGIN.test(address)) logins.push(...readingsOf(address, at + 3));

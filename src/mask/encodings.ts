@@ -50,21 +50,49 @@ export function decimalOf(bytes: Buffer): Encoding[] {
   return bytes.length > MAX_DUMPED_BYTES ? [] : [encoded(bytes.join(","), 28), encoded(bytes.join(""), 24)];
 }
 
-/** As `od`, `od -b`, `od -x`, `hexdump`, `xxd -i` and `openssl` print bytes. */
-export function dumpsOf(bytes: Buffer): Encoding[] {
+/** Two bytes to a word, from the first byte and from the second. */
+const wordsOf = (bytes: Buffer): Buffer[] =>
+  [0, 1].map((lead) => Buffer.from(bytes.subarray(lead, bytes.length - ((bytes.length - lead) % 2))));
+
+/** As `od -x` and `hexdump` print bytes. */
+function hexWordsOf(bytes: Buffer): Encoding[] {
   if (bytes.length > MAX_DUMPED_BYTES) return [];
-  const dumps = [encoded(octal(bytes), 24)];
-  for (const lead of [0, 1]) {
-    const words = Buffer.from(bytes.subarray(lead, bytes.length - ((bytes.length - lead) % 2)));
-    dumps.push(
-      encoded(octal(new Uint16Array(new Uint8Array(words).buffer)), 24),
-      encoded(words.swap16().toString("hex"), 16),
-    );
-  }
-  if (bytes.length > MAX_LISTED_BYTES) return dumps;
-  const pairs = bytes.toString("hex").match(/../g) ?? [];
-  return [...dumps, encoded(`0x${pairs.join(",0x")}`, 40), encoded(pairs.join(":"), 24)];
+  return wordsOf(bytes).map((words) => encoded(words.swap16().toString("hex"), 16));
 }
+
+/** A number for each byte or word: in decimal, and as `od`, `od -b`, `xxd -i` and `openssl` print them. */
+function listingsOf(bytes: Buffer): Encoding[] {
+  if (bytes.length > MAX_DUMPED_BYTES) return [];
+  const words = wordsOf(bytes).map((each) => new Uint16Array(new Uint8Array(each).buffer));
+  const numbers = [...decimalOf(bytes), ...[bytes, ...words].map((each) => encoded(octal(each), 24))];
+  if (bytes.length > MAX_LISTED_BYTES) return numbers;
+  const pairs = bytes.toString("hex").match(/../g) ?? [];
+  return [...numbers, encoded(`0x${pairs.join(",0x")}`, 40), encoded(pairs.join(":"), 24)];
+}
+
+export interface Rare {
+  of: (bytes: Buffer) => Encoding[];
+  /** Whether a text may hold it, going by the text as written or by its symbols. */
+  mayBeIn: (written: string, symbols: string) => boolean;
+}
+
+/** These are most of the bytes to index, and most texts can be seen to have none. */
+export const RARE = {
+  hex: {
+    of: (bytes) => [hexOf(bytes), ...hexWordsOf(bytes)],
+    mayBeIn: (_, symbols) => /[\da-f]{8}/.test(symbols),
+  },
+  listings: {
+    of: listingsOf,
+    mayBeIn: (_, symbols) => /[\d,]{24}|(?:0x..,){7}|(?::[\da-f]{2}){7}/.test(symbols),
+  },
+  twice: {
+    of: doubleBase64Of,
+    // The characters that each of the first three places can have, when base64 encodes base64.
+    mayBeIn: (written) =>
+      /(?:[K-OQ-WYZa-e][C-HS-Xi-nyz0-3][ABEFIJMNQRUVYZcdghklopstwx014589].){3}/.test(written),
+  },
+} satisfies Record<string, Rare>;
 
 /** `od -c` prints bytes outside ASCII in octal, with no backslash. */
 export function octalOutsideAscii(bytes: Buffer): string {

@@ -1,7 +1,7 @@
 import { betweenQuotes, keepingJsonValid, opensWord, type Span } from "./edges.js";
 import { OPENERS, UNFINISHED_ESCAPE } from "./escapes.js";
 import { FormIndex, type Piece, type Run, widen, WINDOW } from "./form-index.js";
-import { type Form, formsOf, FRAGMENT, type NamedPart } from "./forms.js";
+import { type Form, formsOf, FRAGMENT, type NamedPart, type Share } from "./forms.js";
 import { bareJsonValue } from "./json-values.js";
 import { LabelledValues } from "./labelled-values.js";
 import { ScrapSearch, WIDEN_BY } from "./neighbours.js";
@@ -44,8 +44,8 @@ export class Finder {
   readonly #heldAtPause: { literal: Form[]; symbolic: Form[] };
   readonly forms: readonly Form[];
 
-  constructor(parts: readonly NamedPart[]) {
-    const { literal, symbolic, labelled } = formsOf(parts);
+  constructor(parts: readonly NamedPart[], only?: Share) {
+    const { literal, symbolic, labelled } = formsOf(parts, only);
     this.#literal = new FormIndex(literal.filter(isLong), (form) => form.minimum);
     // UTF-16 is sought wherever the text holds a NUL.
     const narrow = literal.filter((form) => isLong(form) && !form.bytes.includes(0));

@@ -7,10 +7,10 @@ import {
   base64Of,
   decimalOf,
   doubleBase64Of,
-  dumpsOf,
   type Encoding,
   hexOf,
   octalOutsideAscii,
+  RARE,
 } from "./encodings.js";
 import { MAX_TEXT_BYTES, symbolReader } from "./symbols.js";
 
@@ -63,9 +63,15 @@ export function partsOf<Value extends NamedSecret & { key?: string }>(
   return markCommonplace(parts, project);
 }
 
-export function formsOf(parts: readonly NamedPart[]): Forms {
+/** Some of a part's forms: one of the rare encodings, or all else. */
+export type Share = keyof typeof RARE | "usual";
+
+export function formsOf(parts: readonly NamedPart[], only?: Share): Forms {
   const forms: Forms = { literal: [], symbolic: [], labelled: [] };
+  const rare = (Object.keys(RARE) as (keyof typeof RARE)[]).filter((share) => (only ?? share) === share);
   for (const part of parts) {
+    for (const share of rare) forms.symbolic.push(...rareForms(part, share));
+    if ((only ?? "usual") !== "usual") continue;
     if (part.needsName) {
       forms.labelled.push(form(part, Buffer.from(part.text)));
       if (part.text.length >= 4 && !isPlaceholder(part.text)) forms.symbolic.push(...encodedAlone(part));
@@ -182,14 +188,19 @@ function encodedForm(part: NamedPart, encoding: Encoding, wholeWord = false): Fo
 
 function encodedForms(part: NamedPart): Form[] {
   const bytes = Buffer.from(part.text);
+  if (bytes.length >= SHORT) return base64Of(bytes).map((encoding) => encodedForm(part, encoding));
   if (bytes.length < 4) return [];
-  const encodings =
-    bytes.length >= SHORT
-      ? [...base64Of(bytes), hexOf(bytes), ...dumpsOf(bytes), ...decimalOf(bytes), ...doubleBase64Of(bytes)]
-      : [...base64Of(bytes), ...doubleBase64Of(bytes)].filter(({ certain }) => certain >= SHORT);
-  const anywhere = encodings.map((encoding) => encodedForm(part, encoding));
   // Too little of a short value survives inside a blob, so mostly it is found when encoded alone.
-  return bytes.length >= SHORT ? anywhere : [...anywhere, ...encodedAlone(part)];
+  const anywhere = [...base64Of(bytes), ...doubleBase64Of(bytes)].filter(({ certain }) => certain >= SHORT);
+  return [...anywhere.map((encoding) => encodedForm(part, encoding)), ...encodedAlone(part)];
+}
+
+function rareForms(part: NamedPart, share: keyof typeof RARE): Form[] {
+  const isBinary = part.format === "binary";
+  const bytes = Buffer.from(part.text, isBinary ? "latin1" : "utf8");
+  if (part.needsName === true || bytes.length < SHORT) return [];
+  if (isBinary && (share === "twice" || bytes.length > MAX_KEY_BYTES)) return [];
+  return withoutSource(part, RARE[share].of(bytes));
 }
 
 function encodedAlone(part: NamedPart): Form[] {
@@ -211,10 +222,16 @@ function binaryForms(part: NamedPart): Form[] {
   const raw = symbolsOf(bytes).toString("latin1");
   const encodings: Encoding[] =
     raw.length >= SHORT ? [{ text: raw, kind: "encoded", certain: raw.length }] : [];
-  if (bytes.length <= MAX_KEY_BYTES)
-    encodings.push(...base64Of(bytes), hexOf(bytes), ...dumpsOf(bytes), ...decimalOf(bytes));
-  const source = symbolsOf(Buffer.from(part.source ?? ""));
+  return withoutSource(part, bytes.length > MAX_KEY_BYTES ? encodings : [...encodings, ...base64Of(bytes)]);
+}
+
+/** The text that a part was decoded from is a part of its own. */
+function withoutSource(part: NamedPart, encodings: readonly Encoding[]): Form[] {
+  const source =
+    part.source === undefined
+      ? ""
+      : symbolReader.read(Buffer.from(part.source).subarray(0, MAX_TEXT_BYTES)).toString("latin1");
   return encodings
-    .filter(({ text, certain }) => !source.includes(text.slice(0, certain), "latin1"))
+    .filter(({ text, certain }) => !source.includes(text.slice(0, certain)))
     .map((encoding) => encodedForm(part, encoding));
 }

@@ -4,7 +4,7 @@ import { describe, expect, test } from "vitest";
 import { RequestMasker } from "../../src/mask/request/request-masker.js";
 import { WardenError } from "../../src/model/errors.js";
 import { Secret } from "../../src/model/secret.js";
-import { letters } from "../mask/support.js";
+import { letters, printed } from "../mask/support.js";
 
 const VALUE = letters(32, "value");
 const LATER = letters(32, "later");
@@ -128,6 +128,16 @@ describe("what is masked", () => {
     expect(shown(knowing(value), spared)).toBe(spared);
     expect(shown(knowing(value), masked)).toContain(MARKER);
   });
+
+  test.each(["cat", "xxd", "od -x", "od -b", "od -An -tu1", "xxd -i", "base64", "base64 | base64"])(
+    "one of 600 values is masked through %s",
+    (command) => {
+      const masker = knowing(VALUE, ...Array.from({ length: 600 }, (_, at) => letters(20, `${at}`)));
+      const text = printed(`printf %s "$S" | ${command}`, VALUE).toString();
+      expect(shown(masker, text)).toContain(MARKER);
+      expect(shown(masker, text)).toBe(shown(knowing(VALUE), text));
+    },
+  );
 
   test("other text", () => {
     expect(knowing(VALUE).maskText(`/v1/é?key=${VALUE}`)).toBe(`/v1/é?key=${MARKER}`);

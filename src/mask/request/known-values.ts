@@ -4,8 +4,10 @@ import { soundsSecret } from "../../detect/names.js";
 import { isPlaceholder } from "../../detect/stand-ins.js";
 import { type NamedSecret, Secret } from "../../model/secret.js";
 import type { Span } from "../edges.js";
+import { RARE } from "../encodings.js";
 import { Finder, type Match, nameOf, REACH } from "../finder.js";
-import { type NamedPart, partsOf } from "../forms.js";
+import { type NamedPart, partsOf, type Share } from "../forms.js";
+import { symbolReader } from "../symbols.js";
 
 export interface Hit extends Span {
   name: string;
@@ -23,10 +25,10 @@ const CHUNK = 128 * 1024;
 /** Groups are merged up to this many parts, which bounds what one more value can cost. */
 const LARGEST_MERGE = 512;
 
-/** Parts that share a finder, which is built at its first use. */
+/** Parts that share their finders, each of which is built at its first use. */
 interface Group {
   parts: (NamedPart & { of: string })[];
-  finder?: Finder;
+  finders: Partial<Record<Share | "all", Finder>>;
 }
 
 export class KnownValues {
@@ -61,7 +63,7 @@ export class KnownValues {
     this.#added = this.#added.filter(({ of }) => !gone.has(of));
     for (const group of this.#groups.filter(({ parts }) => parts.some(({ of }) => gone.has(of)))) {
       group.parts = group.parts.filter(({ of }) => !gone.has(of));
-      group.finder = undefined;
+      group.finders = {};
     }
     return [...gone.values()].flat();
   }
@@ -75,7 +77,7 @@ export class KnownValues {
       // A copy, since the finder needs bytes that begin on a word of memory.
       const chunk = Buffer.from(bytes.subarray(first, from + CHUNK + REACH));
       for (const group of this.#groups)
-        for (const match of (group.finder ??= new Finder(group.parts)).find(chunk)) {
+        for (const match of matchesOf(group, chunk)) {
           const start = first + match.start;
           const end = first + match.end;
           if (end > from && start < from + CHUNK && !mayBeAnAnswer(match))
@@ -93,9 +95,19 @@ export class KnownValues {
       if (last.length > 2 * parts.length || last.length + parts.length > LARGEST_MERGE) break;
       parts = [...last, ...parts];
     }
-    this.#groups.push({ parts });
+    this.#groups.push({ parts, finders: {} });
     this.#added = [];
   }
+}
+
+function* matchesOf({ parts, finders }: Group, chunk: Buffer): Generator<Match> {
+  const find = (only?: Share): Match[] => (finders[only ?? "all"] ??= new Finder(parts, only)).find(chunk);
+  if (parts.length <= LARGEST_MERGE) return yield* find();
+  // With thousands of values, indexing an encoding takes far longer than to see that the text has none.
+  const [written, symbols] = [chunk.toString("latin1"), symbolReader.read(chunk).toString("latin1")];
+  yield* find("usual");
+  for (const [share, { mayBeIn }] of Object.entries(RARE))
+    if (mayBeIn(written, symbols)) yield* find(share as Share);
 }
 
 /** A string that is one word, such as `test` or `frontend`, is likelier a person's answer than `printenv`'s. */
