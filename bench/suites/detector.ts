@@ -23,7 +23,9 @@ const SLOW_UNITS = [
 export async function run(workbench: Workbench): Promise<void> {
   await besideGitleaks(workbench);
   const rows = SLOW_UNITS.map((unit) => {
-    const [small = NaN, large = NaN] = [0.2, 2].map((megabytes) => msToMask(unit, megabytes));
+    const [small = NaN, large = NaN] = [0.2, 2].map((megabytes) =>
+      Math.min(msToMask(unit, megabytes), msToMask(unit, megabytes)),
+    );
     return { unit, perMegabyte: large / 2, growth: large / Math.max(small, 10) };
   });
   const [slowest] = rows.toSorted((a, b) => b.perMegabyte - a.perMegabyte);

@@ -53,6 +53,7 @@ const UUID = /^[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}$/i;
 /** A call, an index, a member, an operator, or the start of a block. */
 const CODE =
   /^[!&*@$(]{0,2}[A-Za-z_$][\w$]{0,40}(?:[([<]|(?:\??\.|::|->)[A-Za-z_$#])|^[[{(<]|=>|&&|\|\||^[A-Za-z_$]+[?!]$/;
+const MINIFIED = /^\[|[(){}]|&&|[,;][\w$.]+[:=]/;
 /** A label in another script. */
 const FOREIGN_TEXT = /^(?:[\0-\x7f]*[^\0-\x7f]){5}/;
 /** It says where the secret is. */
@@ -147,11 +148,14 @@ function isSecretPassword(password: string, setting: Setting): boolean {
 
 function isSecretPair(pair: Pair, setting: Setting): boolean {
   const { name, value, form } = pair;
-  if (SWITCH.test(value) || isSample(value) || isReference(value) || isLocation(value)) return false;
-  if (setting === "value" && form !== "loose") return true;
-  const kind = kindOfName(name);
   const isLiteral = form === "quoted" || isVariable(pair);
-  if ((!isLiteral && isCode(pair)) || FOREIGN_TEXT.test(value)) return false;
+  const isStated = setting === "value" && form !== "loose";
+  // First what most names in code and prose stand before.
+  if (!isLiteral && !isStated && (/^[a-z]{0,7}$/.test(value) || isCode(pair))) return false;
+  if (SWITCH.test(value) || isSample(value) || isReference(value) || isLocation(value)) return false;
+  if (isStated) return true;
+  const kind = kindOfName(name);
+  if (FOREIGN_TEXT.test(value)) return false;
   if (/\s/.test(value)) return kind === "password" && isLiteral && isPassphrase(value);
   if (isForShow(value)) return false;
   if (kind === "password" && form !== "loose") return isChosenPassword(pair);
@@ -164,10 +168,10 @@ function isSecretPair(pair: Pair, setting: Setting): boolean {
 }
 
 function isCode({ value, form }: Pair): boolean {
-  // Minified code is a jumble too.
-  if (isJumble(value)) return form === "inline" && /[a-z][([]/.test(value);
+  if (form === "inline" && MINIFIED.test(value)) return true;
+  if (form === "loose" && /^[([]/.test(value)) return true;
   const [opening] = CODE.exec(value) ?? [];
-  return opening !== undefined && !looksRandom(opening);
+  return opening !== undefined && !looksRandom(opening) && !isJumble(value);
 }
 
 /** Only a dotenv file, a shell or a deployment's settings begin a line so. */

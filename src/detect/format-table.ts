@@ -48,7 +48,7 @@ Beamer | b_ | [\w+/=-]{44} | api.getbeamer.com
 BestTime | pri_ | <hex>{32}
 Bitbucket | ATBB | <alnum>{20}[\w=-]*
 Bitbucket | BBDC- | [\w+/@-]{32,}
-Brave Search | BSA | <url>{28} | api.search.brave.com
+Brave Search | BSA | <url>{24,40} | api.search.brave.com
 Brevo | xkeysib- | <url>{40,} | api.brevo.com api.sendinblue.com
 Brevo | xsmtpsib- | <url>{40,}
 Browserbase | bb_live_ bb_test_ | <url>{27} | api.browserbase.com
@@ -82,7 +82,7 @@ Daytona | dtn_ | <hex>{64} | app.daytona.io
 Defined Networking | dnkey- | [\w=-]{40,} | api.defined.net
 Deno | ddp_ ddo_ ddw_ | <alnum>{36} | api.deno.com
 Dependency-Track | odt_ | (?:<alnum>{8}_)?<alnum>{32,}
-DevCycle | dvc_server_ | (?:<uuid>(?:_<hex>{7,8})?|<alnum>{8,}) | bucketing-api.devcycle.com
+DevCycle | dvc_server_ dvc_mobile_ | (?:<uuid>(?:_<hex>{7,8})?|<alnum>{8,}) | bucketing-api.devcycle.com
 Devin | apk_ apk_user_ | [A-Za-z0-9+/=]{80,} | api.devin.ai
 Devin | cog_ | <lower>{52} | api.devin.ai
 DigitalOcean | dop_v1_ doo_v1_ dor_v1_ | <url>{20,} | api.digitalocean.com
@@ -151,7 +151,7 @@ Langfuse | sk-lf- | <uuid>
 LangSmith | lsv2_pt_ lsv2_sk_ | \w{32,} | api.smith.langchain.com eu.api.smith.langchain.com
 LaunchDarkly | api- | <uuid> | app.launchdarkly.com
 LaunchDarkly | sdk- | <uuid>
-Lichess | lip_ lio_ | <alnum>{20,32} | lichess.org
+Lichess | lip_ lio_ | \w{16,} | lichess.org
 Linear | lin_api_ lin_oauth_ | <alnum>{20,} | api.linear.app
 Linear | lin_wh_ | <alnum>{20,}
 LlamaCloud | llx- | <alnum>{48} | api.cloud.llamaindex.ai
@@ -210,7 +210,7 @@ PostHog | phs_ pha_ phr_ | <alnum>{40,}
 Postman | PMAK- | [A-Za-z0-9-]{40,} | api.getpostman.com api.postman.com
 Postman | PMAT- | <upper>{26}
 Prefect | pnu_ pnb_ | <alnum>{36} | api.prefect.cloud
-Proof | prf_ prf_cli_ prf_test_ | <alnum>{20}<url>*
+Proof | prf_ prf_cli_ prf_test_ | <url>{20,}
 PubNub | sec-c- | [A-Za-z0-9+/=]{40,}
 Pulumi | pul- | <lower>{40} | api.pulumi.com
 PyPI | pypi- pypi-AgEIcHlwaS5vcmc | (?:<url>{50,}|AgE<url>{20,}|<url>{0,32}?<alnum>{20}<url>*) | upload.pypi.org
@@ -225,6 +225,7 @@ Robinhood | rh-api- | <uuid> | trading.robinhood.com
 Rootly | rootly_ | <hex>{64} | api.rootly.com
 RubyGems | rubygems_ | <alnum>{40,} | rubygems.org
 SaladCloud | salad_cloud_ | <alnum>{1,7}_<alnum>{20,} | api.salad.com
+Salesforce | 00 | (<alnum>{13}!)[\w.-]{60,}
 Salesforce | AQ AR | <alnum>AQ[\w.]{91}
 Salesforce | 5Aep861 5AEP861 | [\w.=]{60,}
 Samsara | samsara_api_ | <alnum>{24,} | api.samsara.com api.eu.samsara.com
@@ -255,6 +256,7 @@ Stripe | pi_ seti_ | (<alnum>{24}_secret_)<alnum>{25,}
 Stripe, Svix | whsec_ | [\w+/=-]{20,}
 Supabase | sbp_ sbp_v0_ sbp_oauth_ | [a-z0-9_-]{40} | api.supabase.com
 Supabase | sb_secret_ | <url>{20,} | *.supabase.co
+Tableau | - | (<base64>{22}==:)<alnum>{32}
 Tailscale | tskey-api- | <url>{20,} | api.tailscale.com
 Tailscale | tskey- tskey-auth- tskey-client- tskey-scim- tskey-webhook- | <url>{20,}
 Tavily | tvly- tvly-dev- tvly-prod- | <alnum>{20}<url>* | api.tavily.com
@@ -262,7 +264,7 @@ Teamwork | tkn.v1_ | [A-Za-z0-9+/=]{40,} | *.teamwork.com
 Telegram | - | (\d{5,16}:)A<url>{34}
 Telegram | bot | (\d{5,16}:)A<url>{34}
 Telnyx | KEY | <hex>{32}_<alnum>{22} | api.telnyx.com
-Thunderstore | tss_ | <alnum>{30,} | thunderstore.io
+Thunderstore | tss_ | <url>{20,} | thunderstore.io
 Tigris | tsec_ | [\w+-]{40,}
 Tines | tines.com/webhook/ | <lower>{32}/<lower>{32}
 Together AI | tgp_v1_ | <url>{32,} | api.together.xyz api.together.ai

@@ -67,7 +67,7 @@ const MARK = 2;
 const CHARACTERS = new Uint8Array(0x10000);
 for (let code = 0; code < 0x80; code++) {
   const character = String.fromCharCode(code);
-  if (/[\w.~+/=|%:@-]/.test(character)) CHARACTERS[code] = /[A-Za-z\d]/.test(character) ? LETTER : MARK;
+  if (/[\w.~+/=|%:@!-]/.test(character)) CHARACTERS[code] = /[A-Za-z\d]/.test(character) ? LETTER : MARK;
 }
 
 /** By the first two characters of their prefixes, the longest first. */
@@ -127,9 +127,8 @@ function tokenAt(run: Run, start: number): Token | undefined {
   }
   // The rest have too little form to be sought in the middle of a name, a path or base64.
   if (end - start < SHORTEST_TOKEN + 3 || /[-_./+]/.test(text.charAt(start - 1))) return undefined;
-  const opening = text.slice(start, Math.min(end, start + 64));
-  if (!/\d|[A-Z].*[A-Z].*[A-Z].*[A-Z]/.test(opening) || !looksRandom(opening)) return undefined;
-  for (const format of end - start < SHORTEST_UNPREFIXED ? [] : unprefixed) {
+  const opening = end - start < SHORTEST_UNPREFIXED ? "" : text.slice(start, Math.min(end, start + 64));
+  for (const format of /\d/.test(opening) && looksRandom(opening) ? unprefixed : []) {
     const token = tokenOf(format, run, start);
     if (token) return token;
   }
@@ -162,17 +161,11 @@ function isInsideBase64(text: string, start: number, end: number): boolean {
 
 function unlistedTokenAt(text: string, start: number): Token | undefined {
   UNLISTED.lastIndex = start;
-  const [whole = "", prefix = "", body = ""] = UNLISTED.exec(text) ?? [];
+  const [whole, prefix = "", body = ""] = UNLISTED.exec(text) ?? [];
+  if (whole === undefined) return undefined;
   const end = start + whole.length;
   const isFile = /^(?:[/+]|\.[a-z])/.test(text.slice(end, end + 2));
-  if (
-    !whole ||
-    isFile ||
-    SAYS_ID.test(prefix) ||
-    looksRandom(prefix) ||
-    !looksRandom(body) ||
-    isSample(whole)
-  )
+  if (isFile || SAYS_ID.test(prefix) || looksRandom(prefix) || !looksRandom(body) || isSample(whole))
     return undefined;
   // Ids are shorter, and hashes have one case.
   const isTooLongForId =

@@ -65,11 +65,11 @@ const RULES: readonly ((field: Field) => boolean | undefined)[] = [
   },
   function wasChosenAsOne({ name, value }) {
     if (kindOfName(name) === "setting") return undefined;
-    return (
-      isPassphrase(value) ||
-      (name !== "" && isDressedUp(value) && /^[A-Z][a-z]|[!#^]/.test(value) && !/[/:=,]/.test(value)) ||
-      undefined
-    );
+    if (isPassphrase(value)) return true;
+    const isOneWord = name !== "" && !/[/:=,]/.test(value);
+    const isTyped = isDressedUp(value) && /^[A-Z][a-z]|[!#^]/.test(value);
+    const mayBeDrawn = /^[A-Za-z\d]+$/.test(value) && !isPlainText(value) && looksRandom(value, true);
+    return (isOneWord && (isTyped || mayBeDrawn)) || undefined;
   },
 ];
 

@@ -34,7 +34,7 @@ export function loginsIn(text: string, isValue: boolean): Login[] {
     );
     if (!NO_LOGIN.test(address)) logins.push(...readingsOf(address, at + 3));
   }
-  if (logins.length > 0 || !(isValue || /@tcp\(|:thin:/.test(text))) return logins;
+  if (logins.length > 0 || !(isValue || text.includes("@tcp(") || text.includes(":thin:"))) return logins;
   return [...text.matchAll(IN_DSN)]
     .filter(([password]) => !password.startsWith("//"))
     .map(({ 0: password, 1: user, 2: oracleUser = "", index }) => ({

@@ -41,7 +41,7 @@ const KINDS: readonly [NameKind, string][] = [
   [
     "public",
     endingIn(String.raw`(?:next|prev|previous|page|paging|pagination|continuation|cursor|sync|delta|resume|starting|idempotency|change|client_request)_?token
-      (?:site|cache|idempotency|object|partition|row|sort|range|hash|foreign|dedupe?|host|gpg|i18n|translation|storage)_?key pubkey`),
+      (?:site|cache|query|idempotency|object|partition|row|sort|range|hash|foreign|dedupe?|host|gpg|i18n|translation|storage)_?key pubkey`),
   ],
   ["key", `${endingIn(KEY)}|._keys?$`],
   [

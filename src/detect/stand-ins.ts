@@ -37,7 +37,8 @@ export function isPlaceholder(text: string): boolean {
 
 /** It has the look of a token, and was never one. */
 export function isSample(text: string): boolean {
-  return SAMPLE.test(text) || text.includes(FILLER) || text.includes(MARKER_PREFIX);
+  const isAlphabet = text.length >= 40 && text.length <= 94 && new Set(text).size === text.length;
+  return isAlphabet || SAMPLE.test(text) || text.includes(FILLER) || text.includes(MARKER_PREFIX);
 }
 
 /** For a value in code or prose, where nobody has said that it is real. */

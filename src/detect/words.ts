@@ -46,16 +46,16 @@ export function isJumble(text: string): boolean {
   if (!/^[!-~]{8,256}$/.test(text) || !/[^\w./:@=,%'"`\\-]/.test(text)) return false;
   if (!/[a-z]/.test(text) || !/[A-Z]/.test(text) || /:\/\/|&[a-z]{2,4};/.test(text)) return false;
   const words = text.match(/[A-Za-z][a-z]{2,}|[A-Z]{4,}|\d{4,}/g) ?? [];
-  const inWords = words.filter((word) => bitsOf(word) < 0).join("").length;
+  const inWords = words.filter((word) => bitsOf(word) < (word.length < 5 ? 0 : PLAIN_BITS)).join("").length;
   return inWords < text.replace(/[^A-Za-z\d]/g, "").length / 2;
 }
 
 /**
- * Whether some stretch of the text, with no space in it, was drawn by a machine. After a name that says so, half the
+ * Whether some stretch of the text, with no space in it, was drawn by a machine. Where one is likely, half the
  * evidence is enough.
  */
-export function looksRandom(text: string, isNamed = false): boolean {
-  const needed = isNamed ? RANDOM_BITS / 2 : RANDOM_BITS;
+export function looksRandom(text: string, isLikely = false): boolean {
+  const needed = isLikely ? RANDOM_BITS / 2 : RANDOM_BITS;
   let bits = 0;
   let start = 0;
   let end = 0;

@@ -114,7 +114,7 @@ async function runInFolder(
     const child = await (isolation ? isolation.start(launch) : spawnChild(launch, false));
     host.audit({ ...event, mode: "start" });
     // While the command starts. Whatever fails here fails again, and is reported, where it is needed.
-    setImmediate(() => void Promise.allSettled([host.holdToken(), filter?.refresh()]));
+    setImmediate(() => void Promise.allSettled([host.holdToken(), filter?.prepare()]));
     return child;
   });
   host.audit({ ...event, mode: "end" });

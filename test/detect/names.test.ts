@@ -74,6 +74,8 @@ test.each([
   "private_key: /etc/ssl/private/shop.key",
   "API_KEY=your-api-key-here",
   "the password is incorrect",
+  "h&&(o={...o,authorization:h}),A&&(o={...o,...NC(A)});let{implicitKey:r,inFlow:i}=e",
+  "client_secret: String, // Client Secret (DuoData.sk)",
 ])("%j holds none", (text) => {
   expect(seenByModel(text)).toBe(text);
 });

@@ -4,7 +4,7 @@ import type { Call } from "../call.js";
 
 /**
  * The lane as it holds for these values: a field is not public while it has a credential in it. On a dotenv lane the
- * classifier made it public, and no person, so it has to stay a plain setting.
+ * detector made it public, and no person, so it has to stay a plain setting.
  */
 export async function narrowedTo(lane: ServedLane, fields: Fields): Promise<ServedLane> {
   if (!lane.public) return lane;

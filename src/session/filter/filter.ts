@@ -1,4 +1,5 @@
 // The filter's server, with all that it has to know.
+import { setTimeout as sleep } from "node:timers/promises";
 import { allowances, readAllowed } from "../../audit/allowed-values.js";
 import type { SessionBinding } from "../../broker/call.js";
 import { SecretsAtHand } from "../../credentials/at-hand.js";
@@ -21,6 +22,11 @@ export interface FilterReport {
 /** Commands inherit it in the base URL. It ends with the session, so the report leaves it out. */
 const OWN_PASSWORD = "filter password";
 
+const PREPARE_AFTER_MS = 20;
+/** Searching any text builds the index of the values, and compiles the detector's patterns. */
+const REHEARSAL =
+  "const accessToken = await readAccessToken(tokenFileName, { password: options.password });\n".repeat(200);
+
 export class Filter {
   readonly masker: RequestMasker;
   readonly server: FilterServer;
@@ -42,6 +48,13 @@ export class Filter {
       () => this.#state.requests++,
     );
     this.masker.learn([{ name: OWN_PASSWORD, secret: this.server.password }]);
+  }
+
+  /** Does what would slow the first request, unless the harness ends at once. */
+  async prepare(): Promise<void> {
+    await this.refresh();
+    await sleep(PREPARE_AFTER_MS, undefined, { ref: false });
+    this.masker.maskText(REHEARSAL);
   }
 
   /** Learns what has changed. */
