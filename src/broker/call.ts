@@ -10,7 +10,6 @@ import { type Catalog, type ServedLane, servedLanes } from "../model/catalog.js"
 import { type Objection, WardenError } from "../model/errors.js";
 import { idsWithBases } from "../model/layers.js";
 import type { Fields, Secret } from "../model/secret.js";
-import type { FilterState, ToolUse } from "../model/session.js";
 import type { Store } from "../model/store.js";
 import { errorCode, randomWord, readIfPresent } from "../os/files.js";
 import type { Env, Folders } from "../os/folders.js";
@@ -18,6 +17,7 @@ import { signatureOf, storeUserOf } from "../rules/caller.js";
 import type { Writer } from "../rules/locks.js";
 import { describeWidening, objectToUnapproved, WAITING_EDITS } from "../rules/widening.js";
 import type { Client } from "../stores/openbao/client.js";
+import type { WatchedRoute } from "./session/watched-route.js";
 
 /** What a broker is made for. No request can change any of it. */
 export interface Binding extends Surroundings {
@@ -42,7 +42,7 @@ export interface SessionBinding {
   noticed(event: AuditEvent): void;
   isIsolated: boolean;
   /** Absent where the session's command is no harness that warden can route. */
-  route?: { state: FilterState; pinned: Env; hasRelayed(use: ToolUse): boolean; maskedFiles(): string[] };
+  route?: WatchedRoute;
 }
 
 /** What the calls on one broker have in common. Whatever is slow to load waits until it is asked for. */

@@ -1,7 +1,7 @@
 // The secrets that an agent's tools can come upon, other than the catalog's. None is moved or changed.
 import { createHash } from "node:crypto";
 import { statSync } from "node:fs";
-import { basename, relative, resolve } from "node:path";
+import { basename, isAbsolute, relative, resolve } from "node:path";
 import { holdsRecorded, type SecretFile, secretFiles } from "../audit/secret-files.js";
 import type { Field } from "../detect/fields.js";
 import { readsAsName } from "../detect/names.js";
@@ -9,12 +9,13 @@ import type { KnownSecret } from "../mask/request/known-values.js";
 import { Secret } from "../model/secret.js";
 import { describeCode, errorCode } from "../os/files.js";
 import { type Env, type Folders, homeFolder } from "../os/folders.js";
-import { isInside } from "../os/paths.js";
+import { isInside, realPath } from "../os/paths.js";
 import { stampOf } from "../os/stamp.js";
-import { credentialPaths, matching } from "./locate.js";
+import { formatOfWhole } from "./by-content.js";
+import { credentialPaths, formatOfFile, matching } from "./locate.js";
 import { type Format, formatInProject } from "./places.js";
 import { ProjectFiles, upToRepository } from "./project-files.js";
-import { MAX_JUDGED_BYTES, readStart, textOf } from "./read.js";
+import { MAX_JUDGED_BYTES, readStart, readText, textOf } from "./read.js";
 import { secretsOfFile, secretsOfVariables } from "./secrets.js";
 
 interface Where {
@@ -35,6 +36,7 @@ export class SecretsAtHand {
   readonly #home: string;
   readonly #paths: Map<string, Format>;
   readonly #project: ProjectFiles;
+  readonly #included = new Map<string, Format>();
   readonly #read = new Map<string, { stamp: string | undefined; digest: string }>();
   /** What dotenv files have held since the last call of `changed`. */
   readonly #ahead: KnownSecret[][] = [];
@@ -69,14 +71,26 @@ export class SecretsAtHand {
     this.#project.refresh();
     for (const [path, format] of this.#paths)
       for (const file of matching(path)) found.push(this.#changedIn(file, format));
-    for (const [file, format] of this.#project.files)
+    for (const [file, format] of new Map([...this.#included, ...this.#project.files]))
       if (!this.#paths.has(file)) found.push(this.#changedIn(file, format));
     return [...found, ...this.#ahead.splice(0)].flat();
   }
 
-  /** The files whose secrets have all been reported. */
-  get files(): string[] {
-    return [...this.#read.keys()].filter((file) => !this.#unread.has(file));
+  /** Adds those that are in the project, whatever their names. */
+  include(files: readonly string[]): void {
+    const tops = this.where.project.flatMap(upToRepository).map(realPath);
+    for (const file of files.filter((each) => !this.covers(each) && !this.#paths.has(each))) {
+      if (!isAbsolute(file) || !tops.some((top) => isInside(top, realPath(file)))) continue;
+      this.#included.set(
+        file,
+        formatOfFile(file, this.where.env, this.where.folders) ?? formatOfWhole(readText(file)) ?? "settings",
+      );
+    }
+  }
+
+  /** Whether all of the file's secrets have been reported. */
+  covers(file: string): boolean {
+    return this.#read.has(file) && !this.#unread.has(file);
   }
 
   /** Now, since the file may be written again before the next request. */

@@ -30,3 +30,26 @@ export interface FilterState {
   confirmed: number;
   stopped: number;
 }
+
+/** What a hook tells its session's filter of a prompt or a tool call. */
+export interface HookQuestion {
+  /** Absent for a prompt. */
+  use?: ToolUse;
+  /** The files with a secret that the call would print. */
+  files: string[];
+}
+
+export interface HookAdvice {
+  /** Those of the files whose secrets the filter hides. */
+  maskedFiles: string[];
+}
+
+/** What a session's filter answers for. */
+export interface FilterWatch {
+  state: FilterState;
+  hasRelayed(use: ToolUse): boolean;
+  advise(question: HookQuestion): Promise<HookAdvice>;
+}
+
+/** A lane or a file whose secrets the filter does not know. */
+export type Unread = [what: string, cause: string];

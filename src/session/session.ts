@@ -78,8 +78,7 @@ async function runInFolder(
 
   const where = { env, folders, project: [dirname(request.catalogFile), cwd] };
   const filter: Filter | undefined =
-    planRoute &&
-    new (await import("./filter/filter.js")).Filter(where, (onUnread) => host.learnLocalValues(onUnread));
+    planRoute && new (await import("./filter/filter.js")).Filter(where, () => host.learnStoredValues());
   const binding = { env: isolation?.env ?? env, folders, buildCache, namedCatalog, caller, cwd: () => cwd };
   const host: SessionHost = new SessionHost(binding, request.catalogFile, filter?.masker);
   host.isIsolated = request.isolate;
@@ -103,7 +102,7 @@ async function runInFolder(
       relay: () => server.openRelay(),
     });
     server.guardAgainstReadersOf(route.args);
-    host.route = filter.watchRoute(name, route.pinned ?? {});
+    host.route = { ...filter.watch(name), pinned: route.pinned ?? {} };
   }
   for (const note of [...(route.notes ?? []), ...(isolation?.notes ?? [])]) request.note(note);
 
@@ -124,7 +123,7 @@ async function runInFolder(
     id,
     writes: host.writes,
     widenings,
-    filter: filter?.report(),
+    filter: await filter?.finish(),
     breach: isolation?.breach,
   };
 }

@@ -97,7 +97,7 @@ test.for([false, true])("folders that are moved or made anew (watching: %s)", as
     change();
     mkdirSync(path("a/b/c"), { recursive: true });
     expect(await learned()).toEqual([]);
-    expect(atHand.files).toEqual([]);
+    expect(atHand.covers(path("a/b/c/.env"))).toBe(false);
     const value = plant("a/b/c/.env");
     expect(await learned()).toEqual([value]);
   }

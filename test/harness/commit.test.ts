@@ -105,7 +105,7 @@ describe("with a new dotenv file", () => {
   test("a session's filter does not excuse the commit", async () => {
     const { env, folders, project: cwd, path } = project();
     const call = { kind: "shell", command: `git add -A && ${COMMIT}`, cwd };
-    expect((await judge(call, { env, folders }, [path(".env.local")])).rule).toBe("secret-commit");
+    expect((await judge(call, { env, folders }, undefined, [path(".env.local")])).rule).toBe("secret-commit");
   });
 });
 

@@ -5,6 +5,7 @@ import type { AuditEvent } from "../../model/audit-event.js";
 import { type Catalog, fieldsOf, type ServedLane, servedLanes } from "../../model/catalog.js";
 import { explain } from "../../model/errors.js";
 import type { Fields, NamedSecret, Secret } from "../../model/secret.js";
+import type { Unread } from "../../model/session.js";
 import type { Reading } from "../../model/store.js";
 import { realPath } from "../../os/paths.js";
 import { isPublicField } from "../../rules/access.js";
@@ -34,6 +35,7 @@ export class SessionHost {
   readonly #started = new Date();
   #localStamp: string | undefined;
   #localLanes: Catalog | undefined;
+  readonly #unread = new Map<string, string>();
 
   /** `binding` is the parent's own, with the session's agent as its caller. */
   constructor(
@@ -109,7 +111,7 @@ export class SessionHost {
   }
 
   /** Tells the filter of the local store's values, if they or the lanes have changed. A server's wait for a delivery. */
-  async learnLocalValues(onUnread: (lane: string, cause: string) => void): Promise<void> {
+  async learnStoredValues(): Promise<Unread[]> {
     const inForce = await this.catalog().catch(() => undefined);
     const approved = this.#approved.read() ?? NOTHING_APPROVED;
     // Breaking the file, or taking a lane out of it, must not uncover a value.
@@ -118,10 +120,11 @@ export class SessionHost {
       () => approved,
     );
     const catalogs = [approved, edited].filter(({ store, lanes }) => store === "local" && lanes.length > 0);
-    if (catalogs.length === 0) return;
+    if (catalogs.length === 0) return [];
     const { LocalStore } = await import("../../stores/local/store.js");
     const stamp = new LocalStore(this.binding.folders).stamp();
-    if (stamp !== undefined && stamp === this.#localStamp && edited === this.#localLanes) return;
+    if (stamp !== undefined && stamp === this.#localStamp && edited === this.#localLanes)
+      return [...this.#unread];
     const trusted = new Map(servedLanes(inForce ?? approved).map((lane) => [lane.id, lane]));
     for (const catalog of catalogs) {
       const store = new LocalStore(this.binding.folders, catalog.project);
@@ -131,12 +134,13 @@ export class SessionHost {
           const readings = store.readSince(lane, this.#started);
           await this.#learnVersions({ ...lane, public: trusted.get(lane.id)?.public }, readings);
         } catch (error) {
-          onUnread(`lane ${lane.id}`, explain(error).message);
+          this.#unread.set(`lane ${lane.id}`, explain(error).message);
         }
       }
     }
     this.#localStamp = stamp;
     this.#localLanes = edited;
+    return [...this.#unread];
   }
 
   /** `readings` begin with the newest. */

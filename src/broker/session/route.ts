@@ -2,7 +2,7 @@
 import type { AuditEvent, Signature } from "../../model/audit-event.js";
 import type { Catalog } from "../../model/catalog.js";
 import { type CheckResult, failing, ok, remark, type Verdict } from "../../model/check-result.js";
-import type { FilterState, ToolUse } from "../../model/session.js";
+import type { FilterState, HookAdvice, HookQuestion } from "../../model/session.js";
 import { count } from "../../model/text.js";
 import type { Env } from "../../os/folders.js";
 import { signatureOf } from "../../rules/caller.js";
@@ -10,22 +10,21 @@ import { whyUnfiltered } from "../../rules/session.js";
 import { describeWidening, WAITING_EDITS } from "../../rules/widening.js";
 import type { Call, SessionBinding } from "../call.js";
 
-export interface RouteQuestion {
+export interface RouteQuestion extends HookQuestion {
   /** The hook's own environment, which shows what the harness's settings have made of the route. */
   env: Env;
-  /** Absent for a prompt. */
-  use?: ToolUse;
 }
 
 export interface RouteAnswer {
   /** Why the harness must stop, if it must. */
   reason?: string;
   signature: Signature;
-  /** Where a filter is in the path, the files whose secrets it hides. */
-  maskedFiles?: string[];
+  /** Absent where no filter is in the path. */
+  advice?: HookAdvice;
 }
 
-export function confirmRoute({ session, caller }: Call, { env, use }: RouteQuestion): RouteAnswer {
+export async function confirmRoute({ session, caller }: Call, question: RouteQuestion): Promise<RouteAnswer> {
+  const { env, use } = question;
   const signature = signatureOf(caller);
   if (!session?.route) return { signature };
   const { route } = session;
@@ -33,7 +32,7 @@ export function confirmRoute({ session, caller }: Call, { env, use }: RouteQuest
   const reason = whyUnfiltered({ moved, wasRelayed: use && route.hasRelayed(use) });
   if (reason) route.state.stopped++;
   else if (use) route.state.confirmed++;
-  return { reason, signature, maskedFiles: route.maskedFiles() };
+  return { reason, signature, advice: await route.advise(question) };
 }
 
 export type HookDenial = Pick<AuditEvent, "rule" | "lane" | "program">;

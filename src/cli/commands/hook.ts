@@ -26,7 +26,7 @@ export async function runHook(cli: Cli, harnessName: string): Promise<void> {
   const confirm: ConfirmRoute | undefined =
     cli.sessionFolder === undefined
       ? undefined
-      : (use) => cli.ask("confirmRoute", { env: { ...cli.env }, use });
+      : (question) => cli.ask("confirmRoute", { ...question, env: { ...cli.env } });
   const { answer, warning } = await answerEvent(
     cli,
     harness,

@@ -2,12 +2,12 @@ import { appendRecord } from "../../audit/log.js";
 import type { Surroundings } from "../../catalog/load.js";
 import type { Signature } from "../../model/audit-event.js";
 import { explain } from "../../model/errors.js";
-import type { ToolUse } from "../../model/session.js";
+import type { HookAdvice, HookQuestion } from "../../model/session.js";
 import type { Denial } from "../../rules/hook.js";
 import type { Harness } from "../harness.js";
 import { cursor } from "../harnesses/cursor.js";
 import { parseEvent, toolCallOf, toolUseOf } from "./event.js";
-import { judge } from "./judge.js";
+import { findingsIn, judge } from "./judge.js";
 import { addsMarker, MARKER_DENIAL } from "./markers.js";
 
 interface HookAnswer {
@@ -18,8 +18,8 @@ interface HookAnswer {
 
 /** Asks a session's parent whether a tool call, or with none a prompt, is on the filter's route. */
 export type ConfirmRoute = (
-  use: ToolUse | undefined,
-) => Promise<{ reason?: string; signature: Signature; maskedFiles?: string[] }>;
+  question: HookQuestion,
+) => Promise<{ reason?: string; signature: Signature; advice?: HookAdvice }>;
 
 /** `cwd` counts only for an event that names no folder. `confirm` is there inside a session. */
 export async function answerEvent(
@@ -43,11 +43,13 @@ export async function answerEvent(
     if (isPrompt) deny = (reason) => ({ decision: "block", reason });
     const call = toolCallOf(event, cwd, harness.searchShowsLines);
     const use = isPrompt ? undefined : toolUseOf(event);
-    const route = await confirm?.(use);
+    const findings = findingsIn(call, surroundings);
+    const files = findings.flatMap((each) => (each.kind === "print" && each.leak.file) || []);
+    const route = await confirm?.({ use, files });
     signature = route?.signature;
     if (route?.reason) denial = { reason: route.reason, rule: "unfiltered" };
     else if (use && addsMarker(call, use)) denial = { reason: MARKER_DENIAL, rule: "marker" };
-    else denial = await judge(call, surroundings, route?.maskedFiles);
+    else denial = await judge(call, surroundings, findings, route?.advice?.maskedFiles);
   } catch (error) {
     // Most harnesses take a failed hook as a pass.
     const { message, hint } = explain(error);

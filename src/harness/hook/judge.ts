@@ -8,6 +8,17 @@ import { emptyScope } from "./program.js";
 import { DryShell } from "./shell.js";
 import { NOTHING, plain, TooComplex } from "./value.js";
 
+/** What the call would do that a rule may object to. */
+export function findingsIn(call: ToolCall, surroundings: Surroundings): Finding[] {
+  try {
+    return examine(call, surroundings);
+  } catch (error) {
+    // A RangeError is the stack running out.
+    if (!(error instanceof TooComplex || error instanceof RangeError)) throw error;
+    return [{ kind: "too-complex" }];
+  }
+}
+
 /**
  * Why the call must not run, or undefined. The catalog is loaded only when there is something to decide.
  * `maskedFiles` is given where a session's filter hides the secrets of these files and of the environment.
@@ -15,16 +26,9 @@ import { NOTHING, plain, TooComplex } from "./value.js";
 export async function judge(
   call: ToolCall,
   surroundings: Surroundings,
+  findings = findingsIn(call, surroundings),
   maskedFiles?: readonly string[],
 ): Promise<Denial | undefined> {
-  let findings: Finding[];
-  try {
-    findings = examine(call, surroundings);
-  } catch (error) {
-    // A RangeError is the stack running out.
-    if (!(error instanceof TooComplex || error instanceof RangeError)) throw error;
-    findings = [{ kind: "too-complex" }];
-  }
   if (findings.length === 0) return undefined;
   const { firstDenial } = await import("../../rules/hook.js");
   return firstDenial(findings, maskedFiles, await loadCatalog(surroundings, call.cwd).catch(() => undefined));

@@ -1,11 +1,10 @@
 // The filter's server, with all that it has to know.
 import { setTimeout as sleep } from "node:timers/promises";
 import { allowances, readAllowed } from "../../audit/allowed-values.js";
-import type { SessionBinding } from "../../broker/call.js";
 import { SecretsAtHand } from "../../credentials/at-hand.js";
 import { eventsDelivered } from "../../credentials/folder-watch.js";
 import { RequestMasker } from "../../mask/request/request-masker.js";
-import type { FilterState } from "../../model/session.js";
+import type { FilterState, FilterWatch, HookAdvice, HookQuestion, Unread } from "../../model/session.js";
 import type { Env, Folders } from "../../os/folders.js";
 import { heldByProject } from "../../os/project-text.js";
 import { FilterServer } from "./server.js";
@@ -16,7 +15,7 @@ export interface FilterReport {
   missedHook: boolean;
   masked: [name: string, count: number][];
   refusals: [cause: string, count: number][];
-  unread: [what: string, cause: string][];
+  unread: Unread[];
 }
 
 /** Commands inherit it in the base URL. It ends with the session, so the report leaves it out. */
@@ -31,13 +30,14 @@ export class Filter {
   readonly masker: RequestMasker;
   readonly server: FilterServer;
   readonly #atHand: SecretsAtHand;
-  readonly #unread = new Map<string, string>();
+  #unread: Unread[] = [];
   #allowed = "[]";
   readonly #state: FilterState = { harness: "", requests: 0, confirmed: 0, stopped: 0 };
 
   constructor(
     private readonly where: { env: Env; project: readonly string[]; folders: Folders },
-    private readonly learnStoredValues: (onUnread: (what: string, cause: string) => void) => Promise<void>,
+    /** Tells the masker of the store's values, and returns what it could not read. */
+    private readonly learnStoredValues: () => Promise<Unread[]>,
   ) {
     const [folder = "/"] = where.project;
     this.masker = new RequestMasker((texts) => heldByProject(texts, folder, where.env));
@@ -60,24 +60,32 @@ export class Filter {
   /** Learns what has changed. */
   async refresh(): Promise<void> {
     await eventsDelivered();
-    await this.learnStoredValues((what, cause) => this.#unread.set(what, cause));
+    this.#unread = await this.learnStoredValues();
     const allowed = JSON.stringify(allowances(this.where.folders));
     if (allowed !== this.#allowed) this.masker.allow(readAllowed(this.where.folders));
     this.#allowed = allowed;
     this.masker.learn(this.#atHand.changed());
   }
 
-  watchRoute(harness: string, pinned: Env): SessionBinding["route"] {
+  watch(harness: string): FilterWatch {
     this.#state.harness = harness;
     return {
       state: this.#state,
-      pinned,
       hasRelayed: (use) => this.server.calls.has(use),
-      maskedFiles: () => this.#atHand.files,
+      advise: (question) => this.#advise(question),
     };
   }
 
-  report(): FilterReport {
+  async #advise({ files }: HookQuestion): Promise<HookAdvice> {
+    if (files.length === 0) return { maskedFiles: [] };
+    this.#atHand.include(files);
+    await this.refresh();
+    return { maskedFiles: files.filter((file) => this.#atHand.covers(file)) };
+  }
+
+  /** When the harness has ended. */
+  async finish(): Promise<FilterReport> {
+    await this.refresh();
     return {
       state: this.#state,
       missedHook: this.server.calls.hasAny && this.#state.confirmed + this.#state.stopped === 0,
