@@ -6,7 +6,7 @@ import type { HookAdvice, HookQuestion } from "../../model/session.js";
 import type { Denial } from "../../rules/hook.js";
 import type { Harness } from "../harness.js";
 import { cursor } from "../harnesses/cursor.js";
-import { parseEvent, toolCallOf, toolUseOf } from "./event.js";
+import { isPromptEvent, parseEvent, toolCallOf, toolUseOf } from "./event.js";
 import { findingsIn, judge } from "./judge.js";
 import { addsMarker, MARKER_DENIAL } from "./markers.js";
 
@@ -39,7 +39,7 @@ export async function answerEvent(
     const event = parseEvent(readInput());
     // Cursor also runs Claude Code's hook, but expects the answer in Cursor's protocol.
     if ("cursor_version" in event) harness = cursor;
-    const isPrompt = event.hook_event_name === "UserPromptSubmit";
+    const isPrompt = isPromptEvent(event);
     if (isPrompt) deny = (reason) => ({ decision: "block", reason });
     const call = toolCallOf(event, cwd, harness.searchShowsLines);
     const use = isPrompt ? undefined : toolUseOf(event);

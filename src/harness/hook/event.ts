@@ -38,6 +38,12 @@ export function parseEvent(bytes: Uint8Array): JsonObject {
   return asJsonObject(new TextDecoder().decode(bytes));
 }
 
+/** Copilot names no event. */
+export function isPromptEvent(event: JsonObject): boolean {
+  const [name] = texts(event.hook_event_name, event.tool_name, event.toolName);
+  return name === undefined ? "prompt" in event : /^(?:UserPromptSubmit|BeforeAgent)$/.test(name);
+}
+
 /** With `showsLines`, the harness's search tool prints the matching lines unless it is told otherwise. */
 export function toolCallOf(event: JsonObject, fallbackCwd: () => string, showsLines = false): ToolCall {
   // Cursor's events name no tool, and hold the input at their top level.

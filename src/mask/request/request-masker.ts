@@ -86,6 +86,16 @@ export class RequestMasker {
     return spliced(surveyed.bytes, replacements).toString();
   }
 
+  /** What a request would have hidden of this text, in order. It is not counted. */
+  hitsIn(bytes: Buffer): Hit[] {
+    return this.#search.find(this.#search.survey(bytes));
+  }
+
+  /** The same, without a search for secrets that the session has not met. */
+  knownHitsIn(bytes: Buffer): Hit[] {
+    return this.#search.find({ bytes, text: bytes.toString("latin1"), tokens: [] });
+  }
+
   /** Works out the edits of the passages that are new. */
   #decide(tree: JsonTree, passages: readonly Passage[]): void {
     const fresh = passages.filter(({ digest }) => !this.#sent.get(digest));
@@ -132,7 +142,7 @@ interface Replacement {
 }
 
 /** In ASCII that needs no escape, however deep in JSON strings it lands. */
-function markerFor({ name, quote = "" }: Hit): string {
+export function markerFor({ name, quote = "" }: Hit): string {
   return quote + marker(name.replace(/[^\w ./~:@-]/g, "_")) + quote;
 }
 
