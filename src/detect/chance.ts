@@ -15,7 +15,9 @@ const SHORT_NAME = /^(?:[a-z\d./:_-]{1,5}|[A-Z\d./:_-]{1,5})$/;
 /** Longer words are mostly made up or joined, unless they end as the dictionary's do. */
 const LONGEST_COMMON = 8;
 const LONGEST_WORD = 14;
-const DICTIONARY_ENDING = /(?:ion|ment|ing|ance|ence|able|ity|ive|ure|ous|ate|ory|ary|ed|al)s?$/i;
+const DICTIONARY_ENDING = /(?:[st]ion|ment|ance|ence|able|ity)s?$/i;
+/** Joined words end so as well: `appleseed`, `gofishing`. */
+const LOOSE_ENDING = /(?:ing|ive|ure|ous|ate|ory|ary|[^e]ed|al)s?$/i;
 /** A wallet's phrase is longer, and is a key even where it is committed. */
 const LONGEST_PLAIN = 11;
 
@@ -26,7 +28,10 @@ export function couldBeChance(text: string, name: string): boolean | "if the pro
     return true;
   if (SHORT_NAME.test(text) && !soundsSecret(name)) return true;
   if (/^(?:[A-Z]?[a-z]+|[A-Z]+)$/.test(text) && isPlainWord(text)) {
-    const mayBeLonger = DICTIONARY_ENDING.test(text) || ["setting", "public"].includes(kindOfName(name));
+    const mayBeLonger =
+      DICTIONARY_ENDING.test(text) ||
+      (LOOSE_ENDING.test(text) && !soundsSecret(name)) ||
+      ["setting", "public"].includes(kindOfName(name));
     if (text.length <= (mayBeLonger ? LONGEST_WORD : LONGEST_COMMON)) return true;
   }
   // A name with a number on its end is plain too. With a capital, it is how people make a password.

@@ -68,7 +68,9 @@ const RULES: readonly ((field: Field) => boolean | undefined)[] = [
     if (isPassphrase(value)) return true;
     const isOneWord = name !== "" && !/[/:=,]/.test(value);
     const isTyped = isDressedUp(value) && /^[A-Z][a-z]|[!#^]/.test(value);
-    const mayBeDrawn = /^[A-Za-z\d]+$/.test(value) && !isPlainText(value) && looksRandom(value, true);
+    // Base64 for URLs has these marks, and both cases between them.
+    const run = /^(?=.*[a-z][A-Z])[\w-]{16,}$/.test(value) ? value.replace(/[_-]/g, "") : value;
+    const mayBeDrawn = /^[A-Za-z\d]+$/.test(run) && !isPlainText(run) && looksRandom(run, true);
     return (isOneWord && (isTyped || mayBeDrawn)) || undefined;
   },
 ];

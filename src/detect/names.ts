@@ -53,7 +53,7 @@ const KINDS: readonly [NameKind, string][] = [
   [
     "public",
     endingIn(
-      String.raw`id sid kid uuid guid arn account cursor etag hash sha commit digest checksum fingerprint`,
+      String.raw`id sid kid uuid guid arn account cursor etag hash sha commit digest checksum fingerprint alphabet charset`,
     ),
   ],
   // After PASSWORD, these say whose it is.

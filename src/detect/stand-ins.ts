@@ -16,7 +16,7 @@ const STOCK_DEFAULT = new RegExp(
   "i",
 );
 const INSTRUCTION =
-  /(?:^|[^a-z])(?:your|replace|insert|todo|redacted)|change.?(?:me|this|it)|example(?!\.\w+\/.)|placeholder|[-_ ]here$|^<.*>$|^\[.*\]$|\.\.\.$|xxx|\*\*\*|^(.)\1*$/i;
+  /(?:^|[^a-z])(?:your(?![a-z])|your\w*(?:pass|pwd|secret|key|token|name|domain|host|site|app)|replace|insert|todo|redacted)|change.?(?:me|this|it)|example(?!\.\w+\/.)|placeholder|[-_ ]here$|^<.*>$|^\[.*\]$|\.\.\.$|xxx|\*\*\*|^(.)\1*$/i;
 /** Blanked out, marked as AWS marks its examples, or a sample of jwt.io, Stripe or GitHub. */
 const SAMPLE =
   /EXAMPLE|[xX*]{8}|0{16}|\.eyJzdWIiOiIxMjM0NTY3ODkwIiwibmFtZSI6IkpvaG4gRG9lIiw(?:iaWF0IjoxNTE2MjM5MDIy|iYWRtaW4iOnRydWU?)|_4eC39HqLyjWDarjtT1zdp7dc|_16C7e42F292c6912E7710c838347Ae178B4a/;

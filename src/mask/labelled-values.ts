@@ -62,8 +62,10 @@ function labelTest(bytes: Buffer, text: string, { start, end }: Span): (form: Fo
   const [, nameEnd] = match?.indices?.[1] ?? [];
   if (nameEnd === undefined) return () => false;
   const name = match?.[1] ?? "";
-  // A cluster's `secret` is often called as the project is.
-  const isSecretsName = ["password", "key"].includes(kindOfName(name)) && !/^secrets?$/i.test(name);
+  // A cluster's `secret` and a `projectKey` are often called as the project is.
+  const isSecretsName =
+    ["password", "key"].includes(kindOfName(name)) &&
+    !/^secrets?$|(?<!(?:api|secret)[_-]?)keys?$/i.test(name);
   return (form) => {
     const { key, user: owner } = form.part;
     const isOwnName =

@@ -75,9 +75,9 @@ describeEachStore("import", (sandboxFor) => {
     expect((await sandbox.byAgent("--public", "A")).exitCode).toBe(EXIT.refused);
     expect((await sandbox.byAgent("--remove")).exitCode).toBe(0);
     expect(sandbox.read(".env")).toBe("# A is in warden (lane env)\nDEBUG=true\n");
-    sandbox.write(".env", "B=Second4value\n");
+    sandbox.write(".env", "B=r7Kx2Qm9Zp4w\n");
     expect((await sandbox.byAgent("--remove")).exitCode).toBe(EXIT.queued);
-    expect([sandbox.read(".env"), await stored(sandbox)]).toEqual(["B=Second4value\n", { A: KEY }]);
+    expect([sandbox.read(".env"), await stored(sandbox)]).toEqual(["B=r7Kx2Qm9Zp4w\n", { A: KEY }]);
     const [{ id }] = JSON.parse((await sandbox.person(["review", "list", "--json"])).stdout);
     expect(await sandbox.person(["review", "approve", id])).toMatchObject({ exitCode: 0 });
     expect((await sandbox.byAgent("--remove")).exitCode).toBe(0);

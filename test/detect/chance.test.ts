@@ -40,6 +40,16 @@ test.each(["k7Qm2xW9pL4v", "Tigerlily42", "orange tiger lamp river"])("%s is mas
   expect(seenByModel(`saw ${value}, ${btoa(value)}`, { ANYTHING: value })).toMatch(/^saw #, #=*$/);
 });
 
+test.each(["sunflowerseeds", "appleseed", "gofishing", "yourmomrocks"])("the password %s is too", (value) => {
+  expect(seenByModel(`saw ${value}.`, { DB_PASSWORD: value })).toBe("saw #.");
+});
+
+test("a password that is a word is masked under another password's name, and not as a project's key", () => {
+  expect(seenByModel("projectKey: kutt\nsmtp_password: kutt", { DB_PASSWORD: "kutt" })).toBe(
+    "projectKey: kutt\nsmtp_password: #",
+  );
+});
+
 test("the public part of a token passes, and a piece of the rest does not", () => {
   const [account, secret] = [filledIn("51<alnum:15>"), filledIn("<alnum:82>")];
   const text = `acct_${account.slice(1)} pk_test_${account}${filledIn("<alnum:80>")} ${secret.slice(20, 40)}`;

@@ -35,6 +35,7 @@ test.each([
   "MAX_TOKENS=4096",
   "NEXT_PUBLIC_MAPS_KEY=<alnum:32>",
   "GIT_COMMIT=<hex:40>",
+  "LINK_ALPHABET=abcdefghkmnpqrstuvwxyzABCDEFGHKLMNPQRSTUVWXYZ23456789",
   "_authToken=${NPM_TOKEN}",
   "DATABASE_URL=postgres://app:${DB_PASS}@db/shop",
 ])("%s is a setting", (line) => {
@@ -44,6 +45,7 @@ test.each([
 
 test.each([
   "DB_PASSWORD=shop",
+  "ANYTHING=GfKnGVps-zaceMeLPbdw",
   "HOOK_URL=https://example.com/hooks/abcdef/go",
   "HOOK_URL=https://eo1x7q2lm9vt4.example.com",
   "API_URL=https://example.com/?key=a",

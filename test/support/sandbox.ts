@@ -1,4 +1,4 @@
-import { randomBytes } from "node:crypto";
+import { randomBytes, randomInt } from "node:crypto";
 import {
   mkdirSync,
   mkdtempSync,
@@ -16,7 +16,11 @@ import { stringify } from "yaml";
 
 export const WARDEN = resolve(import.meta.dirname, "../../bin/warden.js");
 
-export const madeUp = (prefix = "demo") => `${prefix}-${randomBytes(15).toString("base64url")}`;
+/** Every fourth character is a digit, so that it never reads as words. */
+export const madeUp = (prefix = "demo") =>
+  `${prefix}-${randomBytes(15)
+    .toString("base64url")
+    .replace(/(?<=^(?:.{4})*...)./g, () => String(randomInt(10)))}`;
 
 /** A project folder and a home folder of its own, with an environment built from nothing. */
 export function createSandbox(catalog?: object, extraEnv: Record<string, string> = {}) {

@@ -15,7 +15,9 @@ export interface PutBack {
 
 export function permitPublic(call: Call): void {
   const action = "say that a variable is no secret";
-  call.enforce(objectUnlessPerson(call.caller, action, "warden import --public NAME"), { mode: "import" });
+  call.enforce(objectUnlessPerson(call.caller, action, "warden import --remove --public NAME"), {
+    mode: "import",
+  });
 }
 
 const holds = ({ env = {} }: ServedLane, name: string): boolean => Object.hasOwn(env, name);

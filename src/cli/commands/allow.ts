@@ -53,7 +53,7 @@ async function allow(cli: Cli, names: string[]): Promise<void> {
   const rows = all.map(({ what, values }) => ({ what, values: values.length }));
   if (cli.json) cli.io.json(rows);
   for (const { what, values } of rows)
-    cli.io.note(`${what}: ${count(values, "value")} will no longer be masked`);
+    cli.io.note(`${what}: ${count(values, "value")} will no longer be masked, unless stored in a lane`);
 }
 
 async function typedValue(cli: Cli): Promise<Allowed> {
