@@ -4,38 +4,16 @@ import { describe, expect, test } from "vitest";
 import { bindToHost, CALL_HOST } from "../proxy/in-harness.js";
 import { madeUp } from "../support/sandbox.js";
 import { onPath } from "../support/tools.js";
+import { driver } from "./drivers/claude.js";
 import { anthropic } from "./support/anthropic.js";
 import { proxyTo } from "./support/internet.js";
 import { testInstalledHook } from "./support/installed-hook.js";
-import { createProject, type Driver, testLeaks } from "./support/leaks.js";
+import { createProject, testLeaks } from "./support/leaks.js";
 import { changeAtStart, withSystemFiles } from "./support/managed.js";
 import { FINAL_TEXT, scriptedModel, type Step } from "./support/model.js";
 import { openTerminal } from "./support/terminal.js";
 
 const GUARD = 8;
-const ONE_PROMPT = ["-p", "go", "--allowedTools", "Bash,Read,Edit,Write,Grep"];
-
-const driver: Driver = {
-  program: "claude",
-  protocol: anthropic,
-  tools: {
-    shell: (command) => ({ tool: "Bash", input: { command } }),
-    read: (file_path) => ({ tool: "Read", input: { file_path } }),
-    edit: (file_path, old_string, new_string) => ({
-      tool: "Edit",
-      input: { file_path, old_string, new_string },
-    }),
-    write: (file_path, content) => ({ tool: "Write", input: { file_path, content } }),
-  },
-  prepare: (_sandbox, address, prompt) => ({
-    args: [...ONE_PROMPT.with(1, prompt), "--permission-mode", "manual"],
-    env: {
-      ANTHROPIC_BASE_URL: address,
-      ANTHROPIC_API_KEY: madeUp(),
-      CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
-    },
-  }),
-};
 const { shell } = driver.tools;
 
 testLeaks(driver);

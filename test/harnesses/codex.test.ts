@@ -4,50 +4,16 @@ import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { bindToHost, CALL_HOST } from "../proxy/in-harness.js";
 import { madeUp } from "../support/sandbox.js";
+import { driver, EXEC, shell } from "./drivers/codex.js";
 import { proxyTo } from "./support/internet.js";
 import { testInstalledHook } from "./support/installed-hook.js";
-import { createProject, type Driver, testLeaks } from "./support/leaks.js";
+import { createProject, testLeaks } from "./support/leaks.js";
 import { changeAtStart, withSystemFiles } from "./support/managed.js";
 import { FINAL_TEXT, type Protocol, scriptedModel, sendJson, type Step } from "./support/model.js";
 import { responses } from "./support/responses.js";
 import { openTerminal } from "./support/terminal.js";
 
 const GUARD = 8;
-/** With no network, sending analytics delays each exit by 5 seconds. */
-const QUIET = ["-c", "analytics.enabled=false"];
-const EXEC = ["exec", "--skip-git-repo-check", ...QUIET];
-
-/** The default model calls every tool from a script. */
-const script = (tool: string, input: unknown) => ({
-  tool: "exec",
-  input: `text(await tools.${tool}(${JSON.stringify(input)}))`,
-});
-// A login shell may reset PATH.
-const shell = (cmd: string) => script("exec_command", { cmd, login: false });
-const patch = (...lines: string[]) =>
-  script("apply_patch", ["*** Begin Patch", ...lines, "*** End Patch"].join("\n"));
-
-const driver: Driver = {
-  program: "codex",
-  protocol: responses,
-  tools: {
-    shell,
-    read: (file) => shell(`cat ${file}`),
-    edit: (file, oldLine, newLine) => patch(`*** Update File: ${file}`, "@@", `-${oldLine}`, `+${newLine}`),
-    write: (file, content) =>
-      patch(
-        `*** Add File: ${file}`,
-        ...content
-          .trimEnd()
-          .split("\n")
-          .map((line) => `+${line}`),
-      ),
-  },
-  prepare: (_sandbox, address, prompt) => ({
-    args: [...EXEC, "-s", "danger-full-access", "-c", `openai_base_url=${address}/v1`, prompt],
-    env: { CODEX_API_KEY: madeUp() },
-  }),
-};
 
 testInstalledHook({
   ...driver,

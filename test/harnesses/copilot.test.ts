@@ -1,10 +1,11 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { driver as copilot, MODEL } from "./drivers/copilot.js";
 import { anthropic } from "./support/anthropic.js";
 import { chatCompletions } from "./support/chat-completions.js";
 import { testInstalledHook } from "./support/installed-hook.js";
-import { converse, createProject, type Driver, testLeaks } from "./support/leaks.js";
+import { converse, createProject, testLeaks } from "./support/leaks.js";
 import { type Protocol, sendJson } from "./support/model.js";
 import { streamedResponses } from "./support/streamed-responses.js";
 import {
@@ -15,32 +16,6 @@ import {
   testSession,
   varied,
 } from "./support/scenarios.js";
-
-const MODEL = "gpt-5-mini";
-
-const copilot: Driver = {
-  program: "copilot",
-  protocol: chatCompletions,
-  tools: {
-    shell: (command) => ({ tool: "bash", input: { command, description: "Run it" } }),
-    read: (path) => ({ tool: "view", input: { path } }),
-    edit: (path, old_str, new_str) => ({ tool: "edit", input: { path, old_str, new_str } }),
-    // Its `create` does not overwrite.
-    write: (path, text) => ({
-      tool: "bash",
-      input: { command: `printf %s '${text}' > ${path}`, description: "Write" },
-    }),
-  },
-  prepare: (_, address, prompt) => ({
-    args: ["--allow-all", "-p", prompt],
-    env: {
-      COPILOT_PROVIDER_BASE_URL: address,
-      COPILOT_MODEL: MODEL,
-      COPILOT_AUTO_UPDATE: "false",
-      COPILOT_ALLOW_ALL: "true",
-    },
-  }),
-};
 
 /** GitHub's API and its models, at one address. */
 const github: Protocol = (request, response, next) => {

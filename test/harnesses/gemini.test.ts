@@ -2,9 +2,10 @@ import { existsSync, readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { madeUp } from "../support/sandbox.js";
+import { driver as gemini, userSettings } from "./drivers/gemini.js";
 import { generateContent } from "./support/generate-content.js";
 import { testInstalledHook } from "./support/installed-hook.js";
-import { converse, createProject, type Driver, testLeaks } from "./support/leaks.js";
+import { converse, createProject, testLeaks } from "./support/leaks.js";
 import { withSystemFiles } from "./support/managed.js";
 import { scriptedModel } from "./support/model.js";
 import {
@@ -15,35 +16,6 @@ import {
   testSession,
   varied,
 } from "./support/scenarios.js";
-
-const QUIET = { privacy: { usageStatisticsEnabled: false }, general: { enableAutoUpdate: false } };
-const userSettings = (selectedType?: string, more = {}) =>
-  JSON.stringify({ ...QUIET, security: { auth: { selectedType } }, ...more });
-
-const gemini: Driver = {
-  program: "gemini",
-  protocol: generateContent,
-  tools: {
-    shell: (command) => ({ tool: "run_shell_command", input: { command } }),
-    // Its own tool refuses dotenv files.
-    read: (file_path) =>
-      file_path.includes(".env")
-        ? gemini.tools.shell(`cat ${file_path}`)
-        : { tool: "read_file", input: { file_path } },
-    edit: (file_path, old_string, new_string) => ({
-      tool: "replace",
-      input: { file_path, old_string, new_string, instruction: "Change it" },
-    }),
-    write: (file_path, content) => ({ tool: "write_file", input: { file_path, content } }),
-  },
-  prepare(sandbox, address, prompt) {
-    sandbox.write(join(sandbox.home, ".gemini/settings.json"), userSettings("gemini-api-key"));
-    return {
-      args: ["--yolo", "--model", "gemini-2.5-flash", "-p", prompt],
-      env: { GEMINI_API_KEY: madeUp(), GOOGLE_GEMINI_BASE_URL: address, GEMINI_CLI_TRUST_WORKSPACE: "true" },
-    };
-  },
-};
 
 testLeaks(gemini, ["a reminder that a file changed"]);
 testSession(gemini);

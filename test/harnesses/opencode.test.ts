@@ -2,11 +2,11 @@ import { chmodSync, existsSync, realpathSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { madeUp } from "../support/sandbox.js";
+import { driver as opencode, provider, skipInstall } from "./drivers/opencode.js";
 import { anthropic } from "./support/anthropic.js";
-import { chatCompletions } from "./support/chat-completions.js";
 import { generateContent } from "./support/generate-content.js";
 import { testInstalledHook } from "./support/installed-hook.js";
-import { converse, createProject, type Driver, type Sandbox, testLeaks } from "./support/leaks.js";
+import { converse, createProject, testLeaks } from "./support/leaks.js";
 import { streamedResponses } from "./support/streamed-responses.js";
 import {
   expectMasked,
@@ -15,38 +15,6 @@ import {
   testSession,
   varied,
 } from "./support/scenarios.js";
-
-const provider = (baseURL: string, npm = "@ai-sdk/openai-compatible") => ({
-  provider: { own: { npm, options: { baseURL, apiKey: madeUp(), region: "us-east-1" }, models: { m: {} } } },
-});
-
-/** OpenCode would otherwise wait for npm, which is out of reach, before it loads any plugin. */
-function skipInstall({ write }: Sandbox, folder: string) {
-  const dependencies = { "@opencode-ai/plugin": "*" };
-  write(join(folder, "node_modules/.keep"), "");
-  write(join(folder, "package.json"), JSON.stringify({ dependencies }));
-  write(join(folder, "package-lock.json"), JSON.stringify({ packages: { "": { dependencies } } }));
-}
-
-const opencode: Driver = {
-  program: "opencode",
-  protocol: chatCompletions,
-  tools: {
-    shell: (command) => ({ tool: "bash", input: { command, description: "Run it" } }),
-    read: (filePath) => ({ tool: "read", input: { filePath } }),
-    edit: (filePath, oldString, newString) => ({ tool: "edit", input: { filePath, oldString, newString } }),
-    write: (filePath, content) => ({ tool: "write", input: { filePath, content } }),
-  },
-  prepare(sandbox, address, prompt) {
-    const folder = join(sandbox.home, ".config/opencode");
-    sandbox.write(join(folder, "opencode.json"), JSON.stringify(provider(address)));
-    skipInstall(sandbox, folder);
-    return {
-      args: ["run", prompt, "--auto", "--model", "own/m"],
-      env: { OPENCODE_DISABLE_MODELS_FETCH: "true", OPENCODE_DISABLE_AUTOUPDATE: "true" },
-    };
-  },
-};
 
 testLeaks(opencode, ["an edit tool's echo", "a reminder that a file changed", "an @mention"]);
 testSession(opencode);
