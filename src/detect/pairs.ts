@@ -59,6 +59,8 @@ const OPENS_LINE =
 /** The next pair of a query, a connection string or a command. */
 const NEXT_PAIR =
   /(?:[;&,] ?| --?| )([A-Za-z][A-Za-z_.-]{0,40})(?:(?<=; ?[A-Za-z]+)(?: [A-Za-z]+){1,2})?=| --?[A-Za-z]/g;
+/** The last line inside a JSON string goes on with the JSON. */
+const STRING_END = /\\*"(?:,\\*"[\w-]*\\*"|[}\])]{1,8}(?:[,;]|\\*"|$)|$).*/;
 const SCHEME = /^(?:Bearer|Basic|Token|Bot|ApiKey|Api-Key|Key|SSWS|OAuth) +(?=\S)/i;
 
 function matchAt(pattern: RegExp, text: string, at: number): RegExpExecArray | null {
@@ -91,7 +93,7 @@ export function pairAt(text: string, name: string, nameEnd: number): Pair | unde
   if (sign === undefined) return pair(firstWord(rest).replace(/[.:]$/, ""), isJoined ? "line" : "loose");
 
   const isWholeLine = /[\n]/.test(sign) || matchAt(OPENS_LINE, text, nameStart) !== null;
-  const value = untilNextPair(rest.replace(/\s#.*/, ""), isWholeLine).trimEnd();
+  const value = untilNextPair(rest.replace(/\s#.*/, "").replace(STRING_END, ""), isWholeLine).trimEnd();
   if (isPassphrase(value) || (isWholeLine && !/\s|[,;]$/.test(value))) return pair(value, "line");
   return pair(firstWord(value), "inline");
 }

@@ -5,6 +5,9 @@ export function marker(name: string): string {
   return `${MARKER_PREFIX} ${name}]`;
 }
 
+/** Any whole marker. */
+export const MARKERS = /\[warden:masked [^[\]\n]{1,512}\]/g;
+
 export const REMOVED = "[removed]";
 
 /**

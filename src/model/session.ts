@@ -15,7 +15,7 @@ export function startOfSession(id: string): number {
 /** A call of a tool, as a harness's hook is told of it. */
 export interface ToolUse {
   id?: string;
-  /** For a call that the model's script made. Codex gives it an id of its own, which is in no reply. */
+  /** For a script's call, or a heredoc's patch. Codex gives it an id of its own, which is in no reply. */
   turn?: string;
   name: string;
   /** As JSON. */
@@ -35,6 +35,7 @@ export interface FilterState {
 export interface HookQuestion {
   /** Absent for a prompt. */
   use?: ToolUse;
+  cwd: string;
   /** The files with a secret that the call would print. */
   files: string[];
 }
@@ -42,6 +43,8 @@ export interface HookQuestion {
 export interface HookAdvice {
   /** Those of the files whose secrets the filter hides. */
   maskedFiles: string[];
+  /** Why the filter could not keep an edit's values. Unless that is certain, the edit may hold no marker to keep. */
+  edit?: { problem: string; isCertain: boolean };
 }
 
 /** What a session's filter answers for. */

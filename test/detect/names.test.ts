@@ -30,6 +30,16 @@ test.each([
 ])("a password is masked in %j", (text) => {
   for (const password of PASSWORDS)
     expect(seenByModel(text.replace("§", filledIn(password, text))), password).toBe(text.replace("§", "#"));
+  // As in a call's arguments, which have to stay valid.
+  for (const wrap of [
+    (old) => ({ old, new: "x" }),
+    (old) => [{ old }],
+    (old) => ({ old, all: true }),
+    String,
+  ]) {
+    const inJson = (value: string) => JSON.stringify(wrap(`A=1\n${text.replace("§", value)}`));
+    expect(seenByModel(inJson(filledIn("<alnum:24>", text)))).toBe(inJson("#"));
+  }
 });
 
 test.each([

@@ -192,7 +192,7 @@ test("the hook passes only what came through the filter, and check says so", asy
   expect(await hook(bash("toolu_1"))).toBe("");
   expect(await filter()).toEqual(["ok", expect.stringContaining("in force for claude")]);
   expect(await hook(bash("toolu_1", "echo '[warden:masked KEY]' > .env"))).toMatch(
-    /"deny".*edit other lines/,
+    /"deny".*your own edit or patch tool/,
   );
 
   expect(await hook(bash("toolu_2"))).toMatch(/"deny".*did not come through warden's filter/);

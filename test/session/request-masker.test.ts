@@ -36,18 +36,22 @@ const REQUESTS = {
     messages: [
       assistant([
         { type: "thinking", thinking: own, signature: own },
-        { type: "tool_use", id: own, name: own, input: { command: own } },
+        { type: "tool_use", id: own, name: own, input: { command: data } },
+        { type: "text", text: data, citations: [{ encrypted_index: own }] },
       ]),
       user([{ type: "tool_result", tool_use_id: own, content: [{ type: "text", text: data }] }]),
       user([{ type: "document", source: { type: "text", media_type: "text/plain", data } }]),
     ],
     unheard_of: { id: data },
+    context_management: { edits: [{ type: "compact_20260112", instructions: data }] },
+    mcp_servers: [{ type: "url", name: own, authorization_token: own }],
   }),
   Responses: (data, own) => ({
     instructions: data,
     input: [
-      { type: "reasoning", encrypted_content: own },
-      { type: "function_call", call_id: own, arguments: own },
+      { type: "reasoning", encrypted_content: own, content: [{ type: "reasoning_text", text: own }] },
+      { type: "function_call", call_id: own, arguments: data },
+      { type: "mcp_call", id: own, arguments: data, output: data },
       { type: "function_call_output", call_id: own, output: data },
       { type: "function_call_output", output: { id: data, name: data, signature: data } },
     ],
@@ -55,7 +59,12 @@ const REQUESTS = {
   "Chat Completions": (data, own) => ({
     tools: [{ type: "function", function: { name: own, description: data } }],
     messages: [
-      { role: "assistant", tool_calls: [{ id: own, function: { arguments: own } }] },
+      {
+        role: "assistant",
+        content: data,
+        reasoning_opaque: own,
+        tool_calls: [{ id: own, function: { arguments: data } }],
+      },
       { role: "tool", tool_call_id: own, content: data },
     ],
   }),
@@ -64,7 +73,13 @@ const REQUESTS = {
     request: {
       systemInstruction: { parts: [{ text: data }] },
       contents: [
-        { role: "model", parts: [{ functionCall: { args: { a: own } }, thoughtSignature: own }] },
+        {
+          role: "model",
+          parts: [
+            { text: own, thought: true },
+            { functionCall: { args: { a: data } }, thoughtSignature: own },
+          ],
+        },
         {
           role: "user",
           parts: [
@@ -83,7 +98,7 @@ const REQUESTS = {
 };
 
 describe("what is masked", () => {
-  test.each(Object.entries(REQUESTS))("%s: all but the protocol and the model's turns", (_, request) => {
+  test.each(Object.entries(REQUESTS))("%s: all but the protocol and the model's thinking", (_, request) => {
     expect(sent(knowing(VALUE), request(VALUE, VALUE))).toEqual(request(MARKER, VALUE));
   });
 

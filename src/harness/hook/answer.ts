@@ -6,9 +6,9 @@ import type { HookAdvice, HookQuestion } from "../../model/session.js";
 import type { Denial } from "../../rules/hook.js";
 import type { Harness } from "../harness.js";
 import { cursor } from "../harnesses/cursor.js";
-import { isPromptEvent, parseEvent, toolCallOf, toolUseOf } from "./event.js";
+import { folderOf, isPromptEvent, parseEvent, toolCallOf, toolUseOf } from "./event.js";
 import { findingsIn, judge } from "./judge.js";
-import { addsMarker, MARKER_DENIAL } from "./markers.js";
+import { addsMarker, markerDenial } from "./markers.js";
 
 interface HookAnswer {
   /** In the harness's own protocol. A pass never says "allow", which would skip the user's own approval. */
@@ -45,10 +45,11 @@ export async function answerEvent(
     const use = isPrompt ? undefined : toolUseOf(event);
     const findings = findingsIn(call, surroundings);
     const files = findings.flatMap((each) => (each.kind === "print" && each.leak.file) || []);
-    const route = await confirm?.({ use, files });
+    const route = await confirm?.({ use, files, cwd: folderOf(event, cwd) });
     signature = route?.signature;
     if (route?.reason) denial = { reason: route.reason, rule: "unfiltered" };
-    else if (use && addsMarker(call, use)) denial = { reason: MARKER_DENIAL, rule: "marker" };
+    else if (use && (route?.advice?.edit?.isCertain || addsMarker(call, use)))
+      denial = { reason: markerDenial(route?.advice), rule: "marker" };
     else denial = await judge(call, surroundings, findings, route?.advice?.maskedFiles);
   } catch (error) {
     // Most harnesses take a failed hook as a pass.

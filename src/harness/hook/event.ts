@@ -44,12 +44,16 @@ export function isPromptEvent(event: JsonObject): boolean {
   return name === undefined ? "prompt" in event : /^(?:UserPromptSubmit|BeforeAgent)$/.test(name);
 }
 
+export function folderOf(event: JsonObject, fallbackCwd: () => string): string {
+  return texts(event.cwd, event.workspace_roots)[0] ?? fallbackCwd();
+}
+
 /** With `showsLines`, the harness's search tool prints the matching lines unless it is told otherwise. */
 export function toolCallOf(event: JsonObject, fallbackCwd: () => string, showsLines = false): ToolCall {
   // Cursor's events name no tool, and hold the input at their top level.
   const fallbackTool = "command" in event ? "shell" : "read";
   const [tool = fallbackTool] = texts(event.tool_name, event.toolName, event.hook_event_name);
-  const [base = fallbackCwd()] = texts(event.cwd, event.workspace_roots);
+  const base = folderOf(event, fallbackCwd);
   if (![SHELL_TOOL, READ_TOOL, SEARCH_TOOL, EDIT_TOOL].some((kind) => kind.test(tool)))
     return { kind: "other", cwd: base };
   const input = asJsonObject(event.tool_input ?? event.toolArgs ?? event);
@@ -89,7 +93,7 @@ export function toolUseOf(event: JsonObject): ToolUse {
   const input = event.tool_input ?? event.toolArgs ?? event;
   return {
     id,
-    turn: id?.startsWith("exec-") ? texts(event.turn_id)[0] : undefined,
+    turn: id?.startsWith("exec-") || name === "apply_patch" ? texts(event.turn_id)[0] : undefined,
     name,
     input: JSON.stringify(typeof input === "string" && input.startsWith("{") ? asJsonObject(input) : input),
   };

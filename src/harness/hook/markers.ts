@@ -2,10 +2,20 @@
 import { resolve } from "node:path";
 import { readText } from "../../credentials/read.js";
 import { FILLER, marker, MARKER_PREFIX } from "../../model/marker.js";
-import type { ToolUse } from "../../model/session.js";
+import type { HookAdvice, ToolUse } from "../../model/session.js";
 import type { ToolCall } from "./event.js";
 
-export const MARKER_DENIAL = `warden: this could write ${marker("NAME")} or ${FILLER} into a file. Those only hide a value from you: a file that seems to hold one holds the real value, which would be lost. Leave each masked line alone: edit other lines without quoting it, append with >>, or move or delete it by its name, as in sed -i '/^NAME=/d' FILE. To copy a file, use cp.`;
+const DANGER = `warden: this could write ${marker("NAME")} or ${FILLER} into a file. Those only hide a value from you: a file that seems to hold one holds the real value, which would be lost.`;
+const LEAVE_ALONE = `Leave each masked line alone: edit other lines without quoting it, append with >>, or move or delete it by its name, as in sed -i '/^NAME=/d' FILE.`;
+const USE_EDIT_TOOL =
+  "Read the file again, and change it with your own edit or patch tool, in a call by itself. That keeps the value of each marker that you keep.";
+
+/** `advice` is given where a session's filter keeps the values of edits. */
+export function markerDenial(advice: HookAdvice | undefined): string {
+  if (advice?.edit)
+    return `warden: this edit cannot keep the values behind its markers, since ${advice.edit.problem}.`;
+  return `${DANGER} ${advice ? USE_EDIT_TOOL : LEAVE_ALONE} To copy a file, use cp.`;
+}
 
 const MARKERS = new RegExp(String.raw`\[warden:masked[^\]\n]{0,200}|${FILLER}`, "g");
 const hasMarker = (text: string): boolean => text.includes(MARKER_PREFIX) || text.includes(FILLER);

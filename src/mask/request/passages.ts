@@ -2,7 +2,7 @@
 // masked once, and recognised when it is sent again.
 import { hash } from "node:crypto";
 import type { JsonNode, JsonTree } from "./json-tree.js";
-import { ATTACHMENTS, isModelsTurn, KEYWORD, type Role, roleOf, TELLING_KEYS } from "./protocol.js";
+import { ATTACHMENTS, isModelsTurn, isThinking, KEYWORD, type Role, roleOf } from "./protocol.js";
 
 /** A string or number to mask. */
 export interface Place {
@@ -47,12 +47,6 @@ export function passagesOf(tree: JsonTree): Passage[] {
     [places, content] = [[], ""];
   }
 
-  function noteModelsTurn(node: JsonNode): void {
-    if (!node.children) note(node);
-    for (const child of node.children ?? [])
-      if (!child.key || TELLING_KEYS.has(child.name)) noteModelsTurn(child);
-  }
-
   function visit(node: JsonNode, role: Role, parent: Role): void {
     if (role === "kept" || "tfn".includes(node.opener)) return;
     if (role === "id") note(node);
@@ -64,7 +58,10 @@ export function passagesOf(tree: JsonTree): Passage[] {
 
   function visitTagged(node: JsonNode, role: Role, parent: Role): void {
     const wordAt = (key: string): string => tree.word(tree.member(node, key));
-    if (role === "turn" && isModelsTurn(wordAt("role"), wordAt("type"))) noteModelsTurn(node);
+    if (role === "opaque" || (role === "turn" && isModelsTurn(wordAt("role"), wordAt("type")))) {
+      if (!isThinking(wordAt("type"), tree.member(node, "thought")?.opener === "t"))
+        visitObject(node, "opaque", parent);
+    }
     // Where blocks may stand, so may a tool's structured result.
     else visitObject(node, role === "block" && !KEYWORD.test(wordAt("type")) ? "data" : role, parent);
   }

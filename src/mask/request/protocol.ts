@@ -4,25 +4,36 @@
  * - `kept`: never changed, nor anything inside it;
  * - `id`: the same, and it tells a turn from another with the same text;
  * - `word`: kept if it reads as a keyword, and otherwise data;
- * - `data`: masked, with its keys and numbers. So is all that a shape does not list.
+ * - `data`: masked, with its keys and numbers. So is all that a shape does not list, except in an `opaque` one.
  */
 export type Role = "kept" | "id" | "word" | "data" | Shape;
 type Shape =
-  "request" | "options" | "turn" | "block" | "part" | "media" | "result" | "tool" | "schema" | "schemas";
+  | "request"
+  | "options"
+  | "turn"
+  | "block"
+  | "part"
+  | "media"
+  | "result"
+  | "tool"
+  | "schema"
+  | "schemas"
+  | "opaque";
 
 /** The keys of an object by their role. A list has the role of its items, and a string in its place is data. */
 const SHAPES: Record<Shape, Partial<Record<Role, string>>> = {
   request: {
     kept: `model max_tokens max_output_tokens max_completion_tokens temperature top_p top_k n seed stream_options
       frequency_penalty presence_penalty thinking reasoning reasoning_effort tool_choice toolConfig tool_config
-      include service_tier truncation modalities context_management cache_control anthropic_version
+      include service_tier truncation modalities cache_control anthropic_version
       anthropic_beta betas container previous_response_id conversation prompt_cache_key prompt_cache_retention
       safety_identifier safetySettings cachedContent project user_prompt_id session_id`,
     request: "request generateContentRequest",
     options: "metadata text response_format output_config output_format generationConfig generation_config",
     turn: "messages input contents systemInstruction system_instruction",
     block: "system",
-    tool: "tools functions",
+    tool: "tools functions mcp_servers",
+    opaque: "context_management",
   },
   options: {
     kept: `name user_id temperature topP topK seed candidateCount maxOutputTokens thinkingConfig
@@ -54,7 +65,8 @@ const SHAPES: Record<Shape, Partial<Record<Role, string>>> = {
   media: { kept: "media_type mimeType mime_type file_id", word: "type detail format", block: "content" },
   result: { kept: "name", id: "id", part: "parts" },
   tool: {
-    kept: "name cache_control max_uses allowed_callers",
+    // The provider logs in to a remote MCP server with the last three.
+    kept: "name cache_control max_uses allowed_callers authorization_token authorization headers",
     word: "type syntax",
     tool: "function custom format tools functionDeclarations function_declarations",
     schema: "input_schema parameters parametersJsonSchema output_schema response responseJsonSchema",
@@ -67,6 +79,12 @@ const SHAPES: Record<Shape, Partial<Record<Role, string>>> = {
     schemas: "properties patternProperties $defs definitions",
   },
   schemas: {},
+  // Such as the model's turns, where each provider adds signed or encrypted fields of its own.
+  opaque: {
+    id: "id call_id",
+    data: "text refusal input arguments args action operation code output error instructions",
+    opaque: "content parts tool_calls function custom function_call functionCall edits",
+  },
 };
 
 const ROLES = new Map(
@@ -77,7 +95,8 @@ const ROLES = new Map(
 );
 
 export function roleOf(parent: Role, key: string): Role {
-  return parent === "schemas" ? "schema" : ((ROLES.get(parent)?.get(key) as Role | undefined) ?? "data");
+  if (parent === "schemas") return "schema";
+  return (ROLES.get(parent)?.get(key) as Role | undefined) ?? (parent === "opaque" ? "kept" : "data");
 }
 
 /** As protocols and tools name their fields: `tool_result`, `maxItems`, `OBJECT`, `base64`. */
@@ -88,8 +107,10 @@ export function isModelsTurn(role: string, type: string): boolean {
   return role === "assistant" || role === "model" || /^(?:reasoning|compaction|\w+_call)$/.test(type);
 }
 
-/** What tells one turn of the model's from another. Not its thinking, which harnesses drop from older turns. */
-export const TELLING_KEYS = new Set(["content", "parts", "text", "id", "call_id", "tool_calls"]);
+/** The provider refuses thinking that was changed. */
+export function isThinking(type: string, hasThoughtFlag: boolean): boolean {
+  return hasThoughtFlag || /^(?:reasoning|compaction|thinking)$/.test(type);
+}
 
 /** Where a block holds base64, and the type of that protocol's text block. Gemini's has none. */
 export const ATTACHMENTS: readonly { path: string[]; textType?: string; isUrl?: boolean }[] = [

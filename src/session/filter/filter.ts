@@ -7,6 +7,7 @@ import { RequestMasker } from "../../mask/request/request-masker.js";
 import type { FilterState, FilterWatch, HookAdvice, HookQuestion, Unread } from "../../model/session.js";
 import type { Env, Folders } from "../../os/folders.js";
 import { heldByProject } from "../../os/project-text.js";
+import { EditRestorer, mayRestoreFrom } from "./edits.js";
 import { FilterServer } from "./server.js";
 
 export interface FilterReport {
@@ -30,6 +31,7 @@ export class Filter {
   readonly masker: RequestMasker;
   readonly server: FilterServer;
   readonly #atHand: SecretsAtHand;
+  readonly #edits: EditRestorer;
   #unread: Unread[] = [];
   #allowed = "[]";
   readonly #state: FilterState = { harness: "", requests: 0, confirmed: 0, stopped: 0 };
@@ -39,13 +41,19 @@ export class Filter {
     /** Tells the masker of the store's values, and returns what it could not read. */
     private readonly learnStoredValues: () => Promise<Unread[]>,
   ) {
-    const [folder = "/"] = where.project;
+    const [folder = "/", cwd = folder] = where.project;
     this.masker = new RequestMasker((texts) => heldByProject(texts, folder, where.env));
     this.#atHand = new SecretsAtHand(where, { watches: true });
+    this.#edits = new EditRestorer(
+      cwd,
+      (bytes) => this.masker.hitsIn(bytes),
+      (file) => mayRestoreFrom(file, { ...where, cwd }),
+    );
     this.server = new FilterServer(
       where.env,
       async () => (await this.refresh(), this.masker),
       () => this.#state.requests++,
+      (tool, input) => this.#edits.restore(tool, input),
     );
     this.masker.learn([{ name: OWN_PASSWORD, secret: this.server.password }]);
   }
@@ -76,11 +84,15 @@ export class Filter {
     };
   }
 
-  async #advise({ files }: HookQuestion): Promise<HookAdvice> {
-    if (files.length === 0) return { maskedFiles: [] };
-    this.#atHand.include(files);
-    await this.refresh();
-    return { maskedFiles: files.filter((file) => this.#atHand.covers(file)) };
+  async #advise({ use, cwd, files }: HookQuestion): Promise<HookAdvice> {
+    if (files.length > 0) {
+      this.#atHand.include(files);
+      await this.refresh();
+    }
+    return {
+      maskedFiles: files.filter((file) => this.#atHand.covers(file)),
+      edit: this.#edits.check(use, cwd),
+    };
   }
 
   /** When the harness has ended. */

@@ -1,4 +1,4 @@
-// A loopback stand-in for the model's address. It masks each request, and streams the reply back untouched.
+// A loopback stand-in for the model's address. It masks each request, and streams the reply back.
 import { randomBytes, timingSafeEqual } from "node:crypto";
 import { once } from "node:events";
 import { createServer, type IncomingHttpHeaders, type IncomingMessage, type ServerResponse } from "node:http";
@@ -10,6 +10,7 @@ import { isOtherUsers } from "../../network/peer.js";
 import { errorCode } from "../../os/files.js";
 import type { Env } from "../../os/folders.js";
 import { readBody } from "./body.js";
+import { ReplyEditor } from "./reply.js";
 import { RelayedCalls } from "./tool-calls.js";
 import { Upstream } from "./upstream.js";
 
@@ -41,7 +42,8 @@ export class FilterServer {
   constructor(
     private readonly env: Env,
     private readonly masking: () => Promise<Masking>,
-    private readonly onSent: () => void,
+    private readonly onSent: (headers: IncomingHttpHeaders) => void,
+    private readonly restore: (tool: string, input: string) => string,
   ) {}
 
   get password(): Secret {
@@ -108,7 +110,7 @@ export class FilterServer {
       "accept-encoding": "identity",
       ...(body.length > 0 && { "content-length": body.length }),
     });
-    if (body.length > 0) this.onSent();
+    if (body.length > 0) this.onSent(request.headers);
     response.on("close", () => response.writableFinished || outgoing.destroy());
     outgoing.on("error", () => undefined).end(body);
     const [reply] = (await once(outgoing, "response").catch((error: unknown) => {
@@ -123,8 +125,15 @@ export class FilterServer {
       throw new WardenError("refused", cause, "use the address that it redirects to as the base URL");
     }
     this.calls.noteRequest(request.headers);
-    response.writeHead(statusCode, without(headers, OF_CONNECTION)).flushHeaders();
-    await pipeline(reply.on("data", this.calls.watchReply()), response);
+    // An edit's values change the length.
+    response.writeHead(statusCode, without(headers, OF_CONNECTION, /^content-length$/)).flushHeaders();
+    await pipeline(reply.on("data", this.calls.watchIds()), (chunks) => this.#edited(chunks), response);
+  }
+
+  async *#edited(chunks: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
+    const editor = new ReplyEditor(this.restore, (call) => this.calls.add(call));
+    for await (const chunk of chunks) yield editor.read(chunk);
+    yield editor.end();
   }
 
   /** In the shape that every provider's client shows. A 400 is not tried again, and a 502 is. */

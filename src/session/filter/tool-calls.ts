@@ -1,7 +1,7 @@
 // The tool calls in the replies that the filter has relayed. A call that is not among them came by another way.
 import type { IncomingHttpHeaders } from "node:http";
 import type { ToolUse } from "../../model/session.js";
-import { type ModelCall, ReplyReader } from "./reply-reader.js";
+import type { ModelCall } from "./reply.js";
 
 const ID = /"(?:id|call_id|toolCallId)"\s{0,8}:\s{0,8}"([^"\\]{1,200})"/g;
 const LONGEST_MATCH = 256;
@@ -31,14 +31,14 @@ export class RelayedCalls {
     this.#ids.add(turn);
   }
 
+  add(call: ModelCall): void {
+    if (this.#calls.push(call) > MOST_CALLS) this.#calls.shift();
+  }
+
   /** For one reply. Each chunk has to be shown to it before the harness gets that chunk. */
-  watchReply(): (chunk: Buffer) => void {
-    const reader = new ReplyReader((call) => {
-      if (this.#calls.push(call) > MOST_CALLS) this.#calls.shift();
-    });
+  watchIds(): (chunk: Buffer) => void {
     let tail = "";
     return (chunk) => {
-      reader.read(chunk);
       const text = tail + chunk.toString("latin1");
       // A copy, since a slice of the text would keep all of it.
       for (const [, id = ""] of text.matchAll(ID)) this.#ids.add(Buffer.from(id, "latin1").toString());

@@ -132,17 +132,4 @@ export function testLeaks(driver: Driver, absent: LeakName[] = []) {
       else expect(received).toMatch(/(PAYMENT_KEY=|key: |key = )\[warden:masked /);
     });
   });
-
-  test("a marker is not written over the value that it hides", async () => {
-    const project = await createProject(driver.program);
-    const file = project.path("app.conf");
-    project.write(file, settings(project.stored));
-    const steps = [driver.tools.read(file), driver.tools.write(file, settings("[warden:masked API_KEY]"))];
-    const { result } = await converse(driver, project, { steps });
-    expect(result.all).toContain(FINAL_TEXT);
-    expect(project.read(file)).toBe(settings(project.stored));
-
-    await converse(driver, project, { steps, session: false });
-    expect(project.read(file)).toContain("[warden:masked API_KEY]");
-  });
 }

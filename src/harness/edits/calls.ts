@@ -1,0 +1,68 @@
+// Reads the calls of the harnesses' own edit tools. No other tool is ever given a value.
+import { isAbsolute, join } from "node:path";
+import type { Escape } from "../../mask/restore/slots.js";
+import { listAt, textAt } from "../routes/common/settings.js";
+import { editsOfPatch, type FileEdit, inPatch, inScript, patchInCommand, patchInScript } from "./patch.js";
+
+export interface EditCall {
+  files: FileEdit[];
+  escape: Escape;
+}
+
+const FILE_TOOL =
+  /^(?:Edit|MultiEdit|Write|replace|write_file|edit|multiedit|write|create|str_replace_editor)$/;
+const CODEX_SHELL = /^(?:exec_command|shell_command)$/;
+
+const inJson = (value: string): string => JSON.stringify(value).slice(1, -1);
+const firstText = (value: unknown, ...keys: string[]): string | undefined =>
+  keys.map((key) => textAt(value, key)).find((text) => text !== undefined);
+
+export function isFileTool(name: string): boolean {
+  return FILE_TOOL.test(name) || name === "apply_patch";
+}
+
+/** `input` is JSON, or the text of a free-form tool. */
+export function readEditCall(name: string, input: string): EditCall | undefined {
+  if (name === "exec") return patchCall(patchInScript(input), inScript);
+  if (name === "apply_patch" && !input.trimStart().startsWith("{")) return patchCall(input, (value) => value);
+  const fields = parsed(input);
+  if (name === "apply_patch") return patchCall(firstText(fields, "input", "patchText", "patch"), inJson);
+  if (CODEX_SHELL.test(name))
+    return patchCall(
+      patchInCommand(firstText(fields, "cmd", "command") ?? ""),
+      inJson,
+      textAt(fields, "workdir"),
+    );
+  const path = firstText(fields, "file_path", "filePath", "path");
+  if (!FILE_TOOL.test(name) || path === undefined) return undefined;
+
+  const content = firstText(fields, "content", "file_text");
+  const steps = [fields, ...listAt(fields, "edits")];
+  const old = steps.flatMap((step) => firstText(step, "old_string", "oldString", "old_str") ?? []);
+  const added = steps.flatMap((step) => firstText(step, "new_string", "newString", "new_str") ?? []);
+  const change = /write|create/i.test(name)
+    ? { quoted: [], added: [content ?? ""] }
+    : { quoted: old, removed: old, added };
+  return { files: [{ path, ...change }], escape: inJson };
+}
+
+function patchCall(
+  patch: string | undefined,
+  spell: (value: string) => string,
+  folder = "",
+): EditCall | undefined {
+  if (patch === undefined) return undefined;
+  const files = editsOfPatch(patch).map((edit) => ({
+    ...edit,
+    path: isAbsolute(edit.path) ? edit.path : join(folder, edit.path),
+  }));
+  return { files, escape: (value, slot) => spell(inPatch(patch, value, slot)) };
+}
+
+function parsed(input: string): unknown {
+  try {
+    return JSON.parse(input);
+  } catch {
+    return undefined;
+  }
+}
