@@ -5,6 +5,7 @@ import { type Env, homeFolder } from "../os/folders.js";
 import { filesIn, isInside, realPath, repositoryOf, upward } from "../os/paths.js";
 
 interface Layout {
+  harness: string;
   /** Its folders outside a project. A variable that is not set gives none. */
   folders: (string | undefined)[];
   inProject: string[];
@@ -23,6 +24,7 @@ function layouts(env: Env): Layout[] {
     [env[`XDG_${kind}_HOME`], home(usual)].map((base) => under(base, path));
   return [
     {
+      harness: "claude",
       folders: [env.CLAUDE_CONFIG_DIR, home(".claude")],
       inProject: [".claude", ".mcp.json"],
       // Not file-history: a rewind copies that back over the project's own files.
@@ -30,24 +32,28 @@ function layouts(env: Env): Layout[] {
       foreign: "worktrees local downloads plugins/cache plugins/marketplaces plugins/repos",
     },
     {
+      harness: "codex",
       folders: [env.CODEX_HOME, env.CODEX_SQLITE_HOME, home(".codex")],
       inProject: [".codex"],
       records: "sessions archived_sessions shell_snapshots log",
       foreign: "worktrees packages vendor_imports plugins/cache",
     },
     {
+      harness: "gemini",
       folders: [under(env.GEMINI_CLI_HOME, ".gemini"), home(".gemini")],
       inProject: [".gemini"],
       records: "tmp",
       foreign: "worktrees extensions tmp/bin",
     },
     {
+      harness: "cursor",
       folders: [env.CURSOR_CONFIG_DIR, home(".cursor"), ...xdg("CONFIG", ".config", "cursor")],
       inProject: [".cursor"],
       records: "projects chats",
       foreign: "worktrees extensions plugins/cache",
     },
     {
+      harness: "cursor",
       // The rest of the editor's folder is a browser's cache.
       folders: [...xdg("CONFIG", ".config", "Cursor/User"), home("Library/Application Support/Cursor/User")],
       inProject: [],
@@ -55,12 +61,14 @@ function layouts(env: Env): Layout[] {
       foreign: "History",
     },
     {
+      harness: "copilot",
       folders: [env.COPILOT_HOME, home(".copilot")],
       inProject: [".copilot", ".github/copilot", ".github/hooks"],
       records: "session-state history-session-state logs",
       foreign: "pkg installed-plugins",
     },
     {
+      harness: "opencode",
       folders: [
         env.OPENCODE_CONFIG_DIR,
         env.OPENCODE_CONFIG,
@@ -74,6 +82,13 @@ function layouts(env: Env): Layout[] {
       foreign: "worktree snapshot bin",
     },
   ];
+}
+
+/** Where a harness may keep its files outside a project. */
+export function harnessFolders(harness: string, env: Env): string[] {
+  return layouts(env)
+    .filter((layout) => layout.harness === harness)
+    .flatMap(({ folders }) => folders.flatMap((folder) => folder || []));
 }
 
 export class HarnessPlaces {
