@@ -31,10 +31,16 @@ export interface FilterState {
   stopped: number;
 }
 
+export interface Conversation {
+  harness: string;
+  id: string;
+}
+
 /** What a hook tells its session's filter of a prompt or a tool call. */
 export interface HookQuestion {
   /** Absent for a prompt. */
   use?: ToolUse;
+  conversation?: Conversation;
   cwd: string;
   /** The files with a secret that the call would print. */
   files: string[];
@@ -45,6 +51,9 @@ export interface HookAdvice {
   maskedFiles: string[];
   /** Why the filter could not keep an edit's values. Unless that is certain, the edit may hold no marker to keep. */
   edit?: { problem: string; isCertain: boolean };
+  /** For a prompt: why it must stop, and what the person should know. */
+  unclean?: string;
+  notice?: string;
 }
 
 /** What a session's filter answers for. */

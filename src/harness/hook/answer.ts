@@ -2,11 +2,12 @@ import { appendRecord } from "../../audit/log.js";
 import type { Surroundings } from "../../catalog/load.js";
 import type { Signature } from "../../model/audit-event.js";
 import { explain } from "../../model/errors.js";
-import type { HookAdvice, HookQuestion } from "../../model/session.js";
+import type { Conversation, HookAdvice, HookQuestion } from "../../model/session.js";
 import type { Denial } from "../../rules/hook.js";
+import { resumeCommand } from "../conversations.js";
 import type { Harness } from "../harness.js";
 import { cursor } from "../harnesses/cursor.js";
-import { folderOf, isPromptEvent, parseEvent, toolCallOf, toolUseOf } from "./event.js";
+import { conversationOf, folderOf, isPromptEvent, parseEvent, toolCallOf, toolUseOf } from "./event.js";
 import { findingsIn, judge } from "./judge.js";
 import { addsMarker, markerDenial } from "./markers.js";
 
@@ -35,6 +36,7 @@ export async function answerEvent(
   // The caller is the harness's agent, though no marker may reach a hook's environment.
   let signature: Signature | undefined;
   let denial: Denial | undefined;
+  let notice: string | undefined;
   try {
     const event = parseEvent(readInput());
     // Cursor also runs Claude Code's hook, but expects the answer in Cursor's protocol.
@@ -45,9 +47,15 @@ export async function answerEvent(
     const use = isPrompt ? undefined : toolUseOf(event);
     const findings = findingsIn(call, surroundings);
     const files = findings.flatMap((each) => (each.kind === "print" && each.leak.file) || []);
-    const route = await confirm?.({ use, files, cwd: folderOf(event, cwd) });
+    const conversation = conversationOf(event, harness.name);
+    const route = await confirm?.({ use, conversation, files, cwd: folderOf(event, cwd) });
+    const unclean = route?.advice
+      ? route.advice.unclean
+      : isPrompt && (await whyUncleanHere(surroundings, conversation));
+    notice = route?.advice?.notice;
     signature = route?.signature;
     if (route?.reason) denial = { reason: route.reason, rule: "unfiltered" };
+    else if (unclean) denial = { reason: unclean, rule: "unclean" };
     else if (use && (route?.advice?.edit?.isCertain || addsMarker(call, use)))
       denial = { reason: markerDenial(route?.advice), rule: "marker" };
     else denial = await judge(call, surroundings, findings, route?.advice?.maskedFiles);
@@ -59,7 +67,7 @@ export async function answerEvent(
       rule: confirm ? "unfiltered" : "failure",
     };
   }
-  if (!denial) return { answer: harness.pass };
+  if (!denial) return { answer: notice ? { systemMessage: notice } : harness.pass };
   const { reason, ...details } = denial;
   // Where the parent is gone, the log may still be within reach.
   if (
@@ -82,4 +90,14 @@ export async function answerEvent(
   } catch {
     return { answer: deny(reason), warning: "warning: the audit log could not be written" };
   }
+}
+
+/** Where no filter runs. The harness has read its records by now, so cleaning them would come too late. */
+async function whyUncleanHere(
+  { folders }: Surroundings,
+  conversation?: Conversation,
+): Promise<string | undefined> {
+  const { abandonedLists } = await import("../../transcripts/unclean.js");
+  const { whyUnclean } = await import("../../rules/transcripts.js");
+  return conversation && whyUnclean(abandonedLists(folders), conversation, resumeCommand(conversation));
 }

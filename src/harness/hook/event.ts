@@ -1,6 +1,7 @@
 import { resolve } from "node:path";
 import { WardenError } from "../../model/errors.js";
-import type { ToolUse } from "../../model/session.js";
+import type { Conversation, ToolUse } from "../../model/session.js";
+import { CONVERSATION_ID } from "../conversations.js";
 
 /** What the agent is about to do. A file tool is given as the command that would print the same. */
 export type ToolCall = { cwd: string } & (
@@ -97,4 +98,9 @@ export function toolUseOf(event: JsonObject): ToolUse {
     name,
     input: JSON.stringify(typeof input === "string" && input.startsWith("{") ? asJsonObject(input) : input),
   };
+}
+
+export function conversationOf(event: JsonObject, harness: string): Conversation | undefined {
+  const [id = ""] = texts(event.session_id, event.sessionId);
+  return CONVERSATION_ID.test(id) ? { harness, id } : undefined;
 }

@@ -31,7 +31,11 @@ export class RequestMasker {
   /** By name, how many places were masked. A turn that is sent again is not counted again. */
   readonly counts: ReadonlyMap<string, number> = this.#counts;
 
-  constructor(project?: HeldByProject) {
+  /** `onHidden` is told of each text that is hidden in a new passage. */
+  constructor(
+    project?: HeldByProject,
+    private readonly onHidden?: (name: string, text: string) => void,
+  ) {
     this.#search = new TextSearch(project);
   }
 
@@ -117,7 +121,7 @@ export class RequestMasker {
     const surveys = fresh.map((passage) => ({ ...passage, searches: passage.places.map(searchFor) }));
     for (const { digest, places, searches } of surveys) {
       const edits = searches.flatMap((search, place) => {
-        const hits = (search.hits ??= search.surveyed.flatMap((each) => this.#search.find(each)));
+        const hits = (search.hits ??= search.surveyed.flatMap((each) => this.#hide(each)));
         const { node, attachment } = places[place] as Place;
         if (hits.length === 0) return [];
         const spans = attachment || node.opener !== '"' ? hits.slice(0, 1) : tree.asWritten(node, hits);
@@ -125,6 +129,13 @@ export class RequestMasker {
       });
       this.#sent.set(digest, edits.length > 0 ? edits : NONE);
     }
+  }
+
+  #hide(surveyed: Surveyed): Hit[] {
+    const hits = this.#search.find(surveyed);
+    for (const { name, start, end } of hits)
+      this.onHidden?.(name, surveyed.bytes.toString("utf8", start, end));
+    return hits;
   }
 
   #count(digest: string, hits: readonly Hit[]): void {

@@ -3,12 +3,16 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { allowances, readAllowed } from "../../audit/allowed-values.js";
 import { SecretsAtHand } from "../../credentials/at-hand.js";
 import { eventsDelivered } from "../../credentials/folder-watch.js";
+import { conversationsIn, resumeCommand } from "../../harness/conversations.js";
 import { RequestMasker } from "../../mask/request/request-masker.js";
 import type { FilterState, FilterWatch, HookAdvice, HookQuestion, Unread } from "../../model/session.js";
 import type { Env, Folders } from "../../os/folders.js";
 import { heldByProject } from "../../os/project-text.js";
+import { whyUnclean } from "../../rules/transcripts.js";
+import type { Cleaning } from "../../transcripts/clean.js";
 import { EditRestorer, mayRestoreFrom } from "./edits.js";
 import { FilterServer } from "./server.js";
+import { Transcripts } from "./transcripts.js";
 
 export interface FilterReport {
   state: FilterState;
@@ -17,6 +21,9 @@ export interface FilterReport {
   masked: [name: string, count: number][];
   refusals: [cause: string, count: number][];
   unread: Unread[];
+  cleaning: Cleaning;
+  /** The harness's command that goes on with its last conversation. */
+  resume?: string;
 }
 
 /** Commands inherit it in the base URL. It ends with the session, so the report leaves it out. */
@@ -32,6 +39,8 @@ export class Filter {
   readonly server: FilterServer;
   readonly #atHand: SecretsAtHand;
   readonly #edits: EditRestorer;
+  readonly #transcripts: Transcripts;
+  #lastNotice = "";
   #unread: Unread[] = [];
   #allowed = "[]";
   readonly #state: FilterState = { harness: "", requests: 0, confirmed: 0, stopped: 0 };
@@ -42,7 +51,11 @@ export class Filter {
     private readonly learnStoredValues: () => Promise<Unread[]>,
   ) {
     const [folder = "/", cwd = folder] = where.project;
-    this.masker = new RequestMasker((texts) => heldByProject(texts, folder, where.env));
+    this.masker = new RequestMasker(
+      (texts) => heldByProject(texts, folder, where.env),
+      (name, text) => this.#transcripts.trace(name, text),
+    );
+    this.#transcripts = new Transcripts(where, this.masker);
     this.#atHand = new SecretsAtHand(where, { watches: true });
     this.#edits = new EditRestorer(
       cwd,
@@ -52,7 +65,10 @@ export class Filter {
     this.server = new FilterServer(
       where.env,
       async () => (await this.refresh(), this.masker),
-      () => this.#state.requests++,
+      (headers) => {
+        this.#state.requests++;
+        for (const conversation of conversationsIn(headers)) this.#transcripts.note(conversation);
+      },
       (tool, input) => this.#edits.restore(tool, input),
     );
     this.masker.learn([{ name: OWN_PASSWORD, secret: this.server.password }]);
@@ -84,21 +100,43 @@ export class Filter {
     };
   }
 
-  async #advise({ use, cwd, files }: HookQuestion): Promise<HookAdvice> {
-    if (files.length > 0) {
-      this.#atHand.include(files);
-      await this.refresh();
-    }
+  async #advise({ use, conversation, cwd, files }: HookQuestion): Promise<HookAdvice> {
+    const unclean =
+      !use &&
+      conversation &&
+      whyUnclean(this.#transcripts.othersLists(), conversation, resumeCommand(conversation));
+    if (unclean) return { maskedFiles: [], unclean };
+    if (conversation) this.#transcripts.note(conversation, !use);
+    this.#atHand.include(files);
+    if (!use || files.length > 0) await this.refresh();
     return {
       maskedFiles: files.filter((file) => this.#atHand.covers(file)),
       edit: this.#edits.check(use, cwd),
+      notice: use ? undefined : this.#newNotice(),
     };
+  }
+
+  /** The harness has the terminal, so only its hook can tell the person. */
+  #newNotice(): string | undefined {
+    const causes = this.#unread.map((pair) => pair.join(": ")).join("; ");
+    const isNew = causes !== "" && causes !== this.#lastNotice;
+    this.#lastNotice = causes;
+    return isNew ? `warden cannot mask these yet, and keeps trying: ${causes}` : undefined;
+  }
+
+  /** Before the harness starts, since it may resume one. Returns notes for the person. */
+  async finishAbandoned(): Promise<string[]> {
+    const left = await this.#transcripts.finishAbandoned(() => this.refresh());
+    return left.map(([path, cause]) => `warning: an earlier session's ${path} is not cleaned: ${cause}`);
   }
 
   /** When the harness has ended. */
   async finish(): Promise<FilterReport> {
-    await this.refresh();
+    const latest = this.#transcripts.latest(this.#state.harness);
+    if (this.#state.requests > 0 || latest) await this.refresh();
     return {
+      cleaning: await this.#transcripts.finish(),
+      resume: latest && resumeCommand(latest),
       state: this.#state,
       missedHook: this.server.calls.hasAny && this.#state.confirmed + this.#state.stopped === 0,
       masked: [...this.masker.counts].filter(([name]) => name !== OWN_PASSWORD),
