@@ -17,6 +17,7 @@ export async function editCatalog(
   catalogFile: CatalogFile,
   folders: Folders,
   plan: (latest: Catalog) => CatalogEdit | Promise<CatalogEdit>,
+  approved = new ApprovedCatalog(folders, catalogFile.file),
 ): Promise<void> {
   const { file } = catalogFile;
   await withLock(realpathSync(file), async () => {
@@ -30,7 +31,6 @@ export async function editCatalog(
     }
     replaceFile(file, source, after.source);
     catalogFile.remember(after);
-    const approved = new ApprovedCatalog(folders, file);
     const record = approved.read();
     if (record)
       approved.write(approvedAfterEdit(record, parsed.catalog, after.parsed.catalog, lanesWrittenBy(edit)));

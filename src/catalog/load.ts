@@ -5,7 +5,8 @@ import { WardenError } from "../model/errors.js";
 import { readCache, writeCache } from "../os/cache.js";
 import { nameFor } from "../os/files.js";
 import type { Env, Folders } from "../os/folders.js";
-import { upward } from "../os/paths.js";
+import { isInside, repositoryOf, upward } from "../os/paths.js";
+import { inMainCheckout, inOtherCheckouts } from "../os/worktrees.js";
 import type { ParsedCatalog } from "./parse.js";
 
 export const CATALOG_NAME = "catalog.yaml";
@@ -31,11 +32,24 @@ export function namedCatalogFile({ namedCatalog, env }: Surroundings, cwd: strin
   return named === undefined ? undefined : resolve(cwd, named);
 }
 
+/** In a worktree, the place may be empty: see `fileServing`. */
 export function nearestCatalog(search: Surroundings, cwd: string): string | undefined {
-  return (
-    namedCatalogFile(search, cwd) ??
-    [...upward(cwd), search.folders.config].map((folder) => join(folder, CATALOG_NAME)).find(existsSync)
-  );
+  const named = namedCatalogFile(search, cwd);
+  if (named !== undefined) return named;
+  const places = upward(cwd).map((folder) => join(folder, CATALOG_NAME));
+  const found = [...places, join(search.folders.config, CATALOG_NAME)].find(existsSync);
+  const top = repositoryOf(cwd);
+  if (top === undefined || (found !== undefined && isInside(top, found))) return found;
+  // A session may have started in any checkout.
+  const isServed = (place: string): boolean =>
+    (search.env.WARDEN_SESSION ? inOtherCheckouts(place) : [fileServing(place)]).some(existsSync);
+  return places.filter((place) => isInside(top, place)).find(isServed) ?? found;
+}
+
+/** A catalog that is not committed is absent from a worktree, and the main checkout's then stands in its place. */
+export function fileServing(place: string): string {
+  const inMain = existsSync(place) ? undefined : inMainCheckout(place);
+  return inMain !== undefined && existsSync(inMain) ? inMain : place;
 }
 
 export function findCatalog(search: Surroundings, cwd: string): string {
@@ -69,9 +83,11 @@ export class CatalogFile {
   #latest: Snapshot | undefined;
   readonly #cacheEntry: string;
 
+  /** The catalog's dotenv files are relative to its `place`, and its text is in `file`. */
   constructor(
-    readonly file: string,
+    readonly place: string,
     cacheFolder: string,
+    readonly file = fileServing(place),
   ) {
     this.#cacheEntry = join(cacheFolder, `catalog-${nameFor(file)}`);
   }
@@ -90,13 +106,17 @@ export class CatalogFile {
     if (!entry?.subarray(end + 1).equals(source) || end <= 0)
       return this.remember({ source, parsed: (await import("./parse.js")).parseSource(source, this.file) });
     const parsed = JSON.parse(entry.toString("utf8", 0, end)) as ParsedCatalog;
-    parsed.catalog.file = this.file;
-    return (this.#latest = { source, parsed });
+    return this.#keep({ source, parsed });
   }
 
   remember(snapshot: Snapshot): Snapshot {
     const { source, parsed } = snapshot;
     writeCache(this.#cacheEntry, () => Buffer.concat([Buffer.from(`${JSON.stringify(parsed)}\n`), source]));
+    return this.#keep(snapshot);
+  }
+
+  #keep(snapshot: Snapshot): Snapshot {
+    snapshot.parsed.catalog.file = this.place;
     return (this.#latest = snapshot);
   }
 }

@@ -9,8 +9,9 @@ import type { KnownSecret } from "../mask/request/known-values.js";
 import { Secret } from "../model/secret.js";
 import { describeCode, errorCode } from "../os/files.js";
 import { type Env, type Folders, homeFolder } from "../os/folders.js";
-import { isInside, realPath } from "../os/paths.js";
+import { isInside, realPath, repositoryOf } from "../os/paths.js";
 import { stampOf } from "../os/stamp.js";
+import { worktreesOf } from "../os/worktrees.js";
 import { formatOfWhole } from "./by-content.js";
 import { credentialPaths, formatOfFile, matching } from "./locate.js";
 import { type Format, formatInProject } from "./places.js";
@@ -52,6 +53,7 @@ export class SecretsAtHand {
     this.#paths = credentialPaths(env, folders);
     this.#project = new ProjectFiles(project.flatMap(upToRepository), this.#home, {
       followsLinks: true,
+      worktrees: () => this.#worktrees(),
       unread: this.#unread,
       onGone: (file) => this.#forget(file),
       onDotenv: watches ? (file) => this.#readAhead(file) : undefined,
@@ -78,7 +80,7 @@ export class SecretsAtHand {
 
   /** Adds those that are in the project, whatever their names. */
   include(files: readonly string[]): void {
-    const tops = this.where.project.flatMap(upToRepository).map(realPath);
+    const tops = [...this.where.project.flatMap(upToRepository).map(realPath), ...this.#worktrees()];
     for (const file of files.filter((each) => !this.covers(each) && !this.#paths.has(each))) {
       if (!isAbsolute(file) || !tops.some((top) => isInside(top, realPath(file)))) continue;
       this.#included.set(
@@ -91,6 +93,12 @@ export class SecretsAtHand {
   /** Whether all of the file's secrets have been reported. */
   covers(file: string): boolean {
     return this.#read.has(file) && !this.#unread.has(file);
+  }
+
+  /** The other checkouts of the project's repository. */
+  #worktrees(): string[] {
+    const own = new Set(this.where.project.map((folder) => repositoryOf(realPath(folder))));
+    return [...own].flatMap((top) => (top ? worktreesOf(top) : [])).filter((top) => !own.has(top));
   }
 
   /** Now, since the file may be written again before the next request. */

@@ -19,6 +19,8 @@ interface Options {
   formatOf?: (name: string) => Format | undefined;
   /** Files behind a link are listed by their real path. */
   followsLinks?: boolean;
+  /** Further tops, asked for at each refresh. */
+  worktrees?: () => string[];
   /** Told while the search stops at a limit. */
   unread?: Map<string, string>;
   onGone?: (file: string) => void;
@@ -26,7 +28,7 @@ interface Options {
   onDotenv?: (file: string) => void;
 }
 
-/** Linked folders have their own, so that a link to a huge tree cannot crowd out the project. */
+/** Worktrees and linked folders have their own, so that they cannot crowd out the project. */
 interface Quota {
   room: number;
   /** Nearest first. */
@@ -62,6 +64,7 @@ export class ProjectFiles {
   readonly files = new Map<string, Format>();
   readonly #folders = new Map<string, Folder>();
   readonly #own: Quota = { room: MOST_FOLDERS, waiting: new Map() };
+  readonly #inWorktrees: Quota = { room: MOST_FOLDERS, waiting: new Map() };
   readonly #linked: Quota = { room: MOST_LINKED_FOLDERS, waiting: new Map() };
   /** Folders that only a stat can vouch for. */
   readonly #polled = new Set<Folder>();
@@ -96,12 +99,9 @@ export class ProjectFiles {
     this.#timer = undefined;
     // First, so that folders which are gone make room. Each loop also reaches what is added on the way.
     for (const folder of this.#stale) this.#list(folder);
-    for (const path of this.tops) {
-      // A folder above the home folder holds the system.
-      const levels = upward(this.home).includes(path, 1) ? 0 : (this.options.levels ?? Infinity);
-      this.#add({ path, levels, quota: this.#own });
-    }
-    for (const quota of [this.#own, this.#linked]) {
+    for (const path of this.tops) this.#addTop(path, this.#own);
+    for (const path of this.options.worktrees?.() ?? []) this.#addTop(path, this.#inWorktrees);
+    for (const quota of [this.#own, this.#inWorktrees, this.#linked]) {
       for (const [path, folder] of quota.waiting) {
         if (quota.room === 0) break;
         quota.waiting.delete(path);
@@ -118,9 +118,17 @@ export class ProjectFiles {
     const [top = ""] = this.tops;
     const { unread } = this.options;
     if (this.#own.waiting.size > 0) unread?.set(top, `only its nearest ${MOST_FOLDERS} folders are searched`);
+    else if (this.#inWorktrees.waiting.size > 0)
+      unread?.set(top, `only the nearest ${MOST_FOLDERS} folders of its worktrees are searched`);
     else if (this.#linked.waiting.size > 0)
       unread?.set(top, `only the nearest ${MOST_LINKED_FOLDERS} folders behind its links are searched`);
     else unread?.delete(top);
+  }
+
+  #addTop(path: string, quota: Quota): void {
+    // A folder above the home folder holds the system.
+    const levels = upward(this.home).includes(path, 1) ? 0 : (this.options.levels ?? Infinity);
+    this.#add({ path, levels, quota });
   }
 
   #add(folder: Folder): void {

@@ -211,9 +211,26 @@ export function approvedAfterEdit(
   };
 }
 
-export function objectToUnapproved({ unapproved }: Catalog, id: string): Objection {
+/**
+ * A worktree's `own` approval was given while its base's was `earlier`. It takes in what the base has gained since,
+ * and lapses once the base is narrowed.
+ */
+export function approvedInWorktree(own: Catalog, earlier: Catalog, base: Catalog): Catalog {
+  if (withinApproval(base, earlier).unapproved) return base;
+  const textsOf = ({ lanes }: Catalog): Map<string, string> =>
+    new Map(lanes.map((lane) => [lane.id, JSON.stringify(lane)]));
+  const before = textsOf(earlier);
+  const after = textsOf(own);
+  const isChanged = ({ id }: Lane): boolean => before.get(id) !== after.get(id);
+  return {
+    ...own,
+    lanes: [...base.lanes.filter((lane) => !isChanged(lane)), ...own.lanes.filter(isChanged)],
+  };
+}
+
+export function objectToUnapproved({ file, unapproved }: Catalog, id: string): Objection {
   const held = unapproved?.find(({ lane, holdsLane }) => lane === id && holdsLane);
-  const hint = "ask a person to check the edit, and to run in their own terminal:";
+  const hint = `ask a person to check the edit of ${file}, and to run beside it, in their own terminal:`;
   return (
     held &&
     new WardenError("refused", `${id} ${held.what}, and no person has approved that`, hint, [APPROVE_COMMAND])

@@ -5,6 +5,7 @@ import { type ServedLane, servedLanes } from "../../model/catalog.js";
 import { hasCode } from "../../model/errors.js";
 import { BadToken, locate, writeConflict } from "../../model/store.js";
 import { mapConcurrently } from "../../os/concurrently.js";
+import { inOtherCheckouts } from "../../os/worktrees.js";
 import { planSecret, type UndoPlan } from "../../rules/recovery.js";
 import type { Call } from "../call.js";
 import { findOwner } from "../write/limits.js";
@@ -25,10 +26,11 @@ export async function planUndo(call: Call, request: UndoRequest): Promise<LaneUn
   const others = new Set<string>();
   const served = servedLanes(catalog).filter(({ engine }) => engine !== "dynamic");
   const logged = new Set<string | undefined>();
+  const files = [catalog.file, ...inOtherCheckouts(catalog.file)];
   for (const record of readRecords(call.folders, span.since)) {
     const { event, outcome, agent, caller: by, session, lane, catalog: file } = record;
     const isTheirs = agent && isInSpan(span, { by, session, person: record.person });
-    if (event === "write" && outcome === "ok" && isTheirs && file === catalog.file) logged.add(lane);
+    if (event === "write" && outcome === "ok" && isTheirs && files.includes(file ?? "")) logged.add(lane);
   }
   const written = new Set(served.filter(({ id }) => logged.has(id)).map(locate));
   const secrets = [...new Map(served.toReversed().map((lane) => [locate(lane), lane])).values()].reverse();

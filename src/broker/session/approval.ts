@@ -1,7 +1,7 @@
 // What a person is shown, and approves, before a session goes by the catalog.
 import { join } from "node:path";
 import { ApprovedCatalog, NOTHING_APPROVED } from "../../catalog/approved.js";
-import { CATALOG_NAME, nearestCatalog } from "../../catalog/load.js";
+import { CATALOG_NAME, fileServing, nearestCatalog } from "../../catalog/load.js";
 import { type Catalog, type ServedLane, servedLanes, type Widening } from "../../model/catalog.js";
 import { objectUnlessPerson } from "../../rules/caller.js";
 import { objectToNesting } from "../../rules/session.js";
@@ -28,7 +28,7 @@ class OpenReview {
 export async function reviewCatalog(call: Call): Promise<CatalogReview> {
   call.enforce(objectToNesting(call.caller), { mode: "session" });
   const catalog = await call.catalog().catch((error: unknown) => withoutCatalog(call, error));
-  const approved = new ApprovedCatalog(call.folders, catalog.file);
+  const approved = new ApprovedCatalog(call.folders, fileServing(catalog.file));
   const record = approved.read();
   const { unapproved: widenings = [] } = record ? withinApproval(record, catalog) : catalog;
   if (widenings.length === 0) approved.write(catalog);

@@ -47,7 +47,7 @@ export async function beginSet(
   await checkPlan(call, plan, plans, storing);
   await withFailureAudit(call, intent, () => admitWrite(call, intent));
   const { id: lane, risk, dotenv } = plan.lane;
-  const file = dotenv && resolve(dirname(call.catalogFile().file), dotenv);
+  const file = dotenv && resolve(dirname(call.catalogFile().place), dotenv);
   return { id: call.leaveOpen(new OpenSet(name, home, storing)), lane, risk, file };
 }
 

@@ -4,7 +4,8 @@ import { type Catalog, type ServedLane, servedLanes } from "../../model/catalog.
 import { usageError, WardenError } from "../../model/errors.js";
 import { DEFAULT_ENVIRONMENT, filesFor, layerOf } from "../../model/layers.js";
 import { shellWord } from "../../model/text.js";
-import { realPath, upward } from "../../os/paths.js";
+import { realPath, repositoryOf, upward } from "../../os/paths.js";
+import { inOtherCheckouts } from "../../os/worktrees.js";
 
 /** Where the caller is, and for which environment it asks. */
 export interface Whereabouts {
@@ -30,7 +31,15 @@ export function dotenvLanes(catalog: Catalog): (ServedLane & { dotenv: string })
 
 /** As a lane's `dotenv` spells it. The folders of `path` have their links resolved. */
 export function pathFromCatalog(catalogFile: string, path: string): string {
-  return isAbsolute(path) ? relative(realPath(dirname(catalogFile)), path) || "." : path;
+  if (!isAbsolute(path)) return path;
+  const folder = realPath(dirname(catalogFile));
+  const top = repositoryOf(path);
+  // A file stands for the same lane in each checkout.
+  const inCheckout =
+    top === undefined || top === repositoryOf(folder)
+      ? undefined
+      : inOtherCheckouts(folder).find((each) => repositoryOf(each) === top);
+  return relative(inCheckout ?? folder, path) || ".";
 }
 
 export async function nearestLanes(catalog: Catalog, where: Whereabouts): Promise<NearestLanes> {
