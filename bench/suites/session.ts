@@ -6,10 +6,14 @@ import { createServer, type IncomingMessage, request } from "node:http";
 import type { AddressInfo } from "node:net";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { onPath } from "../../test/support/tools.js";
+import { startDevServer } from "../../test/support/dev-server.js";
+import { findServerProgram, onPath } from "../../test/support/tools.js";
+import { appendRecord } from "../../src/audit/log.js";
+import { findFolders } from "../../src/os/folders.js";
+import { mapConcurrently } from "../../src/os/concurrently.js";
 import { compare, target } from "../measure.js";
 import { standInHarness, startSession } from "../session.js";
-import type { Workbench } from "../workbench.js";
+import type { Project, Workbench } from "../workbench.js";
 
 const VALUES = Array.from({ length: 100 }, () => `demo_${randomBytes(27).toString("base64url")}`);
 const TURN_BYTES = 4000;
@@ -100,7 +104,61 @@ export async function run(workbench: Workbench): Promise<void> {
     await long.end();
   }
   if (process.platform === "linux") await largeProject(workbench, direct);
+  await manyLanesOnServer(workbench, direct);
   provider.close();
+}
+
+/** The first request is sent as soon as the harness has started, which no real one does. */
+async function manyLanesOnServer(workbench: Workbench, direct: string): Promise<void> {
+  const program = findServerProgram();
+  if (!program) return;
+  const server = await startDevServer(program);
+  const lanes = Array.from({ length: 1000 }, (_, at) => ({
+    id: `lane-${at}`,
+    path: `app/${at}`,
+    env: { [`KEY_${at}`]: "key" },
+  }));
+  await mapConcurrently(lanes, ({ path }) =>
+    server.api("POST", `secret/data/${path}`, { data: { key: randomBytes(24).toString("base64url") } }),
+  );
+  const token = await server.tokenWith('path "secret/data/app/*" { capabilities = ["read"] }');
+  const project = workbench.project({ store: "openbao", lanes }, server.env(token));
+  const body = Buffer.from(`{"model":"m","messages":[${turns()()}]}`);
+
+  console.log("\n1,000 lanes on a server, with a person's token");
+  for (const records of [0, 1_000_000]) {
+    fillAuditLog(project, records);
+    const first = [];
+    const later = [];
+    for (let run = 0; run < 5; run++) {
+      const session = await startSession(workbench, project, { ANTHROPIC_BASE_URL: direct });
+      const filtered = session.env.ANTHROPIC_BASE_URL ?? "";
+      first.push((await post(filtered, body)).ms);
+      for (let again = 0; again < 7; again++) later.push((await post(filtered, body)).ms);
+      await session.end();
+    }
+    const log = `with ${records.toLocaleString("en")} deliveries in the log`;
+    target(`ms for the first request, ${log}`, median(first), { atMost: records > 0 ? 3000 : 1000 });
+    target(`ms for a later request, ${log}`, median(later), { atMost: 10 });
+  }
+  await server.stop();
+}
+
+function fillAuditLog({ env, cwd }: Project, records: number): void {
+  const event = {
+    caller: "bench",
+    agent: true,
+    event: "delivery",
+    mode: "exec",
+    outcome: "ok",
+    version: 1,
+  } as const;
+  for (let at = 0; at < 1000 && records > 0; at++)
+    appendRecord(
+      findFolders(env),
+      { ...event, lane: `lane-${at}`, catalog: join(cwd, "catalog.yaml") },
+      records / 1000,
+    );
 }
 
 /** 15,000 folders and 4,000 secrets: in 200 dotenv files, and then in the local store. */

@@ -24,14 +24,9 @@ export function* readRecords(
   since: number,
   { seek, onDamage }: Options = {},
 ): Generator<AuditRecord> {
-  const folder = auditFolder(folders);
   const from = new Date(since).toISOString();
-  const days = (existsSync(folder) ? readdirSync(folder) : []).filter(
-    (name) => /^\d{4}-\d\d-\d\d\.jsonl$/.test(name) && name >= from.slice(0, 10),
-  );
-  for (const day of days.sort()) {
-    const fd = openSync(join(folder, day), constants.O_RDONLY | constants.O_NONBLOCK);
-    if (!fstatSync(fd).isFile()) throw new FileProblem("NOT_A_FILE", join(folder, day));
+  for (const day of daysSince(folders, since)) {
+    const fd = openDay(day);
     try {
       for (const line of linesFrom(fd, seek ? offsetBefore(fd, since - DISORDER_MS) : 0)) {
         const record = parseLine(line);
@@ -44,6 +39,23 @@ export function* readRecords(
   }
 }
 
+/** The log's files, oldest first. */
+export function daysSince(folders: Folders, since: number): string[] {
+  const folder = auditFolder(folders);
+  const first = new Date(since).toISOString().slice(0, 10);
+  return (existsSync(folder) ? readdirSync(folder) : [])
+    .filter((name) => name >= first && /^\d{4}-\d\d-\d\d\.jsonl$/.test(name))
+    .sort()
+    .map((name) => join(folder, name));
+}
+
+export function openDay(file: string): number {
+  const fd = openSync(file, constants.O_RDONLY | constants.O_NONBLOCK);
+  if (fstatSync(fd).isFile()) return fd;
+  closeSync(fd);
+  throw new FileProblem("NOT_A_FILE", file);
+}
+
 function offsetBefore(fd: number, time: number): number {
   const { size } = fstatSync(fd);
   for (let back = CHUNK_BYTES; back < size; back *= 2) {
@@ -54,18 +66,23 @@ function offsetBefore(fd: number, time: number): number {
 }
 
 function* linesFrom(fd: number, offset: number): Generator<string> {
+  for (const { text } of textFrom(fd, offset)) yield* text.split("\n").filter(Boolean);
+}
+
+/** Whole lines, many at a time, and last any unfinished one. `next` is where the first unfinished line begins. */
+export function* textFrom(fd: number, offset: number): Generator<{ text: string; next: number }> {
   const chunk = Buffer.allocUnsafe(CHUNK_BYTES);
   let rest = Buffer.alloc(0);
   for (let size; (size = readSync(fd, chunk, 0, CHUNK_BYTES, offset)) > 0; offset += size) {
     const bytes = Buffer.concat([rest.subarray(-LONGEST_LINE), chunk.subarray(0, size)]);
     const end = bytes.lastIndexOf(NEWLINE) + 1;
     rest = bytes.subarray(end);
-    yield* bytes.toString("utf8", 0, end).split("\n").filter(Boolean);
+    yield { text: bytes.toString("utf8", 0, end), next: offset + size - rest.length };
   }
-  if (rest.length > 0) yield rest.toString();
+  if (rest.length > 0) yield { text: rest.toString(), next: offset - rest.length };
 }
 
-function parseLine(line: string): AuditRecord | undefined {
+export function parseLine(line: string): AuditRecord | undefined {
   try {
     // A full disk can leave part of a record, which the next one then follows on the same line.
     const record = JSON.parse(line.slice(Math.max(0, line.lastIndexOf('{"v":')))) as Record<string, unknown>;

@@ -10,6 +10,7 @@ import { type Catalog, type ServedLane, servedLanes } from "../model/catalog.js"
 import { type Objection, WardenError } from "../model/errors.js";
 import { idsWithBases } from "../model/layers.js";
 import type { Fields, Secret } from "../model/secret.js";
+import type { Unread } from "../model/session.js";
 import type { Store } from "../model/store.js";
 import { errorCode, randomWord, readIfPresent } from "../os/files.js";
 import type { Env, Folders } from "../os/folders.js";
@@ -17,6 +18,7 @@ import { signatureOf, storeUserOf } from "../rules/caller.js";
 import type { Writer } from "../rules/locks.js";
 import { describeWidening, objectToUnapproved, WAITING_EDITS } from "../rules/widening.js";
 import type { Client } from "../stores/openbao/client.js";
+import type { ServedCatalog } from "./session/catalogs.js";
 import type { WatchedRoute } from "./session/watched-route.js";
 
 /** What a broker is made for. No request can change any of it. */
@@ -29,15 +31,16 @@ export interface Binding extends Surroundings {
 
 /** What a session's parent lends to the broker of each of its callers. */
 export interface SessionBinding {
-  catalogFile(): CatalogFile;
-  /** As far as a person has approved it. */
-  catalog(): Promise<Catalog>;
+  /** The catalog in the caller's checkout. It throws where the caller is in another project. */
+  served(): ServedCatalog;
   /** With the person's token, and connections that stay open. */
   client(): Promise<Client>;
   /** Has the filter hide these values, or let them through to the model. */
   learn(lane: Pick<ServedLane, "id" | "env" | "files">, values: Fields): void;
   pass(values: readonly Secret[]): void;
   sparePlaceholders(placeholders: readonly string[]): void;
+  /** The lanes whose values the filter does not know. Asking reads none. */
+  uncovered(): Unread[];
   /** Is told of each event that is logged. */
   noticed(event: AuditEvent): void;
   isIsolated: boolean;
@@ -81,18 +84,19 @@ export class Call {
   catalogFile(): CatalogFile {
     const { binding } = this;
     return (this.shared.catalogFile ??=
-      this.session?.catalogFile() ??
+      this.session?.served().file ??
       new CatalogFile(findCatalog(binding, binding.cwd()), binding.buildCache));
   }
 
   async catalog(): Promise<Catalog> {
     const file = this.catalogFile();
-    return this.session ? (this.shared.approvedCatalog ??= this.session.catalog()) : file.load();
+    return this.session ? (this.shared.approvedCatalog ??= this.session.served().inForce()) : file.load();
   }
 
   /** Shows `plan` the catalog's file as it is under the lock, and makes the edit that it returns. */
   async editCatalog(plan: (latest: Catalog) => CatalogEdit | Promise<CatalogEdit>): Promise<void> {
-    await (await import("../catalog/edit.js")).editCatalog(this.catalogFile(), this.folders, plan);
+    const { editCatalog } = await import("../catalog/edit.js");
+    await editCatalog(this.catalogFile(), this.folders, plan, this.session?.served().approval);
     this.shared.approvedCatalog = undefined;
   }
 

@@ -42,7 +42,11 @@ export async function check(call: Call, request: { lanes: string[] }): Promise<C
   const results: CheckResult[] = [
     first,
     ...(session ? sessionChecks(session, catalog) : []),
-    { check: "catalog", ...ok(`${catalog.file}, with ${count(catalog.lanes.length, "lane")}`) },
+    ...(session?.uncovered() ?? []).map(([what, cause]) => ({
+      check: "masking",
+      ...remark(`the filter does not know ${what}: ${cause}`),
+    })),
+    { check: "catalog", ...ok(`${call.catalogFile().file}, with ${count(catalog.lanes.length, "lane")}`) },
   ];
   const plainFiles = describePlainFiles(dirname(catalog.file), call.env);
   if (plainFiles) results.push({ check: "files", ...remark(plainFiles) });

@@ -1,7 +1,7 @@
 import pLimit from "p-limit";
 
 /** Enough to hide a server's round trip, and too few to look like a flood. */
-const AT_ONCE = 16;
+export const AT_ONCE = 16;
 
 /** Keeps the order of `items`. After a failure it starts no more of them. */
 export async function mapConcurrently<T, R>(

@@ -11,11 +11,20 @@ export function objectToNesting(caller: Caller): Objection {
   return refusal(caller, "a session cannot be started or approved from inside one", hint);
 }
 
-/** The parent opens no path that a caller names. */
-export function objectToOtherCatalog(served: string, asked: string | undefined): Objection {
-  if (asked === undefined || asked === served) return undefined;
+/** The parent opens no path that a caller names. `inWorktrees` are the same catalog's places in other checkouts. */
+export function objectToOtherCatalog(
+  served: string,
+  inWorktrees: readonly string[],
+  asked: string,
+): Objection {
+  if (asked === served || inWorktrees.includes(asked)) return undefined;
   const hint = "use its lanes, or ask a person to start a session beside the other catalog";
   return new WardenError("refused", `this session serves only ${served}, and not ${asked}`, hint);
+}
+
+/** Whether a session reads a server's lane before anyone asks. A draft needs no approval, so it may name any path. */
+export function isReadAhead({ engine, status, agents }: ServedLane, wasOnThisMachine: boolean): boolean {
+  return engine !== "dynamic" && status !== "draft" && (wasOnThisMachine || agents?.length !== 0);
 }
 
 export interface RouteFacts {

@@ -50,15 +50,23 @@ export async function startSession(box, { name = "tool", flags = [], env = {} } 
   return { ...started, id: started.env.WARDEN_SESSION, parent, inside, end };
 }
 
-/** Starts a session, and returns a function that gives what the model gets of a text. */
-export async function filtered(box) {
+/** Starts a session with a filter. `seen` gives what the model gets of a text. */
+export async function filteredSession(box, { env: more = {}, flags = [] } = {}) {
   const provider = await mockServer(async (incoming, response) => response.end(await text(incoming)));
-  const { env } = await startSession(box, { name: "claude", env: { ANTHROPIC_BASE_URL: provider.address } });
+  const inherited = { ANTHROPIC_BASE_URL: provider.address, ...more };
+  const session = await startSession(box, { name: "claude", env: inherited, flags });
+  const { env } = session;
   const seen = async (content: string) => {
     const body = JSON.stringify({ model: "m", messages: [{ role: "user", content }] });
     const reply = await fetch(`${env.ANTHROPIC_BASE_URL}/v1/messages`, { method: "POST", body });
     return (await reply.json()).messages[0].content;
   };
+  return { ...session, seen };
+}
+
+/** The same, past its first request. */
+export async function filtered(box) {
+  const { seen } = await filteredSession(box);
   await seen("hello");
   return seen;
 }

@@ -69,11 +69,11 @@ describeWithServer("a session's token", (server) => {
     expect((await inside(USE)).exitCode).toBe(0);
   });
 
-  test("reads no secret that nobody asked for", async () => {
+  test("reads no secret for a command that has no filter", async () => {
     const box = await setUp();
     box.logIn(server.rootToken);
     const log = await server.audited(async () => {
-      const { inside, end } = await startSession(box, { name: "claude" });
+      const { inside, end } = await startSession(box);
       await inside("warden list; warden check");
       await end();
     });

@@ -44,13 +44,11 @@ export class LocalStore implements Store {
     return { fields: loadFields(found.fields), version: found.version, annotations, ...marksOf(annotations) };
   }
 
-  /** Every version that was the current one at `time` or later, newest first. It may be deleted by now. */
-  readSince(ref: SecretRef, time: Date): Reading[] {
+  /** Every version that is kept, newest first, even if it is deleted. */
+  readAll(ref: SecretRef): Reading[] {
     const { versions = [], annotations = {} } = this.#record(ref) ?? {};
-    const atTime = versions.findLastIndex(({ createdAt }) => new Date(createdAt) < time);
     const marks = marksOf(annotations);
     return versions
-      .slice(Math.max(atTime, 0))
       .map(({ fields, version }) => ({ fields: loadFields(fields), version, annotations, ...marks }))
       .reverse();
   }

@@ -1,0 +1,241 @@
+// Keeps a session's filter told of what the store holds. Its reads are no deliveries, and leave no record.
+import { setTimeout as sleep } from "node:timers/promises";
+import { HandledLanes } from "../../audit/handled.js";
+import { type Catalog, fieldsOf, type ServedLane, servedLanes } from "../../model/catalog.js";
+import { explain } from "../../model/errors.js";
+import type { Fields } from "../../model/secret.js";
+import type { Unread } from "../../model/session.js";
+import { BadToken, dataPath, type Reading } from "../../model/store.js";
+import { AT_ONCE, mapConcurrently } from "../../os/concurrently.js";
+import { isPublicField } from "../../rules/access.js";
+import { signatureOf } from "../../rules/caller.js";
+import { isReadAhead } from "../../rules/session.js";
+import { LocalStore } from "../../stores/local/store.js";
+import type { VersionReader, WantedSecret } from "../../stores/openbao/read-many.js";
+import { narrowedTo } from "../access/public-fields.js";
+import type { Binding, SessionBinding } from "../call.js";
+import type { SessionCatalogs } from "./catalogs.js";
+
+/** How long a request waits for a server. */
+const WAIT_MS = 5000;
+const FIRST_RETRY_MS = 1000;
+const LONGEST_RETRY_MS = 60_000;
+const MOST_NAMED = 20;
+const NO_ANSWER = "the store has not answered yet";
+
+interface Source {
+  lane: ServedLane;
+  catalog: Catalog;
+  /** It has been read, or is being tried. */
+  isSought?: true;
+}
+
+interface Wanted extends WantedSecret {
+  key: string;
+  catalog: Catalog;
+  /** Why it is not read yet. */
+  cause: string;
+  awaitsRetry?: boolean;
+}
+
+export class StoredValues {
+  readonly #log: HandledLanes;
+  #logFault: Unread[] = [];
+  #catalogs: Catalog[] = [];
+  #localStamp: string | undefined;
+  /** By all that decides which values a lane has masked. */
+  #sources = new Map<string, Source>();
+  readonly #unread = new Map<string, Wanted>();
+  #looking: Promise<unknown> = Promise.resolve();
+  #reading: Promise<unknown> = Promise.resolve();
+  #retry: NodeJS.Timeout | undefined;
+  #retryMs = FIRST_RETRY_MS;
+
+  constructor(
+    private readonly binding: Binding,
+    private readonly catalogs: SessionCatalogs,
+    private readonly session: Pick<SessionBinding, "client" | "learn">,
+  ) {
+    this.#log = new HandledLanes(binding.folders);
+  }
+
+  /** Reads what is new, and returns what is still not covered. With nothing new it asks no server. */
+  async learn(): Promise<Unread[]> {
+    const look = this.#looking.then(() => this.#look());
+    this.#looking = look.catch(() => undefined);
+    await look;
+    await this.#reading;
+    return this.uncovered();
+  }
+
+  /** One entry for each cause. It reads nothing. */
+  uncovered(): Unread[] {
+    const byCause = new Map<string, Set<string>>();
+    for (const { lane, cause } of this.#unread.values())
+      byCause.set(cause, (byCause.get(cause) ?? new Set<string>()).add(lane.id));
+    return [...[...byCause].map(([cause, ids]): Unread => [nameLanes([...ids]), cause]), ...this.#logFault];
+  }
+
+  async #look(): Promise<void> {
+    await this.#followCatalogs();
+    const isLocalChanged = this.#hasLocalStoreChanged();
+    const justHandled = await this.#handledSinceLastLook();
+    const due: Wanted[] = [];
+    for (const [key, source] of this.#sources) {
+      const { lane, catalog, isSought } = source;
+      const logged = this.#log.versions.get(lane.id);
+      const isDue =
+        catalog.store === "local"
+          ? !isSought || isLocalChanged
+          : justHandled.has(lane.id) || (!isSought && isReadAhead(lane, logged !== undefined));
+      if (!isDue) continue;
+      source.isSought = true;
+      const versions = isSought && !this.#unread.has(key) ? justHandled.get(lane.id) : logged;
+      const mayUseRole = logged !== undefined;
+      due.push({ key, lane, catalog, versions: versions ?? new Set(), mayUseRole, cause: NO_ANSWER });
+    }
+    if (due.length === 0) return;
+    for (const wanted of due) this.#unread.set(wanted.key, wanted);
+    const bounded = Promise.race([this.#read(due), sleep(WAIT_MS, undefined, { ref: false })]);
+    this.#reading = this.#reading.then(() => bounded);
+  }
+
+  async #followCatalogs(): Promise<void> {
+    const catalogs: Catalog[] = [];
+    const trusted: Catalog[] = [];
+    for (const served of this.catalogs.all()) {
+      // Breaking the file, or taking a lane out of it, must not uncover a value.
+      const inForce = await served.inForce().catch(() => undefined);
+      const approved = served.approved();
+      const edited = inForce && (await served.file.load());
+      trusted.push(inForce ?? approved);
+      // An edit that waits must not send the person's token to a new path. The local store takes none.
+      catalogs.push(approved, edited?.store === "local" ? edited : approved);
+    }
+    const before = this.#catalogs;
+    if (catalogs.length === before.length && catalogs.every((each, at) => each === before[at])) return;
+    this.#catalogs = catalogs;
+    this.#sources = new Map(
+      sourcesIn(new Set(catalogs), trusted).map(([key, source]) => [key, this.#sources.get(key) ?? source]),
+    );
+    for (const key of this.#unread.keys()) if (!this.#sources.has(key)) this.#unread.delete(key);
+  }
+
+  #uses(store: Catalog["store"]): boolean {
+    return this.#catalogs.some((catalog) => catalog.store === store && catalog.lanes.length > 0);
+  }
+
+  #hasLocalStoreChanged(): boolean {
+    if (!this.#uses("local")) return false;
+    const before = this.#localStamp;
+    this.#localStamp = new LocalStore(this.binding.folders).stamp();
+    return before === undefined || before !== this.#localStamp;
+  }
+
+  /** The versions by lane. It goes by a lane's id alone, since a project may have moved or have several clones. */
+  async #handledSinceLastLook(): Promise<Map<string, Set<number>>> {
+    const handled = new Map<string, Set<number>>();
+    if (!this.#uses("openbao")) return handled;
+    const own = signatureOf(this.binding.caller).session;
+    const unread = new Set([...this.#unread.values()].map(({ lane }) => lane.id));
+    try {
+      await this.#log.catchUp((lane, { session, version }) => {
+        // The filter was told of what this session handled.
+        if (session === own && !unread.has(lane)) return;
+        const versions = handled.get(lane) ?? new Set();
+        handled.set(lane, version ? versions.add(version) : versions);
+      });
+      this.#logFault = [];
+    } catch (error) {
+      this.#logFault = [["the versions that the audit log names", explain(error).message]];
+    }
+    return handled;
+  }
+
+  /** Never fails: what it cannot read keeps its cause, and is tried again. */
+  async #read(due: readonly Wanted[]): Promise<void> {
+    const onServer = due.filter(({ catalog }) => catalog.store === "openbao");
+    let serverReader: Promise<VersionReader> | undefined;
+    const outages: Error[] = [];
+    const readerFor = async ({ catalog }: Wanted): Promise<VersionReader> => {
+      if (catalog.store === "local")
+        return ({ lane }) => new LocalStore(this.binding.folders, catalog.project).readAll(lane);
+      const outage = outages[AT_ONCE];
+      if (outage) throw outage;
+      return (serverReader ??= this.#serverReader(catalog, onServer));
+    };
+    // What has been on this machine is the likeliest to show in a request.
+    const inOrder = due.toSorted((a, b) => Number(b.mayUseRole) - Number(a.mayUseRole));
+    await mapConcurrently(inOrder, async (wanted) => {
+      try {
+        let newest: Reading | undefined;
+        for await (const reading of (await readerFor(wanted))(wanted))
+          this.session.learn(wanted.lane, await secretsIn(wanted.lane, reading, (newest ??= reading)));
+        if (this.#unread.get(wanted.key) === wanted) this.#unread.delete(wanted.key);
+      } catch (error) {
+        const failure = explain(error);
+        if (failure.code === "unreachable" || failure instanceof BadToken) outages.push(failure);
+        else if (failure.code === "denied") wanted.wasDenied = true;
+        wanted.cause = failure.message;
+        wanted.awaitsRetry = true;
+      }
+    });
+    this.#planRetry();
+  }
+
+  async #serverReader(catalog: Catalog, due: readonly Wanted[]): Promise<VersionReader> {
+    const { readerOnServer } = await import("../../stores/openbao/read-many.js");
+    return readerOnServer(await this.session.client(), catalog, due);
+  }
+
+  #planRetry(): void {
+    if (this.#unread.size === 0) this.#retryMs = FIRST_RETRY_MS;
+    const failed = (): Wanted[] => [...this.#unread.values()].filter(({ awaitsRetry }) => awaitsRetry);
+    if (this.#retry || failed().length === 0) return;
+    this.#retry = setTimeout(() => {
+      this.#retry = undefined;
+      const due = failed();
+      for (const wanted of due) wanted.awaitsRetry = false;
+      void this.#read(due);
+    }, this.#retryMs).unref();
+    this.#retryMs = Math.min(2 * this.#retryMs, LONGEST_RETRY_MS);
+  }
+}
+
+/** Only the first of `trusted` that has a lane can say that a field of it is public. */
+function sourcesIn(catalogs: Iterable<Catalog>, trusted: readonly Catalog[]): [key: string, Source][] {
+  const publicOf = new Map(
+    trusted
+      .toReversed()
+      .flatMap(servedLanes)
+      .map((lane) => [lane.id, lane.public]),
+  );
+  return [...catalogs].flatMap((catalog) =>
+    servedLanes(catalog)
+      .filter((lane) => catalog.store === "local" || isReadAhead(lane, true))
+      .map((each): [string, Source] => {
+        const lane = { ...each, public: publicOf.get(each.id) };
+        const place = [catalog.store, catalog.project, dataPath(lane)];
+        const limits = [fieldsOf(lane), lane.public, lane.risk, lane.dotenv, isReadAhead(lane, false)];
+        return [JSON.stringify([lane.id, place, limits]), { lane, catalog }];
+      }),
+  );
+}
+
+async function secretsIn(lane: ServedLane, reading: Reading, newest: Reading): Promise<Fields> {
+  const served = new Set(fieldsOf(lane));
+  const narrowed = await narrowedTo(lane, reading.fields);
+  // The catalog no longer says whether a field that was unset is public, so its value decides.
+  const unset = [...reading.fields.keys()].filter((field) => !newest.fields.has(field));
+  const { public: harmless } = await narrowedTo({ ...lane, public: unset }, reading.fields);
+  const isSecret = (field: string): boolean =>
+    served.has(field)
+      ? !isPublicField(narrowed, reading, field)
+      : unset.includes(field) && !harmless?.includes(field);
+  return new Map([...reading.fields].filter(([field]) => isSecret(field)));
+}
+
+function nameLanes(ids: readonly string[]): string {
+  const more = ids.length > MOST_NAMED ? ` and ${ids.length - MOST_NAMED} more` : "";
+  return `${ids.length > 1 ? "lanes" : "lane"} ${ids.slice(0, MOST_NAMED).join(", ")}${more}`;
+}
