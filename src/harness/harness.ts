@@ -57,9 +57,9 @@ export interface Harness {
 
 export const HOOK_TIMEOUT_SECONDS = 10;
 
-/** The entry of a harness that groups its hooks under a pattern for tool names. */
-export function hookGroup(matcher: string, command: string, timeout = HOOK_TIMEOUT_SECONDS): object {
-  return { matcher, hooks: [{ type: "command", command, timeout }] };
+/** The entry of a harness that puts its hooks in groups. */
+export function hookGroup(command: string, timeout = HOOK_TIMEOUT_SECONDS): object {
+  return { hooks: [{ type: "command", command, timeout }] };
 }
 
 /** For a harness that reads a project's settings only from the folder that it is started in. */

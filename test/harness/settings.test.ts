@@ -35,7 +35,8 @@ function settingsOf(name, file) {
   };
 }
 
-const ENTRY = findHarness("claude").hook("warden hook claude").PreToolUse;
+const { PreToolUse: ENTRY, UserPromptSubmit: PROMPT_ENTRY } =
+  findHarness("claude").hook("warden hook claude");
 const MINE = '{ "matcher": "Bash", "hooks": [{ "type": "command", "command": "./lint.sh" }] }';
 
 function readJson(text) {
@@ -94,7 +95,10 @@ test("any spacing, comments and trailing commas are kept", () => {
         const before = readJson(original);
         expect(readJson(installed)).toEqual({
           ...before,
-          hooks: { PreToolUse: [...(before.hooks?.PreToolUse ?? []), ENTRY] },
+          hooks: {
+            PreToolUse: [...(before.hooks?.PreToolUse ?? []), ENTRY],
+            UserPromptSubmit: [PROMPT_ENTRY],
+          },
           env: { ...before.env, WARDEN_AGENT_ID: "claude" },
         });
         expect(restored).toBe(original);

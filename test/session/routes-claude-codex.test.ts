@@ -255,7 +255,10 @@ describe("Codex", () => {
       { hooks: [] },
       { hooks: [{ command: "'/my tools/warden' hook" }] },
     ]);
-    expect(Object.keys(config.hooks.state)).toEqual([expect.stringMatching(/:pre_tool_use:1:0$/)]);
+    expect(Object.keys(config.hooks.state)).toEqual([
+      expect.stringMatching(/:pre_tool_use:1:0$/),
+      expect.stringMatching(/:user_prompt_submit:0:0$/),
+    ]);
   });
 
   test.each([[[]], [["--no-daemon"]]])("passes --no-daemon once, given %j", (args) => {

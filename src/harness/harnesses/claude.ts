@@ -41,7 +41,11 @@ export const claude: Harness = {
     };
   },
   hook: (command) => ({
-    PreToolUse: hookGroup("Bash|Monitor|Read|Grep|Edit|MultiEdit|Write|NotebookEdit", command),
+    PreToolUse: {
+      matcher: "Bash|Monitor|Read|Grep|Edit|MultiEdit|Write|NotebookEdit",
+      ...hookGroup(command),
+    },
+    UserPromptSubmit: hookGroup(command),
   }),
   formerMatchers: ["Bash|Monitor|Read|Grep"],
   offSwitch: [["disableAllHooks"], true],

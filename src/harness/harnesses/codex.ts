@@ -37,7 +37,10 @@ export const codex: Harness = {
       notes,
     };
   },
-  hook: (command) => ({ PreToolUse: hookGroup("Bash|apply_patch", command) }),
+  hook: (command) => ({
+    PreToolUse: { matcher: "Bash|apply_patch", ...hookGroup(command) },
+    UserPromptSubmit: hookGroup(command),
+  }),
   formerMatchers: ["Bash"],
   // Hooks start in the session's folder, and in the user's shell, which may be fish.
   inProject: (command) =>

@@ -30,6 +30,7 @@ export const copilot: Harness = {
       bash,
       timeoutSec: HOOK_TIMEOUT_SECONDS,
     },
+    userPromptSubmitted: { type: "command", bash, timeoutSec: HOOK_TIMEOUT_SECONDS },
   }),
   formerMatchers: ["bash|view|grep|rg"],
   header: { version: 1 },

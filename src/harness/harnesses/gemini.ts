@@ -26,13 +26,11 @@ export const gemini: Harness = {
       notes: user ? [] : ["trust this folder when asked; a project's hooks run only then", START_AT_TOP_NOTE],
     };
   },
-  hook: (command) => ({
-    BeforeTool: hookGroup(
-      "^(run_shell_command|read_file|read_many_files|grep_search|replace|write_file)$",
-      command,
-      HOOK_TIMEOUT_SECONDS * 1000,
-    ),
-  }),
+  hook(command) {
+    const group = hookGroup(command, HOOK_TIMEOUT_SECONDS * 1000);
+    const matcher = "^(run_shell_command|read_file|read_many_files|grep_search|replace|write_file)$";
+    return { BeforeTool: { matcher, ...group }, BeforeAgent: group };
+  },
   formerMatchers: ["^(run_shell_command|read_file|read_many_files|grep_search)$"],
   offSwitch: [["hooksConfig", "enabled"], false],
   deny: (reason) => ({ decision: "deny", reason }),

@@ -24,7 +24,7 @@ export const opencode: Harness = {
   },
   hook: (command, { user }) => `${PLUGIN_HEADER}
 ${askingHook(["/bin/sh", "-c", command], user ? "undefined" : 'new URL("../..", import.meta.url)')}
-export const Warden = async ({ directory }) => ({ "tool.execute.before": askHook(directory) });
+export const Warden = async (host) => wardenHooks(host);
 `,
   searchShowsLines: true,
   deny: (reason) => claude.deny(reason),

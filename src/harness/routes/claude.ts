@@ -105,7 +105,7 @@ function refuseSwitches(env: Env): void {
 
 /** Claude Code adds the hooks of the other settings files itself. */
 function withHook(settings: Table, hook: readonly string[]): Table {
-  const entry = hookGroup("*", hook.map(shellWord).join(" "));
+  const entry = { matcher: "*", ...hookGroup(hook.map(shellWord).join(" ")) };
   return Object.fromEntries(
     HOOK_EVENTS.map((event) => [event, [...listAt(settings, "hooks", event), entry]]),
   );

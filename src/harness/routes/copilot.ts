@@ -113,5 +113,6 @@ function writePlugin(folder: string, hook: readonly string[]): void {
   const entry = { type: "command", bash: hook.map(shellWord).join(" "), timeoutSec: HOOK_TIMEOUT_SECONDS };
   makeFolder(folder);
   writeFileSync(join(folder, "plugin.json"), JSON.stringify({ name: "warden-session", hooks: "hooks.json" }));
-  writeFileSync(join(folder, "hooks.json"), JSON.stringify({ version: 1, hooks: { preToolUse: [entry] } }));
+  const hooks = { preToolUse: [entry], userPromptSubmitted: [entry] };
+  writeFileSync(join(folder, "hooks.json"), JSON.stringify({ version: 1, hooks }));
 }

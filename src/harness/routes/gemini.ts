@@ -96,7 +96,8 @@ function writeExtension(folder: string, name: string, hook: readonly string[]): 
   const entry = { hooks: [{ type: "command", name, command, timeout: HOOK_TIMEOUT_SECONDS * 1000 }] };
   makeFolder(join(folder, "hooks"));
   writeFileSync(join(folder, "gemini-extension.json"), JSON.stringify({ name, version: "1.0.0" }));
-  writeFileSync(join(folder, "hooks/hooks.json"), JSON.stringify({ hooks: { BeforeTool: [entry] } }));
+  const hooks = { BeforeTool: [entry], BeforeAgent: [entry] };
+  writeFileSync(join(folder, "hooks/hooks.json"), JSON.stringify({ hooks }));
 }
 
 /** Telemetry is often an organisation's, so it stays as it is. */

@@ -6,7 +6,7 @@ import type { JsonFile, JsonPath } from "./json-file.js";
 /** How a part of the set-up was found. */
 export type PartState = "current" | "missing" | "old" | "altered";
 
-const BEFORE_TOOL = /^(preToolUse|before(Tool|ShellExecution|ReadFile))$/i;
+const OWN_EVENTS = /^(preToolUse|userPromptSubmit(ted)?|before(Tool|Agent|ShellExecution|ReadFile))$/i;
 
 const listAt = (json: JsonFile, path: JsonPath): unknown[] => {
   const list = json.get(path);
@@ -23,7 +23,7 @@ function ownHandlers(json: JsonFile, { name }: Harness): JsonPath[] {
       return calls.test(String(command ?? bash)) ? [[...path, at]] : [];
     });
   return Object.keys(json.get(["hooks"]) ?? {})
-    .filter((event) => BEFORE_TOOL.test(event))
+    .filter((event) => OWN_EVENTS.test(event))
     .flatMap((event) => search(["hooks", event]));
 }
 

@@ -6,7 +6,7 @@ import { filesIn, realPath } from "../../os/paths.js";
 import { addBlock, CURRENT, findBlock, mentionsBlock, removeBlock, upgradeBlock } from "../block/block.js";
 import type { Harness, HarnessFiles } from "../harness.js";
 import { HARNESSES } from "../harnesses/index.js";
-import { PLUGIN_HEADER } from "../opencode-plugin.js";
+import { PLUGIN_HEADER, PROMPT_HOOK } from "../opencode-plugin.js";
 import type { Launcher } from "./hook-command.js";
 import { hasHook, installHook, type PartState, removeHook } from "./hook-entry.js";
 import { JsonFile } from "./json-file.js";
@@ -96,7 +96,8 @@ function installPlugin(changes: PendingFiles, file: string, source: string): Par
   if (text !== undefined && !text.startsWith(PLUGIN_HEADER))
     throw new WardenError("guard", `${file} is a plugin that warden did not write`, "rename it");
   changes.write(file, source, "utf8");
-  return text === undefined ? "missing" : "altered";
+  if (text === undefined) return "missing";
+  return text.includes(PROMPT_HOOK) ? "altered" : "old";
 }
 
 function installBlock(site: EditableSite, file: string): PartState {

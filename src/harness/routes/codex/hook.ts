@@ -1,7 +1,10 @@
 import { createHash } from "node:crypto";
 import { shellWord } from "../../../model/text.js";
 import { HOOK_TIMEOUT_SECONDS } from "../../harness.js";
-import { listAt, type Table } from "../common/settings.js";
+import { listAt, merge, type Table } from "../common/settings.js";
+
+/** As each is spelled in the settings, and in the record of trust. */
+const EVENTS = { PreToolUse: "pre_tool_use", UserPromptSubmit: "user_prompt_submit" };
 
 /**
  * Codex skips a hook unless its hash is recorded as trusted. An override can record one, so this hook runs
@@ -12,16 +15,14 @@ export function pinHook(flags: Table, hook: readonly string[]): Table {
   const hooks = [
     { async: false, command: hook.map(shellWord).join(" "), timeout: HOOK_TIMEOUT_SECONDS, type: "command" },
   ];
-  const hash = createHash("sha256")
-    .update(JSON.stringify({ event_name: "pre_tool_use", hooks }))
-    .digest("hex");
-  const earlier = listAt(flags, "hooks", "PreToolUse");
-  const key = `/<session-flags>/config.toml:pre_tool_use:${earlier.length}:0`;
-  return {
-    features: { hooks: true },
-    hooks: {
-      PreToolUse: [...earlier, { hooks }],
+  const pins = Object.entries(EVENTS).map(([event, event_name]) => {
+    const hash = createHash("sha256").update(JSON.stringify({ event_name, hooks })).digest("hex");
+    const earlier = listAt(flags, "hooks", event);
+    const key = `/<session-flags>/config.toml:${event_name}:${earlier.length}:0`;
+    return {
+      [event]: [...earlier, { hooks }],
       state: { [key]: { enabled: true, trusted_hash: `sha256:${hash}` } },
-    },
-  };
+    };
+  });
+  return { features: { hooks: true }, hooks: merge(...pins) };
 }

@@ -24,7 +24,8 @@ globalThis.fetch = Object.assign((target, options) => {
   return send(isRequest ? new Request(url, target) : url, { ...options, headers });
 }, send);
 
-export const WardenSession = async ({ directory }) => ({
+export const WardenSession = async (host) => ({
+  ...wardenHooks(host),
   // Managed settings override the session's own.
   config: async (config) => {
     config.share = "disabled";
@@ -35,7 +36,6 @@ export const WardenSession = async ({ directory }) => ({
       throw new Error("warden: requests to " + model.providerID + " cannot be filtered; choose another provider's model");
     headers[MARK] = "1";
   },
-  "tool.execute.before": askHook(directory),
 });
 `;
 }
