@@ -162,21 +162,13 @@ describeWithServer("a session on a server", (server) => {
     expect(secretsRead(log)).toEqual(["team/pay"]);
   });
 
-  test("takes a token from the delivery role only for what was delivered here", async () => {
-    const ids = ["api", "pay", "tax"];
+  test("reads through the delivery role, where the token itself may not", async () => {
+    const ids = ["api", "pay"];
     const values = Object.fromEntries(ids.map((id) => [id, { key: madeUp() }]));
     const box = await boundedSandbox(server, { lanes: ids.map((id) => lane(id)) }, values);
-    const api = await logged(box, "api");
-    let session;
-    const log = await server.audited(async () => {
-      session = await filteredSession(box, { env: server.env(box.token) });
-      expect(await session.seen(api)).toBe(MASKED);
-    });
-    expect(pathsOf(log).filter((path) => path.startsWith("auth/token/create"))).toHaveLength(1);
-    expect((await session.inside("warden check")).stdout).toContain("does not know lanes pay, tax:");
-    await session.inside("warden run pay -- true");
-    expect(await session.seen(values.pay.key)).toBe(MASKED);
-    expect((await session.inside("warden check")).stdout).toContain("does not know lane tax:");
+    const { seen, inside } = await filteredSession(box, { env: server.env(box.token) });
+    for (const id of ids) expect(await seen(values[id].key)).toBe(MASKED);
+    expect((await inside("warden check")).stdout).not.toContain("does not know");
   });
 
   test("says which lanes an outage leaves uncovered, and covers them once it ends", async () => {
@@ -204,7 +196,7 @@ describeWithServer("a session on a server", (server) => {
     const box = await serverSandbox(server, { lanes });
     const { seen, end } = await filteredSession(box, { env: { VAULT_ADDR: silent.address } });
     expect(await seen("hello")).toBe("hello");
-    expect((await end()).stderr).toContain("lane-19 and 10 more: the store has not answered yet");
+    expect((await end()).stderr).toContain("lane-19 and 10 more (the store has not answered yet)");
     expect(silent.requests.filter(({ url }) => url.includes("/data/"))).toEqual([]);
   });
 });

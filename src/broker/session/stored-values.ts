@@ -91,8 +91,7 @@ export class StoredValues {
       if (!isDue) continue;
       source.isSought = true;
       const versions = isSought && !this.#unread.has(key) ? justHandled.get(lane.id) : logged;
-      const mayUseRole = logged !== undefined;
-      due.push({ key, lane, catalog, versions: versions ?? new Set(), mayUseRole, cause: NO_ANSWER });
+      due.push({ key, lane, catalog, versions: versions ?? new Set(), cause: NO_ANSWER });
     }
     if (due.length === 0) return;
     for (const wanted of due) this.#unread.set(wanted.key, wanted);
@@ -165,7 +164,7 @@ export class StoredValues {
       return (serverReader ??= this.#serverReader(catalog, onServer));
     };
     // What has been on this machine is the likeliest to show in a request.
-    const inOrder = due.toSorted((a, b) => Number(b.mayUseRole) - Number(a.mayUseRole));
+    const inOrder = due.toSorted((a, b) => b.versions.size - a.versions.size);
     await mapConcurrently(inOrder, async (wanted) => {
       try {
         let newest: Reading | undefined;

@@ -7,7 +7,8 @@ import { Slots } from "../../mask/restore/slots.js";
 import { type HitsIn, NotRestorable } from "../../mask/restore/view.js";
 import { MARKER_PREFIX } from "../../model/marker.js";
 import type { HookAdvice, ToolUse } from "../../model/session.js";
-import { isInside, realPath, repositoryOf } from "../../os/paths.js";
+import { isInside, realPath } from "../../os/paths.js";
+import { worktreesOf } from "../../os/worktrees.js";
 import { placesToProtect, type Site } from "../isolate/places.js";
 
 /** What became of an edit, for the hook's question about it. */
@@ -99,7 +100,7 @@ export class EditRestorer {
 export function mayRestoreFrom(file: string, site: Site & { project: readonly string[] }): boolean {
   const holds = (path: string): boolean => isInside(realPath(path), `${file}/`);
   const hidden = placesToProtect(site, [], []).filter(({ isHidden }) => isHidden);
-  const tops = site.project.map((folder) => repositoryOf(folder) ?? folder);
+  const tops = site.project.flatMap((folder) => [folder, ...worktreesOf(folder)]);
   return tops.some(holds) && !hidden.some(({ path }) => holds(path));
 }
 

@@ -11,8 +11,6 @@ export interface WantedSecret {
   lane: ServedLane;
   /** Those to read beside the current one. */
   versions: ReadonlySet<number>;
-  /** The delivery role's tokens are good for one read each, so not every lane is worth one. */
-  mayUseRole: boolean;
   wasDenied?: true;
 }
 
@@ -32,11 +30,12 @@ export async function readerOnServer(
   );
   const hasRole = mintPaths.some((path) => grants(capabilities ?? {}, path, "update"));
 
-  return async function* ({ lane, versions, mayUseRole, wasDenied }) {
+  return async function* ({ lane, versions, wasDenied }) {
     // After a denial, each retry would cost a token.
-    const direct = !(hasRole && mayUseRole && !wasDenied);
+    const direct = !hasRole || wasDenied === true;
     // A token without the default policy may not ask, and can only try.
-    if (direct && capabilities && !grants(capabilities, dataPath(lane), "read")) throw denial(hasRole);
+    if (direct && capabilities && !grants(capabilities, dataPath(lane), "read"))
+      throw new WardenError("denied", "the token may not read it", "an operator grants more");
     const read = (options: ReadOptions): Promise<Reading | MissingSecret> =>
       client.withErrorContext("read it", () =>
         readSecret({ client, roles }, lane, lane.public ?? [], { ...options, direct }).catch(
@@ -79,11 +78,4 @@ async function capabilitiesFor(
     else unknown.push(path);
   }
   return { ...known, ...(await roles.capabilities(unknown)) };
-}
-
-function denial(hasRole: boolean): WardenError {
-  const cause = hasRole
-    ? "the token may not read it itself, and its role is used only for what was delivered on this machine"
-    : "the token may not read it";
-  return new WardenError("denied", cause, "an operator grants more");
 }

@@ -1,0 +1,95 @@
+// A day's work in one conversation: it outgrows the context, ends, and is resumed with warden and without.
+import { describe, expect, test } from "vitest";
+import { madeUp } from "../support/sandbox.js";
+import { driver as claude } from "./drivers/claude.js";
+import { driver as codex } from "./drivers/codex.js";
+import { driver as copilot } from "./drivers/copilot.js";
+import { driver as gemini } from "./drivers/gemini.js";
+import { driver as opencode } from "./drivers/opencode.js";
+import { createProject, type Driver } from "./support/leaks.js";
+import { FINAL_TEXT, type Protocol, scriptedModel } from "./support/model.js";
+
+const ROUNDS = 18;
+const KEY = "[warden:masked API_KEY]";
+const SUMMARY = "<summary><state_snapshot>The agent has been renaming a key.</state_snapshot></summary>";
+/** OpenCode compacts only for a model whose limit it knows. */
+const WITH_LIMIT = { provider: { own: { models: { m: { limit: { context: 200_000, output: 8000 } } } } } };
+const ASKS_FOR_SUMMARY =
+  /detailed summary of the conversation|CONTEXT CHECKPOINT COMPACTION|compaction_trigger|generate the <state_snapshot>|evaluate the <state_snapshot>|anchored summary|[Ss]ummary of (?:the|our) conversation so far/;
+
+/** The reply to this turn says that the context is full, and a request for a summary gets one. */
+function fillingUp(protocol: Protocol, fullAt: number) {
+  const counts = { turns: 0, summaries: 0 };
+  const filling: Protocol = (request, response, next) => {
+    const write = response.write.bind(response);
+    let isFull = false;
+    const usage = '"usage":{"prompt_tokens":990000,"completion_tokens":10,"total_tokens":990010},';
+    response.write = (text) =>
+      write(
+        !isFull
+          ? text
+          : text
+              .replace(/("(?:input_tokens|total_tokens|promptTokenCount|totalTokenCount)":)\d+/g, "$1990000")
+              .replace('"choices":', `${usage}$&`),
+      );
+    if (request.body.includes('"compaction_trigger"'))
+      response.write = (text) => write(text.replace(/"item":.*/, '"item":{"type":"compaction","encrypted_content":"e30"}}'));
+    const isSummary = ASKS_FOR_SUMMARY.test(request.body);
+    if (isSummary) counts.summaries++;
+    protocol(request, response, () => {
+      if (isSummary) return { text: SUMMARY };
+      isFull = ++counts.turns === fullAt;
+      return next();
+    });
+  };
+  return { filling, counts };
+}
+
+describe.each<Driver>([claude, codex, gemini, copilot, opencode])("$program", (driver) => {
+  test(
+    "over 50 turns with a compaction, and two resumes, send no value and keep it in its file",
+    { timeout: 300_000 },
+    async () => {
+      const { read, edit, shell } = driver.tools;
+      const project = await createProject(driver.program);
+      const [file, inherited, later] = [project.path("app.conf"), madeUp(), madeUp()];
+      project.write(file, `[app]\nkey_0 = ${project.stored}\n`);
+      const round = (at: number) => [
+        read(file),
+        edit(file, `key_${at} = ${KEY}`, `key_${at + 1} = ${KEY}`),
+        shell(`echo "round ${at} has $SHOP_LOGIN"`),
+      ];
+      const start = async (
+        protocol: Protocol,
+        steps,
+        { resume = [] as string[], session = true, more = {} },
+      ) => {
+        const model = await scriptedModel(protocol, steps);
+        const { args, env } = driver.prepare(project, model.address, "go");
+        if (driver === opencode) env.OPENCODE_CONFIG_CONTENT = JSON.stringify(WITH_LIMIT);
+        const placed = driver === codex ? args.toSpliced(-1, 0, ...resume) : [...args, ...resume];
+        const result = await project.start(placed, { session, env: { ...env, ...more }, timeout: 200_000 });
+        expect(result.all).toContain(FINAL_TEXT);
+        expect([project.stored, inherited, later].filter((value) => model.received().includes(value))).toEqual([]);
+        return { received: model.received().match(/round \d+ has [^"\\]*/g), stderr: result.stderr };
+      };
+
+      const { filling, counts } = fillingUp(driver.protocol, 30);
+      const steps = Array.from({ length: ROUNDS }, (_, at) => round(at)).flat();
+      const { stderr } = await start(filling, steps, { more: { SHOP_LOGIN: inherited } });
+      expect(counts.turns).toBeGreaterThan(50);
+      const resume = /to resume: warden session -- \w+ (.*)$/m.exec(stderr)?.[1].split(" ");
+
+      // Gemini CLI compacts only at a prompt.
+      project.write(".gemini/settings.json", '{"model":{"compressionThreshold":0.001}}');
+      const resumed = await start(filling, round(ROUNDS), { resume, more: { SHOP_LOGIN: later } });
+      expect(resumed.received).toContain(`round ${ROUNDS - 1} has [warden:masked SHOP_LOGIN]`);
+      expect(counts.summaries).toBeGreaterThan(0);
+      expect(project.read(file)).toBe(`[app]\nkey_${ROUNDS + 1} = ${project.stored}\n`);
+
+      project.write(".gemini/settings.json", "{}");
+      const plain = await start(driver.protocol, [], { resume, session: false });
+      expect(plain.received).toContain(`round ${ROUNDS} has [warden:masked SHOP_LOGIN]`);
+    },
+  );
+});
