@@ -5,7 +5,7 @@ const LAYERS = [
   ["stores", "catalog", "config", "audit", "child", "proxy", "scan", "credentials", "network", "yaml"],
   ["rules"],
   ["model", "detect", "mask"],
-  ["os"],
+  ["os", "zstd"],
 ];
 
 const inFolders = (folders) => `^src/(${folders.join("|")})/`;

@@ -5,6 +5,7 @@ import { expect, test } from "vitest";
 import { Input } from "../../src/scan/unpack/input.js";
 import { unpack } from "../../src/scan/unpack/unpack.js";
 import { createSandbox, madeUp } from "../support/sandbox.js";
+import { ENDLESS_COPIES } from "../zstd/support.js";
 
 const VALUE = "demo-Zk3vQ9xLm2Pw7RtY5bNc";
 /** From the zstd program: 40,000 lines of `a line of log`, then `key=VALUE`. */
@@ -52,6 +53,7 @@ test.each([
   ["gzip with text after padding", joined(GZIP, "\0more text"), "damaged"],
   ["truncated zstd", joined(ZSTD, ZSTD.subarray(0, 20)), "damaged"],
   ["zstd with a wrong checksum", withBadByte(ZSTD, -1), "damaged"],
+  ["zstd that asks for endless copies", joined(ZSTD, ENDLESS_COPIES), "damaged"],
   ["zstd that asks for 1 GiB", joined(ZSTD, Buffer.from("28b52ffd00a0010000", "hex")), "limit of 128 MiB"],
 ])("searches %s as far as it goes, and names it", async (_, content, cause) => {
   const expected = {

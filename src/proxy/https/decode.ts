@@ -2,20 +2,11 @@
 import { Duplex, pipeline, type Readable } from "node:stream";
 import { Refusal } from "./messages.js";
 
-/** Four bytes of zstd can stand for 128 KiB, and its decoder gives all that it can at once. */
-const ZSTD_STEP = 256;
+/** The most that HTTP allows, by RFC 9659. A host may have many replies under way. */
+const ZSTD_WINDOW = 8 * 1024 * 1024;
 
 async function* unpackZstd(source: AsyncIterable<Buffer>): AsyncIterable<Buffer> {
-  const unpacked: Buffer[] = [];
-  const decoder = new (await import("fzstd")).Decompress((bytes) => unpacked.push(Buffer.from(bytes)));
-  for await (const chunk of source) {
-    for (let at = 0; at < chunk.length; at += ZSTD_STEP) {
-      decoder.push(chunk.subarray(at, at + ZSTD_STEP));
-      yield* unpacked.splice(0);
-    }
-  }
-  decoder.push(Buffer.alloc(0), true);
-  yield* unpacked;
+  yield* (await import("../../zstd/frames.js")).unpackZstd(source, ZSTD_WINDOW);
 }
 
 function decoderFor(coding: string): Duplex {

@@ -20,8 +20,9 @@ export async function readBody(request: IncomingMessage): Promise<Buffer> {
     throw unreadable("the request has an encoding that warden cannot read");
   try {
     if (encoding === "gzip") return gunzipSync(body.bytes(), { maxOutputLength: MAX_BODY_BYTES });
+    const { unpackZstd } = await import("../../zstd/frames.js");
     const unpacked = new BoundedBytes();
-    new (await import("fzstd")).Decompress((chunk) => unpacked.add(chunk)).push(body.bytes(), true);
+    for await (const block of unpackZstd([body.bytes()])) unpacked.add(block);
     return unpacked.bytes();
   } catch {
     throw unreadable(`the request's ${encoding} is damaged, or unpacks to over 128 MiB`);
