@@ -3,6 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { LeaseTerms } from "../../broker/access/deliver.js";
 import { catchSignals } from "../../child/signals.js";
 import { explain } from "../../model/errors.js";
+import { keepRenewed } from "../../os/renewal.js";
 import type { Cli } from "../cli.js";
 
 /** How long a lease that is on its way is waited for, so that it can be revoked. */
@@ -30,28 +31,16 @@ export function catchInterruption(): Interruption {
   };
 }
 
-const RETRY_SECONDS = 2;
-const LONGEST_WAIT_SECONDS = 86_400;
-
-/** Renews each lease at half its life, until the returned function is called. */
+/** Renews each lease, until the returned function is called. */
 export function keepAlive(cli: Cli, id: string, leases: readonly LeaseTerms[]): () => void {
-  const stop = new AbortController();
-  const renewInTime = async ({ lane, seconds }: LeaseTerms): Promise<void> => {
-    let expiresAt = Date.now() + seconds * 1000;
-    // Under a second is left only once the engine's maximum is reached.
-    for (let wait = seconds / 2; wait >= 0.5;) {
-      await sleep(Math.min(wait, LONGEST_WAIT_SECONDS) * 1000, undefined, stop);
-      try {
-        const left = await cli.ask("renewLease", { id, lane });
-        [expiresAt, wait] = [Date.now() + left * 1000, left / 2];
-      } catch (error) {
-        wait = expiresAt - Date.now() > RETRY_SECONDS * 1000 ? RETRY_SECONDS : 0;
-        if (wait === 0 && !stop.signal.aborted)
-          cli.io.note(`warning: the lease of ${lane} is ending: ${explain(error).message}`);
-      }
-    }
+  const keep = ({ lane, seconds }: LeaseTerms): (() => void) => {
+    const onEnding = (error: unknown): void => {
+      stop();
+      cli.io.note(`warning: the lease of ${lane} is ending: ${explain(error).message}`);
+    };
+    const stop = keepRenewed({ renew: () => cli.ask("renewLease", { id, lane }), onEnding }, seconds);
+    return stop;
   };
-  // It fails only by being stopped.
-  for (const lease of leases) if (lease.renewable) renewInTime(lease).catch(() => undefined);
-  return () => stop.abort();
+  const stops = leases.filter(({ renewable }) => renewable).map(keep);
+  return () => stops.forEach((stop) => stop());
 }

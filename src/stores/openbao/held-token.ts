@@ -4,13 +4,12 @@ import { isAbsolute } from "node:path";
 import type { Secret } from "../../model/secret.js";
 import type { StoreUser } from "../../model/store.js";
 import type { Env } from "../../os/folders.js";
+import { keepRenewed } from "../../os/renewal.js";
 import { Client } from "./client.js";
 import { rejected } from "./failures.js";
 import type { Credential } from "./token.js";
 
 const LOOK_EVERY_MS = 30_000;
-const RETRY_SECONDS = 10;
-const LONGEST_WAIT_SECONDS = 3600;
 const LAST_MOMENT_MS = 1000;
 
 export class HeldToken {
@@ -18,7 +17,7 @@ export class HeldToken {
   #isInDoubt = false;
   #expiresAt = Infinity;
   #looking: Promise<void> | undefined;
-  #renewal: NodeJS.Timeout | undefined;
+  #stopRenewing: (() => void) | undefined;
 
   constructor(
     readonly client: Client,
@@ -48,7 +47,8 @@ export class HeldToken {
     if (!this.#current || this.#current.token.equals(held?.token)) return;
     this.onNew(this.#current.token);
     this.#expiresAt = Date.now() + (this.#current.loginSeconds || Infinity) * 1000;
-    void this.#renew();
+    this.#stopRenewing?.();
+    this.#stopRenewing = keepRenewed({ renew: () => this.#renew() });
   }
 
   #needsSuccessor({ source, isFromHelper, loginSeconds }: Credential): boolean {
@@ -58,26 +58,18 @@ export class HeldToken {
     return isFromHelper ? this.#isInDoubt : isAbsolute(source) && !isPipe(source);
   }
 
-  async #renew(): Promise<void> {
+  async #renew(): Promise<number> {
     const held = this.#current;
-    const seconds = await this.client
-      .sendOnce({ method: "POST", path: "auth/token/renew-self", body: {}, needsLeader: true })
-      .then(
-        ({ auth }) => {
-          const left = auth?.lease_duration ?? 0;
-          if (left > 0 && held === this.#current) this.#expiresAt = Date.now() + left * 1000;
-          return left / 2;
-        },
-        // The server's no is final: the token has expired, never expires, or cannot be renewed.
-        (error: unknown) => (rejected(error, 400) || rejected(error, 403) ? 0 : RETRY_SECONDS),
-      );
-    if (!held?.token.equals(this.#current?.token)) return;
-    clearTimeout(this.#renewal);
-    if (seconds > 0)
-      this.#renewal = setTimeout(
-        () => void this.#renew(),
-        Math.min(seconds, LONGEST_WAIT_SECONDS) * 1000,
-      ).unref();
+    try {
+      const request = { method: "POST", path: "auth/token/renew-self", body: {}, needsLeader: true } as const;
+      const left = (await this.client.sendOnce(request)).auth?.lease_duration ?? 0;
+      if (left > 0 && held === this.#current) this.#expiresAt = Date.now() + left * 1000;
+      return left;
+    } catch (error) {
+      // The server's no is final: the token has expired, never expires, or cannot be renewed.
+      if (rejected(error, 400) || rejected(error, 403)) return 0;
+      throw error;
+    }
   }
 }
 
