@@ -7,6 +7,7 @@ import { usageError } from "../model/errors.js";
 import { MAX_VALUE_BYTES } from "../model/secret.js";
 import type { Env } from "../os/folders.js";
 import { startHelper } from "../os/helper-programs.js";
+import { withCallersCoreDumps } from "./core-dumps.js";
 import { childEnvironment } from "./environment.js";
 import { startFailure } from "./start-failure.js";
 
@@ -33,12 +34,14 @@ export async function captureOutput(
   // Ctrl-C reaches the child by itself.
   process.on("SIGINT", () => undefined);
   for (const signal of ["SIGTERM", "SIGHUP"] as const) process.on(signal, () => child.kill(signal));
-  const child = startHelper(program, args, {
-    env,
-    stdin: "inherit",
-    buffer: false,
-    forceKillAfterDelay: false,
-  });
+  const child = withCallersCoreDumps({ program, args, env, cwd: "." }, (launch) =>
+    startHelper(launch.program, launch.args, {
+      env,
+      stdin: "inherit",
+      buffer: false,
+      forceKillAfterDelay: false,
+    }),
+  );
   if (child.pid === undefined) throw startFailure(program, (await child).code);
   const [stdout, stderr] = [new Collector(MAX_VALUE_BYTES), new Collector(MOST_STDERR_BYTES)];
   child.stdout.on("data", (chunk: Buffer) => stdout.add(chunk) || child.stdout.destroy());

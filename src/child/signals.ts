@@ -15,9 +15,16 @@ export function send(pid: number, signal: NodeJS.Signals | 0): boolean {
 /** Calls `listener` in place of dying, until the returned function is called. */
 export function catchSignals(listener: (signal: NodeJS.Signals) => void): () => void {
   for (const signal of FORWARDED) process.on(signal, listener);
+  process.once("SIGHUP", ignoreHangUps);
   return () => {
     for (const signal of FORWARDED) process.off(signal, listener);
+    process.off("SIGHUP", ignoreHangUps);
   };
+}
+
+/** A closed terminal sends one by way of the shell and one by itself, and the second must not cut the clean-up short. */
+function ignoreHangUps(): void {
+  process.on("SIGHUP", () => undefined);
 }
 
 /** A shell that reads its stdin to the end: by default a pipe that closes when warden ends. It is given no secret. */

@@ -6,6 +6,7 @@ import { errorCode } from "../os/files.js";
 import type { Env } from "../os/folders.js";
 import { isTerminal } from "../os/terminal.js";
 import type { Child, Launch, Output } from "./child.js";
+import { withCallersCoreDumps } from "./core-dumps.js";
 import { type Channel, inheritedDescriptors, isSameTarget, openPipes } from "./pipes.js";
 import { startFailure } from "./start-failure.js";
 
@@ -25,7 +26,9 @@ export async function spawnChild(launch: Launch, masked: boolean): Promise<Child
   let subprocess: ChildProcess;
   try {
     const stdio = ["inherit", streamFor(1), streamFor(2), ...above] as StdioOptions;
-    subprocess = spawn(launch.program, launch.args, { env: launch.env, stdio });
+    subprocess = withCallersCoreDumps(launch, ({ program, args, env }) =>
+      spawn(program, args, { env, stdio }),
+    );
     // Node throws some causes, and emits the others a moment later.
     if (subprocess.pid === undefined) await once(subprocess, "spawn");
   } catch (error) {

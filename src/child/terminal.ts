@@ -5,6 +5,7 @@ import { ReadStream } from "node:tty";
 import { errorCode } from "../os/files.js";
 import { which } from "../os/which.js";
 import type { Child, Launch } from "./child.js";
+import { withCallersCoreDumps } from "./core-dumps.js";
 import type { Channel } from "./pipes.js";
 import { loadPty, type Pty } from "./pty.js";
 
@@ -15,7 +16,9 @@ export function spawnOnTerminal(launch: Launch): Child | undefined {
   // The terminal library cannot say why a program did not start, so that is left to the usual way.
   const pty = isForeground() && which(launch.program, launch.env, launch.cwd) ? loadPty() : undefined;
   if (!pty) return undefined;
-  const { pid, master, path, exited } = pty.fork(launch, process.stdout);
+  const { pid, master, path, exited } = withCallersCoreDumps(launch, (actual) =>
+    pty.fork(actual, process.stdout),
+  );
   // Held until the child ends, so that it is not hung up on should it close its own streams.
   const slave = openSlave(path);
   const source = readMaster(pty, master, process.stdout);

@@ -28,7 +28,7 @@ export function main(buildCache: string): void {
   });
   const work = isHook
     ? import("./commands/hook.js").then(({ runHook }) => runHook(cli, harness))
-    : import("./program.js").then(({ runProgram }) => runProgram(cli, args));
+    : import("./start.js").then(({ start }) => start(cli, args));
   // All output is written by now, and an orderly teardown takes milliseconds.
   void work.catch(fail).then(() => process.nextTick(() => process.exit()));
 }

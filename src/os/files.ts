@@ -17,6 +17,7 @@ import {
   writeSync,
 } from "node:fs";
 import { dirname, join } from "node:path";
+import { isClosedTerminal } from "./terminal.js";
 
 /** The code of a system error, such as ENOENT. Unlike a message, it cannot hold a value. */
 export function errorCode(error: unknown): string | undefined {
@@ -176,6 +177,7 @@ export function writeAll(fd: number, text: string): void {
   try {
     while (rest.length > 0) rest = rest.subarray(whenReady(() => writeSync(fd, rest)));
   } catch (error) {
-    if (errorCode(error) !== "EPIPE") throw error;
+    const isReaderGone = errorCode(error) === "EPIPE" || (errorCode(error) === "EIO" && isClosedTerminal(fd));
+    if (!isReaderGone) throw error;
   }
 }

@@ -3,6 +3,7 @@ import { spawn } from "node:child_process";
 import { fstatSync, statSync } from "node:fs";
 import type { Duplex } from "node:stream";
 import type { Child, Launch } from "../../child/child.js";
+import { withCallersCoreDumps } from "../../child/core-dumps.js";
 import { inheritedDescriptors } from "../../child/pipes.js";
 import { exitStatus } from "../../child/spawn.js";
 import type { Programs } from "./programs.js";
@@ -70,7 +71,9 @@ export async function startSandbox(
     ],
   ];
   const filter = terminalFilter();
-  const subprocess = spawn(env, args, { env: Object.fromEntries(packed), stdio });
+  const subprocess = withCallersCoreDumps(launch, () =>
+    spawn(env, args, { env: Object.fromEntries(packed), stdio }),
+  );
   const exited = exitStatus(subprocess);
   const [parent, filterPipe] = [2, filterFd].map((fd) => subprocess.stdio[fd]) as [Duplex, Duplex];
   filterPipe.on("error", () => undefined).end(filter);

@@ -1,0 +1,17 @@
+// What any call but the hook's needs of its process.
+import { forbidCoreDumps } from "../child/core-dumps.js";
+import { dropClosedTerminals } from "../os/terminal.js";
+import type { Cli } from "./cli.js";
+import { runProgram } from "./program.js";
+
+export async function start(cli: Cli, args: string[]): Promise<void> {
+  process.once("exit", dropClosedTerminals);
+  // A scan may give no timer its turn.
+  const again = forbidCoreDumps(cli.env, args.includes("scan"));
+  if (!again) return runProgram(cli, args);
+  const { runInForeground } = await import("../child/foreground.js");
+  const { spawnChild } = await import("../child/spawn.js");
+  const { status, wasInterrupted } = await runInForeground(() => spawnChild(again, false));
+  process.exitCode = status;
+  if (wasInterrupted) process.kill(process.pid, "SIGINT");
+}
