@@ -3,7 +3,12 @@ declare module "ws" {
   import { Writable } from "node:stream";
 
   export class Receiver extends Writable {
-    constructor(options: { maxPayload: number; skipUTF8Validation: boolean });
+    constructor(options: {
+      maxPayload: number;
+      maxFragments: number;
+      maxBufferedChunks: number;
+      skipUTF8Validation: boolean;
+    });
   }
   export const Sender: {
     frame(data: Buffer, options: { fin: boolean; opcode: number; mask: boolean; rsv1: boolean }): Buffer[];

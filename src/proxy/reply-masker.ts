@@ -1,4 +1,5 @@
 // Masks replies without changing their length, so that Content-Length, ranges and binary framing still hold.
+import { setImmediate as nextTurn } from "node:timers/promises";
 import { type Finder, type Match, nameOf } from "../mask/finder.js";
 import { marker, MARKER_PREFIX } from "../model/marker.js";
 import { finderFor, Masker } from "../mask/masker.js";
@@ -7,6 +8,8 @@ import type { Credential } from "./credential.js";
 
 const PADDING = "*";
 const MOST_CLEAN_LINES = 500;
+/** As much as is masked at once, since a text full of values takes a second for every 20 MB. */
+export const TURN_BYTES = 256 * 1024;
 const LONGEST_HEAD = 16 * 1024;
 
 export class ReplyMasker extends Masker {
@@ -45,6 +48,20 @@ export class Masking {
   whole(bytes: Buffer): Buffer {
     const masker = new ReplyMasker(this.finder, (size) => Buffer.allocUnsafe(size));
     const output = [masker.write(bytes), masker.end()];
+    if (!masker.hasMasked) return bytes;
+    this.onMasked();
+    return Buffer.concat(output);
+  }
+
+  /** Like `whole`, but lets other work through meanwhile. */
+  async inTurns(bytes: Buffer): Promise<Buffer> {
+    const masker = new ReplyMasker(this.finder, (size) => Buffer.allocUnsafe(size));
+    const output: Buffer[] = [];
+    for (let at = 0; at < bytes.length; at += TURN_BYTES) {
+      output.push(masker.write(bytes.subarray(at, at + TURN_BYTES)));
+      await nextTurn();
+    }
+    output.push(masker.end());
     if (!masker.hasMasked) return bytes;
     this.onMasked();
     return Buffer.concat(output);

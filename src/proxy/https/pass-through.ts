@@ -28,7 +28,7 @@ export async function passThrough(
   const sent = send(url, { agent, method: message.method, headers, ...secure });
   response.once("close", () => sent.destroy()).once("close", () => agent.destroy());
   const reply = await new Promise<IncomingMessage>((resolve, reject) =>
-    message.pipe(sent).on("response", resolve).on("error", reject),
+    message.pipe(sent).on("response", resolve).on("error", reject).on("close", reject),
   );
   response.writeHead(reply.statusCode ?? 502, toRaw(without(fromRaw(reply.rawHeaders), OF_PROXY)));
   await pipeline(reply, response);

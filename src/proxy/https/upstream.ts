@@ -22,6 +22,7 @@ import { Pool } from "./pool.js";
 
 const END_STREAM = 1;
 const WINDOW_BYTES = 4 * 1024 * 1024;
+const MOST_ORIGINS = 1000;
 export const MAX_HEADER_BYTES = 256 * 1024;
 
 /** An idle connection that the host closed just as it was used again. */
@@ -85,6 +86,8 @@ export class Upstream {
       maxSessionMemory: 100,
     });
     session.once("connect", () => session.destroyed || session.setLocalWindowSize(4 * WINDOW_BYTES));
+    // Node keeps every origin that a host announces.
+    session.on("origin", () => (session.originSet?.length ?? 0) > MOST_ORIGINS && session.destroy());
     return session.on("error", forget).on("goaway", forget).on("close", forget);
   }
 

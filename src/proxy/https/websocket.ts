@@ -1,28 +1,50 @@
 // After a 101: the client's frames pass as they are, and each of the host's messages is masked whole.
-import type { Duplex } from "node:stream";
+import { type Duplex, Transform } from "node:stream";
 import { Receiver, Sender } from "ws";
-import type { Masking } from "../reply-masker.js";
+import { type Masking, TURN_BYTES } from "../reply-masker.js";
 
 const OPCODES = { text: 1, binary: 2, close: 8, ping: 9, pong: 10 };
 const NO_STATUS = 1005;
-const MAX_MESSAGE_BYTES = 100 * 1024 * 1024;
+/** Those of ws's own client. A piece of one byte takes a hundred times that to keep. */
+const LIMITS = { maxPayload: 100 * 1024 * 1024, maxFragments: 16 * 1024, maxBufferedChunks: 256 * 1024 };
+
+interface Message {
+  opcode: number;
+  payload: Buffer;
+}
+
+/** Turns messages into masked frames, in their order. */
+function maskingFramer(masking: Masking): Transform {
+  return new Transform({
+    writableObjectMode: true,
+    writableHighWaterMark: 2,
+    transform({ opcode, payload }: Message, _, done) {
+      const frame = (masked: Buffer): void =>
+        done(null, Buffer.concat(Sender.frame(masked, { fin: true, opcode, mask: false, rsv1: false })));
+      if (payload.length <= TURN_BYTES) frame(masking.whole(payload));
+      else masking.inTurns(payload).then(frame, done);
+    },
+  });
+}
 
 export function relayWebSocket(host: Duplex, client: Duplex, masking: Masking): void {
+  const framer = maskingFramer(masking);
   const send = (opcode: number, payload: Buffer): void => {
-    const frame = Sender.frame(masking.whole(payload), { fin: true, opcode, mask: false, rsv1: false });
-    if (!client.write(Buffer.concat(frame))) host.pause();
+    if (!framer.write({ opcode, payload })) host.pause();
   };
   const closing = (status: number, reason: Buffer): Buffer =>
     status === NO_STATUS ? reason : Buffer.concat([Buffer.of(status >> 8, status & 0xff), reason]);
   // No extension was offered, so a compressed frame is an error.
-  const receiver = new Receiver({ maxPayload: MAX_MESSAGE_BYTES, skipUTF8Validation: true })
+  const receiver = new Receiver({ ...LIMITS, skipUTF8Validation: true })
     .on("message", (data: Buffer, isBinary: boolean) => send(isBinary ? OPCODES.binary : OPCODES.text, data))
     .on("ping", (data: Buffer) => send(OPCODES.ping, data))
     .on("pong", (data: Buffer) => send(OPCODES.pong, data))
     .on("conclude", (status: number, reason: Buffer) => send(OPCODES.close, closing(status, reason)))
     .on("error", () => host.destroy());
   host.on("data", (chunk: Buffer) => receiver.writable && receiver.write(chunk));
-  host.on("close", () => client.end(() => client.destroy()));
-  client.on("drain", () => host.resume()).on("close", () => host.end(() => host.destroy()));
+  host.on("close", () => framer.end());
+  framer.on("drain", () => host.resume()).on("error", () => client.destroy());
+  client.on("finish", () => client.destroy()).on("close", () => host.end(() => host.destroy()));
+  framer.pipe(client);
   client.pipe(host);
 }

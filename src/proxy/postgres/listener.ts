@@ -116,8 +116,6 @@ class Listener {
       server = await connectTo(target, this.#dialer);
       server.write(startupWith(startup.subarray(0, 4), parameters));
       answers = await logIn(server, target, parameters.get("user") ?? "", target.password);
-      // Until it is ready, the server may quote a bound setting in an error.
-      while (!/[EZ]/.test(answers.at(-1)?.type ?? "")) answers.push(await readMessage(server));
     } catch (error) {
       giveUp();
       report(hasCode(error, "refused") ? "refused" : "unreachable");
@@ -127,6 +125,7 @@ class Listener {
     const isReady = answers.at(-1)?.type === "Z";
     report(isReady ? "ok" : "denied");
     if (!isReady) await credential.refresh();
+    // Until it is ready, the server may quote a bound setting in an error.
     const shown = ({ type, body }: Message): Buffer =>
       encode(type, /[EN]/.test(type) ? this.#masking.whole(body) : body);
     client

@@ -10,6 +10,8 @@ import { int32, readBytes } from "../reader.js";
 import { AUTHENTICATION, encode, type Message, readMessage, REQUESTS } from "./messages.js";
 import type { Target } from "./target.js";
 
+const MOST_MESSAGES = 1000;
+
 const md5 = (...parts: (string | Buffer)[]): string =>
   parts.reduce((hash, part) => hash.update(part), createHash("md5")).digest("hex");
 
@@ -36,7 +38,7 @@ export async function connectTo({ host, sslMode }: Target, dialer: Dialer): Prom
   });
 }
 
-/** Returns what the client is to see: any notices, and then the server's acceptance or its error. */
+/** Returns what the client is to see: all but the challenges, until the server is ready or gives an error. */
 export async function logIn(
   server: Socket,
   { host }: Target,
@@ -49,17 +51,21 @@ export async function logIn(
   const forClient: Message[] = [];
   let session: sasl.Session | undefined;
   let isUnproven = false;
-  for (;;) {
+  let isAccepted = false;
+  for (let left = MOST_MESSAGES; left > 0; left--) {
     const message = await readMessage(server);
-    if (message.type !== "R") {
-      if (forClient.push(message) > 100) throw refusal("does not answer the login");
-      if (message.type === "E") return forClient;
+    if (message.type !== "R" || isAccepted) {
+      forClient.push(message);
+      if (message.type === "E" || (message.type === "Z" && isAccepted)) return forClient;
       continue;
     }
     const [kind, data] = [message.body.readUInt32BE(), message.body.subarray(4)];
     if (kind === AUTHENTICATION.ok && isUnproven) throw refusal("did not prove that it knows the password");
-    if (kind === AUTHENTICATION.ok) return [...forClient, message];
-    if (kind === AUTHENTICATION.md5) server.write(encode("p", `md5${md5(md5(password, user), data)}\0`));
+    if (kind === AUTHENTICATION.ok) {
+      isAccepted = true;
+      forClient.push(message);
+    } else if (kind === AUTHENTICATION.md5)
+      server.write(encode("p", `md5${md5(md5(password, user), data)}\0`));
     else if (kind === AUTHENTICATION.sasl) {
       const mechanisms = data.toString().split("\0");
       session = sasl.startSession(mechanisms, secure);
@@ -74,4 +80,9 @@ export async function logIn(
     } else if (kind === AUTHENTICATION.cleartext) throw refusal("asks for the password in the clear");
     else throw refusal("asks for a kind of login that warden does not have");
   }
+  throw new WardenError(
+    "unreachable",
+    `${formatHost(host)} does not finish the login`,
+    "check that server's log",
+  );
 }
