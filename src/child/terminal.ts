@@ -15,7 +15,9 @@ const RETRY_INPUT_MS = 5;
 export function spawnOnTerminal(launch: Launch): Child | undefined {
   // The terminal library cannot say why a program did not start, so that is left to the usual way.
   const pty = isForeground() && which(launch.program, launch.env, launch.cwd) ? loadPty() : undefined;
-  if (!pty) return undefined;
+  // Asked before the child starts, since Node makes plain streams of a terminal that has been closed.
+  if (!pty || !process.stdin.isTTY || !process.stdout.isTTY) return undefined;
+  process.stdin.on("error", () => undefined);
   const { pid, master, path, exited } = withCallersCoreDumps(launch, (actual) =>
     pty.fork(actual, process.stdout),
   );
@@ -28,7 +30,7 @@ export function spawnOnTerminal(launch: Launch): Child | undefined {
     closeSync(slave);
     return status;
   };
-  const release = (): void => void process.stdin.on("error", () => undefined).setRawMode(false);
+  const release = (): void => void process.stdin.setRawMode(false);
   return {
     pid,
     exited: exited.then(finish),
@@ -97,7 +99,7 @@ function forwardTyping(master: number): () => void {
     keyboard.pause();
     retry = setTimeout(send, RETRY_INPUT_MS, keys.subarray(sent));
   };
-  keyboard.on("data", send).on("error", () => undefined);
+  keyboard.on("data", send);
   return () => {
     clearTimeout(retry);
     keyboard.off("data", send).pause();

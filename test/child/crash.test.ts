@@ -8,6 +8,7 @@ import { withLane } from "./support.js";
 const PATIENCE = { timeout: 30_000 };
 const STARTERS = ["access demo --exec --", "session --"];
 const PUT = "put demo --message 'replaced by a test'";
+const SLOW_TO_END = `trap "sleep 0.5; exit 129" HUP; echo "$S"; echo >ready; while :; do sleep 0.1; done 2>&-`;
 const isLinux = process.platform === "linux";
 const dumpsHere =
   isLinux &&
@@ -91,8 +92,8 @@ test.each([...STARTERS, `${STARTERS[0]} </dev/null`, `${STARTERS[0]} >/dev/null`
     const { project, env, path, read } = await withLane();
     // As an interactive shell does, it passes the hang-up on to its job.
     const script = `trap 'kill -HUP $!' HUP; exec 3<&0
-      node ${WARDEN} <&3 ${starter} sh -c 'echo "$S"; echo >ready; exec sleep 100' &
-      wait $!; wait $!; echo $? >part; mv part status`;
+      node ${WARDEN} <&3 ${starter} sh -c '${SLOW_TO_END}' &
+      while kill -0 $!; do wait $!; done; wait $!; echo $? >part; mv part status`;
     const terminal = pty.spawn("bash", ["--norc", "-c", script], { cwd: project, env });
     onTestFinished(() => terminal.kill("SIGKILL"));
     await expect.poll(() => existsSync(path("ready")), PATIENCE).toBe(true);
