@@ -18,6 +18,13 @@ import type { Project, Workbench } from "../workbench.js";
 const VALUES = Array.from({ length: 100 }, () => `demo_${randomBytes(27).toString("base64url")}`);
 const TURN_BYTES = 4000;
 
+const EDIT = {
+  file_path: "large.js",
+  old_string: 'key("[warden:masked V0]")',
+  new_string: 'key("[warden:masked V0]", 2)',
+};
+const EDIT_CALL = `data: ${JSON.stringify({ content: [{ type: "tool_use", name: "Edit", input: EDIT }] })}\n\n`;
+
 const median = (times: number[]): number => times.sort((a, b) => a - b)[times.length >> 1] ?? NaN;
 
 export async function run(workbench: Workbench): Promise<void> {
@@ -39,6 +46,7 @@ export async function run(workbench: Workbench): Promise<void> {
   const provider = createServer((incoming, response) => {
     incoming.resume().on("end", () => {
       response.write('data: {"id":"toolu_1"}\n\n');
+      if (incoming.url?.endsWith("edit")) response.write(EDIT_CALL);
       if (incoming.url?.endsWith("slow")) setTimeout(() => response.end(String(performance.now())), 5);
       else response.end();
     });
@@ -70,6 +78,18 @@ export async function run(workbench: Workbench): Promise<void> {
     delays.push(performance.now() - Number(last));
   }
   target("ms from the provider's write to the harness's read", median(delays), { atMost: 2 });
+
+  const half = Array.from({ length: 2 ** 19 / TURN_BYTES }, nextTurn)
+    .join("\n")
+    .replaceAll("\\n", "\n");
+  writeFileSync(join(project.cwd, EDIT.file_path), `${half}\napi.key("${VALUES[0] ?? ""}")\n${half}`);
+  const holds = [];
+  for (let run = 0; run < 31; run++) {
+    const { ms, last } = await post(`${filtered}/edit`, Buffer.from("{}"));
+    if (!last.includes(VALUES[0] ?? "")) throw new Error("the edit was not restored");
+    holds.push(ms - (await post(filtered, Buffer.from("{}"))).ms);
+  }
+  target("ms that an edit of a 1 MB file is held back", median(holds), { atMost: 10 });
 
   const event = JSON.stringify({
     tool_name: "Bash",
@@ -122,22 +142,34 @@ async function manyLanesOnServer(workbench: Workbench, direct: string): Promise<
     server.api("POST", `secret/data/${path}`, { data: { key: randomBytes(24).toString("base64url") } }),
   );
   const token = await server.tokenWith('path "secret/data/app/*" { capabilities = ["read"] }');
-  const project = workbench.project({ store: "openbao", lanes }, server.env(token));
+  const project = workbench.project({ store: "openbao", lanes }, server.env());
   const body = Buffer.from(`{"model":"m","messages":[${turns()()}]}`);
 
-  console.log("\n1,000 lanes on a server, with a person's token");
-  for (const records of [0, 1_000_000]) {
+  console.log("\n1,000 lanes on a server");
+  project.run(["policy", "apply"]);
+  const bounded = await server.createToken(["agent-high-risk-boundary", "warden-agent"]);
+  for (const [records, login] of [
+    [0, token],
+    [0, bounded],
+    [1_000_000, token],
+  ] as const) {
     fillAuditLog(project, records);
     const first = [];
     const later = [];
     for (let run = 0; run < 5; run++) {
-      const session = await startSession(workbench, project, { ANTHROPIC_BASE_URL: direct });
+      const session = await startSession(workbench, project, {
+        ANTHROPIC_BASE_URL: direct,
+        VAULT_TOKEN: login,
+      });
       const filtered = session.env.ANTHROPIC_BASE_URL ?? "";
       first.push((await post(filtered, body)).ms);
       for (let again = 0; again < 7; again++) later.push((await post(filtered, body)).ms);
       await session.end();
     }
-    const log = `with ${records.toLocaleString("en")} deliveries in the log`;
+    const log =
+      login === bounded
+        ? "through the delivery role"
+        : `with ${records.toLocaleString("en")} deliveries in the log`;
     target(`ms for the first request, ${log}`, median(first), { atMost: records > 0 ? 3000 : 1000 });
     target(`ms for a later request, ${log}`, median(later), { atMost: 10 });
   }
