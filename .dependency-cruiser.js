@@ -17,7 +17,7 @@ const LAYERS = [
   ],
   ["rules"],
   ["model", "detect", "mask"],
-  ["os", "zstd"],
+  ["os"],
 ];
 
 const inFolders = (folders) => `^src/(${folders.join("|")})/`;

@@ -1,7 +1,6 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { ZstdError } from "../../src/zstd/bits.js";
-import { unpackZstd } from "../../src/zstd/frames.js";
+import { unpackZstd, ZstdError } from "../../src/os/zstd.js";
 import { block, ENDLESS_COPIES, frame, hex, mutated, seeded } from "./support.js";
 
 /** From the zstd program, with checksums: a log at levels 1 and 19, that log in a 1 KiB window, and seven kinds of byte. */
@@ -38,11 +37,30 @@ test.each([
   ["more copies than a block holds", ENDLESS_COPIES, "damaged"],
   ["a copy from before the start", frame(17, block("compressed", hex("00 01 54 000a03 0304"))), "damaged"],
   ["a block of 2 MiB", frame(23, block("repeated", hex("00"), { size: 2 ** 21 - 1 })), "damaged"],
-  ["less than its header says", hex("28b52ffd 20 05 010000"), "damaged"],
+  ["less than its header says", hex("28b52ffd 20 05 090000 61"), "damaged"],
   ["a window of 1 GiB", frame(30), "window"],
   ["a dictionary", hex("28b52ffd 01 00 07 010000"), "dictionary"],
 ])("refuses %s", async (_, bytes, kind) => {
   await expect(unpacked(bytes)).rejects.toMatchObject({ kind });
+});
+
+test("takes a window at the caller's limit, and refuses the next size", async () => {
+  const limit = 8 * 1024 * 1024;
+  const growing = [10, 20, 22, 23].map((windowLog) => frame(windowLog));
+  expect(await unpackZstd(growing, limit).next()).toMatchObject({ done: true });
+  const nineMiB = hex("28b52ffd 00 69 010000");
+  await expect(unpackZstd([nineMiB], limit).next()).rejects.toMatchObject({ kind: "window" });
+});
+
+test("refuses a frame that is cut off anywhere", async () => {
+  for (let length = 1; length < SAMPLES[2].length; length++)
+    await expect(unpacked(SAMPLES[2].subarray(0, length))).rejects.toMatchObject({ kind: "damaged" });
+});
+
+test("gives the block before a damaged header", async () => {
+  const blocks = unpackZstd([frame(17, block("raw", Buffer.from("before")), hex("ffffff"))]);
+  expect(String((await blocks.next()).value)).toBe("before");
+  await expect(blocks.next()).rejects.toMatchObject({ kind: "damaged" });
 });
 
 test("a large window costs nothing until it is filled", async () => {

@@ -6,7 +6,7 @@ import { Refusal } from "./messages.js";
 const ZSTD_WINDOW = 8 * 1024 * 1024;
 
 async function* unpackZstd(source: AsyncIterable<Buffer>): AsyncIterable<Buffer> {
-  yield* (await import("../../zstd/frames.js")).unpackZstd(source, ZSTD_WINDOW);
+  yield* (await import("../../os/zstd.js")).unpackZstd(source, ZSTD_WINDOW);
 }
 
 function decoderFor(coding: string): Duplex {

@@ -1,5 +1,4 @@
-import { ZstdError } from "../../zstd/bits.js";
-import { unpackZstd } from "../../zstd/frames.js";
+import { unpackZstd, ZstdError } from "../../os/zstd.js";
 import { type Input, type Sink, UnreadArchive } from "./input.js";
 
 const CHUNK = 128 * 1024;

@@ -20,7 +20,7 @@ export async function readBody(request: IncomingMessage): Promise<Buffer> {
     throw unreadable("the request has an encoding that warden cannot read");
   try {
     if (encoding === "gzip") return gunzipSync(body.bytes(), { maxOutputLength: MAX_BODY_BYTES });
-    const { unpackZstd } = await import("../../zstd/frames.js");
+    const { unpackZstd } = await import("../../os/zstd.js");
     const unpacked = new BoundedBytes();
     for await (const block of unpackZstd([body.bytes()])) unpacked.add(block);
     return unpacked.bytes();
