@@ -8,11 +8,11 @@ import { Database } from "./database.js";
 import { type Layout, LAYOUTS } from "./layouts.js";
 import { showsLive } from "./live.js";
 import { Locator } from "./locate.js";
-import { causeOf } from "./obstacle.js";
-import { RecordFile, STILL_OPEN } from "./record-file.js";
+import { causeOf, STILL_OPEN } from "./obstacle.js";
+import { RecordFile } from "./record-file.js";
 import { RecordMasker } from "./record-masker.js";
 import type { Search } from "./screen.js";
-import { findSql } from "./sqlite.js";
+import { findSql, NO_SQLITE } from "./sqlite.js";
 
 export interface Conversations {
   harness: string;
@@ -117,7 +117,11 @@ class Cleaner {
     const paths = (this.layout.databases ?? []).flatMap((pattern) => this.#locator.paths(pattern));
     if (paths.length === 0 || this.#ids.size === 0) return [];
     const sql = findSql(this.conversations.env, this.conversations.cwd);
-    return paths.flatMap((path) => this.#attempt(path, () => new Database(path, sql)) ?? []);
+    if (sql) return paths.flatMap((path) => this.#attempt(path, () => new Database(path, sql)) ?? []);
+    for (const path of paths)
+      if ([path, `${path}-wal`].some((file) => this.#attempt(file, () => fileHolds(file, this.#all))))
+        this.#left.set(path, NO_SQLITE);
+    return [];
   }
 
   #leaveIfLive(id: string): boolean {

@@ -1,10 +1,9 @@
 // Cleans the rows of some conversations in a SQLite database, whatever its tables are.
 import { existsSync, rmSync, writeFileSync } from "node:fs";
 import { isFixed, isLabel } from "./fields.js";
-import { STILL_OPEN } from "./record-file.js";
-import { Obstacle } from "./obstacle.js";
+import { Obstacle, STILL_OPEN } from "./obstacle.js";
 import type { RecordMasker } from "./record-masker.js";
-import { type Search, suspectLines } from "./screen.js";
+import { mayHold, type Search } from "./screen.js";
 import type { Sql } from "./sqlite.js";
 
 interface Table {
@@ -26,7 +25,8 @@ const OWNER_COLUMNS = ["thread_id", "session_id", "aggregate_id"];
 const CONVERSATION_TABLES = ["threads", "sessions", "session"];
 /** OpenCode needs the secret there to take a shared conversation down. */
 const KEPT_TABLES = ["session_share"];
-const SCHEMA = `SELECT json_array(name, sql LIKE '%USING fts%', (SELECT json_group_array(name) FROM pragma_table_info(m.name))) FROM sqlite_master m WHERE type = 'table'`;
+const SCHEMA = `SELECT json_array(t.name, t.sql LIKE '%USING fts%', group_concat(c.name))
+  FROM sqlite_master t, pragma_table_info(t.name) c WHERE t.type = 'table' GROUP BY t.name`;
 
 const quoted = (name: string): string => `"${name.replaceAll('"', '""')}"`;
 const literal = (bytes: Buffer): string => `CAST(x'${bytes.toString("hex")}' AS TEXT)`;
@@ -47,8 +47,8 @@ export class Database {
   ) {
     this.#unfinished = `${path}.warden-unfinished`;
     for (const row of this.#run([SCHEMA])) {
-      const [name, isIndex, listed] = JSON.parse(row) as [string, number, string[] | string];
-      const columns = typeof listed === "string" ? (JSON.parse(listed) as string[]) : listed;
+      const [name, isIndex, listed] = JSON.parse(row) as [string, number, string];
+      const columns = listed.split(",");
       const owner = CONVERSATION_TABLES.includes(name)
         ? "id"
         : OWNER_COLUMNS.find((each) => columns.includes(each));
@@ -64,8 +64,7 @@ export class Database {
     for (const cells of this.#pages(ids))
       for (const cell of cells) {
         read(cell.bytes);
-        const found = isJson(cell.bytes) ? suspectLines(cell.bytes, search) : search(cell.bytes);
-        if (found.length > 0) this.#suspects.add(keyOf(cell));
+        if (mayHold(cell.bytes, isJson(cell.bytes), search)) this.#suspects.add(keyOf(cell));
       }
     return this.#suspects.size > 0 || existsSync(this.#unfinished);
   }
@@ -97,7 +96,8 @@ export class Database {
     while (reading.length > 0) {
       const queries = reading.map(({ name, owner, columns, after }, index) => {
         const texts = columns.map(quoted).map((each) => `iif(typeof(${each}) = 'text', hex(${each}), '')`);
-        const page = `SELECT rowid FROM ${quoted(name)} WHERE ${owner} IN (${owners}) AND rowid > ${after} ORDER BY rowid LIMIT ${ROWS_AT_ONCE}`;
+        const page = `SELECT rowid FROM ${quoted(name)} WHERE ${owner} IN (${owners})
+          AND rowid > ${after} ORDER BY rowid LIMIT ${ROWS_AT_ONCE}`;
         const line = [index, "rowid", ...texts].join(" || ' ' || ");
         return `SELECT ${line} FROM ${quoted(name)} WHERE rowid IN (${page}) ORDER BY rowid`;
       });

@@ -3,7 +3,7 @@ import { KEYWORD } from "../mask/request/protocol.js";
 
 /** The harness finds its way by these, or the provider has signed them. */
 const FIXED =
-  /^(?:id|uuid|cwd|directory|rollout_path|hash|thinking|signature|thought_?[sS]ignature|reasoning_?[oO]paque|\w*[eE]ncrypted_?[cC]ontent|\w+(?:_ids?|Ids?|ID|Uuid|Hash))$/;
+  /^(?:id|uuid|cwd|directory|rollout_path|hash|thinking|signature|thought_?[sS]ignature|reasoning(?:Opaque|Text)|\w*[eE]ncrypted_?[cC]ontent|\w+(?:_ids?|Ids?|ID|Uuid|Hash))$/;
 const LABEL = /^(?:type|subtype|kind|role|status|name|tool|toolName|model|source|mode|agent|\w+_type)$/;
 
 /** Below these lie a tool's own arguments and results, where a key such as `secret_id` means nothing to the harness. */
@@ -11,6 +11,12 @@ export const TOOL_DATA = /^(?:input|args|arguments|response|toolUseResult|struct
 
 /** Lists that hold one text in pieces: the lines of a diff or a terminal, or streamed deltas. */
 export const PIECES = /^(?:lines|resultDisplay|deltas|chunks)$/;
+
+/** A harness parses these to show them, so each line has to stay, with its sign. */
+export const DIFF = /^(?:lines|patch|diff|fileDiff|unified_diff)$/;
+
+/** The types of block whose text a signature covers. */
+export const SIGNED = /^(?:reasoning|thinking|redacted_thinking)$/;
 
 export const MEDIA_TYPE = /^(?:media_type|mime_?[tT]ype)$/;
 

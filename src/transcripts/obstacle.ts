@@ -1,5 +1,7 @@
 import { describeCode, errorCode } from "../os/files.js";
 
+export const STILL_OPEN = "another process still has it open";
+
 /** Why a file cannot be cleaned. The message is warden's own, and safe to print. */
 export class Obstacle extends Error {}
 

@@ -5,14 +5,12 @@ import { randomWord, removeLeftovers } from "../os/files.js";
 import { realPath } from "../os/paths.js";
 import { fill } from "../scan/unpack/input.js";
 import { hasWriter } from "./live.js";
-import { Obstacle } from "./obstacle.js";
+import { Obstacle, STILL_OPEN } from "./obstacle.js";
 import type { RecordMasker } from "./record-masker.js";
-import { lineEnd, type Search, suspectLines } from "./screen.js";
+import { lineEnd, mayHold, type Search, suspectLines } from "./screen.js";
 
 const STRETCH = 512 * 1024;
 const LONGEST_KEY = 16 * 1024;
-
-export const STILL_OPEN = "another process still has it open";
 
 /** Whole lines, which are good until the next are asked for. A JSON document comes in one piece. */
 export function* stretchesOf(file: string): Generator<{ offset: number; bytes: Buffer }> {
@@ -22,7 +20,10 @@ export function* stretchesOf(file: string): Generator<{ offset: number; bytes: B
     let buffer = Buffer.allocUnsafe(file.endsWith(".json") ? size + 1 : Math.min(size + 1, STRETCH));
     for (let offset = 0, held = 0; ;) {
       held = fill(fd, buffer, held);
-      if (held < buffer.length) return yield { offset, bytes: buffer.subarray(0, held) };
+      if (held < buffer.length) {
+        yield { offset, bytes: buffer.subarray(0, held) };
+        return;
+      }
       // A private key is known by its first line, so it stays with that.
       const key = buffer.indexOf("\n-----BEGIN ", Math.max(0, held - LONGEST_KEY));
       const end = (key < 0 ? buffer.lastIndexOf("\n") : key) + 1;
@@ -59,9 +60,9 @@ export class RecordFile {
     this.#surveyed = fs.statSync(real);
     for (const { offset, bytes } of stretchesOf(real)) {
       read?.(bytes);
-      const found = this.#format.startsWith(".json") ? suspectLines(bytes, search) : search(bytes);
-      for (const each of found)
-        this.#suspects.add(this.#format === ".jsonl" ? offset + Number(each) : offset);
+      if (this.#format === ".jsonl")
+        for (const start of suspectLines(bytes, search)) this.#suspects.add(offset + start);
+      else if (mayHold(bytes, this.#format === ".json", search)) this.#suspects.add(offset);
     }
     return this.#suspects.size > 0;
   }

@@ -7,7 +7,7 @@ import { KEYWORD } from "../mask/request/protocol.js";
 import { markerFor } from "../mask/request/request-masker.js";
 import { FILLER, MARKER_PREFIX } from "../model/marker.js";
 import { blank } from "../scan/redact/blank.js";
-import { isFixed, isLabel, MEDIA_TYPE, PIECES, TOOL_DATA } from "./fields.js";
+import { DIFF, isFixed, isLabel, MEDIA_TYPE, PIECES, SIGNED, TOOL_DATA } from "./fields.js";
 import type { Layout } from "./layouts.js";
 import type { Search } from "./screen.js";
 
@@ -70,12 +70,15 @@ export class RecordMasker {
       return this.#keep(Buffer.from(tree.decoded(node)), this.search);
     if (opener === "[" && PIECES.test(name)) {
       const pieces = piecesOf(tree, node);
-      if (pieces) return this.#stringEdits(tree, pieces, name === "lines" ? "\n" : "");
+      if (pieces) return this.#stringEdits(tree, pieces, name);
     }
+    if (!isData && SIGNED.test(tree.word(tree.member(node, "type"))))
+      return this.#keep(Buffer.from(tree.decoded(node)), this.searchKnown);
+    const holdsData = isData || TOOL_DATA.test(name);
     if (children)
       return children.flatMap((child) => [
-        ...(isData && child.key && !KEYWORD.test(child.name) ? this.#stringEdits(tree, [child.key]) : []),
-        ...this.#editsIn(tree, child, node, isData || TOOL_DATA.test(name)),
+        ...(holdsData && child.key && !KEYWORD.test(child.name) ? this.#stringEdits(tree, [child.key]) : []),
+        ...this.#editsIn(tree, child, node, holdsData),
       ]);
     if (opener !== '"') {
       const [hit] = isData && /\d/.test(opener) ? this.#hits(Buffer.from(tree.raw(node))) : [];
@@ -83,17 +86,20 @@ export class RecordMasker {
     }
     if (node.end - node.start < 64 && isLabel(name, tree.word(node)) && !isData) return [];
     if (isFixed(name) && !isData) return this.#keep(Buffer.from(tree.decoded(node)), this.searchKnown);
-    return this.#attachmentEdits(tree, node, parent) ?? this.#stringEdits(tree, [node]);
+    return this.#attachmentEdits(tree, node, parent) ?? this.#stringEdits(tree, [node], name);
   }
 
   /** Searches the strings as one text. Each gets a marker for its share of a hit. */
-  #stringEdits(tree: JsonTree, nodes: readonly JsonNode[], separator = ""): Edit[] {
+  #stringEdits(tree: JsonTree, nodes: readonly JsonNode[], key = ""): Edit[] {
+    const separator = key === "lines" ? "\n" : "";
     const texts = nodes.map((node) => tree.decoded(node));
     const whole = texts.join(separator);
     const isShort = whole.length < 64;
     if (isShort && this.#harmless.has(whole)) return [];
-    const hits = this.#hits(Buffer.from(whole));
-    if (isShort && hits.length === 0 && this.#harmless.size < 10_000) this.#harmless.add(whole);
+    const bytes = Buffer.from(whole);
+    const found = this.#hits(bytes);
+    const hits = DIFF.test(key) ? found.flatMap((hit) => byDiffLine(bytes, hit)) : found;
+    if (isShort && found.length === 0 && this.#harmless.size < 10_000) this.#harmless.add(whole);
     let from = 0;
     let next = 0;
     return nodes.flatMap((node, index) => {
@@ -145,6 +151,15 @@ export class RecordMasker {
 
 function asEdit(hit: Hit): Edit {
   return { start: hit.start, end: hit.end, text: markerFor({ ...hit, quote: "" }), quote: hit.quote ?? "" };
+}
+
+function byDiffLine(diff: Buffer, hit: Hit): Hit[] {
+  return [...diff.toString("latin1", hit.start, hit.end).matchAll(/[^\r\n]+/g)].flatMap((line) => {
+    const start = hit.start + line.index;
+    const end = start + line[0].length;
+    const sign = Number((diff[start - 1] ?? 0x0a) === 0x0a && /^[ +-]/.test(line[0]));
+    return start + sign < end ? { ...hit, start: start + sign, end } : [];
+  });
 }
 
 /** The most telling stand-in that is no longer than what it replaces. */

@@ -5,6 +5,7 @@ export type Search = (bytes: Buffer) => Hit[];
 
 const NEWLINE = 0x0a;
 const QUOTE = 0x22;
+const COMMA = 0x2c;
 const BACKSLASH = 0x5c;
 const LETTER_U = 0x75;
 const UNESCAPED = Uint8Array.from({ length: 256 }, (_, byte) => {
@@ -29,6 +30,10 @@ export function suspectLines(json: Buffer, search: Search): number[] {
   });
 }
 
+export function mayHold(bytes: Buffer, isJson: boolean, search: Search): boolean {
+  return (isJson ? suspectLines(bytes, search) : search(bytes)).length > 0;
+}
+
 export function lineEnd(bytes: Buffer, from: number): number {
   return bytes.indexOf(NEWLINE, from) + 1 || bytes.length;
 }
@@ -40,7 +45,7 @@ function decodeLine(json: Buffer, start: number, text: Buffer, length: number): 
     const byte = json[at] as number;
     if (byte === QUOTE) {
       // Between two strings of a list, which may be lines of one text.
-      if (json[at + 1] === 0x2c && json[at + 2] === QUOTE) at += 2;
+      if (json[at + 1] === COMMA && json[at + 2] === QUOTE) at += 2;
       text[length++] = NEWLINE;
     } else if (byte !== BACKSLASH) text[length++] = byte;
     else if (json[++at] !== LETTER_U) text[length++] = UNESCAPED[json[at] ?? 0] as number;

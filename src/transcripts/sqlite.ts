@@ -4,23 +4,25 @@ import type { Env } from "../os/folders.js";
 import { which } from "../os/which.js";
 import { Obstacle } from "./obstacle.js";
 
-/** Runs statements of one line each on a new connection, and returns the first column of all their rows. */
+/** Runs statements on a new connection, and returns the first column of all their rows. */
 export type Sql = (file: string, statements: readonly string[]) => string[];
 
 interface NodeSqlite {
   DatabaseSync: new (file: string) => { prepare(sql: string): { all(): object[] }; close(): void };
 }
 
+export const NO_SQLITE = "cleaning a database takes Node 22.13, or sqlite3 on the PATH";
+
 const TIMEOUT_MS = 120_000;
 const REFUSED = "SQLite could not finish: the database is busy, damaged or read-only";
 const SQLITE3_FLAGS = ["-batch", "-bail", "-init", "/dev/null"];
 const IN_BUN = `const database = new (require("bun:sqlite").Database)(process.env.DATABASE);
-const lines = (await Bun.stdin.text()).split("\\n");
-const rows = lines.flatMap((sql) => database.prepare(sql).values() ?? []);
+const statements = (await Bun.stdin.text()).split(";\\n").slice(0, -1);
+const rows = statements.flatMap((sql) => database.prepare(sql).values() ?? []);
 database.close();
 await Bun.write(Bun.stdout, rows.map((row) => row[0] + "\\n").join(""));`;
 
-export function findSql(env: Env, cwd: string): Sql {
+export function findSql(env: Env, cwd: string): Sql | undefined {
   const builtIn = loadQuietly();
   if (builtIn) return (file, statements) => inProcess(builtIn, file, statements);
   const sqlite3 = which("sqlite3", env, cwd);
@@ -31,15 +33,13 @@ export function findSql(env: Env, cwd: string): Sql {
     const bun = { PATH: env.PATH, HOME: env.HOME, BUN_BE_BUN: "1" };
     programs.push((file, sql) => inProgram(opencode, ["-e", IN_BUN], { ...bun, DATABASE: file }, sql));
   }
+  const [first, second] = programs;
+  if (!first || !second) return first;
   return (file, statements) => {
-    const [first, second] = programs;
-    if (!first) throw new Obstacle("cleaning a database takes Node 22.13, or sqlite3 on the PATH");
     try {
       return first(file, statements);
-    } catch (error) {
+    } catch {
       // An old sqlite3 cannot read a newer schema.
-      if (!second) throw error;
-      programs.shift();
       return second(file, statements);
     }
   };
@@ -74,7 +74,7 @@ function inProgram(program: string, args: string[], env: Env, statements: readon
   const { status, stdout } = spawnSync(program, args, {
     cwd: "/",
     env,
-    input: statements.map((sql) => `${sql};`).join("\n"),
+    input: statements.map((sql) => `${sql};\n`).join(""),
     stdio: ["pipe", "pipe", "ignore"],
     encoding: "utf8",
     timeout: TIMEOUT_MS,
