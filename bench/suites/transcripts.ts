@@ -37,10 +37,7 @@ export async function run({ folder }: Workbench): Promise<void> {
     const id = randomUUID();
     mkdirSync(project, { recursive: true });
     writeTranscript(join(project, `${id}.jsonl`), shape);
-    const masker = new RequestMasker();
-    masker.learn(VALUES.map((value, at) => ({ name: `KEY_${at}`, secret: new Secret(value) })));
-    // By the end of a session, its masker has searched many requests.
-    masker.hitsIn(Buffer.from(sourceCode()));
+    const masker = usedMasker();
     const peak = process.resourceUsage().maxRSS;
     const usage = process.cpuUsage();
     const start = performance.now();
@@ -55,9 +52,26 @@ export async function run({ folder }: Workbench): Promise<void> {
     results.push({ elapsed, growth });
     rmSync(home, { recursive: true });
   }
+  console.log(`| For comparison, the filter's search of 100 MB | ${msToSearch(100).toFixed(0)} ms | | |`);
   target("seconds to clean 100 MB", (results[2]?.elapsed ?? NaN) / 1000, { atMost: 2 });
   const gained = results.slice(0, 4).reduce((sum, { growth }) => sum + growth, 0);
   target("megabytes of memory gained while lines are short", gained, { atMost: 100 });
+}
+
+/** By the end of a session, its masker has searched many requests. */
+function usedMasker(): RequestMasker {
+  const masker = new RequestMasker();
+  masker.learn(VALUES.map((value, at) => ({ name: `KEY_${at}`, secret: new Secret(value) })));
+  masker.hitsIn(Buffer.from(sourceCode()));
+  return masker;
+}
+
+function msToSearch(megabytes: number): number {
+  const masker = usedMasker();
+  const text = Buffer.from(sourceCode());
+  const start = performance.now();
+  for (let searched = 0; searched < megabytes * MEGABYTE; searched += text.length) masker.hitsIn(text);
+  return performance.now() - start;
 }
 
 /** What agents mostly read. A package's, since warden's own is unusually full of the names of secrets. */

@@ -10,7 +10,7 @@ import { openTerminal } from "./support/terminal.js";
 
 const PLAIN_WORD = "marmalade";
 
-/** Stands in for the end of a session. */
+/** Cleans what ran with no session, and shows what a session has left. */
 function clean({ program }: Recorder, project: Project, ids: string[]) {
   const masker = new RequestMasker();
   masker.learn([
@@ -76,6 +76,7 @@ describe.each(RECORDERS.map((each) => [each.program, each] as const))("%s", (_, 
     await say(`First, my key is ${project.stored}`, { steps });
     const [id] = idsOf(harness, project);
 
+    expect((await clean(harness, project, [id])).cleaned, "what the session missed").toEqual([]);
     await expectCleaned(harness, project, id, values);
 
     const resume = (args: string[]) => harness.resume(args, id);

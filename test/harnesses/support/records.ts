@@ -163,10 +163,10 @@ export function filesHolding(project: Project, values: string[]): string[] {
   });
 }
 
-/** Oldest first. */
+/** Oldest first, as Codex names its files and OpenCode writes its log. */
 export function idsOf({ idPattern }: Recorder, project: Project): string[] {
   const texts = filesOf(project)
-    .sort((a, b) => lstatSync(a).birthtimeMs - lstatSync(b).birthtimeMs)
+    .sort()
     .map((file) => (/opencode\.log$|chats\/session-/.test(file) ? readFileSync(file, "utf8") : file));
   return [...new Set([...texts.join("\n").matchAll(idPattern)].map(([, id]) => id))];
 }
