@@ -86,7 +86,7 @@ function writeTranscript(file: string, { megabytes, output, every }: Shape): voi
   const code = once.repeat(Math.ceil(output / once.length) + 1);
   for (let written = 0, count = 1; written < megabytes * MEGABYTE; count++) {
     const from = (count * output) % once.length;
-    const value = count % every === 0 ? `\nKEY=${VALUES[count % VALUES.length] ?? ""}\n` : "";
+    const value = count % every === 0 ? `\nKEY=${VALUES[(count / every) % VALUES.length] ?? ""}\n` : "";
     const content = code.slice(from, from + output) + value;
     const message = {
       role: "user",

@@ -1,4 +1,5 @@
 // Rewrites a harness's records of some conversations, so that they hold markers in place of values.
+import { hash } from "node:crypto";
 import { setImmediate } from "node:timers/promises";
 import type { Hit } from "../mask/request/known-values.js";
 import { errorCode } from "../os/files.js";
@@ -52,6 +53,8 @@ class Cleaner {
   readonly #cleaned = new Set<string>();
   readonly #kept = new Set<string>();
   readonly #left = new Map<string, string>();
+  /** Digests of all that was found. A search learns nothing without adding to them. */
+  readonly #sighted = new Set<string>();
   readonly #locator: Locator;
   readonly #ids: Set<string>;
   readonly #all: Search;
@@ -66,7 +69,11 @@ class Cleaner {
       this.#leave(path, error),
     );
     this.#ids = new Set(conversations.ids.filter((id) => layout.id.test(id)));
-    this.#all = (bytes) => masking.hitsIn(bytes);
+    this.#all = (bytes) => {
+      const hits = masking.hitsIn(bytes);
+      for (const { start, end } of hits) this.#sighted.add(hash("sha256", bytes.subarray(start, end)));
+      return hits;
+    };
     this.#known = (bytes) => masking.knownHitsIn(bytes);
   }
 
@@ -77,7 +84,7 @@ class Cleaner {
       await setImmediate();
     }
     for (const path of this.#locator.files(this.layout.records)) {
-      const file = new RecordFile(path);
+      const file = new RecordFile(path, this.#sighted);
       if (this.#attempt(path, () => file.survey(this.#known))) this.#clean(file, this.#known);
     }
     this.#findCopies();
@@ -102,7 +109,7 @@ class Cleaner {
       done = this.#ids.size;
       for (const path of ids.flatMap((id) => this.#locator.files(records, id))) {
         if (files.has(path)) continue;
-        const file = new RecordFile(path, keepsLength);
+        const file = new RecordFile(path, this.#sighted, keepsLength);
         files.set(path, file);
         findings.push(this.#attempt(path, () => file.survey(this.#all, addRelatives)));
       }

@@ -9,7 +9,8 @@ import { Obstacle, STILL_OPEN } from "./obstacle.js";
 import type { RecordMasker } from "./record-masker.js";
 import { lineEnd, mayHold, type Search, suspectLines } from "./screen.js";
 
-const STRETCH = 512 * 1024;
+/** Small enough to stay in the processor's cache between searches. */
+const STRETCH = 64 * 1024;
 const LONGEST_KEY = 16 * 1024;
 
 /** Whole lines, which are good until the next are asked for. A JSON document comes in one piece. */
@@ -41,11 +42,14 @@ export function* stretchesOf(file: string): Generator<{ offset: number; bytes: B
 export class RecordFile {
   /** The offsets of the lines that the survey picked. In any other format, those of whole stretches. */
   readonly #suspects = new Set<number>();
+  /** By a stretch's offset, how many values had been sighted when the survey left it. */
+  readonly #sightedAt = new Map<number, number>();
   readonly #format: string;
   #surveyed: fs.Stats | undefined;
 
   constructor(
     readonly path: string,
+    private readonly sighted: ReadonlySet<string>,
     private readonly keepsLength = false,
   ) {
     this.#format = extname(path);
@@ -63,6 +67,7 @@ export class RecordFile {
       if (this.#format === ".jsonl")
         for (const start of suspectLines(bytes, search)) this.#suspects.add(offset + start);
       else if (mayHold(bytes, this.#format === ".json", search)) this.#suspects.add(offset);
+      this.#sightedAt.set(offset, this.sighted.size);
     }
     return this.#suspects.size > 0;
   }
@@ -95,7 +100,7 @@ export class RecordFile {
   }
 
   #masked(bytes: Buffer, offset: number, masker: RecordMasker, searchKnown: Search): Buffer {
-    const known = searchKnown(bytes);
+    const known = this.#sightedAt.get(offset) === this.sighted.size ? [] : searchKnown(bytes);
     if (this.#format !== ".jsonl") {
       if (known.length === 0 && !this.#suspects.has(offset)) return bytes;
       if (this.#format === ".yaml") return masker.filled(bytes);

@@ -43,12 +43,12 @@ function decodeLine(json: Buffer, start: number, text: Buffer, length: number): 
   const end = lineEnd(json, start);
   for (let at = start; at < end; at++) {
     const byte = json[at] as number;
-    if (byte === QUOTE) {
+    if (byte !== QUOTE && byte !== BACKSLASH) text[length++] = byte;
+    else if (byte === QUOTE) {
       // Between two strings of a list, which may be lines of one text.
       if (json[at + 1] === COMMA && json[at + 2] === QUOTE) at += 2;
       text[length++] = NEWLINE;
-    } else if (byte !== BACKSLASH) text[length++] = byte;
-    else if (json[++at] !== LETTER_U) text[length++] = UNESCAPED[json[at] ?? 0] as number;
+    } else if (json[++at] !== LETTER_U) text[length++] = UNESCAPED[json[at] ?? 0] as number;
     else {
       const [escapes = ""] = /^(?:\\u[\da-f]{4}){1,2}/i.exec(json.toString("latin1", at - 1, at + 11)) ?? [];
       length += text.write(JSON.parse(`"${escapes}"`) as string, length);

@@ -135,15 +135,14 @@ test.each([
 
 test("a turn that is appended during the cleaning is not lost", async () => {
   const { sandbox, id, file, record } = claude();
-  const hitsIn = () => [{ start: 11, end: 12, name: "A" }];
   let hasAppended = false;
-  const knownHitsIn = () => {
+  const hitsIn = () => {
     if (!hasAppended) fs.appendFileSync(file, "{}\n");
     hasAppended = true;
-    return [];
+    return [{ start: 3, end: 4, name: "A" }];
   };
   const conversations = { harness: "claude", ids: [id], env: sandbox.env, cwd: sandbox.project, since: 0 };
-  const { left } = await cleanTranscripts(conversations, { hitsIn, knownHitsIn });
+  const { left } = await cleanTranscripts(conversations, { hitsIn, knownHitsIn: () => [] });
   expect(left).toEqual([[file, "it changed while it was cleaned"]]);
   expect(read(file)).toBe(`${record}{}\n`);
 });
