@@ -20,7 +20,7 @@ const LONGEST_VALUE = 8192;
 const QUOTE = String.raw`\\{0,7}["'\x60]`;
 const SPACE = String.raw`[ \t]{0,64}`;
 /** A line break, with the number or mark that a tool puts before the next line. */
-const BREAK = String.raw`${SPACE}\r?\n[\s\d+>→|-]{0,80}`;
+const BREAK = String.raw`${SPACE}\r?\n(?:\d{1,7}[:.])?[\s\d+>→|-]{0,80}`;
 
 /** What may stand between a name and a value that has no quotes. */
 const ASSIGNS = [
@@ -55,7 +55,7 @@ const AFTER_NAME = new RegExp(
 const NAME_START = /(?<=([\w.-]{0,80}))/y;
 /** All that stands before a name that opens its line. */
 const OPENS_LINE =
-  /(?<=(?:^|\n)(?:[\w./-]{1,200}[:-]\d{1,7}[:-])?[\s\d+>→|#;-]{0,80}(?:(?:export|set|ENV|ARG|declare -x) )?["']?)/y;
+  /(?<=(?:^|\n)(?:[\w./-]{1,200}[:-]\d{1,7}[:-]|[ \t]{0,8}(?:L|Line )?\d{1,7}[:.])?[\s\d+>→|#;-]{0,80}(?:(?:export|set|ENV|ARG|declare -x) )?["']?)/y;
 /** The next pair of a query, a connection string or a command. */
 const NEXT_PAIR =
   /(?:[;&,] ?| --?| )([A-Za-z][A-Za-z_.-]{0,40})(?:(?<=; ?[A-Za-z]+)(?: [A-Za-z]+){1,2})?=| --?[A-Za-z]/g;

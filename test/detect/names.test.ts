@@ -18,6 +18,7 @@ test.each([
   'os.environ.get("DB_PASSWORD", "§")',
   "- name: DB_PASSWORD\n  value: §",
   "    12\t- name: DB_PASSWORD\n    13\t  value: §",
+  "12: - name: DB_PASSWORD\n13:   value: §",
   '<add key="SmtpPassword" value="§" />',
   '<datasource user="shop" password="§"/>',
   "<password>§</password>",
@@ -62,6 +63,13 @@ test.each([
   const seen = seenByModel(lines.join("\n")).split("\n");
   expect(seen.filter((line) => line === "DB_PASS: #").length).toBeGreaterThanOrEqual(10 * least);
 });
+
+test.each(["", "     2\t", "2: ", "2. ", "L2: ", "app.env:2:"])(
+  "a plain word is masked after its variable and %j",
+  (number) => {
+    expect(seenByModel(`${number}DB_PASSWORD=marmalade`)).toBe(`${number}DB_PASSWORD=#`);
+  },
+);
 
 test("the data of a Kubernetes Secret is masked where it holds one", () => {
   const manifest = (url: string) =>

@@ -61,9 +61,12 @@ export class JsonTree {
   asWritten<T extends Span>(node: JsonNode, spans: readonly T[]): T[] {
     const raw = this.raw(node);
     let [at, decoded] = [1, 0];
+    let escape = 0;
     const moveTo = (offset: number): number => {
       while (decoded < offset) {
-        const [written, bytes] = raw[at] === "\\" ? escapeSizes(raw.slice(at, at + 12)) : [1, 1];
+        if (escape < at) escape = (raw.indexOf("\\", at) + 1 || Infinity) - 1;
+        const plain = Math.min(escape - at, offset - decoded);
+        const [written, bytes] = plain > 0 ? [plain, plain] : escapeSizes(raw.slice(at, at + 12));
         at += written;
         decoded += bytes;
       }
