@@ -20,7 +20,7 @@ const LONGEST_VALUE = 8192;
 const QUOTE = String.raw`\\{0,7}["'\x60]`;
 const SPACE = String.raw`[ \t]{0,64}`;
 /** A line break, with the number or mark that a tool puts before the next line. */
-const BREAK = String.raw`${SPACE}\r?\n(?:\d{1,7}[:.])?[\s\d+>→|-]{0,80}`;
+const BREAK = String.raw`${SPACE}\r?\n(?:\n?\d{1,7}[:.])?[\s\d+>→|-]{0,80}`;
 
 /** What may stand between a name and a value that has no quotes. */
 const ASSIGNS = [
