@@ -1,5 +1,6 @@
 // A session's private folder, and the environment of the command inside it.
-import { existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { withoutCredentials } from "../child/environment.js";
 import { saveLinkedHome } from "../harness/routes/gemini/home.js";
@@ -16,6 +17,8 @@ const LOGS_IN = /^(BAO|VAULT)_(AGENT_ADDR|ROLE_ID|JWT|JWT_FILE)$/;
 
 /** In the folder of an isolated session. */
 export const ISOLATION_FOLDER = "isolation";
+
+const NESTED = "warden-nested-";
 
 /** It outlasts the session, since a client that finds no such file falls back to the token file. */
 export const noTokenConfig = (folders: Folders): string => join(sessionsFolder(folders), "no-token.hcl");
@@ -34,10 +37,21 @@ export function makeSessionFolder(folders: Folders, id: string, warn: Warn): str
   return folder;
 }
 
+/** For a harness that the agent starts. In a sandbox the session's folder is read-only. */
+export function makeNestedFolder(session: string): string {
+  try {
+    return mkdtempSync(join(session, NESTED));
+  } catch {
+    return mkdtempSync(join(tmpdir(), NESTED));
+  }
+}
+
 /** One that holds something unsaved stays, and the next session tries again. */
 export function removeSessionFolder(folder: string, warn: Warn): void {
   try {
-    saveLinkedHome(folder);
+    // A harness that the agent started may have been killed before it could save its own.
+    const nested = existsSync(folder) ? readdirSync(folder).filter((name) => name.startsWith(NESTED)) : [];
+    for (const name of [...nested, "."]) saveLinkedHome(join(folder, name));
     rmSync(folder, { recursive: true, force: true, maxRetries: 2 });
   } catch (error) {
     warn(`warning: ${folder} is left, and may hold what a harness saved: ${explain(error).message}`);

@@ -8,7 +8,7 @@ import { childEnvironment } from "../child/environment.js";
 import { type Ending, runInForeground } from "../child/foreground.js";
 import { spawnChild } from "../child/spawn.js";
 import { startFailure } from "../child/start-failure.js";
-import { ROUTES } from "../harness/routes/index.js";
+import { findRoute, ROUTES } from "../harness/routes/index.js";
 import type { Route } from "../harness/routes/route.js";
 import type { Widening } from "../model/catalog.js";
 import type { WardenError } from "../model/errors.js";
@@ -24,6 +24,7 @@ import {
   removeUnusedPlaceholders,
 } from "./folder.js";
 import { PipeServer } from "./pipes/server.js";
+import { waysBack } from "./route-request.js";
 
 export interface SessionRequest {
   command: readonly string[];
@@ -73,7 +74,7 @@ async function runInFolder(
   const isolation = request.isolate
     ? await (await import("./isolate/isolation.js")).prepareIsolation({ env, folders, cwd }, folder, name)
     : undefined;
-  const planRoute = Object.hasOwn(ROUTES, name) ? await ROUTES[name]?.() : undefined;
+  const planRoute = await findRoute(name);
   const caller = agentInSession(starter.caller, id, planRoute ? name : "agent", request.agentClass);
 
   const where = { env, folders, project: [dirname(request.catalogFile), cwd] };
@@ -86,6 +87,7 @@ async function runInFolder(
 
   const inside: Env = {
     ...environmentWithoutToken(env, folders),
+    ...isolation?.variables,
     WARDEN_SESSION: id,
     WARDEN_SESSION_FOLDER: folder,
     WARDEN_AGENT_ID: caller.id,
@@ -97,18 +99,22 @@ async function runInFolder(
     const { server } = filter;
     route = await planRoute({
       ...{ args, env: inside, cwd, folder },
-      hook: ["/usr/bin/env", `WARDEN_SESSION_FOLDER=${folder}`, ...request.warden, "hook", name],
+      ...waysBack({ name, warden: request.warden, session: folder, folder }),
       filtered: (upstream, own) => server.baseUrlFor(upstream, own),
       relay: () => server.openRelay(),
     });
     server.guardAgainstReadersOf(route.args);
-    host.route = { ...filter.watch(name), pinned: route.pinned ?? {} };
+    let relay: string | undefined;
+    const openRelay = (): string => (relay ??= openGuardedRelay(server));
+    host.route = { ...filter.watch(name), pinned: route.pinned ?? {}, openRelay };
   }
   for (const note of [...(route.notes ?? []), ...(isolation?.notes ?? [])]) request.note(note);
 
   const event = { event: "session", outcome: "ok", program: name } as const;
   const variables = childEnvironment({ ...inside, ...route.env }, [], true);
-  const launch = { program, args: [...route.args], env: variables, cwd };
+  // A route may have put a shim first on the command's PATH.
+  const real = planRoute && which(program, env, cwd);
+  const launch = { program: real ?? program, args: [...route.args], env: variables, cwd };
   const ending = await runInForeground(async (): Promise<Child> => {
     const child = await (isolation ? isolation.start(launch) : spawnChild(launch, false));
     host.audit({ ...event, mode: "start" });
@@ -126,6 +132,13 @@ async function runInFolder(
     filter: await filter?.finish(),
     breach: isolation?.breach,
   };
+}
+
+/** The agent may start Codex, which takes the address as an argument. */
+function openGuardedRelay(server: Filter["server"]): string {
+  const relay = server.openRelay();
+  server.guardAgainstReadersOf([relay]);
+  return relay;
 }
 
 function unfiltered(name: string, args: readonly string[]): Route {

@@ -214,7 +214,9 @@ test("--check finds a hook that was altered or switched off, and setup repairs t
   });
 });
 
-test("entries with the released matchers are upgraded in place, or removed exactly", async () => {
+const PROMPT_ENTRY = /,\s*"(UserPromptSubmit|BeforeAgent|userPromptSubmitted)": \[([^[\]]|\[[^\]]*\])*\]/;
+
+test("released entries, with fewer tools and no prompt event, are upgraded in place, or removed exactly", async () => {
   const { setup, write, read, state } = project({ ".codex/hooks.json": '{ "hooks": {} }\n' });
   const original = state();
   const installOld = async () => {
@@ -226,12 +228,19 @@ test("entries with the released matchers are upgraded in place, or removed exact
       ".gemini/settings.json",
       ".github/hooks/warden.json",
     ])
-      write(file, read(file).replace(/\|(Edit|apply_patch|replace|edit)[\w|]*/, ""));
+      write(
+        file,
+        read(file)
+          .replace(/\|(Edit|apply_patch|replace|edit)[\w|]*/, "")
+          .replace(PROMPT_ENTRY, ""),
+      );
+    const plugin = ".opencode/plugins/warden.js";
+    write(plugin, read(plugin).replace(/.*"chat.message".*\n/, ""));
     write(".cursor/hooks.json", read(".cursor/hooks.json").replace(/,\s*"preToolUse": \[[^\]]*\]/, ""));
     return current;
   };
   const current = await installOld();
-  expect((await setup(...ALL)).stdout.match(/hook .* upgraded/g)).toHaveLength(5);
+  expect((await setup(...ALL)).stdout.match(/hook .* upgraded/g)).toHaveLength(6);
   expect(state()).toEqual(current);
   await installOld();
   await setup("--remove");

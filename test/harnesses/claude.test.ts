@@ -1,21 +1,34 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { MARKER_NOTE } from "../../src/harness/routes/common/marker-note.js";
 import { bindToHost, CALL_HOST } from "../proxy/in-harness.js";
+import { describeIsolated } from "../session/support.js";
 import { madeUp } from "../support/sandbox.js";
 import { onPath } from "../support/tools.js";
 import { driver } from "./drivers/claude.js";
+import { driver as codex } from "./drivers/codex.js";
+import { driver as gemini } from "./drivers/gemini.js";
+import {
+  expectVariablesBack,
+  expectNestedMasked,
+  testNesting,
+  variablesOfCommands,
+} from "./support/agent-commands.js";
 import { anthropic } from "./support/anthropic.js";
 import { proxyTo } from "./support/internet.js";
 import { testInstalledHook } from "./support/installed-hook.js";
 import { createProject, testLeaks } from "./support/leaks.js";
 import { changeAtStart, withSystemFiles } from "./support/managed.js";
-import { FINAL_TEXT, scriptedModel, type Step } from "./support/model.js";
+import { FINAL_TEXT, type Protocol, scriptedModel, sendJson, type Step } from "./support/model.js";
+import { testPrompts, varied } from "./support/scenarios.js";
 import { openTerminal } from "./support/terminal.js";
 
 const GUARD = 8;
 const { shell } = driver.tools;
 
+testPrompts(driver);
+testNesting(driver, codex);
 testLeaks(driver);
 testInstalledHook(driver, () => [{ tool: "Grep", input: { pattern: "PAYMENT", output_mode: "content" } }]);
 
@@ -253,4 +266,117 @@ test.each([
 ])("claude %s still works", async (args, output) => {
   const project = await createProject("claude");
   expect(await project.start(args)).toMatchObject({ exitCode: 0, stdout: expect.stringContaining(output) });
+});
+
+describe("commands get their variables back", () => {
+  const withSettings = (settings: (address: string) => object) =>
+    varied(driver, ({ home, write }, address) =>
+      write(join(home, ".claude/settings.json"), JSON.stringify(settings(address))),
+    );
+
+  test("from the environment", async () => {
+    expect(await expectVariablesBack(driver)).toMatchObject({ ANTHROPIC_BASE_URL: "MODEL" });
+  });
+
+  test("from the person's settings, and from their own hook", async () => {
+    const command = `echo 'export OWN_HOOK=1 no_proxy=by.hook' >> "$CLAUDE_ENV_FILE"`;
+    const own = withSettings((address) => ({
+      env: { ANTHROPIC_BASE_URL: `${address}/own` },
+      hooks: { SessionStart: [{ hooks: [{ type: "command", command }] }] },
+    }));
+    expect(await expectVariablesBack(own)).toMatchObject({ ANTHROPIC_BASE_URL: "MODEL/own", OWN_HOOK: "1" });
+  });
+
+  test.runIf(onPath("bwrap") && onPath("socat"))("in its sandbox, which has a proxy of its own", async () => {
+    const { without, within } = await variablesOfCommands(
+      withSettings(() => ({ sandbox: { enabled: true, failIfUnavailable: true } })),
+    );
+    expect(within).toMatchObject({
+      ANTHROPIC_BASE_URL: "MODEL",
+      NO_PROXY: without.NO_PROXY,
+      no_proxy: without.no_proxy,
+    });
+  });
+});
+
+test("nested: the agent may type `warden session` itself", () =>
+  expectNestedMasked(driver, driver, { prefix: "warden session --" }));
+
+test("prompts: a subagent is told what a marker is, and so is the model after compaction", async () => {
+  const input = {
+    description: "Look",
+    prompt: "Look",
+    subagent_type: "general-purpose",
+    run_in_background: false,
+  };
+  const { project, model, env, run } = await setUp([{ tool: "Agent", input }]);
+  await run();
+  const turns = () => model.requests.filter(({ body }) => body.includes('"input_schema"'));
+  expect(turns().map(({ body }) => body.includes(MARKER_NOTE))).toEqual([true, true, true, true]);
+
+  await project.start(["-p", "/compact", "--continue"], { env });
+  await run({}, ["--continue"]);
+  expect(turns().at(-1).body).toContain("continued from a previous conversation");
+  expect(turns().at(-1).body).toContain(MARKER_NOTE);
+});
+
+describe("auto mode", () => {
+  /** The call would need approval without the check. */
+  async function expectCheckedAndRun(protocol: Protocol, variables = {}) {
+    const project = await createProject("claude");
+    const model = await scriptedModel(protocol, [shell(`node -e 'fs.writeFileSync("ran", "")'`)]);
+    const { env } = driver.prepare(project, model.address, "go");
+    const options = { env: { ...env, ...variables }, input: `The key is ${project.stored}` };
+    expect((await project.start(["-p", "--permission-mode", "auto"], options)).all).toContain(FINAL_TEXT);
+    expect(model.received().includes(project.stored)).toBe(false);
+    expect(existsSync(project.path("ran"))).toBe(true);
+    return model.requests;
+  }
+
+  test("the server's safety check gets a masked request, and its verdict comes back", async () => {
+    const withVerdict: Protocol = (request, response, next) => {
+      let id = "";
+      const write = response.write.bind(response);
+      response.write = (event: string) => {
+        id = /"id":"(call_\w+)"/.exec(event)?.[1] ?? id;
+        const status = {
+          type: "available",
+          tool_uses: { [id]: { type: "evaluated", outcome: "not_flagged" } },
+        };
+        const results = JSON.stringify([{ type: "dangerous_tool_use", status }]);
+        return write(event.replace('"stop_reason"', `"safeguard_results":${results},"stop_reason"`));
+      };
+      anthropic(request, response, next);
+    };
+    const checked = (await expectCheckedAndRun(withVerdict)).find(({ body }) =>
+      body.includes('"safeguards"'),
+    );
+    expect(checked?.body).toContain("The key is [warden:masked API_KEY]");
+    expect(checked?.headers["anthropic-beta"]).toContain("dangerous-tool-use");
+  });
+
+  test("Claude Code's own check is a request of its own, and is masked", async () => {
+    const isCheck = ({ body }: { body: string }) => body.includes("<transcript>");
+    const withClassifier: Protocol = (request, response, next) => {
+      if (!isCheck(request)) return anthropic(request, response, next);
+      const content = [{ type: "text", text: "<severity>0</severity>" }];
+      const usage = { input_tokens: 10, output_tokens: 10 };
+      sendJson(response, {
+        id: "msg_check",
+        type: "message",
+        role: "assistant",
+        content,
+        stop_reason: "end_turn",
+        usage,
+      });
+    };
+    const requests = await expectCheckedAndRun(withClassifier, { CLAUDE_CODE_AUTO_MODE_SERVER: "0" });
+    expect(requests.find(isCheck)?.body).toContain("The key is [warden:masked API_KEY]");
+  });
+});
+
+describeIsolated("isolated", () => {
+  test("commands get their variables back", () => expectVariablesBack(driver, { isolate: true }));
+  test("nested: a harness that the agent starts is filtered", () =>
+    expectNestedMasked(driver, gemini, { isolate: true }));
 });

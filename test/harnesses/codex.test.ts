@@ -3,18 +3,24 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { bindToHost, CALL_HOST } from "../proxy/in-harness.js";
+import { describeIsolated } from "../session/support.js";
 import { madeUp } from "../support/sandbox.js";
 import { driver, EXEC, shell } from "./drivers/codex.js";
+import { driver as claude } from "./drivers/claude.js";
+import { expectVariablesBack, expectNestedMasked, testNesting } from "./support/agent-commands.js";
 import { proxyTo } from "./support/internet.js";
 import { testInstalledHook } from "./support/installed-hook.js";
-import { createProject, testLeaks } from "./support/leaks.js";
+import { converse, createProject, type Driver, testLeaks } from "./support/leaks.js";
 import { changeAtStart, withSystemFiles } from "./support/managed.js";
 import { FINAL_TEXT, type Protocol, scriptedModel, sendJson, type Step } from "./support/model.js";
 import { responses } from "./support/responses.js";
+import { testPrompts, varied } from "./support/scenarios.js";
 import { openTerminal } from "./support/terminal.js";
 
 const GUARD = 8;
 
+testPrompts(driver);
+testNesting(driver, claude);
 testInstalledHook({
   ...driver,
   prepare(sandbox, address, prompt) {
@@ -295,3 +301,68 @@ test.each([
   const project = await createProject("codex");
   expect(await project.start(args)).toMatchObject({ exitCode: 0, all: expect.stringContaining(output) });
 });
+
+/** As Codex runs a command by default. A login shell may set PATH anew. */
+const inLoginShell = {
+  ...driver,
+  tools: { ...driver.tools, shell: (cmd: string) => ({ tool: "exec_command", input: { cmd } }) },
+};
+
+describe.each([
+  ["plain", driver],
+  ["login", inLoginShell],
+])("commands get their variables back, in a %s shell", (_, each) => {
+  test.each([
+    "",
+    'inherit = "core"',
+    'exclude = ["*_proxy"]',
+    'exclude = ["HTTPS_*"]\nset = { NO_PROXY = "own", OWN_SETTING = "1" }',
+    'filters = { "HTTPS_*" = "exclude" }',
+  ])("with the policy %j", (policy) =>
+    expectVariablesBack(
+      varied(each, ({ home, write }) =>
+        write(join(home, ".codex/config.toml"), `[shell_environment_policy]\n${policy}\n`),
+      ),
+    ),
+  );
+});
+
+const sandboxed: Driver = {
+  ...driver,
+  prepare(...given) {
+    const { args, env } = driver.prepare(...given);
+    return { args: args.with(args.indexOf("danger-full-access"), "workspace-write"), env };
+  },
+};
+
+test("commands get their variables back in its sandbox", () => expectVariablesBack(sandboxed));
+
+test("nested: a harness in a login shell is filtered", () => expectNestedMasked(inLoginShell, claude));
+
+test("nested: the shims leave Codex's own programs on PATH", async () => {
+  const project = await createProject("codex");
+  project.write("add.patch", "*** Begin Patch\n*** Add File: added\n+one\n*** End Patch\n");
+  await converse(driver, project, { steps: [shell("cat add.patch | apply_patch && rg one added > found")] });
+  expect(project.read("found")).toBe("one\n");
+});
+
+test("prompts: the person's developer_instructions stay", async () => {
+  const { model, own, toModel, run } = await setUp();
+  own("config.toml", `${toModel}developer_instructions = "Be brief."\n`);
+  await run();
+  expect(model.received()).toContain("Be brief.\\n\\n[warden:masked NAME]");
+});
+
+describeIsolated("isolated", () => {
+  test("commands get their variables back", () => expectVariablesBack(driver, { isolate: true }));
+  test("nested: a harness that the agent starts is filtered", () =>
+    expectNestedMasked(driver, claude, { isolate: true }));
+});
+
+test("nested: a harness in its sandbox is filtered", () =>
+  expectNestedMasked(
+    varied(sandboxed, ({ home }) => ({
+      args: ["-c", "sandbox_workspace_write.network_access=true", "--add-dir", join(home, ".claude")],
+    })),
+    claude,
+  ));

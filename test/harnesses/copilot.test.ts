@@ -1,7 +1,10 @@
-import { existsSync } from "node:fs";
+import { chmodSync, existsSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { describeIsolated } from "../session/support.js";
 import { driver as copilot, MODEL } from "./drivers/copilot.js";
+import { driver as opencode } from "./drivers/opencode.js";
+import { variablesOfCommands, expectNestedMasked, testNesting } from "./support/agent-commands.js";
 import { anthropic } from "./support/anthropic.js";
 import { chatCompletions } from "./support/chat-completions.js";
 import { testInstalledHook } from "./support/installed-hook.js";
@@ -13,6 +16,7 @@ import {
   expectMasked,
   expectMaskedAt,
   expectMaskedInTerminal,
+  testPrompts,
   testSession,
   varied,
 } from "./support/scenarios.js";
@@ -43,6 +47,8 @@ const github: Protocol = (request, response, next) => {
   sendJson(response, { data: [model] });
 };
 
+testPrompts(copilot);
+testNesting(copilot, opencode);
 testLeaks(copilot, ["an edit tool's echo", "a reminder that a file changed", "an @mention"]);
 testSession(copilot);
 testInstalledHook(
@@ -161,4 +167,26 @@ test("its own tool creates no file that holds a marker", async () => {
     steps: [create("plain", "one"), create("marked", "[warden:masked API_KEY]")],
   });
   expect(["plain", "marked"].filter((name) => existsSync(project.path(name)))).toEqual(["plain"]);
+});
+
+test("commands get their variables back, but for the filter's host among the proxy's exceptions", async () => {
+  const { without, within } = await variablesOfCommands(copilot);
+  const exceptions = "example.com,127.0.0.1";
+  expect(within).toEqual({ ...without, NO_PROXY: exceptions, no_proxy: exceptions });
+});
+
+test("nested: a launcher that starts the next copilot on PATH keeps the shims", () =>
+  expectNestedMasked(
+    varied(copilot, ({ write, path, env }) => {
+      const next = `$(type -ap copilot | grep -v /launcher/ | head -n 1)`;
+      write("launcher/copilot", `#!/bin/bash\nexec "${next}" "$@"\n`);
+      chmodSync(path("launcher/copilot"), 0o755);
+      return { env: { PATH: `${path("launcher")}:${env.PATH}` } };
+    }),
+    opencode,
+  ));
+
+describeIsolated("isolated", () => {
+  test("nested: a harness that the agent starts is filtered", () =>
+    expectNestedMasked(copilot, opencode, { isolate: true }));
 });

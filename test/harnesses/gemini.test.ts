@@ -1,9 +1,13 @@
-import { existsSync, readdirSync, statSync } from "node:fs";
+import { chmodSync, existsSync, readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { madeUp } from "../support/sandbox.js";
+import { onPath } from "../support/tools.js";
 import { driver as gemini, userSettings } from "./drivers/gemini.js";
+import { driver as copilot } from "./drivers/copilot.js";
+import { expectVariablesBack, expectNestedMasked, testNesting } from "./support/agent-commands.js";
 import { generateContent } from "./support/generate-content.js";
+import { programPath } from "./support/install.js";
 import { testInstalledHook } from "./support/installed-hook.js";
 import { converse, createProject, testLeaks } from "./support/leaks.js";
 import { withSystemFiles } from "./support/managed.js";
@@ -13,10 +17,13 @@ import {
   expectMasked,
   expectMaskedAt,
   expectMaskedInTerminal,
+  testPrompts,
   testSession,
   varied,
 } from "./support/scenarios.js";
 
+testPrompts(gemini);
+testNesting(gemini, copilot);
 testLeaks(gemini, ["a reminder that a file changed"]);
 testSession(gemini);
 testInstalledHook(gemini, (file) => [
@@ -126,4 +133,58 @@ test("a conversation from before the session is resumed, and masked", async () =
   );
   expect(model.received()).toContain("key: [warden:masked ");
   expect(model.received().includes(project.stored)).toBe(false);
+});
+
+test("commands get their variables back, also from a dotenv file, and read the person's BASH_ENV", async () => {
+  const own = varied(gemini, ({ write, path }) => {
+    write(".env", "GOOGLE_VERTEX_BASE_URL=https://vertex.example\n");
+    write("own.sh", "export OWN_SCRIPT=once$OWN_SCRIPT\n");
+    return { env: { BASH_ENV: path("own.sh") } };
+  });
+  expect(await expectVariablesBack(own)).toMatchObject({
+    GOOGLE_GEMINI_BASE_URL: "MODEL",
+    GOOGLE_VERTEX_BASE_URL: "https://vertex.example",
+    OWN_SCRIPT: "once",
+  });
+});
+
+test.runIf(onPath("bwrap"))("commands get their variables back in its sandbox", () =>
+  expectVariablesBack(
+    varied(gemini, ({ home, write, path }) => {
+      const security = { auth: { selectedType: "gemini-api-key" }, toolSandboxing: true };
+      write(join(home, ".gemini/settings.json"), userSettings(undefined, { security }));
+      // The sandbox hides /tmp, where only a test has its home.
+      return { env: { XDG_STATE_HOME: path("state") } };
+    }),
+  ),
+);
+
+test("nested: the shims hold where GitHub Actions strips variables", () =>
+  expectNestedMasked(
+    varied(gemini, () => ({ env: { GITHUB_SHA: "0".repeat(40) } })),
+    copilot,
+  ));
+
+test("a bash script that starts it gets no variables back, and so keeps the route", () =>
+  expectMasked(
+    varied(gemini, ({ write, path, env }) => {
+      write("wrapper/gemini", `#!/usr/bin/env bash\nexec ${programPath("gemini")} "$@"\n`);
+      chmodSync(path("wrapper/gemini"), 0o755);
+      return { env: { PATH: `${path("wrapper")}:${env.PATH}`, GEMINI_CLI: "1" } };
+    }),
+  ));
+
+test.each([false, true])("its edit corrector runs only without a session (session: %s)", async (session) => {
+  const project = await createProject("gemini");
+  const file = join(project.home, ".gemini/settings.json");
+  const settings = userSettings("gemini-api-key", { tools: { disableLLMCorrection: false } });
+  project.write("notes.txt", "one\n");
+  const steps = [gemini.tools.edit("notes.txt", "absent", "two")];
+  const { model } = await converse(
+    varied(gemini, () => project.write(file, settings)),
+    project,
+    { steps, session },
+  );
+  expect(model.received().includes("noChangesRequired")).toBe(!session);
+  expect(project.read(file)).toBe(settings);
 });

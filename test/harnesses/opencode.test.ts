@@ -1,8 +1,16 @@
 import { chmodSync, existsSync, realpathSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { describeIsolated } from "../session/support.js";
 import { madeUp } from "../support/sandbox.js";
 import { driver as opencode, provider, skipInstall } from "./drivers/opencode.js";
+import { driver as gemini } from "./drivers/gemini.js";
+import {
+  expectVariablesBack,
+  expectNestedMasked,
+  saveVariables,
+  testNesting,
+} from "./support/agent-commands.js";
 import { anthropic } from "./support/anthropic.js";
 import { generateContent } from "./support/generate-content.js";
 import { testInstalledHook } from "./support/installed-hook.js";
@@ -12,10 +20,13 @@ import {
   expectMasked,
   expectMaskedAt,
   expectMaskedInTerminal,
+  testPrompts,
   testSession,
   varied,
 } from "./support/scenarios.js";
 
+testPrompts(opencode);
+testNesting(opencode, gemini);
 testLeaks(opencode, ["an edit tool's echo", "a reminder that a file changed", "an @mention"]);
 testSession(opencode);
 testInstalledHook(
@@ -132,4 +143,34 @@ test("a slash command may start a subagent", async () => {
   });
   const { result } = await expectMasked(command);
   expect(result.all).not.toContain("left the filter's route");
+});
+
+test("commands get their variables back, also from the person's plugin", async () => {
+  const own = varied(opencode, ({ home, write }) => {
+    const plugin = `export const Own = async () => ({
+      "shell.env": async (_, { env }) => void Object.assign(env, { OWN_PLUGIN: "1", NO_PROXY: "by.plugin" }),
+    });`;
+    write(join(home, ".config/opencode/plugins/own.js"), plugin);
+    return { env: { OPENCODE_CONFIG_CONTENT: '{"snapshot":false}' } };
+  });
+  expect(await expectVariablesBack(own)).toMatchObject({ OWN_PLUGIN: "1", NO_PROXY: "by.plugin" });
+});
+
+test("MCP servers get their variables back", async () => {
+  const withServer = varied(opencode, (project) => {
+    const server = {
+      type: "local",
+      command: ["sh", "-c", saveVariables(project)],
+      environment: { OWN_SERVER: "1" },
+    };
+    project.write("opencode.json", JSON.stringify({ mcp: { server } }));
+  });
+  const idle = { ...withServer, tools: { ...opencode.tools, shell: () => opencode.tools.shell("true") } };
+  expect(await expectVariablesBack(idle)).toMatchObject({ OWN_SERVER: "1" });
+});
+
+describeIsolated("isolated", () => {
+  test("commands get their variables back", () => expectVariablesBack(opencode, { isolate: true }));
+  test("nested: a harness that the agent starts is filtered", () =>
+    expectNestedMasked(opencode, gemini, { isolate: true }));
 });

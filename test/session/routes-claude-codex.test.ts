@@ -34,6 +34,7 @@ function requestFor({ args = [], env = {}, files = {} }: Given) {
     cwd: box.project,
     folder: box.temp,
     hook: ["/my tools/warden", "hook"],
+    shims: "/shims",
     filtered: (upstream: string) => `filter:${upstream}`,
   };
   return { box, request };
@@ -267,8 +268,11 @@ describe("Codex", () => {
 
   test("hands the session's variables to shells and local MCP servers, and no others", () => {
     const toml = '[mcp_servers.local]\ncommand = "x"\n[mcp_servers.web]\nurl = "y"';
-    const { config } = plan({ env: { OTHER: "1" }, files: { [CONFIG]: toml } });
-    expect(config.shell_environment_policy).toEqual({ set: { WARDEN_SESSION: "id" } });
+    const { config } = plan({ env: { OTHER: "1", PATH: "/bin" }, files: { [CONFIG]: toml } });
+    expect(config.shell_environment_policy).toEqual({
+      set: { WARDEN_SESSION: "id", PATH: "/shims:/bin" },
+      exclude: ["NO_PROXY"],
+    });
     expect(config.mcp_servers).toEqual({ local: { env: { WARDEN_SESSION: "id" } } });
   });
 

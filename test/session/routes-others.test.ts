@@ -1,5 +1,5 @@
 // The routes of Gemini CLI, Copilot CLI and OpenCode. test/harnesses/ has the real programs.
-import { existsSync, readdirSync, renameSync, rmSync } from "node:fs";
+import { existsSync, readdirSync, renameSync, rmSync, utimesSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { fileURLToPath } from "node:url";
@@ -32,6 +32,7 @@ async function plan(program: string, { args = [], env = {}, files = {} }: Given 
     cwd: box.project,
     folder: box.temp,
     hook: ["/my tools/warden", "hook", program],
+    shims: join(box.temp, "warden-shims"),
     filtered: (upstream) => `filter:${upstream}`,
     relay: () => "filter:relay",
   });
@@ -334,4 +335,24 @@ describe("confirming a call by its arguments", () => {
     expect(relayed(REPLIES.messages).has(use)).toBe(false);
     expect(relayed(REPLIES["Code Assist"]).has(use)).toBe(true);
   });
+});
+
+describe("Gemini CLI's edit corrector", () => {
+  const USER = "~/.gemini/settings.json";
+  const own = '{ "tools": { "disableLLMCorrection": false } } // mine';
+
+  test("is off in the session, and stays on in settings that Gemini CLI saves", async () => {
+    const { env, read, write, at, temp } = await plan("gemini", { files: { [USER]: own } });
+    const copy = join(env.GEMINI_CLI_HOME, ".gemini/settings.json");
+    expect(read(copy)).toBe(own.replace("false", "true"));
+    write(copy, read(copy).replace("{", '{ "ui": {},'));
+    utimesSync(at(USER), 1, 1);
+    saveLinkedHome(temp);
+    expect(read(at(USER))).toBe(own.replace("{", '{ "ui": {},'));
+  });
+
+  test("is refused in a project's settings, which no pin can beat", () =>
+    expect(plan("gemini", { files: { ".gemini/settings.json": own } })).rejects.toThrow(
+      "disableLLMCorrection",
+    ));
 });

@@ -9,10 +9,13 @@ import { signatureOf } from "../../rules/caller.js";
 import { whyUnfiltered } from "../../rules/session.js";
 import { describeWidening, WAITING_EDITS } from "../../rules/widening.js";
 import type { Call, SessionBinding } from "../call.js";
+import { NESTED_PINS } from "./watched-route.js";
 
 export interface RouteQuestion extends HookQuestion {
   /** The hook's own environment, which shows what the harness's settings have made of the route. */
   env: Env;
+  /** Not from a hook, but for a harness that the agent is about to start. */
+  wantsRelay?: true;
 }
 
 export interface RouteAnswer {
@@ -21,6 +24,7 @@ export interface RouteAnswer {
   signature: Signature;
   /** Absent where no filter is in the path. */
   advice?: HookAdvice;
+  relay?: string;
 }
 
 export async function confirmRoute({ session, caller }: Call, question: RouteQuestion): Promise<RouteAnswer> {
@@ -28,7 +32,10 @@ export async function confirmRoute({ session, caller }: Call, question: RouteQue
   const signature = signatureOf(caller);
   if (!session?.route) return { signature };
   const { route } = session;
-  const moved = Object.keys(route.pinned).filter((name) => (env[name] ?? "") !== (route.pinned[name] ?? ""));
+  if (question.wantsRelay) return { signature, relay: route.openRelay() };
+  const nested = env[NESTED_PINS];
+  const pinned = nested === undefined ? route.pinned : (JSON.parse(nested) as Env);
+  const moved = Object.keys(pinned).filter((name) => (env[name] ?? "") !== (pinned[name] ?? ""));
   const reason = whyUnfiltered({ moved, wasRelayed: use && route.hasRelayed(use) });
   if (reason) route.state.stopped++;
   else if (use) route.state.confirmed++;

@@ -1,10 +1,12 @@
 import { realpathSync } from "node:fs";
 import type { CatalogReview } from "../../broker/session/approval.js";
+import type { Ending } from "../../child/foreground.js";
 import { ROUTES } from "../../harness/routes/index.js";
 import { EXIT } from "../../model/errors.js";
 import { locate } from "../../model/store.js";
 import { count } from "../../model/text.js";
 import { APPROVE_COMMAND, describeWidening } from "../../rules/widening.js";
+import { type NestedRequest, runNested } from "../../session/nested.js";
 import { runSession } from "../../session/session.js";
 import type { Cli } from "../cli.js";
 import type { Command } from "../command.js";
@@ -32,6 +34,14 @@ export function define(command: Command, cli: Cli): void {
     .examples("warden session -- claude", "warden session --class deploy -- codex", "warden session --yes")
     .action(async (_: string[], options: Options) => {
       const command = cli.childCommand;
+      const warden = [process.execPath, realpathSync(process.argv[1] ?? "")];
+      const note = (message: string): void => cli.io.note(message);
+      const nested = await startNested(cli, options, { command, warden, note });
+      if (nested) {
+        process.exitCode = nested.status;
+        if (nested.wasInterrupted) process.kill(process.pid, "SIGINT");
+        return;
+      }
       const review = await cli.ask("reviewCatalog", null);
       const isApproved = await settleCatalog(cli, review, options);
       if (command.length === 0) {
@@ -45,14 +55,27 @@ export function define(command: Command, cli: Cli): void {
         agentClass: options.class ?? (cli.env.WARDEN_AGENT_CLASS || undefined),
         isolate: options.isolate === true,
         catalogFile: review.file,
-        warden: [process.execPath, realpathSync(process.argv[1] ?? "")],
-        note: (message) => cli.io.note(message),
+        warden,
+        note,
       });
       process.exitCode = end.status;
       reportEnd(cli.io, end);
       if (end.breach) throw end.breach;
       if (end.wasInterrupted) process.kill(process.pid, "SIGINT");
     });
+}
+
+/** Inside a session a harness joins that session. It can approve nothing, and choose no class or isolation. */
+async function startNested(
+  cli: Cli,
+  options: Options,
+  request: Pick<NestedRequest, "command" | "warden" | "note">,
+): Promise<Ending | undefined> {
+  const { env, sessionFolder: session } = cli;
+  if (session === undefined || (options.class ?? options.isolate ?? options.yes)) return undefined;
+  const openRelay = async (): Promise<string | undefined> =>
+    (await cli.ask("confirmRoute", { wantsRelay: true, files: [], env: {} })).relay;
+  return runNested({ ...request, env, cwd: cli.cwd(), session, openRelay });
 }
 
 /** Returns whether all of the catalog counts. */

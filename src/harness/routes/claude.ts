@@ -2,19 +2,18 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { WardenError } from "../../model/errors.js";
-import { shellWord } from "../../model/text.js";
 import type { Env } from "../../os/folders.js";
-import { hookGroup } from "../harness.js";
+import { withHooks } from "./claude/hooks.js";
 import { protectLocalPolicy, protectServerPolicy, readManaged } from "./claude/policy.js";
 import { isOn, readSettings, variablesOf } from "./claude/settings.js";
 import { refuseUnsupported, type Unsupported } from "./common/arguments.js";
+import { keepOwn, writeGiveBack } from "./common/give-back.js";
 import { bypassProxy } from "./common/proxies.js";
 import { sessionVariables } from "./common/session-variables.js";
-import { listAt, merge, mergeLayers, type Table } from "./common/settings.js";
+import { merge, mergeLayers } from "./common/settings.js";
 import type { Route, RouteRequest } from "./route.js";
 
 const ANTHROPIC = "https://api.anthropic.com";
-const HOOK_EVENTS = ["PreToolUse", "UserPromptSubmit"];
 
 const UNSUPPORTED: Unsupported = {
   program: "claude",
@@ -85,13 +84,18 @@ export function planClaude(request: RouteRequest): Route {
   const pins = {
     env: { ...variables, ...sessionVariables(request.env) },
     disableAllHooks: false,
-    hooks: withHook(flag, request.hook),
+    hooks: withHooks(flag, request.hook, writeGiveBack(request, variables)),
   };
   writeFileSync(file, JSON.stringify(merge(flag, pins)), { mode: 0o600 });
   // What is left of the organisation's own values is harmless, and the hook will find those.
   const inForce: Env = { ...variables, ...variablesOf(mergeLayers(managed)) };
   const pinned = Object.fromEntries(Object.keys(route).map((name) => [name, inForce[name]]));
-  return { args: ["--settings", file, ...args], env: variables, pinned, notes };
+  return {
+    args: ["--settings", file, ...args],
+    env: { ...variables, ...keepOwn(variables, env) },
+    pinned,
+    notes,
+  };
 }
 
 function refuseSwitches(env: Env): void {
@@ -101,12 +105,4 @@ function refuseSwitches(env: Env): void {
       "unset it in the environment and in Claude Code's settings, or use `warden setup` without a session";
     throw new WardenError("guard", `a session cannot protect Claude Code: ${name} ${effect}`, hint);
   }
-}
-
-/** Claude Code adds the hooks of the other settings files itself. */
-function withHook(settings: Table, hook: readonly string[]): Table {
-  const entry = { matcher: "*", ...hookGroup(hook.map(shellWord).join(" ")) };
-  return Object.fromEntries(
-    HOOK_EVENTS.map((event) => [event, [...listAt(settings, "hooks", event), entry]]),
-  );
 }

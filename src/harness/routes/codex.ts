@@ -7,7 +7,8 @@ import { protectPolicy } from "./codex/policy.js";
 import { pinProviders } from "./codex/providers.js";
 import { inlineToml, parseOverride } from "./codex/toml.js";
 import { refuseUnsupported, takeFlag, type Unsupported } from "./common/arguments.js";
-import { merge, valueAt } from "./common/settings.js";
+import { MARKER_NOTE } from "./common/marker-note.js";
+import { merge, textAt, valueAt } from "./common/settings.js";
 import type { Route, RouteRequest } from "./route.js";
 
 const UNSUPPORTED: Unsupported = {
@@ -34,9 +35,17 @@ export function planCodex(request: RouteRequest): Route {
   const { env, bypass } = readEnvironment(request.env, config.folder);
   const providers = pinProviders(config, env, (upstream) => request.filtered(upstream, env));
   // Feedback uploads the transcript past the filter.
-  const pins = merge(providers.pins, pinHook(config.flags, request.hook), pinVariables(config, request.env), {
-    feedback: { enabled: false },
-  });
+  const pins = merge(
+    providers.pins,
+    pinHook(config.flags, request.hook),
+    pinVariables(config, request, env),
+    {
+      developer_instructions: [textAt(config.withProject, "developer_instructions") ?? [], MARKER_NOTE]
+        .flat()
+        .join("\n\n"),
+      feedback: { enabled: false },
+    },
+  );
   protectPolicy(pins);
   const notes = [...providers.notes];
   if (valueAt(config.settings, "features", "hooks") === false)

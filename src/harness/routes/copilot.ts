@@ -8,12 +8,14 @@ import { filesIn } from "../../os/paths.js";
 import { HOOK_TIMEOUT_SECONDS } from "../harness.js";
 import { hasFlag, refuseUnsupported, takeFlag, type Unsupported } from "./common/arguments.js";
 import { readJsonc } from "./common/jsonc.js";
+import { MARKER_NOTE } from "./common/marker-note.js";
 import { policyConflict } from "./common/policy.js";
 import { bypassProxy } from "./common/proxies.js";
 import { repositoryTop } from "./common/repository.js";
 import { textAt } from "./common/settings.js";
 import { routeGitHub, routeOwnProviders } from "./copilot/providers.js";
-import type { PlanRoute } from "./route.js";
+import { shimsForCommands } from "./copilot/shell.js";
+import type { PlanRoute, RouteRequest } from "./route.js";
 
 const UNSUPPORTED: Unsupported = {
   program: "copilot",
@@ -79,6 +81,8 @@ export const planCopilot: PlanRoute = (request) => {
       ...routeGitHub(proxied, readJsonc(join(home, "config.json"))),
       ...routeOwnProviders(proxied, home),
       ...bypassProxy(env),
+      ...addNote(request),
+      ...shimsForCommands(request),
     },
     notes: ["Copilot CLI's /share, /delegate and /feedback upload text that is not filtered"],
   };
@@ -107,6 +111,14 @@ function projectFiles(cwd: string): string[] {
   return [...new Set([cwd, repositoryTop(cwd)])]
     .flatMap((folder) => filesIn(folder, ".github/copilot", ".claude"))
     .flatMap((folder) => filesIn(folder, "settings.json", "settings.local.json"));
+}
+
+function addNote({ env, folder }: RouteRequest): Env {
+  const notes = join(folder, "copilot-instructions");
+  makeFolder(notes);
+  writeFileSync(join(notes, "warden.instructions.md"), MARKER_NOTE);
+  const folders = [env.COPILOT_CUSTOM_INSTRUCTIONS_DIRS || [], notes].flat();
+  return { COPILOT_CUSTOM_INSTRUCTIONS_DIRS: folders.join(",") };
 }
 
 function writePlugin(folder: string, hook: readonly string[]): void {

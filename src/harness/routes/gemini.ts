@@ -6,10 +6,13 @@ import { makeFolder, randomWord } from "../../os/files.js";
 import type { Env } from "../../os/folders.js";
 import { HOOK_TIMEOUT_SECONDS } from "../harness.js";
 import { hasFlag, refuseUnsupported, type Unsupported } from "./common/arguments.js";
+import { MARKER_NOTE } from "./common/marker-note.js";
 import { bypassProxy } from "./common/proxies.js";
 import { valueAt } from "./common/settings.js";
+import { pinCorrector } from "./gemini/corrector.js";
 import { EXTENSIONS, linkHome } from "./gemini/home.js";
 import { type GeminiSettings, readGeminiSettings } from "./gemini/settings.js";
+import { giveBackInBash } from "./gemini/shell.js";
 import type { PlanRoute } from "./route.js";
 
 const IN_SANDBOX = "runs all of Gemini CLI in a sandbox, where it cannot reach the session";
@@ -46,11 +49,13 @@ export const planGemini: PlanRoute = async (request) => {
   // Settings can disable an extension or a hook by its name.
   const name = `warden-session-${randomWord().slice(0, 6)}`;
   const home = linkHome(settings.home, folder, name);
+  pinCorrector(settings, home);
   writeExtension(join(home, EXTENSIONS, name), name, hook);
   const login = setting("security.auth.selectedType") ? undefined : loginHiddenByRoute(env);
+  const routed = { ...route, GEMINI_CLI_HOME: home, ...(login && { GEMINI_CLI_AUTH_OVERRIDE: login }) };
   return {
     args: hasFlag(args, "-e", "--extensions") ? [`--extensions=${name}`, ...args] : args,
-    env: { ...route, GEMINI_CLI_HOME: home, ...(login && { GEMINI_CLI_AUTH_OVERRIDE: login }) },
+    env: { ...routed, ...giveBackInBash(request, routed, env) },
     notes: telemetryNotes(settings),
   };
 };
@@ -96,6 +101,7 @@ function writeExtension(folder: string, name: string, hook: readonly string[]): 
   const entry = { hooks: [{ type: "command", name, command, timeout: HOOK_TIMEOUT_SECONDS * 1000 }] };
   makeFolder(join(folder, "hooks"));
   writeFileSync(join(folder, "gemini-extension.json"), JSON.stringify({ name, version: "1.0.0" }));
+  writeFileSync(join(folder, "GEMINI.md"), MARKER_NOTE);
   const hooks = { BeforeTool: [entry], BeforeAgent: [entry] };
   writeFileSync(join(folder, "hooks/hooks.json"), JSON.stringify({ hooks }));
 }

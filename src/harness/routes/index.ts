@@ -8,3 +8,7 @@ export const ROUTES: Readonly<Record<string, () => Promise<PlanRoute>>> = {
   copilot: async () => (await import("./copilot.js")).planCopilot,
   opencode: async () => (await import("./opencode.js")).planOpenCode,
 };
+
+export async function findRoute(name: string): Promise<PlanRoute | undefined> {
+  return Object.hasOwn(ROUTES, name) ? ROUTES[name]?.() : undefined;
+}

@@ -4,7 +4,9 @@ import { pathToFileURL } from "node:url";
 import { WardenError } from "../../model/errors.js";
 import { homeFolder } from "../../os/folders.js";
 import { refuseUnsupported, type Unsupported } from "./common/arguments.js";
+import { keepOwn } from "./common/give-back.js";
 import { parseJsonc } from "./common/jsonc.js";
+import { MARKER_NOTE } from "./common/marker-note.js";
 import { bypassProxy } from "./common/proxies.js";
 import { tableAt } from "./common/settings.js";
 import { EVERY_TOOL, pluginSource } from "./opencode/plugin.js";
@@ -24,13 +26,13 @@ const UNSUPPORTED: Unsupported = {
   },
 };
 
-export const planOpenCode: PlanRoute = ({ args, env, folder, hook, relay }) => {
+export const planOpenCode: PlanRoute = (request) => {
+  const { args, env, folder } = request;
   refuseUnsupported(args, UNSUPPORTED);
   if (/^(1|true|yes|on|y)$/i.test(env.OPENCODE_PURE ?? ""))
     throw new WardenError("guard", `OPENCODE_PURE ${NO_PLUGIN}`, "unset it");
 
   const plugin = join(folder, "opencode-plugin.mjs");
-  writeFileSync(plugin, pluginSource(relay(), hook), { mode: 0o600 });
   // OpenCode adds up the plugins of all its settings, so the person's own still load.
   const config = parseJsonc(env.OPENCODE_CONFIG_CONTENT ?? "", "OPENCODE_CONFIG_CONTENT");
   const plugins = [config.plugin ?? [], pathToFileURL(plugin).href].flat();
@@ -38,17 +40,21 @@ export const planOpenCode: PlanRoute = ({ args, env, folder, hook, relay }) => {
     typeof config.permission === "string" ? { "*": config.permission } : tableAt(config, "permission");
   const permission = { ...own, [EVERY_TOOL]: "deny" };
   const libraries = join(env.XDG_CONFIG_HOME || join(homeFolder(env), ".config"), "opencode/node_modules");
+  const routed = {
+    OPENCODE_CONFIG_CONTENT: JSON.stringify({ ...config, plugin: plugins, share: "disabled", permission }),
+    OPENCODE_PURE: "false",
+    // These reach a model by other means than the `fetch` that the plugin watches.
+    OPENCODE_EXPERIMENTAL_NATIVE_LLM: "false",
+    OPENCODE_EXPERIMENTAL_WEBSOCKETS: "false",
+    OPENCODE_EXPERIMENTAL_WORKSPACES: "false",
+    ...bypassProxy(env),
+  };
+  const note = join(folder, "warden-markers.md");
+  writeFileSync(note, MARKER_NOTE);
+  writeFileSync(plugin, pluginSource(request, Object.keys(routed), note), { mode: 0o600 });
   return {
     args,
-    env: {
-      OPENCODE_CONFIG_CONTENT: JSON.stringify({ ...config, plugin: plugins, share: "disabled", permission }),
-      OPENCODE_PURE: "false",
-      // These reach a model by other means than the `fetch` that the plugin watches.
-      OPENCODE_EXPERIMENTAL_NATIVE_LLM: "false",
-      OPENCODE_EXPERIMENTAL_WEBSOCKETS: "false",
-      OPENCODE_EXPERIMENTAL_WORKSPACES: "false",
-      ...bypassProxy(env),
-    },
+    env: { ...routed, ...keepOwn(routed, env) },
     notes: existsSync(libraries) ? [] : [FIRST_PLUGIN_NOTE],
   };
 };

@@ -13,6 +13,8 @@ export interface RouteRequest {
   folder: string;
   /** The command that answers this harness's hook events, as words. It needs no variable. */
   hook: readonly string[];
+  /** Goes first on the PATH of the agent's commands, so that a harness among them is filtered too. */
+  shims: string;
   /**
    * The loopback base URL whose requests are masked and sent on to this one.
    * `env` names the proxy and the authorities, for a harness whose settings can change them.

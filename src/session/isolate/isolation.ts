@@ -28,6 +28,8 @@ const NO_DAEMON = { CLAUDE_CODE_DISABLE_AGENT_VIEW: "1" };
 export interface Isolation {
   /** The parent's own environment. */
   env: Env;
+  /** For the command. */
+  variables: Env;
   /** What stays within the command's reach on this machine. */
   notes: string[];
   /** Throws, and has run nothing, unless every protection is in force. */
@@ -56,12 +58,7 @@ export async function prepareIsolation(site: Site, session: string, program: str
   const start = async (launch: Launch): Promise<Child> => {
     const mirror = mirrorHookList(folders, layout.stateInside);
     const views = prepareViews(layout.pathsInUse(), store);
-    const child = await startSandbox(
-      { ...launch, env: { ...launch.env, ...NO_DAEMON } },
-      programs,
-      views,
-      loginFiles(site),
-    );
+    const child = await startSandbox(launch, programs, views, loginFiles(site));
     let guard: Guard | undefined;
     try {
       const namespace = new Namespace(child.pid, views, programs, join(store, "fstab"));
@@ -85,7 +82,12 @@ export async function prepareIsolation(site: Site, session: string, program: str
     return { ...child, exited };
   };
   const PATH = trustedPath(site, [process.execPath, ...helpers], join(store, "bin"));
-  const isolation: Isolation = { env: { ...env, PATH }, notes: gapsHere(env, tokenHelper), start };
+  const isolation: Isolation = {
+    env: { ...env, PATH },
+    variables: NO_DAEMON,
+    notes: gapsHere(env, tokenHelper),
+    start,
+  };
   return isolation;
 }
 

@@ -1,6 +1,7 @@
 // What a session does for every harness, besides masking the leaks.
 import { chmodSync, existsSync } from "node:fs";
 import { expect, test } from "vitest";
+import { MARKER_NOTE } from "../../../src/harness/routes/common/marker-note.js";
 import { proxyTo } from "./internet.js";
 import { converse, createProject, type Driver, type Project } from "./leaks.js";
 import { FINAL_TEXT, scriptedModel } from "./model.js";
@@ -71,6 +72,33 @@ export function testSession(driver: Driver) {
     expect(project.read("delivered")).toBe(project.stored);
     expect(model.received()).toContain("confirmed a tool call 5 time");
   });
+}
+
+/** What every route adds to a conversation, besides the filter. */
+export function testPrompts(driver: Driver) {
+  test("prompts: the model is told what a marker is", async () => {
+    const { model } = await converse(driver, await createProject(driver.program));
+    expect(model.received()).toContain(MARKER_NOTE);
+  });
+
+  test.each([false, true])(
+    "prompts: one that the hook cannot confirm is not sent (setup's hook: %s)",
+    async (isSetUp) => {
+      const project = await createProject(driver.program);
+      const model = await scriptedModel(driver.protocol);
+      const { args, env } = driver.prepare(project, model.address, "go");
+      if (isSetUp) await project.person(["setup", "--user", "--harness", driver.program]);
+      // The hook finds a session that has ended, or a pin that has moved.
+      const fault = isSetUp ? { WARDEN_SESSION: "ended" } : { WARDEN_NESTED_PINS: '{"HOME":"elsewhere"}' };
+      const trust = isSetUp && driver.program === "codex" ? ["--dangerously-bypass-hook-trust"] : [];
+      const { all } = await project.start([...args, ...trust], {
+        session: !isSetUp,
+        env: { ...env, ...fault },
+      });
+      expect(all).toMatch(/warden: stopped, since|UserPromptSubmit Blocked/);
+      expect(model.received().trim()).toBe("");
+    },
+  );
 }
 
 /** The harness keeps its default addresses, which an inherited proxy leads to the scripted model. */

@@ -13,6 +13,7 @@ import {
 import { dirname, join } from "node:path";
 import { makeFolder, readIfPresent, writeAtomically } from "../../../os/files.js";
 import { realPath } from "../../../os/paths.js";
+import { unpinCorrector } from "./corrector.js";
 
 export const EXTENSIONS = ".gemini/extensions";
 
@@ -56,6 +57,7 @@ export function saveLinkedHome(folder: string): void {
   if (!record) return;
   const { real, links, own } = JSON.parse(record.toString()) as Links;
   if (!existsSync(join(linked, EXTENSIONS, own))) return;
+  unpinCorrector(linked);
   const entries = entriesOf(linked).filter((entry) => entry !== join(EXTENSIONS, own));
   for (const entry of entries) copyBack(join(linked, entry), join(real, entry), links.includes(entry));
   for (const entry of LOGIN_FILES.filter((each) => links.includes(each) && !entries.includes(each))) {

@@ -1,0 +1,33 @@
+// The agent's commands get back the variables that a route took for the harness.
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { shellWord } from "../../../model/text.js";
+import type { Env } from "../../../os/folders.js";
+import type { RouteRequest } from "../route.js";
+
+/** An earlier value may hold a key, so it waits in a variable of this name, and in no file or argument. */
+export const KEPT_PREFIX = "WARDEN_KEPT_";
+
+/** For the harness's environment. `own` is what its commands would get without the variables in `routed`. */
+export function keepOwn(routed: Env, own: Env): Env {
+  return Object.fromEntries(Object.keys(routed).map((name) => [KEPT_PREFIX + name, own[name]]));
+}
+
+/** Returns a script for a shell to source. It undoes `routed` by what `keepOwn` kept, and puts the shims first. */
+export function writeGiveBack({ folder, shims }: RouteRequest, routed: Env): string {
+  const steps = Object.entries(routed).map(([name, value]) => {
+    const kept = KEPT_PREFIX + name;
+    // A value that a sandbox or the person's own script has set since then stays.
+    return `if [ "\${${name}+set:$${name}}" = ${shellWord(value === undefined ? "" : `set:${value}`)} ]; then
+  if [ -n "\${${kept}+set}" ]; then export ${name}="$${kept}"; else unset ${name}; fi
+fi
+unset ${kept}
+`;
+  });
+  const script = join(folder, "give-back.sh");
+  const first = shellWord(`${shims}:`);
+  // A second run finds nothing kept, and must change nothing.
+  const once = `case $PATH in ${first}*) return ;; esac\n`;
+  writeFileSync(script, `${once}${steps.join("")}export PATH=${first}"$PATH"\n`, { mode: 0o600 });
+  return script;
+}

@@ -1,0 +1,6 @@
+/** What each route tells the model, in the harness's own way. */
+export const MARKER_NOTE =
+  "[warden:masked NAME] stands for a secret that warden hides from you. " +
+  "The file or output holds the real value. " +
+  "To edit around one, keep the marker as it is in your file tool's old and new text, and the value stays. " +
+  "A marker cannot be copied, moved to another file or used in a shell command.";

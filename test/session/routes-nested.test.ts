@@ -1,0 +1,66 @@
+// A harness that the agent starts, with stand-ins. test/harnesses/ has the real programs.
+import { chmodSync, readdirSync } from "node:fs";
+import { expect, test } from "vitest";
+import { createSandbox } from "../support/sandbox.js";
+import { startSession } from "./support.js";
+
+const [GUARD, REFUSED, UNREACHABLE] = [8, 7, 4];
+
+async function withAgent(name = "claude") {
+  const box = createSandbox({ lanes: [] });
+  const session = await startSession(box, { name });
+  box.write("../installed/gemini", `#!/bin/sh\necho "$GOOGLE_GEMINI_BASE_URL" "$@"\nexit 3\n`);
+  chmodSync(box.path("../installed/gemini"), 0o700);
+  const folder = session.env.WARDEN_SESSION_FOLDER;
+  /** As the agent's shell runs it. */
+  const command = (script: string) => session.inside(`. ${folder}/give-back.sh; ${script}`);
+  return { box, session, folder, command };
+}
+
+test("it gets the session's filter, its status comes back, and its files go", async () => {
+  const { session, folder, command } = await withAgent();
+  const relay = session.env.ANTHROPIC_BASE_URL.replace(/\/0$/, "");
+  expect(await command("gemini -p 'two words'")).toMatchObject({
+    exitCode: 3,
+    stdout: `${relay}/https/generativelanguage.googleapis.com -p two words\n`,
+  });
+  expect(readdirSync(folder).filter((name) => name.includes("nested"))).toEqual([]);
+});
+
+test("only a plain --version or --help goes without a route", async () => {
+  const { command } = await withAgent();
+  expect((await command("gemini --version")).stdout).toBe(" --version\n");
+  expect((await command("gemini mcp --help")).stdout).toBe(" mcp --help\n");
+  expect((await command("gemini -p --help")).stdout).toContain("127.0.0.1");
+});
+
+test.each([
+  ["gemini --sandbox", GUARD],
+  ["GOOGLE_GEMINI_BASE_URL='https://gateway.example/?key=1' gemini", GUARD],
+  ["warden session --yes -- gemini", REFUSED],
+  ["warden session --class deploy -- gemini", REFUSED],
+  ["warden session -- sh", REFUSED],
+  ["warden session -- ./absent/gemini", 127],
+])("`%s` starts nothing", async (script, exitCode) => {
+  const { command } = await withAgent();
+  expect(await command(script)).toMatchObject({ exitCode, stdout: "" });
+});
+
+test("it does not start where the session has no filter, or has ended", async () => {
+  const { box, session, folder } = await withAgent("tool");
+  expect(await session.inside("warden session -- gemini")).toMatchObject({ exitCode: REFUSED, stdout: "" });
+  await session.end();
+  const late = await box.person(["session", "--", "gemini"], { env: { WARDEN_SESSION_FOLDER: folder } });
+  expect(late).toMatchObject({ exitCode: UNREACHABLE, stdout: "" });
+});
+
+test("a login in a base URL is given back through no file", async () => {
+  const box = createSandbox({ lanes: [] });
+  const ANTHROPIC_BASE_URL = "https://me:made-up-password@gateway.example";
+  const { env, inside } = await startSession(box, { name: "claude", env: { ANTHROPIC_BASE_URL } });
+  const script = `${env.WARDEN_SESSION_FOLDER}/give-back.sh`;
+  expect((await inside(`. ${script}; . ${script}; echo "$ANTHROPIC_BASE_URL"`)).stdout).toBe(
+    `${ANTHROPIC_BASE_URL}\n`,
+  );
+  expect((await box.run("grep", ["-rD", "skip", "made-up-password", box.home])).exitCode).toBe(1);
+});
