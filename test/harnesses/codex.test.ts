@@ -361,8 +361,11 @@ describeIsolated("isolated", () => {
 
 test("nested: a harness in its sandbox is filtered", () =>
   expectNestedMasked(
-    varied(sandboxed, ({ home }) => ({
-      args: ["-c", "sandbox_workspace_write.network_access=true", "--add-dir", join(home, ".claude")],
-    })),
+    varied(sandboxed, ({ home, write }) => {
+      write(join(home, ".claude/settings.json"), "{}");
+      return {
+        args: ["-c", "sandbox_workspace_write.network_access=true", "--add-dir", join(home, ".claude")],
+      };
+    }),
     claude,
   ));

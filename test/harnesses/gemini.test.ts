@@ -1,6 +1,6 @@
 import { chmodSync, existsSync, readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { madeUp } from "../support/sandbox.js";
 import { onPath } from "../support/tools.js";
 import { driver as gemini, userSettings } from "./drivers/gemini.js";
@@ -148,16 +148,17 @@ test("commands get their variables back, also from a dotenv file, and read the p
   });
 });
 
-test.runIf(onPath("bwrap"))("commands get their variables back in its sandbox", () =>
-  expectVariablesBack(
-    varied(gemini, ({ home, write, path }) => {
-      const security = { auth: { selectedType: "gemini-api-key" }, toolSandboxing: true };
-      write(join(home, ".gemini/settings.json"), userSettings(undefined, { security }));
-      // The sandbox hides /tmp, where only a test has its home.
-      return { env: { XDG_STATE_HOME: path("state") } };
-    }),
-  ),
-);
+test.runIf(onPath("bwrap"))("commands get their variables back in its sandbox", async () => {
+  // The sandbox hides /tmp, where only a test has its home.
+  vi.stubEnv("TMPDIR", "/var/tmp");
+  onTestFinished(() => void vi.unstubAllEnvs());
+  const security = { auth: { selectedType: "gemini-api-key" }, toolSandboxing: true };
+  await expectVariablesBack(
+    varied(gemini, ({ home, write }) =>
+      write(join(home, ".gemini/settings.json"), userSettings(undefined, { security })),
+    ),
+  );
+});
 
 test("nested: the shims hold where GitHub Actions strips variables", () =>
   expectNestedMasked(

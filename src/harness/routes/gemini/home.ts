@@ -10,7 +10,7 @@ import {
   statSync,
   symlinkSync,
 } from "node:fs";
-import { dirname, join } from "node:path";
+import { dirname, join, relative } from "node:path";
 import { makeFolder, readIfPresent, writeAtomically } from "../../../os/files.js";
 import { realPath } from "../../../os/paths.js";
 import { unpinCorrector } from "./corrector.js";
@@ -44,7 +44,11 @@ export function linkHome(real: string, folder: string, own: string): string {
   const linked = join(folder, LINKED_HOME);
   makeFolder(join(linked, EXTENSIONS));
   const links = entriesOf(real);
-  for (const entry of links) symlinkSync(join(real, entry), join(linked, entry));
+  for (const entry of links) {
+    const link = join(realPath(linked), entry);
+    // Gemini CLI's sandbox mounts over some of these, and bwrap cannot follow an absolute link there.
+    symlinkSync(relative(dirname(link), join(realPath(real), entry)), link);
+  }
   writeAtomically(join(folder, RECORD), JSON.stringify({ real, links, own } satisfies Links), {
     durable: false,
   });
