@@ -74,7 +74,7 @@ async function startNested(
   const { env, sessionFolder: session } = cli;
   if (session === undefined || (options.class ?? options.isolate ?? options.yes)) return undefined;
   const openRelay = async (): Promise<string | undefined> =>
-    (await cli.ask("confirmRoute", { wantsRelay: true, files: [], env: {} })).relay;
+    (await cli.ask("confirmRoute", { wantsRelay: true, files: [], env: {}, cwd: cli.cwd() })).relay;
   return runNested({ ...request, env, cwd: cli.cwd(), session, openRelay });
 }
 
