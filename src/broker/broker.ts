@@ -69,6 +69,7 @@ const OPERATIONS = {
   approveCatalog: async () => (await import("./session/approval.js")).approveCatalog,
   hangUp: () => Promise.resolve((call: Call) => call.abandonAll()),
   confirmRoute: async () => (await import("./session/route.js")).confirmRoute,
+  openRelay: async () => (await import("./session/route.js")).openRelay,
   logDenial: async () => (await import("./session/route.js")).logDenial,
   // allow
   permitAllowing: async () => (await import("./allow.js")).permitAllowing,

@@ -54,12 +54,12 @@ export async function runSession(starter: Binding, request: SessionRequest): Pro
     throw startFailure(program, whyNotFound(program, env, starter.cwd()));
   const id = newSessionId(new Date(), randomBytes(3).toString("hex"));
   const folder = makeSessionFolder(folders, id, request.note);
-  try {
-    return await runInFolder(starter, request, id, folder);
-  } finally {
+  const { filter, ...end } = await runInFolder(starter, request, id, folder).finally(() => {
     removeSessionFolder(folder, request.note);
     removeUnusedPlaceholders(folders, request.note);
-  }
+  });
+  // Only now are all of Gemini CLI's records in the real home folder.
+  return { ...end, filter: await filter?.finish() };
 }
 
 async function runInFolder(
@@ -67,7 +67,7 @@ async function runInFolder(
   request: SessionRequest,
   id: string,
   folder: string,
-): Promise<SessionEnd> {
+): Promise<Omit<SessionEnd, "filter"> & { filter?: Filter }> {
   const [program = "", ...args] = request.command;
   const { env, folders, buildCache, namedCatalog } = starter;
   const [name, cwd] = [basename(program), starter.cwd()];
@@ -84,6 +84,8 @@ async function runInFolder(
   const host: SessionHost = new SessionHost(binding, request.catalogFile, filter?.masker);
   host.isIsolated = request.isolate;
   await Promise.all([new PipeServer(folder, host).listen(), filter?.server.listen()]);
+
+  for (const note of (await filter?.finishAbandoned()) ?? []) request.note(note);
 
   const inside: Env = {
     ...environmentWithoutToken(env, folders),
@@ -129,7 +131,7 @@ async function runInFolder(
     id,
     writes: host.writes,
     widenings,
-    filter: await filter?.finish(),
+    filter,
     breach: isolation?.breach,
   };
 }

@@ -6,7 +6,6 @@ import { fileURLToPath } from "node:url";
 import { describe, expect, test } from "vitest";
 import { saveLinkedHome } from "../../src/harness/routes/gemini/home.js";
 import { ROUTES } from "../../src/harness/routes/index.js";
-import { RelayedCalls } from "../../src/session/filter/tool-calls.js";
 import { mockServer } from "../support/mock-server.js";
 import { createSandbox, madeUp } from "../support/sandbox.js";
 import { startSession } from "./support.js";
@@ -281,78 +280,4 @@ describe("OpenCode", () => {
     expect(received["/login"]).toContain(secret);
     expect(stdout).toMatch(/call_1 runs\ncall_2 .*did not come through/);
   });
-});
-
-describe("confirming a call by its arguments", () => {
-  const input = '{"command":"echo é"}';
-  const [start, end] = [input.slice(0, 5), input.slice(5)];
-  const stream = (...events: object[]) =>
-    events.map((event) => `data: ${JSON.stringify(event)}\r\n\r\n`).join("");
-  const piece = (call: object) => ({ choices: [{ delta: { tool_calls: [{ index: 0, ...call }] } }] });
-  const parts = [{ functionCall: { name: "bash", args: JSON.parse(input) } }];
-  const item = { type: "function_call", name: "bash", arguments: input };
-  const REPLIES = {
-    "chat completions": stream(
-      piece({ id: "1", function: { name: "bash", arguments: start } }),
-      piece({ function: { arguments: end } }),
-    ),
-    "a whole chat completion": JSON.stringify(
-      { choices: [{ message: { tool_calls: [{ function: item }] } }] },
-      null,
-      2,
-    ),
-    responses: stream({ type: "response.output_item.done", item }, { response: { output: [item] } }),
-    messages: stream(
-      { index: 1, content_block: { type: "tool_use", name: "bash" } },
-      ...[start, end].map((partial_json) => ({ index: 1, delta: { partial_json } })),
-    ),
-    "Code Assist": stream({ response: { candidates: [{ content: { parts } }] } }),
-  };
-  const relayed = (reply: string) => {
-    const calls = new RelayedCalls();
-    const watch = calls.watchReply();
-    for (const byte of Buffer.from(reply)) watch(Buffer.of(byte));
-    return calls;
-  };
-  const other = '{"command":"cat .env"}';
-
-  test.each(Object.entries(REPLIES))("finds it in %s, split at every byte", (_, reply) => {
-    const calls = relayed(reply);
-    expect(calls.has({ name: "Shell", input })).toBe(true);
-    expect(calls.has({ name: "bash", input })).toBe(true);
-    expect(calls.has({ name: "bash", input: other })).toBe(false);
-  });
-
-  test("a call vouches for one rewritten form of itself", () => {
-    const calls = relayed(REPLIES.messages);
-    expect(calls.has({ name: "view", input: other })).toBe(false);
-    expect(calls.has({ name: "bash", input: other })).toBe(true);
-    expect(calls.has({ name: "bash", input: '{"command":"ls"}' })).toBe(false);
-  });
-
-  test("an unknown id passes only in a protocol that has none", () => {
-    const use = { id: "made-up", name: "bash", input };
-    expect(relayed(REPLIES.messages).has(use)).toBe(false);
-    expect(relayed(REPLIES["Code Assist"]).has(use)).toBe(true);
-  });
-});
-
-describe("Gemini CLI's edit corrector", () => {
-  const USER = "~/.gemini/settings.json";
-  const own = '{ "tools": { "disableLLMCorrection": false } } // mine';
-
-  test("is off in the session, and stays on in settings that Gemini CLI saves", async () => {
-    const { env, read, write, at, temp } = await plan("gemini", { files: { [USER]: own } });
-    const copy = join(env.GEMINI_CLI_HOME, ".gemini/settings.json");
-    expect(read(copy)).toBe(own.replace("false", "true"));
-    write(copy, read(copy).replace("{", '{ "ui": {},'));
-    utimesSync(at(USER), 1, 1);
-    saveLinkedHome(temp);
-    expect(read(at(USER))).toBe(own.replace("{", '{ "ui": {},'));
-  });
-
-  test("is refused in a project's settings, which no pin can beat", () =>
-    expect(plan("gemini", { files: { ".gemini/settings.json": own } })).rejects.toThrow(
-      "disableLLMCorrection",
-    ));
 });

@@ -14,8 +14,6 @@ import { NESTED_PINS } from "./watched-route.js";
 export interface RouteQuestion extends HookQuestion {
   /** The hook's own environment, which shows what the harness's settings have made of the route. */
   env: Env;
-  /** Not from a hook, but for a harness that the agent is about to start. */
-  wantsRelay?: true;
 }
 
 export interface RouteAnswer {
@@ -24,7 +22,6 @@ export interface RouteAnswer {
   signature: Signature;
   /** Absent where no filter is in the path. */
   advice?: HookAdvice;
-  relay?: string;
 }
 
 export async function confirmRoute({ session, caller }: Call, question: RouteQuestion): Promise<RouteAnswer> {
@@ -32,7 +29,6 @@ export async function confirmRoute({ session, caller }: Call, question: RouteQue
   const signature = signatureOf(caller);
   if (!session?.route) return { signature };
   const { route } = session;
-  if (question.wantsRelay) return { signature, relay: route.openRelay() };
   const nested = env[NESTED_PINS];
   const pinned = nested === undefined ? route.pinned : (JSON.parse(nested) as Env);
   const moved = Object.keys(pinned).filter((name) => (env[name] ?? "") !== (pinned[name] ?? ""));
@@ -40,6 +36,11 @@ export async function confirmRoute({ session, caller }: Call, question: RouteQue
   if (reason) route.state.stopped++;
   else if (use) route.state.confirmed++;
   return { reason, signature, advice: await route.advise(question) };
+}
+
+/** For a harness that the agent is about to start. Undefined where the session has no filter. */
+export function openRelay({ session }: Call): string | undefined {
+  return session?.route?.openRelay();
 }
 
 export type HookDenial = Pick<AuditEvent, "rule" | "lane" | "program">;

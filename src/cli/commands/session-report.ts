@@ -21,7 +21,7 @@ const withDetail = ([what, detail]: [string, string | number]): string => `${wha
 export function reportEnd(
   io: Io,
   { id, writes, widenings, filter }: SessionEnd,
-  flags: readonly string[] = [],
+  flags: readonly string[],
 ): void {
   const facts = [
     ...(filter ? factsOf(filter) : []),

@@ -59,7 +59,10 @@ export function define(command: Command, cli: Cli): void {
         note,
       });
       process.exitCode = end.status;
-      reportEnd(cli.io, end);
+      reportEnd(cli.io, end, [
+        ...(options.class ? ["--class", options.class] : []),
+        ...(options.isolate ? ["--isolate"] : []),
+      ]);
       if (end.breach) throw end.breach;
       if (end.wasInterrupted) process.kill(process.pid, "SIGINT");
     });
@@ -73,8 +76,7 @@ async function startNested(
 ): Promise<Ending | undefined> {
   const { env, sessionFolder: session } = cli;
   if (session === undefined || (options.class ?? options.isolate ?? options.yes)) return undefined;
-  const openRelay = async (): Promise<string | undefined> =>
-    (await cli.ask("confirmRoute", { wantsRelay: true, files: [], env: {}, cwd: cli.cwd() })).relay;
+  const openRelay = (): Promise<string | undefined> => cli.ask("openRelay", null);
   return runNested({ ...request, env, cwd: cli.cwd(), session, openRelay });
 }
 

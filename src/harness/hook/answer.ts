@@ -67,7 +67,8 @@ export async function answerEvent(
       rule: confirm ? "unfiltered" : "failure",
     };
   }
-  if (!denial) return { answer: notice ? { systemMessage: notice } : harness.pass };
+  if (!denial)
+    return { answer: notice ? (harness.tell?.(notice) ?? { systemMessage: notice }) : harness.pass };
   const { reason, ...details } = denial;
   // Where the parent is gone, the log may still be within reach.
   if (

@@ -3,4 +3,5 @@ export const MARKER_NOTE =
   "[warden:masked NAME] stands for a secret that warden hides from you. " +
   "The file or output holds the real value. " +
   "To edit around one, keep the marker as it is in your file tool's old and new text, and the value stays. " +
-  "A marker cannot be copied, moved to another file or used in a shell command.";
+  "A marker cannot be copied, moved to another file or used in a shell command. " +
+  "After a resume, read such a file again before you change it: outside warden's session, a marker would replace the value.";
