@@ -68,5 +68,5 @@ export type Finding =
   | StoreRead
   | SecretCommit
   | { kind: "print"; program?: string; leak: Leak }
-  | { kind: "unwrap" | "anonymous"; program: string }
+  | { kind: "unwrap" | "anonymous" | "unrouted-harness"; program: string }
   | { kind: "too-complex"; program?: undefined };

@@ -22,7 +22,11 @@ export function firstDenial(
   maskedFiles: readonly string[] | undefined,
   catalog: Catalog | undefined,
 ): Denial | undefined {
-  const open = findings.filter((finding) => finding.kind !== "print" || !isMasked(finding.leak, maskedFiles));
+  const open = findings.filter((finding) =>
+    finding.kind === "print"
+      ? !isMasked(finding.leak, maskedFiles)
+      : finding.kind !== "unrouted-harness" || maskedFiles,
+  );
   for (const finding of open) {
     const denial = denialFor(finding, open, catalog);
     if (denial) return { ...denial, program: finding.program, catalog: catalog?.file };
@@ -72,6 +76,11 @@ function denialFor(
     case "anonymous":
       return deny("identity", "this would call warden without the agent's identity", [
         "warden access LANE --exec -- COMMAND   (with the environment as it is)",
+      ]);
+    case "unrouted-harness":
+      return deny("unfiltered", "this would start an agent outside the session's filter", [
+        "its bare name, in a shell that is no login shell",
+        "warden session -- PATH-OF-THE-AGENT ARGUMENTS",
       ]);
     case "too-complex":
       return deny(

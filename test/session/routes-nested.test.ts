@@ -1,6 +1,8 @@
 // A harness that the agent starts, with stand-ins. test/harnesses/ has the real programs.
 import { chmodSync, readdirSync } from "node:fs";
 import { expect, test } from "vitest";
+import { judge } from "../../src/harness/hook/judge.js";
+import { findFolders } from "../../src/os/folders.js";
 import { createSandbox } from "../support/sandbox.js";
 import { startSession } from "./support.js";
 
@@ -63,4 +65,27 @@ test("a login in a base URL is given back through no file", async () => {
     `${ANTHROPIC_BASE_URL}\n`,
   );
   expect((await box.run("grep", ["-rD", "skip", "made-up-password", box.home])).exitCode).toBe(1);
+});
+
+test.each([
+  ["/usr/local/bin/claude -p hi", true],
+  ["npx -y @anthropic-ai/claude-code@latest -p hi", true],
+  ["pnpm dlx @openai/codex exec hi", true],
+  ["bunx opencode-ai run hi", true],
+  ["bash -lc 'gemini -p hi'", true],
+  ["claude -p hi", false],
+  ["bash -c 'codex exec hi'", false],
+  ["warden session -- ./node_modules/.bin/claude -p hi", false],
+  ["./node_modules/.bin/claude --version", false],
+])("in a filtered session, `%s` is denied: %s", async (command, isDenied) => {
+  const { env, project } = createSandbox();
+  const decide = (maskedFiles) =>
+    judge(
+      { kind: "shell", command, cwd: project },
+      { env, folders: findFolders(env) },
+      undefined,
+      maskedFiles,
+    );
+  expect((await decide([]))?.rule).toBe(isDenied ? "unfiltered" : undefined);
+  expect(await decide(undefined)).toBeUndefined();
 });

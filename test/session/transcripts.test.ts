@@ -43,7 +43,10 @@ test("at its end a session cleans the transcript, marks no taint, and prints two
   const { box, stored, id, session, record, transcript, lists } = await conversation();
   record(`key ${stored}`);
   const seen = await session.seen(`key ${stored}`);
-  const lines = (await session.end()).stderr.trimEnd().split("\n").filter((line) => !/first session|^ /.test(line));
+  const lines = (await session.end()).stderr
+    .trimEnd()
+    .split("\n")
+    .filter((line) => !/first session|^ /.test(line));
   expect(transcript()).toEqual([seen]);
   expect(lines).toEqual([
     "warden: masked in 1 model request: API_KEY (1)",

@@ -21,6 +21,8 @@ export interface Scope {
   /** As a harness's own tools do. */
   globsDotFiles?: boolean;
   inContainer?: boolean;
+  /** How a harness would start. Absent, its bare name finds the session's shim on PATH. */
+  harnessStart?: "routed" | "unrouted";
 }
 
 export function emptyScope(cwd: string): Scope {

@@ -10,6 +10,7 @@ import {
 import { OTHER_PROGRAM, printedBy } from "../../credentials/commands.js";
 import type { Finding, Leak } from "../../model/hook-finding.js";
 import { type Env, homeFolder } from "../../os/folders.js";
+import { ROUTES } from "../routes/index.js";
 import { assign, ENVIRONMENT, listVariables, lookUp, OTHER_ENVIRONMENT } from "./environment.js";
 import { Expander } from "./expand.js";
 import { FILE_PRINTERS } from "./file-printers.js";
@@ -49,6 +50,13 @@ function programName(command: string): string {
     .toLowerCase()
     .replace(/^(python|pip)[\d.]+$|^(dotenv)-cli$/, "$1$2");
   return name.startsWith("g") && !PROGRAMS.has(name) && PROGRAMS.has(name.slice(1)) ? name.slice(1) : name;
+}
+
+/** A harness that gets past the shim of a session, and so past its filter. */
+function startsUnrouted(command: string, args: readonly string[], { harnessStart }: Scope): boolean {
+  const name = basename(command).replace(/-(code|cli|ai)$/, "");
+  if (!Object.hasOwn(ROUTES, name) || ["--version", "--help"].includes(args.join())) return false;
+  return harnessStart ? harnessStart === "unrouted" : command.includes("/");
 }
 
 /** What a command prints because that is its job. */
@@ -119,6 +127,8 @@ export class DryShell implements Shell {
     // "command not found" quotes the name.
     this.print(scope.tracing ? leaksOf([name, ...args]) : name.leaks);
     const program = programName(name.text);
+    if (startsUnrouted(name.text, textsOf(args), scope))
+      this.findings.push({ kind: "unrouted-harness", program });
     const call = { program, args, stdin, scope, shell: this };
     const output = this.nested(() => (PROGRAMS.get(program) ?? otherProgram)(call));
     const printed = printedOnPurpose(call);

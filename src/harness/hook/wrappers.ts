@@ -76,6 +76,8 @@ function remoteScope(scope: Scope): Scope {
 const posixShell: Program = (call) => {
   const { operands, has } = readLeadingOptions(call.args, "o O rcfile");
   const scope = { ...subshell(call.scope), tracing: has("x") };
+  // A login shell sets PATH anew.
+  if (has("l login")) scope.harnessStart = "unrouted";
   const [script, ...parameters] = operands;
   if (has("n")) return NOTHING;
   if (!script || has("s")) return runText({ ...call, stdin: NOTHING }, [call.stdin], scope);
@@ -97,6 +99,7 @@ const warden: Program = (call) => {
     shell.files.add(file, scope.cwd, { ...leak, what: `${file.text}, which would hold a secret` });
   if (start === -1) return unknown();
   const child = subshell(scope);
+  if (action === "session") child.harnessStart = "routed";
   if (!args.some(({ text }) => text === "--keep-token"))
     for (const name of TOKEN_VARIABLES) child.variables[name] = null;
   const output = runFrom({ ...call, scope: child }, start + 1);
@@ -108,7 +111,8 @@ const packageRunner: Program = (call) => {
   const { operands, values } = readLeadingOptions(call.args, "p package c call");
   const [name, ...args] = operands;
   if (!name) return runText(call, values("c call"));
-  return call.shell.command([plain(name.text.replace(/(?<=.)@.*/, "")), ...args], call.scope, call.stdin);
+  const scope: Scope = { ...call.scope, harnessStart: "unrouted" };
+  return call.shell.command([plain(name.text.replace(/(?<=.)@.*/, "")), ...args], scope, call.stdin);
 };
 
 export const WRAPPERS = programTable({

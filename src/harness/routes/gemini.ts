@@ -6,7 +6,7 @@ import { makeFolder, randomWord } from "../../os/files.js";
 import type { Env } from "../../os/folders.js";
 import { HOOK_TIMEOUT_SECONDS } from "../harness.js";
 import { hasFlag, refuseUnsupported, type Unsupported } from "./common/arguments.js";
-import { MARKER_NOTE } from "./common/marker-note.js";
+import { MARKER_NOTE, printNote } from "./common/marker-note.js";
 import { bypassProxy } from "./common/proxies.js";
 import { valueAt } from "./common/settings.js";
 import { pinCorrector } from "./gemini/corrector.js";
@@ -102,7 +102,10 @@ function writeExtension(folder: string, name: string, hook: readonly string[]): 
   makeFolder(join(folder, "hooks"));
   writeFileSync(join(folder, "gemini-extension.json"), JSON.stringify({ name, version: "1.0.0" }));
   writeFileSync(join(folder, "GEMINI.md"), MARKER_NOTE);
-  const hooks = { BeforeTool: [entry], BeforeAgent: [entry] };
+  // The note also joins the first prompt, so that a resume without a session has it.
+  const once = `if mkdir ${shellWord(join(folder, "told"))} 2>/dev/null; then ${printNote("BeforeAgent")}; fi`;
+  const note = { hooks: [{ type: "command", name: `${name}-note`, command: once }] };
+  const hooks = { BeforeTool: [entry], BeforeAgent: [entry, note] };
   writeFileSync(join(folder, "hooks/hooks.json"), JSON.stringify({ hooks }));
 }
 

@@ -1,6 +1,6 @@
 import { shellWord } from "../../../model/text.js";
 import { hookGroup } from "../../harness.js";
-import { MARKER_NOTE } from "../common/marker-note.js";
+import { printNote } from "../common/marker-note.js";
 import { listAt, type Table } from "../common/settings.js";
 
 /** `giveBack` is a script. Claude Code adds the hooks of the other settings files itself. */
@@ -22,9 +22,4 @@ export function withHooks(settings: Table, hook: readonly string[], giveBack: st
       [...listAt(settings, "hooks", event), { matcher: "*", ...hookGroup(command) }],
     ]),
   );
-}
-
-function printNote(hookEventName: string): string {
-  const answer = { hookSpecificOutput: { hookEventName, additionalContext: MARKER_NOTE } };
-  return `printf %s ${shellWord(JSON.stringify(answer))}`;
 }

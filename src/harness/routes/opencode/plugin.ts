@@ -1,8 +1,9 @@
 // The plugin that runs inside OpenCode. A `baseURL` for each provider would not hold: an organisation's settings
 // override it, a ChatGPT login ignores it, and providers can be added in mid-session. So the plugin marks each
 // model request, and turns it to the filter in `fetch`, where its address is final.
-import { askingHook } from "../../opencode-plugin.js";
+import { askingHook, PROMPT_HOOK } from "../../opencode-plugin.js";
 import { KEPT_PREFIX } from "../common/give-back.js";
+import { MARKER_NOTE } from "../common/marker-note.js";
 import type { RouteRequest } from "../route.js";
 
 /** The libraries that are known to send plain JSON through `fetch`. Bedrock's signs a hash of the body. */
@@ -20,6 +21,8 @@ export function pluginSource(
   return `${askingHook(hook)}
 const RELAY = ${JSON.stringify(relay())};
 const MARK = "x-warden-model-request";
+const NOTE = ${JSON.stringify(MARKER_NOTE)};
+const told = new Set();
 
 const send = globalThis.fetch;
 globalThis.fetch = Object.assign((target, options) => {
@@ -42,6 +45,16 @@ function giveBack(env) {
 
 export const WardenSession = async (host) => ({
   ...wardenHooks(host),
+  // The note also joins the conversation, so that a resume without a session has it.
+  "${PROMPT_HOOK}": async (input, output) => {
+    await askAboutPrompt(host)(input, output);
+    const { id: messageID, sessionID } = output.message;
+    if (told.has(sessionID)) return;
+    told.add(sessionID);
+    // Parts are sorted by their ids.
+    const id = output.parts.at(-1).id + "w";
+    output.parts.push({ id, messageID, sessionID, type: "text", synthetic: true, text: NOTE });
+  },
   // Managed settings override the session's own.
   config: async (config) => {
     config.share = "disabled";
