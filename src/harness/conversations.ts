@@ -9,6 +9,8 @@ const HARNESSES: Record<string, { header?: string; resume: string }> = {
   opencode: { header: "x-opencode-session-id", resume: "--session " },
 };
 
+export const isFiltered = (harness: string): boolean => Object.hasOwn(HARNESSES, harness);
+
 /** An id goes into paths and onto the terminal. */
 export const CONVERSATION_ID = /^\w[\w-]{0,127}$/;
 

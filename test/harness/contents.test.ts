@@ -191,8 +191,12 @@ test("asking git runs none of the repository's programs, and none of the command
 test("in a session, what the filter hides by value is left to it", async () => {
   const { env, folders, project: cwd, path } = project();
   const rule = async (command) =>
-    (await judge({ kind: "shell", command, cwd }, { env, folders }, [path(".env"), path("spaces.env")]))
-      ?.rule;
+    (
+      await judge({ kind: "shell", command, cwd }, { env, folders }, undefined, [
+        path(".env"),
+        path("spaces.env"),
+      ])
+    )?.rule;
   for (const command of ["cat .env", "printenv", "source .env; echo $STRIPE_KEY"])
     expect(await rule(command)).toBeUndefined();
   for (const command of [

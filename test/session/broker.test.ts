@@ -60,7 +60,9 @@ describeEachStore("inside a session", (sandboxFor) => {
     await second.inside(
       `warden put api --generate ${WHY}; warden put api ${WHY} --from-exec -- echo ${madeUp()}`,
     );
-    expect((await second.end()).stderr).toContain(`made 2 writes; \`warden undo --session ${second.id}\``);
+    expect((await second.end()).stderr).toContain(
+      `made 2 writes, which \`warden undo --session ${second.id}\``,
+    );
 
     const signed = { agent: true, person: "tester", session: second.id };
     expect(JSON.parse((await box.person(["history", "api", "--json"])).stdout)[0]).toMatchObject(signed);

@@ -10,7 +10,7 @@ import {
 import { OTHER_PROGRAM, printedBy } from "../../credentials/commands.js";
 import type { Finding, Leak } from "../../model/hook-finding.js";
 import { type Env, homeFolder } from "../../os/folders.js";
-import { ROUTES } from "../routes/index.js";
+import { isFiltered } from "../conversations.js";
 import { assign, ENVIRONMENT, listVariables, lookUp, OTHER_ENVIRONMENT } from "./environment.js";
 import { Expander } from "./expand.js";
 import { FILE_PRINTERS } from "./file-printers.js";
@@ -55,7 +55,7 @@ function programName(command: string): string {
 /** A harness that gets past the shim of a session, and so past its filter. */
 function startsUnrouted(command: string, args: readonly string[], { harnessStart }: Scope): boolean {
   const name = basename(command).replace(/-(code|cli|ai)$/, "");
-  if (!Object.hasOwn(ROUTES, name) || ["--version", "--help"].includes(args.join())) return false;
+  if (!isFiltered(name) || ["--version", "--help"].includes(args.join())) return false;
   return harnessStart ? harnessStart === "unrouted" : command.includes("/");
 }
 
