@@ -1,5 +1,5 @@
 // The routes of Gemini CLI, Copilot CLI and OpenCode. test/harnesses/ has the real programs.
-import { existsSync, readdirSync, renameSync, rmSync, utimesSync } from "node:fs";
+import { existsSync, readdirSync, renameSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { fileURLToPath } from "node:url";

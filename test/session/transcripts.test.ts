@@ -4,7 +4,7 @@ import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { findFolders } from "../../src/os/folders.js";
 import { uncleanFolder } from "../../src/transcripts/unclean.js";
-import { freePort, waitFor } from "../support/dev-server.js";
+import { freePort } from "../support/dev-server.js";
 import { createSandbox, madeUp } from "../support/sandbox.js";
 import { filteredSession } from "./support.js";
 
