@@ -97,6 +97,10 @@ describe("a value stays", () => {
     expect(applied).toBe(lines(value));
   });
 
+  test("in other quotes, if they mean nothing to it", () => {
+    expect(project(`KEY="${ONE}"\n`).rewrite(`KEY=${M}\n`)).toBe(`KEY=${ONE}\n`);
+  });
+
   test("in its own section, when sections change places", () => {
     const sections = (a, b) => [`[prod]\npassword=${a}\n`, `[dev]\npassword=${b}\n`];
     const { rewrite } = project(sections(ONE, TWO).join(""));
@@ -158,11 +162,13 @@ describe("an edit is left for the hook, with the reason", () => {
     [`KEY=${ONE}\nKEY=${TWO}\n`, `KEY=${M}`, `K=${M}`, "several places"],
     [`A=${ONE}\nB=${TWO}\n`, `A=${M}\nB=${M}`, `C=${M}\nD=${M}`, "which goes where"],
     ["KEY=postgres\n", `KEY=${M}`, `HOST=${M}`, "only after its own name"],
+    ['KEY="Plum#Harbor-7291x"\n', `KEY="${M}"`, `KEY=${M}`, "other quotes"],
   ])("in %j, from %j to %j", (text, old, changed, reason) => {
     const { edit, problem } = project(text, [
       ["KEY", ONE],
       ["KEY", TWO],
       ["KEY", "postgres"],
+      ["KEY", "Plum#Harbor-7291x"],
     ]);
     expect(edit(old, changed)).toMatchObject({ old_string: old, new_string: changed });
     expect(problem()).toContain(reason);

@@ -77,6 +77,17 @@ test("after a kill the next session cleans before its harness starts, also what 
   expect(await next.seen(inherited)).toBe("[warden:masked SHOP_TOKEN]");
 });
 
+test("while a killed session's harness lives on, the next one still masks what only the dead one knew", async () => {
+  const inherited = `${madeUp()}"x`;
+  const { box, id, record, transcript, kill } = await conversation({ SHOP_TOKEN: inherited });
+  record(inherited);
+  await kill();
+  box.write(`${box.home}/.claude/sessions/${process.pid}.json`, JSON.stringify({ sessionId: id }));
+  const next = await filteredSession(box);
+  expect(transcript()).toEqual([inherited]);
+  expect(await next.seen(`saw ${inherited}`)).toBe("saw [warden:masked SHOP_TOKEN]");
+});
+
 test("until then a hook stops a prompt in that conversation, and no other", async () => {
   const { box, stored, id, prompt, record, kill } = await conversation();
   const answer = async (event: string) => (await box.person(["hook", "claude"], { input: event })).stdout;

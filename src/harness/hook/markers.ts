@@ -14,7 +14,7 @@ const USE_EDIT_TOOL =
 export function markerDenial(advice: HookAdvice | undefined): string {
   if (advice?.edit)
     return `warden: this edit cannot keep the values behind its markers, since ${advice.edit.problem}.`;
-  return `${DANGER} ${advice ? USE_EDIT_TOOL : LEAVE_ALONE} To copy a file, use cp.`;
+  return `${DANGER} ${advice ? USE_EDIT_TOOL : LEAVE_ALONE} To copy a file, use cp. To give a command a value, use \`warden run -- COMMAND\`, or let it read the file.`;
 }
 
 const MARKERS = new RegExp(String.raw`\[warden:masked[^\]\n]{0,200}|${FILLER}`, "g");

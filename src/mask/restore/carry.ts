@@ -8,6 +8,8 @@ interface Place {
   line: string;
   /** The last line before it that both texts have just once, which tells two sections apart. */
   heading: string;
+  /** The quotation mark around it, if any. */
+  quote: string;
   hidden?: Hidden;
 }
 
@@ -33,24 +35,42 @@ export function carryOver(old: View, text: string): Hidden[] {
       for (const taker of takers) {
         const giver = (differ ? underHeading.get(taker.heading) : givers)?.shift();
         if (differ && !giver) throw new NotRestorable(UNCLEAR);
-        if (giver && free.delete(giver)) taker.hidden = giver.hidden;
+        if (!giver || !free.delete(giver)) continue;
+        requireSameReading(giver, taker);
+        taker.hidden = giver.hidden;
       }
     }
   }
   return wanted.map(({ marker, hidden }) => {
     if (hidden) return hidden;
     throw new NotRestorable(
-      `it adds ${marker}, which the text that it replaces does not have. A value cannot be copied. To move one within its file, have one edit's old text cover both places`,
+      `it adds ${marker}, which the text that it replaces does not have. A value cannot be copied, except with its whole file by cp. To move one within its file, have one edit's old text cover both places`,
     );
   });
+}
+
+/** The model cannot see that a value needs its quotes, as one with a `#` does. */
+function requireSameReading({ quote, hidden }: Place, taker: Place): void {
+  const isSpecial = taker.quote ? /["'`$#\\\n]/ : /[^\w+=:./-]/;
+  if (quote === taker.quote || hidden?.text === taker.marker || !isSpecial.test(hidden?.text ?? "")) return;
+  throw new NotRestorable(
+    `other quotes around ${taker.marker} could change how its value is read. Keep them as they are`,
+  );
+}
+
+function quoteAt(line: string, index: number): string {
+  for (const quoted of line.matchAll(/(["'`])(?:\\.|(?!\1)[^\\])*\1/g))
+    if (quoted.index < index && index < quoted.index + quoted[0].length) return quoted[0].charAt(0);
+  return "";
 }
 
 function placesIn(text: string, headings: ReadonlySet<string>): Place[] {
   let heading = "";
   return text.split("\n").flatMap((line) => {
     if (headings.has(line)) heading = line;
-    return (line.match(MARKERS) ?? []).map((marker, at) => ({
+    return Array.from(line.matchAll(MARKERS), ({ 0: marker, index }, at) => ({
       marker,
+      quote: quoteAt(line, index),
       line: `${at} ${line.trim()}`,
       heading,
     }));

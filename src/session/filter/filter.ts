@@ -64,7 +64,11 @@ export class Filter {
     );
     this.server = new FilterServer(
       where.env,
-      async () => (await this.refresh(), this.masker),
+      async (body) => {
+        await this.refresh();
+        this.#transcripts.regainFrom(body);
+        return this.masker;
+      },
       (headers) => {
         this.#state.requests++;
         for (const conversation of conversationsIn(headers)) this.#transcripts.note(conversation);

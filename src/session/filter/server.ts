@@ -41,7 +41,7 @@ export class FilterServer {
   /** `masking` is asked before each request, and brings what it knows up to date. */
   constructor(
     private readonly env: Env,
-    private readonly masking: () => Promise<Masking>,
+    private readonly masking: (body: Buffer) => Promise<Masking>,
     private readonly onSent: (headers: IncomingHttpHeaders) => void,
     private readonly restore: (tool: string, input: string) => string,
   ) {}
@@ -102,7 +102,7 @@ export class FilterServer {
       return;
     }
     const plain = await readBody(request);
-    const masking = await this.masking();
+    const masking = await this.masking(plain);
     const body = plain.length > 0 ? masking.mask(plain) : plain;
     const outgoing = await upstream.open(request.method, maskedPath(rest, masking), {
       ...without(request.headers, OF_CONNECTION, OF_BODY_AS_SENT),

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { keyOf } from "../../audit/record-secret-file.js";
 import { secretsOfVariables } from "../../credentials/secrets.js";
 import { CONVERSATION_ID } from "../../harness/conversations.js";
+import type { KnownSecret } from "../../mask/request/known-values.js";
 import type { RequestMasker } from "../../mask/request/request-masker.js";
 import type { Conversation } from "../../model/session.js";
 import { makeFolder } from "../../os/files.js";
@@ -21,8 +22,8 @@ export class Transcripts {
   readonly #written = new Set<string>();
   readonly #origin: Origin;
   readonly #file: string;
-  /** Those of this project that could not be finished. The filter knows their values. */
-  readonly #adopted = new Set<string>();
+  /** By their files, the lists of this project that could not be finished, with a search for their values. */
+  readonly #adopted = new Map<string, (bytes: Buffer) => KnownSecret[]>();
   #tracer: Tracer | undefined;
 
   constructor(
@@ -72,7 +73,6 @@ export class Transcripts {
     for (const list of abandonedLists(folders)) {
       const [top = ""] = list.project;
       if (top !== project[0] && existsSync(top)) continue;
-      this.#adopted.add(list.file);
       await learn();
       const find = new Tracer(keyOf(folders)).finderOf(list.traces);
       const regaining: Masking = {
@@ -85,8 +85,14 @@ export class Transcripts {
         regaining,
       );
       left.push(...cleaning.left);
+      if (cleaning.left.length > 0) this.#adopted.set(list.file, find);
     }
     return left;
+  }
+
+  /** A record that could not be cleaned may bring a value that only its own session knew. */
+  regainFrom(request: Buffer): void {
+    for (const find of this.#adopted.values()) this.masker.learn(find(request));
   }
 
   finish(): Promise<Cleaning> {
