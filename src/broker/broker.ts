@@ -57,8 +57,8 @@ const OPERATIONS = {
   importDotenv: async () => (await import("./import/dotenv.js")).importDotenv,
   leaveInFiles: async () => (await import("./variables/unset.js")).leaveInFiles,
   importSealed: async () => (await import("./import/sealed.js")).importSealed,
-  // import and set
-  acceptHosts: async () => (await import("./import/usual-hosts.js")).acceptHosts,
+  // bind
+  bind: async () => (await import("./bind.js")).acceptHosts,
   // scan
   permitRedaction: async () => (await import("./exposure/scan-records.js")).permitRedaction,
   valuesToScan: async () => (await import("./exposure/scan-values.js")).valuesToScan,

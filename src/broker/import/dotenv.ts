@@ -21,7 +21,6 @@ import { boundaryNote } from "../lanes/usage.js";
 import { describeStored, type ImportedLane } from "./outcome.js";
 import { permitPublic, planPutBack, type PutBack, valuesToPutBack } from "./put-back.js";
 import { storeLanes } from "./store-lanes.js";
-import { type HostOffer, offersFor } from "./usual-hosts.js";
 
 const MAX_LINES_SET = 5000;
 
@@ -57,7 +56,6 @@ export interface Imported {
   files: (FileSplit & { edits: LineEdit[]; values: NamedSecret[] })[];
   lanes: ImportedLane[];
   remarks: string[];
-  offers: HostOffer[];
 }
 
 /** What an import would move. Nothing is stored. */
@@ -120,7 +118,6 @@ export async function importDotenv(call: Call, request: ImportRequest): Promise<
     lanes: stored
       .filter(({ plan }) => plan.values.size > 0 || files.some((file) => file.path === plan.lane.dotenv))
       .map(describeStored),
-    offers: offersFor(stored),
     remarks: [
       ...describeStillHeld(catalog, splits, request.public),
       ...[...folders].map((folder) => describeOrder(folder, present, loading)),

@@ -8,7 +8,6 @@ import { messageFor } from "../../rules/variables.js";
 import { fingerprinter } from "../../stores/fingerprint.js";
 import type { Call } from "../call.js";
 import { checkPlan, intentFor, storeLanes, type Storing } from "../import/store-lanes.js";
-import { type HostOffer, offersFor } from "../import/usual-hosts.js";
 import { boundaryNote } from "../lanes/usage.js";
 import { admitWrite, withFailureAudit } from "../write/admit.js";
 import { valueToPut } from "../write/put.js";
@@ -59,7 +58,6 @@ export interface SetResult {
   isNew: boolean;
   /** Why its new lane is a draft. */
   waits?: string;
-  offers: HostOffer[];
 }
 
 /** With no input, the value is random, and never leaves the broker. */
@@ -76,5 +74,5 @@ export async function set(call: Call, { id, input }: { id: string; input?: Buffe
   const note = entry && boundaryNote(await call.catalog(), lane.id);
   if (note) call.note(note);
   if (written?.proposal === undefined) await closeRequests(call, lane, name);
-  return { written, fingerprint, waits, isNew, offers: offersFor(stored) };
+  return { written, fingerprint, waits, isNew };
 }

@@ -1,5 +1,4 @@
 import type { RequestOf } from "../../broker/broker.js";
-import type { HostOffer } from "../../broker/import/usual-hosts.js";
 import { EXIT, usageError, WardenError } from "../../model/errors.js";
 import { valueAsArgument } from "../../model/secret.js";
 import { count, printable, shellWord } from "../../model/text.js";
@@ -7,7 +6,6 @@ import { isTerminal } from "../../os/terminal.js";
 import { REVIEW_RULE } from "../../rules/writes.js";
 import type { Cli } from "../cli.js";
 import type { Command } from "../command.js";
-import { offerHosts } from "../offer-hosts.js";
 import { addLaneOptions, type LaneOptions, noteStaleLine } from "./dotenv-lines.js";
 import { readValue } from "./put-input.js";
 import { printWrite, RULE_HELP } from "./write-reply.js";
@@ -30,26 +28,22 @@ export function define(command: Command, cli: Cli): void {
     .action(async (name: string | undefined, { env, ...options }: Options) => {
       if (command.args.length > 1) throw valueAsArgument("set takes one name");
       const where = cli.whereabouts(env);
-      if (name !== undefined) await offerHosts(cli, (await setOne(cli, { ...options, name, where })) ?? []);
+      if (name !== undefined) await setOne(cli, { ...options, name, where });
       else if (options.generate)
         throw usageError("--generate needs a name", "as in `warden set NAME --generate`");
       else await setWanted(cli, { ...options, where });
     });
 }
 
-/** With a `reason`, an empty answer skips the variable, and then it returns undefined. */
-async function setOne(
-  cli: Cli,
-  request: RequestOf<"beginSet">,
-  reason?: string,
-): Promise<HostOffer[] | undefined> {
+/** With a `reason`, an empty answer skips the variable, and then it returns false. */
+async function setOne(cli: Cli, request: RequestOf<"beginSet">, reason?: string): Promise<boolean> {
   const { name, generate } = request;
   const { id, lane, risk, file } = await cli.ask("beginSet", request);
   if (reason) cli.io.note(`${name} for ${lane}: ${reason}`);
   if (risk === "low") cli.io.note(`${lane} is low risk, so an agent may print this value`);
   const input = generate ? undefined : await readValue(cli, printable(`${name} for ${lane}`));
-  if (reason && input?.toString().trim() === "") return undefined;
-  const { written, fingerprint, waits, isNew, offers } = await cli.ask("set", { id, input });
+  if (reason && input?.toString().trim() === "") return false;
+  const { written, fingerprint, waits, isNew } = await cli.ask("set", { id, input });
   if (file && !written?.proposal) noteStaleLine(cli, name, file);
   if (waits) cli.io.note(`${lane} is a draft, because ${waits}`);
   const done = written
@@ -68,7 +62,7 @@ async function setOne(
     },
   );
   if (waits) process.exitCode = EXIT.queued;
-  return offers;
+  return true;
 }
 
 async function setWanted(cli: Cli, options: Omit<RequestOf<"beginSet">, "name">): Promise<void> {
@@ -88,21 +82,19 @@ async function setWanted(cli: Cli, options: Omit<RequestOf<"beginSet">, "name">)
   }
   if (wanted.length > 0 && isTerminal(0))
     cli.io.note(`${count(wanted.length, "value")} to give; Enter skips one`);
-  const [left, offers] = [[] as string[], [] as HostOffer[]];
+  const left: string[] = [];
   const where = { cwd: options.where.cwd };
   for (const { name, lane, file, reason } of wanted) {
-    const offered = await setOne(cli, { ...options, name, lane, file, where }, reason).catch(
+    const isAnswered = await setOne(cli, { ...options, name, lane, file, where }, reason).catch(
       (error: unknown) => {
         if (!(error instanceof WardenError)) throw error;
         cli.io.error(error, cli.json);
         process.exitCode ??= EXIT[error.code];
-        return [];
+        return true;
       },
     );
-    if (offered) offers.push(...offered);
-    else left.push(name);
+    if (!isAnswered) left.push(name);
   }
-  await offerHosts(cli, offers);
   if (left.length > 0)
     throw new WardenError(
       "missing",

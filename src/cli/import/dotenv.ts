@@ -9,7 +9,6 @@ import { EXIT } from "../../model/errors.js";
 import { count } from "../../model/text.js";
 import { isTerminal } from "../../os/terminal.js";
 import type { Cli } from "../cli.js";
-import { offerHosts } from "../offer-hosts.js";
 import { gatherFiles } from "./files.js";
 import { noteGitHistory, reportLanes, runCommands } from "./report.js";
 
@@ -85,8 +84,6 @@ export async function importDotenv(
         ? `back in ${file}, and no longer in lane ${lane}: ${variables.join(", ")}`
         : `to put ${variables.join(", ")} back in ${file}, run this again with --remove`,
     );
-
-  await offerHosts(cli, imported.offers, asks);
 
   const commands = runCommands(cli, lanes);
   const skipped = imported.files.flatMap((split, at) =>

@@ -1,35 +1,19 @@
 // After `import` and `set`: the hosts that a well-known kind of value is for, and a person's yes to them.
-import { usualHostsFor } from "../../detect/stored.js";
-import { declaredBindings } from "../../model/bindings.js";
-import { hostsOf, type ServedLane, servedLanes } from "../../model/catalog.js";
-import { WardenError } from "../../model/errors.js";
-import { copyChanges, strictest } from "../../model/limits.js";
-import { differences } from "../../model/marks.js";
-import { objectUnlessPerson } from "../../rules/caller.js";
-import { newlyBound } from "../../rules/hosts.js";
-import type { Call } from "../call.js";
-import { readCurrent } from "../write/commit.js";
-import { rememberHosts } from "../write/remember-hosts.js";
-import type { StoredLane } from "./store-lanes.js";
+import { declaredBindings } from "../model/bindings.js";
+import { type ServedLane, servedLanes } from "../model/catalog.js";
+import { WardenError } from "../model/errors.js";
+import { copyChanges, strictest } from "../model/limits.js";
+import { differences } from "../model/marks.js";
+import { objectUnlessPerson } from "../rules/caller.js";
+import { newlyBound } from "../rules/hosts.js";
+import type { Call } from "./call.js";
+import { readCurrent } from "./write/commit.js";
+import { rememberHosts } from "./write/remember-hosts.js";
 
 export interface HostOffer {
   lane: string;
   /** By variable. */
   hosts: Record<string, string[]>;
-}
-
-/** For the values that have just landed, and that the catalog does not bind. */
-export function offersFor(stored: readonly StoredLane[]): HostOffer[] {
-  return stored.flatMap(({ plan: { lane, values }, added, written, waits }) => {
-    if (waits ?? written?.proposal ?? !takesOffers(lane)) return [];
-    const offered = added.flatMap((field) => {
-      const given = values.get(field);
-      const hosts = given ? usualHostsFor(given.value) : [];
-      const isOpen = given && hosts.length > 0 && !hostsOf(lane, field) && !lane.public?.includes(field);
-      return isOpen ? [[given.name, hosts] as const] : [];
-    });
-    return offered.length > 0 ? { lane: lane.id, hosts: Object.fromEntries(offered) } : [];
-  });
 }
 
 /** One list covers every variable already, and `requests` were written for another API. */
