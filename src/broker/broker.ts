@@ -37,8 +37,8 @@ const OPERATIONS = {
   unset: async () => (await import("./variables/unset.js")).unset,
   request: async () => (await import("./variables/requests.js")).request,
   // access, run and unwrap
-  run: async () => (await import("./access/read-lane.js")).run,
-  access: async () => (await import("./access/read-lane.js")).access,
+  run: async () => (await import("./access/permit-lanes.js")).run,
+  access: async () => (await import("./access/permit-lanes.js")).access,
   unwrap: async () => (await import("./access/wrapped.js")).permitUnwrap,
   collect: async () => (await import("./access/deliver.js")).collect,
   renewLease: async () => (await import("./access/deliver.js")).renewLease,
