@@ -10,7 +10,7 @@ const { version } = JSON.parse(readFileSync("package.json", "utf8")) as { versio
 /** Each chunk costs two reads and a compilation, so what is used together goes together. Each gets what it imports. */
 const CHUNKS = {
   main: /src\/(cli\/main|audit\/(log|secret-files)|catalog\/load|model\/(catalog|marker|duration|key-files|secret)|os\/(git|which))\.ts$/,
-  cli: /node_modules\/commander\/|src\/(cli\/(start|program|commands\/(access|run)|delivery\/hand-over)|broker\/(broker|access\/read-lane))\.ts$/,
+  cli: /node_modules\/commander\/|src\/(cli\/(start|program|commands\/(access|run)|delivery\/hand-over)|broker\/(broker|access\/permit-lanes))\.ts$/,
   child: /src\/child\/(environment|signals|start-failure)\.ts$/,
   limits: /src\/model\/(limits|hosts)\.ts$/,
   local: /src\/stores\/(local\/store|fingerprint)\.ts$/,

@@ -52,6 +52,8 @@ const OPERATIONS = {
   wantedVariables: async () => (await import("./variables/wanted.js")).wantedVariables,
   beginSet: async () => (await import("./variables/set.js")).beginSet,
   set: async () => (await import("./variables/set.js")).set,
+  share: async () => (await import("./variables/share.js")).share,
+  bringHome: async () => (await import("./import/personal.js")).bringHome,
   // import
   planImport: async () => (await import("./import/dotenv.js")).planImport,
   importDotenv: async () => (await import("./import/dotenv.js")).importDotenv,

@@ -6,12 +6,12 @@ import { findServedLane } from "../catalog/select.js";
 import type { Config } from "../config/config.js";
 import type { AuditEvent } from "../model/audit-event.js";
 import type { Caller } from "../model/caller.js";
-import { type Catalog, type ServedLane, servedLanes } from "../model/catalog.js";
+import { type Catalog, partIn, type ServedLane, servedLanes, storeOf } from "../model/catalog.js";
 import { type Objection, WardenError } from "../model/errors.js";
 import { idsWithBases } from "../model/layers.js";
 import type { Fields, Secret } from "../model/secret.js";
 import type { Unread } from "../model/session.js";
-import type { Store } from "../model/store.js";
+import type { SecretRef, Store } from "../model/store.js";
 import { errorCode, randomWord, readIfPresent } from "../os/files.js";
 import type { Env, Folders } from "../os/folders.js";
 import { signatureOf, storeUserOf } from "../rules/caller.js";
@@ -52,7 +52,7 @@ export interface SessionBinding {
 export interface Shared {
   catalogFile?: CatalogFile;
   approvedCatalog?: Promise<Catalog>;
-  store?: Promise<Store>;
+  stores?: Partial<Record<Catalog["store"], Promise<Store>>>;
   auditHasFailed?: true;
   /** Work that waits for the caller's next step, by id. */
   open: Map<string, OpenWork>;
@@ -117,10 +117,26 @@ export class Call {
     return { caller: this.caller, catalog: await this.catalog(), lane };
   }
 
-  /** The catalog's store. Opening it makes no request. */
+  /** The catalog's store, which keeps what the team shares. Opening it makes no request. */
   async store(): Promise<Store> {
+    return this.storeCalled((await this.catalog()).store);
+  }
+
+  /** Where a lane's values are, with their limits and the writes that wait for them. */
+  async sourceOf(lane: Pick<SecretRef, "mount">): Promise<Store> {
+    return this.storeCalled(storeOf(await this.catalog(), lane));
+  }
+
+  /** The catalog's store, and then any other that one of its lanes is in. */
+  async sources(): Promise<Store[]> {
     const catalog = await this.catalog();
-    return (this.shared.store ??= this.openStore(catalog));
+    const names = new Set([catalog.store, ...servedLanes(catalog).map((lane) => storeOf(catalog, lane))]);
+    return Promise.all([...names].map((name) => this.storeCalled(name)));
+  }
+
+  private async storeCalled(name: Catalog["store"]): Promise<Store> {
+    const catalog = await this.catalog();
+    return ((this.shared.stores ??= {})[name] ??= this.openStore(partIn(catalog, name)));
   }
 
   async openStore(catalog: Pick<Catalog, "store" | "name" | "project" | "lanes">): Promise<Store> {

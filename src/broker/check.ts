@@ -2,16 +2,17 @@ import { existsSync } from "node:fs";
 import { dirname } from "node:path";
 import { selectLanes } from "../catalog/select.js";
 import { describePlainFiles } from "../credentials/contents.js";
-import { hostsOf, type ServedLane, servedLanes, variablesOf } from "../model/catalog.js";
+import { hostsOf, partIn, type ServedLane, servedLanes, storeOf, variablesOf } from "../model/catalog.js";
 import { type CheckResult, failing, ok, remark, type Verdict } from "../model/check-result.js";
 import { explain, hasCode, ignoring } from "../model/errors.js";
 import { HOSTS_KEY, marksOf } from "../model/marks.js";
-import type { Metadata, Store } from "../model/store.js";
+import type { Metadata } from "../model/store.js";
 import { describeTaint, needsAttention } from "../model/taint.js";
 import { count } from "../model/text.js";
 import { mapConcurrently } from "../os/concurrently.js";
 import { isPublicField, objectToUse } from "../rules/access.js";
 import { describeCaller, mustBeBounded } from "../rules/caller.js";
+import { commandToBringHome, isOptional, isStrayed, STRAYED } from "../rules/personal.js";
 import { APPROVE_COMMAND } from "../rules/widening.js";
 import { boundaryOfServer, boundaryOfToken, breachOf } from "../stores/openbao/checks/boundary.js";
 import { checkServer, checkToken, failedCheck } from "../stores/openbao/checks/connection.js";
@@ -50,6 +51,8 @@ export async function check(call: Call, request: { lanes: string[] }): Promise<C
   ];
   const plainFiles = describePlainFiles(dirname(catalog.file), call.env);
   if (plainFiles) results.push({ check: "files", ...remark(plainFiles) });
+  const shared = partIn(catalog, catalog.store);
+  const isShared = (lane: ServedLane): boolean => storeOf(catalog, lane) === catalog.store;
   let access: TokenReach | undefined;
   if (!(store instanceof OpenBaoStore)) {
     results.push({
@@ -64,7 +67,7 @@ export async function check(call: Call, request: { lanes: string[] }): Promise<C
     let records: Verdict;
     try {
       [access, records] = await Promise.all([
-        findReach(store, lanes, isBounded ? servedLanes(catalog) : undefined),
+        findReach(store, lanes.filter(isShared), isBounded ? servedLanes(shared) : undefined),
         checkRecords(store, catalog.name),
       ]);
     } catch (error) {
@@ -73,17 +76,18 @@ export async function check(call: Call, request: { lanes: string[] }): Promise<C
     const boundary = session
       ? ok("kept by the session: nothing inside it has a token")
       : isBounded
-        ? boundaryOfToken(access, servedLanes(catalog), catalog)
-        : await boundaryOfServer(store.client, catalog);
+        ? boundaryOfToken(access, servedLanes(shared), shared)
+        : await boundaryOfServer(store.client, shared);
     results.push({ check: "boundary", ...boundary }, { check: "trail", ...records });
   }
   const marks = await KeptMarks.list(store);
   const metadataOf = async (lane: ServedLane): Promise<Metadata | undefined> =>
-    marks.inMetadata(lane, await store.metadata(lane, { oneOf: lanes.length }));
+    marks.inMetadata(lane, await (await call.sourceOf(lane)).metadata(lane, { oneOf: lanes.length }));
   // A bounded token needs a token from its role for each, which a large class is not granted.
   const mayListFields = !isBounded || !access || lanes.length <= MANY_SECRETS;
   const checkLane = async (lane: ServedLane): Promise<CheckResult> => {
-    const breach = isBounded && access ? breachOf(lane, access) : undefined;
+    const reach = isShared(lane) ? access : undefined;
+    const breach = isBounded && reach ? breachOf(lane, reach) : undefined;
     const objection = objectToUse(caller, lane);
     const refusal = objection && (request.lanes.length > 0 ? failing : remark)(objection.message);
     return {
@@ -91,14 +95,13 @@ export async function check(call: Call, request: { lanes: string[] }): Promise<C
       lane: lane.id,
       ...(breach ??
         refusal ??
-        (await usabilityOf(call, lane, { store, access, isBounded, mayListFields, metadataOf }))),
+        (await usabilityOf(call, lane, { access: reach, isBounded, mayListFields, metadataOf }))),
     };
   };
   return [...results, ...(await mapConcurrently(lanes, checkLane))];
 }
 
 interface Inspection {
-  store: Store;
   access: TokenReach | undefined;
   isBounded: boolean;
   mayListFields: boolean;
@@ -108,8 +111,9 @@ interface Inspection {
 async function usabilityOf(
   call: Call,
   lane: ServedLane,
-  { store, access, isBounded, mayListFields, metadataOf }: Inspection,
+  { access, isBounded, mayListFields, metadataOf }: Inspection,
 ): Promise<Verdict> {
+  const store = await call.sourceOf(lane);
   const route = access ? access.routeTo(lane) : "directly";
   const obstacle =
     access?.obstacleTo(lane) ??
@@ -124,13 +128,17 @@ async function usabilityOf(
   );
   if (unsent.length > 0)
     return failing(`${unsent.join(", ")} goes to no host until a person runs \`${APPROVE_COMMAND}\``);
-  const required = variablesOf(lane).filter(([variable]) => !lane.optional?.includes(variable));
-  if (required.length === 0) return ok(`${delivers}; it needs no value of its own`);
+  if (isStrayed(await call.catalog(), lane))
+    return remark(`${STRAYED}; their owner runs \`${commandToBringHome(lane)}\``);
+  const required = variablesOf(lane).filter(([variable]) => !isOptional(lane, variable));
+  const needsNone = ok(`${delivers}; it needs no value of its own`);
+  if (required.length === 0 && store.kind !== "local") return needsNone;
   try {
     if (lane.engine !== "kv2" && store instanceof OpenBaoStore)
       return await checkSource(store, lane, delivers);
     const metadata = await metadataOf(lane);
     const current = metadata?.versions.find(({ version }) => version === metadata.currentVersion);
+    if (current?.state !== "readable" && required.length === 0) return needsNone;
     if (current?.state !== "readable")
       return failing(
         current

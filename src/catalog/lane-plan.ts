@@ -25,6 +25,7 @@ export interface LanePlan {
 export interface Additions {
   env?: Record<string, string>;
   public?: string[];
+  optional?: string[];
   dotenv?: string;
   stays?: string[];
   extends?: string[];
@@ -75,11 +76,12 @@ type VariableKeys = Pick<
 /** The keys of a lane that change. */
 export function keysWith(
   lane: ServedLane,
-  { env, public: opened, dotenv, stays, extends: bases }: Additions,
+  { env, public: opened, optional, dotenv, stays, extends: bases }: Additions,
 ): VariableKeys {
   return {
     ...(env && { env: { ...lane.env, ...env } }),
     ...(opened && { public: [...new Set([...(lane.public ?? []), ...opened])] }),
+    ...(optional && { optional: [...new Set([...(lane.optional ?? []), ...optional])] }),
     ...(dotenv && { dotenv }),
     ...(stays && { stays: [...new Set([...(lane.stays ?? []), ...stays])] }),
     ...(bases && { extends: bases.length > 1 ? bases : bases[0] }),

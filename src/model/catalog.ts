@@ -1,4 +1,4 @@
-import { dataPath, locate, type SecretRef } from "./store.js";
+import { dataPath, locate, PERSONAL_MOUNT, type SecretRef } from "./store.js";
 
 export const WRITE_POLICIES = ["open", "conflicts", "review", "locked"] as const;
 export type WritePolicy = (typeof WRITE_POLICIES)[number];
@@ -126,4 +126,17 @@ export function secretFieldsOn(catalog: Catalog, ref: SecretRef): string[] {
 
 export function servedLanes({ lanes }: Pick<Catalog, "lanes">): ServedLane[] {
   return lanes.filter(isServed);
+}
+
+export function storeOf(
+  catalog: Pick<Catalog, "store">,
+  { mount }: Pick<SecretRef, "mount">,
+): Catalog["store"] {
+  return mount === PERSONAL_MOUNT ? "local" : catalog.store;
+}
+
+/** The catalog as one store sees it. */
+export function partIn(catalog: Catalog, store: Catalog["store"]): Catalog {
+  const lanes = catalog.lanes.filter((lane) => !isServed(lane) || storeOf(catalog, lane) === store);
+  return { ...catalog, store, lanes };
 }

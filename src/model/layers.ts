@@ -30,6 +30,11 @@ export function filesFor(folder: string, environment: string | undefined): strin
   );
 }
 
+/** Whether the lane stands for a file that git ignores, as `.env.local`, and so holds one person's values. */
+export function isPersonal({ dotenv = "" }: Pick<ServedLane, "dotenv">): boolean {
+  return layerOf(dotenv)?.isLocal === true;
+}
+
 export function isForProduction(file: string): boolean {
   return /^prod(uction)?$/i.test(layerOf(file)?.environment ?? "");
 }

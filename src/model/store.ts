@@ -136,7 +136,10 @@ export interface Store {
 /** warden's own KV v2 mount: writes that wait for review, and its records. Agents may add there, and never change. */
 export const PROPOSALS_MOUNT = "warden-proposals";
 
-/** The folder on that mount for one catalog. */
+/** A lane on this mount is in each person's local store, wherever the catalog's other lanes are. */
+export const PERSONAL_MOUNT = "warden-personal";
+
+/** The folder on the mount of proposals for one catalog. */
 export function proposalsFolder(catalogName: string | undefined): string {
   return catalogName ?? "_";
 }

@@ -1,7 +1,7 @@
 // A lane's `lock`: who may write, and how many people must approve.
 import { approvalKey, approversOf } from "../model/authors.js";
 import type { Caller } from "../model/caller.js";
-import { type Catalog, lanesOn, type ServedLane } from "../model/catalog.js";
+import { type Catalog, lanesOn, type ServedLane, storeOf } from "../model/catalog.js";
 import { type Limits, statedLimits, strictest } from "../model/limits.js";
 import type { Annotations, Identity } from "../model/store.js";
 import { GuardError } from "./guards.js";
@@ -42,7 +42,7 @@ function requireIdentity({ store }: Catalog, lane: ServedLane, rule: string, ide
 
 export function checkListedWriter(writer: Writer, identity?: Identity): void {
   const { caller, catalog, lane } = writer;
-  const isLocal = catalog.store === "local";
+  const isLocal = storeOf(catalog, lane) === "local";
   const names = isLocal ? [caller.id] : requireIdentity(catalog, lane, "lock.writers", identity).names;
   const without = limitsFor(writer).writers?.find((list) => !list.some((name) => names.includes(name)));
   if (!without) return;
@@ -73,7 +73,7 @@ export function checkApprover(
 
 /** A rotation must not start if its value would wait for ever. */
 export function checkApprovable(writer: Writer): void {
-  if (writer.catalog.store !== "local" || approvalsFor(writer) <= 1) return;
+  if (storeOf(writer.catalog, writer.lane) !== "local" || approvalsFor(writer) <= 1) return;
   const hint = unlock("lock.approvals");
   throw new GuardError("lock.approvals", `${NO_IDENTITIES}, so nobody could approve the new value`, hint);
 }

@@ -15,7 +15,14 @@ import {
   showsValues,
 } from "../../rules/access.js";
 import type { Call } from "../call.js";
-import { type FetchedValues, flattened, type KeptVariable, layered, missingValues } from "./layered.js";
+import {
+  describeUnsupplied,
+  type FetchedValues,
+  flattened,
+  type KeptVariable,
+  layered,
+  missingValues,
+} from "./layered.js";
 import type { Proxied } from "./proxied.js";
 
 /** With the risk that the store records. */
@@ -151,13 +158,14 @@ export async function collect(call: Call, { id, input }: { id: string; input?: B
       );
     return result.value;
   });
-  const { layers, keptFromCaller, missing } = layered(
+  const { layers, keptFromCaller, missing, unsupplied } = layered(
     fetched,
     delivery.mode === "exec" ? delivery.callerHas : [],
   );
   for (const { lane } of missing)
     call.audit({ event: "delivery", outcome: "missing", ...open.eventFor(lane) });
   if (missing.length > 0) throw missingValues(call.caller, missing);
+  if (unsupplied.length > 0) call.note(describeUnsupplied(unsupplied));
   if (open.subject.risk !== riskOf(layers)) await checkFile({ ...open.subject, risk: riskOf(layers) });
   if (delivery.mode === "exec" && !handsOver(delivery) && layers.some(hasBoundValue)) {
     if (open.hasEnded || open.proxied)

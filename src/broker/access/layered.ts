@@ -2,9 +2,11 @@
 import type { Caller } from "../../model/caller.js";
 import type { ServedLane } from "../../model/catalog.js";
 import { WardenError, withLaneInHint } from "../../model/errors.js";
+import { isPersonal } from "../../model/layers.js";
 import type { Fields, Secret } from "../../model/secret.js";
 import { type Lease, locate, type MissingSecret, type Store } from "../../model/store.js";
 import { shellWord } from "../../model/text.js";
+import { isOptional } from "../../rules/personal.js";
 import { commandToSupply } from "../../rules/variables.js";
 import type { Bindable } from "./proxied.js";
 
@@ -41,6 +43,8 @@ export interface Layered<T> {
   layers: T[];
   keptFromCaller: KeptVariable[];
   missing: (Lacking & { variables: string[] })[];
+  /** Optional, and given by no lane. Each person supplies their own. */
+  unsupplied: { variable: string; lane: ServedLane }[];
 }
 
 /** `fetched` has the weakest lane first. A lane that lacks a value is not made up for by a weaker one. */
@@ -49,7 +53,8 @@ export function layered<T extends FetchedValues>(
   callerHas: readonly string[] = [],
 ): Layered<T> {
   const [settled, inherited] = [new Set<string>(), new Set(callerHas)];
-  const result: Layered<T> = { layers: [], keptFromCaller: [], missing: [] };
+  const result: Layered<T> = { layers: [], keptFromCaller: [], missing: [], unsupplied: [] };
+  const wanted = new Map<string, ServedLane>();
   for (const each of fetched.toReversed()) {
     const { lane, values, secretFields, lacking } = each;
     const missing = new Map<string, string>();
@@ -62,7 +67,12 @@ export function layered<T extends FetchedValues>(
           isPublic: values.has(field) && !secretFields.has(field),
         });
       else if (!values.has(field)) {
-        if (!lacking?.fields.includes(field) || lacking.lane.optional?.includes(variable)) return false;
+        if (!lacking?.fields.includes(field)) return false;
+        if (isOptional(lacking.lane, variable)) {
+          if (lane.dotenv && (isPersonal(lane) || each.store.kind === "local"))
+            wanted.set(variable, lacking.lane);
+          return false;
+        }
         missing.set(variable, field);
       }
       settled.add(variable);
@@ -86,6 +96,8 @@ export function layered<T extends FetchedValues>(
         variables: [...missing.keys()],
       });
   }
+  for (const [variable, lane] of wanted)
+    if (!settled.has(variable)) result.unsupplied.push({ variable, lane });
   return result;
 }
 
@@ -119,4 +131,9 @@ export function flattened(layers: readonly FetchedValues[]): Pick<FetchedValues,
     }
   const lane = { ...top.lane, env: { ...Object.fromEntries(env), ...top.lane.env } };
   return { lane, values: new Map([...values, ...top.values]) };
+}
+
+export function describeUnsupplied(unsupplied: Layered<unknown>["unsupplied"]): string {
+  const names = unsupplied.map(({ variable }) => variable).join(", ");
+  return `you have no value of your own for ${names}; \`warden set\` asks a person for it`;
 }

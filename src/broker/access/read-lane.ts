@@ -15,7 +15,7 @@ export async function readLane(
   fields = fieldsOf(lane),
   options: ReadOptions = {},
 ): Promise<FetchedValues> {
-  const store = await call.store();
+  const store = await call.sourceOf(lane);
   let absence: MissingSecret | undefined;
   const nothing: Reading = { fields: new Map(), version: undefined, annotations: {}, ...marksOf({}) };
   const reading =

@@ -37,7 +37,7 @@ export async function markExposed(call: Call, mark: Mark): Promise<void> {
       throw new WardenError("missing", `${locate(lane)} has no version ${version}`, hint);
     }
     const changes = markChanges(metadata, { version, fields }, by, why);
-    await (await call.store()).annotate(lane, changes);
+    await (await call.sourceOf(lane)).annotate(lane, changes);
     await keepMarks(call, lane, [{ version, fields }], {
       ...metadata,
       annotations: applyChanges(metadata.annotations, changes),
@@ -60,7 +60,7 @@ export async function keepMarks(
   exposures: Exposure[],
   marked: Marked,
 ): Promise<void> {
-  const [store, at] = [await call.store(), marked.annotations.exposed_at ?? ""];
+  const [store, at] = [await call.sourceOf(lane), marked.annotations.exposed_at ?? ""];
   const keep = async (): Promise<void> => {
     const goneIn = verdictOn(marked) === "gone" ? marked.currentVersion : undefined;
     for (const exposure of exposures) await keepMark(store, lane, { ...exposure, at, goneIn });
@@ -87,10 +87,10 @@ async function safeMessage(call: Call, lanes: readonly ServedLane[], message = "
 
 /** Marking reads nothing from a server. The local store has opened its values along with its metadata. */
 async function repeatsLocalValue(call: Call, lanes: readonly ServedLane[], text: string): Promise<boolean> {
-  const store = await call.store();
-  if (store.kind !== "local") return false;
   const plain = withPlainWordsOnly(text);
   for (const lane of lanes) {
+    const store = await call.sourceOf(lane);
+    if (store.kind !== "local") continue;
     const { versions } = await readMetadata(call, lane);
     for (const { version } of versions.filter(({ state }) => state === "readable"))
       if (messageHolds(plain, lane, (await store.read(lane, { version })).fields)) return true;
@@ -105,7 +105,7 @@ export async function clearMark(call: Call, { lanes }: { lanes: string[] }): Pro
       objectUnlessPerson(call.caller, "clear taint", `warden taint ${shellWord(lane.id)} --clear`),
       event,
     );
-    const store = await call.store();
+    const store = await call.sourceOf(lane);
     const marks = await KeptMarks.list(store, { fresh: true });
     await marks.clear(lane);
     await store.annotate(lane, CLEARED);

@@ -40,7 +40,7 @@ export async function markFound(call: Call, leak: Leak): Promise<void> {
   }
   // Without a verdict the lane is `unconfirmed`, which is no reason to lose the mark.
   const verdict = await currentVerdict(call, lane, annotations, currentVersion).catch(() => ({}));
-  await (await call.store()).annotate(lane, { ...changes, ...verdict });
+  await (await call.sourceOf(lane)).annotate(lane, { ...changes, ...verdict });
   await keepMarks(call, lane, exposures, { currentVersion, annotations: applyChanges(annotations, verdict) });
   for (const { version } of exposures)
     call.audit({ event: "taint", mode: "mark", outcome: "ok", lane: lane.id, version });
@@ -61,7 +61,7 @@ async function currentVerdict(
   version: number,
 ): Promise<AnnotationChanges> {
   if (exposedVersion(annotations) === version) return {};
-  const { fields } = await (await call.store()).read(lane, { version });
+  const { fields } = await (await call.sourceOf(lane)).read(lane, { version });
   return rotationVerdict(call, lane, { version: version - 1, fields: new Map(), annotations }, fields);
 }
 

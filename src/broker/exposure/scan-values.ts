@@ -106,7 +106,7 @@ async function readVersions(call: Call, lane: ServedLane): Promise<LaneValues> {
   if (current.version <= 1) return read;
 
   const fail = (error: unknown): undefined => void (read.earlierFailure ??= explain(error));
-  const metadata = await (await call.store()).metadata(lane).catch(fail);
+  const metadata = await (await call.sourceOf(lane)).metadata(lane).catch(fail);
   for (const { version, state } of metadata?.versions.toReversed() ?? []) {
     if (version === current.version || state !== "readable") continue;
     const earlier = await readVersion(call, lane, version).catch(fail);
@@ -131,7 +131,7 @@ async function readVersion(
 async function holdsNothing(call: Call, lane: ServedLane): Promise<boolean> {
   if (lane.engine !== "kv2") return false;
   try {
-    const metadata = await (await call.store()).metadata(lane);
+    const metadata = await (await call.sourceOf(lane)).metadata(lane);
     return !metadata?.versions.some(({ state }) => state === "readable");
   } catch {
     return false;

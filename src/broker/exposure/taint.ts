@@ -28,13 +28,12 @@ export async function reportTaint(
   lanes: readonly ServedLane[],
   fresh = false,
 ): Promise<TaintReport[]> {
-  const store = await call.store();
   const open = lanes.filter((lane) => !objectToMetadata(call.caller, lane));
-  const marks = KeptMarks.list(store, { fresh });
+  const marks = KeptMarks.list(await call.store(), { fresh });
   marks.catch(() => undefined);
   return mapConcurrently(open, async (lane) => {
     try {
-      const metadata = await store.metadata(lane, { fresh, oneOf: open.length });
+      const metadata = await (await call.sourceOf(lane)).metadata(lane, { fresh, oneOf: open.length });
       return describeTaint(lane, await withSafeMessage(call, await (await marks).inMetadata(lane, metadata)));
     } catch (error) {
       // Trouble with the server or the token is no fact about one lane.

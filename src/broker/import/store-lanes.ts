@@ -8,6 +8,7 @@ import { locate } from "../../model/store.js";
 import { shellWord } from "../../model/text.js";
 import { hasWriteLimits, mayWiden } from "../../rules/caller.js";
 import { checkImportTarget, laneWaitsAsLayer, objectToImport } from "../../rules/new-lanes.js";
+import { optionalFor } from "../../rules/personal.js";
 import { checkNotLocked } from "../../rules/writes.js";
 import type { YamlMapping } from "../../yaml/render.js";
 import type { Call } from "../call.js";
@@ -16,6 +17,7 @@ import { admitWrite, withFailureAudit } from "../write/admit.js";
 import { readCurrent } from "../write/commit.js";
 import { performWrite, type Written } from "../write/submit.js";
 import { lanesAffectedBy } from "./overriding.js";
+import { placePersonal } from "./personal.js";
 
 export interface StoredLane {
   plan: LanePlan;
@@ -35,7 +37,8 @@ export type Storing = Pick<Intent, "mode" | "message" | "force" | "unverified"> 
 };
 
 /** Checks every lane, then stores and reads back each, then tells the catalog. */
-export async function storeLanes(call: Call, plans: LanePlan[], storing: Storing): Promise<StoredLane[]> {
+export async function storeLanes(call: Call, given: LanePlan[], storing: Storing): Promise<StoredLane[]> {
+  const plans = await placePersonal(call, given);
   const checked: Checked[] = [];
   for (const plan of plans)
     checked.push(await compare(call, plan, await checkPlan(call, plan, plans, storing), storing));
@@ -104,7 +107,7 @@ async function compare(
 ): Promise<Checked> {
   const { lane, values } = plan;
   const unread = { fields: new Map(), version: 0, annotations: {} };
-  const base: CurrentSecret = values.size > 0 ? await readCurrent(await call.store(), lane) : unread;
+  const base: CurrentSecret = values.size > 0 ? await readCurrent(await call.sourceOf(lane), lane) : unread;
   const { fields, annotations } = base;
   const differing = [...values].filter(([field, { value }]) => fields.get(field)?.equals(value) === false);
   // Another lane on the secret may deliver the field that a new variable would take. One that was put back had it before.
@@ -135,7 +138,7 @@ async function compare(
 }
 
 async function readBack(call: Call, { lane, values }: LanePlan): Promise<void> {
-  const { fields } = await readCurrent(await call.store(), lane);
+  const { fields } = await readCurrent(await call.sourceOf(lane), lane);
   const wrong = [...values].find(([field, { value }]) => !value.equals(fields.get(field)));
   if (wrong)
     throw new WardenError(
@@ -152,15 +155,20 @@ async function addToCatalog(call: Call, done: readonly StoredLane[], { mode }: S
     ({ plan, written }) => plan.entry ?? (plan.more && !written?.proposal && !hasDrafts),
   );
   if (edits.length === 0) return;
-  await call.editCatalog(({ lanes }) => {
-    const latest = new Map(lanes.map((lane) => [lane.id, lane]));
+  await call.editCatalog((catalog) => {
+    const latest = new Map(catalog.lanes.map((lane) => [lane.id, lane]));
     const [add, change] = [[] as YamlMapping[], new Map<string, YamlMapping>()];
     for (const { plan, waits } of edits) {
       const { lane, entry, more = { env: lane.env, public: lane.public } } = plan;
       const there = latest.get(lane.id);
-      if (entry && !there) add.push({ ...entry, ...(waits && draftKeys(call, { reason: waits })) });
-      else
-        change.set(lane.id, keysWith(requireSame(lane, there && isServed(there) ? there : undefined), more));
+      const added = Object.keys(more.env ?? {});
+      const optional = optionalFor(mode === "set" && !mayWiden(call.caller), catalog, lane, added);
+      if (entry && !there)
+        add.push({ ...entry, ...optional, ...(waits && draftKeys(call, { reason: waits })) });
+      else {
+        const same = requireSame(lane, there && isServed(there) ? there : undefined);
+        change.set(lane.id, keysWith(same, { ...more, ...optional }));
+      }
     }
     return { add, change };
   });

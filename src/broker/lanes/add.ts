@@ -86,7 +86,7 @@ export async function addLane(
 /** Catalogs with no `project` share one part of the local store, and two of them may choose one path. */
 async function sharingNote(call: Call, catalog: Catalog, lane: ServedLane): Promise<string | undefined> {
   if (catalog.store !== "local" || catalog.project || lanesOn(catalog, lane).length > 0) return undefined;
-  if (!(await (await call.store()).metadata(lane).catch(ignoring("unreachable")))) return undefined;
+  if (!(await (await call.sourceOf(lane)).metadata(lane).catch(ignoring("unreachable")))) return undefined;
   return `${locate(lane)} holds a value already, perhaps another project's; unless you mean to share it, choose another path`;
 }
 

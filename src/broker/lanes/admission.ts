@@ -45,7 +45,7 @@ async function existenceOf(call: Call, lane: ServedLane): Promise<[Existence, wh
   if (lane.engine !== "kv2" || /\/data(\/|$)/.test(lane.mount))
     return ["unknown", "only KV v2 can tell without a read"];
   try {
-    return [(await (await call.store()).metadata(lane, { fresh: true })) ? "stored" : "new"];
+    return [(await (await call.sourceOf(lane)).metadata(lane, { fresh: true })) ? "stored" : "new"];
   } catch (error) {
     const isBounded = hasCode(error, "denied") && !(error instanceof BadToken) && mustBeBounded(call.caller);
     if (hasCode(error, "unreachable", "denied", "missing"))

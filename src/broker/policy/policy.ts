@@ -1,3 +1,4 @@
+import { type Catalog, partIn } from "../../model/catalog.js";
 import { type Failure, toFailure, usageError } from "../../model/errors.js";
 import { locate, PROPOSALS_MOUNT } from "../../model/store.js";
 import { objectUnlessPerson } from "../../rules/caller.js";
@@ -16,17 +17,18 @@ import { renderPolicies, type RoleSettings } from "../../stores/openbao/policy/r
 import { OpenBaoStore } from "../../stores/openbao/store.js";
 import type { Call } from "../call.js";
 import { notifyOperator } from "../notify.js";
-import { applyRecords, planRecords } from "./records.js";
+import { applyRecords, planAllRecords, planRecords } from "./records.js";
 
 export async function renderAll(
   call: Call,
 ): Promise<{ policies: Record<string, string>; roles: Record<string, RoleSettings> }> {
-  const { policies, roles } = renderPolicies(await call.catalog());
+  const { policies, roles } = renderPolicies(await sharedPart(call));
   return { policies: Object.fromEntries(policies), roles: Object.fromEntries(roles) };
 }
 
 export async function verifyPolicies(call: Call): Promise<{ plan: PolicyPlan; records: string[] }> {
-  const [catalog, store] = [await call.catalog(), await call.store()];
+  const catalog = await sharedPart(call);
+  const store = await call.store();
   if (!(store instanceof OpenBaoStore))
     throw usageError(
       "the local store has no policies",
@@ -57,10 +59,11 @@ export interface Applied {
 
 export async function applyPolicies(call: Call, request: ApplyRequest): Promise<Applied> {
   requirePerson(call, "apply");
-  const [catalog, store] = [await call.catalog(), await call.store()];
+  const catalog = await sharedPart(call);
+  const store = await call.store();
   const client = store instanceof OpenBaoStore ? store.client : undefined;
   const { plan, standing } = (client && (await planPolicies(client, catalog, request))) ?? {};
-  const records = await planRecords(store, catalog, standing);
+  const records = await planAllRecords(call, standing);
   const applied = {
     plan,
     records: records.map(({ summary }) => summary),
@@ -78,7 +81,7 @@ export async function applyPolicies(call: Call, request: ApplyRequest): Promise<
       if (plan.needsMount)
         await client.withErrorContext(`mount ${PROPOSALS_MOUNT}`, () => createProposalsMount(client));
     }
-    await applyRecords(store, records, call.note);
+    await applyRecords(call, records);
   });
 }
 
@@ -88,7 +91,8 @@ export async function removePolicies(
   request: ApplyRequest & { name?: string },
 ): Promise<Applied> {
   requirePerson(call, "remove");
-  const [catalog, store] = [await call.catalog(), await call.store()];
+  const catalog = await sharedPart(call);
+  const store = await call.store();
   const client = store instanceof OpenBaoStore ? store.client : undefined;
   const name = request.name?.toLowerCase() ?? catalog.name ?? "";
   const isOwn = name === (catalog.name ?? "");
@@ -100,7 +104,7 @@ export async function removePolicies(
     );
   const forgets = request.prune && isOwn;
   const standing = forgets && client ? (await planPolicies(client, catalog)).standing : undefined;
-  const records = forgets ? await planRecords(store, catalog, standing, true) : [];
+  const records = forgets ? await planAllRecords(call, standing, true) : [];
   const undenied = plan?.undenied.map((claim) => `${locate(claim)}: risk from high to low`) ?? [];
   const applied = {
     plan: plan && { changes: plan.changes },
@@ -114,8 +118,14 @@ export async function removePolicies(
       await changePolicies(client, plan.changes, (existing) =>
         boundaryWithout(existing, name, request.prune),
       );
-    await applyRecords(store, records, call.note);
+    await applyRecords(call, records);
   });
+}
+
+/** A server knows nothing of personal lanes. */
+async function sharedPart(call: Call): Promise<Catalog> {
+  const catalog = await call.catalog();
+  return partIn(catalog, catalog.store);
 }
 
 function requirePerson(call: Call, mode: string): void {

@@ -1,5 +1,5 @@
 // What `policy apply` has the store remember of each secret: its limits, its public fields and its taint.
-import { type Catalog, groupBySecret, type ServedLane, servedLanes } from "../../model/catalog.js";
+import { type Catalog, groupBySecret, partIn, type ServedLane, servedLanes } from "../../model/catalog.js";
 import { explain, hasCode, ignoring } from "../../model/errors.js";
 import { exposuresOf } from "../../model/exposure.js";
 import {
@@ -25,6 +25,7 @@ import { kvPath } from "../../stores/openbao/mounts.js";
 import type { Standing } from "../../stores/openbao/policy/plan.js";
 import { type AppliedLimits, readApplied, writeApplied } from "../../stores/proposals/applied.js";
 import { keepMark, keepVerdict, KeptMarks } from "../../stores/proposals/marks.js";
+import type { Call } from "../call.js";
 
 export interface RecordChange {
   lane: ServedLane;
@@ -37,6 +38,18 @@ export interface RecordChange {
   marked?: Metadata;
   summary: string;
   loosenings: string[];
+}
+
+export async function planAllRecords(
+  call: Call,
+  standing: Standing | undefined,
+  forget = false,
+): Promise<RecordChange[]> {
+  const catalog = await call.catalog();
+  const plans = (await call.sources()).map((store) =>
+    planRecords(store, partIn(catalog, store.kind), store.kind === "local" ? undefined : standing, forget),
+  );
+  return (await Promise.all(plans)).flat();
 }
 
 /** The records that differ from the catalog. With `forget`, as if it limited nothing. The local store has no `standing`. */
@@ -134,16 +147,13 @@ function summarise(lane: ServedLane, { risk, ...limits }: Limits, fields: string
 }
 
 /** What the token may not record is named, and stops nothing else. */
-export async function applyRecords(
-  store: Store,
-  records: readonly RecordChange[],
-  warn: (message: string) => void,
-): Promise<void> {
+export async function applyRecords(call: Call, records: readonly RecordChange[]): Promise<void> {
   const unlessDenied = (error: unknown): void => {
     if (!hasCode(error, "denied")) throw error;
-    warn(`warning: not recorded: ${explain(error).message}`);
+    call.note(`warning: not recorded: ${explain(error).message}`);
   };
   await mapConcurrently(records, async ({ lane, limits, hasRecord, annotations, marked }) => {
+    const store = await call.sourceOf(lane);
     if (limits.size > 0) await writeApplied(store, lane, limits, hasRecord).catch(unlessDenied);
     if (Object.keys(annotations).length > 0) await store.annotate(lane, annotations).catch(unlessDenied);
     if (marked) await keepTaint(store, lane, marked).catch(unlessDenied);

@@ -22,7 +22,7 @@ async function spanOf(call: Call, { everyone, ...span }: UndoRequest): Promise<A
 }
 
 export async function planUndo(call: Call, request: UndoRequest): Promise<LaneUndo[]> {
-  const [catalog, store, span] = await Promise.all([call.catalog(), call.store(), spanOf(call, request)]);
+  const [catalog, span] = await Promise.all([call.catalog(), spanOf(call, request)]);
   const others = new Set<string>();
   const served = servedLanes(catalog).filter(({ engine }) => engine !== "dynamic");
   const logged = new Set<string | undefined>();
@@ -40,7 +40,7 @@ export async function planUndo(call: Call, request: UndoRequest): Promise<LaneUn
       written.has(locate(lane)) ? { detail, isStuck: true } : undefined;
     if (lane.engine === "kv1") return untraced("KV v1 keeps no earlier version");
     try {
-      const metadata = await store.metadata(lane, { fresh: true });
+      const metadata = await (await call.sourceOf(lane)).metadata(lane, { fresh: true });
       const plan = metadata && planSecret(metadata, span);
       const ofAnyone =
         !plan && metadata && planSecret(metadata, { ...span, owner: undefined, for: undefined });

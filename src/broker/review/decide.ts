@@ -34,7 +34,7 @@ export async function approve(call: Call, waiting: WaitingWrite): Promise<Decisi
   const applied = async (version: number): Promise<Decision> => {
     await recordDecision(call, id, { ...record, outcome: "ok", version });
     await updateVariables(call, lane, proposal);
-    await discard(call, id).catch((error: unknown) =>
+    await discard(call, waiting).catch((error: unknown) =>
       call.note(
         `warning: applied, but its copy of the values remains: ${explain(error).message}`,
         `run \`warden review reject ${id}\``,
@@ -48,7 +48,7 @@ export async function approve(call: Call, waiting: WaitingWrite): Promise<Decisi
   return withFailureAudit(call, { lane, mode: "approve" }, async () => {
     checkEngine(lane, change.action);
     if (change.action === "put") checkValues(change.changes);
-    const current = await readCurrent(await call.store(), lane);
+    const current = await readCurrent(await call.sourceOf(lane), lane);
     const writer = await writerOf(call, lane, current);
     noteRemembered(call, writer);
     checkNotLocked(proposal, catalog, lane, current.applied);
@@ -92,7 +92,8 @@ function moved({ id, lane, base }: Proposal): WardenError {
 
 /** Returns the names of all who have approved, the caller included. */
 async function addApproval(call: Call, writer: Writer, waiting: WaitingWrite): Promise<string[]> {
-  const [store, ref] = await Promise.all([call.store(), proposalRef(call, waiting.id)]);
+  const { queue: store } = waiting;
+  const ref = await proposalRef(call, waiting.id);
   const identity = checkApprover(writer, waiting.id, waiting.annotations, await store.identity());
   await store.annotate(ref, {
     [approvalKey(identity.id)]: shortName(identity.names[0] ?? "") || identity.id,
@@ -123,8 +124,8 @@ export async function reject(
       .filter(isApprovalKey)
       .map((key) => [key, null] as const);
     const mark = { ...Object.fromEntries(approvals), [REJECTED]: new Date().toISOString() };
-    await (await call.store()).annotate(await proposalRef(call, id), mark);
-  } else await discard(call, id);
+    await waiting.queue.annotate(await proposalRef(call, id), mark);
+  } else await discard(call, waiting);
   if (!isRejected(waiting) || reason !== undefined)
     await recordDecision(
       call,
@@ -139,7 +140,11 @@ export async function reject(
 }
 
 async function isStored(call: Call, lane: ServedLane, values: Fields): Promise<boolean> {
-  const stored = await (await call.store()).read(lane, { fresh: true }).catch(ignoring("denied", "missing"));
+  const stored = await (
+    await call.sourceOf(lane)
+  )
+    .read(lane, { fresh: true })
+    .catch(ignoring("denied", "missing"));
   return [...values].every(([field, value]) => value.equals(stored?.fields.get(field)));
 }
 
@@ -147,7 +152,7 @@ async function isStored(call: Call, lane: ServedLane, values: Fields): Promise<b
 export async function renew(call: Call, waiting: WaitingWrite): Promise<Decision> {
   const { proposal, lane } = requireLane(await call.catalog(), waiting);
   const { id, change, rule, reason, issued } = proposal;
-  const current = await readCurrent(await call.store(), lane);
+  const current = await readCurrent(await call.sourceOf(lane), lane);
   const successor = await propose(call, lane, {
     current,
     change,
@@ -155,7 +160,7 @@ export async function renew(call: Call, waiting: WaitingWrite): Promise<Decision
     wait: { rule, reason },
     issued,
   });
-  await discard(call, id);
+  await discard(call, waiting);
   await recordDecision(
     call,
     id,
@@ -166,6 +171,6 @@ export async function renew(call: Call, waiting: WaitingWrite): Promise<Decision
   return { id, lane: lane.id, status: "renewed", proposal: successor, detail };
 }
 
-async function discard(call: Call, id: string): Promise<void> {
-  await (await call.store()).purge(await proposalRef(call, id));
+async function discard(call: Call, { id, queue }: WaitingWrite): Promise<void> {
+  await queue.purge(await proposalRef(call, id));
 }

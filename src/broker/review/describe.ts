@@ -105,10 +105,11 @@ export interface ReviewDetails extends ReviewSummary {
 }
 
 export async function describeProposal(call: Call, waiting: WaitingWrite): Promise<ReviewDetails> {
-  const [catalog, store] = await Promise.all([call.catalog(), call.store()]);
+  const catalog = await call.catalog();
   const { proposal, lane } = requireLane(catalog, waiting);
   const { change, base } = proposal;
   checkWriteAccess(await call.asWriter(lane), change.action);
+  const store = await call.sourceOf(lane);
   const current = await readCurrent(store, lane);
   const warnings = hasMoved(proposal, current)
     ? [`the secret has changed since; \`warden review renew ${proposal.id}\` comes before an approval`]

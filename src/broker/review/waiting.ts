@@ -2,7 +2,7 @@
 import { type Catalog, type ServedLane, servedLanes } from "../../model/catalog.js";
 import type { CurrentSecret } from "../../model/change.js";
 import { ignoring, WardenError } from "../../model/errors.js";
-import { type Annotations, locate } from "../../model/store.js";
+import { type Annotations, locate, type Store } from "../../model/store.js";
 import { mapConcurrently } from "../../os/concurrently.js";
 import {
   contentDigest,
@@ -19,6 +19,8 @@ export interface WaitingWrite {
   /** Undefined when it is not in warden's format. */
   proposal: Proposal | undefined;
   annotations: Annotations;
+  /** A write to a personal lane waits on its owner's machine. */
+  queue: Store;
 }
 
 /** On a proposal that was rejected, and is kept for its value. */
@@ -28,16 +30,28 @@ export const isRejected = ({ annotations }: WaitingWrite): boolean => REJECTED i
 
 export async function findWaiting(call: Call, id: string): Promise<WaitingWrite | undefined> {
   if (!isProposalId(id)) return undefined;
-  const [store, ref] = [await call.store(), await proposalRef(call, id)];
-  const stored = await store.read(ref, { direct: true, fresh: true }).catch(ignoring("missing"));
-  return stored && { id, proposal: await decodeProposal(id, stored.fields), annotations: stored.annotations };
+  for (const queue of (await call.sources()).reverse()) {
+    const waiting = await findIn(queue, call, id);
+    if (waiting) return waiting;
+  }
+  return undefined;
+}
+
+async function findIn(queue: Store, call: Call, id: string): Promise<WaitingWrite | undefined> {
+  const ref = await proposalRef(call, id);
+  const stored = await queue.read(ref, { direct: true, fresh: true }).catch(ignoring("missing"));
+  if (!stored) return undefined;
+  return { id, proposal: await decodeProposal(id, stored.fields), annotations: stored.annotations, queue };
 }
 
 /** Everything in the catalog's folder, oldest first. Unnamed catalogs share one. */
 export async function listWaiting(call: Call): Promise<WaitingWrite[]> {
   await sendUnsent(call);
-  const ids = await (await call.store()).list(await proposalRef(call), { fresh: true });
-  const found = await mapConcurrently(ids, (id) => findWaiting(call, id));
+  const found: (WaitingWrite | undefined)[] = [];
+  for (const queue of await call.sources()) {
+    const ids = await queue.list(await proposalRef(call), { fresh: true });
+    found.push(...(await mapConcurrently(ids.filter(isProposalId), (id) => findIn(queue, call, id))));
+  }
   const timeOf = ({ proposal }: WaitingWrite): number => Date.parse(proposal?.at ?? "") || 0;
   return found.flatMap((waiting) => waiting ?? []).sort((a, b) => timeOf(a) - timeOf(b));
 }

@@ -1,7 +1,14 @@
 // Keeps a session's filter told of what the store holds. Its reads are no deliveries, and leave no record.
 import { setTimeout as sleep } from "node:timers/promises";
 import { HandledLanes } from "../../audit/handled.js";
-import { type Catalog, fieldsOf, type ServedLane, servedLanes } from "../../model/catalog.js";
+import {
+  type Catalog,
+  fieldsOf,
+  partIn,
+  type ServedLane,
+  servedLanes,
+  storeOf,
+} from "../../model/catalog.js";
 import { explain } from "../../model/errors.js";
 import type { Fields } from "../../model/secret.js";
 import type { Unread } from "../../model/session.js";
@@ -85,7 +92,7 @@ export class StoredValues {
       const { lane, catalog, isSought } = source;
       const logged = this.#log.versions.get(lane.id);
       const isDue =
-        catalog.store === "local"
+        storeOf(catalog, lane) === "local"
           ? !isSought || isLocalChanged
           : justHandled.has(lane.id) || (!isSought && isReadAhead(lane, logged !== undefined));
       if (!isDue) continue;
@@ -121,7 +128,9 @@ export class StoredValues {
   }
 
   #uses(store: Catalog["store"]): boolean {
-    return this.#catalogs.some((catalog) => catalog.store === store && catalog.lanes.length > 0);
+    return this.#catalogs.some((catalog) =>
+      servedLanes(catalog).some((lane) => storeOf(catalog, lane) === store),
+    );
   }
 
   #hasLocalStoreChanged(): boolean {
@@ -153,11 +162,11 @@ export class StoredValues {
 
   /** Never fails: what it cannot read keeps its cause, and is tried again. */
   async #read(due: readonly Wanted[]): Promise<void> {
-    const onServer = due.filter(({ catalog }) => catalog.store === "openbao");
+    const onServer = due.filter(({ catalog, lane }) => storeOf(catalog, lane) === "openbao");
     let serverReader: Promise<VersionReader> | undefined;
     const outages: Error[] = [];
-    const readerFor = async ({ catalog }: Wanted): Promise<VersionReader> => {
-      if (catalog.store === "local")
+    const readerFor = async ({ catalog, lane: ref }: Wanted): Promise<VersionReader> => {
+      if (storeOf(catalog, ref) === "local")
         return ({ lane }) => new LocalStore(this.binding.folders, catalog.project).readAll(lane);
       const outage = outages[AT_ONCE];
       if (outage) throw outage;
@@ -184,7 +193,7 @@ export class StoredValues {
 
   async #serverReader(catalog: Catalog, due: readonly Wanted[]): Promise<VersionReader> {
     const { readerOnServer } = await import("../../stores/openbao/read-many.js");
-    return readerOnServer(await this.session.client(), catalog, due);
+    return readerOnServer(await this.session.client(), partIn(catalog, "openbao"), due);
   }
 
   #planRetry(): void {
@@ -211,7 +220,7 @@ function sourcesIn(catalogs: Iterable<Catalog>, trusted: readonly Catalog[]): [k
   );
   return [...catalogs].flatMap((catalog) =>
     servedLanes(catalog)
-      .filter((lane) => catalog.store === "local" || isReadAhead(lane, true))
+      .filter((lane) => storeOf(catalog, lane) === "local" || isReadAhead(lane, true))
       .map((each): [string, Source] => {
         const lane = { ...each, public: publicOf.get(each.id) };
         const place = [catalog.store, catalog.project, dataPath(lane)];

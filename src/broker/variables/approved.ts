@@ -1,6 +1,7 @@
 import { keysWith } from "../../catalog/lane-plan.js";
 import { fieldsOf, lanesOn, type ServedLane, variablesOf } from "../../model/catalog.js";
 import { hijacksProcess, VARIABLE_NAME } from "../../model/variables.js";
+import { optionalFor } from "../../rules/personal.js";
 import type { Proposal } from "../../stores/proposals/format.js";
 import type { Call } from "../call.js";
 import { dropVariables } from "./unset.js";
@@ -9,7 +10,7 @@ import { dropVariables } from "./unset.js";
 export async function updateVariables(
   call: Call,
   lane: ServedLane,
-  { mode, change }: Proposal,
+  { mode, change, agent }: Proposal,
 ): Promise<void> {
   if (change.action !== "put") return;
   const dropped = variablesOf(lane).flatMap(([name, field]) => (change.removes?.includes(field) ? name : []));
@@ -23,6 +24,7 @@ export async function updateVariables(
       (name) => !known.includes(name) && VARIABLE_NAME.test(name) && !hijacksProcess(name),
     );
     const env = Object.fromEntries(added.map((name) => [name, name]));
-    return added.length > 0 ? { change: new Map([[lane.id, keysWith(now, { env })]]) } : {};
+    const keys = keysWith(now, { env, ...optionalFor(agent, latest, lane, added) });
+    return added.length > 0 ? { change: new Map([[lane.id, keys]]) } : {};
   });
 }

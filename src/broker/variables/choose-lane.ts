@@ -9,8 +9,8 @@ import {
 import { type LanePlan, type NewValue, planForLane } from "../../catalog/lane-plan.js";
 import { kindOfSecretIn } from "../../detect/find.js";
 import { type ServedLane, servedLanes, variablesOf } from "../../model/catalog.js";
-import { usageError } from "../../model/errors.js";
-import { DEFAULT_ENVIRONMENT, fileOf, layerOf } from "../../model/layers.js";
+import { ignoring, usageError } from "../../model/errors.js";
+import { DEFAULT_ENVIRONMENT, fileOf, isPersonal, layerOf } from "../../model/layers.js";
 import { hijacksProcess, VARIABLE_NAME } from "../../model/variables.js";
 import { homeFolder } from "../../os/folders.js";
 import { realPath } from "../../os/paths.js";
@@ -20,6 +20,8 @@ import type { Call } from "../call.js";
 export interface VariableRequest {
   name: string;
   lane?: string;
+  /** The value is for the caller alone. */
+  local?: boolean;
   where: Whereabouts;
 }
 
@@ -32,17 +34,28 @@ export function hasVariable(lane: ServedLane, name: string): boolean {
   return variablesOf(lane).some(([variable]) => variable === name);
 }
 
-export async function homeOf(call: Call, { name, lane: id, where }: VariableRequest): Promise<Home> {
+export async function homeOf(call: Call, request: VariableRequest): Promise<Home> {
+  const { name, lane: id, where, local: isLocal = false } = request;
   checkName(name);
-  if (id !== undefined && where.environment !== undefined)
-    throw usageError("--env chooses a lane, so it does not go with --lane", "leave one of them out");
+  if (id !== undefined && (where.environment !== undefined || isLocal))
+    throw usageError(
+      `--${isLocal ? "local" : "env"} chooses a lane, so it does not go with --lane`,
+      "leave one of them out",
+    );
   if (id !== undefined) return { lane: await call.lane(id) };
   const catalog = await call.catalog();
   const all = servedLanes(catalog);
   const { folder, environment, lanes } = await nearestLanes(catalog, where);
   const chain = await call.lanesWithBases(lanes.map((lane) => lane.id));
-  const holder = chain.findLast((lane) => hasVariable(lane, name));
-  if (environment === DEFAULT_ENVIRONMENT && where.environment === undefined) {
+  const holder = await holderIn(call, chain, name);
+  const isForAll = environment === DEFAULT_ENVIRONMENT && where.environment === undefined;
+  if (isLocal) {
+    // It has to win over the lane that gives the variable now.
+    const own = isForAll ? layerOf(holder?.dotenv ?? "")?.environment : environment;
+    return homeInFile(call, fileOf({ folder, environment: own, isLocal }), name);
+  }
+  const shared = chain.findLast((lane) => !isPersonal(lane));
+  if (isForAll) {
     // A project with no dotenv lanes has its variables in others.
     const elsewhere = all.some(({ dotenv }) => dotenv) ? [] : all.filter((lane) => hasVariable(lane, name));
     if (elsewhere.length > 1) {
@@ -52,15 +65,36 @@ export async function homeOf(call: Call, { name, lane: id, where }: VariableRequ
         .join(", ")}`;
       throw usageError(`several lanes have ${name}`, hint);
     }
-    const chosen = holder ?? elsewhere[0] ?? chain.at(-1);
+    const chosen = holder ?? elsewhere[0] ?? shared;
     return chosen ? { lane: await call.lane(chosen.id) } : { file: fileOf({ folder, isLocal: false }) };
   }
   // A value for one environment must not land in a lane that the others share.
-  const own = [holder, chain.at(-1)].find((lane) => layerOf(lane?.dotenv ?? "")?.environment === environment);
+  const own = [holder, shared].find((lane) => layerOf(lane?.dotenv ?? "")?.environment === environment);
   const inheritedFrom = holder === own ? undefined : holder;
   return own
     ? { lane: own, inheritedFrom }
     : { file: fileOf({ folder, environment, isLocal: false }), inheritedFrom };
+}
+
+/** The catalog also names what only a teammate overrides. */
+async function holderIn(
+  call: Call,
+  chain: readonly ServedLane[],
+  name: string,
+): Promise<ServedLane | undefined> {
+  const holders = chain.filter((lane) => hasVariable(lane, name)).reverse();
+  for (const lane of holders) {
+    if (!isPersonal(lane)) return lane;
+    const fields = await (await call.sourceOf(lane)).fieldNames(lane).catch(ignoring("missing", "denied"));
+    if (fields?.includes(new Map(variablesOf(lane)).get(name) ?? name)) return lane;
+  }
+  return holders[0];
+}
+
+export async function homeInFile(call: Call, file: string, name: string): Promise<Home> {
+  const lanes = dotenvLanes(await call.catalog()).filter(({ dotenv }) => dotenv === file);
+  const lane = lanes.find((each) => hasVariable(each, name)) ?? lanes.at(-1);
+  return lane ? { lane: await call.lane(lane.id) } : { file };
 }
 
 /** As `homeOf`, for a new value. At a monorepo's top, no app would get it from a new lane. */

@@ -1,5 +1,6 @@
 // Like `put`, this takes two steps, so that no value is asked for that could not be stored.
 import { dirname, resolve } from "node:path";
+import type { LanePlan } from "../../catalog/lane-plan.js";
 import { isSetting } from "../../detect/stored.js";
 import type { Risk } from "../../model/catalog.js";
 import { Secret } from "../../model/secret.js";
@@ -7,6 +8,7 @@ import { mayWiden } from "../../rules/caller.js";
 import { messageFor } from "../../rules/variables.js";
 import { fingerprinter } from "../../stores/fingerprint.js";
 import type { Call } from "../call.js";
+import { placePersonal } from "../import/personal.js";
 import { checkPlan, intentFor, storeLanes, type Storing } from "../import/store-lanes.js";
 import { boundaryNote } from "../lanes/usage.js";
 import { admitWrite, withFailureAudit } from "../write/admit.js";
@@ -40,14 +42,19 @@ export async function beginSet(
   const home = request.file === undefined ? await homeForValue(call, request) : { file: request.file };
   const message = messageFor(call.caller, request.message, "set");
   const storing = { mode: "set", message, force, unverified: !generate, replace: true };
-  const plans = await plansFor(call, home, { name, value: new Secret("") });
-  const [plan] = plans;
+  const plans = await placePersonal(call, await plansFor(call, home, { name, value: new Secret("") }));
+  const [plan] = plans as [LanePlan];
   const intent = intentFor(plan, storing);
   await checkPlan(call, plan, plans, storing);
   await withFailureAudit(call, intent, () => admitWrite(call, intent));
   const { id: lane, risk, dotenv } = plan.lane;
   const file = dotenv && resolve(dirname(call.catalogFile().place), dotenv);
-  return { id: call.leaveOpen(new OpenSet(name, home, storing)), lane, risk, file };
+  return {
+    id: call.leaveOpen(new OpenSet(name, home.lane ? { lane: await call.lane(lane) } : home, storing)),
+    lane,
+    risk,
+    file,
+  };
 }
 
 export interface SetResult {

@@ -3,7 +3,7 @@ import { mayBeEmpty } from "../../catalog/entry.js";
 import { keysWith, keysWithout } from "../../catalog/lane-plan.js";
 import { fieldsOf, lanesOn, type ServedLane, servedLanes, variablesOf } from "../../model/catalog.js";
 import { WardenError } from "../../model/errors.js";
-import { idsWithBases } from "../../model/layers.js";
+import { idsWithBases, isPersonal } from "../../model/layers.js";
 import { shellWord } from "../../model/text.js";
 import { messageFor } from "../../rules/variables.js";
 import type { Call } from "../call.js";
@@ -43,11 +43,12 @@ export async function unset(
     return performWrite(call, intent, base, { action: "put", changes: new Map(), removes: [field] });
   });
   if (written?.proposal === undefined) {
-    await dropVariables(call, lane, [name]);
     const below = idsWithBases(servedLanes(catalog), [lane.id]).slice(0, -1);
     const next = below.findLast((id) =>
       servedLanes(catalog).some((each) => each.id === id && hasVariable(each, name)),
     );
+    // A teammate may override it too.
+    if (!next || !isPersonal(lane)) await dropVariables(call, lane, [name]);
     if (next) call.note(`${name} now comes from ${next}, which ${lane.id} extends`);
   }
   return { lane: lane.id, written, file: lane.dotenv && resolve(dirname(catalog.file), lane.dotenv) };

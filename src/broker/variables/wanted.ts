@@ -58,11 +58,15 @@ export async function wantedVariables(
       : folders.size > 0
         ? (nearest === "." ? [...folders] : [nearest]).map((folder) => lanesIn(catalog, folder, environment))
         : all.map((lane) => [lane]);
-  const missing = await mapConcurrently(tops, async (lanes) => {
+  const results = await mapConcurrently(tops, async (lanes) => {
     const chain = await call.lanesWithBases(lanes.map(({ id }) => id));
-    return layered(await Promise.all(chain.filter(isStored).map((lane) => readLane(call, lane)))).missing;
+    return layered(await Promise.all(chain.filter(isStored).map((lane) => readLane(call, lane))));
   });
-  for (const { lane, variables } of missing.flat())
+  const lacking = results.flatMap(({ missing, unsupplied }) => [
+    ...missing,
+    ...unsupplied.map(({ lane, variable }) => ({ lane, variables: [variable] })),
+  ]);
+  for (const { lane, variables } of lacking)
     for (const name of variables)
       if (!wanted.has(`${lane.id} ${name}`))
         wanted.set(`${lane.id} ${name}`, { name, lane: lane.id, reason: "it has no value" });

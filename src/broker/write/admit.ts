@@ -3,6 +3,7 @@ import { explain, hasCode, withLaneInHint } from "../../model/errors.js";
 import { loosenings } from "../../model/limits.js";
 import { GuardError } from "../../rules/guards.js";
 import { checkListedWriter, limitsFor, type Writer, WRITERS_ON_TRUST } from "../../rules/locks.js";
+import { checkStaysPersonal } from "../../rules/personal.js";
 import { checkMessageFor, checkWrite } from "../../rules/writes.js";
 import { narrowedTo } from "../access/public-fields.js";
 import type { Call } from "../call.js";
@@ -13,10 +14,13 @@ export async function admitWrite(call: Call, intent: Intent): Promise<CurrentSec
   // What the catalog alone refuses is refused before any request.
   const byCatalog = await call.asWriter(intent.lane);
   checkWrite(byCatalog, intent);
-  const current = await readCurrent(await call.store(), intent.lane).catch(async (error: unknown) => {
-    if (hasCode(error, "denied")) await checkWriter(call, byCatalog);
-    throw error;
-  });
+  checkStaysPersonal(byCatalog.catalog, intent);
+  const current = await readCurrent(await call.sourceOf(intent.lane), intent.lane).catch(
+    async (error: unknown) => {
+      if (hasCode(error, "denied")) await checkWriter(call, byCatalog);
+      throw error;
+    },
+  );
   const writer = await writerOf(call, intent.lane, current);
   noteRemembered(call, writer);
   checkWrite(writer, intent);
@@ -38,8 +42,9 @@ export function noteRemembered(call: Call, writer: Writer): void {
 
 export async function checkWriter(call: Call, writer: Writer): Promise<void> {
   if (!limitsFor(writer).writers) return;
-  checkListedWriter(writer, await (await call.store()).identity());
-  if (writer.catalog.store === "local") call.note(WRITERS_ON_TRUST);
+  const source = await call.sourceOf(writer.lane);
+  checkListedWriter(writer, await source.identity());
+  if (source.kind === "local") call.note(WRITERS_ON_TRUST);
 }
 
 /** Puts the failure of a write in the audit log. */

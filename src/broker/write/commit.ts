@@ -65,7 +65,7 @@ export async function commitChange(
   author: Authorship,
   mayLowerRisk = false,
 ): Promise<number> {
-  const store = await call.store();
+  const store = await call.sourceOf(lane);
   if (change.action === "rollback") {
     const fields = await readEvenIfDeleted(store, lane, change.to);
     return commitWrite(call, lane, {
@@ -116,7 +116,7 @@ interface Commit {
 /** Writes a new version by check-and-set, and records its author, its risk and what it means for taint. */
 async function commitWrite(call: Call, lane: ServedLane, commit: Commit): Promise<number> {
   const { current, fields, author, restores } = commit;
-  const store = await call.store();
+  const store = await call.sourceOf(lane);
   const isOwnValue = author.proposal === undefined && restores === undefined;
   const narrowed = await narrowedTo(lane, fields);
   const others = othersAmong(lanesOn(await call.catalog(), lane), lane);

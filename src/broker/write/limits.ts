@@ -30,7 +30,7 @@ export async function reasonToWait(
   if (byPolicy || !addsVersion || !hasWriteLimits(call.caller)) return byPolicy;
   const [owner, retention] = await Promise.all([
     findOwner(call),
-    retentionOf(await call.store(), lane, current),
+    retentionOf(await call.sourceOf(lane), lane, current),
   ]);
   return waitForUndoBaseline({ agent: call.caller.id, owner }, current, retention, Date.now());
 }

@@ -10,6 +10,7 @@ import { PROPOSALS_MOUNT, proposalsFolder, type SecretRef, type Store } from "..
 import { nameFor } from "../../os/files.js";
 import {
   contentDigest,
+  decodeProposal,
   encodeProposal,
   newProposalId,
   touchedDigest,
@@ -32,7 +33,7 @@ export interface QueuedWrite {
   issued?: boolean;
 }
 
-/** Returns the proposal's id. `shelf` stands in for the catalog's store. */
+/** Returns the proposal's id. `shelf` stands in for the lane's store. */
 export async function propose(
   call: Call,
   lane: ServedLane,
@@ -50,7 +51,7 @@ export async function propose(
   const at = new Date().toISOString();
   const { mount, path } = lane;
   const descriptor = { lane: lane.id, mount, path, base, ...askerOf(author), issued, at, ...wait };
-  const store = shelf ?? (await call.store());
+  const store = shelf ?? (await call.sourceOf(lane));
   await store.write(await proposalRef(call, id), encodeProposal(descriptor, change), { cas: 0 });
   call.audit({ event: "write", mode, outcome: "queued", lane: lane.id, proposal: id, rule: wait.rule });
   await runNotify(call, { event: "proposal", lane: lane.id, proposal: id, rule: wait.rule, message });
@@ -76,12 +77,14 @@ export async function unsentShelf(call: Call): Promise<Store> {
 /** Moves what is on that shelf to the store. */
 export async function sendUnsent(call: Call): Promise<void> {
   if (!existsSync(await unsentFolder(call))) return;
-  const [store, shelf] = await Promise.all([call.store(), unsentShelf(call)]);
+  const shelf = await unsentShelf(call);
   for (const id of await shelf.list(await proposalRef(call))) {
     const ref = await proposalRef(call, id);
     try {
+      const { fields } = await shelf.read(ref);
+      const store = await call.sourceOf((await decodeProposal(id, fields)) ?? ref);
       // A conflict means that an earlier attempt got this far.
-      await store.write(ref, (await shelf.read(ref)).fields, { cas: 0 }).catch(ignoring("conflict"));
+      await store.write(ref, fields, { cas: 0 }).catch(ignoring("conflict"));
       await shelf.purge(ref);
     } catch (error) {
       call.note(`warning: proposal ${id} is still only on this machine: ${explain(error).message}`);

@@ -15,7 +15,7 @@ export async function rememberHosts(
   current: CurrentSecret,
   hosts: HostRecord,
 ): Promise<boolean> {
-  const store = await call.store();
+  const store = await call.sourceOf(lane);
   // Nothing but warden changes the local store's annotations.
   if (store.kind === "local" || !mayWiden(call.caller)) return false;
   const applied = await readApplied(store, lane, { fresh: true });

@@ -26,7 +26,7 @@ export async function checkBeforeCommand(
   isAdditive: boolean,
 ): Promise<boolean> {
   const { lane } = intent;
-  const store = await call.store();
+  const store = await call.sourceOf(lane);
   // A mistake in the config would otherwise stop the write after the command, and so would a token that ends with it.
   await Promise.all([call.config("guards"), authorship(call, intent)]);
   checkApprovable(await writerOf(call, lane, base));

@@ -19,7 +19,7 @@ export async function rotationVerdict(
 ): Promise<AnnotationChanges> {
   const exposures = exposuresOf(before.annotations);
   if (!exposures) return {};
-  const [store, catalog] = await Promise.all([call.store(), call.catalog()]);
+  const [store, catalog] = await Promise.all([call.sourceOf(lane), call.catalog()]);
   const secretFields = secretFieldsOn(catalog, lane);
   const exposedValues = async ({ version, fields }: Exposure): Promise<Secret[] | undefined> => {
     const isAtHand = version === before.version && before.fields.size > 0;

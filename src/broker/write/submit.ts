@@ -55,7 +55,7 @@ export async function performWrite(
   const narrowed = await narrowedTo(lane, changes);
   call.session?.learn(lane, new Map([...changes].filter(([field]) => !narrowed.public?.includes(field))));
   checkMessageHoldsNone(intent.message, narrowed, changes);
-  const store = await call.store();
+  const store = await call.sourceOf(lane);
   const collapseRule = collapseRuleFor(lane, await call.config("guards"));
   const author = await authorship(call, intent);
   const deadline = Date.now() + RETRY_MS;

@@ -13,6 +13,9 @@ import { printWrite, RULE_HELP } from "./write-reply.js";
 interface Options extends LaneOptions {
   message?: string;
   generate?: true;
+  local?: true;
+  share?: true;
+  bringHome?: true;
   force?: true;
 }
 
@@ -20,18 +23,33 @@ export function define(command: Command, cli: Cli): void {
   addLaneOptions(command)
     .argument("[name]", "the variable; with none, each that is missing or requested is asked for")
     .allowExcessArguments()
+    .option("--local", "for you alone, as a line in .env.local is")
+    .option("--share", "move your own value to the lane that the team shares")
+    .option("--bring-home", "move the values of a .env.local lane from the server to your own store")
     .option("--generate", "store 256 random bits, as hexadecimal")
     .option("--message <text>", "why; an agent needs 10 or more characters")
     .option("--force", "pass the collapse guard; audited, and the operator is notified")
     .remark(`The value comes from stdin, or from a prompt without echo.\n${RULE_HELP}`)
     .examples("warden set STRIPE_KEY", "warden set SESSION_SECRET --env production --generate", "warden set")
-    .action(async (name: string | undefined, { env, ...options }: Options) => {
+    .action(async (name: string | undefined, { env, share, bringHome, ...options }: Options) => {
       if (command.args.length > 1) throw valueAsArgument("set takes one name");
       const where = cli.whereabouts(env);
-      if (name !== undefined) await setOne(cli, { ...options, name, where });
-      else if (options.generate)
-        throw usageError("--generate needs a name", "as in `warden set NAME --generate`");
-      else await setWanted(cli, { ...options, where });
+      if (share && name !== undefined && !options.local && !options.generate) {
+        const written = await cli.ask("share", { ...options, name, where });
+        printWrite(cli, written, `shared ${name}`, { variable: name });
+      } else if (bringHome && name === undefined && options.lane !== undefined) {
+        const variables = await cli.ask("bringHome", { lane: options.lane });
+        if (cli.json) cli.io.json({ lane: options.lane, variables });
+      } else if (share ?? bringHome)
+        throw usageError("--share takes a name, and --bring-home a lane", "as in:", [
+          "warden set NAME --share",
+          "warden set --lane LANE --bring-home",
+        ]);
+      else if (name !== undefined) await setOne(cli, { ...options, name, where });
+      else if (options.generate ?? options.local) {
+        const option = options.local ? "--local" : "--generate";
+        throw usageError(`${option} needs a name`, `as in \`warden set NAME ${option}\``);
+      } else await setWanted(cli, { ...options, where });
     });
 }
 

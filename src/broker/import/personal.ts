@@ -1,0 +1,88 @@
+// Keeps the lanes of `.env.local` and `.env.MODE.local` off the server.
+import type { LanePlan } from "../../catalog/lane-plan.js";
+import { lanesOn, secretFieldsOf, type ServedLane, variablesOf } from "../../model/catalog.js";
+import { explain, usageError, WardenError } from "../../model/errors.js";
+import { stateOf } from "../../model/exposure.js";
+import { locate, PERSONAL_MOUNT } from "../../model/store.js";
+import { objectUnlessPerson } from "../../rules/caller.js";
+import { commandToBringHome, isStrayed } from "../../rules/personal.js";
+import type { Call } from "../call.js";
+import { markExposed } from "../exposure/mark.js";
+import { authorship } from "../write/submit.js";
+import { commitChange, readCurrent } from "../write/commit.js";
+
+const atHome = (lane: ServedLane): ServedLane => ({ ...lane, mount: PERSONAL_MOUNT });
+
+/** Places each new lane, and any other that has nothing on the server. */
+export async function placePersonal(call: Call, plans: readonly LanePlan[]): Promise<LanePlan[]> {
+  const placed: LanePlan[] = [];
+  for (const plan of plans) {
+    const { lane, entry, values } = plan;
+    const moves =
+      isStrayed(await call.catalog(), lane) &&
+      (entry ?? (values.size > 0 && (await readCurrent(await call.store(), lane)).fields.size === 0));
+    if (moves && !entry) await moveInCatalog(call, lane);
+    placed.push(
+      moves ? { ...plan, lane: atHome(lane), entry: entry && { ...entry, mount: PERSONAL_MOUNT } } : plan,
+    );
+  }
+  return placed;
+}
+
+/** Returns the variables that moved. They are safe in the local store before the server loses them. */
+export async function bringHome(call: Call, request: { lane: string }): Promise<string[]> {
+  const lane = await call.lane(request.lane);
+  const mode = "bring-home";
+  call.enforce(objectUnlessPerson(call.caller, "move a lane", commandToBringHome(lane)), { mode });
+  const catalog = await call.catalog();
+  const others = lanesOn(catalog, lane).filter(({ id }) => id !== lane.id);
+  if (!isStrayed(catalog, lane))
+    throw usageError(
+      `${lane.id} is not a .env.local lane on a server`,
+      "`warden check` names those that are",
+    );
+  if (others.length > 0)
+    throw new WardenError(
+      "conflict",
+      `another lane is on ${locate(lane)} too`,
+      "give it a path of its own first",
+    );
+
+  const current = await readCurrent(await call.store(), lane);
+  const { fields } = current;
+  const home = atHome(lane);
+  if (fields.size > 0) {
+    const author = await authorship(call, {
+      lane,
+      action: "put",
+      mode,
+      message: "brought home from the server",
+    });
+    const base = await readCurrent(await call.sourceOf(home), home);
+    const version = await commitChange(call, home, base, { action: "put", changes: fields }, author);
+    call.audit({ event: "write", mode, outcome: "ok", lane: lane.id, version });
+  }
+  await moveInCatalog(call, lane);
+  if (fields.size > 0 && stateOf(current.annotations, current.version) === "tainted")
+    await markExposed(call, { lanes: [lane.id], message: current.annotations.exposed_message });
+  await deleteFromServer(call, lane).catch((error: unknown) =>
+    call.note(`warning: the server still has ${locate(lane)}: ${explain(error).message}`),
+  );
+  const variables = variablesOf(lane).flatMap(([name, field]) => (fields.has(field) ? name : []));
+  const advice =
+    secretFieldsOf(lane).length > 0 ? ". Others could read them, so consider replacing them" : "";
+  call.note(`now in your own store: ${variables.join(", ") || "no value"}${advice}. Commit the catalog`);
+  return variables;
+}
+
+async function moveInCatalog(call: Call, lane: ServedLane): Promise<void> {
+  await call.editCatalog(() => ({ change: new Map([[lane.id, { mount: PERSONAL_MOUNT }]]) }));
+  call.audit({ event: "catalog", mode: "bring-home", outcome: "ok", lane: lane.id });
+}
+
+/** Softly, since an earlier version may be a teammate's only copy. */
+async function deleteFromServer(call: Call, lane: ServedLane): Promise<void> {
+  const server = await call.store();
+  const { versions = [] } = (await server.metadata(lane, { fresh: true })) ?? {};
+  for (const { version, state } of versions) if (state === "readable") await server.softDelete(lane, version);
+}

@@ -1,0 +1,45 @@
+// Moves a value from a personal lane to the shared one beside it.
+import { hostsOf, variablesOf } from "../../model/catalog.js";
+import { WardenError } from "../../model/errors.js";
+import { isPersonal } from "../../model/layers.js";
+import { objectUnlessPerson } from "../../rules/caller.js";
+import type { Call } from "../call.js";
+import { reportTaint } from "../exposure/taint.js";
+import { storeLanes } from "../import/store-lanes.js";
+import { readCurrent } from "../write/commit.js";
+import type { Written } from "../write/submit.js";
+import { homeInFile, homeOf, plansFor, type VariableRequest } from "./choose-lane.js";
+import { unset } from "./unset.js";
+
+export async function share(call: Call, request: VariableRequest & { message?: string }): Promise<Written> {
+  const { name, message = "shared from a personal lane" } = request;
+  call.enforce(objectUnlessPerson(call.caller, "share a personal value", `warden set ${name} --share`), {
+    mode: "set",
+  });
+  const { lane } = await homeOf(call, request);
+  const field = lane && isPersonal(lane) && new Map(variablesOf(lane)).get(name);
+  const value = field && (await readCurrent(await call.sourceOf(lane), lane)).fields.get(field);
+  if (!value)
+    throw new WardenError(
+      "missing",
+      `you have no value of your own for ${name}`,
+      `store a shared one with \`warden set ${name}\``,
+    );
+  // Neither would follow the value.
+  if (hostsOf(lane, field) ?? (await reportTaint(call, [lane]))[0]?.state === "tainted")
+    throw new WardenError(
+      "guard",
+      `${name} is bound to hosts, or ${lane.id} was exposed`,
+      "unbind or replace it first",
+    );
+
+  const plans = await plansFor(
+    call,
+    await homeInFile(call, lane.dotenv?.replace(/\.local$/, "") ?? "", name),
+    { name, value },
+  );
+  const [stored] = await storeLanes(call, plans, { mode: "set", message, replace: true });
+  if (stored?.written?.proposal === undefined)
+    await unset(call, { name, lane: lane.id, where: { cwd: request.where.cwd } });
+  return stored?.written ?? { lane: plans[0].lane.id, version: 0 };
+}

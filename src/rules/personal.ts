@@ -1,0 +1,39 @@
+// What is one person's stays theirs, and no teammate needs it.
+import { type Catalog, type ServedLane, storeOf } from "../model/catalog.js";
+import type { Intent } from "../model/change.js";
+import { WardenError } from "../model/errors.js";
+import { isPersonal } from "../model/layers.js";
+import { shellWord } from "../model/text.js";
+
+export const STRAYED = "its values are one person's, and are on the server, where the team gets them";
+
+export function commandToBringHome({ id }: ServedLane): string {
+  return `warden set --lane ${shellWord(id)} --bring-home`;
+}
+
+/** Release 0.2.0 put personal lanes on the server. */
+export function isStrayed(catalog: Catalog, lane: ServedLane): boolean {
+  return isPersonal(lane) && lane.engine === "kv2" && storeOf(catalog, lane) !== "local";
+}
+
+export function checkStaysPersonal(catalog: Catalog, { lane, action, mode }: Intent): void {
+  if (action !== "put" || mode === "unset" || !isStrayed(catalog, lane)) return;
+  throw new WardenError("guard", `${lane.id} takes no more: ${STRAYED}`, "their owner first runs:", [
+    commandToBringHome(lane),
+  ]);
+}
+
+export function isOptional(lane: ServedLane, variable: string): boolean {
+  return isPersonal(lane) || lane.optional?.includes(variable) === true;
+}
+
+/** An agent's new variable is required only where its value is shared. */
+export function optionalFor(
+  isAgents: boolean,
+  catalog: Catalog,
+  lane: ServedLane,
+  added: string[],
+): { optional?: string[] } {
+  const isUnshared = storeOf(catalog, lane) === "local" && lane.dotenv !== undefined && !isPersonal(lane);
+  return isAgents && isUnshared && added.length > 0 ? { optional: added } : {};
+}
