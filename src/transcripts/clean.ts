@@ -1,4 +1,5 @@
 // Rewrites a harness's records of some conversations, so that they hold markers in place of values.
+import { hash } from "node:crypto";
 import { setImmediate } from "node:timers/promises";
 import type { Hit } from "../mask/request/known-values.js";
 import { errorCode } from "../os/files.js";
@@ -8,11 +9,11 @@ import { Database } from "./database.js";
 import { type Layout, LAYOUTS } from "./layouts.js";
 import { showsLive } from "./live.js";
 import { Locator } from "./locate.js";
-import { causeOf } from "./obstacle.js";
-import { RecordFile, STILL_OPEN } from "./record-file.js";
+import { causeOf, STILL_OPEN } from "./obstacle.js";
+import { RecordFile } from "./record-file.js";
 import { RecordMasker } from "./record-masker.js";
 import type { Search } from "./screen.js";
-import { findSql } from "./sqlite.js";
+import { findSql, NO_SQLITE } from "./sqlite.js";
 
 export interface Conversations {
   harness: string;
@@ -52,6 +53,8 @@ class Cleaner {
   readonly #cleaned = new Set<string>();
   readonly #kept = new Set<string>();
   readonly #left = new Map<string, string>();
+  /** Digests of all that was found. A search learns nothing without adding to them. */
+  readonly #sighted = new Set<string>();
   readonly #locator: Locator;
   readonly #ids: Set<string>;
   readonly #all: Search;
@@ -66,7 +69,11 @@ class Cleaner {
       this.#leave(path, error),
     );
     this.#ids = new Set(conversations.ids.filter((id) => layout.id.test(id)));
-    this.#all = (bytes) => masking.hitsIn(bytes);
+    this.#all = (bytes) => {
+      const hits = masking.hitsIn(bytes);
+      for (const { start, end } of hits) this.#sighted.add(hash("sha256", bytes.subarray(start, end)));
+      return hits;
+    };
     this.#known = (bytes) => masking.knownHitsIn(bytes);
   }
 
@@ -77,7 +84,7 @@ class Cleaner {
       await setImmediate();
     }
     for (const path of this.#locator.files(this.layout.records)) {
-      const file = new RecordFile(path);
+      const file = new RecordFile(path, this.#sighted);
       if (this.#attempt(path, () => file.survey(this.#known))) this.#clean(file, this.#known);
     }
     this.#findCopies();
@@ -102,7 +109,7 @@ class Cleaner {
       done = this.#ids.size;
       for (const path of ids.flatMap((id) => this.#locator.files(records, id))) {
         if (files.has(path)) continue;
-        const file = new RecordFile(path, keepsLength);
+        const file = new RecordFile(path, this.#sighted, keepsLength);
         files.set(path, file);
         findings.push(this.#attempt(path, () => file.survey(this.#all, addRelatives)));
       }
@@ -117,7 +124,11 @@ class Cleaner {
     const paths = (this.layout.databases ?? []).flatMap((pattern) => this.#locator.paths(pattern));
     if (paths.length === 0 || this.#ids.size === 0) return [];
     const sql = findSql(this.conversations.env, this.conversations.cwd);
-    return paths.flatMap((path) => this.#attempt(path, () => new Database(path, sql)) ?? []);
+    if (sql) return paths.flatMap((path) => this.#attempt(path, () => new Database(path, sql)) ?? []);
+    for (const path of paths)
+      if ([path, `${path}-wal`].some((file) => this.#attempt(file, () => fileHolds(file, this.#all))))
+        this.#left.set(path, NO_SQLITE);
+    return [];
   }
 
   #leaveIfLive(id: string): boolean {

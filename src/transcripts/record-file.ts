@@ -5,14 +5,13 @@ import { randomWord, removeLeftovers } from "../os/files.js";
 import { realPath } from "../os/paths.js";
 import { fill } from "../scan/unpack/input.js";
 import { hasWriter } from "./live.js";
-import { Obstacle } from "./obstacle.js";
+import { Obstacle, STILL_OPEN } from "./obstacle.js";
 import type { RecordMasker } from "./record-masker.js";
-import { lineEnd, type Search, suspectLines } from "./screen.js";
+import { lineEnd, mayHold, type Search, suspectLines } from "./screen.js";
 
-const STRETCH = 512 * 1024;
+/** Small enough to stay in the processor's cache between searches. */
+const STRETCH = 64 * 1024;
 const LONGEST_KEY = 16 * 1024;
-
-export const STILL_OPEN = "another process still has it open";
 
 /** Whole lines, which are good until the next are asked for. A JSON document comes in one piece. */
 export function* stretchesOf(file: string): Generator<{ offset: number; bytes: Buffer }> {
@@ -22,7 +21,10 @@ export function* stretchesOf(file: string): Generator<{ offset: number; bytes: B
     let buffer = Buffer.allocUnsafe(file.endsWith(".json") ? size + 1 : Math.min(size + 1, STRETCH));
     for (let offset = 0, held = 0; ;) {
       held = fill(fd, buffer, held);
-      if (held < buffer.length) return yield { offset, bytes: buffer.subarray(0, held) };
+      if (held < buffer.length) {
+        yield { offset, bytes: buffer.subarray(0, held) };
+        return;
+      }
       // A private key is known by its first line, so it stays with that.
       const key = buffer.indexOf("\n-----BEGIN ", Math.max(0, held - LONGEST_KEY));
       const end = (key < 0 ? buffer.lastIndexOf("\n") : key) + 1;
@@ -40,11 +42,14 @@ export function* stretchesOf(file: string): Generator<{ offset: number; bytes: B
 export class RecordFile {
   /** The offsets of the lines that the survey picked. In any other format, those of whole stretches. */
   readonly #suspects = new Set<number>();
+  /** By a stretch's offset, how many values had been sighted when the survey left it. */
+  readonly #sightedAt = new Map<number, number>();
   readonly #format: string;
   #surveyed: fs.Stats | undefined;
 
   constructor(
     readonly path: string,
+    private readonly sighted: ReadonlySet<string>,
     private readonly keepsLength = false,
   ) {
     this.#format = extname(path);
@@ -59,9 +64,10 @@ export class RecordFile {
     this.#surveyed = fs.statSync(real);
     for (const { offset, bytes } of stretchesOf(real)) {
       read?.(bytes);
-      const found = this.#format.startsWith(".json") ? suspectLines(bytes, search) : search(bytes);
-      for (const each of found)
-        this.#suspects.add(this.#format === ".jsonl" ? offset + Number(each) : offset);
+      if (this.#format === ".jsonl")
+        for (const start of suspectLines(bytes, search)) this.#suspects.add(offset + start);
+      else if (mayHold(bytes, this.#format === ".json", search)) this.#suspects.add(offset);
+      this.#sightedAt.set(offset, this.sighted.size);
     }
     return this.#suspects.size > 0;
   }
@@ -94,7 +100,7 @@ export class RecordFile {
   }
 
   #masked(bytes: Buffer, offset: number, masker: RecordMasker, searchKnown: Search): Buffer {
-    const known = searchKnown(bytes);
+    const known = this.#sightedAt.get(offset) === this.sighted.size ? [] : searchKnown(bytes);
     if (this.#format !== ".jsonl") {
       if (known.length === 0 && !this.#suspects.has(offset)) return bytes;
       if (this.#format === ".yaml") return masker.filled(bytes);

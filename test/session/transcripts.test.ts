@@ -4,7 +4,7 @@ import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { findFolders } from "../../src/os/folders.js";
 import { uncleanFolder } from "../../src/transcripts/unclean.js";
-import { freePort, waitFor } from "../support/dev-server.js";
+import { freePort } from "../support/dev-server.js";
 import { createSandbox, madeUp } from "../support/sandbox.js";
 import { filteredSession } from "./support.js";
 
@@ -43,7 +43,10 @@ test("at its end a session cleans the transcript, marks no taint, and prints two
   const { box, stored, id, session, record, transcript, lists } = await conversation();
   record(`key ${stored}`);
   const seen = await session.seen(`key ${stored}`);
-  const lines = (await session.end()).stderr.trimEnd().split("\n").filter((line) => !/first session|^ /.test(line));
+  const lines = (await session.end()).stderr
+    .trimEnd()
+    .split("\n")
+    .filter((line) => !/first session|^ /.test(line));
   expect(transcript()).toEqual([seen]);
   expect(lines).toEqual([
     "warden: masked in 1 model request: API_KEY (1)",

@@ -9,6 +9,7 @@ import { signatureOf } from "../../rules/caller.js";
 import { whyUnfiltered } from "../../rules/session.js";
 import { describeWidening, WAITING_EDITS } from "../../rules/widening.js";
 import type { Call, SessionBinding } from "../call.js";
+import { NESTED_PINS } from "./watched-route.js";
 
 export interface RouteQuestion extends HookQuestion {
   /** The hook's own environment, which shows what the harness's settings have made of the route. */
@@ -28,11 +29,18 @@ export async function confirmRoute({ session, caller }: Call, question: RouteQue
   const signature = signatureOf(caller);
   if (!session?.route) return { signature };
   const { route } = session;
-  const moved = Object.keys(route.pinned).filter((name) => (env[name] ?? "") !== (route.pinned[name] ?? ""));
+  const nested = env[NESTED_PINS];
+  const pinned = nested === undefined ? route.pinned : (JSON.parse(nested) as Env);
+  const moved = Object.keys(pinned).filter((name) => (env[name] ?? "") !== (pinned[name] ?? ""));
   const reason = whyUnfiltered({ moved, wasRelayed: use && route.hasRelayed(use) });
   if (reason) route.state.stopped++;
   else if (use) route.state.confirmed++;
   return { reason, signature, advice: await route.advise(question) };
+}
+
+/** For a harness that the agent is about to start. Undefined where the session has no filter. */
+export function openRelay({ session }: Call): string | undefined {
+  return session?.route?.openRelay();
 }
 
 export type HookDenial = Pick<AuditEvent, "rule" | "lane" | "program">;

@@ -10,9 +10,10 @@ import {
   statSync,
   symlinkSync,
 } from "node:fs";
-import { dirname, join } from "node:path";
+import { dirname, join, relative } from "node:path";
 import { makeFolder, readIfPresent, writeAtomically } from "../../../os/files.js";
 import { realPath } from "../../../os/paths.js";
+import { unpinCorrector } from "./corrector.js";
 
 export const EXTENSIONS = ".gemini/extensions";
 
@@ -43,7 +44,11 @@ export function linkHome(real: string, folder: string, own: string): string {
   const linked = join(folder, LINKED_HOME);
   makeFolder(join(linked, EXTENSIONS));
   const links = entriesOf(real);
-  for (const entry of links) symlinkSync(join(real, entry), join(linked, entry));
+  for (const entry of links) {
+    const link = join(realPath(linked), entry);
+    // Gemini CLI's sandbox mounts over some of these, and bwrap cannot follow an absolute link there.
+    symlinkSync(relative(dirname(link), join(realPath(real), entry)), link);
+  }
   writeAtomically(join(folder, RECORD), JSON.stringify({ real, links, own } satisfies Links), {
     durable: false,
   });
@@ -56,6 +61,7 @@ export function saveLinkedHome(folder: string): void {
   if (!record) return;
   const { real, links, own } = JSON.parse(record.toString()) as Links;
   if (!existsSync(join(linked, EXTENSIONS, own))) return;
+  unpinCorrector(linked);
   const entries = entriesOf(linked).filter((entry) => entry !== join(EXTENSIONS, own));
   for (const entry of entries) copyBack(join(linked, entry), join(real, entry), links.includes(entry));
   for (const entry of LOGIN_FILES.filter((each) => links.includes(each) && !entries.includes(each))) {
