@@ -1,59 +1,195 @@
-// After `import` and `set`: the hosts that a well-known kind of value is for, and a person's yes to them.
-import { declaredBindings } from "../model/bindings.js";
-import { type ServedLane, servedLanes } from "../model/catalog.js";
-import { WardenError } from "../model/errors.js";
-import { copyChanges, strictest } from "../model/limits.js";
-import { differences } from "../model/marks.js";
+// `warden bind`: sets one variable's hosts, in the catalog and in the store's record.
+import { kindOfSecretIn } from "../detect/find.js";
+import { kindOfValue, usualHostsFor } from "../detect/stored.js";
+import { declaredBindings, isWithin } from "../model/bindings.js";
+import { hostsOf, lanesOn, type ServedLane, servedLanes, variablesOf } from "../model/catalog.js";
+import type { CurrentSecret } from "../model/change.js";
+import { usageError, WardenError } from "../model/errors.js";
+import { describeRoutes, formatHost, HOST_FORMS, hostsIn, parseHost, type Route } from "../model/hosts.js";
+import { namedValues, Secret } from "../model/secret.js";
+import { shellWord } from "../model/text.js";
+import { objectToUse } from "../rules/access.js";
+import { caveatsFor, objectToCandidate } from "../rules/binding-pitfalls.js";
 import { objectUnlessPerson } from "../rules/caller.js";
-import { newlyBound } from "../rules/hosts.js";
+import { bindingsInForce, routesToRecord } from "../rules/hosts.js";
 import type { Call } from "./call.js";
-import { readCurrent } from "./write/commit.js";
-import { rememberHosts } from "./write/remember-hosts.js";
+import { recordRoutes, stateOf } from "./record-hosts.js";
+import { hasVariable, homeOf, type VariableRequest } from "./variables/choose-lane.js";
 
-export interface HostOffer {
-  lane: string;
-  /** By variable. */
-  hosts: Record<string, string[]>;
+export interface BindRequest extends VariableRequest {
+  hosts: string[];
+  /** Takes away `hosts`, or with none the whole binding. */
+  remove?: boolean;
 }
 
-/** One list covers every variable already, and `requests` were written for another API. */
-const takesOffers = ({ hosts, requests }: ServedLane): boolean => !Array.isArray(hosts) && !requests;
+interface Variable {
+  name: string;
+  field: string;
+  lane: ServedLane;
+  current: CurrentSecret;
+}
 
-export async function acceptHosts(call: Call, { offers }: { offers: HostOffer[] }): Promise<void> {
-  const mode = "hosts";
-  call.enforce(objectUnlessPerson(call.caller, "record hosts", "warden policy apply"), { mode });
-  await call.editCatalog((latest) => {
-    const change = offers.map(({ lane: id, hosts }) => {
-      const lane = servedLanes(latest).find((each) => each.id === id);
-      if (lane && takesOffers(lane))
-        return [id, { hosts: { ...(lane.hosts as HostOffer["hosts"]), ...hosts } }] as const;
-      throw new WardenError(
-        "conflict",
-        `${id} changed in the catalog in the meantime`,
-        "add its `hosts` by hand",
-      );
-    });
-    return { change: new Map(change) };
-  });
-  for (const { lane, hosts } of offers) {
-    call.audit({ event: "catalog", mode, outcome: "ok", lane });
-    await record(call, { ...(await call.lane(lane)), hosts });
+const mode = "bind";
+
+/** The result has no host if the variable is no longer bound. */
+export async function bind(call: Call, request: BindRequest): Promise<{ lane: string; hosts: string[] }> {
+  const { name } = request;
+  const lane = await laneHolding(call, request);
+  call.enforce(objectToUse(call.caller, lane), { mode, lane: lane.id });
+  const field = new Map(variablesOf(lane)).get(name) ?? name;
+  const variable = { name, field, lane, current: await stateOf(call, lane) };
+  const lanes = lanesOn(await call.catalog(), lane);
+  const record = variable.current.applied?.hosts;
+  const before = bindingsInForce(lane, lanes, record).bindings.get(field);
+
+  const hosts = request.remove
+    ? hostsLeft(variable, request.hosts, before)
+    : hostsFor(variable, request.hosts);
+  const routes = routesToRecord(lane, lanes, field, hosts, record);
+  const widens = before !== undefined && (!hosts || !isWithin([{ hosts, requests: lane.requests }], before));
+  if (widens) {
+    const words = [name, ...request.hosts, "--lane", lane.id, ...(request.remove ? ["--remove"] : [])];
+    const action = hosts ? "add a host" : "remove a binding";
+    const command = `warden bind ${words.map(shellWord).join(" ")}`;
+    call.enforce(objectUnlessPerson(call.caller, action, command), { mode, lane: lane.id });
   }
+  if (hosts && !request.remove) await checkAhead(call, variable, hosts);
+
+  await call.editCatalog((latest) => {
+    const now = servedLanes(latest).find(({ id }) => id === lane.id) ?? lane;
+    return { change: new Map([[lane.id, keysWithHosts(now, variable, hosts)]]) };
+  });
+  call.audit({ event: "catalog", mode, outcome: "ok", lane: lane.id });
+  await recordRoutes(call, lane, field, routes);
+  await noteWhatElse(call, variable, hosts, before, routes);
+  return { lane: lane.id, hosts: hosts ?? [] };
 }
 
-/** `lane` has only the hosts that the person saw. */
-async function record(call: Call, lane: ServedLane): Promise<void> {
-  const store = await call.store();
-  const current = await readCurrent(store, lane);
-  const hosts = newlyBound(declaredBindings([lane]), current.applied?.hosts);
-  if (!hosts) return;
-  if (lane.engine === "kv2")
-    await store.annotate(
-      lane,
-      differences(current.annotations, copyChanges(strictest(current.applied, { hosts }))),
+async function laneHolding(call: Call, request: VariableRequest): Promise<ServedLane> {
+  const { name } = request;
+  const { lane, inheritedFrom } = await homeOf(call, request);
+  if (lane && hasVariable(lane, name)) return lane;
+  const hint = inheritedFrom
+    ? `it comes from a lane that other environments share; to bind it there, use --lane ${shellWord(inheritedFrom.id)}`
+    : `store it first, with \`warden set ${name}\``;
+  throw new WardenError(
+    "missing",
+    `${lane?.id ?? "the environment"} has no variable ${name} of its own`,
+    hint,
+  );
+}
+
+/** No error repeats what was typed, since it may be a value. */
+function spelled({ name, field, current }: Variable, typed: readonly string[]): string[] {
+  const value = current.fields.get(field);
+  const isForDatabase = name === "PGPASSWORD" || (value && kindOfValue(value) === "URL postgres");
+  const [ownServer] = hostsIn([{ hosts: value ? usualHostsFor(value) : [] }], "postgres");
+  const hosts = typed.map((text) => {
+    const host = parseHost(isForDatabase && !text.includes("://") ? `postgres://${text}` : text);
+    if (!host || kindOfSecretIn(text) || value?.equals(new Secret(text)))
+      throw usageError("a host has no path, password or token", `give each as ${HOST_FORMS}`);
+    return formatHost(text === ownServer?.name ? ownServer : host);
+  });
+  return [...new Set(hosts)];
+}
+
+function hostsFor(variable: Variable, typed: readonly string[]): string[] {
+  const { name, field, lane, current } = variable;
+  if (lane.public?.includes(field))
+    throw usageError(
+      `${name} is public, so there is nothing to bind`,
+      `take it out of \`public\` in ${lane.id}`,
     );
-  if (!(await rememberHosts(call, lane, current, hosts)) && store.kind !== "local")
-    call.note(
-      `${lane.id}: its hosts are out of an agent's reach once an operator runs \`warden policy apply\``,
-    );
+  const value = current.fields.get(field);
+  const usual = value ? usualHostsFor(value) : [];
+  const hosts = typed.length > 0 ? spelled(variable, typed) : usual;
+  const objection = objectToCandidate({ name, kind: value ? kindOfValue(value) : "", hosts });
+  if (objection) throw objection;
+  if (hosts.length > 0) return hosts;
+  throw usageError(`warden knows no usual host for ${name}`, "name its hosts:", [
+    `warden bind ${name} HOST...`,
+  ]);
+}
+
+function hostsLeft(
+  variable: Variable,
+  typed: readonly string[],
+  before: readonly Route[] = [],
+): string[] | undefined {
+  if (typed.length === 0) return undefined;
+  const { name } = variable;
+  const bound = hostsIn(before).map(formatHost);
+  const dropped = spelled(variable, typed);
+  if (!dropped.every((host) => bound.includes(host)))
+    throw usageError(`${name} is not bound to that host`, `it goes to ${describeRoutes(before)}`);
+  const left = bound.filter((host) => !dropped.includes(host));
+  if (left.length > 0) return left;
+  throw usageError(`${name} would have no host left`, "to hand commands its real value again:", [
+    `warden bind ${name} --remove`,
+  ]);
+}
+
+/** Says what may fail, and throws if a database cannot be reached safely. */
+async function checkAhead(
+  call: Call,
+  { name, field, lane, current }: Variable,
+  hosts: string[],
+): Promise<void> {
+  const value = current.fields.get(field) ?? new Secret("");
+  const kind = kindOfValue(value);
+  const caveats = caveatsFor({ name, kind, hosts });
+  if (caveats.length > 0) call.note(`what will not work once ${name} is bound:`, ...caveats);
+  if (kind !== "URL postgres" && hostsIn([{ hosts }], "postgres").length === 0) return;
+  const { tryServers } = await import("../proxy/postgres/probe.js");
+  const { whereaboutsOf } = await import("./access/proxied.js");
+  const bound = { lane: lane.id, field, variables: [name], value, routes: [{ hosts }] };
+  const where = whereaboutsOf(call, await call.lanesWithBases([lane.id]));
+  await tryServers(bound, namedValues(lane.env, current.fields), where).catch((error: unknown) => {
+    if (!(error instanceof WardenError)) throw error;
+    // Exit 7 is the agent boundary's.
+    const code = error.code === "refused" ? "unreachable" : error.code;
+    throw new WardenError(code, `nothing was changed: ${error.message}`, error.hint);
+  });
+}
+
+/** One list for the whole lane becomes a list for each variable. */
+function keysWithHosts(
+  lane: ServedLane,
+  { name, field }: Variable,
+  hosts: string[] | undefined,
+): Pick<ServedLane, "hosts" | "requests"> {
+  const lists = variablesOf(lane).flatMap(([each, its]): [string, string[]][] => {
+    const list = its === field ? each === name && hosts : hostsOf(lane, its);
+    return list ? [[each, [...new Set(list)]]] : [];
+  });
+  return lists.length > 0 ? { hosts: Object.fromEntries(lists) } : { hosts: undefined, requests: undefined };
+}
+
+async function noteWhatElse(
+  call: Call,
+  { name, field, lane }: Variable,
+  hosts: readonly string[] | undefined,
+  before: readonly Route[] | undefined,
+  routes: readonly Route[] | undefined,
+): Promise<void> {
+  const catalog = await call.catalog();
+  const sharing = lanesOn(catalog, lane).filter((each) => declaredBindings([each]).has(field));
+  if (!hosts) {
+    if (routes)
+      call.note(`${name} stays bound by ${sharing.map(({ id }) => id).join(", ")}, on the same secret`);
+    return;
+  }
+  const dropped = hostsIn(before ?? [])
+    .map(formatHost)
+    .filter((host) => !hosts.includes(host));
+  if (dropped.length > 0) call.note(`${name} no longer goes to ${dropped.join(", ")}`);
+  if (routes?.some(({ requests }) => requests))
+    call.note(`only some requests get it: ${describeRoutes(routes)}`);
+  const unbound = servedLanes(catalog).filter((each) =>
+    variablesOf(each).some(
+      ([its, held]) => its === name && !declaredBindings(lanesOn(catalog, each)).has(held),
+    ),
+  );
+  if (unbound.length > 0)
+    call.note(`${name} is not bound in ${unbound.map(({ id }) => id).join(", ")}; use --lane for each`);
 }

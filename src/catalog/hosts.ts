@@ -1,10 +1,9 @@
 // A lane's `hosts` and `requests`, as the file may spell them.
 import * as z from "zod/mini";
 import { type ServedLane, variablesOf } from "../model/catalog.js";
-import { parseHost, REQUEST_RULE } from "../model/hosts.js";
+import { HOST_FORMS, parseHost, REQUEST_RULE } from "../model/hosts.js";
 
 const MOST_ENTRIES = 100;
-const HOST_FORMS = "HOST[:PORT], *.DOMAIN[:PORT], postgres://HOST[:PORT] or ssh://USER@HOST[:PORT]";
 
 function listOf(entry: z.ZodMiniString<string>): z.ZodMiniType<string[], string[]> {
   return z

@@ -214,6 +214,7 @@ Proof | prf_ prf_cli_ prf_test_ | <url>{20,}
 PubNub | sec-c- | [A-Za-z0-9+/=]{40,}
 Pulumi | pul- | <lower>{40} | api.pulumi.com
 PyPI | pypi- pypi-AgEIcHlwaS5vcmc | (?:<url>{50,}|AgE<url>{20,}|<url>{0,32}?<alnum>{20}<url>*) | upload.pypi.org
+PyPI | pypi-AgENdGVzdC5weXBpLm9yZw | <url>{20,} | test.pypi.org
 Rainforest Pay | apikey_ sbx_apikey_ | <hex>{64}
 Ramp | ramp_sec_ | <alnum>{32,}
 ReadMe | rdme_ | <alnum>{40,} | dash.readme.com api.readme.com

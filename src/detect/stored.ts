@@ -14,14 +14,22 @@ export function holdsCredential(secret: Secret): boolean {
   return findSecrets(secret.reveal(), "value").length > 0;
 }
 
-/** Loopback, or a container's name. Such a database is for development, and seldom has the TLS that the proxy needs. */
-const NEARBY = /^(?:[\w-]+|127\.[\d.]+|0\.0\.0\.0|::.*|.*\.(?:localhost|docker\.internal))$/;
-
-/** What to offer as `hosts` for a well-known kind of token, or a remote PostgreSQL URL. Empty for any other value. */
+/** The hosts of a well-known kind of token, or a PostgreSQL URL's server. Empty for any other value. */
 export function usualHostsFor(value: Secret): string[] {
   const text = value.reveal().trim();
-  const [, address] = /^postgres(?:ql)?:\/\/[^\s:/@]+:[^\s/@]+@([^\s/?#@]+)(?:$|[/?][^@]*$)/.exec(text) ?? [];
+  const [, address] =
+    /^postgres(?:ql)?(?:\+\w+)?:\/\/[^\s:/@]+:[^\s/@]+@([^\s/?#@]+)(?:$|[/?][^@]*$)/.exec(text) ?? [];
   const server = address && parseDestination(address, "postgres");
-  if (!server) return asToken(text)?.hosts ?? [];
-  return NEARBY.test(server.name) || text.includes("sslmode=disable") ? [] : [formatHost(server)];
+  return server ? [formatHost(server)] : (asToken(text)?.hosts ?? []);
+}
+
+/** "private key", "document", "URL" and a scheme, a token's vendor and prefix, or nothing. It is not for printing. */
+export function kindOfValue(value: Secret): string {
+  const text = value.reveal().trim();
+  if (text.startsWith("-----BEGIN") && text.includes("PRIVATE KEY")) return "private key";
+  if (/^\{\s*"|\n/.test(text)) return "document";
+  const [, scheme] = /^([a-z][a-z\d+:]*):\/\//.exec(text) ?? [];
+  if (scheme) return `URL ${scheme.replace(/^postgres.*/, "postgres")}`;
+  const token = asToken(text);
+  return token?.vendor ? `${token.vendor} ${text.slice(0, token.prefixEnd)}` : "";
 }

@@ -24,6 +24,8 @@ export type HostRecord = [fields: string[], hosts: string[], requests?: string[]
 
 export const DEFAULT_PORTS: Readonly<Record<Protocol, number>> = { https: 443, postgres: 5432, ssh: 22 };
 
+export const HOST_FORMS = "HOST[:PORT], *.DOMAIN[:PORT], postgres://HOST[:PORT] or ssh://USER@HOST[:PORT]";
+
 const HOST =
   /^(?:(https|postgres|ssh)(?:(?<=postgres)ql)?:\/\/)?(?:(\w[\w.-]*)@)?(\*\.)?([^\s/:@*?#%\\[\]]+|\[[\da-f:.]+\])(?::(\d{1,5}))?\/?$/i;
 const DOMAIN = /^[\w-]{1,63}(?:\.[\w-]{1,63})*$/;

@@ -14,6 +14,7 @@ import { isLoopback, standardProxyFor } from "./proxy.js";
 type Place = Pick<Host, "name" | "port">;
 
 const CONNECT_MS = 30_000;
+const ROOT_HINT = "name its root in NODE_EXTRA_CA_CERTS or SSL_CERT_FILE";
 const SOCKET_OPTIONS = { noDelay: true, allowHalfOpen: true, keepAlive: true, keepAliveInitialDelay: 30_000 };
 
 export function unreachable(place: Place, error: unknown): WardenError {
@@ -25,6 +26,23 @@ export function unreachable(place: Place, error: unknown): WardenError {
 const urlOf = (place: Place): URL => new URL(`https://${addressOf(place)}`);
 
 export const isOnLoopback = (place: Place): boolean => isLoopback(urlOf(place));
+
+/** Ends the connection if a step of setting it up takes too long. */
+export function inTime<T>(socket: Socket, step: Promise<T>): Promise<T> {
+  const timedOut = Object.assign(new Error(), { code: "ETIMEDOUT" });
+  const timer = setTimeout(() => socket.destroy(timedOut), CONNECT_MS);
+  return step.finally(() => clearTimeout(timer));
+}
+
+export interface TlsTerms {
+  protocols?: string[];
+  /** In PEM. They take the place of the system's. */
+  ownRoots?: string;
+  /** Counts only with `ownRoots`, since a public authority vouches for anyone under some name. */
+  anyName?: boolean;
+  /** For a certificate that is not trusted. */
+  hint?: string;
+}
 
 export class Dialer {
   #roots: SecureContext | undefined;
@@ -70,9 +88,11 @@ export class Dialer {
       path: address,
       headers,
     });
-    const [{ statusCode = 0 }, , head] = (await once(request.end(), "connect").catch((error: unknown) => {
-      throw unreachable(via, error);
-    })) as [IncomingMessage, Socket, Buffer];
+    const [{ statusCode = 0 }, , head] = (await inTime(socket, once(request.end(), "connect")).catch(
+      (error: unknown) => {
+        throw unreachable(via, error);
+      },
+    )) as [IncomingMessage, Socket, Buffer];
     if (head.length > 0) socket.unshift(head);
     if (statusCode === 200) return socket;
     socket.destroy();
@@ -84,24 +104,27 @@ export class Dialer {
    * Nothing is sent until the host's certificate is verified, whatever NODE_TLS_REJECT_UNAUTHORIZED says.
    * `open` is asked again if the root that last vouched for the host no longer does.
    */
-  async secure(open: () => Promise<Socket>, place: Place, protocols?: string[]): Promise<TLSSocket> {
+  async secure(open: () => Promise<Socket>, place: Place, terms: TlsTerms = {}): Promise<TLSSocket> {
+    const { protocols, ownRoots, anyName } = terms;
     const url = urlOf(place);
-    const likely = this.#likelyRoot(url);
+    const own = ownRoots ? tls.createSecureContext({ ca: ownRoots }) : undefined;
+    const likely = own ? undefined : this.#likelyRoot(url);
     const secure = tls.connect({
       socket: Object.assign(await open(), { allowHalfOpen: false }),
       host: place.name,
       servername: isIP(place.name) ? undefined : place.name,
       ALPNProtocols: protocols,
-      secureContext: likely ?? this.roots(),
+      secureContext: own ?? likely ?? this.roots(),
       rejectUnauthorized: true,
-      ...(!likely && { checkServerIdentity: rememberRoot(this.env, url) }),
+      ...(!own && !likely && { checkServerIdentity: rememberRoot(this.env, url) }),
+      ...(own && anyName && { checkServerIdentity: () => undefined }),
     });
     return this.#ready(secure, "secureConnect").catch((error: unknown) => {
       if (!(secure.authorizationError as unknown)) throw unreachable(place, error);
       this.#likelyRoots.set(url.host, undefined);
-      if (likely) return this.secure(open, place, protocols);
+      if (likely) return this.secure(open, place, terms);
       const message = `the certificate of ${addressOf(place)} is not trusted (${errorCode(error) ?? "?"}), so nothing was sent`;
-      throw new WardenError("unreachable", message, "name its root in NODE_EXTRA_CA_CERTS or SSL_CERT_FILE");
+      throw new WardenError("unreachable", message, terms.hint ?? ROOT_HINT);
     });
   }
 
@@ -119,13 +142,12 @@ export class Dialer {
   }
 
   #ready<T extends Socket>(socket: T, event: string): Promise<T> {
-    const timedOut = Object.assign(new Error(), { code: "ETIMEDOUT" });
-    const timer = setTimeout(() => socket.destroy(timedOut), CONNECT_MS);
-    return new Promise<T>((resolve, reject) => {
+    const ready = new Promise<T>((resolve, reject) => {
       this.hold(socket)
         .once(event, () => resolve(socket))
         .once("error", reject)
         .once("close", () => reject(new Error()));
-    }).finally(() => clearTimeout(timer));
+    });
+    return inTime(socket, ready);
   }
 }

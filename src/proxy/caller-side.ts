@@ -12,12 +12,23 @@ import { blockedBySandbox } from "./sandbox.js";
 /** The first of these that is set names the proxy beyond warden's. */
 export const CHAINED_VARIABLES = ["HTTPS_PROXY", "https_proxy", "ALL_PROXY", "all_proxy"];
 
+/** Values that ask nothing of the PostgreSQL listener. libpq takes no empty list of logins, and SSPI is Windows's. */
+const LENIENT = { PGCHANNELBINDING: "prefer", PGSSLNEGOTIATION: "postgres", PGREQUIREAUTH: "!sspi" };
+
+/** Only those that are set, since a driver may refuse one that it does not know. */
+export function relaxedForListener(variables: Env): Record<string, string> {
+  return Object.fromEntries(Object.entries(LENIENT).filter(([name]) => variables[name]));
+}
+
 export interface ProxyGrant {
   variables: NamedSecret[];
   /** Ports on loopback, and paths of sockets. */
   endpoints: (number | string)[];
   /** `preload` is the file that leads Node programs to the proxy. */
   https?: { hosts: Host[]; preload: string };
+  hasPostgres: boolean;
+  /** For asking the broker what they have to say. */
+  id?: string;
 }
 
 /** Returns the variables to add for the command. */
@@ -27,7 +38,11 @@ export async function reachProxies(
   isInSession: boolean,
 ): Promise<NamedSecret[]> {
   if (isInSession) await checkReachable(grant);
-  return proxyVariables(grant, inherited);
+  const relaxed = Object.entries(grant.hasPostgres ? relaxedForListener(inherited) : {});
+  return [
+    ...proxyVariables(grant, inherited),
+    ...relaxed.map(([name, text]) => ({ name, secret: new Secret(text) })),
+  ];
 }
 
 /** A harness's sandbox may lie between a command and the parent. */

@@ -25,6 +25,8 @@ export class Credential {
   readonly placeholder: string;
   /** What the command gets. */
   standIn: string;
+  /** Whether a request with the placeholder has come to the proxy. */
+  wasSeen = false;
   /** Oldest first. */
   readonly #values: Secret[];
   #rereading: { since: number; done: Promise<void> } | undefined;
@@ -49,6 +51,11 @@ export class Credential {
       const text = value.reveal().trim();
       return { name: this.name, secret: new Secret(text.slice(publicLengthOf(text))) };
     });
+  }
+
+  /** Goes by the placeholder's random end, which no URL or JSON escapes. */
+  isNamedIn(text: string | Buffer): boolean {
+    return text.includes(this.placeholder.slice(-16));
   }
 
   routesTo(destination: Host): Route[] {

@@ -8,6 +8,7 @@ declare module "ws" {
       maxFragments: number;
       maxBufferedChunks: number;
       skipUTF8Validation: boolean;
+      isServer?: boolean;
     });
   }
   export const Sender: {

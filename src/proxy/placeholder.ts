@@ -29,6 +29,10 @@ export function placeholderFor(value: string): string {
   return prefix + (length - WORD.length < SHORTEST ? random(length) : WORD + random(length - WORD.length));
 }
 
+/** Whether the text holds a placeholder of any command, as far as its shape tells. */
+export const holdsPlaceholder = (text: string): boolean =>
+  new RegExp(`${WORD}[A-Za-z\\d]{${SHORTEST}}`).test(text);
+
 /** For a listener's password: it takes as long however much of a guess is right. */
 export function isSameText(given: string, expected: string): boolean {
   const [a, b] = [Buffer.from(given), Buffer.from(expected)];

@@ -3,7 +3,7 @@ import { hostsIn, type Protocol } from "../model/hosts.js";
 import { type NamedSecret, Secret } from "../model/secret.js";
 import type { ProxyGrant } from "./caller-side.js";
 import { type BoundValue, Credential } from "./credential.js";
-import { isUrl } from "./postgres/target.js";
+import { commandVariables, isUrl } from "./postgres/target.js";
 import { Scope, type Surroundings } from "./scope.js";
 
 export interface ProxiedLane {
@@ -19,7 +19,11 @@ export interface Proxies {
   placeholders: string[];
   grant: ProxyGrant;
   passwords: NamedSecret[];
-  /** Returns what the user should know of what happened. */
+  /** Waits for what the user should know. It gives nothing once the proxies are closed. */
+  nextNotes(): Promise<string[]>;
+  /** The variables for HTTPS whose placeholder has not come to the proxy. */
+  unseen(): string[];
+  /** Returns the notes that nobody has asked for. */
   close(): Promise<string[]>;
 }
 
@@ -50,7 +54,12 @@ export async function startProxies(
       https = await (await import("./https/proxy.js")).startHttpsProxy(speaking("https"), scope);
     for (const { credentials, settings } of byLane) {
       const own = speaking("postgres", credentials);
-      if (own.length > 0) await (await import("./postgres/listener.js")).startPostgres(own, settings, scope);
+      if (own.length === 0) continue;
+      const variables = commandVariables(
+        surroundings,
+        lanes.flatMap((lane) => lane.settings),
+      );
+      await (await import("./postgres/listener.js")).startPostgres(own, settings, variables, scope);
     }
     if (speaking("ssh").length > 0) await (await import("./ssh/agent.js")).startAgent(speaking("ssh"), scope);
   } catch (error) {
@@ -64,8 +73,10 @@ export async function startProxies(
   return {
     standIns: new Map(all.map(({ bound, standIn }) => [bound, new Secret(standIn)])),
     placeholders: speaking("https").map(({ placeholder }) => placeholder),
-    grant: { variables, endpoints: scope.endpoints, https },
+    grant: { variables, endpoints: scope.endpoints, https, hasPostgres: speaking("postgres").length > 0 },
     passwords: scope.passwords,
-    close: () => scope.close().then(() => [...scope.notes]),
+    nextNotes: () => scope.notes.next(),
+    unseen: () => speaking("https").flatMap(({ name, wasSeen }) => (wasSeen ? [] : name)),
+    close: () => scope.close().then(() => scope.notes.end()),
   };
 }

@@ -9,13 +9,15 @@ import type { Protocol } from "../model/hosts.js";
 import type { NamedSecret } from "../model/secret.js";
 import { errorCode, isRunning } from "../os/files.js";
 import type { Env } from "../os/folders.js";
+import { Notes } from "./notes.js";
 import { blockedBySandbox } from "./sandbox.js";
 
 export const LOOPBACK = "127.0.0.1";
 
 /** A socket's path may have about 100 bytes. */
 const LONGEST_PARENT = 64;
-const MOST_NOTES = 10;
+/** How long a client gets to try again in another way. */
+const RETRY_MS = 1000;
 const REPORT_MS = 20;
 const USE_KEYS = ["lane", "host", "method", "outcome", "status"] as const;
 
@@ -30,9 +32,16 @@ export interface Use {
   status?: number;
 }
 
-export interface Surroundings {
+export interface Whereabouts {
   /** The broker's own, which names the upstream roots and any proxy to go through. */
   env: Env;
+  /** Where a file that a value names by a relative path may be. */
+  folders?: string[];
+  /** Those that the lanes stand for, the weakest first. */
+  dotenvFiles?: string[];
+}
+
+export interface Surroundings extends Whereabouts {
   /** A folder that the command's processes cannot reach, if there is one. */
   hiddenFolder?: string;
   /** `times` is how many in a row were alike. */
@@ -50,8 +59,7 @@ export class Scope {
   readonly passwords: NamedSecret[] = [];
   /** The ports and sockets that it has to reach. */
   readonly endpoints: (number | string)[] = [];
-  /** For the user, once the command has ended. */
-  readonly notes = new Set<string>();
+  readonly notes = new Notes();
   readonly #sockets = new Set<Duplex>();
   readonly #cleanUps: (() => unknown)[] = [];
   readonly #unreported: { use: Use; times: number }[] = [];
@@ -63,7 +71,16 @@ export class Scope {
   }
 
   note(message: string): void {
-    if (this.notes.size < MOST_NOTES) this.notes.add(message);
+    this.notes.add(message);
+  }
+
+  /** For a failure that some clients get over by themselves. */
+  noteUnless(hasRecovered: () => boolean, message: string): void {
+    const check = (): void => {
+      if (!hasRecovered()) this.note(message);
+    };
+    setTimeout(check, RETRY_MS).unref();
+    this.onClose(check);
   }
 
   /** A moment later, so that no reply waits for the log, and a burst takes one write. */

@@ -1,4 +1,4 @@
-// Where a bound value may go. The catalog can narrow that, and only `policy apply` can widen it.
+// Where a bound value may go. The catalog can narrow that, and only a person can widen it.
 import { declaredBindings, fromRecord, intersection, isWithin, toRecord } from "../model/bindings.js";
 import { fieldsOf, type ServedLane, variablesOf } from "../model/catalog.js";
 import type { Bindings, HostRecord, Route } from "../model/hosts.js";
@@ -54,6 +54,23 @@ export function withSharedHosts(lane: ServedLane, lanes: readonly ServedLane[]):
   });
   const limits = [...bindings.values()].flat().flatMap(({ requests }) => requests ?? []);
   return { ...lane, hosts: Object.fromEntries(hosts), requests: limits.length > 0 ? limits : undefined };
+}
+
+/** A field's record once `lane` gives it `hosts`. What else the catalog asks for stays within the record. */
+export function routesToRecord(
+  lane: ServedLane,
+  lanes: readonly ServedLane[],
+  field: string,
+  hosts: string[] | undefined,
+  record: HostRecord | undefined,
+): readonly Route[] | undefined {
+  const recorded = fromRecord(record).get(field);
+  const declared = declaredBindings(othersAmong(lanes, lane)).get(field);
+  const ofOthers = declared && recorded ? intersection(declared, recorded) : declared;
+  if (!hosts) return ofOthers;
+  const isLimited = recorded?.length && recorded.every(({ requests }) => requests);
+  const requests = isLimited ? recorded.flatMap((route) => route.requests ?? []) : undefined;
+  return [...intersection([{ hosts, requests: lane.requests }], [{ hosts, requests }]), ...(ofOthers ?? [])];
 }
 
 /** What a write may add to the record: the fields that it lacks, since binding those only narrows. */

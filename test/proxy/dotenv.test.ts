@@ -3,14 +3,10 @@ import { expect, test } from "vitest";
 import { parse, stringify } from "yaml";
 import { keysWithout } from "../../src/catalog/lane-plan.js";
 import { EXIT } from "../../src/model/errors.js";
-import { atTerminal, projectWith } from "../dotenv/support.js";
-import { madeUp } from "../support/sandbox.js";
-import { describeEachStore } from "../support/server.js";
+import { projectWith } from "../dotenv/support.js";
 import { certificateForFile, startInternet, token } from "./support.js";
 
 const certificate = certificateForFile();
-const STRIPE = ["api.stripe.com", "files.stripe.com"];
-const QUESTION = "Bind them to these hosts? [y/N]";
 const PLACEHOLDER = expect.stringContaining("placeholder");
 
 const hostsIn = (box) => parse(box.read("catalog.yaml")).lanes.map(({ hosts }) => hosts);
@@ -19,48 +15,6 @@ function dropHosts(box) {
   for (const lane of catalog.lanes) delete lane.hosts;
   box.write("catalog.yaml", stringify(catalog));
 }
-
-describeEachStore("the usual hosts", (sandboxFor) => {
-  test("are offered once by import, and a yes binds and records them", async () => {
-    const [plain, local] = [madeUp(), `postgres://app:${madeUp()}@localhost/shop`];
-    const files = {
-      ".env": `STRIPE_KEY=${token()}\nOTHER_KEY=${plain}\nDATABASE_URL=${local}\n`,
-      ".env.staging": `NPM_TOKEN=${token("npm_")}\n`,
-    };
-    const box = projectWith(files, await sandboxFor({ lanes: [] }));
-    const { exitCode, screen } = await atTerminal(
-      box,
-      ["import", "--mount", box.mount],
-      [
-        ["[y/N]", "y"],
-        [QUESTION, "y"],
-      ],
-    );
-    expect(exitCode, screen).toBe(0);
-    expect(hostsIn(box)).toEqual([{ STRIPE_KEY: STRIPE }, { NPM_TOKEN: ["registry.npmjs.org"] }]);
-    dropHosts(box);
-    expect(
-      await box.seen(["STRIPE_KEY", "NPM_TOKEN", "OTHER_KEY", "DATABASE_URL"], ["--env", "staging"]),
-    ).toEqual([PLACEHOLDER, PLACEHOLDER, plain, local]);
-  });
-});
-
-test("with --remove, no terminal or a no, nothing is bound, and other values raise no question", async () => {
-  const box = projectWith({ ".env": `STRIPE_KEY=${token()}\n` });
-  const how = /add this to the catalog[^]*hosts: { STRIPE_KEY: \["api.stripe.com","files.stripe.com"\] }/;
-  expect((await atTerminal(box, ["import", "--remove"], [])).screen).toMatch(how);
-  expect((await box.person(["set", "STRIPE_KEY"], { input: token() })).stderr).toMatch(how);
-  const set = (name, value, ...answers) => atTerminal(box, ["set", name], [["(hidden)", value], ...answers]);
-  expect((await set("OTHER_KEY", madeUp())).screen).not.toContain("hosts");
-  expect((await set("STRIPE_KEY", token(), [QUESTION, ""])).screen).toContain(QUESTION);
-  expect(hostsIn(box)).toEqual([undefined]);
-
-  await set("STRIPE_KEY", token(), [QUESTION, "y"]);
-  expect(hostsIn(box)).toEqual([{ STRIPE_KEY: STRIPE }]);
-  expect((await set("STRIPE_KEY", token())).screen).not.toContain("hosts");
-  expect((await box.person(["unset", "STRIPE_KEY"])).exitCode).toBe(0);
-  expect(hostsIn(box)).toEqual([undefined]);
-});
 
 test.each([
   [{ hosts: { A: ["a.com"], B: ["b.com"] } }, { hosts: { B: ["b.com"] } }],

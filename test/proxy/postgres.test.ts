@@ -1,7 +1,10 @@
+import { readFileSync } from "node:fs";
 import { createServer } from "node:net";
 import { execa } from "execa";
 import pg from "pg";
 import { afterAll, beforeAll, describe, expect, inject, onTestFinished, test } from "vitest";
+import { Dialer } from "../../src/network/dial.js";
+import { connectTo } from "../../src/proxy/postgres/login.js";
 import { encode } from "../../src/proxy/postgres/messages.js";
 import { int32 } from "../../src/proxy/reader.js";
 import { waitFor } from "../support/dev-server.js";
@@ -112,6 +115,93 @@ describe.skipIf(!inject("initdb"))("PostgreSQL", () => {
     );
   });
 
+  const STRICT = {
+    PGSSLMODE: "verify-full",
+    PGSSLROOTCERT: certificate.root,
+    PGCHANNELBINDING: "require",
+    PGREQUIREAUTH: "scram-sha-256",
+    PGSSLNEGOTIATION: "direct",
+  };
+
+  test("what libpq's variables demand is met at the server, and not asked of the listener", async () => {
+    const settings = { PGUSER: "app", PGDATABASE: "postgres", ...STRICT };
+    const byPassword = await proxyFor({ PGPASSWORD: { value: PASSWORD, hosts } }, {}, settings);
+    for (const { sh } of [byPassword, await byUrl(urlFor(), STRICT)]) {
+      const { stdout, stderr } = await sh(`${psql} $DATABASE_URL -c 'select 1'`);
+      expect(stdout, stderr).toBe("1");
+    }
+    const { stderr } = await (await byUrl(urlFor("old"), STRICT)).sh(`${psql} $DATABASE_URL -c 'select 1'`);
+    expect(stderr).toContain("offers a weaker login");
+  });
+
+  test("they count from a dotenv file too", async () => {
+    const lane = { id: "env", dotenv: ".env", path: "env", env: { DATABASE_URL: "url" }, hosts };
+    const box = createSandbox({ lanes: [lane] });
+    await box.put("env", urlFor());
+    box.write(
+      ".env",
+      Object.entries(STRICT)
+        .map((pair) => `${pair.join("=")}\n`)
+        .join(""),
+    );
+    const app = `require("child_process").execSync(process.argv[1], { stdio: "inherit" })`;
+    const command = ["node", "--env-file=.env", "-e", app, `${psql} "$DATABASE_URL" -c 'select 1'`];
+    expect(await box.agent(["run", "--", ...command])).toMatchObject({ stdout: "1\n", stderr: "" });
+  });
+
+  test("a certificate may have another name only under the user's own root, and not with verify-full", async () => {
+    const dialer = new Dialer({ ...trust, HOME: certificate.folder }, (socket) =>
+      socket.on("error", () => {}),
+    );
+    const direct = dialer.direct.bind(dialer);
+    dialer.direct = () => direct({ name: "127.0.0.1", port: server.port });
+    const host = { protocol: "postgres", name: "db.other.test", port: server.port };
+    const connects = (sslmode, sslrootcert?) =>
+      connectTo({ host, terms: { sslmode, sslrootcert } }, dialer, {
+        env: { HOME: certificate.folder },
+      }).then(
+        (socket) => Boolean(socket.destroy()),
+        () => false,
+      );
+    expect(await connects("verify-ca", certificate.root)).toBe(true);
+    expect(await connects("verify-full", certificate.root)).toBe(false);
+    expect(await connects("verify-ca")).toBe(false);
+    expect(await connects("verify-ca", `${certificate.folder}/host.key`)).toBe(false);
+  });
+
+  test("a URL gains no parameter that it lacked, and its client may insist on TLS", async () => {
+    const { variables, node, nextNotes } = await byUrl();
+    expect(variables.DATABASE_URL).toMatch(/\/postgres$/);
+    const query = (ssl) =>
+      node(`const client = new (require("pg").Client)({ connectionString: process.env.DATABASE_URL, ssl: ${ssl} });
+        client.connect().then(() => client.query("select * from orders")).then(({ rowCount }) => (console.log(rowCount), client.end()));`);
+    expect((await query("true")).failed).toBe(true);
+    expect(await nextNotes()).toEqual([expect.stringContaining("would not trust warden's listener")]);
+    expect((await query("{ rejectUnauthorized: false }")).stdout).toBe("50000");
+  });
+
+  test("`bind` tries the server's TLS first, with the roots that the URL names", async () => {
+    const box = createSandbox({ lanes: [{ id: "db", path: "db", env: { DATABASE_URL: "url" } }] });
+    const catalog = box.read("catalog.yaml");
+    const bind = async (url, ...typed) => {
+      await box.put("db", url);
+      const { exitCode, stderr } = await box.person(["bind", "DATABASE_URL", ...typed]);
+      return `${exitCode} ${stderr}`;
+    };
+    const plain = await listen(createServer((socket) => socket.resume().write("N")));
+    onTestFinished(plain.stop);
+    const withRoot = urlFor("app", "?sslmode=verify-full&sslrootcert=certs/root.pem");
+    expect(await bind(urlFor())).toMatch(/^4 .*is not trusted[^]*sslrootcert/);
+    expect(await bind(withRoot.replace(`:${server.port}`, `:${plain.port}`))).toMatch(/^2 .*is missing/);
+    box.write("certs/root.pem", readFileSync(certificate.root));
+    expect(await bind(withRoot.replace(`:${server.port}`, `:${plain.port}`))).toMatch(/^4 .*offers no TLS/);
+    expect(await bind(withRoot, "db.example.test")).toMatch(/^2 .*is not among the hosts/);
+    expect(box.read("catalog.yaml")).toBe(catalog);
+    expect(await bind(withRoot, "localhost")).toBe("0 ");
+    const script = `${psql} "$DATABASE_URL" -c 'select 1'`;
+    expect((await box.agent(["access", "db", "--exec", "--", "sh", "-c", script])).stdout).toBe("1\n");
+  });
+
   test("the listener needs its own password", async () => {
     const { sh, variables, uses } = await byUrl();
     const url = Object.assign(new URL(variables.DATABASE_URL), { password: "guess" });
@@ -126,7 +216,7 @@ describe.skipIf(!inject("initdb"))("PostgreSQL", () => {
     await waitFor("the new rules", async () =>
       expect((await (await byUrl(urlFor("old"))).sh(select)).stdout).toBe("old"),
     );
-    const { sh, uses } = await byUrl(urlFor("clear"));
+    const { sh, uses } = await byUrl(urlFor("clear", "?sslmode=require"));
     expect((await sh(select)).stderr).toContain("asks for the password in the clear");
     expect(await uses()).toMatchObject([{ outcome: "refused" }]);
   });
@@ -138,7 +228,7 @@ describe.skipIf(!inject("initdb"))("PostgreSQL", () => {
   });
 
   test("a password that was replaced is used from the next login on", async () => {
-    const value = urlFor().replace(":demo", ":stale");
+    const value = urlFor("app", "?sslmode=require").replace(":demo", ":stale");
     const { sh, uses } = await proxyFor({ DATABASE_URL: { value, hosts, reread: urlFor } }, trust);
     const select = `${psql} "$DATABASE_URL" -c 'select 1'`;
     expect((await sh(`${select}; ${select}`)).stdout).toBe("1");
@@ -155,7 +245,7 @@ describe.skipIf(!inject("initdb"))("PostgreSQL", () => {
 
   test.each([
     ["?sslmode=require", "offers no TLS"],
-    ["", "did not prove that it knows the password"],
+    ["?sslmode=prefer", "did not prove that it knows the password"],
   ])("a false server is refused (%s)", async (query, message) => {
     const answers = ["N", encode("R", int32(10), "SCRAM-SHA-256\0\0"), encode("R", int32(0))];
     const impostor = await listen(

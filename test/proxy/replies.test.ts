@@ -4,7 +4,7 @@ import { constants } from "node:http2";
 import { createServer as http1Server } from "node:https";
 import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
-import { brotliCompressSync, deflateSync, gzipSync } from "node:zlib";
+import { brotliCompressSync, deflateRawSync, deflateSync, gzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
 import { WebSocketServer } from "ws";
 import { certificateForFile, proxyFor, startInternet, token } from "./support.js";
@@ -138,6 +138,7 @@ describe.each(["--http1.1", "--http2"])("with %s", (version) => {
 test.each([
   ["gzip", gzipSync],
   ["deflate", deflateSync],
+  ["deflate", deflateRawSync],
   ["br", brotliCompressSync],
   ["zstd", zstd],
   ["br, gzip", (bytes) => gzipSync(brotliCompressSync(bytes))],
@@ -148,6 +149,17 @@ test.each([
   expect((await curl("--compressed --http1.1")).stdout).toBe(`is ${masked}`);
   expect((await curl("--http2")).stdout).toBe(`is ${masked}`);
   expect(api.seen.map(({ headers }) => headers["accept-encoding"])).toEqual(["identity", "identity"]);
+});
+
+test("a long reply in bare deflate arrives whole, and one that is cut short fails", async () => {
+  const { api, curl } = await setUp();
+  const data = randomBytes(1_000_000).toString("hex");
+  const send = (bytes) =>
+    (api.handle = (_, response) => response.writeHead(200, { "content-encoding": "deflate" }).end(bytes));
+  send(deflateRawSync(data));
+  expect((await curl()).stdout === data).toBe(true);
+  send(deflateRawSync(data).subarray(0, -9));
+  expect((await curl()).failed).toBe(true);
 });
 
 test("a compressed transfer and the status line are masked too", async () => {

@@ -198,12 +198,11 @@ test.each([
   ["postgresql://app:secret@db.example.com:6543/shop?sslmode=require", ["postgres://db.example.com:6543"]],
   ["postgres://app:half@of/password@db.example.com/shop", []],
   ["postgres://db.example.com/shop", []],
-  ...["localhost", "127.0.0.1:5433", "[::1]", "db", "db.example.com/shop?sslmode=disable"].map((server) => [
-    `postgres://app:secret@${server}`,
-    [],
-  ]),
+  ["postgresql+asyncpg://app:secret@localhost:5433/shop", ["postgres://localhost:5433"]],
+  [token("pypi-AgENdGVzdC5weXBpLm9yZwI"), ["test.pypi.org"]],
+  [token("pypi-AgEIcHlwaS5vcmcC"), ["upload.pypi.org"]],
   [token("sk-"), []],
   ["npm_short", []],
-])("the usual hosts are offered: %#", (value, hosts) =>
+])("the usual hosts are known: %#", (value, hosts) =>
   expect(usualHostsFor(new Secret(value))).toEqual(hosts),
 );

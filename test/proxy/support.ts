@@ -46,7 +46,9 @@ export async function proxyFor(values, env = {}, settings = {}) {
     env,
     onUse: (use, times) => uses.push(...Array(times).fill(use)),
   });
-  onTestFinished(proxies.close);
+  let closing;
+  const close = () => (closing ??= proxies.close());
+  onTestFinished(close);
   const given = [
     ...named,
     ...bound.map((each) => ({ name: each.variables[0], secret: proxies.standIns.get(each) })),
@@ -66,9 +68,10 @@ export async function proxyFor(values, env = {}, settings = {}) {
     });
   return {
     ...proxies,
+    close,
     variables,
     /** Closes the proxies, which have then reported all. */
-    uses: () => proxies.close().then(() => uses),
+    uses: () => close().then(() => uses),
     run,
     sh: (script, options?) => run("sh", ["-c", script], options),
     node: (script) => run(process.execPath, ["-e", script]),

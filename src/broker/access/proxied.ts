@@ -1,17 +1,18 @@
 // The proxies of one delivery. They run in the broker's process, and the bound values stay there.
+import { dirname, resolve } from "node:path";
 import type { ServedLane } from "../../model/catalog.js";
 import { describeRoutes, type Route } from "../../model/hosts.js";
 import { type Fields, namedValues, type Secret } from "../../model/secret.js";
 import type { BoundValue } from "../../proxy/credential.js";
 import { type Proxies, startProxies } from "../../proxy/proxies.js";
-import type { Use } from "../../proxy/scope.js";
+import type { Use, Whereabouts } from "../../proxy/scope.js";
 import type { BindingsInForce } from "../../rules/hosts.js";
 import { APPROVE_COMMAND } from "../../rules/widening.js";
 import type { Call } from "../call.js";
 
 /** What this needs of a lane's values as the store gave them. */
 export interface Bindable {
-  lane: Pick<ServedLane, "id" | "env" | "files">;
+  lane: Pick<ServedLane, "id" | "env" | "files" | "dotenv">;
   values: Fields;
   secretFields: Fields;
   version: number | undefined;
@@ -20,7 +21,7 @@ export interface Bindable {
   readAgain?: () => Promise<Bindable>;
 }
 
-export interface Proxied<Values> extends Omit<Proxies, "standIns" | "placeholders"> {
+export interface Proxied<Values> extends Pick<Proxies, "grant" | "passwords" | "close"> {
   /** With a stand-in for each bound value, which is no longer among those to mask. */
   fetched: Values[];
 }
@@ -38,7 +39,10 @@ export async function proxy<Values extends Bindable>(
     call.audit({ event: use.outcome === "refused" ? "refusal" : "proxy", mode: protocol, ...use }, times);
   const hiddenFolder = call.session && call.folders.state;
   const { standIns, placeholders, ...proxies } = await startProxies(lanes, {
-    env: call.env,
+    ...whereaboutsOf(
+      call,
+      fetched.map(({ lane }) => lane),
+    ),
     hiddenFolder,
     onUse,
   });
@@ -48,7 +52,35 @@ export async function proxy<Values extends Bindable>(
     for (const value of bound) values.set(value.field, standIns.get(value) as Secret);
     return { ...each, values, secretFields: unbound(each, each.secretFields) };
   });
-  return { ...proxies, fetched: replaced };
+  const grant = { ...proxies.grant, id: call.leaveOpen(new OpenProxies(proxies)) };
+  return { ...proxies, grant, fetched: replaced };
+}
+
+export function whereaboutsOf(call: Call, lanes: readonly Pick<ServedLane, "dotenv">[]): Whereabouts {
+  const top = dirname(call.catalogFile().file);
+  const dotenvFiles = lanes.flatMap(({ dotenv }) => (dotenv ? resolve(top, dotenv) : []));
+  // A session's parent has a working directory of its own.
+  const folders = [call.binding.cwd(), ...dotenvFiles.map((file) => dirname(file)), top];
+  return { env: call.env, folders, dotenvFiles };
+}
+
+class OpenProxies {
+  constructor(readonly proxies: Pick<Proxies, "nextNotes" | "unseen">) {}
+}
+
+/** Answers once the proxies have something to say, or with nothing once they are closed. */
+export function awaitProxyNotes(call: Call, { id }: { id: string }): Promise<string[]> {
+  return call.resume(id, OpenProxies).proxies.nextNotes();
+}
+
+/** For a command that tells of a rejected login. warden sees no request that goes round it, or to another host. */
+export function explainRejection(call: Call, { id }: { id: string }): string[] {
+  const names = call.resume(id, OpenProxies).proxies.unseen();
+  if (names.length === 0) return [];
+  return [
+    `if ${names.join(" or ")} was rejected, the host got only its placeholder: the client skips the proxy in ` +
+      "HTTPS_PROXY, as aiohttp does without trust_env=True, or that host is not bound",
+  ];
 }
 
 function unbound({ bound }: Bindable, fields: Fields): Fields {

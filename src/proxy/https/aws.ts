@@ -5,6 +5,8 @@ import { endToEnd, type Header, headerIn, Refusal, type Request, without } from 
 
 const SIGNATURE =
   /^AWS4-HMAC-SHA256 +Credential=(\S+?)\/\d{8}\/([^/\s]*)\/([^/\s]+)\/aws4_request, *SignedHeaders=([^\s,]+), *Signature=([\da-f]{64})$/;
+/** These sign a path as it is sent. Other services encode it once more. */
+const S3 = /^s3(?:express|-outposts|-object-lambda)?$/;
 const PAYLOAD_HASH = "x-amz-content-sha256";
 /** Above the largest request of a service that sends no hash of its body: Lambda's 70 MB. */
 const MAX_BODY_BYTES = 80 * 1024 * 1024;
@@ -12,7 +14,7 @@ const MAX_BODY_BYTES = 80 * 1024 * 1024;
 export interface SignedRequest {
   /** Whose placeholder made the signature. */
   key: Credential;
-  service: string;
+  isForS3: boolean;
   /** `headers` are those to be sent, with any other placeholders replaced. */
   signAgain(headers: readonly Header[]): Header[];
 }
@@ -38,6 +40,7 @@ export function recognise(request: Request, credentials: readonly Credential[]):
     throw new Refusal(501, "a SigV4a signature cannot be made again: use an endpoint in one region");
   const [, , region = "", service = "", names = "", signature] = SIGNATURE.exec(authorization) ?? [];
   if (!signature) return undefined;
+  const isForS3 = S3.test(service);
 
   const sign = (headers: readonly Header[], accessKeyId: string, secretAccessKey: string): string => {
     const withHost: Header[] = [["host", request.authority], ...without(headers, /^host$/i)];
@@ -57,7 +60,9 @@ export function recognise(request: Request, credentials: readonly Credential[]):
       { accessKeyId, secretAccessKey },
     );
     signer.datetime = headerIn(headers, "x-amz-date") ?? "";
-    return signer.authHeader();
+    // aws4 knows S3 by one name only, and the signature's scope needs the real one.
+    const canonical = Object.assign(signer, { service: isForS3 ? "s3" : service }).canonicalString();
+    return Object.assign(signer, { service, canonicalString: () => canonical }).authHeader();
   };
 
   const key = credentials.find(({ placeholder }) =>
@@ -73,5 +78,5 @@ export function recognise(request: Request, credentials: readonly Credential[]):
     const others = without(endToEnd(headers), /^authorization$/i);
     return [...others, ["Authorization", sign(others, accessKeyId, key.value.reveal().trim())]];
   };
-  return { key, service, signAgain };
+  return { key, isForS3, signAgain };
 }

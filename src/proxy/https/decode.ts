@@ -1,5 +1,5 @@
 // Unpacks a reply that is compressed although warden asked for none. What cannot be read cannot be masked.
-import { Duplex, pipeline, type Readable } from "node:stream";
+import { Duplex, pipeline, Readable } from "node:stream";
 import { Refusal } from "./messages.js";
 
 /** The most that HTTP allows, by RFC 9659. A host may have many replies under way. */
@@ -9,9 +9,24 @@ async function* unpackZstd(source: AsyncIterable<Buffer>): AsyncIterable<Buffer>
   yield* (await import("../../zstd/frames.js")).unpackZstd(source, ZSTD_WINDOW);
 }
 
+/** Some hosts leave zlib's header out of `deflate`. No bare stream starts as that header does, or as gzip's. */
+async function* inflate(source: AsyncIterable<Buffer>): AsyncIterable<Buffer> {
+  const zlib = process.getBuiltinModule("node:zlib");
+  const chunks = source[Symbol.asyncIterator]();
+  const first = await chunks.next();
+  if (first.done) return;
+  const [byte = 0] = first.value;
+  const hasHeader = (byte & 0x0f) === 8 || byte === 0x1f;
+  const decoder = hasHeader ? zlib.createUnzip() : zlib.createInflateRaw();
+  decoder.write(first.value);
+  const rest = Readable.from({ [Symbol.asyncIterator]: () => chunks }, { objectMode: false });
+  yield* pipeline(rest, decoder, () => undefined);
+}
+
 function decoderFor(coding: string): Duplex {
   const zlib = process.getBuiltinModule("node:zlib");
-  if (/^(?:(?:x-)?gzip|deflate)$/.test(coding)) return zlib.createUnzip();
+  if (/^(?:x-)?gzip$/.test(coding)) return zlib.createUnzip();
+  if (coding === "deflate") return Duplex.from(inflate);
   if (coding === "br") return zlib.createBrotliDecompress();
   if (coding === "zstd") return Duplex.from(unpackZstd);
   throw unreadableEncoding();

@@ -7,6 +7,7 @@ import { Masking } from "../reply-masker.js";
 import type { Scope, Use } from "../scope.js";
 import type { SignedRequest } from "./aws.js";
 import { answer, type Client } from "./client.js";
+import { diagnose, type Outcome, sentAsItIs, watchBody } from "./diagnosis.js";
 import { endToEnd, type Header, headerIn, Refusal, type Reply, type Request, without } from "./messages.js";
 import { maskHead, relayReply } from "./reply.js";
 import { substitute } from "./substitute.js";
@@ -59,12 +60,14 @@ export class BoundHost {
     let unreported: readonly Credential[] = [];
     try {
       const { request, signed } = await this.#read(client);
+      const bodyStart = watchBody(request);
       const send = async (): Promise<[Reply, Credential[]]> => {
         const prepared = this.#prepare(request, signed);
         unreported = prepared.used;
         const reply = await this.#upstream.send(prepared.request, client);
-        const outcome = REJECTIONS.includes(reply.status) ? "denied" : "ok";
-        this.#report(lanesOf(prepared.used), request, outcome, reply.status);
+        const isRejected = REJECTIONS.includes(reply.status);
+        this.#report(lanesOf(prepared.used), request, isRejected ? "denied" : "ok", reply.status);
+        this.#explain({ request, bodyStart: bodyStart(), used: prepared.used, isRejected });
         unreported = [];
         return [reply, prepared.used];
       };
@@ -109,42 +112,40 @@ export class BoundHost {
       ...without(endToEnd(request.headers), OFFERS_COMPRESSION),
       ["Accept-Encoding", "identity"],
     ];
-    const { headers, used, misplaced } = substitute(plain, this.#credentials);
+    const { headers, used } = substitute(plain, this.#credentials);
     if (signed) used.add(signed.key);
     const line = { ...request, headerNames: plain.map(([name]) => name) };
     for (const credential of used) {
+      credential.wasSeen = true;
       if (this.#routes.get(credential)?.some(({ requests }) => allowsRequest(requests, line))) continue;
       const message = `this ${request.method} request to ${this.name} is not among the \`requests\` of ${credential.lane}`;
       throw new Refusal(403, message, [credential.lane]);
     }
-    if (used.size === 0) this.#explainUnused(request, misplaced);
     return { request: { ...request, headers: signed?.signAgain(headers) ?? headers }, used: [...used] };
   }
 
-  /** The host will reject such a request, and say nothing of why. */
-  #explainUnused({ target, headers }: Request, misplaced: ReadonlySet<Credential>): void {
-    for (const credential of this.all) {
-      const { name, placeholder } = credential;
-      const kept = `the placeholder for ${name} went to ${this.name} as it is`;
-      if (!this.#routes.has(credential)) {
-        if (headers.some(([, value]) => value.includes(placeholder)))
-          this.scope.note(`${kept}: that host is not among its \`hosts\``);
-      } else if (misplaced.has(credential) || target.includes(placeholder))
-        this.scope.note(`${kept}: only a header that authenticates gets the value`);
+  #explain(outcome: Outcome): void {
+    for (const cause of diagnose(outcome, this.name, this.#credentials, this.all)) this.scope.note(cause);
+  }
+
+  #explainMessage(message: Buffer): void {
+    for (const credential of this.#credentials.filter((each) => each.isNamedIn(message))) {
+      credential.wasSeen = true;
+      this.scope.note(sentAsItIs(credential, this.name, "a WebSocket message"));
     }
   }
 
   async #relay(reply: Reply, client: Client, signed: SignedRequest | undefined): Promise<void> {
     if (!reply.upgraded || !client.upgrade) {
       if (reply.body?.destroyed && !reply.body.readableEnded) throw new Error();
-      relayReply(reply, client, this.masking, signed?.service === "s3" && reply.status < 300);
+      relayReply(reply, client, this.masking, signed?.isForS3 === true && reply.status < 300);
       return;
     }
     const { relayWebSocket } = await import("./websocket.js");
     const head = maskHead(reply, this.masking);
     const headers: Header[] = [...head.headers, ["Connection", "Upgrade"], ["Upgrade", "websocket"]];
     client.start({ ...head, headers }, true);
-    relayWebSocket(reply.upgraded, client.upgrade, this.masking);
+    relayWebSocket(reply.upgraded, client.upgrade, this.masking, (message) => this.#explainMessage(message));
   }
 
   #fail(client: Client, error: unknown, unreported: readonly Credential[]): void {

@@ -14,32 +14,33 @@ export class Interceptor {
   readonly #tls: tls.Server;
   readonly #http1 = this.#newHttp1();
   readonly #http2 = this.#newHttp2();
+  readonly #distrust: string;
   #hasRequests = false;
 
   constructor(
     private readonly host: BoundHost,
     identity: { cert: string; key: string },
-    scope: Scope,
+    private readonly scope: Scope,
   ) {
-    const distrust = (): void =>
-      scope.note(
-        `a client would not trust warden's certificate for ${host.name}: it pins one, or takes its roots from ` +
-          "neither SSL_CERT_FILE nor NODE_EXTRA_CA_CERTS, as Java does, and Go on macOS; point it at $SSL_CERT_FILE",
-      );
+    this.#distrust =
+      `a client would not trust warden's certificate for ${host.name}: it has roots of its own, ` +
+      "as Stripe's libraries and Java do, and Go on macOS; point it at $SSL_CERT_FILE";
     // Without `ca`, Node would parse all of its own roots, for nothing.
     this.#tls = tls.createServer({ ...identity, ca: [], ALPNProtocols: ["h2", "http/1.1"] }, (socket) =>
       this.#accept(scope.hold(socket)),
     );
     host.prepare();
     this.#tls.on("tlsClientError", (error: NodeJS.ErrnoException, socket) => {
-      if (/ALERT_(?:UNKNOWN_CA|\w*CERTIFICATE)/.test(error.code ?? "")) distrust();
+      if (/ALERT_(?:UNKNOWN_CA|\w*CERTIFICATE)/.test(error.code ?? "")) scope.note(this.#distrust);
       socket.destroy();
     });
-    // Some clients check the certificate late, and then just hang up.
-    scope.onClose(() => this.#hasRequests || distrust());
+    scope.onClose(() => this.#hasRequests || scope.note(this.#distrust));
   }
 
   take(socket: Duplex): void {
+    // Some clients check the certificate late, and then just hang up.
+    if (!this.#hasRequests)
+      socket.once("close", () => this.scope.noteUnless(() => this.#hasRequests, this.#distrust));
     this.#tls.emit("connection", socket);
   }
 

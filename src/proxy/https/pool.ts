@@ -16,6 +16,10 @@ export class Pool {
     this.#idle.push(this.#watch(socket));
   }
 
+  closeIdle(): void {
+    for (const socket of this.#idle.splice(0)) socket.destroy();
+  }
+
   addRequest(request: ClientRequest): void {
     let socket = this.#idle.pop();
     while (socket && !socket.writable) socket = this.#idle.pop();

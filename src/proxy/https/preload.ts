@@ -30,7 +30,9 @@ function preloadFor(hosts: readonly Host[]): string {
   return `// Leads Node's connections to these hosts through warden's proxy.
 "use strict";
 const hosts = ${JSON.stringify(hosts.map(({ name, port }) => ({ name, port })))};
-const address = process.env.${PRELOAD_VARIABLE};
+// Deno would ask for leave to read the variable, or throw. Its fetch goes by HTTPS_PROXY.
+const leave = globalThis.Deno?.permissions.querySync({ name: "env", variable: "${PRELOAD_VARIABLE}" }).state ?? "granted";
+const address = leave === "granted" && process.env.${PRELOAD_VARIABLE};
 const tls = require("node:tls");
 const { connect } = tls;
 tls.connect = function (...args) {
@@ -47,6 +49,6 @@ tls.connect = function (...args) {
   const secure = connect({ ...options, host: name, port, socket }, args.find((each) => typeof each === "function"));
   return options.timeout ? secure.setTimeout(options.timeout) : secure;
 };
-require("node:module").syncBuiltinESMExports();
+if (!globalThis.Deno) require("node:module").syncBuiltinESMExports();
 `;
 }

@@ -70,11 +70,6 @@ class HttpsProxy {
     this.server
       .on("connect", (message, socket, early) => void this.#onConnect(message, socket, early))
       .on("request", (message, response) => void this.#onRequest(message, response));
-    // git asks once without the password, to learn that it is needed.
-    scope.onClose(() => {
-      if (this.#clients.turnedAway > 0 && this.#clients.admitted === 0)
-        scope.note("a client did not send the proxy's password, as Java does not; it is in $HTTPS_PROXY");
-    });
   }
 
   /** Other users can reach loopback too. */
@@ -84,6 +79,12 @@ class HttpsProxy {
       this.#login,
     );
     this.#clients[isAdmitted ? "admitted" : "turnedAway"]++;
+    // git asks once without the password, to learn that it is needed.
+    if (!isAdmitted && this.#clients.turnedAway === 1)
+      this.scope.noteUnless(
+        () => this.#clients.admitted > 0,
+        "a client did not send the proxy's password, as Java does not; it is in $HTTPS_PROXY",
+      );
     if (!isAdmitted)
       answer(client, 407, "this proxy needs its password", [["Proxy-Authenticate", 'Basic realm="warden"']]);
     return isAdmitted;

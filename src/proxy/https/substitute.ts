@@ -16,8 +16,12 @@ export function isOnlyForSigning({ bound }: Credential): boolean {
 export interface Substituted {
   headers: Header[];
   used: Set<Credential>;
-  /** Those whose placeholder was in another header, and stayed there. */
-  misplaced: Set<Credential>;
+}
+
+/** A header's value, with a Basic login decoded. */
+export function inClear(value: string): string {
+  const [, , encoded] = BASIC.exec(value) ?? [];
+  return encoded ? Buffer.from(encoded, "base64").toString("latin1") : value;
 }
 
 /** As Node sends a header: one character for each byte. A stored value may end in a line break. */
@@ -26,21 +30,22 @@ function headerText({ value }: Credential): string {
 }
 
 export function substitute(given: readonly Header[], credentials: readonly Credential[]): Substituted {
-  const [used, misplaced] = [new Set<Credential>(), new Set<Credential>()];
+  const used = new Set<Credential>();
   const swap = (name: string, text: string): string => {
     let result = text;
     for (const credential of credentials) {
       if (!text.includes(credential.placeholder)) continue;
       const belongs =
         AUTHENTICATES.test(name) && !IS_KEPT_OR_ECHOED.test(name) && !isOnlyForSigning(credential);
-      (belongs ? used : misplaced).add(credential);
-      if (belongs) result = result.replaceAll(credential.placeholder, () => headerText(credential));
+      if (!belongs) continue;
+      used.add(credential);
+      result = result.replaceAll(credential.placeholder, () => headerText(credential));
     }
     return result;
   };
   const swapInBasic = (name: string, value: string): string => {
-    const [, scheme = "", encoded = ""] = BASIC.exec(value) ?? [];
-    const login = Buffer.from(encoded, "base64").toString("latin1");
+    const [, scheme = ""] = BASIC.exec(value) ?? [];
+    const login = inClear(value);
     const swapped = swap(name, login);
     return swapped === login ? swap(name, value) : scheme + Buffer.from(swapped, "latin1").toString("base64");
   };
@@ -50,5 +55,5 @@ export function substitute(given: readonly Header[], credentials: readonly Crede
     const lanes = [...used].map(({ lane }) => lane);
     throw new Refusal(400, "the value holds a line break or a control character, which no header can", lanes);
   });
-  return { headers, used, misplaced };
+  return { headers, used };
 }

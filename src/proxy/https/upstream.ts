@@ -1,12 +1,12 @@
 // The verified connections to one host. No redirect is followed, so a value reaches no other.
 import http, { type IncomingMessage } from "node:http";
-import type { ClientHttp2Session } from "node:http2";
 import type { Writable } from "node:stream";
 import type { TLSSocket } from "node:tls";
-import { addressOf, type Host } from "../../model/hosts.js";
+import type { Host } from "../../model/hosts.js";
 import type { Dialer } from "../../network/dial.js";
 import { errorCode } from "../../os/files.js";
 import { type Client, REFUSED_STREAM } from "./client.js";
+import { Http2Link } from "./http2-link.js";
 import {
   fromHttp2,
   fromRaw,
@@ -21,12 +21,12 @@ import {
 import { Pool } from "./pool.js";
 
 const END_STREAM = 1;
-const WINDOW_BYTES = 4 * 1024 * 1024;
-const MOST_ORIGINS = 1000;
 export const MAX_HEADER_BYTES = 256 * 1024;
 
 /** An idle connection that the host closed just as it was used again. */
 const isStale = (error: unknown): boolean => ["ECONNRESET", "EPIPE"].includes(errorCode(error) ?? "");
+
+const isRepeatable = ({ method, body }: Request): boolean => !body && /^(?:GET|HEAD)$/.test(method);
 
 function sendBody(body: Request["body"], to: Writable): void {
   if (!body || Buffer.isBuffer(body)) {
@@ -48,7 +48,7 @@ function sendBody(body: Request["body"], to: Writable): void {
 export class Upstream {
   readonly #pool = new Pool(() => this.#connect(["http/1.1"]));
   /** Holds undefined for a host that speaks only HTTP/1.1. */
-  #session: Promise<ClientHttp2Session | undefined> | undefined;
+  #link: Promise<Http2Link | undefined> | undefined;
 
   constructor(
     private readonly host: Host,
@@ -56,39 +56,28 @@ export class Upstream {
   ) {}
 
   #connect(protocols: string[]): Promise<TLSSocket> {
-    return this.dialer.secure(() => this.dialer.open(this.host), this.host, protocols);
+    return this.dialer.secure(() => this.dialer.open(this.host), this.host, { protocols });
   }
 
   /** Speaks the client's version of HTTP if the host does, and gives up when the client goes. */
   async send(request: Request, client: Client): Promise<Reply> {
-    const session = client.isHttp2 ? await (this.#session ??= this.#openSession()) : undefined;
+    const opening = client.isHttp2 ? (this.#link ??= this.#openLink()) : undefined;
+    const link = await opening;
     if (client.sink.destroyed) throw new Error();
-    if (!session) return this.#overHttp1(request, client);
-    return overHttp2(session, request, client);
+    if (!link) return this.#overHttp1(request, client);
+    if (link.isUsable) return overHttp2(link, request, client, () => this.send(request, client));
+    if (this.#link === opening) this.#link = undefined;
+    return this.send(request, client);
   }
 
-  async #openSession(): Promise<ClientHttp2Session | undefined> {
+  async #openLink(): Promise<Http2Link | undefined> {
     const socket = await this.#connect(["h2", "http/1.1"]).catch((error: unknown) => {
-      this.#session = undefined;
+      this.#link = undefined;
       throw error;
     });
-    if (socket.alpnProtocol !== "h2") {
-      this.#pool.adopt(socket);
-      return undefined;
-    }
-    const opening = this.#session;
-    const forget = (): void => {
-      if (this.#session === opening) this.#session = undefined;
-    };
-    const session = process.getBuiltinModule("node:http2").connect(`https://${addressOf(this.host)}`, {
-      createConnection: () => socket,
-      settings: { enablePush: false, initialWindowSize: WINDOW_BYTES },
-      maxSessionMemory: 100,
-    });
-    session.once("connect", () => session.destroyed || session.setLocalWindowSize(4 * WINDOW_BYTES));
-    // Node keeps every origin that a host announces.
-    session.on("origin", () => (session.originSet?.length ?? 0) > MOST_ORIGINS && session.destroy());
-    return session.on("error", forget).on("goaway", forget).on("close", forget);
+    if (socket.alpnProtocol === "h2") return new Http2Link(this.host, socket);
+    this.#pool.adopt(socket);
+    return undefined;
   }
 
   #overHttp1(request: Request, client: Client): Promise<Reply> {
@@ -114,7 +103,9 @@ export class Upstream {
           : resolve(replyOf(message, method)),
       );
       sent.on("error", (error) => {
-        const mayResend = sent.reusedSocket && isStale(error) && !body && /^(?:GET|HEAD)$/.test(method);
+        const mayResend = sent.reusedSocket && isStale(error) && isRepeatable(request);
+        // The client gave up waiting, so the other connections may have gone silent too.
+        if (client.sink.destroyed) this.#pool.closeIdle();
         if (mayResend && !client.sink.destroyed) resolve(this.#overHttp1(request, client));
         else reject(error);
       });
@@ -149,7 +140,12 @@ function replyOf(message: IncomingMessage, method: string): Reply {
   };
 }
 
-function overHttp2(session: ClientHttp2Session, request: Request, client: Client): Promise<Reply> {
+function overHttp2(
+  link: Http2Link,
+  request: Request,
+  client: Client,
+  resend: () => Promise<Reply>,
+): Promise<Reply> {
   const { method, target, authority, headers, body } = request;
   const pseudo = { ":method": method, ":path": target, ":authority": authority, ":scheme": "https" };
   const te = headerIn(client.request.headers, "te") && { te: "trailers" };
@@ -157,7 +153,12 @@ function overHttp2(session: ClientHttp2Session, request: Request, client: Client
     // `stream.close` would end the body before it resets the stream, and the host would take it for whole.
     const cancel = new AbortController();
     const options = { endStream: !body, signal: cancel.signal };
-    const stream = session.request({ ...pseudo, ...toHttp2(headers), ...te }, options);
+    const onSilence = (): void => {
+      resolve(resend());
+      cancel.abort();
+    };
+    const all = { ...pseudo, ...toHttp2(headers), ...te };
+    const stream = link.request([all, options], isRepeatable(request) ? onSilence : undefined);
     let trailers: Header[] = [];
     client.sink.once("close", () => stream.destroyed || cancel.abort());
     const fail = (error = new Error()): void => {

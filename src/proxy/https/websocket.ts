@@ -2,6 +2,7 @@
 import { type Duplex, Transform } from "node:stream";
 import { Receiver, Sender } from "ws";
 import { type Masking, TURN_BYTES } from "../reply-masker.js";
+import { WATCHED_BYTES } from "./diagnosis.js";
 
 const OPCODES = { text: 1, binary: 2, close: 8, ping: 9, pong: 10 };
 const NO_STATUS = 1005;
@@ -27,7 +28,25 @@ function maskingFramer(masking: Masking): Transform {
   });
 }
 
-export function relayWebSocket(host: Duplex, client: Duplex, masking: Masking): void {
+/** Shows the client's first messages. */
+function watch(client: Duplex, onMessage: (message: Buffer) => void): void {
+  const receiver = new Receiver({ ...LIMITS, skipUTF8Validation: true, isServer: true })
+    .on("message", onMessage)
+    .on("error", () => undefined);
+  let size = 0;
+  client.on("data", (chunk: Buffer) => {
+    // A copy, since the receiver unmasks in place.
+    if (size < WATCHED_BYTES && receiver.writable) receiver.write(Buffer.from(chunk));
+    size += chunk.length;
+  });
+}
+
+export function relayWebSocket(
+  host: Duplex,
+  client: Duplex,
+  masking: Masking,
+  onClientMessage?: (message: Buffer) => void,
+): void {
   const framer = maskingFramer(masking);
   const send = (opcode: number, payload: Buffer): void => {
     if (!framer.write({ opcode, payload })) host.pause();
@@ -47,4 +66,5 @@ export function relayWebSocket(host: Duplex, client: Duplex, masking: Masking): 
   client.on("finish", () => client.destroy()).on("close", () => host.end(() => host.destroy()));
   framer.pipe(client);
   client.pipe(host);
+  if (onClientMessage) watch(client, onClientMessage);
 }

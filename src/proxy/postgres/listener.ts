@@ -1,10 +1,13 @@
 // A local PostgreSQL address for one lane. A client logs in with a placeholder, and warden logs in upstream.
 import { randomBytes } from "node:crypto";
 import { createServer, type Socket } from "node:net";
+import { createSecureContext, type SecureContext, TLSSocket } from "node:tls";
 import { hasCode, usageError, WardenError } from "../../model/errors.js";
 import { formatHost } from "../../model/hosts.js";
 import { type NamedSecret, Secret } from "../../model/secret.js";
 import { Dialer, unreachable } from "../../network/dial.js";
+import type { Env } from "../../os/folders.js";
+import { relaxedForListener } from "../caller-side.js";
 import type { Credential } from "../credential.js";
 import { isSameText } from "../placeholder.js";
 import { int32 } from "../reader.js";
@@ -29,31 +32,37 @@ const SQLSTATE = { connection: "08006", password: "28P01" };
 /** These tell libpq where to connect and as whom. A bound value under any other name is a password. */
 const SETTING = /^PG(?!PASSWORD$)[A-Z]+$/;
 
+/** `variables` are those that the command will have, as far as warden can tell. */
 export async function startPostgres(
   credentials: readonly Credential[],
   settings: readonly NamedSecret[],
+  variables: Env,
   scope: Scope,
 ): Promise<void> {
   const isSetting = ({ bound }: Credential): boolean => bound.variables.every((name) => SETTING.test(name));
   const [named, logins] = [credentials.filter(isSetting), credentials.filter((each) => !isSetting(each))];
+  Object.assign(scope.variables, relaxedForListener(variables));
   for (const credential of logins.filter(isUrl)) {
     const password = randomBytes(16).toString("hex");
-    const listener = new Listener(credential, password, () => targetOfUrl(credential), [], scope);
-    credential.standIn = localUrl(credential, await listener.start(), password);
+    const target = (): Target => targetOfUrl(credential, variables);
+    const port = await new Listener(credential, password, target, [], scope).start();
+    credential.standIn = localUrl(credential, port, password, target().terms);
   }
   const passwords = logins.filter((each) => !isUrl(each));
   const credential = passwords.find(({ bound }) => /PASS/i.test(bound.variables.join())) ?? passwords[0];
   if (!credential) return;
   if (scope.variables.PGHOST)
     throw usageError("two lanes would both set PGHOST for a bound password", "give one of them as a URL");
-  const target = (): Target => targetOfPassword(credential, settings, named);
+  const target = (): Target => targetOfPassword(credential, settings, named, variables);
   const port = await new Listener(credential, credential.placeholder, target, named, scope).start();
   Object.assign(scope.variables, { PGHOST: LOOPBACK, PGPORT: String(port), PGSSLMODE: "disable" });
+  if (variables.PGSSLROOTCERT === "system") scope.variables.PGSSLROOTCERT = "";
 }
 
 class Listener {
   readonly #dialer: Dialer;
   readonly #masking: Masking;
+  #identity: Promise<SecureContext> | undefined;
 
   /** `target` is asked for each login, since the value may have been replaced. `named` are bound settings. */
   constructor(
@@ -73,21 +82,23 @@ class Listener {
     this.target();
     this.scope.passwords.push({ name: "PROXY_PASSWORD", secret: new Secret(this.password) });
     const server = createServer({ noDelay: true, allowHalfOpen: true }, (client) => {
-      client.setTimeout(LOGIN_MS, () => client.destroy());
       this.#serve(client).catch(() => client.destroy());
     });
     return this.scope.listenOnPort(server);
   }
 
-  async #serve(client: Socket): Promise<void> {
-    let first = await readFirst(client);
+  async #serve(client: Socket, opening = readFirst(client)): Promise<void> {
+    client.setTimeout(LOGIN_MS, () => client.destroy());
+    let first = await opening;
     while ([REQUESTS.tls, REQUESTS.gss].includes(first.readUInt32BE())) {
+      if (first.readUInt32BE() === REQUESTS.tls && !(client instanceof TLSSocket))
+        return this.#serveTls(client.setTimeout(0));
       client.write("N");
       first = await readFirst(client);
     }
     // It carries the key of the session to cancel, which only that session's client has.
     if (first.readUInt32BE() === REQUESTS.cancel) {
-      const server = await connectTo(this.target(), this.#dialer);
+      const server = await connectTo(this.target(), this.#dialer, this.scope.surroundings);
       server.write(encode("", first));
       server.on("end", () => server.destroy()).on("close", () => client.destroy());
       return void server.resume();
@@ -99,9 +110,23 @@ class Listener {
     client.end(fatal(SQLSTATE.password, "this listener takes only the password that its command was given"));
   }
 
+  /** For clients that insist on TLS, as Go's lib/pq does unless told. Nothing vouches for the certificate. */
+  async #serveTls(plain: Socket): Promise<void> {
+    const secureContext = await (this.#identity ??= import("../https/authority.js").then(({ Authority }) =>
+      createSecureContext({ ...new Authority([LOOPBACK]).issue(LOOPBACK), ca: [] }),
+    ));
+    await new Promise((resolve) => plain.write("S", resolve));
+    const client = this.scope.hold(new TLSSocket(plain, { isServer: true, secureContext }));
+    const first = readFirst(client);
+    const distrust = `a client would not trust warden's listener for ${this.credential.name}; have it skip that check, since warden verifies the server`;
+    first.catch(() => this.scope.noteUnless(() => this.credential.wasSeen, distrust));
+    await this.#serve(client, first).catch(() => client.destroy());
+  }
+
   async #connect(client: Socket, startup: Buffer): Promise<void> {
     const { credential, scope } = this;
     const target = this.target();
+    credential.wasSeen = true;
     const report = (outcome: Use["outcome"]): void => {
       const use = { lane: credential.lane, host: formatHost(target.host), method: "login", outcome };
       scope.report({ ...use, protocol: "postgres" });
@@ -113,13 +138,14 @@ class Listener {
     client.once("close", giveUp);
     try {
       this.#checkUser(startup, target);
-      server = await connectTo(target, this.#dialer);
+      server = await connectTo(target, this.#dialer, scope.surroundings);
       server.write(startupWith(startup.subarray(0, 4), parameters));
       answers = await logIn(server, target, parameters.get("user") ?? "", target.password);
     } catch (error) {
       giveUp();
       report(hasCode(error, "refused") ? "refused" : "unreachable");
       const { message, hint } = unreachable(target.host, error);
+      if (!client.destroyed) scope.note(`${message}; ${hint}`);
       return void client.end(fatal(SQLSTATE.connection, `${message}; ${hint}`));
     }
     const isReady = answers.at(-1)?.type === "Z";

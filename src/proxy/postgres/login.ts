@@ -1,24 +1,51 @@
 // Logs in to the real server. The password itself is never sent.
 import { createHash } from "node:crypto";
 import type { Socket } from "node:net";
+import { resolve } from "node:path";
 import { TLSSocket } from "node:tls";
 import * as sasl from "pg/lib/crypto/sasl.js";
-import { WardenError } from "../../model/errors.js";
+import { usageError, WardenError } from "../../model/errors.js";
 import { formatHost } from "../../model/hosts.js";
-import { type Dialer, isOnLoopback } from "../../network/dial.js";
+import { systemAuthorities } from "../../network/authorities.js";
+import { type Dialer, inTime, isOnLoopback, type TlsTerms } from "../../network/dial.js";
+import { readIfPresent } from "../../os/files.js";
+import { homeFolder } from "../../os/folders.js";
 import { int32, readBytes } from "../reader.js";
+import type { Whereabouts } from "../scope.js";
 import { AUTHENTICATION, encode, type Message, readMessage, REQUESTS } from "./messages.js";
-import type { Target } from "./target.js";
+import type { Target, Terms } from "./target.js";
 
 const MOST_MESSAGES = 1000;
 
 const md5 = (...parts: (string | Buffer)[]): string =>
   parts.reduce((hash, part) => hash.update(part), createHash("md5")).digest("hex");
 
+/** As libpq does, it checks only the chain where the user names its root and asks for less than verify-full. */
+function tlsTermsFor({ sslmode = "", sslrootcert }: Terms, { env, folders = ["."] }: Whereabouts): TlsTerms {
+  const hint =
+    "get its root from the provider, and name that file in the URL's `sslrootcert` or in PGSSLROOTCERT";
+  if (sslrootcert === "system") return { hint };
+  const home = homeFolder(env);
+  if (!sslrootcert) {
+    // It may be meant for another server.
+    const usual = readIfPresent(resolve(home, ".postgresql/root.crt"))?.toString();
+    return { hint, ownRoots: usual && [usual, ...systemAuthorities(env)].join("\n") };
+  }
+  const files = folders.map((folder) => resolve(folder, sslrootcert.replace(/^~(?=\/)/, home)));
+  const ownRoots = files.map((file) => readIfPresent(file)?.toString()).find(Boolean);
+  if (!ownRoots)
+    throw usageError("the file that `sslrootcert` or PGSSLROOTCERT names is missing", "give its whole path");
+  return { hint, ownRoots, anyName: ["require", "verify-ca"].includes(sslmode) };
+}
+
 /** With verified TLS. Only a server on this machine may do without, and only if `sslmode` does not ask for it. */
-export async function connectTo({ host, sslMode }: Target, dialer: Dialer): Promise<Socket> {
-  const mayBePlain = isOnLoopback(host) && !/^(?:require|verify)/.test(sslMode ?? "");
-  if (mayBePlain && sslMode === "disable") return dialer.direct(host);
+export async function connectTo(
+  { host, terms }: Pick<Target, "host" | "terms">,
+  dialer: Dialer,
+  where: Whereabouts,
+): Promise<Socket> {
+  const mayBePlain = isOnLoopback(host) && !/^(?:require|verify)/.test(terms.sslmode ?? "");
+  if (mayBePlain && terms.sslmode === "disable") return dialer.direct(host);
   const withoutTls = new WardenError(
     "refused",
     `${formatHost(host)} offers no TLS, so it cannot be verified`,
@@ -27,12 +54,13 @@ export async function connectTo({ host, sslMode }: Target, dialer: Dialer): Prom
   const askForTls = async (): Promise<Socket> => {
     const socket = await dialer.direct(host);
     socket.write(encode("", int32(REQUESTS.tls)));
+    const answer = await inTime(socket, readBytes(socket, 1));
     // Bytes that follow the answer would pass for ones that TLS has protected.
-    if ((await readBytes(socket, 1)).toString() === "S" && socket.readableLength === 0) return socket;
+    if (answer.toString() === "S" && socket.readableLength === 0) return socket;
     socket.destroy();
     throw withoutTls;
   };
-  return dialer.secure(askForTls, host).catch((error: unknown) => {
+  return dialer.secure(askForTls, host, tlsTermsFor(terms, where)).catch((error: unknown) => {
     if (error !== withoutTls || !mayBePlain) throw error;
     return dialer.direct(host);
   });
@@ -41,7 +69,7 @@ export async function connectTo({ host, sslMode }: Target, dialer: Dialer): Prom
 /** Returns what the client is to see: all but the challenges, until the server is ready or gives an error. */
 export async function logIn(
   server: Socket,
-  { host }: Target,
+  { host, terms }: Target,
   user: string,
   password: string,
 ): Promise<Message[]> {
@@ -52,6 +80,7 @@ export async function logIn(
   let session: sasl.Session | undefined;
   let isUnproven = false;
   let isAccepted = false;
+  const needsScram = terms.channel_binding === "require" || terms.require_auth === "scram-sha-256";
   for (let left = MOST_MESSAGES; left > 0; left--) {
     const message = await readMessage(server);
     if (message.type !== "R" || isAccepted) {
@@ -60,6 +89,8 @@ export async function logIn(
       continue;
     }
     const [kind, data] = [message.body.readUInt32BE(), message.body.subarray(4)];
+    if (needsScram && !session && kind !== AUTHENTICATION.sasl)
+      throw refusal("offers a weaker login than `channel_binding` or `require_auth` allows");
     if (kind === AUTHENTICATION.ok && isUnproven) throw refusal("did not prove that it knows the password");
     if (kind === AUTHENTICATION.ok) {
       isAccepted = true;
@@ -69,6 +100,8 @@ export async function logIn(
     else if (kind === AUTHENTICATION.sasl) {
       const mechanisms = data.toString().split("\0");
       session = sasl.startSession(mechanisms, secure);
+      if (terms.channel_binding === "require" && !session.mechanism.endsWith("-PLUS"))
+        throw refusal("offers no channel binding, which `channel_binding` requires");
       isUnproven = true;
       server.write(encode("p", `${session.mechanism}\0`, int32(session.response.length), session.response));
     } else if (kind === AUTHENTICATION.saslContinue && session) {

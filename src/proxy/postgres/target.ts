@@ -1,10 +1,13 @@
 // Which server a bound value opens, and as whom: from a URL, or from the PG* variables beside it.
+import { readFileSync, statSync } from "node:fs";
+import { parseEnv } from "node:util";
 import { percentDecoded } from "../../detect/logins.js";
 import { usageError, type WardenError } from "../../model/errors.js";
 import { addressOf, DEFAULT_PORTS, type Host, hostsIn, parseDestination } from "../../model/hosts.js";
 import type { NamedSecret } from "../../model/secret.js";
+import type { Env } from "../../os/folders.js";
 import type { Credential } from "../credential.js";
-import { LOOPBACK } from "../scope.js";
+import { LOOPBACK, type Whereabouts } from "../scope.js";
 
 const SCHEME = /^postgres(?:ql)?(?:\+\w+)?:\/\//i;
 /** A URL's parameters that hold a secret, or concern the connection that warden makes. */
@@ -16,7 +19,37 @@ export interface Target {
   /** Absent where the lane names none, and the client does. */
   user?: string;
   password: string;
-  sslMode?: string;
+  terms: Terms;
+}
+
+/** What the user asks of the connection, by libpq's parameter and its variable. warden sees to these in the client's place. */
+const TERMS = {
+  sslmode: "PGSSLMODE",
+  sslrootcert: "PGSSLROOTCERT",
+  channel_binding: "PGCHANNELBINDING",
+  require_auth: "PGREQUIREAUTH",
+};
+
+export type Terms = Partial<Record<keyof typeof TERMS, string>>;
+
+export function termsIn(variables: Env, query = new URLSearchParams()): Terms {
+  const stated = Object.entries(TERMS).map(([name, variable]) => [
+    name,
+    query.get(name) || variables[variable] || undefined,
+  ]);
+  return Object.fromEntries(stated) as Terms;
+}
+
+/** The lanes' settings win over the environment, and that over the dotenv files that the app loads itself. */
+export function commandVariables(
+  { env, dotenvFiles = [] }: Whereabouts,
+  settings: readonly NamedSecret[],
+): Env {
+  const inFiles = dotenvFiles
+    .filter((file) => statSync(file, { throwIfNoEntry: false })?.isFile())
+    .flatMap((file) => Object.entries(parseEnv(readFileSync(file, "utf8")) as Env));
+  const ofLanes = settings.map(({ name, secret }) => [name, secret.reveal().trim()] as const);
+  return { ...Object.fromEntries(inFiles), ...env, ...Object.fromEntries(ofLanes) };
 }
 
 export const isUrl = ({ value }: Credential): boolean => SCHEME.test(value.reveal().trim());
@@ -30,10 +63,7 @@ function urlOf(credential: Credential): URL {
 
 function unlisted({ name, lane }: Credential): WardenError {
   const cause = `the server for ${name} of ${lane} is not among the hosts that it is bound to`;
-  return usageError(
-    cause,
-    "list it as postgres://HOST:PORT in `hosts`, then have a person run `warden policy apply`",
-  );
+  return usageError(cause, `have a person run \`warden bind ${name} postgres://HOST:PORT\``);
 }
 
 function listedHost(credential: Credential, name: string, port: string): Host {
@@ -46,25 +76,33 @@ function listedHost(credential: Credential, name: string, port: string): Host {
   return host;
 }
 
-export function targetOfUrl(credential: Credential): Target {
+export function targetOfUrl(credential: Credential, variables: Env): Target {
   const { hostname, port, username, password, searchParams } = urlOf(credential);
   return {
     host: listedHost(credential, searchParams.get("host") ?? hostname, searchParams.get("port") ?? port),
     user: searchParams.get("user") ?? (percentDecoded(username) || undefined),
     password: searchParams.get("password") ?? percentDecoded(password),
-    sslMode: searchParams.get("sslmode") ?? undefined,
+    terms: termsIn(variables, searchParams),
   };
 }
 
 /** The same user, database and options, at the listener and with its password. */
-export function localUrl(credential: Credential, port: number, password: string): string {
+export function localUrl(credential: Credential, port: number, password: string, terms: Terms): string {
   const { protocol, username, pathname, search } = urlOf(credential);
   const kept = search
     .slice(1)
     .split("&")
     .filter((pair) => pair && !OF_UPSTREAM.test(percentDecoded(pair.split("=", 1)[0] ?? "")));
-  const query = [...kept, "sslmode=disable"].join("&");
-  return `${protocol}//${username}:${password}@${LOOPBACK}:${port}${pathname}?${query}`;
+  const query = [...kept, ...withoutTls(protocol, terms)].join("&");
+  return `${protocol}//${username}:${password}@${LOOPBACK}:${port}${pathname}${query && "?"}${query}`;
+}
+
+/** A client could not verify the listener. Nothing is added unless TLS was asked for, since not every driver knows `sslmode`. */
+function withoutTls(scheme: string, { sslmode, sslrootcert }: Terms): string[] {
+  if (!sslmode && !sslrootcert) return [];
+  if (scheme.endsWith("+asyncpg:")) return ["ssl=disable"];
+  // With the system's roots, libpq takes no mode but verify-full.
+  return sslrootcert === "system" ? ["sslmode=disable", "sslrootcert="] : ["sslmode=disable"];
 }
 
 /** `settings` are the lane's unbound variables, and `named` its bound ones. Where one server is listed, PGHOST has no say. */
@@ -72,6 +110,7 @@ export function targetOfPassword(
   credential: Credential,
   settings: readonly NamedSecret[],
   named: readonly Credential[],
+  variables: Env,
 ): Target {
   const setting = (name: string, bound = named): string | undefined => {
     const value = settings.find((each) => each.name === name)?.secret;
@@ -83,5 +122,6 @@ export function targetOfPassword(
   // The user's name is sent to the server, so a bound one has to be bound to it too.
   const sendable = named.filter((each) => each.routesTo(host).length > 0);
   const password = credential.value.reveal().replace(/\r?\n$/, "");
-  return { host, user: setting("PGUSER", sendable), password, sslMode: setting("PGSSLMODE") };
+  const terms = termsIn({ ...variables, PGSSLMODE: setting("PGSSLMODE") ?? variables.PGSSLMODE });
+  return { host, user: setting("PGUSER", sendable), password, terms };
 }

@@ -12,6 +12,9 @@ function findPython() {
 export const TOOLS = {
   wget: () => findOrInstall(["wget"], "wget"),
   python: findPython,
+  libraries: () => install("python3", "aiohttp", "asyncpg", "sqlalchemy", "greenlet", "botocore", "stripe"),
+  deno: () => install("deno", "deno=2.8"),
+  psql: () => install("psql", "postgresql=18"),
   gh: () => findOrInstall(["gh"], "gh"),
   vault: findServerProgram,
   aws: () => findOrInstall(["aws"], "awscli"),

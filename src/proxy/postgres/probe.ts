@@ -1,0 +1,35 @@
+import type { Socket } from "node:net";
+import { hostsIn } from "../../model/hosts.js";
+import type { NamedSecret } from "../../model/secret.js";
+import { Dialer, unreachable } from "../../network/dial.js";
+import { type BoundValue, Credential } from "../credential.js";
+import type { Whereabouts } from "../scope.js";
+import { connectTo } from "./login.js";
+import { commandVariables, isUrl, targetOfUrl, termsIn } from "./target.js";
+
+/** Connects as the listener would, and hangs up before the login. Throws what a command would be told. */
+export async function tryServers(
+  bound: BoundValue,
+  settings: readonly NamedSecret[],
+  where: Whereabouts,
+): Promise<void> {
+  const credential = new Credential(bound);
+  const variables = commandVariables(where, settings);
+  const named = hostsIn(bound.routes, "postgres").filter(({ name }) => !name.startsWith("*"));
+  const targets = isUrl(credential)
+    ? [targetOfUrl(credential, variables)]
+    : named.map((host) => ({ host, terms: termsIn(variables) }));
+  const sockets: Socket[] = [];
+  const dialer = new Dialer(where.env, (socket) => {
+    sockets.push(socket.on("error", () => undefined));
+    return socket;
+  });
+  try {
+    for (const target of targets)
+      await connectTo(target, dialer, where).catch((error: unknown) => {
+        throw unreachable(target.host, error);
+      });
+  } finally {
+    for (const socket of sockets) socket.destroy();
+  }
+}
