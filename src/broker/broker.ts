@@ -42,6 +42,8 @@ const OPERATIONS = {
   unwrap: async () => (await import("./access/wrapped.js")).permitUnwrap,
   collect: async () => (await import("./access/deliver.js")).collect,
   renewLease: async () => (await import("./access/deliver.js")).renewLease,
+  awaitProxyNotes: async () => (await import("./access/proxied.js")).awaitProxyNotes,
+  explainRejection: async () => (await import("./access/proxied.js")).explainRejection,
   endDelivery: async () => (await import("./access/deliver.js")).endDelivery,
   // put
   beginPut: async () => (await import("./write/put.js")).beginPut,
@@ -58,7 +60,7 @@ const OPERATIONS = {
   leaveInFiles: async () => (await import("./variables/unset.js")).leaveInFiles,
   importSealed: async () => (await import("./import/sealed.js")).importSealed,
   // bind
-  bind: async () => (await import("./bind.js")).acceptHosts,
+  bind: async () => (await import("./bind.js")).bind,
   // scan
   permitRedaction: async () => (await import("./exposure/scan-records.js")).permitRedaction,
   valuesToScan: async () => (await import("./exposure/scan-values.js")).valuesToScan,

@@ -20,6 +20,8 @@ interface ChildRequest {
   /** With nothing to hide, the child inherits warden's streams. */
   hidden: readonly NamedSecret[];
   keepToken: boolean;
+  /** Is shown the output before it is masked, and may not keep it. */
+  onOutput?: (chunk: Buffer) => void;
 }
 
 export interface ChildResult {
@@ -51,6 +53,8 @@ export async function runChild(request: ChildRequest): Promise<ChildResult> {
     const parent = new Parent(child, folder, () =>
       finderFor(request.hidden, (texts) => heldByProject(texts, request.cwd, request.inherited)),
     );
+    if (request.onOutput)
+      for (const { source } of child.outputs) source.prependListener("data", request.onOutput);
     if (request.files.length > 0) parent.supervisor.watch();
     run.onSignal = (signal) => parent.onSignal(signal);
     for (const signal of early) send(child.pid, signal);

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { generateIdentity, identityToRecipient } from "age-encryption";
 import { parse } from "yaml";
 import { EXIT } from "../../src/model/errors.js";
+import { token } from "../proxy/support.js";
 import { createSandbox, madeUp } from "../support/sandbox.js";
 import { onPath } from "../support/tools.js";
 import { idIn, WHY } from "../write/support.js";
@@ -74,6 +75,8 @@ export async function readersProject(server) {
       box.write(".env.local", `MAP_TILES_KEY=${madeUp()}\n`);
       if (command.includes("--remove")) await box.shell("warden allow MAP_TILES_KEY");
     }
+    if (command === "warden bind GITHUB_TOKEN")
+      await box.person(["set", "GITHUB_TOKEN"], { input: token("ghp_") });
     if (command.startsWith("warden setup"))
       await box.shell(`warden setup --harness claude ${command.includes("--user") ? "--user" : ""}`);
     if (/import.*\.age/.test(command)) await box.shell(`warden export --out team.age --to ${recipient}`);

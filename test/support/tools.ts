@@ -24,7 +24,7 @@ export function findOrInstall(programs: string[], condaPackage: string) {
 }
 
 /** A program of that very package, whatever is on PATH. */
-export function install(program: string, condaPackage: string) {
+export function install(program: string, condaPackage: string, ...companions: string[]) {
   const prefix = join(TOOLS, condaPackage.replace("=", "-"));
   const installed = () => onPath(program, [join(prefix, "bin")]);
   const installer = ["micromamba", "mamba", "conda"].map((name) => onPath(name)).find(Boolean);
@@ -40,6 +40,7 @@ export function install(program: string, condaPackage: string) {
       "-c",
       "conda-forge",
       condaPackage,
+      ...companions,
     ];
     execaSync(installer, args, { stdout: "ignore", stderr: "inherit", reject: false });
   }

@@ -30,6 +30,7 @@ export const COMMANDS: Readonly<Record<string, Readonly<Record<string, CommandEn
   "Change it:": {
     put: ["Store a value in a lane", () => import("./put.js")],
     unset: ["Remove a variable", () => import("./unset.js")],
+    bind: ["Let a variable's value go only to its hosts", () => import("./bind.js")],
     review: ["Decide on writes and lanes that wait for a person", () => import("./review.js")],
     history: ["List a lane's versions", () => import("./history.js")],
     rollback: ["Restore an earlier version as a new one", () => import("./rollback.js")],

@@ -36,6 +36,7 @@ export async function runWithGrant(cli: Cli, id: string, grant: Grant & { mode: 
   const callerSide = proxy && (await import("../../proxy/caller-side.js"));
   if (callerSide)
     env.push(...(await callerSide.reachProxies(proxy, inherited, cli.sessionFolder !== undefined)));
+  const watch = proxy?.id ? (await import("./proxy-notes.js")).watchProxies(cli, proxy.id) : undefined;
   const stopRenewing =
     leases.length > 0 ? (await import("./leases.js")).keepAlive(cli, id, leases) : undefined;
   const running = runChild({
@@ -46,8 +47,10 @@ export async function runWithGrant(cli: Cli, id: string, grant: Grant & { mode: 
     files,
     hidden,
     keepToken,
+    onOutput: watch?.onOutput,
   });
   const { status, output } = await running.finally(stopRenewing);
+  await watch?.settled();
   process.exitCode = status;
   if (!output) return;
   const isDataAltered = output.masked.includes(1) && fstatSync(1).isFile() && !isSameTarget(1, 2);
