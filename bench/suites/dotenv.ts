@@ -1,6 +1,6 @@
 // Starting an app from its dotenv lanes, and importing a monorepo.
 import { randomBytes } from "node:crypto";
-import { mkdirSync, writeFileSync } from "node:fs";
+import { mkdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { compare, type Job, target } from "../measure.js";
 import type { Project, Workbench } from "../workbench.js";
@@ -46,6 +46,8 @@ export function run(workbench: Workbench): void {
   target("`run` against `access --exec`", single / access, { atMost: 1 });
   target("`run` with three layers against `access --exec`", layered / access, { atMost: 1.15 });
 
+  chooseMode(workbench, three);
+
   const importing = (apps: number): Job => {
     const project = workbench.project({ lanes: [] });
     const names = Array.from({ length: apps }, (_, at) =>
@@ -66,4 +68,32 @@ export function run(workbench: Workbench): void {
     5,
   );
   target("ms to import 20 files", usual, { atMost: 1000 });
+}
+
+/** The stand-ins start at once, so what differs is warden's own work. */
+function chooseMode(workbench: Workbench, plain: Project): void {
+  const project = workbench.project({ lanes: [] });
+  writeFiles(project, [".env", ".env.test", ".env.production"], 20);
+  project.run(["import", "--remove"]);
+  const scripts = {
+    pretest: "tsc",
+    test: "npm run unit",
+    unit: "vitest run",
+    quoted: 'jest "src/**" | tee log',
+  };
+  writeFileSync(join(project.cwd, "package.json"), JSON.stringify({ scripts }));
+  symlinkSync("/usr/bin/true", join(project.cwd, "npm"));
+  const [named = NaN, followed = NaN, parsed = NaN, running = NaN, printing = NaN] = compare(
+    "Choosing the mode, and `env`",
+    [
+      project.agent("`run --env test -- npm test`", ["run", "--env", "test", "--", "./npm", "test"]),
+      project.agent("`run -- npm test`, through three scripts", ["run", "--", "./npm", "test"]),
+      project.agent("the same, with quotes and a pipe", ["run", "--", "./npm", "run", "quoted"]),
+      plain.person("`run`, with three layers", ["run", "--", "true"]),
+      plain.person("`env`, with three layers", ["env"]),
+    ],
+    101,
+  );
+  target("ms to choose the mode", Math.max(followed, parsed) - named, { atMost: 2 });
+  target("`env` against `run`", printing / running, { atMost: 1 });
 }

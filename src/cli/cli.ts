@@ -25,7 +25,7 @@ export class Cli implements Binding {
   #broker: Promise<Broker> | undefined;
 
   constructor(
-    readonly env: Env,
+    public env: Env,
     readonly buildCache: string,
   ) {
     this.io = new Io(env);
@@ -44,6 +44,11 @@ export class Cli implements Binding {
 
   cwd(): string {
     return process.cwd();
+  }
+
+  /** From now on, it is as if the caller had not set these variables. */
+  forget(names: readonly string[]): void {
+    this.env = Object.fromEntries(Object.entries(this.env).filter(([name]) => !names.includes(name)));
   }
 
   /** For choosing the lane of the nearest dotenv files. `environment` is from --env. */

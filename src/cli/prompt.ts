@@ -53,3 +53,14 @@ export function ask(question: string): Promise<string> {
 export async function confirm(question: string): Promise<boolean> {
   return /^y(es)?$/i.test(await ask(`${question} [y/N]`));
 }
+
+/** Takes a choice, or the start of just one. An empty answer chooses none. */
+export async function choose(question: string, choices: readonly string[]): Promise<string | undefined> {
+  for (;;) {
+    const answer = await ask(`${question} [${choices.join("/")}]`);
+    if (answer === "") return undefined;
+    if (choices.includes(answer)) return answer;
+    const [only, other] = choices.filter((choice) => choice.startsWith(answer));
+    if (only && !other) return only;
+  }
+}

@@ -20,12 +20,17 @@ export const FORMATS = ["raw", "dotenv", "json"] as const;
 
 export type Format = (typeof FORMATS)[number];
 
+export const ENV_FORMATS = ["shell", "dotenv", "json"] as const;
+
+export type EnvFormat = (typeof ENV_FORMATS)[number];
+
 /**
  * How the caller asks to receive it. `programNames` are the names that the program goes by. `program` is for the
  * audit log, and is absent unless it exists: a word that names no program may be a whole command line, or a value.
  */
 export type Delivery =
   | { mode: "stdout"; unsafe: boolean; format?: Format }
+  | { mode: "env"; unsafe: boolean; toTerminal: boolean; format: EnvFormat }
   | {
       mode: "exec";
       programNames: readonly string[];

@@ -30,8 +30,12 @@ export function filesFor(folder: string, environment: string | undefined): strin
   );
 }
 
+export function isProduction(environment: string): boolean {
+  return /^prod(uction)?$/i.test(environment);
+}
+
 export function isForProduction(file: string): boolean {
-  return /^prod(uction)?$/i.test(layerOf(file)?.environment ?? "");
+  return isProduction(layerOf(file)?.environment ?? "");
 }
 
 /** Each item after all that it builds on, and once. So where two set a variable, the later one wins. */

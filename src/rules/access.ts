@@ -27,6 +27,8 @@ export function objectToDelivery(caller: Caller, subject: Subject, delivery: Del
   const objection = objectToUse(caller, subject);
   if (objection) return objection;
   switch (delivery.mode) {
+    case "env":
+      return objectToEnv(caller, delivery);
     case "stdout":
       return objectToPrinting(caller, subject, delivery.unsafe);
     case "exec":
@@ -42,6 +44,19 @@ export function objectToDelivery(caller: Caller, subject: Subject, delivery: Del
     default:
       return unknownCase(delivery);
   }
+}
+
+export function objectToEnv(caller: Caller, { toTerminal, unsafe }: Delivery & { mode: "env" }): Objection {
+  if (caller.kind === "agent")
+    return refusal(caller, "`env` prints values, so it is for people", "give them to a command:", [
+      "warden run -- COMMAND",
+    ]);
+  if (!toTerminal || unsafe) return undefined;
+  return usageError(
+    "this would show secrets on the terminal",
+    "load them, or say that you want to see them:",
+    ['eval "$(warden env)"', "warden env --unsafe-stdout"],
+  );
 }
 
 function objectToPrinting(caller: Caller, subject: Subject, unsafe: boolean): Objection {
@@ -125,7 +140,9 @@ export function objectToUnrecorded(caller: Caller, subject: Subject, cause: stri
 }
 
 export function showsValues(delivery: Delivery): boolean {
-  return delivery.mode === "stdout" || (delivery.mode === "exec" && delivery.noMask);
+  return (
+    delivery.mode === "stdout" || delivery.mode === "env" || (delivery.mode === "exec" && delivery.noMask)
+  );
 }
 
 /** Anyone can edit a catalog, so its word alone unmasks nothing of a high-risk secret. */

@@ -164,9 +164,13 @@ test("a line that is added to a later layer, or a nearer folder, wins as it woul
   box.write("web/.env", "B_KEY=its-own\n");
   const names = ["A_KEY", "B_KEY", "C_KEY"];
   expect(await box.seen(names, [], { env: { NODE_ENV: "test" } })).toEqual(["unset", key, "unset"]);
-  expect(await box.seen(names, [], { cwd: box.path("web") })).toEqual([key, "unset", key]);
+  expect(await box.seen(names, ["--env", "development"], { cwd: box.path("web") })).toEqual([
+    key,
+    "unset",
+    key,
+  ]);
   box.write(".env.local", "A_KEY=mine\nC_KEY=too-weak\n");
-  expect((await box.agent(["run", "--", "true"])).stderr).toMatch(
+  expect((await box.agent(["run", "--env", "development", "--", "true"])).stderr).toMatch(
     /^warden: .env.local overrides warden for A_KEY;.*\n$/,
   );
 });

@@ -89,7 +89,7 @@ test("a value for one environment never lands in a shared lane, and lanes are ma
   await box.person(["set", "SHARED"], { input: dev });
   await box.agent(["request", "KEY", "--env", "test", "--message", "for the tests"]);
   expect((await box.person(["set"], { input: test })).exitCode).toBe(0);
-  const inEach = await Promise.all([box.seen(["KEY"])]);
+  const inEach = await Promise.all([box.seen(["KEY"], ["--env", "development"])]);
   for (const name of ["production", "test"]) inEach.push(await box.seen(["KEY", "SHARED"], ["--env", name]));
   expect(inEach).toEqual([[dev], [prod, dev], [test, dev]]);
   expect((await box.person(["unset", "SHARED", "--env", "test"])).stderr).toContain("--lane env");
@@ -103,7 +103,8 @@ test("a value for one environment never lands in a shared lane, and lanes are ma
 test("a plain value of a secret variable is readable only while it is plain", async () => {
   const box = projectWith({ ".env": "DB_HOST=db\n", ".env.test": `DB_HOST=${madeUp()}\n` });
   await box.person(["import", "--remove"]);
-  const printed = async (env) => (await box.agent(["run", "--", "printenv", "DB_HOST"], { env })).stdout;
+  const printed = async (env) =>
+    (await box.agent(["run", "--env", "development", "--", "printenv", "DB_HOST"], { env })).stdout;
   const masked = "[warden:masked DB_HOST]\n";
   expect([
     await printed(),

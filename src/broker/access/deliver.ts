@@ -35,8 +35,15 @@ export interface Permit {
   isLeased: boolean;
   /** Why `--out` must stop, should git track the file. Only the caller's side can ask git. */
   ifGitWouldTrack?: Failure;
-  /** The files that the app's own loader may read, the weakest first, with the lanes that stand for them. */
-  dotenvFiles?: { file: string; lanes: string[] }[];
+  /** The files that the app's own loader may read, the weakest first. */
+  dotenvFiles?: DotenvFile[];
+}
+
+/** With the lanes that stand for it, and their variables. */
+export interface DotenvFile {
+  file: string;
+  lanes: string[];
+  variables: string[];
 }
 
 export interface LeaseTerms {
@@ -55,6 +62,7 @@ export type Grant = { leases: LeaseTerms[] } & (
       keptFromCaller: KeptVariable[];
       proxy?: ProxyGrant;
     }
+  | { mode: "env"; env: (NamedSecret & { lane: string; mark: string })[] }
   | { mode: "text"; lane: string; version: number | null; text: Secret }
   | { mode: "wrap"; token: Secret; seconds: number }
   | {
@@ -95,7 +103,7 @@ class OpenDelivery {
 
   /** The lane that was named, with the risk of all that it extends. */
   get subject(): Subject {
-    return { ...(this.sources.at(-1) as Source).subject, risk: riskOf(this.sources) };
+    return { id: "", ...this.sources.at(-1)?.subject, risk: riskOf(this.sources) };
   }
 
   objectToTrackedFile(caller: Caller): Objection {
@@ -167,8 +175,9 @@ export async function collect(call: Call, { id, input }: { id: string; input?: B
   const proxied = await open.proxied;
   const granted = proxied?.fetched ?? layers;
   if (showsValues(delivery)) call.session?.pass(granted.flatMap(({ values }) => [...values.values()]));
+  const isPrinted = delivery.mode === "env" ? delivery.toTerminal : showsValues(delivery);
   for (const { subject, version } of layers) {
-    const event = showsValues(delivery) && subject.risk === "high" ? "unsafe-print" : "delivery";
+    const event = isPrinted && subject.risk === "high" ? "unsafe-print" : "delivery";
     call.audit({ event, outcome: "ok", ...open.eventFor(subject), version });
   }
   return grantFor(call, granted, delivery, keptFromCaller, proxied);
@@ -188,7 +197,8 @@ async function grantFor(
   const leases = fetched.flatMap(({ lane, lease }) =>
     lease ? { lane: lane.id, seconds: lease.seconds, renewable: lease.renewable } : [],
   );
-  const { lane, store, subject, version = null } = fetched.at(-1) as Fetched;
+  // Only a command can do without a lane.
+  const last = fetched.at(-1) as Fetched;
   switch (delivery.mode) {
     case "exec": {
       const variables = (kind: "env" | "files", from: "values" | "secretFields" = "values"): NamedSecret[] =>
@@ -209,8 +219,11 @@ async function grantFor(
         proxy: proxied?.grant,
       };
     }
+    case "env":
+      return { mode: "env", leases, env: (await import("./exports.js")).exportsOf(call, fetched) };
     case "stdout":
     case "out": {
+      const { lane, subject, version = null } = last;
       const text = (await import("./render.js")).render(flattened(fetched), delivery.format, call.note);
       if (delivery.mode === "out" && riskOf(fetched) === "high")
         await (
@@ -219,7 +232,7 @@ async function grantFor(
       return { mode: "text", leases, lane: lane.id, version, text: new Secret(text) };
     }
     case "wrap": {
-      const token = await store.wrap(flattened(fetched).values, delivery.seconds);
+      const token = await last.store.wrap(flattened(fetched).values, delivery.seconds);
       call.session?.pass([token]);
       return { ...delivery, leases, token };
     }

@@ -1,19 +1,22 @@
 import { dirname, resolve } from "node:path";
 import {
   filesInForce,
+  foldersAbove,
+  modesIn,
+  nearestAmong,
   type NearestLanes,
   nearestLanes,
   noLaneNear,
   type Whereabouts,
 } from "../../catalog/dotenv/nearest.js";
 import { chooseField } from "../../catalog/select.js";
-import { fieldsOf, type ServedLane, variablesOf } from "../../model/catalog.js";
+import { type Catalog, fieldsOf, type ServedLane, servedLanes, variablesOf } from "../../model/catalog.js";
 import type { Delivery } from "../../model/delivery.js";
 import { usageError } from "../../model/errors.js";
 import { DEFAULT_ENVIRONMENT, idsWithBases, layerOf } from "../../model/layers.js";
-import { showsValues } from "../../rules/access.js";
+import { objectToEnv, showsValues } from "../../rules/access.js";
 import type { Call } from "../call.js";
-import { type DeliveryRequest, type Permit, permit, type Source } from "./deliver.js";
+import { type DeliveryRequest, type DotenvFile, type Permit, permit, type Source } from "./deliver.js";
 import { readLane } from "./read-lane.js";
 
 /** An operation takes one request, so a caller cannot supply `nearest`. */
@@ -26,7 +29,7 @@ async function permitLanes(
   { lanes: ids, field, delivery }: DeliveryRequest,
   nearest?: NearestLanes,
 ): Promise<Permit> {
-  if (ids.length !== 1 && delivery.mode !== "exec") {
+  if (ids.length !== 1 && delivery.mode !== "exec" && delivery.mode !== "env") {
     const hint = "end with `--exec -- COMMAND`, or name one lane";
     throw usageError("only --exec takes several lanes, or a command", hint);
   }
@@ -44,27 +47,89 @@ async function permitLanes(
   const sources = isOneField
     ? [sourceOf(holder, [chooseField(holder, field)])]
     : lanes.map((lane) => sourceOf(lane));
-  const dotenvFiles = filesInForce(catalog, lanes, nearest).map((file) => ({
-    file: resolve(dirname(catalog.file), file),
-    lanes: lanes.flatMap(({ id, dotenv }) => (dotenv === file ? id : [])),
-  }));
-  return { ...permit(call, sources, delivery), dotenvFiles };
+  return { ...permit(call, sources, delivery), dotenvFiles: dotenvFilesOf(catalog, lanes, nearest) };
 }
 
-/** `access --exec`, for the lanes of the nearest dotenv files. */
-export async function run(call: Call, request: { where: Whereabouts; delivery: Delivery }): Promise<Permit> {
+function dotenvFilesOf(catalog: Catalog, chain: readonly ServedLane[], nearest?: NearestLanes): DotenvFile[] {
+  return filesInForce(catalog, chain, nearest).map((file) => {
+    const lanes = chain.filter(({ dotenv }) => dotenv === file);
+    return {
+      file: resolve(dirname(catalog.file), file),
+      lanes: lanes.map(({ id }) => id),
+      variables: lanes.flatMap(variablesOf).map(([name]) => name),
+    };
+  });
+}
+
+interface NearestRequest {
+  where: Whereabouts;
+  delivery: Delivery;
+}
+
+/** What a mode would be made of. Only the caller's side can read the files, and the command's scripts. */
+export interface ModeFiles {
+  mode: string;
+  files: DotenvFile[];
+}
+
+/** `access --exec`, for the lanes of the nearest dotenv files. If the mode is open and may matter, the caller has to choose. */
+export async function run(call: Call, { where, delivery }: NearestRequest): Promise<Permit | ModeFiles[]> {
+  if (where.environment !== undefined || where.nodeEnv) return permitNamedMode(call, { where, delivery });
   const catalog = await call.catalog();
-  const nearest = await nearestLanes(catalog, request.where);
-  const { lanes, environment } = nearest;
-  const [{ id, dotenv = "" } = { id: undefined }] = lanes;
-  if (id === undefined) throw noLaneNear(catalog, environment);
+  const above = foldersAbove(catalog, where.cwd);
+  const usual = nearestAmong(catalog, above, DEFAULT_ENVIRONMENT);
+  const found = usual.lanes.length > 0 ? modesIn(catalog, [usual.folder, ...usual.nearer]) : [];
+  if (found.length === 0) return permitNearest(call, usual, delivery);
+  return [...new Set([DEFAULT_ENVIRONMENT, "test", ...found])].map((mode) => {
+    const nearest = nearestAmong(catalog, above, mode);
+    const all = servedLanes(catalog);
+    const ids = idsWithBases(
+      all,
+      nearest.lanes.map(({ id }) => id),
+    );
+    const chain = ids.flatMap((id) => all.find((lane) => lane.id === id) ?? []);
+    return {
+      mode,
+      files: dotenvFilesOf(catalog, chain, chain.length > 0 ? nearest : { ...usual, environment: mode }),
+    };
+  });
+}
+
+/** The second step of such a `run`. A mode may have no lane, and then the command gets no value. */
+export async function runInMode(
+  call: Call,
+  { cwd, mode, delivery }: { cwd: string; mode: string; delivery: Delivery },
+): Promise<Permit> {
+  const catalog = await call.catalog();
+  const nearest = nearestAmong(catalog, foldersAbove(catalog, cwd), mode);
+  if (nearest.lanes.length > 0 || delivery.mode !== "exec") return permitNearest(call, nearest, delivery);
+  return { ...permit(call, [], delivery), dotenvFiles: dotenvFilesOf(catalog, [], nearest) };
+}
+
+export function env(call: Call, request: NearestRequest & { delivery: { mode: "env" } }): Promise<Permit> {
+  call.enforce(objectToEnv(call.caller, request.delivery), { mode: "env" });
+  return permitNamedMode(call, request);
+}
+
+async function permitNamedMode(call: Call, { where, delivery }: NearestRequest): Promise<Permit> {
+  const nearest = await nearestLanes(await call.catalog(), where);
+  const {
+    lanes: [lane],
+    environment,
+  } = nearest;
   if (
-    request.where.environment &&
+    lane &&
+    where.environment &&
     environment !== DEFAULT_ENVIRONMENT &&
-    layerOf(dotenv)?.environment === undefined
+    !layerOf(lane.dotenv ?? "")?.environment
   )
-    call.note(`no lane stands for .env.${environment}, so the values are those of ${id}`);
-  return permitLanes(call, { lanes: lanes.map((lane) => lane.id), delivery: request.delivery }, nearest);
+    call.note(`no lane stands for .env.${environment}, so the values are those of ${lane.id}`);
+  return permitNearest(call, nearest, delivery);
+}
+
+async function permitNearest(call: Call, nearest: NearestLanes, delivery: Delivery): Promise<Permit> {
+  if (nearest.lanes.length === 0) throw noLaneNear(await call.catalog(), nearest.environment);
+  return permitLanes(call, { lanes: nearest.lanes.map(({ id }) => id), delivery }, nearest);
 }
 
 /** Two lanes may set one variable only if `extends` says which of them wins. */

@@ -1,5 +1,6 @@
 // Finds the lanes that stand for the dotenv files around a working directory.
-import { dirname, isAbsolute, relative } from "node:path";
+import { readdirSync } from "node:fs";
+import { dirname, isAbsolute, relative, resolve } from "node:path";
 import { type Catalog, type ServedLane, servedLanes } from "../../model/catalog.js";
 import { usageError, WardenError } from "../../model/errors.js";
 import { DEFAULT_ENVIRONMENT, filesFor, layerOf } from "../../model/layers.js";
@@ -43,16 +44,46 @@ export function pathFromCatalog(catalogFile: string, path: string): string {
 }
 
 export async function nearestLanes(catalog: Catalog, where: Whereabouts): Promise<NearestLanes> {
-  const all = dotenvLanes(catalog);
-  const environments = all.flatMap(({ dotenv }) => layerOf(dotenv)?.environment ?? []);
-  const environment = await chooseEnvironment(where, environments);
-  const above = upward(where.cwd).map((folder) => pathFromCatalog(catalog.file, folder));
+  const environments = dotenvLanes(catalog).flatMap(({ dotenv }) => layerOf(dotenv)?.environment ?? []);
+  return nearestAmong(
+    catalog,
+    foldersAbove(catalog, where.cwd),
+    await chooseEnvironment(where, environments),
+  );
+}
+
+/** From the working directory up, as a lane's `dotenv` spells them. */
+export function foldersAbove(catalog: Catalog, cwd: string): string[] {
+  return upward(cwd).map((folder) => pathFromCatalog(catalog.file, folder));
+}
+
+export function nearestAmong(catalog: Catalog, above: readonly string[], environment: string): NearestLanes {
   for (const [at, folder] of [...above, "."].entries()) {
     const lanes = lanesIn(catalog, folder, environment);
     if (lanes.length > 0)
       return { folder, environment, lanes, nearer: at < above.length ? above.slice(0, at) : [] };
   }
   return { folder: ".", environment, lanes: [], nearer: [] };
+}
+
+/** The modes that have a lane or a file in these folders. */
+export function modesIn(catalog: Catalog, folders: readonly string[]): string[] {
+  const files = [
+    ...dotenvLanes(catalog).flatMap(({ dotenv }) => (folders.includes(dirname(dotenv)) ? dotenv : [])),
+    ...folders.flatMap((folder) => namesIn(resolve(dirname(catalog.file), folder))),
+  ];
+  const modes = files.flatMap((file) => (file.includes(".env.") && layerOf(file)?.environment) || []);
+  return [...new Set(modes)].filter((mode) => !NO_MODE.test(mode)).sort();
+}
+
+const NO_MODE = /^(example|sample|template|dist|defaults?|schema|vault|keys|bak|backup|old|orig)$/;
+
+function namesIn(folder: string): string[] {
+  try {
+    return readdirSync(folder);
+  } catch {
+    return [];
+  }
 }
 
 /** The files that the app's loader may read, the weakest first: those of `chain`, and those that have no lane. */
@@ -62,9 +93,10 @@ export function filesInForce(
   nearest?: NearestLanes,
 ): string[] {
   const files = [...new Set(chain.flatMap(({ dotenv }) => dotenv ?? []))];
-  const top = layerOf(files.at(-1) ?? "");
+  const top = nearest ?? layerOf(files.at(-1) ?? "");
   if (!top) return files;
-  const { folder, environment, nearer } = nearest ?? { ...top, nearer: [] };
+  const { folder, environment } = top;
+  const nearer = nearest?.nearer ?? [];
   const [layers, withLanes] = [
     filesFor(folder, environment),
     dotenvLanes(catalog).map(({ dotenv }) => dotenv),

@@ -1,3 +1,5 @@
+import type { Permit } from "../../broker/access/deliver.js";
+import type { Delivery } from "../../model/delivery.js";
 import { usageError } from "../../model/errors.js";
 import type { Cli } from "../cli.js";
 import type { Command } from "../command.js";
@@ -8,7 +10,7 @@ export function define(command: Command, cli: Cli): void {
   command
     .usage("[lanes...] [--env NAME] -- COMMAND [ARG...]")
     .argument("[lanes...]", "default: the one that stands for the nearest dotenv files")
-    .option("--env <name>", "the MODE of .env.MODE (default: NODE_ENV, else development)");
+    .option("--env <name>", "the MODE of .env.MODE (default: NODE_ENV, else by the command)");
   addExecOptions(command)
     .examples(
       "warden run -- npm start",
@@ -24,9 +26,15 @@ export function define(command: Command, cli: Cli): void {
           "leave one of them out",
         );
       return deliver(cli, { ...options, exec: true }, (delivery) =>
-        lanes.length > 0
-          ? cli.ask("access", { lanes, delivery })
-          : cli.ask("run", { where: cli.whereabouts(env), delivery }),
+        lanes.length > 0 ? cli.ask("access", { lanes, delivery }) : permitNearest(cli, env, delivery),
       );
     });
+}
+
+async function permitNearest(cli: Cli, env: string | undefined, delivery: Delivery): Promise<Permit> {
+  const reply = await cli.ask("run", { where: cli.whereabouts(env), delivery });
+  if (!Array.isArray(reply)) return reply;
+  const { chooseMode } = await import("../delivery/choose-mode.js");
+  const mode = await chooseMode(cli, reply, (delivery.mode === "exec" && delivery.callerHas) || []);
+  return cli.ask("runInMode", { cwd: cli.cwd(), mode, delivery });
 }

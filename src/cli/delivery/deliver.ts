@@ -5,8 +5,9 @@ import { hasCode, toError, toFailure, usageError } from "../../model/errors.js";
 import { realPath } from "../../os/paths.js";
 import { whyNotFound } from "../../os/which.js";
 import type { Cli } from "../cli.js";
+import { EXPORTED } from "./exported.js";
 import { withoutOverridden } from "./overridden.js";
-import { type DeliveryOptions, readRequest } from "./request.js";
+import { type DeliveryOptions, readRequest, type Request } from "./request.js";
 
 /** Asks for the permit, given the delivery that the options ask for. */
 type AskPermit = (delivery: Delivery) => Promise<Permit>;
@@ -17,8 +18,16 @@ export async function deliver(
   askPermit: AskPermit,
   readInput?: () => Promise<Buffer>,
 ): Promise<void> {
-  const { delivery, target } = await readRequest(cli, options);
-  const { id, isLeased, ifGitWouldTrack, dotenvFiles = [] } = await askPermit(delivery);
+  const request = await readRequest(cli, options);
+  await carryOut(cli, request, await askPermit(request.delivery), readInput);
+}
+
+export async function carryOut(
+  cli: Cli,
+  { delivery, target, exported = new Map() }: Request,
+  { id, isLeased, ifGitWouldTrack, dotenvFiles = [] }: Permit,
+  readInput?: () => Promise<Buffer>,
+): Promise<void> {
   const interruption = isLeased ? (await import("./leases.js")).catchInterruption() : undefined;
   let end: DeliveryEnd = { outcome: "over" };
   try {
@@ -59,8 +68,15 @@ export async function deliver(
     const grant = await (interruption?.race(collecting) ?? collecting);
     if (!grant) return;
     if (grant.mode === "exec") {
-      await (await import("./exec.js")).runWithGrant(cli, id, withoutOverridden(cli, grant, dotenvFiles));
+      // What was exported for one mode must not reach a command in another.
+      if (dotenvFiles.length > 0 && exported.size > 0) cli.forget([...exported.keys(), EXPORTED]);
+      const env = withoutOverridden(cli, grant.env, dotenvFiles);
+      await (await import("./exec.js")).runWithGrant(cli, id, { ...grant, env });
     } else {
+      if (grant.mode === "env" && delivery.mode === "env") {
+        const env = withoutOverridden(cli, grant.env, dotenvFiles);
+        (await import("./print-env.js")).printEnv(cli, { ...grant, env }, delivery.format, exported);
+      }
       (await import("./hand-over.js")).handOver(cli, grant, target);
       end = { outcome: "handed-over" };
     }

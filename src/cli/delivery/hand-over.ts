@@ -30,11 +30,11 @@ export function handOver(
         `this token opens once, within ${formatDuration(grant.seconds)}, on the stdin of \`warden unwrap\``,
       );
     }
-  } else if (target?.kind === "file") {
+  } else if (grant.mode === "text" && target?.kind === "file") {
     target.write(grant.text.reveal());
     if (json) io.json({ lane: grant.lane, file: target.file, version: grant.version });
     else io.note(`wrote ${target.file} (mode 0600); delete it when you are done`);
-  } else writeToStream(io, target?.file ?? "/dev/stdout", grant.text.reveal());
+  } else if (grant.mode === "text") writeToStream(io, target?.file ?? "/dev/stdout", grant.text.reveal());
 
   for (const { lane, seconds } of grant.leases)
     io.note(

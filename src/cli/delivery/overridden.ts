@@ -1,42 +1,44 @@
 // A variable in the environment wins over every dotenv file. So where a later file sets it, warden must not.
-import { readFileSync, statSync } from "node:fs";
 import { relative } from "node:path";
-import type { Grant, Permit } from "../../broker/access/deliver.js";
+import type { DotenvFile } from "../../broker/access/deliver.js";
+import { readSmallFile } from "../../os/small-file.js";
 import type { Cli } from "../cli.js";
 
-const MAX_BYTES = 1024 * 1024;
+interface Setter {
+  file: string;
+  /** The file's lane sets it, and not a line of the file. */
+  isLane?: true;
+  holdsValue?: boolean;
+}
 
-export function withoutOverridden(
-  cli: Cli,
-  grant: Grant & { mode: "exec" },
-  files: NonNullable<Permit["dotenvFiles"]>,
-): Grant & { mode: "exec" } {
-  /** The variables of the lanes so far, and the later file that sets each, if one does. */
-  const overriddenBy = new Map<string, { file: string; holdsValue: boolean } | undefined>();
-  for (const { file, lanes } of files) {
-    for (const [, name = "", value = ""] of overriddenBy.size > 0 ? assignmentsIn(file) : [])
+/** Which file has the last word on each variable of the lanes, and on each of `more`. */
+export function lastSetters(files: readonly DotenvFile[], more: readonly string[] = []): Map<string, Setter> {
+  const setters = new Map<string, Setter>();
+  for (const { file, variables } of files) {
+    const text = setters.size + more.length > 0 ? readSmallFile(file) : "";
+    for (const [, name = "", value = ""] of text.matchAll(/^[ \t\ufeff]*(?:export[ \t]+)?(\w+)[ \t]*=(.*)/gm))
       // An import leaves an empty value and a reference where they are, so those are worth no note.
-      if (overriddenBy.has(name))
-        overriddenBy.set(name, { file, holdsValue: !/^["'\s]*(?:#|$)|\$/.test(value) });
-    for (const { name, lane } of grant.env) if (lanes.includes(lane)) overriddenBy.set(name, undefined);
+      if (setters.has(name) || more.includes(name))
+        setters.set(name, { file, holdsValue: !/^["'\s]*(?:#|$)|\$/.test(value) });
+    for (const name of variables) setters.set(name, { file, isLane: true });
   }
+  return setters;
+}
+
+export function withoutOverridden<Value extends { name: string; lane: string }>(
+  cli: Cli,
+  values: readonly Value[],
+  files: readonly DotenvFile[],
+): Value[] {
+  const givenBy = (lanes: string[]): string[] =>
+    values.flatMap(({ name, lane }) => (lanes.includes(lane) ? name : []));
+  const setters = lastSetters(files.map((each) => ({ ...each, variables: givenBy(each.lanes) })));
   for (const { file } of files) {
-    const names = [...overriddenBy].flatMap(([name, by]) => (by?.file === file && by.holdsValue ? name : []));
+    const names = [...setters].flatMap(([name, by]) => (by.file === file && by.holdsValue ? name : []));
     if (names.length > 0)
       cli.io.note(
         `${relative(cli.cwd(), file)} overrides warden for ${names.join(", ")}; to move that in too, run \`warden import\` on it`,
       );
   }
-  return { ...grant, env: grant.env.filter(({ name }) => !overriddenBy.get(name)) };
-}
-
-/** A file that cannot be read here sets nothing for the command either. */
-function assignmentsIn(file: string): Iterable<RegExpMatchArray> {
-  try {
-    const stats = statSync(file, { throwIfNoEntry: false });
-    if (!stats?.isFile() || stats.size > MAX_BYTES) return [];
-    return readFileSync(file, "utf8").matchAll(/^[ \t\ufeff]*(?:export[ \t]+)?(\w+)[ \t]*=(.*)/gm);
-  } catch {
-    return [];
-  }
+  return values.filter(({ name }) => !setters.has(name) || setters.get(name)?.isLane);
 }

@@ -8,6 +8,7 @@ import { usageError, type WardenError } from "../../model/errors.js";
 import { which } from "../../os/which.js";
 import type { Cli } from "../cli.js";
 import type { Command } from "../command.js";
+import { stillExported } from "./exported.js";
 import type { Target } from "./out.js";
 
 export interface DeliveryOptions {
@@ -55,10 +56,14 @@ function chooseMode(options: DeliveryOptions): Mode {
   return mode;
 }
 
-export async function readRequest(
-  cli: Cli,
-  options: DeliveryOptions,
-): Promise<{ delivery: Delivery; target?: Target }> {
+export interface Request {
+  delivery: Delivery;
+  target?: Target;
+  /** What `warden env` has put in the caller's environment. */
+  exported?: ReadonlyMap<string, string>;
+}
+
+export async function readRequest(cli: Cli, options: DeliveryOptions): Promise<Request> {
   const mode = chooseMode(options);
   const { format, force = false, keepToken = false, unsafeStdout: unsafe = false } = options;
   const printing = { mode: "stdout", unsafe, format: format ?? (cli.json ? "json" : undefined) } as const;
@@ -66,8 +71,10 @@ export async function readRequest(
     case "exec": {
       const [program] = cli.childCommand;
       if (!program) throw usage("--exec needs a command", "end with `--exec -- COMMAND [ARG...]`");
-      const callerHas = Object.keys(cli.env);
+      const exported = await stillExported(cli);
+      const callerHas = Object.keys(cli.env).filter((name) => !exported.has(name));
       return {
+        exported,
         delivery: {
           mode,
           ...namesOf(program, cli),

@@ -1,0 +1,261 @@
+// Follows a command through wrappers, shells and scripts, to learn which modes it is for. It runs nothing.
+import { basename, resolve } from "node:path";
+import { escapeRegExp } from "../../model/text.js";
+import { readSmallFile } from "../../os/small-file.js";
+import { fromOperand, operandsOf, valuesOf } from "./arguments.js";
+import {
+  BUILD,
+  DEV,
+  MODE_VARIABLE,
+  PURPOSE_OPTIONS,
+  PURPOSES,
+  TAKES_TASK,
+  TAKES_TASKS,
+  TAKES_VALUE,
+  TASK_NAMES,
+  TEST,
+  WRAPPERS,
+} from "./programs.js";
+import { makeTargets, nearestPackage, type Package, workspacePackages } from "./tasks.js";
+
+/** Stands among the modes for a step whose purpose is not known. */
+const UNKNOWN = "";
+const MAX_STEPS = 2000;
+
+interface Scope {
+  cwd: string;
+  /** From a variable such as NODE_ENV, or from `--env-file`. */
+  stated?: string;
+  /** The tasks that are being followed, since one may call itself. */
+  within: readonly string[];
+}
+
+type Modes = Promise<string[]>;
+
+export class Follower {
+  /** Every command that was met. */
+  readonly steps: (readonly string[])[] = [];
+
+  /** `modeNamed` gives the mode that a word stands for, if the project has it. */
+  constructor(private readonly modeNamed: (word: string | undefined) => string | undefined) {}
+
+  async intentOf(command: readonly string[], cwd: string): Promise<Set<string>> {
+    const modes = await this.command(command, { cwd, within: [] });
+    return new Set(modes.flatMap((mode) => this.modeNamed(mode) ?? []));
+  }
+
+  private async command(words: readonly string[], scope: Scope): Modes {
+    const [first, ...args] = words;
+    if (first === undefined || this.steps.push(words) > MAX_STEPS) return [];
+    if (/^\w+=/.test(first)) return this.command(args, this.withAssignment(first, scope));
+    const program = basename(first).replace(/(?<=.)@.*|\.([cm]?js|py|phar)$|(?<=^python)[\d.]+$/, "");
+    const operands = operandsOf(program, args);
+    const line = [program, ...operands].join(" ");
+    const byOption = PURPOSE_OPTIONS.find(
+      ([name, option]) => name.test(program) && args.some((arg) => option.test(arg)),
+    );
+    const inner = { ...scope, stated: this.modeOfLoader(program, args) ?? scope.stated };
+
+    const started = byOption ? undefined : await this.startedBy(program, words, line, inner);
+    if (started) return started;
+    const [option] = valuesOf(args, /^(--mode|--env|--environment|--node-env|-e)$/).slice(-1);
+    const named = this.modeNamed(option);
+    if (named) return [named];
+    const modes = byOption ? [byOption[2]] : purposeOf(line, operands);
+    if (inner.stated === undefined) return modes;
+    // Test runners choose their own mode, whatever a variable says.
+    return modes.includes(TEST) ? [TEST, inner.stated] : [inner.stated];
+  }
+
+  /** Undefined unless the program's job is to start others. */
+  private async startedBy(
+    program: string,
+    words: readonly string[],
+    line: string,
+    scope: Scope,
+  ): Promise<string[] | undefined> {
+    const [first = "", ...args] = words;
+    const operands = operandsOf(program, args);
+    const wrapper = WRAPPERS.exec(line)?.[0].trim();
+    const [script] = valuesOf(args, /^(-[a-z]*c|--call|-x|--exec)$/);
+    if (script !== undefined && /^((ba|z|da|k)?sh|npx|nodemon)$/.test(program)) {
+      const modes = await this.script(script, scope);
+      return program === "nodemon" ? asTask("dev", modes) : modes;
+    }
+    if (program.endsWith(".sh") || /^(ba|z|da|k)?sh$/.test(program)) {
+      const file = resolve(
+        scope.cwd,
+        program.endsWith(".sh") ? first : (args.find((arg) => !arg.startsWith("-")) ?? ""),
+      );
+      return this.once(`file ${basename(file)}`, scope, (inner) => this.script(readSmallFile(file), inner));
+    }
+    if (wrapper) {
+      if (operands.length === 0) return undefined;
+      const named = program === "warden" ? this.modeNamed(valuesOf(args, /^--env$/)[0]) : undefined;
+      const hasDashes = /^(warden|dotenvx?)$/.test(program) && args.includes("--");
+      const rest = hasDashes
+        ? args.slice(args.indexOf("--") + 1)
+        : fromOperand(program, args, wrapper.split(" ").length - 1);
+      return named ? [named] : this.command(rest, scope);
+    }
+    switch (program) {
+      case "npm":
+      case "pnpm":
+      case "yarn":
+      case "bun":
+        return this.packageManager(program, args, scope);
+      case "make":
+      case "gmake":
+        return this.make(args, scope);
+      case "turbo":
+      case "lerna":
+      case "nx": {
+        const packages = workspacePackages(scope.cwd, valuesOf(args, /^(--filter|-F|--scope)$/));
+        const tasks = [...operands, ...valuesOf(args, /^--targets?$/)].filter(
+          (word) => !/^run(-many)?$/.test(word),
+        );
+        return each(tasks, (task) => this.packageScript(packages, task.replace(/.*#/, ""), [], scope));
+      }
+      case "run-s":
+      case "run-p":
+      case "npm-run-all":
+        return each(operands, (pattern) => this.scriptsLike(pattern, scope));
+      case "concurrently":
+        return each(operands, (text) => {
+          const [, pattern] = /^(?:p?npm|yarn|bun):(\S+)/.exec(text) ?? [];
+          return pattern ? this.scriptsLike(pattern, scope) : this.script(text, scope);
+        });
+      case "cross-env-shell":
+        return this.script(args.join(" "), scope);
+      default:
+        return undefined;
+    }
+  }
+
+  /** As in `node --env-file=.env.test` and `dotenv -c test`. */
+  private modeOfLoader(program: string, args: readonly string[]): string | undefined {
+    const options = /^(dotenvx?|env-cmd)$/.test(program)
+      ? /^(-[cef]|--env-file)$/
+      : /^(--env-file(-if-exists)?|dotenv_config_path)$/;
+    return valuesOf(args, options)
+      .map((file) => this.modeNamed(file.replace(/.*\.env\.|\.local$/g, "")))
+      .findLast(Boolean);
+  }
+
+  private withAssignment(word: string, scope: Scope): Scope {
+    const [name = "", value] = word.split("=");
+    return MODE_VARIABLE.test(name) ? { ...scope, stated: this.modeNamed(value) ?? scope.stated } : scope;
+  }
+
+  /** `extra` are arguments for its last command. */
+  private async script(text: string, outer: Scope, extra: readonly string[] = []): Modes {
+    // Most scripts are plain words, and the parser takes a millisecond to load.
+    const commands = /^(?:[\w @%+=:,./-]|&&)*$/.test(text)
+      ? text.split("&&").map((part) => part.match(/\S+/g) ?? [])
+      : (await import("./shell.js")).commandsIn(text);
+    let scope = outer;
+    return each(commands, async (words) => {
+      const [name, ...args] = words;
+      if (name === "cd") scope = { ...scope, cwd: resolve(scope.cwd, args[0] ?? "") };
+      else if (name === "export") for (const arg of args) scope = this.withAssignment(arg, scope);
+      else return this.command(words === commands.at(-1) ? [...words, ...extra] : words, scope);
+      return [];
+    });
+  }
+
+  private async packageManager(program: string, args: string[], outer: Scope): Modes {
+    const own = args.slice(0, [...args, "--"].indexOf("--"));
+    const scope = { ...outer, cwd: resolve(outer.cwd, ...valuesOf(own, /^(--prefix|-C|--dir|--cwd)$/)) };
+    const filters = valuesOf(own, program === "npm" ? /^(-w|--workspace)$/ : /^(-F|--filter)$/);
+    let rest = fromOperand(program, args, 0);
+    const isForAll = own.some((arg) => /^(-r|--recursive|-ws|--workspaces|workspaces)$/.test(arg));
+    if (rest[0] === "workspace") filters.push(rest[1] ?? "");
+    if (/^workspaces?$/.test(rest[0] ?? "")) rest = fromOperand(program, rest, 2);
+    if (/^(exec|x|dlx)$/.test(rest[0] ?? "")) return this.command(["npx", ...rest.slice(1)], scope);
+    if (program === "bun" && rest[0] === "test") return [TEST];
+    const isRun = /^run(-script)?$/.test(rest[0] ?? "");
+    const [typed = "", ...extra] = isRun ? fromOperand(program, rest, 1) : rest;
+    const name = !isRun && /^(t|tst|it|install-test)$/.test(typed) ? "test" : typed;
+    const packages =
+      isForAll || filters.length > 0 ? workspacePackages(scope.cwd, filters) : nearestPackage(scope.cwd);
+    const isScript = packages.some(({ scripts }) => scripts?.[name]);
+    if (program === "npm")
+      return isRun || /^(test|start|stop|restart)$/.test(name)
+        ? this.packageScript(packages, name, args.slice(own.length + 1), scope)
+        : [scope.stated ?? UNKNOWN];
+    // The others also start a package's program by its name.
+    if (!isScript) return asTask(name, await this.command([name, ...extra], scope));
+    return this.packageScript(
+      packages,
+      name,
+      extra.filter((arg) => arg !== "--"),
+      scope,
+    );
+  }
+
+  private async packageScript(packages: Package[], name: string, extra: string[], scope: Scope): Modes {
+    const modes = await each(packages, ({ folder, scripts }) =>
+      this.once(`script ${name}`, { ...scope, cwd: folder }, (inner) =>
+        each([`pre${name}`, name, `post${name}`], async (key) => {
+          const text = scripts?.[key];
+          return typeof text === "string" ? this.script(text, inner, key === name ? extra : []) : [];
+        }),
+      ),
+    );
+    return asTask(name, modes);
+  }
+
+  private scriptsLike(pattern: string, scope: Scope): Modes {
+    const packages = nearestPackage(scope.cwd);
+    const like = new RegExp(`^${pattern.replace(/ .*/, "").split(/\*+/).map(escapeRegExp).join(".*")}$`);
+    const names = Object.keys(packages[0]?.scripts ?? {}).filter((name) => like.test(name));
+    return each(names, (name) => this.packageScript(packages, name, [], scope));
+  }
+
+  private make(args: string[], outer: Scope): Modes {
+    let scope = { ...outer, cwd: resolve(outer.cwd, ...valuesOf(args, /^(-C|--directory)$/)) };
+    for (const arg of args) scope = this.withAssignment(arg, scope);
+    const files = valuesOf(args, /^(-f|--file)$/);
+    const targets = makeTargets(scope.cwd, files.length > 0 ? files : undefined);
+    const follow = (name: string, from: Scope): Modes =>
+      this.once(`make ${name}`, from, async (inner) => {
+        const { needs = [], recipe = [] } = targets.get(name) ?? {};
+        const before = await each(
+          needs.filter((need) => targets.has(need)),
+          (need) => follow(need, inner),
+        );
+        return asTask(name, [...before, ...(await each(recipe, (line) => this.script(line, inner)))]);
+      });
+    const goals = operandsOf("make", args).filter((word) => !/=|^\d+$/.test(word));
+    return each(goals.length > 0 ? goals : [...targets.keys()].slice(0, 1), (goal) => follow(goal, scope));
+  }
+
+  private async once(task: string, scope: Scope, follow: (scope: Scope) => Modes): Modes {
+    const id = `${scope.cwd} ${task}`;
+    if (scope.within.includes(id) || this.steps.push([task]) > MAX_STEPS) return [];
+    return follow({ ...scope, within: [...scope.within, id] });
+  }
+}
+
+async function each<Item>(items: readonly Item[], follow: (item: Item) => Modes): Modes {
+  const modes: string[] = [];
+  for (const item of items) modes.push(...(await follow(item)));
+  return modes;
+}
+
+function purposeOf(line: string, operands: readonly string[]): string[] {
+  const known = PURPOSES.find(([pattern]) => pattern.test(line));
+  if (known) return [known[1]];
+  const tasks = TAKES_TASKS.test(line) ? operands : operands.slice(0, Number(TAKES_TASK.test(line)));
+  return [UNKNOWN, ...tasks.flatMap((task) => asTask(task, []))];
+}
+
+/** What a task runs counts for more than its name. The name accounts for unknown steps, and for those that prepare it. */
+function asTask(name: string, modes: readonly string[]): string[] {
+  const named = TASK_NAMES.find(([pattern]) => pattern.test(name))?.[1];
+  const known = modes.filter((mode) => mode !== UNKNOWN);
+  if (named === BUILD) return known.every((mode) => mode === TEST) ? [BUILD, ...known] : known;
+  const isDoneHere = known.length === 0 || modes.some((mode) => mode === named || mode === UNKNOWN);
+  if (!named || !isDoneHere) return [...modes];
+  return [named, ...known.filter((mode) => mode !== BUILD && mode !== DEV)];
+}

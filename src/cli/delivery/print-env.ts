@@ -1,0 +1,38 @@
+import type { Grant } from "../../broker/access/deliver.js";
+import { dotenvEntry } from "../../catalog/dotenv/spell.js";
+import type { EnvFormat } from "../../model/delivery.js";
+import { usageError } from "../../model/errors.js";
+import type { Cli } from "../cli.js";
+import { EXPORTED } from "./exported.js";
+
+type Entry = readonly [name: string, text: string];
+
+/** `earlier` is what the last `warden env` gave this shell. */
+export function printEnv(
+  { io, env: inherited }: Cli,
+  { env }: Grant & { mode: "env" },
+  format: EnvFormat,
+  earlier: ReadonlyMap<string, string>,
+): void {
+  const entries = env.map(({ name, secret }): Entry => [name, secret.reveal()]);
+  if (format === "json") return io.json(Object.fromEntries(entries));
+  // The earlier ones stay listed, since fish and a dotenv file cannot unset them.
+  const marks = new Map([...earlier, ...env.map(({ name, mark }): Entry => [name, mark])]);
+  const all: Entry[] = [...entries, [EXPORTED, [...marks].map((pair) => pair.join(":")).join()]];
+  if (format === "dotenv")
+    return io.raw(all.map(([name, text]) => dotenvEntry(name, text, (message) => io.note(message))).join(""));
+
+  const stale = [...earlier.keys()].filter((name) => !env.some((each) => each.name === name));
+  io.raw([...all.map(exportLine), ...stale.map((name) => `unset ${name};\n`)].join(""));
+  const replaced = entries.filter(
+    ([name, text]) => inherited[name] && inherited[name] !== text && !earlier.has(name),
+  );
+  if (replaced.length > 0) io.note(`this replaces your own ${replaced.map(([name]) => name).join(", ")}`);
+}
+
+/** A backslash goes outside the quotes too, where fish reads it as sh does. */
+function exportLine([name, text]: Entry): string {
+  if (text.includes("\0"))
+    throw usageError(`${name} holds a NUL, which no variable can`, "use --format json");
+  return `export ${name}='${text.replace(/['\\]/g, "'\\$&'")}';\n`;
+}

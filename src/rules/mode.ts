@@ -1,0 +1,24 @@
+// Which environment a command gets when its caller names none.
+import type { Caller } from "../model/caller.js";
+import { DEFAULT_ENVIRONMENT, isProduction } from "../model/layers.js";
+
+/** The modes that the steps of a command are for. A build is for production. */
+export type Intent = ReadonlySet<string>;
+
+/** A mode, or the modes among which a person has to choose. `overriding` are those whose own file overrides a variable. */
+export function inferMode(
+  intent: Intent,
+  overriding: readonly string[],
+  testMode: string,
+): string | string[] {
+  const wanted = [...intent].filter((mode) => !isProduction(mode) || overriding.includes(mode));
+  const [only = DEFAULT_ENVIRONMENT] = wanted;
+  const isClear = wanted.length === 0 ? !overriding.includes(testMode) : wanted.length === 1;
+  if (isClear && !isProduction(only)) return only;
+  return [...new Set([DEFAULT_ENVIRONMENT, ...wanted, ...overriding])];
+}
+
+/** A person's answer serves later calls, but gives no agent production. */
+export function mayReuseAnswer(caller: Caller, mode: string): boolean {
+  return caller.kind === "person" || !isProduction(mode);
+}
