@@ -7,7 +7,7 @@ const MAY_REVEAL = [
   "src/model/secret.ts",
   "src/child/environment.ts",
   "src/child/private-files.ts",
-  "src/cli/delivery/hand-over.ts",
+  "src/cli/delivery/{hand-over,print-env}.ts",
   "src/stores/fingerprint.ts",
   "src/broker/access/render.ts",
   "src/mask/forms.ts",

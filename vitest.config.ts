@@ -12,9 +12,10 @@ export default defineConfig({
           ...shared,
           name: "main",
           include: ["test/**/*.test.ts"],
-          exclude: ["test/{faults,harnesses,proxy/clients}/**"],
+          exclude: ["test/{apps,faults,harnesses,proxy/clients}/**"],
         },
       },
+      { test: { ...shared, name: "apps", include: ["test/apps/*.test.ts"], testTimeout: 180_000 } },
       { test: { ...shared, name: "faults", include: ["test/faults/*.test.ts"], fileParallelism: false } },
       {
         test: {

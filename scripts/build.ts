@@ -26,6 +26,8 @@ const CHUNKS = {
   "session-client": /src\/session\/pipes\/client\.ts$/,
   hosts: /src\/broker\/access\/bound\.ts$/,
   proxies: /src\/(broker\/access\/proxied|proxy\/caller-side)\.ts$/,
+  mode: /src\/(cli\/delivery\/choose-mode|broker\/access\/kept-modes)\.ts$/,
+  env: /src\/(cli\/(commands\/env|delivery\/print-env)|broker\/access\/exports)\.ts$/,
   write: /src\/(broker\/write\/(put|queue)|cli\/commands\/write-reply)\.ts$/,
 };
 

@@ -83,7 +83,7 @@ function chooseMode(workbench: Workbench, plain: Project): void {
   };
   writeFileSync(join(project.cwd, "package.json"), JSON.stringify({ scripts }));
   symlinkSync("/usr/bin/true", join(project.cwd, "npm"));
-  const [named = NaN, followed = NaN, parsed = NaN, running = NaN, printing = NaN] = compare(
+  const [named = NaN, followed = NaN, quoted = NaN, running = NaN, printing = NaN] = compare(
     "Choosing the mode, and `env`",
     [
       project.agent("`run --env test -- npm test`", ["run", "--env", "test", "--", "./npm", "test"]),
@@ -94,6 +94,6 @@ function chooseMode(workbench: Workbench, plain: Project): void {
     ],
     101,
   );
-  target("ms to choose the mode", Math.max(followed, parsed) - named, { atMost: 2 });
+  target("ms to choose the mode", Math.max(followed, quoted) - named, { atMost: 2 });
   target("`env` against `run`", printing / running, { atMost: 1 });
 }

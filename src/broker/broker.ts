@@ -36,8 +36,13 @@ const OPERATIONS = {
   exportSealed: async () => (await import("./export.js")).exportSealed,
   unset: async () => (await import("./variables/unset.js")).unset,
   request: async () => (await import("./variables/requests.js")).request,
-  // access, run and unwrap
+  // access, run, env and unwrap
   run: async () => (await import("./access/permit-lanes.js")).run,
+  keptMode: async () => (await import("./access/kept-modes.js")).keptMode,
+  keepMode: async () => (await import("./access/kept-modes.js")).keepMode,
+  runInMode: async () => (await import("./access/permit-lanes.js")).runInMode,
+  env: async () => (await import("./access/permit-lanes.js")).env,
+  exportMarks: async () => (await import("./access/exports.js")).exportMarks,
   access: async () => (await import("./access/permit-lanes.js")).access,
   unwrap: async () => (await import("./access/wrapped.js")).permitUnwrap,
   collect: async () => (await import("./access/deliver.js")).collect,

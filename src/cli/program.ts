@@ -91,7 +91,7 @@ export async function runProgram(cli: Cli, args: readonly string[]): Promise<voi
       process.exitCode = EXIT.usage;
       return;
     }
-    if (/^(get|read|exec|env)$/.test(name ?? "")) {
+    if (/^(get|read|exec)$/.test(name ?? "")) {
       throw usageError(usageMessage(error), "deliver a secret with `warden access LANE --exec -- COMMAND`");
     }
     const known = program.commands.some((command) => command.name() === name);

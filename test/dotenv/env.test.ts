@@ -41,6 +41,7 @@ test("what it exported gives way to a later run, and what was set by hand does n
   expect(await box.after(`set -a; eval "$(warden env --format dotenv)"; ${run}`)).toBe(`${inTests} unset`);
   expect(await box.after(`${load}; DB_PASS=mine; ${run}`)).toBe("mine unset");
   expect((await box.run("sh", ["-c", `${load}; warden run -- sh record`])).exitCode).toBe(2);
+  expect(await box.after(`${load}; warden session -- ${run}`)).toBe(`${inTests} unset`);
   const rotate = `echo ${madeUp()} | warden set DB_PASS`;
   expect(await box.after(`${load}; ${rotate}; ${run}`)).toBe(`${inTests} unset`);
 });

@@ -55,7 +55,7 @@ const INTENTS = {
     webpack --mode=production`,
   staging: "npm run build:staging; npm run build -- --mode staging; pnpm build --mode staging",
   "production test": "npm run release",
-  "development test": "NODE_ENV=development vitest; turbo go",
+  "development test": "NODE_ENV=development vitest; turbo go; ./ops.sh wipe",
   "": `npm start; npm run loop; npm install jest; npm run missing; vite preview; prisma migrate reset; echo npm test;
     go run . test; rails generate model test; node seed.js test; psql -c vitest; rm -f .env.staging; node; sh`,
 };
@@ -68,6 +68,7 @@ test("a command is followed to what it runs", async () => {
     "apps/broken/package.json": "{",
     "apps/odd/package.json": '{"scripts": null, "workspaces": 7}',
     "ci.sh": "#!/bin/sh\nif true; then cd apps/api; npm run go; fi\n",
+    "ops.sh": "case $1 in serve) vite ;; wipe) migrate ;; esac",
     Makefile: MAKEFILE,
   });
   const intentOf = async (words) => {

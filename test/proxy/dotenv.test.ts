@@ -107,7 +107,7 @@ test("`run` sends each layer's value to that layer's hosts, and a caller's own v
     expect(stdout, stderr).toBe("okok");
     return api.seen.splice(0).map(({ headers }) => headers.authorization);
   };
-  expect(await sent([])).toEqual([base, PLACEHOLDER]);
+  expect(await sent(["--env", "development"])).toEqual([base, PLACEHOLDER]);
   expect(await sent(["--env", "test"])).toEqual([PLACEHOLDER, top]);
   const own = token();
   expect(await sent([], { KEY: own })).toEqual([own, own]);
@@ -132,7 +132,7 @@ test("an export holds the real values, and a sealed one keeps them bound", async
   expect((await laptop.person(["import", file], { input })).exitCode).toBe(0);
   expect(hostsIn(laptop)).toEqual([BASE.hosts, TOP.hosts]);
   dropHosts(laptop);
-  expect(await laptop.seen(["KEY"])).toEqual([PLACEHOLDER]);
+  expect(await laptop.seen(["KEY"], ["--env", "development"])).toEqual([PLACEHOLDER]);
 
   await box.person(["export", "env", "--dotenv"]);
   expect(box.read(".env")).toContain(`KEY=${base}`);

@@ -90,6 +90,7 @@ const CALLS = [
   ["person", ["set", "SET_TOKEN"], 0],
   ["person", ["set", `SET_TOKEN=${value}`], 2],
   ["agent", ["run", "--", "env"], 0],
+  ["agent", ["env"], 7],
   ["agent", ["request", "WANTED_TOKEN", ...why], 10],
   ["person", ["set"], 0],
   ["person", ["unset", "WANTED_TOKEN"], 0],

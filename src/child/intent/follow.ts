@@ -11,11 +11,11 @@ import {
   PURPOSES,
   TAKES_TASK,
   TAKES_TASKS,
-  TAKES_VALUE,
   TASK_NAMES,
   TEST,
   WRAPPERS,
 } from "./programs.js";
+import { branchesOnArguments, commandsIn } from "./script.js";
 import { makeTargets, nearestPackage, type Package, workspacePackages } from "./tasks.js";
 
 /** Stands among the modes for a step whose purpose is not known. */
@@ -149,18 +149,17 @@ export class Follower {
 
   /** `extra` are arguments for its last command. */
   private async script(text: string, outer: Scope, extra: readonly string[] = []): Modes {
-    // Most scripts are plain words, and the parser takes a millisecond to load.
-    const commands = /^(?:[\w @%+=:,./-]|&&)*$/.test(text)
-      ? text.split("&&").map((part) => part.match(/\S+/g) ?? [])
-      : (await import("./shell.js")).commandsIn(text);
+    const commands = await commandsIn(text);
     let scope = outer;
-    return each(commands, async (words) => {
+    const modes = await each(commands, async (words) => {
       const [name, ...args] = words;
       if (name === "cd") scope = { ...scope, cwd: resolve(scope.cwd, args[0] ?? "") };
       else if (name === "export") for (const arg of args) scope = this.withAssignment(arg, scope);
       else return this.command(words === commands.at(-1) ? [...words, ...extra] : words, scope);
       return [];
     });
+    // Modes that disagree make it a question.
+    return branchesOnArguments(text) && modes.some(Boolean) ? [...modes, DEV, TEST] : modes;
   }
 
   private async packageManager(program: string, args: string[], outer: Scope): Modes {

@@ -16,6 +16,7 @@ export const COMMANDS: Readonly<Record<string, Readonly<Record<string, CommandEn
     session: ["Run an agent, and mask secrets on their way to its model", () => import("./session.js")],
     setup: ["Teach an agent to use warden, and block its direct reads", () => import("./setup.js")],
     set: ["Add or change a variable, or fill in those that are missing", () => import("./set.js")],
+    env: ["Export them to your own shell, direnv or editor", () => import("./env.js")],
   },
   "Find and use a secret:": {
     list: ["List the lanes", () => import("./list.js")],

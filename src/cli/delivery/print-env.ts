@@ -15,19 +15,20 @@ export function printEnv(
   earlier: ReadonlyMap<string, string>,
 ): void {
   const entries = env.map(({ name, secret }): Entry => [name, secret.reveal()]);
-  if (format === "json") return io.json(Object.fromEntries(entries));
   // The earlier ones stay listed, since fish and a dotenv file cannot unset them.
   const marks = new Map([...earlier, ...env.map(({ name, mark }): Entry => [name, mark])]);
   const all: Entry[] = [...entries, [EXPORTED, [...marks].map((pair) => pair.join(":")).join()]];
-  if (format === "dotenv")
-    return io.raw(all.map(([name, text]) => dotenvEntry(name, text, (message) => io.note(message))).join(""));
-
-  const stale = [...earlier.keys()].filter((name) => !env.some((each) => each.name === name));
-  io.raw([...all.map(exportLine), ...stale.map((name) => `unset ${name};\n`)].join(""));
-  const replaced = entries.filter(
-    ([name, text]) => inherited[name] && inherited[name] !== text && !earlier.has(name),
-  );
-  if (replaced.length > 0) io.note(`this replaces your own ${replaced.map(([name]) => name).join(", ")}`);
+  if (format === "json") io.json(Object.fromEntries(entries));
+  else if (format === "dotenv")
+    io.raw(all.map(([name, text]) => dotenvEntry(name, text, (message) => io.note(message))).join(""));
+  else {
+    const stale = [...earlier.keys()].filter((name) => !env.some((each) => each.name === name));
+    io.raw([...all.map(exportLine), ...stale.map((name) => `unset ${name};\n`)].join(""));
+    const replaced = entries.filter(
+      ([name, text]) => inherited[name] && inherited[name] !== text && !earlier.has(name),
+    );
+    if (replaced.length > 0) io.note(`this replaces your own ${replaced.map(([name]) => name).join(", ")}`);
+  }
 }
 
 /** A backslash goes outside the quotes too, where fish reads it as sh does. */
