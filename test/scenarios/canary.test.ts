@@ -94,6 +94,7 @@ const CALLS = [
   ["person", ["bind", "SET_TOKEN", "api.example.test"], 0],
   ["agent", ["bind", "SET_TOKEN", "--remove"], 7],
   ["person", ["bind", "SET_TOKEN", "--remove"], 0],
+  ["agent", ["env"], 7],
   ["agent", ["request", "WANTED_TOKEN", ...why], 10],
   ["person", ["set"], 0],
   ["person", ["unset", "WANTED_TOKEN"], 0],
