@@ -114,6 +114,8 @@ interface WriteOptions {
   overwrite?: boolean;
   /** False skips waiting for the disk. */
   durable?: boolean;
+  /** Runs just before the staged file takes its place, and may throw to stop that. */
+  whenStaged?: (staged: string) => void;
 }
 
 const STAGING = /^\.warden-(\d+)-\w+\.tmp$/;
@@ -125,13 +127,14 @@ const STAGING = /^\.warden-(\d+)-\w+\.tmp$/;
 export function writeAtomically(
   file: string,
   content: string | Uint8Array,
-  { mode = 0o600, overwrite = true, durable = true }: WriteOptions = {},
+  { mode = 0o600, overwrite = true, durable = true, whenStaged }: WriteOptions = {},
 ): void {
   const staging = join(dirname(file), `.warden-${process.pid}-${randomWord()}.tmp`);
   mkdirSync(staging, 0o700);
   try {
     writeFileSync(join(staging, ".gitignore"), "*\n", { mode: 0o600 });
     writeFileSync(join(staging, "new"), content, { mode, flag: "wx", flush: durable });
+    whenStaged?.(join(staging, "new"));
     (overwrite ? renameSync : linkSync)(join(staging, "new"), file);
   } finally {
     removeStaging(staging);

@@ -2,9 +2,9 @@ import { basename } from "node:path";
 import { readAllowed } from "../../audit/allowed-values.js";
 import { dotenvTooLarge, type LineEdit } from "../../catalog/dotenv/file.js";
 import { dotenvLanes, pathFromCatalog } from "../../catalog/dotenv/nearest.js";
-import { describeOrder, type Loading } from "../../catalog/dotenv/order.js";
+import type { Loading } from "../../catalog/dotenv/order.js";
 import { movedComment, readDotenv } from "../../catalog/dotenv/parse.js";
-import { type FileToPlan, type Placement, planLanes, usualLaneId } from "../../catalog/dotenv/plan.js";
+import { type FileToPlan, type FoundValue, planLanes, usualLaneId } from "../../catalog/dotenv/plan.js";
 import { type DotenvFile, type LeftLine, type Split, splitFiles } from "../../catalog/dotenv/split.js";
 import { isSetting } from "../../detect/stored.js";
 import { type Catalog, type ServedLane, servedLanes, variablesOf } from "../../model/catalog.js";
@@ -13,13 +13,14 @@ import { usageError } from "../../model/errors.js";
 import { layerOf } from "../../model/layers.js";
 import type { NamedSecret } from "../../model/secret.js";
 import { withLock } from "../../os/lock.js";
-import { defaultOwner, mayWiden } from "../../rules/caller.js";
+import { defaultOwner, mayWiden, objectUnlessPerson } from "../../rules/caller.js";
 import { allow } from "../allow.js";
 import type { Call } from "../call.js";
 import { isExportable } from "../export.js";
 import { boundaryNote } from "../lanes/usage.js";
 import { describeStored, type ImportedLane } from "./outcome.js";
 import { permitPublic, planPutBack, type PutBack, valuesToPutBack } from "./put-back.js";
+import { recover, type Search } from "./recover.js";
 import { storeLanes } from "./store-lanes.js";
 
 const MAX_LINES_SET = 5000;
@@ -28,15 +29,18 @@ export interface FileToImport {
   /** In real folders. Any after the first are links to the same file. None is opened here. */
   paths: [string, ...string[]];
   content: Buffer;
+  isCommitted?: boolean;
 }
 
-export interface ImportRequest extends Placement, Loading {
+export interface ImportRequest extends Search, Loading {
   files: FileToImport[];
   secret?: string[];
   public?: string[];
   replace?: boolean;
   /** The caller is going to change the files. */
   remove?: boolean;
+  /** Some tool would then lose a value. */
+  strands?: boolean;
 }
 
 /** By name alone, for each file in the request. */
@@ -53,7 +57,7 @@ type PlannedSplit = Split & Pick<FileSplit, "held" | "putBack">;
 
 export interface Imported {
   /** `edits` put a comment in place of each line whose value is now stored. `values` go back into the file. */
-  files: (FileSplit & { edits: LineEdit[]; values: NamedSecret[] })[];
+  files: (FileSplit & { recovered: string[]; edits: LineEdit[]; values: NamedSecret[] })[];
   lanes: ImportedLane[];
   remarks: string[];
 }
@@ -65,13 +69,25 @@ export async function planImport(call: Call, request: ImportRequest): Promise<Fi
 
 export async function importDotenv(call: Call, request: ImportRequest): Promise<Imported> {
   const { splits, loading, catalog } = await split(call, request);
+  if (request.strands) {
+    const action = "take out lines that a tool still needs";
+    call.enforce(objectUnlessPerson(call.caller, action, "warden import --remove"), { mode: "import" });
+  }
+  const found: FoundValue[][] = [];
+  for (const { paths, content } of request.files) {
+    const text = decodeText(content, paths[0], "usage");
+    found.push(await recover(call, pathFromCatalog(catalog.file, paths[0]), text, request));
+  }
   const isPublic = (name: string, isPlain: boolean): boolean =>
     isPlain && mayWiden(call.caller) && !request.secret?.includes(name);
-  const files = splits.flatMap(({ file: { paths }, moves, stays }): FileToPlan[] => [
+  const files = splits.flatMap(({ file: { paths }, moves, stays }, at): FileToPlan[] => [
     {
       path: paths[0],
       stays: request.public?.filter((name) => stays.includes(name)),
-      values: moves.map(({ name, value, isPlain }) => ({ name, value, isPublic: isPublic(name, isPlain) })),
+      values: [
+        ...(found[at] ?? []),
+        ...moves.map(({ name, value, isPlain }) => ({ name, value, isPublic: isPublic(name, isPlain) })),
+      ],
     },
     ...paths.slice(1).map((path) => ({ path, values: [], sameAs: paths[0] })),
   ]);
@@ -101,10 +117,8 @@ export async function importDotenv(call: Call, request: ImportRequest): Promise<
   const laneOf = new Map(
     plans.flatMap(({ lane, values }) => [...values.values()].map(({ value }) => [value, lane.id])),
   );
-  const present = new Set([...dotenvLanes(await call.catalog()).map(({ dotenv }) => dotenv)]);
-  const folders = new Set(files.flatMap((file) => layerOf(file.path)?.folder ?? []));
   return {
-    files: splits.map((each) => {
+    files: splits.map((each, at) => {
       const lanes = new Map(
         each.moves.flatMap(({ name, value }) => (laneOf.has(value) ? [[name, laneOf.get(value)]] : [])),
       );
@@ -113,17 +127,15 @@ export async function importDotenv(call: Call, request: ImportRequest): Promise<
         to,
         text: movedComment(name, lanes.get(name) ?? "", style),
       }));
-      return { ...namesIn(each), edits, values: returning.get(each.file) ?? [] };
+      const recovered = found[at]?.map(({ name }) => name) ?? [];
+      return { ...namesIn(each), recovered, edits, values: returning.get(each.file) ?? [] };
     }),
     lanes: stored
       .filter(({ plan }) => plan.values.size > 0 || files.some((file) => file.path === plan.lane.dotenv))
       .map(describeStored),
     remarks: [
       ...describeStillHeld(catalog, splits, request.public),
-      ...[...folders].map((folder) => describeOrder(folder, present, loading)),
-      folders.size > 1
-        ? "each folder has its own variables, so start each app with `warden run` in its own folder, as in its package.json scripts"
-        : undefined,
+      ...describeOrders(splits, loading),
       plans.some(({ entry }) => entry) ? boundaryNote(catalog, "what was imported") : undefined,
     ].filter((remark) => remark !== undefined),
   };
@@ -151,6 +163,22 @@ function namesIn({ moves, stays, skipped, held, putBack }: PlannedSplit): FileSp
   return { moves: [...moving], stays: [...new Set(stays)], skipped, held, putBack };
 }
 
+/** Loaders disagree on which wins, where `.env.local` and `.env.MODE` both set a variable. */
+function describeOrders(splits: Split[], { foldersInNextOrder }: Loading): string[] {
+  const all = splits.flatMap(({ file: { paths }, moves }) =>
+    moves.map(({ name }) => ({ name, file: paths[0], ...layerOf(paths[0]) })),
+  );
+  const local = new Set(
+    all.flatMap((each) => (each.isLocal && !each.environment ? `${each.folder} ${each.name}` : [])),
+  );
+  const contested = all.filter(
+    ({ name, folder = "", environment, isLocal }) =>
+      environment && !isLocal && local.has(`${folder} ${name}`) && !foldersInNextOrder.includes(folder),
+  );
+  const files = [...new Set(contested.map(({ file }) => file))];
+  return files.length > 0 ? [`as in Vite, .env.local gives way to ${files.join(", ")}`] : [];
+}
+
 function describeStillHeld(catalog: Catalog, splits: PlannedSplit[], names: string[] = []): string[] {
   const putBack = splits.flatMap((each) => each.putBack);
   return dotenvLanes(catalog).flatMap((lane) => {
@@ -169,10 +197,10 @@ async function split(
   const catalog = await call.catalog();
   const relative = (path: string): string => pathFromCatalog(catalog.file, path);
   const isAllowed = readAllowed(call.folders);
-  const files = request.files.map(({ paths, content }): DotenvFile => {
+  const files = request.files.map(({ paths, content, isCommitted }): DotenvFile => {
     const statements = readDotenv(decodeText(content, paths[0], "usage"), isAllowed);
     if (statements.length > MAX_LINES_SET) throw dotenvTooLarge(paths[0], `${MAX_LINES_SET} variables`);
-    return { paths: paths.map(relative) as DotenvFile["paths"], statements };
+    return { paths: paths.map(relative) as DotenvFile["paths"], statements, isCommitted };
   });
   const { secret = [], public: kept = [] } = request;
   if (kept.length > 0) permitPublic(call);

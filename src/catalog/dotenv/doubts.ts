@@ -1,7 +1,6 @@
 // Why readers would disagree on a line: dotenv, Node, Vite, Next, python-dotenv, Docker Compose and a shell.
 import { FILLER, MARKER_PREFIX } from "../../model/marker.js";
 import { belongsToOtherTool } from "../../detect/references.js";
-import { MAX_VALUE_BYTES } from "../../model/secret.js";
 import { hijacksProcess, VARIABLE_NAME } from "../../model/variables.js";
 
 /** A line's parts. `raw` is the value with its quotes, and `value` is what dotenv makes of that. */
@@ -13,6 +12,8 @@ export interface Assignment {
   value: string;
 }
 
+/** Linux starts no program with a longer `NAME=value`. */
+const MAX_VARIABLE_BYTES = 128 * 1024 - 1;
 const BY_HAND = "store the real value with `warden set`, and delete the line";
 
 /** Each reason says how to fix the line. None may quote it. */
@@ -21,7 +22,8 @@ export function doubtAboutForm({ name, head, raw, quote, value }: Assignment): s
   if (hijacksProcess(name))
     return "warden is forbidden to set it, as it changes what a process runs or trusts; your own loader still does";
   if (!head.includes("=")) return "only some tools read NAME: value; write it with =";
-  if (Buffer.byteLength(value) > MAX_VALUE_BYTES) return `it is over the limit of ${MAX_VALUE_BYTES} bytes`;
+  if (Buffer.byteLength(`${name}=${value}`) > MAX_VARIABLE_BYTES)
+    return "it is over the limit of 128 KiB for a variable; keep it in a file of its own";
   if (value.includes(MARKER_PREFIX) || value.includes(FILLER))
     return `it holds warden's mask marker; ${BY_HAND}`;
   if (belongsToOtherTool(value) || name.startsWith("DOTENV_PUBLIC_KEY"))

@@ -2,8 +2,7 @@ import { readFileSync, statSync } from "node:fs";
 import { decodeText } from "../../model/decode.js";
 import { usageError, type WardenError } from "../../model/errors.js";
 import { replaceFile } from "../replace-file.js";
-
-const MAX_BYTES = 1024 * 1024;
+import { MAX_DOTENV_BYTES } from "./comments.js";
 
 /** Offsets in the file's text, and what goes there. */
 export interface LineEdit {
@@ -21,7 +20,7 @@ export function requireFile(file: string): number {
 }
 
 export function readDotenvFile(file: string): Buffer {
-  if (requireFile(file) > MAX_BYTES) throw dotenvTooLarge(file, "1 MiB");
+  if (requireFile(file) > MAX_DOTENV_BYTES) throw dotenvTooLarge(file, "1 MiB");
   return readFileSync(file);
 }
 

@@ -51,10 +51,3 @@ export function loadsInNextOrder(folder: string): boolean {
     readIfPresent(join(folder, "package.json"))?.toString() ?? "",
   );
 }
-
-/** Compose's `env_file` reads the file alone, and takes nothing from the environment. */
-export function composeFileReading(folder: string): string | undefined {
-  return ["compose.yaml", "compose.yml", "docker-compose.yaml", "docker-compose.yml"]
-    .map((name) => join(folder, name))
-    .find((file) => /^\s*env_file:/m.test(readIfPresent(file)?.toString() ?? ""));
-}

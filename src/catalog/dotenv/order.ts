@@ -37,19 +37,3 @@ export function topLayersNeeded(present: ReadonlySet<string>, { foldersInNextOrd
         .map((layer) => fileOf({ ...layer, isLocal: true })),
     ]);
 }
-
-/** For a folder that has `.env.local` beside the file of an environment, where loaders disagree. */
-export function describeOrder(
-  folder: string,
-  present: ReadonlySet<string>,
-  loading: Loading,
-): string | undefined {
-  const hasEnvironment = [...present]
-    .map(layerOf)
-    .some((layer) => layer?.folder === folder && layer.environment);
-  if (!hasEnvironment || !present.has(fileOf({ folder, isLocal: true }))) return undefined;
-  const place = folder === "." ? "" : ` in ${folder}`;
-  return loading.foldersInNextOrder.includes(folder)
-    ? `the order${place} is Next's, as package.json suggests: .env, .env.MODE, then .env.local, which tests skip`
-    : `the order${place} is Vite's: .env, .env.local, then .env.MODE. Next lets .env.local win, and skips it in tests; for that, change \`extends\` in the catalog`;
-}

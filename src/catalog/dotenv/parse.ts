@@ -1,11 +1,14 @@
 // The library reads the values. This file finds the lines that each came from, and what kind of line each is.
 import { parse } from "dotenv";
 import type { IsAllowed } from "../../audit/allowed-values.js";
+import { couldBeChance } from "../../detect/chance.js";
 import { kindOfSecretIn } from "../../detect/find.js";
 import { isSecret, onlyRefers } from "../../detect/is-secret.js";
 import { bareReferencesIn } from "../../detect/references.js";
+import { isForShow } from "../../detect/stand-ins.js";
 import { looksRandom } from "../../detect/words.js";
 import { Secret } from "../../model/secret.js";
+import { MOVED } from "./comments.js";
 import { type Assignment, doubtAboutDollar, doubtAboutForm } from "./doubts.js";
 
 /** `from` and `to` are the offsets of whole lines, less the last line end. */
@@ -30,6 +33,8 @@ export type ValueLine = Place & {
   name: string;
   value: Secret;
   isPlain: boolean;
+  /** It reads as a stand-in, such as `test`. */
+  mayBeMadeUp: boolean;
   style: Style;
 };
 
@@ -45,7 +50,6 @@ const QUOTED = /(?:"(?:\\"|[^"])*"|'(?:\\'|[^'])*'|`(?:\\`|[^`])*`)(?=[ \t]*(?:#
 const BARE_PEM = /-----BEGIN [^\r\n]*(?:\r?\n[A-Za-z0-9+/=]+(?=[\r\n]))*\r?\n-----END [^\r\n]*/y;
 const CONTINUED_LINES = /(?:[^\r\n]*\\\r?\n)*[^\r\n]*/y;
 const REST_OF_LINE = /([^\r\n]*)(?:\r\n?|\n|$)/y;
-const MOVED = /^# (export )?(["'`]?)(\w+)(\\n)?\2 is in warden \(lane [^)]*\)(.*)$/;
 
 export function movedComment(
   name: string,
@@ -104,7 +108,10 @@ export function doubtful({ line, from, to, name }: Place & { name?: string }, re
 
 function mayContinue(statement: Statement | undefined): statement is ValueLine {
   return (
-    statement?.kind === "value" && !statement.isPlain && !statement.style.quote && !statement.style.comment
+    statement?.kind === "value" &&
+    !statement.isPlain &&
+    !statement.style.quote &&
+    !statement.style.comment.trim()
   );
 }
 
@@ -116,8 +123,7 @@ function assignmentAt(place: Place, parts: Omit<Assignment, "value">, rest: stri
     doubtAboutForm({ ...parts, value }) ?? (isReference ? undefined : doubtAboutDollar({ ...parts, value }));
   if (reason) return doubtful({ ...place, name }, reason);
   if (isReference) return { kind: "reference", ...place, name, bareReferences: bareReferencesIn(value) };
-  const hash = raw.indexOf("#");
-  const comment = quote ? rest.trimEnd() : hash === -1 ? "" : raw.slice(raw.slice(0, hash).trimEnd().length);
+  const comment = quote ? rest : raw.slice(raw.replace(/#.*/s, "").trimEnd().length);
   const style = {
     isExported: /^\s*export\s/.test(head),
     quote,
@@ -130,14 +136,21 @@ function assignmentAt(place: Place, parts: Omit<Assignment, "value">, rest: stri
     name,
     value: new Secret(value),
     isPlain: !isSecret({ name, value }),
+    mayBeMadeUp: mayBeMadeUp(name, value),
     style,
   };
+}
+
+function mayBeMadeUp(name: string, value: string): boolean {
+  const [, password] = /^[\w+]+:\/\/[^:/@]*:([^@]+)@[^?]*$/.exec(value) ?? [];
+  const text = password ?? value;
+  return couldBeChance(text, name) !== false || (isForShow(text) && !looksRandom(text));
 }
 
 const isComment = (text: string): boolean => /^\s*(#|$)/.test(text);
 
 function otherLineAt(place: Place, text: string): Statement | undefined {
-  const [, exported, quote = "", name, escape, comment = ""] = MOVED.exec(text) ?? [];
+  const [, exported, quote = "", name, escape, , comment = ""] = MOVED.exec(text) ?? [];
   if (name)
     return {
       kind: "moved",

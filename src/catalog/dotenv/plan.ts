@@ -27,10 +27,15 @@ export interface Placement {
   split?: boolean;
 }
 
+export interface FoundValue extends NewValue {
+  /** The lane that had it, in a catalog that is lost. */
+  home?: { id: string; path: string };
+}
+
 export interface FileToPlan {
   /** Relative to the catalog. */
   path: string;
-  values: NewValue[];
+  values: FoundValue[];
   /** For a link, the path under which its file is planned. */
   sameAs?: string;
   /** The variables in it that a person has just said are no secrets. */
@@ -89,7 +94,7 @@ export function planLanes(
   const isOwnOverride = (path: string, name: string): boolean =>
     basename(path) === ".env.local" && shared.has(`${path.replace(/\.local$/, "")} ${name}`);
 
-  const folder = placement.path ?? projectFolder(catalog);
+  const folder = placement.path ?? projectFolder(realpathSync(dirname(catalog.file)), catalog.name);
   const plans = groups.map(({ id, values, file: { path, sameAs, stays = [] }, dotenv }): LanePlan => {
     const earlier = known.get(id);
     if (earlier) {
@@ -116,7 +121,9 @@ export function planLanes(
         ? []
         : undefined,
       mount: placement.mount,
-      path: placement.path !== undefined && !placement.split ? folder : `${folder}/${id}`,
+      path:
+        values.find(({ home }) => home)?.home?.path ??
+        (placement.path !== undefined && !placement.split ? folder : `${folder}/${id}`),
       env: names.length > 0 ? Object.fromEntries(names.map((name) => [name, name])) : undefined,
       public: publicNames.length > 0 ? publicNames : undefined,
       optional: optional.length > 0 ? optional : undefined,
@@ -140,12 +147,18 @@ function groupByLane(
   own: readonly ServedLane[],
   taken: Set<string>,
   { id: named, split }: Placement,
-): Map<string, NewValue[]> {
+): Map<string, FoundValue[]> {
   const usual = usualLaneId(path);
-  const fileId =
-    named ?? (split ? usual : (own.find(({ id }) => id === usual) ?? own[0])?.id) ?? claim(usual, taken);
   const holders = new Map(own.flatMap((lane) => variablesOf(lane).map(([variable]) => [variable, lane.id])));
-  const groups = new Map<string, NewValue[]>();
+  const ids = new Map(own.map(({ id }) => [id, id]));
+  for (const { name, home } of values) {
+    if (!home) continue;
+    const id = ids.get(home.id) ?? claim(home.id, taken);
+    ids.set(home.id, id);
+    holders.set(name, id);
+  }
+  const fileId = named ?? (split ? usual : (ids.get(usual) ?? [...ids.values()][0])) ?? claim(usual, taken);
+  const groups = new Map<string, FoundValue[]>();
   for (const value of values) {
     const fresh = split ? `${fileId === "env" ? "" : `${fileId}-`}${slug(value.name) || "_"}` : fileId;
     const id = (named === undefined ? holders.get(value.name) : undefined) ?? fresh;
@@ -155,8 +168,7 @@ function groupByLane(
 }
 
 /** Two projects that are both called app may share one store, so a hash of the folder goes into the name. */
-function projectFolder({ name, file }: Catalog): string {
-  const root = realpathSync(dirname(file));
+export function projectFolder(root: string, name?: string): string {
   const hash = createHash("sha256").update(root).digest().readUInt32BE() % 1e8;
   return `${name ?? (slug(basename(root)) || "project")}-${String(hash).padStart(8, "0")}`;
 }

@@ -1,11 +1,13 @@
 // Puts values back where `import` left a comment.
+import { WardenError } from "../../model/errors.js";
 import type { NamedSecret } from "../../model/secret.js";
 import type { LineEdit } from "./file.js";
 import { readDotenv, type Statement, type Style } from "./parse.js";
 import { dotenvEntry } from "./spell.js";
 
-/** A value with no comment goes at the end, where it wins as it did when warden delivered it. */
+/** A value with no comment goes at the end. A line that was typed in since is a conflict. */
 export function editsToRestore(
+  file: string,
   text: string,
   values: readonly NamedSecret[],
   warn: (message: string) => void,
@@ -20,6 +22,15 @@ export function editsToRestore(
     const spelt = (style?: Style): string => spellAs(value, style, warn).replaceAll("\n", lineEnd);
     const last = lines.at(-1);
     if (last?.kind === "value" && last.value.equals(value.secret)) continue;
+    const typed = lines.findLast((line) => setsAnother(line, value));
+    // A value that needs odd quoting is not read back as one.
+    if (typed && text.includes(spellAs(value, undefined, () => undefined) + lineEnd)) continue;
+    if (typed)
+      throw new WardenError(
+        "conflict",
+        `${file}:${typed.line} sets ${value.name} to another value than warden has; nothing has changed`,
+        "delete that line, or store it with `warden import --replace`",
+      );
     const slots = lines.flatMap((line) =>
       line.kind === "moved" || (line === last && line.kind === "value" && line.value.byteLength === 0)
         ? line
@@ -32,6 +43,12 @@ export function editsToRestore(
   const appended =
     added.length > 0 ? [{ from: text.length, to: text.length, text: gap + added.join("") }] : [];
   return [...edits.sort((a, b) => a.from - b.from), ...appended];
+}
+
+function setsAnother(line: Statement, { secret }: NamedSecret): boolean {
+  return line.kind === "value"
+    ? line.value.byteLength > 0 && !line.value.equals(secret)
+    : line.kind !== "moved";
 }
 
 /** As the line was written, if every reader still gets the value from that. */
@@ -50,5 +67,5 @@ function spellAs(
   if (read?.kind === "reference" && others.length === 0) return line;
   if (read?.kind === "value" && others.length === 0 && read.value.equals(secret)) return line;
   const entry = dotenvEntry(name, text, warn).slice(0, -1);
-  return `${comment ? `${comment.trim()}\n` : ""}${isExported ? "export " : ""}${entry}`;
+  return `${comment.trim() ? `${comment.trim()}\n` : ""}${isExported ? "export " : ""}${entry}`;
 }

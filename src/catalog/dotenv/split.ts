@@ -1,4 +1,5 @@
-// Decides which lines move to the store. A variable that is secret in one layer moves in all of them.
+// Decides which lines move to the store. A variable that is secret in one layer moves in all of them,
+// except that a committed file keeps its stand-ins: a checkout without warden needs them.
 import { layerOf } from "../../model/layers.js";
 import type { Statement, ValueLine } from "./parse.js";
 
@@ -6,6 +7,7 @@ export interface DotenvFile {
   /** Relative to the catalog. Any after the first are links to the same file. */
   paths: [string, ...string[]];
   statements: Statement[];
+  isCommitted?: boolean;
 }
 
 export interface Choices {
@@ -52,8 +54,15 @@ export function splitFiles(files: readonly DotenvFile[], choices: Choices): Spli
     families.set(key, family);
     // What a person said of this very file holds, even if another layer keeps the variable in warden.
     const own = choices.earlier.filter((each) => each.file === file.paths[0]);
-    return splitFile(file, { ...family, kept: new Set([...family.kept, ...keptIn(own, choices)]) });
+    const moved = new Set([...choices.secret, ...own.flatMap(({ held }) => held)]);
+    const standIns = standInsOf(file).flatMap(({ name }) => (moved.has(name) ? [] : name));
+    const kept = new Set([...family.kept, ...keptIn(own, choices), ...standIns]);
+    return splitFile(file, { ...family, kept });
   });
+}
+
+function standInsOf(file: DotenvFile): ValueLine[] {
+  return file.isCommitted ? valuesIn(file).filter(({ isPlain, mayBeMadeUp }) => isPlain || mayBeMadeUp) : [];
 }
 
 function keptIn(lanes: Choices["earlier"], { secret }: Choices): string[] {
@@ -65,10 +74,11 @@ function keptIn(lanes: Choices["earlier"], { secret }: Choices): string[] {
 const winnersIn = ({ statements }: DotenvFile): Map<string | undefined, Statement> =>
   new Map(statements.map((each) => [each.name, each]));
 
+const valuesIn = (file: DotenvFile): ValueLine[] =>
+  [...winnersIn(file).values()].filter((each) => each.kind === "value");
+
 function familyOf(files: readonly DotenvFile[], choices: Choices): Family {
-  const values = files
-    .flatMap((file) => [...winnersIn(file).values()])
-    .filter((each) => each.kind === "value");
+  const values = files.flatMap(valuesIn);
   const held = choices.earlier.flatMap((each) => each.held);
   const kept = new Set([...choices.public, ...keptIn(choices.earlier, choices)]);
   const secret = new Set([

@@ -9,6 +9,7 @@ import { usageError } from "../../model/errors.js";
 import { count } from "../../model/text.js";
 import { makeFolder, writeAtomically } from "../../os/files.js";
 import { askGit } from "../../os/git.js";
+import { recordStaging } from "../../os/leftovers.js";
 import { realPath } from "../../os/paths.js";
 import type { Cli } from "../cli.js";
 import type { Command } from "../command.js";
@@ -87,8 +88,17 @@ async function restoreFiles(cli: Cli, lanes: string[]): Promise<void> {
         hint,
       );
     }
-    return { file, source, values, edits: editsToRestore(text, values, (message) => io.note(message)) };
+    return {
+      file,
+      source,
+      values,
+      edits: editsToRestore(relative(cli.cwd(), file), text, values, (message) => io.note(message)),
+    };
   });
+  recordStaging(
+    cli.folders,
+    files.map(({ file }) => file),
+  );
   for (const { file, source, values, edits } of files) {
     makeFolder(dirname(file), 0o777);
     if (source) editLines(file, source, edits);

@@ -1,8 +1,8 @@
-import { join, resolve } from "node:path";
+import { join, relative, resolve } from "node:path";
 import { CATALOG_NAME, nearestCatalog } from "../../catalog/load.js";
 import { usageError } from "../../model/errors.js";
 import { homeFolder } from "../../os/folders.js";
-import { repositoryOf } from "../../os/paths.js";
+import { realPath, repositoryOf } from "../../os/paths.js";
 import type { Cli } from "../cli.js";
 import type { Command } from "../command.js";
 import { type DotenvOptions, importDotenv } from "../import/dotenv.js";
@@ -15,9 +15,11 @@ export function define(command: Command, cli: Cli): void {
   command
     .argument(
       "[files...]",
-      "dotenv files, or one that `warden export` sealed (default: the project's dotenv files)",
+      "dotenv files, or one that `warden export` sealed (default: the dotenv files here and below)",
     )
     .option("--remove", "put a comment in place of each moved line, without asking")
+    .option("--yes", "with --remove, go on though a tool would lose a value")
+    .option("--moved-from <folder>", "where the project was, to find the values of a lost catalog")
     .option("--secret <names...>", "variables to move, though they look like plain settings")
     .option(
       "--public <names...>",
@@ -39,6 +41,7 @@ export function define(command: Command, cli: Cli): void {
           throw usageError("--identity needs a sealed file", "name the one that `warden export` wrote");
         const restored = await importDotenv(cli, names, {
           ...options,
+          movedFrom: options.movedFrom && realPath(resolve(cli.cwd(), options.movedFrom)),
           secret: listOf(options.secret),
           public: listOf(options.public),
         });
@@ -62,5 +65,5 @@ async function startCatalog(cli: Cli): Promise<void> {
   if (repository !== undefined && repository !== homeFolder(cli.env) && cli.sessionFolder === undefined)
     cli.options.catalog = join(repository, CATALOG_NAME);
   const { file, store } = await cli.ask("init", {});
-  cli.io.note(`created ${file}; secrets go in ${describeStore(store)}`);
+  cli.io.note(`commit the new ${relative(cli.cwd(), file)}; secrets go in ${describeStore(store)}`);
 }

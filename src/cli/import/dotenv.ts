@@ -2,63 +2,72 @@ import { dirname, relative } from "node:path";
 import type { FileSplit, FileToImport, Imported, ImportRequest } from "../../broker/import/dotenv.js";
 import type { PutBack } from "../../broker/import/put-back.js";
 import { editLines } from "../../catalog/dotenv/file.js";
-import { composeFileReading, loadsInNextOrder } from "../../catalog/dotenv/find.js";
+import { loadsInNextOrder } from "../../catalog/dotenv/find.js";
 import { editsToRestore } from "../../catalog/dotenv/restore.js";
 import { decodeText } from "../../model/decode.js";
 import { EXIT } from "../../model/errors.js";
-import { count } from "../../model/text.js";
+import { recordStaging } from "../../os/leftovers.js";
 import { isTerminal } from "../../os/terminal.js";
 import type { Cli } from "../cli.js";
 import { gatherFiles } from "./files.js";
-import { noteGitHistory, reportLanes, runCommands } from "./report.js";
+import { confirmReaders, describeReaders, STRANDED } from "./readers.js";
+import { describeCopies, reportLanes, runCommands } from "./report.js";
 
-export type DotenvOptions = Omit<ImportRequest, "files" | "foldersInNextOrder">;
+export type DotenvOptions = Omit<ImportRequest, "files" | "foldersInNextOrder" | "strands"> & {
+  yes?: boolean;
+};
 
 /** Returns what it put back. */
 export async function importDotenv(
   cli: Cli,
   names: string[],
-  { remove, ...options }: DotenvOptions,
+  { remove, yes, ...options }: DotenvOptions,
 ): Promise<(PutBack & { file: string })[]> {
   const { io } = cli;
-  const files = gatherFiles(cli, names);
+  const files = await gatherFiles(cli, names);
   const folders = [...new Set(files.flatMap(({ paths }) => paths.map(dirname)))];
   const request = { ...options, files, foldersInNextOrder: folders.filter(loadsInNextOrder) };
   const nameOf = (at: number): string => relative(cli.cwd(), files[at]?.paths[0] ?? "");
   const asks = !remove && cli.canPrompt && isTerminal(2);
-  const showSplit = (splits: readonly FileSplit[]): void =>
+  const noteSkipped = ({ skipped }: FileSplit, at: number): void => {
+    for (const { line, name, reason } of skipped)
+      io.note(`${nameOf(at)}:${line}: ${name ?? "this line"} was left as it is: ${reason}`);
+  };
+  const showSplit = (splits: FileSplit[]): void => {
     splits.forEach((split, at) => {
-      const { moves, stays, skipped } = split;
       const lists = Object.entries({
-        "moves to the store": moves,
+        "moves to the store": split.moves,
         "is in the store": asks ? leftInStore(split) : [],
         "goes back to the file": goingBack(split),
-        "stays in the file": stays,
+        "stays in the file": split.stays,
       }).filter(([, list]) => list.length > 0);
       if (lists.length > 0)
         io.note(nameOf(at), ...lists.map(([what, list]) => `${what}: ${list.join(", ")}`));
-      for (const { line, name, reason } of skipped)
-        io.note(`${nameOf(at)}:${line}: ${name ?? "this line"} was left as it is: ${reason}`);
+      noteSkipped(split, at);
     });
+    const readers = describeReaders(cli, files, splits);
+    if (readers.length > 0) io.note(`${STRANDED}:`, ...readers);
+  };
 
+  const readers = remove ? describeReaders(cli, files, await cli.ask("planImport", request)) : [];
+  const strands = readers.length > 0;
+  if (strands && yes) io.note(`${STRANDED}:`, ...readers);
+  else if (strands) await confirmReaders(cli, readers);
   const shouldRemove = asks ? await settleSplit(cli, request, showSplit) : remove === true;
-  const imported = await cli.ask("importDotenv", { ...request, remove: shouldRemove });
-  if (!asks) showSplit(imported.files);
+  const imported = await cli.ask("importDotenv", { ...request, remove: shouldRemove, strands });
+  const noteByFile = (heading: string, key: "moves" | "recovered"): void => {
+    const lines = imported.files.flatMap(({ [key]: list }, at) =>
+      list.length > 0 ? `${nameOf(at)}: ${list.join(", ")}` : [],
+    );
+    if (lines.length > 0) io.note(heading, ...lines);
+  };
+  if (remove) imported.files.forEach(noteSkipped);
+  else if (!asks) showSplit(imported.files);
+  noteByFile("found again, without any limits that the lost catalog set:", "recovered");
   const { lanes, remarks } = imported;
   const waits = reportLanes(cli, lanes);
-  for (const remark of remarks) io.note(remark);
-  const changing = files.flatMap(({ paths }, at) => {
-    const { edits = [] } = imported.files[at] ?? {};
-    return edits.length > 0 ? { file: paths[0], edits } : [];
-  });
-  await noteGitHistory(
-    cli,
-    changing.map(({ file }) => file),
-  );
-  for (const compose of new Set(changing.flatMap(({ file }) => composeFileReading(dirname(file)) ?? [])))
-    io.note(
-      `${relative(cli.cwd(), compose)} has an env_file, which takes nothing from warden; list the moved names under \`environment\` there`,
-    );
+  const changing = files.flatMap(({ paths }, at) => (imported.files[at]?.edits.length ? paths[0] : []));
+  for (const remark of [...remarks, ...(await describeCopies(cli, changing))]) io.note(remark);
 
   const returning = imported.files.flatMap(({ putBack }, at) =>
     putBack.map((each) => ({ file: nameOf(at), ...each })),
@@ -71,13 +80,10 @@ export async function importDotenv(
     io.note(
       "no file has changed. Once a person has approved (`warden review list`), run this again to finish",
     );
-  } else if (removed) {
-    io.note(
-      `took ${count(changing.flatMap(({ edits }) => edits).length, "line")} out of ${count(changing.length, "file")}`,
-    );
-  } else if (changing.length > 0)
-    io.note("the files still hold the values. To take them out, run this again with --remove");
-  else if (returning.length === 0) io.note("nothing to import: no line has to move");
+  } else if (removed) noteByFile("moved to the store:", "moves");
+  else if (changing.length > 0) io.note("stored. To take the values out of the files, add --remove");
+  else if (returning.length === 0 && imported.files.every(({ recovered }) => recovered.length === 0))
+    io.note("nothing to import: no line has to move");
   for (const { file, lane, variables } of returning)
     io.note(
       changesFiles
@@ -100,10 +106,16 @@ export async function importDotenv(
 
 /** A line is in its file before its variable leaves the lane, so that a failure between the two loses nothing. */
 async function rewriteFiles(cli: Cli, files: FileToImport[], results: Imported["files"]): Promise<void> {
+  recordStaging(
+    cli.folders,
+    files.map(({ paths }) => paths[0]),
+  );
   for (const [at, { edits, values, putBack }] of results.entries()) {
     const { paths, content } = files[at] as FileToImport;
     const [file] = paths;
-    const restoring = editsToRestore(decodeText(content, file, "usage"), values, (text) => cli.io.note(text));
+    const restoring = editsToRestore(file, decodeText(content, file, "usage"), values, (text) =>
+      cli.io.note(text),
+    );
     const inOrder = [...edits, ...restoring].sort((a, b) => a.from - b.from);
     editLines(file, content, inOrder);
     if (putBack.length > 0) await cli.ask("leaveInFiles", { putBack });

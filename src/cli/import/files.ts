@@ -4,17 +4,17 @@ import { basename, dirname, join, relative, resolve } from "node:path";
 import type { FileToImport } from "../../broker/import/dotenv.js";
 import { readDotenvFile, requireFile } from "../../catalog/dotenv/file.js";
 import { findDotenvFiles } from "../../catalog/dotenv/find.js";
-import { findCatalog } from "../../catalog/load.js";
 import { usageError } from "../../model/errors.js";
 import { filesFor, layerOf } from "../../model/layers.js";
 import { homeFolder } from "../../os/folders.js";
-import { isInside, realPath } from "../../os/paths.js";
+import { askGit } from "../../os/git.js";
+import { realPath, repositoryOf } from "../../os/paths.js";
 import type { Cli } from "../cli.js";
 
 const MOST_FILES = 1000;
 
-/** The files that were named, or else the project's. */
-export function gatherFiles(cli: Cli, names: readonly string[]): FileToImport[] {
+/** The files that were named, or else those in the working directory and below. */
+export async function gatherFiles(cli: Cli, names: readonly string[]): Promise<FileToImport[]> {
   const asked = new Set(
     names.length > 0 ? names.map((name) => inRealFolder(resolve(cli.cwd(), name))) : projectFiles(cli),
   );
@@ -22,11 +22,30 @@ export function gatherFiles(cli: Cli, names: readonly string[]): FileToImport[] 
     throw usageError(`${asked.size} files are over the limit of ${MOST_FILES}`, "name the files to import");
   const byRealPath = new Map<string, string[]>();
   for (const file of asked) byRealPath.set(realPath(file), [...(byRealPath.get(realPath(file)) ?? []), file]);
+  const { listed } = await listedByGit(cli, ["ls-files", "--full-name"], [...byRealPath.keys()]);
   return [...byRealPath].map(([real, paths]) => ({
     // The others' lanes extend the first's, which makes no circle if that is the weakest layer.
     paths: paths.sort((a, b) => strengthOf(a) - strengthOf(b) || isLink(a) - isLink(b)) as [string],
     content: readDotenvFile(real),
+    isCommitted: listed.includes(real),
   }));
+}
+
+/** Which of the files git lists. `unknown` are those of which it could not tell. One call for each repository. */
+export async function listedByGit(
+  cli: Cli,
+  args: readonly string[],
+  files: readonly string[],
+): Promise<{ listed: string[]; unknown: string[] }> {
+  const result = { listed: [] as string[], unknown: [] as string[] };
+  for (const repository of new Set(files.flatMap((file) => repositoryOf(dirname(file)) ?? []))) {
+    const own = files.filter((file) => repositoryOf(dirname(file)) === repository);
+    const answer = await askGit(["--literal-pathspecs", ...args, "-z"], own, cli.env);
+    const names = answer?.stdout.split("\0") ?? [];
+    if (answer?.exitCode !== 0) result.unknown.push(...own);
+    else result.listed.push(...own.filter((file) => names.includes(relative(repository, file))));
+  }
+  return result;
 }
 
 const isLink = (file: string): number => Number(lstatSync(file).isSymbolicLink());
@@ -39,9 +58,7 @@ function inRealFolder(file: string): string {
 }
 
 function projectFiles(cli: Cli): string[] {
-  const folder = realPath(dirname(findCatalog(cli, cli.cwd())));
-  // The catalog in the config folder is no project's own.
-  const root = isInside(folder, `${cli.cwd()}/`) ? folder : cli.cwd();
+  const root = cli.cwd();
   const { layers, others } = findDotenvFiles(root, homeFolder(cli.env));
   const shown = others.slice(0, 20).map((file) => relative(cli.cwd(), file));
   if (others.length > 0)

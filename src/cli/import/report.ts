@@ -1,24 +1,20 @@
 // Says by name what an import did.
+import { statSync } from "node:fs";
 import { dirname, relative } from "node:path";
 import type { ImportedLane } from "../../broker/import/outcome.js";
 import { findCatalog } from "../../catalog/load.js";
 import { DEFAULT_ENVIRONMENT, layerOf } from "../../model/layers.js";
 import { commandToRollBack } from "../../model/store.js";
 import { count, shellWord } from "../../model/text.js";
-import { askGit } from "../../os/git.js";
-import { realPath, repositoryOf } from "../../os/paths.js";
+import { realPath } from "../../os/paths.js";
 import type { Cli } from "../cli.js";
+import { listedByGit } from "./files.js";
 
 /** Returns whether any of it waits for a person. */
 export function reportLanes({ io }: Cli, lanes: readonly ImportedLane[]): boolean {
-  for (const { id, path, variables, added, replaced, proposal, waits, isClosed } of lanes) {
-    const outcome = proposal === undefined ? "stored and read back" : `queued for review as ${proposal}`;
-    const there = variables.length - added.length;
-    const parts = [
-      added.length > 0 && `${count(added.length, "variable")} ${outcome}`,
-      there > 0 && `${there} already stored`,
-    ];
-    if (variables.length > 0) io.note(`${id} (${path}): ${parts.filter(Boolean).join(", ")}`);
+  for (const { id, added, replaced, proposal, waits } of lanes) {
+    if (proposal !== undefined)
+      io.note(`${id}: ${count(added.length, "variable")} queued for review as ${proposal}`);
     if (replaced)
       io.note(
         `${id}: replaced the stored value of ${replaced.variables.join(", ")}`,
@@ -27,39 +23,30 @@ export function reportLanes({ io }: Cli, lanes: readonly ImportedLane[]): boolea
           : "KV v1 keeps no earlier version",
       );
     if (waits) io.note(`${id} is a draft, because ${waits}`);
-    if (isClosed) io.note(`no agent may use ${id}; to allow that, change its \`agents\` in the catalog`);
   }
+  const closed = lanes.flatMap(({ id, isClosed }) => (isClosed ? id : []));
+  if (closed.length > 0) io.note(`no agent may use ${closed.join(", ")}`);
   return lanes.some(({ proposal, waits }) => proposal ?? waits);
 }
 
-/** One call of git for each repository. */
-export async function noteGitHistory(cli: Cli, named: readonly string[]): Promise<void> {
+const HISTORY = "log --all --no-renames --no-show-signature --no-relative --format= --name-only".split(" ");
+
+/** Where the values of these files stay readable once their lines are gone. */
+export async function describeCopies(cli: Cli, named: readonly string[]): Promise<string[]> {
   const files = named.map(realPath);
-  for (const repository of new Set(files.flatMap((file) => repositoryOf(dirname(file)) ?? []))) {
-    const own = files.filter((file) => repositoryOf(dirname(file)) === repository);
-    const args = [
-      "--literal-pathspecs",
-      "log",
-      "--all",
-      "--no-renames",
-      "--no-show-signature",
-      "--no-relative",
-      "--format=",
-      "--name-only",
-      "-z",
-    ];
-    const answer = await askGit(args, own, cli.env);
-    const committed = answer?.stdout.split("\0") ?? [];
-    const names = (list: string[]): string => list.map((file) => relative(cli.cwd(), file)).join(", ");
-    const found = own.filter((file) => committed.includes(relative(repository, file)));
-    if (answer?.exitCode !== 0)
-      cli.io.note(`git could not tell whether its history has ${names(own)}; if it does, rotate the values`);
-    else if (found.length > 0)
-      cli.io.note(
-        `in git's history, where the values stay readable, so rotate them: ${names(found)}`,
-        "a checkout without warden, as in CI, lacks what is moved; leave made-up values in the file with --public NAME",
-      );
-  }
+  const { listed, unknown } = await listedByGit(cli, HISTORY, files);
+  const stats = files.map((file) => statSync(file));
+  const linked = files.filter((_, at) => {
+    const { nlink = 1, ino } = stats[at] ?? {};
+    return nlink > stats.filter((other) => other.ino === ino).length;
+  });
+  return Object.entries({
+    "in git's history, so rotate the values": listed,
+    "git could not tell whether these were committed; if so, rotate the values": unknown,
+    "a hard link elsewhere keeps the values of": linked,
+  }).flatMap(([what, list]) =>
+    list.length > 0 ? `${what}: ${list.map((file) => relative(cli.cwd(), file)).join(", ")}` : [],
+  );
 }
 
 /** How to start an app with these lanes, from where the caller is. */

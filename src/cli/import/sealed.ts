@@ -39,6 +39,7 @@ export async function importSealed(
       : { identities: readIdentities(resolve(cli.cwd(), identity)) };
   const lanes = await cli.ask("importSealed", { content, key, replace });
   if (reportLanes(cli, lanes)) process.exitCode = EXIT.queued;
+  else cli.io.note(`in the store: ${lanes.map(({ id }) => id).join(", ")}`);
   if (cli.json) cli.io.json({ lanes });
 }
 

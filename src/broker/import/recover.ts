@@ -1,0 +1,76 @@
+// Finds the values of a lost catalog. An import's place in the store follows from the project's folder, so a
+// comment that is copied to another folder leads nowhere.
+import { dirname, resolve } from "node:path";
+import { describeLoss, type Loss, lossesIn, setsVariable } from "../../catalog/dotenv/comments.js";
+import { type FoundValue, type Placement, projectFolder } from "../../catalog/dotenv/plan.js";
+import { upToRepository } from "../../credentials/project-files.js";
+import { ignoring, WardenError } from "../../model/errors.js";
+import { layerOf } from "../../model/layers.js";
+import type { Fields } from "../../model/secret.js";
+import type { SecretRef } from "../../model/store.js";
+import { VARIABLE_NAME } from "../../model/variables.js";
+import { realPath } from "../../os/paths.js";
+import { objectUnlessPerson } from "../../rules/caller.js";
+import { LocalStore } from "../../stores/local/store.js";
+import type { Call } from "../call.js";
+
+export interface Search extends Placement {
+  /** The folder that the project was in when it was imported. */
+  movedFrom?: string;
+}
+
+/** The stored values that the comments in `text` stand for, where the catalog lacks them. */
+export async function recover(call: Call, file: string, text: string, search: Search): Promise<FoundValue[]> {
+  const found: FoundValue[] = [];
+  for (const loss of lossesIn(await call.catalog(), file, text)) {
+    // The lost catalog may have kept agents from these values.
+    const objection = objectUnlessPerson(call.caller, "find a lost catalog's values", "warden import");
+    if (loss.isWhole) call.enforce(objection, { mode: "import" });
+    const values = objection ? [] : await valuesOf(call, loss, search);
+    const names = loss.names.filter((name) => !values.some((each) => each.name === name));
+    if (loss.isWhole && values.length === 0)
+      throw new WardenError(
+        "missing",
+        `${describeLoss(loss)}, and nor does the store`,
+        "if the project has moved, add --moved-from FOLDER; repeat any --path or --mount; or delete those comments",
+      );
+    if (names.length > 0) call.note(describeLoss({ ...loss, names }));
+    found.push(...values.filter(({ name }) => !setsVariable(text, name)));
+  }
+  return found;
+}
+
+async function valuesOf(call: Call, loss: Loss, search: Search): Promise<FoundValue[]> {
+  const { mount = "secret", movedFrom } = search;
+  const catalog = await call.catalog();
+  const root = realPath(dirname(catalog.file));
+  const folders = [
+    ...(movedFrom === undefined ? [] : [projectFolder(movedFrom)]),
+    projectFolder(root, catalog.name),
+    ...upToRepository(dirname(resolve(root, loss.file))).map((folder) => projectFolder(folder)),
+  ];
+  const paths =
+    search.path === undefined
+      ? folders.map((folder) => `${folder}/${loss.lane}`)
+      : [`${search.path}/${loss.lane}`, search.path];
+  // A lane's id is text from a file, which could hold `..`.
+  for (const path of /^\w[\w.-]*$/.test(loss.lane) ? new Set(paths) : []) {
+    const fields = await fieldsAt(call, { engine: "kv2", mount, path }, loss);
+    if (!loss.names.some((name) => fields.has(name))) continue;
+    // What `set` added has no comment.
+    const isWanted = (name: string): boolean =>
+      loss.isWhole ? VARIABLE_NAME.test(name) : loss.names.includes(name);
+    const home = { id: loss.lane, path };
+    return [...fields].flatMap(([name, value]) => (isWanted(name) ? { name, value, home } : []));
+  }
+  return [];
+}
+
+async function fieldsAt(call: Call, ref: SecretRef, { file }: Loss): Promise<Fields> {
+  const store = await call.store();
+  if (store instanceof LocalStore) return store.adopt(ref);
+  // Only a personal file's values may be local while the catalog's are on a server.
+  const local = layerOf(file)?.isLocal ? new LocalStore(call.folders).inAnyProject(ref) : undefined;
+  if (local?.size) return local;
+  return (await store.read(ref).catch(ignoring("missing", "denied")))?.fields ?? new Map();
+}
