@@ -12,9 +12,10 @@ export default defineConfig({
           ...shared,
           name: "main",
           include: ["test/**/*.test.ts"],
-          exclude: ["test/{faults,harnesses,proxy/clients}/**"],
+          exclude: ["test/{faults,harnesses,proxy/clients,dotenv/tools}/**"],
         },
       },
+      { test: { ...shared, name: "readers", include: ["test/dotenv/tools/*.test.ts"] } },
       { test: { ...shared, name: "faults", include: ["test/faults/*.test.ts"], fileParallelism: false } },
       {
         test: {

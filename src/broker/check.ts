@@ -1,5 +1,8 @@
 import { existsSync } from "node:fs";
 import { dirname } from "node:path";
+import { describeLoss, lossesIn, RECOVERY_HINT } from "../catalog/dotenv/comments.js";
+import { findDotenvFiles } from "../catalog/dotenv/find.js";
+import { pathFromCatalog } from "../catalog/dotenv/nearest.js";
 import { selectLanes } from "../catalog/select.js";
 import { describePlainFiles } from "../credentials/contents.js";
 import { hostsOf, type ServedLane, servedLanes, variablesOf } from "../model/catalog.js";
@@ -10,6 +13,8 @@ import type { Metadata, Store } from "../model/store.js";
 import { describeTaint, needsAttention } from "../model/taint.js";
 import { count } from "../model/text.js";
 import { mapConcurrently } from "../os/concurrently.js";
+import { homeFolder } from "../os/folders.js";
+import { realPath } from "../os/paths.js";
 import { isPublicField, objectToUse } from "../rules/access.js";
 import { describeCaller, mustBeBounded } from "../rules/caller.js";
 import { APPROVE_COMMAND } from "../rules/widening.js";
@@ -50,6 +55,9 @@ export async function check(call: Call, request: { lanes: string[] }): Promise<C
   ];
   const plainFiles = describePlainFiles(dirname(catalog.file), call.env);
   if (plainFiles) results.push({ check: "files", ...remark(plainFiles) });
+  for (const file of findDotenvFiles(realPath(dirname(catalog.file)), homeFolder(call.env)).layers)
+    for (const loss of lossesIn(catalog, pathFromCatalog(catalog.file, file)))
+      results.push({ check: "files", ...failing(`${describeLoss(loss)}; ${RECOVERY_HINT}`) });
   let access: TokenReach | undefined;
   if (!(store instanceof OpenBaoStore)) {
     results.push({

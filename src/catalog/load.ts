@@ -57,7 +57,9 @@ export function findCatalog(search: Surroundings, cwd: string): string {
   const found = nearestCatalog(search, cwd);
   if (found !== undefined) return found;
   const message = `no ${CATALOG_NAME} in ${cwd}, above it or in ${folders.config}`;
-  throw new WardenError("catalog", message, "start one with `warden init`, or name one with --catalog FILE");
+  const hint =
+    "start one with `warden init`, or name one with --catalog FILE. If it is lost, run `warden import`";
+  throw new WardenError("catalog", message, hint);
 }
 
 export function readCatalogFile(file: string): Buffer {

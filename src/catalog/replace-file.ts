@@ -1,15 +1,61 @@
-import { accessSync, chmodSync, constants, readFileSync, realpathSync, statSync } from "node:fs";
+import {
+  accessSync,
+  chmodSync,
+  chownSync,
+  closeSync,
+  constants,
+  fstatSync,
+  ftruncateSync,
+  openSync,
+  readFileSync,
+  realpathSync,
+  writeFileSync,
+} from "node:fs";
 import { WardenError } from "../model/errors.js";
-import { writeAtomically } from "../os/files.js";
+import { errorCode, writeAtomically } from "../os/files.js";
 
-/** Replaces a file of the user's in one step. It keeps its mode, and a link to it stays a link. */
+/** The file is a mount point, its folder is closed to us, or its owner cannot be given to a new file. */
+const NEEDS_WRITING_IN_PLACE = ["EBUSY", "EXDEV", "EACCES", "EROFS", "EPERM", "EINVAL"];
+
+/** Replaces a file of the user's, in one step where it can. It keeps its mode and owner, and a link stays a link. */
 export function replaceFile(file: string, was: Buffer, content: Buffer): void {
   const target = realpathSync(file);
   accessSync(target, constants.W_OK);
-  // An editor takes no lock.
-  if (!readFileSync(target).equals(was))
-    throw new WardenError("conflict", `${file} changed while warden was working on it`, "try again");
-  const mode = statSync(target).mode & 0o777;
-  writeAtomically(target, content, { mode });
-  chmodSync(target, mode);
+  const changed = new WardenError("conflict", `${file} changed while warden was working on it`, "try again");
+  // An editor takes no lock, so this comes as late as it can.
+  const requireUnchanged = (): void => {
+    if (!readFileSync(target).equals(was)) throw changed;
+  };
+  const old = openSync(target, "r");
+  try {
+    const { mode, uid, gid } = fstatSync(old);
+    const whenStaged = (staged: string): void => {
+      chownSync(staged, uid, gid);
+      chmodSync(staged, mode & 0o777);
+      requireUnchanged();
+    };
+    writeAtomically(target, content, { whenStaged });
+    const replaced = readFileSync(old);
+    if (replaced.equals(was)) return;
+    // A save came between the last look and the rename.
+    writeInPlace(target, replaced);
+    throw changed;
+  } catch (error) {
+    if (!NEEDS_WRITING_IN_PLACE.includes(errorCode(error) ?? "")) throw error;
+    requireUnchanged();
+    writeInPlace(target, content);
+  } finally {
+    closeSync(old);
+  }
+}
+
+/** The file is never empty on the way. */
+function writeInPlace(file: string, content: Buffer): void {
+  const fd = openSync(file, "r+");
+  try {
+    writeFileSync(fd, content);
+    ftruncateSync(fd, content.length);
+  } finally {
+    closeSync(fd);
+  }
 }

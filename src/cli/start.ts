@@ -1,11 +1,13 @@
 // What any call but the hook's needs of its process.
 import { forbidCoreDumps } from "../child/core-dumps.js";
+import { removeStaged } from "../os/leftovers.js";
 import { dropClosedTerminals } from "../os/terminal.js";
 import type { Cli } from "./cli.js";
 import { runProgram } from "./program.js";
 
 export async function start(cli: Cli, args: string[]): Promise<void> {
   process.once("exit", dropClosedTerminals);
+  removeStaged(cli.folders);
   // A scan may give no timer its turn.
   const again = forbidCoreDumps(cli.env, args.includes("scan"));
   if (!again) return runProgram(cli, args);

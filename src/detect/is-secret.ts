@@ -20,6 +20,10 @@ const PUBLIC_TEXT = new RegExp(
   ].join("|"),
   "g",
 );
+/** A bundler publishes these variables. */
+const BUNDLED = /^(?:(?:NEXT_|NUXT_|EXPO_)?PUBLIC|VITE|REACT_APP|VUE_APP|GATSBY)_/;
+/** Made to be published: Google's, PostHog's and Mapbox's keys, and Sentry's address. */
+const BROWSER_KEY = /^(?:(?:AIza|phc_|pk[._])[\w.-]+|https:\/\/\w+@[\w.-]+\/\d+)$/;
 const QUANTITY = /^\d{1,5}[a-z]{0,7}$/i;
 const REVISION = /^(?:[\w./-]+[:@-])?[\da-f]{7,64}$/;
 
@@ -32,6 +36,10 @@ const RULES: readonly ((field: Field) => boolean | undefined)[] = [
     const fields = [...(jsonFields(value) ?? []), ...defaultsIn(value)];
     if (fields.some(isSecret)) return true;
     return /^[[{]/.test(value) && fields.length > 0 && !soundsSecret(name) ? false : undefined;
+  },
+  function isForBrowsers({ name, value }) {
+    const isMeant = BROWSER_KEY.test(value) || /_ANON_KEY$/.test(name);
+    return isMeant && BUNDLED.test(name) && kindOfName(name) === "public" ? false : undefined;
   },
   function givesItselfAway({ value }) {
     return findSecrets(withoutReferences(value), "value").length > 0 || undefined;

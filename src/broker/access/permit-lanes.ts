@@ -1,4 +1,5 @@
 import { dirname, resolve } from "node:path";
+import { describeLoss, lossesIn, RECOVERY_HINT } from "../../catalog/dotenv/comments.js";
 import {
   filesInForce,
   type NearestLanes,
@@ -9,7 +10,7 @@ import {
 import { chooseField } from "../../catalog/select.js";
 import { fieldsOf, type ServedLane, variablesOf } from "../../model/catalog.js";
 import type { Delivery } from "../../model/delivery.js";
-import { usageError } from "../../model/errors.js";
+import { usageError, WardenError } from "../../model/errors.js";
 import { DEFAULT_ENVIRONMENT, idsWithBases, layerOf } from "../../model/layers.js";
 import { showsValues } from "../../rules/access.js";
 import type { Call } from "../call.js";
@@ -44,7 +45,14 @@ async function permitLanes(
   const sources = isOneField
     ? [sourceOf(holder, [chooseField(holder, field)])]
     : lanes.map((lane) => sourceOf(lane));
-  const dotenvFiles = filesInForce(catalog, lanes, nearest).map((file) => ({
+  const files = filesInForce(catalog, lanes, nearest);
+  const callerHas = delivery.mode === "exec" ? delivery.callerHas : [];
+  for (const loss of nearest ? files.flatMap((file) => lossesIn(catalog, file)) : []) {
+    if (loss.names.every((name) => callerHas?.includes(name))) continue;
+    if (loss.isWhole) throw new WardenError("missing", describeLoss(loss), RECOVERY_HINT);
+    call.note(`${describeLoss(loss)}; ${RECOVERY_HINT}`);
+  }
+  const dotenvFiles = files.map((file) => ({
     file: resolve(dirname(catalog.file), file),
     lanes: lanes.flatMap(({ id, dotenv }) => (dotenv === file ? id : [])),
   }));

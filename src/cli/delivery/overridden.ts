@@ -2,6 +2,7 @@
 import { readFileSync, statSync } from "node:fs";
 import { relative } from "node:path";
 import type { Grant, Permit } from "../../broker/access/deliver.js";
+import { layerOf } from "../../model/layers.js";
 import type { Cli } from "../cli.js";
 
 const MAX_BYTES = 1024 * 1024;
@@ -20,7 +21,9 @@ export function withoutOverridden(
         overriddenBy.set(name, { file, holdsValue: !/^["'\s]*(?:#|$)|\$/.test(value) });
     for (const { name, lane } of grant.env) if (lanes.includes(lane)) overriddenBy.set(name, undefined);
   }
-  for (const { file } of files) {
+  for (const { file, lanes } of files) {
+    // An import leaves a committed .env.test its stand-ins.
+    if (lanes.length > 0 && layerOf(file)?.environment) continue;
     const names = [...overriddenBy].flatMap(([name, by]) => (by?.file === file && by.holdsValue ? name : []));
     if (names.length > 0)
       cli.io.note(

@@ -1,4 +1,4 @@
-import { rmSync, statSync, writeFileSync } from "node:fs";
+import { existsSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { applyChanges, marksOf } from "../../model/marks.js";
 import type { Fields, Secret } from "../../model/secret.js";
@@ -51,6 +51,28 @@ export class LocalStore implements Store {
     return versions
       .map(({ fields, version }) => ({ fields: loadFields(fields), version, annotations, ...marks }))
       .reverse();
+  }
+
+  /** The current fields at this path in every project's part. The latest write wins. */
+  inAnyProject(ref: SecretRef): Fields {
+    const current = this.#namesakes(ref).flatMap(({ versions }) => versions.slice(-1));
+    return loadFields(current.flatMap(({ deleted, fields }) => (deleted ? [] : fields)));
+  }
+
+  /** As `inAnyProject`, for a catalog that replaces a lost one. The secret is copied with its versions and marks. */
+  async adopt(ref: SecretRef): Promise<Fields> {
+    const latest = this.#namesakes(ref).at(-1);
+    if (latest) await this.#locked(ref, (save) => save(this.#record(ref) ?? latest));
+    return this.inAnyProject(ref);
+  }
+
+  /** The one that was written last comes last. */
+  #namesakes({ path }: SecretRef): SecretRecord[] {
+    return sealedFilesIn(this.#files.root)
+      .map((folder) => join(folder, fileNameFor(path)))
+      .filter((file) => existsSync(file))
+      .sort((a, b) => statSync(a).mtimeMs - statSync(b).mtimeMs)
+      .map((file) => this.#files.read(file) as SecretRecord);
   }
 
   async readDeleted(ref: SecretRef, version: number): Promise<Fields> {
