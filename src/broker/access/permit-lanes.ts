@@ -1,4 +1,5 @@
 import { dirname, resolve } from "node:path";
+import { describeLoss, lossesIn, RECOVERY_HINT } from "../../catalog/dotenv/comments.js";
 import {
   filesInForce,
   foldersAbove,
@@ -12,7 +13,7 @@ import {
 import { chooseField } from "../../catalog/select.js";
 import { type Catalog, fieldsOf, type ServedLane, servedLanes, variablesOf } from "../../model/catalog.js";
 import type { Delivery } from "../../model/delivery.js";
-import { usageError } from "../../model/errors.js";
+import { usageError, WardenError } from "../../model/errors.js";
 import { DEFAULT_ENVIRONMENT, idsWithBases, layerOf } from "../../model/layers.js";
 import { objectToEnv, showsValues } from "../../rules/access.js";
 import type { Call } from "../call.js";
@@ -47,7 +48,19 @@ async function permitLanes(
   const sources = isOneField
     ? [sourceOf(holder, [chooseField(holder, field)])]
     : lanes.map((lane) => sourceOf(lane));
+  if (nearest) await objectToLosses(call, filesInForce(catalog, lanes, nearest), delivery);
   return { ...permit(call, sources, delivery), dotenvFiles: dotenvFilesOf(catalog, lanes, nearest) };
+}
+
+/** An import's comments may name values that the catalog no longer has. */
+async function objectToLosses(call: Call, files: readonly string[], delivery: Delivery): Promise<void> {
+  const catalog = await call.catalog();
+  const callerHas = delivery.mode === "exec" ? delivery.callerHas : [];
+  for (const loss of files.flatMap((file) => lossesIn(catalog, file))) {
+    if (loss.names.every((name) => callerHas?.includes(name))) continue;
+    if (loss.isWhole) throw new WardenError("missing", describeLoss(loss), RECOVERY_HINT);
+    call.note(`${describeLoss(loss)}; ${RECOVERY_HINT}`);
+  }
 }
 
 function dotenvFilesOf(catalog: Catalog, chain: readonly ServedLane[], nearest?: NearestLanes): DotenvFile[] {

@@ -1,6 +1,7 @@
 // A variable in the environment wins over every dotenv file. So where a later file sets it, warden must not.
 import { relative } from "node:path";
 import type { DotenvFile } from "../../broker/access/deliver.js";
+import { layerOf } from "../../model/layers.js";
 import { readSmallFile } from "../../os/small-file.js";
 import type { Cli } from "../cli.js";
 
@@ -33,7 +34,9 @@ export function withoutOverridden<Value extends { name: string; lane: string }>(
   const givenBy = (lanes: string[]): string[] =>
     values.flatMap(({ name, lane }) => (lanes.includes(lane) ? name : []));
   const setters = lastSetters(files.map((each) => ({ ...each, variables: givenBy(each.lanes) })));
-  for (const { file } of files) {
+  for (const { file, lanes } of files) {
+    // An import leaves a committed .env.test its stand-ins.
+    if (lanes.length > 0 && layerOf(file)?.environment) continue;
     const names = [...setters].flatMap(([name, by]) => (by.file === file && by.holdsValue ? name : []));
     if (names.length > 0)
       cli.io.note(
