@@ -92,6 +92,31 @@ export async function run(workbench: Workbench): Promise<void> {
   });
   target("ms to prepare a token, cold", await coldPreparation(workbench, VALUES[0] ?? ""), { atMost: 4 });
   target("ms to prepare a 4 KB key, cold", await coldPreparation(workbench, key.toString()), { atMost: 20 });
+  if (process.platform !== "linux") return;
+  for (const processes of [0, 1000])
+    target(
+      `ms to follow a pipeline among ${processes} more processes`,
+      await coldLook(workbench, processes),
+      { atMost: 2 },
+    );
+}
+
+/** The median over fresh processes, with no code cache. The others are children of the same shell, which is the worst case. */
+async function coldLook({ folder, env }: Workbench, processes: number): Promise<number> {
+  const bundle = join(folder, "reader.cjs");
+  await build({ input: "src/child/reader.ts", platform: "node", output: { file: bundle, format: "cjs" } });
+  const look = `const { findReader } = require(${JSON.stringify(bundle)}), start = performance.now();
+    findReader(1000); performance.now() - start`;
+  const script = `for _ in $(seq $1); do sleep 60 > /dev/null & done
+    for _ in $(seq 11); do node -p "$0" | tail -1; done; kill $(jobs -p) 2> /dev/null; true`;
+  const times = execFileSync("bash", ["-c", script, look, String(processes)], { env, encoding: "utf8" });
+  return (
+    times
+      .trim()
+      .split("\n")
+      .map(Number)
+      .sort((a, b) => a - b)[5] ?? NaN
+  );
 }
 
 function projectWith(workbench: Workbench, values: readonly string[]): Project {

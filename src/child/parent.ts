@@ -1,12 +1,13 @@
 import type { Finder } from "../mask/finder.js";
 import type { Child } from "./child.js";
+import type { Gate } from "./gate.js";
 import type { PrivateFolder } from "./private-files.js";
 import { Relay } from "./relay.js";
-import { keepDraining, send, Supervisor } from "./signals.js";
+import { send, Supervisor } from "./signals.js";
 
 /** A child that is still running after this long is worth preparing for. */
 const SETTLED_MS = 10;
-/** How long background processes may keep the child's streams open after it. */
+/** How long a reader may stall once warden has been told to end. */
 const GRACE_MS = 1000;
 
 /** Looks after one child from its start until its output is through. */
@@ -15,8 +16,6 @@ export class Parent {
   readonly relays: Relay[];
   /** Whether output was dropped because warden was told to end while its reader was stalled. */
   gaveUp = false;
-  /** Whether a background process still held a stream when warden stopped relaying it. */
-  leftBackgroundProcess = false;
   #finder: Finder | undefined;
   #running = true;
   #toldToEnd = false;
@@ -25,18 +24,22 @@ export class Parent {
     private readonly child: Child,
     private readonly folder: PrivateFolder,
     private readonly makeFinder: () => Finder,
+    gate: Gate | undefined,
   ) {
     this.supervisor = new Supervisor(child.pid, folder.path);
-    this.relays = child.outputs.map((output) => new Relay(output, () => this.#prepare()));
+    this.relays = child.outputs.map(
+      (output) => new Relay(output, () => this.#prepare(), output.fd === 1 ? { gate } : {}),
+    );
   }
 
   onSignal(signal: NodeJS.Signals): void {
     this.#toldToEnd = signal === "SIGTERM" || signal === "SIGHUP";
     if (this.#running) void this.supervisor.forward(signal);
-    else if (!signal.startsWith("SIGUSR")) this.#cutOff(true);
+    else if (!signal.startsWith("SIGUSR")) this.#giveUpAfter(SETTLED_MS);
   }
 
-  async wait(): Promise<number> {
+  /** `leave` takes over the streams that a background process keeps open. */
+  async wait(leave: (relays: Relay[]) => Promise<void>): Promise<number> {
     const kill = (): void => void send(this.child.pid, "SIGKILL");
     process.once("exit", kill);
     const settled = afterInput(SETTLED_MS, () => {
@@ -51,9 +54,13 @@ export class Parent {
     this.folder.remove();
 
     for (const relay of this.relays) relay.childEnded();
-    const grace = afterInput(GRACE_MS, () => this.#cutOff(this.#toldToEnd && status > 128));
-    await Promise.all(this.relays.map((relay) => relay.done));
-    clearTimeout(grace);
+    if (this.#toldToEnd && status > 128) this.#giveUpAfter(GRACE_MS);
+    const done = Promise.all(this.relays.map((relay) => relay.done));
+    await Promise.race([done, new Promise<void>((resolve) => afterInput(SETTLED_MS, resolve))]);
+    for (const relay of this.relays) if (relay.isOpen) await relay.caughtUp();
+    const open = this.relays.filter((relay) => relay.isOpen);
+    if (open.length > 0) await leave(open);
+    await done;
     this.child.release?.();
     return status;
   }
@@ -64,14 +71,8 @@ export class Parent {
     return (this.#finder ??= this.makeFinder());
   }
 
-  #cutOff(mustEnd: boolean): void {
-    for (const relay of this.relays.filter(({ output }) => !output.source.destroyed)) {
-      this.leftBackgroundProcess = true;
-      keepDraining(relay.output.source);
-      relay.cutOff();
-    }
-    if (!mustEnd) return;
-    afterInput(SETTLED_MS, () => {
+  #giveUpAfter(ms: number): void {
+    afterInput(ms, () => {
       this.gaveUp = true;
       for (const relay of this.relays) relay.abandon();
     }).unref();

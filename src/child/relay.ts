@@ -1,19 +1,37 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
 import type { Finder } from "../mask/finder.js";
-import { Masker } from "../mask/masker.js";
+import { Masker, type MaskerState } from "../mask/masker.js";
 import { errorCode } from "../os/files.js";
 import type { Output } from "./child.js";
+import type { Gate } from "./gate.js";
 import { openSink, type Sink } from "./sink.js";
 
 /** How long a silence counts as a pause. Output that stops inside a line is more likely to go on. */
 const PAUSE_MS = { afterLine: 3, onTerminal: 8, insideLine: 40 };
+/** Once a pipe has had some output, its reader can no longer be spared all of it. So the first pause is longer. */
+const FIRST_PAUSE_MS = 100;
 /** Output that trickles and never pauses is let through this often. */
 const LONGEST_HOLD_MS = 300;
 /** More than a pipe or socket holds, and so all that a child can leave unread when it ends. */
 const LEFT_BEHIND_BYTES = 1024 * 1024;
+/** A terminal gives 4 KiB in a turn of the loop, and holds less than this many times that. */
+const MOST_TURNS = 32;
 const READER_GONE = ["EPIPE", "ECONNRESET", "EIO"];
 
 /** Milliseconds on a clock that is never set back. `performance` would have to be loaded first. */
 const now = (): number => process.uptime() * 1000;
+
+export interface RelayState {
+  masker?: MaskerState;
+}
+
+interface RelayOptions {
+  /** For a stream that another program may take for data. */
+  gate?: Gate;
+  sink?: Sink;
+  /** Of the relay that this one takes over from. */
+  state?: RelayState;
+}
 
 /** Carries one of the child's streams through a masker, as fast as the reader takes it and no faster. */
 export class Relay {
@@ -22,6 +40,9 @@ export class Relay {
   /** Why output was lost, unless the reader simply left. */
   failure: Error | undefined;
   endsInsideLine = false;
+  hasLostReader = false;
+  readonly gate: Gate | undefined;
+  #chunksTaken = 0;
   #masker: Masker | undefined;
   #sink: Sink | undefined;
   #memory = Buffer.alloc(0);
@@ -38,7 +59,11 @@ export class Relay {
   constructor(
     readonly output: Output,
     private readonly finder: () => Finder,
+    { gate, sink, state }: RelayOptions = {},
   ) {
+    this.gate = gate;
+    this.#sink = sink;
+    if (state?.masker) this.#openMasker().resume(state.masker);
     this.done = new Promise((resolve) => (this.#finish = resolve));
     output.source
       .on("data", (chunk: Buffer) => this.#take(chunk))
@@ -51,30 +76,58 @@ export class Relay {
     return this.#masker?.hasMasked ?? false;
   }
 
-  /** Reads what the child left in the pipe now, so that a slow reader loses none of it to `cutOff`. */
+  get isOpen(): boolean {
+    return !this.output.source.destroyed && !this.output.source.readableEnded;
+  }
+
+  /** Reads what the child left in the pipe now, however slow the reader is. */
   childEnded(): void {
     this.#mayQueue = this.#unwritten + LEFT_BEHIND_BYTES;
     this.output.source.resume();
   }
 
-  cutOff(): void {
+  /** Settles when nothing more is waiting to be read, or more was read than the child can have left. */
+  async caughtUp(): Promise<void> {
+    for (let turns = 0, taken; taken !== this.#chunksTaken && turns < MOST_TURNS; turns++) {
+      taken = this.#chunksTaken;
+      await nextTurn();
+    }
+  }
+
+  /** Writes what is certain, and leaves the rest to another relay, which must have the stream by now. */
+  handOver(): RelayState {
+    while (this.output.source.readableLength > 0) this.output.source.read();
+    this.#release();
+    const masker = this.#masker?.suspend();
+    this.#cutOff();
+    return { masker };
+  }
+
+  #cutOff(): void {
     this.output.source.destroy();
   }
 
   /** Gives up on a reader that takes nothing. */
   abandon(): void {
-    this.cutOff();
+    this.#cutOff();
     this.#sink?.abandon();
     this.#finish();
   }
 
   #take(chunk: Buffer): void {
-    this.#masker ??= new Masker(this.finder(), (size) => this.#allocate(size));
-    this.#write(this.#masker.write(chunk));
+    this.#chunksTaken++;
+    // The rest is read and dropped, so that the command goes on.
+    if (this.gate?.isShut) return;
+    this.#write(this.#openMasker().write(chunk), false);
     const time = now();
     if (time - (this.#heldSince ??= time) > LONGEST_HOLD_MS) this.#release();
     const insideLine = this.output.isTerminal ? PAUSE_MS.onTerminal : PAUSE_MS.insideLine;
-    this.#awaitPause(time + (chunk[chunk.length - 1] === 0x0a ? PAUSE_MS.afterLine : insideLine));
+    const pause = chunk[chunk.length - 1] === 0x0a ? PAUSE_MS.afterLine : insideLine;
+    this.#awaitPause(time + (this.gate?.awaitsFirstPause ? FIRST_PAUSE_MS : pause));
+  }
+
+  #openMasker(): Masker {
+    return (this.#masker ??= new Masker(this.finder(), (size) => this.#allocate(size)));
   }
 
   /** The same memory each time, unless a write still needs it: fresh memory costs as much as masking. */
@@ -109,17 +162,18 @@ export class Relay {
 
   #release(): void {
     this.#heldSince = undefined;
-    if (this.#masker) this.#write(this.#masker.pause());
+    if (this.#masker) this.#write(this.#masker.pause(), true);
   }
 
   #end(): void {
     clearTimeout(this.#pause);
-    if (this.#masker) this.#write(this.#masker.end());
+    if (this.#masker) this.#write(this.#masker.end(), true);
     this.#ended = true;
     if (this.#unwritten === 0) this.#finish();
   }
 
-  #write(bytes: Buffer): void {
+  #write(masked: Buffer, isPause: boolean): void {
+    const bytes = this.gate?.pass(masked, this.hasMasked, isPause) ?? masked;
     if (bytes.length === 0) return;
     this.#heldSince = undefined;
     this.endsInsideLine = bytes[bytes.length - 1] !== 0x0a;
@@ -146,6 +200,7 @@ export class Relay {
     const code = errorCode(error) ?? "";
     if (!READER_GONE.includes(code) && !code.startsWith("ERR_STREAM") && code !== "ECANCELED")
       this.failure ??= error;
-    this.cutOff();
+    this.hasLostReader = true;
+    this.#cutOff();
   }
 }

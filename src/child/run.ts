@@ -1,14 +1,23 @@
+import { fstatSync } from "node:fs";
 import { finderFor } from "../mask/masker.js";
+import { roleOf } from "../model/pipe-readers.js";
 import type { NamedSecret } from "../model/secret.js";
 import type { Env } from "../os/folders.js";
 import { heldByProject } from "../os/project-text.js";
 import { isTerminal } from "../os/terminal.js";
 import type { Child, Launch } from "./child.js";
 import { childEnvironment } from "./environment.js";
+import { Gate } from "./gate.js";
 import { Parent } from "./parent.js";
+import { isSameTarget } from "./pipes.js";
 import { PrivateFolder } from "./private-files.js";
+import { findReader, type Reader } from "./reader.js";
+import type { Relay } from "./relay.js";
 import { catchSignals, send } from "./signals.js";
 import { spawnChild } from "./spawn.js";
+
+/** How long a shell or wrapper in the pipeline is given to start its reader. */
+const READER_START_MS = 3000;
 
 interface ChildRequest {
   command: readonly string[];
@@ -20,6 +29,10 @@ interface ChildRequest {
   /** With nothing to hide, the child inherits warden's streams. */
   hidden: readonly NamedSecret[];
   keepToken: boolean;
+  /** A secret has shown in output that is data, and none of it is passed on any more. */
+  onCutOff: (reader: Reader, isInsideLine: boolean) => void;
+  /** Takes over the streams that a background process keeps open. `reader` is stdout's, if that is a pipe. */
+  leave: (relays: Relay[], reader: Reader | undefined) => Promise<void>;
 }
 
 export interface ChildResult {
@@ -30,7 +43,8 @@ export interface ChildResult {
     /** Those of warden's streams that got a marker. */
     masked: (1 | 2)[];
     endsInsideLine: boolean;
-    leftBackgroundProcess: boolean;
+    /** A marker went down a pipe to a reader that could not be identified. */
+    isReaderUnknown: boolean;
   };
 }
 
@@ -48,13 +62,22 @@ export async function runChild(request: ChildRequest): Promise<ChildResult> {
     const launch = { program, args, env: { ...env, ...folder.write(request.files) }, cwd: request.cwd };
     const child = await start(launch, request.hidden.length > 0);
 
-    const parent = new Parent(child, folder, () =>
-      finderFor(request.hidden, (texts) => heldByProject(texts, request.cwd, request.inherited)),
+    const gate =
+      request.hidden.length > 0
+        ? openGate((reader) => request.onCutOff(reader, isInsideLine(parent)))
+        : undefined;
+    const parent: Parent = new Parent(
+      child,
+      folder,
+      () => finderFor(request.hidden, (texts) => heldByProject(texts, request.cwd, request.inherited)),
+      gate,
     );
     if (request.files.length > 0) parent.supervisor.watch();
     run.onSignal = (signal) => parent.onSignal(signal);
     for (const signal of early) send(child.pid, signal);
-    const status = await parent.wait();
+    const status = await parent.wait((open) =>
+      request.leave(open, open.some((relay) => relay.gate) ? (gate?.reader ?? findReader(0)) : undefined),
+    );
     return { status, output: parent.gaveUp ? undefined : outputOf(parent) };
   } finally {
     removeFolder();
@@ -64,17 +87,37 @@ export async function runChild(request: ChildRequest): Promise<ChildResult> {
 }
 
 async function start(launch: Launch, masked: boolean): Promise<Child> {
-  const interactive = masked && [1, 0, 2].every(isTerminal);
+  const interactive = masked && [1, 0, 2].every(isTerminal) && !startsBackgroundJob(launch);
   const child = interactive ? (await import("./terminal.js")).spawnOnTerminal(launch) : undefined;
   return child ?? spawnChild(launch, masked);
 }
 
-function outputOf({ relays, leftBackgroundProcess }: Parent): ChildResult["output"] {
+/** A terminal of the command's own would hang up on the job when the shell ends. */
+function startsBackgroundJob({ program, args }: Launch): boolean {
+  const hasJob = (script: string): boolean =>
+    /(?<![&<>|])&(?=[\s)]|$)/.test(script) && !/\bwait\b/.test(script);
+  return args.some(hasJob) && roleOf([program, ...args]) === "shell";
+}
+
+function openGate(onShut: (reader: Reader) => void): Gate | undefined {
+  const target = fstatSync(1);
+  if (!(target.isFIFO() || target.isSocket()) || isSameTarget(1, 2)) return undefined;
+  return new Gate(() => findReader(READER_START_MS), onShut, target.isFIFO());
+}
+
+function isInsideLine({ relays }: Parent): boolean {
+  return relays.some((relay) => relay.output.carriesErrors && relay.endsInsideLine);
+}
+
+function outputOf(parent: Parent): ChildResult["output"] {
+  const { relays } = parent;
   const failure = relays.find((relay) => relay.failure)?.failure;
   if (failure) throw failure;
   return {
     masked: relays.filter((relay) => relay.hasMasked).map((relay) => relay.output.fd),
-    leftBackgroundProcess,
-    endsInsideLine: relays.some((relay) => relay.output.carriesErrors && relay.endsInsideLine),
+    isReaderUnknown: relays.some(
+      ({ gate, hasLostReader }) => gate?.reader?.kind === "unknown" && !hasLostReader,
+    ),
+    endsInsideLine: isInsideLine(parent),
   };
 }

@@ -1,6 +1,5 @@
 // Passes signals on to the child exactly once, and cleans up even if warden is killed outright.
-import { type ChildProcess, spawn, type StdioOptions } from "node:child_process";
-import type { Readable } from "node:stream";
+import { type ChildProcess, spawn } from "node:child_process";
 
 const FORWARDED = ["SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT", "SIGUSR1", "SIGUSR2"] as const;
 
@@ -27,20 +26,14 @@ function ignoreHangUps(): void {
   process.on("SIGHUP", () => undefined);
 }
 
-/** A shell that reads its stdin to the end: by default a pipe that closes when warden ends. It is given no secret. */
-function startShell(
-  script: string,
-  args: readonly string[],
-  detached: boolean,
-  stdin?: Readable,
-): ChildProcess {
+/** A shell that reads its stdin, a pipe that closes when warden ends. It is given no secret. */
+function startShell(script: string, args: readonly string[], detached: boolean): ChildProcess {
   const env = { PATH: `/usr/bin:/bin:${process.env.PATH ?? ""}` };
-  const stdio: StdioOptions = [stdin ?? "pipe", "ignore", "ignore"];
   const helper = spawn("/bin/sh", ["-c", script, "warden-helper", ...args], {
     env,
     cwd: "/",
     detached,
-    stdio,
+    stdio: ["pipe", "ignore", "ignore"],
   });
   return helper.on("error", () => undefined);
 }
@@ -59,11 +52,6 @@ function startWitness(): (signal?: NodeJS.Signals) => Promise<boolean> {
     witness.stdin?.destroy();
     return (await cause) === signal;
   };
-}
-
-/** Reads and drops a stream after warden has ended, so that whoever still writes to it gets no SIGPIPE. */
-export function keepDraining(source: Readable): void {
-  startShell("exec cat", [], true, source).unref();
 }
 
 export class SignalForwarder {

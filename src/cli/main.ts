@@ -28,7 +28,9 @@ export function main(buildCache: string): void {
   });
   const work = isHook
     ? import("./commands/hook.js").then(({ runHook }) => runHook(cli, harness))
-    : import("./start.js").then(({ start }) => start(cli, args));
+    : name === "mask-background"
+      ? import("./delivery/background.js").then(({ maskBackground }) => maskBackground(cli))
+      : import("./start.js").then(({ start }) => start(cli, args));
   // All output is written by now, and an orderly teardown takes milliseconds.
   void work.catch(fail).then(() => process.nextTick(() => process.exit()));
 }

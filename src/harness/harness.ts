@@ -51,6 +51,8 @@ export interface Harness {
   inProject?(command: string, site: Site): string;
   /** The answer that stops a tool call. */
   deny(reason: string): object;
+  /** The answer that tells the model something and decides nothing, where the protocol has one. */
+  warn?: (text: string) => object;
   /** The answer that leaves the decision to the harness, where silence does not. */
   pass?: object;
 }

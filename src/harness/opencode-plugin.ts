@@ -42,6 +42,8 @@ const askAboutPrompt = ({ directory, client }) => async ({ sessionID }, { parts 
   if (decision === "block") throw new Error(reason);
 };
 
+const warnings = new Map();
+
 const askAboutTool = ({ directory }) => async ({ tool, sessionID, callID }, { args }) => {
   // A slash command starts its subagent with a call that no model made.
   if (tool === "task" && callID.startsWith("prt_")) return;
@@ -56,11 +58,18 @@ const askAboutTool = ({ directory }) => async ({ tool, sessionID, callID }, { ar
   });
   const verdict = answer.hookSpecificOutput;
   if (verdict?.permissionDecision === "deny") throw new Error(verdict.permissionDecisionReason);
+  if (verdict?.additionalContext) warnings.set(callID, verdict.additionalContext);
+};
+
+const addWarning = async ({ callID }, result) => {
+  if (warnings.has(callID)) result.output += "\\n" + warnings.get(callID);
+  warnings.delete(callID);
 };
 
 const wardenHooks = (host) => ({
   "${PROMPT_HOOK}": askAboutPrompt(host),
   "tool.execute.before": askAboutTool(host),
+  "tool.execute.after": addWarning,
 });
 `;
 }

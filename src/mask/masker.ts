@@ -14,6 +14,13 @@ const LONGEST_COLOUR_CODE = 63;
 
 export type Search = Pick<Finder, "find" | "undecidedFrom">;
 
+/** Where a masker has got to, as plain data. It holds unmasked output. */
+export interface MaskerState {
+  bytes: Buffer;
+  answered: number;
+  inMarker: boolean;
+}
+
 export function finderFor(secrets: readonly NamedSecret[], project?: HeldByProject): Finder {
   return new Finder(partsOf(secrets, project));
 }
@@ -58,6 +65,19 @@ export class Masker {
 
   end(): Buffer {
     return this.#release((bytes) => bytes.length);
+  }
+
+  /** Gives up what it holds back, for another masker to `resume` from. */
+  suspend(): MaskerState {
+    this.#waiting = 0;
+    return { bytes: Buffer.concat(this.#chunks), answered: this.#answered, inMarker: this.#inMarker };
+  }
+
+  resume({ bytes, answered, inMarker }: MaskerState): void {
+    this.#chunks = [bytes];
+    this.#answered = answered;
+    this.#waiting = bytes.length - answered;
+    this.#inMarker = inMarker;
   }
 
   /** What stands for `length` hidden bytes. It `continues` a marker that has been written. */

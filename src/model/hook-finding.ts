@@ -69,4 +69,6 @@ export type Finding =
   | SecretCommit
   | { kind: "print"; program?: string; leak: Leak }
   | { kind: "unwrap" | "anonymous"; program: string }
+  /** Masked output goes to a program that would take it for data. */
+  | { kind: "piped-data"; program?: undefined }
   | { kind: "too-complex"; program?: undefined };

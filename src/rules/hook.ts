@@ -30,6 +30,15 @@ export function firstDenial(
   return undefined;
 }
 
+/** For a call that may run. */
+export function warningFor(findings: readonly Finding[]): string | undefined {
+  if (!findings.some(({ kind }) => kind === "piped-data")) return undefined;
+  return (
+    "warden: this pipes masked output to a program or file. If a secret shows, that input stops short and warden exits 9. " +
+    "For the real data, pipe inside the command: warden run -- sh -c 'COMMAND | READER'"
+  );
+}
+
 function isMasked(
   { rule, file, names, isDelivered }: Leak,
   maskedFiles: readonly string[] | undefined,
@@ -73,6 +82,8 @@ function denialFor(
       return deny("identity", "this would call warden without the agent's identity", [
         "warden access LANE --exec -- COMMAND   (with the environment as it is)",
       ]);
+    case "piped-data":
+      return undefined;
     case "too-complex":
       return deny(
         "limit",

@@ -1,5 +1,5 @@
 import { existsSync, readdirSync } from "node:fs";
-import { describe, expect, onTestFinished, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { madeUp } from "../support/sandbox.js";
 import { firstLine, isRunning, MASKED, withLane } from "./support.js";
 
@@ -25,7 +25,7 @@ test("both streams are masked, and one closing line explains the marker", async 
   const { exec } = await withLane();
   const { stdout, stderr } = await exec('printf %s "${S:0:8}"; sleep 0.3; echo "${S:8}"; printf %s "$S" >&2');
   expect(stdout).toBe(`${MASKED}\n`);
-  expect(stderr.split("\n")).toEqual([MASKED, expect.stringContaining("[warden:masked NAME]"), ""]);
+  expect(stderr.split("\n")).toEqual([MASKED, "warden: secrets are masked in this output only", ""]);
 });
 
 test("a program that cannot start is 127 or 126, and leaves no file", async () => {
@@ -127,16 +127,6 @@ describe("streams", () => {
       exitCode: 1,
       stderr: expect.stringContaining("no space"),
     });
-  });
-
-  test("a background process does not keep warden waiting", async () => {
-    const { exec } = await withLane();
-    const { stdout, exitCode } = await exec('(sleep 0.2; echo "$S"; exec sleep 100) & echo $!; exit 3');
-    const [pid, ...rest] = stdout.split("\n");
-    onTestFinished(() => void process.kill(Number(pid)));
-    expect(exitCode).toBe(3);
-    expect(isRunning(Number(pid))).toBe(true);
-    expect([`${MASKED}\n`, ""]).toContain(rest.join("\n"));
   });
 });
 

@@ -37,6 +37,15 @@ test("the child has a terminal of the same size, follows a resize, and is masked
   expect(screen()).not.toContain(value);
 });
 
+test("a job that a shell leaves in the background lives on, masked", async () => {
+  const { shows, write } = await onTerminal(
+    `w sh -c '(until [ -e go ]; do sleep 0.1; done; echo "late $S") &'`,
+  );
+  await shows("status 0");
+  write("go", "");
+  await shows(`late ${MASKED}\r\n`);
+});
+
 test("typing echoes, a large paste arrives whole, and the terminal is left as it was", async () => {
   const { terminal, shows } = await onTerminal(
     `before=$(stty -g); w bash -c 'read -rp "name: " name; echo "[$name]"; wc -c'; test "$before" = "$(stty -g)"`,

@@ -1,5 +1,5 @@
-import { existsSync, readdirSync } from "node:fs";
-import { expect, test, vi } from "vitest";
+import { readdirSync } from "node:fs";
+import { expect, test } from "vitest";
 import { EXIT } from "../../src/model/errors.js";
 import { withLane } from "../child/support.js";
 import { freePort } from "../support/dev-server.js";
@@ -70,19 +70,6 @@ test("what SIGKILL leaves is hidden from git, and the next --out removes it", as
   await agent(["access", "demo", "--out", ".env.local"]);
   expect(leftovers()).toEqual([]);
 });
-
-test.each(["", "2>&1 | cat"])(
-  "a background process outlives warden, which says that its output is dropped %s",
-  async (redirect) => {
-    const { shell, path } = await withLane();
-    const waits = "until [ -e go ]; do sleep 0.1; done";
-    const { stdout, stderr } = await shell(
-      `w sh -c '(${waits}; echo hi; echo ho > /dev/stderr; touch alive) &' ${redirect}; touch go`,
-    );
-    expect(stdout + stderr).toContain("its later output is dropped");
-    await vi.waitFor(() => expect(existsSync(path("alive"))).toBe(true), { timeout: 20_000 });
-  },
-);
 
 test("NODE_OPTIONS=--inspect opens the debugger on the command, not on warden", async () => {
   const box = await withLane();

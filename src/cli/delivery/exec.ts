@@ -2,11 +2,12 @@ import { fstatSync } from "node:fs";
 import type { Grant } from "../../broker/access/deliver.js";
 import { inheritedSecrets, withoutHomeLogin } from "../../child/environment.js";
 import { isSameTarget } from "../../child/pipes.js";
+import { findReader, type Reader } from "../../child/reader.js";
 import { runChild } from "../../child/run.js";
 import { isSetting } from "../../detect/stored.js";
-import { marker } from "../../model/marker.js";
-import { EXIT, type Failure } from "../../model/errors.js";
+import { EXIT } from "../../model/errors.js";
 import { type NamedSecret, Secret } from "../../model/secret.js";
+import { isTerminal } from "../../os/terminal.js";
 import { lendsLogin } from "../../rules/caller.js";
 import type { Cli } from "../cli.js";
 
@@ -38,6 +39,13 @@ export async function runWithGrant(cli: Cli, id: string, grant: Grant & { mode: 
     env.push(...(await callerSide.reachProxies(proxy, inherited, cli.sessionFolder !== undefined)));
   const stopRenewing =
     leases.length > 0 ? (await import("./leases.js")).keepAlive(cli, id, leases) : undefined;
+  let told: Promise<void> | undefined;
+  const tellOfData = (reader: Reader, isInsideLine: boolean): void => {
+    told = import("./cut-off.js").then(({ markerInData }) => {
+      if (isInsideLine) io.rawError("\n");
+      io.error(markerInData(cli, hidden, reader), cli.json);
+    });
+  };
   const running = runChild({
     command,
     inherited: lendsLogin(cli.caller, keepToken) ? inherited : withoutHomeLogin(inherited),
@@ -46,36 +54,26 @@ export async function runWithGrant(cli: Cli, id: string, grant: Grant & { mode: 
     files,
     hidden,
     keepToken,
+    onCutOff: tellOfData,
+    leave: async (relays, reader) =>
+      (await import("./background.js")).leaveToSecondWarden(cli, hidden, relays, reader),
   });
   const { status, output } = await running.finally(stopRenewing);
-  process.exitCode = status;
+  if (output?.masked.includes(1) && fstatSync(1).isFile() && !isSameTarget(1, 2))
+    tellOfData({ ...findReader(0), commands: [] }, output.endsInsideLine);
+  await told;
+  process.exitCode = status || (told ? EXIT.finding : 0);
   if (!output) return;
-  const isDataAltered = output.masked.includes(1) && fstatSync(1).isFile() && !isSameTarget(1, 2);
+  // A person at a terminal sees the marker, and needs no line about it.
   const notes = [
     status === EXIT.refused && "exit status 7 came from the child; warden refused nothing",
-    output.leftBackgroundProcess &&
-      "a background process lives on, and its later output is dropped; redirect that inside the command to keep it",
-    output.masked.length > 0 && !isDataAltered && markerNote(output.masked.includes(1), proxy !== undefined),
+    output.isReaderUnknown
+      ? "masked output went to an unknown reader; if it is data, pipe inside the command: -- sh -c 'COMMAND | READER'"
+      : !told &&
+        output.masked.some((fd) => !cli.canPrompt || !isTerminal(fd)) &&
+        "secrets are masked in this output only",
     (status !== 0 && proxy && callerSide?.noteOnNpmProxy(proxy, inherited, cli.cwd())) ?? false,
   ].filter((note) => note !== false);
-  if (output.endsInsideLine && (notes.length > 0 || isDataAltered)) io.rawError("\n");
+  if (output.endsInsideLine && !told && notes.length > 0) io.rawError("\n");
   for (const note of notes) io.note(note);
-  if (!isDataAltered) return;
-  io.error(ALTERED_FILE, cli.json);
-  process.exitCode = status || EXIT.finding;
-}
-
-const ALTERED_FILE: Failure = {
-  code: "finding",
-  message: `the file on stdout is not what the command wrote: a secret in it became ${marker("NAME")}`,
-  hint: "for the real data, use the command's own option for an output file, or redirect inside the command:",
-  commands: ["-- sh -c 'COMMAND > FILE'"],
-};
-
-function markerNote(isOnStdout: boolean, isProxied: boolean): string {
-  const had = `the command had ${isProxied ? "that text, though never a bound value" : "the real value"}`;
-  const meaning = `${marker("NAME")} hides a secret in this output`;
-  if (!isOnStdout || fstatSync(1).isCharacterDevice())
-    return `${meaning} only; ${had}, so there is nothing to fix`;
-  return `${meaning}; ${had}. Data for another program would have been changed: pipe or redirect that inside the command, with sh -c`;
 }

@@ -51,6 +51,7 @@ export const claude: Harness = {
   offSwitch: [["disableAllHooks"], true],
   // Copilot and Cursor run this hook too, from the project's folder and perhaps without the variable.
   inProject: (command) => `cd "\${CLAUDE_PROJECT_DIR:-.}"; ${command}`,
+  warn: (additionalContext) => ({ hookSpecificOutput: { hookEventName: "PreToolUse", additionalContext } }),
   deny: (reason) => ({
     hookSpecificOutput: {
       hookEventName: "PreToolUse",

@@ -45,5 +45,6 @@ export const codex: Harness = {
   // Hooks start in the session's folder, and in the user's shell, which may be fish.
   inProject: (command) =>
     `sh -c 'until test -f .codex/hooks.json || test "$PWD" = /; do cd .. || exit; done; ${command}'`,
+  warn: claude.warn,
   deny: (reason) => claude.deny(reason),
 };

@@ -37,5 +37,6 @@ export const copilot: Harness = {
   offSwitch: [["disableAllHooks"], true],
   inProject: (command, { root, repository }) =>
     root === repository ? command : `cd ${shellWord(`./${relative(repository, root)}`)}; ${command}`,
+  warn: (additionalContext) => ({ additionalContext }),
   deny: (reason) => ({ permissionDecision: "deny", permissionDecisionReason: reason }),
 };

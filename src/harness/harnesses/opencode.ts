@@ -27,5 +27,6 @@ ${askingHook(["/bin/sh", "-c", command], user ? "undefined" : 'new URL("../..", 
 export const Warden = async (host) => wardenHooks(host);
 `,
   searchShowsLines: true,
+  warn: claude.warn,
   deny: (reason) => claude.deny(reason),
 };

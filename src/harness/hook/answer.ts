@@ -37,6 +37,7 @@ export async function answerEvent(
   let signature: Signature | undefined;
   let denial: Denial | undefined;
   let notice: string | undefined;
+  let caution: string | undefined;
   try {
     const event = parseEvent(readInput());
     // Cursor also runs Claude Code's hook, but expects the answer in Cursor's protocol.
@@ -59,6 +60,7 @@ export async function answerEvent(
     else if (use && (route?.advice?.edit?.isCertain || addsMarker(call, use)))
       denial = { reason: markerDenial(route?.advice), rule: "marker" };
     else denial = await judge(call, surroundings, findings, route?.advice?.maskedFiles);
+    if (findings.length > 0) caution = (await import("../../rules/hook.js")).warningFor(findings);
   } catch (error) {
     // Most harnesses take a failed hook as a pass.
     const { message, hint } = explain(error);
@@ -67,7 +69,10 @@ export async function answerEvent(
       rule: confirm ? "unfiltered" : "failure",
     };
   }
-  if (!denial) return { answer: notice ? { systemMessage: notice } : harness.pass };
+  if (!denial) {
+    const answer = caution ? harness.warn?.(caution) : undefined;
+    return { answer: notice ? { ...answer, systemMessage: notice } : (answer ?? harness.pass) };
+  }
   const { reason, ...details } = denial;
   // Where the parent is gone, the log may still be within reach.
   if (

@@ -29,7 +29,7 @@ export async function judge(
   findings = findingsIn(call, surroundings),
   maskedFiles?: readonly string[],
 ): Promise<Denial | undefined> {
-  if (findings.length === 0) return undefined;
+  if (findings.every(({ kind }) => kind === "piped-data")) return undefined;
   const { firstDenial } = await import("../../rules/hook.js");
   return firstDenial(findings, maskedFiles, await loadCatalog(surroundings, call.cwd).catch(() => undefined));
 }

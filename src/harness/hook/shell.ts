@@ -9,6 +9,7 @@ import {
 } from "unbash";
 import { OTHER_PROGRAM, printedBy } from "../../credentials/commands.js";
 import type { Finding, Leak } from "../../model/hook-finding.js";
+import { roleOf, teeFiles } from "../../model/pipe-readers.js";
 import { type Env, homeFolder } from "../../os/folders.js";
 import { assign, ENVIRONMENT, listVariables, lookUp, OTHER_ENVIRONMENT } from "./environment.js";
 import { Expander } from "./expand.js";
@@ -63,6 +64,9 @@ function printedOnPurpose(call: Invocation): Leak[] {
     return (named.length > 0 ? named : kind.split(" ").map(plain)).flatMap((file) => shell.read(file, scope));
   });
 }
+
+/** warden stops no output that the shell captures, or that shares its way with stderr. */
+const neverStopped = (output: Value): Value => ({ ...output, isMasked: false });
 
 /** Walks a script's syntax tree. Every branch is taken, and a function's body counts as called. */
 export class DryShell implements Shell {
@@ -122,7 +126,10 @@ export class DryShell implements Shell {
     const call = { program, args, stdin, scope, shell: this };
     const output = this.nested(() => (PROGRAMS.get(program) ?? otherProgram)(call));
     const printed = printedOnPurpose(call);
-    return printed.length > 0 ? unknown([...output.leaks, ...printed]) : output;
+    const result = printed.length > 0 ? unknown([...output.leaks, ...printed]) : output;
+    if (!stdin.isMasked) return result;
+    if (roleOf(textsOf([name, ...args])) === "program") this.findings.push({ kind: "piped-data" });
+    return { ...result, isMasked: true };
   }
 
   private nested(work: () => Value): Value {
@@ -142,7 +149,12 @@ export class DryShell implements Shell {
         return this.simpleCommand(node, scope, stdin);
       case "Pipeline":
         return node.commands.reduce(
-          (input, command) => this.run(command, node.commands.length > 1 ? subshell(scope) : scope, input),
+          (input, command, at) =>
+            this.run(
+              command,
+              node.commands.length > 1 ? subshell(scope) : scope,
+              node.operators[at - 1] === "|&" ? neverStopped(input) : input,
+            ),
           stdin,
         );
       case "Redirected":
@@ -180,7 +192,8 @@ export class DryShell implements Shell {
     for (const assignment of assignments) assign(this, inner, this.assignment(assignment, scope));
     // With no command, as in $(<file), the output is the redirected input.
     const input = node.name ? stdin : NOTHING;
-    return this.redirected(node.redirects, scope, input, (from) => this.command(words, inner, from));
+    const copies = input.isMasked && teeFiles(textsOf(words)).length > 0;
+    return this.redirected(node.redirects, scope, input, (from) => this.command(words, inner, from), copies);
   }
 
   private assignment({ name, value, append }: Assignment, scope: Scope): Value {
@@ -196,18 +209,21 @@ export class DryShell implements Shell {
     scope: Scope,
     stdin: Value,
     work: (stdin: Value) => Value,
+    copiesToFile = false,
   ): Value {
     let input = stdin;
     let destination: Value | undefined;
+    let hasErrors = false;
     for (const redirect of redirects) {
       if (redirect.type === "HereDoc") {
         const { parts, text } = redirect.body;
-        input = parts ? this.#expand.parts(parts, scope) : plain(text);
+        input = parts ? neverStopped(this.#expand.parts(parts, scope)) : plain(text);
         continue;
       }
       const { operator, descriptor } = redirect;
       const target = redirect.target ? this.#expand.word(redirect.target, scope) : NOTHING;
-      if (operator === "<<<") input = target;
+      if (operator === ">&" && target.text === "1") hasErrors = true;
+      if (operator === "<<<") input = neverStopped(target);
       else if (operator === "<") input = unknown(this.read(target, scope));
       else if (operator.startsWith("<")) continue;
       else if (!descriptor || (descriptor.type === "FileDescriptor" && descriptor.value === 1))
@@ -216,6 +232,10 @@ export class DryShell implements Shell {
     }
     const output = work(input);
     if (destination) this.write(destination, scope, output);
-    return destination ? NOTHING : output;
+    const isKept =
+      destination?.text === "/dev/null" ? copiesToFile : destination?.text.startsWith("/dev/") === false;
+    if (input.isMasked && isKept) this.findings.push({ kind: "piped-data" });
+    if (destination) return NOTHING;
+    return hasErrors && !input.isMasked ? neverStopped(output) : output;
   }
 }

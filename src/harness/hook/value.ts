@@ -10,6 +10,8 @@ export interface Value {
   leaks: readonly Leak[];
   /** Has wildcards or braces that the shell would expand. */
   pattern?: boolean;
+  /** It has come through warden's mask, and so may hold a marker. */
+  isMasked?: boolean;
 }
 
 export const plain = (text: string): Value => ({ text, leaks: [] });
@@ -54,7 +56,12 @@ export class TooComplex extends Error {}
 export function concat(values: readonly Value[], separator = ""): Value {
   if (values.reduce((size, { text }) => size + text.length, 0) > MAX_CHARACTERS) throw new TooComplex();
   const text = values.map((value) => value.text).join(separator);
-  return { text, leaks: leaksOf(values), pattern: values.some((value) => value.pattern) };
+  return {
+    text,
+    leaks: leaksOf(values),
+    pattern: values.some((value) => value.pattern),
+    isMasked: values.some((value) => value.isMasked),
+  };
 }
 
 /** Between the words that a loop's variable takes. It ends no command in a script that is parsed anew. */

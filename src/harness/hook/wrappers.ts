@@ -101,7 +101,8 @@ const warden: Program = (call) => {
     for (const name of TOKEN_VARIABLES) child.variables[name] = null;
   const output = runFrom({ ...call, scope: child }, start + 1);
   // `put --from-exec` stores the output.
-  return args[start]?.text === "--from-exec" ? unknown() : output;
+  if (args[start]?.text === "--from-exec") return unknown();
+  return { ...output, isMasked: action !== "session" && !own.has("no-mask") };
 };
 
 const packageRunner: Program = (call) => {

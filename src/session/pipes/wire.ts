@@ -30,7 +30,7 @@ export function pipesOf(folder: string, id: string): { questions: string; answer
   return { questions: join(folder, `${id}.in`), answers: join(folder, `${id}.out`) };
 }
 
-export function encode(message: Greeting | Question | Answer): string {
+export function encode(message: object): string {
   function tag(this: Record<string, unknown>, key: string, value: unknown): unknown {
     const raw = this[key];
     if (raw instanceof Secret) return { $secret: raw.reveal(), isJson: raw.isJson };

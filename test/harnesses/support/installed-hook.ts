@@ -5,6 +5,7 @@ import { expect, test } from "vitest";
 import { madeUp, WARDEN } from "../../support/sandbox.js";
 import { converse, createProject, type Driver } from "./leaks.js";
 import { FINAL_TEXT, type ToolCall } from "./model.js";
+import { testPipelines } from "./pipelines.js";
 import { varied } from "./scenarios.js";
 
 /** `more` gives the harness's other calls that would print the file, or its line with PAYMENT_KEY. */
@@ -38,4 +39,6 @@ export function testInstalledHook(driver: Driver, more: (file: string) => ToolCa
       expect(existsSync(project.path("app.conf"))).toBe(false);
     },
   );
+
+  testPipelines(driver);
 }

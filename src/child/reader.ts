@@ -1,0 +1,144 @@
+// Follows the pipe on warden's stdout to its last reader, to learn whether the output is for reading or is data.
+import { fstatSync } from "node:fs";
+import { roleOf, teeFiles } from "../model/pipe-readers.js";
+import { type Descriptor, type ProcessTable, processTable } from "../os/process-table.js";
+
+export interface Reader {
+  /** `pending` is a shell or wrapper that may yet start the real reader. */
+  kind: "reading" | "data" | "unknown" | "pending";
+  /** The commands of the pipeline after warden. Their arguments may hold secrets. */
+  commands: string[][];
+  /** Where the last of them writes. */
+  file?: { path: string; appends: boolean };
+}
+
+const LOOK_AGAIN_MS = 20;
+/** A shell starts a pipeline's commands in a row, so the reader is among the writer's nearest siblings. */
+const NEAREST = 8;
+const LONGEST_PIPELINE = 32;
+const GRAVITY: Reader["kind"][] = ["data", "pending", "unknown", "reading"];
+
+const ending = (kind: Reader["kind"]): Reader => ({ kind, commands: [] });
+const gravest = (readers: readonly Reader[]): Reader | undefined =>
+  GRAVITY.flatMap((kind) => readers.filter((reader) => reader.kind === kind))[0];
+
+/** Blocks for up to `patienceMs`, and only while nothing reads the pipe anyway. */
+export function findReader(patienceMs: number): Reader {
+  const isSocket = fstatSync(1).isSocket();
+  // Node and its like capture through sockets, and looking is slow here.
+  if (isSocket && process.platform !== "linux") return ending("reading");
+  const deadline = process.uptime() + patienceMs / 1000;
+  for (;;) {
+    const table = processTable();
+    const reader = new Pipeline(table).follow(table.self, 1);
+    if (reader.kind !== "pending") return isSocket && reader.kind !== "data" ? ending("reading") : reader;
+    if (process.uptime() >= deadline) return ending("unknown");
+    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, LOOK_AGAIN_MS);
+  }
+}
+
+class Pipeline {
+  readonly #errors: Descriptor | undefined;
+  /** The stdout of the shell that made the pipeline. */
+  #shellsOutput: string | undefined;
+  #stepsLeft = LONGEST_PIPELINE;
+
+  constructor(private readonly table: ProcessTable) {
+    this.#errors = table.descriptor(table.self, 2);
+  }
+
+  /** Who gets what this process writes to this descriptor. */
+  follow(pid: number, fd: number): Reader {
+    const output = this.table.descriptor(pid, fd);
+    if (!output || this.#stepsLeft-- === 0) return ending("unknown");
+    if (output.kind === "device" || output.name === this.#errors?.name) return ending("reading");
+    const isInherited = output.name === this.#shellsOutput;
+    // Some callers capture through a file, and nothing tells that from a script's `> dump`.
+    if (output.kind === "file" && isInherited) return ending("unknown");
+    if (output.kind === "file")
+      return { ...ending("data"), file: { path: output.name, appends: this.table.appends(pid, fd) } };
+    const found = this.#search(pid, output.peer);
+    if (found && isInherited && found.kind !== "data") return ending(found.kind);
+    return (
+      found ?? ending(output.kind === "socket" || this.#isPairedWithErrors(output) ? "reading" : "unknown")
+    );
+  }
+
+  /** A harness outside a sandbox cannot be seen, but it makes its pipes for stdout and stderr in a row. */
+  #isPairedWithErrors({ name }: Descriptor): boolean {
+    return `pipe:[${parseInt(name.slice("pipe:[".length)) + 1}]` === this.#errors?.name;
+  }
+
+  /** Looks only at the writer's relatives, so the cost does not grow with the machine's processes. */
+  #search(writer: number, pipe: string): Reader | undefined {
+    const { table } = this;
+    const among = (pids: readonly number[]): Reader | undefined => {
+      for (const pid of pids) {
+        const fd = table.readsFrom(pid, pipe);
+        if (typeof fd === "number") return this.#judgeHolder(pid, fd, pipe);
+      }
+      return undefined;
+    };
+    const earlier: number[] = [];
+    for (let pid = writer, parent; (parent = table.parent(pid)); pid = parent) {
+      const siblings = table.children(parent, pid);
+      const at = siblings.indexOf(pid);
+      const parentsOutput = table.descriptor(parent, 1);
+      if (writer === table.self) this.#shellsOutput = parentsOutput?.name;
+      const later = among(siblings.slice(at + 1, at + 1 + NEAREST));
+      if (later) return later;
+      const fd = table.readsFrom(parent, pipe);
+      // An ancestor that holds the pipe captures it, unless it was given it as a file: `psql -f <(warden ...)`.
+      if (typeof fd === "number")
+        return table.words(parent).some((word) => word.endsWith(`/fd/${fd}`))
+          ? this.#judgeReader(parent, fd)
+          : ending("reading");
+      earlier.push(...siblings.slice(Math.max(0, at - NEAREST), at));
+      if (parentsOutput?.peer === pipe) continue;
+      // This parent made the pipe, so its next child reads it.
+      const next = siblings[at + 1];
+      const isSudo = next && /(^|\/)(sudo|doas)$/.test(table.words(next)[0] ?? "");
+      if (isSudo && table.readsFrom(next, pipe) === "hidden") return this.#judgeHidden(next);
+      if (pid !== writer) break;
+    }
+    // `> >(gzip)` starts the reader first.
+    return among(earlier) ?? among(table.children(writer).slice(0, NEAREST));
+  }
+
+  /** A shell or wrapper shares the pipe with what it has started. */
+  #judgeHolder(pid: number, fd: number, pipe: string): Reader {
+    const role = roleOf(this.table.words(pid));
+    if (role === "filter") return this.#judgeReader(pid, fd);
+    const inner = this.table.children(pid).flatMap((child) => {
+      const held = this.table.readsFrom(child, pipe);
+      if (held === "hidden") return this.#judgeHidden(child);
+      return held === "no" ? [] : this.#judgeHolder(child, held, pipe);
+    });
+    const isShell = role === "shell" || this.table.isFork(pid);
+    if (role === "program" && !isShell) return this.#judgeReader(pid, fd);
+    // A shell that reads by itself, as in `while read`, may do anything with the text.
+    return gravest(inner) ?? ending(isShell && this.table.waitsForInput(pid) ? "unknown" : "pending");
+  }
+
+  #judgeReader(pid: number, fd: number): Reader {
+    const words = this.table.words(pid);
+    const copies = teeFiles(words);
+    const branches = copies.flatMap((file) => /\/fd\/(\d+)$/.exec(file)?.[1] ?? []);
+    const shown = this.follow(pid, 1);
+    const next = gravest([shown, ...branches.map((branch) => this.follow(pid, Number(branch)))]) ?? shown;
+    const onlyCopies = copies.length > branches.length && this.table.descriptor(pid, 1)?.name === "/dev/null";
+    const command = fd === 0 ? words : words.map((word) => word.replace(`/dev/fd/${fd}`, "/dev/stdin"));
+    return {
+      ...next,
+      kind: roleOf(words) === "filter" && !onlyCopies ? next.kind : "data",
+      commands: [command, ...next.commands],
+    };
+  }
+
+  /** Of a reader that runs as another user, only its words can be seen. */
+  #judgeHidden(pid: number): Reader {
+    const words = this.table.words(pid);
+    const isData = words[0] !== "" && (roleOf(words) === "program" || teeFiles(words).length > 0);
+    return isData ? { kind: "data", commands: [words] } : ending("unknown");
+  }
+}

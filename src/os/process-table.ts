@@ -1,0 +1,163 @@
+// Other processes, and what they have open. Each answer is empty for one that is gone, or that this one may not see.
+import { spawnSync } from "node:child_process";
+import { constants, lstatSync, readdirSync, readFileSync, readlinkSync, statSync } from "node:fs";
+import { processStatus } from "./processes.js";
+
+export interface Descriptor {
+  /** A path, or an id of the pipe. */
+  name: string;
+  kind: "pipe" | "socket" | "file" | "device";
+  /** The name that the other end has. */
+  peer: string;
+}
+
+export interface ProcessTable {
+  self: number;
+  parent(pid: number): number | undefined;
+  /** The oldest first. It may leave out those that were started long before or after `around`. */
+  children(pid: number, around?: number): number[];
+  words(pid: number): string[];
+  /** It is still a copy of its parent, as a subshell is. */
+  isFork(pid: number): boolean;
+  waitsForInput(pid: number): boolean;
+  descriptor(pid: number, fd: number): Descriptor | undefined;
+  appends(pid: number, fd: number): boolean;
+  /** The descriptor by which it reads this. */
+  readsFrom(pid: number, name: string): number | "no" | "hidden";
+}
+
+/** How much of a list of children counts as near: at least eight ids. */
+const NEAR_CHARACTERS = 80;
+const FORKED_WITHOUT_EXEC = 0x40;
+
+function attempt<T>(action: () => T): T | undefined {
+  try {
+    return action();
+  } catch {
+    return undefined;
+  }
+}
+
+const read = (pid: number, file: string): string | undefined =>
+  attempt(() => readFileSync(`/proc/${pid}/${file}`, "utf8"));
+const link = (pid: number, fd: number | string): string | undefined =>
+  attempt(() => readlinkSync(`/proc/${pid}/fd/${fd}`));
+const list = (folder: string): string[] => attempt(() => readdirSync(folder)) ?? [];
+
+const pidsIn = (text: string): number[] => text.split(" ").filter(Boolean).map(Number);
+
+function linuxTable(): ProcessTable {
+  // In a sandbox, /proc may count processes differently.
+  const self = Number(attempt(() => readlinkSync("/proc/self")));
+  const parent = (pid: number): number | undefined => processStatus(pid)?.parent;
+  return {
+    self,
+    parent,
+    children(pid, around) {
+      // A shell has one thread, and may have a thousand jobs.
+      const own = ` ${(around && read(pid, `task/${pid}/children`)) ?? ""}`;
+      const at = own.indexOf(` ${around} `);
+      if (at !== -1) {
+        const [start, end] = [
+          own.lastIndexOf(" ", at - NEAR_CHARACTERS),
+          own.indexOf(" ", at + NEAR_CHARACTERS),
+        ];
+        return pidsIn(own.slice(start, end));
+      }
+      const lists = list(`/proc/${pid}/task`).map((task) => read(pid, `task/${task}/children`));
+      if (lists.some((each) => each !== undefined)) return pidsIn(lists.join(""));
+      // Not every kernel keeps those lists.
+      return list("/proc")
+        .map(Number)
+        .filter((other) => other > 0 && parent(other) === pid);
+    },
+    words: (pid) => (read(pid, "cmdline") ?? "").replace(/\0+$/, "").split("\0"),
+    isFork: (pid) =>
+      (Number(
+        read(pid, "stat")
+          ?.replace(/^.*\) /s, "")
+          .split(" ")[6],
+      ) &
+        FORKED_WITHOUT_EXEC) >
+      0,
+    waitsForInput: (pid) => /pipe_(read|wait)/.test(read(pid, "wchan") ?? ""),
+    descriptor(pid, fd) {
+      const name = link(pid, fd);
+      if (!name) return undefined;
+      if (name.startsWith("pipe:")) return { name, kind: "pipe", peer: name };
+      // Some shells make a pipeline of socket pairs, whose ends are numbered in a row.
+      if (name.startsWith("socket:"))
+        return { name, kind: "socket", peer: `socket:[${parseInt(name.slice("socket:[".length)) - 1}]` };
+      const stats = attempt(() => statSync(`/proc/${pid}/fd/${fd}`));
+      return { name, kind: stats?.isFIFO() ? "pipe" : stats?.isFile() ? "file" : "device", peer: name };
+    },
+    appends(pid, fd) {
+      const [, flags = ""] = /flags:\s*(\d+)/.exec(read(pid, `fdinfo/${fd}`) ?? "") ?? [];
+      return (parseInt(flags, 8) & constants.O_APPEND) > 0;
+    },
+    readsFrom(pid, name) {
+      const isReadEnd = (fd: string): boolean =>
+        link(pid, fd) === name && ((attempt(() => lstatSync(`/proc/${pid}/fd/${fd}`).mode) ?? 0) & 0o400) > 0;
+      if (isReadEnd("0")) return 0;
+      const all = attempt(() => readdirSync(`/proc/${pid}/fd`));
+      const fd = all?.find(isReadEnd);
+      return fd ? Number(fd) : all ? "no" : "hidden";
+    },
+  };
+}
+
+const LSOF_KINDS: Record<string, Descriptor["kind"]> = {
+  PIPE: "pipe",
+  FIFO: "pipe",
+  unix: "socket",
+  REG: "file",
+};
+
+/** macOS tells only through programs. */
+function listedTable(): ProcessTable {
+  const ask = (program: string, ...args: string[]): string =>
+    attempt(() => spawnSync(program, args, { env: {}, timeout: 2000 }).stdout.toString()) ?? "";
+  const rows = ask("/bin/ps", "-axww", "-o", "pid=,ppid=,args=")
+    .split("\n")
+    .map((line) => line.trim().split(/ +/))
+    .map(([pid, parent, ...words]) => ({ pid: Number(pid), parent: Number(parent), words }));
+  const row = (pid?: number): (typeof rows)[number] | undefined => rows.find((each) => each.pid === pid);
+  const listings = new Map<number, string>();
+  const opened = (pid: number): (Descriptor & { fd: number; flags: number; canRead: boolean })[] => {
+    const listing = listings.get(pid) ?? ask("/usr/sbin/lsof", "-nPw", "-F", "fatdGn", "-p", String(pid));
+    listings.set(pid, listing);
+    return listing.split(/^(?=f)/m).flatMap((entry) => {
+      const field = (letter: string): string => new RegExp(`^${letter}(.*)`, "m").exec(entry)?.[1] ?? "";
+      if (!/^f\d/.test(entry)) return [];
+      // Each end of a pipe has an address, and is named after the other's.
+      const peer = field("n").replace(/^->/, "");
+      return {
+        fd: parseInt(field("f")),
+        name: peer === field("n") ? peer : field("d"),
+        peer,
+        kind: LSOF_KINDS[field("t")] ?? "device",
+        flags: parseInt(field("G")),
+        canRead: field("a") !== "w",
+      };
+    });
+  };
+  const descriptor = (pid: number, fd: number): ReturnType<typeof opened>[number] | undefined =>
+    opened(pid).find((each) => each.fd === fd);
+  return {
+    self: process.pid,
+    parent: (pid) => row(pid)?.parent,
+    children: (pid) => rows.filter(({ parent }) => parent === pid).map((child) => child.pid),
+    words: (pid) => row(pid)?.words ?? [],
+    isFork: (pid) => row(pid)?.words.join() === row(row(pid)?.parent)?.words.join(),
+    waitsForInput: () => false,
+    descriptor,
+    appends: (pid, fd) => ((descriptor(pid, fd)?.flags ?? 0) & constants.O_APPEND) > 0,
+    readsFrom: (pid, name) =>
+      opened(pid).find((each) => each.name === name && each.canRead)?.fd ??
+      (opened(pid).length > 0 ? "no" : "hidden"),
+  };
+}
+
+export function processTable(): ProcessTable {
+  return process.platform === "linux" ? linuxTable() : listedTable();
+}
