@@ -53,6 +53,8 @@ export interface Harness {
   deny(reason: string): object;
   /** The answer that shows the person a message, if that is not `systemMessage`. */
   tell?(message: string): object;
+  /** The answer that tells the model something and decides nothing, where the protocol has one. */
+  warn?: (text: string) => object;
   /** The answer that leaves the decision to the harness, where silence does not. */
   pass?: object;
 }

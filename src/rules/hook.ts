@@ -34,6 +34,15 @@ export function firstDenial(
   return undefined;
 }
 
+/** For a call that may run. */
+export function warningFor(findings: readonly Finding[]): string | undefined {
+  if (!findings.some(({ kind }) => kind === "piped-data")) return undefined;
+  return (
+    "warden: this pipes masked output to a program or file. If a secret shows, that input stops short and warden exits 9. " +
+    "For the real data, pipe inside the command: warden run -- sh -c 'COMMAND | READER'"
+  );
+}
+
 function isMasked(
   { rule, file, names, isDelivered }: Leak,
   maskedFiles: readonly string[] | undefined,
@@ -82,6 +91,8 @@ function denialFor(
         "its bare name, in a shell that is no login shell",
         "warden session -- PATH-OF-THE-AGENT ARGUMENTS",
       ]);
+    case "piped-data":
+      return undefined;
     case "too-complex":
       return deny(
         "limit",

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { execaSync } from "execa";
-import { findOrInstall, findPostgres } from "../support/tools.js";
+import { findOrInstall, findPostgres, install } from "../support/tools.js";
 
 const PREFIX = resolve(import.meta.dirname, "../../.tools/apps");
 const PACKAGES = "jest@30 vite@8 next@16 react@19 react-dom@19 pnpm@12 prisma@6 turbo@2 cross-env@10";
@@ -28,5 +28,6 @@ export const TOOLS = {
   zsh: () => findOrInstall(["zsh"], "zsh"),
   fish: () => findOrInstall(["fish"], "fish"),
   go: () => findOrInstall(["go"], "go-nocgo"),
-  python: () => findOrInstall(["python3"], "python"),
+  python: () => install("python", "python-dotenv"),
+  compose: () => findOrInstall(["docker-compose"], "docker-compose"),
 };

@@ -38,5 +38,6 @@ export const copilot: Harness = {
   inProject: (command, { root, repository }) =>
     root === repository ? command : `cd ${shellWord(`./${relative(repository, root)}`)}; ${command}`,
   tell: (message) => ({ type: "progress", message }),
+  warn: (additionalContext) => ({ additionalContext }),
   deny: (reason) => ({ permissionDecision: "deny", permissionDecisionReason: reason }),
 };

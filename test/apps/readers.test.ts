@@ -1,27 +1,16 @@
 // Each real tool loses the value after an import, and gets it with the fix that the import printed.
-import { existsSync } from "node:fs";
-import { resolve } from "node:path";
-import { execaSync } from "execa";
 import { expect, test } from "vitest";
-import { madeUp } from "../../support/sandbox.js";
-import { findOrInstall, install, onPath } from "../../support/tools.js";
-import { library, projectWith } from "../support.js";
+import { library, projectWith } from "../dotenv/support.js";
+import { madeUp } from "../support/sandbox.js";
+import { MODULES, TOOLS } from "./tools.js";
 
-function fromNpm(name: string, version: string) {
-  const prefix = resolve(import.meta.dirname, `../../../.tools/${name}-${version}`);
-  const program = `${prefix}/node_modules/.bin/${name}`;
-  if (!onPath(name) && !existsSync(program))
-    execaSync("npm", ["install", "--prefix", prefix, "--no-audit", "--no-fund", `${name}@${version}`]);
-  return onPath(name) ?? program;
-}
-
-const TOOLS = {
-  turbo: fromNpm("turbo", "2.11.19"),
-  pnpm: fromNpm("pnpm", "12.31.0"),
-  make: findOrInstall(["make"], "make"),
-  direnv: findOrInstall(["direnv"], "direnv"),
-  compose: findOrInstall(["docker-compose"], "docker-compose"),
-  python: install("python", "python-dotenv"),
+const PROGRAMS = {
+  turbo: `${MODULES}/.bin/turbo`,
+  pnpm: `${MODULES}/.bin/pnpm`,
+  make: TOOLS.make(),
+  direnv: TOOLS.direnv(),
+  compose: TOOLS.compose(),
+  python: TOOLS.python(),
 };
 const KEY = madeUp();
 const SHOW = 'printenv API_KEY > "$TMPDIR/seen"';
@@ -94,7 +83,7 @@ test.each([
     says: "`{**dotenv_values(...), **os.environ}`",
     files: { "app.py": PYTHON },
     fixed: { "app.py": PYTHON.replace("dotenv_values()", "{**$&, **os.environ}") },
-    command: underWarden(`${TOOLS.python} app.py`),
+    command: underWarden(`${PROGRAMS.python} app.py`),
   },
   {
     says: "read `process.env`",
@@ -112,7 +101,7 @@ test.each([
 ])("$command: $says", async ({ says, dotenv = ".env", files, fixed = {}, command, before = command }) => {
   const box = projectWith({ ...files, [dotenv]: `PORT=3000\nAPI_KEY=${KEY}\n` });
   box.install();
-  for (const [name, program] of Object.entries(TOOLS)) box.install(name, program);
+  for (const [name, program] of Object.entries(PROGRAMS)) box.install(name, program);
   const env = { DO_NOT_TRACK: "1", TURBO_NO_UPDATE_NOTIFIER: "1", pnpm_config_update_notifier: "false" };
   const seen = async (script: string) => {
     box.write(`${box.temp}/seen`, "");
