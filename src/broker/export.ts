@@ -4,7 +4,7 @@ import { dotenvLanes } from "../catalog/dotenv/nearest.js";
 import { selectLanes } from "../catalog/select.js";
 import { fieldsOf, secretFieldsOf, type ServedLane, servedLanes } from "../model/catalog.js";
 import { usageError, WardenError } from "../model/errors.js";
-import { idsWithBases, layerOf } from "../model/layers.js";
+import { idsWithBases, isPersonal } from "../model/layers.js";
 import { type NamedSecret, namedValues } from "../model/secret.js";
 import { commandToRollBack } from "../model/store.js";
 import { shellWord } from "../model/text.js";
@@ -73,8 +73,6 @@ function nothingToExport(): WardenError {
   const hint = "restore a deleted lane, or store some with `warden import` or `warden set`";
   return new WardenError("missing", "these lanes hold no value to export", hint);
 }
-
-const isPersonal = ({ dotenv = "" }: ServedLane): boolean => layerOf(dotenv)?.isLocal === true;
 
 export async function exportSealed(
   call: Call,

@@ -15,7 +15,7 @@ import { readCurrent } from "./write/commit.js";
 
 /** Reading a dynamic secret would take a lease. */
 export async function stateOf(call: Call, lane: ServedLane): Promise<CurrentSecret> {
-  const store = await call.store();
+  const store = await call.sourceOf(lane);
   if (lane.engine !== "dynamic") return readCurrent(store, lane);
   const applied = limitsInForce(await readApplied(store, lane, { fresh: true }), {});
   return { fields: new Map(), version: 0, annotations: {}, applied };
@@ -28,7 +28,7 @@ export async function recordRoutes(
   field: string,
   routes: readonly Route[] | undefined,
 ): Promise<void> {
-  const store = await call.store();
+  const store = await call.sourceOf(lane);
   const current = await stateOf(call, lane);
   const changed = (limits: Limits = {}): Limits => {
     const bindings = new Map(fromRecord(limits.hosts));

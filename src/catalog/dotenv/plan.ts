@@ -7,6 +7,7 @@ import {
   type Catalog,
   isServed,
   type Lane,
+  PERSONAL_MOUNT,
   type ServedLane,
   variablesOf,
 } from "../../model/catalog.js";
@@ -184,7 +185,7 @@ function requireReusable(lane: Lane, { id, path, mount, split }: Placement): Ser
   if (!isServed(lane) || lane.engine !== "kv2") throw refuse("is not a KV v2 lane");
   if (lane.risk === "low") throw refuse("is low risk, so its values could be printed");
   const wantedPath = path === undefined ? lane.path : trimSlashes(path) + (split ? `/${lane.id}` : "");
-  const wantedMount = trimSlashes(mount ?? lane.mount);
+  const wantedMount = lane.mount === PERSONAL_MOUNT ? lane.mount : trimSlashes(mount ?? lane.mount);
   if (wantedPath !== lane.path || wantedMount !== lane.mount) throw refuse("is on another path");
   if ((id ?? path ?? lane.dotenv) === undefined && !/-\d{8}\//.test(lane.path))
     throw refuse("did not come from an import");
