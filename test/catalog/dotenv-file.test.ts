@@ -32,7 +32,7 @@ function moveOut(text, choices) {
 
 function restore(text, values, warn = () => undefined) {
   const named = Object.entries(values).map(([name, value]) => ({ name, secret: new Secret(value) }));
-  return withEdits(text, editsToRestore(text, named, warn));
+  return withEdits(text, editsToRestore(".env", text, named, warn));
 }
 
 const FILE = `# comment

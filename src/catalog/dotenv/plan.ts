@@ -7,13 +7,13 @@ import {
   type Catalog,
   isServed,
   type Lane,
-  PERSONAL_MOUNT,
   type ServedLane,
   variablesOf,
 } from "../../model/catalog.js";
 import { WardenError } from "../../model/errors.js";
 import { isForProduction, layerOf } from "../../model/layers.js";
 import { claim, slug } from "../../model/names.js";
+import { PERSONAL_MOUNT } from "../../model/store.js";
 import { trimSlashes } from "../../model/text.js";
 import { checkEntry } from "../entry.js";
 import { type LanePlan, type NewValue, planForLane } from "../lane-plan.js";

@@ -121,8 +121,8 @@ type Listing = Partial<Record<string, unknown>>;
 function turboPasses({ folder, text }: Config, name: string): boolean {
   const turbo = (parseJsonc(text) ?? {}) as Listing;
   // A package's own turbo.json has `extends`, and only adds to the root's.
-  if (turbo.extends ?? (turbo.envMode === "loose" || /--env-mode[ =]loose/.test(manifestIn(folder))))
-    return true;
+  if ("extends" in turbo) return true;
+  if (turbo.envMode === "loose" || /--env-mode[ =]loose/.test(manifestIn(folder))) return true;
   const lists = (...all: unknown[]): boolean => {
     const patterns = all.flat().filter((each) => typeof each === "string");
     const matching = patterns.filter((each) =>
