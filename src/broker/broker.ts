@@ -36,12 +36,19 @@ const OPERATIONS = {
   exportSealed: async () => (await import("./export.js")).exportSealed,
   unset: async () => (await import("./variables/unset.js")).unset,
   request: async () => (await import("./variables/requests.js")).request,
-  // access, run and unwrap
-  run: async () => (await import("./access/read-lane.js")).run,
-  access: async () => (await import("./access/read-lane.js")).access,
+  // access, run, env and unwrap
+  run: async () => (await import("./access/permit-lanes.js")).run,
+  keptMode: async () => (await import("./access/kept-modes.js")).keptMode,
+  keepMode: async () => (await import("./access/kept-modes.js")).keepMode,
+  runInMode: async () => (await import("./access/permit-lanes.js")).runInMode,
+  env: async () => (await import("./access/permit-lanes.js")).env,
+  exportMarks: async () => (await import("./access/exports.js")).exportMarks,
+  access: async () => (await import("./access/permit-lanes.js")).access,
   unwrap: async () => (await import("./access/wrapped.js")).permitUnwrap,
   collect: async () => (await import("./access/deliver.js")).collect,
   renewLease: async () => (await import("./access/deliver.js")).renewLease,
+  awaitProxyNotes: async () => (await import("./access/proxied.js")).awaitProxyNotes,
+  explainRejection: async () => (await import("./access/proxied.js")).explainRejection,
   endDelivery: async () => (await import("./access/deliver.js")).endDelivery,
   // put
   beginPut: async () => (await import("./write/put.js")).beginPut,
@@ -52,13 +59,15 @@ const OPERATIONS = {
   wantedVariables: async () => (await import("./variables/wanted.js")).wantedVariables,
   beginSet: async () => (await import("./variables/set.js")).beginSet,
   set: async () => (await import("./variables/set.js")).set,
+  share: async () => (await import("./variables/share.js")).share,
+  bringHome: async () => (await import("./import/personal.js")).bringHome,
   // import
   planImport: async () => (await import("./import/dotenv.js")).planImport,
   importDotenv: async () => (await import("./import/dotenv.js")).importDotenv,
   leaveInFiles: async () => (await import("./variables/unset.js")).leaveInFiles,
   importSealed: async () => (await import("./import/sealed.js")).importSealed,
-  // import and set
-  acceptHosts: async () => (await import("./import/usual-hosts.js")).acceptHosts,
+  // bind
+  bind: async () => (await import("./bind.js")).bind,
   // scan
   permitRedaction: async () => (await import("./exposure/scan-records.js")).permitRedaction,
   valuesToScan: async () => (await import("./exposure/scan-values.js")).valuesToScan,

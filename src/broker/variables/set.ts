@@ -1,5 +1,6 @@
 // Like `put`, this takes two steps, so that no value is asked for that could not be stored.
 import { dirname, resolve } from "node:path";
+import type { LanePlan } from "../../catalog/lane-plan.js";
 import { isSetting } from "../../detect/stored.js";
 import type { Risk } from "../../model/catalog.js";
 import { Secret } from "../../model/secret.js";
@@ -7,8 +8,8 @@ import { mayWiden } from "../../rules/caller.js";
 import { messageFor } from "../../rules/variables.js";
 import { fingerprinter } from "../../stores/fingerprint.js";
 import type { Call } from "../call.js";
+import { placePersonal } from "../import/personal.js";
 import { checkPlan, intentFor, storeLanes, type Storing } from "../import/store-lanes.js";
-import { type HostOffer, offersFor } from "../import/usual-hosts.js";
 import { boundaryNote } from "../lanes/usage.js";
 import { admitWrite, withFailureAudit } from "../write/admit.js";
 import { valueToPut } from "../write/put.js";
@@ -41,14 +42,19 @@ export async function beginSet(
   const home = request.file === undefined ? await homeForValue(call, request) : { file: request.file };
   const message = messageFor(call.caller, request.message, "set");
   const storing = { mode: "set", message, force, unverified: !generate, replace: true };
-  const plans = await plansFor(call, home, { name, value: new Secret("") });
-  const [plan] = plans;
+  const plans = await placePersonal(call, await plansFor(call, home, { name, value: new Secret("") }));
+  const [plan] = plans as [LanePlan];
   const intent = intentFor(plan, storing);
   await checkPlan(call, plan, plans, storing);
   await withFailureAudit(call, intent, () => admitWrite(call, intent));
   const { id: lane, risk, dotenv } = plan.lane;
   const file = dotenv && resolve(dirname(call.catalogFile().place), dotenv);
-  return { id: call.leaveOpen(new OpenSet(name, home, storing)), lane, risk, file };
+  return {
+    id: call.leaveOpen(new OpenSet(name, home.lane ? { lane: await call.lane(lane) } : home, storing)),
+    lane,
+    risk,
+    file,
+  };
 }
 
 export interface SetResult {
@@ -59,7 +65,6 @@ export interface SetResult {
   isNew: boolean;
   /** Why its new lane is a draft. */
   waits?: string;
-  offers: HostOffer[];
 }
 
 /** With no input, the value is random, and never leaves the broker. */
@@ -76,5 +81,5 @@ export async function set(call: Call, { id, input }: { id: string; input?: Buffe
   const note = entry && boundaryNote(await call.catalog(), lane.id);
   if (note) call.note(note);
   if (written?.proposal === undefined) await closeRequests(call, lane, name);
-  return { written, fingerprint, waits, isNew, offers: offersFor(stored) };
+  return { written, fingerprint, waits, isNew };
 }

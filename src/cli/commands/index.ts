@@ -16,6 +16,7 @@ export const COMMANDS: Readonly<Record<string, Readonly<Record<string, CommandEn
     session: ["Run an agent, and mask secrets on their way to its model", () => import("./session.js")],
     setup: ["Teach an agent to use warden, and block its direct reads", () => import("./setup.js")],
     set: ["Add or change a variable, or fill in those that are missing", () => import("./set.js")],
+    env: ["Export them to your own shell, direnv or editor", () => import("./env.js")],
   },
   "Find and use a secret:": {
     list: ["List the lanes", () => import("./list.js")],
@@ -30,6 +31,7 @@ export const COMMANDS: Readonly<Record<string, Readonly<Record<string, CommandEn
   "Change it:": {
     put: ["Store a value in a lane", () => import("./put.js")],
     unset: ["Remove a variable", () => import("./unset.js")],
+    bind: ["Let a variable's value go only to its hosts", () => import("./bind.js")],
     review: ["Decide on writes and lanes that wait for a person", () => import("./review.js")],
     history: ["List a lane's versions", () => import("./history.js")],
     rollback: ["Restore an earlier version as a new one", () => import("./rollback.js")],

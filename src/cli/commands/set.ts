@@ -1,5 +1,4 @@
 import type { RequestOf } from "../../broker/broker.js";
-import type { HostOffer } from "../../broker/import/usual-hosts.js";
 import { EXIT, usageError, WardenError } from "../../model/errors.js";
 import { valueAsArgument } from "../../model/secret.js";
 import { count, printable, shellWord } from "../../model/text.js";
@@ -7,7 +6,6 @@ import { isTerminal } from "../../os/terminal.js";
 import { REVIEW_RULE } from "../../rules/writes.js";
 import type { Cli } from "../cli.js";
 import type { Command } from "../command.js";
-import { offerHosts } from "../offer-hosts.js";
 import { addLaneOptions, type LaneOptions, noteStaleLine } from "./dotenv-lines.js";
 import { readValue } from "./put-input.js";
 import { printWrite, RULE_HELP } from "./write-reply.js";
@@ -15,6 +13,9 @@ import { printWrite, RULE_HELP } from "./write-reply.js";
 interface Options extends LaneOptions {
   message?: string;
   generate?: true;
+  local?: true;
+  share?: true;
+  bringHome?: true;
   force?: true;
 }
 
@@ -22,34 +23,45 @@ export function define(command: Command, cli: Cli): void {
   addLaneOptions(command)
     .argument("[name]", "the variable; with none, each that is missing or requested is asked for")
     .allowExcessArguments()
+    .option("--local", "for you alone, as a line in .env.local is")
+    .option("--share", "move your own value to the lane that the team shares")
+    .option("--bring-home", "move the values of a .env.local lane from the server to your own store")
     .option("--generate", "store 256 random bits, as hexadecimal")
     .option("--message <text>", "why; an agent needs 10 or more characters")
     .option("--force", "pass the collapse guard; audited, and the operator is notified")
     .remark(`The value comes from stdin, or from a prompt without echo.\n${RULE_HELP}`)
     .examples("warden set STRIPE_KEY", "warden set SESSION_SECRET --env production --generate", "warden set")
-    .action(async (name: string | undefined, { env, ...options }: Options) => {
+    .action(async (name: string | undefined, { env, share, bringHome, ...options }: Options) => {
       if (command.args.length > 1) throw valueAsArgument("set takes one name");
       const where = cli.whereabouts(env);
-      if (name !== undefined) await offerHosts(cli, (await setOne(cli, { ...options, name, where })) ?? []);
-      else if (options.generate)
-        throw usageError("--generate needs a name", "as in `warden set NAME --generate`");
-      else await setWanted(cli, { ...options, where });
+      if (share && name !== undefined && !options.local && !options.generate) {
+        const written = await cli.ask("share", { ...options, name, where });
+        printWrite(cli, written, `shared ${name}`, { variable: name });
+      } else if (bringHome && name === undefined && options.lane !== undefined) {
+        const variables = await cli.ask("bringHome", { lane: options.lane });
+        if (cli.json) cli.io.json({ lane: options.lane, variables });
+      } else if (share ?? bringHome)
+        throw usageError("--share takes a name, and --bring-home a lane", "as in:", [
+          "warden set NAME --share",
+          "warden set --lane LANE --bring-home",
+        ]);
+      else if (name !== undefined) await setOne(cli, { ...options, name, where });
+      else if (options.generate ?? options.local) {
+        const option = options.local ? "--local" : "--generate";
+        throw usageError(`${option} needs a name`, `as in \`warden set NAME ${option}\``);
+      } else await setWanted(cli, { ...options, where });
     });
 }
 
-/** With a `reason`, an empty answer skips the variable, and then it returns undefined. */
-async function setOne(
-  cli: Cli,
-  request: RequestOf<"beginSet">,
-  reason?: string,
-): Promise<HostOffer[] | undefined> {
+/** With a `reason`, an empty answer skips the variable, and then it returns false. */
+async function setOne(cli: Cli, request: RequestOf<"beginSet">, reason?: string): Promise<boolean> {
   const { name, generate } = request;
   const { id, lane, risk, file } = await cli.ask("beginSet", request);
   if (reason) cli.io.note(`${name} for ${lane}: ${reason}`);
   if (risk === "low") cli.io.note(`${lane} is low risk, so an agent may print this value`);
   const input = generate ? undefined : await readValue(cli, printable(`${name} for ${lane}`));
-  if (reason && input?.toString().trim() === "") return undefined;
-  const { written, fingerprint, waits, isNew, offers } = await cli.ask("set", { id, input });
+  if (reason && input?.toString().trim() === "") return false;
+  const { written, fingerprint, waits, isNew } = await cli.ask("set", { id, input });
   if (file && !written?.proposal) noteStaleLine(cli, name, file);
   if (waits) cli.io.note(`${lane} is a draft, because ${waits}`);
   const done = written
@@ -68,7 +80,7 @@ async function setOne(
     },
   );
   if (waits) process.exitCode = EXIT.queued;
-  return offers;
+  return true;
 }
 
 async function setWanted(cli: Cli, options: Omit<RequestOf<"beginSet">, "name">): Promise<void> {
@@ -88,21 +100,19 @@ async function setWanted(cli: Cli, options: Omit<RequestOf<"beginSet">, "name">)
   }
   if (wanted.length > 0 && isTerminal(0))
     cli.io.note(`${count(wanted.length, "value")} to give; Enter skips one`);
-  const [left, offers] = [[] as string[], [] as HostOffer[]];
+  const left: string[] = [];
   const where = { cwd: options.where.cwd };
   for (const { name, lane, file, reason } of wanted) {
-    const offered = await setOne(cli, { ...options, name, lane, file, where }, reason).catch(
+    const isAnswered = await setOne(cli, { ...options, name, lane, file, where }, reason).catch(
       (error: unknown) => {
         if (!(error instanceof WardenError)) throw error;
         cli.io.error(error, cli.json);
         process.exitCode ??= EXIT[error.code];
-        return [];
+        return true;
       },
     );
-    if (offered) offers.push(...offered);
-    else left.push(name);
+    if (!isAnswered) left.push(name);
   }
-  await offerHosts(cli, offers);
   if (left.length > 0)
     throw new WardenError(
       "missing",
