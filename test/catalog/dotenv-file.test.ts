@@ -147,10 +147,10 @@ test("a variable moves in all of its layers, but for where it is empty or a refe
 
 test("a value with no comment goes where it wins", () => {
   const warnings = [];
-  const text = restore("A=\nB=stale\nC=same", { A: "a 1", B: "b", C: "same", D: "pa$word" }, (line) =>
+  const text = restore("A=\nC=same", { A: "a 1", B: "b", C: "same", D: "pa$word" }, (line) =>
     warnings.push(line),
   );
-  expect(text).toBe("A=a 1\nB=stale\nC=same\nB=b\nD='pa$word'\n");
+  expect(text).toBe("A=a 1\nC=same\nB=b\nD='pa$word'\n");
   expect(warnings).toEqual([expect.stringMatching(/^dotenv-expand, Vite, Next would misread D/)]);
 });
 

@@ -75,6 +75,7 @@ export async function readersProject(server) {
       box.write(".env.local", `MAP_TILES_KEY=${madeUp()}\n`);
       if (command.includes("--remove")) await box.shell("warden allow MAP_TILES_KEY");
     }
+    if (command.includes("--share")) await box.shell("warden set DEBUG_TOKEN --local --generate");
     if (command === "warden bind GITHUB_TOKEN")
       await box.person(["set", "GITHUB_TOKEN"], { input: token("ghp_") });
     if (command.startsWith("warden setup"))

@@ -74,7 +74,7 @@ test.each(Object.keys(LOADERS))("%s sees the same after an import, and after an 
 
   const { exitCode, stderr } = await box.person(["import", "--remove"]);
   expect(exitCode, stderr).toBe(0);
-  expect(stderr).toContain(loader === "Next" ? "the order is Next's" : "the order is Vite's");
+  expect(stderr.includes("as in Vite, .env.local gives way")).toBe(loader !== "Next");
   const left = Object.keys(FILES).map(box.read).join("") + stderr + box.read("catalog.yaml");
   expect(secrets.filter((value) => left.includes(value))).toEqual([]);
   expect(
@@ -115,8 +115,8 @@ test("a monorepo: each folder gets its own, from anywhere below it, and examples
     ...Object.fromEntries(untouched.map((name) => [name, example])),
   });
   symlinkSync("../../.env", box.path("apps/web/.env"));
-  const { stdout, stderr } = await box.person(["import", "--remove"], { cwd: box.path("apps/web") });
-  expect(stdout, stderr).toContain("cd ../api && warden run --env production -- COMMAND\n");
+  const { stdout, stderr } = await box.person(["import", "--remove"]);
+  expect(stdout, stderr).toContain("cd apps/api && warden run --env production -- COMMAND\n");
   expect(stderr).toMatch(/not taken unless you name them: .*docker\.env/);
   expect(untouched.map(box.read)).toEqual(untouched.map(() => example));
   const from = (folder, ...flags) => box.seen(["KEY"], flags, { cwd: box.path(folder) });

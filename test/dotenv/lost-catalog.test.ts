@@ -8,6 +8,7 @@ import { projectWith } from "./support.js";
 
 const [KEY, TEST_KEY, OWN, LATER] = [madeUp(), madeUp(), madeUp(), madeUp()];
 const FILES = { ".env": `KEY=${KEY}\n`, ".env.test": `KEY=${TEST_KEY}\n`, ".env.local": `OWN=${OWN}\n` };
+const DEV = ["--env", "development"];
 
 describeEachStore("a lost catalog", (sandboxFor) => {
   async function lost() {
@@ -28,7 +29,7 @@ describeEachStore("a lost catalog", (sandboxFor) => {
     expect((await box.person(["check"])).stdout).toMatch(/fail .*\.env says that warden has KEY/);
     for (let losses = 0; losses < 2; losses++) {
       expect(await box.person(box.args)).toMatchObject({ exitCode: 0 });
-      expect(await box.seen(["KEY", "OWN", "LATER"])).toEqual([KEY, OWN, LATER]);
+      expect(await box.seen(["KEY", "OWN", "LATER"], DEV)).toEqual([KEY, OWN, LATER]);
       expect(await box.seen(["KEY"], ["--env", "test"])).toEqual([TEST_KEY]);
       expect((await box.person(["check"])).stdout).not.toContain("says that");
       box.lose();
@@ -41,7 +42,7 @@ describeEachStore("a lost catalog", (sandboxFor) => {
     expect((await box.person(["run", "--", "true"])).exitCode).toBe(EXIT.missing);
     expect((await box.person(["check"])).exitCode).toBe(EXIT.finding);
     await box.person(box.args);
-    expect(await box.seen(["KEY"])).toEqual([KEY]);
+    expect(await box.seen(["KEY"], DEV)).toEqual([KEY]);
   });
 
   test("is out of reach of its comments in another folder, until a person names the old one", async () => {
@@ -53,7 +54,7 @@ describeEachStore("a lost catalog", (sandboxFor) => {
     const named = [...box.args, "--moved-from", box.project];
     expect((await box.agent(named, { cwd })).exitCode).toBe(EXIT.refused);
     await box.person(named, { cwd });
-    expect(await box.seen(["KEY"], [], { cwd })).toEqual([KEY]);
+    expect(await box.seen(["KEY"], DEV, { cwd })).toEqual([KEY]);
   });
 });
 

@@ -8,7 +8,9 @@ const LARGE = Buffer.alloc(20_000_000, "a ");
 
 async function setUp() {
   const internet = await startInternet(certificate);
-  internet.api.handle = ({ url }, response) => response.end(url === "/large" ? LARGE : "ok");
+  // curl 7.88 hangs if the answer comes before it has sent its body.
+  internet.api.handle = (request, response) =>
+    request.resume().on("end", () => response.end(request.url === "/large" ? LARGE : "ok"));
   const proxy = await proxyFor({ KEY: { value: token(), hosts: ["api.example.test"] } }, internet.env);
   const silence = () => internet.company.connections.forEach((socket) => socket.unpipe());
   return { ...internet, ...proxy, silence };

@@ -258,7 +258,7 @@ test("Node still starts once the call is over, and a killed call's folder goes w
   const exec = (script) => box.agent(["access", "api", "--exec", "--", "sh", "-c", script]);
   await exec('printf %s "$NODE_OPTIONS" > options; kill -9 $PPID');
   expect(readdirSync(box.temp)).toHaveLength(1);
-  expect((await exec("echo $HTTPS_PROXY")).stderr).toContain("never a bound value");
+  expect((await exec("echo $HTTPS_PROXY")).stderr).toContain("masked in this output");
   expect(readdirSync(box.temp)).toEqual([]);
   const env = { NODE_OPTIONS: box.read("options") };
   expect(env.NODE_OPTIONS).toContain("--require");

@@ -67,8 +67,13 @@ test("`run` sends each layer's value to that layer's hosts, and a caller's own v
   expect(await sent([], { KEY: own })).toEqual([own, own]);
   expect(await box.seen(["HTTPS_PROXY"], [], { env: { KEY: own } })).toEqual(["unset"]);
 
-  expect(await box.seen(["KEY", "HTTPS_PROXY"], ["--no-proxy"])).toEqual([base, "unset"]);
-  expect((await box.agent(["run", "--no-proxy", "--", "true"])).exitCode).toBe(EXIT.refused);
+  expect(await box.seen(["KEY", "HTTPS_PROXY"], ["--no-proxy", "--env", "development"])).toEqual([
+    base,
+    "unset",
+  ]);
+  expect((await box.agent(["run", "--no-proxy", "--env", "development", "--", "true"])).exitCode).toBe(
+    EXIT.refused,
+  );
 });
 
 test("an export holds the real values, and a sealed one keeps them bound", async () => {

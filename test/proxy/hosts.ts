@@ -54,7 +54,7 @@ export async function startApi(
 ) {
   const api = {
     seen: [],
-    handle: (request, response) => void response.end("ok"),
+    handle: (request, response) => void request.resume().on("end", () => response.end("ok")),
     ...(await listen(server, port)),
   };
   server.on("request", (request, response) => {

@@ -62,7 +62,7 @@ describe.each([
     const imported = madeUp();
     box.write(`${worktree}/jobs/.env`, `JOB_TOKEN=${imported}\n`);
     expect(await seen(imported)).toBe("[warden:masked JOB_TOKEN]");
-    await there("warden import --remove");
+    await there("cd .. && warden import --remove");
     await there(`cd ../jobs && warden run -- sh -c 'printf %s "$JOB_TOKEN" > got'`);
     expect(box.read(`${worktree}/jobs/got`)).toBe(imported);
     const set = await inside(
