@@ -83,7 +83,7 @@ test("so does Next", async () => {
   const scripts = { web: "next dev --webpack -H 127.0.0.1", build: "next build --webpack" };
   const box = await app(files, { scripts, dependencies: { next: "16" } });
   const serve =
-    "warden run -- npm run web & until grep -qv nothing seen; do sleep 0.2; done; kill $!; wait; true";
+    "set -m; warden run -- npm run web & until grep -qv nothing seen; do sleep 0.2; done; kill -- -$!; wait; true";
   expect(await box.modeOf(serve)).toBe("development");
   expect((await box.person(["run", "--", "npm", "run", "build"])).exitCode).toBe(2);
   expect(await box.modeOf("warden run --env production -- npm run build")).toBe("production");
