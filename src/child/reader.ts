@@ -8,6 +8,8 @@ export interface Reader {
   kind: "reading" | "data" | "unknown" | "pending";
   /** The commands of the pipeline after warden. Their arguments may hold secrets. */
   commands: string[][];
+  /** A `tee` keeps it in a file too. */
+  isCopied?: boolean;
   /** Where the last of them writes. */
   file?: { path: string; appends: boolean };
 }
@@ -130,6 +132,8 @@ class Pipeline {
     const command = fd === 0 ? words : words.map((word) => word.replace(`/dev/fd/${fd}`, "/dev/stdin"));
     return {
       ...next,
+      file: onlyCopies ? { path: "/dev/null", appends: false } : next.file,
+      isCopied: copies.length > branches.length || next.isCopied,
       kind: roleOf(words) === "filter" && !onlyCopies ? next.kind : "data",
       commands: [command, ...next.commands],
     };

@@ -47,6 +47,7 @@ export interface ChildResult {
     endsInsideLine: boolean;
     /** A marker went down a pipe to a reader that could not be identified. */
     isReaderUnknown: boolean;
+    isCopied: boolean;
   };
 }
 
@@ -122,6 +123,7 @@ function outputOf(parent: Parent): ChildResult["output"] {
     isReaderUnknown: relays.some(
       ({ gate, hasLostReader }) => gate?.reader?.kind === "unknown" && !hasLostReader,
     ),
+    isCopied: relays.some(({ gate }) => gate?.reader?.isCopied),
     endsInsideLine: isInsideLine(parent),
   };
 }

@@ -62,5 +62,6 @@ export async function choose(question: string, choices: readonly string[]): Prom
     if (choices.includes(answer)) return answer;
     const [only, other] = choices.filter((choice) => choice.startsWith(answer));
     if (only && !other) return only;
+    question = "Type one of these names, or Enter to stop:";
   }
 }

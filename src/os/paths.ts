@@ -1,4 +1,4 @@
-import { existsSync, lstatSync, readlinkSync, realpathSync } from "node:fs";
+import { existsSync, lstatSync, readlinkSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 
 const MAX_LINKS = 8;
@@ -8,9 +8,11 @@ export function upward(folder: string): string[] {
   return folder === dirname(folder) ? [folder] : [folder, ...upward(dirname(folder))];
 }
 
-/** The top of the git repository that a folder is in. */
+/** The top of the git repository that a folder is in. A sandbox may leave an empty `.git`, as Codex's does in /tmp. */
 export function repositoryOf(folder: string): string | undefined {
-  return upward(folder).find((each) => existsSync(join(each, ".git")));
+  const hasContent = (git: string): boolean =>
+    existsSync(join(git, "HEAD")) || (existsSync(git) && statSync(git).isFile() && statSync(git).size > 0);
+  return upward(folder).find((each) => hasContent(join(each, ".git")));
 }
 
 export function filesIn(folder: string, ...names: string[]): string[] {

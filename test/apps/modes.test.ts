@@ -118,7 +118,7 @@ test("Prisma, in a pretest script, empties the test database alone", async () =>
 test("the recipes for shells, direnv and an editor", async () => {
   const box = await app({
     record: '#!/bin/sh\nprintf %s "$API_KEY" > seen\n',
-    ".envrc": recipe("bash", "dotenv_if"),
+    ".envrc": recipe("bash", "warden env"),
   });
   await box.run("chmod", ["+x", "record"]);
   symlinkSync(box.path("record"), join(box.root, "installed/code"));

@@ -38,7 +38,6 @@ test.each([
   `x=$(w ${DUMP} | tail -1); echo "$x"`,
   `w ${DUMP} | cat`,
   `w ${DUMP} | grep row | sort | sed -n 1p`,
-  `w ${DUMP} | tee log`,
   `w ${DUMP} | xargs -n 9 echo`,
   `w ${DUMP} | timeout 20 sh -c 'tail -1; :'`,
   `w ${DUMP} | (sleep 1; cat)`,
@@ -47,6 +46,13 @@ test.each([
   const { exitCode, stdout, stderr } = await (await withLane()).shell(`set -eo pipefail; ${line}`);
   expect([exitCode, stdout.includes(`row ${MASKED}\n`)]).toEqual([0, true]);
   expect(stderr.replace(`row ${MASKED}\n`, "")).toBe(NOTE);
+});
+
+test("a copy that tee keeps of what is read is named", async () => {
+  const { shell, read } = await withLane();
+  const { exitCode, stderr } = await shell(`set -o pipefail; w ${DUMP} | tee log | tail -1`);
+  expect([exitCode, read("log")]).toEqual([0, `row ${MASKED}\n`]);
+  expect(stderr).toContain("and in tee's file");
 });
 
 test.each([

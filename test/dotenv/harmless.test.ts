@@ -1,5 +1,5 @@
 // An import or export changes only what it says.
-import { chownSync, linkSync, readdirSync, statSync } from "node:fs";
+import { chownSync, linkSync, mkdirSync, readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { EXIT } from "../../src/model/errors.js";
@@ -108,4 +108,11 @@ test("a first import of three files says under 70 words", async () => {
   const { stdout, stderr } = await box.person(IMPORT);
   expect((stdout + stderr).match(/\S+/g).length).toBeLessThan(70);
   expect(stderr).toContain(".env.production: API_KEY, DB_PASSWORD, JWT_SECRET");
+});
+
+test("an empty .git above the project is no repository to put the catalog in", async () => {
+  const box = projectWith({ ".env": `KEY=${madeUp()}\n` }, createSandbox());
+  mkdirSync(box.path("../.git"));
+  await box.person(["import"]);
+  expect(box.read("catalog.yaml")).toContain("dotenv: .env");
 });

@@ -36,6 +36,14 @@ describeEachStore("a lost catalog", (sandboxFor) => {
     }
   });
 
+  test("gets back the values of files that went with it", async () => {
+    const box = await lost();
+    for (const file of [".env.test", ".env.local"]) rmSync(box.path(file));
+    expect((await box.person(box.args)).stderr).toContain(".env.test is gone");
+    expect(await box.seen(["KEY"], ["--env", "test"])).toEqual([TEST_KEY]);
+    expect(await box.seen(["KEY", "OWN"], DEV)).toEqual([KEY, OWN]);
+  });
+
   test("is not made good by the empty lane that 0.2.0 imported in its place", async () => {
     const box = await lost();
     box.setCatalog({ project: undefined, lanes: [{ id: "env", dotenv: ".env", path: "new-12345678/env" }] });

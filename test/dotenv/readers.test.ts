@@ -9,7 +9,12 @@ const scripts = (dev: string) => JSON.stringify({ scripts: { dev } });
 const compose = (lines: string) => `services:\n  app:\n    image: app\n    ${lines}\n`;
 
 function toolsNamed(file: string, text: string, dotenv = ".env") {
-  const box = projectWith({ [dotenv]: ENV, "web/package.json": scripts("vite"), [file]: text });
+  const box = projectWith({
+    "web/.env": "PORT=1\n",
+    [dotenv]: ENV,
+    "web/package.json": scripts("vite"),
+    [file]: text,
+  });
   const leaving = [{ file: box.path(dotenv), names: ["API_KEY"] }];
   return findReaders(box.project, box.home, leaving).map(({ tool }) => tool);
 }
@@ -28,6 +33,9 @@ test.each([
   ["compose.yaml", compose("env_file: [a.env, 'docker.env']"), "docker.env"],
   ["ops/docker-compose.dev.yml", compose("env_file:\n      - path: ../.env\n        required: false")],
   ["compose.yaml", compose("environment:\n      KEY: ${API_KEY}")],
+  ["compose.yaml", compose("volumes:\n      - .:/app")],
+  ["compose.yaml", compose("volumes:\n      - ./.env:/app/.env:ro")],
+  ["web/tests/config.ts", 'dotenv.config({ path: join(here, "../../.env") });\n'],
   [".envrc", "dotenv\n"],
   [".envrc", "dotenv_if_exists .env.local\n", ".env.local"],
   ["app/settings.py", "config = dotenv_values()\n"],
@@ -52,6 +60,8 @@ test.each([
   ["compose.yaml", compose("# env_file: .env")],
   ["compose.yaml", compose("env_file: .env\n    environment:\n      - API_KEY")],
   ["compose.yaml", compose("ports: ['${PORT}:80']")],
+  ["compose.yaml", compose("volumes:\n      - ./data:/data")],
+  ["api/settings.py", 'env_file = "../.env"\n'],
   [".envrc", "use nix\n# dotenv\n"],
   [".envrc", 'eval "$(warden env)"\ndotenv\n'],
   ["app.py", "from dotenv import load_dotenv\nload_dotenv()\n"],

@@ -250,7 +250,7 @@ test.runIf(onPath("bwrap") && onPath("socat")).each([
   if (place === "its sandbox") expect(existsSync(join(project.root, "outside"))).toBe(false);
 });
 
-test.each([
+test.runIf(onPath("bwrap") && onPath("socat")).each([
   [{}, "sandbox.excludedCommands"],
   [{ excludedCommands: ["warden *"] }, "got the value"],
 ])("a bound value's proxy, from its sandbox with %j: %s", async (setting, expected) => {

@@ -20,7 +20,7 @@ import { isExportable } from "../export.js";
 import { boundaryNote } from "../lanes/usage.js";
 import { describeStored, type ImportedLane } from "./outcome.js";
 import { permitPublic, planPutBack, type PutBack, valuesToPutBack } from "./put-back.js";
-import { recover, type Search } from "./recover.js";
+import { recover, recoverGoneFiles, type Search } from "./recover.js";
 import { storeLanes } from "./store-lanes.js";
 
 const MAX_LINES_SET = 5000;
@@ -96,7 +96,8 @@ export async function importDotenv(call: Call, request: ImportRequest): Promise<
     const hint = "import the files one by one, or leave that option out";
     throw usageError(`--${id === undefined ? "path" : "id"} is for one file`, hint);
   }
-  const plans = planLanes(catalog, files, {
+  const gone = await recoverGoneFiles(call, files, request);
+  const plans = planLanes(catalog, [...files, ...gone], {
     ...request,
     ...loading,
     owner: request.owner ?? defaultOwner(call.caller),
@@ -134,6 +135,7 @@ export async function importDotenv(call: Call, request: ImportRequest): Promise<
       .filter(({ plan }) => plan.values.size > 0 || files.some((file) => file.path === plan.lane.dotenv))
       .map(describeStored),
     remarks: [
+      ...gone.map((file) => `${file.path} is gone, with its settings, but its secrets are found again`),
       ...describeStillHeld(catalog, splits, request.public),
       ...describeOrders(splits, loading),
       plans.some(({ entry }) => entry) ? boundaryNote(catalog, "what was imported") : undefined,

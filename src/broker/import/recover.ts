@@ -1,11 +1,18 @@
 // Finds the values of a lost catalog. An import's place in the store follows from the project's folder, so a
 // comment that is copied to another folder leads nowhere.
-import { dirname, resolve } from "node:path";
+import { existsSync } from "node:fs";
+import { basename, dirname, resolve } from "node:path";
 import { describeLoss, type Loss, lossesIn, setsVariable } from "../../catalog/dotenv/comments.js";
-import { type FoundValue, type Placement, projectFolder } from "../../catalog/dotenv/plan.js";
+import {
+  type FileToPlan,
+  type FoundValue,
+  type Placement,
+  projectFolder,
+  usualLaneId,
+} from "../../catalog/dotenv/plan.js";
 import { upToRepository } from "../../credentials/project-files.js";
 import { ignoring, WardenError } from "../../model/errors.js";
-import { layerOf } from "../../model/layers.js";
+import { fileOf, layerOf } from "../../model/layers.js";
 import type { Fields } from "../../model/secret.js";
 import type { SecretRef } from "../../model/store.js";
 import { VARIABLE_NAME } from "../../model/variables.js";
@@ -40,6 +47,44 @@ export async function recover(call: Call, file: string, text: string, search: Se
   return found;
 }
 
+/** `git clean` takes a mode's file too, with its comments. Its values lie beside those that were found. */
+export async function recoverGoneFiles(
+  call: Call,
+  files: readonly FileToPlan[],
+  { mount = "secret" }: Search,
+): Promise<FileToPlan[]> {
+  const catalog = await call.catalog();
+  const homes = files.flatMap(({ values }) => values.flatMap(({ home }) => home ?? []));
+  const taken = new Set([...catalog.lanes, ...homes].map(({ id }) => id));
+  const gone: FileToPlan[] = [];
+  for (const { path: found } of files) {
+    const [home, layer] = [homes.find(({ id }) => id === usualLaneId(found)), layerOf(found)];
+    if (!home || !layer || catalog.lanes.some(({ id }) => id === home.id)) continue;
+    const base = fileOf({ folder: layer.folder, isLocal: false });
+    const ref = { engine: "kv2", mount, path: dirname(home.path) } as const;
+    for (const id of await namesIn(call, ref)) {
+      const file = base + id.slice(usualLaneId(base).length).replace(/^-|-(?=local$)/g, ".");
+      const isGone = layerOf(file) && !existsSync(resolve(dirname(catalog.file), file));
+      if (taken.has(id) || usualLaneId(file) !== id || !isGone) continue;
+      taken.add(id);
+      const path = `${ref.path}/${id}`;
+      const fields = [...(await fieldsAt(call, { ...ref, path }, file))];
+      const values = fields.map(([name, value]) => ({ name, value, home: { id, path } }));
+      if (values.length > 0) gone.push({ path: file, values });
+    }
+  }
+  return gone;
+}
+
+async function namesIn(call: Call, folder: SecretRef): Promise<string[]> {
+  const local = new LocalStore(call.folders).pathsInAnyProject();
+  const listed = await (await call.store()).list(folder).catch(ignoring("missing", "denied"));
+  return [
+    ...local.flatMap((path) => (dirname(path) === folder.path ? basename(path) : [])),
+    ...(listed ?? []),
+  ];
+}
+
 async function valuesOf(call: Call, loss: Loss, search: Search): Promise<FoundValue[]> {
   const { mount = "secret", movedFrom } = search;
   const catalog = await call.catalog();
@@ -55,7 +100,7 @@ async function valuesOf(call: Call, loss: Loss, search: Search): Promise<FoundVa
       : [`${search.path}/${loss.lane}`, search.path];
   // A lane's id is text from a file, which could hold `..`.
   for (const path of /^\w[\w.-]*$/.test(loss.lane) ? new Set(paths) : []) {
-    const fields = await fieldsAt(call, { engine: "kv2", mount, path }, loss);
+    const fields = await fieldsAt(call, { engine: "kv2", mount, path }, loss.file);
     if (!loss.names.some((name) => fields.has(name))) continue;
     // What `set` added has no comment.
     const isWanted = (name: string): boolean =>
@@ -66,7 +111,7 @@ async function valuesOf(call: Call, loss: Loss, search: Search): Promise<FoundVa
   return [];
 }
 
-async function fieldsAt(call: Call, ref: SecretRef, { file }: Loss): Promise<Fields> {
+async function fieldsAt(call: Call, ref: SecretRef, file: string): Promise<Fields> {
   const store = await call.store();
   if (store instanceof LocalStore) return store.adopt(ref);
   // Only a personal file's values may be local while the catalog's are on a server.

@@ -1,7 +1,9 @@
 // Tools that would lose a value when its line leaves a dotenv file, and what to change for each.
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { parse as parseJsonc } from "jsonc-parser/lib/esm/main.js";
 import { readIfPresent } from "../../os/files.js";
+import { isInside, upward } from "../../os/paths.js";
 
 /** A file of the tool's. */
 export interface Config {
@@ -54,9 +56,11 @@ export const READERS: readonly ReaderKind[] = [
     fix: (_, { env }) => `start it as \`warden run${env} -- make\``,
   },
   {
-    tool: "Compose's env_file",
+    tool: "Compose's env_file or volume",
     files: COMPOSE,
-    reads: /\benv_file:.*(?:\r?\n\s*(?:-|required:|path:|format:|#).*)*/g,
+    reads:
+      /\benv_file:.*(?:\r?\n\s*(?:-|required:|path:|format:|#).*)*|^ *- ["']?\.\/?(?:\.env[\w.-]*)?(?=:)/gm,
+    usual: "its .env",
     keeps: ({ text }, name) =>
       new RegExp(String.raw`(?:^\s*-? *|[[,] *)["']?${name}["']?(?:[=:,\]]| *$)`, "m").test(text),
     fix: (names, { env }) =>
@@ -94,6 +98,16 @@ export const READERS: readonly ReaderKind[] = [
     usual: "its .env",
     runsAnywhere: true,
     fix: () => "read `process.env` instead",
+  },
+  {
+    tool: "code that loads a file above its own",
+    files: /\.(?:py|rb|go|[cm]?[jt]s)$/,
+    reads: /["'](?:\.\.\/)+\.env[\w.]*["']/g,
+    runsAnywhere: true,
+    // `run` takes the nearest dotenv files.
+    keeps: (config, _, folder) =>
+      !upward(config.folder).some((each) => isInside(folder, each) && existsSync(join(each, ".env"))),
+    fix: (_, { env }) => `start it with \`warden run${env} --\` from the folder of that file`,
   },
   {
     tool: "docker's --env-file",

@@ -63,6 +63,8 @@ async function setOne(cli: Cli, request: RequestOf<"beginSet">, reason?: string)
   if (reason && input?.toString().trim() === "") return false;
   const { written, fingerprint, waits, isNew } = await cli.ask("set", { id, input });
   if (file && !written?.proposal) noteStaleLine(cli, name, file);
+  if (isNew && request.local)
+    cli.io.note(`the catalog now names ${name}, so commit it; the value stays yours`);
   if (waits) cli.io.note(`${lane} is a draft, because ${waits}`);
   const done = written
     ? `stored ${name}${written.version ? ` as version ${written.version}` : ""}`

@@ -74,7 +74,7 @@ export async function runWithGrant(cli: Cli, id: string, grant: Grant & { mode: 
       ? "masked output went to an unknown reader; if it is data, pipe inside the command: -- sh -c 'COMMAND | READER'"
       : !told &&
         output.masked.some((fd) => !cli.canPrompt || !isTerminal(fd)) &&
-        "secrets are masked in this output only",
+        `secrets are masked in this output${output.isCopied ? ", and in tee's file" : " only"}`,
     (status !== 0 && proxy && callerSide?.noteOnNpmProxy(proxy, inherited, cli.cwd())) ?? false,
   ].filter((note) => note !== false);
   if (output.endsInsideLine && !told && notes.length > 0) io.rawError("\n");

@@ -66,6 +66,11 @@ export class LocalStore implements Store {
     return this.inAnyProject(ref);
   }
 
+  pathsInAnyProject(): string[] {
+    const files = sealedFilesIn(this.#files.root).flatMap(sealedFilesIn);
+    return files.flatMap((file) => (this.#files.read(file) as SecretRecord | undefined)?.path ?? []);
+  }
+
   /** The one that was written last comes last. */
   #namesakes({ path }: SecretRef): SecretRecord[] {
     return sealedFilesIn(this.#files.root)
