@@ -56,12 +56,11 @@ export async function confirm(question: string): Promise<boolean> {
 
 /** Takes a choice, or the start of just one. An empty answer chooses none. */
 export async function choose(question: string, choices: readonly string[]): Promise<string | undefined> {
-  for (;;) {
-    const answer = await ask(`${question} [${choices.join("/")}]`);
+  for (let help = ""; ; help = "Type a name, or Enter to stop. ") {
+    const answer = await ask(`${help}${question} [${choices.join("/")}]`);
     if (answer === "") return undefined;
     if (choices.includes(answer)) return answer;
     const [only, other] = choices.filter((choice) => choice.startsWith(answer));
     if (only && !other) return only;
-    question = "Type one of these names, or Enter to stop:";
   }
 }

@@ -114,5 +114,5 @@ test("an empty .git above the project is no repository to put the catalog in", a
   const box = projectWith({ ".env": `KEY=${madeUp()}\n` }, createSandbox());
   mkdirSync(box.path("../.git"));
   await box.person(["import"]);
-  expect(box.read("catalog.yaml")).toContain("dotenv: .env");
+  expect(box.read("catalog.yaml")).toContain('dotenv: ".env"');
 });
