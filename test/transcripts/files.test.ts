@@ -2,6 +2,7 @@
 import { randomUUID } from "node:crypto";
 import * as fs from "node:fs";
 import { basename, dirname, join } from "node:path";
+import { execa } from "execa";
 import { expect, onTestFinished, test } from "vitest";
 import { cleanTranscripts } from "../../src/transcripts/clean.js";
 import { createHome, jsonLines, MARKER, read } from "./support.js";
@@ -77,6 +78,35 @@ test("a file keeps its mode and time, and what a killed run staged is removed", 
   fs.utimesSync(file, 1_700_000_000, 1_700_000_000.5);
   expect((await clean()).cleaned).toEqual([file]);
   expect(fs.statSync(file)).toMatchObject({ mode: 0o100640, mtimeMs: 1_700_000_000_500 });
+  expect(fs.readdirSync(dirname(file))).toEqual([basename(file)]);
+});
+
+test("a kill in the middle of cleaning loses no turn, and the next run finishes the job", async () => {
+  const { sandbox, id, value, file, clean } = claude();
+  const turns = (shown: string) =>
+    jsonLines(...Array.from({ length: 30_000 }, (_, turn) => ({ turn, text: shown })));
+  fs.writeFileSync(file, turns(value));
+  const script = `
+    import { RequestMasker } from "./src/mask/request/request-masker.js";
+    import { Secret } from "./src/model/secret.js";
+    import { cleanTranscripts } from "./src/transcripts/clean.js";
+    const masker = new RequestMasker();
+    masker.learn([{ name: "API_KEY", secret: new Secret(process.env.API_KEY) }]);
+    await cleanTranscripts({ harness: "claude", ids: ["${id}"], env: process.env, cwd: ".", since: 0 }, masker);`;
+  const cleaner = execa(process.execPath, ["--import", "tsx", "--input-type=module"], {
+    input: script,
+    env: { ...sandbox.env, API_KEY: value },
+    extendEnv: false,
+    reject: false,
+  });
+  const watcher = fs.watch(dirname(file), () => cleaner.kill("SIGKILL"));
+  onTestFinished(() => watcher.close());
+  expect((await cleaner).signal).toBe("SIGKILL");
+  expect(fs.readdirSync(dirname(file))).toHaveLength(2);
+  expect(read(file) === turns(value)).toBe(true);
+
+  await clean();
+  expect(read(file) === turns(MARKER)).toBe(true);
   expect(fs.readdirSync(dirname(file))).toEqual([basename(file)]);
 });
 
