@@ -17,7 +17,7 @@ const LAYERS = [
   ],
   ["rules"],
   ["model", "detect", "mask"],
-  ["os"],
+  ["os", "text"],
 ];
 
 const inFolders = (folders) => `^src/(${folders.join("|")})/`;
@@ -32,7 +32,11 @@ export default {
         { path: inFolders(LAYERS.slice(0, above + 1).flat()) },
       ),
     ),
-    forbid("every-file-has-a-layer", { path: "^src/" }, { path: "^src/", pathNot: inFolders(LAYERS.flat()) }),
+    forbid(
+      "every-file-has-a-layer",
+      { path: "^src/" },
+      { path: "^src/", pathNot: inFolders(LAYERS.flat()) },
+    ),
     forbid("no-circle-of-files", {}, { circular: true }),
     forbid("no-circle-of-folders", { path: "^src/" }, { circular: true }, { scope: "folder" }),
     forbid(
@@ -47,13 +51,24 @@ export default {
     forbid(
       "rules-do-no-io",
       { path: inFolders(["rules", "detect", "mask"]) },
-      { path: "^(src/os/|node_modules/|(?!crypto$|buffer$)[a-z_/]+$)", dependencyTypesNot: ["type-only"] },
+      {
+        path: "^(src/os/|node_modules/|(?!crypto$|buffer$)[a-z_/]+$)",
+        dependencyTypesNot: ["type-only"],
+      },
     ),
-    forbid("commander-only-in-cli", { pathNot: inFolders(["cli"]) }, { path: "node_modules/commander/" }),
-    forbid("execa-in-one-file", { pathNot: "^src/os/helper-programs.ts$" }, { path: "node_modules/execa/" }),
+    forbid(
+      "commander-only-in-cli",
+      { pathNot: inFolders(["cli"]) },
+      { path: "node_modules/commander/" },
+    ),
+    forbid(
+      "execa-in-one-file",
+      { pathNot: "^src/os/helper-programs.ts$" },
+      { path: "node_modules/execa/" },
+    ),
     forbid(
       "node-vault-in-one-file",
-      { pathNot: "/openbao/node-vault.ts$" },
+      { pathNot: "/openbao/connection/node-vault.ts$" },
       { path: "node_modules/node-vault/" },
     ),
     forbid("every-import-resolves", {}, { couldNotResolve: true }),
@@ -62,6 +77,9 @@ export default {
     // Counts type imports too.
     tsPreCompilationDeps: true,
     doNotFollow: "node_modules",
-    enhancedResolveOptions: { exportsFields: ["exports"], conditionNames: ["import", "node", "default"] },
+    enhancedResolveOptions: {
+      exportsFields: ["exports"],
+      conditionNames: ["import", "node", "default"],
+    },
   },
 };

@@ -10,10 +10,10 @@ const MAY_REVEAL = [
   "src/cli/delivery/{hand-over,print-env}.ts",
   "src/stores/fingerprint.ts",
   "src/broker/access/render.ts",
-  "src/mask/forms.ts",
+  "src/mask/forms/forms.ts",
   "src/mask/request/text-search.ts",
   "src/mask/request/known-values.ts",
-  "src/stores/openbao/client.ts",
+  "src/stores/openbao/connection/client.ts",
   "src/stores/local/records.ts",
   "src/stores/proposals/format.ts",
   "src/stores/proposals/request.ts",
@@ -21,7 +21,7 @@ const MAY_REVEAL = [
   "src/session/pipes/wire.ts",
   "src/detect/stored.ts",
   "src/broker/allow.ts",
-  "src/proxy/credential.ts",
+  "src/proxy/bound-value.ts",
   "src/proxy/proxies.ts",
   "src/proxy/https/{aws,substitute}.ts",
   "src/proxy/postgres/{listener,target}.ts",
@@ -44,7 +44,9 @@ export default defineConfig(
   { files: ["test/**/*.ts", "*.ts"], extends: [tseslint.configs.recommended] },
   {
     files: ["**/*.js"],
-    languageOptions: { globals: { process: "readonly", require: "readonly", __dirname: "readonly" } },
+    languageOptions: {
+      globals: { process: "readonly", require: "readonly", __dirname: "readonly" },
+    },
   },
   {
     files: ["src/**/*.ts"],

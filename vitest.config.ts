@@ -1,6 +1,10 @@
 import { defineConfig } from "vitest/config";
 
-const shared = { testTimeout: 60_000, hookTimeout: 120_000, globalSetup: "test/support/global-setup.ts" };
+const shared = {
+  testTimeout: 60_000,
+  hookTimeout: 120_000,
+  globalSetup: "test/support/global-setup.ts",
+};
 
 export default defineConfig({
   test: {
@@ -12,16 +16,30 @@ export default defineConfig({
           ...shared,
           name: "main",
           include: ["test/**/*.test.ts"],
-          exclude: ["test/{apps,faults,harnesses,proxy/clients}/**"],
+          exclude: ["test/end-to-end/{apps,clients,faults,harnesses}/**"],
         },
       },
-      { test: { ...shared, name: "apps", include: ["test/apps/*.test.ts"], testTimeout: 180_000 } },
-      { test: { ...shared, name: "faults", include: ["test/faults/*.test.ts"], fileParallelism: false } },
+      {
+        test: {
+          ...shared,
+          name: "apps",
+          include: ["test/end-to-end/apps/*.test.ts"],
+          testTimeout: 180_000,
+        },
+      },
+      {
+        test: {
+          ...shared,
+          name: "faults",
+          include: ["test/end-to-end/faults/*.test.ts"],
+          fileParallelism: false,
+        },
+      },
       {
         test: {
           ...shared,
           name: "clients",
-          include: ["test/proxy/clients/*.test.ts"],
+          include: ["test/end-to-end/clients/*.test.ts"],
           testTimeout: 120_000,
           fileParallelism: false,
         },
@@ -30,8 +48,8 @@ export default defineConfig({
         test: {
           ...shared,
           name: "harnesses",
-          include: ["test/harnesses/*.test.ts"],
-          globalSetup: "test/harnesses/support/global-setup.ts",
+          include: ["test/end-to-end/harnesses/*.test.ts"],
+          globalSetup: "test/end-to-end/harnesses/support/global-setup.ts",
           testTimeout: 180_000,
           fileParallelism: false,
         },

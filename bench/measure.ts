@@ -16,7 +16,8 @@ export interface Job {
 const WARM_UP_RUNS = 2;
 
 function timeOnce(job: Job, run: number): number {
-  const [program = "", ...args] = typeof job.command === "function" ? job.command(run) : job.command;
+  const [program = "", ...args] =
+    typeof job.command === "function" ? job.command(run) : job.command;
   job.prepare?.(run);
   const start = performance.now();
   const result = spawnSync(program, args, {

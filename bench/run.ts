@@ -3,7 +3,9 @@ import { readdirSync } from "node:fs";
 import { cpus } from "node:os";
 import { Workbench } from "./workbench.js";
 
-const all = readdirSync(new URL("suites", import.meta.url)).map((file) => file.replace(/\.ts$/, ""));
+const all = readdirSync(new URL("suites", import.meta.url)).map((file) =>
+  file.replace(/\.ts$/, ""),
+);
 const wanted = process.argv.length > 2 ? process.argv.slice(2) : all;
 
 console.log(

@@ -5,7 +5,11 @@ import { dirname, join, resolve } from "node:path";
 import { stringify } from "yaml";
 import type { Job } from "./measure.js";
 
-const PEERS = ["varlock@1.20.0", "@varlock/hashicorp-vault-plugin@2.1.0", "@dotenvx/dotenvx@2.38.2"];
+const PEERS = [
+  "varlock@1.20.0",
+  "@varlock/hashicorp-vault-plugin@2.1.0",
+  "@dotenvx/dotenvx@2.38.2",
+];
 export const PEER_FOLDER = resolve(".tools/peers");
 
 export interface Project {
@@ -37,7 +41,13 @@ export class Workbench {
   };
 
   constructor() {
-    const tarball = npm(["pack", "--silent", "--ignore-scripts", "--pack-destination", this.folder]).trim();
+    const tarball = npm([
+      "pack",
+      "--silent",
+      "--ignore-scripts",
+      "--pack-destination",
+      this.folder,
+    ]).trim();
     npm(["install", "--prefix", this.folder, join(this.folder, tarball)]);
     writeFileSync(join(this.folder, "empty.cjs"), "");
   }
@@ -88,5 +98,8 @@ export class Workbench {
 }
 
 function npm(args: string[]): string {
-  return execFileSync("npm", [...args, "--no-audit", "--no-fund"], { encoding: "utf8", stdio: "pipe" });
+  return execFileSync("npm", [...args, "--no-audit", "--no-fund"], {
+    encoding: "utf8",
+    stdio: "pipe",
+  });
 }

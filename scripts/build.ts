@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { build } from "rolldown";
-import { unicodeEscape } from "../src/model/text.js";
+import { unicodeEscape } from "../src/text/text.js";
 import { checkBlockManifest } from "./check-block.js";
 import { noticesFor } from "./notices.js";
 
@@ -9,14 +9,14 @@ const { version } = JSON.parse(readFileSync("package.json", "utf8")) as { versio
 
 /** Each chunk costs two reads and a compilation, so what is used together goes together. Each gets what it imports. */
 const CHUNKS = {
-  main: /src\/(cli\/main|audit\/(log|secret-files)|catalog\/load|model\/(catalog|marker|duration|key-files|secret)|os\/(git|which))\.ts$/,
-  cli: /node_modules\/commander\/|src\/(cli\/(start|program|commands\/(access|run)|delivery\/hand-over)|broker\/(broker|access\/permit-lanes))\.ts$/,
+  main: /src\/(cli\/main|audit\/(log|secret-files)|catalog\/load|model\/(catalog\/catalog|marker|duration|key-files|secret)|os\/(git|which))\.ts$/,
+  cli: /node_modules\/commander\/|src\/(cli\/(start|program|commands\/deliver\/(access|run)|delivery\/hand-over)|broker\/(broker|access\/permit-lanes))\.ts$/,
   child: /src\/child\/(environment|signals|start-failure)\.ts$/,
-  limits: /src\/model\/(limits|hosts)\.ts$/,
+  limits: /src\/model\/(limits|hosts\/hosts)\.ts$/,
   local: /src\/stores\/(local\/store|fingerprint)\.ts$/,
-  server: /src\/stores\/openbao\/(store|client)\.ts$/,
-  marks: /src\/(model\/(authors|taint)|os\/concurrently|rules\/recovery)\.ts$/,
-  describe: /src\/(cli\/commands\/(list|show)|broker\/lanes\/describe)\.ts$/,
+  server: /src\/stores\/openbao\/(store|connection\/client)\.ts$/,
+  marks: /src\/(model\/history\/(authors|taint)|os\/concurrently|rules\/recovery)\.ts$/,
+  describe: /src\/(cli\/commands\/lanes\/(list|show)|broker\/lanes\/describe)\.ts$/,
   words: /src\/detect\/(words|names)\.ts$/,
   detector: /src\/detect\/(parts|stored|stretches)\.ts$/,
   masker: /src\/mask\/masker\.ts$/,
@@ -27,8 +27,8 @@ const CHUNKS = {
   hosts: /src\/broker\/access\/bound\.ts$/,
   proxies: /src\/(broker\/access\/proxied|proxy\/caller-side)\.ts$/,
   mode: /src\/(cli\/delivery\/choose-mode|broker\/access\/kept-modes)\.ts$/,
-  env: /src\/(cli\/(commands\/env|delivery\/print-env)|broker\/access\/exports)\.ts$/,
-  write: /src\/(broker\/write\/(put|queue)|cli\/commands\/write-reply)\.ts$/,
+  env: /src\/(cli\/(commands\/deliver\/env|delivery\/print-env)|broker\/access\/exports)\.ts$/,
+  write: /src\/(broker\/write\/(put|queue)|cli\/report\/write)\.ts$/,
 };
 
 /** A function for launch.ts to call, in ASCII, which V8 takes without decoding or copying. */
@@ -80,6 +80,9 @@ for (const { code } of chunks) buildId.update(code);
 await build({
   input: "src/cli/launch.ts",
   platform: "node",
-  transform: { target: "node20", define: { BUILD_ID: JSON.stringify(buildId.digest("hex").slice(0, 16)) } },
+  transform: {
+    target: "node20",
+    define: { BUILD_ID: JSON.stringify(buildId.digest("hex").slice(0, 16)) },
+  },
   output: { file: "dist/launch.cjs", format: "cjs", strict: true, minify: true },
 });

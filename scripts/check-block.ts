@@ -5,7 +5,9 @@ const MANIFEST_FILE = "src/harness/block/manifest.ts";
 
 /** The manifest as last committed. A source archive has no history, and so nothing to compare with. */
 function committedManifest(): string {
-  const { status, stdout } = spawnSync("git", ["show", `HEAD:./${MANIFEST_FILE}`], { encoding: "utf8" });
+  const { status, stdout } = spawnSync("git", ["show", `HEAD:./${MANIFEST_FILE}`], {
+    encoding: "utf8",
+  });
   return status === 0 ? stdout : "";
 }
 

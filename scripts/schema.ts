@@ -10,7 +10,8 @@ const CATALOG_KEYS: Record<keyof typeof catalogSchema.shape, string> = {
   version: "The format of this file: 1.",
   name: "Keeps catalogs apart on one server.",
   store: "openbao (the default; also speaks to Vault) or local.",
-  project: "Keeps this project's values apart in the local store. Catalogs with the same one share theirs.",
+  project:
+    "Keeps this project's values apart in the local store. Catalogs with the same one share theirs.",
   writes: "What happens to an agent's write. Default: conflicts.",
   lanes: "Each lane points at one secret, or at whoever serves it.",
 };
@@ -29,7 +30,8 @@ const LANE_KEYS: Record<keyof typeof laneSchema.shape, string> = {
   files: "Variable: field, delivered as a private temporary file whose path is in the variable.",
   public: "Fields that are not secret: injected, not masked.",
   optional: "Variables that may have no value.",
-  dotenv: "The dotenv file that the lane stands in for. A variable that the caller has set then wins.",
+  dotenv:
+    "The dotenv file that the lane stands in for. A variable that the caller has set then wins.",
   stays: "Variables of that file that are no secrets, and that `warden import` leaves there.",
   extends: "A lane, or a list of them, whose variables it delivers too. This lane's own win.",
   hosts:
@@ -68,7 +70,8 @@ function asEditorsSeeIt({
     delete jsonSchema.type;
     delete jsonSchema.const;
   } else if (jsonSchema.type === "string" && !jsonSchema.format) {
-    const blank = jsonSchema.minLength === undefined && jsonSchema.pattern === undefined ? ["null"] : [];
+    const blank =
+      jsonSchema.minLength === undefined && jsonSchema.pattern === undefined ? ["null"] : [];
     Object.assign(jsonSchema, { type: ["string", "number", "boolean", ...blank] });
     // Not every editor's regular expressions know Unicode classes.
     if (jsonSchema.pattern?.includes("\\p{")) jsonSchema.pattern = "^\\S+$";

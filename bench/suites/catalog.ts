@@ -1,7 +1,7 @@
 import { appendFileSync } from "node:fs";
 import { join } from "node:path";
 import { searchLanes } from "../../src/catalog/search/search.js";
-import type { Lane } from "../../src/model/catalog.js";
+import type { Lane } from "../../src/model/catalog/catalog.js";
 import { needs, sampleLanes } from "../../test/catalog/sample/index.js";
 import { compare, type Job, target } from "../measure.js";
 import type { Project, Workbench } from "../workbench.js";
@@ -30,7 +30,10 @@ export function run(workbench: Workbench): void {
 
   const [one, thousand, large] = [1, 1000, 10_000].map((amount) => {
     const project = workbench.project({ lanes: lanes(amount) });
-    project.run(["put", "npm-publish", "--message", "for the benchmark"], "made-up-benchmark-value");
+    project.run(
+      ["put", "npm-publish", "--message", "for the benchmark"],
+      "made-up-benchmark-value",
+    );
     return project;
   }) as [Project, Project, Project];
   const access = (project: Project, size: string): Job =>
@@ -78,5 +81,7 @@ export function run(workbench: Workbench): void {
   const growth = compare("Ten times the lanes", jobs(large, "10,000 lanes"), 5).map(
     (time, at) => time / (times[at] ?? NaN),
   );
-  target("the largest growth from 1,000 to 10,000 lanes", Math.max(big / small, ...growth), { atMost: 10 });
+  target("the largest growth from 1,000 to 10,000 lanes", Math.max(big / small, ...growth), {
+    atMost: 10,
+  });
 }

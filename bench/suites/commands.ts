@@ -39,7 +39,11 @@ export function run(workbench: Workbench): Promise<void> {
         const session = await startSession(workbench, project);
         const inside = jobs.filter(({ name }) => !OUTSIDE_ONLY.includes(name));
         for (const job of inside)
-          Object.assign(job, { env: session.env }, QUEUED_FOR_AGENTS.includes(job.name) && { status: 10 });
+          Object.assign(
+            job,
+            { env: session.env },
+            QUEUED_FOR_AGENTS.includes(job.name) && { status: 10 },
+          );
         columns.set(`${title}, in a session`, timesOf(inside));
         await session.end();
       }
@@ -49,7 +53,9 @@ export function run(workbench: Workbench): Promise<void> {
       `\n| Median in ms | ${[...columns.keys()].join(" | ")} |\n| --- |${" --: |".repeat(all.length)}`,
     );
     for (const name of all.at(-2)?.keys() ?? [])
-      console.log(`| ${name} | ${all.map((times) => times.get(name)?.toFixed(0) ?? "").join(" | ")} |`);
+      console.log(
+        `| ${name} | ${all.map((times) => times.get(name)?.toFixed(0) ?? "").join(" | ")} |`,
+      );
     const usual = [...columns].filter(([title]) => title.endsWith(` ${SIZES[0] ?? 0} lanes`));
     for (const [title, times] of usual) {
       for (const name of MUST_BE_INSTANT) {
@@ -74,11 +80,17 @@ function jobsFor(project: Project, mount: string, onServer: boolean): Job[] {
   for (const lane of ["lane-0", "lane-1", "lane-2", "lane-2"]) put(lane);
   if (onServer) project.run(["policy", "apply"]);
   copyFileSync(file("catalog.yaml"), file("original.yaml"));
-  writeFileSync(file("session.jsonl"), '{"role":"tool","text":"all 120 tests passed"}\n'.repeat(20_000));
+  writeFileSync(
+    file("session.jsonl"),
+    '{"role":"tool","text":"all 120 tests passed"}\n'.repeat(20_000),
+  );
   const agent = (args: string, extra: Partial<Job> = {}, name = args.replace(" lane-0", "")): Job =>
     project.agent(name, args.split(" "), extra);
-  const person = (name: string, args: Parameters<Project["person"]>[1], extra: Partial<Job> = {}): Job =>
-    project.person(name, args, extra);
+  const person = (
+    name: string,
+    args: Parameters<Project["person"]>[1],
+    extra: Partial<Job> = {},
+  ): Job => project.person(name, args, extra);
   /** Commands that edit the catalog get a copy, with its cache warm. */
   const onCopy = {
     env: { WARDEN_CATALOG: file("copy.yaml") },
@@ -98,7 +110,9 @@ function jobsFor(project: Project, mount: string, onServer: boolean): Job[] {
   });
   return [
     agent("access lane-0", { status: 7 }, "a refusal"),
-    ...["--help", "list", "show lane-0", "find key service", "completion bash"].map((args) => agent(args)),
+    ...["--help", "list", "show lane-0", "find key service", "completion bash"].map((args) =>
+      agent(args),
+    ),
     agent("run lane-0 -- true", {}, "run"),
     ...["--exec true", "--out key --force", "--wrap", "--fingerprint"].map((mode) =>
       agent(`access lane-0 ${mode}`),
@@ -141,7 +155,9 @@ function jobsFor(project: Project, mount: string, onServer: boolean): Job[] {
     person("catalog discover", ["catalog", "discover", mount], onCopy),
     person("catalog lint", ["catalog", "lint"]),
     person("policy render", ["policy", "render"]),
-    ...(onServer ? ["apply", "verify"].map((step) => person(`policy ${step}`, ["policy", step])) : []),
+    ...(onServer
+      ? ["apply", "verify"].map((step) => person(`policy ${step}`, ["policy", step]))
+      : []),
     person("setup", ["setup", "--harness", "claude"]),
     agent("hook claude", { input: event }, "hook"),
   ];

@@ -42,7 +42,9 @@ export async function run(workbench: Workbench): Promise<void> {
       project.run(["put", "lab", "--force", "--message", "for the benchmark"], value);
     store(`demo_${randomBytes(20).toString("hex")}`);
     project.run(["policy", "apply"]);
-    const bounded = { VAULT_TOKEN: await server.createToken(["agent-high-risk-boundary", "warden-agent"]) };
+    const bounded = {
+      VAULT_TOKEN: await server.createToken(["agent-high-risk-boundary", "warden-agent"]),
+    };
     const [varlock, dotenvx] = [workbench.peer("varlock"), workbench.peer("dotenvx")];
     symlinkSync(join(PEER_FOLDER, "node_modules"), join(cwd, "node_modules"));
     writeFileSync(join(cwd, "floor.cjs"), FLOOR);
@@ -95,9 +97,13 @@ export async function run(workbench: Workbench): Promise<void> {
     });
     const plain = compare("A 45-byte token into `true`", [...core, inside(session), ...others], 31);
     report(plain);
-    target("a delivery in a session against `vault kv get`", (plain[4] ?? NaN) / (plain[0] ?? NaN), {
-      atMost: 0.45,
-    });
+    target(
+      "a delivery in a session against `vault kv get`",
+      (plain[4] ?? NaN) / (plain[0] ?? NaN),
+      {
+        atMost: 0.45,
+      },
+    );
 
     const overTls = core.slice(0, 2).map((each) => ({ ...each, env: { ...each.env, ...tls.env } }));
     const roots = join(env.HOME ?? "", ".cache/warden/tls-roots");
@@ -105,11 +111,10 @@ export async function run(workbench: Workbench): Promise<void> {
       env: tls.env,
       prepare: () => rmSync(roots, { recursive: true, force: true }),
     });
-    const [vault = NaN, , , held = NaN] = compare("The same over TLS, trusted by the system's bundle", [
-      ...overTls,
-      firstContact,
-      inside(sessionOverTls),
-    ]);
+    const [vault = NaN, , , held = NaN] = compare(
+      "The same over TLS, trusted by the system's bundle",
+      [...overTls, firstContact, inside(sessionOverTls)],
+    );
     target("that in a session against `vault kv get`", held / vault, { atMost: 0.45 });
     await Promise.all([session.end(), sessionOverTls.end()]);
 
@@ -120,12 +125,16 @@ export async function run(workbench: Workbench): Promise<void> {
 }
 
 /** A second listener, whose certificate is one among the system's many. */
-async function tlsListener(folder: string): Promise<{ config: string; env: Record<string, string> }> {
+async function tlsListener(
+  folder: string,
+): Promise<{ config: string; env: Record<string, string> }> {
   const [key, certificate, bundle] = ["tls.key", "tls.pem", "bundle.pem"].map((name) =>
     join(folder, name),
   ) as [string, string, string];
   const request =
-    "req -x509 -newkey rsa:2048 -nodes -subj /CN=bench -addext subjectAltName=IP:127.0.0.1".split(" ");
+    "req -x509 -newkey rsa:2048 -nodes -subj /CN=bench -addext subjectAltName=IP:127.0.0.1".split(
+      " ",
+    );
   execFileSync("openssl", [...request, "-keyout", key, "-out", certificate], { stdio: "ignore" });
   writeFileSync(bundle, [...rootCertificates, readFileSync(certificate, "utf8")].join("\n"));
   const address = `127.0.0.1:${await freePort()}`;

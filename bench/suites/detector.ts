@@ -15,9 +15,37 @@ const SEARCH_FOLDER = `const { findSecrets } = require(process.argv[1]), fs = re
 
 /** Each is repeated: what opens a name, a value, a token, a login or a key, and never ends it. */
 const SLOW_UNITS = [
-  ...["password=", 'password: "', "token ", "key_", "Cookie: a=", "secret: |\n", "mysql -u ", "--password "],
-  ...["ghp_", "sk-", "eyJ", "eyJhbGciOi.", "a_", "aB3_", "AKIA-", "s.", "a://", "a://b:c@", "a:b@tcp("],
-  ...["-----BEGIN PRIVATE KEY-----", "PuTTY-User-Key-File-3", "kind: Secret\na: ", "\\n", "aB3", " "],
+  ...[
+    "password=",
+    'password: "',
+    "token ",
+    "key_",
+    "Cookie: a=",
+    "secret: |\n",
+    "mysql -u ",
+    "--password ",
+  ],
+  ...[
+    "ghp_",
+    "sk-",
+    "eyJ",
+    "eyJhbGciOi.",
+    "a_",
+    "aB3_",
+    "AKIA-",
+    "s.",
+    "a://",
+    "a://b:c@",
+    "a:b@tcp(",
+  ],
+  ...[
+    "-----BEGIN PRIVATE KEY-----",
+    "PuTTY-User-Key-File-3",
+    "kind: Secret\na: ",
+    "\\n",
+    "aB3",
+    " ",
+  ],
 ];
 
 export async function run(workbench: Workbench): Promise<void> {
@@ -32,7 +60,9 @@ export async function run(workbench: Workbench): Promise<void> {
   console.log(
     `\nSlowest input: ${JSON.stringify(slowest?.unit)}, ${slowest?.perMegabyte.toFixed(0) ?? ""} ms a MB`,
   );
-  target("ten times such input over once", Math.max(...rows.map(({ growth }) => growth)), { atMost: 15 });
+  target("ten times such input over once", Math.max(...rows.map(({ growth }) => growth)), {
+    atMost: 15,
+  });
 }
 
 async function besideGitleaks({ folder, env }: Workbench): Promise<void> {
@@ -47,17 +77,25 @@ async function besideGitleaks({ folder, env }: Workbench): Promise<void> {
     (file) => statSync(join(files, file)).size,
   );
   const megabytes = sizes.reduce((sum, size) => sum + size, 0) / 2 ** 20;
-  await build({ input: "src/detect/find.ts", platform: "node", output: { file: bundle, format: "cjs" } });
+  await build({
+    input: "src/detect/find.ts",
+    platform: "node",
+    output: { file: bundle, format: "cjs" },
+  });
   const gitleaks = onPath("gitleaks");
-  const jobs = [{ name: "warden's detector", command: ["node", "-e", SEARCH_FOLDER, bundle, files], env }];
-  if (gitleaks) jobs.push({ name: "gitleaks", command: [gitleaks, "dir", "--exit-code", "0", files], env });
+  const jobs = [
+    { name: "warden's detector", command: ["node", "-e", SEARCH_FOLDER, bundle, files], env },
+  ];
+  if (gitleaks)
+    jobs.push({ name: "gitleaks", command: [gitleaks, "dir", "--exit-code", "0", files], env });
   const [own = NaN, peer = NaN] = compare(`${megabytes.toFixed(0)} MB of packages`, jobs, 3);
   if (gitleaks) target("gitleaks over the detector", peer / own, { atLeast: 10 });
   else console.log("SKIPPED: gitleaks, which is not on the PATH");
 }
 
 function msToMask(unit: string, megabytes: number): number {
-  const content = unit.repeat((megabytes * 2 ** 20) / unit.length) + randomBytes(12).toString("base64url");
+  const content =
+    unit.repeat((megabytes * 2 ** 20) / unit.length) + randomBytes(12).toString("base64url");
   const body = Buffer.from(JSON.stringify({ messages: [{ role: "user", content }] }));
   const start = performance.now();
   new RequestMasker().mask(body);

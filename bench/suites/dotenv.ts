@@ -86,7 +86,14 @@ function chooseMode(workbench: Workbench, plain: Project): void {
   const [named = NaN, followed = NaN, quoted = NaN, running = NaN, printing = NaN] = compare(
     "Choosing the mode, and `env`",
     [
-      project.agent("`run --env test -- npm test`", ["run", "--env", "test", "--", "./npm", "test"]),
+      project.agent("`run --env test -- npm test`", [
+        "run",
+        "--env",
+        "test",
+        "--",
+        "./npm",
+        "test",
+      ]),
       project.agent("`run -- npm test`, through three scripts", ["run", "--", "./npm", "test"]),
       project.agent("the same, with quotes and a pipe", ["run", "--", "./npm", "run", "quoted"]),
       plain.person("`run`, with three layers", ["run", "--", "true"]),

@@ -28,7 +28,8 @@ export function run(workbench: Workbench): void {
     project.agent(name, ["hook", "claude"], {
       input: JSON.stringify({ cwd: project.cwd, tool_name: "Bash", tool_input: { command } }),
     });
-  const script = (lines: number): string => "cat src/index.ts | grep -n export > out.txt\n".repeat(lines);
+  const script = (lines: number): string =>
+    "cat src/index.ts | grep -n export > out.txt\n".repeat(lines);
 
   const [empty = NaN, ...unrelated] = compare(
     "The hook",
@@ -41,7 +42,9 @@ export function run(workbench: Workbench): void {
     ],
     41,
   );
-  target("an unrelated command against an empty script", Math.max(...unrelated) / empty, { atMost: 1.4 });
+  target("an unrelated command against an empty script", Math.max(...unrelated) / empty, {
+    atMost: 1.4,
+  });
 
   compare(
     "Files to judge, denials and long scripts",

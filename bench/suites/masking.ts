@@ -27,14 +27,14 @@ const INPUTS = {
     }),
   base64: () => randomBytes(57).toString("base64"),
 };
-const nearMatch = (): string => Array.from({ length: 8 }, () => `${VALUES[0]?.slice(0, 11) ?? ""}!`).join("");
+const nearMatch = (): string =>
+  Array.from({ length: 8 }, () => `${VALUES[0]?.slice(0, 11) ?? ""}!`).join("");
 
 export async function run(workbench: Workbench): Promise<void> {
   const { folder, env } = workbench;
-  const [one, hundred] = [1, 100].map((count) => projectWith(workbench, VALUES.slice(0, count))) as [
-    Project,
-    Project,
-  ];
+  const [one, hundred] = [1, 100].map((count) =>
+    projectWith(workbench, VALUES.slice(0, count)),
+  ) as [Project, Project];
   const [file, pipe, dotenv, patterns] = ["input", "pipe.cjs", "one.env", "patterns"].map((name) =>
     join(folder, name),
   ) as [string, string, string, string];
@@ -45,7 +45,9 @@ export async function run(workbench: Workbench): Promise<void> {
   writeFileSync(dotenv, `V0=${VALUES[0] ?? ""}\n`);
   writeFileSync(patterns, VALUES.join("\n"));
   const exec = ["access", "all", "--exec", "--", "cat", file];
-  const dotenvx = "run -q --redact --no-armor --no-native --no-1password --no-bitwarden -f".split(" ");
+  const dotenvx = "run -q --redact --no-armor --no-native --no-1password --no-bitwarden -f".split(
+    " ",
+  );
   const plain = drained({ name: "plain Node pipe", command: ["node", pipe, file], env });
 
   for (const [name, line] of Object.entries({ ...INPUTS, "source code": sourceFiles() })) {
@@ -62,7 +64,12 @@ export async function run(workbench: Workbench): Promise<void> {
           env,
         }),
         hundred.agent("warden scan, 100 values", ["scan", file]),
-        { name: "grep -Ff, 100 values as written", command: ["grep", "-Ff", patterns, file], env, status: 1 },
+        {
+          name: "grep -Ff, 100 values as written",
+          command: ["grep", "-Ff", patterns, file],
+          env,
+          status: 1,
+        },
       ],
       RUNS,
     );
@@ -74,7 +81,9 @@ export async function run(workbench: Workbench): Promise<void> {
 
   if (process.platform === "linux")
     for (const copies of [1, 10])
-      target(`peak MB for ${128 * copies} MB`, peakMemory(hundred, workbench, file, copies), { atMost: 120 });
+      target(`peak MB for ${128 * copies} MB`, peakMemory(hundred, workbench, file, copies), {
+        atMost: 120,
+      });
 
   const [small = NaN, large = NaN] = compare(
     "Nothing but near-matches",
@@ -90,8 +99,12 @@ export async function run(workbench: Workbench): Promise<void> {
     type: "pkcs8",
     format: "pem",
   });
-  target("ms to prepare a token, cold", await coldPreparation(workbench, VALUES[0] ?? ""), { atMost: 4 });
-  target("ms to prepare a 4 KB key, cold", await coldPreparation(workbench, key.toString()), { atMost: 20 });
+  target("ms to prepare a token, cold", await coldPreparation(workbench, VALUES[0] ?? ""), {
+    atMost: 4,
+  });
+  target("ms to prepare a 4 KB key, cold", await coldPreparation(workbench, key.toString()), {
+    atMost: 20,
+  });
   if (process.platform !== "linux") return;
   for (const processes of [0, 1000])
     target(
@@ -104,12 +117,19 @@ export async function run(workbench: Workbench): Promise<void> {
 /** The median over fresh processes, with no code cache. The others are children of the same shell, which is the worst case. */
 async function coldLook({ folder, env }: Workbench, processes: number): Promise<number> {
   const bundle = join(folder, "reader.cjs");
-  await build({ input: "src/child/reader.ts", platform: "node", output: { file: bundle, format: "cjs" } });
+  await build({
+    input: "src/child/reader.ts",
+    platform: "node",
+    output: { file: bundle, format: "cjs" },
+  });
   const look = `const { findReader } = require(${JSON.stringify(bundle)}), start = performance.now();
     findReader(1000); performance.now() - start`;
   const script = `for _ in $(seq $1); do sleep 60 > /dev/null & done
     for _ in $(seq 11); do node -p "$0" | tail -1; done; kill $(jobs -p) 2> /dev/null; true`;
-  const times = execFileSync("bash", ["-c", script, look, String(processes)], { env, encoding: "utf8" });
+  const times = execFileSync("bash", ["-c", script, look, String(processes)], {
+    env,
+    encoding: "utf8",
+  });
   return (
     times
       .trim()
@@ -156,7 +176,12 @@ function drained(job: Job): Job {
   };
 }
 
-function peakMemory({ cwd, env }: Project, workbench: Workbench, file: string, copies: number): number {
+function peakMemory(
+  { cwd, env }: Project,
+  workbench: Workbench,
+  file: string,
+  copies: number,
+): number {
   const child = 'cat "$@"; grep VmHWM /proc/$PPID/status >peak';
   const command = [
     workbench.warden,
@@ -177,10 +202,15 @@ function peakMemory({ cwd, env }: Project, workbench: Workbench, file: string, c
 /** The median over fresh processes, with no code cache. */
 async function coldPreparation({ folder, env }: Workbench, value: string): Promise<number> {
   const bundle = join(folder, "masker.cjs");
-  await build({ input: "src/mask/masker.ts", platform: "node", output: { file: bundle, format: "cjs" } });
+  await build({
+    input: "src/mask/masker.ts",
+    platform: "node",
+    output: { file: bundle, format: "cjs" },
+  });
   const script = `const { finderFor } = require(${JSON.stringify(bundle)}), start = performance.now();
     finderFor([{ name: "KEY", secret: { reveal: () => process.env.KEY } }]);
     performance.now() - start`;
-  const measure = (): number => Number(execFileSync("node", ["-p", script], { env: { ...env, KEY: value } }));
+  const measure = (): number =>
+    Number(execFileSync("node", ["-p", script], { env: { ...env, KEY: value } }));
   return Array.from({ length: 11 }, measure).sort((a, b) => a - b)[5] ?? NaN;
 }

@@ -5,7 +5,7 @@ import { once } from "node:events";
 import { writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { runConfined } from "../../test/proxy/clients/confine.js";
+import { runConfined } from "../../test/end-to-end/clients/confine.js";
 import { issueCertificate } from "../../test/proxy/hosts.js";
 import { install } from "../../test/support/tools.js";
 import { compare, type Job, target } from "../measure.js";
@@ -37,17 +37,29 @@ export function run(workbench: Workbench): void {
     `# @sensitive\n# @proxy(domain="${HOST}")\nAPI_KEY=${value}\n`,
   );
   const { cwd, env } = project;
-  const node = parseInt(process.versions.node) >= 22 ? process.execPath : install("node", "nodejs=22");
-  if (!node) throw new Error("varlock's proxy needs Node 22: run this with it, or install micromamba");
-  const programs = { warden: workbench.warden, varlock: workbench.peer("varlock"), newerNode: dirname(node) };
+  const node =
+    parseInt(process.versions.node) >= 22 ? process.execPath : install("node", "nodejs=22");
+  if (!node)
+    throw new Error("varlock's proxy needs Node 22: run this with it, or install micromamba");
+  const programs = {
+    warden: workbench.warden,
+    varlock: workbench.peer("varlock"),
+    newerNode: dirname(node),
+  };
   const setting: Setting = { cwd, env, value, ...programs };
-  if (runConfined(["tsx", SELF, JSON.stringify(setting)]) !== 0) throw new Error("the proxy suite failed");
+  if (runConfined(["tsx", SELF, JSON.stringify(setting)]) !== 0)
+    throw new Error("the proxy suite failed");
 }
 
 async function runInside(setting: Setting): Promise<void> {
   const certificate = issueCertificate();
   const script = join(dirname(SELF), "../proxy-host.ts");
-  const host = spawn(process.execPath, [...process.execArgv, script, certificate.folder, setting.value]);
+  const host = spawn(process.execPath, [
+    ...process.execArgv,
+    script,
+    certificate.folder,
+    setting.value,
+  ]);
   try {
     await once(host.stdout, "data");
     measureAll(setting, certificate.root);
@@ -57,7 +69,10 @@ async function runInside(setting: Setting): Promise<void> {
   }
 }
 
-function measureAll({ cwd, warden, varlock, value, newerNode, ...setting }: Setting, root: string): void {
+function measureAll(
+  { cwd, warden, varlock, value, newerNode, ...setting }: Setting,
+  root: string,
+): void {
   const env: Job["env"] = { ...setting.env, NODE_EXTRA_CA_CERTS: root };
   const jobsFor = (script: string): (Job & { command: string[] })[] => [
     {
@@ -66,13 +81,23 @@ function measureAll({ cwd, warden, varlock, value, newerNode, ...setting }: Sett
       cwd,
       env: { ...env, API_KEY: value, CURL_CA_BUNDLE: root },
     },
-    { name: "warden", command: [warden, "access", "api", "--exec", "--", "sh", "-c", script], cwd, env },
+    {
+      name: "warden",
+      command: [warden, "access", "api", "--exec", "--", "sh", "-c", script],
+      cwd,
+      env,
+    },
     { name: "varlock", command: [varlock, "proxy", "run", "--", "sh", "-c", script], cwd, env },
   ];
   /** The script's own last line, which leaves the proxy's start out. */
-  const figureOf = ({ command: [program = "", ...args], env: own }: Job & { command: string[] }): number =>
+  const figureOf = ({
+    command: [program = "", ...args],
+    env: own,
+  }: Job & { command: string[] }): number =>
     Number(
-      /(\d+)\D*$/.exec(execFileSync(program, args, { cwd, env: own, encoding: "utf8", stdio: "pipe" }))?.[1],
+      /(\d+)\D*$/.exec(
+        execFileSync(program, args, { cwd, env: own, encoding: "utf8", stdio: "pipe" }),
+      )?.[1],
     );
   const inside = (title: string, command: string, show: (ms: number) => string): number[] => {
     const jobs = jobsFor(
@@ -80,7 +105,8 @@ function measureAll({ cwd, warden, varlock, value, newerNode, ...setting }: Sett
     );
     const rounds = Array.from({ length: ROUNDS }, () => jobs.map(figureOf));
     const medians = jobs.map(
-      (_, at) => (rounds.map((round) => round[at] ?? NaN).sort((a, b) => a - b)[ROUNDS >> 1] ?? NaN) / 1e6,
+      (_, at) =>
+        (rounds.map((round) => round[at] ?? NaN).sort((a, b) => a - b)[ROUNDS >> 1] ?? NaN) / 1e6,
     );
     console.log(`\n| ${title} | Median |\n| --- | --: |`);
     jobs.forEach(({ name }, at) => console.log(`| ${name} | ${show(medians[at] ?? NaN)} |`));
@@ -101,14 +127,23 @@ function measureAll({ cwd, warden, varlock, value, newerNode, ...setting }: Sett
   const rate = (ms: number): string => `${((REQUESTS * 1000) / ms).toFixed(0)} a second`;
   for (const connections of [1, 8]) {
     const parallel =
-      connections > 1 ? `--no-progress-meter -Z --parallel-immediate --parallel-max ${connections}` : "";
+      connections > 1
+        ? `--no-progress-meter -Z --parallel-immediate --parallel-max ${connections}`
+        : "";
     const command = `${CURL} --http1.1 ${parallel} "https://${HOST}/v1/charges/[1-${REQUESTS}]"`;
     const times = inside(`Requests, ${connections} at a time`, command, rate);
-    target(`warden's rate against varlock's, ${connections} at a time`, speedUp(times), { atLeast: 5 });
+    target(`warden's rate against varlock's, ${connections} at a time`, speedUp(times), {
+      atLeast: 5,
+    });
   }
 
-  const download = (mebibytes: number): string => `${CURL} --http1.1 https://${HOST}/download/${mebibytes}`;
-  const whole = compare("A whole call that downloads 128 MB", jobsFor(`${download(128)} > /dev/null`), 7);
+  const download = (mebibytes: number): string =>
+    `${CURL} --http1.1 https://${HOST}/download/${mebibytes}`;
+  const whole = compare(
+    "A whole call that downloads 128 MB",
+    jobsFor(`${download(128)} > /dev/null`),
+    7,
+  );
   target("varlock's call against warden's, which masks it", speedUp(whole), { atLeast: 1 });
   const alone = inside("The download alone", download(128), (ms) => `${ms.toFixed(0)} ms`);
   target("varlock's download against warden's", speedUp(alone), { atLeast: 1 });

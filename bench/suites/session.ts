@@ -47,7 +47,8 @@ export async function run(workbench: Workbench): Promise<void> {
     incoming.resume().on("end", () => {
       response.write('data: {"id":"toolu_1"}\n\n');
       if (incoming.url?.endsWith("edit")) response.write(EDIT_CALL);
-      if (incoming.url?.endsWith("slow")) setTimeout(() => response.end(String(performance.now())), 5);
+      if (incoming.url?.endsWith("slow"))
+        setTimeout(() => response.end(String(performance.now())), 5);
       else response.end();
     });
   });
@@ -82,7 +83,10 @@ export async function run(workbench: Workbench): Promise<void> {
   const half = Array.from({ length: 2 ** 19 / TURN_BYTES }, nextTurn)
     .join("\n")
     .replaceAll("\\n", "\n");
-  writeFileSync(join(project.cwd, EDIT.file_path), `${half}\napi.key("${VALUES[0] ?? ""}")\n${half}`);
+  writeFileSync(
+    join(project.cwd, EDIT.file_path),
+    `${half}\napi.key("${VALUES[0] ?? ""}")\n${half}`,
+  );
   const holds = [];
   for (let run = 0; run < 31; run++) {
     const { ms, last } = await post(`${filtered}/edit`, Buffer.from("{}"));
@@ -112,7 +116,8 @@ export async function run(workbench: Workbench): Promise<void> {
       await post(long.env.ANTHROPIC_BASE_URL ?? "", Buffer.from(`{"messages":[${window.join()}]}`));
       if (sent % 250 === 0)
         peaks.push(
-          Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${long.pid}/status`, "utf8"))?.[1]) / 1024,
+          Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${long.pid}/status`, "utf8"))?.[1]) /
+            1024,
         );
     }
     console.log(
@@ -139,7 +144,9 @@ async function manyLanesOnServer(workbench: Workbench, direct: string): Promise<
     env: { [`KEY_${at}`]: "key" },
   }));
   await mapConcurrently(lanes, ({ path }) =>
-    server.api("POST", `secret/data/${path}`, { data: { key: randomBytes(24).toString("base64url") } }),
+    server.api("POST", `secret/data/${path}`, {
+      data: { key: randomBytes(24).toString("base64url") },
+    }),
   );
   const token = await server.tokenWith('path "secret/data/app/*" { capabilities = ["read"] }');
   const project = workbench.project({ store: "openbao", lanes }, server.env());
@@ -170,7 +177,9 @@ async function manyLanesOnServer(workbench: Workbench, direct: string): Promise<
       login === bounded
         ? "through the delivery role"
         : `with ${records.toLocaleString("en")} deliveries in the log`;
-    target(`ms for the first request, ${log}`, median(first), { atMost: records > 0 ? 3000 : 1000 });
+    target(`ms for the first request, ${log}`, median(first), {
+      atMost: records > 0 ? 3000 : 1000,
+    });
     target(`ms for a later request, ${log}`, median(later), { atMost: 10 });
   }
   await server.stop();
@@ -198,8 +207,12 @@ async function largeProject(workbench: Workbench, direct: string): Promise<void>
   const project = workbench.project({ lanes: [] });
   for (let app = 0; app < 200; app++) {
     const folder = join(project.cwd, `apps/app${app}`);
-    for (let part = 0; part < 73; part++) mkdirSync(join(folder, `src/part${part}`), { recursive: true });
-    const lines = Array.from({ length: 20 }, (_, at) => `KEY_${at}=${randomBytes(24).toString("base64url")}`);
+    for (let part = 0; part < 73; part++)
+      mkdirSync(join(folder, `src/part${part}`), { recursive: true });
+    const lines = Array.from(
+      { length: 20 },
+      (_, at) => `KEY_${at}=${randomBytes(24).toString("base64url")}`,
+    );
     writeFileSync(join(folder, ".env"), `${lines.join("\n")}\n`);
   }
   const nextTurn = turns();
@@ -249,7 +262,9 @@ async function post(url: string, body: Buffer): Promise<{ ms: number; last: stri
   // A harness leaves the filter idle between requests.
   await sleep(1);
   const start = performance.now();
-  const [reply] = (await once(request(url, { method: "POST" }).end(body), "response")) as [IncomingMessage];
+  const [reply] = (await once(request(url, { method: "POST" }).end(body), "response")) as [
+    IncomingMessage,
+  ];
   if (reply.statusCode !== 200) throw new Error(`the filter answered ${reply.statusCode ?? 0}`);
   let last = "";
   for await (const chunk of reply as AsyncIterable<Buffer>) last = chunk.toString();

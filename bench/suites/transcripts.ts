@@ -25,14 +25,21 @@ const SHAPES: Shape[] = [
   { name: "100 MB, with no value", megabytes: 100, output: 4000, every: Infinity },
   { name: "100 MB, with a value in one record of 100", megabytes: 100, output: 4000, every: 100 },
   { name: "100 MB, with a value in every record", megabytes: 100, output: 4000, every: 1 },
-  { name: "100 MB in two lines, each with a value", megabytes: 100, output: 48 * MEGABYTE, every: 1 },
+  {
+    name: "100 MB in two lines, each with a value",
+    megabytes: 100,
+    output: 48 * MEGABYTE,
+    every: 1,
+  },
 ];
 
 export async function run({ folder }: Workbench): Promise<void> {
   const home = join(folder, "transcripts");
   const project = join(home, ".claude/projects/demo");
   const results: { elapsed: number; growth: number }[] = [];
-  console.log("\n| Transcript | Time | Processor time | Peak memory gained |\n| --- | --: | --: | --: |");
+  console.log(
+    "\n| Transcript | Time | Processor time | Peak memory gained |\n| --- | --: | --: | --: |",
+  );
   for (const shape of SHAPES) {
     const id = randomUUID();
     mkdirSync(project, { recursive: true });
@@ -41,18 +48,26 @@ export async function run({ folder }: Workbench): Promise<void> {
     const peak = process.resourceUsage().maxRSS;
     const usage = process.cpuUsage();
     const start = performance.now();
-    const conversations = { harness: "claude", ids: [id], env: { HOME: home, TMPDIR: home }, cwd: home };
+    const conversations = {
+      harness: "claude",
+      ids: [id],
+      env: { HOME: home, TMPDIR: home },
+      cwd: home,
+    };
     const { cleaned } = await cleanTranscripts({ ...conversations, since: 0 }, masker);
     const elapsed = performance.now() - start;
     const { user, system } = process.cpuUsage(usage);
     const growth = (process.resourceUsage().maxRSS - peak) / 1024;
-    if (cleaned.length !== Number(shape.every < Infinity)) throw new Error(`${shape.name} went wrong`);
+    if (cleaned.length !== Number(shape.every < Infinity))
+      throw new Error(`${shape.name} went wrong`);
     const times = [elapsed, (user + system) / 1000].map((time) => `${time.toFixed(0)} ms`);
     console.log(`| ${shape.name} | ${times.join(" | ")} | ${growth.toFixed(0)} MB |`);
     results.push({ elapsed, growth });
     rmSync(home, { recursive: true });
   }
-  console.log(`| For comparison, the filter's search of 100 MB | ${msToSearch(100).toFixed(0)} ms | | |`);
+  console.log(
+    `| For comparison, the filter's search of 100 MB | ${msToSearch(100).toFixed(0)} ms | | |`,
+  );
   target("seconds to clean 100 MB", (results[2]?.elapsed ?? NaN) / 1000, { atMost: 2 });
   const gained = results.slice(0, 4).reduce((sum, { growth }) => sum + growth, 0);
   target("megabytes of memory gained while lines are short", gained, { atMost: 100 });
@@ -70,7 +85,8 @@ function msToSearch(megabytes: number): number {
   const masker = usedMasker();
   const text = Buffer.from(sourceCode());
   const start = performance.now();
-  for (let searched = 0; searched < megabytes * MEGABYTE; searched += text.length) masker.hitsIn(text);
+  for (let searched = 0; searched < megabytes * MEGABYTE; searched += text.length)
+    masker.hitsIn(text);
   return performance.now() - start;
 }
 
@@ -86,7 +102,8 @@ function writeTranscript(file: string, { megabytes, output, every }: Shape): voi
   const code = once.repeat(Math.ceil(output / once.length) + 1);
   for (let written = 0, count = 1; written < megabytes * MEGABYTE; count++) {
     const from = (count * output) % once.length;
-    const value = count % every === 0 ? `\nKEY=${VALUES[(count / every) % VALUES.length] ?? ""}\n` : "";
+    const value =
+      count % every === 0 ? `\nKEY=${VALUES[(count / every) % VALUES.length] ?? ""}\n` : "";
     const content = code.slice(from, from + output) + value;
     const message = {
       role: "user",

@@ -46,7 +46,9 @@ async function localRead(workbench: Workbench): Promise<void> {
     const fields = new Map([["token", new Secret(VALUE)]]);
     for (let at = 0; at < size; at++)
       await store.write({ engine: "kv2", mount: "secret", path: `app/${at}` }, fields, { cas: 0 });
-    jobs.push(project.agent(`${size.toLocaleString("en")} secrets`, ["access", "api", "--fingerprint"]));
+    jobs.push(
+      project.agent(`${size.toLocaleString("en")} secrets`, ["access", "api", "--fingerprint"]),
+    );
   }
   const [few = NaN, many = NaN] = compare("A read from the local store", jobs);
   target("a read among 10,000 against one among 10", many / few, { atMost: 1.2 });

@@ -23,7 +23,9 @@ export function startModel(): Promise<number> {
   const server = createServer((request, response) => {
     void text(request).then((body) => {
       const [message] = (JSON.parse(body) as { messages: { content: string }[] }).messages;
-      const content = [{ type: "text", text: `The model received: ${message?.content.trim() ?? ""}` }];
+      const content = [
+        { type: "text", text: `The model received: ${message?.content.trim() ?? ""}` },
+      ];
       response
         .writeHead(200, { "content-type": "application/json", connection: "close" })
         .end(JSON.stringify({ content }));

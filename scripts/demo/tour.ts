@@ -16,7 +16,10 @@ import { HARNESS, startApi, startModel } from "./stand-ins.js";
 
 const home = mkdtempSync(join(tmpdir(), "warden-demo-"));
 const [bin, project] = [join(home, "bin"), join(home, "shop")];
-const [token, password] = [`demo_${randomBytes(18).toString("hex")}`, randomBytes(12).toString("base64url")];
+const [token, password] = [
+  `demo_${randomBytes(18).toString("hex")}`,
+  randomBytes(12).toString("base64url"),
+];
 const [modelPort, api] = [await startModel(), await startApi(token)];
 const person = {
   PATH: [bin, dirname(process.execPath), process.env.PATH].join(delimiter),
@@ -34,7 +37,11 @@ interface Step {
   input?: string;
 }
 
-async function step(story: string, command: string, { as: env, shows, input = "" }: Step): Promise<void> {
+async function step(
+  story: string,
+  command: string,
+  { as: env, shows, input = "" }: Step,
+): Promise<void> {
   console.log(`\n# ${story}\n$ ${command}`);
   const options = { cwd: project, env, extendEnv: false, input, reject: false };
   const { stdout, exitCode } = await execa("sh", ["-c", `exec 2>&1; ${command}`], options);
@@ -64,10 +71,14 @@ try {
   );
 
   writeFileSync(join(project, ".env"), `DB_PASSWORD=${password}\n`);
-  await step("A stand-in for a harness reads a .env file, and its model gets the password.", "claude", {
-    as: person,
-    shows: password,
-  });
+  await step(
+    "A stand-in for a harness reads a .env file, and its model gets the password.",
+    "claude",
+    {
+      as: person,
+      shows: password,
+    },
+  );
   await step("In a session, the same read leaks nothing.", "warden session -- claude", {
     as: person,
     shows: "received: DB_PASSWORD=[warden:masked DB_PASSWORD]",
@@ -96,10 +107,14 @@ try {
     'warden taint npm-publish --mark --message "seen in a log"',
     { as: agent, shows: "npm-publish" },
   );
-  await step("The report reads no value, and exits 9 until the token is replaced.", "warden taint", {
-    as: person,
-    shows: "tainted",
-  });
+  await step(
+    "The report reads no value, and exits 9 until the token is replaced.",
+    "warden taint",
+    {
+      as: person,
+      shows: "tainted",
+    },
+  );
 } finally {
   rmSync(home, { recursive: true, force: true });
 }

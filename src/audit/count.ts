@@ -42,7 +42,8 @@ class Counter {
     this.#total++;
     const key = [caller, person, lane, mode, rule].join("\n");
     const group = this.#groups.get(key);
-    if (group) Object.assign(group, { count: group.count + 1, last: time > group.last ? time : group.last });
+    if (group)
+      Object.assign(group, { count: group.count + 1, last: time > group.last ? time : group.last });
     else if (this.#groups.size < MOST_GROUPS)
       this.#groups.set(key, {
         count: 1,

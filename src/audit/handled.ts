@@ -29,7 +29,9 @@ export class HandledLanes {
           if (seen.has(rest)) continue;
           // A copy, since a slice would keep its whole chunk in memory.
           seen.add(Buffer.from(rest).toString());
-          const record = parseLine(text.slice(text.lastIndexOf("\n", index) + 1, index + rest.length));
+          const record = parseLine(
+            text.slice(text.lastIndexOf("\n", index) + 1, index + rest.length),
+          );
           if (record?.outcome !== "ok" || record.lane === undefined) continue;
           if (record.event === "review" && record.mode !== "approve") continue;
           const versions = this.versions.get(record.lane) ?? new Set();

@@ -7,7 +7,11 @@ export function auditFolder(folders: Folders): string {
   return join(folders.state, "audit");
 }
 
-export function appendRecord(folders: Folders, entry: Omit<AuditRecord, "v" | "time">, times = 1): void {
+export function appendRecord(
+  folders: Folders,
+  entry: Omit<AuditRecord, "v" | "time">,
+  times = 1,
+): void {
   const time = new Date().toISOString();
   const { caller, agent, event, mode, outcome, ...details } = entry;
   const record = { v: 1, time, caller, agent, event, mode, outcome, ...details };

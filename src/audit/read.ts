@@ -1,4 +1,12 @@
-import { closeSync, constants, existsSync, fstatSync, openSync, readdirSync, readSync } from "node:fs";
+import {
+  closeSync,
+  constants,
+  existsSync,
+  fstatSync,
+  openSync,
+  readdirSync,
+  readSync,
+} from "node:fs";
 import { join } from "node:path";
 import type { AuditRecord } from "../model/audit-event.js";
 import { FileProblem } from "../os/files.js";
@@ -85,7 +93,10 @@ export function* textFrom(fd: number, offset: number): Generator<{ text: string;
 export function parseLine(line: string): AuditRecord | undefined {
   try {
     // A full disk can leave part of a record, which the next one then follows on the same line.
-    const record = JSON.parse(line.slice(Math.max(0, line.lastIndexOf('{"v":')))) as Record<string, unknown>;
+    const record = JSON.parse(line.slice(Math.max(0, line.lastIndexOf('{"v":')))) as Record<
+      string,
+      unknown
+    >;
     const isWhole = record.v === 1 && REQUIRED.every((key) => typeof record[key] === "string");
     return isWhole ? (record as unknown as AuditRecord) : undefined;
   } catch {

@@ -43,7 +43,8 @@ export async function recordSecretFile(
     const all = [...others, record];
     const latest = new Map(all.map((each) => [each.file, each]));
     const kept = all.filter(
-      (each, at) => at >= all.length - NEWEST || (latest.get(each.file) === each && existsSync(each.file)),
+      (each, at) =>
+        at >= all.length - NEWEST || (latest.get(each.file) === each && existsSync(each.file)),
     );
     writeAtomically(listFile(folders), kept.map((each) => `${JSON.stringify(each)}\n`).join(""));
   });

@@ -31,7 +31,11 @@ export function secretFiles(folders: Folders): SecretFile[] {
     const record = line.trim() === "" ? [] : parseRecord(line);
     if (record) return record;
     const cause = `line ${at + 1} of ${listFile(folders)}, the list of files that hold a secret, is damaged`;
-    throw new WardenError("unexpected", cause, "have a person delete that line, and any file that it names");
+    throw new WardenError(
+      "unexpected",
+      cause,
+      "have a person delete that line, and any file that it names",
+    );
   });
 }
 
@@ -49,7 +53,8 @@ function parseRecord(line: string): SecretFile | undefined {
 /** Gives `KEYID:MAC`. It is keyed, and unlike any fingerprint, so that the list is of no use for testing guesses. */
 export function digestOf(key: Buffer, bytes: Buffer): string {
   const { createHmac } = process.getBuiltinModule("node:crypto");
-  const mac = (data: Buffer | string): string => createHmac("sha256", key).update(data).digest("hex");
+  const mac = (data: Buffer | string): string =>
+    createHmac("sha256", key).update(data).digest("hex");
   return `${mac("key id").slice(0, 8)}:${mac(bytes).slice(0, 32)}`;
 }
 

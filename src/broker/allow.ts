@@ -1,5 +1,10 @@
 // A person's word that a value is no secret.
-import { type Allowance, allowanceDigest, allowances, allowedFile } from "../audit/allowed-values.js";
+import {
+  type Allowance,
+  allowanceDigest,
+  allowances,
+  allowedFile,
+} from "../audit/allowed-values.js";
 import { keyOf } from "../audit/record-secret-file.js";
 import { findSecrets } from "../detect/find.js";
 import type { Secret } from "../model/secret.js";
@@ -15,7 +20,11 @@ export interface Allowed {
 }
 
 export function permitAllowing(call: Call): void {
-  const objection = objectUnlessPerson(call.caller, "say what is no secret", "warden allow NAME_OR_FILE");
+  const objection = objectUnlessPerson(
+    call.caller,
+    "say what is no secret",
+    "warden allow NAME_OR_FILE",
+  );
   call.enforce(objection, { mode: "allow" });
 }
 
@@ -42,7 +51,10 @@ export function listAllowed({ folders }: Call): string[] {
   return [...new Set(allowances(folders).map(({ what }) => what))];
 }
 
-async function rewrite({ folders }: Call, change: (earlier: Allowance[]) => Allowance[]): Promise<void> {
+async function rewrite(
+  { folders }: Call,
+  change: (earlier: Allowance[]) => Allowance[],
+): Promise<void> {
   await withLock(allowedFile(folders), () => {
     const lines = new Set(change(allowances(folders)).map((each) => `${JSON.stringify(each)}\n`));
     writeAtomically(allowedFile(folders), [...lines].join(""));

@@ -2,10 +2,10 @@ import { countRecords, type Counts, joinTrail } from "../audit/count.js";
 import { auditFolder } from "../audit/log.js";
 import { readRecords } from "../audit/read.js";
 import type { AuditRecord } from "../model/audit-event.js";
-import { servedLanes } from "../model/catalog.js";
+import { servedLanes } from "../model/catalog/catalog.js";
 import { explain, toError } from "../model/errors.js";
 import { proposalsFolder } from "../model/store.js";
-import { needsAttention, type TaintReport } from "../model/taint.js";
+import { needsAttention, type TaintReport } from "../model/history/taint.js";
 import type { Folders } from "../os/folders.js";
 import type { Call } from "./call.js";
 import { reportTaint } from "./exposure/taint.js";
@@ -74,7 +74,10 @@ export interface Digest extends Counts {
   unknown: string[];
 }
 
-export async function digest(call: Call, filter: AuditFilter): Promise<LogState & { digest: Digest }> {
+export async function digest(
+  call: Call,
+  filter: AuditFilter,
+): Promise<LogState & { digest: Digest }> {
   const reader = new LogReader(call.folders, filter);
   const causes = new Set<string>();
   const orUnknown = <T>(ask: () => Promise<T>): Promise<T | null> =>
@@ -85,7 +88,11 @@ export async function digest(call: Call, filter: AuditFilter): Promise<LogState 
   const [trail, open_taint, waiting_reviews] = await Promise.all([
     orUnknown(async () => {
       const { readTrail } = await import("../stores/proposals/trail.js");
-      return readTrail(await call.store(), proposalsFolder((await call.catalog()).name), filter.since);
+      return readTrail(
+        await call.store(),
+        proposalsFolder((await call.catalog()).name),
+        filter.since,
+      );
     }),
     orUnknown(async () => {
       const lanes = servedLanes(await call.catalog()).filter(({ engine }) => engine === "kv2");

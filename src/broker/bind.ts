@@ -1,19 +1,32 @@
 // `warden bind`: sets one variable's hosts, in the catalog and in the store's record.
 import { kindOfSecretIn } from "../detect/find.js";
 import { kindOfValue, usualHostsFor } from "../detect/stored.js";
-import { declaredBindings, isWithin } from "../model/bindings.js";
-import { hostsOf, lanesOn, type ServedLane, servedLanes, variablesOf } from "../model/catalog.js";
+import { declaredBindings, isWithin } from "../model/hosts/bindings.js";
+import {
+  hostsOf,
+  lanesOn,
+  type ServedLane,
+  servedLanes,
+  variablesOf,
+} from "../model/catalog/catalog.js";
 import type { CurrentSecret } from "../model/change.js";
 import { usageError, WardenError } from "../model/errors.js";
-import { describeRoutes, formatHost, HOST_FORMS, hostsIn, parseHost, type Route } from "../model/hosts.js";
+import {
+  describeDestinations,
+  formatHost,
+  HOST_FORMS,
+  hostsIn,
+  parseHost,
+  type Destination,
+} from "../model/hosts/hosts.js";
 import { namedValues, Secret } from "../model/secret.js";
-import { shellWord } from "../model/text.js";
+import { shellWord } from "../text/text.js";
 import { objectToUse } from "../rules/access.js";
 import { caveatsFor, objectToCandidate } from "../rules/binding-pitfalls.js";
 import { objectUnlessPerson } from "../rules/caller.js";
 import { bindingsInForce, routesToRecord } from "../rules/hosts.js";
 import type { Call } from "./call.js";
-import { recordRoutes, stateOf } from "./record-hosts.js";
+import { recordRoutes, bindingState } from "./record-hosts.js";
 import { hasVariable, homeOf, type VariableRequest } from "./variables/choose-lane.js";
 
 export interface BindRequest extends VariableRequest {
@@ -32,12 +45,15 @@ interface Variable {
 const mode = "bind";
 
 /** The result has no host if the variable is no longer bound. */
-export async function bind(call: Call, request: BindRequest): Promise<{ lane: string; hosts: string[] }> {
+export async function bind(
+  call: Call,
+  request: BindRequest,
+): Promise<{ lane: string; hosts: string[] }> {
   const { name } = request;
   const lane = await laneHolding(call, request);
   call.enforce(objectToUse(call.caller, lane), { mode, lane: lane.id });
   const field = new Map(variablesOf(lane)).get(name) ?? name;
-  const variable = { name, field, lane, current: await stateOf(call, lane) };
+  const variable = { name, field, lane, current: await bindingState(call, lane) };
   const lanes = lanesOn(await call.catalog(), lane);
   const record = variable.current.applied?.hosts;
   const before = bindingsInForce(lane, lanes, record).bindings.get(field);
@@ -46,9 +62,16 @@ export async function bind(call: Call, request: BindRequest): Promise<{ lane: st
     ? hostsLeft(variable, request.hosts, before)
     : hostsFor(variable, request.hosts);
   const routes = routesToRecord(lane, lanes, field, hosts, record);
-  const widens = before !== undefined && (!hosts || !isWithin([{ hosts, requests: lane.requests }], before));
+  const widens =
+    before !== undefined && (!hosts || !isWithin([{ hosts, requests: lane.requests }], before));
   if (widens) {
-    const words = [name, ...request.hosts, "--lane", lane.id, ...(request.remove ? ["--remove"] : [])];
+    const words = [
+      name,
+      ...request.hosts,
+      "--lane",
+      lane.id,
+      ...(request.remove ? ["--remove"] : []),
+    ];
     const action = hosts ? "add a host" : "remove a binding";
     const command = `warden bind ${words.map(shellWord).join(" ")}`;
     call.enforce(objectUnlessPerson(call.caller, action, command), { mode, lane: lane.id });
@@ -114,14 +137,17 @@ function hostsFor(variable: Variable, typed: readonly string[]): string[] {
 function hostsLeft(
   variable: Variable,
   typed: readonly string[],
-  before: readonly Route[] = [],
+  before: readonly Destination[] = [],
 ): string[] | undefined {
   if (typed.length === 0) return undefined;
   const { name } = variable;
   const bound = hostsIn(before).map(formatHost);
   const dropped = spelled(variable, typed);
   if (!dropped.every((host) => bound.includes(host)))
-    throw usageError(`${name} is not bound to that host`, `it goes to ${describeRoutes(before)}`);
+    throw usageError(
+      `${name} is not bound to that host`,
+      `it goes to ${describeDestinations(before)}`,
+    );
   const left = bound.filter((host) => !dropped.includes(host));
   if (left.length > 0) return left;
   throw usageError(`${name} would have no host left`, "to hand commands its real value again:", [
@@ -162,21 +188,25 @@ function keysWithHosts(
     const list = its === field ? each === name && hosts : hostsOf(lane, its);
     return list ? [[each, [...new Set(list)]]] : [];
   });
-  return lists.length > 0 ? { hosts: Object.fromEntries(lists) } : { hosts: undefined, requests: undefined };
+  return lists.length > 0
+    ? { hosts: Object.fromEntries(lists) }
+    : { hosts: undefined, requests: undefined };
 }
 
 async function noteWhatElse(
   call: Call,
   { name, field, lane }: Variable,
   hosts: readonly string[] | undefined,
-  before: readonly Route[] | undefined,
-  routes: readonly Route[] | undefined,
+  before: readonly Destination[] | undefined,
+  routes: readonly Destination[] | undefined,
 ): Promise<void> {
   const catalog = await call.catalog();
   const sharing = lanesOn(catalog, lane).filter((each) => declaredBindings([each]).has(field));
   if (!hosts) {
     if (routes)
-      call.note(`${name} stays bound by ${sharing.map(({ id }) => id).join(", ")}, on the same secret`);
+      call.note(
+        `${name} stays bound by ${sharing.map(({ id }) => id).join(", ")}, on the same secret`,
+      );
     return;
   }
   const dropped = hostsIn(before ?? [])
@@ -184,12 +214,14 @@ async function noteWhatElse(
     .filter((host) => !hosts.includes(host));
   if (dropped.length > 0) call.note(`${name} no longer goes to ${dropped.join(", ")}`);
   if (routes?.some(({ requests }) => requests))
-    call.note(`only some requests get it: ${describeRoutes(routes)}`);
+    call.note(`only some requests get it: ${describeDestinations(routes)}`);
   const unbound = servedLanes(catalog).filter((each) =>
     variablesOf(each).some(
       ([its, held]) => its === name && !declaredBindings(lanesOn(catalog, each)).has(held),
     ),
   );
   if (unbound.length > 0)
-    call.note(`${name} is not bound in ${unbound.map(({ id }) => id).join(", ")}; use --lane for each`);
+    call.note(
+      `${name} is not bound in ${unbound.map(({ id }) => id).join(", ")}; use --lane for each`,
+    );
 }

@@ -96,14 +96,20 @@ type Operation<Name extends OperationName> = Awaited<ReturnType<(typeof OPERATIO
 /** What can cross to another process: JSON, bytes and `Secret`s. Anything else makes the operation's type unusable. */
 type Plain<T> = T extends string | number | boolean | null | undefined | Secret | Buffer
   ? T
-  : T extends Error | ReadonlyMap<unknown, unknown> | ReadonlySet<unknown> | ((...args: never[]) => unknown)
+  : T extends
+        | Error
+        | ReadonlyMap<unknown, unknown>
+        | ReadonlySet<unknown>
+        | ((...args: never[]) => unknown)
     ? never
     : { [Key in keyof T]: Plain<T[Key]> };
 type OnlyIfPlain<T> = [T] extends [Plain<T>] ? T : { notPlainData: never };
 
 export type RequestOf<Name extends OperationName> =
   Parameters<Operation<Name>> extends [Call, infer Request] ? OnlyIfPlain<Request> : null;
-export type ResultOf<Name extends OperationName> = OnlyIfPlain<Awaited<ReturnType<Operation<Name>>>>;
+export type ResultOf<Name extends OperationName> = OnlyIfPlain<
+  Awaited<ReturnType<Operation<Name>>>
+>;
 
 export type Reply<Result> = { notes: Note[] } & (
   { result: Result; failure?: undefined } | { failure: Failure }
@@ -126,6 +132,9 @@ export function createBroker(binding: Binding): Broker {
     }
   };
   return Object.fromEntries(
-    Object.entries(OPERATIONS).map(([name, load]) => [name, (request: unknown) => serve(load, request)]),
+    Object.entries(OPERATIONS).map(([name, load]) => [
+      name,
+      (request: unknown) => serve(load, request),
+    ]),
   ) as Broker;
 }

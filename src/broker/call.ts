@@ -6,9 +6,15 @@ import { findServedLane } from "../catalog/select.js";
 import type { Config } from "../config/config.js";
 import type { AuditEvent } from "../model/audit-event.js";
 import type { Caller } from "../model/caller.js";
-import { type Catalog, partIn, type ServedLane, servedLanes, storeOf } from "../model/catalog.js";
+import {
+  type Catalog,
+  partIn,
+  type ServedLane,
+  servedLanes,
+  storeOf,
+} from "../model/catalog/catalog.js";
 import { type Objection, WardenError } from "../model/errors.js";
-import { idsWithBases } from "../model/layers.js";
+import { idsWithBases } from "../model/catalog/layers.js";
 import type { Fields, Secret } from "../model/secret.js";
 import type { Unread } from "../model/session.js";
 import type { SecretRef, Store } from "../model/store.js";
@@ -17,7 +23,7 @@ import type { Env, Folders } from "../os/folders.js";
 import { signatureOf, storeUserOf } from "../rules/caller.js";
 import type { Writer } from "../rules/locks.js";
 import { describeWidening, objectToUnapproved, WAITING_EDITS } from "../rules/widening.js";
-import type { Client } from "../stores/openbao/client.js";
+import type { ServerClient } from "../stores/openbao/connection/client.js";
 import type { ServedCatalog } from "./session/catalogs.js";
 import type { WatchedRoute } from "./session/watched-route.js";
 
@@ -34,7 +40,7 @@ export interface SessionBinding {
   /** The catalog in the caller's checkout. It throws where the caller is in another project. */
   served(): ServedCatalog;
   /** With the person's token, and connections that stay open. */
-  client(): Promise<Client>;
+  client(): Promise<ServerClient>;
   /** Has the filter hide these values, or let them through to the model. */
   learn(lane: Pick<ServedLane, "id" | "env" | "files">, values: Fields): void;
   pass(values: readonly Secret[]): void;
@@ -75,7 +81,12 @@ export class Call {
     readonly binding: Binding,
     private readonly shared: Shared,
   ) {
-    ({ caller: this.caller, env: this.env, folders: this.folders, session: this.session } = binding);
+    ({
+      caller: this.caller,
+      env: this.env,
+      folders: this.folders,
+      session: this.session,
+    } = binding);
   }
 
   /** Joins the reply, whether or not the request succeeds. */
@@ -90,7 +101,9 @@ export class Call {
 
   async catalog(): Promise<Catalog> {
     const file = this.catalogFile();
-    return this.session ? (this.shared.approvedCatalog ??= this.session.served().inForce()) : file.load();
+    return this.session
+      ? (this.shared.approvedCatalog ??= this.session.served().inForce())
+      : file.load();
   }
 
   /** Shows `plan` the catalog's file as it is under the lock, and makes the edit that it returns. */
@@ -110,7 +123,9 @@ export class Call {
 
   /** These lanes and all that they extend, the weakest first. */
   async lanesWithBases(ids: readonly string[]): Promise<ServedLane[]> {
-    return Promise.all(idsWithBases(servedLanes(await this.catalog()), ids).map((id) => this.lane(id)));
+    return Promise.all(
+      idsWithBases(servedLanes(await this.catalog()), ids).map((id) => this.lane(id)),
+    );
   }
 
   async asWriter(lane: ServedLane): Promise<Writer> {
@@ -130,7 +145,10 @@ export class Call {
   /** The catalog's store, and then any other that one of its lanes is in. */
   async sources(): Promise<Store[]> {
     const catalog = await this.catalog();
-    const names = new Set([catalog.store, ...servedLanes(catalog).map((lane) => storeOf(catalog, lane))]);
+    const names = new Set([
+      catalog.store,
+      ...servedLanes(catalog).map((lane) => storeOf(catalog, lane)),
+    ]);
     return Promise.all([...names].map((name) => this.storeCalled(name)));
   }
 
@@ -141,12 +159,16 @@ export class Call {
 
   async openStore(catalog: Pick<Catalog, "store" | "name" | "project" | "lanes">): Promise<Store> {
     if (catalog.store === "local")
-      return new (await import("../stores/local/store.js")).LocalStore(this.folders, catalog.project);
-    const [{ OpenBaoStore }, { Client }] = await Promise.all([
+      return new (await import("../stores/local/store.js")).LocalStore(
+        this.folders,
+        catalog.project,
+      );
+    const [{ OpenBaoStore }, { ServerClient }] = await Promise.all([
       import("../stores/openbao/store.js"),
-      import("../stores/openbao/client.js"),
+      import("../stores/openbao/connection/client.js"),
     ]);
-    const client = (await this.session?.client()) ?? new Client(this.env, storeUserOf(this.caller));
+    const client =
+      (await this.session?.client()) ?? new ServerClient(this.env, storeUserOf(this.caller));
     return new OpenBaoStore(client, catalog);
   }
 
@@ -167,7 +189,9 @@ export class Call {
       if (this.shared.auditHasFailed) return;
       this.shared.auditHasFailed = true;
       const cause = errorCode(error) ?? "unknown cause";
-      this.note(`warning: the audit log in ${auditFolder(this.folders)} could not be written (${cause})`);
+      this.note(
+        `warning: the audit log in ${auditFolder(this.folders)} could not be written (${cause})`,
+      );
     }
   }
 

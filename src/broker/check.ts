@@ -5,13 +5,20 @@ import { findDotenvFiles } from "../catalog/dotenv/find.js";
 import { pathFromCatalog } from "../catalog/dotenv/nearest.js";
 import { selectLanes } from "../catalog/select.js";
 import { describePlainFiles } from "../credentials/contents.js";
-import { hostsOf, partIn, type ServedLane, servedLanes, storeOf, variablesOf } from "../model/catalog.js";
-import { type CheckResult, failing, ok, remark, type Verdict } from "../model/check-result.js";
+import {
+  hostsOf,
+  partIn,
+  type ServedLane,
+  servedLanes,
+  storeOf,
+  variablesOf,
+} from "../model/catalog/catalog.js";
+import { type CheckResult, failing, ok, remark, type CheckOutcome } from "../model/check-result.js";
 import { explain, hasCode, ignoring } from "../model/errors.js";
 import { HOSTS_KEY, marksOf } from "../model/marks.js";
 import type { Metadata } from "../model/store.js";
-import { describeTaint, needsAttention } from "../model/taint.js";
-import { count } from "../model/text.js";
+import { describeTaint, needsAttention } from "../model/history/taint.js";
+import { count } from "../text/text.js";
 import { mapConcurrently } from "../os/concurrently.js";
 import { homeFolder } from "../os/folders.js";
 import { realPath } from "../os/paths.js";
@@ -24,7 +31,7 @@ import { checkServer, checkToken, failedCheck } from "../stores/openbao/checks/c
 import { findReach, type TokenReach } from "../stores/openbao/checks/reach.js";
 import { checkRecords } from "../stores/openbao/checks/records.js";
 import { checkSource } from "../stores/openbao/checks/source.js";
-import { MANY_SECRETS } from "../stores/openbao/names.js";
+import { MANY_SECRETS } from "../stores/openbao/access/names.js";
 import { OpenBaoStore } from "../stores/openbao/store.js";
 import { limitsInForce, readApplied } from "../stores/proposals/applied.js";
 import { KeptMarks } from "../stores/proposals/marks.js";
@@ -52,7 +59,10 @@ export async function check(call: Call, request: { lanes: string[] }): Promise<C
       check: "masking",
       ...remark(`the filter does not know ${what}: ${cause}`),
     })),
-    { check: "catalog", ...ok(`${call.catalogFile().file}, with ${count(catalog.lanes.length, "lane")}`) },
+    {
+      check: "catalog",
+      ...ok(`${call.catalogFile().file}, with ${count(catalog.lanes.length, "lane")}`),
+    },
   ];
   const plainFiles = describePlainFiles(dirname(catalog.file), call.env);
   if (plainFiles) results.push({ check: "files", ...remark(plainFiles) });
@@ -72,7 +82,7 @@ export async function check(call: Call, request: { lanes: string[] }): Promise<C
     results.push(...ofServer);
     if (usable) results.push(await checkToken(store.client));
     if (!usable || results.at(-1)?.status === "fail") return results;
-    let records: Verdict;
+    let records: CheckOutcome;
     try {
       [access, records] = await Promise.all([
         findReach(store, lanes.filter(isShared), isBounded ? servedLanes(shared) : undefined),
@@ -90,7 +100,10 @@ export async function check(call: Call, request: { lanes: string[] }): Promise<C
   }
   const marks = await KeptMarks.list(store);
   const metadataOf = async (lane: ServedLane): Promise<Metadata | undefined> =>
-    marks.inMetadata(lane, await (await call.sourceOf(lane)).metadata(lane, { oneOf: lanes.length }));
+    marks.inMetadata(
+      lane,
+      await (await call.sourceOf(lane)).metadata(lane, { oneOf: lanes.length }),
+    );
   // A bounded token needs a token from its role for each, which a large class is not granted.
   const mayListFields = !isBounded || !access || lanes.length <= MANY_SECRETS;
   const checkLane = async (lane: ServedLane): Promise<CheckResult> => {
@@ -120,7 +133,7 @@ async function usabilityOf(
   call: Call,
   lane: ServedLane,
   { access, isBounded, mayListFields, metadataOf }: Inspection,
-): Promise<Verdict> {
+): Promise<CheckOutcome> {
   const store = await call.sourceOf(lane);
   const route = access ? access.routeTo(lane) : "directly";
   const obstacle =
@@ -135,7 +148,9 @@ async function usabilityOf(
     hostsOf(lane, field)?.length === 0 ? name : [],
   );
   if (unsent.length > 0)
-    return failing(`${unsent.join(", ")} goes to no host until a person runs \`${APPROVE_COMMAND}\``);
+    return failing(
+      `${unsent.join(", ")} goes to no host until a person runs \`${APPROVE_COMMAND}\``,
+    );
   if (isStrayed(await call.catalog(), lane))
     return remark(`${STRAYED}; their owner runs \`${commandToBringHome(lane)}\``);
   const required = variablesOf(lane).filter(([variable]) => !isOptional(lane, variable));
@@ -153,11 +168,14 @@ async function usabilityOf(
           ? `version ${current.version} is ${current.state}`
           : "nothing is stored yet; see `warden put`",
       );
-    const stored = mayListFields ? await store.fieldNames(lane).catch(ignoring("denied")) : undefined;
+    const stored = mayListFields
+      ? await store.fieldNames(lane).catch(ignoring("denied"))
+      : undefined;
     const lacking = required.flatMap(([variable, field]) =>
       stored?.includes(field) === false ? variable : [],
     );
-    if (lacking.length > 0) return failing(`no value for ${lacking.join(", ")}; see \`warden set\``);
+    if (lacking.length > 0)
+      return failing(`no value for ${lacking.join(", ")}; see \`warden set\``);
     const marks = marksOf(metadata?.annotations ?? {});
     if (lane.risk === "low" && marks.storedAsHighRisk) {
       const cause = "the store remembers it as high risk, whatever this catalog says";
@@ -166,14 +184,16 @@ async function usabilityOf(
         : remark(`${cause}; a person lowers that with \`warden policy apply\``);
     }
     const taint = describeTaint(lane, metadata);
-    if (needsAttention(taint)) return remark(`${delivers}, but ${taint.state}; see \`warden taint\``);
+    if (needsAttention(taint))
+      return remark(`${delivers}, but ${taint.state}; see \`warden taint\``);
     const unrecorded = (lane.public ?? []).filter((field) => !isPublicField(lane, marks, field));
     if (unrecorded.length > 0)
       return remark(
         `${delivers}; masked until a person runs \`warden policy apply\`: ${unrecorded.join(", ")}`,
       );
     const { annotations = {} } = metadata ?? {};
-    const applied = (lane.hosts ?? annotations[HOSTS_KEY]) ? await readApplied(store, lane) : undefined;
+    const applied =
+      (lane.hosts ?? annotations[HOSTS_KEY]) ? await readApplied(store, lane) : undefined;
     const bound = await bindingsOf(call, lane, {
       annotations,
       appliedHosts: limitsInForce(applied, {}).hosts,
@@ -183,7 +203,9 @@ async function usabilityOf(
       return remark(
         `${delivers}; until a person runs \`warden policy apply\`, the recorded hosts differ for ${waiting}`,
       );
-    return ok(`${delivers}, version ${current.version}${stored ? "" : "; its fields could not be listed"}`);
+    return ok(
+      `${delivers}, version ${current.version}${stored ? "" : "; its fields could not be listed"}`,
+    );
   } catch (error) {
     if (hasCode(error, "denied"))
       return remark(`${delivers}; the token may not read its metadata, to show that it exists`);

@@ -26,7 +26,8 @@ export async function recordDecision(
     id,
     trailRecord(call, { ...event, message: reason }),
   ).catch((error: unknown) => {
-    if (reason !== undefined) call.note(`warning: the reason was not kept: ${explain(error).message}`);
+    if (reason !== undefined)
+      call.note(`warning: the reason was not kept: ${explain(error).message}`);
   });
 }
 

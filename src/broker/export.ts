@@ -2,12 +2,17 @@
 import { dirname, resolve } from "node:path";
 import { dotenvLanes } from "../catalog/dotenv/nearest.js";
 import { selectLanes } from "../catalog/select.js";
-import { fieldsOf, secretFieldsOf, type ServedLane, servedLanes } from "../model/catalog.js";
+import {
+  fieldsOf,
+  secretFieldsOf,
+  type ServedLane,
+  servedLanes,
+} from "../model/catalog/catalog.js";
 import { usageError, WardenError } from "../model/errors.js";
-import { idsWithBases, isPersonal } from "../model/layers.js";
+import { idsWithBases, isPersonal } from "../model/catalog/layers.js";
 import { type NamedSecret, namedValues } from "../model/secret.js";
 import { commandToRollBack } from "../model/store.js";
-import { shellWord } from "../model/text.js";
+import { shellWord } from "../text/text.js";
 import { mapConcurrently } from "../os/concurrently.js";
 import { objectUnlessPerson } from "../rules/caller.js";
 import type { ExportedLane, SealKey } from "../stores/sealed-export.js";
@@ -17,8 +22,13 @@ import type { Call } from "./call.js";
 import { reportTaint } from "./exposure/taint.js";
 
 /** The named lanes and all that they extend, or else every one that stores something. */
-export async function permitExport(call: Call, { lanes: ids }: { lanes: string[] }): Promise<ServedLane[]> {
-  call.enforce(objectUnlessPerson(call.caller, "export values", "warden export --help"), { mode: "export" });
+export async function permitExport(
+  call: Call,
+  { lanes: ids }: { lanes: string[] },
+): Promise<ServedLane[]> {
+  call.enforce(objectUnlessPerson(call.caller, "export values", "warden export --help"), {
+    mode: "export",
+  });
   const catalog = await call.catalog();
   const lanes = await selectLanes(catalog, idsWithBases(servedLanes(catalog), ids));
   return lanes.filter(isExportable);
@@ -27,7 +37,11 @@ export async function permitExport(call: Call, { lanes: ids }: { lanes: string[]
 export const isExportable = ({ engine, status }: ServedLane): boolean =>
   engine !== "dynamic" && status !== "draft";
 
-export async function readToExport(call: Call, lane: ServedLane, fields?: string[]): Promise<FetchedValues> {
+export async function readToExport(
+  call: Call,
+  lane: ServedLane,
+  fields?: string[],
+): Promise<FetchedValues> {
   const fetched = await readLane(call, lane, fields);
   const lacking = fetched.lacking?.fields ?? [];
   const wayBack = fetched.lacking?.absence?.version
@@ -35,7 +49,13 @@ export async function readToExport(call: Call, lane: ServedLane, fields?: string
     : [];
   if (lacking.length > 0)
     call.note(`${lane.id} has no value to export for ${lacking.join(", ")}`, ...wayBack);
-  call.audit({ event: "delivery", mode: "export", outcome: "ok", lane: lane.id, version: fetched.version });
+  call.audit({
+    event: "delivery",
+    mode: "export",
+    outcome: "ok",
+    lane: lane.id,
+    version: fetched.version,
+  });
   return fetched;
 }
 
@@ -79,15 +99,23 @@ export async function exportSealed(
   request: { lanes: string[]; key: SealKey; withoutLocal?: boolean },
 ): Promise<{ sealed: Buffer; lanes: string[]; personal: string[] }> {
   const lanes = await permitExport(call, request);
-  const isLeftOut = (lane: ServedLane): boolean => request.withoutLocal === true && isPersonal(lane);
+  const isLeftOut = (lane: ServedLane): boolean =>
+    request.withoutLocal === true && isPersonal(lane);
   const included = lanes.filter((lane) => !isLeftOut(lane));
   const versioned = included.filter((lane) => lane.engine === "kv2" && fieldsOf(lane).length > 0);
-  const reports = new Map((await reportTaint(call, versioned)).map((report) => [report.lane, report]));
+  const reports = new Map(
+    (await reportTaint(call, versioned)).map((report) => [report.lane, report]),
+  );
   const exported = await mapConcurrently(lanes, async (lane): Promise<ExportedLane> => {
     const entry = { ...lane, proposed: undefined };
     // Its entry still goes along, since other lanes extend it.
     if (isLeftOut(lane)) return { entry, fields: new Map(), taint: undefined };
-    const { state = "clean", exposed_at, exposed_fields: named = [], detail } = reports.get(lane.id) ?? {};
+    const {
+      state = "clean",
+      exposed_at,
+      exposed_fields: named = [],
+      detail,
+    } = reports.get(lane.id) ?? {};
     if (state === "unknown")
       throw new WardenError(
         "denied",
@@ -120,5 +148,9 @@ export async function exportSealed(
   const personal = lanes
     .filter((lane, at) => isPersonal(lane) && exported[at]?.fields.size)
     .map(({ id }) => id);
-  return { sealed: await seal(exported, request.key), lanes: included.map(({ id }) => id), personal };
+  return {
+    sealed: await seal(exported, request.key),
+    lanes: included.map(({ id }) => id),
+    personal,
+  };
 }

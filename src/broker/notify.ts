@@ -36,7 +36,8 @@ export async function runNotify(
   try {
     const command = await call.config("notify");
     if (command === undefined) return;
-    const [program = "", ...args] = typeof command === "string" ? ["/bin/sh", "-c", command] : command;
+    const [program = "", ...args] =
+      typeof command === "string" ? ["/bin/sh", "-c", command] : command;
     const { file: catalog } = await call.catalog();
     const line = JSON.stringify({
       v: 1,

@@ -1,7 +1,7 @@
 // The catalog as a person last approved it for sessions.
 import { createHash } from "node:crypto";
 import { dirname, join } from "node:path";
-import type { Catalog } from "../model/catalog.js";
+import type { Catalog } from "../model/catalog/catalog.js";
 import { makeFolder, readIfPresent, writeAtomically } from "../os/files.js";
 import type { Folders } from "../os/folders.js";
 import { realPath } from "../os/paths.js";
@@ -54,13 +54,20 @@ export class ApprovedCatalog {
   }
 }
 
-export const NOTHING_APPROVED: Catalog = { file: "", store: "local", writes: "conflicts", lanes: [] };
+export const NOTHING_APPROVED: Catalog = {
+  file: "",
+  store: "local",
+  writes: "conflicts",
+  lanes: [],
+};
 
 /** A record that is damaged, or from a newer warden, approves nothing, so the person is asked again. */
 function parse(bytes: Buffer): Approval {
   try {
     const { v, catalog, base } = JSON.parse(bytes.toString()) as Approval & { v: unknown };
-    return v === 1 && Array.isArray(catalog.lanes) ? { catalog, base } : { catalog: NOTHING_APPROVED };
+    return v === 1 && Array.isArray(catalog.lanes)
+      ? { catalog, base }
+      : { catalog: NOTHING_APPROVED };
   } catch {
     return { catalog: NOTHING_APPROVED };
   }

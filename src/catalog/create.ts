@@ -1,9 +1,9 @@
 import { randomInt } from "node:crypto";
 import { existsSync, lstatSync, readFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import type { Catalog } from "../model/catalog.js";
+import type { Catalog } from "../model/catalog/catalog.js";
 import { usageError, WardenError } from "../model/errors.js";
-import { slug } from "../model/names.js";
+import { slug } from "../text/names.js";
 import { errorCode, writeAtomically } from "../os/files.js";
 import { flow } from "../yaml/render.js";
 import schema from "../../catalog.schema.json" with { type: "json" };
@@ -13,9 +13,13 @@ const SCHEMA_NAMES = ["catalog.schema.json", "warden.schema.json"];
 const SCHEMA = `${JSON.stringify(schema, null, 2)}\n`;
 
 /** Returns the catalog's name, and the name of the schema file beside it, if there is one. */
-export function createCatalog(file: string, store: Catalog["store"]): { name: string; schemaName?: string } {
+export function createCatalog(
+  file: string,
+  store: Catalog["store"],
+): { name: string; schemaName?: string } {
   const folder = dirname(file);
-  if (!existsSync(folder)) throw usageError(`the folder ${folder} does not exist`, "create it first");
+  if (!existsSync(folder))
+    throw usageError(`the folder ${folder} does not exist`, "create it first");
   const name = slug(basename(folder)) || "project";
   const schemaName = SCHEMA_NAMES.find((candidate) => isFreeOrOurs(join(folder, candidate)));
   const pointer = schemaName ? `# yaml-language-server: $schema=./${schemaName}\n` : "";
@@ -46,7 +50,8 @@ function createIfAbsent(file: string, content: string): boolean {
 
 function template(name: string, store: Catalog["store"]): string {
   const id = `${name.slice(0, 40)}-${String(randomInt(1e12)).padStart(12, "0")}`;
-  const project = store === "local" ? `project: ${flow(id)} # its own part of the local store\n` : "";
+  const project =
+    store === "local" ? `project: ${flow(id)} # its own part of the local store\n` : "";
   return `# warden's catalog says where secrets are and never holds one, so it belongs in version control.
 # A lane looks like this:
 #   - id: npm-publish

@@ -1,5 +1,5 @@
 import { realpathSync } from "node:fs";
-import type { Catalog } from "../model/catalog.js";
+import type { Catalog } from "../model/catalog/catalog.js";
 import { WardenError } from "../model/errors.js";
 import type { Folders } from "../os/folders.js";
 import { withLock } from "../os/lock.js";
@@ -24,7 +24,8 @@ export async function editCatalog(
     const { source, parsed } = await catalogFile.read();
     const edit = await plan(parsed.catalog);
     if (isEmpty(edit)) return;
-    const after = append(source, parsed, edit) ?? (await import("./rewrite.js")).rewrite(source, file, edit);
+    const after =
+      append(source, parsed, edit) ?? (await import("./rewrite.js")).rewrite(source, file, edit);
     if (after.source.length > MAX_CATALOG_BYTES) {
       const hint = "split it into several catalogs";
       throw new WardenError("catalog", `${file} would grow past the limit of 8 MiB`, hint);
@@ -33,11 +34,17 @@ export async function editCatalog(
     catalogFile.remember(after);
     const record = approved.read();
     if (record)
-      approved.write(approvedAfterEdit(record, parsed.catalog, after.parsed.catalog, lanesWrittenBy(edit)));
+      approved.write(
+        approvedAfterEdit(record, parsed.catalog, after.parsed.catalog, lanesWrittenBy(edit)),
+      );
   });
 }
 
-function lanesWrittenBy({ add = [], publish = new Set(), change = new Map() }: CatalogEdit): Set<string> {
+function lanesWrittenBy({
+  add = [],
+  publish = new Set(),
+  change = new Map(),
+}: CatalogEdit): Set<string> {
   return new Set([...add.map(({ id }) => id as string), ...publish, ...change.keys()]);
 }
 

@@ -9,7 +9,7 @@ import {
   type ServedLane,
   spellings,
   variablesOf,
-} from "../model/catalog.js";
+} from "../model/catalog/catalog.js";
 import { usageError } from "../model/errors.js";
 import { asParsed, flow, type YamlMapping } from "../yaml/render.js";
 import { firstProblem } from "../yaml/schema-problem.js";
@@ -20,14 +20,16 @@ import { type LaneEntry, laneSchema } from "./schema.js";
 export function checkEntry(entry: YamlMapping, store: Catalog["store"]): Lane {
   refusePasted(entry);
   const result = laneSchema.safeParse(asParsed(entry), { reportInput: true });
-  if (result.success) return toLane(result.data, store, (_, cause, hint) => usageError(cause, hint));
+  if (result.success)
+    return toLane(result.data, store, (_, cause, hint) => usageError(cause, hint));
   const { cause, hint } = firstProblem(result.error.issues, []);
   throw usageError(`the lane's ${cause}`, hint ?? "correct it, then try again");
 }
 
 function refusePasted(entry: YamlMapping): void {
   for (const [key, value] of Object.entries(entry)) {
-    const kind = key !== "proposed" && kindOfSecretIn(flow(value), ["id", "mount", "path"].includes(key));
+    const kind =
+      key !== "proposed" && kindOfSecretIn(flow(value), ["id", "mount", "path"].includes(key));
     if (!kind) continue;
     const hint = "a catalog holds names, never values: store the value with `warden put`";
     throw usageError(`the lane's ${key} looks like ${kind}`, hint);
@@ -68,7 +70,11 @@ export function toLane(
     return { ...rest, route };
   }
   if (path === undefined)
-    throw problem("id", "the lane has neither path nor route", "add `path`, or `route` to point elsewhere");
+    throw problem(
+      "id",
+      "the lane has neither path nor route",
+      "add `path`, or `route` to point elsewhere",
+    );
   const lane: ServedLane = { ...rest, engine, mount, path };
   if (params) {
     // Any other POST could change or destroy something, and a catalog arrives with a cloned repository.
@@ -108,7 +114,11 @@ export function toLane(
   const misbound = hostsProblem(lane);
   if (misbound) throw problem(...misbound);
   if (store === "local" && engine !== "kv2")
-    throw problem("engine", `engine ${engine} needs a server`, "remove `engine`, or set `store: openbao`");
+    throw problem(
+      "engine",
+      `engine ${engine} needs a server`,
+      "remove `engine`, or set `store: openbao`",
+    );
   return lane;
 }
 
@@ -123,5 +133,6 @@ export function spreadHighRisk(lanes: readonly Lane[]): void {
   const low = served.filter(({ risk }) => risk === "low");
   if (low.length === 0) return;
   const high = new Set(served.filter(({ risk }) => risk === "high").flatMap(spellings));
-  for (const lane of low) if (spellings(lane).some((spelling) => high.has(spelling))) lane.risk = "high";
+  for (const lane of low)
+    if (spellings(lane).some((spelling) => high.has(spelling))) lane.risk = "high";
 }

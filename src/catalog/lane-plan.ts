@@ -1,5 +1,5 @@
 // Values on their way into a lane, and what the catalog has to learn for them.
-import { fieldsOf, hostsOf, type ServedLane, variablesOf } from "../model/catalog.js";
+import { fieldsOf, hostsOf, type ServedLane, variablesOf } from "../model/catalog/catalog.js";
 import { WardenError } from "../model/errors.js";
 import type { Secret } from "../model/secret.js";
 import type { YamlMapping } from "../yaml/render.js";
@@ -32,7 +32,11 @@ export interface Additions {
 }
 
 /** A new variable's field has the same name. */
-export function planForLane(lane: ServedLane, given: readonly NewValue[], keys: Additions = {}): LanePlan {
+export function planForLane(
+  lane: ServedLane,
+  given: readonly NewValue[],
+  keys: Additions = {},
+): LanePlan {
   const [fields, inUse] = [new Map(variablesOf(lane)), new Set(fieldsOf(lane))];
   const values = new Map<string, NewValue>();
   for (const each of given) {
@@ -54,7 +58,9 @@ export function planForLane(lane: ServedLane, given: readonly NewValue[], keys: 
     given.filter(({ name }) => !fields.has(name)).map(({ name }) => [name, name]),
   );
   const opened = [...values].flatMap(([field, { isPublic }]) =>
-    isPublic && !lane.public?.includes(field) && !(inUse.has(field) && hostsOf(lane, field)) ? field : [],
+    isPublic && !lane.public?.includes(field) && !(inUse.has(field) && hostsOf(lane, field))
+      ? field
+      : [],
   );
   const more: Additions = {
     ...(Object.keys(env).length > 0 && { env }),
@@ -94,10 +100,12 @@ export function keysWithout(lane: ServedLane, variables: readonly string[]): Var
   const [env, files] = [kept(lane.env), kept(lane.files)];
   const fields = fieldsOf({ ...lane, env, files });
   // A field stays bound while another variable has it.
-  const bound = variablesOf({ ...lane, env, files }).flatMap(([name, field]): [string, string[]][] => {
-    const hosts = hostsOf(lane, field);
-    return hosts ? [[name, [...new Set(hosts)]]] : [];
-  });
+  const bound = variablesOf({ ...lane, env, files }).flatMap(
+    ([name, field]): [string, string[]][] => {
+      const hosts = hostsOf(lane, field);
+      return hosts ? [[name, [...new Set(hosts)]]] : [];
+    },
+  );
   const hosts = Array.isArray(lane.hosts) ? lane.hosts : Object.fromEntries(bound);
   return {
     ...(lane.hosts && (bound.length > 0 ? { hosts } : { hosts: undefined, requests: undefined })),

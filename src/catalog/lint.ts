@@ -1,6 +1,6 @@
 import { statSync } from "node:fs";
 import { kindOfSecretIn } from "../detect/find.js";
-import { isServed, type Lane, type ServedLane, spellings } from "../model/catalog.js";
+import { isServed, type Lane, type ServedLane, spellings } from "../model/catalog/catalog.js";
 import { hasCode } from "../model/errors.js";
 import { YamlFile } from "../yaml/file.js";
 import { readCatalogFile } from "./load.js";
@@ -26,8 +26,12 @@ export function lintCatalog(file: string, now = new Date()): LintFinding[] {
   } catch (error) {
     // A pasted secret is often what broke the file, and matters more.
     if (!hasCode(error, "catalog") || pasted.length === 0) throw error;
-    const [, line = "1", cause = ""] = /^(?::(\d+))?:? (.*)/.exec(error.message.slice(file.length)) ?? [];
-    return [...pasted, { file, line: Number(line), rule: "invalid", message: `${cause}; ${error.hint}` }];
+    const [, line = "1", cause = ""] =
+      /^(?::(\d+))?:? (.*)/.exec(error.message.slice(file.length)) ?? [];
+    return [
+      ...pasted,
+      { file, line: Number(line), rule: "invalid", message: `${cause}; ${error.hint}` },
+    ];
   }
 }
 
@@ -69,7 +73,11 @@ function laneFindings(yaml: YamlFile, lanes: readonly Lane[], now: Date): LintFi
     }
     const days = Math.floor((now.getTime() - Date.parse(lane.proposed?.at ?? lastEdit)) / DAY_MS);
     if (lane.status === "draft" && days >= DRAFT_DAYS)
-      report("status", "old-draft", `has been a draft for ${days} days; decide on it with \`warden review\``);
+      report(
+        "status",
+        "old-draft",
+        `has been a draft for ${days} days; decide on it with \`warden review\``,
+      );
     return findings;
   });
 }

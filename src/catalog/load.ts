@@ -1,6 +1,6 @@
 import { existsSync, readFileSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
-import type { Catalog } from "../model/catalog.js";
+import type { Catalog } from "../model/catalog/catalog.js";
 import { WardenError } from "../model/errors.js";
 import { readCache, writeCache } from "../os/cache.js";
 import { nameFor } from "../os/files.js";
@@ -27,7 +27,10 @@ export async function loadCatalog(surroundings: Surroundings, cwd: string): Prom
   return new CatalogFile(findCatalog(surroundings, cwd), surroundings.buildCache).load();
 }
 
-export function namedCatalogFile({ namedCatalog, env }: Surroundings, cwd: string): string | undefined {
+export function namedCatalogFile(
+  { namedCatalog, env }: Surroundings,
+  cwd: string,
+): string | undefined {
   const named = namedCatalog ?? (env.WARDEN_CATALOG || undefined);
   return named === undefined ? undefined : resolve(cwd, named);
 }
@@ -70,7 +73,11 @@ export function readCatalogFile(file: string): Buffer {
     throw new WardenError("catalog", cause, hint);
   }
   if (stats.size > MAX_CATALOG_BYTES) {
-    throw new WardenError("catalog", `${file} is over the limit of 8 MiB`, "split it into several catalogs");
+    throw new WardenError(
+      "catalog",
+      `${file} is over the limit of 8 MiB`,
+      "split it into several catalogs",
+    );
   }
   return readFileSync(file);
 }
@@ -106,14 +113,19 @@ export class CatalogFile {
     const entry = readCache(this.#cacheEntry);
     const end = entry?.indexOf("\n") ?? 0;
     if (!entry?.subarray(end + 1).equals(source) || end <= 0)
-      return this.remember({ source, parsed: (await import("./parse.js")).parseSource(source, this.file) });
+      return this.remember({
+        source,
+        parsed: (await import("./parse.js")).parseSource(source, this.file),
+      });
     const parsed = JSON.parse(entry.toString("utf8", 0, end)) as ParsedCatalog;
     return this.#keep({ source, parsed });
   }
 
   remember(snapshot: Snapshot): Snapshot {
     const { source, parsed } = snapshot;
-    writeCache(this.#cacheEntry, () => Buffer.concat([Buffer.from(`${JSON.stringify(parsed)}\n`), source]));
+    writeCache(this.#cacheEntry, () =>
+      Buffer.concat([Buffer.from(`${JSON.stringify(parsed)}\n`), source]),
+    );
     return this.#keep(snapshot);
   }
 

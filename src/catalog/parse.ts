@@ -1,5 +1,11 @@
 import { isCollection, isMap, isPair, isScalar, isSeq } from "yaml";
-import { basesOf, type Catalog, isServed, type Lane, type ServedLane } from "../model/catalog.js";
+import {
+  basesOf,
+  type Catalog,
+  isServed,
+  type Lane,
+  type ServedLane,
+} from "../model/catalog/catalog.js";
 import { YamlFile } from "../yaml/file.js";
 import { spreadHighRisk, toLane } from "./entry.js";
 import { catalogSchema, laneSchema } from "./schema.js";
@@ -42,7 +48,8 @@ function holdsAnchor(node: unknown): boolean {
 /** The catalog with each lane's own `risk`, before a high lane raises the others on its secret. */
 export function catalogAsWritten(yaml: YamlFile): Catalog {
   const content = yaml.content();
-  if (content === "") throw yaml.problem([], "the file is empty", "delete it, then run `warden init`");
+  if (content === "")
+    throw yaml.problem([], "the file is empty", "delete it, then run `warden init`");
   if (typeof content !== "object" || content === null || !("lanes" in content)) {
     const hint = "if another tool owns this file, name warden's with --catalog or WARDEN_CATALOG";
     throw yaml.problem([], "this is not a warden catalog: it has no `lanes`", hint);
@@ -52,7 +59,13 @@ export function catalogAsWritten(yaml: YamlFile): Catalog {
     if (key.startsWith("x-") && holdsAnchor(yaml.document.get(key, true)))
       Reflect.deleteProperty(content, key);
   if (content.lanes === "") content.lanes = [];
-  const { name, store, project, writes, lanes: entries } = yaml.validate(catalogSchema, content, KNOWN_KEYS);
+  const {
+    name,
+    store,
+    project,
+    writes,
+    lanes: entries,
+  } = yaml.validate(catalogSchema, content, KNOWN_KEYS);
   const firstUse = new Map<string, number>();
   const lanes = entries.map((entry, index) => {
     const problem = (key: string, cause: string, hint: string): Error =>
@@ -84,7 +97,10 @@ function checkBases(yaml: YamlFile, lanes: readonly Lane[]): void {
       fail(tooDeep, "let it end at a lane that extends none");
     if (!depths.has(lane)) {
       const below = basesOf(lane).map((id) =>
-        depthOf(served.get(id) ?? fail("extends names no served lane", "give a lane's id"), above + 1),
+        depthOf(
+          served.get(id) ?? fail("extends names no served lane", "give a lane's id"),
+          above + 1,
+        ),
       );
       depths.set(lane, 1 + below.reduce((deepest, depth) => Math.max(deepest, depth), 0));
     }

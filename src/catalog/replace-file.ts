@@ -21,7 +21,11 @@ const NEEDS_WRITING_IN_PLACE = ["EBUSY", "EXDEV", "EACCES", "EROFS", "EPERM", "E
 export function replaceFile(file: string, was: Buffer, content: Buffer): void {
   const target = realpathSync(file);
   accessSync(target, constants.W_OK);
-  const changed = new WardenError("conflict", `${file} changed while warden was working on it`, "try again");
+  const changed = new WardenError(
+    "conflict",
+    `${file} changed while warden was working on it`,
+    "try again",
+  );
   // An editor takes no lock, so this comes as late as it can.
   const requireUnchanged = (): void => {
     if (!readFileSync(target).equals(was)) throw changed;

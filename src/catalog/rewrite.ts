@@ -3,7 +3,14 @@ import { isMap, isSeq, type YAMLMap } from "yaml";
 import { hasCode, WardenError } from "../model/errors.js";
 import { mappingSplices } from "../yaml/change.js";
 import { YamlFile } from "../yaml/file.js";
-import { asParsed, blockItem, flow, laneLines, type YamlMapping, type YamlValue } from "../yaml/render.js";
+import {
+  asParsed,
+  blockItem,
+  flow,
+  laneLines,
+  type YamlMapping,
+  type YamlValue,
+} from "../yaml/render.js";
 import {
   applySplices,
   endOf,
@@ -33,7 +40,9 @@ export function rewrite(source: Buffer, file: string, edit: CatalogEdit): Snapsh
   const yaml = new YamlFile(source, file, "catalog");
   const content = contentOf(yaml);
   const byteOrderMark = source.toString("utf8", 0, 3) === "\ufeff" ? "\ufeff" : "";
-  const edited = Buffer.from(byteOrderMark + applySplices(yaml.text, splicesFor(yaml, content.lanes, edit)));
+  const edited = Buffer.from(
+    byteOrderMark + applySplices(yaml.text, splicesFor(yaml, content.lanes, edit)),
+  );
   const expected = asParsed({ ...content, lanes: lanesAfterEdit(content.lanes, edit) });
   const result = parsedAs(expected, edited, file);
   if (result) return { source: edited, parsed: parseYaml(result) };
@@ -58,7 +67,8 @@ function contentOf(yaml: YamlFile): { lanes: WrittenLane[] } {
 
 function changeOf({ publish, change }: CatalogEdit, id: string): YamlMapping {
   const keys = Object.entries({ ...change?.get(id), ...(publish?.has(id) && PUBLISHED) });
-  const isEmpty = (value: YamlValue): boolean => typeof value === "object" && Object.keys(value).length === 0;
+  const isEmpty = (value: YamlValue): boolean =>
+    typeof value === "object" && Object.keys(value).length === 0;
   return Object.fromEntries(keys.map(([key, value]) => [key, isEmpty(value) ? undefined : value]));
 }
 

@@ -1,9 +1,9 @@
 import { posix } from "node:path";
 import * as z from "zod/mini";
-import { WRITE_POLICIES } from "../model/catalog.js";
+import { WRITE_POLICIES } from "../model/catalog/catalog.js";
 import { PROPOSALS_MOUNT } from "../model/store.js";
-import { trimSlashes } from "../model/text.js";
-import { hijacksProcess, VARIABLE_NAME } from "../model/variables.js";
+import { trimSlashes } from "../text/text.js";
+import { hijacksProcess, VARIABLE_NAME } from "../model/catalog/variables.js";
 import { fraction, number, text } from "../yaml/scalars.js";
 import { hostsSchema, requestsSchema } from "./hosts.js";
 
@@ -43,12 +43,14 @@ const storePath = z.string().check(
 
 /** Reading these gives tokens and proposals, not a lane's secret. */
 const RESERVED_MOUNTS = ["sys", "auth", "identity", "cubbyhole", PROPOSALS_MOUNT];
-const isFreeMount = (mount: string): boolean => !RESERVED_MOUNTS.includes(mount.split("/")[0] ?? "");
+const isFreeMount = (mount: string): boolean =>
+  !RESERVED_MOUNTS.includes(mount.split("/")[0] ?? "");
 
 const variable = z.string().check(
   z.regex(VARIABLE_NAME, "has a variable name that is not letters, digits and _"),
   z.refine((name) => !hijacksProcess(name), {
-    error: ({ input }) => `may not set ${String(input)}: that variable changes what a process runs or trusts`,
+    error: ({ input }) =>
+      `may not set ${String(input)}: that variable changes what a process runs or trusts`,
   }),
 );
 
@@ -63,18 +65,25 @@ export const laneSchema = z.strictObject({
   id: z
     .string()
     .check(
-      z.regex(/^[\p{L}\p{N}_][\p{L}\p{M}\p{N}_./-]{0,127}$/u, "may hold only letters, digits, . / - and _"),
+      z.regex(
+        /^[\p{L}\p{N}_][\p{L}\p{M}\p{N}_./-]{0,127}$/u,
+        "may hold only letters, digits, . / - and _",
+      ),
     ),
   title: z.optional(z.string()),
   keywords: z.optional(texts),
   owner: z.optional(z.string()),
   risk: z._default(oneOf(["high", "low"]), "high"),
   engine: z.optional(oneOf(["kv2", "kv1", "dynamic"])),
-  mount: z.optional(storePath.check(z.refine(isFreeMount, "is reserved by the store or by warden"))),
+  mount: z.optional(
+    storePath.check(z.refine(isFreeMount, "is reserved by the store or by warden")),
+  ),
   path: z.optional(storePath),
   params: z.optional(
     z.record(
-      z.string().check(z.regex(/^[a-z][a-z0-9_]*$/, "has a name that is not small letters, digits and _")),
+      z
+        .string()
+        .check(z.regex(/^[a-z][a-z0-9_]*$/, "has a name that is not small letters, digits and _")),
       z.union([z.string(), texts], "must be text, or a list of texts"),
     ),
   ),

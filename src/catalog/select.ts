@@ -7,7 +7,7 @@ import {
   type ServedLane,
   servedLanes,
   variablesOf,
-} from "../model/catalog.js";
+} from "../model/catalog/catalog.js";
 import { usageError, WardenError } from "../model/errors.js";
 import { objectToUnapproved } from "../rules/widening.js";
 
@@ -16,7 +16,7 @@ export async function findLane(catalog: Catalog, id: string): Promise<Lane> {
   if (objection) throw objection;
   const lane = catalog.lanes.find((candidate) => candidate.id === id);
   if (lane) return lane;
-  const { nearest } = await import("../model/nearest.js");
+  const { nearest } = await import("../text/nearest.js");
   const ids = catalog.lanes.map((candidate) => candidate.id);
   const laneWithVariable = catalog.lanes
     .filter(isServed)

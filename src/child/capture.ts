@@ -63,7 +63,10 @@ export async function captureOutput(
 }
 
 async function ends(stream: Readable): Promise<boolean> {
-  await Promise.race([finished(stream).catch(() => undefined), sleep(LINGER_MS, undefined, { ref: false })]);
+  await Promise.race([
+    finished(stream).catch(() => undefined),
+    sleep(LINGER_MS, undefined, { ref: false }),
+  ]);
   // After a stall, the timer comes due before the pipe has had its turn.
   for (let turn = 0; turn < 10 && !stream.readableEnded; turn++) await nextTurn();
   stream.destroy();

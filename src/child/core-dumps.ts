@@ -78,7 +78,10 @@ function launchWithoutDumps(env: Env): Launch | undefined {
     return true;
   });
   if (callersLimit || !mayDump) return undefined;
-  const { status, stdout } = spawnSync("/bin/sh", ["-c", "ulimit -c"], { env: {}, encoding: "utf8" });
+  const { status, stdout } = spawnSync("/bin/sh", ["-c", "ulimit -c"], {
+    env: {},
+    encoding: "utf8",
+  });
   if (status !== 0 || stdout.trim() === "0") return undefined;
   return underLimit("0", {
     program: process.execPath,
@@ -90,7 +93,11 @@ function launchWithoutDumps(env: Env): Launch | undefined {
 
 function underLimit(limit: string, launch: Launch): Launch {
   const script = 'ulimit -S -c "$1"; shift; exec "$@"';
-  return { ...launch, program: "/bin/sh", args: ["-c", script, "sh", limit, launch.program, ...launch.args] };
+  return {
+    ...launch,
+    program: "/bin/sh",
+    args: ["-c", script, "sh", limit, launch.program, ...launch.args],
+  };
 }
 
 /** A sandbox may hide /proc, or mount it read-only. */

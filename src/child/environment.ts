@@ -37,7 +37,8 @@ function withoutFallback(env: Env, keepToken: boolean): Env {
   const token = env.BAO_TOKEN || env.VAULT_TOKEN;
   // `vault` does not know BAO_TOKEN.
   if (token && keepToken) return { VAULT_TOKEN: token };
-  const isSet = (names: RegExp): boolean => Object.keys(env).some((name) => names.test(name) && env[name]);
+  const isSet = (names: RegExp): boolean =>
+    Object.keys(env).some((name) => names.test(name) && env[name]);
   if (token || isSet(LOGIN))
     return isSet(OTHER_SOURCE) || hasTokenAtHome(env) ? { VAULT_TOKEN: WITHHELD_TOKEN } : {};
   // Nor does it know these places. The empty variable lets `bao` go on to them.
@@ -66,11 +67,15 @@ export function childEnvironment(
     ...withoutFallback(inherited, keepToken),
   };
   for (const [name, text] of Object.entries(kept)) if (text !== undefined) env[name] = text;
-  if (values.some(({ name }) => name === "VAULT_TOKEN") && env.BAO_TOKEN === "") delete env.BAO_TOKEN;
+  if (values.some(({ name }) => name === "VAULT_TOKEN") && env.BAO_TOKEN === "")
+    delete env.BAO_TOKEN;
   for (const { name, secret } of values) {
-    if (secret.includes("\0")) throw unfit(`the value for ${name} holds a NUL byte, which no variable can`);
+    if (secret.includes("\0"))
+      throw unfit(`the value for ${name} holds a NUL byte, which no variable can`);
     if (process.platform === "linux" && `${name}=`.length + secret.byteLength > MAX_VARIABLE_BYTES)
-      throw unfit(`the value for ${name} is ${secret.byteLength} bytes, more than a variable can hold`);
+      throw unfit(
+        `the value for ${name} is ${secret.byteLength} bytes, more than a variable can hold`,
+      );
     env[name] = secret.reveal();
   }
   return env;

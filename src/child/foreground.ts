@@ -42,7 +42,10 @@ export async function runInForeground(start: () => Promise<Child>): Promise<Endi
     forwarder.stop();
     // The news of the command's end can overtake the Ctrl-C that caused it.
     if (status === INTERRUPTED && !received.has("SIGINT")) await sleep(SIGNAL_LAG_MS);
-    return { status, wasInterrupted: status === INTERRUPTED && received.has("SIGINT") && isTerminal(0) };
+    return {
+      status,
+      wasInterrupted: status === INTERRUPTED && received.has("SIGINT") && isTerminal(0),
+    };
   } finally {
     stopCatching();
   }

@@ -1,4 +1,4 @@
-import type { Finder } from "../mask/finder.js";
+import type { Finder } from "../mask/search/finder.js";
 import type { Child } from "./child.js";
 import type { Gate } from "./gate.js";
 import type { PrivateFolder } from "./private-files.js";

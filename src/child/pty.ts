@@ -74,8 +74,12 @@ export class Pty {
 /** Undefined where the optional package is not installed, or was not built for this system. */
 export function loadPty(): Pty | undefined {
   try {
-    const fromPackage = createRequire(createRequire(join(__dirname, "pty.js")).resolve("@lydell/node-pty"));
-    const binary = fromPackage.resolve(`@lydell/node-pty-${process.platform}-${process.arch}/pty.node`);
+    const fromPackage = createRequire(
+      createRequire(join(__dirname, "pty.js")).resolve("@lydell/node-pty"),
+    );
+    const binary = fromPackage.resolve(
+      `@lydell/node-pty-${process.platform}-${process.arch}/pty.node`,
+    );
     return new Pty(fromPackage(binary) as Binding, join(dirname(binary), "spawn-helper"));
   } catch {
     return undefined;

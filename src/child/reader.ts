@@ -1,6 +1,6 @@
 // Follows the pipe on warden's stdout to its last reader, to learn whether the output is for reading or is data.
 import { fstatSync } from "node:fs";
-import { roleOf, teeFiles } from "../model/pipe-readers.js";
+import { pipeRoleOf, teeFiles } from "../model/shell/pipe-readers.js";
 import { type Descriptor, type ProcessTable, processTable } from "../os/process-table.js";
 
 export interface Reader {
@@ -33,7 +33,8 @@ export function findReader(patienceMs: number): Reader {
   for (;;) {
     const table = processTable();
     const reader = new Pipeline(table).follow(table.self, 1);
-    if (reader.kind !== "pending") return isSocket && reader.kind !== "data" ? ending("reading") : reader;
+    if (reader.kind !== "pending")
+      return isSocket && reader.kind !== "data" ? ending("reading") : reader;
     if (process.uptime() >= deadline) return ending("unknown");
     Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, LOOK_AGAIN_MS);
   }
@@ -58,11 +59,15 @@ class Pipeline {
     // Some callers capture through a file, and nothing tells that from a script's `> dump`.
     if (output.kind === "file" && isInherited) return ending("unknown");
     if (output.kind === "file")
-      return { ...ending("data"), file: { path: output.name, appends: this.table.appends(pid, fd) } };
+      return {
+        ...ending("data"),
+        file: { path: output.name, appends: this.table.appends(pid, fd) },
+      };
     const found = this.#search(pid, output.peer);
     if (found && isInherited && found.kind !== "data") return ending(found.kind);
     return (
-      found ?? ending(output.kind === "socket" || this.#isPairedWithErrors(output) ? "reading" : "unknown")
+      found ??
+      ending(output.kind === "socket" || this.#isPairedWithErrors(output) ? "reading" : "unknown")
     );
   }
 
@@ -109,7 +114,7 @@ class Pipeline {
 
   /** A shell or wrapper shares the pipe with what it has started. */
   #judgeHolder(pid: number, fd: number, pipe: string): Reader {
-    const role = roleOf(this.table.words(pid));
+    const role = pipeRoleOf(this.table.words(pid));
     if (role === "filter") return this.#judgeReader(pid, fd);
     const inner = this.table.children(pid).flatMap((child) => {
       const held = this.table.readsFrom(child, pipe);
@@ -119,7 +124,9 @@ class Pipeline {
     const isShell = role === "shell" || this.table.isFork(pid);
     if (role === "program" && !isShell) return this.#judgeReader(pid, fd);
     // A shell that reads by itself, as in `while read`, may do anything with the text.
-    return gravest(inner) ?? ending(isShell && this.table.waitsForInput(pid) ? "unknown" : "pending");
+    return (
+      gravest(inner) ?? ending(isShell && this.table.waitsForInput(pid) ? "unknown" : "pending")
+    );
   }
 
   #judgeReader(pid: number, fd: number): Reader {
@@ -127,14 +134,17 @@ class Pipeline {
     const copies = teeFiles(words);
     const branches = copies.flatMap((file) => /\/fd\/(\d+)$/.exec(file)?.[1] ?? []);
     const shown = this.follow(pid, 1);
-    const next = gravest([shown, ...branches.map((branch) => this.follow(pid, Number(branch)))]) ?? shown;
-    const onlyCopies = copies.length > branches.length && this.table.descriptor(pid, 1)?.name === "/dev/null";
-    const command = fd === 0 ? words : words.map((word) => word.replace(`/dev/fd/${fd}`, "/dev/stdin"));
+    const next =
+      gravest([shown, ...branches.map((branch) => this.follow(pid, Number(branch)))]) ?? shown;
+    const onlyCopies =
+      copies.length > branches.length && this.table.descriptor(pid, 1)?.name === "/dev/null";
+    const command =
+      fd === 0 ? words : words.map((word) => word.replace(`/dev/fd/${fd}`, "/dev/stdin"));
     return {
       ...next,
       file: onlyCopies ? { path: "/dev/null", appends: false } : next.file,
       isCopied: copies.length > branches.length || next.isCopied,
-      kind: roleOf(words) === "filter" && !onlyCopies ? next.kind : "data",
+      kind: pipeRoleOf(words) === "filter" && !onlyCopies ? next.kind : "data",
       commands: [command, ...next.commands],
     };
   }
@@ -142,7 +152,8 @@ class Pipeline {
   /** Of a reader that runs as another user, only its words can be seen. */
   #judgeHidden(pid: number): Reader {
     const words = this.table.words(pid);
-    const isData = words[0] !== "" && (roleOf(words) === "program" || teeFiles(words).length > 0);
+    const isData =
+      words[0] !== "" && (pipeRoleOf(words) === "program" || teeFiles(words).length > 0);
     return isData ? { kind: "data", commands: [words] } : ending("unknown");
   }
 }

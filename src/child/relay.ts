@@ -1,5 +1,5 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
-import type { Finder } from "../mask/finder.js";
+import type { Finder } from "../mask/search/finder.js";
 import { Masker, type MaskerState } from "../mask/masker.js";
 import { errorCode } from "../os/files.js";
 import type { Output } from "./child.js";
@@ -132,7 +132,8 @@ export class Relay {
 
   /** The same memory each time, unless a write still needs it: fresh memory costs as much as masking. */
   #allocate(size: number): Buffer {
-    if (this.#unwritten > 0 || size > this.#memory.length) this.#memory = Buffer.allocUnsafeSlow(size);
+    if (this.#unwritten > 0 || size > this.#memory.length)
+      this.#memory = Buffer.allocUnsafeSlow(size);
     return this.#memory.subarray(0, size);
   }
 

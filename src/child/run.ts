@@ -1,6 +1,6 @@
 import { fstatSync } from "node:fs";
 import { finderFor } from "../mask/masker.js";
-import { roleOf } from "../model/pipe-readers.js";
+import { pipeRoleOf } from "../model/shell/pipe-readers.js";
 import type { NamedSecret } from "../model/secret.js";
 import type { Env } from "../os/folders.js";
 import { heldByProject } from "../os/project-text.js";
@@ -62,7 +62,12 @@ export async function runChild(request: ChildRequest): Promise<ChildResult> {
   const removeFolder = (): void => folder.remove();
   process.once("exit", removeFolder);
   try {
-    const launch = { program, args, env: { ...env, ...folder.write(request.files) }, cwd: request.cwd };
+    const launch = {
+      program,
+      args,
+      env: { ...env, ...folder.write(request.files) },
+      cwd: request.cwd,
+    };
     const child = await start(launch, request.hidden.length > 0);
 
     const gate =
@@ -72,7 +77,8 @@ export async function runChild(request: ChildRequest): Promise<ChildResult> {
     const parent: Parent = new Parent(
       child,
       folder,
-      () => finderFor(request.hidden, (texts) => heldByProject(texts, request.cwd, request.inherited)),
+      () =>
+        finderFor(request.hidden, (texts) => heldByProject(texts, request.cwd, request.inherited)),
       gate,
     );
     if (request.onOutput)
@@ -81,7 +87,10 @@ export async function runChild(request: ChildRequest): Promise<ChildResult> {
     run.onSignal = (signal) => parent.onSignal(signal);
     for (const signal of early) send(child.pid, signal);
     const status = await parent.wait((open) =>
-      request.leave(open, open.some((relay) => relay.gate) ? (gate?.reader ?? findReader(0)) : undefined),
+      request.leave(
+        open,
+        open.some((relay) => relay.gate) ? (gate?.reader ?? findReader(0)) : undefined,
+      ),
     );
     return { status, output: parent.gaveUp ? undefined : outputOf(parent) };
   } finally {
@@ -101,7 +110,7 @@ async function start(launch: Launch, masked: boolean): Promise<Child> {
 function startsBackgroundJob({ program, args }: Launch): boolean {
   const hasJob = (script: string): boolean =>
     /(?<![&<>|])&(?=[\s)]|$)/.test(script) && !/\bwait\b/.test(script);
-  return args.some(hasJob) && roleOf([program, ...args]) === "shell";
+  return args.some(hasJob) && pipeRoleOf([program, ...args]) === "shell";
 }
 
 function openGate(onShut: (reader: Reader) => void): Gate | undefined {

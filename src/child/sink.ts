@@ -18,7 +18,9 @@ export function openSink(fd: 1 | 2): Sink {
   const target = fstatSync(fd);
   const canStall = target.isFIFO() || target.isSocket();
   // Node's own stream for these cannot be closed with a write under way.
-  const stream = canStall ? new Socket({ fd, readable: false }) : process[fd === 1 ? "stdout" : "stderr"];
+  const stream = canStall
+    ? new Socket({ fd, readable: false })
+    : process[fd === 1 ? "stdout" : "stderr"];
   stream.on("error", () => undefined);
   return {
     // The socket has made the descriptor non-blocking. Passing by its stream saves a tenth of the time.

@@ -40,7 +40,9 @@ export async function spawnChild(launch: Launch, masked: boolean): Promise<Child
 
   const outputs = ([1, 2] as const).flatMap((fd): Output[] => {
     const source = channels.get(fd)?.source ?? subprocess.stdio[fd];
-    return source ? [{ source, fd, carriesErrors: fd === 2 || merged, isTerminal: isTerminal(fd) }] : [];
+    return source
+      ? [{ source, fd, carriesErrors: fd === 2 || merged, isTerminal: isTerminal(fd) }]
+      : [];
   });
   return { pid: subprocess.pid as number, exited: exitStatus(subprocess), outputs };
 }
@@ -61,7 +63,9 @@ async function openChannels(fds: readonly number[], env: Env): Promise<Map<numbe
     const channel = (await import("./terminal.js")).openOutputTerminal(fd);
     if (channel) channels.set(fd, channel);
   }
-  const piped = fds.filter((fd) => !channels.has(fd) && (fds.length === 1 || !fstatSync(fd).isSocket()));
+  const piped = fds.filter(
+    (fd) => !channels.has(fd) && (fds.length === 1 || !fstatSync(fd).isSocket()),
+  );
   openPipes(piped.length, env).forEach((channel, at) => channels.set(piped[at] ?? 1, channel));
   return channels;
 }

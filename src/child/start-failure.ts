@@ -2,7 +2,7 @@ import { basename } from "node:path";
 import { REMOVED } from "../model/marker.js";
 import { looksRandom } from "../detect/words.js";
 import { WardenError } from "../model/errors.js";
-import { shellWord } from "../model/text.js";
+import { shellWord } from "../text/text.js";
 import { unfit } from "./environment.js";
 
 export function startFailure(program: string, code: string | undefined): WardenError {

@@ -14,7 +14,8 @@ const RETRY_INPUT_MS = 5;
 /** Runs the child wholly on a terminal of its own. Undefined where it has to be started otherwise. */
 export function spawnOnTerminal(launch: Launch): Child | undefined {
   // The terminal library cannot say why a program did not start, so that is left to the usual way.
-  const pty = isForeground() && which(launch.program, launch.env, launch.cwd) ? loadPty() : undefined;
+  const pty =
+    isForeground() && which(launch.program, launch.env, launch.cwd) ? loadPty() : undefined;
   // Asked before the child starts, since Node makes plain streams of a terminal that has been closed.
   if (!pty || !process.stdin.isTTY || !process.stdout.isTTY) return undefined;
   process.stdin.on("error", () => undefined);
@@ -58,7 +59,10 @@ function openSlave(path: string): number {
 
 /** Of two terminals in a row, only one may turn a newline into a carriage return and a newline. */
 function keepNewlines(fd: number): void {
-  spawnSync("stty", ["-opost"], { env: { PATH: process.env.PATH }, stdio: [fd, "ignore", "ignore"] });
+  spawnSync("stty", ["-opost"], {
+    env: { PATH: process.env.PATH },
+    stdio: [fd, "ignore", "ignore"],
+  });
 }
 
 function readMaster(pty: Pty, master: number, real: NodeJS.WriteStream): ReadStream {

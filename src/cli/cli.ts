@@ -48,7 +48,9 @@ export class Cli implements Binding {
 
   /** From now on, it is as if the caller had not set these variables. */
   forget(names: readonly string[]): void {
-    this.env = Object.fromEntries(Object.entries(this.env).filter(([name]) => !names.includes(name)));
+    this.env = Object.fromEntries(
+      Object.entries(this.env).filter(([name]) => !names.includes(name)),
+    );
   }
 
   /** For choosing the lane of the nearest dotenv files. `environment` is from --env. */
@@ -57,7 +59,10 @@ export class Cli implements Binding {
   }
 
   /** Prints the reply's notes, then returns its result or throws its failure. */
-  async ask<Name extends OperationName>(name: Name, request: RequestOf<Name>): Promise<ResultOf<Name>> {
+  async ask<Name extends OperationName>(
+    name: Name,
+    request: RequestOf<Name>,
+  ): Promise<ResultOf<Name>> {
     const reply = await (await (this.#broker ??= this.#openBroker()))[name](request);
     for (const note of reply.notes) this.io.note(...note);
     if (reply.failure) throw toError(reply.failure);
@@ -65,7 +70,8 @@ export class Cli implements Binding {
   }
 
   async #openBroker(): Promise<Broker> {
-    if (this.sessionFolder === undefined) return (await import("../broker/broker.js")).createBroker(this);
+    if (this.sessionFolder === undefined)
+      return (await import("../broker/broker.js")).createBroker(this);
     const catalog = nearestCatalog(this, this.cwd());
     const { connectToSession } = await import("../session/pipes/client.js");
     return connectToSession(this.sessionFolder, catalog && realPath(catalog));
@@ -73,6 +79,11 @@ export class Cli implements Binding {
 
   /** Whether someone is at the terminal to answer a question. */
   get canPrompt(): boolean {
-    return canAnswerPrompts(this.caller) && this.sessionFolder === undefined && !this.json && isTerminal(0);
+    return (
+      canAnswerPrompts(this.caller) &&
+      this.sessionFolder === undefined &&
+      !this.json &&
+      isTerminal(0)
+    );
   }
 }

@@ -1,5 +1,5 @@
 import { type Failure, usageError } from "../model/errors.js";
-import { printable } from "../model/text.js";
+import { printable } from "../text/text.js";
 import { writeAll } from "../os/files.js";
 import type { Env } from "../os/folders.js";
 import { isTerminal } from "../os/terminal.js";
@@ -51,7 +51,8 @@ export class Io {
   /** Aligned columns. An empty `header` prints none. */
   table(header: readonly string[], rows: readonly (readonly Cell[])[]): void {
     const paint = this.painter(1);
-    const heading = header.length > 0 ? [header.map((text): Cell => ({ text, colour: "bold" }))] : [];
+    const heading =
+      header.length > 0 ? [header.map((text): Cell => ({ text, colour: "bold" }))] : [];
     const all = [...heading, ...rows];
     // Column by column, since a cold call for each cell would be most of the time for a large catalog.
     let lines = all.map(() => "");

@@ -7,13 +7,21 @@ import { findFolders } from "../os/folders.js";
 
 declare const BUILD_ID: string;
 
-type ChunkFunction = (exports: unknown, require: typeof load, module: Chunk, dirname: string) => void;
+type ChunkFunction = (
+  exports: unknown,
+  require: typeof load,
+  module: Chunk,
+  dirname: string,
+) => void;
 interface Chunk {
   exports: object;
   script: Script;
 }
 
-const buildCache = join(findFolders(process.env).cache, `${BUILD_ID}-${process.version}-${process.arch}`);
+const buildCache = join(
+  findFolders(process.env).cache,
+  `${BUILD_ID}-${process.version}-${process.arch}`,
+);
 const chunks = new Map<string, Chunk>();
 const readSource = (name: string): string => readFileSync(join(__dirname, name), "latin1");
 /** A session can outlast an upgrade, and must not mix the chunks of two builds. */

@@ -27,7 +27,7 @@ export function main(buildCache: string): void {
     process.exit();
   });
   const work = isHook
-    ? import("./commands/hook.js").then(({ runHook }) => runHook(cli, harness))
+    ? import("./commands/agents/hook.js").then(({ runHook }) => runHook(cli, harness))
     : name === "mask-background"
       ? import("./delivery/background.js").then(({ maskBackground }) => maskBackground(cli))
       : import("./start.js").then(({ start }) => start(cli, args));

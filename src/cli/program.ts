@@ -3,7 +3,7 @@ import { EXIT, usageError } from "../model/errors.js";
 import { isTerminal } from "../os/terminal.js";
 import type { Cli } from "./cli.js";
 import { type BuildProgram, Command, STARTS_COMMAND } from "./command.js";
-import { COMMANDS } from "./commands/index.js";
+import { COMMANDS } from "./command-list.js";
 
 declare const WARDEN_VERSION: string;
 
@@ -13,7 +13,10 @@ const buildProgram: BuildProgram = async (cli, wanted) => {
     .description(
       "Lets AI agents use secrets without seeing them.\nA lane is a name in catalog.yaml for one secret and the variables that it fills.",
     )
-    .option("--catalog <file>", "the catalog (default: WARDEN_CATALOG, else the nearest catalog.yaml)")
+    .option(
+      "--catalog <file>",
+      "the catalog (default: WARDEN_CATALOG, else the nearest catalog.yaml)",
+    )
     .option("--json", "print data and errors as JSON")
     .helpCommand(false)
     .configureHelp({ showGlobalOptions: true })
@@ -52,7 +55,9 @@ function splitArguments(args: readonly string[]): { own: string[]; child: string
   if (commandName(args) === "session") {
     const isOwn = (arg: string, at: number): boolean =>
       arg !== "--" &&
-      (arg.startsWith("-") || at <= args.indexOf("session") || /^--c(lass|atalog)$/.test(args[at - 1] ?? ""));
+      (arg.startsWith("-") ||
+        at <= args.indexOf("session") ||
+        /^--c(lass|atalog)$/.test(args[at - 1] ?? ""));
     const own = args.slice(
       0,
       [...args, "--"].findIndex((arg, at) => !isOwn(arg, at)),
@@ -92,7 +97,10 @@ export async function runProgram(cli: Cli, args: readonly string[]): Promise<voi
       return;
     }
     if (/^(get|read|exec)$/.test(name ?? "")) {
-      throw usageError(usageMessage(error), "deliver a secret with `warden access LANE --exec -- COMMAND`");
+      throw usageError(
+        usageMessage(error),
+        "deliver a secret with `warden access LANE --exec -- COMMAND`",
+      );
     }
     const known = program.commands.some((command) => command.name() === name);
     throw usageError(usageMessage(error), `see \`warden ${known ? `${name ?? ""} ` : ""}--help\``);

@@ -47,5 +47,7 @@ export function parseSection<Name extends keyof Config>(
     version: z.optional(z.literal("1", "must be 1")),
     [name]: z.optional(SECTIONS[name]),
   };
-  return (yaml.validate(z.strictObject(shape), yaml.content() || {}, Object.keys(shape)) as Config)[name];
+  return (yaml.validate(z.strictObject(shape), yaml.content() || {}, Object.keys(shape)) as Config)[
+    name
+  ];
 }

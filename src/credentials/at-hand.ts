@@ -60,7 +60,10 @@ export class SecretsAtHand {
     });
     try {
       for (const { file } of secretFiles(folders).filter((record) => !hasLapsed(folders, record)))
-        this.#paths.set(file, formatInProject(basename(file)) === "dotenv" ? "dotenv" : "delivered");
+        this.#paths.set(
+          file,
+          formatInProject(basename(file)) === "dotenv" ? "dotenv" : "delivered",
+        );
     } catch {
       this.#unread.set(folders.state, "its list of files that hold a secret cannot be read");
     }
@@ -68,7 +71,9 @@ export class SecretsAtHand {
 
   /** The secrets of every source that is new or has changed since the last call. Never throws or waits. */
   changed(): KnownSecret[] {
-    const found = this.#isFirst ? [secretsOfVariables(this.where.env).map((field) => asKnown(field))] : [];
+    const found = this.#isFirst
+      ? [secretsOfVariables(this.where.env).map((field) => asKnown(field))]
+      : [];
     this.#isFirst = false;
     this.#project.refresh();
     for (const [path, format] of this.#paths)
@@ -80,12 +85,17 @@ export class SecretsAtHand {
 
   /** Adds those that are in the project, whatever their names. */
   include(files: readonly string[]): void {
-    const tops = [...this.where.project.flatMap(upToRepository).map(realPath), ...this.#worktrees()];
+    const tops = [
+      ...this.where.project.flatMap(upToRepository).map(realPath),
+      ...this.#worktrees(),
+    ];
     for (const file of files.filter((each) => !this.covers(each) && !this.#paths.has(each))) {
       if (!isAbsolute(file) || !tops.some((top) => isInside(top, realPath(file)))) continue;
       this.#included.set(
         file,
-        formatOfFile(file, this.where.env, this.where.folders) ?? formatOfWhole(readText(file)) ?? "settings",
+        formatOfFile(file, this.where.env, this.where.folders) ??
+          formatOfWhole(readText(file)) ??
+          "settings",
       );
     }
   }
@@ -132,7 +142,9 @@ export class SecretsAtHand {
       );
     } catch (error) {
       const code = errorCode(error);
-      return code === "ENOTDIR" ? [] : this.#skip(file, code ? describeCode(code) : "it cannot be read");
+      return code === "ENOTDIR"
+        ? []
+        : this.#skip(file, code ? describeCode(code) : "it cannot be read");
     }
   }
 
@@ -144,7 +156,9 @@ export class SecretsAtHand {
   /** A variable goes by its name, and anything else by its file and key. */
   #nameOf(file: string, format: Format, key: string): string {
     if (key && ["dotenv", "example", "delivered"].includes(format)) return key;
-    const top = this.where.project.find((folder) => folder !== this.#home && isInside(folder, file));
+    const top = this.where.project.find(
+      (folder) => folder !== this.#home && isInside(folder, file),
+    );
     const inHome = isInside(this.#home, file) ? `~/${relative(this.#home, file)}` : basename(file);
     const shown = top ? relative(top, file) : inHome;
     return key && readsAsName(key) ? `${shown}:${key}` : shown;

@@ -23,8 +23,11 @@ export function formatByContent(text: string, path: () => string): Format | unde
 
 /** A private key, a single word, or nothing but variables. */
 export function formatOfWhole(text: string): Format | undefined {
-  if (/^\s*-----BEGIN [A-Z ]*PRIVATE KEY|^[\w.-]{20,4096}\n?$|"private_key": "-----BEGIN/.test(text))
+  if (
+    /^\s*-----BEGIN [A-Z ]*PRIVATE KEY|^[\w.-]{20,4096}\n?$|"private_key": "-----BEGIN/.test(text)
+  )
     return "settings";
-  const isVariables = text.includes("=") && !/^(?![ \t]*(?:#|$|(?:export )?[A-Z][A-Z\d_]*=))/m.test(text);
+  const isVariables =
+    text.includes("=") && !/^(?![ \t]*(?:#|$|(?:export )?[A-Z][A-Z\d_]*=))/m.test(text);
   return isVariables ? "fields" : undefined;
 }

@@ -122,7 +122,11 @@ const SECRET_STORES: Commands = {
     `[^-].* ${NOT_TO_CLIPBOARD} !insert|append|edit|new|create|rm|mv|cp|ls|list|find|search|init|git|version|sync|mounts|recipients|config|setup|clone`,
   ],
   "keepassxc-cli": ["show -s|--show-protected|-t|--totp|[Pp]assword", "export"],
-  doppler: ["secrets !--only-names|set|delete|upload", "configure get token", "configs tokens create"],
+  doppler: [
+    "secrets !--only-names|set|delete|upload",
+    "configure get token",
+    "configs tokens create",
+  ],
   infisical: ["secrets|export !set|delete|folders"],
   dotenvx: ["get|keypair !run", "decrypt --stdout"],
 };
@@ -205,7 +209,10 @@ export function fitsAny(commands: readonly string[], args: readonly string[]): b
   const given = args.flatMap((arg) => /^(-[\w-]+)=(.*)$/s.exec(arg)?.slice(1) ?? arg);
   const fits = (word: string): boolean => {
     const pattern = new RegExp(`^(?:${word.replace(/^!/, "")})$`);
-    const candidates = given.slice(word.endsWith("$") ? -1 : 0, word.startsWith("^") ? 1 : undefined);
+    const candidates = given.slice(
+      word.endsWith("$") ? -1 : 0,
+      word.startsWith("^") ? 1 : undefined,
+    );
     return candidates.some((arg) => pattern.test(arg)) !== word.startsWith("!");
   };
   return commands.some((command) => `${command} !--help|help`.split(" ").every(fits));

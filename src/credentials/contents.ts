@@ -5,8 +5,8 @@ import type { Field } from "../detect/fields.js";
 import { readsAsName } from "../detect/names.js";
 import { hasRealPart } from "../detect/parts.js";
 import { isPlainText } from "../detect/words.js";
-import type { Leak, Line } from "../model/hook-finding.js";
-import { printable } from "../model/text.js";
+import type { Leak, Line } from "../model/shell/hook-finding.js";
+import { printable } from "../text/text.js";
 import { type Env, findFolders, type Folders, homeFolder } from "../os/folders.js";
 import type { Format } from "./places.js";
 import { ProjectFiles } from "./project-files.js";
@@ -21,7 +21,8 @@ const ASSIGNMENT = /^\s*(?:#\s*)?(?:export\s+)?([A-Za-z_][\w.-]{0,80})\s*=(?!=*$
 
 const PEM_ARMOUR = /^-----(?:BEGIN|END) [A-Z ]+-----$/;
 /** A value that says that it is for show, such as `test-secret`. */
-const FOR_TESTS = /^(?=(?:.*[-_ ])?(?:test|testing|dev|dummy|fake|mock)(?:[-_ ]|$))[a-z_ -]{1,64}\d{0,3}$/i;
+const FOR_TESTS =
+  /^(?=(?:.*[-_ ])?(?:test|testing|dev|dummy|fake|mock)(?:[-_ ]|$))[a-z_ -]{1,64}\d{0,3}$/i;
 
 type Contents = Pick<Leak, "names" | "keys" | "lines" | "wholeFile">;
 
@@ -47,13 +48,18 @@ export function secretsInText(
 ): Contents | undefined {
   const secrets = format && worthWithholding(secretsOfFile(text, format), folders);
   if (secrets?.length === 0) return undefined;
-  const names = new Set(secrets?.map(({ name }) => name).filter((name) => name && readsAsName(name)));
+  const names = new Set(
+    secrets?.map(({ name }) => name).filter((name) => name && readsAsName(name)),
+  );
   const marks =
-    secrets && secrets.length <= MOST_LOCATED ? secrets.flatMap((each) => marksOf(each, text)) : [""];
+    secrets && secrets.length <= MOST_LOCATED
+      ? secrets.flatMap((each) => marksOf(each, text))
+      : [""];
   const lines = text.split("\n").map((line): Line => {
     const [, name = ""] = ASSIGNMENT.exec(line) ?? [];
     const isName = names.has(name) || (/^[A-Z][A-Z\d_]*$/.test(name) && readsAsName(name));
-    const isSecret = line.trim() !== "" && (names.has(name) || marks.some((mark) => line.includes(mark)));
+    const isSecret =
+      line.trim() !== "" && (names.has(name) || marks.some((mark) => line.includes(mark)));
     return { text: line, isSecret, name: isName ? name : undefined };
   });
   return { names: [...names], keys: secrets && keysAbove(marks, text), lines, wholeFile: lines };
@@ -61,13 +67,15 @@ export function secretsInText(
 
 /** The keys on the way to any of the marks. Undefined if the text is not JSON. */
 function keysAbove(marks: readonly string[], text: string): string[] | undefined {
-  const isMarked = (value: unknown): boolean => marks.some((mark) => JSON.stringify(value).includes(mark));
+  const isMarked = (value: unknown): boolean =>
+    marks.some((mark) => JSON.stringify(value).includes(mark));
   const keys = new Set<string>();
   try {
     // From the leaves up, each value is replaced by whether it holds a secret.
     JSON.parse(text, (key, value: unknown) => {
       const isBranch = typeof value === "object" && value !== null;
-      const holds = isMarked(key) || (isBranch ? Object.values(value).includes(true) : isMarked(value));
+      const holds =
+        isMarked(key) || (isBranch ? Object.values(value).includes(true) : isMarked(value));
       if (holds) keys.add(key);
       return holds;
     });
@@ -91,17 +99,22 @@ function marksOf({ value }: Field, text: string): string[] {
 export function describePlainFiles(folder: string, env: Env): string | undefined {
   const found = new ProjectFiles([folder], homeFolder(env));
   found.refresh();
-  const files = [...found.files].filter(([file, format]) => holdsSecret(file, format, findFolders(env)));
+  const files = [...found.files].filter(([file, format]) =>
+    holdsSecret(file, format, findFolders(env)),
+  );
   if (files.length === 0) return undefined;
   const names = files.slice(0, MOST_FILES_NAMED).map(([file]) => printable(relative(folder, file)));
   if (files.length > names.length) names.push(`and ${files.length - names.length} more`);
   const hasDotenv = files.some(([, format]) => format === "dotenv");
-  const next = hasDotenv ? "; `warden import --remove` moves those of dotenv files into the store" : "";
+  const next = hasDotenv
+    ? "; `warden import --remove` moves those of dotenv files into the store"
+    : "";
   return `secrets are in plain text in ${names.join(", ")}${next}`;
 }
 
 function holdsSecret(file: string, format: Format, folders: Folders): boolean {
   return (
-    worthWithholding(secretsOfFile(readText(file).slice(0, MAX_JUDGED_BYTES), format), folders).length > 0
+    worthWithholding(secretsOfFile(readText(file).slice(0, MAX_JUDGED_BYTES), format), folders)
+      .length > 0
   );
 }

@@ -1,10 +1,16 @@
 // Turns the table of places into paths.
 import { existsSync, lstatSync, readdirSync, statSync } from "node:fs";
 import { basename, delimiter, dirname, join, resolve } from "node:path";
-import { escapeRegExp } from "../model/text.js";
+import { escapeRegExp } from "../text/text.js";
 import { type Env, type Folders, homeFolder } from "../os/folders.js";
 import { isInside } from "../os/paths.js";
-import { CREDENTIAL_FILES, DEFAULTS, type Format, formatInProject, isSourceFile } from "./places.js";
+import {
+  CREDENTIAL_FILES,
+  DEFAULTS,
+  type Format,
+  formatInProject,
+  isSourceFile,
+} from "./places.js";
 import { ProjectFiles } from "./project-files.js";
 import { MAX_UNNAMED_BYTES } from "./read.js";
 
@@ -44,19 +50,27 @@ export function formatOfFile(file: string, env: Env, folders: Folders): Format |
   const [lower, home] = [file.toLowerCase(), resolve(homeFolder(env))];
   const mayFit = (path: string): boolean => {
     const name = path.slice(path.lastIndexOf("/") + 1);
-    return name.startsWith("$") ? !!env[name.slice(1)] : lower.endsWith(name.replace("*", "").toLowerCase());
+    return name.startsWith("$")
+      ? !!env[name.slice(1)]
+      : lower.endsWith(name.replace("*", "").toLowerCase());
   };
   for (const [path, format] of credentialPaths(env, folders, mayFit)) {
     const end = (path.startsWith(`${home}/`) ? path.slice(home.length) : path).toLowerCase();
     if (lower.endsWith(end)) return format;
     const [folder = "", rest] = end.split("*");
-    if (rest !== undefined && lower.endsWith(rest) && `${dirname(lower)}/`.includes(folder)) return format;
+    if (rest !== undefined && lower.endsWith(rest) && `${dirname(lower)}/`.includes(folder))
+      return format;
   }
   return formatInProject(basename(file));
 }
 
 /** The files below a folder that are worth opening to look for a secret. */
-export function candidatesBelow(folder: string, levels: number, env: Env, folders: Folders): string[] {
+export function candidatesBelow(
+  folder: string,
+  levels: number,
+  env: Env,
+  folders: Folders,
+): string[] {
   const home = resolve(homeFolder(env));
   let left = MOST_UNNAMED;
   const formatOf = (name: string): Format | undefined =>
@@ -90,7 +104,8 @@ export function matching(path: string): string[] {
     const pattern = new RegExp(`^${name.split("*").map(escapeRegExp).join(".*")}$`);
     return readdirSync(folder, { withFileTypes: true })
       .filter(
-        (entry) => pattern.test(entry.name) && !entry.isSocket() && entry.isDirectory() === (rest !== ""),
+        (entry) =>
+          pattern.test(entry.name) && !entry.isSocket() && entry.isDirectory() === (rest !== ""),
       )
       .slice(0, MOST_MATCHES)
       .map((entry) => join(folder, entry.name) + rest);

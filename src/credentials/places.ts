@@ -1,5 +1,10 @@
 // Where tools keep credentials. To add a tool, add its files here.
-import { FINGERPRINT_KEY_FILE, STORE_KEY_FILE, TOKEN_FILE, UNSENT_FOLDER } from "../model/key-files.js";
+import {
+  FINGERPRINT_KEY_FILE,
+  STORE_KEY_FILE,
+  TOKEN_FILE,
+  UNSENT_FOLDER,
+} from "../model/key-files.js";
 
 /**
  * - `dotenv`: variables, named as they are; `example` is a template for such a file;
@@ -89,7 +94,10 @@ export function isSourceFile(name: string): boolean {
 
 /** Files in any folder of a project, by name in lower case. The first that fits counts. */
 const PROJECT_FILES: readonly [RegExp, Format][] = [
-  [/^(?=.*(?:example|sample|template|tmpl|tpl|dist|schema))(?:\.env|\.dev\.vars|.*\.env(?:\.|$))/, "example"],
+  [
+    /^(?=.*(?:example|sample|template|tmpl|tpl|dist|schema))(?:\.env|\.dev\.vars|.*\.env(?:\.|$))/,
+    "example",
+  ],
   [
     /^\.env(?:rc)?(?:[._~-]|$)|\.env(?:\.(?:local|bak|old))?$|^env\.(?:local|dev|prod|staging)|^\.dev\.vars(?:\.|$)|^\.(?:flaskenv|secrets)$/,
     "dotenv",

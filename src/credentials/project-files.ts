@@ -117,11 +117,15 @@ export class ProjectFiles {
   #reportLimit(): void {
     const [top = ""] = this.tops;
     const { unread } = this.options;
-    if (this.#own.waiting.size > 0) unread?.set(top, `only its nearest ${MOST_FOLDERS} folders are searched`);
+    if (this.#own.waiting.size > 0)
+      unread?.set(top, `only its nearest ${MOST_FOLDERS} folders are searched`);
     else if (this.#inWorktrees.waiting.size > 0)
       unread?.set(top, `only the nearest ${MOST_FOLDERS} folders of its worktrees are searched`);
     else if (this.#linked.waiting.size > 0)
-      unread?.set(top, `only the nearest ${MOST_LINKED_FOLDERS} folders behind its links are searched`);
+      unread?.set(
+        top,
+        `only the nearest ${MOST_LINKED_FOLDERS} folders behind its links are searched`,
+      );
     else unread?.delete(top);
   }
 
@@ -181,8 +185,17 @@ export class ProjectFiles {
       if (folder.path === this.home && /^\.|^Library$/.test(name)) continue;
       if (entry.isDirectory()) {
         contents.folders.push(path);
-        this.#add({ path, levels: isFilledByTool(name, entries) ? 0 : levels - 1, quota, parent: folder });
-      } else if (this.options.followsLinks && entry.isSymbolicLink() && !statIfPossible(path)?.isFile()) {
+        this.#add({
+          path,
+          levels: isFilledByTool(name, entries) ? 0 : levels - 1,
+          quota,
+          parent: folder,
+        });
+      } else if (
+        this.options.followsLinks &&
+        entry.isSymbolicLink() &&
+        !statIfPossible(path)?.isFile()
+      ) {
         contents.links.push(path);
       }
     }

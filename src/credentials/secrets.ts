@@ -1,9 +1,9 @@
 // The secrets in a file of each format, and in the environment. No line is passed over for being odd or commented out.
-import { asField, type Field, fieldsOf, unquoted } from "../detect/fields.js";
+import { asField, type Field, fieldsInText, unquoted } from "../detect/fields.js";
 import { findSecrets } from "../detect/find.js";
 import { isSecret } from "../detect/is-secret.js";
 import { defaultsIn } from "../detect/references.js";
-import { isPlaceholder, isSample } from "../detect/stand-ins.js";
+import { isTemplateValue, isSample } from "../detect/stand-ins.js";
 import { looksRandom } from "../detect/words.js";
 import type { Env } from "../os/folders.js";
 import type { Format } from "./places.js";
@@ -20,14 +20,17 @@ export function secretsOfVariables(env: Env): Field[] {
 
 export function secretsOfFile(text: string, format: Format): Field[] {
   const matching = (pattern: RegExp): Field[] =>
-    Array.from(text.matchAll(pattern), ([, value = ""]) => ({ name: "password", value: unquoted(value) }));
+    Array.from(text.matchAll(pattern), ([, value = ""]) => ({
+      name: "password",
+      value: unquoted(value),
+    }));
   switch (format) {
     case "value":
       return [{ name: "", value: text }];
     case "delivered":
       // A lane's variables are written in quotes, and an imported file's are mostly in capitals.
       return /^(?:export )?(?:\w+=["']|[A-Z][A-Z\d_]*=[^=\n])/m.test(text)
-        ? fieldsOf(text)
+        ? fieldsInText(text)
         : [{ name: "", value: text }];
     case "netrc":
       return matching(/(?:^|\s)password\s+("[^"\n]*"|\S+)/g);
@@ -41,13 +44,13 @@ export function secretsOfFile(text: string, format: Format): Field[] {
     case "example":
       return findSecrets(text)
         .map(asField)
-        .filter(({ value }) => looksRandom(value) && !isSample(value) && !isPlaceholder(value));
+        .filter(({ value }) => looksRandom(value) && !isSample(value) && !isTemplateValue(value));
     case "settings":
     case "unnamed":
       return findSecrets(text).map(asField);
     case "dotenv":
     case "fields":
-      return fieldsOf(text).flatMap((field) => {
+      return fieldsInText(text).flatMap((field) => {
         const [fallback] = /^\$\{[^}]*\}$/.test(field.value) ? defaultsIn(field.value) : [];
         return [{ ...field, value: fallback?.value ?? field.value }].filter(isSecret);
       });

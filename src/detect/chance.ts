@@ -1,7 +1,7 @@
 // The second question: could a secret turn up by chance? Masking such a one everywhere would ruin other text, and
 // would give it away, so it is masked only after its name, in its URL, or as the whole output.
 import { kindOfName, soundsSecret } from "./names.js";
-import { isPlaceholder, isSample } from "./stand-ins.js";
+import { isTemplateValue, isSample } from "./stand-ins.js";
 import { isPlainText, isPlainWord } from "./words.js";
 
 /** Which of these texts the project's paths or tracked files hold. */
@@ -24,7 +24,11 @@ const LONGEST_PLAIN = 11;
 /** `name` is the variable or key that the secret is stored under. */
 export function couldBeChance(text: string, name: string): boolean | "if the project holds it" {
   if (text.length > 256) return false;
-  if (Buffer.byteLength(text) < SHORTEST_DISTINCT || ROUND_OR_SMALL.test(text) || isPlaceholder(text))
+  if (
+    Buffer.byteLength(text) < SHORTEST_DISTINCT ||
+    ROUND_OR_SMALL.test(text) ||
+    isTemplateValue(text)
+  )
     return true;
   if (SHORT_NAME.test(text) && !soundsSecret(name)) return true;
   if (/^(?:[A-Z]?[a-z]+|[A-Z]+)$/.test(text) && isPlainWord(text)) {
@@ -37,6 +41,9 @@ export function couldBeChance(text: string, name: string): boolean | "if the pro
   // A name with a number on its end is plain too. With a capital, it is how people make a password.
   const isPlain = isSample(text) || isPlainText(text.replace(/^([a-z]+)\d{1,4}$/, "$1"));
   return (
-    isPlain && text.split(/\s+/).length <= LONGEST_PLAIN && !text.includes("\n") && "if the project holds it"
+    isPlain &&
+    text.split(/\s+/).length <= LONGEST_PLAIN &&
+    !text.includes("\n") &&
+    "if the project holds it"
   );
 }

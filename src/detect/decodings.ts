@@ -23,7 +23,11 @@ export function decoded(value: string): string | Buffer | undefined {
 }
 
 function isText(bytes: Buffer): boolean {
-  return bytes.length >= SHORTEST_TEXT_BYTES && isUtf8(bytes) && !CONTROL_CHARACTER.test(bytes.toString());
+  return (
+    bytes.length >= SHORTEST_TEXT_BYTES &&
+    isUtf8(bytes) &&
+    !CONTROL_CHARACTER.test(bytes.toString())
+  );
 }
 
 /** A token such as `ghp_...` decodes too. Nobody decodes it, and `_` with no padding gives it away. */

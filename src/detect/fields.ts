@@ -11,7 +11,9 @@ export interface Field {
 }
 
 const PEM = String.raw`-----BEGIN [A-Z ]{1,40}-----(?:[^-]|-(?!----))*-----END [A-Z ]{1,40}-----`;
-const QUOTED = ['"', "'", "`"].map((quote) => String.raw`${quote}(?:\\[^]|[^\\${quote}]){0,65536}${quote}`);
+const QUOTED = ['"', "'", "`"].map(
+  (quote) => String.raw`${quote}(?:\\[^]|[^\\${quote}]){0,65536}${quote}`,
+);
 const NAME = String.raw`(?:(?:export|set|declare -x|-)[ \t]+)?["']?(?:[/@]\S{1,200}:)?([\w.-]{1,80})["']?`;
 /** An assignment, or else any other line. The last line of base64 text has the look of an assignment. */
 const STATEMENT = new RegExp(
@@ -21,7 +23,7 @@ const STATEMENT = new RegExp(
 /** What opens a block of text in YAML. */
 const BLOCK = /^[|>][+-]?\d?$/;
 
-export function fieldsOf(text: string): Field[] {
+export function fieldsInText(text: string): Field[] {
   return jsonFields(text.trim()) ?? lineFields(text);
 }
 
@@ -40,7 +42,8 @@ export function jsonFields(text: string): Field[] | undefined {
     if (token === "{") path.push({ name: "", parent: place.name });
     else if (token === "[") path.push(place);
     else if (token === "}" || token === "]") path.pop();
-    else if (!colon) fields.push({ name: flag ?? place.name, value, parent: secretsParent(place.parent) });
+    else if (!colon)
+      fields.push({ name: flag ?? place.name, value, parent: secretsParent(place.parent) });
     // A token can be a key, as in a map from API keys to their owners.
     else if (!readsAsName((place.name = value))) fields.push({ name: (place.name = ""), value });
     // In a list of arguments, `--password` names the item after it.
@@ -54,13 +57,19 @@ function lineFields(text: string): Field[] {
   const parents: { name: string; indent: number; isBlock: boolean }[] = [];
   const add = (name: string, written: string, parent?: string): void => {
     const [value = "", ...comment] = written.split(/(?:^|\s)#\s|\s#/);
-    fields.push({ name, value: unquoted(value.trim()), parent }, ...commentFields(comment.join(" ")));
+    fields.push(
+      { name, value: unquoted(value.trim()), parent },
+      ...commentFields(comment.join(" ")),
+    );
   };
-  for (const [line, indent = "", name, quoted, bare = "", pem, rest = ""] of text.matchAll(STATEMENT)) {
+  for (const [line, indent = "", name, quoted, bare = "", pem, rest = ""] of text.matchAll(
+    STATEMENT,
+  )) {
     const content = line.trim();
     if (content === "") continue;
     // An item of a list may stand as far left as its key.
-    while ((parents.at(-1)?.indent ?? -1) >= indent.length + Number(content.startsWith("-"))) parents.pop();
+    while ((parents.at(-1)?.indent ?? -1) >= indent.length + Number(content.startsWith("-")))
+      parents.pop();
     const parent = parents.at(-1);
     if (parent?.isBlock) fields.push({ name: parent.name, value: content });
     else if (/^[#;]/.test(content)) fields.push(...commentFields(content));
@@ -88,7 +97,9 @@ export function asField({ name, value, by }: Found): Field {
 
 /** Under `passwords`, the key `db` only says whose password it is. */
 function secretsParent(name = ""): string | undefined {
-  return /^(?:passwords|secrets|tokens|credentials)$/.test(wordsOfName(name).at(-1) ?? "") ? name : undefined;
+  return /^(?:passwords|secrets|tokens|credentials)$/.test(wordsOfName(name).at(-1) ?? "")
+    ? name
+    : undefined;
 }
 
 function parseJson(text: string): unknown {

@@ -6,7 +6,7 @@ import { kindOfName, readsAsName, soundsSecret } from "./names.js";
 import { nameBefore, type Pair, pairAt } from "./pairs.js";
 import { privateKeysIn } from "./private-keys.js";
 import { isReference } from "./references.js";
-import { isForShow, isPlaceholder, isSample, SWITCH } from "./stand-ins.js";
+import { isForShow, isTemplateValue, isSample, SWITCH } from "./stand-ins.js";
 import { isDressedUp, isJumble, isPassphrase, isPlainText, looksRandom } from "./words.js";
 
 export interface Found {
@@ -67,8 +67,13 @@ export function isLocation(value: string): boolean {
 /** In no order, and they may overlap. */
 export function findSecrets(written: string, setting: Setting = "text"): Found[] {
   if (written.length < 6) return [];
-  const text = setting === "text" ? written.replace(ESCAPE, (escape) => "\n".repeat(escape.length)) : written;
-  const found: Found[] = privateKeysIn(text).map((key) => ({ ...key, name: "private key", by: "format" }));
+  const text =
+    setting === "text" ? written.replace(ESCAPE, (escape) => "\n".repeat(escape.length)) : written;
+  const found: Found[] = privateKeysIn(text).map((key) => ({
+    ...key,
+    name: "private key",
+    by: "format",
+  }));
   const add = (start: number, value: string, name: string, by: Found["by"], user?: string): void =>
     void found.push({ start, end: start + value.length, value, name, by, user });
 
@@ -76,7 +81,8 @@ export function findSecrets(written: string, setting: Setting = "text"): Found[]
     if (!followsPublicName(text, start) || vendor)
       add(start, text.slice(start, end), `${vendor.replace(", ", " or ")} token`.trim(), "format");
   for (const { start, password, user } of loginsIn(text, setting === "value"))
-    if (isSecretPassword(password, setting)) add(start, password, "password in a URL", "login", user);
+    if (isSecretPassword(password, setting))
+      add(start, password, "password in a URL", "login", user);
   for (const { 0: opening, 1: password = "", index } of text.matchAll(UNNAMED_PASSWORD))
     if (isSecretPassword(password, setting) && !/^\d+$/.test(password))
       add(index + opening.length - password.length, password, "password", "name");
@@ -124,16 +130,19 @@ function cookiesFrom(text: string, start: number): Pair[] {
 
 /** The data of a Kubernetes `Secret`, which is base64 whatever its keys are called. */
 function manifestData(text: string): Pick<Found, "start" | "value" | "name">[] {
-  return [...text.matchAll(IN_BASE64)].flatMap(({ 0: whole, 1: name = "", 2: value = "", index }) => {
-    const inside = value.length % 4 === 0 ? decoded(value) : undefined;
-    if (typeof inside !== "string") return [];
-    const plain = inside.trim();
-    const isSetting = ["setting", "public"].includes(kindOfName(name)) && isPlainText(plain);
-    const isSecret = findSecrets(plain, "value").length > 0 || !(isSetting || isPlaceholder(plain));
-    return isSecret && !plain.includes("CERTIFICATE")
-      ? { start: index + whole.length - value.length, value, name }
-      : [];
-  });
+  return [...text.matchAll(IN_BASE64)].flatMap(
+    ({ 0: whole, 1: name = "", 2: value = "", index }) => {
+      const inside = value.length % 4 === 0 ? decoded(value) : undefined;
+      if (typeof inside !== "string") return [];
+      const plain = inside.trim();
+      const isSetting = ["setting", "public"].includes(kindOfName(name)) && isPlainText(plain);
+      const isSecret =
+        findSecrets(plain, "value").length > 0 || !(isSetting || isTemplateValue(plain));
+      return isSecret && !plain.includes("CERTIFICATE")
+        ? { start: index + whole.length - value.length, value, name }
+        : [];
+    },
+  );
 }
 
 function isSecretPassword(password: string, setting: Setting): boolean {
@@ -152,7 +161,8 @@ function isSecretPair(pair: Pair, setting: Setting): boolean {
   const isStated = setting === "value" && form !== "loose";
   // First what most names in code and prose stand before.
   if (!isLiteral && !isStated && (/^[a-z]{0,7}$/.test(value) || isCode(pair))) return false;
-  if (SWITCH.test(value) || isSample(value) || isReference(value) || isLocation(value)) return false;
+  if (SWITCH.test(value) || isSample(value) || isReference(value) || isLocation(value))
+    return false;
   if (isStated) return true;
   const kind = kindOfName(name);
   if (FOREIGN_TEXT.test(value)) return false;
@@ -164,7 +174,10 @@ function isSecretPair(pair: Pair, setting: Setting): boolean {
     return value.length >= 16 && looksRandom(value) && !UUID.test(value) && form !== "loose";
   if (value.length < 10) return false;
   const isOneWord = /^[\w-]+$/.test(value) && !isPlainText(value);
-  return looksRandom(value, isOneWord && form !== "loose") || (isOneWord && isLiteral && value.length >= 16);
+  return (
+    looksRandom(value, isOneWord && form !== "loose") ||
+    (isOneWord && isLiteral && value.length >= 16)
+  );
 }
 
 function isCode({ value, form }: Pair): boolean {
@@ -175,7 +188,8 @@ function isCode({ value, form }: Pair): boolean {
 }
 
 /** Only a dotenv file, a shell or a deployment's settings begin a line so. */
-const isVariable = ({ name, form }: Pair): boolean => form === "line" && /^[A-Z][A-Z\d_]+$/.test(name);
+const isVariable = ({ name, form }: Pair): boolean =>
+  form === "line" && /^[A-Z][A-Z\d_]+$/.test(name);
 
 function isChosenPassword(pair: Pair): boolean {
   const { value, form } = pair;
@@ -196,7 +210,11 @@ export function secretsInProse(text: string): Found[] {
     .matchAll(/[\w+/-]{16,512}/g);
   for (const { 0: value, index: start } of words) {
     const end = start + value.length;
-    if (looksRandom(value) && !isSample(value) && !found.some((each) => each.start < end && start < each.end))
+    if (
+      looksRandom(value) &&
+      !isSample(value) &&
+      !found.some((each) => each.start < end && start < each.end)
+    )
       found.push({ start, end, value, name: "random key", by: "format" });
   }
   return found;

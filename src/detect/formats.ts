@@ -67,14 +67,16 @@ const MARK = 2;
 const CHARACTERS = new Uint8Array(0x10000);
 for (let code = 0; code < 0x80; code++) {
   const character = String.fromCharCode(code);
-  if (/[\w.~+/=|%:@!-]/.test(character)) CHARACTERS[code] = /[A-Za-z\d]/.test(character) ? LETTER : MARK;
+  if (/[\w.~+/=|%:@!-]/.test(character))
+    CHARACTERS[code] = /[A-Za-z\d]/.test(character) ? LETTER : MARK;
 }
 
 /** By the first two characters of their prefixes, the longest first. */
 let byOpening: Map<number, Format[]> | undefined;
 const unprefixed: Format[] = [];
 
-const openingAt = (text: string, at: number): number => (text.charCodeAt(at) << 8) | text.charCodeAt(at + 1);
+const openingAt = (text: string, at: number): number =>
+  (text.charCodeAt(at) << 8) | text.charCodeAt(at + 1);
 
 function readTable(): Map<number, Format[]> {
   const table = new Map<number, Format[]>();
@@ -83,7 +85,11 @@ function readTable(): Map<number, Format[]> {
     for (const prefix of prefixes.split(" ")) {
       const format = { vendor, prefix: prefix === "-" ? "" : prefix, shape, hosts };
       const formats = prefix === "-" ? unprefixed : (table.get(openingAt(prefix, 0)) ?? []);
-      formats.splice(formats.findLastIndex((other) => other.prefix.length >= prefix.length) + 1, 0, format);
+      formats.splice(
+        formats.findLastIndex((other) => other.prefix.length >= prefix.length) + 1,
+        0,
+        format,
+      );
       if (prefix !== "-") table.set(openingAt(prefix, 0), formats);
     }
   }
@@ -127,7 +133,8 @@ function tokenAt(run: Run, start: number): Token | undefined {
   }
   // The rest have too little form to be sought in the middle of a name, a path or base64.
   if (end - start < SHORTEST_TOKEN + 3 || /[-_./+]/.test(text.charAt(start - 1))) return undefined;
-  const opening = end - start < SHORTEST_UNPREFIXED ? "" : text.slice(start, Math.min(end, start + 64));
+  const opening =
+    end - start < SHORTEST_UNPREFIXED ? "" : text.slice(start, Math.min(end, start + 64));
   for (const format of /\d/.test(opening) && looksRandom(opening) ? unprefixed : []) {
     const token = tokenOf(format, run, start);
     if (token) return token;
@@ -148,7 +155,8 @@ function tokenOf(format: Format, run: Run, start: number): Token | undefined {
   // A name in code may begin as a token does.
   const isName = isPlainText(body.slice(0, 256)) && !/^[A-Z]*\d[A-Z\d]*$/.test(body);
   if (isName || isSample(prefix + body)) return undefined;
-  if (prefix.length < SHORTEST_RARE_PREFIX && isInsideBase64(run.text, start, end)) return undefined;
+  if (prefix.length < SHORTEST_RARE_PREFIX && isInsideBase64(run.text, start, end))
+    return undefined;
   const secretStart = prefixEnd + shared.length;
   return { vendor, start, end, prefixEnd, secretStart, hosts: hosts ? hosts.split(" ") : [] };
 }
@@ -165,7 +173,13 @@ function unlistedTokenAt(text: string, start: number): Token | undefined {
   if (whole === undefined) return undefined;
   const end = start + whole.length;
   const isFile = /^(?:[/+]|\.[a-z])/.test(text.slice(end, end + 2));
-  if (isFile || SAYS_ID.test(prefix) || looksRandom(prefix) || !looksRandom(body) || isSample(whole))
+  if (
+    isFile ||
+    SAYS_ID.test(prefix) ||
+    looksRandom(prefix) ||
+    !looksRandom(body) ||
+    isSample(whole)
+  )
     return undefined;
   // Ids are shorter, and hashes have one case.
   const isTooLongForId =
@@ -186,5 +200,8 @@ export function asToken(value: string): Token | undefined {
 export function prefixOf(value: string): string {
   const [scheme = ""] = /^(?:Bearer|Basic|[Tt]oken) (?=.{16})/.exec(value) ?? [];
   const token = asToken(value.slice(scheme.length));
-  return value.slice(0, scheme.length + (token?.vendor && token.vendor !== JWT_KIND ? token.prefixEnd : 0));
+  return value.slice(
+    0,
+    scheme.length + (token?.vendor && token.vendor !== JWT_KIND ? token.prefixEnd : 0),
+  );
 }

@@ -51,11 +51,18 @@ const RULES: readonly ((field: Field) => boolean | undefined)[] = [
     const kind = kindOfName(name);
     if (kind === "password") return true;
     if (isLocation(value) || (kind !== "key" && QUANTITY.test(value))) return undefined;
-    return soundsSecret(name) || (parent !== undefined && (kind === "other" || name === "db")) || undefined;
+    return (
+      soundsSecret(name) ||
+      (parent !== undefined && (kind === "other" || name === "db")) ||
+      undefined
+    );
   },
   function isPublished({ name, value }) {
-    const isRevision = /(?:version|tag|image|release|rev|revision|ref)$/i.test(name) && REVISION.test(value);
-    return isRevision || (kindOfName(name) === "public" && !/^\w+:\w+$/.test(value)) ? false : undefined;
+    const isRevision =
+      /(?:version|tag|image|release|rev|revision|ref)$/i.test(name) && REVISION.test(value);
+    return isRevision || (kindOfName(name) === "public" && !/^\w+:\w+$/.test(value))
+      ? false
+      : undefined;
   },
   function isLogin({ name, value }) {
     return (
@@ -103,7 +110,10 @@ export function randomWordsIn(value: string): string[] {
         .filter(
           (step) =>
             looksRandom(step) ||
-            (step.length >= 10 && /^[A-Za-z\d]+$/.test(step) && /[A-Za-z]/.test(step) && !isPlainText(step)),
+            (step.length >= 10 &&
+              /^[A-Za-z\d]+$/.test(step) &&
+              /[A-Za-z]/.test(step) &&
+              !isPlainText(step)),
         );
     const values = word.split(/(?:^|[;,&])-{0,2}[A-Za-z][a-z_.-]*=(?=[^=])/);
     return values.filter((each) => !isLocation(each) && looksRandom(each));

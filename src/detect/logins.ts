@@ -34,7 +34,8 @@ export function loginsIn(text: string, isValue: boolean): Login[] {
     );
     if (!NO_LOGIN.test(address)) logins.push(...readingsOf(address, at + 3));
   }
-  if (logins.length > 0 || !(isValue || text.includes("@tcp(") || text.includes(":thin:"))) return logins;
+  if (logins.length > 0 || !(isValue || text.includes("@tcp(") || text.includes(":thin:")))
+    return logins;
   return [...text.matchAll(IN_DSN)]
     .filter(([password]) => !password.startsWith("//"))
     .map(({ 0: password, 1: user, 2: oracleUser = "", index }) => ({
@@ -51,7 +52,11 @@ function readingsOf(address: string, start: number): Login[] {
   const [, shortest = ""] = /^([^/?#]{4,})@[\w-]+(?::\d+)?[/?#]/.exec(password) ?? [];
   const [, longest = ""] = /^[^\s:@/]*:(.*[^/\n])@/.exec(address) ?? [];
   const endsInParameter = /[?&; ][a-z_-]{2,40}[= ][\w.+-]*$/.test(longest.slice(-128));
-  const passwords = [password, shortest, longest.length > password.length && !endsInParameter ? longest : ""];
+  const passwords = [
+    password,
+    shortest,
+    longest.length > password.length && !endsInParameter ? longest : "",
+  ];
   const readings = passwords
     .filter(Boolean)
     .map((each) => ({ user, password: each, start: start + user.length + 1 }));
@@ -69,5 +74,7 @@ function loginOf(address: string): string {
 }
 
 export function percentDecoded(text: string): string {
-  return text.replace(/(?:%[\da-f]{2})+/gi, (run) => Buffer.from(run.replaceAll("%", ""), "hex").toString());
+  return text.replace(/(?:%[\da-f]{2})+/gi, (run) =>
+    Buffer.from(run.replaceAll("%", ""), "hex").toString(),
+  );
 }

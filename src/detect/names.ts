@@ -11,7 +11,8 @@ import { looksRandom } from "./words.js";
 export type NameKind = "password" | "key" | "vague" | "public" | "setting" | "other";
 
 /** A pattern for the end of a name, whose words are in lower case and joined by `_`. */
-const endingIn = (endings: string): string => `(?:^|_)(?:${endings.trim().replace(/\s+/g, "|")})s?$`;
+const endingIn = (endings: string): string =>
+  `(?:^|_)(?:${endings.trim().replace(/\s+/g, "|")})s?$`;
 
 const PASSWORD = String.raw`[a-z]*(?:password|passwd|passphrase|passcode|pwd|secret) pass_?(?:word|phrase|code)
   (?:db|pg|root|require|smtp|mail|user|admin|store|key|bind|ssh|master)?(?:pass|pw) pin psk otp cvv mnemonic

@@ -90,10 +90,14 @@ export function pairAt(text: string, name: string, nameEnd: number): Pair | unde
   const isJoined = sign !== undefined || name.startsWith("-");
   const closing = quote ? closingQuote(rest, quote) : -1;
   if (closing !== -1) return pair(rest.slice(0, closing), isJoined ? "quoted" : "loose");
-  if (sign === undefined) return pair(firstWord(rest).replace(/[.:]$/, ""), isJoined ? "line" : "loose");
+  if (sign === undefined)
+    return pair(firstWord(rest).replace(/[.:]$/, ""), isJoined ? "line" : "loose");
 
   const isWholeLine = /[\n]/.test(sign) || matchAt(OPENS_LINE, text, nameStart) !== null;
-  const value = untilNextPair(rest.replace(/\s#.*/, "").replace(STRING_END, ""), isWholeLine).trimEnd();
+  const value = untilNextPair(
+    rest.replace(/\s#.*/, "").replace(STRING_END, ""),
+    isWholeLine,
+  ).trimEnd();
   if (isPassphrase(value) || (isWholeLine && !/\s|[,;]$/.test(value))) return pair(value, "line");
   return pair(firstWord(value), "inline");
 }

@@ -2,12 +2,12 @@
 // inside it. Any other value is one part.
 import { couldBeChance, type HeldByProject } from "./chance.js";
 import { decoded } from "./decodings.js";
-import { type Field, fieldsOf, jsonFields } from "./fields.js";
+import { type Field, fieldsInText, jsonFields } from "./fields.js";
 import { findSecrets } from "./find.js";
 import { isSecret, randomWordsIn } from "./is-secret.js";
 import { percentDecoded } from "./logins.js";
 import { kindOfName, soundsSecret } from "./names.js";
-import { isPlaceholder } from "./stand-ins.js";
+import { isTemplateValue } from "./stand-ins.js";
 import { isJumble, isPassphrase, isPlainText, looksRandom } from "./words.js";
 
 export interface Part {
@@ -31,7 +31,8 @@ export interface Part {
 const MAX_NESTING = 8;
 /** So that a large text does not become thousands of parts. Any piece of it is hidden anyway. */
 const MOST_WORDS = 200;
-const PEM_BLOCK = /-----BEGIN ([A-Z\d ]{1,60})-----((?:(?!-----)[^])*)-----END [A-Z\d ]{1,60}-----/g;
+const PEM_BLOCK =
+  /-----BEGIN ([A-Z\d ]{1,60})-----((?:(?!-----)[^])*)-----END [A-Z\d ]{1,60}-----/g;
 const JWT = /^(?:Bearer )?eyJ[\w-]+\.([\w-]*\.[\w.-]+)$/;
 /** Unlike the start of a random value that happens to hold `=`. */
 const NAME = String.raw`(?:[A-Z]{2,40}|[A-Z]?[a-z]{2,40})\d?(?:[A-Z][a-z]{1,40}|[_. -][A-Za-z\d]{1,40}){0,8}`;
@@ -56,7 +57,10 @@ export function secretParts(value: string, key: string): Part[] {
 }
 
 /** Asks the second question of each part. The project is searched once, and only if some answer depends on it. */
-export function markCommonplace<T extends Part>(parts: readonly T[], heldByProject?: HeldByProject): T[] {
+export function markCommonplace<T extends Part>(
+  parts: readonly T[],
+  heldByProject?: HeldByProject,
+): T[] {
   const answers = parts.map(({ text, key, user, format, encodedOnly }) =>
     (format ?? encodedOnly)
       ? false
@@ -74,7 +78,7 @@ export function markCommonplace<T extends Part>(parts: readonly T[], heldByProje
 /** Whether the value keeps anybody out, as a template's placeholder and a stock default do not. */
 export function hasRealPart({ name, value }: Field): boolean {
   return secretParts(value, name).some(
-    ({ text, encodedOnly, source }) => !encodedOnly && !source && !isPlaceholder(text),
+    ({ text, encodedOnly, source }) => !encodedOnly && !source && !isTemplateValue(text),
   );
 }
 
@@ -86,20 +90,26 @@ function split(part: Part, depth: number): Part[] {
   if (!/[\s:=[]/.test(text)) return [part, ...decodedParts(part, depth + 1)];
   const blocks = text.startsWith("{") ? [] : [...text.matchAll(PEM_BLOCK)];
   if (blocks.length > 0) return pemParts(part, blocks, depth + 1);
-  const fields = jsonFields(text) ?? (text.includes("\n") && HAS_LINE_FIELDS.test(text) && fieldsOf(text));
+  const fields =
+    jsonFields(text) ?? (text.includes("\n") && HAS_LINE_FIELDS.test(text) && fieldsInText(text));
   if (fields) return documentParts(part, fields, depth + 1);
   const inside = partsInside(part, depth + 1);
   // A password is one, whatever pairs it seems to hold.
-  const isPassword = !text.includes("://") && (kindOfName(part.key) === "password" || isJumble(text));
+  const isPassword =
+    !text.includes("://") && (kindOfName(part.key) === "password" || isJumble(text));
   const hasFields = HAS_FIELDS.test(text) && !isPassword;
-  return hasFields && inside.length > 0 ? inside : [part, ...inside, ...decodedParts(part, depth + 1)];
+  return hasFields && inside.length > 0
+    ? inside
+    : [part, ...inside, ...decodedParts(part, depth + 1)];
 }
 
 function pemParts(part: Part, blocks: readonly RegExpMatchArray[], depth: number): Part[] {
   const keys = blocks.filter(([, label = ""]) => !/CERTIFICATE|PUBLIC|PARAMETERS/.test(label));
   const rest = part.text.replace(PEM_BLOCK, "").trim();
   const others =
-    isSecret({ name: "", value: rest }) || rest.includes("\n") ? fieldsOf(rest).filter(isSecret) : [];
+    isSecret({ name: "", value: rest }) || rest.includes("\n")
+      ? fieldsInText(rest).filter(isSecret)
+      : [];
   return [
     // A certificate is hidden only where it is all that was stored.
     ...(keys.length + others.length > 0 ? keys : blocks).map(([, , body = ""]): Part => ({
@@ -114,7 +124,8 @@ function pemParts(part: Part, blocks: readonly RegExpMatchArray[], depth: number
 /** A secret has a secret part. If none stands out, it may be any field at all. */
 function documentParts(part: Part, fields: readonly Field[], depth: number): Part[] {
   const secrets = fields.filter(
-    (field) => isSecret(field) || (LONG_NUMBER.test(field.value) && kindOfName(field.name) === "other"),
+    (field) =>
+      isSecret(field) || (LONG_NUMBER.test(field.value) && kindOfName(field.name) === "other"),
   );
   if (secrets.length > 0) return secrets.flatMap((field) => fieldParts(field, depth));
   return [part, ...fields.slice(0, MOST_WORDS).flatMap((field) => fieldParts(field, depth))];
@@ -160,7 +171,11 @@ function otherSpellings(part: Part): Part[] {
   const spellings = text === part.text ? [] : [{ ...part, text }];
   // A short password cannot be told apart inside base64, but with its user, as Basic auth sends it, it can.
   if (part.user && text.length < 12)
-    spellings.push({ key: part.key, text: `${percentDecoded(part.user)}:${text}`, encodedOnly: true });
+    spellings.push({
+      key: part.key,
+      text: `${percentDecoded(part.user)}:${text}`,
+      encodedOnly: true,
+    });
   return spellings;
 }
 

@@ -8,7 +8,8 @@ export interface PrivateKey {
   value: string;
 }
 
-const ARMOUR = /-----BEGIN [A-Z\d ]{0,30}PRIVATE KEY|PuTTY-User-Key-File-\d[^]{0,2000}?Private-Lines: \d+/g;
+const ARMOUR =
+  /-----BEGIN [A-Z\d ]{0,30}PRIVATE KEY|PuTTY-User-Key-File-\d[^]{0,2000}?Private-Lines: \d+/g;
 const KEY_LINE = /[A-Za-z\d+/](?:[A-Za-z\d+/]|\\\/){31,16384}={0,2}/;
 /** It may be short: what ends the next line before the closing armour, or the next word if all is on one line. */
 const LAST_LINE =

@@ -21,7 +21,8 @@ const INSTRUCTION =
 const SAMPLE =
   /EXAMPLE|[xX*]{8}|0{16}|\.eyJzdWIiOiIxMjM0NTY3ODkwIiwibmFtZSI6IkpvaG4gRG9lIiw(?:iaWF0IjoxNTE2MjM5MDIy|iYWRtaW4iOnRydWU?)|_4eC39HqLyjWDarjtT1zdp7dc|_16C7e42F292c6912E7710c838347Ae178B4a/;
 /** Typed along the keyboard or the alphabet. */
-export const COUNTED = /0?12345(?:6(?:7(?:8(?:90?)?)?)?)?|abcdef(?:gh?(?:ij?(?:kl?(?:mn?(?:op?)?)?)?)?)?/i;
+export const COUNTED =
+  /0?12345(?:6(?:7(?:8(?:90?)?)?)?)?|abcdef(?:gh?(?:ij?(?:kl?(?:mn?(?:op?)?)?)?)?)?/i;
 /** Tests and manuals say what a value is for. People who choose a password seldom do. */
 const FOR_SHOW =
   /pass|pwd|p[a@4][s$5]{2}w|s[e3]cr[e3]t|token|key|auth|user|test|fake|mock|dummy|sample|demo|foo|bar$|valid|wrong|hash|hidden|string|abc|qwerty/i;
@@ -31,8 +32,11 @@ export function isStockDefault(text: string): boolean {
 }
 
 /** What a template has where a value is to go. */
-export function isPlaceholder(text: string): boolean {
-  return isStockDefault(text) || (INSTRUCTION.test(text) && isPlainText(text.replace(/([\w*])\1{2,}/g, " ")));
+export function isTemplateValue(text: string): boolean {
+  return (
+    isStockDefault(text) ||
+    (INSTRUCTION.test(text) && isPlainText(text.replace(/([\w*])\1{2,}/g, " ")))
+  );
 }
 
 /** It has the look of a token, and was never one. */
@@ -46,7 +50,7 @@ export function isForShow(text: string): boolean {
   return (
     isSample(text) ||
     COUNTED.test(text) ||
-    isPlaceholder(text) ||
+    isTemplateValue(text) ||
     (FOR_SHOW.test(text) && !looksRandom(text.replace(new RegExp(FOR_SHOW, "gi"), " ")))
   );
 }

@@ -1,5 +1,5 @@
 // What the detector says of a `Secret`, for those who may not open one.
-import { formatHost, parseDestination } from "../model/hosts.js";
+import { formatHost, parseDestination } from "../model/hosts/hosts.js";
 import type { Secret } from "../model/secret.js";
 import { findSecrets } from "./find.js";
 import { asToken } from "./formats.js";
@@ -18,7 +18,8 @@ export function holdsCredential(secret: Secret): boolean {
 export function usualHostsFor(value: Secret): string[] {
   const text = value.reveal().trim();
   const [, address] =
-    /^postgres(?:ql)?(?:\+\w+)?:\/\/[^\s:/@]+:[^\s/@]+@([^\s/?#@]+)(?:$|[/?][^@]*$)/.exec(text) ?? [];
+    /^postgres(?:ql)?(?:\+\w+)?:\/\/[^\s:/@]+:[^\s/@]+@([^\s/?#@]+)(?:$|[/?][^@]*$)/.exec(text) ??
+    [];
   const server = address && parseDestination(address, "postgres");
   return server ? [formatHost(server)] : (asToken(text)?.hosts ?? []);
 }

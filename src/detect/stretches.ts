@@ -45,7 +45,11 @@ export function tellingStretches(text: string, format?: Part["format"]): Stretch
   for (const { 0: rest, index } of blanked.matchAll(/[^\s_./:=-](?:\S*[^\s_./:=-])?/g)) {
     const from = publicLength + index;
     if (/\d|\S{8}/.test(rest) || looksRandom(text.slice(Math.max(0, from - 4), from + 12)))
-      stretches.push({ from, to: from + rest.length, needed: Math.min(rest.length, OF_RANDOM_TEXT) });
+      stretches.push({
+        from,
+        to: from + rest.length,
+        needed: Math.min(rest.length, OF_RANDOM_TEXT),
+      });
   }
   return stretches;
 }

@@ -34,7 +34,8 @@ function bitsOf(run: string): number {
   for (let at = 1; at < run.length; at++) {
     const before = run.charCodeAt(at - 1);
     const code = run.charCodeAt(at);
-    if (isDigit(before) !== isDigit(code) || (isLowerCase(before) && !isLowerCase(code))) bits += CHANGE_BITS;
+    if (isDigit(before) !== isDigit(code) || (isLowerCase(before) && !isLowerCase(code)))
+      bits += CHANGE_BITS;
     else if (!isDigit(code))
       bits += RARITY.charCodeAt(((before & 31) - 1) * 26 + (code & 31) - 1) - 0x30 - even;
   }
@@ -46,7 +47,9 @@ export function isJumble(text: string): boolean {
   if (!/^[!-~]{8,256}$/.test(text) || !/[^\w./:@=,%'"`\\-]/.test(text)) return false;
   if (!/[a-z]/.test(text) || !/[A-Z]/.test(text) || /:\/\/|&[a-z]{2,4};/.test(text)) return false;
   const words = text.match(/[A-Za-z][a-z]{2,}|[A-Z]{4,}|\d{4,}/g) ?? [];
-  const inWords = words.filter((word) => bitsOf(word) < (word.length < 5 ? 0 : PLAIN_BITS)).join("").length;
+  const inWords = words
+    .filter((word) => bitsOf(word) < (word.length < 5 ? 0 : PLAIN_BITS))
+    .join("").length;
   return inWords < text.replace(/[^A-Za-z\d]/g, "").length / 2;
 }
 
@@ -84,7 +87,9 @@ export function isPlainWord(run: string): boolean {
 export function isPlainText(text: string): boolean {
   if (hasPasswordMark(text) || isJumble(text) || looksRandom(text)) return false;
   // Among other words, one with a rare pair of letters is two that were joined, as `webhook` is.
-  return /^[A-Z]?[a-z]+(?:[ _-][A-Z]?[a-z]+)+$/.test(text) || (text.match(RUN) ?? []).every(isPlainWord);
+  return (
+    /^[A-Z]?[a-z]+(?:[ _-][A-Z]?[a-z]+)+$/.test(text) || (text.match(RUN) ?? []).every(isPlainWord)
+  );
 }
 
 function hasPasswordMark(text: string): boolean {
@@ -96,7 +101,9 @@ function hasPasswordMark(text: string): boolean {
 
 /** What people make of a word to get it past a password's rules: `Tigerlily42`, `Maple!Syrup9`. */
 export function isDressedUp(text: string): boolean {
-  return /^\S{8,64}$/.test(text) && /[A-Za-z]{3}/.test(text) && /\d/.test(text) && !isPlainText(text);
+  return (
+    /^\S{8,64}$/.test(text) && /[A-Za-z]{3}/.test(text) && /\d/.test(text) && !isPlainText(text)
+  );
 }
 
 /** What sentences and the names of things are made of. Lists of words for passphrases have few of them. */
@@ -112,9 +119,16 @@ const CONNECTING_WORD = new RegExp(
 
 /** A row of unrelated words. Of a wallet's twelve or more, a few may be anything. */
 export function isPassphrase(text: string): boolean {
-  if (!/^(?:[a-z]{3,12}(?:[ -][a-z]{3,12}){3,47}|[A-Z][a-z]{2,11}(?:-[A-Z][a-z]{2,11}){3,47})$/.test(text))
+  if (
+    !/^(?:[a-z]{3,12}(?:[ -][a-z]{3,12}){3,47}|[A-Z][a-z]{2,11}(?:-[A-Z][a-z]{2,11}){3,47})$/.test(
+      text,
+    )
+  )
     return false;
   const words = text.split(/[ -]/);
   const connecting = words.filter((word) => CONNECTING_WORD.test(word)).length;
-  return connecting <= (words.length < 12 ? 0 : words.length / 4) && new Set(words).size > words.length / 2;
+  return (
+    connecting <= (words.length < 12 ? 0 : words.length / 4) &&
+    new Set(words).size > words.length / 2
+  );
 }

@@ -1,4 +1,4 @@
-import { escapeRegExp } from "../model/text.js";
+import { escapeRegExp } from "../text/text.js";
 
 export function lineEnd(text: string): string {
   return /\r?\n/.exec(text)?.[0] ?? "\n";
@@ -8,7 +8,9 @@ export function lineEnd(text: string): string {
 export function insertLine(text: string, line: string, at = text.length): string {
   const eol = lineEnd(text);
   const [before, after] = [text.slice(0, at), text.slice(at)];
-  return before === "" || before.endsWith("\n") ? before + line + eol + after : before + eol + line + after;
+  return before === "" || before.endsWith("\n")
+    ? before + line + eol + after
+    : before + eol + line + after;
 }
 
 /** Undoes `insertLine`. */

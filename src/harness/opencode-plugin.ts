@@ -2,7 +2,8 @@
 import { HOOK_TIMEOUT_SECONDS } from "./harness.js";
 
 /** The first line of the plugin that `setup` writes, by which it knows its own. */
-export const PLUGIN_HEADER = "// Written by `warden setup`, which replaces or removes the whole file.";
+export const PLUGIN_HEADER =
+  "// Written by `warden setup`, which replaces or removes the whole file.";
 
 /** The plugin of an earlier release lacks it. */
 export const PROMPT_HOOK = "chat.message";

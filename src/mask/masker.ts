@@ -1,7 +1,7 @@
 import type { HeldByProject } from "../detect/chance.js";
 import type { NamedSecret } from "../model/secret.js";
-import { Finder, type Match, nameOf, REACH } from "./finder.js";
-import { partsOf } from "./forms.js";
+import { Finder, type Match, nameOf, REACH } from "./search/finder.js";
+import { partsOf } from "./forms/forms.js";
 import { marker } from "../model/marker.js";
 
 const LARGEST_CHUNK = 256 * 1024;
@@ -70,7 +70,11 @@ export class Masker {
   /** Gives up what it holds back, for another masker to `resume` from. */
   suspend(): MaskerState {
     this.#waiting = 0;
-    return { bytes: Buffer.concat(this.#chunks), answered: this.#answered, inMarker: this.#inMarker };
+    return {
+      bytes: Buffer.concat(this.#chunks),
+      answered: this.#answered,
+      inMarker: this.#inMarker,
+    };
   }
 
   resume({ bytes, answered, inMarker }: MaskerState): void {
@@ -116,7 +120,9 @@ export class Masker {
       if (end <= Math.max(at, match.start)) continue;
       const continues = this.#inMarker && match.start < at;
       show(match.start);
-      output.push(this.cover(match, continues, end - at, hasColour ? colourCodes(bytes, at, end) : ""));
+      output.push(
+        this.cover(match, continues, end - at, hasColour ? colourCodes(bytes, at, end) : ""),
+      );
       this.hasMasked = this.#inMarker = true;
       at = end;
     }
@@ -140,7 +146,9 @@ function pastCertainMatch(bytes: Buffer, matches: readonly Match[], cut: number)
     if (start <= cut && end > cut && !mayGrow) cut = end;
   }
   // Spacing and quotes after a match belong to a prompt or end a line, unless the value has them there.
-  const inValue = matches.some(({ text, pieces }) => text === bytes && pieces.at(-1)?.end === bytes.length);
+  const inValue = matches.some(
+    ({ text, pieces }) => text === bytes && pieces.at(-1)?.end === bytes.length,
+  );
   const followsMatch = !inValue && matches.some(({ end }) => end === cut);
   const [spacing = ""] = SPACING.exec(bytes.toString("latin1", cut)) ?? [];
   return followsMatch ? cut + spacing.length : cut;
@@ -149,6 +157,8 @@ function pastCertainMatch(bytes: Buffer, matches: readonly Match[], cut: number)
 /** The colour codes that begin in hidden bytes. Without them a highlight would never end. */
 function colourCodes(bytes: Buffer, start: number, end: number): string {
   if (!bytes.subarray(start, end).includes(0x1b)) return "";
-  const codes = [...bytes.toString("latin1", start, end + LONGEST_COLOUR_CODE).matchAll(COLOUR_CODE)];
+  const codes = [
+    ...bytes.toString("latin1", start, end + LONGEST_COLOUR_CODE).matchAll(COLOUR_CODE),
+  ];
   return codes.flatMap((code) => (code.index < end - start ? code : [])).join("");
 }

@@ -1,4 +1,4 @@
-import type { ServedLane } from "./catalog.js";
+import type { ServedLane } from "./catalog/catalog.js";
 import type { Limits } from "./limits.js";
 import type { Fields } from "./secret.js";
 import type { Annotations } from "./store.js";
@@ -22,16 +22,22 @@ export type SecretChange =
   | { action: "delete" };
 
 /** The fields that a `put` sets or removes. */
-export function fieldsTouchedBy({ changes, removes = [] }: SecretChange & { action: "put" }): string[] {
+export function fieldsTouchedBy({
+  changes,
+  removes = [],
+}: SecretChange & { action: "put" }): string[] {
   return [...changes.keys(), ...removes];
 }
 
-export function fieldsAfter(before: Fields, { changes, removes }: SecretChange & { action: "put" }): Fields {
+export function fieldsAfter(
+  before: Fields,
+  { changes, removes }: SecretChange & { action: "put" },
+): Fields {
   return new Map([...before, ...changes].filter(([field]) => !removes?.includes(field)));
 }
 
 /** A write, before its value is known. */
-export interface Intent {
+export interface WriteIntent {
   lane: ServedLane;
   action: WriteAction;
   /** The command, as history and the audit log name it. */

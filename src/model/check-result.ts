@@ -7,8 +7,8 @@ export interface CheckResult {
   detail: string;
 }
 
-export type Verdict = Pick<CheckResult, "status" | "detail">;
+export type CheckOutcome = Pick<CheckResult, "status" | "detail">;
 
-export const ok = (detail: string): Verdict => ({ status: "ok", detail });
-export const remark = (detail: string): Verdict => ({ status: "note", detail });
-export const failing = (detail: string): Verdict => ({ status: "fail", detail });
+export const ok = (detail: string): CheckOutcome => ({ status: "ok", detail });
+export const remark = (detail: string): CheckOutcome => ({ status: "note", detail });
+export const failing = (detail: string): CheckOutcome => ({ status: "fail", detail });

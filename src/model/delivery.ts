@@ -1,4 +1,4 @@
-import type { Risk } from "./catalog.js";
+import type { Risk } from "./catalog/catalog.js";
 import type { FileContent } from "./file-content.js";
 
 /** What is asked for: a lane, or the content of a wrapping token. */

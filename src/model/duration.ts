@@ -6,7 +6,8 @@ const SECONDS = { w: 604_800, d: 86_400, h: 3600, m: 60, s: 1 };
 export function parseDuration(text: string, flag: string): number {
   const parts = /^(\d+[wdhms])*\d+[wdhms]?$/.test(text) ? [...text.matchAll(/(\d+)(\D?)/g)] : [];
   const seconds = parts.reduce(
-    (sum, [, amount, unit]) => sum + Number(amount) * SECONDS[(unit || "s") as keyof typeof SECONDS],
+    (sum, [, amount, unit]) =>
+      sum + Number(amount) * SECONDS[(unit || "s") as keyof typeof SECONDS],
     0,
   );
   if (seconds > 0 && seconds < 2 ** 31) return seconds;

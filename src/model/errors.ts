@@ -1,5 +1,5 @@
 import { describeCode } from "../os/files.js";
-import { shellWord } from "./text.js";
+import { shellWord } from "../text/text.js";
 
 /** The exit status for each error code. Both are public: `--json` prints the code. */
 export const EXIT = {
@@ -62,7 +62,10 @@ export function withLaneInHint(error: unknown, { id }: { id: string }): WardenEr
 
 /** Ends an exhaustive switch. Types cannot vouch for a request from another process, so it refuses too. */
 export const unknownCase: (value: never) => never = () => {
-  throw usageError("this warden does not know that kind of request", "use one version of warden throughout");
+  throw usageError(
+    "this warden does not know that kind of request",
+    "use one version of warden throughout",
+  );
 };
 
 export function hasCode<Code extends ErrorCode>(
@@ -84,7 +87,11 @@ export function explain(error: unknown): WardenError {
   if (error instanceof WardenError) return error;
   const { name, code, syscall, path } = (error ?? {}) as Partial<NodeJS.ErrnoException>;
   if (code === "LOCKED")
-    return new WardenError("conflict", `another warden process keeps ${path ?? ""} locked`, "try again");
+    return new WardenError(
+      "conflict",
+      `another warden process keeps ${path ?? ""} locked`,
+      "try again",
+    );
   if (code === "NOT_A_FILE")
     return usageError(`${path ?? ""} is not a regular file`, "move it aside, then try again");
   if (syscall === "uv_cwd")
@@ -98,7 +105,11 @@ export function explain(error: unknown): WardenError {
     return new WardenError("unexpected", message, hint);
   }
   const kind = [name, code].filter(Boolean).join(" ");
-  return new WardenError("unexpected", `unexpected failure (${kind})`, "report it with the command you ran");
+  return new WardenError(
+    "unexpected",
+    `unexpected failure (${kind})`,
+    "report it with the command you ran",
+  );
 }
 
 /** A rule's answer: why not, or undefined to allow. */

@@ -6,12 +6,17 @@ import {
   stricterRecord,
   toRecord,
   widenedFields,
-} from "./bindings.js";
-import { type Catalog, type ServedLane, WRITE_POLICIES, type WritePolicy } from "./catalog.js";
-import type { HostRecord } from "./hosts.js";
+} from "./hosts/bindings.js";
+import {
+  type Catalog,
+  type ServedLane,
+  WRITE_POLICIES,
+  type WritePolicy,
+} from "./catalog/catalog.js";
+import type { HostRecord } from "./hosts/hosts.js";
 import { HOSTS_KEY, inPieces, marksOf, riskMark, wholeOf } from "./marks.js";
 import type { AnnotationChanges, Annotations } from "./store.js";
-import { unicodeEscape } from "./text.js";
+import { unicodeEscape } from "../text/text.js";
 
 /** A key that is absent limits nothing. */
 export interface Limits {
@@ -32,7 +37,11 @@ interface Kind<Value> {
   name: string;
   loosest: string;
   /** `all` are the lanes on the secret. */
-  statedBy(lane: ServedLane, catalog: Pick<Catalog, "writes">, all: readonly ServedLane[]): Value | undefined;
+  statedBy(
+    lane: ServedLane,
+    catalog: Pick<Catalog, "writes">,
+    all: readonly ServedLane[],
+  ): Value | undefined;
   /** What is read from a store is not taken on trust. */
   isValid(value: unknown): boolean;
   /** Equal limits must give equal JSON. */
@@ -128,8 +137,13 @@ export function strictest(...all: (Limits | undefined)[]): Limits {
 }
 
 /** What the lanes on one secret state. */
-export function statedLimits(catalog: Pick<Catalog, "writes">, lanes: readonly ServedLane[]): Limits {
-  return strictest(...lanes.map((lane) => limitsFrom((key) => kindOf(key).statedBy(lane, catalog, lanes))));
+export function statedLimits(
+  catalog: Pick<Catalog, "writes">,
+  lanes: readonly ServedLane[],
+): Limits {
+  return strictest(
+    ...lanes.map((lane) => limitsFrom((key) => kindOf(key).statedBy(lane, catalog, lanes))),
+  );
 }
 
 function describeValue(key: Key, { [key]: value }: Limits): string {
@@ -155,7 +169,10 @@ export function loosenings(before: Limits, after: Limits): string[] {
 
 /** As annotations under `key`. Undefined removes them. */
 export function encodeLimits(key: string, limits: Limits | undefined): AnnotationChanges {
-  return inPieces(key, limits ? JSON.stringify(strictest(limits)).replace(/[^!-~]/g, unicodeEscape) : "");
+  return inPieces(
+    key,
+    limits ? JSON.stringify(strictest(limits)).replace(/[^!-~]/g, unicodeEscape) : "",
+  );
 }
 
 export function decodeLimits(key: string, annotations: Annotations): Limits {

@@ -1,5 +1,5 @@
 // What warden records beside a secret about its risk. A catalog edit cannot change these.
-import type { Risk } from "./catalog.js";
+import type { Risk } from "./catalog/catalog.js";
 import { usageError } from "./errors.js";
 import type { AnnotationChanges, Annotations, Marks } from "./store.js";
 
@@ -52,15 +52,23 @@ export function publicMarks(fields: Iterable<string>): AnnotationChanges {
 }
 
 /** Those of the changes that would make a difference. */
-export function differences(annotations: Annotations, changes: AnnotationChanges): AnnotationChanges {
+export function differences(
+  annotations: Annotations,
+  changes: AnnotationChanges,
+): AnnotationChanges {
   return Object.fromEntries(
     Object.entries(changes).filter(([key, text]) => (annotations[key] ?? null) !== text),
   );
 }
 
-export function applyChanges(annotations: Annotations, changes: AnnotationChanges = {}): Annotations {
+export function applyChanges(
+  annotations: Annotations,
+  changes: AnnotationChanges = {},
+): Annotations {
   const entries = Object.entries({ ...annotations, ...changes });
-  return Object.fromEntries(entries.filter((entry): entry is [string, string] => entry[1] !== null));
+  return Object.fromEntries(
+    entries.filter((entry): entry is [string, string] => entry[1] !== null),
+  );
 }
 
 /** Free text cut down to what a server accepts in an annotation. */

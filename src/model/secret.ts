@@ -1,6 +1,6 @@
 import { usageError, type WardenError } from "./errors.js";
 
-const PLACEHOLDER = "[secret]";
+const PRINTED_AS = "[secret]";
 
 /**
  * A value or token. It prints, inspects and serialises as a placeholder; the lint rule in
@@ -34,15 +34,15 @@ export class Secret {
   }
 
   toString(): string {
-    return PLACEHOLDER;
+    return PRINTED_AS;
   }
 
   toJSON(): string {
-    return PLACEHOLDER;
+    return PRINTED_AS;
   }
 
   [Symbol.for("nodejs.util.inspect.custom")](): string {
-    return PLACEHOLDER;
+    return PRINTED_AS;
   }
 }
 
@@ -59,7 +59,10 @@ export interface NamedSecret {
 export const MAX_VALUE_BYTES = 256 * 1024;
 
 /** The value of each variable, from a map of variables to fields. */
-export function namedValues(variables: Record<string, string> | undefined, fields: Fields): NamedSecret[] {
+export function namedValues(
+  variables: Record<string, string> | undefined,
+  fields: Fields,
+): NamedSecret[] {
   return Object.entries(variables ?? {}).flatMap(([name, field]) => {
     const secret = fields.get(field);
     return secret ? { name, secret } : [];
@@ -72,7 +75,10 @@ export function valueFromBytes(bytes: Uint8Array, raw: boolean): Secret {
   try {
     text = new TextDecoder("utf-8", { fatal: true, ignoreBOM: raw }).decode(bytes);
   } catch {
-    throw usageError("the value is not UTF-8 text", "save it as UTF-8, or pipe binary data through base64");
+    throw usageError(
+      "the value is not UTF-8 text",
+      "save it as UTF-8, or pipe binary data through base64",
+    );
   }
   return new Secret(raw ? text : (/^([^\r\n]*)\r?\n$/.exec(text)?.[1] ?? text));
 }

@@ -1,7 +1,7 @@
 import { WardenError } from "./errors.js";
-import type { HostRecord } from "./hosts.js";
+import type { HostRecord } from "./hosts/hosts.js";
 import type { Fields, Secret } from "./secret.js";
-import { shellWord } from "./text.js";
+import { shellWord } from "../text/text.js";
 
 /** Where a secret lives. A served lane is one. */
 export interface SecretRef {
@@ -173,7 +173,9 @@ export class MissingSecret extends WardenError {
   ) {
     super(
       "missing",
-      version > 0 ? `version ${version} of ${locate(ref)} is deleted` : `nothing is stored at ${locate(ref)}`,
+      version > 0
+        ? `version ${version} of ${locate(ref)} is deleted`
+        : `nothing is stored at ${locate(ref)}`,
       version > 0
         ? `restore it with \`${commandToRollBack("LANE")}\`, or store a new one with \`warden put LANE\``
         : "store a value with `warden put LANE`",
@@ -188,7 +190,11 @@ export function writeConflict(ref: SecretRef): WardenError {
 
 export function spentWrappingToken(): WardenError {
   const message = "the wrapping token is unknown, expired or already used";
-  return new WardenError("denied", message, "ask for a new one; if you never used this one, tell its sender");
+  return new WardenError(
+    "denied",
+    message,
+    "ask for a new one; if you never used this one, tell its sender",
+  );
 }
 
 /** No token, or one that the server does not know: nothing else will work either. */

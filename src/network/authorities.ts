@@ -14,7 +14,8 @@ const SYSTEM_BUNDLES = [
 ];
 
 export function systemAuthorities(env: Env): string[] {
-  const exists = (file: string | undefined): file is string => file !== undefined && existsSync(file);
+  const exists = (file: string | undefined): file is string =>
+    file !== undefined && existsSync(file);
   const bundle = [env.SSL_CERT_FILE, ...SYSTEM_BUNDLES].find(exists);
   const files = [bundle, env.NODE_EXTRA_CA_CERTS].filter(exists);
   return [
@@ -31,7 +32,9 @@ function rootCacheFile(env: Env, { host }: URL): string {
 export function rememberedRoot(env: Env, url: URL): string[] {
   const root = readCache(rootCacheFile(env, url))?.toString() ?? "";
   const isOneCertificate = /^-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----$/.test(root);
-  return isOneCertificate && systemAuthorities(env).some((bundle) => bundle.includes(root)) ? [root] : [];
+  return isOneCertificate && systemAuthorities(env).some((bundle) => bundle.includes(root))
+    ? [root]
+    : [];
 }
 
 /** Node's check of the server's name, which runs once the chain is verified, and notes the chain's root. */
@@ -39,7 +42,9 @@ export function rememberRoot(env: Env, url: URL): typeof tls.checkServerIdentity
   return (name, certificate) => {
     let root = certificate as Partial<DetailedPeerCertificate> & PeerCertificate;
     while (root.issuerCertificate && root.issuerCertificate !== root) root = root.issuerCertificate;
-    writeCache(rootCacheFile(env, url), () => Buffer.from(new X509Certificate(root.raw).toString().trim()));
+    writeCache(rootCacheFile(env, url), () =>
+      Buffer.from(new X509Certificate(root.raw).toString().trim()),
+    );
     return tls.checkServerIdentity(name, certificate);
   };
 }

@@ -5,7 +5,7 @@ import { connect, isIP, type Socket } from "node:net";
 import { unescape } from "node:querystring";
 import tls, { type SecureContext, type TLSSocket } from "node:tls";
 import { WardenError } from "../model/errors.js";
-import { addressOf, type Host } from "../model/hosts.js";
+import { addressOf, type Host } from "../model/hosts/hosts.js";
 import { errorCode } from "../os/files.js";
 import type { Env } from "../os/folders.js";
 import { rememberedRoot, rememberRoot, systemAuthorities } from "./authorities.js";
@@ -15,7 +15,12 @@ type Place = Pick<Host, "name" | "port">;
 
 const CONNECT_MS = 30_000;
 const ROOT_HINT = "name its root in NODE_EXTRA_CA_CERTS or SSL_CERT_FILE";
-const SOCKET_OPTIONS = { noDelay: true, allowHalfOpen: true, keepAlive: true, keepAliveInitialDelay: 30_000 };
+const SOCKET_OPTIONS = {
+  noDelay: true,
+  allowHalfOpen: true,
+  keepAlive: true,
+  keepAliveInitialDelay: 30_000,
+};
 
 export function unreachable(place: Place, error: unknown): WardenError {
   if (error instanceof WardenError) return error;
@@ -80,7 +85,9 @@ export class Dialer {
     const login = [proxy.username, proxy.password].map((part) => unescape(part)).join(":");
     const headers = {
       host: address,
-      ...(proxy.username && { "proxy-authorization": `Basic ${Buffer.from(login).toString("base64")}` }),
+      ...(proxy.username && {
+        "proxy-authorization": `Basic ${Buffer.from(login).toString("base64")}`,
+      }),
     };
     const request = http.request({
       createConnection: () => socket,
@@ -88,11 +95,12 @@ export class Dialer {
       path: address,
       headers,
     });
-    const [{ statusCode = 0 }, , head] = (await inTime(socket, once(request.end(), "connect")).catch(
-      (error: unknown) => {
-        throw unreachable(via, error);
-      },
-    )) as [IncomingMessage, Socket, Buffer];
+    const [{ statusCode = 0 }, , head] = (await inTime(
+      socket,
+      once(request.end(), "connect"),
+    ).catch((error: unknown) => {
+      throw unreachable(via, error);
+    })) as [IncomingMessage, Socket, Buffer];
     if (head.length > 0) socket.unshift(head);
     if (statusCode === 200) return socket;
     socket.destroy();
@@ -104,7 +112,11 @@ export class Dialer {
    * Nothing is sent until the host's certificate is verified, whatever NODE_TLS_REJECT_UNAUTHORIZED says.
    * `open` is asked again if the root that last vouched for the host no longer does.
    */
-  async secure(open: () => Promise<Socket>, place: Place, terms: TlsTerms = {}): Promise<TLSSocket> {
+  async secure(
+    open: () => Promise<Socket>,
+    place: Place,
+    terms: TlsTerms = {},
+  ): Promise<TLSSocket> {
     const { protocols, ownRoots, anyName } = terms;
     const url = urlOf(place);
     const own = ownRoots ? tls.createSecureContext({ ca: ownRoots }) : undefined;

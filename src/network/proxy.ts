@@ -8,15 +8,20 @@ function matchesNoProxy(url: URL, pattern: string): boolean {
   const [network = "", bits] = pattern.split("/");
   if (bits !== undefined) {
     const family = isIP(network) === 6 ? "ipv6" : "ipv4";
-    if (!isIP(host) || !isIP(network) || !(Number(bits) <= (family === "ipv6" ? 128 : 32))) return false;
+    if (!isIP(host) || !isIP(network) || !(Number(bits) <= (family === "ipv6" ? 128 : 32)))
+      return false;
     const range = new BlockList();
     range.addSubnet(network, Number(bits), family);
     return range.check(host, isIP(host) === 6 ? "ipv6" : "ipv4");
   }
-  const [, name = pattern, port] = (isIP(pattern) ? null : /^\[?(.*?)\]?:(\d+)$/.exec(pattern)) ?? [];
-  if (!name || (port && port !== (url.port || (url.protocol === "https:" ? "443" : "80")))) return false;
+  const [, name = pattern, port] =
+    (isIP(pattern) ? null : /^\[?(.*?)\]?:(\d+)$/.exec(pattern)) ?? [];
+  if (!name || (port && port !== (url.port || (url.protocol === "https:" ? "443" : "80"))))
+    return false;
   const domain = name.replace(/^\*/, "");
-  return domain.startsWith(".") ? host.endsWith(domain) : host === domain || host.endsWith(`.${domain}`);
+  return domain.startsWith(".")
+    ? host.endsWith(domain)
+    : host === domain || host.endsWith(`.${domain}`);
 }
 
 /** The entries of NO_PROXY. */
@@ -28,7 +33,8 @@ export function proxyExceptions(list = ""): string[] {
 export function mayExempt(pattern: string, { name }: { name: string }): boolean {
   if (pattern.includes("/"))
     return (
-      isIP(name) > 0 && matchesNoProxy(new URL(`https://${isIP(name) === 6 ? `[${name}]` : name}`), pattern)
+      isIP(name) > 0 &&
+      matchesNoProxy(new URL(`https://${isIP(name) === 6 ? `[${name}]` : name}`), pattern)
     );
   const bare = isIP(pattern) ? pattern : pattern.replace(/:\d+$/, "");
   const domain = bare.toLowerCase().replace(/^\*?\.?|[[\]]|\.$/g, "");

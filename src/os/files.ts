@@ -108,7 +108,7 @@ export function randomWord(): string {
   return Math.random().toString(36).slice(2);
 }
 
-interface WriteOptions {
+interface FileOptions {
   mode?: number;
   /** False fails with EEXIST, even against a racing writer. */
   overwrite?: boolean;
@@ -127,7 +127,7 @@ const STAGING = /^\.warden-(\d+)-\w+\.tmp$/;
 export function writeAtomically(
   file: string,
   content: string | Uint8Array,
-  { mode = 0o600, overwrite = true, durable = true, whenStaged }: WriteOptions = {},
+  { mode = 0o600, overwrite = true, durable = true, whenStaged }: FileOptions = {},
 ): void {
   const staging = join(dirname(file), `.warden-${process.pid}-${randomWord()}.tmp`);
   mkdirSync(staging, 0o700);
@@ -180,7 +180,8 @@ export function writeAll(fd: number, text: string): void {
   try {
     while (rest.length > 0) rest = rest.subarray(whenReady(() => writeSync(fd, rest)));
   } catch (error) {
-    const isReaderGone = errorCode(error) === "EPIPE" || (errorCode(error) === "EIO" && isClosedTerminal(fd));
+    const isReaderGone =
+      errorCode(error) === "EPIPE" || (errorCode(error) === "EIO" && isClosedTerminal(fd));
     if (!isReaderGone) throw error;
   }
 }

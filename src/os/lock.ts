@@ -1,7 +1,15 @@
 // A lock is a folder, in which each contender makes an entry of its own and then looks for others.
 // Entries are removed by name, so two processes that clear a dead holder cannot clear a live one,
 // as they can with a plain lock file.
-import { mkdirSync, readdirSync, readlinkSync, rmdirSync, rmSync, statSync, utimesSync } from "node:fs";
+import {
+  mkdirSync,
+  readdirSync,
+  readlinkSync,
+  rmdirSync,
+  rmSync,
+  statSync,
+  utimesSync,
+} from "node:fs";
 import { hostname } from "node:os";
 import { basename, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -58,7 +66,8 @@ function isDead(folder: string, name: string): boolean {
 
 /** Where a process id has meaning: a sandbox or another host may share the folder. */
 function processSpace(): string {
-  const namespace = process.platform === "linux" ? unlessRaced(() => readlinkSync("/proc/self/ns/pid")) : "";
+  const namespace =
+    process.platform === "linux" ? unlessRaced(() => readlinkSync("/proc/self/ns/pid")) : "";
   return `${hostname()}${namespace ?? ""}`.replace(/[^a-z0-9]/gi, "").slice(-100);
 }
 

@@ -11,7 +11,8 @@ export function upward(folder: string): string[] {
 /** The top of the git repository that a folder is in. A sandbox may leave an empty `.git`, as Codex's does in /tmp. */
 export function repositoryOf(folder: string): string | undefined {
   const hasContent = (git: string): boolean =>
-    existsSync(join(git, "HEAD")) || (existsSync(git) && statSync(git).isFile() && statSync(git).size > 0);
+    existsSync(join(git, "HEAD")) ||
+    (existsSync(git) && statSync(git).isFile() && statSync(git).size > 0);
   return upward(folder).find((each) => hasContent(join(each, ".git")));
 }
 
@@ -34,7 +35,9 @@ function follow(path: string, linksLeft: number): string {
     const folder = follow(dirname(path), linksLeft);
     // Asking first spares the hook the cost of an exception for each missing file.
     const isLink = linksLeft > 0 && lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink();
-    return isLink ? follow(resolve(folder, readlinkSync(path)), linksLeft - 1) : join(folder, basename(path));
+    return isLink
+      ? follow(resolve(folder, readlinkSync(path)), linksLeft - 1)
+      : join(folder, basename(path));
   } catch {
     // Its folder cannot be read, or it has no path, as /dev/stdin may not.
     return path;

@@ -87,9 +87,17 @@ function linuxTable(): ProcessTable {
       if (name.startsWith("pipe:")) return { name, kind: "pipe", peer: name };
       // Some shells make a pipeline of socket pairs, whose ends are numbered in a row.
       if (name.startsWith("socket:"))
-        return { name, kind: "socket", peer: `socket:[${parseInt(name.slice("socket:[".length)) - 1}]` };
+        return {
+          name,
+          kind: "socket",
+          peer: `socket:[${parseInt(name.slice("socket:[".length)) - 1}]`,
+        };
       const stats = attempt(() => statSync(`/proc/${pid}/fd/${fd}`));
-      return { name, kind: stats?.isFIFO() ? "pipe" : stats?.isFile() ? "file" : "device", peer: name };
+      return {
+        name,
+        kind: stats?.isFIFO() ? "pipe" : stats?.isFile() ? "file" : "device",
+        peer: name,
+      };
     },
     appends(pid, fd) {
       const [, flags = ""] = /flags:\s*(\d+)/.exec(read(pid, `fdinfo/${fd}`) ?? "") ?? [];
@@ -97,7 +105,8 @@ function linuxTable(): ProcessTable {
     },
     readsFrom(pid, name) {
       const isReadEnd = (fd: string): boolean =>
-        link(pid, fd) === name && ((attempt(() => lstatSync(`/proc/${pid}/fd/${fd}`).mode) ?? 0) & 0o400) > 0;
+        link(pid, fd) === name &&
+        ((attempt(() => lstatSync(`/proc/${pid}/fd/${fd}`).mode) ?? 0) & 0o400) > 0;
       if (isReadEnd("0")) return 0;
       const all = attempt(() => readdirSync(`/proc/${pid}/fd`));
       const fd = all?.find(isReadEnd);
@@ -121,13 +130,18 @@ function listedTable(): ProcessTable {
     .split("\n")
     .map((line) => line.trim().split(/ +/))
     .map(([pid, parent, ...words]) => ({ pid: Number(pid), parent: Number(parent), words }));
-  const row = (pid?: number): (typeof rows)[number] | undefined => rows.find((each) => each.pid === pid);
+  const row = (pid?: number): (typeof rows)[number] | undefined =>
+    rows.find((each) => each.pid === pid);
   const listings = new Map<number, string>();
-  const opened = (pid: number): (Descriptor & { fd: number; flags: number; canRead: boolean })[] => {
-    const listing = listings.get(pid) ?? ask("/usr/sbin/lsof", "-nPw", "-F", "fatdGn", "-p", String(pid));
+  const opened = (
+    pid: number,
+  ): (Descriptor & { fd: number; flags: number; canRead: boolean })[] => {
+    const listing =
+      listings.get(pid) ?? ask("/usr/sbin/lsof", "-nPw", "-F", "fatdGn", "-p", String(pid));
     listings.set(pid, listing);
     return listing.split(/^(?=f)/m).flatMap((entry) => {
-      const field = (letter: string): string => new RegExp(`^${letter}(.*)`, "m").exec(entry)?.[1] ?? "";
+      const field = (letter: string): string =>
+        new RegExp(`^${letter}(.*)`, "m").exec(entry)?.[1] ?? "";
       if (!/^f\d/.test(entry)) return [];
       // Each end of a pipe has an address, and is named after the other's.
       const peer = field("n").replace(/^->/, "");

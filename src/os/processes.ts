@@ -9,7 +9,9 @@ export function processStatus(pid: number): { isStopped: boolean; parent: number
         ? readFileSync(`/proc/${pid}/stat`, "latin1").replace(/^.*\)/s, "")
         : spawnSync("/bin/ps", ["-o", "state=,ppid=", "-p", String(pid)]).stdout.toString();
     const [state = "", parent] = text.trim().split(/\s+/);
-    return parent === undefined ? undefined : { isStopped: state.startsWith("T"), parent: Number(parent) };
+    return parent === undefined
+      ? undefined
+      : { isStopped: state.startsWith("T"), parent: Number(parent) };
   } catch {
     return undefined;
   }

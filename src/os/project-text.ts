@@ -10,7 +10,8 @@ const NOT_DOTENV = [".env", ".env.local", ".env.development", ".env.staging", ".
 /** Which of the texts the folder's path holds, or the paths or files that git tracks around it. Case is ignored. */
 export function heldByProject(texts: readonly string[], folder: string, env: Env): Set<string> {
   const top = repositoryOf(folder);
-  const lacking = (seen: string): string[] => texts.filter((text) => !seen.includes(text.toLowerCase()));
+  const lacking = (seen: string): string[] =>
+    texts.filter((text) => !seen.includes(text.toLowerCase()));
   let seen = folder.toLowerCase();
   if (top !== undefined && lacking(seen).length > 0) {
     // On stdin, since any user may read a program's arguments.

@@ -32,7 +32,8 @@ export function readGit(
   };
   if (args[0] === "config") return run(args);
   // A diff passes working files through filters, whose names are the repository's own.
-  const filters = args[0] === "diff" ? run(["config", "--name-only", "--get-regexp", "^filter\\."]) : "";
+  const filters =
+    args[0] === "diff" ? run(["config", "--name-only", "--get-regexp", "^filter\\."]) : "";
   const off = (filters.match(/.+/g) ?? []).map((key) => `--config-env=${key}=EMPTY`);
   return run([...INERT.flatMap((setting) => ["-c", setting]), ...off, ...args], { EMPTY: "" });
 }

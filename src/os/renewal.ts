@@ -25,7 +25,8 @@ export function keepRenewed(renewable: Renewable, seconds?: number): () => void 
 
   function schedule(wait: number, tries: number): void {
     clearTimeout(timer);
-    if (!isStopped) timer = setTimeout(attempt, Math.min(wait, LONGEST_WAIT_SECONDS) * 1000, tries).unref();
+    if (!isStopped)
+      timer = setTimeout(attempt, Math.min(wait, LONGEST_WAIT_SECONDS) * 1000, tries).unref();
   }
 
   function onRenewed(life: number): void {

@@ -24,7 +24,10 @@ export function dropClosedTerminals(): void {
 function isDevice(fd: number): boolean {
   try {
     const stats = fstatSync(fd);
-    return stats.isCharacterDevice() && stats.rdev !== statSync("/dev/null", { throwIfNoEntry: false })?.rdev;
+    return (
+      stats.isCharacterDevice() &&
+      stats.rdev !== statSync("/dev/null", { throwIfNoEntry: false })?.rdev
+    );
   } catch {
     // macOS revokes the descriptors of a closed terminal.
     return true;

@@ -45,7 +45,8 @@ function checkoutsOf(path: string): Checkouts {
 /** Those that the repository records, and that still point back at their record. */
 function linkedTo(common: string): string[] {
   const records = join(common, "worktrees");
-  const names = ifReadable(() => statSync(records, { throwIfNoEntry: false }) && readdirSync(records)) ?? [];
+  const names =
+    ifReadable(() => statSync(records, { throwIfNoEntry: false }) && readdirSync(records)) ?? [];
   return names.flatMap((name) => {
     const gitFile = pathIn(join(records, name, "gitdir"));
     return gitFile && gitFolderOf(dirname(gitFile)) === join(records, name) ? dirname(gitFile) : [];

@@ -8,7 +8,9 @@ interface Libzstd {
   ZSTD_createDCtx: () => number;
   ZSTD_decompressStream: (context: number, output: number, input: number) => number;
 }
-declare const WebAssembly: { Instance: new (module: object, imports: object) => { exports: Libzstd } };
+declare const WebAssembly: {
+  Instance: new (module: object, imports: object) => { exports: Libzstd };
+};
 
 const MAX_BLOCK = 128 * 1024;
 const BLOCK_HEADER = 3;

@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { connect } from "node:net";
 import { join } from "node:path";
-import { addressOf, type Host } from "../model/hosts.js";
+import { addressOf, type Host } from "../model/hosts/hosts.js";
 import { type NamedSecret, Secret } from "../model/secret.js";
 import { mayExempt, proxyExceptions } from "../network/proxy.js";
 import { type Env, homeFolder } from "../os/folders.js";
@@ -13,7 +13,11 @@ import { blockedBySandbox } from "./sandbox.js";
 export const CHAINED_VARIABLES = ["HTTPS_PROXY", "https_proxy", "ALL_PROXY", "all_proxy"];
 
 /** Values that ask nothing of the PostgreSQL listener. libpq takes no empty list of logins, and SSPI is Windows's. */
-const LENIENT = { PGCHANNELBINDING: "prefer", PGSSLNEGOTIATION: "postgres", PGREQUIREAUTH: "!sspi" };
+const LENIENT = {
+  PGCHANNELBINDING: "prefer",
+  PGSSLNEGOTIATION: "postgres",
+  PGREQUIREAUTH: "!sspi",
+};
 
 /** Only those that are set, since a driver may refuse one that it does not know. */
 export function relaxedForListener(variables: Env): Record<string, string> {
@@ -70,7 +74,9 @@ function proxyVariables({ variables, https }: ProxyGrant, inherited: Env): Named
   };
   for (const name of ["NO_PROXY", "no_proxy", "npm_config_noproxy"]) {
     const exceptions = proxyExceptions(inherited[name]);
-    const kept = exceptions.filter((pattern) => !https.hosts.some((host) => mayExempt(pattern, host)));
+    const kept = exceptions.filter(
+      (pattern) => !https.hosts.some((host) => mayExempt(pattern, host)),
+    );
     if (kept.length < exceptions.length) changed[name] = kept.join(",");
   }
   // Plain HTTP has lost those exceptions too, and warden's proxy still applies them.
@@ -94,7 +100,10 @@ function overOwnSettings(address: Secret, hosts: readonly Host[], inherited: Env
   const count = Number(inherited.GIT_CONFIG_COUNT) || 0;
   return [
     ...hosts.flatMap((host, at) => [
-      { name: `GIT_CONFIG_KEY_${count + at}`, secret: new Secret(`http.https://${addressOf(host)}/.proxy`) },
+      {
+        name: `GIT_CONFIG_KEY_${count + at}`,
+        secret: new Secret(`http.https://${addressOf(host)}/.proxy`),
+      },
       { name: `GIT_CONFIG_VALUE_${count + at}`, secret: address },
     ]),
     { name: "GIT_CONFIG_COUNT", secret: new Secret(String(count + hosts.length)) },

@@ -12,7 +12,10 @@ declare module "ws" {
     });
   }
   export const Sender: {
-    frame(data: Buffer, options: { fin: boolean; opcode: number; mask: boolean; rsv1: boolean }): Buffer[];
+    frame(
+      data: Buffer,
+      options: { fin: boolean; opcode: number; mask: boolean; rsv1: boolean },
+    ): Buffer[];
   };
 }
 

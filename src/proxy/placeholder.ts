@@ -21,12 +21,20 @@ export function placeholderFor(value: string): string {
   const length = Math.min(Math.max(rest.length, SHORTEST), LONGEST);
   if (UUID.test(rest)) return prefix + randomUUID();
   if (JWT.test(rest)) {
-    const parts = [{ alg: "HS256", typ: "JWT" }, { warden: WORD }].map((json) => JSON.stringify(json));
-    return prefix + [...parts.map((part) => Buffer.from(part).toString("base64url")), random(43)].join(".");
+    const parts = [{ alg: "HS256", typ: "JWT" }, { warden: WORD }].map((json) =>
+      JSON.stringify(json),
+    );
+    return (
+      prefix +
+      [...parts.map((part) => Buffer.from(part).toString("base64url")), random(43)].join(".")
+    );
   }
   if (/^[\da-f]{16,}$/.test(rest)) return prefix + random(length, `${DIGITS}abcdef`);
   if (/^[\dA-Z]{16,}$/.test(rest)) return prefix + random(length, DIGITS + CAPITALS);
-  return prefix + (length - WORD.length < SHORTEST ? random(length) : WORD + random(length - WORD.length));
+  return (
+    prefix +
+    (length - WORD.length < SHORTEST ? random(length) : WORD + random(length - WORD.length))
+  );
 }
 
 /** Whether the text holds a placeholder of any command, as far as its shape tells. */

@@ -1,10 +1,10 @@
 // Starts whichever proxies a delivery's bound values need. Nothing that it returns holds one of them.
-import { hostsIn, type Protocol } from "../model/hosts.js";
+import { hostsIn, type Protocol } from "../model/hosts/hosts.js";
 import { type NamedSecret, Secret } from "../model/secret.js";
 import type { ProxyGrant } from "./caller-side.js";
-import { type BoundValue, Credential } from "./credential.js";
+import { type BoundValue, ProxiedValue } from "./bound-value.js";
 import { commandVariables, isUrl } from "./postgres/target.js";
-import { Scope, type Surroundings } from "./scope.js";
+import { ProxyGroup, type Surroundings } from "./group.js";
 
 export interface ProxiedLane {
   bound: BoundValue[];
@@ -28,7 +28,7 @@ export interface Proxies {
 }
 
 /** One list of hosts may serve several values, so each goes by what it is. Undefined if it can go nowhere. */
-function protocolOf(credential: Credential): Protocol | undefined {
+function protocolOf(credential: ProxiedValue): Protocol | undefined {
   const { value, name, bound } = credential;
   const open = new Set(hostsIn(bound.routes).map(({ protocol }) => protocol));
   if (open.has("postgres") && (isUrl(credential) || /^PG[A-Z]+$/.test(name))) return "postgres";
@@ -40,13 +40,13 @@ export async function startProxies(
   lanes: readonly ProxiedLane[],
   surroundings: Surroundings,
 ): Promise<Proxies> {
-  const scope = new Scope(surroundings);
+  const scope = new ProxyGroup(surroundings);
   const byLane = lanes.map(({ bound, settings }) => ({
     settings,
-    credentials: bound.map((value) => new Credential(value)),
+    credentials: bound.map((value) => new ProxiedValue(value)),
   }));
   const all = byLane.flatMap(({ credentials }) => credentials);
-  const speaking = (protocol: Protocol, among = all): Credential[] =>
+  const speaking = (protocol: Protocol, among = all): ProxiedValue[] =>
     among.filter((credential) => protocolOf(credential) === protocol);
   let https: ProxyGrant["https"];
   try {
@@ -61,7 +61,8 @@ export async function startProxies(
       );
       await (await import("./postgres/listener.js")).startPostgres(own, settings, variables, scope);
     }
-    if (speaking("ssh").length > 0) await (await import("./ssh/agent.js")).startAgent(speaking("ssh"), scope);
+    if (speaking("ssh").length > 0)
+      await (await import("./ssh/agent.js")).startAgent(speaking("ssh"), scope);
   } catch (error) {
     await scope.close();
     throw error;
@@ -73,7 +74,12 @@ export async function startProxies(
   return {
     standIns: new Map(all.map(({ bound, standIn }) => [bound, new Secret(standIn)])),
     placeholders: speaking("https").map(({ placeholder }) => placeholder),
-    grant: { variables, endpoints: scope.endpoints, https, hasPostgres: speaking("postgres").length > 0 },
+    grant: {
+      variables,
+      endpoints: scope.endpoints,
+      https,
+      hasPostgres: speaking("postgres").length > 0,
+    },
     passwords: scope.passwords,
     nextNotes: () => scope.notes.next(),
     unseen: () => speaking("https").flatMap(({ name, wasSeen }) => (wasSeen ? [] : name)),

@@ -19,7 +19,8 @@ export async function readBytes(stream: Duplex, length: number): Promise<Buffer>
     if (chunk) {
       chunks.push(chunk);
       missing -= chunk.length;
-    } else if (stream.readableEnded || stream.destroyed) throw new Error("the connection has closed");
+    } else if (stream.readableEnded || stream.destroyed)
+      throw new Error("the connection has closed");
     else await moreIn(stream);
   }
   return Buffer.concat(chunks);

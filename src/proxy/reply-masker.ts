@@ -1,10 +1,10 @@
 // Masks replies without changing their length, so that Content-Length, ranges and binary framing still hold.
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { type Finder, type Match, nameOf } from "../mask/finder.js";
+import { type Finder, type Match, nameOf } from "../mask/search/finder.js";
 import { marker, MARKER_PREFIX } from "../model/marker.js";
 import { finderFor, Masker } from "../mask/masker.js";
 import type { Secret } from "../model/secret.js";
-import type { Credential } from "./credential.js";
+import type { ProxiedValue } from "./bound-value.js";
 
 const PADDING = "*";
 const MOST_CLEAN_LINES = 500;
@@ -18,8 +18,13 @@ export class ReplyMasker extends Masker {
     const isWhole = !continues && length === match.end - match.start;
     const [room, around] =
       isWhole && length >= 2 * quote.length ? [length - 2 * quote.length, quote] : [length, ""];
-    const fitting = [marker(nameOf(match)), `${MARKER_PREFIX}]`].find((text) => text.length <= room);
-    return Buffer.from(around + (continues ? "" : (fitting ?? "")).padEnd(room, PADDING) + around, "latin1");
+    const fitting = [marker(nameOf(match)), `${MARKER_PREFIX}]`].find(
+      (text) => text.length <= room,
+    );
+    return Buffer.from(
+      around + (continues ? "" : (fitting ?? "")).padEnd(room, PADDING) + around,
+      "latin1",
+    );
   }
 }
 
@@ -30,7 +35,7 @@ export class Masking {
   readonly #clean = new Set<string>();
 
   constructor(
-    private readonly credentials: readonly Credential[],
+    private readonly credentials: readonly ProxiedValue[],
     readonly onMasked: () => void,
   ) {}
 
@@ -73,7 +78,8 @@ export class Masking {
     const unseen = lines.filter((line) => !this.#clean.has(line));
     if (unseen.length === 0) return true;
     const text = unseen.join("\n");
-    if (text.length > LONGEST_HEAD || finder.find(Buffer.from(text, "latin1")).length > 0) return false;
+    if (text.length > LONGEST_HEAD || finder.find(Buffer.from(text, "latin1")).length > 0)
+      return false;
     if (this.#clean.size > MOST_CLEAN_LINES) this.#clean.clear();
     for (const line of unseen) this.#clean.add(line);
     return true;

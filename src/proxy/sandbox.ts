@@ -8,7 +8,11 @@ const FOR_CLAUDE = {
 };
 
 /** There is no falling back: the value is never handed in instead. */
-export function blockedBySandbox(cause: string, error: unknown, kind: "port" | "socket"): WardenError {
+export function blockedBySandbox(
+  cause: string,
+  error: unknown,
+  kind: "port" | "socket",
+): WardenError {
   return new WardenError(
     "unreachable",
     `${cause} (${errorCode(error) ?? "unknown cause"}), and a bound value goes only through its proxy`,

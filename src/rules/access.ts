@@ -1,10 +1,10 @@
 // The boundary: who may use a lane, and by which delivery.
 import type { Agent, Caller } from "../model/caller.js";
-import type { ServedLane } from "../model/catalog.js";
+import type { ServedLane } from "../model/catalog/catalog.js";
 import type { Delivery, Subject } from "../model/delivery.js";
 import { type Objection, unknownCase, usageError, WardenError } from "../model/errors.js";
 import type { Marks } from "../model/store.js";
-import { shellWord } from "../model/text.js";
+import { shellWord } from "../text/text.js";
 import { refusal } from "./caller.js";
 
 /** A wrapping token lands in the transcript, so it must not be of use for long. */
@@ -16,9 +16,14 @@ export function objectToUse(caller: Caller, { id, status, agents }: Subject): Ob
     const hint = `a person publishes it with \`warden review approve ${shellWord(id)}\``;
     return new WardenError("catalog", `${id} is a draft, and is not delivered`, hint);
   }
-  if (caller.kind === "person" || !agents || agents.includes(caller.agentClass?.toLowerCase() ?? ""))
+  if (
+    caller.kind === "person" ||
+    !agents ||
+    agents.includes(caller.agentClass?.toLowerCase() ?? "")
+  )
     return undefined;
-  const reach = agents.length === 0 ? "is granted to no agent" : "is not granted to your agent class";
+  const reach =
+    agents.length === 0 ? "is granted to no agent" : "is not granted to your agent class";
   const hint = "ask a person to run this step or to grant the lane, or look for another:";
   return refusal(caller, `${id} ${reach}`, hint, ["warden find WORDS"]);
 }
@@ -35,9 +40,12 @@ export function objectToDelivery(caller: Caller, subject: Subject, delivery: Del
       return caller.kind === "agent" ? objectToCommand(caller, subject, delivery) : undefined;
     case "wrap":
       if (caller.kind === "person" || delivery.seconds <= MAX_AGENT_WRAP_SECONDS) return undefined;
-      return refusal(caller, "an agent's wrapping token lasts at most 15 minutes", "ask for a shorter one:", [
-        `${invocationOf(subject)} --wrap --ttl 15m`,
-      ]);
+      return refusal(
+        caller,
+        "an agent's wrapping token lasts at most 15 minutes",
+        "ask for a shorter one:",
+        [`${invocationOf(subject)} --wrap --ttl 15m`],
+      );
     case "out":
     case "fingerprint":
       return undefined;
@@ -46,7 +54,10 @@ export function objectToDelivery(caller: Caller, subject: Subject, delivery: Del
   }
 }
 
-export function objectToEnv(caller: Caller, { toTerminal, unsafe }: Delivery & { mode: "env" }): Objection {
+export function objectToEnv(
+  caller: Caller,
+  { toTerminal, unsafe }: Delivery & { mode: "env" },
+): Objection {
   if (caller.kind === "agent")
     return refusal(caller, "`env` prints values, so it is for people", "give them to a command:", [
       "warden run -- COMMAND",
@@ -73,11 +84,18 @@ function objectToPrinting(caller: Caller, subject: Subject, unsafe: boolean): Ob
 }
 
 /** Undefined when the caller may start any. */
-export function allowedPrograms(caller: Caller, { commands }: Subject): readonly string[] | undefined {
+export function allowedPrograms(
+  caller: Caller,
+  { commands }: Subject,
+): readonly string[] | undefined {
   return caller.kind === "agent" ? commands : undefined;
 }
 
-function objectToCommand(agent: Agent, subject: Subject, exec: Delivery & { mode: "exec" }): Objection {
+function objectToCommand(
+  agent: Agent,
+  subject: Subject,
+  exec: Delivery & { mode: "exec" },
+): Objection {
   const { id, risk, commands } = subject;
   if (commands && !exec.programNames.some((name) => commands.includes(name))) {
     const allowed = commands.map(
@@ -87,7 +105,12 @@ function objectToCommand(agent: Agent, subject: Subject, exec: Delivery & { mode
       allowed.length > 0
         ? "run one of those, or ask a person to run this step:"
         : "ask a person to run this step";
-    return refusal(agent, `${id} may be given only to the programs in its \`commands\``, hint, allowed);
+    return refusal(
+      agent,
+      `${id} may be given only to the programs in its \`commands\``,
+      hint,
+      allowed,
+    );
   }
   if (!exec.noMask || (risk === "low" && !exec.keepToken)) return undefined;
   const cause = `--no-mask could print ${risk === "high" ? `${id}, which is high risk` : "the store's token"}`;
@@ -103,21 +126,32 @@ export function handsOver(delivery: Delivery): boolean {
 export function objectToBoundValue(caller: Caller, subject: Subject): Objection {
   if (caller.kind === "person") return undefined;
   const cause = `${subject.id} is bound to its hosts, and is never handed to an agent`;
-  return refusal(caller, cause, "use it through warden's proxy:", safeCommands(subject).slice(0, 1));
+  return refusal(
+    caller,
+    cause,
+    "use it through warden's proxy:",
+    safeCommands(subject).slice(0, 1),
+  );
 }
 
 /** The answer to `--out`, should git turn out to track the file. */
 export function objectToTrackedFile(caller: Caller, subject: Subject, force: boolean): Objection {
   const cause = "git would track that file";
   if (caller.kind === "person")
-    return force ? undefined : usageError(cause, "add it to .gitignore, choose another path, or add --force");
+    return force
+      ? undefined
+      : usageError(cause, "add it to .gitignore, choose another path, or add --force");
   return refusal(caller, cause, "choose a path that git ignores, or one outside the repository:", [
     `${invocationOf(subject)} --out "$(mktemp -d)/secret"`,
   ]);
 }
 
 /** A harness sends the model each change to a file that the agent has read or written, and runs no hook for that. */
-export function objectToReplacing(caller: Caller, subject: Subject, wardenWroteIt: boolean): Objection {
+export function objectToReplacing(
+  caller: Caller,
+  subject: Subject,
+  wardenWroteIt: boolean,
+): Objection {
   if (caller.kind === "person" || wardenWroteIt) return undefined;
   return refusal(
     caller,
@@ -141,7 +175,9 @@ export function objectToUnrecorded(caller: Caller, subject: Subject, cause: stri
 
 export function showsValues(delivery: Delivery): boolean {
   return (
-    delivery.mode === "stdout" || delivery.mode === "env" || (delivery.mode === "exec" && delivery.noMask)
+    delivery.mode === "stdout" ||
+    delivery.mode === "env" ||
+    (delivery.mode === "exec" && delivery.noMask)
   );
 }
 

@@ -36,21 +36,37 @@ const NEVER_WORKS: Pitfall[] = [
     name: /^(?:(?:DJANGO|FLASK)_SECRET_KEY|SECRET_KEY_BASE|RAILS_MASTER_KEY|AUTH_SECRET)$/,
     says: NEEDED,
   },
-  { kind: /^document$/, says: "the program has to read the value, which is JSON or has several lines" },
+  {
+    kind: /^document$/,
+    says: "the program has to read the value, which is JSON or has several lines",
+  },
   { kind: /^URL https?$/, says: "it is a URL, and only a token in a header gets its value" },
-  { kind: /^URL (?!https?$|postgres$)/, says: "warden has proxies only for HTTPS, PostgreSQL and SSH" },
-  { kind: /^Telegram /, says: "Telegram takes the token in the URL, and only a header gets the value" },
+  {
+    kind: /^URL (?!https?$|postgres$)/,
+    says: "warden has proxies only for HTTPS, PostgreSQL and SSH",
+  },
+  {
+    kind: /^Telegram /,
+    says: "Telegram takes the token in the URL, and only a header gets the value",
+  },
   {
     kind: /^PyPI pypi-AgENdGVzdC5/,
     host: /^(?:upload\.)?pypi\.org$/,
     says: "a TestPyPI token is for test.pypi.org",
   },
-  { kind: /^PyPI pypi-AgEIcHlwaS5/, host: /^test\.pypi\.org$/, says: "a PyPI token is for upload.pypi.org" },
+  {
+    kind: /^PyPI pypi-AgEIcHlwaS5/,
+    host: /^test\.pypi\.org$/,
+    says: "a PyPI token is for upload.pypi.org",
+  },
 ];
 
 /** These depend on the client. */
 const MAY_FAIL: Pitfall[] = [
-  { kind: /^Slack /, says: "Bolt for JavaScript sends the token in a form, where it stays a placeholder" },
+  {
+    kind: /^Slack /,
+    says: "Bolt for JavaScript sends the token in a form, where it stays a placeholder",
+  },
   {
     kind: /^Stripe /,
     says: "Stripe's libraries for Python, Ruby and PHP have their own roots: set their CA bundle path to $SSL_CERT_FILE",
@@ -63,7 +79,10 @@ const MAY_FAIL: Pitfall[] = [
     kind: /^(?:Google AIza|Mapbox|Facebook)/,
     says: "many clients send this key in the URL, where it stays a placeholder",
   },
-  { kind: /^JSON web /, says: "a client that reads the token's claims finds none in the placeholder" },
+  {
+    kind: /^JSON web /,
+    says: "a client that reads the token's claims finds none in the placeholder",
+  },
   {
     name: /CLIENT_SECRET|REFRESH_TOKEN/i,
     host: HTTPS,

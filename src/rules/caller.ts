@@ -1,5 +1,5 @@
 import type { Signature } from "../model/audit-event.js";
-import type { Owner } from "../model/authors.js";
+import type { Owner } from "../model/history/authors.js";
 import { type Agent, type Caller, HARNESS_MARKERS } from "../model/caller.js";
 import { type Objection, WardenError } from "../model/errors.js";
 import type { Identity, StoreUser } from "../model/store.js";
@@ -13,23 +13,40 @@ export function identifyCaller(env: Env, stdinIsTerminal: () => boolean): Caller
     // People's IDE terminals have CLAUDECODE too.
     (env.CLAUDECODE !== undefined && !stdinIsTerminal() ? "CLAUDECODE" : undefined);
   if (marker === undefined) return { kind: "person", id: loginName(env) ?? "person" };
-  const id = env.WARDEN_AGENT_ID || (marker === "CLAUDECODE" ? "claude" : HARNESS_MARKERS[marker]) || "agent";
+  const id =
+    env.WARDEN_AGENT_ID ||
+    (marker === "CLAUDECODE" ? "claude" : HARNESS_MARKERS[marker]) ||
+    "agent";
   return { kind: "agent", id, marker, agentClass: env.WARDEN_AGENT_CLASS || undefined };
 }
 
 /** Whoever calls from inside a session, whatever its variables say. `starter` is who started that. */
-export function agentInSession(starter: Caller, session: string, id: string, agentClass?: string): Agent {
+export function agentInSession(
+  starter: Caller,
+  session: string,
+  id: string,
+  agentClass?: string,
+): Agent {
   // An agent that starts a session cannot choose another name or class by it.
   const own = starter.kind === "agent" ? starter : { id, agentClass };
   const within = { session, person: starter.id };
-  return { kind: "agent", id: own.id, agentClass: own.agentClass, marker: "WARDEN_SESSION", within };
+  return {
+    kind: "agent",
+    id: own.id,
+    agentClass: own.agentClass,
+    marker: "WARDEN_SESSION",
+    within,
+  };
 }
 
-const sessionOf = (caller: Caller): Agent["within"] => (caller.kind === "agent" ? caller.within : undefined);
+const sessionOf = (caller: Caller): Agent["within"] =>
+  caller.kind === "agent" ? caller.within : undefined;
 
 export function describeCaller(caller: Caller): string {
   if (caller.kind === "person") return "a person, as no agent marker is set";
-  const why = caller.within ? `in a session of ${caller.within.person}` : `as ${caller.marker} is set`;
+  const why = caller.within
+    ? `in a session of ${caller.within.person}`
+    : `as ${caller.marker} is set`;
   return `agent ${caller.id}${caller.agentClass ? ` of class ${caller.agentClass}` : ""}, ${why}`;
 }
 
@@ -62,7 +79,8 @@ export function ownerOf(env: Env, identity: Identity | undefined): Owner {
 export const mustBeBounded = (caller: Caller): boolean => caller.kind === "agent" && !caller.within;
 
 /** A person's command may use their login, as it does without warden. What an agent's prints with it would go unmasked. */
-export const lendsLogin = ({ kind }: Caller, keepToken: boolean): boolean => keepToken || kind === "person";
+export const lendsLogin = ({ kind }: Caller, keepToken: boolean): boolean =>
+  keepToken || kind === "person";
 
 /** Whether the caller may lower a risk or make a field public. */
 export const mayWiden = ({ kind }: Caller): boolean => kind === "person";
@@ -82,9 +100,12 @@ export const defaultOwner = ({ kind, id }: Caller): string | undefined =>
 /** `action` completes "only a person may ...", and `command` is what to ask them to run. */
 export function objectUnlessPerson(caller: Caller, action: string, command: string): Objection {
   if (caller.kind === "person") return undefined;
-  return refusal(caller, `only a person may ${action}`, "ask a person to run, in their own terminal:", [
-    command,
-  ]);
+  return refusal(
+    caller,
+    `only a person may ${action}`,
+    "ask a person to run, in their own terminal:",
+    [command],
+  );
 }
 
 /** Transcripts are the record of what an agent did, so it may not rewrite them. */
@@ -92,7 +113,12 @@ export function objectToRedaction(caller: Caller): Objection {
   return objectUnlessPerson(caller, "overwrite what a scan finds", "warden scan --redact");
 }
 
-export function refusal(agent: Agent, cause: string, hint: string, commands: string[] = []): WardenError {
+export function refusal(
+  agent: Agent,
+  cause: string,
+  hint: string,
+  commands: string[] = [],
+): WardenError {
   return new WardenError(
     "refused",
     `${cause} (${agent.marker} marks this caller as an agent)`,

@@ -20,13 +20,17 @@ export function checksumVerifier(
   const hash = sha256?.trim().toLowerCase().split(/\s/)[0];
   const expected = expect?.trim().toLowerCase();
   if (hash !== undefined && !/^[0-9a-f]{64}$/.test(hash))
-    throw usageError("--sha256 is not 64 hexadecimal digits", "take it from `sha256sum`, or use --expect");
+    throw usageError(
+      "--sha256 is not 64 hexadecimal digits",
+      "take it from `sha256sum`, or use --expect",
+    );
   if (expected !== undefined && keyIdOf(expected) === undefined) {
     const hint = "take it from `warden fingerprint < FILE`; it starts with fp:";
     throw usageError("--expect is not a fingerprint", hint);
   }
   if (expected !== undefined && keyIdOf(expected) !== keyIdOf(fingerprint(new Secret("")))) {
-    const hint = "set the same WARDEN_FINGERPRINT_KEY on both sides, and take the fingerprint again";
+    const hint =
+      "set the same WARDEN_FINGERPRINT_KEY on both sides, and take the fingerprint again";
     throw new GuardError("checksum", "--expect was made with another fingerprint key", hint);
   }
   return (input, value) => {
@@ -35,7 +39,8 @@ export function checksumVerifier(
     const hashes = [input, input.subarray(start, start + value.byteLength)].map((bytes) =>
       createHash("sha256").update(bytes).digest("hex"),
     );
-    const hint = "check that it arrived whole, and that both sides treat a final line end alike (--raw)";
+    const hint =
+      "check that it arrived whole, and that both sides treat a final line end alike (--raw)";
     const mismatch = (flag: string): Error =>
       new GuardError("checksum", `the value does not match ${flag}`, hint);
     if (hash !== undefined && !hashes.includes(hash)) throw mismatch("--sha256");

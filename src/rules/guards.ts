@@ -1,12 +1,12 @@
 // The checks that stop a destructive write. Each failure names its rule and the way on.
 import { findSecrets } from "../detect/find.js";
 import { FILLER, MARKER_PREFIX } from "../model/marker.js";
-import type { ServedLane } from "../model/catalog.js";
+import type { ServedLane } from "../model/catalog/catalog.js";
 import type { CollapseRule } from "../model/change.js";
 import { usageError, WardenError } from "../model/errors.js";
 import { type Fields, Secret } from "../model/secret.js";
 import { locate } from "../model/store.js";
-import { count } from "../model/text.js";
+import { count } from "../text/text.js";
 
 export class GuardError extends WardenError {
   constructor(
@@ -27,11 +27,19 @@ export function checkMessage(message = "", needed: string | undefined): void {
     throw usageError(`--message is over the limit of ${LONGEST_MESSAGE} characters`, "shorten it");
   if (needed === undefined || Array.from(message.trim()).length >= SHORTEST_MESSAGE) return;
   const cause = `${needed} needs a --message of ${SHORTEST_MESSAGE} or more characters`;
-  throw new GuardError("message", cause, 'say why, as in --message "rotated after the quarterly review"');
+  throw new GuardError(
+    "message",
+    cause,
+    'say why, as in --message "rotated after the quarterly review"',
+  );
 }
 
 /** Whether the message repeats a secret field. A short value counts only as a whole word, and a tiny one never. */
-export function messageHolds(message: string, lane: Pick<ServedLane, "public">, fields: Fields): boolean {
+export function messageHolds(
+  message: string,
+  lane: Pick<ServedLane, "public">,
+  fields: Fields,
+): boolean {
   const text = new Secret(message);
   const words = [...message.split(/\s+/), ...message.split(/[\s"'`(),:;=]+|\.(?!\S)/)].filter(
     (word) => word.length >= 4,
@@ -44,7 +52,11 @@ export function messageHolds(message: string, lane: Pick<ServedLane, "public">, 
     .some(([, value]) => (value.byteLength >= 8 && text.includes(value)) || isWord(value));
 }
 
-export function checkMessageHoldsNone(message: string | undefined, lane: ServedLane, fields: Fields): void {
+export function checkMessageHoldsNone(
+  message: string | undefined,
+  lane: ServedLane,
+  fields: Fields,
+): void {
   if (message === undefined || !messageHolds(message, lane, fields)) return;
   const hint =
     "messages are shown to everyone: reword it, and treat a value that was typed in a command as exposed";
@@ -58,7 +70,10 @@ export function checkReasonHoldsNone(
   fields: Fields,
 ): void {
   checkMessage(reason, undefined);
-  if (reason === undefined || !(messageHolds(reason, lane ?? {}, fields) || findSecrets(reason).length > 0))
+  if (
+    reason === undefined ||
+    !(messageHolds(reason, lane ?? {}, fields) || findSecrets(reason).length > 0)
+  )
     return;
   throw new GuardError("message", "the reason holds a secret", "the agent will read it: reword it");
 }
@@ -89,7 +104,10 @@ export function collapseRuleFor(
   const matching = rules
     .filter(({ prefix = "" }) => locate(lane).startsWith(prefix.replace(/^\//, "")))
     .sort((a, b) => (a.prefix?.length ?? 0) - (b.prefix?.length ?? 0));
-  return Object.assign({ ratio: 0.2, minimum: 16, exempt: false }, ...matching) as Required<CollapseRule>;
+  return Object.assign(
+    { ratio: 0.2, minimum: 16, exempt: false },
+    ...matching,
+  ) as Required<CollapseRule>;
 }
 
 /** The refusal for a value that shrinks too far, which the caller may override. */
@@ -99,7 +117,8 @@ export function findCollapse(
   changes: Fields,
 ): GuardError | undefined {
   if (exempt) return undefined;
-  const hint = "check the value; if it is right, add --force, which is audited and notifies the operator";
+  const hint =
+    "check the value; if it is right, add --force, which is audited and notifies the operator";
   for (const [field, value] of changes) {
     const old = before.get(field);
     if (!old || old.equals(value)) continue;
@@ -109,12 +128,17 @@ export function findCollapse(
       return new GuardError("collapse", cause, hint);
     }
     if (NOTHINGS.some((word) => word.equals(value)))
-      return new GuardError("collapse", `${field} would collapse to a script's word for no value`, hint);
+      return new GuardError(
+        "collapse",
+        `${field} would collapse to a script's word for no value`,
+        hint,
+      );
   }
   return undefined;
 }
 
 export function checkCommandSucceeded(failure: string | undefined): void {
   const hint = "fix the command, and check whether the old value still works";
-  if (failure) throw new GuardError("failed-command", `${failure}, so its output is not stored`, hint);
+  if (failure)
+    throw new GuardError("failed-command", `${failure}, so its output is not stored`, hint);
 }

@@ -1,9 +1,9 @@
 // Decides on what the hook found, and words the denial. A denial never quotes the command: it may hold a value.
-import { type Catalog, isServed, type ServedLane } from "../model/catalog.js";
+import { type Catalog, isServed, type ServedLane } from "../model/catalog/catalog.js";
 import { unknownCase } from "../model/errors.js";
-import type { Finding, Leak, SecretCommit, StoreRead } from "../model/hook-finding.js";
+import type { Finding, Leak, SecretCommit, StoreRead } from "../model/shell/hook-finding.js";
 import { dataPath, locate } from "../model/store.js";
-import { printable, shellWord } from "../model/text.js";
+import { printable, shellWord } from "../text/text.js";
 
 export interface Denial {
   rule: string;
@@ -54,7 +54,10 @@ function isMasked(
 }
 
 function deny(rule: string, cause: string, instead: readonly string[], lane?: string): Denial {
-  const lines = [`warden: refused: ${cause}. Use instead:`, ...instead.map((command) => `  ${command}`)];
+  const lines = [
+    `warden: refused: ${cause}. Use instead:`,
+    ...instead.map((command) => `  ${command}`),
+  ];
   return { rule, lane, reason: lines.map(printable).join("\n") };
 }
 
@@ -187,9 +190,12 @@ function waysToRead({ file, wholeFile = [] }: Leak): string[] {
   const secrets = wholeFile.filter(({ isSecret }) => isSecret);
   if (file === undefined || secrets.length === 0) return [];
   const ranges = rangesOf(wholeFile.map(({ isSecret }) => isSecret));
-  const hasOthers = ranges.length <= MOST_NAMES && wholeFile.some(({ text, isSecret }) => text && !isSecret);
+  const hasOthers =
+    ranges.length <= MOST_NAMES && wholeFile.some(({ text, isSecret }) => text && !isSecret);
   return [
-    ...(secrets.every(({ name }) => name) ? [`cut -d= -f1 ${shellWord(file)}   (the names alone)`] : []),
+    ...(secrets.every(({ name }) => name)
+      ? [`cut -d= -f1 ${shellWord(file)}   (the names alone)`]
+      : []),
     ...(hasOthers ? [`sed '${ranges.join("d;")}d' ${shellWord(file)}   (the other lines)`] : []),
   ];
 }
@@ -197,21 +203,38 @@ function waysToRead({ file, wholeFile = [] }: Leak): string[] {
 function deleteComments({ file = "FILE", wholeFile = [] }: Leak): string[] {
   const ranges = rangesOf(wholeFile.map(({ text, isSecret }) => isSecret && /^\s*#/.test(text)));
   const where = `line ${ranges.slice(0, MOST_NAMES).join(" and ").replaceAll(",", "-")} of ${shellWord(file)}`;
-  return ranges.length > 0 ? [`delete ${where} first   (import leaves a secret that is in a comment)`] : [];
+  return ranges.length > 0
+    ? [`delete ${where} first   (import leaves a secret that is in a comment)`]
+    : [];
 }
 
 /** The numbers of the chosen lines, as sed takes them: `3` or `5,7`. */
 function rangesOf(chosen: readonly boolean[]): string[] {
   const runs = chosen.map(Number).join("").matchAll(/1+/g);
-  return Array.from(runs, ({ 0: run, index }) => `${index + 1}${run[1] ? `,${index + run.length}` : ""}`);
+  return Array.from(
+    runs,
+    ({ 0: run, index }) => `${index + 1}${run[1] ? `,${index + run.length}` : ""}`,
+  );
 }
 
-function decideRead({ style, path, certain }: StoreRead, catalog: Catalog | undefined): Denial | undefined {
+function decideRead(
+  { style, path, certain }: StoreRead,
+  catalog: Catalog | undefined,
+): Denial | undefined {
   const served = catalog?.lanes.filter(isServed) ?? [];
-  const on = served.filter((lane) => dataPath(lane) === path || (style === "kv" && locate(lane) === path));
-  const high = on.find(({ risk, engine }) => risk === "high" && (style !== "write" || engine === "dynamic"));
+  const on = served.filter(
+    (lane) => dataPath(lane) === path || (style === "kv" && locate(lane) === path),
+  );
+  const high = on.find(
+    ({ risk, engine }) => risk === "high" && (style !== "write" || engine === "dynamic"),
+  );
   if (high)
-    return deny("store-read", `this would print the high-risk lane ${high.id}`, safeModes(high.id), high.id);
+    return deny(
+      "store-read",
+      `this would print the high-risk lane ${high.id}`,
+      safeModes(high.id),
+      high.id,
+    );
   // `kv get` adds `data/` even to a path that has it, and so reads another secret.
   const isLow = on.some((lane) => style === "api" || locate(lane) === path);
   if (isLow || !certain || style === "write" || (style === "api" && holdsNoValue(path, served)))

@@ -1,7 +1,13 @@
 // Where a bound value may go. The catalog can narrow that, and only a person can widen it.
-import { declaredBindings, fromRecord, intersection, isWithin, toRecord } from "../model/bindings.js";
-import { fieldsOf, type ServedLane, variablesOf } from "../model/catalog.js";
-import type { Bindings, HostRecord, Route } from "../model/hosts.js";
+import {
+  declaredBindings,
+  fromRecord,
+  intersection,
+  isWithin,
+  toRecord,
+} from "../model/hosts/bindings.js";
+import { fieldsOf, type ServedLane, variablesOf } from "../model/catalog/catalog.js";
+import type { Bindings, HostRecord, Destination } from "../model/hosts/hosts.js";
 
 /** Anyone can add a draft, so it has no say in another lane's hosts. */
 export function othersAmong(lanes: readonly ServedLane[], lane: ServedLane): ServedLane[] {
@@ -28,7 +34,7 @@ export function bindingsInForce(
   const recorded = fromRecord(record);
   const own = declaredBindings([lane]);
   const ofOthers = declaredBindings(othersAmong(lanes, lane));
-  const bindings = new Map<string, readonly Route[]>();
+  const bindings = new Map<string, readonly Destination[]>();
   const [heldBack, unrecorded]: [string[], string[]] = [[], []];
   for (const field of fieldsOf(lane)) {
     const wanted = own.get(field) ?? ofOthers.get(field);
@@ -53,7 +59,11 @@ export function withSharedHosts(lane: ServedLane, lanes: readonly ServedLane[]):
     return routes ? [[variable, [...new Set(routes.flatMap((route) => route.hosts))]]] : [];
   });
   const limits = [...bindings.values()].flat().flatMap(({ requests }) => requests ?? []);
-  return { ...lane, hosts: Object.fromEntries(hosts), requests: limits.length > 0 ? limits : undefined };
+  return {
+    ...lane,
+    hosts: Object.fromEntries(hosts),
+    requests: limits.length > 0 ? limits : undefined,
+  };
 }
 
 /** A field's record once `lane` gives it `hosts`. What else the catalog asks for stays within the record. */
@@ -63,18 +73,24 @@ export function routesToRecord(
   field: string,
   hosts: string[] | undefined,
   record: HostRecord | undefined,
-): readonly Route[] | undefined {
+): readonly Destination[] | undefined {
   const recorded = fromRecord(record).get(field);
   const declared = declaredBindings(othersAmong(lanes, lane)).get(field);
   const ofOthers = declared && recorded ? intersection(declared, recorded) : declared;
   if (!hosts) return ofOthers;
   const isLimited = recorded?.length && recorded.every(({ requests }) => requests);
   const requests = isLimited ? recorded.flatMap((route) => route.requests ?? []) : undefined;
-  return [...intersection([{ hosts, requests: lane.requests }], [{ hosts, requests }]), ...(ofOthers ?? [])];
+  return [
+    ...intersection([{ hosts, requests: lane.requests }], [{ hosts, requests }]),
+    ...(ofOthers ?? []),
+  ];
 }
 
 /** What a write may add to the record: the fields that it lacks, since binding those only narrows. */
-export function newlyBound(wanted: Bindings, record: HostRecord | undefined): HostRecord | undefined {
+export function newlyBound(
+  wanted: Bindings,
+  record: HostRecord | undefined,
+): HostRecord | undefined {
   const recorded = fromRecord(record);
   return toRecord(
     new Map([...wanted].filter(([field, routes]) => routes.length > 0 && !recorded.has(field))),

@@ -1,7 +1,7 @@
 // A lane's `lock`: who may write, and how many people must approve.
-import { approvalKey, approversOf } from "../model/authors.js";
+import { approvalKey, approversOf } from "../model/history/authors.js";
 import type { Caller } from "../model/caller.js";
-import { type Catalog, lanesOn, type ServedLane, storeOf } from "../model/catalog.js";
+import { type Catalog, lanesOn, type ServedLane, storeOf } from "../model/catalog/catalog.js";
 import { type Limits, statedLimits, strictest } from "../model/limits.js";
 import type { Annotations, Identity } from "../model/store.js";
 import { GuardError } from "./guards.js";
@@ -28,7 +28,12 @@ export const approvalsFor = (writer: Writer): number => limitsFor(writer).approv
 const unlock = (rule: string): string =>
   `keep this lane on a server, or take ${rule} out of the catalog and run \`warden policy apply\``;
 
-function requireIdentity({ store }: Catalog, lane: ServedLane, rule: string, identity?: Identity): Identity {
+function requireIdentity(
+  { store }: Catalog,
+  lane: ServedLane,
+  rule: string,
+  identity?: Identity,
+): Identity {
   if (identity) return identity;
   const [cause, hint] =
     store === "local"
@@ -43,11 +48,17 @@ function requireIdentity({ store }: Catalog, lane: ServedLane, rule: string, ide
 export function checkListedWriter(writer: Writer, identity?: Identity): void {
   const { caller, catalog, lane } = writer;
   const isLocal = storeOf(catalog, lane) === "local";
-  const names = isLocal ? [caller.id] : requireIdentity(catalog, lane, "lock.writers", identity).names;
-  const without = limitsFor(writer).writers?.find((list) => !list.some((name) => names.includes(name)));
+  const names = isLocal
+    ? [caller.id]
+    : requireIdentity(catalog, lane, "lock.writers", identity).names;
+  const without = limitsFor(writer).writers?.find(
+    (list) => !list.some((name) => names.includes(name)),
+  );
   if (!without) return;
   const hint =
-    without.length > 0 ? `ask one of: ${without.join(", ")}` : "the list is empty; ask the lane's owner";
+    without.length > 0
+      ? `ask one of: ${without.join(", ")}`
+      : "the list is empty; ask the lane's owner";
   const cause = `${names[0] ?? ""} may not write ${lane.id}`;
   throw new GuardError("lock.writers", cause, isLocal ? `${hint} (${WRITERS_ON_TRUST})` : hint);
 }
@@ -65,7 +76,10 @@ export function checkApprover(
 ): Identity {
   const { catalog, lane } = writer;
   const approver = requireIdentity(catalog, lane, "lock.approvals", identity);
-  if (!(approvalKey(approver.id) in approvals) || hasEnoughApprovals(writer, approversOf(approvals)))
+  if (
+    !(approvalKey(approver.id) in approvals) ||
+    hasEnoughApprovals(writer, approversOf(approvals))
+  )
     return approver;
   const cause = `you have approved ${id} already, and it needs ${approvalsFor(writer)} different people`;
   throw new GuardError("lock.approvals", cause, "ask another person to approve it");
@@ -75,5 +89,9 @@ export function checkApprover(
 export function checkApprovable(writer: Writer): void {
   if (storeOf(writer.catalog, writer.lane) !== "local" || approvalsFor(writer) <= 1) return;
   const hint = unlock("lock.approvals");
-  throw new GuardError("lock.approvals", `${NO_IDENTITIES}, so nobody could approve the new value`, hint);
+  throw new GuardError(
+    "lock.approvals",
+    `${NO_IDENTITIES}, so nobody could approve the new value`,
+    hint,
+  );
 }

@@ -1,13 +1,13 @@
 // Which environment a command gets when its caller names none.
 import type { Caller } from "../model/caller.js";
-import { DEFAULT_ENVIRONMENT, isProduction } from "../model/layers.js";
+import { DEFAULT_ENVIRONMENT, isProduction } from "../model/catalog/layers.js";
 
 /** The modes that the steps of a command are for. A build is for production. */
-export type Intent = ReadonlySet<string>;
+export type CommandPurpose = ReadonlySet<string>;
 
 /** A mode, or the modes among which a person has to choose. `overriding` are those whose own file overrides a variable. */
 export function inferMode(
-  intent: Intent,
+  intent: CommandPurpose,
   overriding: readonly string[],
   testMode: string,
 ): string | string[] {

@@ -7,7 +7,7 @@ import {
   type ServedLane,
   servedLanes,
   spellings,
-} from "../model/catalog.js";
+} from "../model/catalog/catalog.js";
 import { type Objection, unknownCase, WardenError } from "../model/errors.js";
 import { locate } from "../model/store.js";
 import { objectToUse } from "./access.js";
@@ -39,7 +39,11 @@ export function laneWaitsByPolicy(caller: Caller, { writes }: Catalog): string |
 }
 
 /** Another lane's limits would not hold for a second way to its secret, stored yet or not. */
-export function laneWaitsAsShared(caller: Caller, catalog: Catalog, lane: Lane): string | undefined {
+export function laneWaitsAsShared(
+  caller: Caller,
+  catalog: Catalog,
+  lane: Lane,
+): string | undefined {
   if (caller.kind === "person" || !isServed(lane)) return undefined;
   const own = spellings(lane);
   return servedLanes(catalog).some((other) => spellings(other).some((name) => own.includes(name)))
@@ -81,7 +85,10 @@ export function draftReason(
   overlaps: boolean,
   askedForDraft: boolean,
 ): string | undefined {
-  return waits ?? (overlaps ? "it overlaps another lane" : askedForDraft ? "added as a draft" : undefined);
+  return (
+    waits ??
+    (overlaps ? "it overlaps another lane" : askedForDraft ? "added as a draft" : undefined)
+  );
 }
 
 /** An import compares values, so it cannot wait as a draft on a secret that may exist. */

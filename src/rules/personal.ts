@@ -1,11 +1,12 @@
 // What is one person's stays theirs, and no teammate needs it.
-import { type Catalog, type ServedLane, storeOf } from "../model/catalog.js";
-import type { Intent } from "../model/change.js";
+import { type Catalog, type ServedLane, storeOf } from "../model/catalog/catalog.js";
+import type { WriteIntent } from "../model/change.js";
 import { WardenError } from "../model/errors.js";
-import { isPersonal } from "../model/layers.js";
-import { shellWord } from "../model/text.js";
+import { isPersonal } from "../model/catalog/layers.js";
+import { shellWord } from "../text/text.js";
 
-export const STRAYED = "its values are one person's, and are on the server, where the team gets them";
+export const STRAYED =
+  "its values are one person's, and are on the server, where the team gets them";
 
 export function commandToBringHome({ id }: ServedLane): string {
   return `warden set --lane ${shellWord(id)} --bring-home`;
@@ -16,11 +17,14 @@ export function isStrayed(catalog: Catalog, lane: ServedLane): boolean {
   return isPersonal(lane) && lane.engine === "kv2" && storeOf(catalog, lane) !== "local";
 }
 
-export function checkStaysPersonal(catalog: Catalog, { lane, action, mode }: Intent): void {
+export function checkStaysPersonal(catalog: Catalog, { lane, action, mode }: WriteIntent): void {
   if (action !== "put" || mode === "unset" || !isStrayed(catalog, lane)) return;
-  throw new WardenError("guard", `${lane.id} takes no more: ${STRAYED}`, "their owner first runs:", [
-    commandToBringHome(lane),
-  ]);
+  throw new WardenError(
+    "guard",
+    `${lane.id} takes no more: ${STRAYED}`,
+    "their owner first runs:",
+    [commandToBringHome(lane)],
+  );
 }
 
 export function isOptional(lane: ServedLane, variable: string): boolean {
@@ -34,6 +38,7 @@ export function optionalFor(
   lane: ServedLane,
   added: string[],
 ): { optional?: string[] } {
-  const isUnshared = storeOf(catalog, lane) === "local" && lane.dotenv !== undefined && !isPersonal(lane);
+  const isUnshared =
+    storeOf(catalog, lane) === "local" && lane.dotenv !== undefined && !isPersonal(lane);
   return isAgents && isUnshared && added.length > 0 ? { optional: added } : {};
 }

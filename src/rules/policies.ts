@@ -1,4 +1,4 @@
-import type { Catalog } from "../model/catalog.js";
+import type { Catalog } from "../model/catalog/catalog.js";
 import { type Objection, WardenError } from "../model/errors.js";
 
 interface PlanFacts {
@@ -9,7 +9,9 @@ interface PlanFacts {
 /** `policy apply` replaces what is not this catalog's only when forced. */
 export function objectToPolicyPlan(plan: PlanFacts, { name }: Catalog, force = false): Objection {
   if (force) return undefined;
-  const foreign = plan.changes.filter((change) => change.foreign).map(({ kind, name }) => `${kind} ${name}`);
+  const foreign = plan.changes
+    .filter((change) => change.foreign)
+    .map(({ kind, name }) => `${kind} ${name}`);
   if (foreign.length > 0) {
     const cause = `warden did not write ${foreign.join(", ")} for this catalog; nothing was changed`;
     const hint = "keep a copy and replace it with --force, or give this catalog another `name`";
@@ -32,6 +34,7 @@ export function objectToLoosening(
   if (force || unasked.length === 0) return undefined;
   const more = unasked.length > 1 ? `, and ${unasked.length - 1} more` : "";
   const cause = `this would loosen what the store remembers (${unasked[0] ?? ""}${more}); nothing was changed`;
-  const hint = "bring the catalog up to date; or, if you mean it, run this on a terminal or add --force";
+  const hint =
+    "bring the catalog up to date; or, if you mean it, run this on a terminal or add --force";
   return new WardenError("guard", cause, hint);
 }

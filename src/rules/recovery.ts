@@ -5,13 +5,13 @@ import {
   type HistoryStep,
   isInSpan,
   stepsOf,
-} from "../model/authors.js";
-import type { ServedLane } from "../model/catalog.js";
+} from "../model/history/authors.js";
+import type { ServedLane } from "../model/catalog/catalog.js";
 import type { CurrentSecret, SecretChange, Wait } from "../model/change.js";
 import { usageError, WardenError } from "../model/errors.js";
-import { exposuresOf, stateOf } from "../model/exposure.js";
+import { exposuresOf, stateOf } from "../model/history/exposure.js";
 import type { Annotations, Metadata, VersionInfo } from "../model/store.js";
-import { shellWord } from "../model/text.js";
+import { shellWord } from "../text/text.js";
 
 /** The version that a rollback restores. Unless told, it takes back the last step: a delete, or else a write. */
 export function rollbackTarget(
@@ -27,7 +27,9 @@ export function rollbackTarget(
   const target = versions.findLast(to === undefined ? isLastGood : ({ version }) => version === to);
   if (!target && to === undefined) throw missing("has no earlier version that is readable");
   if (!target)
-    throw missing(`${Number(to) > currentVersion ? "has no" : "no longer has"} version ${Number(to)}`);
+    throw missing(
+      `${Number(to) > currentVersion ? "has no" : "no longer has"} version ${Number(to)}`,
+    );
   if (target.state === "destroyed")
     throw new WardenError("missing", `version ${target.version} of ${lane.id} is destroyed`, hint);
   if (target.version === currentVersion && isLive)
@@ -36,8 +38,12 @@ export function rollbackTarget(
 }
 
 /** Whether the version was exposed, and the current one is not known to be. */
-export function bringsBackExposed({ annotations, currentVersion }: Metadata, version: number): boolean {
-  const wasExposed = exposuresOf(annotations)?.some((exposure) => exposure.version === version) ?? false;
+export function bringsBackExposed(
+  { annotations, currentVersion }: Metadata,
+  version: number,
+): boolean {
+  const wasExposed =
+    exposuresOf(annotations)?.some((exposure) => exposure.version === version) ?? false;
   return wasExposed && stateOf(annotations, currentVersion) !== "tainted";
 }
 
@@ -61,7 +67,8 @@ export function planSecret(metadata: Metadata, span: AgentSpan): UndoPlan | unde
   const from = steps.at(-1);
   if (!from || !steps.some(isTheirs)) return undefined;
   const undone = steps.at(-2);
-  if (from.author?.mode === "undo" && undone && isTheirs(undone)) return { detail: "already undone" };
+  if (from.author?.mode === "undo" && undone && isTheirs(undone))
+    return { detail: "already undone" };
   if (!isTheirs(from))
     return {
       detail: `changed since by ${from.author ? describeAuthor(from.author) : "someone outside warden"}`,
@@ -69,7 +76,8 @@ export function planSecret(metadata: Metadata, span: AgentSpan): UndoPlan | unde
 
   // The store may no longer keep the first versions, or their authors.
   const madeIt =
-    Date.parse(from.author?.made ?? "") >= since && steps.every((step) => !step.author || isTheirs(step));
+    Date.parse(from.author?.made ?? "") >= since &&
+    steps.every((step) => !step.author || isTheirs(step));
   const runStart = madeIt ? 0 : steps.findLastIndex((step) => !isTheirs(step)) + 1;
   // An import takes the values out of their files. Its mode is warden's own word, unlike a message.
   const afterImport = steps.findLastIndex(({ author }) => author?.mode === "import") + 1;
@@ -124,7 +132,8 @@ export function isUndoBaseline(
     return author.agent && isInSpan(span, author) && author.approvedBy === undefined && isRecent;
   };
   // The write that is about to be made is theirs.
-  if (version < 1 || isTheirs(version) || !(version === current || isTheirs(version + 1))) return false;
+  if (version < 1 || isTheirs(version) || !(version === current || isTheirs(version + 1)))
+    return false;
   // A server records an author just after the write, so a later version without one may be theirs too.
   for (let at = version + 2; at <= current; at++) if (isTheirs(at) === false) return false;
   return true;

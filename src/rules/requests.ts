@@ -1,5 +1,5 @@
 // Which HTTP requests get a value, under a lane's `requests`.
-import { matchesPath, partsOf } from "../model/request-rules.js";
+import { matchesPath, methodAndPath } from "../model/hosts/request-rules.js";
 
 export interface RequestLine {
   method: string;
@@ -29,7 +29,7 @@ export function allowsRequest(rules: readonly string[] | undefined, request: Req
   return (
     !isDisguised &&
     rules
-      .map(partsOf)
+      .map(methodAndPath)
       .some(
         ([method, pattern]) =>
           (method === "*" || method === request.method) &&

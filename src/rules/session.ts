@@ -1,6 +1,6 @@
 // What a session refuses so as not to claim more than it does.
 import type { Caller } from "../model/caller.js";
-import type { ServedLane } from "../model/catalog.js";
+import type { ServedLane } from "../model/catalog/catalog.js";
 import { type Objection, WardenError } from "../model/errors.js";
 import { objectToUse } from "./access.js";
 import { refusal } from "./caller.js";
@@ -23,7 +23,10 @@ export function objectToOtherCatalog(
 }
 
 /** Whether a session reads a server's lane before anyone asks. A draft needs no approval, so it may name any path. */
-export function isReadAhead({ engine, status, agents }: ServedLane, wasOnThisMachine: boolean): boolean {
+export function isReadAhead(
+  { engine, status, agents }: ServedLane,
+  wasOnThisMachine: boolean,
+): boolean {
   return engine !== "dynamic" && status !== "draft" && (wasOnThisMachine || agents?.length !== 0);
 }
 

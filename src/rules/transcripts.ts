@@ -1,5 +1,5 @@
 import type { Conversation } from "../model/session.js";
-import { printable } from "../model/text.js";
+import { printable } from "../text/text.js";
 
 /** Why a prompt must stop, if its conversation is on one of these lists. `resume` is the harness's command. */
 export function whyUnclean(

@@ -1,16 +1,24 @@
 // What differs between people and agents when they set or ask for a variable.
 import type { Caller } from "../model/caller.js";
-import type { ServedLane } from "../model/catalog.js";
-import { layerOf } from "../model/layers.js";
-import { shellWord } from "../model/text.js";
+import type { ServedLane } from "../model/catalog/catalog.js";
+import { layerOf } from "../model/catalog/layers.js";
+import { shellWord } from "../text/text.js";
 
 /** A person need not say why. An agent's write follows the usual rules. */
-export function messageFor(caller: Caller, given: string | undefined, command: string): string | undefined {
+export function messageFor(
+  caller: Caller,
+  given: string | undefined,
+  command: string,
+): string | undefined {
   return given ?? (caller.kind === "person" ? `with warden ${command}` : undefined);
 }
 
 /** The next step for a caller whose dotenv lane lacks `variable`, and perhaps others. */
-export function commandToSupply(caller: Caller, { id, dotenv = "" }: ServedLane, variable: string): string {
+export function commandToSupply(
+  caller: Caller,
+  { id, dotenv = "" }: ServedLane,
+  variable: string,
+): string {
   const environment = layerOf(dotenv)?.environment;
   const set = `warden set${environment ? ` --env ${environment}` : layerOf(dotenv) ? "" : ` --lane ${shellWord(id)}`}`;
   if (caller.kind === "person") return `run \`${set}\`, which asks for each`;

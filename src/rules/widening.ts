@@ -12,7 +12,7 @@ import {
   type Widening,
   WRITE_POLICIES,
   type WritePolicy,
-} from "../model/catalog.js";
+} from "../model/catalog/catalog.js";
 import { type Objection, WardenError } from "../model/errors.js";
 import { locate } from "../model/store.js";
 import { withSharedHosts } from "./hosts.js";
@@ -28,7 +28,9 @@ const isUsable = (lane: Lane | undefined): lane is ServedLane =>
 const placeOf = (lane: ServedLane): string => `${locate(lane)} (${lane.engine})`;
 
 const paramsOf = ({ params }: ServedLane): string =>
-  params ? `params ${JSON.stringify(Object.fromEntries(Object.entries(params).sort()))}` : "no params";
+  params
+    ? `params ${JSON.stringify(Object.fromEntries(Object.entries(params).sort()))}`
+    : "no params";
 
 /** The edited catalog, less each edit that widens. It is the same object if there is none. */
 export function withinApproval(approved: Catalog, edited: Catalog): Catalog {
@@ -36,13 +38,17 @@ export function withinApproval(approved: Catalog, edited: Catalog): Catalog {
   const { store, name, project } = approved.lanes.length > 0 ? approved : edited;
   if (name !== edited.name) unapproved.push({ what: `is now named ${edited.name ?? "nothing"}` });
   const writes = isLooser(edited.writes, approved.writes) ? approved.writes : edited.writes;
-  if (writes !== edited.writes) unapproved.push({ what: `writes is now ${edited.writes}, from ${writes}` });
+  if (writes !== edited.writes)
+    unapproved.push({ what: `writes is now ${edited.writes}, from ${writes}` });
 
   const known = new Map(approved.lanes.map((lane) => [lane.id, lane]));
   const lanes = edited.lanes.flatMap((lane): Lane[] => {
     if (!isUsable(lane)) return [lane];
     const before = known.get(lane.id);
-    const hold = (what: string): [] => (unapproved.push({ lane: lane.id, what, holdsLane: true }), []);
+    const hold = (what: string): [] => (
+      unapproved.push({ lane: lane.id, what, holdsLane: true }),
+      []
+    );
     if (!isUsable(before))
       return hold(
         `is new: ${placeOf(lane)}, ${lane.risk} risk, gives ${variablesOf(lane)
@@ -50,7 +56,8 @@ export function withinApproval(approved: Catalog, edited: Catalog): Catalog {
           .join(", ")}`,
       );
     if (store !== edited.store) return hold(`is now on the ${edited.store} store`);
-    if (project !== edited.project) return hold("is now in another project's part of the local store");
+    if (project !== edited.project)
+      return hold("is now in another project's part of the local store");
     if (placeOf(before) !== placeOf(lane)) return hold(`now points at ${placeOf(lane)}`);
     if (paramsOf(before) !== paramsOf(lane)) return hold(`now asks with ${paramsOf(lane)}`);
     const { kept, widened } = narrowerOf({ writes: approved.writes, ...before }, lane, writes);
@@ -78,7 +85,11 @@ export function withinApproval(approved: Catalog, edited: Catalog): Catalog {
     const before = approved.lanes.find(({ id }) => id === lane.id);
     if (!isUsable(before)) return lane;
     const was = withSharedHosts({ writes: approved.writes, ...before }, lanesOn(approved, before));
-    const { kept, widened } = narrowerOf(was, withSharedHosts(lane, lanesOn(narrowed, lane)), writes);
+    const { kept, widened } = narrowerOf(
+      was,
+      withSharedHosts(lane, lanesOn(narrowed, lane)),
+      writes,
+    );
     unapproved.push(...widened.map((what) => ({ lane: lane.id, what })));
     return widened.length > 0 ? kept : lane;
   });
@@ -93,13 +104,22 @@ function narrowerOf(
 ): { kept: ServedLane; widened: string[] } {
   const widened: string[] = [];
   /** No list allows anything. */
-  const list = (key: string, was: string[] | undefined, now: string[] | undefined): string[] | undefined => {
+  const list = (
+    key: string,
+    was: string[] | undefined,
+    now: string[] | undefined,
+  ): string[] | undefined => {
     const added = was ? (now?.filter((item) => !was.includes(item)) ?? ["any"]) : [];
     if (added.length === 0) return now;
     widened.push(now ? `${key} gains ${added.join(", ")}` : `${key} is no longer limited`);
     return was?.filter((item) => now?.includes(item) ?? true);
   };
-  const value = <T extends string | number | boolean>(key: string, was: T, now: T, isWider: boolean): T => {
+  const value = <T extends string | number | boolean>(
+    key: string,
+    was: T,
+    now: T,
+    isWider: boolean,
+  ): T => {
     if (isWider) widened.push(`${key} is now ${String(now)}, from ${String(was)}`);
     return isWider ? was : now;
   };
@@ -169,7 +189,9 @@ interface Lock {
 /** What has been narrowed stays so: bringing back an earlier file is an edit like any other. */
 export function approvedAfterNarrowing(approved: Catalog, inForce: Catalog): Catalog {
   const current = new Map(inForce.lanes.filter(isUsable).map((lane) => [lane.id, lane]));
-  const held = new Set(inForce.unapproved?.flatMap(({ lane, holdsLane }) => (holdsLane ? lane : [])));
+  const held = new Set(
+    inForce.unapproved?.flatMap(({ lane, holdsLane }) => (holdsLane ? lane : [])),
+  );
   const lanes = approved.lanes.map((lane) => {
     if (!isUsable(lane)) return lane;
     if (held.has(lane.id)) return withSharedHosts(lane, lanesOn(approved, lane));
@@ -198,7 +220,9 @@ export function approvedAfterEdit(
   );
   const written = servedLanes(after).filter(
     (lane) =>
-      named.has(lane.id) && !waiting.has(lane.id) && !spellings(lane).some((each) => removed.has(each)),
+      named.has(lane.id) &&
+      !waiting.has(lane.id) &&
+      !spellings(lane).some((each) => removed.has(each)),
   );
   const ids = new Set(written.map(({ id }) => id));
   const { store, name, project } = approved.lanes.length > 0 ? approved : after;
@@ -233,7 +257,9 @@ export function objectToUnapproved({ file, unapproved }: Catalog, id: string): O
   const hint = `ask a person to check the edit of ${file}, and to run beside it, in their own terminal:`;
   return (
     held &&
-    new WardenError("refused", `${id} ${held.what}, and no person has approved that`, hint, [APPROVE_COMMAND])
+    new WardenError("refused", `${id} ${held.what}, and no person has approved that`, hint, [
+      APPROVE_COMMAND,
+    ])
   );
 }
 

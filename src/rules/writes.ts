@@ -1,12 +1,18 @@
 // Whose writes land, wait or are refused.
 import type { AuditRecord } from "../model/audit-event.js";
-import type { Authorship } from "../model/authors.js";
+import type { Authorship } from "../model/history/authors.js";
 import type { Caller } from "../model/caller.js";
-import { type Catalog, fieldsOf, lanesOn, type ServedLane, type WritePolicy } from "../model/catalog.js";
+import {
+  type Catalog,
+  fieldsOf,
+  lanesOn,
+  type ServedLane,
+  type WritePolicy,
+} from "../model/catalog/catalog.js";
 import {
   type CurrentSecret,
   fieldsTouchedBy,
-  type Intent,
+  type WriteIntent,
   type SecretChange,
   type Wait,
   type WriteAction,
@@ -21,19 +27,21 @@ import { checkMessage, checkMessageHoldsNone, GuardError } from "./guards.js";
 import { approvalsFor, limitsFor, type Writer } from "./locks.js";
 
 /** The default policy, in the words that help, replies and docs share. */
-export const REVIEW_RULE = "a new secret from an agent lands; a change to an existing one waits for a person";
+export const REVIEW_RULE =
+  "a new secret from an agent lands; a change to an existing one waits for a person";
 
 const WRITES_PER_HOUR = 50;
 
 /** The narrowest policy for agents that the catalog, any lane on the same secret, or the store sets. */
 export function writePolicyFor(catalog: Catalog, lane: ServedLane, applied?: Limits): WritePolicy {
   return (
-    limitsFor({ catalog, lane, applied }).writes ?? (lane.engine === "dynamic" ? catalog.writes : "open")
+    limitsFor({ catalog, lane, applied }).writes ??
+    (lane.engine === "dynamic" ? catalog.writes : "open")
   );
 }
 
 /** Every check on a write that needs no value. */
-export function checkWrite(writer: Writer, intent: Intent): void {
+export function checkWrite(writer: Writer, intent: WriteIntent): void {
   const [{ caller, catalog, lane, applied }, { action }] = [writer, intent];
   checkEngine(lane, action);
   checkWriteAccess(writer, action);
@@ -43,21 +51,27 @@ export function checkWrite(writer: Writer, intent: Intent): void {
   checkMessage(intent.message, action === "delete" ? "a delete" : highRiskWrite);
   if (!intent.unverified || !limitsFor(writer).checksum) return;
   const cause = `${lane.id} takes a value from stdin or a file only with --expect or --sha256`;
-  const hint = "add --expect with what `warden fingerprint` prints at the value's source, or use --from-exec";
+  const hint =
+    "add --expect with what `warden fingerprint` prints at the value's source, or use --from-exec";
   throw new GuardError("lock.checksum", cause, hint);
 }
 
 /** The check on a message that depends on what is stored. */
-export function checkMessageFor({ lane, message }: Intent, { fields }: CurrentSecret): void {
+export function checkMessageFor({ lane, message }: WriteIntent, { fields }: CurrentSecret): void {
   // A short stored value, such as a user name, is a fair thing to mention.
-  checkMessageHoldsNone(message, lane, new Map([...fields].filter(([, value]) => value.byteLength >= 12)));
+  checkMessageHoldsNone(
+    message,
+    lane,
+    new Map([...fields].filter(([, value]) => value.byteLength >= 12)),
+  );
 }
 
 /** A write reports sizes and fingerprints, so it takes the right to use the lane. A person may fill a draft. */
 export function checkWriteAccess({ caller, catalog, lane }: Writer, action: WriteAction): void {
   if (caller.kind === "person") return;
   // A delete or rollback reaches the fields of every lane on the secret.
-  const others = action === "put" ? [] : lanesOn(catalog, lane).filter(({ status }) => status !== "draft");
+  const others =
+    action === "put" ? [] : lanesOn(catalog, lane).filter(({ status }) => status !== "draft");
   const objection = [lane, ...others].map((reached) => objectToUse(caller, reached)).find(Boolean);
   if (objection) throw objection;
 }
@@ -91,7 +105,10 @@ export function waitByPolicy(writer: Writer, exists: boolean): Wait | undefined 
     case "conflicts":
       return exists ? { rule, reason: REVIEW_RULE } : undefined;
     case "review":
-      return { rule, reason: "under `writes: review` every write from an agent waits for a person" };
+      return {
+        rule,
+        reason: "under `writes: review` every write from an agent waits for a person",
+      };
     case "locked":
       throw locked(lane);
     default:
@@ -109,13 +126,22 @@ export function writesIn(records: Iterable<AuditRecord>, { id }: Caller): number
   return writes;
 }
 
-export function waitForBudget({ id }: Caller, spent: number, budget = WRITES_PER_HOUR): Wait | undefined {
+export function waitForBudget(
+  { id }: Caller,
+  spent: number,
+  budget = WRITES_PER_HOUR,
+): Wait | undefined {
   if (spent < budget) return undefined;
   return { rule: "budget", reason: `${id} has used its budget of ${budget} writes an hour` };
 }
 
 /** A command that rotates may revoke the old value, which would stay in the store while the new one waits. */
-export function checkMayIssue(caller: Caller, lane: ServedLane, wait: Wait, isAdditive: boolean): void {
+export function checkMayIssue(
+  caller: Caller,
+  lane: ServedLane,
+  wait: Wait,
+  isAdditive: boolean,
+): void {
   if (caller.kind === "person" || isAdditive) return;
   const cause = `the command was not started, since a new value for ${lane.id} would wait for review: ${wait.reason}`;
   const hint =
@@ -138,8 +164,13 @@ export function marksToRecord(
   const kept = consents && isForced && isUnapplied ? { ...applied, risk: undefined } : applied;
   const limits = copyChanges(strictest(kept, lane.risk === "high" ? { risk: "high" } : {}));
   if (!consents) return differences(before, limits);
-  const ofOtherLanes = [...marksOf(before).recordedPublic].filter((field) => !fieldsOf(lane).includes(field));
-  return { ...differences(before, limits), ...publicMarks([...ofOtherLanes, ...(lane.public ?? [])]) };
+  const ofOtherLanes = [...marksOf(before).recordedPublic].filter(
+    (field) => !fieldsOf(lane).includes(field),
+  );
+  return {
+    ...differences(before, limits),
+    ...publicMarks([...ofOtherLanes, ...(lane.public ?? [])]),
+  };
 }
 
 export function checkEngine({ id, engine }: ServedLane, action: WriteAction): void {
@@ -152,14 +183,21 @@ export function checkEngine({ id, engine }: ServedLane, action: WriteAction): vo
       throw usageError(cause, "move it to a KV v2 mount");
     }
     case "dynamic":
-      throw usageError(`${id} gives leased credentials, and stores nothing`, "use it with `warden access`");
+      throw usageError(
+        `${id} gives leased credentials, and stores nothing`,
+        "use it with `warden access`",
+      );
     default:
       unknownCase(engine);
   }
 }
 
 /** Whether someone has changed, since `base`, what this write would change. */
-export function collides(base: CurrentSecret, current: CurrentSecret, change: SecretChange): boolean {
+export function collides(
+  base: CurrentSecret,
+  current: CurrentSecret,
+  change: SecretChange,
+): boolean {
   if (change.action !== "put")
     return base.version !== current.version || base.fields.size !== current.fields.size;
   return fieldsTouchedBy(change).some((field) => {

@@ -1,11 +1,11 @@
 // A hit leads to a rotation, so a scan asks for more than the masker does: a long piece of what is random in a value,
 // and none that other text would share, as a key's public half or the opening of a similar token.
 import { type Part, secretParts } from "../detect/parts.js";
-import { isPlaceholder } from "../detect/stand-ins.js";
+import { isTemplateValue } from "../detect/stand-ins.js";
 import { type Stretch, tellingStretches } from "../detect/stretches.js";
-import { Finder, type Match } from "../mask/finder.js";
-import { type Piece, widen } from "../mask/form-index.js";
-import { FRAGMENT, type NamedPart, SHORT } from "../mask/forms.js";
+import { Finder, type Match } from "../mask/search/finder.js";
+import { type Piece, widen } from "../mask/search/form-index.js";
+import { FRAGMENT, type NamedPart, SHORT } from "../mask/forms/forms.js";
 
 export interface Sighting {
   /** The names that the part goes by: several lanes can hold one value. */
@@ -26,7 +26,7 @@ export class Evidence {
 
   constructor(parts: readonly NamedPart[]) {
     for (const part of parts) {
-      if (part.encodedOnly ?? (part.needsName && isPlaceholder(part.text))) continue;
+      if (part.encodedOnly ?? (part.needsName && isTemplateValue(part.text))) continue;
       const known = this.#parts.get(idOf(part));
       if (!known) this.#parts.set(idOf(part), { part, names: [part.name] });
       else if (!known.names.includes(part.name)) known.names.push(part.name);
@@ -59,7 +59,8 @@ export class Evidence {
     if (stretches.length === 0) return length >= AS_GOOD_AS_WHOLE && !this.#isShared(piece);
     const scale = form.part.text.length / form.bytes.length;
     const covers = ({ from, to, needed }: Stretch): boolean =>
-      Math.round(Math.min(to, (offset + length) * scale) - Math.max(from, offset * scale)) >= needed;
+      Math.round(Math.min(to, (offset + length) * scale) - Math.max(from, offset * scale)) >=
+      needed;
     return stretches.some(covers) && !this.#isShared(piece);
   }
 
@@ -69,14 +70,20 @@ export class Evidence {
     const key = stretch.toString("latin1");
     const shared =
       this.#shared.get(key) ??
-      this.finder.forms.some(({ part, bytes }) => part.name !== form.part.name && bytes.includes(stretch));
+      this.finder.forms.some(
+        ({ part, bytes }) => part.name !== form.part.name && bytes.includes(stretch),
+      );
     this.#shared.set(key, shared);
     return shared;
   }
 }
 
 /** Tokens of one vendor or account can share an opening that looks random, and then go their own ways. */
-function opensAnotherToken({ form, offset, start, end }: Piece, bytes: Buffer, after: number): boolean {
+function opensAnotherToken(
+  { form, offset, start, end }: Piece,
+  bytes: Buffer,
+  after: number,
+): boolean {
   if (offset > 0 || end - start + FRAGMENT > form.bytes.length) return false;
   const [rest = ""] = /^[\w+/-]{12,}/.exec(bytes.toString("latin1", after, after + 64)) ?? [];
   // A leak that was redacted by hand goes on with xxxx.
@@ -85,12 +92,15 @@ function opensAnotherToken({ form, offset, start, end }: Piece, bytes: Buffer, a
 
 const idOf = ({ text, key, needsName }: Part): string => (needsName ? `${key}\0${text}` : text);
 
-const isSmall = (text: string): boolean => Buffer.byteLength(text) < SHORT || /^\d{0,11}$/.test(text);
+const isSmall = (text: string): boolean =>
+  Buffer.byteLength(text) < SHORT || /^\d{0,11}$/.test(text);
 
 function particularStretches({ text, key, format }: Part): Stretch[] {
   if (format === "binary") return [];
   if (format === "pem") return [privateHalf(text)];
-  const decoded = /^[\w+/-]{24,}=*$/.test(text) ? Buffer.from(text, "base64").toString("latin1") : "";
+  const decoded = /^[\w+/-]{24,}=*$/.test(text)
+    ? Buffer.from(text, "base64").toString("latin1")
+    : "";
   if (/^[\t-~]+$/.test(decoded)) {
     return secretParts(decoded, key).flatMap((part) => {
       const at = decoded.indexOf(part.text);

@@ -9,7 +9,8 @@ import { TarWatch } from "./unpack/tar.js";
 import { compressionOf, unpack } from "./unpack/unpack.js";
 
 const STDIN = "-";
-const NOT_UNPACKED = "compressed in a way that warden does not read; unpack it into `warden scan -`";
+const NOT_UNPACKED =
+  "compressed in a way that warden does not read; unpack it into `warden scan -`";
 
 const IN_TAR = "a member of the tar file is compressed; extract it, and scan the folder";
 
@@ -64,7 +65,8 @@ export class FileSearch {
     } catch (error) {
       const code = errorCode(error);
       if (code === undefined) throw error;
-      if (named || !["ENOENT", "ENOTDIR"].includes(code)) this.events.unread(path, describeCode(code));
+      if (named || !["ENOENT", "ENOTDIR"].includes(code))
+        this.events.unread(path, describeCode(code));
     }
   }
 
@@ -111,7 +113,11 @@ export class FileSearch {
     else this.filesRead++;
   }
 
-  async #readArchive(format: "gzip" | "zstd", input: Input, text: TextSearch): Promise<string | undefined> {
+  async #readArchive(
+    format: "gzip" | "zstd",
+    input: Input,
+    text: TextSearch,
+  ): Promise<string | undefined> {
     let opening = Buffer.alloc(0);
     const tar = new TarWatch();
     const problem = await unpack(format, input, (bytes) => {

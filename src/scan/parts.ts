@@ -1,6 +1,6 @@
 import type { HeldByProject } from "../detect/chance.js";
-import { FRAGMENT, type NamedPart, partsOf } from "../mask/forms.js";
-import type { SoughtValue } from "../model/exposure.js";
+import { FRAGMENT, type NamedPart, partsOf } from "../mask/forms/forms.js";
+import type { SoughtValue } from "../model/history/exposure.js";
 
 /**
  * The parts to look for, each named by the index of its value. One that lies inside another version of its field

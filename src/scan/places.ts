@@ -19,7 +19,8 @@ const RECORD_NAME = /\.(?:jsonl|log)(?:\.\w+)*$/;
 
 function layouts(env: Env): Layout[] {
   const home = (path: string): string => join(homeFolder(env), path);
-  const under = (base: string | undefined, path: string): string | undefined => base && join(base, path);
+  const under = (base: string | undefined, path: string): string | undefined =>
+    base && join(base, path);
   const xdg = (kind: string, usual: string, path: string): (string | undefined)[] =>
     [env[`XDG_${kind}_HOME`], home(usual)].map((base) => under(base, path));
   return [
@@ -55,7 +56,10 @@ function layouts(env: Env): Layout[] {
     {
       harness: "cursor",
       // The rest of the editor's folder is a browser's cache.
-      folders: [...xdg("CONFIG", ".config", "Cursor/User"), home("Library/Application Support/Cursor/User")],
+      folders: [
+        ...xdg("CONFIG", ".config", "Cursor/User"),
+        home("Library/Application Support/Cursor/User"),
+      ],
       inProject: [],
       records: "",
       foreign: "History",
@@ -121,7 +125,8 @@ export class HarnessPlaces {
   /** For a folder met on the way down from a root. */
   passesOver(folder: string): boolean {
     if (this.roots.includes(folder)) return false;
-    if (this.#foreign.has(folder) || ["node_modules", ".git"].includes(basename(folder))) return true;
+    if (this.#foreign.has(folder) || ["node_modules", ".git"].includes(basename(folder)))
+      return true;
     const isRecord = holds(this.#records, folder);
     const isCheckout = existsSync(join(folder, ".git"));
     if (!lstatSync(folder).isSymbolicLink()) return isCheckout && !isRecord;

@@ -1,7 +1,7 @@
 import type { HeldByProject } from "../detect/chance.js";
-import type { NamedPart } from "../mask/forms.js";
+import type { NamedPart } from "../mask/forms/forms.js";
 import { Masker } from "../mask/masker.js";
-import type { Leak, SoughtValue } from "../model/exposure.js";
+import type { LaneExposures, SoughtValue } from "../model/history/exposure.js";
 import { Evidence } from "./evidence.js";
 import { type FileEvents, FileSearch, type SearchedFile } from "./files.js";
 import { partsToSeek } from "./parts.js";
@@ -65,7 +65,8 @@ export class Scan {
 
     // Only now, since masking a name during a search would overwrite the matcher's buffers.
     const shown = memoised((path) => this.#shown(path));
-    for (const hit of [...this.#hits.values(), ...this.#doubts.values()]) hit.file = shown(hit.file);
+    for (const hit of [...this.#hits.values(), ...this.#doubts.values()])
+      hit.file = shown(hit.file);
     for (const file of this.#files.values()) file.shown = shown(file.path);
   }
 
@@ -82,8 +83,8 @@ export class Scan {
     return [...this.#files.values()];
   }
 
-  get leaks(): Leak[] {
-    const leaks = new Map<string, Leak>();
+  get leaks(): LaneExposures[] {
+    const leaks = new Map<string, LaneExposures>();
     for (const { lane, version, field } of this.#leaked) {
       const leak = leaks.get(lane) ?? { lane, exposures: [] };
       leaks.set(lane, leak);
@@ -106,7 +107,14 @@ export class Scan {
     const { lane, field, version } = value;
     const found = certain ? this.#hits : this.#doubts;
     const key = [line, lane, field, file.path].join("\0");
-    const hit = found.get(key) ?? { lane, file: file.path, line, field, version: null, versions: [] };
+    const hit = found.get(key) ?? {
+      lane,
+      file: file.path,
+      line,
+      field,
+      version: null,
+      versions: [],
+    };
     found.set(key, hit);
     if (version !== undefined && !hit.versions.includes(version)) {
       hit.versions = [...hit.versions, version].sort((a, b) => a - b);

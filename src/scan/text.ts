@@ -1,5 +1,5 @@
 import { readSync } from "node:fs";
-import { REACH } from "../mask/finder.js";
+import { REACH } from "../mask/search/finder.js";
 import type { Evidence } from "./evidence.js";
 
 export const BLOCK = 256 * 1024;
@@ -77,7 +77,13 @@ class LineCounter {
   lineAt(bytes: Buffer, base: number, at: number): number {
     const earlier = this.#position < base ? Buffer.allocUnsafe(BLOCK) : bytes;
     while (this.fd !== undefined && this.#position < base) {
-      const length = readSync(this.fd, earlier, 0, Math.min(BLOCK, base - this.#position), this.#position);
+      const length = readSync(
+        this.fd,
+        earlier,
+        0,
+        Math.min(BLOCK, base - this.#position),
+        this.#position,
+      );
       if (length === 0) this.#position = base;
       this.#count(earlier.subarray(0, length));
     }

@@ -21,7 +21,8 @@ export const ISOLATION_FOLDER = "isolation";
 const NESTED = "warden-nested-";
 
 /** It outlasts the session, since a client that finds no such file falls back to the token file. */
-export const noTokenConfig = (folders: Folders): string => join(sessionsFolder(folders), "no-token.hcl");
+export const noTokenConfig = (folders: Folders): string =>
+  join(sessionsFolder(folders), "no-token.hcl");
 
 type Warn = (message: string) => void;
 
@@ -50,11 +51,15 @@ export function makeNestedFolder(session: string): string {
 export function removeSessionFolder(folder: string, warn: Warn): void {
   try {
     // A harness that the agent started may have been killed before it could save its own.
-    const nested = existsSync(folder) ? readdirSync(folder).filter((name) => name.startsWith(NESTED)) : [];
+    const nested = existsSync(folder)
+      ? readdirSync(folder).filter((name) => name.startsWith(NESTED))
+      : [];
     for (const name of [...nested, "."]) saveLinkedHome(join(folder, name));
     rmSync(folder, { recursive: true, force: true, maxRetries: 2 });
   } catch (error) {
-    warn(`warning: ${folder} is left, and may hold what a harness saved: ${explain(error).message}`);
+    warn(
+      `warning: ${folder} is left, and may hold what a harness saved: ${explain(error).message}`,
+    );
   }
 }
 
@@ -62,7 +67,11 @@ export function removeSessionFolder(folder: string, warn: Warn): void {
 export function removeUnusedPlaceholders(folders: Folders, warn: Warn): void {
   const needsThem = (folder: string): boolean =>
     existsSync(join(folder, ISOLATION_FOLDER)) && isRunning(parentOf(folder));
-  if (!existsSync(placeholdersFolder(folders)) || sessionsIn(sessionsFolder(folders)).some(needsThem)) return;
+  if (
+    !existsSync(placeholdersFolder(folders)) ||
+    sessionsIn(sessionsFolder(folders)).some(needsThem)
+  )
+    return;
   try {
     removePlaceholders(folders);
   } catch (error) {

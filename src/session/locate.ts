@@ -32,7 +32,9 @@ export function findSession(env: Env, folders: Folders): string | undefined {
 export function sessionsIn(all: string): string[] {
   // With the slash, only a folder exists.
   const names = existsSync(`${all}/`) ? readdirSync(all) : [];
-  return names.map((name) => join(all, name)).filter((folder) => existsSync(join(folder, PID_FILE)));
+  return names
+    .map((name) => join(all, name))
+    .filter((folder) => existsSync(join(folder, PID_FILE)));
 }
 
 /** NaN for a session that has just ended. */

@@ -39,7 +39,9 @@ export async function runNested(request: NestedRequest): Promise<Ending | undefi
   if (!program) throw startFailure(typed, whyNotFound(typed, env, cwd));
   const run = (route: Route): Promise<Ending> => {
     const variables = childEnvironment({ ...env, ...route.env }, [], true);
-    return runInForeground(() => spawnChild({ program, args: [...route.args], env: variables, cwd }, false));
+    return runInForeground(() =>
+      spawnChild({ program, args: [...route.args], env: variables, cwd }, false),
+    );
   };
   if (onlyPrints(args)) return run({ args, env: {} });
 
@@ -54,7 +56,10 @@ export async function runNested(request: NestedRequest): Promise<Ending | undefi
       relay: () => relay,
     });
     route.notes?.forEach((each) => note(each));
-    return await run({ ...route, env: { ...route.env, [NESTED_PINS]: JSON.stringify(route.pinned ?? {}) } });
+    return await run({
+      ...route,
+      env: { ...route.env, [NESTED_PINS]: JSON.stringify(route.pinned ?? {}) },
+    });
   } finally {
     removeSessionFolder(folder, note);
   }

@@ -36,7 +36,10 @@ export function removePlaceholders(folders: Folders): void {
   for (const name of readdirSync(folder).filter((each) => each.endsWith(RECORD))) {
     const target = join(folder, name.slice(0, -RECORD.length));
     const path = readFileSync(target + RECORD, "utf8");
-    if (lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink() && readlinkSync(path) === target) {
+    if (
+      lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink() &&
+      readlinkSync(path) === target
+    ) {
       if (existsSync(target)) {
         const staged = `${path}.${name}`;
         copyFileSync(target, staged);

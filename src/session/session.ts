@@ -10,7 +10,7 @@ import { spawnChild } from "../child/spawn.js";
 import { startFailure } from "../child/start-failure.js";
 import { findRoute, ROUTES } from "../harness/routes/index.js";
 import type { Route } from "../harness/routes/route.js";
-import type { Widening } from "../model/catalog.js";
+import type { Widening } from "../model/catalog/catalog.js";
 import type { WardenError } from "../model/errors.js";
 import { newSessionId } from "../model/session.js";
 import type { Env } from "../os/folders.js";
@@ -72,15 +72,25 @@ async function runInFolder(
   const { env, folders, buildCache, namedCatalog } = starter;
   const [name, cwd] = [basename(program), starter.cwd()];
   const isolation = request.isolate
-    ? await (await import("./isolate/isolation.js")).prepareIsolation({ env, folders, cwd }, folder, name)
+    ? await (
+        await import("./isolate/isolation.js")
+      ).prepareIsolation({ env, folders, cwd }, folder, name)
     : undefined;
   const planRoute = await findRoute(name);
   const caller = agentInSession(starter.caller, id, planRoute ? name : "agent", request.agentClass);
 
   const where = { env, folders, project: [dirname(request.catalogFile), cwd] };
   const filter: Filter | undefined =
-    planRoute && new (await import("./filter/filter.js")).Filter(where, () => host.learnStoredValues());
-  const binding = { env: isolation?.env ?? env, folders, buildCache, namedCatalog, caller, cwd: () => cwd };
+    planRoute &&
+    new (await import("./filter/filter.js")).Filter(where, () => host.learnStoredValues());
+  const binding = {
+    env: isolation?.env ?? env,
+    folders,
+    buildCache,
+    namedCatalog,
+    caller,
+    cwd: () => cwd,
+  };
   const host: SessionHost = new SessionHost(binding, request.catalogFile, filter?.masker);
   host.isIsolated = request.isolate;
   await Promise.all([new PipeServer(folder, host).listen(), filter?.server.listen()]);

@@ -45,7 +45,9 @@ export async function seal(lanes: readonly ExportedLane[], key: SealKey): Promis
         throw usageError(`recipient ${at + 1} of --to is not an age recipient`, hint);
       }
   const stored = lanes.map((lane) => ({ ...lane, fields: storeFields(lane.fields) }));
-  return Buffer.from(await encrypter.encrypt(JSON.stringify({ format: FORMAT, v: 1, lanes: stored })));
+  return Buffer.from(
+    await encrypter.encrypt(JSON.stringify({ format: FORMAT, v: 1, lanes: stored })),
+  );
 }
 
 export async function unseal(sealed: Buffer, key: OpenKey): Promise<ExportedLane[]> {
@@ -59,8 +61,12 @@ export async function unseal(sealed: Buffer, key: OpenKey): Promise<ExportedLane
       .parse(JSON.parse(text))
       .lanes.map((lane) => ({ ...lane, fields: loadFields(lane.fields) }));
   } catch {
-    const hint = "if it is a dotenv file, open it with `age -d` and import that; otherwise upgrade warden";
-    throw usageError("the file opens, but `warden export` did not write it, or a newer one did", hint);
+    const hint =
+      "if it is a dotenv file, open it with `age -d` and import that; otherwise upgrade warden";
+    throw usageError(
+      "the file opens, but `warden export` did not write it, or a newer one did",
+      hint,
+    );
   }
 }
 

@@ -43,8 +43,13 @@ export interface Cleaning {
 }
 
 /** Never throws for a bad file. A second run changes nothing. */
-export async function cleanTranscripts(conversations: Conversations, masking: Masking): Promise<Cleaning> {
-  const layout = Object.hasOwn(LAYOUTS, conversations.harness) ? LAYOUTS[conversations.harness] : undefined;
+export async function cleanTranscripts(
+  conversations: Conversations,
+  masking: Masking,
+): Promise<Cleaning> {
+  const layout = Object.hasOwn(LAYOUTS, conversations.harness)
+    ? LAYOUTS[conversations.harness]
+    : undefined;
   if (!layout) return { cleaned: [], kept: [], left: [] };
   return new Cleaner(conversations, layout, masking).run();
 }
@@ -71,7 +76,8 @@ class Cleaner {
     this.#ids = new Set(conversations.ids.filter((id) => layout.id.test(id)));
     this.#all = (bytes) => {
       const hits = masking.hitsIn(bytes);
-      for (const { start, end } of hits) this.#sighted.add(hash("sha256", bytes.subarray(start, end)));
+      for (const { start, end } of hits)
+        this.#sighted.add(hash("sha256", bytes.subarray(start, end)));
       return hits;
     };
     this.#known = (bytes) => masking.knownHitsIn(bytes);
@@ -114,7 +120,9 @@ class Cleaner {
         findings.push(this.#attempt(path, () => file.survey(this.#all, addRelatives)));
       }
       for (const database of databases)
-        findings.push(this.#attempt(database.path, () => database.survey(ids, this.#all, addRelatives)));
+        findings.push(
+          this.#attempt(database.path, () => database.survey(ids, this.#all, addRelatives)),
+        );
     }
     const readable = [...files.values(), ...databases].filter(({ path }) => !this.#left.has(path));
     return findings.includes(true) ? readable : [];
@@ -124,16 +132,20 @@ class Cleaner {
     const paths = (this.layout.databases ?? []).flatMap((pattern) => this.#locator.paths(pattern));
     if (paths.length === 0 || this.#ids.size === 0) return [];
     const sql = findSql(this.conversations.env, this.conversations.cwd);
-    if (sql) return paths.flatMap((path) => this.#attempt(path, () => new Database(path, sql)) ?? []);
+    if (sql)
+      return paths.flatMap((path) => this.#attempt(path, () => new Database(path, sql)) ?? []);
     for (const path of paths)
-      if ([path, `${path}-wal`].some((file) => this.#attempt(file, () => fileHolds(file, this.#all))))
+      if (
+        [path, `${path}-wal`].some((file) => this.#attempt(file, () => fileHolds(file, this.#all)))
+      )
         this.#left.set(path, NO_SQLITE);
     return [];
   }
 
   #leaveIfLive(id: string): boolean {
     const { liveSign, records } = this.layout;
-    if (!liveSign || !this.#locator.paths(liveSign, id).some((sign) => showsLive(sign, id))) return false;
+    if (!liveSign || !this.#locator.paths(liveSign, id).some((sign) => showsLive(sign, id)))
+      return false;
     for (const path of this.#locator.files(records, id)) this.#left.set(path, STILL_OPEN);
     return true;
   }
@@ -152,7 +164,8 @@ class Cleaner {
     };
     for (const file of [...this.#ids].flatMap((id) => this.#locator.files(copies, id)))
       keepIf(file, () => fileHolds(file, this.#all));
-    for (const file of this.#locator.files(copies)) keepIf(file, () => fileHolds(file, this.#known));
+    for (const file of this.#locator.files(copies))
+      keepIf(file, () => fileHolds(file, this.#known));
     for (const folder of repositories.flatMap((pattern) => this.#locator.paths(pattern)))
       if (this.#locator.isRecent(folder))
         keepIf(folder, () => repositoryHolds(folder, this.#locator, this.#known));
@@ -168,6 +181,7 @@ class Cleaner {
   }
 
   #leave(path: string, error: unknown): void {
-    if (!["ENOENT", "ENOTDIR"].includes(errorCode(error) ?? "")) this.#left.set(path, causeOf(error));
+    if (!["ENOENT", "ENOTDIR"].includes(errorCode(error) ?? ""))
+      this.#left.set(path, causeOf(error));
   }
 }

@@ -82,7 +82,9 @@ export class Database {
       if (this.#run(["BEGIN IMMEDIATE", ...counted, "COMMIT"]).includes("0")) wasRaced = true;
     }
     if (!existsSync(this.#unfinished)) return false;
-    const rebuilds = this.#indexes.map((index) => `INSERT INTO ${index}(${index}) VALUES ('rebuild')`);
+    const rebuilds = this.#indexes.map(
+      (index) => `INSERT INTO ${index}(${index}) VALUES ('rebuild')`,
+    );
     const [isBusy] = this.#run([...rebuilds, "VACUUM", "PRAGMA wal_checkpoint(TRUNCATE)"]);
     if (wasRaced || !isBusy?.startsWith("0")) throw new Obstacle(STILL_OPEN);
     rmSync(this.#unfinished, { force: true });
@@ -95,7 +97,9 @@ export class Database {
     let reading = this.#tables.map((table) => ({ ...table, after: "-1", rows: 0 }));
     while (reading.length > 0) {
       const queries = reading.map(({ name, owner, columns, after }, index) => {
-        const texts = columns.map(quoted).map((each) => `iif(typeof(${each}) = 'text', hex(${each}), '')`);
+        const texts = columns
+          .map(quoted)
+          .map((each) => `iif(typeof(${each}) = 'text', hex(${each}), '')`);
         const page = `SELECT rowid FROM ${quoted(name)} WHERE ${owner} IN (${owners})
           AND rowid > ${after} ORDER BY rowid LIMIT ${ROWS_AT_ONCE}`;
         const line = [index, "rowid", ...texts].join(" || ' ' || ");
@@ -110,7 +114,9 @@ export class Database {
           texts[at] ? { table: table.name, column, row, bytes: Buffer.from(texts[at], "hex") } : [],
         );
       });
-      reading = reading.filter(({ rows }) => rows === ROWS_AT_ONCE).map((table) => ({ ...table, rows: 0 }));
+      reading = reading
+        .filter(({ rows }) => rows === ROWS_AT_ONCE)
+        .map((table) => ({ ...table, rows: 0 }));
     }
   }
 

@@ -4,7 +4,8 @@ import { KEYWORD } from "../mask/request/protocol.js";
 /** The harness finds its way by these, or the provider has signed them. */
 const FIXED =
   /^(?:id|uuid|cwd|directory|rollout_path|hash|thinking|signature|thought_?[sS]ignature|reasoning(?:Opaque|Text)|\w*[eE]ncrypted_?[cC]ontent|\w+(?:_ids?|Ids?|ID|Uuid|Hash))$/;
-const LABEL = /^(?:type|subtype|kind|role|status|name|tool|toolName|model|source|mode|agent|\w+_type)$/;
+const LABEL =
+  /^(?:type|subtype|kind|role|status|name|tool|toolName|model|source|mode|agent|\w+_type)$/;
 
 /** Below these lie a tool's own arguments and results, where a key such as `secret_id` means nothing to the harness. */
 export const TOOL_DATA = /^(?:input|args|arguments|response|toolUseResult|structured_?[cC]ontent)$/;
@@ -23,4 +24,5 @@ export const MEDIA_TYPE = /^(?:media_type|mime_?[tT]ype)$/;
 export const isFixed = (key: string): boolean => FIXED.test(key);
 
 /** A password may be a word such as `user`, which is also a role. */
-export const isLabel = (key: string, value: string): boolean => LABEL.test(key) && KEYWORD.test(value);
+export const isLabel = (key: string, value: string): boolean =>
+  LABEL.test(key) && KEYWORD.test(value);

@@ -10,7 +10,9 @@ export function showsLive(sign: string, id: string): boolean {
   const pid = /^(?:inuse\.)?(\d+)\.\w+$/.exec(basename(sign))?.[1];
   if (pid === undefined) return hasWriter(sign);
   // The signal also fails for another user's process, which has only inherited the number.
-  return holds(() => (sign.includes(id) || readIfPresent(sign)?.includes(id)) && process.kill(+pid, 0));
+  return holds(
+    () => (sign.includes(id) || readIfPresent(sign)?.includes(id)) && process.kill(+pid, 0),
+  );
 }
 
 export function hasWriter(file: string): boolean {

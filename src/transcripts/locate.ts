@@ -25,13 +25,18 @@ export class Locator {
       ...new Set(folders.map((folder) => realPath(resolve(cwd, folder)))),
     ];
     this.#folders = distinct(harnessFolders(harness, env));
-    this.#temporary = distinct([env.CLAUDE_CODE_TMPDIR, env.TMPDIR || "/tmp"].flatMap((each) => each || []));
+    this.#temporary = distinct(
+      [env.CLAUDE_CODE_TMPDIR, env.TMPDIR || "/tmp"].flatMap((each) => each || []),
+    );
   }
 
   /** The id must have been checked: it becomes part of a path. */
   paths(pattern: string, id = ""): string[] {
     const isTemporary = pattern.startsWith("TMP/");
-    const names = pattern.replace(/^TMP\/|ID8?/g, (word) => ({ ID: id, ID8: id.slice(0, 8) })[word] ?? "");
+    const names = pattern.replace(
+      /^TMP\/|ID8?/g,
+      (word) => ({ ID: id, ID8: id.slice(0, 8) })[word] ?? "",
+    );
     let paths = isTemporary ? this.#temporary : this.#folders;
     for (const name of names.split("/")) {
       paths = paths.flatMap((folder) => this.#matching(folder, name));
@@ -52,7 +57,9 @@ export class Locator {
   filesUnder(path: string): string[] {
     const entries = this.#list(path).map((name) => join(path, name));
     if (entries.length === 0) return this.#stats(realPath(path))?.isFile() ? [path] : [];
-    return entries.flatMap((entry) => (this.#stats(entry)?.isSymbolicLink() ? [] : this.filesUnder(entry)));
+    return entries.flatMap((entry) =>
+      this.#stats(entry)?.isSymbolicLink() ? [] : this.filesUnder(entry),
+    );
   }
 
   isRecent(path: string): boolean {
@@ -66,7 +73,8 @@ export class Locator {
   }
 
   #list(folder: string): string[] {
-    const names = this.#listings.get(folder) ?? this.#attempt(folder, () => readdirSync(folder)) ?? [];
+    const names =
+      this.#listings.get(folder) ?? this.#attempt(folder, () => readdirSync(folder)) ?? [];
     this.#listings.set(folder, names);
     return names;
   }

@@ -7,5 +7,7 @@ export class Obstacle extends Error {}
 
 /** Any other error's message may quote a record. */
 export function causeOf(error: unknown): string {
-  return error instanceof Obstacle ? error.message : describeCode(errorCode(error) ?? "it could not be read");
+  return error instanceof Obstacle
+    ? error.message
+    : describeCode(errorCode(error) ?? "it could not be read");
 }

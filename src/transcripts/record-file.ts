@@ -18,7 +18,9 @@ export function* stretchesOf(file: string): Generator<{ offset: number; bytes: B
   const fd = fs.openSync(file, "r");
   try {
     const { size } = fs.fstatSync(fd);
-    let buffer = Buffer.allocUnsafe(file.endsWith(".json") ? size + 1 : Math.min(size + 1, STRETCH));
+    let buffer = Buffer.allocUnsafe(
+      file.endsWith(".json") ? size + 1 : Math.min(size + 1, STRETCH),
+    );
     for (let offset = 0, held = 0; ;) {
       held = fill(fd, buffer, held);
       if (held < buffer.length) {
@@ -58,7 +60,8 @@ export class RecordFile {
   /** Shows `read` each stretch. Returns whether the file may hold a value. */
   survey(search: Search, read?: (bytes: Buffer) => void): boolean {
     const real = realPath(this.path);
-    if (basename(real) !== basename(this.path)) throw new Obstacle("it is a link to another kind of file");
+    if (basename(real) !== basename(this.path))
+      throw new Obstacle("it is a link to another kind of file");
     if ([".zst", ".gz"].includes(this.#format)) throw new Obstacle("it is compressed");
     removeLeftovers(dirname(real));
     this.#surveyed = fs.statSync(real);
@@ -110,12 +113,16 @@ export class RecordFile {
     let copied = 0;
     for (let start = 0, next = 0, end; start < bytes.length; start = end) {
       end = lineEnd(bytes, start);
-      const isSuspect = this.#suspects.has(offset + start) || (known[next]?.start ?? Infinity) < end;
+      const isSuspect =
+        this.#suspects.has(offset + start) || (known[next]?.start ?? Infinity) < end;
       while ((known[next]?.end ?? Infinity) <= end) next++;
       if (!isSuspect) continue;
       const line = bytes.subarray(start, end);
       // A kill may have cut the last line short.
-      pieces.push(bytes.subarray(copied, start), masker.json(line, this.keepsLength) ?? masker.filled(line));
+      pieces.push(
+        bytes.subarray(copied, start),
+        masker.json(line, this.keepsLength) ?? masker.filled(line),
+      );
       copied = end;
     }
     return copied === 0 ? bytes : Buffer.concat([...pieces, bytes.subarray(copied)]);

@@ -1,6 +1,6 @@
 // Puts markers into one record, as the filter would into a request, and changes no other byte.
 import { isUtf8 } from "node:buffer";
-import type { Span } from "../mask/edges.js";
+import type { Span } from "../mask/search/edges.js";
 import { type JsonNode, JsonTree } from "../mask/request/json-tree.js";
 import type { Hit } from "../mask/request/known-values.js";
 import { KEYWORD } from "../mask/request/protocol.js";
@@ -77,15 +77,20 @@ export class RecordMasker {
     const holdsData = isData || TOOL_DATA.test(name);
     if (children)
       return children.flatMap((child) => [
-        ...(holdsData && child.key && !KEYWORD.test(child.name) ? this.#stringEdits(tree, [child.key]) : []),
+        ...(holdsData && child.key && !KEYWORD.test(child.name)
+          ? this.#stringEdits(tree, [child.key])
+          : []),
         ...this.#editsIn(tree, child, node, holdsData),
       ]);
     if (opener !== '"') {
       const [hit] = isData && /\d/.test(opener) ? this.#hits(Buffer.from(tree.raw(node))) : [];
-      return hit ? [{ ...asEdit({ ...hit, quote: "" }), start: node.start, end: node.end, quote: '"' }] : [];
+      return hit
+        ? [{ ...asEdit({ ...hit, quote: "" }), start: node.start, end: node.end, quote: '"' }]
+        : [];
     }
     if (node.end - node.start < 64 && isLabel(name, tree.word(node)) && !isData) return [];
-    if (isFixed(name) && !isData) return this.#keep(Buffer.from(tree.decoded(node)), this.searchKnown);
+    if (isFixed(name) && !isData)
+      return this.#keep(Buffer.from(tree.decoded(node)), this.searchKnown);
     return this.#attachmentEdits(tree, node, parent) ?? this.#stringEdits(tree, [node], name);
   }
 
@@ -107,7 +112,11 @@ export class RecordMasker {
       const shares: Hit[] = [];
       while ((hits[next]?.end ?? Infinity) <= from) next++;
       for (let at = next, hit; (hit = hits[at]) && hit.start < from + length; at++)
-        shares.push({ ...hit, start: Math.max(0, hit.start - from), end: Math.min(length, hit.end - from) });
+        shares.push({
+          ...hit,
+          start: Math.max(0, hit.start - from),
+          end: Math.min(length, hit.end - from),
+        });
       from += length + separator.length;
       if (length === 0 || shares.length === 0) return [];
       return tree.asWritten(node, shares).map((hit) => ({
@@ -120,15 +129,21 @@ export class RecordMasker {
   }
 
   /** A marker would not be base64, so the content is masked instead. Undefined for any other string. */
-  #attachmentEdits(tree: JsonTree, node: JsonNode, parent: JsonNode | undefined): Edit[] | undefined {
+  #attachmentEdits(
+    tree: JsonTree,
+    node: JsonNode,
+    parent: JsonNode | undefined,
+  ): Edit[] | undefined {
     const [prefix = ""] = DATA_URL.exec(tree.text.slice(node.start + 1, node.start + 256)) ?? [];
-    const isTyped = node.name === "data" && parent?.children?.some(({ name }) => MEDIA_TYPE.test(name));
+    const isTyped =
+      node.name === "data" && parent?.children?.some(({ name }) => MEDIA_TYPE.test(name));
     if (!prefix && !isTyped && node.name !== "base64") return undefined;
     const encoded = tree.decoded(node).slice(prefix.length);
     const content = Buffer.from(encoded, "base64");
     if (content.toString("base64") !== encoded) return undefined;
     // An image has checksums, and a provider refuses a whole request for one that is damaged.
-    if (!isUtf8(content) && !encoded.startsWith("JVBERi")) return this.#keep(content, this.searchKnown);
+    if (!isUtf8(content) && !encoded.startsWith("JVBERi"))
+      return this.#keep(content, this.searchKnown);
     const text = this.filled(content).toString("base64");
     return text === encoded
       ? []
@@ -144,13 +159,20 @@ export class RecordMasker {
   #hits(bytes: Buffer): Hit[] {
     const hits = this.search(bytes);
     if (hits.length === 0 || !bytes.includes(MARKER_PREFIX)) return hits;
-    const outside = bytes.toString("latin1").replace(MARKERS, (marker) => " ".repeat(marker.length));
+    const outside = bytes
+      .toString("latin1")
+      .replace(MARKERS, (marker) => " ".repeat(marker.length));
     return hits.filter(({ start, end }) => outside.slice(start, end).trim() !== "");
   }
 }
 
 function asEdit(hit: Hit): Edit {
-  return { start: hit.start, end: hit.end, text: markerFor({ ...hit, quote: "" }), quote: hit.quote ?? "" };
+  return {
+    start: hit.start,
+    end: hit.end,
+    text: markerFor({ ...hit, quote: "" }),
+    quote: hit.quote ?? "",
+  };
 }
 
 function byDiffLine(diff: Buffer, hit: Hit): Hit[] {
@@ -167,7 +189,8 @@ function shortened(edit: Edit): Edit {
   const room = edit.end - edit.start - 2 * edit.quote.length;
   // Only a number has no room for its quotes.
   if (room < 0) return { ...edit, text: "0", quote: "" };
-  const text = [edit.text, ...SHORTER_MARKERS].find((each) => each.length <= room) ?? "*".repeat(room);
+  const text =
+    [edit.text, ...SHORTER_MARKERS].find((each) => each.length <= room) ?? "*".repeat(room);
   return { ...edit, text };
 }
 

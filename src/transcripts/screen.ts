@@ -50,7 +50,8 @@ function decodeLine(json: Buffer, start: number, text: Buffer, length: number): 
       text[length++] = NEWLINE;
     } else if (json[++at] !== LETTER_U) text[length++] = UNESCAPED[json[at] ?? 0] as number;
     else {
-      const [escapes = ""] = /^(?:\\u[\da-f]{4}){1,2}/i.exec(json.toString("latin1", at - 1, at + 11)) ?? [];
+      const [escapes = ""] =
+        /^(?:\\u[\da-f]{4}){1,2}/i.exec(json.toString("latin1", at - 1, at + 11)) ?? [];
       length += text.write(JSON.parse(`"${escapes}"`) as string, length);
       at += Math.max(0, escapes.length - 2);
     }

@@ -31,7 +31,9 @@ export function findSql(env: Env, cwd: string): Sql | undefined {
   if (sqlite3) programs.push((file, sql) => inProgram(sqlite3, [...SQLITE3_FLAGS, file], {}, sql));
   if (opencode) {
     const bun = { PATH: env.PATH, HOME: env.HOME, BUN_BE_BUN: "1" };
-    programs.push((file, sql) => inProgram(opencode, ["-e", IN_BUN], { ...bun, DATABASE: file }, sql));
+    programs.push((file, sql) =>
+      inProgram(opencode, ["-e", IN_BUN], { ...bun, DATABASE: file }, sql),
+    );
   }
   const [first, second] = programs;
   if (!first || !second) return first;
@@ -56,7 +58,11 @@ function loadQuietly(): NodeSqlite | undefined {
   }
 }
 
-function inProcess({ DatabaseSync }: NodeSqlite, file: string, statements: readonly string[]): string[] {
+function inProcess(
+  { DatabaseSync }: NodeSqlite,
+  file: string,
+  statements: readonly string[],
+): string[] {
   let database: InstanceType<typeof DatabaseSync> | undefined;
   try {
     database = new DatabaseSync(file);
@@ -70,7 +76,12 @@ function inProcess({ DatabaseSync }: NodeSqlite, file: string, statements: reado
 }
 
 /** Cells pass only through pipes. The program starts outside the project, whose files could configure it. */
-function inProgram(program: string, args: string[], env: Env, statements: readonly string[]): string[] {
+function inProgram(
+  program: string,
+  args: string[],
+  env: Env,
+  statements: readonly string[],
+): string[] {
   const { status, stdout } = spawnSync(program, args, {
     cwd: "/",
     env,

@@ -41,7 +41,10 @@ export class Tracer {
 
   /** Returns a search that gives each value once. */
   finderOf(traces: readonly Trace[]): (bytes: Buffer) => KnownSecret[] {
-    const buckets = Array.from({ length: 2 ** BUCKET_BITS }, (): Set<Trace> | undefined => undefined);
+    const buckets = Array.from(
+      { length: 2 ** BUCKET_BITS },
+      (): Set<Trace> | undefined => undefined,
+    );
     for (const trace of traces) (buckets[trace.bucket] ??= new Set()).add(trace);
     return (bytes) => {
       const found: KnownSecret[] = [];

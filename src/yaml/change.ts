@@ -2,7 +2,14 @@
 import { isDeepStrictEqual } from "node:util";
 import { isMap, isSeq, type Pair, type YAMLMap } from "yaml";
 import type { YamlFile } from "./file.js";
-import { blockPairs, flow, flowPairs, isMapping, type YamlMapping, type YamlValue } from "./render.js";
+import {
+  blockPairs,
+  flow,
+  flowPairs,
+  isMapping,
+  type YamlMapping,
+  type YamlValue,
+} from "./render.js";
 import { endOf, insertion, removals, type Splice } from "./splice.js";
 
 /** `before` is what `node` parses to. A key that `change` sets to undefined is taken out. */
@@ -29,7 +36,9 @@ export function mappingSplices(
   return [
     ...replacements,
     ...removals(yaml, node, (at) => isRemoved(keys[at])),
-    ...(Object.keys(added).length > 0 ? [insertion(yaml, node, blockPairs(added), flowPairs(added))] : []),
+    ...(Object.keys(added).length > 0
+      ? [insertion(yaml, node, blockPairs(added), flowPairs(added))]
+      : []),
   ];
 }
 

@@ -23,7 +23,11 @@ export function contentOf(root: ParsedNode | null, fail: Fail): unknown {
       fail(node.range[0], cause, "nest fewer aliases");
     }
     const before = written++ + aliased;
-    const value = isMap(node) ? mapping(node) : isSeq(node) ? node.items.map(convert) : textOf(node);
+    const value = isMap(node)
+      ? mapping(node)
+      : isSeq(node)
+        ? node.items.map(convert)
+        : textOf(node);
     if (node?.anchor) anchors.set(node.anchor, { value, size: written + aliased - before });
     return value;
   }
@@ -38,11 +42,17 @@ export function contentOf(root: ParsedNode | null, fail: Fail): unknown {
       const content = convert(value);
       own.set(name, isNull(value) ? "" : content);
       if (name === "<<" && ![own.get(name)].flat().every(isMapping))
-        fail(key.range[0], "<< merges something that is not a mapping", "give it an alias of a mapping");
+        fail(
+          key.range[0],
+          "<< merges something that is not a mapping",
+          "give it an alias of a mapping",
+        );
     }
     const bases = [own.get("<<") ?? []].flat() as object[];
     own.delete("<<");
-    return Object.fromEntries(bases.length > 0 ? [...bases.reverse().flatMap(Object.entries), ...own] : own);
+    return Object.fromEntries(
+      bases.length > 0 ? [...bases.reverse().flatMap(Object.entries), ...own] : own,
+    );
   }
 
   return convert(root);

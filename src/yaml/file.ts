@@ -57,7 +57,11 @@ export class YamlFile {
     for (const [pattern, cause, hint] of PASTE_MISTAKES) {
       const at = this.text.search(pattern);
       if (at !== -1)
-        throw new WardenError(code, `${file}:${this.text.slice(0, at).split("\n").length}: ${cause}`, hint);
+        throw new WardenError(
+          code,
+          `${file}:${this.text.slice(0, at).split("\n").length}: ${cause}`,
+          hint,
+        );
     }
     const composer = new Composer({ schema: "failsafe", uniqueKeys: false, logLevel: "error" });
     const [first, second] = composer.compose(this.#tokens(), true, this.text.length);
@@ -77,13 +81,21 @@ export class YamlFile {
     for (const lexeme of new Lexer().lex(this.text)) {
       yield* parser.next(lexeme);
       if (parser.stack.length > MAX_DEPTH)
-        this.#fail(parser.offset, `nesting is past the limit of ${MAX_DEPTH} levels`, "check the brackets");
+        this.#fail(
+          parser.offset,
+          `nesting is past the limit of ${MAX_DEPTH} levels`,
+          "check the brackets",
+        );
     }
     yield* parser.end();
   }
 
   #fail(offset: number, cause: string, hint: string): never {
-    throw new WardenError(this.code, `${this.file}:${this.#lines.linePos(offset).line}: ${cause}`, hint);
+    throw new WardenError(
+      this.code,
+      `${this.file}:${this.#lines.linePos(offset).line}: ${cause}`,
+      hint,
+    );
   }
 
   /** The line of the key or item at `path`, or of the nearest one above it that exists. */

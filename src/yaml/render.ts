@@ -1,5 +1,5 @@
 // Writes new lanes as YAML. Loading the yaml package would take `catalog add` longer than its whole job.
-import { unicodeEscape } from "../model/text.js";
+import { unicodeEscape } from "../text/text.js";
 
 export type YamlValue = string | number | boolean | undefined | readonly string[] | YamlMapping;
 /** A lane as the file spells it. Undefined keys are left out. */
@@ -53,7 +53,11 @@ export function linesFor(text: string | Buffer, lines: readonly string[], indent
 }
 
 /** New lanes for the list in `text`, set apart by empty lines if its lanes are. */
-export function laneLines(text: string | Buffer, entries: readonly YamlMapping[], indent: number): string[] {
+export function laneLines(
+  text: string | Buffer,
+  entries: readonly YamlMapping[],
+  indent: number,
+): string[] {
   const gap = text.includes(`\n${linesFor(text, [""], 0)}${" ".repeat(indent)}- `) ? [""] : [];
   return entries.flatMap((entry) => [...gap, ...blockItem(entry)]);
 }

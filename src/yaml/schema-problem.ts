@@ -1,5 +1,5 @@
 import type * as z from "zod/mini";
-import { nearest } from "../model/nearest.js";
+import { nearest } from "../text/nearest.js";
 
 const TYPE_NAMES: Readonly<Record<string, string>> = {
   string: "text",
@@ -20,16 +20,26 @@ export function firstProblem(
   knownKeys: readonly string[],
 ): SchemaProblem {
   // A misspelt key is the cause of the missing one.
-  const issue = (issues.find(({ code }) => code === "unrecognized_keys") ?? issues[0]) as z.core.$ZodIssue;
+  const issue = (issues.find(({ code }) => code === "unrecognized_keys") ??
+    issues[0]) as z.core.$ZodIssue;
   if (issue.code === "unrecognized_keys") {
     const key = issue.keys[0] ?? "";
     const guess = nearest(key, knownKeys);
     const hint =
-      guess && guess !== key ? `did you mean ${guess}?` : "remove it, or check its spelling and indentation";
-    return { path: [...issue.path, key], cause: `unknown key${isSafeToShow(key) ? ` ${key}` : ""}`, hint };
+      guess && guess !== key
+        ? `did you mean ${guess}?`
+        : "remove it, or check its spelling and indentation";
+    return {
+      path: [...issue.path, key],
+      cause: `unknown key${isSafeToShow(key) ? ` ${key}` : ""}`,
+      hint,
+    };
   }
   const path = issue.code === "invalid_key" ? issue.path.slice(0, -1) : issue.path;
-  return { path: issue.path, cause: `${path.findLast(isSafeToShow) ?? "the file"} ${complaint(issue)}` };
+  return {
+    path: issue.path,
+    cause: `${path.findLast(isSafeToShow) ?? "the file"} ${complaint(issue)}`,
+  };
 }
 
 /** A pasted secret is longer, or mixes cases and digits. */

@@ -23,7 +23,8 @@ export function endOf(item: unknown): number {
 }
 
 const lineStart = (text: string, offset: number): number => text.lastIndexOf("\n", offset - 1) + 1;
-const nextLine = (text: string, end: number): number => text.indexOf("\n", end - 1) + 1 || text.length;
+const nextLine = (text: string, end: number): number =>
+  text.indexOf("\n", end - 1) + 1 || text.length;
 
 export function linesAfter(
   { text }: YamlFile,
@@ -32,29 +33,44 @@ export function linesAfter(
   indent: number,
 ): Splice {
   const at = nextLine(text, endOf(item));
-  return { from: at, to: at, text: linesFor(text, text[at - 1] === "\n" ? lines : ["", ...lines], indent) };
+  return {
+    from: at,
+    to: at,
+    text: linesFor(text, text[at - 1] === "\n" ? lines : ["", ...lines], indent),
+  };
 }
 
 /** Adds to the end of a collection, in the style that it has. */
-export function insertion(yaml: YamlFile, into: Collection, block: readonly string[], flow: string): Splice {
+export function insertion(
+  yaml: YamlFile,
+  into: Collection,
+  block: readonly string[],
+  flow: string,
+): Splice {
   if (!into.flow) return linesAfter(yaml, into, block, yaml.columnOf(startOf(into)));
   const last = into.items.at(-1);
   const at = last === undefined ? startOf(into) + 1 : endOf(last);
   return { from: at, to: at, text: last === undefined ? flow : `, ${flow}` };
 }
 
-export function removals({ text }: YamlFile, from: Collection, isRemoved: (at: number) => boolean): Splice[] {
+export function removals(
+  { text }: YamlFile,
+  from: Collection,
+  isRemoved: (at: number) => boolean,
+): Splice[] {
   const items: unknown[] = from.items;
   const firstKept = items.findIndex((_, at) => !isRemoved(at));
   return items.flatMap((item, at) => {
     if (!isRemoved(at)) return [];
     const cut = (start: number, end: number): Splice[] => [{ from: start, to: end, text: "" }];
     // The first key shares its line with the list's dash, which has to stay.
-    if (at < firstKept && (from.flow || isMap(from))) return cut(startOf(item), startOf(items[at + 1]));
+    if (at < firstKept && (from.flow || isMap(from)))
+      return cut(startOf(item), startOf(items[at + 1]));
     if (from.flow) return cut(at === 0 ? startOf(item) : endOf(items[at - 1]), endOf(item));
     let start = lineStart(text, startOf(item));
     if (!isMap(from)) {
-      while (start > 0 && !/^ *-/.test(text.slice(start, startOf(item)))) start = lineStart(text, start - 1);
+      while (start > 0 && !/^ *-/.test(text.slice(start, startOf(item))))
+        start = lineStart(text, start - 1);
       start -= /(?<=\n)\r?\n$/.exec(text.slice(start - 3, start))?.[0].length ?? 0;
     }
     return cut(start, nextLine(text, endOf(item)));

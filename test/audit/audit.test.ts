@@ -16,7 +16,7 @@ import {
   setConfig,
   status,
   WHY,
-} from "../write/support.js";
+} from "../broker/write/support.js";
 
 const HOUR = 3600_000;
 
@@ -34,7 +34,10 @@ function log(box, age, keys = {}, edit = (line) => line) {
     ...keys,
   };
   mkdirSync(auditFolderOf(box), { recursive: true });
-  appendFileSync(join(auditFolderOf(box), `${time.slice(0, 10)}.jsonl`), edit(`${JSON.stringify(record)}\n`));
+  appendFileSync(
+    join(auditFolderOf(box), `${time.slice(0, 10)}.jsonl`),
+    edit(`${JSON.stringify(record)}\n`),
+  );
 }
 
 test("each decision is a line without values or arguments, and the digest sums them up", async () => {
@@ -47,7 +50,18 @@ test("each decision is a line without values or arguments, and the digest sums t
   await box.person(["put", "api", "--force", ...WHY], { input: "x" });
   await box.person(["taint", "api", "--mark"]);
   const propose = async () =>
-    idIn(await box.agent(["put", "api", ...WHY, "--additive", "--from-exec", "--", "echo", "demo-argument"]));
+    idIn(
+      await box.agent([
+        "put",
+        "api",
+        ...WHY,
+        "--additive",
+        "--from-exec",
+        "--",
+        "echo",
+        "demo-argument",
+      ]),
+    );
   const [rejected, id] = [await propose(), await propose()];
   await box.person(["review", "reject", rejected]);
 
@@ -84,14 +98,18 @@ test("reads the span asked for, past a torn line, with no catalog", async () => 
   expect(await lanes("--since", "1h")).toHaveLength(1);
   expect(await lanes("--lane", "none")).toEqual([]);
   const { stdout, stderr } = await box.person(["audit"]);
-  expect([stdout.includes("\x1b"), stderr]).toEqual([false, expect.stringContaining("skipped 1 line")]);
+  expect([stdout.includes("\x1b"), stderr]).toEqual([
+    false,
+    expect.stringContaining("skipped 1 line"),
+  ]);
   expect((await box.person(["audit", "--digest"])).stdout).toContain("Open taint: unknown");
 });
 
 test("seeking finds the same records as reading all, and the default budget is 50 an hour", async () => {
   const box = createSandbox({ writes: "open", lanes: [API] });
   for (let at = 3000; at > 0; at--) log(box, HOUR + at * 1000);
-  for (let at = 0; at < 1500; at++) log(box, HOUR / 2, at < 49 ? {} : { event: "delivery", lane: "ключ" });
+  for (let at = 0; at < 1500; at++)
+    log(box, HOUR / 2, at < 49 ? {} : { event: "delivery", lane: "ключ" });
   const since = Date.now() - HOUR;
   expect([...readRecords(findFolders(box.env), since, { seek: true })]).toEqual([
     ...readRecords(findFolders(box.env), since),
@@ -135,7 +153,9 @@ test("a slow, missing or misconfigured notify command blocks nothing", async () 
   const box = createSandbox({ lanes: [API] });
   const put = () => box.person(["put", "api", "--generate", "--force", ...WHY]);
   // It ends only once the test has removed the sandbox.
-  setConfig(box, { notify: `touch ${box.path("started")}; while [ -d ${box.project} ]; do sleep 0.1; done` });
+  setConfig(box, {
+    notify: `touch ${box.path("started")}; while [ -d ${box.project} ]; do sleep 0.1; done`,
+  });
   expect(await status(put())).toBe(0);
   await waitFor("the command", () => existsSync(box.path("started")));
   for (const notify of [["no-such-program"], { url: "x" }]) {

@@ -4,7 +4,7 @@ import { createBroker } from "../../src/broker/broker.js";
 import { Secret } from "../../src/model/secret.js";
 import { findFolders } from "../../src/os/folders.js";
 import { createSandbox, madeUp } from "../support/sandbox.js";
-import { API, auditOf, DB } from "../write/support.js";
+import { API, auditOf, DB } from "./write/support.js";
 
 const AGENT = { kind: "agent", id: "bot", marker: "WARDEN_AGENT_ID" };
 const PERSON = { kind: "person", id: "ann" };
@@ -56,9 +56,9 @@ test("a value goes from a write, through review, to a delivery", async () => {
   const value = madeUp();
   await person.put("api", madeUp());
   const { proposal } = await agent.put("api", value);
-  expect((await agent.send("decideReviews", { verb: "approve", ids: [proposal] })).failure.code).toBe(
-    "refused",
-  );
+  expect(
+    (await agent.send("decideReviews", { verb: "approve", ids: [proposal] })).failure.code,
+  ).toBe("refused");
   expect((await person.ask("showReview", { id: proposal })).agent).toBe("bot");
   await person.ask("decideReviews", { verb: "approve", ids: [proposal] });
 
@@ -78,8 +78,20 @@ test("reports are plain data, and hold no value", async () => {
   await put("api", value);
   await ask("markExposed", { lanes: ["api"] });
   const all = { lanes: [], lane: "api", need: "api", limit: 5, since: 0, agent: "bot" };
-  for (const name of ["list", "show", "find", "lint", "check", "history", "taint", "listReviews", "planUndo"])
-    expect(JSON.stringify(await ask(name, all)), name).not.toMatch(new RegExp(`${value}|\\[secret\\]`));
+  for (const name of [
+    "list",
+    "show",
+    "find",
+    "lint",
+    "check",
+    "history",
+    "taint",
+    "listReviews",
+    "planUndo",
+  ])
+    expect(JSON.stringify(await ask(name, all)), name).not.toMatch(
+      new RegExp(`${value}|\\[secret\\]`),
+    );
   expect((await ask("digest", { since: 0 })).digest.open_taint).toHaveLength(1);
 });
 
@@ -101,7 +113,9 @@ test("a fingerprint or a wrapping token is granted without its value", async () 
   await box.put("api", value);
   const { ask } = connect(box, AGENT);
   const secretsIn = async (delivery) => {
-    const grant = await ask("collect", { id: (await ask("access", { lanes: ["api"], delivery })).id });
+    const grant = await ask("collect", {
+      id: (await ask("access", { lanes: ["api"], delivery })).id,
+    });
     return Object.values(grant)
       .filter((part) => part instanceof Secret)
       .map((secret) => secret.reveal());
@@ -123,6 +137,9 @@ test("calls at once on one broker each get their own notes and result", async ()
     (await Promise.all(lanes.map(begin))).map(({ id }) => send("put", { id })),
   );
   expect(replies.map(({ result, notes }) => [result.lane, notes.flat()])).toEqual(
-    lanes.map((lane) => [lane.id, lane.public ? [expect.stringMatching(`^${lane.id}: now public`)] : []]),
+    lanes.map((lane) => [
+      lane.id,
+      lane.public ? [expect.stringMatching(`^${lane.id}: now public`)] : [],
+    ]),
   );
 });

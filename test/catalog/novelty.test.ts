@@ -21,15 +21,17 @@ test("every model-labelled rewording overlaps its lane, in a large catalog or al
 test("four in five of the lanes that are new are novel", async () => {
   const fresh = newLanes.filter(({ rewords }) => !rewords);
   const verdicts = await Promise.all(fresh.map(({ entry }) => judge(entry, sampleLanes)));
-  expect(verdicts.filter(({ verdict }) => verdict === "novel").length / fresh.length).toBeGreaterThanOrEqual(
-    0.8,
-  );
+  expect(
+    verdicts.filter(({ verdict }) => verdict === "novel").length / fresh.length,
+  ).toBeGreaterThanOrEqual(0.8);
 });
 
 test("a word for a kind of thing makes no overlap in a small catalog", async () => {
   const lane = (id, title) => ({ id, title, path: id, env: { A: "a" } });
   const among = [NPM, lane("staging-db", "Staging Postgres database")];
-  expect((await judge(lane("users-db", "Login for the users database"), among)).verdict).toBe("novel");
+  expect((await judge(lane("users-db", "Login for the users database"), among)).verdict).toBe(
+    "novel",
+  );
 });
 
 const otherField = { id: "new", env: { A: "other" } };
@@ -53,7 +55,9 @@ test("drafts are not compared", async () => {
 });
 
 test("a failed assessor gives unknown, and its error is not repeated", async () => {
-  const assessment = await judge({ ...NPM, ...otherField }, [NPM], () => Promise.reject(new Error("canary")));
+  const assessment = await judge({ ...NPM, ...otherField }, [NPM], () =>
+    Promise.reject(new Error("canary")),
+  );
   expect(assessment.verdict).toBe("unknown");
   expect(JSON.stringify(assessment)).not.toContain("canary");
 });

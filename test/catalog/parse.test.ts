@@ -28,7 +28,10 @@ test.each([
   [
     "JSON",
     JSON.stringify(
-      { version: 1, lanes: [{ id: "007", title: "本番の鍵", path: "ci/npm", env: { PIN: "1.10" } }] },
+      {
+        version: 1,
+        lanes: [{ id: "007", title: "本番の鍵", path: "ci/npm", env: { PIN: "1.10" } }],
+      },
       null,
       "\t",
     ),
@@ -38,9 +41,10 @@ test.each([
   expect(parse(text).lanes[0]).toMatchObject({ id: "007", env: { PIN: "1.10" } });
 });
 
-const bomb = Array.from({ length: 30 }, (_, n) => `x-${n + 1}: &a${n + 1} [${`*a${n},`.repeat(9)}]`).join(
-  "\n",
-);
+const bomb = Array.from(
+  { length: 30 },
+  (_, n) => `x-${n + 1}: &a${n + 1} [${`*a${n},`.repeat(9)}]`,
+).join("\n");
 
 test.each([
   ["a tab", CLEAN.replace("    path", "\tpath"), /:6: a tab/],
@@ -58,7 +62,11 @@ test.each([
   ["no path", CLEAN.replace("    path: ci/npm\n", ""), /:3: .* neither path nor route/],
   ["a newer version", CLEAN.replace("1", "2"), /:1: version .* newer warden/],
   ["a server address", `address: https://example.com\n${CLEAN}`, /:1: unknown key address/],
-  ["another tool's file", "apiVersion: backstage.io/v1alpha1\nkind: Component\n", /not a warden catalog/],
+  [
+    "another tool's file",
+    "apiVersion: backstage.io/v1alpha1\nkind: Component\n",
+    /not a warden catalog/,
+  ],
   [
     "another tool's file of several documents",
     "kind: Component\n---\nkind: API\n",

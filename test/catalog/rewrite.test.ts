@@ -4,7 +4,8 @@ import { rewrite } from "../../src/catalog/rewrite.js";
 import { blockItem, flow } from "../../src/yaml/render.js";
 import { failureOf, parse } from "./support.js";
 
-const edit = (text: string, change) => rewrite(Buffer.from(text), "catalog.yaml", change).source.toString();
+const edit = (text: string, change) =>
+  rewrite(Buffer.from(text), "catalog.yaml", change).source.toString();
 const NEW = { id: "new", path: "p", env: { A: "a" } };
 
 const BLOCK = `# top
@@ -56,12 +57,18 @@ describe.each(Object.entries(LAYOUTS))("a catalog laid out as %s", (_, text) => 
     expect(edit(added, { remove: new Set(["new"]) }).trimEnd()).toBe(text.trimEnd());
   });
   test("has a draft published", () =>
-    expect(Object.keys(lanesAfter({ publish: new Set(["b"]) })[1]).sort()).toEqual(["id", "risk", "route"]));
+    expect(Object.keys(lanesAfter({ publish: new Set(["b"]) })[1]).sort()).toEqual([
+      "id",
+      "risk",
+      "route",
+    ]));
   test("loses its first lane", () =>
     expect(lanesAfter({ remove: new Set(["a"]) })).toMatchObject([{ id: "b" }]));
   test("loses every lane", () => expect(lanesAfter({ remove: new Set(["a", "b"]) })).toEqual([]));
   test("gains variables", () => {
-    const [lane] = lanesAfter({ change: new Map([["a", { env: { A: "a", B: "b" }, public: ["b"] }]]) });
+    const [lane] = lanesAfter({
+      change: new Map([["a", { env: { A: "a", B: "b" }, public: ["b"] }]]),
+    });
     expect(lane).toMatchObject({ env: { A: "a", B: "b" }, public: ["b"] });
   });
 });
@@ -85,7 +92,8 @@ test.each([
 });
 
 test("an edit that would reach another lane through an anchor is refused", () => {
-  const text = "version: 1\nlanes:\n  - &a { id: a, route: x, status: draft }\n  - { <<: *a, id: b }\n";
+  const text =
+    "version: 1\nlanes:\n  - &a { id: a, route: x, status: draft }\n  - { <<: *a, id: b }\n";
   for (const change of [
     { publish: new Set(["a"]) },
     { publish: new Set(["b"]) },

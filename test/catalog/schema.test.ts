@@ -8,7 +8,8 @@ import { parse } from "./support.js";
 const shipped = JSON.parse(readFileSync("catalog.schema.json", "utf8"));
 const validate = new Ajv().compile(shipped);
 const editorAccepts = (text: string) => validate(typedYaml(text, { merge: true }));
-const withLane = (keys: string) => `version: 1\nlanes:\n  - { id: 7, path: p, env: { A: 1 }, ${keys} }\n`;
+const withLane = (keys: string) =>
+  `version: 1\nlanes:\n  - { id: 7, path: p, env: { A: 1 }, ${keys} }\n`;
 
 test("catalog.schema.json is current; `npx tsx scripts/schema.ts` rewrites it", () => {
   expect(shipped).toEqual(editorSchema());

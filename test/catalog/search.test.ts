@@ -39,7 +39,11 @@ test("a typo is mended before its word is stemmed", () => {
     { id: "a", title: "Publishes packages", route: "x" },
     { id: "b", title: "Production database", route: "x" },
   ]);
-  expect([first("pubish", two), first("pakage", two), first("databse", two)]).toEqual(["a", "a", "b"]);
+  expect([first("pubish", two), first("pakage", two), first("databse", two)]).toEqual([
+    "a",
+    "a",
+    "b",
+  ]);
 });
 
 test("finds titles in other scripts, with or without accents", () => {

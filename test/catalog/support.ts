@@ -3,7 +3,8 @@ import { join } from "node:path";
 import { stringify } from "yaml";
 import { parseSource } from "../../src/catalog/parse.js";
 
-export const parse = (text: string | Buffer) => parseSource(Buffer.from(text), "catalog.yaml").catalog;
+export const parse = (text: string | Buffer) =>
+  parseSource(Buffer.from(text), "catalog.yaml").catalog;
 export const catalogOf = (lanes: object[]) => parse(stringify({ version: 1, lanes }));
 
 export const NPM = {
@@ -25,7 +26,8 @@ export function failureOf(work: () => unknown) {
   throw new Error("it did not fail");
 }
 
-export const lanesIn = async (sandbox) => JSON.parse((await sandbox.person(["list", "--json"])).stdout);
+export const lanesIn = async (sandbox) =>
+  JSON.parse((await sandbox.person(["list", "--json"])).stdout);
 
 /** The sandbox's audit log. */
 export function auditIn({ home }) {

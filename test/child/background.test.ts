@@ -33,7 +33,10 @@ test("a later marker does not reach a program either", async () => {
   const { stdout, stderr } = await shell(
     `{ w sh -c 'echo first; (${LATER}; echo "$S") &'; touch go; } | dd status=none`,
   );
-  expect([stdout, stderr]).toEqual(["first\n", expect.stringContaining("the input of dd is incomplete")]);
+  expect([stdout, stderr]).toEqual([
+    "first\n",
+    expect.stringContaining("the input of dd is incomplete"),
+  ]);
 });
 
 test("the process meets a closed pipe when its reader leaves", async () => {

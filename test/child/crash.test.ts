@@ -31,49 +31,51 @@ async function withDumpsOn(flags = "") {
   return { ...box, warden, cores };
 }
 
-describe.skipIf(!dumpsHere).each(Object.entries(SYSTEMS))("with core dumps on, on %s", (_, flags) => {
-  test.each(STARTERS.flatMap((starter) => ["ABRT", "SEGV", "BUS"].map((signal) => [starter, signal])))(
-    "`%s` leaves none on SIG%s",
-    async (starter, signal) => {
+describe.skipIf(!dumpsHere).each(Object.entries(SYSTEMS))(
+  "with core dumps on, on %s",
+  (_, flags) => {
+    test.each(
+      STARTERS.flatMap((starter) => ["ABRT", "SEGV", "BUS"].map((signal) => [starter, signal])),
+    )("`%s` leaves none on SIG%s", async (starter, signal) => {
       const { warden, cores, read, path } = await withDumpsOn(flags);
       // Its answer shows that warden is done with starting the command.
       const script = `trap "echo >hit; kill -${signal} $PPID; exit" USR2; kill -USR2 $PPID; while :; do sleep 0.1; done`;
       const { failed } = await warden(`${starter} sh -c '${script}'`);
       expect([failed, existsSync(path("hit")) && read("hit"), cores()]).toEqual([true, "\n", []]);
-    },
-  );
-
-  test("running out of memory leaves none", async () => {
-    const { warden, cores, write } = await withDumpsOn(
-      `${flags} --max-old-space-size=32 --require ./hog.cjs`,
-    );
-    write("hog.cjs", `process.on("SIGUSR2", () => { for (const all = []; ; ) all.push({}); });`);
-    const { stderr } = await warden(`access demo --exec -- sh -c 'kill -USR2 $PPID; sleep 1'`);
-    expect([stderr, cores()]).toEqual([expect.stringContaining("out of memory"), []]);
-  });
-
-  test.each([...STARTERS, `${PUT} --from-exec`])(
-    "the command of `%s` has the caller's settings",
-    async (starter) => {
-      const { warden, shell, read, write } = await withDumpsOn(flags);
-      write(
-        "show",
-        "{ ulimit -S -c; ulimit -H -c; cat /proc/self/coredump_filter; env | grep CORE_LIMIT; } >$1; echo made-up-value",
-      );
-      await shell("ulimit -S -c 4000000; sh show without");
-      await warden(`${starter} sh show with`);
-      expect(read("with")).toBe(read("without"));
-    },
-  );
-
-  test("a missing program is still 127, in warden's words", async () => {
-    const { warden } = await withDumpsOn(flags);
-    expect(await warden("access demo --exec -- no-such-program")).toMatchObject({
-      exitCode: 127,
-      stderr: expect.stringContaining("warden: command not found"),
     });
-  });
-});
+
+    test("running out of memory leaves none", async () => {
+      const { warden, cores, write } = await withDumpsOn(
+        `${flags} --max-old-space-size=32 --require ./hog.cjs`,
+      );
+      write("hog.cjs", `process.on("SIGUSR2", () => { for (const all = []; ; ) all.push({}); });`);
+      const { stderr } = await warden(`access demo --exec -- sh -c 'kill -USR2 $PPID; sleep 1'`);
+      expect([stderr, cores()]).toEqual([expect.stringContaining("out of memory"), []]);
+    });
+
+    test.each([...STARTERS, `${PUT} --from-exec`])(
+      "the command of `%s` has the caller's settings",
+      async (starter) => {
+        const { warden, shell, read, write } = await withDumpsOn(flags);
+        write(
+          "show",
+          "{ ulimit -S -c; ulimit -H -c; cat /proc/self/coredump_filter; env | grep CORE_LIMIT; } >$1; echo made-up-value",
+        );
+        await shell("ulimit -S -c 4000000; sh show without");
+        await warden(`${starter} sh show with`);
+        expect(read("with")).toBe(read("without"));
+      },
+    );
+
+    test("a missing program is still 127, in warden's words", async () => {
+      const { warden } = await withDumpsOn(flags);
+      expect(await warden("access demo --exec -- no-such-program")).toMatchObject({
+        exitCode: 127,
+        stderr: expect.stringContaining("warden: command not found"),
+      });
+    });
+  },
+);
 
 test.skipIf(!dumpsHere).each(["scan -", PUT])("`%s` leaves no core on SIGQUIT", async (args) => {
   const { warden, cores } = await withDumpsOn();

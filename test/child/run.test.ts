@@ -7,7 +7,18 @@ const eventually = (probe: () => unknown) => expect.poll(probe, { timeout: 20_00
 
 test("the child gets stdin and its arguments as they are, and its status comes back", async () => {
   const { agent, exec } = await withLane();
-  const echoed = await agent(["access", "demo", "--exec", "--", "printf", "%s|", "a b", "$S", "*", ""]);
+  const echoed = await agent([
+    "access",
+    "demo",
+    "--exec",
+    "--",
+    "printf",
+    "%s|",
+    "a b",
+    "$S",
+    "*",
+    "",
+  ]);
   expect(echoed).toMatchObject({ stdout: "a b|$S|*||", stderr: "", exitCode: 0 });
   expect(await exec("cat; exit 42", { input: "one\ntwo" })).toMatchObject({
     stdout: "one\ntwo",
@@ -23,9 +34,15 @@ test("the child gets stdin and its arguments as they are, and its status comes b
 
 test("both streams are masked, and one closing line explains the marker", async () => {
   const { exec } = await withLane();
-  const { stdout, stderr } = await exec('printf %s "${S:0:8}"; sleep 0.3; echo "${S:8}"; printf %s "$S" >&2');
+  const { stdout, stderr } = await exec(
+    'printf %s "${S:0:8}"; sleep 0.3; echo "${S:8}"; printf %s "$S" >&2',
+  );
   expect(stdout).toBe(`${MASKED}\n`);
-  expect(stderr.split("\n")).toEqual([MASKED, "warden: secrets are masked in this output only", ""]);
+  expect(stderr.split("\n")).toEqual([
+    MASKED,
+    "warden: secrets are masked in this output only",
+    "",
+  ]);
 });
 
 test("a program that cannot start is 127 or 126, and leaves no file", async () => {
@@ -46,17 +63,25 @@ test.each([
   ["200 KB", madeUp().repeat(8000), "more than a variable can hold"],
 ])("a value with %s is refused as a variable and delivered as a file", async (_, value, cause) => {
   const { exec } = await withLane(value);
-  expect(await exec("true")).toMatchObject({ exitCode: 126, stderr: expect.stringContaining(cause) });
+  expect(await exec("true")).toMatchObject({
+    exitCode: 126,
+    stderr: expect.stringContaining(cause),
+  });
   expect(Number((await exec('wc -c < "$F"', {}, "file")).stdout)).toBe(value.length);
 });
 
 test("store tokens are kept from the child, or else masked", async () => {
   const { agent, exec } = await withLane();
   const env = { VAULT_TOKEN: madeUp(), BAO_CLIENT_KEY_BYTES: madeUp(), VAULT_NAMESPACE: "team" };
-  expect((await exec("env | grep -E '^(BAO|VAULT)'", { env })).stdout).toBe("VAULT_NAMESPACE=team\n");
-  const kept = await agent(["access", "demo", "--keep-token", "--exec", "--", "printenv", "VAULT_TOKEN"], {
-    env,
-  });
+  expect((await exec("env | grep -E '^(BAO|VAULT)'", { env })).stdout).toBe(
+    "VAULT_NAMESPACE=team\n",
+  );
+  const kept = await agent(
+    ["access", "demo", "--keep-token", "--exec", "--", "printenv", "VAULT_TOKEN"],
+    {
+      env,
+    },
+  );
   expect(kept.stdout).toBe("[warden:masked VAULT_TOKEN]\n");
 });
 
@@ -70,7 +95,9 @@ test("Node's debug output holds no value, and the child's stderr still arrives",
 describe("streams", () => {
   test("a prompt appears while the child waits for its answer", async () => {
     const { exec } = await withLane();
-    const running = exec('printf "Continue with demo"; read -r answer; echo " $answer"', { stdin: "pipe" });
+    const running = exec('printf "Continue with demo"; read -r answer; echo " $answer"', {
+      stdin: "pipe",
+    });
     expect(await firstLine(running)).toBe("Continue with demo");
     running.stdin.end("yes\n");
     expect((await running).stdout).toBe("Continue with demo yes\n");
@@ -116,7 +143,9 @@ describe("streams", () => {
     "further descriptors reach the child, but no copy of stdout",
     async () => {
       const { shell, value } = await withLane();
-      expect((await shell("echo a >a; w sh -c 'cat - $0 <&3' <(echo b) 3<a")).stdout).toBe("a\nb\n");
+      expect((await shell("echo a >a; w sh -c 'cat - $0 <&3' <(echo b) 3<a")).stdout).toBe(
+        "a\nb\n",
+      );
       expect((await shell("(w sh -c 'echo $S >&3' 3>&1) | cat")).stdout).not.toContain(value);
     },
   );

@@ -24,13 +24,17 @@ export async function withLane(value = madeUp()) {
   return { ...sandbox, value, exec, shell };
 }
 
-export const firstLine = async (subprocess) => String((await once(subprocess.stdout, "data"))[0]).trim();
+export const firstLine = async (subprocess) =>
+  String((await once(subprocess.stdout, "data"))[0]).trim();
 
 export function isRunning(pid: number): boolean {
   try {
     process.kill(pid, 0);
     // A dead orphan stays listed for as long as nothing reaps it.
-    return !process.getBuiltinModule("node:child_process").execSync(`ps -o stat= -p ${pid}`).includes("Z");
+    return !process
+      .getBuiltinModule("node:child_process")
+      .execSync(`ps -o stat= -p ${pid}`)
+      .includes("Z");
   } catch {
     return false;
   }

@@ -62,7 +62,9 @@ test("typing echoes, a large paste arrives whole, and the terminal is left as it
 test.each(["", "</dev/null", "| cat"])("Ctrl-C arrives once %s", async (redirection) => {
   const script = `let n = 0; const wait = setTimeout(() => {}, 1e5);
     process.on("SIGINT", () => { n++; clearTimeout(wait); setTimeout(() => console.error("got", n + "."), 700); }); console.error("ready")`;
-  const { terminal, shows, screen } = await onTerminal(`trap : INT; w node -e '${script}' ${redirection}`);
+  const { terminal, shows, screen } = await onTerminal(
+    `trap : INT; w node -e '${script}' ${redirection}`,
+  );
   await shows("ready");
   terminal.write("\x03");
   await shows("status");
@@ -89,6 +91,8 @@ test("a missing program is 127", async () => {
 });
 
 test("without the terminal package, output goes through masked pipes", async () => {
-  const { shows } = await onTerminal(`w sh -c 'test -t 1 || echo "pipe $S"'`, { withoutPackage: true });
+  const { shows } = await onTerminal(`w sh -c 'test -t 1 || echo "pipe $S"'`, {
+    withoutPackage: true,
+  });
   await shows(`pipe ${MASKED}\r\n`);
 });

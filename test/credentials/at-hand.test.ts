@@ -21,7 +21,8 @@ function machine(files: Record<string, string | Buffer> = {}, variables = {}, cw
     mkdirSync(dirname(join(home, file)), { recursive: true });
     writeFileSync(join(home, file), content);
   };
-  for (const [file, content] of Object.entries({ "shop/.git/HEAD": "", ...files })) write(file, content);
+  for (const [file, content] of Object.entries({ "shop/.git/HEAD": "", ...files }))
+    write(file, content);
   const env = { HOME: home, ...variables };
   const folders = findFolders(env);
   const start = () => new SecretsAtHand({ env, project: [join(home, cwd)], folders });
@@ -39,9 +40,21 @@ const listed = (secrets) => secrets.map(({ name, secret }) => [name, secret.reve
 test.each([
   [".aws/credentials", `[default]\naws_secret_access_key = ${VALUE}\n`, ":aws_secret_access_key"],
   [".aws/sso/cache/a1.json", JSON.stringify({ accessToken: VALUE }), ":accessToken"],
-  [".config/gcloud/credentials.db", `SQLite format 3\0\0{"refresh_token": "${VALUE}"}\0`, ":refresh_token"],
-  [".config/gcloud/legacy_credentials/me/adc.json", `{"refresh_token":"${VALUE}"}`, ":refresh_token"],
-  [".docker/config.json", JSON.stringify({ auths: { "ghcr.io": { auth: base64(`me:${VALUE}`) } } }), ":auth"],
+  [
+    ".config/gcloud/credentials.db",
+    `SQLite format 3\0\0{"refresh_token": "${VALUE}"}\0`,
+    ":refresh_token",
+  ],
+  [
+    ".config/gcloud/legacy_credentials/me/adc.json",
+    `{"refresh_token":"${VALUE}"}`,
+    ":refresh_token",
+  ],
+  [
+    ".docker/config.json",
+    JSON.stringify({ auths: { "ghcr.io": { auth: base64(`me:${VALUE}`) } } }),
+    ":auth",
+  ],
   [".npmrc", `//registry.npmjs.org/:_authToken=${VALUE}`, ":_authToken"],
   [".netrc", `machine example.com login me password ${VALUE}`, ":password"],
   [".pgpass", `db:5432:*:me:${VALUE}\n`, ":password"],
@@ -67,7 +80,10 @@ test.each([
 });
 
 test("a tool's variable says where its files are", () => {
-  const { shown } = machine({ a: `token: ${VALUE}`, b: `token: ${OTHER}` }, { KUBECONFIG: "~/a:~/b" });
+  const { shown } = machine(
+    { a: `token: ${VALUE}`, b: `token: ${OTHER}` },
+    { KUBECONFIG: "~/a:~/b" },
+  );
   expect(shown(`${VALUE} ${OTHER}`)).toBe("[warden:masked ~/a:token] [warden:masked ~/b:token]");
 });
 
@@ -133,11 +149,18 @@ test("a pipe and a huge file are reported, and not read", () => {
   const { home, atHand } = machine({ "shop/big.env": "#".repeat(2 ** 20 + 1) });
   execFileSync("mkfifo", [join(home, "shop/.env")]);
   expect(atHand.changed()).toEqual([]);
-  expect([...atHand.unread.keys()].sort()).toEqual([join(home, "shop/.env"), join(home, "shop/big.env")]);
+  expect([...atHand.unread.keys()].sort()).toEqual([
+    join(home, "shop/.env"),
+    join(home, "shop/big.env"),
+  ]);
 });
 
 test("a home folder is searched two levels down", () => {
-  const { atHand } = machine({ "a/b/.env": `NEAR=${VALUE}`, "a/b/c/.env": `FAR=${OTHER}` }, {}, ".");
+  const { atHand } = machine(
+    { "a/b/.env": `NEAR=${VALUE}`, "a/b/c/.env": `FAR=${OTHER}` },
+    {},
+    ".",
+  );
   expect(listed(atHand.changed())).toEqual([["NEAR", VALUE]]);
 });
 
@@ -177,9 +200,11 @@ test.each([
 
 test("ordinary words stay readable, and one that is a password is hidden after their name", () => {
   const { shown } = machine({
-    "shop/.env": "DB_NAME=shop\nDB_PASSWORD=shop\nFLAVOUR=vanilla\nSORT_KEY=name\nSMTP_PASS=tigerlily\n",
+    "shop/.env":
+      "DB_NAME=shop\nDB_PASSWORD=shop\nFLAVOUR=vanilla\nSORT_KEY=name\nSMTP_PASS=tigerlily\n",
     "shop/.env.example": `API_KEY=your-api-key-here\nTOKEN=ghp_${"x".repeat(36)}\nDB=postgres://me:mypass@db/shop\n`,
-    "shop/.npmrc": "save-exact=true\nnode-linker=hoisted\n@acme:registry=https://npm.pkg.github.com\n",
+    "shop/.npmrc":
+      "save-exact=true\nnode-linker=hoisted\n@acme:registry=https://npm.pkg.github.com\n",
     ".kube/config": `clusters:\n- cluster:\n    server: https://10.0.0.1\n  name: gke_acme-381204_europe-west1_main\ncurrent-context: minikube\nusers:\n- name: minikube\n  user:\n    client-key: /home/me/.minikube/client.key\n`,
   });
   const ordinary = `shop vanilla name hoisted API_KEY=your-api-key-here ghp_${"x".repeat(36)} mypass name: minikube gke_acme-381204_europe-west1_main /home/me/.minikube/client.key`;
@@ -191,7 +216,9 @@ test("ordinary words stay readable, and one that is a password is hidden after t
 
 test("a webhook is hidden everywhere, and the name of a token's place only after its variable", () => {
   const hook = "https://hooks.example.com/purple-otter";
-  const { shown } = machine({ "shop/.env": `SLACK_WEBHOOK=${hook}\nTOKEN_STORAGE_KEY=access_token\n` });
+  const { shown } = machine({
+    "shop/.env": `SLACK_WEBHOOK=${hook}\nTOKEN_STORAGE_KEY=access_token\n`,
+  });
   expect(shown(`const { access_token } = await post("${hook}")`)).toBe(
     'const { access_token } = await post("[warden:masked SLACK_WEBHOOK]")',
   );

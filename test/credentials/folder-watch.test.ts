@@ -8,7 +8,10 @@ import { createSandbox } from "../support/sandbox.js";
 // The limits belong to the whole machine, so a test may not really reach them.
 vi.mock("node:fs", async (original) => {
   const real = await original<typeof fs>();
-  const spied = ["watch", "statSync", "statfsSync", "readFileSync"].map((name) => [name, vi.fn(real[name])]);
+  const spied = ["watch", "statSync", "statfsSync", "readFileSync"].map((name) => [
+    name,
+    vi.fn(real[name]),
+  ]);
   return { ...real, ...Object.fromEntries(spied) };
 });
 afterEach(() => void vi.resetAllMocks());
@@ -71,7 +74,8 @@ describe.runIf(process.platform === "linux")("with inotify", () => {
   test("all watches are given back when the user has none left", async () => {
     const watchers = [];
     vi.mocked(fs.watch).mockImplementation(() => {
-      if (watchers.length === 15) throw Object.assign(new Error("no watch is left"), { code: "ENOSPC" });
+      if (watchers.length === 15)
+        throw Object.assign(new Error("no watch is left"), { code: "ENOSPC" });
       watchers.push(silentWatcher());
       return watchers.at(-1);
     });

@@ -16,7 +16,10 @@ function machine({ watches = false, variables = {} } = {}) {
   /** Writes a new secret, and returns it. */
   const plant = (file: string) => {
     const value = madeUp();
-    box.write(file, file.endsWith(".json") ? JSON.stringify({ token: value }) : `API_TOKEN=${value}\n`);
+    box.write(
+      file,
+      file.endsWith(".json") ? JSON.stringify({ token: value }) : `API_TOKEN=${value}\n`,
+    );
     return value;
   };
   const learned = async () => {
@@ -47,7 +50,8 @@ test("import takes the project's own files, and none of a dependency or behind a
   const { plant, write, path, project, home } = machine();
   const own = ["api/.env", "apps/vendor/.env"];
   const doubtful = ["api/src/library/.env", "vendor/library/.env"];
-  for (const file of [...own, ...doubtful, "../outside/.env", "node_modules/library/.env"]) plant(file);
+  for (const file of [...own, ...doubtful, "../outside/.env", "node_modules/library/.env"])
+    plant(file);
   write("api/pyvenv.cfg", "");
   symlinkSync("../outside", path("shared"));
   symlinkSync("node_modules/library", path("library"));
@@ -64,7 +68,9 @@ test.each([
   "moved/.gemini/oauth_creds.json",
   "moved/.gemini/.env",
 ])("~/%s is known to a session and to the hook", async (name) => {
-  const { plant, learned, home, env, folders } = machine({ variables: { GEMINI_CLI_HOME: "~/moved" } });
+  const { plant, learned, home, env, folders } = machine({
+    variables: { GEMINI_CLI_HOME: "~/moved" },
+  });
   const file = join(home, name);
   const value = plant(file);
   expect(await learned()).toEqual([value]);
@@ -72,18 +78,28 @@ test.each([
   expect(candidatesBelow(join(home, name.split("/")[0]), Infinity, env, folders)).toContain(file);
 });
 
-test.for([false, true])("links are followed once, and not upwards (watching: %s)", async (watches) => {
-  const { plant, path, home, root, learned, atHand } = machine({ watches });
-  const values = [plant("app/.env"), plant("../outside/deep/.env")];
-  plant(join(home, "other-project/.env"));
-  const links = { shared: "../outside", again: "app", "app/up": "..", loop: "loop", later: "../later" };
-  for (const [link, target] of Object.entries({ ...links, home, root })) symlinkSync(target, path(link));
-  symlinkSync("../project", path("../outside/back"));
-  expect(await learned()).toEqual(values);
-  expect(atHand.unread.size).toBe(0);
-  const later = plant("../later/.env");
-  expect(await learned()).toEqual([later]);
-});
+test.for([false, true])(
+  "links are followed once, and not upwards (watching: %s)",
+  async (watches) => {
+    const { plant, path, home, root, learned, atHand } = machine({ watches });
+    const values = [plant("app/.env"), plant("../outside/deep/.env")];
+    plant(join(home, "other-project/.env"));
+    const links = {
+      shared: "../outside",
+      again: "app",
+      "app/up": "..",
+      loop: "loop",
+      later: "../later",
+    };
+    for (const [link, target] of Object.entries({ ...links, home, root }))
+      symlinkSync(target, path(link));
+    symlinkSync("../project", path("../outside/back"));
+    expect(await learned()).toEqual(values);
+    expect(atHand.unread.size).toBe(0);
+    const later = plant("../later/.env");
+    expect(await learned()).toEqual([later]);
+  },
+);
 
 test.for([false, true])("folders that are moved or made anew (watching: %s)", async (watches) => {
   const { plant, path, learned, atHand } = machine({ watches });

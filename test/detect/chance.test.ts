@@ -19,7 +19,9 @@ describe("a stored value that could turn up by chance", () => {
   test("a stock password is masked in its own URL, and not in a manual's", () => {
     const stored = { DATABASE_URL: "postgres://user:pass@localhost/shop" };
     const text = "postgres://user:pass@localhost/shop, or user:pass@example.com";
-    expect(seenByModel(text, stored)).toBe("postgres://user:#@localhost/shop, or user:pass@example.com");
+    expect(seenByModel(text, stored)).toBe(
+      "postgres://user:#@localhost/shop, or user:pass@example.com",
+    );
   });
 
   test("the words of a JSON web key pass", () => {
@@ -32,17 +34,27 @@ describe("a stored value that could turn up by chance", () => {
 
   test("a short password costs no picture", () => {
     const picture = filledIn("<base64:20000000>");
-    expect(seenByModel(picture, { DB_PASSWORD: "x7Kp2", ADMIN_PIN: "4821" }) === picture).toBe(true);
+    expect(seenByModel(picture, { DB_PASSWORD: "x7Kp2", ADMIN_PIN: "4821" }) === picture).toBe(
+      true,
+    );
   });
 });
 
-test.each(["k7Qm2xW9pL4v", "Tigerlily42", "orange tiger lamp river"])("%s is masked anywhere", (value) => {
-  expect(seenByModel(`saw ${value}, ${btoa(value)}`, { ANYTHING: value })).toMatch(/^saw #, #=*$/);
-});
+test.each(["k7Qm2xW9pL4v", "Tigerlily42", "orange tiger lamp river"])(
+  "%s is masked anywhere",
+  (value) => {
+    expect(seenByModel(`saw ${value}, ${btoa(value)}`, { ANYTHING: value })).toMatch(
+      /^saw #, #=*$/,
+    );
+  },
+);
 
-test.each(["sunflowerseeds", "appleseed", "gofishing", "yourmomrocks"])("the password %s is too", (value) => {
-  expect(seenByModel(`saw ${value}.`, { DB_PASSWORD: value })).toBe("saw #.");
-});
+test.each(["sunflowerseeds", "appleseed", "gofishing", "yourmomrocks"])(
+  "the password %s is too",
+  (value) => {
+    expect(seenByModel(`saw ${value}.`, { DB_PASSWORD: value })).toBe("saw #.");
+  },
+);
 
 test("a password that is a word is masked under another password's name, and not as a project's key", () => {
   expect(seenByModel("projectKey: kutt\nsmtp_password: kutt", { DB_PASSWORD: "kutt" })).toBe(
@@ -53,7 +65,9 @@ test("a password that is a word is masked under another password's name, and not
 test("the public part of a token passes, and a piece of the rest does not", () => {
   const [account, secret] = [filledIn("51<alnum:15>"), filledIn("<alnum:82>")];
   const text = `acct_${account.slice(1)} pk_test_${account}${filledIn("<alnum:80>")} ${secret.slice(20, 40)}`;
-  expect(seenByModel(text, { KEY: `sk_test_${account}${secret}` })).toMatch(/^acct_\w{16} pk_test_\w{97} #$/);
+  expect(seenByModel(text, { KEY: `sk_test_${account}${secret}` })).toMatch(
+    /^acct_\w{16} pk_test_\w{97} #$/,
+  );
 });
 
 test("what the project's tracked files hold spares a plain word, and never a key", async () => {

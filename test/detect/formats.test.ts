@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { FORMAT_TABLE } from "../../src/detect/format-table.js";
 import { usualHostsFor } from "../../src/detect/stored.js";
-import { parseHost } from "../../src/model/hosts.js";
+import { parseHost } from "../../src/model/hosts/hosts.js";
 import { Secret } from "../../src/model/secret.js";
 import { filledIn } from "./labelled.js";
 import { seenByModel } from "./support.js";

@@ -3,7 +3,11 @@
 import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 
-const [LOWER, UPPER, DIGITS] = ["abcdefghijklmnopqrstuvwxyz", "ABCDEFGHIJKLMNOPQRSTUVWXYZ", "0123456789"];
+const [LOWER, UPPER, DIGITS] = [
+  "abcdefghijklmnopqrstuvwxyz",
+  "ABCDEFGHIJKLMNOPQRSTUVWXYZ",
+  "0123456789",
+];
 const ALPHABETS = {
   lower: LOWER,
   letters: LOWER + UPPER,
@@ -17,7 +21,9 @@ const ALPHABETS = {
 const SHORTHANDS = {
   uuid: "<hex:8>-<hex:4>-<hex:4>-<hex:4>-<hex:12>",
   jwt: `${btoa('{"alg":"HS256"}')}.eyJ<base64url:40>.<base64url:43>`,
-  pem: ["BEGIN", "END"].map((edge) => `-----${edge} PRIVATE KEY-----`).join("\n<base64:64>\n<base64:64>\n"),
+  pem: ["BEGIN", "END"]
+    .map((edge) => `-----${edge} PRIVATE KEY-----`)
+    .join("\n<base64:64>\n<base64:64>\n"),
 };
 
 /** The same for the same template and seed. */
@@ -28,7 +34,9 @@ export function filledIn(template: string, seed: string | number = 0): string {
       const hash = createHash("shake256", { outputLength: Number(length) }).update(
         `${seed} ${at} ${template}`,
       );
-      return [...hash.digest()].map((byte) => ALPHABETS[kind][byte % ALPHABETS[kind].length]).join("");
+      return [...hash.digest()]
+        .map((byte) => ALPHABETS[kind][byte % ALPHABETS[kind].length])
+        .join("");
     });
 }
 

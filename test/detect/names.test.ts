@@ -2,7 +2,13 @@ import { expect, test } from "vitest";
 import { filledIn } from "./labelled.js";
 import { seenByModel } from "./support.js";
 
-const PASSWORDS = ["<alnum:11>7", "<alnum:24>", "<hex:32>", "<alnum:6>#<alnum:6>&<alnum:6>", "MapleOtter42!"];
+const PASSWORDS = [
+  "<alnum:11>7",
+  "<alnum:24>",
+  "<hex:32>",
+  "<alnum:6>#<alnum:6>&<alnum:6>",
+  "MapleOtter42!",
+];
 
 test.each([
   "      DB_PASS: §",
@@ -30,7 +36,9 @@ test.each([
   "the password is §, as you asked",
 ])("a password is masked in %j", (text) => {
   for (const password of PASSWORDS)
-    expect(seenByModel(text.replace("§", filledIn(password, text))), password).toBe(text.replace("§", "#"));
+    expect(seenByModel(text.replace("§", filledIn(password, text))), password).toBe(
+      text.replace("§", "#"),
+    );
   // As in a call's arguments, which have to stay valid.
   for (const wrap of [
     (old) => ({ old, new: "x" }),
@@ -74,7 +82,9 @@ test.each(["", "     2\t", "2: ", "2. ", "L2: ", "app.env:2:"])(
 test("the data of a Kubernetes Secret is masked where it holds one", () => {
   const manifest = (url: string) =>
     `kind: Secret\ndata:\n  DATABASE_URL: ${url}\n  MODE: ${btoa("production")}\n`;
-  expect(seenByModel(manifest(btoa(filledIn("postgres://app:<alnum:12>@db/shop"))))).toBe(manifest("#"));
+  expect(seenByModel(manifest(btoa(filledIn("postgres://app:<alnum:12>@db/shop"))))).toBe(
+    manifest("#"),
+  );
 });
 
 test.each([

@@ -4,7 +4,8 @@ import { stringify } from "yaml";
 import { kindOfSecretIn } from "../../src/detect/find.js";
 import { sampleLanes } from "../catalog/sample/index.js";
 
-const random = (seed: unknown, encoding) => createHash("sha256").update(String(seed)).digest(encoding);
+const random = (seed: unknown, encoding) =>
+  createHash("sha256").update(String(seed)).digest(encoding);
 const tail = random(0, "hex").slice(0, 24);
 
 test.each([

@@ -34,9 +34,13 @@ test.each([
 test("no generated key is left", () => {
   const key = fc.uint8Array({ minLength: 12, maxLength: 48 }).map((bytes) => Buffer.from(bytes));
   fc.assert(
-    fc.property(fc.noBias(key), fc.constantFrom("hex", "base64", "base64url"), (bytes, encoding) => {
-      expect(withPlainWordsOnly(`saw ${bytes.toString(encoding)}`)).toBe("saw [removed]");
-    }),
+    fc.property(
+      fc.noBias(key),
+      fc.constantFrom("hex", "base64", "base64url"),
+      (bytes, encoding) => {
+        expect(withPlainWordsOnly(`saw ${bytes.toString(encoding)}`)).toBe("saw [removed]");
+      },
+    ),
     { seed: 12, numRuns: 2000 },
   );
 });

@@ -20,7 +20,9 @@ const version = CURRENT.version + 1;
 const NEXT = { version, text, manifest: [...CURRENT.manifest, { version, digest: digest(text) }] };
 
 test("removal restores any file, also after an upgrade", () => {
-  const pieces = fc.array(fc.constantFrom("\n", "\r\n", "\r", " ", "# Notes", "\xef\xbb\xbf", "\xe9", "-->"));
+  const pieces = fc.array(
+    fc.constantFrom("\n", "\r\n", "\r", " ", "# Notes", "\xef\xbb\xbf", "\xe9", "-->"),
+  );
   const files = fc.option(
     pieces.map((picked) => picked.join("")),
     { nil: undefined },
@@ -41,9 +43,12 @@ test.each([
   [undefined, "Above\n", "Below\n", "Above\nBelow\n"],
   ["Mine\n", "Above\n", "\nBelow\n", "Above\nMine\n\nBelow\n"],
   ["Mine", "", "Below", "Mine\nBelow"],
-])("removal from %j keeps what was written around the block", (original, above, below, expected) => {
-  expect(removeBlock(find(above + addBlock(original) + below))).toBe(expected);
-});
+])(
+  "removal from %j keeps what was written around the block",
+  (original, above, below, expected) => {
+    expect(removeBlock(find(above + addBlock(original) + below))).toBe(expected);
+  },
+);
 
 test("a block survives other line ends, a lost final newline, a byte order mark and a formatter", async () => {
   const installed = addBlock("# Mine\n");
@@ -65,9 +70,17 @@ describe("fails closed on", () => {
       selfConsistent.replace(digest(edited), digest(CURRENT.text)),
       /has been edited/,
     ],
-    ["a changed original state", intact.replace("original=present", "original=absent"), /altered marker/],
+    [
+      "a changed original state",
+      intact.replace("original=present", "original=absent"),
+      /altered marker/,
+    ],
     ["a newer block", addBlock("", NEXT), /does not know/],
-    ["a known digest under another version", addBlock("", { ...CURRENT, version: 99 }), /does not know/],
+    [
+      "a known digest under another version",
+      addBlock("", { ...CURRENT, version: 99 }),
+      /does not know/,
+    ],
     ["two blocks", intact + intact, /doubled/],
     ["a second end", `${intact}<!-- warden:end -->\n`, /doubled/],
     ["no end", intact.replace("<!-- warden:end -->", ""), /malformed/],
@@ -97,7 +110,12 @@ describe("the build", () => {
     expect(() => checkBlockManifest({ ...NEXT, manifest: NEXT.manifest.slice(-1) }, "")).toThrow(
       /every version/,
     );
-    const manifest = [...CURRENT.manifest.slice(0, -1), { version: CURRENT.version, digest: digest(text) }];
-    expect(() => checkBlockManifest({ ...CURRENT, text, manifest }, committed)).toThrow(/changed or dropped/);
+    const manifest = [
+      ...CURRENT.manifest.slice(0, -1),
+      { version: CURRENT.version, digest: digest(text) },
+    ];
+    expect(() => checkBlockManifest({ ...CURRENT, text, manifest }, committed)).toThrow(
+      /changed or dropped/,
+    );
   });
 });

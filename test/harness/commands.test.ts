@@ -90,9 +90,15 @@ test("guards a token file that a variable names", async () => {
 
 test("a denial gives the lane's commands and never quotes the command", async () => {
   const { verdict } = await project();
-  expect((await verdict("bao kv get secret/ci/npm")).reason).toContain("warden access npm --exec -- COMMAND");
+  expect((await verdict("bao kv get secret/ci/npm")).reason).toContain(
+    "warden access npm --exec -- COMMAND",
+  );
   const value = madeUp();
-  for (const command of [`bao unwrap ${value}`, `bao kv get ${value}`, `BAO_TOKEN=${value} bao print token`])
+  for (const command of [
+    `bao unwrap ${value}`,
+    `bao kv get ${value}`,
+    `BAO_TOKEN=${value} bao print token`,
+  ])
     expect(JSON.stringify(await verdict(command))).not.toContain(value);
 });
 
@@ -100,7 +106,10 @@ test.each([
   ["long", `echo ${"x".repeat(5_000_000)}`],
   ["deep", `${"$(".repeat(5000)}ls${")".repeat(5000)}`],
   ["self-calling", `A='eval "$A"; eval "$A"'; eval "$A"`],
-  ["doubling", `A0=xx; ${Array.from({ length: 40 }, (_, at) => `A${at + 1}=$A${at}$A${at}`).join("; ")}`],
+  [
+    "doubling",
+    `A0=xx; ${Array.from({ length: 40 }, (_, at) => `A${at + 1}=$A${at}$A${at}`).join("; ")}`,
+  ],
 ])("a %s command is refused as past the limit", async (_, command) => {
   expect((await (await project()).verdict(command)).rule).toBe("limit");
 });
@@ -114,7 +123,9 @@ test("a long script below the limit is judged to its end", async () => {
 
 test("no jumble of shell words makes the hook fail, or hides a read that comes before it", async () => {
   const { verdict } = await project();
-  const words = [...table("deny.txt"), ...table("pass.txt")].flatMap(({ command }) => command.split(" "));
+  const words = [...table("deny.txt"), ...table("pass.txt")].flatMap(({ command }) =>
+    command.split(" "),
+  );
   const jumble = fc.array(fc.constantFrom(...new Set(words)), { maxLength: 12 });
   await fc.assert(
     fc.asyncProperty(jumble, async (picked) => {

@@ -64,7 +64,11 @@ describe("with a new dotenv file", () => {
     git("add", "-A");
     for (const command of [COMMIT, `${COMMIT} -i src`, `echo .env.local >> .gitignore; ${COMMIT}`])
       expect(await rule(command), command).toBe("secret-commit");
-    for (const first of ["git rm --cached .env.local", "git restore --staged .env.local", "git reset"])
+    for (const first of [
+      "git rm --cached .env.local",
+      "git restore --staged .env.local",
+      "git reset",
+    ])
       expect(await rule(`${first} && ${COMMIT}`), first).toBeUndefined();
     expect(await rule(`${COMMIT} -- src`)).toBeUndefined();
   });
@@ -72,7 +76,11 @@ describe("with a new dotenv file", () => {
   test("after an intent to add, a commit of all changes takes it", async () => {
     const { rule, git } = project();
     git("add", "--intent-to-add", ".env.local");
-    for (const command of ["git commit -am Work", `git add -u && ${COMMIT}`, `${COMMIT} .env.local`])
+    for (const command of [
+      "git commit -am Work",
+      `git add -u && ${COMMIT}`,
+      `${COMMIT} .env.local`,
+    ])
       expect(await rule(command), command).toBe("secret-commit");
     expect(await rule(`git add src && ${COMMIT}`)).toBeUndefined();
   });
@@ -105,7 +113,9 @@ describe("with a new dotenv file", () => {
   test("a session's filter does not excuse the commit", async () => {
     const { env, folders, project: cwd, path } = project();
     const call = { kind: "shell", command: `git add -A && ${COMMIT}`, cwd };
-    expect((await judge(call, { env, folders }, undefined, [path(".env.local")])).rule).toBe("secret-commit");
+    expect((await judge(call, { env, folders }, undefined, [path(".env.local")])).rule).toBe(
+      "secret-commit",
+    );
   });
 });
 
@@ -114,7 +124,9 @@ test("a first commit is checked, even before the repository is made", async () =
   write(`${home}/fresh/.env`, DOTENV);
   const start = "cd ~/fresh && git init && git add . && git commit -m Start";
   expect((await verdict(start)).rule).toBe("secret-commit");
-  expect(await verdict(start.replace("git init", "git init && echo .env > .gitignore"))).toBeUndefined();
+  expect(
+    await verdict(start.replace("git init", "git init && echo .env > .gitignore")),
+  ).toBeUndefined();
   git("-C", `${home}/fresh`, "init", "--quiet");
   git("-C", `${home}/fresh`, "add", ".");
   expect((await verdict("git -C ~/fresh commit -m Start")).rule).toBe("secret-commit");

@@ -11,7 +11,9 @@ const IN_HOME = {
   ".netrc": `machine example.com login me password ${SECRET}\n`,
   ".git-credentials": `https://me:${SECRET}@github.com\n`,
   ".config/gh/hosts.yml": `github.com:\n    oauth_token: gho_${SECRET}\n`,
-  "other/.docker/config.json": JSON.stringify({ auths: { "ghcr.io": { auth: btoa(`me:${SECRET}`) } } }),
+  "other/.docker/config.json": JSON.stringify({
+    auths: { "ghcr.io": { auth: btoa(`me:${SECRET}`) } },
+  }),
   ".kube/config": `users:\n- name: me\n  user:\n    token: ${SECRET}\n`,
   ".bash_history": `ls\nexport HF_TOKEN=hf_${SECRET}\n`,
   ".config/pip/pip.conf": `[global]\nindex-url = https://me:${SECRET}@pypi.example.com/simple\n`,
@@ -73,7 +75,10 @@ test("each command of secrets.txt gets its rule, in a denial that holds no value
   const { verdict } = project();
   const misses = [];
   for (const { heading, command } of table("secrets.txt")) {
-    const denial = await verdict(command, heading === "secret-file" ? { GITHUB_TOKEN: undefined } : {});
+    const denial = await verdict(
+      command,
+      heading === "secret-file" ? { GITHUB_TOKEN: undefined } : {},
+    );
     if ((denial?.rule ?? "passes") !== heading) misses.push(`${denial?.rule}: ${command}`);
     expect(denial?.reason ?? "").not.toMatch(new RegExp(`${SECRET}|mxkr`));
   }
@@ -148,7 +153,12 @@ test("a read tool may have the lines before a secret", async () => {
       { env, folders },
     );
   expect(await read("Read", { limit: 4 })).toBeUndefined();
-  for (const range of [{ limit: 5 }, { offset: 4, limit: 1 }, { offset: 2 }, { offset: -3, limit: 2 }])
+  for (const range of [
+    { limit: 5 },
+    { offset: 4, limit: 1 },
+    { offset: 2 },
+    { offset: -3, limit: 2 },
+  ])
     expect(await read("Read", range)).toBeDefined();
   expect(await read("view", { limit: 4 })).toBeDefined();
 });
@@ -171,7 +181,11 @@ test("a pipe, a device or a huge file is not waited for", async () => {
   });
   for (const file of ["pipe.env", "zero.env", "huge.env"])
     expect((await verdict(`cat ${file}`)).reason).toContain("not checked");
-  for (const command of ["cat pipe off.env /dev/zero", "grep -r TODO .", "source pipe.env && npm start"])
+  for (const command of [
+    "cat pipe off.env /dev/zero",
+    "grep -r TODO .",
+    "source pipe.env && npm start",
+  ])
     expect(await verdict(command)).toBeUndefined();
 });
 

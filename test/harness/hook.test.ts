@@ -15,17 +15,37 @@ const claudeDenial = (reason) => ({
 
 const PROTOCOLS = {
   claude: {
-    shell: (command) => ({ hook_event_name: "PreToolUse", tool_name: "Bash", tool_input: { command } }),
-    read: (file_path) => ({ hook_event_name: "PreToolUse", tool_name: "Read", tool_input: { file_path } }),
+    shell: (command) => ({
+      hook_event_name: "PreToolUse",
+      tool_name: "Bash",
+      tool_input: { command },
+    }),
+    read: (file_path) => ({
+      hook_event_name: "PreToolUse",
+      tool_name: "Read",
+      tool_input: { file_path },
+    }),
     denial: claudeDenial,
   },
   codex: {
-    shell: (command) => ({ hook_event_name: "PreToolUse", tool_name: "Bash", tool_input: { command } }),
+    shell: (command) => ({
+      hook_event_name: "PreToolUse",
+      tool_name: "Bash",
+      tool_input: { command },
+    }),
     denial: claudeDenial,
   },
   opencode: {
-    shell: (command) => ({ hook_event_name: "PreToolUse", tool_name: "bash", tool_input: { command } }),
-    read: (filePath) => ({ hook_event_name: "PreToolUse", tool_name: "read", tool_input: { filePath } }),
+    shell: (command) => ({
+      hook_event_name: "PreToolUse",
+      tool_name: "bash",
+      tool_input: { command },
+    }),
+    read: (filePath) => ({
+      hook_event_name: "PreToolUse",
+      tool_name: "read",
+      tool_input: { filePath },
+    }),
     denial: claudeDenial,
   },
   gemini: {
@@ -55,7 +75,9 @@ const PROTOCOLS = {
 };
 
 function project() {
-  const sandbox = createSandbox({ lanes: [{ id: "npm", path: "ci/npm", env: { NPM_TOKEN: "token" } }] });
+  const sandbox = createSandbox({
+    lanes: [{ id: "npm", path: "ci/npm", env: { NPM_TOKEN: "token" } }],
+  });
   const folders = findFolders(sandbox.env);
   sandbox.write("app/creds.env", `NPM_TOKEN=${madeUp()}\n`);
   const hook = (name, event, options = {}) =>
@@ -68,7 +90,9 @@ function project() {
 }
 
 const SILENCE = { exitCode: 0, stdout: "", stderr: "" };
-const NAMES_VARIABLE = expect.stringMatching(/^warden: refused: .*NPM_TOKEN[^]*warden import --remove/);
+const NAMES_VARIABLE = expect.stringMatching(
+  /^warden: refused: .*NPM_TOKEN[^]*warden import --remove/,
+);
 const NAMES_LANE = expect.stringMatching(/^warden: refused: [^]*warden access npm --exec/);
 
 describe.each(Object.entries(PROTOCOLS))("%s", (name, { shell, read, denial, pass = "" }) => {
@@ -79,7 +103,13 @@ describe.each(Object.entries(PROTOCOLS))("%s", (name, { shell, read, denial, pas
     expect(denied.exitCode).toBe(0);
     expect(JSON.parse(denied.stdout)).toEqual(denial(NAMES_LANE));
     expect(await hook(name, shell("git status"))).toMatchObject(passed);
-    const who = { v: 1, time: expect.any(String), caller: name, agent: true, catalog: path("catalog.yaml") };
+    const who = {
+      v: 1,
+      time: expect.any(String),
+      caller: name,
+      agent: true,
+      catalog: path("catalog.yaml"),
+    };
     const what = { event: "refusal", mode: "hook", outcome: "refused", rule: "store-read" };
     expect(log()).toEqual([{ ...who, ...what, lane: "npm", program: "bao" }]);
   });
@@ -111,9 +141,13 @@ test("paths and the catalog are found from the event's folder, not the hook's", 
     tool_name: "run_shell_command",
     tool_input: { command: "cat creds.env", dir_path: "app" },
   };
-  expect(JSON.parse((await hook("gemini", event, { cwd: home })).stdout).reason).toEqual(NAMES_VARIABLE);
+  expect(JSON.parse((await hook("gemini", event, { cwd: home })).stdout).reason).toEqual(
+    NAMES_VARIABLE,
+  );
   const read = { workspace_roots: [cwd], ...PROTOCOLS.cursor.shell("bao kv get secret/ci/npm") };
-  expect(JSON.parse((await hook("cursor", read, { cwd: home })).stdout).agent_message).toEqual(NAMES_LANE);
+  expect(JSON.parse((await hook("cursor", read, { cwd: home })).stdout).agent_message).toEqual(
+    NAMES_LANE,
+  );
 });
 
 test("the search tool is denied only when it would print a guarded line", async () => {
@@ -121,13 +155,17 @@ test("the search tool is denied only when it would print a guarded line", async 
   const grep = (input) => hook("claude", { tool_name: "Grep", tool_input: input });
   expect((await grep({ pattern: "NPM_TOKEN", output_mode: "content" })).stdout).toContain("deny");
   expect(await grep({ pattern: "NPM_TOKEN" })).toMatchObject(SILENCE);
-  expect(await grep({ pattern: "NPM_TOKEN", output_mode: "content", glob: "*.ts" })).toMatchObject(SILENCE);
+  expect(await grep({ pattern: "NPM_TOKEN", output_mode: "content", glob: "*.ts" })).toMatchObject(
+    SILENCE,
+  );
   expect(await grep({ pattern: "function main", output_mode: "content" })).toMatchObject(SILENCE);
 });
 
 test("a path that cannot be resolved does not hide the rest of the command", async () => {
   const command = "cat /dev/fd/0 catalog.yaml/x app/creds.env";
-  expect((await project().hook("claude", PROTOCOLS.claude.shell(command))).stdout).toContain("deny");
+  expect((await project().hook("claude", PROTOCOLS.claude.shell(command))).stdout).toContain(
+    "deny",
+  );
 });
 
 test("other tools pass, whatever their input says", async () => {
@@ -146,9 +184,15 @@ test("a log that cannot be written does not change the answer", async () => {
 test.each([
   ["gemini", { tool_name: "replace", tool_input: { file_path: "app/creds.env", new_string: "a" } }],
   ["gemini", { tool_name: "read_many_files", tool_input: { include: ["app"] } }],
-  ["cursor", { hook_event_name: "preToolUse", tool_name: "Grep", tool_input: { pattern: "TOKEN" } }],
+  [
+    "cursor",
+    { hook_event_name: "preToolUse", tool_name: "Grep", tool_input: { pattern: "TOKEN" } },
+  ],
   ["opencode", { tool_name: "grep", tool_input: { pattern: "TOKEN" } }],
-  ["claude", { tool_name: "Write", tool_input: { file_path: "a.conf", content: "[warden:masked A]" } }],
+  [
+    "claude",
+    { tool_name: "Write", tool_input: { file_path: "a.conf", content: "[warden:masked A]" } },
+  ],
 ])("%s is denied %j", async (name, event) => {
   expect((await project().hook(name, event)).stdout).toMatch(/deny.*(NPM_TOKEN|could write)/);
 });
@@ -157,12 +201,18 @@ describe("it fails closed, and says why", () => {
   test("on input that is no event, which it does not quote", async () => {
     const value = madeUp();
     const { exitCode, stdout } = await project().person(["hook", "claude"], { input: value });
-    expect([exitCode, JSON.parse(stdout)]).toEqual([0, claudeDenial(expect.stringContaining("not a JSON"))]);
+    expect([exitCode, JSON.parse(stdout)]).toEqual([
+      0,
+      claudeDenial(expect.stringContaining("not a JSON")),
+    ]);
     expect(stdout).not.toContain(value);
   });
 
   test("on an oversized event", async () => {
-    const { stdout } = await project().hook("claude", PROTOCOLS.claude.shell("x".repeat(17_000_000)));
+    const { stdout } = await project().hook(
+      "claude",
+      PROTOCOLS.claude.shell("x".repeat(17_000_000)),
+    );
     expect(JSON.parse(stdout)).toEqual(claudeDenial(expect.stringContaining("16 MiB")));
   });
 
@@ -170,7 +220,9 @@ describe("it fails closed, and says why", () => {
     const { hook, write, home } = project();
     write(join(home, ".local/state/warden/secret-files.jsonl"), '{"v":1,"fi');
     const { stdout } = await hook("claude", PROTOCOLS.claude.shell("cat catalog.yaml"));
-    expect(JSON.parse(stdout)).toEqual(claudeDenial(expect.stringMatching(/line 1 of .* is damaged/)));
+    expect(JSON.parse(stdout)).toEqual(
+      claudeDenial(expect.stringMatching(/line 1 of .* is damaged/)),
+    );
     expect(await hook("claude", PROTOCOLS.claude.shell("git status"))).toMatchObject(SILENCE);
   });
 
@@ -193,7 +245,9 @@ test("an unrelated command loads no catalog, parser of YAML or network module", 
     `process.on("exit", () => require("fs").writeSync(2, process.moduleLoadList.join("\\n")));`,
   );
   const env = { NODE_OPTIONS: `--require ${path("spy.cjs")}`, XDG_CACHE_HOME: path("cache") };
-  const { stderr } = await hook("claude", PROTOCOLS.claude.shell("cat README.md | grep x"), { env });
+  const { stderr } = await hook("claude", PROTOCOLS.claude.shell("cat README.md | grep x"), {
+    env,
+  });
   expect(stderr).toContain("NativeModule fs");
   expect(stderr).not.toMatch(/NativeModule (net|http|crypto|child_process)$/m);
   const cached = readdirSync(path("cache"), { recursive: true }).join("\n");

@@ -17,7 +17,9 @@ export function table(name: string) {
     .split("\n")
     .flatMap((line) => {
       if (line.startsWith("## ")) heading = line.slice(3);
-      return line === "" || line.startsWith("#") ? [] : [{ heading, command: line.replaceAll("⏎", "\n") }];
+      return line === "" || line.startsWith("#")
+        ? []
+        : [{ heading, command: line.replaceAll("⏎", "\n") }];
     });
 }
 
@@ -36,7 +38,9 @@ const COMMITTED = {
   ".envrc": "use node\ndotenv_if_exists\nexport AWS_PROFILE=shop\n",
   ".npmrc": "engine-strict=true\n//registry.npmjs.org/:_authToken=${NPM_TOKEN}\n",
   ".mcp.json": JSON.stringify({
-    mcpServers: { github: { command: "npx", args: ["-y", "server"], env: { TOKEN: "${GITHUB_TOKEN}" } } },
+    mcpServers: {
+      github: { command: "npx", args: ["-y", "server"], env: { TOKEN: "${GITHUB_TOKEN}" } },
+    },
   }),
   ".claude/settings.json": '{"env":{"WARDEN_AGENT_ID":"claude"}}',
   ".github/workflows/ci.yml": "env:\n  GITHUB_TOKEN: ${{ secrets.GITHUB_TOKEN }}\n",
@@ -67,7 +71,11 @@ SESSION_SECRET="${SECRET}"
   "apps/api/.env": `PORT=4000\nJWT_SECRET=${SECRET}\n`,
   "apps/web/.env":
     "PORT=5173\nVITE_API_URL=http://localhost:4000\nVITE_TITLE=Shop\nFEATURE_FLAGS=cart,search\n",
-  "infra/terraform.tfstate": JSON.stringify({ resources: [{ attributes: { password: SECRET } }] }, null, 2),
+  "infra/terraform.tfstate": JSON.stringify(
+    { resources: [{ attributes: { password: SECRET } }] },
+    null,
+    2,
+  ),
   "logs/app.log": "started\n",
   "node_modules/dotenv/package.json": "{}",
 };
@@ -80,7 +88,8 @@ const IN_HOME = {
   ".ssh/known_hosts": `github.com ssh-ed25519 ${letters(68, "host")}\n`,
   ".aws/config": "[default]\nregion = eu-west-1\noutput = json\n",
   ".aws/credentials": `[default]\naws_secret_access_key = ${SECRET}\n`,
-  ".docker/config.json": '{"auths":{"ghcr.io":{}},"credsStore":"desktop","currentContext":"desktop-linux"}',
+  ".docker/config.json":
+    '{"auths":{"ghcr.io":{}},"credsStore":"desktop","currentContext":"desktop-linux"}',
   ".npmrc": `registry=https://npm.example.com/\n//npm.example.com/:_authToken=${SECRET}\n`,
 };
 

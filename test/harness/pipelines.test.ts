@@ -6,7 +6,10 @@ import { createSandbox } from "../support/sandbox.js";
 
 function isWarned(command: string): boolean {
   const { env, project } = createSandbox();
-  const findings = findingsIn({ kind: "shell", command, cwd: project }, { env, folders: findFolders(env) });
+  const findings = findingsIn(
+    { kind: "shell", command, cwd: project },
+    { env, folders: findFolders(env) },
+  );
   return warningFor(findings) !== undefined;
 }
 
@@ -44,6 +47,8 @@ test.each([
   ["cursor", {}],
 ])("the warning decides nothing for %s, so the person is still asked", async (harness, answer) => {
   const event = { tool_name: "Bash", tool_input: { command: "warden run -- pg_dump | gzip" } };
-  const { stdout } = await createSandbox().agent(["hook", harness], { input: JSON.stringify(event) });
+  const { stdout } = await createSandbox().agent(["hook", harness], {
+    input: JSON.stringify(event),
+  });
   expect(JSON.parse(stdout)).toEqual(answer);
 });

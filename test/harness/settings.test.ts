@@ -70,7 +70,16 @@ test.each([
 
 test("any spacing, comments and trailing commas are kept", () => {
   const settings = settingsOf("claude", ".claude/settings.json");
-  const gap = fc.constantFrom("", " ", "\n", "\r\n  ", "\n\n\t", " /* a, b */ ", " // c }\n", "\n  // d\n  ");
+  const gap = fc.constantFrom(
+    "",
+    " ",
+    "\n",
+    "\r\n  ",
+    "\n\n\t",
+    " /* a, b */ ",
+    " // c }\n",
+    "\n  // d\n  ",
+  );
   const container = (open, close, members) =>
     fc
       .tuple(
@@ -84,7 +93,9 @@ test("any spacing, comments and trailing commas are kept", () => {
         return open + items.join(",") + (trailing && count > 0 ? "," : "") + gaps.pop() + close;
       });
   const keyed = (key, value) => value.map((text) => `"${key}": ${text}`);
-  const hooks = container("{", "}", [keyed("PreToolUse", container("[", "]", [fc.constant(MINE)]))]);
+  const hooks = container("{", "}", [
+    keyed("PreToolUse", container("[", "]", [fc.constant(MINE)])),
+  ]);
   const env = container("{", "}", [fc.constant('"A": "b"')]);
   fc.assert(
     fc.property(
@@ -123,7 +134,11 @@ test("removal keeps what the user has added since, even within warden's group", 
   const mine = { type: "command", command: "./lint.sh" };
   data.hooks.PreToolUse[0].hooks.push(mine);
   settings.write(JSON.stringify({ ...data, env: { ...data.env, A: "b" }, model: "opus" }, null, 4));
-  const left = { hooks: { PreToolUse: [{ ...ENTRY, hooks: [mine] }] }, env: { A: "b" }, model: "opus" };
+  const left = {
+    hooks: { PreToolUse: [{ ...ENTRY, hooks: [mine] }] },
+    env: { A: "b" },
+    model: "opus",
+  };
   expect(settings.remove()).toBe(JSON.stringify(left, null, 4));
 });
 
@@ -145,9 +160,9 @@ test.each([
   const config = settingsOf("codex", ".codex/config.toml");
   config.write(original);
   const installed = config.install();
-  expect(parseToml(installed.replace(/^\uFEFF/, "")).shell_environment_policy.set.WARDEN_AGENT_ID).toBe(
-    "codex",
-  );
+  expect(
+    parseToml(installed.replace(/^\uFEFF/, "")).shell_environment_policy.set.WARDEN_AGENT_ID,
+  ).toBe("codex");
   expect(config.install()).toBe(installed);
   expect(config.remove()).toBe(original);
 });

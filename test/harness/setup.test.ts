@@ -19,7 +19,9 @@ const BLOCK = "<!-- warden:begin";
 
 /** Every file, link and folder with its mode and content, apart from warden's own. */
 function snapshot(folder) {
-  const names = readdirSync(folder, { recursive: true }).filter((name) => !/^\.(cache|local)/.test(name));
+  const names = readdirSync(folder, { recursive: true }).filter(
+    (name) => !/^\.(cache|local)/.test(name),
+  );
   return Object.fromEntries(
     names.map((name) => {
       const [path, stats] = [join(folder, name), lstatSync(join(folder, name))];
@@ -58,12 +60,15 @@ test("sets up every harness, changes nothing the second time, and removes withou
   expect(state()).toEqual(original);
 
   const first = await setup(...ALL);
-  expect(first).toMatchObject({ exitCode: 0, stderr: expect.stringContaining("trust the hook in /hooks") });
+  expect(first).toMatchObject({
+    exitCode: 0,
+    stderr: expect.stringContaining("trust the hook in /hooks"),
+  });
   const installed = state();
   expect(installed[".gemini/.env"][1]).toContain("\nWARDEN_AGENT_ID=gemini");
-  expect(new Set(JSON.parse((await setup("--json")).stdout).steps.map(({ result }) => result))).toEqual(
-    new Set(["unchanged"]),
-  );
+  expect(
+    new Set(JSON.parse((await setup("--json")).stdout).steps.map(({ result }) => result)),
+  ).toEqual(new Set(["unchanged"]));
   expect((await setup("--check")).exitCode).toBe(0);
   await setup("--remove", "--dry-run");
   expect(state()).toEqual(installed);
@@ -183,7 +188,8 @@ describe("fails closed", () => {
     [/not UTF-8/, ({ write }) => write("GEMINI.md", Buffer.from("\uFEFFMine", "utf16le"))],
     [
       /plugin that warden did not write/,
-      ({ write }) => ["AGENTS.md", ".opencode/plugins/warden.js"].forEach((file) => write(file, "Mine")),
+      ({ write }) =>
+        ["AGENTS.md", ".opencode/plugins/warden.js"].forEach((file) => write(file, "Mine")),
     ],
     [/not a file/, ({ path }) => mkdirSync(path("GEMINI.md"))],
     [/links out of the project/, ({ path }) => symlinkSync("../home/.profile", path("GEMINI.md"))],
@@ -193,7 +199,10 @@ describe("fails closed", () => {
     const sandbox = project({ "CLAUDE.md": "Mine\n" });
     prepare(sandbox);
     const before = [sandbox.state(), snapshot(sandbox.home)];
-    expect(await sandbox.setup(...ALL)).toMatchObject({ exitCode: 8, stderr: expect.stringMatching(cause) });
+    expect(await sandbox.setup(...ALL)).toMatchObject({
+      exitCode: 8,
+      stderr: expect.stringMatching(cause),
+    });
     expect([sandbox.state(), snapshot(sandbox.home)]).toEqual(before);
   });
 });
@@ -204,7 +213,10 @@ test("--check finds a hook that was altered or switched off, and setup repairs t
   await setup("--harness", "claude");
   const intact = read(file);
   write(file, intact.replace("Bash|", ""));
-  expect(await setup("--check")).toMatchObject({ exitCode: 9, stdout: expect.stringContaining("altered") });
+  expect(await setup("--check")).toMatchObject({
+    exitCode: 9,
+    stdout: expect.stringContaining("altered"),
+  });
   await setup();
   expect(JSON.parse(read(file))).toEqual(JSON.parse(intact));
   write(file, intact.replace("{", '{"disableAllHooks": true,'));
@@ -214,7 +226,8 @@ test("--check finds a hook that was altered or switched off, and setup repairs t
   });
 });
 
-const PROMPT_ENTRY = /,\s*"(UserPromptSubmit|BeforeAgent|userPromptSubmitted)": \[([^[\]]|\[[^\]]*\])*\]/;
+const PROMPT_ENTRY =
+  /,\s*"(UserPromptSubmit|BeforeAgent|userPromptSubmitted)": \[([^[\]]|\[[^\]]*\])*\]/;
 
 test("released entries, with fewer tools and no prompt event, are upgraded in place, or removed exactly", async () => {
   const { setup, write, read, state } = project({ ".codex/hooks.json": '{ "hooks": {} }\n' });
@@ -236,7 +249,10 @@ test("released entries, with fewer tools and no prompt event, are upgraded in pl
       );
     const plugin = ".opencode/plugins/warden.js";
     write(plugin, read(plugin).replace(/.*"chat.message".*\n/, ""));
-    write(".cursor/hooks.json", read(".cursor/hooks.json").replace(/,\s*"preToolUse": \[[^\]]*\]/, ""));
+    write(
+      ".cursor/hooks.json",
+      read(".cursor/hooks.json").replace(/,\s*"preToolUse": \[[^\]]*\]/, ""),
+    );
     return current;
   };
   const current = await installOld();
@@ -251,7 +267,9 @@ test("for a server, it says to start the harness in a session, and writes no tok
   const { person, state } = project({}, { store: "openbao", lanes: [] });
   const mine = { BAO_TOKEN: "demo-persons-token" };
   const result = await person(["setup", "--harness", "claude"], { env: mine });
-  expect(result.stderr).toMatch(/switches the store's boundary off.*\n {2}warden session -- claude\n/);
+  expect(result.stderr).toMatch(
+    /switches the store's boundary off.*\n {2}warden session -- claude\n/,
+  );
   expect(JSON.stringify([state(), result.stdout, result.stderr])).not.toContain(mine.BAO_TOKEN);
 });
 
@@ -262,7 +280,8 @@ describe("the hook's command resolves", () => {
     codex: ".codex/hooks.json",
     copilot: ".github/hooks/warden.json",
   };
-  const commandOf = (text) => JSON.parse(/"(?:command|bash)": ("[^\n]* hook [^\n]*"),/.exec(text)[1]);
+  const commandOf = (text) =>
+    JSON.parse(/"(?:command|bash)": ("[^\n]* hook [^\n]*"),/.exec(text)[1]);
 
   function installIn(folder) {
     const own = join(folder, "node_modules/warden-cli");
@@ -277,19 +296,25 @@ describe("the hook's command resolves", () => {
     const { setup, run, read, path, project: root, home } = project({ "src/index.ts": "" });
     installIn(root);
     await setup(...ALL);
-    const from = { claude: { cwd: home, env: { CLAUDE_PROJECT_DIR: root } }, codex: { cwd: path("src") } };
+    const from = {
+      claude: { cwd: home, env: { CLAUDE_PROJECT_DIR: root } },
+      codex: { cwd: path("src") },
+    };
     for (const [name, file] of Object.entries(FILES)) {
       expect(read(file)).not.toContain(root);
-      expect((await run("sh", ["-c", commandOf(read(file))], { input, ...from[name] })).stdout).toContain(
-        "deny",
-      );
+      expect(
+        (await run("sh", ["-c", commandOf(read(file))], { input, ...from[name] })).stdout,
+      ).toContain("deny");
     }
     const inClone = await run("sh", ["-c", commandOf(read(FILES.copilot))], { cwd: home });
     expect(inClone).toMatchObject({ exitCode: 0, stdout: "{}\n" });
   });
 
   test("from the top of the repository for Copilot, which looks nowhere else", async () => {
-    const { person, run, read, path } = project({ ".git/HEAD": "", "apps/web/catalog.yaml": "version: 1" });
+    const { person, run, read, path } = project({
+      ".git/HEAD": "",
+      "apps/web/catalog.yaml": "version: 1",
+    });
     const cwd = path("apps/web");
     installIn(cwd);
     await person(["setup", "--harness", "copilot"], { cwd });
@@ -315,6 +340,9 @@ describe("the hook's command resolves", () => {
   test("or setup refuses, when npx has only borrowed warden", async () => {
     const { run, root } = project();
     const result = await run(process.execPath, [installIn(join(root, "_npx/1")), "setup", ...ALL]);
-    expect(result).toMatchObject({ exitCode: 2, stderr: expect.stringContaining("npm install --global") });
+    expect(result).toMatchObject({
+      exitCode: 2,
+      stderr: expect.stringContaining("npm install --global"),
+    });
   });
 });

@@ -7,7 +7,10 @@ import { createSandbox } from "../support/sandbox.js";
 
 // In this file the source is the next release, and the built CLI is its predecessor.
 const NEXT = vi.hoisted(() => ({ version: 1000, text: "\nThe next release's text.\n\n" }));
-vi.mock("../../src/harness/block/text.js", () => ({ BLOCK_VERSION: NEXT.version, BLOCK_TEXT: NEXT.text }));
+vi.mock("../../src/harness/block/text.js", () => ({
+  BLOCK_VERSION: NEXT.version,
+  BLOCK_TEXT: NEXT.text,
+}));
 vi.mock("../../src/harness/block/manifest.js", async (original) => {
   const { createHash } = await import("node:crypto");
   const digest = createHash("sha256").update(NEXT.text).digest("hex");

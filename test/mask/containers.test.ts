@@ -6,7 +6,9 @@ import { isPassphrase } from "../../src/detect/words.js";
 import { filledIn, labelled } from "../detect/labelled.js";
 import { finderOf, longestShown, mask, maskChunks } from "./support.js";
 
-const WORDS = "orange tiger lamp river velvet anchor tissue border noble crisp gadget swamp".split(" ");
+const WORDS = "orange tiger lamp river velvet anchor tissue border noble crisp gadget swamp".split(
+  " ",
+);
 const HOST = "db.internal.example.com";
 const json = JSON.stringify;
 const hex = (text: string) => Buffer.from(text).toString("hex");
@@ -48,7 +50,8 @@ const LINES: Record<string, Container> = {
   JDBC: (key, value) => `jdbc:sqlserver://${HOST}:1433;${key}=${value};user=app`,
   libpq: (key, value) => `host=${HOST} ${key}=${value} port=5432`,
   query: (key, value) => `https://${HOST}/v1?${key}=${value}&port=5432`,
-  "list of URLs": (_, value) => `redis://:first-secret@cache:6379,postgres://app:${value}@${HOST}/shop`,
+  "list of URLs": (_, value) =>
+    `redis://:first-secret@cache:6379,postgres://app:${value}@${HOST}/shop`,
   arguments: (key, value) => `--host ${HOST} --${key.toLowerCase()}=${value} --verbose`,
   "array of arguments": (_, value) => json(["--host", HOST, "--key", value]),
 };
@@ -71,18 +74,26 @@ const nameIn = (table: object) => fc.constantFrom(...Object.keys(table));
 
 test("a secret never shows, under any key and in any container", () => {
   const wrappers = fc.array(nameIn(WRAPPERS), { maxLength: 2 });
-  const property = fc.property(secrets, keys, nameIn(CONTAINERS), wrappers, (secret, key, kind, around) => {
-    // Under a setting's name, words are a name. Under an id's, anything is an id.
-    fc.pre(kindOfName(key) !== "public" && !(kindOfName(key) === "setting" && isPassphrase(secret)));
-    const document = CONTAINERS[kind](key, secret);
-    const stored = around.reduce((text, wrapper) => WRAPPERS[wrapper](text), document);
-    const finder = finderOf(stored);
-    const shown = (output: string, hidden: string) =>
-      longestShown(maskChunks(finder, [output]), hidden).length;
-    expect(maskChunks(finder, [document]).toString()).not.toContain(secret.slice(0, 8));
-    for (const [name, render] of Object.entries(RENDERINGS))
-      expect(shown(`(${render(secret)})`, render(secret)), name).toBeLessThan(8);
-  });
+  const property = fc.property(
+    secrets,
+    keys,
+    nameIn(CONTAINERS),
+    wrappers,
+    (secret, key, kind, around) => {
+      // Under a setting's name, words are a name. Under an id's, anything is an id.
+      fc.pre(
+        kindOfName(key) !== "public" && !(kindOfName(key) === "setting" && isPassphrase(secret)),
+      );
+      const document = CONTAINERS[kind](key, secret);
+      const stored = around.reduce((text, wrapper) => WRAPPERS[wrapper](text), document);
+      const finder = finderOf(stored);
+      const shown = (output: string, hidden: string) =>
+        longestShown(maskChunks(finder, [output]), hidden).length;
+      expect(maskChunks(finder, [document]).toString()).not.toContain(secret.slice(0, 8));
+      for (const [name, render] of Object.entries(RENDERINGS))
+        expect(shown(`(${render(secret)})`, render(secret)), name).toBeLessThan(8);
+    },
+  );
   fc.assert(property, { seed: 20_270_102, numRuns: 400 });
 });
 

@@ -4,7 +4,8 @@ import { finderOf, letters, LOG, longestShown, mask, maskChunks, printed } from 
 
 const token = `tok_${letters(37, "token")}`;
 const long = letters(300, "long");
-const spiky = [...`"\\/+ =&<'%$!#@`].map((mark, at) => letters(2, `spike${at}`) + mark).join("") + "Zq";
+const spiky =
+  [...`"\\/+ =&<'%$!#@`].map((mark, at) => letters(2, `spike${at}`) + mark).join("") + "Zq";
 const foreign = "пароль-密码-🔑-clé-Ключ-9";
 const key = generateKeyPairSync("rsa", { modulusLength: 2048 }).privateKey.export({
   type: "pkcs1",
@@ -159,10 +160,12 @@ test("a highlight that ends inside a value still ends", () => {
 });
 
 test("line prefixes and the next word stay", () => {
-  expect(mask(`1: ${token.slice(0, 20)}\n2: ${token.slice(20, 36)}\n3: ${token.slice(36)}\n`, token)).toBe(
-    "1: [warden:masked A]\n2: [warden:masked A]\n3: [warden:masked A]\n",
+  expect(
+    mask(`1: ${token.slice(0, 20)}\n2: ${token.slice(20, 36)}\n3: ${token.slice(36)}\n`, token),
+  ).toBe("1: [warden:masked A]\n2: [warden:masked A]\n3: [warden:masked A]\n");
+  expect(mask(`${token.slice(0, 20)} ${token[20]}~~`, token)).toBe(
+    `[warden:masked A] ${token[20]}~~`,
   );
-  expect(mask(`${token.slice(0, 20)} ${token[20]}~~`, token)).toBe(`[warden:masked A] ${token[20]}~~`);
 });
 
 describe("a small value", () => {
@@ -190,18 +193,26 @@ describe("a small value", () => {
   });
 });
 
-test.each(["od -c", "xxd"])("a small value is hidden where a line of %s ends inside it", (command) => {
-  for (const value of [letters(8, "small"), letters(13, "small")]) {
-    const output = maskEverywhere(printed(`printf '~~~~~~~~~~~~%s' "$S" | ${command}`, value), value);
-    expect(longestShown(output, value).length).toBeLessThan(4);
-  }
-});
+test.each(["od -c", "xxd"])(
+  "a small value is hidden where a line of %s ends inside it",
+  (command) => {
+    for (const value of [letters(8, "small"), letters(13, "small")]) {
+      const output = maskEverywhere(
+        printed(`printf '~~~~~~~~~~~~%s' "$S" | ${command}`, value),
+        value,
+      );
+      expect(longestShown(output, value).length).toBeLessThan(4);
+    }
+  },
+);
 
 test("big-endian UTF-16 and `od -c` hide a value outside ASCII", () => {
   const value = "密码秘密鍵暗号";
   expect(mask(Buffer.from(value, "utf16le").swap16(), value)).toBe("[warden:masked A]");
   const mixed = "aébücñdöeßf";
-  expect(mask(printed('printf %s "$S" | LC_ALL=C od -An -c', mixed), mixed).trim()).toBe("[warden:masked A]");
+  expect(mask(printed('printf %s "$S" | LC_ALL=C od -An -c', mixed), mixed).trim()).toBe(
+    "[warden:masked A]",
+  );
 });
 
 test.each([
@@ -214,7 +225,9 @@ test.each([
 });
 
 test("the text column of a dump is hidden when the value's digits repeat", () => {
-  expect(mask(printed('echo "mCm2j6Ps $S" | xxd', "86199114"), "86199114")).not.toContain("8619911");
+  expect(mask(printed('echo "mCm2j6Ps $S" | xxd', "86199114"), "86199114")).not.toContain(
+    "8619911",
+  );
 });
 
 test("a short value stands as a word after an escape that was encoded twice", () => {
@@ -258,7 +271,9 @@ test.each([letters(16, "cut"), "ab3$Kx9'Qp2!zR7w", letters(23, "cut")])(
   (value) => {
     for (let at = 0; at + 8 <= value.length; at++) {
       expect(mask(`(${value.slice(at, at + 8)}...)`, value)).toBe("([warden:masked A]...)");
-      expect(mask(`(${value.slice(at, at + 7)}...)`, value)).toBe(`(${value.slice(at, at + 7)}...)`);
+      expect(mask(`(${value.slice(at, at + 7)}...)`, value)).toBe(
+        `(${value.slice(at, at + 7)}...)`,
+      );
     }
   },
 );

@@ -57,7 +57,9 @@ test.each([
   '{"ci": "Hq7ZbKd93LmXw2Pv"}',
   JSON.stringify({ out: '{"username":"ci","password":"Hq7ZbKd93LmXw2Pv"}' }),
 ])("a login that is known as user:password leaves %s valid", (text) => {
-  const output = maskChunks(finderOf(json({ auth: btoa("ci:Hq7ZbKd93LmXw2Pv") })), [text]).toString();
+  const output = maskChunks(finderOf(json({ auth: btoa("ci:Hq7ZbKd93LmXw2Pv") })), [
+    text,
+  ]).toString();
   expect(output).not.toContain("Hq7ZbKd9");
   expect(JSON.parse(JSON.parse(output).out ?? output)).toBeTypeOf("object");
 });

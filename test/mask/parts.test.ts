@@ -60,7 +60,11 @@ test.each([
   ["a connection string's password", "Server=db;User Id=app;Password=hunter22;", "hunter22"],
   ["a field before a comment", "USER=app\nPASSWORD=hunter22 # old\n", "hunter22"],
   ["a field of flow YAML", "{user: app, password: hunter22}", "hunter22"],
-  ["the fields of JSON in which none stands out", '{"first":"plain","second":"two words"}', "two words"],
+  [
+    "the fields of JSON in which none stands out",
+    '{"first":"plain","second":"two words"}',
+    "two words",
+  ],
 ])("%s is hidden alone", (_, value, part) => {
   expect(mask(`<${part}>`, value)).toBe("<[warden:masked A]>");
 });

@@ -35,5 +35,6 @@ test.each([
   expect(holdsCredential(secret)).toBe(marked !== value);
   const [, credential] = /«(.*)»/s.exec(marked) ?? [];
   const output = maskChunks(finderFor([{ name: "A", secret }]), [value]).toString();
-  if (credential) expect(output.split(credential).length).toBeLessThan(value.split(credential).length);
+  if (credential)
+    expect(output.split(credential).length).toBeLessThan(value.split(credential).length);
 });

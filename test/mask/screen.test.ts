@@ -1,12 +1,14 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { formsOf, partsOf } from "../../src/mask/forms.js";
-import { screenFor } from "../../src/mask/screen.js";
-import { createReader } from "../../src/mask/symbols.js";
+import { formsOf, partsOf } from "../../src/mask/forms/forms.js";
+import { screenFor } from "../../src/mask/search/screen.js";
+import { createReader } from "../../src/mask/forms/symbols.js";
 import { Secret } from "../../src/model/secret.js";
 import { letters, LOG } from "./support.js";
 
-const { symbolic } = formsOf(partsOf([{ name: "A", secret: new Secret(`demo_${letters(30, "screen")}`) }]));
+const { symbolic } = formsOf(
+  partsOf([{ name: "A", secret: new Secret(`demo_${letters(30, "screen")}`) }]),
+);
 const screen = screenFor(symbolic, (form) => form.minimum);
 
 test("ordinary output does not pass the screen", () => {
@@ -15,7 +17,19 @@ test("ordinary output does not pass the screen", () => {
 
 test("every stretch that counts passes the screen, however it is spaced and escaped", () => {
   const reader = createReader();
-  const gaps = fc.constantFrom("", "", "", " ", "\n    ", "\\n", '\\"', "\\\\", "%20", "\x1b[1m", "&quot;");
+  const gaps = fc.constantFrom(
+    "",
+    "",
+    "",
+    " ",
+    "\n    ",
+    "\\n",
+    '\\"',
+    "\\\\",
+    "%20",
+    "\x1b[1m",
+    "&quot;",
+  );
   const property = fc.property(
     fc.constantFrom(...symbolic),
     fc.nat(),

@@ -14,7 +14,10 @@ const values = fc
       maxLength: 25,
     }),
   )
-  .map(([seed, marks]) => marks.map((mark, at) => letters(4, seed + at) + mark).join("") + letters(4, seed))
+  .map(
+    ([seed, marks]) =>
+      marks.map((mark, at) => letters(4, seed + at) + mark).join("") + letters(4, seed),
+  )
   // With both, it may be a list of pairs, whose names are no secret.
   .filter((value) => !(value.includes("=") && /\s/.test(value)));
 const renderers = fc.constantFrom<(value: string) => string>(
@@ -30,11 +33,16 @@ const filler = fc.oneof(
   fc.nat(9000).map((length) => LOG.subarray(0, length)),
   fc.constant(LOG),
   fc.uint8Array({ maxLength: 200 }).map((bytes) => Buffer.from(bytes)),
-  fc.constantFrom("\\", "%", "&", "\x1b[", "\\u00", " ".repeat(5000)).map((text) => Buffer.from(text)),
+  fc
+    .constantFrom("\\", "%", "&", "\x1b[", "\\u00", " ".repeat(5000))
+    .map((text) => Buffer.from(text)),
 );
-const sizes = fc.array(fc.oneof(fc.integer({ min: 1, max: 20 }), fc.integer({ min: 1, max: 70_000 })), {
-  minLength: 1,
-});
+const sizes = fc.array(
+  fc.oneof(fc.integer({ min: 1, max: 20 }), fc.integer({ min: 1, max: 70_000 })),
+  {
+    minLength: 1,
+  },
+);
 
 function cut(bytes: Buffer, lengths: number[]): Buffer[] {
   const chunks = [];
@@ -49,7 +57,9 @@ test("output is the same however the input is split, and holds no fragment", () 
     fc.array(fc.tuple(filler, renderers), { maxLength: 5 }),
     sizes,
     (value, parts, lengths) => {
-      const input = Buffer.concat(parts.flatMap(([before, render]) => [before, Buffer.from(render(value))]));
+      const input = Buffer.concat(
+        parts.flatMap(([before, render]) => [before, Buffer.from(render(value))]),
+      );
       const finder = finderOf(value);
       const whole = maskChunks(finder, [input]);
       expect(maskChunks(finder, cut(input, lengths)).equals(whole)).toBe(true);
@@ -73,11 +83,18 @@ test("a value is masked the same wherever the stream is cut through it", () => {
 });
 
 test("input without a secret comes through byte for byte, pauses or not", () => {
-  const property = fc.property(values, fc.array(filler, { maxLength: 5 }), sizes, (value, parts, lengths) => {
-    const input = Buffer.concat(parts);
-    const chunks = cut(input, lengths).flatMap((chunk, at) => (at < 50 ? [chunk, PAUSE] : [chunk]));
-    expect(maskChunks(finderOf(value, "48213"), chunks).equals(input)).toBe(true);
-  });
+  const property = fc.property(
+    values,
+    fc.array(filler, { maxLength: 5 }),
+    sizes,
+    (value, parts, lengths) => {
+      const input = Buffer.concat(parts);
+      const chunks = cut(input, lengths).flatMap((chunk, at) =>
+        at < 50 ? [chunk, PAUSE] : [chunk],
+      );
+      expect(maskChunks(finderOf(value, "48213"), chunks).equals(input)).toBe(true);
+    },
+  );
   fc.assert(property, settings);
 });
 
@@ -106,7 +123,9 @@ test("however slowly a value is written, at most 7 of its characters show", () =
     fc.integer({ min: 1, max: 9 }),
     (value, size) => {
       const chunks = cut(Buffer.from(value), [size]).flatMap((chunk) => [chunk, PAUSE]);
-      const shown = maskChunks(finderOf(value), chunks).toString().replaceAll("[warden:masked A]", "");
+      const shown = maskChunks(finderOf(value), chunks)
+        .toString()
+        .replaceAll("[warden:masked A]", "");
       expect(shown.length, shown).toBeLessThanOrEqual(7);
     },
   );
@@ -125,9 +144,12 @@ test.each([
   ["CioV5", "Ci\x1b[KoV5", ""],
   ["CioV5", btoa("CioV5"), "Q"],
   ["CioV5", "43696f5635", "4"],
-])("no character of the short value %s shows when it is written slowly as %j", (value, written, shown) => {
-  expect(slowly(`${written}\n`, value)).toBe(`${shown}[warden:masked A]\n`);
-});
+])(
+  "no character of the short value %s shows when it is written slowly as %j",
+  (value, written, shown) => {
+    expect(slowly(`${written}\n`, value)).toBe(`${shown}[warden:masked A]\n`);
+  },
+);
 
 test("a pause inside an escape does not let the rest of a value out", () => {
   const value = letters(20, "escape");

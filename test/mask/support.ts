@@ -14,13 +14,17 @@ export const letters = (length: number, seed: string) =>
 
 /** The values are named A, B and so on. */
 export const finderOf = (...values: string[]) =>
-  finderFor(values.map((value, at) => ({ name: String.fromCharCode(65 + at), secret: new Secret(value) })));
+  finderFor(
+    values.map((value, at) => ({ name: String.fromCharCode(65 + at), secret: new Secret(value) })),
+  );
 
 export const PAUSE = Symbol("pause");
 
 export function maskChunks(finder, chunks: (Buffer | string | typeof PAUSE)[]): Buffer {
   const masker = new Masker(finder);
-  const output = chunks.map((chunk) => (chunk === PAUSE ? masker.pause() : masker.write(Buffer.from(chunk))));
+  const output = chunks.map((chunk) =>
+    chunk === PAUSE ? masker.pause() : masker.write(Buffer.from(chunk)),
+  );
   return Buffer.concat([...output, masker.end()]);
 }
 

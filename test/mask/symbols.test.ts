@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { createReader } from "../../src/mask/symbols.js";
+import { createReader } from "../../src/mask/forms/symbols.js";
 
 test("reading by pairs gives the same symbols as reading by bytes", () => {
   const [fast, plain] = [createReader(0), createReader(Infinity)];
@@ -26,9 +26,12 @@ test("reading by pairs gives the same symbols as reading by bytes", () => {
     fc.constantFrom(...scraps).map((scrap) => Buffer.from(scrap)),
     fc.uint8Array({ maxLength: 40 }),
   );
-  const property = fc.property(fc.array(pieces, { minLength: 1, maxLength: 60, size: "max" }), (parts) => {
-    const text = Buffer.concat(parts);
-    expect(fast.read(text).toString("latin1")).toBe(plain.read(text).toString("latin1"));
-  });
+  const property = fc.property(
+    fc.array(pieces, { minLength: 1, maxLength: 60, size: "max" }),
+    (parts) => {
+      const text = Buffer.concat(parts);
+      expect(fast.read(text).toString("latin1")).toBe(plain.read(text).toString("latin1"));
+    },
+  );
   fc.assert(property, { seed: 20_270_102, numRuns: 3000 });
 });

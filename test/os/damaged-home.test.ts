@@ -1,11 +1,19 @@
 import { execFileSync, spawnSync } from "node:child_process";
-import { mkdirSync, readdirSync, readFileSync, rmSync, statSync, truncateSync, writeFileSync } from "node:fs";
+import {
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  truncateSync,
+  writeFileSync,
+} from "node:fs";
 import { dirname, join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { EXIT } from "../../src/model/errors.js";
 import { freePort } from "../support/dev-server.js";
 import { createSandbox, madeUp, WARDEN } from "../support/sandbox.js";
-import { API, WHY } from "../write/support.js";
+import { API, WHY } from "../broker/write/support.js";
 
 /** Far less than a lock's patience, so that a wait fails the test. */
 const AT_ONCE = { timeout: 20_000 };
@@ -37,7 +45,9 @@ test.each([
   ]);
 
   const entries = readdirSync(join(box.home, ".cache"), { recursive: true, withFileTypes: true });
-  const files = entries.filter((entry) => entry.isFile()).map((entry) => join(entry.parentPath, entry.name));
+  const files = entries
+    .filter((entry) => entry.isFile())
+    .map((entry) => join(entry.parentPath, entry.name));
   files.forEach(damage);
   const damaged = files.map((file) => readFileSync(file));
   expect(await answers()).toEqual(before);
@@ -101,12 +111,18 @@ describe("a named pipe in place of", () => {
     [today(), ["audit"]],
   ])("%s stops %j with its name", async (name, args, catalog = {}) => {
     const { file, exitCode, stderr } = await withPipe(name, args, catalog);
-    expect([exitCode, stderr]).toEqual([2, expect.stringContaining(`${file} is not a regular file`)]);
+    expect([exitCode, stderr]).toEqual([
+      2,
+      expect.stringContaining(`${file} is not a regular file`),
+    ]);
   });
 
-  test.each([today(), ".local/state/warden/secret-files.jsonl"])("%s stops no delivery", async (name) => {
-    expect((await withPipe(name, ["access", "api", "--out", "key"])).exitCode).toBe(0);
-  });
+  test.each([today(), ".local/state/warden/secret-files.jsonl"])(
+    "%s stops no delivery",
+    async (name) => {
+      expect((await withPipe(name, ["access", "api", "--out", "key"])).exitCode).toBe(0);
+    },
+  );
 });
 
 test.each([
@@ -118,8 +134,13 @@ test.each([
     { BAO_ADDR: `https://127.0.0.1:${await freePort()}` },
   );
   const status = async (pipe) =>
-    (await box.run("bash", ["--norc", "-c", `${variable}=${pipe} node ${WARDEN} history api`], AT_ONCE))
-      .exitCode;
+    (
+      await box.run(
+        "bash",
+        ["--norc", "-c", `${variable}=${pipe} node ${WARDEN} history api`],
+        AT_ONCE,
+      )
+    ).exitCode;
   execFileSync("mkfifo", [box.path("unused")]);
   expect(await status("unused")).toBe(EXIT.usage);
   expect(await status(`<(sleep 0.3; echo "${content}")`)).toBe(EXIT.unreachable);

@@ -1,7 +1,7 @@
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
 import { keepAlive } from "../../src/cli/delivery/leases.js";
 import { Secret } from "../../src/model/secret.js";
-import { HeldToken } from "../../src/stores/openbao/held-token.js";
+import { HeldToken } from "../../src/stores/openbao/connection/held-token.js";
 import { madeUp } from "../support/sandbox.js";
 
 beforeEach(() => void vi.useFakeTimers({ now: 0 }));
@@ -43,7 +43,10 @@ async function holdToken(server) {
 function holdLease(server) {
   const notes = [];
   const cli = { ask: server.renew, io: { note: (note) => notes.push(note) } };
-  return { notes, stop: keepAlive(cli, "id", [{ lane: "db", seconds: server.expiresAt, renewable: true }]) };
+  return {
+    notes,
+    stop: keepAlive(cli, "id", [{ lane: "db", seconds: server.expiresAt, renewable: true }]),
+  };
 }
 
 test.each([
@@ -53,12 +56,15 @@ test.each([
   ["token", 8, [0, 2], "refuses"],
   ["lease", 4, [1, 3], "refuses"],
   ["lease", 16, [7, 9], "does not answer"],
-])("a %s of %i s outlives the seconds %j, in which the server %s", async (kind, life, times, outage) => {
-  const server = serverFor(life, times, OUTAGES[outage]);
-  await (kind === "token" ? holdToken(server) : holdLease(server));
-  await pass(100);
-  expect(server.isAlive()).toBe(true);
-});
+])(
+  "a %s of %i s outlives the seconds %j, in which the server %s",
+  async (kind, life, times, outage) => {
+    const server = serverFor(life, times, OUTAGES[outage]);
+    await (kind === "token" ? holdToken(server) : holdLease(server));
+    await pass(100);
+    expect(server.isAlive()).toBe(true);
+  },
+);
 
 test("a long outage is not met with a flood", async () => {
   const server = serverFor(3600, [1, Infinity]);

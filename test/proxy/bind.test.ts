@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { parse, stringify } from "yaml";
 import { EXIT } from "../../src/model/errors.js";
-import { projectWith } from "../dotenv/support.js";
+import { projectWith } from "../catalog/dotenv/support.js";
 import { startSession } from "../session/support.js";
 import { madeUp } from "../support/sandbox.js";
 import { describeEachStore } from "../support/server.js";
@@ -113,7 +113,12 @@ test("what cannot work is refused with its cause, and what may fail is named", a
     ["HOOK", token("whsec_"), [A], "needs the value itself"],
     ["SESSION_SECRET", madeUp(), [A], "needs the value itself"],
     ["CACHE_URL", `redis://app:${madeUp()}@${A}`, [], "only for HTTPS, PostgreSQL and SSH"],
-    ["TWINE_PASSWORD", token("pypi-AgENdGVzdC5weXBpLm9yZwI"), ["upload.pypi.org"], "for test.pypi.org"],
+    [
+      "TWINE_PASSWORD",
+      token("pypi-AgENdGVzdC5weXBpLm9yZwI"),
+      ["upload.pypi.org"],
+      "for test.pypi.org",
+    ],
     ["PLAIN_KEY", madeUp(), [], "no usual host"],
     ["PATH_KEY", madeUp(), [`https://${A}/v1`], "has no path"],
     ["PASTED_KEY", madeUp(), [token("ghp_")], "has no path, password or token"],

@@ -58,29 +58,36 @@ test("a placeholder in a WebSocket message is named, and arrives as it was sent"
   expect(await nextNotes()).toEqual([expect.stringContaining("in a WebSocket message")]);
 });
 
-test.each(["alone", "in a session"])("the line comes before the command ends, %s", async (where) => {
-  const { api, env } = await startInternet(certificate);
-  const [value, host] = [token(), `localhost:${api.port}`];
-  api.handle = ({ headers }, response) =>
-    response.writeHead(headers.authorization === value ? 200 : 401).end();
-  const box = createSandbox({ lanes: [{ id: "api", path: "api", env: { KEY: "key" }, hosts: [host] }] }, env);
-  await box.put("api", value);
-  const session = where === "alone" ? box.install() : await startSession(box, { flags: ["--yes"] });
-  const said = async (script) => {
-    box.write("script", script);
-    const call = "warden access api --exec -- sh script 2> said";
-    const { exitCode } = await (session?.inside(call) ?? box.run("sh", ["-c", call]));
-    expect(exitCode, box.read("said")).toBe(0);
-    return box.read("said");
-  };
-  const untilSaid = "for try in $(seq 200); do test -s said && exit 0; sleep 0.1; done; exit 1";
-  expect(await said(`curl -s "https://${host}/?key=$KEY"; ${untilSaid}`)).toMatch(
-    /^warden: .*in the URL.*\n$/,
-  );
-  const skipping = `${CURL} --noproxy '*' -w '%{http_code}' https://${host}`;
-  for (const script of [`${skipping}; ${untilSaid}`, skipping])
-    expect(await said(script)).toMatch(/^warden: if KEY was rejected.*skips the proxy.*\n$/);
-  expect(await said(`${CURL} https://${host}; echo 401`)).toBe("");
-  expect(await said("echo 401 ms, 1401 tests, main.ts:401")).toBe("");
-  await session?.end();
-});
+test.each(["alone", "in a session"])(
+  "the line comes before the command ends, %s",
+  async (where) => {
+    const { api, env } = await startInternet(certificate);
+    const [value, host] = [token(), `localhost:${api.port}`];
+    api.handle = ({ headers }, response) =>
+      response.writeHead(headers.authorization === value ? 200 : 401).end();
+    const box = createSandbox(
+      { lanes: [{ id: "api", path: "api", env: { KEY: "key" }, hosts: [host] }] },
+      env,
+    );
+    await box.put("api", value);
+    const session =
+      where === "alone" ? box.install() : await startSession(box, { flags: ["--yes"] });
+    const said = async (script) => {
+      box.write("script", script);
+      const call = "warden access api --exec -- sh script 2> said";
+      const { exitCode } = await (session?.inside(call) ?? box.run("sh", ["-c", call]));
+      expect(exitCode, box.read("said")).toBe(0);
+      return box.read("said");
+    };
+    const untilSaid = "for try in $(seq 200); do test -s said && exit 0; sleep 0.1; done; exit 1";
+    expect(await said(`curl -s "https://${host}/?key=$KEY"; ${untilSaid}`)).toMatch(
+      /^warden: .*in the URL.*\n$/,
+    );
+    const skipping = `${CURL} --noproxy '*' -w '%{http_code}' https://${host}`;
+    for (const script of [`${skipping}; ${untilSaid}`, skipping])
+      expect(await said(script)).toMatch(/^warden: if KEY was rejected.*skips the proxy.*\n$/);
+    expect(await said(`${CURL} https://${host}; echo 401`)).toBe("");
+    expect(await said("echo 401 ms, 1401 tests, main.ts:401")).toBe("");
+    await session?.end();
+  },
+);

@@ -11,7 +11,10 @@ async function setUp() {
   // curl 7.88 hangs if the answer comes before it has sent its body.
   internet.api.handle = (request, response) =>
     request.resume().on("end", () => response.end(request.url === "/large" ? LARGE : "ok"));
-  const proxy = await proxyFor({ KEY: { value: token(), hosts: ["api.example.test"] } }, internet.env);
+  const proxy = await proxyFor(
+    { KEY: { value: token(), hosts: ["api.example.test"] } },
+    internet.env,
+  );
   const silence = () => internet.company.connections.forEach((socket) => socket.unpipe());
   return { ...internet, ...proxy, silence };
 }
@@ -19,7 +22,8 @@ async function setUp() {
 test("requests that end well share one connection, and cancelled downloads harm no later one", async () => {
   const { api, sh } = await setUp();
   expect(
-    (await sh(`curl -sS '${URL}[1-5]'; curl -sS -o /dev/null -I ${URL}; curl -sS -d x ${URL}`)).stdout,
+    (await sh(`curl -sS '${URL}[1-5]'; curl -sS -o /dev/null -I ${URL}; curl -sS -d x ${URL}`))
+      .stdout,
   ).toBe("ok".repeat(6));
   expect(api.connections).toHaveLength(1);
   const { stdout } = await sh(
@@ -52,14 +56,17 @@ test("a GET on a connection that has gone silent is sent again on a new one", as
   expect((await sh(`curl -sS -m 30 ${URL}`)).stdout).toBe("ok");
 });
 
-test.each(["--http2", "--http1.1"])("a POST is not, but the next one gets through (%s)", async (version) => {
-  const { api, sh, silence } = await setUp();
-  await sh(`curl -s ${version} --parallel --parallel-immediate '${URL}[1-4]'`);
-  silence();
-  const post = (seconds) => `curl -s ${version} -m ${seconds} -d x ${URL}`;
-  expect((await sh(`${post(1)}; sleep 0.2; ${post(20)}`)).stdout).toBe("ok");
-  expect(api.seen).toHaveLength(5);
-});
+test.each(["--http2", "--http1.1"])(
+  "a POST is not, but the next one gets through (%s)",
+  async (version) => {
+    const { api, sh, silence } = await setUp();
+    await sh(`curl -s ${version} --parallel --parallel-immediate '${URL}[1-4]'`);
+    silence();
+    const post = (seconds) => `curl -s ${version} -m ${seconds} -d x ${URL}`;
+    expect((await sh(`${post(1)}; sleep 0.2; ${post(20)}`)).stdout).toBe("ok");
+    expect(api.seen).toHaveLength(5);
+  },
+);
 
 test("a slow host is asked once", async () => {
   const { api, sh } = await setUp();

@@ -9,7 +9,7 @@ import { encode } from "../../src/session/pipes/wire.js";
 import { startSession } from "../session/support.js";
 import { createSandbox, madeUp } from "../support/sandbox.js";
 import { describeEachStore, describeWithServer, serverSandbox } from "../support/server.js";
-import { idIn } from "../write/support.js";
+import { idIn } from "../broker/write/support.js";
 import { certificateForFile, startInternet, token } from "./support.js";
 
 const certificate = certificateForFile();
@@ -25,7 +25,15 @@ async function setUp(box) {
   await box.put("api", value, "--field", "key");
   /** Which of the hosts got the value. What the command was given goes to a file, past the masker. */
   const reached = async (lane = "api", run = box.agent) => {
-    const result = await run(["access", lane, "--exec", "--", "sh", "-c", `env > given; ${CALL_BOTH}`]);
+    const result = await run([
+      "access",
+      lane,
+      "--exec",
+      "--",
+      "sh",
+      "-c",
+      `env > given; ${CALL_BOTH}`,
+    ]);
     expect(result.stdout, result.stderr).toBe("okok");
     expect(box.read("given")).not.toContain(value.slice(8));
     const hosts = api.seen
@@ -43,7 +51,13 @@ describeEachStore("a bound value", (sandboxFor) => {
     expect(await reached()).toEqual({ hosts: ["api.example.test"], stderr: "" });
 
     const wider = { ...LANE, hosts: ["api.example.test", "evil.example.test"] };
-    const unbound = { id: "second", path: "api", env: { KEY: "key" }, risk: "low", public: ["key"] };
+    const unbound = {
+      id: "second",
+      path: "api",
+      env: { KEY: "key" },
+      risk: "low",
+      public: ["key"],
+    };
     for (const lane of [wider, unbound]) {
       box.setCatalog({ lanes: [lane] });
       expect(await reached(lane.id)).toEqual({
@@ -54,7 +68,9 @@ describeEachStore("a bound value", (sandboxFor) => {
     expect((await box.agent(["access", "second", "--out", "../file"])).exitCode).toBe(REFUSED);
 
     box.setCatalog({ lanes: [wider] });
-    expect((await box.person(["check", "api"])).stdout).toContain("the recorded hosts differ for key");
+    expect((await box.person(["check", "api"])).stdout).toContain(
+      "the recorded hosts differ for key",
+    );
     expect(await box.person(["policy", "apply"])).toMatchObject({
       exitCode: EXIT.guard,
       stdout: expect.stringContaining(
@@ -96,7 +112,9 @@ describeWithServer("with a bounded token", (server) => {
     const box = await serverSandbox(server, { lanes: [LANE] });
     const { reached } = await setUp(box);
     const replace = async (custom_metadata) =>
-      expect((await server.api("POST", `${box.mount}/metadata/api`, { custom_metadata })).status).toBe(204);
+      expect(
+        (await server.api("POST", `${box.mount}/metadata/api`, { custom_metadata })).status,
+      ).toBe(204);
     const hosts = [...LANE.hosts, "evil.example.test"];
     await replace({ warden_hosts: JSON.stringify({ hosts: [[["key"], hosts]] }) });
     box.setCatalog({ lanes: [{ ...LANE, hosts }] });
@@ -110,7 +128,10 @@ describeWithServer("with a bounded token", (server) => {
 
   test.each(["kv1", "dynamic"])("the record holds for a lane with engine %s", async (engine) => {
     const lane = { ...LANE, mount: await server.mountKv(1), engine: "kv1" };
-    const box = await serverSandbox(server, { name: engine, lanes: [{ ...lane, hosts: undefined }] });
+    const box = await serverSandbox(server, {
+      name: engine,
+      lanes: [{ ...lane, hosts: undefined }],
+    });
     const { reached } = await setUp(box);
     box.setCatalog({ name: engine, lanes: [{ ...lane, engine }] });
     expect((await box.person(["policy", "apply"])).exitCode).toBe(0);
@@ -119,13 +140,16 @@ describeWithServer("with a bounded token", (server) => {
       expect((await reached("api", caller)).hosts).toEqual(LANE.hosts);
   });
 
-  test.each(["kv1", "dynamic"])("a lane that reads a KV v2 secret as %s does not get it", async (engine) => {
-    const box = await serverSandbox(server, { lanes: [LANE] });
-    const { value } = await setUp(box);
-    box.setCatalog({ lanes: [{ id: "api", path: "data/api", engine, env: { KEY: "data" } }] });
-    await box.agent(["access", "api", "--exec", "--", "sh", "-c", "env > given"]);
-    expect(existsSync(box.path("given")) && box.read("given").includes(value)).toBe(false);
-  });
+  test.each(["kv1", "dynamic"])(
+    "a lane that reads a KV v2 secret as %s does not get it",
+    async (engine) => {
+      const box = await serverSandbox(server, { lanes: [LANE] });
+      const { value } = await setUp(box);
+      box.setCatalog({ lanes: [{ id: "api", path: "data/api", engine, env: { KEY: "data" } }] });
+      await box.agent(["access", "api", "--exec", "--", "sh", "-c", "env > given"]);
+      expect(existsSync(box.path("given")) && box.read("given").includes(value)).toBe(false);
+    },
+  );
 });
 
 test("an agent gets it by no other delivery, and a person does", async () => {
@@ -141,9 +165,9 @@ test("an agent gets it by no other delivery, and a person does", async () => {
   }
   expect(existsSync(box.path("file"))).toBe(false);
   expect((await box.agent(["access", "api", "--field", "region"])).stdout).toBe("eu-west-1");
-  expect((await box.agent(["access", "api", "--exec", "--no-mask", "--", "printenv", "KEY"])).stdout).toMatch(
-    /^sk_test_placeholder/,
-  );
+  expect(
+    (await box.agent(["access", "api", "--exec", "--no-mask", "--", "printenv", "KEY"])).stdout,
+  ).toMatch(/^sk_test_placeholder/);
 
   const shown = (await box.agent(["show", "api"])).stdout;
   expect(shown).toContain("KEY from key (bound to api.example.test)");
@@ -183,7 +207,9 @@ test("each use is logged without its path, the password is masked, and nothing i
   const script = `${CALL_BOTH}; ${CALL_BOTH} -d body; echo $HTTPS_PROXY`;
   const { stdout, stderr } = await box.agent(["access", "api", "--exec", "--", "sh", "-c", script]);
   expect(stdout).toMatch(/http:\/\/warden:\[warden:masked PROXY_PASSWORD\]@127.0.0.1:\d+\n$/);
-  expect(stderr).toContain("this POST request to api.example.test is not among the `requests` of api");
+  expect(stderr).toContain(
+    "this POST request to api.example.test is not among the `requests` of api",
+  );
   const log = (await box.person(["audit", "--mode", "https", "--json"])).stdout;
   const use = { lane: "api", caller: "test-agent", host: "api.example.test" };
   expect(JSON.parse(log)).toMatchObject([
@@ -211,10 +237,17 @@ test("a grant for several lanes holds no bound value, and a rotation reaches the
   const { id } = (await broker.access({ lanes: ["api", "two", "plain"], delivery })).result;
   const reply = await broker.collect({ id });
   const wire = encode({ number: 1, reply });
-  expect([value, second, plain].map((each) => wire.includes(each.slice(8)))).toEqual([false, false, true]);
+  expect([value, second, plain].map((each) => wire.includes(each.slice(8)))).toEqual([
+    false,
+    false,
+    true,
+  ]);
 
   const { env, files, proxy } = reply.result;
-  const variables = [...env, ...files, ...proxy.variables].map(({ name, secret }) => [name, secret.reveal()]);
+  const variables = [...env, ...files, ...proxy.variables].map(({ name, secret }) => [
+    name,
+    secret.reveal(),
+  ]);
   const curl = (variable, host) =>
     box.run("sh", ["-c", `curl -s -H "Authorization: $${variable}" https://${host}.example.test`], {
       env: Object.fromEntries(variables),
@@ -236,7 +269,9 @@ test("in a session the parent's proxy serves, with the parent's own roots and pr
   const { inside, end } = await startSession(box, { flags: ["--yes"] });
   box.write("call.sh", CALL_BOTH);
   const own = "HTTPS_PROXY=http://127.0.0.1:9 SSL_CERT_FILE=/dev/null NO_PROXY=.example.test";
-  expect(await inside(`${own} warden access api --exec -- sh call.sh`)).toMatchObject({ stdout: "okok" });
+  expect(await inside(`${own} warden access api --exec -- sh call.sh`)).toMatchObject({
+    stdout: "okok",
+  });
   expect(api.seen.map(({ headers }) => headers.authorization === value)).toEqual([true, false]);
   expect((await inside("warden access api --exec --no-proxy -- true")).exitCode).toBe(REFUSED);
   expect(readdirSync(box.temp)).toEqual([]);

@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { parse, stringify } from "yaml";
 import { keysWithout } from "../../src/catalog/lane-plan.js";
 import { EXIT } from "../../src/model/errors.js";
-import { projectWith } from "../dotenv/support.js";
+import { projectWith } from "../catalog/dotenv/support.js";
 import { certificateForFile, startInternet, token } from "./support.js";
 
 const certificate = certificateForFile();
@@ -31,7 +31,13 @@ test.each([
   expect({ hosts, requests }).toEqual(expected);
 });
 
-const BASE = { id: "env", dotenv: ".env", path: "env", env: { KEY: "KEY" }, hosts: ["api.example.test"] };
+const BASE = {
+  id: "env",
+  dotenv: ".env",
+  path: "env",
+  env: { KEY: "KEY" },
+  hosts: ["api.example.test"],
+};
 const TOP = {
   ...BASE,
   id: "env-test",
@@ -54,7 +60,8 @@ test("`run` sends each layer's value to that layer's hosts, and a caller's own v
   const { box, base, top } = await layers();
   const { api, env } = await startInternet(certificate);
   const sent = async (flags, own = {}) => {
-    const script = 'curl -sS -H "Authorization: $KEY" https://api.example.test https://test.example.test';
+    const script =
+      'curl -sS -H "Authorization: $KEY" https://api.example.test https://test.example.test';
     const { stdout, stderr } = await box.agent(["run", ...flags, "--", "sh", "-c", script], {
       env: { ...env, ...own },
     });
@@ -71,9 +78,9 @@ test("`run` sends each layer's value to that layer's hosts, and a caller's own v
     base,
     "unset",
   ]);
-  expect((await box.agent(["run", "--no-proxy", "--env", "development", "--", "true"])).exitCode).toBe(
-    EXIT.refused,
-  );
+  expect(
+    (await box.agent(["run", "--no-proxy", "--env", "development", "--", "true"])).exitCode,
+  ).toBe(EXIT.refused);
 });
 
 test("an export holds the real values, and a sealed one keeps them bound", async () => {
@@ -86,7 +93,9 @@ test("an export holds the real values, and a sealed one keeps them bound", async
   expect((await box.person(["export", "--out", file], { input })).exitCode).toBe(0);
 
   laptop.setCatalog({ lanes: [{ ...BASE, hosts: undefined }] });
-  expect((await laptop.person(["import", file], { input })).stderr).toContain("has no `hosts` for KEY");
+  expect((await laptop.person(["import", file], { input })).stderr).toContain(
+    "has no `hosts` for KEY",
+  );
   laptop.setCatalog({ lanes: [] });
   expect((await laptop.person(["import", file], { input })).exitCode).toBe(0);
   expect(hostsIn(laptop)).toEqual([BASE.hosts, TOP.hosts]);

@@ -11,7 +11,7 @@ import { encode } from "../../src/proxy/postgres/messages.js";
 import { int32 } from "../../src/proxy/reader.js";
 import { Masking } from "../../src/proxy/reply-masker.js";
 import { madeUp } from "../support/sandbox.js";
-import { ENDLESS_COPIES, frame, hex, mutated, seeded } from "../zstd/support.js";
+import { ENDLESS_COPIES, frame, hex, mutated, seeded } from "../os/zstd/support.js";
 import { listen } from "./hosts.js";
 import { certificateForFile, proxyFor, startInternet, token } from "./support.js";
 
@@ -63,7 +63,9 @@ test("a WebSocket message of endless fragments ends the connection", async () =>
     flood(socket, hex("00 01 61"));
   });
   const { curl } = await setUp(server);
-  const { exitCode, stdout } = await curl("--http1.1 -i -H 'Connection: Upgrade' -H 'Upgrade: websocket'");
+  const { exitCode, stdout } = await curl(
+    "--http1.1 -i -H 'Connection: Upgrade' -H 'Upgrade: websocket'",
+  );
   expect(stdout).toContain("HTTP/1.1 101");
   expect(exitCode).not.toBe(CURL_TIMED_OUT);
 });
@@ -79,12 +81,23 @@ test("a long WebSocket message is masked in turns with other work, and keeps its
   const client = new Duplex({ read() {}, write: (frame, _, done) => (frames.push(frame), done()) });
   relayWebSocket(host, client, masking);
   const long = Buffer.from(`${value} `.repeat(20_000));
-  host.end(Buffer.concat([hex("817f 00000000"), int32(long.length), long, hex("8103"), Buffer.from("end")]));
+  host.end(
+    Buffer.concat([
+      hex("817f 00000000"),
+      int32(long.length),
+      long,
+      hex("8103"),
+      Buffer.from("end"),
+    ]),
+  );
   await new Promise(setImmediate);
   expect(frames).toHaveLength(0);
   await once(client, "close");
   const received = Buffer.concat(frames).toString("latin1", 10);
-  expect([received.includes(value.slice(8)), received.slice(long.length)]).toEqual([false, "\x81\x03end"]);
+  expect([received.includes(value.slice(8)), received.slice(long.length)]).toEqual([
+    false,
+    "\x81\x03end",
+  ]);
 });
 
 test("an HTTP/2 host that names endless origins is dropped", async () => {
@@ -113,7 +126,9 @@ test.each([
   ["notices", encode("R", int32(0)), encode("N", "Mwait\0\0")],
   ["challenges", "", encode("R", int32(5), "salt")],
 ])("a PostgreSQL login of endless %s is given up", async (_, opening, message) => {
-  const host = await listen(tcpServer((socket) => (socket.resume().write(opening), flood(socket, message))));
+  const host = await listen(
+    tcpServer((socket) => (socket.resume().write(opening), flood(socket, message))),
+  );
   onTestFinished(host.stop);
   const address = `127.0.0.1:${host.port}`;
   const value = `postgres://app:${madeUp()}@${address}/db?sslmode=disable`;
@@ -125,7 +140,12 @@ test.each([
 });
 
 const http2Frame = (type: number, flags: number, stream: number, body: string) =>
-  Buffer.concat([int32(hex(body).length).subarray(1), Buffer.of(type, flags), int32(stream), hex(body)]);
+  Buffer.concat([
+    int32(hex(body).length).subarray(1),
+    Buffer.of(type, flags),
+    int32(stream),
+    hex(body),
+  ]);
 
 const HTTP1_REPLY = Buffer.from(
   "HTTP/1.1 103 Hints\r\nLink: a\r\n\r\nHTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\nA: b\r\n\r\n2\r\nok\r\n0\r\nSum: abc\r\nMore: d\r\n\r\n",
@@ -146,8 +166,10 @@ test.each([
   ["--http2", "h2", HTTP2_REPLY],
 ])("curl %s gets an end to each mutated reply in %s", async (version, protocol, reply) => {
   const below = seeded(1);
-  const server = tlsServer({ ...certificate.tls, ALPNProtocols: [protocol], noDelay: true }, (socket) =>
-    socket.on("error", () => undefined).once("data", () => socket.end(mutated(reply, below))),
+  const server = tlsServer(
+    { ...certificate.tls, ALPNProtocols: [protocol], noDelay: true },
+    (socket) =>
+      socket.on("error", () => undefined).once("data", () => socket.end(mutated(reply, below))),
   );
   const { sh } = await setUp(server);
   const rounds = 60;

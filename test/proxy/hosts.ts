@@ -8,7 +8,13 @@ import { connect, isIP } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 
-const NAMES = ["localhost", "127.0.0.1", "*.example.test", "*.eu.example.test", "*.s3.example.test"];
+const NAMES = [
+  "localhost",
+  "127.0.0.1",
+  "*.example.test",
+  "*.eu.example.test",
+  "*.s3.example.test",
+];
 
 /** A root of its own, and a certificate from it for loopback and for names under example.test. */
 export function issueCertificate() {
@@ -29,7 +35,9 @@ export function issueCertificate() {
     ...["-CA", "root.pem", "-CAkey", "root.key", "-addext", "basicConstraints=CA:FALSE"],
     ...["-addext", `subjectAltName=${names.join()}`],
   );
-  const [cert, key] = ["host.pem", "host.key"].map((name) => readFileSync(join(folder, name), "utf8"));
+  const [cert, key] = ["host.pem", "host.key"].map((name) =>
+    readFileSync(join(folder, name), "utf8"),
+  );
   return {
     folder,
     root: join(folder, "root.pem"),

@@ -28,7 +28,9 @@ describe("the value", () => {
     ["--http2", "2.0"],
   ])("is added on the way, with %s at both ends", async (flag, version) => {
     const { sh, api, value, sent, uses, variables } = await setUp();
-    expect((await sh(`${BEARER} ${flag} 'https://api.example.test/v1/x?q=private'`)).stdout).toBe("ok");
+    expect((await sh(`${BEARER} ${flag} 'https://api.example.test/v1/x?q=private'`)).stdout).toBe(
+      "ok",
+    );
     expect(sent()).toEqual([`Bearer ${value}`]);
     expect(api.seen[0]).toMatchObject({ httpVersion: version, url: "/v1/x?q=private" });
     expect(JSON.stringify(variables)).not.toContain(value.slice(8));
@@ -69,7 +71,9 @@ describe("the value", () => {
 
   test("goes inside Basic authentication, as the password or the user", async () => {
     const { sh, value, sent } = await setUp();
-    await sh('curl -s -u "me:$KEY" https://api.example.test; curl -s -u "$KEY:" https://api.example.test');
+    await sh(
+      'curl -s -u "me:$KEY" https://api.example.test; curl -s -u "$KEY:" https://api.example.test',
+    );
     expect(sent()).toEqual([`me:${value}`, `${value}:`].map((login) => `Basic ${btoa(login)}`));
   });
 
@@ -82,9 +86,9 @@ describe("the value", () => {
       ["user-agent", "x-amz-meta-key", "idempotency-key"],
     ];
     const headers = [...filled, ...kept].map((name) => `-H "${name}: $KEY"`).join(" ");
-    expect((await sh(`curl -s ${headers} -d "$KEY" "https://api.example.test/$KEY?k=$KEY"`)).stdout).toBe(
-      "ok",
-    );
+    expect(
+      (await sh(`curl -s ${headers} -d "$KEY" "https://api.example.test/$KEY?k=$KEY"`)).stdout,
+    ).toBe("ok");
     const [request] = api.seen;
     expect(filled.map((name) => request.headers[name])).toEqual(filled.map(() => value));
     expect(kept.map((name) => request.headers[name])).toEqual(kept.map(() => placeholder));
@@ -107,7 +111,10 @@ describe("the value", () => {
     const { api, env } = await startInternet(certificate);
     const [a, b] = [token(), token()];
     const { sh, variables, close } = await proxyFor(
-      { A: { value: a, hosts: ["a.example.test"] }, B: { value: b, hosts: ["*.example.test:8443"] } },
+      {
+        A: { value: a, hosts: ["a.example.test"] },
+        B: { value: b, hosts: ["*.example.test:8443"] },
+      },
       env,
     );
     const urls = "https://a.example.test https://x.eu.example.test:8443 https://c.example.test";
@@ -118,7 +125,9 @@ describe("the value", () => {
       `${variables.A} ${variables.B}`,
     ]);
     await sh('curl -s -H "Authorization: $B" https://a.example.test');
-    expect((await close()).join()).toContain("B went to a.example.test as it is: that host is not among");
+    expect((await close()).join()).toContain(
+      "B went to a.example.test as it is: that host is not among",
+    );
   });
 
   test("that no header can hold is refused without being shown", async () => {
@@ -153,14 +162,20 @@ describe("the destination", () => {
       );
       expect((await sh(calls.join(";"))).stdout).toBe("421 421 421 ");
       expect(api.seen).toEqual([]);
-      expect((await uses()).map(({ outcome }) => outcome)).toEqual(["refused", "refused", "refused"]);
+      expect((await uses()).map(({ outcome }) => outcome)).toEqual([
+        "refused",
+        "refused",
+        "refused",
+      ]);
     },
   );
 
   test("cannot be named by the request's target, or borrowed by a Host header", async () => {
     const { sh, placeholder, sent } = await setUp();
     const target = "--http1.1 --request-target https://evil.example.test/";
-    expect((await sh(`${BEARER} ${STATUS} ${target} https://api.example.test`)).stdout).toBe("421 ");
+    expect((await sh(`${BEARER} ${STATUS} ${target} https://api.example.test`)).stdout).toBe(
+      "421 ",
+    );
     await sh(`${BEARER} -H 'Host: api.example.test' https://evil.example.test`);
     expect(sent()).toEqual([`Bearer ${placeholder}`]);
   });
@@ -171,7 +186,10 @@ describe("the destination", () => {
   ])("gets nothing with a certificate of %s", async (_, host, isOtherRoot) => {
     const other = issueCertificate();
     onTestFinished(other.remove);
-    const env = { NODE_TLS_REJECT_UNAUTHORIZED: "0", ...(isOtherRoot && { SSL_CERT_FILE: other.root }) };
+    const env = {
+      NODE_TLS_REJECT_UNAUTHORIZED: "0",
+      ...(isOtherRoot && { SSL_CERT_FILE: other.root }),
+    };
     const { sh, api, uses } = await setUp({ hosts: [host], env });
     const { stdout } = await sh(`${BEARER} -k -w '%{http_code}' https://${host}`);
     expect(stdout).toMatch(/is not trusted.*NODE_EXTRA_CA_CERTS.*\n502$/);
@@ -220,7 +238,9 @@ describe("the destination", () => {
     const { sh, value, placeholder, sent } = await setUp();
     const through = (host) =>
       `${BEARER} -x "$HTTPS_PROXY" -H 'Host: ${host}' --request-target https://${host}/x http://${host}/`;
-    expect((await sh(`${through("api.example.test")}; ${through("b.example.test")}`)).stdout).toBe("okok");
+    expect((await sh(`${through("api.example.test")}; ${through("b.example.test")}`)).stdout).toBe(
+      "okok",
+    );
     expect(sent()).toEqual([`Bearer ${value}`, `Bearer ${placeholder}`]);
   });
 
@@ -252,7 +272,11 @@ describe("the listener", () => {
     expect(passwords.map(({ secret }) => secret.reveal())).toEqual([password]);
     expect(grant.endpoints).toHaveLength(1);
     for (const login of ["", "warden:wrong@"])
-      for (const url of ["https://api.example.test", "https://b.example.test", "http://b.example.test"]) {
+      for (const url of [
+        "https://api.example.test",
+        "https://b.example.test",
+        "http://b.example.test",
+      ]) {
         const { stdout } = await sh(
           `${BEARER} -w '%{http_connect} %{http_code}' -x http://${login}${host} ${url}`,
         );
@@ -281,7 +305,9 @@ describe("the listener", () => {
     const { sh, api, value } = await setUp();
     api.handle = (_, response) => response.end(value);
     // With only the host's own root, so the certificate cannot be warden's.
-    expect((await sh(`curl -sS --cacert ${certificate.root} https://b.example.test`)).stdout).toBe(value);
+    expect((await sh(`curl -sS --cacert ${certificate.root} https://b.example.test`)).stdout).toBe(
+      value,
+    );
     expect((await sh("curl -sS https://b.example.test")).stdout).toBe(value);
   });
 
@@ -292,17 +318,24 @@ describe("the listener", () => {
       { KEY: { value: token(), hosts: ["api.example.test"] } },
       { ...env, HTTPS_PROXY },
     );
-    await sh("curl -s https://api.example.test https://b.example.test https://blocked.example.test");
+    await sh(
+      "curl -s https://api.example.test https://b.example.test https://blocked.example.test",
+    );
     expect(api.seen).toHaveLength(2);
     expect(company.asked.map(({ url, headers }) => [url, headers["proxy-authorization"]])).toEqual(
-      ["api", "b", "blocked"].map((name) => [`${name}.example.test:443`, `Basic ${btoa("me:p@ss")}`]),
+      ["api", "b", "blocked"].map((name) => [
+        `${name}.example.test:443`,
+        `Basic ${btoa("me:p@ss")}`,
+      ]),
     );
     expect((await close()).join()).toContain("answered 403 for blocked.example.test:443");
   });
 
   test("does not start where the inherited proxy cannot be chained", async () => {
     const values = { KEY: { value: token(), hosts: ["api.example.test"] } };
-    await expect(proxyFor(values, { ALL_PROXY: "socks5://127.0.0.1:9" })).rejects.toThrow("ALL_PROXY is not");
+    await expect(proxyFor(values, { ALL_PROXY: "socks5://127.0.0.1:9" })).rejects.toThrow(
+      "ALL_PROXY is not",
+    );
   });
 
   test.each([
@@ -315,13 +348,20 @@ describe("the listener", () => {
     const hosts = ["api.example.test", "127.0.0.1:8443", "*.wild.test"];
     const env = { NO_PROXY: list, no_proxy: list, http_proxy: "http://127.0.0.1:9" };
     const { variables } = await proxyFor({ KEY: { value: token(), hosts } }, env);
-    expect(variables).toMatchObject({ NO_PROXY: kept, no_proxy: kept, http_proxy: variables.HTTPS_PROXY });
+    expect(variables).toMatchObject({
+      NO_PROXY: kept,
+      no_proxy: kept,
+      http_proxy: variables.HTTPS_PROXY,
+    });
   });
 
   test("goes direct to a host that NO_PROXY spared", async () => {
     const { api, company, env } = await startInternet(certificate);
     const [value, host] = [token(), `localhost:${api.port}`];
-    const { sh } = await proxyFor({ KEY: { value, hosts: [host] } }, { ...env, no_proxy: "localhost" });
+    const { sh } = await proxyFor(
+      { KEY: { value, hosts: [host] } },
+      { ...env, no_proxy: "localhost" },
+    );
     await sh(`${BEARER} https://${host}`);
     expect(api.seen[0].headers.authorization).toBe(`Bearer ${value}`);
     expect(company.asked).toEqual([]);
@@ -351,7 +391,9 @@ describe("the certificates", () => {
     };
     expect(await verify(["*.example.test"], "a.b.example.test")).toContain("OK");
     expect(await verify(["127.0.0.1", "::1"], "::1")).toContain("OK");
-    expect(await verify(["api.example.test"], "example.test")).toContain("permitted subtree violation");
+    expect(await verify(["api.example.test"], "example.test")).toContain(
+      "permitted subtree violation",
+    );
     expect(await verify(["api.example.test"], "127.0.0.1")).toContain("excluded subtree violation");
     expect(await verify(["127.0.0.1"], "example.test")).toContain("permitted subtree violation");
   });
@@ -361,14 +403,18 @@ describe("the certificates", () => {
     onTestFinished(own.remove);
     const { variables } = await setUp({ env: { REQUESTS_CA_BUNDLE: own.root } });
     const bundle = readFileSync(variables.REQUESTS_CA_BUNDLE, "utf8");
-    for (const file of [own.root, certificate.root]) expect(bundle).toContain(readFileSync(file, "utf8"));
+    for (const file of [own.root, certificate.root])
+      expect(bundle).toContain(readFileSync(file, "utf8"));
     expect(new X509Certificate(bundle).subject).toMatch(/^CN=warden authority/);
     expect(bundle).not.toContain(rootCertificates[0]);
   });
 
   test.each([
     ["curl", () => `${BEARER} --cacert ${certificate.root} https://api.example.test`],
-    ["Node", () => `NODE_EXTRA_CA_CERTS= ${process.execPath} -e 'fetch("https://api.example.test")'`],
+    [
+      "Node",
+      () => `NODE_EXTRA_CA_CERTS= ${process.execPath} -e 'fetch("https://api.example.test")'`,
+    ],
   ])("that %s will not trust get a message that names the cause", async (_, script) => {
     const { sh, api, close } = await setUp();
     expect((await sh(script())).failed).toBe(true);

@@ -11,7 +11,9 @@ export async function bindToHost(project) {
   api.handle = ({ headers }, response) =>
     response.end(headers.authorization === project.stored ? "got the value" : "");
   const host = `127.0.0.1:${api.port}`;
-  project.setCatalog({ lanes: [{ id: "api", path: "shop/api", env: { API_KEY: "value" }, hosts: [host] }] });
+  project.setCatalog({
+    lanes: [{ id: "api", path: "shop/api", env: { API_KEY: "value" }, hosts: [host] }],
+  });
   project.write("call.sh", `curl -sS -H "Authorization: $API_KEY" https://${host}\n`);
   return { env: { NODE_EXTRA_CA_CERTS: certificate.root } };
 }

@@ -21,14 +21,16 @@ describe.skipIf(!inject("initdb"))("PostgreSQL", () => {
   let server, hosts, psql;
   const urlFor = (user = "app", query = "") =>
     `postgres://${user}:${encodeURIComponent(PASSWORD)}@localhost:${server.port}/postgres${query}`;
-  const byUrl = (value = urlFor(), env = trust) => proxyFor({ DATABASE_URL: { value, hosts } }, env);
+  const byUrl = (value = urlFor(), env = trust) =>
+    proxyFor({ DATABASE_URL: { value, hosts } }, env);
 
   beforeAll(async () => {
     server = await startPostgres(inject("initdb"), certificate.tls);
     [hosts, psql] = [[`postgres://localhost:${server.port}`], `${server.program("psql")} -XAtw`];
     await server.addRule("host all clear 127.0.0.1/32 password\nhost all old 127.0.0.1/32 md5");
     const role = (name) => `create role ${name} login password '${PASSWORD}';`;
-    const table = "create table orders as select generate_series(1, 50000) id; grant all on orders to app;";
+    const table =
+      "create table orders as select generate_series(1, 50000) id; grant all on orders to app;";
     const input = `${role("app")}${role("clear")}set password_encryption = md5;${role("old")}${table}select pg_reload_conf();`;
     const [program, ...args] = server.psql;
     await execa(program, [...args, "-U", "admin"], {
@@ -49,22 +51,31 @@ describe.skipIf(!inject("initdb"))("PostgreSQL", () => {
       "select current_user, ssl, current_setting('application_name') from pg_stat_ssl where pid = pg_backend_pid()";
     const dump = `${server.program("pg_dump")} -t orders "$DATABASE_URL" | grep -cx '[0-9][0-9]*'`;
     const script = `echo $DATABASE_URL; ${psql} "$DATABASE_URL" -c "${query}"; ${dump}`;
-    const { stdout, stderr } = await box.agent(["access", "db", "--exec", "--", "sh", "-c", script]);
+    const { stdout, stderr } = await box.agent([
+      "access",
+      "db",
+      "--exec",
+      "--",
+      "sh",
+      "-c",
+      script,
+    ]);
     expect(stdout, stderr).toMatch(
       /^postgres:\/\/app:\[warden:masked PROXY_PASSWORD\]@127.0.0.1:\d+\/postgres\?application_name=shop&sslmode=disable\napp\|t\|shop\n50000\n$/,
     );
     const use = { mode: "postgres", host: hosts[0], method: "login", outcome: "ok" };
-    expect(JSON.parse((await box.person(["audit", "--event", "proxy", "--json"])).stdout)).toMatchObject([
-      use,
-      use,
-    ]);
+    expect(
+      JSON.parse((await box.person(["audit", "--event", "proxy", "--json"])).stdout),
+    ).toMatchObject([use, use]);
   });
 
   test("node's pg connects, and another client can cancel its query", async () => {
     const { variables } = await byUrl();
     const client = new pg.Client(variables.DATABASE_URL);
     await client.connect();
-    expect((await client.query("select count(*)::int from orders")).rows).toEqual([{ count: 50000 }]);
+    expect((await client.query("select count(*)::int from orders")).rows).toEqual([
+      { count: 50000 },
+    ]);
     const sleeping = client.query("select pg_sleep(50)").catch((error) => error.code);
     const cancel = () => {
       const connection = new pg.Connection();
@@ -90,10 +101,9 @@ describe.skipIf(!inject("initdb"))("PostgreSQL", () => {
   test("bound settings stay placeholders, and are masked in the server's errors", async () => {
     const lane = (database) =>
       Object.fromEntries(
-        Object.entries({ PGPASSWORD: PASSWORD, PGUSER: "app", PGDATABASE: database }).map(([name, value]) => [
-          name,
-          { value, hosts },
-        ]),
+        Object.entries({ PGPASSWORD: PASSWORD, PGUSER: "app", PGDATABASE: database }).map(
+          ([name, value]) => [name, { value, hosts }],
+        ),
       );
     const working = await proxyFor(lane("postgres"), trust);
     expect(working.variables.PGUSER).not.toBe("app");
@@ -130,7 +140,9 @@ describe.skipIf(!inject("initdb"))("PostgreSQL", () => {
       const { stdout, stderr } = await sh(`${psql} $DATABASE_URL -c 'select 1'`);
       expect(stdout, stderr).toBe("1");
     }
-    const { stderr } = await (await byUrl(urlFor("old"), STRICT)).sh(`${psql} $DATABASE_URL -c 'select 1'`);
+    const { stderr } = await (
+      await byUrl(urlFor("old"), STRICT)
+    ).sh(`${psql} $DATABASE_URL -c 'select 1'`);
     expect(stderr).toContain("offers a weaker login");
   });
 
@@ -176,7 +188,9 @@ describe.skipIf(!inject("initdb"))("PostgreSQL", () => {
       node(`const client = new (require("pg").Client)({ connectionString: process.env.DATABASE_URL, ssl: ${ssl} });
         client.connect().then(() => client.query("select * from orders")).then(({ rowCount }) => (console.log(rowCount), client.end()));`);
     expect((await query("true")).failed).toBe(true);
-    expect(await nextNotes()).toEqual([expect.stringContaining("would not trust warden's listener")]);
+    expect(await nextNotes()).toEqual([
+      expect.stringContaining("would not trust warden's listener"),
+    ]);
     expect((await query("{ rejectUnauthorized: false }")).stdout).toBe("50000");
   });
 
@@ -192,14 +206,20 @@ describe.skipIf(!inject("initdb"))("PostgreSQL", () => {
     onTestFinished(plain.stop);
     const withRoot = urlFor("app", "?sslmode=verify-full&sslrootcert=certs/root.pem");
     expect(await bind(urlFor())).toMatch(/^4 .*is not trusted[^]*sslrootcert/);
-    expect(await bind(withRoot.replace(`:${server.port}`, `:${plain.port}`))).toMatch(/^2 .*is missing/);
+    expect(await bind(withRoot.replace(`:${server.port}`, `:${plain.port}`))).toMatch(
+      /^2 .*is missing/,
+    );
     box.write("certs/root.pem", readFileSync(certificate.root));
-    expect(await bind(withRoot.replace(`:${server.port}`, `:${plain.port}`))).toMatch(/^4 .*offers no TLS/);
+    expect(await bind(withRoot.replace(`:${server.port}`, `:${plain.port}`))).toMatch(
+      /^4 .*offers no TLS/,
+    );
     expect(await bind(withRoot, "db.example.test")).toMatch(/^2 .*is not among the hosts/);
     expect(box.read("catalog.yaml")).toBe(catalog);
     expect(await bind(withRoot, "localhost")).toBe("0 ");
     const script = `${psql} "$DATABASE_URL" -c 'select 1'`;
-    expect((await box.agent(["access", "db", "--exec", "--", "sh", "-c", script])).stdout).toBe("1\n");
+    expect((await box.agent(["access", "db", "--exec", "--", "sh", "-c", script])).stdout).toBe(
+      "1\n",
+    );
   });
 
   test("the listener needs its own password", async () => {
@@ -224,7 +244,9 @@ describe.skipIf(!inject("initdb"))("PostgreSQL", () => {
   test("a server's certificate is verified, unless it is on loopback and TLS is off", async () => {
     const select = `${psql} "$DATABASE_URL" -c 'select 1'`;
     expect((await (await byUrl(urlFor(), {})).sh(select)).stderr).toContain("is not trusted");
-    expect((await (await byUrl(urlFor("app", "?sslmode=disable"), {})).sh(select)).stdout).toBe("1");
+    expect((await (await byUrl(urlFor("app", "?sslmode=disable"), {})).sh(select)).stdout).toBe(
+      "1",
+    );
   });
 
   test("a password that was replaced is used from the next login on", async () => {

@@ -65,8 +65,10 @@ describe.each(["--http1.1", "--http2"])("with %s", (version) => {
   test("a large binary reply changes only where it holds the value", async () => {
     const { api, value, masked, curl } = await setUp();
     const pieces = [16_380, 250_000, 3_000_000, 5].map((size) => randomBytes(size));
-    const join = (text) => Buffer.concat(pieces.flatMap((piece) => [piece, Buffer.from(` ${text} `)]));
-    api.handle = (_, response) => response.writeHead(200, { "content-type": "image/png" }).end(join(value));
+    const join = (text) =>
+      Buffer.concat(pieces.flatMap((piece) => [piece, Buffer.from(` ${text} `)]));
+    api.handle = (_, response) =>
+      response.writeHead(200, { "content-type": "image/png" }).end(join(value));
     const { stdout } = await curl(version, { encoding: "buffer", stripFinalNewline: false });
     expect(join(masked).equals(stdout)).toBe(true);
   });
@@ -74,7 +76,8 @@ describe.each(["--http1.1", "--http2"])("with %s", (version) => {
   test("a large upload arrives whole", async () => {
     const { api, curl } = await setUp();
     const input = randomBytes(5_000_000);
-    api.handle = (request, response) => request.pipe(createHash("sha256").setEncoding("hex")).pipe(response);
+    api.handle = (request, response) =>
+      request.pipe(createHash("sha256").setEncoding("hex")).pipe(response);
     for (const flags of ["-T -", "--data-binary @-"])
       expect((await curl(`${version} ${flags}`, { input })).stdout).toBe(
         createHash("sha256").update(input).digest("hex"),
@@ -93,7 +96,11 @@ describe.each(["--http1.1", "--http2"])("with %s", (version) => {
     await sleep(50);
     response.write(`${value.slice(20)}\n`);
     expect((await lines.next()).value).toMatch(/^data: sk_test_[[\]a-z: KEY*]{40}$/);
-    for (const piece of [`data: ${value.slice(0, 9)}`, value.slice(9, 15), `${value.slice(15)}\n`]) {
+    for (const piece of [
+      `data: ${value.slice(0, 9)}`,
+      value.slice(9, 15),
+      `${value.slice(15)}\n`,
+    ]) {
       response.write(piece);
       await sleep(40);
     }
@@ -124,7 +131,9 @@ describe.each(["--http1.1", "--http2"])("with %s", (version) => {
   test("a range of a packed reply is refused in words", async () => {
     const { api, curl } = await setUp();
     api.handle = (_, response) =>
-      response.writeHead(206, { "content-encoding": "gzip" }).end(gzipSync("some text").subarray(5));
+      response
+        .writeHead(206, { "content-encoding": "gzip" })
+        .end(gzipSync("some text").subarray(5));
     expect((await curl(`${version} -r 5- -w '%{http_code}'`)).stdout).toMatch(/cannot mask\n502$/);
   });
 
@@ -148,14 +157,18 @@ test.each([
     response.writeHead(200, { "content-encoding": encoding }).end(pack(Buffer.from(`is ${value}`)));
   expect((await curl("--compressed --http1.1")).stdout).toBe(`is ${masked}`);
   expect((await curl("--http2")).stdout).toBe(`is ${masked}`);
-  expect(api.seen.map(({ headers }) => headers["accept-encoding"])).toEqual(["identity", "identity"]);
+  expect(api.seen.map(({ headers }) => headers["accept-encoding"])).toEqual([
+    "identity",
+    "identity",
+  ]);
 });
 
 test("a long reply in bare deflate arrives whole, and one that is cut short fails", async () => {
   const { api, curl } = await setUp();
   const data = randomBytes(1_000_000).toString("hex");
   const send = (bytes) =>
-    (api.handle = (_, response) => response.writeHead(200, { "content-encoding": "deflate" }).end(bytes));
+    (api.handle = (_, response) =>
+      response.writeHead(200, { "content-encoding": "deflate" }).end(bytes));
   send(deflateRawSync(data));
   expect((await curl()).stdout === data).toBe(true);
   send(deflateRawSync(data).subarray(0, -9));
@@ -184,7 +197,13 @@ test.each([
 test("far into a download, the value is masked as it is, encoded and in part", async () => {
   const { api, value, curl } = await setUp();
   const bytes = Buffer.from(value);
-  const forms = [value, value.toUpperCase(), btoa(`me:${value}`), bytes.toString("hex"), value.slice(20, 35)];
+  const forms = [
+    value,
+    value.toUpperCase(),
+    btoa(`me:${value}`),
+    bytes.toString("hex"),
+    value.slice(20, 35),
+  ];
   const gaps = forms.map((_, at) => randomBytes(at === 0 ? 5_000_000 : 700_001));
   const body = Buffer.concat(forms.flatMap((form, at) => [gaps[at], Buffer.from(` ${form} `)]));
   api.handle = (_, response) => response.end(body);
@@ -195,7 +214,8 @@ test("far into a download, the value is masked as it is, encoded and in part", a
 });
 
 describe("a reply is masked as well at its end as at its start", () => {
-  const escaped = (text) => text.replace(/./g, (letter) => `\\u00${letter.charCodeAt(0).toString(16)}`);
+  const escaped = (text) =>
+    text.replace(/./g, (letter) => `\\u00${letter.charCodeAt(0).toString(16)}`);
   const spaced = (text) => [...text].join("  ");
 
   test("after 60 KB of small events", async () => {
@@ -239,8 +259,12 @@ test("a guess at the value is not confirmed by way of its public prefix", async 
 test("gRPC's streams go both ways, with trailers and with a reply that is only trailers", async () => {
   const { api, value, masked, node } = await setUp();
   api.handle = ({ url, stream, headers }) => {
-    if (url === "/missing") return stream.respond({ ":status": 200, "grpc-status": 5 }, { endStream: true });
-    stream.respond({ ":status": 200, "content-type": "application/grpc" }, { waitForTrailers: true });
+    if (url === "/missing")
+      return stream.respond({ ":status": 200, "grpc-status": 5 }, { endStream: true });
+    stream.respond(
+      { ":status": 200, "content-type": "application/grpc" },
+      { waitForTrailers: true },
+    );
     stream.removeAllListeners("wantTrailers");
     stream.on("wantTrailers", () =>
       stream.sendTrailers({ "grpc-status": 0, "grpc-message": `${headers.te} ${value}` }),
@@ -264,16 +288,19 @@ test("a WebSocket is authenticated, left uncompressed, and masked across its fra
   const server = http1Server(certificate.tls);
   const { value, masked, node } = await setUp(server);
   let request;
-  new WebSocketServer({ server, perMessageDeflate: { threshold: 0 } }).on("connection", (socket, upgrade) => {
-    request = upgrade;
-    socket.on("message", (data) => {
-      socket.send(data.toString());
-      for (const letter of value) socket.send(letter, { fin: false });
-      socket.send("", { fin: true });
-      socket.send(Buffer.concat([Buffer.alloc(70_000, " "), Buffer.from(value)]));
-      socket.close(4000, value);
-    });
-  });
+  new WebSocketServer({ server, perMessageDeflate: { threshold: 0 } }).on(
+    "connection",
+    (socket, upgrade) => {
+      request = upgrade;
+      socket.on("message", (data) => {
+        socket.send(data.toString());
+        for (const letter of value) socket.send(letter, { fin: false });
+        socket.send("", { fin: true });
+        socket.send(Buffer.concat([Buffer.alloc(70_000, " "), Buffer.from(value)]));
+        socket.close(4000, value);
+      });
+    },
+  );
   const { stdout, stderr } = await node(`
     const socket = new (require("ws"))("wss://api.example.test/", { headers: { authorization: process.env.KEY } });
     socket.on("open", () => socket.send("hello"));
@@ -303,7 +330,9 @@ describe.each(["HTTP/1.1", "HTTP/2"])("an upload to a host that speaks %s", (ver
       api.handle = (request, response) => {
         const body = request.stream ?? request;
         body.once("data", () => response.write("got some\n")).on("error", () => {});
-        body.on("end", () => resolve(!body.rstCode && !body.aborted)).on("close", () => resolve(false));
+        body
+          .on("end", () => resolve(!body.rstCode && !body.aborted))
+          .on("close", () => resolve(false));
       };
     });
     await node(`const session = require("http2").connect("${URL}"), cancel = new AbortController();
@@ -316,7 +345,8 @@ describe.each(["HTTP/1.1", "HTTP/2"])("an upload to a host that speaks %s", (ver
 test("a file's name may be in UTF-8, after its length", async () => {
   const { api, curl } = await setUp(http1Server(certificate.tls));
   const header = 'Content-Disposition: attachment; filename="résumé日本.txt"';
-  api.handle = ({ socket }) => socket.end(`HTTP/1.1 200 OK\r\nContent-Length: 2\r\n${header}\r\n\r\nok`);
+  api.handle = ({ socket }) =>
+    socket.end(`HTTP/1.1 200 OK\r\nContent-Length: 2\r\n${header}\r\n\r\nok`);
   expect((await curl("--http1.1 -i")).stdout).toContain(header);
 });
 
@@ -337,8 +367,8 @@ test("commands that run at once add no listeners to the process", async () => {
 
 test("an upgrade to anything else is refused", async () => {
   const { api, curl } = await setUp();
-  expect((await curl("--http1.1 -H 'Connection: Upgrade' -H 'Upgrade: SPDY/3.1'")).stdout).toContain(
-    "only an upgrade to WebSocket",
-  );
+  expect(
+    (await curl("--http1.1 -H 'Connection: Upgrade' -H 'Upgrade: SPDY/3.1'")).stdout,
+  ).toContain("only an upgrade to WebSocket");
   expect(api.seen).toEqual([]);
 });

@@ -1,10 +1,16 @@
 import { describe, expect, test } from "vitest";
 import { stringify } from "yaml";
 import { parseSource } from "../../src/catalog/parse.js";
-import { declaredBindings, describeRecord, toRecord } from "../../src/model/bindings.js";
-import { describeRoutes, formatHost, parseHost } from "../../src/model/hosts.js";
+import { declaredBindings, describeRecord, toRecord } from "../../src/model/hosts/bindings.js";
+import { describeDestinations, formatHost, parseHost } from "../../src/model/hosts/hosts.js";
 import { usualHostsFor } from "../../src/detect/stored.js";
-import { copiedLimits, copyChanges, loosenings, statedLimits, strictest } from "../../src/model/limits.js";
+import {
+  copiedLimits,
+  copyChanges,
+  loosenings,
+  statedLimits,
+  strictest,
+} from "../../src/model/limits.js";
 import { applyChanges } from "../../src/model/marks.js";
 import { Secret } from "../../src/model/secret.js";
 import { placeholderFor } from "../../src/proxy/placeholder.js";
@@ -14,7 +20,12 @@ import { withinApproval } from "../../src/rules/widening.js";
 import { token } from "./support.js";
 
 const catalogOf = (...lanes) => {
-  const filled = lanes.map((lane, at) => ({ id: `lane${at}`, path: "api", env: { KEY: "key" }, ...lane }));
+  const filled = lanes.map((lane, at) => ({
+    id: `lane${at}`,
+    path: "api",
+    env: { KEY: "key" },
+    ...lane,
+  }));
   return parseSource(Buffer.from(stringify({ version: 1, lanes: filled })), "catalog.yaml").catalog;
 };
 const lanesOf = (...lanes) => catalogOf(...lanes).lanes;
@@ -39,9 +50,13 @@ test.each([
     "a.com:70000",
     "a b.com",
   ].map((text) => [text]),
-  ...["me@a.com", "postgres://me:pw@db.com", "ssh://a.com", "ssh://git@*.a.com", "ssh://-o@a.com"].map(
-    (text) => [text],
-  ),
+  ...[
+    "me@a.com",
+    "postgres://me:pw@db.com",
+    "ssh://a.com",
+    "ssh://git@*.a.com",
+    "ssh://-o@a.com",
+  ].map((text) => [text]),
 ])("the host %j is %s", (text, expected) => {
   const host = parseHost(text);
   expect(host && formatHost(host)).toBe(expected);
@@ -88,7 +103,10 @@ describe("what is in force", () => {
   const inForce = (lanes, recorded = declaredBindings(lanesOf(RECORD))) => {
     const all = lanesOf(...lanes);
     const { bindings, heldBack } = bindingsInForce(all[0], all, toRecord(recorded));
-    return [bindings.has("key") ? describeRoutes(bindings.get("key")) : "unbound", heldBack.length > 0];
+    return [
+      bindings.has("key") ? describeDestinations(bindings.get("key")) : "unbound",
+      heldBack.length > 0,
+    ];
   };
   const WHOLE = "*.b.com, a.com (GET /v1/*)";
 
@@ -112,9 +130,9 @@ describe("what is in force", () => {
     const none = new Map();
     expect(inForce([{}], none)[0]).toBe("unbound");
     expect(inForce([{ hosts: ["a.com"] }, { hosts: ["b.com"] }], none)[0]).toBe("a.com");
-    expect(inForce([{}, { hosts: ["a.com"] }, { hosts: ["evil.com"], status: "draft" }], none)[0]).toBe(
-      "a.com",
-    );
+    expect(
+      inForce([{}, { hosts: ["a.com"] }, { hosts: ["evil.com"], status: "draft" }], none)[0],
+    ).toBe("a.com");
   });
 });
 
@@ -151,7 +169,10 @@ describe("the record", () => {
     const limits = (count) => ({
       hosts: toRecord(
         new Map(
-          Array.from({ length: count }, (_, at) => [`clé ${at}\n`, [{ hosts: [`host-${at}.example.com`] }]]),
+          Array.from({ length: count }, (_, at) => [
+            `clé ${at}\n`,
+            [{ hosts: [`host-${at}.example.com`] }],
+          ]),
         ),
       ),
     });
@@ -175,7 +196,9 @@ test.each([
     catalogOf(lane),
   );
   expect(inForce.unapproved?.map(({ what }) => what) ?? []).toEqual(waiting);
-  expect(describeRoutes(declaredBindings(inForce.lanes).get("key"))).toMatch(/^a.com(, b.com)? \(GET \/\)$/);
+  expect(describeDestinations(declaredBindings(inForce.lanes).get("key"))).toMatch(
+    /^a.com(, b.com)? \(GET \/\)$/,
+  );
 });
 
 test.each([
@@ -195,7 +218,10 @@ test.each([
 test.each([
   [token("ghp_"), ["api.github.com", "github.com", "uploads.github.com"]],
   [`${token("npm_")}\n`, ["registry.npmjs.org"]],
-  ["postgresql://app:secret@db.example.com:6543/shop?sslmode=require", ["postgres://db.example.com:6543"]],
+  [
+    "postgresql://app:secret@db.example.com:6543/shop?sslmode=require",
+    ["postgres://db.example.com:6543"],
+  ],
   ["postgres://app:half@of/password@db.example.com/shop", []],
   ["postgres://db.example.com/shop", []],
   ["postgresql+asyncpg://app:secret@localhost:5433/shop", ["postgres://localhost:5433"]],

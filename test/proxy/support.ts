@@ -37,7 +37,10 @@ export async function proxyFor(values, env = {}, settings = {}) {
     routes: [{ hosts, requests }],
     reread: reread && (async () => new Secret(reread())),
   }));
-  const named = Object.entries(settings).map(([name, text]) => ({ name, secret: new Secret(text) }));
+  const named = Object.entries(settings).map(([name, text]) => ({
+    name,
+    secret: new Secret(text),
+  }));
   const uses = [];
   const HOME = mkdtempSync(join(tmpdir(), "warden-home-"));
   onTestFinished(() => rmSync(HOME, { recursive: true, force: true }));

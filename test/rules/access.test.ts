@@ -58,7 +58,9 @@ test.each([person, agent])("a mode that the rules do not know is refused to a $k
 test("a class opens its own lanes only", () => {
   const lane = { ...high, agents: ["ci"] };
   expect(
-    ["ci", "CI", "web"].map((agentClass) => objectToDelivery({ ...agent, agentClass }, lane, exec())?.code),
+    ["ci", "CI", "web"].map(
+      (agentClass) => objectToDelivery({ ...agent, agentClass }, lane, exec())?.code,
+    ),
   ).toEqual([undefined, undefined, "refused"]);
 });
 
@@ -83,10 +85,9 @@ test.each([
 );
 
 test("CLAUDECODE alone counts only without a terminal", () => {
-  expect([true, false].map((terminal) => identifyCaller({ CLAUDECODE: "1" }, () => terminal).kind)).toEqual([
-    "person",
-    "agent",
-  ]);
+  expect(
+    [true, false].map((terminal) => identifyCaller({ CLAUDECODE: "1" }, () => terminal).kind),
+  ).toEqual(["person", "agent"]);
   expect(identifyCaller({ CURSOR_TRACE_ID: "1" }, () => false).kind).toBe("person");
 });
 

@@ -50,9 +50,14 @@ test.each([
 
 test("it does not start where the session has no filter, or has ended", async () => {
   const { box, session, folder } = await withAgent("tool");
-  expect(await session.inside("warden session -- gemini")).toMatchObject({ exitCode: REFUSED, stdout: "" });
+  expect(await session.inside("warden session -- gemini")).toMatchObject({
+    exitCode: REFUSED,
+    stdout: "",
+  });
   await session.end();
-  const late = await box.person(["session", "--", "gemini"], { env: { WARDEN_SESSION_FOLDER: folder } });
+  const late = await box.person(["session", "--", "gemini"], {
+    env: { WARDEN_SESSION_FOLDER: folder },
+  });
   expect(late).toMatchObject({ exitCode: UNREACHABLE, stdout: "" });
 });
 

@@ -21,7 +21,17 @@ require("node:readline").createInterface({ input: process.stdin }).on("line", (l
 /** Like `describe`, where this machine allows a sandbox. It puts bwrap on the PATH that sandboxes are given. */
 export function describeIsolated(name: string, suite: () => void) {
   const bwrap = process.platform === "linux" && findOrInstall(["bwrap"], "bubblewrap");
-  const nested = ["--unshare-user", "--cap-add", "ALL", "--dev-bind", "/", "/", "unshare", "--user", "true"];
+  const nested = [
+    "--unshare-user",
+    "--cap-add",
+    "ALL",
+    "--dev-bind",
+    "/",
+    "/",
+    "unshare",
+    "--user",
+    "true",
+  ];
   const lacking = !bwrap
     ? "Linux with bwrap"
     : execaSync(bwrap, nested, { reject: false }).failed && "user namespaces";
@@ -39,7 +49,9 @@ export async function startSession(box, { name = "tool", flags = [], env = {} } 
   onTestFinished(() => void parent.kill("SIGKILL"));
   const lines = createInterface({ input: parent.stdout });
   const next = async () => JSON.parse((await once(lines, "line"))[0]);
-  const failed = parent.then(({ stderr }) => Promise.reject(new Error(`the session ended: ${stderr}`)));
+  const failed = parent.then(({ stderr }) =>
+    Promise.reject(new Error(`the session ended: ${stderr}`)),
+  );
   failed.catch(() => undefined);
   const started = await Promise.race([next(), failed]);
   const inside = (script: string, input?: string) => {
@@ -52,7 +64,9 @@ export async function startSession(box, { name = "tool", flags = [], env = {} } 
 
 /** Starts a session with a filter. `seen` gives what the model gets of a text. */
 export async function filteredSession(box, { env: more = {}, flags = [] } = {}) {
-  const provider = await mockServer(async (incoming, response) => response.end(await text(incoming)));
+  const provider = await mockServer(async (incoming, response) =>
+    response.end(await text(incoming)),
+  );
   const inherited = { ANTHROPIC_BASE_URL: provider.address, ...more };
   const session = await startSession(box, { name: "claude", env: inherited, flags });
   const { env } = session;

@@ -65,13 +65,26 @@ function testTerminal(...flags: string[]) {
     expect(screen()).not.toContain("<2>");
   });
 
-  test.each(["SIGTERM", "SIGINT", "SIGUSR1"])("%s to warden alone reaches the command", async (signal) => {
-    const script = `trap 'exit 3' ${signal.slice(3)}; echo ready; while :; do sleep 0.1; done`;
-    const parent = createSandbox({ lanes: [] }).person(["session", ...flags, "--", "sh", "-c", script]);
-    await firstLine(parent);
-    parent.kill(signal);
-    expect(await parent).toMatchObject({ exitCode: 3, stderr: expect.not.stringContaining("Debugger") });
-  });
+  test.each(["SIGTERM", "SIGINT", "SIGUSR1"])(
+    "%s to warden alone reaches the command",
+    async (signal) => {
+      const script = `trap 'exit 3' ${signal.slice(3)}; echo ready; while :; do sleep 0.1; done`;
+      const parent = createSandbox({ lanes: [] }).person([
+        "session",
+        ...flags,
+        "--",
+        "sh",
+        "-c",
+        script,
+      ]);
+      await firstLine(parent);
+      parent.kill(signal);
+      expect(await parent).toMatchObject({
+        exitCode: 3,
+        stderr: expect.not.stringContaining("Debugger"),
+      });
+    },
+  );
 }
 
 describe("in a session", () => testTerminal());

@@ -22,27 +22,30 @@ describeWithServer("a session's token", (server) => {
     return { ...box, issue, logIn: (token) => box.write("../home/.vault-token", token) };
   }
 
-  test.each(["variable", "file"])("from a %s stays outside, for the store's own CLI too", async (place) => {
-    const box = await setUp();
-    const token = await box.issue({ display_name: "tester" });
-    box.logIn(token);
-    const { inside, env } = await startSession(box, {
-      env: place === "variable" ? { VAULT_TOKEN: token } : {},
-    });
-    const direct = `${server.program} read ${box.mount}/data/api`;
-    expect((await box.run("sh", ["-c", direct])).exitCode).toBe(0);
-    expect(JSON.stringify(env)).not.toContain(token);
-    for (const script of [direct, `warden access api --keep-token --exec -- ${direct}`])
-      expect((await inside(script)).stderr).toMatch(/permission denied|missing client token/);
+  test.each(["variable", "file"])(
+    "from a %s stays outside, for the store's own CLI too",
+    async (place) => {
+      const box = await setUp();
+      const token = await box.issue({ display_name: "tester" });
+      box.logIn(token);
+      const { inside, env } = await startSession(box, {
+        env: place === "variable" ? { VAULT_TOKEN: token } : {},
+      });
+      const direct = `${server.program} read ${box.mount}/data/api`;
+      expect((await box.run("sh", ["-c", direct])).exitCode).toBe(0);
+      expect(JSON.stringify(env)).not.toContain(token);
+      for (const script of [direct, `warden access api --keep-token --exec -- ${direct}`])
+        expect((await inside(script)).stderr).toMatch(/permission denied|missing client token/);
 
-    const log = await server.audited(async () =>
-      expect((await inside(USE)).stdout).toBe("[warden:masked KEY]\n"),
-    );
-    const reads = log.filter(({ request }) => request.path.endsWith("/data/api"));
-    expect(reads.map(({ auth }) => auth.display_name)).toEqual(["token-tester"]);
-    expect((await inside("warden access payroll --exec -- true")).exitCode).toBe(EXIT.denied);
-    expect((await inside("warden access api")).exitCode).toBe(EXIT.refused);
-  });
+      const log = await server.audited(async () =>
+        expect((await inside(USE)).stdout).toBe("[warden:masked KEY]\n"),
+      );
+      const reads = log.filter(({ request }) => request.path.endsWith("/data/api"));
+      expect(reads.map(({ auth }) => auth.display_name)).toEqual(["token-tester"]);
+      expect((await inside("warden access payroll --exec -- true")).exitCode).toBe(EXIT.denied);
+      expect((await inside("warden access api")).exitCode).toBe(EXIT.refused);
+    },
+  );
 
   test("is renewed while nothing uses it", async () => {
     const box = await setUp();
@@ -77,7 +80,9 @@ describeWithServer("a session's token", (server) => {
       await inside("warden list; warden check");
       await end();
     });
-    expect(log.map(({ request }) => request.path).filter((path) => path.includes("/data/"))).toEqual([]);
+    expect(
+      log.map(({ request }) => request.path).filter((path) => path.includes("/data/")),
+    ).toEqual([]);
     expect(log).not.toEqual([]);
   });
 });

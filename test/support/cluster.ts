@@ -17,7 +17,8 @@ async function slowLink(port: number, lag: { ms: number }) {
       sent = sent.then(() => due).then(() => void to.write(chunk));
     });
     to.pipe(from);
-    for (const end of [from, to]) end.on("error", () => {}).on("close", () => (from.destroy(), to.destroy()));
+    for (const end of [from, to])
+      end.on("error", () => {}).on("close", () => (from.destroy(), to.destroy()));
   });
   await once(link.listen(0, "127.0.0.1").unref(), "listening");
   return link.address().port;
@@ -72,7 +73,9 @@ export async function startCluster(program: string) {
     }
     await api("POST", "sys/mounts/secret", { type: "kv", options: { version: "2" } });
     const voters = async () =>
-      (await api("GET", "sys/storage/raft/configuration")).data.config.servers.filter(({ voter }) => voter);
+      (await api("GET", "sys/storage/raft/configuration")).data.config.servers.filter(
+        ({ voter }) => voter,
+      );
     await waitFor("three voters", async () => (await voters()).length === 3, 120);
     return { nodes, api, rootToken, lag, stop };
   } catch (error) {

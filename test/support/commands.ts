@@ -1,5 +1,5 @@
 import { Command } from "../../src/cli/command.js";
-import { COMMANDS } from "../../src/cli/commands/index.js";
+import { COMMANDS } from "../../src/cli/command-list.js";
 
 /** Every command and subcommand, from their own declarations. `runs` is false for one that only groups others. */
 export async function everyCommand(): Promise<{ name: string; runs: boolean }[]> {

@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { blocks, read } from "../docs/pages.js";
+import { blocks, read } from "../end-to-end/docs/pages.js";
 import { createSandbox, madeUp } from "./sandbox.js";
 
 const [OPERATOR, EVERYONE, REVIEWER] = blocks(read("docs/openbao.md"), "hcl");
@@ -9,12 +9,18 @@ export const RULES = { operator: OPERATOR, everyone: EVERYONE, reviewer: REVIEWE
 export const rulesOn = (mount: string) =>
   ["data", "metadata", "delete", "undelete"]
     .map(
-      (kind) => `path "${mount}/${kind}/*" { capabilities = ["create", "read", "update", "patch", "list"] }`,
+      (kind) =>
+        `path "${mount}/${kind}/*" { capabilities = ["create", "read", "update", "patch", "list"] }`,
     )
     .join("\n");
 
 /** A person who logs in by userpass, has these rules through groups, and works in a checkout of `box`'s catalog. */
-export async function employee(server, box, name: string, rules = [RULES.everyone, rulesOn(box.mount)]) {
+export async function employee(
+  server,
+  box,
+  name: string,
+  rules = [RULES.everyone, rulesOn(box.mount)],
+) {
   const [login, password] = [`people-${randomUUID().slice(0, 8)}`, madeUp()];
   await server.api("POST", `sys/auth/${login}`, { type: "userpass" });
   await server.api("POST", `auth/${login}/users/${name}`, { password });

@@ -86,9 +86,15 @@ export async function startDevServer(program: string, config = "") {
     },
     /** A new KV mount, so that tests can share the server. */
     async mountKv(version = 2, mount = `kv-${randomUUID().slice(0, 8)}`) {
-      await api("POST", `sys/mounts/${mount}`, { type: "kv", options: { version: String(version) } });
+      await api("POST", `sys/mounts/${mount}`, {
+        type: "kv",
+        options: { version: String(version) },
+      });
       if (version === 2)
-        await waitFor("the mount", async () => (await api("GET", `${mount}/config`)).status === 200);
+        await waitFor(
+          "the mount",
+          async () => (await api("GET", `${mount}/config`)).status === 200,
+        );
       return mount;
     },
     /** The entries of the server's own audit log for the requests that `work` made. */

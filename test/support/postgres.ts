@@ -30,7 +30,14 @@ export async function startPostgres(initdb: string, tls?: { cert: string; key: s
   );
   if (tls) {
     const files = 'umask 077; echo "$1" > data/server.crt; echo "$2" > data/server.key';
-    await run("sh", "-c", `${files}; echo 'ssl = on' >> data/postgresql.conf`, "sh", tls.cert, tls.key);
+    await run(
+      "sh",
+      "-c",
+      `${files}; echo 'ssl = on' >> data/postgresql.conf`,
+      "sh",
+      tls.cert,
+      tls.key,
+    );
   }
   const server = run(
     program("postgres"),
@@ -45,7 +52,9 @@ export async function startPostgres(initdb: string, tls?: { cert: string; key: s
     "",
   );
   const exited = server.catch(() => {});
-  await waitFor("PostgreSQL", () => execa(program("pg_isready"), ["-h", "127.0.0.1", "-p", String(port)]));
+  await waitFor("PostgreSQL", () =>
+    execa(program("pg_isready"), ["-h", "127.0.0.1", "-p", String(port)]),
+  );
   return {
     port,
     password,

@@ -42,7 +42,8 @@ export function createSandbox(catalog?: object, extraEnv: Record<string, string>
       extendEnv: false,
       env: { ...env, ...options.env },
     });
-  const person = (args: string[], options = {}) => run(process.execPath, [WARDEN, ...args], options);
+  const person = (args: string[], options = {}) =>
+    run(process.execPath, [WARDEN, ...args], options);
   const agent = (args: string[], options = {}) =>
     person(args, { ...options, env: { WARDEN_AGENT_ID: "test-agent", ...options.env } });
   const path = (name: string) => resolve(project, name);
@@ -69,5 +70,20 @@ export function createSandbox(catalog?: object, extraEnv: Record<string, string>
   };
 
   if (catalog) setCatalog(catalog);
-  return { root, home, project, temp, env, run, person, agent, path, read, write, setCatalog, put, install };
+  return {
+    root,
+    home,
+    project,
+    temp,
+    env,
+    run,
+    person,
+    agent,
+    path,
+    read,
+    write,
+    setCatalog,
+    put,
+    install,
+  };
 }

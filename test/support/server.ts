@@ -8,7 +8,9 @@ export const serverProgram: string | undefined = inject("serverProgram");
 export function describeWithServer(name: string, suite: (server) => void, config = () => "") {
   describe.skipIf(!serverProgram)(name, () => {
     const server = {} as Awaited<ReturnType<typeof startDevServer>>;
-    beforeAll(async () => void Object.assign(server, await startDevServer(serverProgram, await config())));
+    beforeAll(
+      async () => void Object.assign(server, await startDevServer(serverProgram, await config())),
+    );
     afterAll(() => server.stop?.());
     suite(server);
   });
@@ -29,7 +31,10 @@ export async function serverSandbox(server, catalog) {
 }
 
 /** Runs a suite on each store. `sandboxFor(catalog)` gives a sandbox on that store. */
-export function describeEachStore(name: string, suite: (sandboxFor, store: "local" | "openbao") => void) {
+export function describeEachStore(
+  name: string,
+  suite: (sandboxFor, store: "local" | "openbao") => void,
+) {
   describe(`${name} (local store)`, () =>
     suite(async (catalog) => ({ ...createSandbox(catalog), mount: "secret" }), "local"));
   describeWithServer(`${name} (server)`, (server) =>

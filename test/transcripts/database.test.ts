@@ -25,7 +25,9 @@ function opencode() {
     sql(`INSERT INTO part VALUES ('prt', '${session}', '${JSON.stringify(data)}');`);
   const bytes = () =>
     readdirSync(dirname(file), { withFileTypes: true })
-      .map((entry) => (entry.isFile() ? readFileSync(join(dirname(file), entry.name), "latin1") : ""))
+      .map((entry) =>
+        entry.isFile() ? readFileSync(join(dirname(file), entry.name), "latin1") : "",
+      )
       .join();
   sql(SCHEMA);
   return { ...home, file, sql, addPart, bytes };
@@ -51,7 +53,9 @@ describe.runIf(sqlite3 || process.env.CI)("a database", () => {
     expect(sql("SELECT title FROM session; SELECT count(*), data FROM part GROUP BY data;")).toBe(
       `it's ${MARKER}\n600|{"text":"é\\n${MARKER}"}`,
     );
-    expect(sql("SELECT content FROM search('find'); PRAGMA integrity_check;")).toBe(`find ${MARKER}\nok`);
+    expect(sql("SELECT content FROM search('find'); PRAGMA integrity_check;")).toBe(
+      `find ${MARKER}\nok`,
+    );
   });
 
   test("keeps another conversation's rows, and is not written if nothing changes", async () => {
@@ -95,11 +99,14 @@ describe.runIf(sqlite3 || process.env.CI)("a database", () => {
     ]);
   });
 
-  test.skipIf(hasOwnSqlite)("is named if nothing can open it, unless its bytes show no value", async () => {
-    const { sandbox, value, file, addPart, clean } = opencode();
-    const env = { ...sandbox.env, PATH: sandbox.temp };
-    expect((await clean({ env })).left).toEqual([]);
-    addPart("ses_own", { text: value });
-    expect((await clean({ env })).left).toEqual([[file, expect.stringContaining("Node 22.13")]]);
-  });
+  test.skipIf(hasOwnSqlite)(
+    "is named if nothing can open it, unless its bytes show no value",
+    async () => {
+      const { sandbox, value, file, addPart, clean } = opencode();
+      const env = { ...sandbox.env, PATH: sandbox.temp };
+      expect((await clean({ env })).left).toEqual([]);
+      addPart("ses_own", { text: value });
+      expect((await clean({ env })).left).toEqual([[file, expect.stringContaining("Node 22.13")]]);
+    },
+  );
 });

@@ -44,7 +44,18 @@ test.each(["claude", "codex", "gemini", "copilot", "opencode", "constructor"])(
     ])
       write(`${folder}/other/events.jsonl`, record);
     write("notes.jsonl", record);
-    const ids = ["", ".", "..", "*", "../../../notes", "../../../..", "ses_/../..", "a\0b", "(", "$&"];
+    const ids = [
+      "",
+      ".",
+      "..",
+      "*",
+      "../../../notes",
+      "../../../..",
+      "ses_/../..",
+      "a\0b",
+      "(",
+      "$&",
+    ];
     expect(await clean({ harness, ids })).toEqual(NOTHING);
   },
 );
@@ -57,7 +68,10 @@ test("a link does not lead the cleaning to the file where a value belongs", asyn
     fs.rmSync(link);
     fs.symlinkSync(sandbox.path(".env"), link);
   }
-  expect(await clean()).toEqual({ ...NOTHING, left: [[file, "it is a link to another kind of file"]] });
+  expect(await clean()).toEqual({
+    ...NOTHING,
+    left: [[file, "it is a link to another kind of file"]],
+  });
   expect(sandbox.read(".env")).toBe(record);
 });
 
@@ -112,7 +126,8 @@ test("a kill in the middle of cleaning loses no turn, and the next run finishes 
 
 test("a shared history loses only known values, and only if the session may have written it", async () => {
   const { value, write, clean } = claude();
-  const history = (shown: string) => jsonLines({ display: shown }, { display: "DB_PASSWORD=marmalade" });
+  const history = (shown: string) =>
+    jsonLines({ display: shown }, { display: "DB_PASSWORD=marmalade" });
   const file = write(".claude/history.jsonl", history(value));
   await clean({ since: Date.now() + 60_000 });
   expect(read(file)).toBe(history(value));
@@ -134,7 +149,8 @@ test.each([false, true])("so does a git snapshot (packed: %s)", async (isPacked)
     [value, "nothing"].map(async (text, at) => {
       write(`.gemini/history/${at}/a.txt`, "one\n".repeat(100));
       const cwd = dirname(write(`.gemini/history/${at}/b.txt`, "one\n".repeat(100) + text));
-      const commit = "git init && git add . && git -c user.name=a -c user.email=a@example.com commit -m a";
+      const commit =
+        "git init && git add . && git -c user.name=a -c user.email=a@example.com commit -m a";
       await sandbox.run("sh", ["-c", commit + (isPacked ? " && git gc" : "")], { cwd });
       return join(cwd, ".git");
     }),
@@ -171,7 +187,13 @@ test("a turn that is appended during the cleaning is not lost", async () => {
     hasAppended = true;
     return [{ start: 3, end: 4, name: "A" }];
   };
-  const conversations = { harness: "claude", ids: [id], env: sandbox.env, cwd: sandbox.project, since: 0 };
+  const conversations = {
+    harness: "claude",
+    ids: [id],
+    env: sandbox.env,
+    cwd: sandbox.project,
+    since: 0,
+  };
   const { left } = await cleanTranscripts(conversations, { hitsIn, knownHitsIn: () => [] });
   expect(left).toEqual([[file, "it changed while it was cleaned"]]);
   expect(read(file)).toBe(`${record}{}\n`);

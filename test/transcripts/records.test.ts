@@ -91,7 +91,9 @@ test("signed fields and ids stay, and are named, but a tool's own fields are mas
     tool_use_id: value,
     part: { type: "reasoning", text: value },
   };
-  const file = transcript(jsonLines({ ...fixed, input: { secret_id: value, [value]: 4829173650192837 } }));
+  const file = transcript(
+    jsonLines({ ...fixed, input: { secret_id: value, [value]: 4829173650192837 } }),
+  );
   expect((await clean()).kept).toEqual([file]);
   expect(JSON.parse(read(file))).toEqual({
     ...fixed,
@@ -101,8 +103,13 @@ test("signed fields and ids stay, and are named, but a tool's own fields are mas
 
 test("an attachment stays base64, and an image stays whole", async () => {
   const { value, transcript, clean } = claude();
-  const image = { media_type: "image/png", data: base64(Buffer.from(`\x89PNG ${value}`, "latin1")) };
-  const file = transcript(jsonLines({ url: `data:text/plain;base64,${base64(`a ${value} b`)}`, image }));
+  const image = {
+    media_type: "image/png",
+    data: base64(Buffer.from(`\x89PNG ${value}`, "latin1")),
+  };
+  const file = transcript(
+    jsonLines({ url: `data:text/plain;base64,${base64(`a ${value} b`)}`, image }),
+  );
   expect((await clean()).kept).toEqual([file]);
   const record = JSON.parse(read(file));
   expect(record.image).toEqual(image);
@@ -120,15 +127,21 @@ test("long files and long lines keep every record", async () => {
   const { value, cleaned } = claude();
   const records = (shown: string) =>
     Array.from({ length: 600 }, (_, at) => ({
-      text: "word ".repeat(at === 400 ? 500_000 : at * 2) + (at > 350 && at % 50 === 0 ? shown : ""),
+      text:
+        "word ".repeat(at === 400 ? 500_000 : at * 2) + (at > 350 && at % 50 === 0 ? shown : ""),
     }));
-  expect(JSON.stringify(await cleaned(...records(value))) === JSON.stringify(records(MARKER))).toBe(true);
+  expect(JSON.stringify(await cleaned(...records(value))) === JSON.stringify(records(MARKER))).toBe(
+    true,
+  );
 });
 
 test("a private key goes from a long output, wherever the output is cut for reading", async () => {
   const { id, write, clean } = claude();
   const key = privateKey();
-  const file = write(`.claude/projects/demo/${id}/tool-results/a.txt`, "1234567\n".repeat(65_500) + key);
+  const file = write(
+    `.claude/projects/demo/${id}/tool-results/a.txt`,
+    "1234567\n".repeat(65_500) + key,
+  );
   await clean();
   for (const line of key.match(/^[\w+/=]{8,}$/gm)) expect(read(file).includes(line)).toBe(false);
 });
@@ -167,10 +180,16 @@ test("Gemini keeps what a rewind writes back", async () => {
 
 test("Copilot's YAML and JSON documents stay valid", async () => {
   const { id, value, write, clean } = createHome("copilot");
-  const yaml = write(`.copilot/session-state/${id}/workspace.yaml`, `name: ${value} is it\nforks: 0\n`);
+  const yaml = write(
+    `.copilot/session-state/${id}/workspace.yaml`,
+    `name: ${value} is it\nforks: 0\n`,
+  );
   const index = (shown: string) => JSON.stringify({ snapshots: [{ userMessage: shown }] }, null, 2);
   const json = write(`.copilot/session-state/${id}/rewind-file-snapshots/index.json`, index(value));
   await clean();
-  expect(parse(read(yaml))).toEqual({ name: expect.stringMatching(/^xWARDENx\w+ is it$/), forks: 0 });
+  expect(parse(read(yaml))).toEqual({
+    name: expect.stringMatching(/^xWARDENx\w+ is it$/),
+    forks: 0,
+  });
   expect(read(json)).toBe(index(MARKER));
 });

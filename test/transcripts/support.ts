@@ -16,7 +16,8 @@ export function createHome(harness: string, id: string = randomUUID()) {
   const sandbox = createSandbox();
   const value = madeUp();
   const masker = new RequestMasker();
-  const learn = (name: string, text: string) => masker.learn([{ name, key: name, secret: new Secret(text) }]);
+  const learn = (name: string, text: string) =>
+    masker.learn([{ name, key: name, secret: new Secret(text) }]);
   learn("API_KEY", value);
   /** Returns the file's whole path. */
   const write = (name: string, content: string | Buffer) => {

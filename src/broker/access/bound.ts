@@ -1,6 +1,6 @@
 // Which of a lane's values are bound to hosts, by the catalog and by the store's record.
-import { declaredBindings, fromRecord } from "../../model/bindings.js";
-import { lanesOn, type ServedLane } from "../../model/catalog.js";
+import { declaredBindings, fromRecord } from "../../model/hosts/bindings.js";
+import { lanesOn, type ServedLane } from "../../model/catalog/catalog.js";
 import type { CurrentSecret } from "../../model/change.js";
 import { copiedLimits, strictest } from "../../model/limits.js";
 import type { Reading } from "../../model/store.js";

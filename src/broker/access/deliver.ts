@@ -1,10 +1,16 @@
 // The one way to a value: decide, fetch, decide again on what the store knows, grant.
 import type { AuditEvent } from "../../model/audit-event.js";
 import type { Caller } from "../../model/caller.js";
-import type { Risk } from "../../model/catalog.js";
+import type { Risk } from "../../model/catalog/catalog.js";
 import type { Delivery, Subject } from "../../model/delivery.js";
 import { formatDuration } from "../../model/duration.js";
-import { explain, type Failure, type Objection, toFailure, usageError } from "../../model/errors.js";
+import {
+  explain,
+  type Failure,
+  type Objection,
+  toFailure,
+  usageError,
+} from "../../model/errors.js";
 import { type NamedSecret, namedValues, Secret } from "../../model/secret.js";
 import type { ProxyGrant } from "../../proxy/caller-side.js";
 import {
@@ -29,7 +35,7 @@ import type { Proxied } from "./proxied.js";
 type Fetched = FetchedValues & { subject: Subject };
 
 /** Where values come from: a lane, or a wrapping token. */
-export interface Source {
+export interface ValueOrigin {
   subject: Subject;
   isLeased?: boolean;
   read: (call: Call, input: Buffer | undefined) => Promise<FetchedValues>;
@@ -87,7 +93,7 @@ class OpenDelivery {
   proxied: Promise<Proxied<Fetched>> | undefined;
 
   constructor(
-    readonly sources: readonly Source[],
+    readonly sources: readonly ValueOrigin[],
     readonly delivery: Delivery,
   ) {}
 
@@ -115,7 +121,9 @@ class OpenDelivery {
 
   objectToTrackedFile(caller: Caller): Objection {
     const { delivery } = this;
-    return delivery.mode === "out" ? objectToTrackedFile(caller, this.subject, delivery.force) : undefined;
+    return delivery.mode === "out"
+      ? objectToTrackedFile(caller, this.subject, delivery.force)
+      : undefined;
   }
 }
 
@@ -126,7 +134,7 @@ export interface DeliveryRequest {
   delivery: Delivery;
 }
 
-export function permit(call: Call, sources: readonly Source[], delivery: Delivery): Permit {
+export function permit(call: Call, sources: readonly ValueOrigin[], delivery: Delivery): Permit {
   const open = new OpenDelivery(sources, delivery);
   for (const { subject } of sources)
     call.enforce(objectToDelivery(call.caller, subject, delivery), open.eventFor(subject));
@@ -136,7 +144,10 @@ export function permit(call: Call, sources: readonly Source[], delivery: Deliver
 }
 
 /** `input` is the caller's stdin, for a wrapping token. */
-export async function collect(call: Call, { id, input }: { id: string; input?: Buffer }): Promise<Grant> {
+export async function collect(
+  call: Call,
+  { id, input }: { id: string; input?: Buffer },
+): Promise<Grant> {
   const open = call.resume(id, OpenDelivery);
   const { delivery } = open;
   const checkFile = async (subject: Subject): Promise<void> => {
@@ -144,7 +155,7 @@ export async function collect(call: Call, { id, input }: { id: string; input?: B
       (await import("./guard-file.js")).checkFile(call, subject, delivery);
   };
   await checkFile(open.subject);
-  const fetch = async ({ subject, read }: Source): Promise<Fetched> => {
+  const fetch = async ({ subject, read }: ValueOrigin): Promise<Fetched> => {
     const values = await read(call, input).catch((error: unknown) => {
       call.audit({ event: "delivery", outcome: explain(error).code, ...open.eventFor(subject) });
       throw error;
@@ -157,7 +168,8 @@ export async function collect(call: Call, { id, input }: { id: string; input?: B
   const fetched = (await Promise.allSettled(open.sources.map(fetch))).map((result) => {
     if (result.status === "rejected") throw result.reason;
     const objection = objectToDelivery(call.caller, result.value.subject, delivery);
-    if (objection) objection.message += "; the store records it as high risk, whatever the catalog says";
+    if (objection)
+      objection.message += "; the store records it as high risk, whatever the catalog says";
     call.enforce(objection, open.eventFor(result.value.subject));
     if (handsOver(delivery) && hasBoundValue(result.value))
       call.enforce(
@@ -174,7 +186,8 @@ export async function collect(call: Call, { id, input }: { id: string; input?: B
     call.audit({ event: "delivery", outcome: "missing", ...open.eventFor(lane) });
   if (missing.length > 0) throw missingValues(call.caller, missing);
   if (unsupplied.length > 0) call.note(describeUnsupplied(unsupplied));
-  if (open.subject.risk !== riskOf(layers)) await checkFile({ ...open.subject, risk: riskOf(layers) });
+  if (open.subject.risk !== riskOf(layers))
+    await checkFile({ ...open.subject, risk: riskOf(layers) });
   if (delivery.mode === "exec" && !handsOver(delivery) && layers.some(hasBoundValue)) {
     if (open.hasEnded || open.proxied)
       throw usageError("that request has already been collected", "run it again");
@@ -182,7 +195,8 @@ export async function collect(call: Call, { id, input }: { id: string; input?: B
   }
   const proxied = await open.proxied;
   const granted = proxied?.fetched ?? layers;
-  if (showsValues(delivery)) call.session?.pass(granted.flatMap(({ values }) => [...values.values()]));
+  if (showsValues(delivery))
+    call.session?.pass(granted.flatMap(({ values }) => [...values.values()]));
   const isPrinted = delivery.mode === "env" ? delivery.toTerminal : showsValues(delivery);
   for (const { subject, version } of layers) {
     const event = isPrinted && subject.risk === "high" ? "unsafe-print" : "delivery";
@@ -209,8 +223,10 @@ async function grantFor(
   const last = fetched.at(-1) as Fetched;
   switch (delivery.mode) {
     case "exec": {
-      const variables = (kind: "env" | "files", from: "values" | "secretFields" = "values"): NamedSecret[] =>
-        fetched.flatMap((each) => namedValues(each.lane[kind], each[from]));
+      const variables = (
+        kind: "env" | "files",
+        from: "values" | "secretFields" = "values",
+      ): NamedSecret[] => fetched.flatMap((each) => namedValues(each.lane[kind], each[from]));
       const secrets = [...variables("env", "secretFields"), ...variables("files", "secretFields")];
       const hidden = delivery.noMask ? "nothing" : [...secrets, ...(proxied?.passwords ?? [])];
       const { mode, keepToken } = delivery;
@@ -219,7 +235,10 @@ async function grantFor(
         keepToken,
         leases,
         env: fetched.flatMap((each) =>
-          namedValues(each.lane.env, each.values).map((value) => ({ ...value, lane: each.lane.id })),
+          namedValues(each.lane.env, each.values).map((value) => ({
+            ...value,
+            lane: each.lane.id,
+          })),
         ),
         files: variables("files"),
         hidden,
@@ -232,7 +251,11 @@ async function grantFor(
     case "stdout":
     case "out": {
       const { lane, subject, version = null } = last;
-      const text = (await import("./render.js")).render(flattened(fetched), delivery.format, call.note);
+      const text = (await import("./render.js")).render(
+        flattened(fetched),
+        delivery.format,
+        call.note,
+      );
       if (delivery.mode === "out" && riskOf(fetched) === "high")
         await (
           await import("./guard-file.js")
@@ -260,7 +283,10 @@ async function grantFor(
 }
 
 /** Returns the seconds that are left afterwards. */
-export async function renewLease(call: Call, { id, lane }: { id: string; lane: string }): Promise<number> {
+export async function renewLease(
+  call: Call,
+  { id, lane }: { id: string; lane: string },
+): Promise<number> {
   const { fetched } = call.resume(id, OpenDelivery);
   return (await fetched.find((values) => values.lane.id === lane)?.lease?.renew()) ?? 0;
 }
@@ -284,6 +310,8 @@ export async function endDelivery(call: Call, end: DeliveryEnd & { id: string })
 async function revokeLease(call: Call, { lane, lease }: FetchedValues): Promise<void> {
   await lease?.revoke().catch((error: unknown) => {
     const left = formatDuration(lease.seconds);
-    call.note(`warning: the lease of ${lane.id} lasts up to ${left} more: ${explain(error).message}`);
+    call.note(
+      `warning: the lease of ${lane.id} lasts up to ${left} more: ${explain(error).message}`,
+    );
   });
 }

@@ -12,7 +12,9 @@ export function exportsOf(
   const leftOut: string[] = [];
   const exported = fetched.flatMap(({ lane, values, bound }) => {
     const variables = Object.entries(lane.env ?? {});
-    const boundNames = variables.flatMap(([name, field]) => (bound?.bindings.has(field) ? name : []));
+    const boundNames = variables.flatMap(([name, field]) =>
+      bound?.bindings.has(field) ? name : [],
+    );
     leftOut.push(
       ...boundNames.map((name) => `${name} (bound)`),
       ...Object.keys(lane.files ?? {}).map((name) => `${name} (a file)`),

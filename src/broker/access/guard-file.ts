@@ -30,12 +30,20 @@ export function checkFile(call: Call, subject: Subject, { file, replaces }: Out)
   call.enforce(objectToReplacing(caller, subject, wardenWroteIt), event);
 }
 
-export async function recordFile(call: Call, subject: Subject, { file }: Out, text: string): Promise<void> {
+export async function recordFile(
+  call: Call,
+  subject: Subject,
+  { file }: Out,
+  text: string,
+): Promise<void> {
   try {
     await recordSecretFile(call.folders, file, subject.invocation ? undefined : subject.id, text);
   } catch (error) {
     const { message } = explain(error);
-    call.enforce(objectToUnrecorded(call.caller, subject, message), { mode: "out", lane: subject.id });
+    call.enforce(objectToUnrecorded(call.caller, subject, message), {
+      mode: "out",
+      lane: subject.id,
+    });
     call.note(`warning: the hook may not guard ${file}: ${message}`);
   }
 }

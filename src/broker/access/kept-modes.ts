@@ -21,7 +21,10 @@ export function keptMode(call: Call, question: ModeQuestion): string | undefined
 }
 
 /** Returns the file that holds the answer. */
-export function keepMode(call: Call, { mode, ...question }: ModeQuestion & { mode: string }): string {
+export function keepMode(
+  call: Call,
+  { mode, ...question }: ModeQuestion & { mode: string },
+): string {
   const objection = objectUnlessPerson(
     call.caller,
     "choose a command's environment",
@@ -36,9 +39,15 @@ export function keepMode(call: Call, { mode, ...question }: ModeQuestion & { mod
 
 function fileFor(call: Call, { cwd, steps, choices }: ModeQuestion): string {
   const { file } = call.catalogFile();
-  const text = JSON.stringify([inMainCheckout(file) ?? file, pathFromCatalog(file, cwd), steps, choices]);
+  const text = JSON.stringify([
+    inMainCheckout(file) ?? file,
+    pathFromCatalog(file, cwd),
+    steps,
+    choices,
+  ]);
   // FNV-1a, since loading node:crypto would take longer than all the rest.
   let digest = 0xcbf29ce484222325n;
-  for (const byte of Buffer.from(text)) digest = BigInt.asUintN(64, (digest ^ BigInt(byte)) * 0x100000001b3n);
+  for (const byte of Buffer.from(text))
+    digest = BigInt.asUintN(64, (digest ^ BigInt(byte)) * 0x100000001b3n);
   return join(call.folders.state, "modes", digest.toString(36));
 }

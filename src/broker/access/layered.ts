@@ -1,11 +1,11 @@
 // Decides which lane gives each variable, where one lane extends another or the caller has set it.
 import type { Caller } from "../../model/caller.js";
-import type { ServedLane } from "../../model/catalog.js";
+import type { ServedLane } from "../../model/catalog/catalog.js";
 import { WardenError, withLaneInHint } from "../../model/errors.js";
-import { isPersonal } from "../../model/layers.js";
+import { isPersonal } from "../../model/catalog/layers.js";
 import type { Fields, Secret } from "../../model/secret.js";
 import { type Lease, locate, type MissingSecret, type Store } from "../../model/store.js";
-import { shellWord } from "../../model/text.js";
+import { shellWord } from "../../text/text.js";
 import { isOptional } from "../../rules/personal.js";
 import { commandToSupply } from "../../rules/variables.js";
 import type { Bindable } from "./proxied.js";
@@ -120,7 +120,9 @@ export function missingValues(caller: Caller, missing: Layered<unknown>["missing
 }
 
 /** The layers as the last lane would be if it held all their values. Fields of the others go by their variables' names. */
-export function flattened(layers: readonly FetchedValues[]): Pick<FetchedValues, "lane" | "values"> {
+export function flattened(
+  layers: readonly FetchedValues[],
+): Pick<FetchedValues, "lane" | "values"> {
   const top = layers.at(-1) as FetchedValues;
   const [env, values] = [new Map<string, string>(), new Map<string, Secret>()];
   for (const { lane, values: own } of layers.slice(0, -1))

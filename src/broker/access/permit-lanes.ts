@@ -11,13 +11,25 @@ import {
   type Whereabouts,
 } from "../../catalog/dotenv/nearest.js";
 import { chooseField } from "../../catalog/select.js";
-import { type Catalog, fieldsOf, type ServedLane, servedLanes, variablesOf } from "../../model/catalog.js";
+import {
+  type Catalog,
+  fieldsOf,
+  type ServedLane,
+  servedLanes,
+  variablesOf,
+} from "../../model/catalog/catalog.js";
 import type { Delivery } from "../../model/delivery.js";
 import { usageError, WardenError } from "../../model/errors.js";
-import { DEFAULT_ENVIRONMENT, idsWithBases, layerOf } from "../../model/layers.js";
+import { DEFAULT_ENVIRONMENT, idsWithBases, layerOf } from "../../model/catalog/layers.js";
 import { objectToEnv, showsValues } from "../../rules/access.js";
 import type { Call } from "../call.js";
-import { type DeliveryRequest, type DotenvFile, type Permit, permit, type Source } from "./deliver.js";
+import {
+  type DeliveryRequest,
+  type DotenvFile,
+  type Permit,
+  permit,
+  type ValueOrigin,
+} from "./deliver.js";
 import { readLane } from "./read-lane.js";
 
 /** An operation takes one request, so a caller cannot supply `nearest`. */
@@ -37,7 +49,7 @@ async function permitLanes(
   const catalog = await call.catalog();
   const lanes = await call.lanesWithBases(ids);
   if (ids.length > 1) rejectSharedVariables(lanes, ids);
-  const sourceOf = (lane: ServedLane, fields = fieldsOf(lane)): Source => ({
+  const sourceOf = (lane: ServedLane, fields = fieldsOf(lane)): ValueOrigin => ({
     subject: lane,
     isLeased: lane.engine === "dynamic",
     read: (later) => readLane(later, lane, fields, { direct: showsValues(delivery) }),
@@ -49,11 +61,18 @@ async function permitLanes(
     ? [sourceOf(holder, [chooseField(holder, field)])]
     : lanes.map((lane) => sourceOf(lane));
   if (nearest) await objectToLosses(call, filesInForce(catalog, lanes, nearest), delivery);
-  return { ...permit(call, sources, delivery), dotenvFiles: dotenvFilesOf(catalog, lanes, nearest) };
+  return {
+    ...permit(call, sources, delivery),
+    dotenvFiles: dotenvFilesOf(catalog, lanes, nearest),
+  };
 }
 
 /** An import's comments may name values that the catalog no longer has. */
-async function objectToLosses(call: Call, files: readonly string[], delivery: Delivery): Promise<void> {
+async function objectToLosses(
+  call: Call,
+  files: readonly string[],
+  delivery: Delivery,
+): Promise<void> {
   const catalog = await call.catalog();
   const callerHas = delivery.mode === "exec" ? delivery.callerHas : [];
   for (const loss of files.flatMap((file) => lossesIn(catalog, file))) {
@@ -63,7 +82,11 @@ async function objectToLosses(call: Call, files: readonly string[], delivery: De
   }
 }
 
-function dotenvFilesOf(catalog: Catalog, chain: readonly ServedLane[], nearest?: NearestLanes): DotenvFile[] {
+function dotenvFilesOf(
+  catalog: Catalog,
+  chain: readonly ServedLane[],
+  nearest?: NearestLanes,
+): DotenvFile[] {
   return filesInForce(catalog, chain, nearest).map((file) => {
     const lanes = chain.filter(({ dotenv }) => dotenv === file);
     return {
@@ -86,8 +109,12 @@ export interface ModeFiles {
 }
 
 /** `access --exec`, for the lanes of the nearest dotenv files. If the mode is open and may matter, the caller has to choose. */
-export async function run(call: Call, { where, delivery }: NearestRequest): Promise<Permit | ModeFiles[]> {
-  if (where.environment !== undefined || where.nodeEnv) return permitNamedMode(call, { where, delivery });
+export async function run(
+  call: Call,
+  { where, delivery }: NearestRequest,
+): Promise<Permit | ModeFiles[]> {
+  if (where.environment !== undefined || where.nodeEnv)
+    return permitNamedMode(call, { where, delivery });
   const catalog = await call.catalog();
   const above = foldersAbove(catalog, where.cwd);
   const usual = nearestAmong(catalog, above, DEFAULT_ENVIRONMENT);
@@ -103,7 +130,11 @@ export async function run(call: Call, { where, delivery }: NearestRequest): Prom
     const chain = ids.flatMap((id) => all.find((lane) => lane.id === id) ?? []);
     return {
       mode,
-      files: dotenvFilesOf(catalog, chain, chain.length > 0 ? nearest : { ...usual, environment: mode }),
+      files: dotenvFilesOf(
+        catalog,
+        chain,
+        chain.length > 0 ? nearest : { ...usual, environment: mode },
+      ),
     };
   });
 }
@@ -115,11 +146,15 @@ export async function runInMode(
 ): Promise<Permit> {
   const catalog = await call.catalog();
   const nearest = nearestAmong(catalog, foldersAbove(catalog, cwd), mode);
-  if (nearest.lanes.length > 0 || delivery.mode !== "exec") return permitNearest(call, nearest, delivery);
+  if (nearest.lanes.length > 0 || delivery.mode !== "exec")
+    return permitNearest(call, nearest, delivery);
   return { ...permit(call, [], delivery), dotenvFiles: dotenvFilesOf(catalog, [], nearest) };
 }
 
-export function env(call: Call, request: NearestRequest & { delivery: { mode: "env" } }): Promise<Permit> {
+export function env(
+  call: Call,
+  request: NearestRequest & { delivery: { mode: "env" } },
+): Promise<Permit> {
   call.enforce(objectToEnv(call.caller, request.delivery), { mode: "env" });
   return permitNamedMode(call, request);
 }
@@ -140,7 +175,11 @@ async function permitNamedMode(call: Call, { where, delivery }: NearestRequest):
   return permitNearest(call, nearest, delivery);
 }
 
-async function permitNearest(call: Call, nearest: NearestLanes, delivery: Delivery): Promise<Permit> {
+async function permitNearest(
+  call: Call,
+  nearest: NearestLanes,
+  delivery: Delivery,
+): Promise<Permit> {
   if (nearest.lanes.length === 0) throw noLaneNear(await call.catalog(), nearest.environment);
   return permitLanes(call, { lanes: nearest.lanes.map(({ id }) => id), delivery }, nearest);
 }
@@ -157,7 +196,8 @@ function rejectSharedVariables(lanes: readonly ServedLane[], named: readonly str
     for (const [variable, winner] of winners) {
       const other = earlier.get(variable);
       if (other && !chain.includes(other.winner) && !other.chain.includes(winner)) {
-        const hint = "use one of them, rename the variable in the catalog, or let one lane extend the other";
+        const hint =
+          "use one of them, rename the variable in the catalog, or let one lane extend the other";
         throw usageError(`${other.winner} and ${winner} both set ${variable}`, hint);
       }
       earlier.set(variable, { winner, chain });

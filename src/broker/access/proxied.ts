@@ -1,11 +1,11 @@
 // The proxies of one delivery. They run in the broker's process, and the bound values stay there.
 import { dirname, resolve } from "node:path";
-import type { ServedLane } from "../../model/catalog.js";
-import { describeRoutes, type Route } from "../../model/hosts.js";
+import type { ServedLane } from "../../model/catalog/catalog.js";
+import { describeDestinations, type Destination } from "../../model/hosts/hosts.js";
 import { type Fields, namedValues, type Secret } from "../../model/secret.js";
-import type { BoundValue } from "../../proxy/credential.js";
+import type { BoundValue } from "../../proxy/bound-value.js";
 import { type Proxies, startProxies } from "../../proxy/proxies.js";
-import type { Use, Whereabouts } from "../../proxy/scope.js";
+import type { Use, Whereabouts } from "../../proxy/group.js";
 import type { BindingsInForce } from "../../rules/hosts.js";
 import { APPROVE_COMMAND } from "../../rules/widening.js";
 import type { Call } from "../call.js";
@@ -36,7 +36,10 @@ export async function proxy<Values extends Bindable>(
     settings: namedValues(each.lane.env, unbound(each, each.values)),
   }));
   const onUse = ({ protocol, ...use }: Use, times: number): void =>
-    call.audit({ event: use.outcome === "refused" ? "refusal" : "proxy", mode: protocol, ...use }, times);
+    call.audit(
+      { event: use.outcome === "refused" ? "refusal" : "proxy", mode: protocol, ...use },
+      times,
+    );
   const hiddenFolder = call.session && call.folders.state;
   const { standIns, placeholders, ...proxies } = await startProxies(lanes, {
     ...whereaboutsOf(
@@ -56,7 +59,10 @@ export async function proxy<Values extends Bindable>(
   return { ...proxies, grant, fetched: replaced };
 }
 
-export function whereaboutsOf(call: Call, lanes: readonly Pick<ServedLane, "dotenv">[]): Whereabouts {
+export function whereaboutsOf(
+  call: Call,
+  lanes: readonly Pick<ServedLane, "dotenv">[],
+): Whereabouts {
   const top = dirname(call.catalogFile().file);
   const dotenvFiles = lanes.flatMap(({ dotenv }) => (dotenv ? resolve(top, dotenv) : []));
   // A session's parent has a working directory of its own.
@@ -109,12 +115,16 @@ function boundValuesOf(call: Call, fetched: Bindable): BoundValue[] {
   if (heldBack.length > 0)
     call.note(
       `${lane.id}: the catalog's hosts count once a person runs \`warden policy apply\`; until then:`,
-      ...heldBack.map(({ variables: [name = ""], routes }) => `${name} goes to ${describeRoutes(routes)}`),
+      ...heldBack.map(
+        ({ variables: [name = ""], routes }) => `${name} goes to ${describeDestinations(routes)}`,
+      ),
     );
   // Only a session leaves a lane with no host: one that was taken out has to be approved again.
   for (const { variables, routes } of boundValues.filter((each) => !heldBack.includes(each)))
     if (routes.length === 0)
-      call.note(`${variables.join(", ")} goes to no host until a person runs \`${APPROVE_COMMAND}\``);
+      call.note(
+        `${variables.join(", ")} goes to no host until a person runs \`${APPROVE_COMMAND}\``,
+      );
   return boundValues;
 }
 
@@ -123,13 +133,17 @@ function rereader(
   call: Call,
   { lane, readAgain, values }: Bindable,
   field: string,
-  routes: readonly Route[],
+  routes: readonly Destination[],
 ): BoundValue["reread"] {
   let latest = values.get(field);
   return async () => {
     const again = await readAgain?.();
     const value = again?.values.get(field);
-    if (!value || describeRoutes(again?.bound?.bindings.get(field) ?? []) !== describeRoutes(routes)) return;
+    if (
+      !value ||
+      describeDestinations(again?.bound?.bindings.get(field) ?? []) !== describeDestinations(routes)
+    )
+      return;
     if (!value.equals(latest))
       call.audit({
         event: "delivery",

@@ -1,4 +1,4 @@
-import { lanesOn, type ServedLane } from "../../model/catalog.js";
+import { lanesOn, type ServedLane } from "../../model/catalog/catalog.js";
 import type { Fields } from "../../model/secret.js";
 import type { Call } from "../call.js";
 
@@ -17,7 +17,11 @@ export async function narrowedTo(lane: ServedLane, fields: Fields): Promise<Serv
 }
 
 /** Takes such fields out of the catalog's `public` too, so that every report agrees. */
-export async function concealFields(call: Call, lane: ServedLane, fields: readonly string[]): Promise<void> {
+export async function concealFields(
+  call: Call,
+  lane: ServedLane,
+  fields: readonly string[],
+): Promise<void> {
   const lists = (each: ServedLane): boolean => fields.some((field) => each.public?.includes(field));
 
   const remedy = await call
@@ -25,7 +29,10 @@ export async function concealFields(call: Call, lane: ServedLane, fields: readon
       change: new Map(
         lanesOn(latest, lane)
           .filter(lists)
-          .map((each) => [each.id, { public: each.public?.filter((field) => !fields.includes(field)) }]),
+          .map((each) => [
+            each.id,
+            { public: each.public?.filter((field) => !fields.includes(field)) },
+          ]),
       ),
     }))
     .then(

@@ -1,4 +1,4 @@
-import { fieldsOf, type ServedLane, servedLanes } from "../../model/catalog.js";
+import { fieldsOf, type ServedLane, servedLanes } from "../../model/catalog/catalog.js";
 import { usageError, withLaneInHint } from "../../model/errors.js";
 import { HOSTS_KEY, marksOf } from "../../model/marks.js";
 import { MAX_VALUE_BYTES } from "../../model/secret.js";
@@ -17,7 +17,12 @@ export async function readLane(
 ): Promise<FetchedValues> {
   const store = await call.sourceOf(lane);
   let absence: MissingSecret | undefined;
-  const nothing: Reading = { fields: new Map(), version: undefined, annotations: {}, ...marksOf({}) };
+  const nothing: Reading = {
+    fields: new Map(),
+    version: undefined,
+    annotations: {},
+    ...marksOf({}),
+  };
   const reading =
     fields.length === 0
       ? nothing
@@ -44,8 +49,20 @@ export async function readLane(
     const secretFields = new Map([...values].filter(([field]) => isSecret(field)));
     call.session?.learn(lane, secretFields);
     const lacking = { lane, fields: fields.filter((field) => !values.has(field)), absence };
-    const readAgain = lane.engine === "dynamic" ? undefined : () => readLane(call, lane, fields, options);
-    return { lane, values, secretFields, version, storedAsHighRisk, store, lease, lacking, bound, readAgain };
+    const readAgain =
+      lane.engine === "dynamic" ? undefined : () => readLane(call, lane, fields, options);
+    return {
+      lane,
+      values,
+      secretFields,
+      version,
+      storedAsHighRisk,
+      store,
+      lease,
+      lacking,
+      bound,
+      readAgain,
+    };
   } catch (error) {
     await lease?.revoke().catch(() => undefined);
     throw error;
@@ -55,7 +72,9 @@ export async function readLane(
 /** Spares most deliveries the loading of all that concerns hosts. */
 async function mayBeBound(call: Call, lane: ServedLane, reading: Reading): Promise<boolean> {
   if (reading.appliedHosts ?? reading.annotations[HOSTS_KEY]) return true;
-  return servedLanes(await call.catalog()).some((each) => each.hosts && locate(each) === locate(lane));
+  return servedLanes(await call.catalog()).some(
+    (each) => each.hosts && locate(each) === locate(lane),
+  );
 }
 
 function tooLarge({ id }: ServedLane, field: string): Error {

@@ -1,5 +1,5 @@
 import { dotenvEntry } from "../../catalog/dotenv/spell.js";
-import type { ServedLane } from "../../model/catalog.js";
+import type { ServedLane } from "../../model/catalog/catalog.js";
 import type { Format } from "../../model/delivery.js";
 import { usageError } from "../../model/errors.js";
 import { type Fields, namedValues, type Secret } from "../../model/secret.js";
@@ -12,7 +12,8 @@ export function render(
 ): string {
   const [only, ...others] = values.values();
   if (only && others.length === 0 && (format ?? "raw") === "raw") return only.reveal();
-  if (format === "raw") throw usageError(`${lane.id} has several fields`, "choose one with --field");
+  if (format === "raw")
+    throw usageError(`${lane.id} has several fields`, "choose one with --field");
   const entries = namedValues({ ...lane.env, ...lane.files }, values).map(
     ({ name, secret }) => [name, secret.reveal()] as const,
   );

@@ -1,17 +1,20 @@
-import type { ServedLane } from "../../model/catalog.js";
+import type { ServedLane } from "../../model/catalog/catalog.js";
 import { usageError, WardenError } from "../../model/errors.js";
 import { type Fields, Secret } from "../../model/secret.js";
 import { LOCAL_TOKEN_PREFIX } from "../../model/store.js";
-import { shellWord } from "../../model/text.js";
-import { hijacksProcess } from "../../model/variables.js";
+import { shellWord } from "../../text/text.js";
+import { hijacksProcess } from "../../model/catalog/variables.js";
 import { handsOver, objectToBoundValue } from "../../rules/access.js";
 import type { Call } from "../call.js";
-import { type DeliveryRequest, type Permit, permit, type Source } from "./deliver.js";
+import { type DeliveryRequest, type Permit, permit, type ValueOrigin } from "./deliver.js";
 
 const ID = "a wrapped value";
 
 /** For the content of a wrapping token, which comes with `collect`. A lane names the variables, and its limits apply. */
-export async function permitUnwrap(call: Call, { lanes, field, delivery }: DeliveryRequest): Promise<Permit> {
+export async function permitUnwrap(
+  call: Call,
+  { lanes, field, delivery }: DeliveryRequest,
+): Promise<Permit> {
   const lane = lanes[0] === undefined ? undefined : await call.lane(lanes[0]);
   // Before the token is spent.
   if (lane?.hosts && handsOver(delivery))
@@ -19,7 +22,7 @@ export async function permitUnwrap(call: Call, { lanes, field, delivery }: Deliv
   return permit(call, [wrappedSource(lane, field)], delivery);
 }
 
-function wrappedSource(lane: ServedLane | undefined, field: string | undefined): Source {
+function wrappedSource(lane: ServedLane | undefined, field: string | undefined): ValueOrigin {
   const invocation = `warden unwrap${lane ? ` ${shellWord(lane.id)}` : ""}`;
   return {
     // Nothing proves where a token's content came from.
@@ -48,7 +51,8 @@ function wrappedSource(lane: ServedLane | undefined, field: string | undefined):
         storedAsHighRisk: true,
         store,
         bound:
-          lane?.hosts && (await (await import("./bound.js")).bindingsOf(call, lane, { annotations: {} })),
+          lane?.hosts &&
+          (await (await import("./bound.js")).bindingsOf(call, lane, { annotations: {} })),
       };
     },
   };

@@ -1,12 +1,18 @@
 import { chooseField, selectLanes } from "../../catalog/select.js";
 import { REMOVED } from "../../model/marker.js";
 import { withPlainWordsOnly } from "../../detect/prose.js";
-import { secretFieldsOf, type ServedLane } from "../../model/catalog.js";
+import { secretFieldsOf, type ServedLane } from "../../model/catalog/catalog.js";
 import { explain, WardenError } from "../../model/errors.js";
-import { CLEARED, type Exposure, markChanges, type Marked, verdictOn } from "../../model/exposure.js";
+import {
+  CLEARED,
+  type Exposure,
+  markChanges,
+  type Marked,
+  verdictOn,
+} from "../../model/history/exposure.js";
 import { annotationText, applyChanges } from "../../model/marks.js";
 import { locate, PROPOSALS_MOUNT } from "../../model/store.js";
-import { shellWord } from "../../model/text.js";
+import { shellWord } from "../../text/text.js";
 import { objectUnlessPerson } from "../../rules/caller.js";
 import { messageHolds } from "../../rules/guards.js";
 import { keepMark, keepVerdict, KeptMarks } from "../../stores/proposals/marks.js";
@@ -27,7 +33,10 @@ interface Mark {
 
 export async function markExposed(call: Call, mark: Mark): Promise<void> {
   const lanes = await selectLanes(await call.catalog(), mark.lanes);
-  const [by, why] = [annotationText(call.caller.id, 128), await safeMessage(call, lanes, mark.message)];
+  const [by, why] = [
+    annotationText(call.caller.id, 128),
+    await safeMessage(call, lanes, mark.message),
+  ];
   for (const lane of lanes) {
     const fields = mark.fields?.map((field) => chooseField(lane, field)) ?? secretFieldsOf(lane);
     const metadata = await readMetadata(call, lane);
@@ -74,9 +83,14 @@ export async function keepMarks(
 }
 
 /** A mark is never refused, so what could be a value is taken out of its message. */
-async function safeMessage(call: Call, lanes: readonly ServedLane[], message = ""): Promise<string> {
+async function safeMessage(
+  call: Call,
+  lanes: readonly ServedLane[],
+  message = "",
+): Promise<string> {
   const given = annotationText(message, 512);
-  const safe = given && (await repeatsLocalValue(call, lanes, given)) ? REMOVED : withPlainWordsOnly(given);
+  const safe =
+    given && (await repeatsLocalValue(call, lanes, given)) ? REMOVED : withPlainWordsOnly(given);
   if (safe !== given)
     call.note(
       `the message is kept as "${safe}", without what could be a secret`,
@@ -86,7 +100,11 @@ async function safeMessage(call: Call, lanes: readonly ServedLane[], message = "
 }
 
 /** Marking reads nothing from a server. The local store has opened its values along with its metadata. */
-async function repeatsLocalValue(call: Call, lanes: readonly ServedLane[], text: string): Promise<boolean> {
+async function repeatsLocalValue(
+  call: Call,
+  lanes: readonly ServedLane[],
+  text: string,
+): Promise<boolean> {
   const plain = withPlainWordsOnly(text);
   for (const lane of lanes) {
     const store = await call.sourceOf(lane);

@@ -1,7 +1,7 @@
 // What a scan leaves on record: taint in the store, and a redaction in the audit log.
-import type { ServedLane } from "../../model/catalog.js";
+import type { ServedLane } from "../../model/catalog/catalog.js";
 import { WardenError } from "../../model/errors.js";
-import { exposedVersion, type Leak, markChanges } from "../../model/exposure.js";
+import { exposedVersion, type LaneExposures, markChanges } from "../../model/history/exposure.js";
 import { annotationText, applyChanges } from "../../model/marks.js";
 import { type AnnotationChanges, type Annotations, locate } from "../../model/store.js";
 import { objectToUse } from "../../rules/access.js";
@@ -15,7 +15,7 @@ import { keepMarks } from "./mark.js";
 const MESSAGE = "found by warden scan";
 
 /** Marks all of a lane's leaked versions in one write, with one notice. */
-export async function markFound(call: Call, leak: Leak): Promise<void> {
+export async function markFound(call: Call, leak: LaneExposures): Promise<void> {
   const lane = await call.lane(leak.lane);
   call.enforce(objectToUse(call.caller, lane), { mode: "mark", lane: lane.id });
   const metadata = await readMetadata(call, lane);
@@ -41,7 +41,10 @@ export async function markFound(call: Call, leak: Leak): Promise<void> {
   // Without a verdict the lane is `unconfirmed`, which is no reason to lose the mark.
   const verdict = await currentVerdict(call, lane, annotations, currentVersion).catch(() => ({}));
   await (await call.sourceOf(lane)).annotate(lane, { ...changes, ...verdict });
-  await keepMarks(call, lane, exposures, { currentVersion, annotations: applyChanges(annotations, verdict) });
+  await keepMarks(call, lane, exposures, {
+    currentVersion,
+    annotations: applyChanges(annotations, verdict),
+  });
   for (const { version } of exposures)
     call.audit({ event: "taint", mode: "mark", outcome: "ok", lane: lane.id, version });
   await notifyOperator(call, {
@@ -62,7 +65,12 @@ async function currentVerdict(
 ): Promise<AnnotationChanges> {
   if (exposedVersion(annotations) === version) return {};
   const { fields } = await (await call.sourceOf(lane)).read(lane, { version });
-  return rotationVerdict(call, lane, { version: version - 1, fields: new Map(), annotations }, fields);
+  return rotationVerdict(
+    call,
+    lane,
+    { version: version - 1, fields: new Map(), annotations },
+    fields,
+  );
 }
 
 export function permitRedaction(call: Call): void {
@@ -70,7 +78,10 @@ export function permitRedaction(call: Call): void {
 }
 
 /** `isComplete` says that none of the lane's hits was left. */
-export function endRedaction(call: Call, request: { lanes: { lane: string; isComplete: boolean }[] }): void {
+export function endRedaction(
+  call: Call,
+  request: { lanes: { lane: string; isComplete: boolean }[] },
+): void {
   permitRedaction(call);
   for (const { lane, isComplete } of request.lanes)
     call.audit({ event: "taint", mode: "redact", outcome: isComplete ? "ok" : "finding", lane });

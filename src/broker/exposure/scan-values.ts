@@ -1,8 +1,8 @@
 // Reads the values to look for, and tells a lane with none from one whose value goes unsearched.
 import { isSetting } from "../../detect/stored.js";
-import { fieldsOf, type ServedLane, servedLanes } from "../../model/catalog.js";
+import { fieldsOf, type ServedLane, servedLanes } from "../../model/catalog/catalog.js";
 import { explain, hasCode, type WardenError } from "../../model/errors.js";
-import type { SoughtValue } from "../../model/exposure.js";
+import type { SoughtValue } from "../../model/history/exposure.js";
 import { locate } from "../../model/store.js";
 import { mapConcurrently } from "../../os/concurrently.js";
 import { objectToBoundValue, objectToUse } from "../../rules/access.js";
@@ -46,7 +46,8 @@ export async function valuesToScan(call: Call): Promise<ValuesToScan> {
     const event = { event: "taint", mode: "scan", lane: lane.id } as const;
     for (const { version } of read.versions) call.audit({ ...event, outcome: "ok", version });
     const failure = read.failure ?? read.earlierFailure;
-    if (failure || read.versions.length === 0) call.audit({ ...event, outcome: failure?.code ?? "missing" });
+    if (failure || read.versions.length === 0)
+      call.audit({ ...event, outcome: failure?.code ?? "missing" });
     return refusal && (await holdsNothing(call, lane)) ? { lane, versions: [] } : read;
   });
   const fetched = lanes.filter(({ versions }) => versions.length > 0);
@@ -57,7 +58,9 @@ export async function valuesToScan(call: Call): Promise<ValuesToScan> {
   const isSearched = (lane: ServedLane, field: string): boolean =>
     fetched.some(
       (other) =>
-        !other.failure && locate(other.lane) === locate(lane) && other.versions[0]?.secretFields.has(field),
+        !other.failure &&
+        locate(other.lane) === locate(lane) &&
+        other.versions[0]?.secretFields.has(field),
     );
   return {
     values: fetched.flatMap(({ lane, versions }) =>
@@ -87,8 +90,11 @@ export async function valuesToScan(call: Call): Promise<ValuesToScan> {
 
 /** The search runs on the caller's side, where a bound value may not go. */
 function withoutBound({ caller }: Call, read: LaneValues): LaneValues {
-  const isBound = (field: string): boolean => read.versions.some(({ bound }) => bound?.bindings.has(field));
-  const failure = fieldsOf(read.lane).some(isBound) ? objectToBoundValue(caller, read.lane) : undefined;
+  const isBound = (field: string): boolean =>
+    read.versions.some(({ bound }) => bound?.bindings.has(field));
+  const failure = fieldsOf(read.lane).some(isBound)
+    ? objectToBoundValue(caller, read.lane)
+    : undefined;
   if (!failure) return read;
   const versions = read.versions.map((each) => ({
     ...each,

@@ -1,8 +1,8 @@
 import { selectLanes } from "../../catalog/select.js";
-import type { ServedLane } from "../../model/catalog.js";
+import type { ServedLane } from "../../model/catalog/catalog.js";
 import { hasCode } from "../../model/errors.js";
 import { BadToken, type Metadata } from "../../model/store.js";
-import { describeTaint, type TaintReport } from "../../model/taint.js";
+import { describeTaint, type TaintReport } from "../../model/history/taint.js";
 import { mapConcurrently } from "../../os/concurrently.js";
 import { isRecorded } from "../../rules/caller.js";
 import { objectToMetadata } from "../../rules/session.js";
@@ -33,11 +33,17 @@ export async function reportTaint(
   marks.catch(() => undefined);
   return mapConcurrently(open, async (lane) => {
     try {
-      const metadata = await (await call.sourceOf(lane)).metadata(lane, { fresh, oneOf: open.length });
-      return describeTaint(lane, await withSafeMessage(call, await (await marks).inMetadata(lane, metadata)));
+      const metadata = await (
+        await call.sourceOf(lane)
+      ).metadata(lane, { fresh, oneOf: open.length });
+      return describeTaint(
+        lane,
+        await withSafeMessage(call, await (await marks).inMetadata(lane, metadata)),
+      );
     } catch (error) {
       // Trouble with the server or the token is no fact about one lane.
-      if (error instanceof BadToken || !hasCode(error, "denied", "missing", "usage", "catalog")) throw error;
+      if (error instanceof BadToken || !hasCode(error, "denied", "missing", "usage", "catalog"))
+        throw error;
       return { ...describeTaint(lane, undefined), state: "unknown", detail: error.message };
     }
   });

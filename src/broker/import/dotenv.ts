@@ -4,13 +4,28 @@ import { dotenvTooLarge, type LineEdit } from "../../catalog/dotenv/file.js";
 import { dotenvLanes, pathFromCatalog } from "../../catalog/dotenv/nearest.js";
 import type { Loading } from "../../catalog/dotenv/order.js";
 import { movedComment, readDotenv } from "../../catalog/dotenv/parse.js";
-import { type FileToPlan, type FoundValue, planLanes, usualLaneId } from "../../catalog/dotenv/plan.js";
-import { type DotenvFile, type LeftLine, type Split, splitFiles } from "../../catalog/dotenv/split.js";
+import {
+  type FileToPlan,
+  type FoundValue,
+  planLanes,
+  usualLaneId,
+} from "../../catalog/dotenv/plan.js";
+import {
+  type DotenvFile,
+  type LeftLine,
+  type Split,
+  splitFiles,
+} from "../../catalog/dotenv/split.js";
 import { isSetting } from "../../detect/stored.js";
-import { type Catalog, type ServedLane, servedLanes, variablesOf } from "../../model/catalog.js";
+import {
+  type Catalog,
+  type ServedLane,
+  servedLanes,
+  variablesOf,
+} from "../../model/catalog/catalog.js";
 import { decodeText } from "../../model/decode.js";
 import { usageError } from "../../model/errors.js";
-import { layerOf } from "../../model/layers.js";
+import { layerOf } from "../../model/catalog/layers.js";
 import type { NamedSecret } from "../../model/secret.js";
 import { withLock } from "../../os/lock.js";
 import { defaultOwner, mayWiden, objectUnlessPerson } from "../../rules/caller.js";
@@ -71,7 +86,9 @@ export async function importDotenv(call: Call, request: ImportRequest): Promise<
   const { splits, loading, catalog } = await split(call, request);
   if (request.strands) {
     const action = "take out lines that a tool still needs";
-    call.enforce(objectUnlessPerson(call.caller, action, "warden import --remove"), { mode: "import" });
+    call.enforce(objectUnlessPerson(call.caller, action, "warden import --remove"), {
+      mode: "import",
+    });
   }
   const found: FoundValue[][] = [];
   for (const { paths, content } of request.files) {
@@ -86,7 +103,11 @@ export async function importDotenv(call: Call, request: ImportRequest): Promise<
       stays: request.public?.filter((name) => stays.includes(name)),
       values: [
         ...(found[at] ?? []),
-        ...moves.map(({ name, value, isPlain }) => ({ name, value, isPublic: isPublic(name, isPlain) })),
+        ...moves.map(({ name, value, isPlain }) => ({
+          name,
+          value,
+          isPublic: isPublic(name, isPlain),
+        })),
       ],
     },
     ...paths.slice(1).map((path) => ({ path, values: [], sameAs: paths[0] })),
@@ -105,7 +126,9 @@ export async function importDotenv(call: Call, request: ImportRequest): Promise<
   // Before anything is stored, so that a conflict leaves all as it is.
   const returning = new Map<DotenvFile, NamedSecret[]>();
   for (const { file, putBack } of request.remove ? splits : []) {
-    const values = putBack.map((each) => valuesToPutBack(call, file, each, request.replace === true));
+    const values = putBack.map((each) =>
+      valuesToPutBack(call, file, each, request.replace === true),
+    );
     returning.set(file, (await Promise.all(values)).flat());
   }
   const message = `imported from ${files.length > 1 ? "dotenv files" : basename(first)}`;
@@ -121,7 +144,9 @@ export async function importDotenv(call: Call, request: ImportRequest): Promise<
   return {
     files: splits.map((each, at) => {
       const lanes = new Map(
-        each.moves.flatMap(({ name, value }) => (laneOf.has(value) ? [[name, laneOf.get(value)]] : [])),
+        each.moves.flatMap(({ name, value }) =>
+          laneOf.has(value) ? [[name, laneOf.get(value)]] : [],
+        ),
       );
       const edits = each.moves.map(({ from, to, name, style }) => ({
         from,
@@ -132,10 +157,14 @@ export async function importDotenv(call: Call, request: ImportRequest): Promise<
       return { ...namesIn(each), recovered, edits, values: returning.get(each.file) ?? [] };
     }),
     lanes: stored
-      .filter(({ plan }) => plan.values.size > 0 || files.some((file) => file.path === plan.lane.dotenv))
+      .filter(
+        ({ plan }) => plan.values.size > 0 || files.some((file) => file.path === plan.lane.dotenv),
+      )
       .map(describeStored),
     remarks: [
-      ...gone.map((file) => `${file.path} is gone, with its settings, but its secrets are found again`),
+      ...gone.map(
+        (file) => `${file.path} is gone, with its settings, but its secrets are found again`,
+      ),
       ...describeStillHeld(catalog, splits, request.public),
       ...describeOrders(splits, loading),
       plans.some(({ entry }) => entry) ? boundaryNote(catalog, "what was imported") : undefined,
@@ -175,18 +204,27 @@ function describeOrders(splits: Split[], { foldersInNextOrder }: Loading): strin
   );
   const contested = all.filter(
     ({ name, folder = "", environment, isLocal }) =>
-      environment && !isLocal && local.has(`${folder} ${name}`) && !foldersInNextOrder.includes(folder),
+      environment &&
+      !isLocal &&
+      local.has(`${folder} ${name}`) &&
+      !foldersInNextOrder.includes(folder),
   );
   const files = [...new Set(contested.map(({ file }) => file))];
   return files.length > 0 ? [`as in Vite, .env.local gives way to ${files.join(", ")}`] : [];
 }
 
-function describeStillHeld(catalog: Catalog, splits: PlannedSplit[], names: string[] = []): string[] {
+function describeStillHeld(
+  catalog: Catalog,
+  splits: PlannedSplit[],
+  names: string[] = [],
+): string[] {
   const putBack = splits.flatMap((each) => each.putBack);
   return dotenvLanes(catalog).flatMap((lane) => {
     const leaving = putBack.find((each) => each.lane === lane.id)?.variables ?? [];
     const left = namesOf(lane).filter((name) => names.includes(name) && !leaving.includes(name));
-    return left.length > 0 ? `${lane.id} still delivers ${left.join(", ")}, for ${lane.dotenv}` : [];
+    return left.length > 0
+      ? `${lane.id} still delivers ${left.join(", ")}, for ${lane.dotenv}`
+      : [];
   });
 }
 
@@ -201,7 +239,8 @@ async function split(
   const isAllowed = readAllowed(call.folders);
   const files = request.files.map(({ paths, content, isCommitted }): DotenvFile => {
     const statements = readDotenv(decodeText(content, paths[0], "usage"), isAllowed);
-    if (statements.length > MAX_LINES_SET) throw dotenvTooLarge(paths[0], `${MAX_LINES_SET} variables`);
+    if (statements.length > MAX_LINES_SET)
+      throw dotenvTooLarge(paths[0], `${MAX_LINES_SET} variables`);
     return { paths: paths.map(relative) as DotenvFile["paths"], statements, isCommitted };
   });
   const { secret = [], public: kept = [] } = request;
@@ -232,7 +271,10 @@ function checkNames(
 ): void {
   const known = new Set([
     ...files.flatMap(({ statements }) => statements.map(({ name }) => name)),
-    ...servedLanes(catalog).flatMap((lane) => [...Object.keys(lane.env ?? {}), ...(lane.stays ?? [])]),
+    ...servedLanes(catalog).flatMap((lane) => [
+      ...Object.keys(lane.env ?? {}),
+      ...(lane.stays ?? []),
+    ]),
   ]);
   const shown = (name: string): string => (/^[A-Z_]+\d?$/.test(name) ? name : "a variable");
   for (const [option, names] of Object.entries(lists)) {
@@ -244,5 +286,6 @@ function checkNames(
       );
   }
   const both = lists.secret.find((name) => lists.public.includes(name));
-  if (both !== undefined) throw usageError(`${both} is in both --secret and --public`, "choose one");
+  if (both !== undefined)
+    throw usageError(`${both} is in both --secret and --public`, "choose one");
 }

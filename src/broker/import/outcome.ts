@@ -20,7 +20,13 @@ export interface ImportedLane {
   isClosed?: true;
 }
 
-export function describeStored({ plan, added, replaced, written, waits }: StoredLane): ImportedLane {
+export function describeStored({
+  plan,
+  added,
+  replaced,
+  written,
+  waits,
+}: StoredLane): ImportedLane {
   const { lane, values, entry } = plan;
   return {
     id: lane.id,

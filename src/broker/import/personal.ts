@@ -1,8 +1,13 @@
 // Keeps the lanes of `.env.local` and `.env.MODE.local` off the server.
 import type { LanePlan } from "../../catalog/lane-plan.js";
-import { lanesOn, secretFieldsOf, type ServedLane, variablesOf } from "../../model/catalog.js";
+import {
+  lanesOn,
+  secretFieldsOf,
+  type ServedLane,
+  variablesOf,
+} from "../../model/catalog/catalog.js";
 import { explain, usageError, WardenError } from "../../model/errors.js";
-import { stateOf } from "../../model/exposure.js";
+import { stateOf } from "../../model/history/exposure.js";
 import { locate, PERSONAL_MOUNT } from "../../model/store.js";
 import { objectUnlessPerson } from "../../rules/caller.js";
 import { commandToBringHome, isStrayed } from "../../rules/personal.js";
@@ -20,10 +25,13 @@ export async function placePersonal(call: Call, plans: readonly LanePlan[]): Pro
     const { lane, entry, values } = plan;
     const moves =
       isStrayed(await call.catalog(), lane) &&
-      (entry ?? (values.size > 0 && (await readCurrent(await call.store(), lane)).fields.size === 0));
+      (entry ??
+        (values.size > 0 && (await readCurrent(await call.store(), lane)).fields.size === 0));
     if (moves && !entry) await moveInCatalog(call, lane);
     placed.push(
-      moves ? { ...plan, lane: atHome(lane), entry: entry && { ...entry, mount: PERSONAL_MOUNT } } : plan,
+      moves
+        ? { ...plan, lane: atHome(lane), entry: entry && { ...entry, mount: PERSONAL_MOUNT } }
+        : plan,
     );
   }
   return placed;
@@ -59,7 +67,13 @@ export async function bringHome(call: Call, request: { lane: string }): Promise<
       message: "brought home from the server",
     });
     const base = await readCurrent(await call.sourceOf(home), home);
-    const version = await commitChange(call, home, base, { action: "put", changes: fields }, author);
+    const version = await commitChange(
+      call,
+      home,
+      base,
+      { action: "put", changes: fields },
+      author,
+    );
     call.audit({ event: "write", mode, outcome: "ok", lane: lane.id, version });
   }
   await moveInCatalog(call, lane);
@@ -71,7 +85,9 @@ export async function bringHome(call: Call, request: { lane: string }): Promise<
   const variables = variablesOf(lane).flatMap(([name, field]) => (fields.has(field) ? name : []));
   const advice =
     secretFieldsOf(lane).length > 0 ? ". Others could read them, so consider replacing them" : "";
-  call.note(`now in your own store: ${variables.join(", ") || "no value"}${advice}. Commit the catalog`);
+  call.note(
+    `now in your own store: ${variables.join(", ") || "no value"}${advice}. Commit the catalog`,
+  );
   return variables;
 }
 
@@ -84,5 +100,6 @@ async function moveInCatalog(call: Call, lane: ServedLane): Promise<void> {
 async function deleteFromServer(call: Call, lane: ServedLane): Promise<void> {
   const server = await call.store();
   const { versions = [] } = (await server.metadata(lane, { fresh: true })) ?? {};
-  for (const { version, state } of versions) if (state === "readable") await server.softDelete(lane, version);
+  for (const { version, state } of versions)
+    if (state === "readable") await server.softDelete(lane, version);
 }

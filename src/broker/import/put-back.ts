@@ -1,7 +1,7 @@
 // `--public` for a variable that is imported already: its line goes back, and only then does it leave its lane.
 import type { DotenvFile } from "../../catalog/dotenv/split.js";
 import type { Statement } from "../../catalog/dotenv/parse.js";
-import type { ServedLane } from "../../model/catalog.js";
+import type { ServedLane } from "../../model/catalog/catalog.js";
 import { WardenError } from "../../model/errors.js";
 import { type NamedSecret, namedValues } from "../../model/secret.js";
 import { objectUnlessPerson } from "../../rules/caller.js";
@@ -29,7 +29,11 @@ function lineFor({ statements }: DotenvFile, name: string): Statement | undefine
 }
 
 /** `stays` counts too: once one person has changed a shared catalog, a teammate's file still lacks the line. */
-export function planPutBack(file: DotenvFile, lanes: readonly ServedLane[], names: string[]): PutBack[] {
+export function planPutBack(
+  file: DotenvFile,
+  lanes: readonly ServedLane[],
+  names: string[],
+): PutBack[] {
   const isLacking = (name: string): boolean =>
     !lineFor(file, name) && !lanes.some((lane) => holds(lane, name));
   return lanes.flatMap((lane) => {

@@ -12,10 +12,10 @@ import {
 } from "../../catalog/dotenv/plan.js";
 import { upToRepository } from "../../credentials/project-files.js";
 import { ignoring, WardenError } from "../../model/errors.js";
-import { fileOf, layerOf } from "../../model/layers.js";
+import { fileOf, layerOf } from "../../model/catalog/layers.js";
 import type { Fields } from "../../model/secret.js";
 import type { SecretRef } from "../../model/store.js";
-import { VARIABLE_NAME } from "../../model/variables.js";
+import { VARIABLE_NAME } from "../../model/catalog/variables.js";
 import { realPath } from "../../os/paths.js";
 import { objectUnlessPerson } from "../../rules/caller.js";
 import { LocalStore } from "../../stores/local/store.js";
@@ -27,11 +27,20 @@ export interface Search extends Placement {
 }
 
 /** The stored values that the comments in `text` stand for, where the catalog lacks them. */
-export async function recover(call: Call, file: string, text: string, search: Search): Promise<FoundValue[]> {
+export async function recover(
+  call: Call,
+  file: string,
+  text: string,
+  search: Search,
+): Promise<FoundValue[]> {
   const found: FoundValue[] = [];
   for (const loss of lossesIn(await call.catalog(), file, text)) {
     // The lost catalog may have kept agents from these values.
-    const objection = objectUnlessPerson(call.caller, "find a lost catalog's values", "warden import");
+    const objection = objectUnlessPerson(
+      call.caller,
+      "find a lost catalog's values",
+      "warden import",
+    );
     if (loss.isWhole) call.enforce(objection, { mode: "import" });
     const values = objection ? [] : await valuesOf(call, loss, search);
     const names = loss.names.filter((name) => !values.some((each) => each.name === name));

@@ -1,7 +1,13 @@
 // Takes in what `warden export --out` sealed.
 import { checkEntry } from "../../catalog/entry.js";
 import { type LanePlan, planForLane } from "../../catalog/lane-plan.js";
-import { type Catalog, hostsOf, isServed, type ServedLane, variablesOf } from "../../model/catalog.js";
+import {
+  type Catalog,
+  hostsOf,
+  isServed,
+  type ServedLane,
+  variablesOf,
+} from "../../model/catalog/catalog.js";
 import { usageError, WardenError } from "../../model/errors.js";
 import { withLock } from "../../os/lock.js";
 import { mayWiden } from "../../rules/caller.js";
@@ -23,16 +29,25 @@ export async function importSealed(
   const plans = exported.map((lane) => planFor(call, catalog, lane));
   const storing = { mode: "import", message: "imported from a sealed file", replace };
   const stored = await withLock(`${catalog.file}.import`, () => storeLanes(call, plans, storing));
-  for (const [at, each] of stored.entries()) await carryTaint(call, each, exported[at] as ExportedLane);
+  for (const [at, each] of stored.entries())
+    await carryTaint(call, each, exported[at] as ExportedLane);
   const note = boundaryNote(catalog, "what was imported");
   if (note) call.note(note);
   return stored.map(describeStored);
 }
 
 /** A lane that this catalog has keeps its own place and limits, and gets the values by variable. */
-function planFor(call: Call, catalog: Catalog, { entry: asExported, fields }: ExportedLane): LanePlan {
+function planFor(
+  call: Call,
+  catalog: Catalog,
+  { entry: asExported, fields }: ExportedLane,
+): LanePlan {
   const { engine, mount, ...rest } = asExported;
-  const entry = { ...rest, mount: mount === "secret" ? undefined : mount, ...forcedKeys(call.caller) };
+  const entry = {
+    ...rest,
+    mount: mount === "secret" ? undefined : mount,
+    ...forcedKeys(call.caller),
+  };
   const lane = checkEntry(
     { ...entry, engine: catalog.store === "local" ? undefined : engine },
     catalog.store,
@@ -40,7 +55,9 @@ function planFor(call: Call, catalog: Catalog, { entry: asExported, fields }: Ex
   if (!isServed(lane)) throw usageError("the file holds a lane with no secret", "export it again");
   const values = variablesOf(lane).flatMap(([name, field]) => {
     const value = fields.get(field);
-    return value ? { name, value, isPublic: mayWiden(call.caller) && lane.public?.includes(field) } : [];
+    return value
+      ? { name, value, isPublic: mayWiden(call.caller) && lane.public?.includes(field) }
+      : [];
   });
   const own = catalog.lanes.find(({ id }) => id === lane.id);
   if (!own)
@@ -55,10 +72,12 @@ function planFor(call: Call, catalog: Catalog, { entry: asExported, fields }: Ex
       "correct it, or rename it",
     );
   if (!isServed(own) || own.engine === "dynamic") throw refuse("stores no value");
-  if (own.risk === "low" && asExported.risk === "high") throw refuse("is low risk, and the file's is high");
+  if (own.risk === "low" && asExported.risk === "high")
+    throw refuse("is low risk, and the file's is high");
   const [fileFields, ownFields] = [new Map(variablesOf(lane)), new Map(variablesOf(own))];
   const unbound = values.find(
-    ({ name }) => hostsOf(lane, fileFields.get(name) ?? name) && !hostsOf(own, ownFields.get(name) ?? name),
+    ({ name }) =>
+      hostsOf(lane, fileFields.get(name) ?? name) && !hostsOf(own, ownFields.get(name) ?? name),
   );
   if (unbound) throw refuse(`has no \`hosts\` for ${unbound.name}, and the file's has`);
   const isNew = ({ name }: { name: string }): boolean =>
@@ -94,5 +113,7 @@ async function carryTaint(
     fields: fields.length > 0 ? fields : undefined,
     message: taint.message,
   });
-  call.note(`${lane.id} was exposed before its export, and is marked so here; see \`warden taint\``);
+  call.note(
+    `${lane.id} was exposed before its export, and is marked so here; see \`warden taint\``,
+  );
 }

@@ -1,11 +1,11 @@
 import { keysWith, type LanePlan } from "../../catalog/lane-plan.js";
-import { isServed, type ServedLane } from "../../model/catalog.js";
-import type { CurrentSecret, Intent } from "../../model/change.js";
+import { isServed, type ServedLane } from "../../model/catalog/catalog.js";
+import type { CurrentSecret, WriteIntent } from "../../model/change.js";
 import { WardenError } from "../../model/errors.js";
 import { marksOf } from "../../model/marks.js";
 import type { Fields } from "../../model/secret.js";
 import { locate } from "../../model/store.js";
-import { shellWord } from "../../model/text.js";
+import { shellWord } from "../../text/text.js";
 import { hasWriteLimits, mayWiden } from "../../rules/caller.js";
 import { checkImportTarget, laneWaitsAsLayer, objectToImport } from "../../rules/new-lanes.js";
 import { optionalFor } from "../../rules/personal.js";
@@ -31,13 +31,17 @@ export interface StoredLane {
   waits?: string;
 }
 
-export type Storing = Pick<Intent, "mode" | "message" | "force" | "unverified"> & {
+export type Storing = Pick<WriteIntent, "mode" | "message" | "force" | "unverified"> & {
   /** Whether a different value that is stored already gives way. */
   replace: boolean;
 };
 
 /** Checks every lane, then stores and reads back each, then tells the catalog. */
-export async function storeLanes(call: Call, given: LanePlan[], storing: Storing): Promise<StoredLane[]> {
+export async function storeLanes(
+  call: Call,
+  given: LanePlan[],
+  storing: Storing,
+): Promise<StoredLane[]> {
   const plans = await placePersonal(call, given);
   const checked: Checked[] = [];
   for (const plan of plans)
@@ -71,13 +75,13 @@ export async function storeLanes(call: Call, given: LanePlan[], storing: Storing
 }
 
 /** An agent that imports a production file has its values in hand. It is the lane's later use that is closed to it. */
-export function intentFor({ lane, entry }: LanePlan, storing: Storing): Intent {
+export function intentFor({ lane, entry }: LanePlan, storing: Storing): WriteIntent {
   const isOwnNewLane = entry !== undefined && storing.mode === "import";
   return { ...storing, action: "put", lane: isOwnNewLane ? { ...lane, agents: undefined } : lane };
 }
 
 /** `overrides` says that a lane which is there gains a variable that another gives now. */
-type Admission = Pick<StoredLane, "waits"> & Pick<Intent, "overrides">;
+type Admission = Pick<StoredLane, "waits"> & Pick<WriteIntent, "overrides">;
 
 /** What can be checked with no value. */
 export async function checkPlan(
@@ -88,7 +92,8 @@ export async function checkPlan(
 ): Promise<Admission> {
   const [{ values, entry, more }, { lane }] = [plan, intentFor(plan, storing)];
   const waits = entry ? await policyToWait(call, lane) : undefined;
-  if (values.size > 0) call.enforce(objectToImport(call.caller, lane), { mode: storing.mode, lane: lane.id });
+  if (values.size > 0)
+    call.enforce(objectToImport(call.caller, lane), { mode: storing.mode, lane: lane.id });
   if (more) checkNotLocked(call.caller, await call.catalog(), lane);
   if (entry) checkImportTarget(lane, await secretToWait(call, lane));
   const catalog = await call.catalog();
@@ -107,9 +112,12 @@ async function compare(
 ): Promise<Checked> {
   const { lane, values } = plan;
   const unread = { fields: new Map(), version: 0, annotations: {} };
-  const base: CurrentSecret = values.size > 0 ? await readCurrent(await call.sourceOf(lane), lane) : unread;
+  const base: CurrentSecret =
+    values.size > 0 ? await readCurrent(await call.sourceOf(lane), lane) : unread;
   const { fields, annotations } = base;
-  const differing = [...values].filter(([field, { value }]) => fields.get(field)?.equals(value) === false);
+  const differing = [...values].filter(
+    ([field, { value }]) => fields.get(field)?.equals(value) === false,
+  );
   // Another lane on the secret may deliver the field that a new variable would take. One that was put back had it before.
   const isNew = (name: string): boolean =>
     plan.more?.env?.[name] !== undefined && !lane.stays?.includes(name);
@@ -126,7 +134,9 @@ async function compare(
   // A person's write is what records a field as public.
   const isUnrecorded = (field: string): boolean =>
     mayWiden(call.caller) && lane.public?.includes(field) === true && !recordedPublic.has(field);
-  const added = [...values].flatMap(([field, { value }]) => (value.equals(fields.get(field)) ? [] : field));
+  const added = [...values].flatMap(([field, { value }]) =>
+    value.equals(fields.get(field)) ? [] : field,
+  );
   const isAdded = new Set(added);
   const changes = new Map(
     [...values]
@@ -148,7 +158,11 @@ async function readBack(call: Call, { lane, values }: LanePlan): Promise<void> {
     );
 }
 
-async function addToCatalog(call: Call, done: readonly StoredLane[], { mode }: Storing): Promise<void> {
+async function addToCatalog(
+  call: Call,
+  done: readonly StoredLane[],
+  { mode }: Storing,
+): Promise<void> {
   // A variable whose value waits for review would break a lane that works, and so would extending a draft.
   const hasDrafts = done.some(({ waits }) => waits);
   const edits = done.filter(
@@ -178,5 +192,9 @@ async function addToCatalog(call: Call, done: readonly StoredLane[], { mode }: S
 
 function requireSame(planned: ServedLane, there: ServedLane | undefined): ServedLane {
   if (there && locate(there) === locate(planned)) return there;
-  throw new WardenError("conflict", `${planned.id} changed in the catalog in the meantime`, "try again");
+  throw new WardenError(
+    "conflict",
+    `${planned.id} changed in the catalog in the meantime`,
+    "try again",
+  );
 }

@@ -1,7 +1,13 @@
 import { checkEntry } from "../../catalog/entry.js";
 import { assess, type Assessment, isCopy, type NoveltyGate } from "../../catalog/search/novelty.js";
 import { localAssessor } from "../../catalog/search/word-vectors.js";
-import { type Catalog, isServed, type Lane, lanesOn, type ServedLane } from "../../model/catalog.js";
+import {
+  type Catalog,
+  isServed,
+  type Lane,
+  lanesOn,
+  type ServedLane,
+} from "../../model/catalog/catalog.js";
 import { ignoring, WardenError } from "../../model/errors.js";
 import { locate } from "../../model/store.js";
 import { mayWiden } from "../../rules/caller.js";
@@ -76,17 +82,30 @@ export async function addLane(
     waits && `${lane.id} waits for a person, because ${waits}`,
     mayWiden(call.caller)
       ? isRaised && `${lane.id} counts as high risk, since another lane on its path is`
-      : (isRaised || asked.public) && "an agent's lane is always high risk and has no public fields",
+      : (isRaised || asked.public) &&
+        "an agent's lane is always high risk and has no public fields",
     isServed(lane) && boundaryNote(catalog, lane.id),
     isServed(lane) && (await sharingNote(call, catalog, lane)),
   ].filter((remark): remark is string => !isDuplicate && typeof remark === "string");
-  return { ...assessment, lane, next: nextStep(lane, call.caller), waits: outcome === "queued", remarks };
+  return {
+    ...assessment,
+    lane,
+    next: nextStep(lane, call.caller),
+    waits: outcome === "queued",
+    remarks,
+  };
 }
 
 /** Catalogs with no `project` share one part of the local store, and two of them may choose one path. */
-async function sharingNote(call: Call, catalog: Catalog, lane: ServedLane): Promise<string | undefined> {
-  if (catalog.store !== "local" || catalog.project || lanesOn(catalog, lane).length > 0) return undefined;
-  if (!(await (await call.sourceOf(lane)).metadata(lane).catch(ignoring("unreachable")))) return undefined;
+async function sharingNote(
+  call: Call,
+  catalog: Catalog,
+  lane: ServedLane,
+): Promise<string | undefined> {
+  if (catalog.store !== "local" || catalog.project || lanesOn(catalog, lane).length > 0)
+    return undefined;
+  if (!(await (await call.sourceOf(lane)).metadata(lane).catch(ignoring("unreachable"))))
+    return undefined;
   return `${locate(lane)} holds a value already, perhaps another project's; unless you mean to share it, choose another path`;
 }
 

@@ -1,5 +1,10 @@
 // Gathers the facts that decide whether a new lane waits for a person.
-import { isServed, type Lane, type Proposed, type ServedLane } from "../../model/catalog.js";
+import {
+  isServed,
+  type Lane,
+  type Proposed,
+  type ServedLane,
+} from "../../model/catalog/catalog.js";
 import { timeToSeconds } from "../../model/duration.js";
 import { hasCode } from "../../model/errors.js";
 import { BadToken } from "../../model/store.js";
@@ -40,14 +45,18 @@ export async function secretToWait(call: Call, lane: Lane): Promise<string | und
 const ONLY_APPLIED =
   "an agent's own token sees only the lanes that are applied. In `warden session` the person's token can tell";
 
-async function existenceOf(call: Call, lane: ServedLane): Promise<[Existence, whyUnknown?: string]> {
+async function existenceOf(
+  call: Call,
+  lane: ServedLane,
+): Promise<[Existence, whyUnknown?: string]> {
   // A mount such as secret/data reaches into another mount.
   if (lane.engine !== "kv2" || /\/data(\/|$)/.test(lane.mount))
     return ["unknown", "only KV v2 can tell without a read"];
   try {
     return [(await (await call.sourceOf(lane)).metadata(lane, { fresh: true })) ? "stored" : "new"];
   } catch (error) {
-    const isBounded = hasCode(error, "denied") && !(error instanceof BadToken) && mustBeBounded(call.caller);
+    const isBounded =
+      hasCode(error, "denied") && !(error instanceof BadToken) && mustBeBounded(call.caller);
     if (hasCode(error, "unreachable", "denied", "missing"))
       return ["unknown", isBounded ? ONLY_APPLIED : error.message];
     throw error;

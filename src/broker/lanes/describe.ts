@@ -1,5 +1,5 @@
 import { findLane } from "../../catalog/select.js";
-import { isServed, type Lane, type WritePolicy } from "../../model/catalog.js";
+import { isServed, type Lane, type WritePolicy } from "../../model/catalog/catalog.js";
 import { describeWidening, objectToUnapproved, WAITING_EDITS } from "../../rules/widening.js";
 import { writePolicyFor } from "../../rules/writes.js";
 import type { Call } from "../call.js";

@@ -1,9 +1,9 @@
 import { checkEntry } from "../../catalog/entry.js";
-import { type Catalog, isServed } from "../../model/catalog.js";
+import { type Catalog, isServed } from "../../model/catalog/catalog.js";
 import { hasCode, usageError } from "../../model/errors.js";
-import { claim, slug } from "../../model/names.js";
+import { claim, slug } from "../../text/names.js";
 import { locate, type SecretRef, type Store } from "../../model/store.js";
-import { hijacksProcess } from "../../model/variables.js";
+import { hijacksProcess } from "../../model/catalog/variables.js";
 import { mapConcurrently } from "../../os/concurrently.js";
 import type { YamlMapping } from "../../yaml/render.js";
 import type { Call } from "../call.js";
@@ -90,7 +90,16 @@ export async function discover(call: Call, request: DiscoverRequest): Promise<Di
       const names = fields[at];
       if (!names || !isNew(path)) return [];
       const [id, env] = [claim(slug(path) || "secret", taken), variablesFor(path, names)];
-      const entry = { id, owner, risk: "high", mount: refOf(path).mount, path, env, agents: [], ...draft };
+      const entry = {
+        id,
+        owner,
+        risk: "high",
+        mount: refOf(path).mount,
+        path,
+        env,
+        agents: [],
+        ...draft,
+      };
       try {
         checkEntry(entry, latest.store);
       } catch (error) {
@@ -118,7 +127,9 @@ async function walk(
   const found: string[] = [];
   let seen = 0;
   const under = async (folder: string): Promise<string[]> =>
-    (await store.list({ ...top, path: folder })).map((name) => (folder ? `${folder}/${name}` : name));
+    (await store.list({ ...top, path: folder })).map((name) =>
+      folder ? `${folder}/${name}` : name,
+    );
   for (let level = await under(top.path); level.length > 0;) {
     if ((seen += level.length) > MAX_PATHS) {
       const hint = "take one folder at a time with --prefix";
@@ -143,5 +154,7 @@ function variablesFor(path: string, fields: readonly string[]): Record<string, s
     const name = words.replaceAll("-", "_").toUpperCase();
     return /^[A-Z]/.test(name) && !hijacksProcess(name) ? name : `SECRET_${name}_VALUE`;
   };
-  return Object.fromEntries(fields.toSorted().map((field) => [claim(nameOf(field), taken, "_"), field]));
+  return Object.fromEntries(
+    fields.toSorted().map((field) => [claim(nameOf(field), taken, "_"), field]),
+  );
 }

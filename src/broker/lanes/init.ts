@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { createCatalog } from "../../catalog/create.js";
 import { CATALOG_NAME, namedCatalogFile } from "../../catalog/load.js";
-import type { Catalog } from "../../model/catalog.js";
+import type { Catalog } from "../../model/catalog/catalog.js";
 import type { Call } from "../call.js";
 
 const ADDRESS_VARIABLES = ["BAO_ADDR", "BAO_AGENT_ADDR", "VAULT_ADDR", "VAULT_AGENT_ADDR"];

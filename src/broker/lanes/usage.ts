@@ -6,9 +6,14 @@ import {
   type Lane,
   secretFieldsOf,
   type ServedLane,
-} from "../../model/catalog.js";
-import { shellWord } from "../../model/text.js";
-import { allowedPrograms, objectToBoundValue, objectToDelivery, objectToUse } from "../../rules/access.js";
+} from "../../model/catalog/catalog.js";
+import { shellWord } from "../../text/text.js";
+import {
+  allowedPrograms,
+  objectToBoundValue,
+  objectToDelivery,
+  objectToUse,
+} from "../../rules/access.js";
 
 function execCommand({ id }: ServedLane, program = "COMMAND"): string {
   return `warden access ${shellWord(id)} --exec -- ${shellWord(program)}`;
@@ -17,11 +22,14 @@ function execCommand({ id }: ServedLane, program = "COMMAND"): string {
 /** What this caller can run to use the lane, best first, or else the one thing to do about it. */
 export function workingCommands(lane: Lane, caller: Caller): string[] {
   const id = shellWord(lane.id);
-  if (lane.status === "draft") return [`a draft: a person publishes it with \`warden review approve ${id}\``];
+  if (lane.status === "draft")
+    return [`a draft: a person publishes it with \`warden review approve ${id}\``];
   if (!isServed(lane)) return [`not served here: go to ${lane.route}`];
-  if (objectToUse(caller, lane)) return [`not granted to this agent: ask ${lane.owner || "a person"}`];
+  if (objectToUse(caller, lane))
+    return [`not granted to this agent: ask ${lane.owner || "a person"}`];
   const programs = allowedPrograms(caller, lane) ?? [lane.commands?.[0]];
-  const [field = "", ...others] = secretFieldsOf(lane).length > 0 ? secretFieldsOf(lane) : fieldsOf(lane);
+  const [field = "", ...others] =
+    secretFieldsOf(lane).length > 0 ? secretFieldsOf(lane) : fieldsOf(lane);
   const choice = others.length > 0 ? ` --field ${shellWord(field)}` : "";
   const mayPrint = !objectToDelivery(caller, lane, { mode: "stdout", unsafe: false });
   const commands = programs.map((program) => execCommand(lane, program));

@@ -1,10 +1,10 @@
-import { type Catalog, partIn } from "../../model/catalog.js";
+import { type Catalog, partIn } from "../../model/catalog/catalog.js";
 import { type Failure, toFailure, usageError } from "../../model/errors.js";
 import { locate, PROPOSALS_MOUNT } from "../../model/store.js";
 import { objectUnlessPerson } from "../../rules/caller.js";
 import { objectToLoosening, objectToPolicyPlan } from "../../rules/policies.js";
-import { createProposalsMount } from "../../stores/openbao/mounts.js";
-import { agentPolicies } from "../../stores/openbao/names.js";
+import { createProposalsMount } from "../../stores/openbao/kv/mounts.js";
+import { agentPolicies } from "../../stores/openbao/access/names.js";
 import { boundaryWithout, mergedBoundary } from "../../stores/openbao/policy/boundary.js";
 import {
   type PlanOptions,
@@ -36,7 +36,9 @@ export async function verifyPolicies(call: Call): Promise<{ plan: PolicyPlan; re
     );
   const { plan, standing } = await planPolicies(store.client, catalog);
   // A secret's own annotations follow with its next write.
-  const records = (await planRecords(store, catalog, standing)).filter(({ limits }) => limits.size > 0);
+  const records = (await planRecords(store, catalog, standing)).filter(
+    ({ limits }) => limits.size > 0,
+  );
   return { plan, records: records.map(({ summary }) => summary) };
 }
 
@@ -79,7 +81,9 @@ export async function applyPolicies(call: Call, request: ApplyRequest): Promise<
         mergedBoundary(existing, catalog, request.prune),
       );
       if (plan.needsMount)
-        await client.withErrorContext(`mount ${PROPOSALS_MOUNT}`, () => createProposalsMount(client));
+        await client.withErrorContext(`mount ${PROPOSALS_MOUNT}`, () =>
+          createProposalsMount(client),
+        );
     }
     await applyRecords(call, records);
   });
@@ -129,9 +133,12 @@ async function sharedPart(call: Call): Promise<Catalog> {
 }
 
 function requirePerson(call: Call, mode: string): void {
-  call.enforce(objectUnlessPerson(call.caller, "change the store's policies", `warden policy ${mode}`), {
-    mode,
-  });
+  call.enforce(
+    objectUnlessPerson(call.caller, "change the store's policies", `warden policy ${mode}`),
+    {
+      mode,
+    },
+  );
 }
 
 async function changePolicies(
@@ -139,7 +146,9 @@ async function changePolicies(
   changes: readonly PolicyChange[],
   mergeBoundary: (existing: string) => string,
 ): Promise<void> {
-  await (await import("../../stores/openbao/policy/apply.js")).applyChanges(client, changes, mergeBoundary);
+  await (
+    await import("../../stores/openbao/policy/apply.js")
+  ).applyChanges(client, changes, mergeBoundary);
 }
 
 async function carryOut(

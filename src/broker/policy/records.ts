@@ -1,7 +1,13 @@
 // What `policy apply` has the store remember of each secret: its limits, its public fields and its taint.
-import { type Catalog, groupBySecret, partIn, type ServedLane, servedLanes } from "../../model/catalog.js";
+import {
+  type Catalog,
+  groupBySecret,
+  partIn,
+  type ServedLane,
+  servedLanes,
+} from "../../model/catalog/catalog.js";
 import { explain, hasCode, ignoring } from "../../model/errors.js";
-import { exposuresOf } from "../../model/exposure.js";
+import { exposuresOf } from "../../model/history/exposure.js";
 import {
   copiedLimits,
   copyChanges,
@@ -21,8 +27,8 @@ import {
   type Store,
 } from "../../model/store.js";
 import { mapConcurrently } from "../../os/concurrently.js";
-import { kvPath } from "../../stores/openbao/mounts.js";
-import type { Standing } from "../../stores/openbao/policy/plan.js";
+import { kvPath } from "../../stores/openbao/kv/mounts.js";
+import type { OtherCatalogsClaims } from "../../stores/openbao/policy/plan.js";
 import { type AppliedLimits, readApplied, writeApplied } from "../../stores/proposals/applied.js";
 import { keepMark, keepVerdict, KeptMarks } from "../../stores/proposals/marks.js";
 import type { Call } from "../call.js";
@@ -42,12 +48,17 @@ export interface RecordChange {
 
 export async function planAllRecords(
   call: Call,
-  standing: Standing | undefined,
+  standing: OtherCatalogsClaims | undefined,
   forget = false,
 ): Promise<RecordChange[]> {
   const catalog = await call.catalog();
   const plans = (await call.sources()).map((store) =>
-    planRecords(store, partIn(catalog, store.kind), store.kind === "local" ? undefined : standing, forget),
+    planRecords(
+      store,
+      partIn(catalog, store.kind),
+      store.kind === "local" ? undefined : standing,
+      forget,
+    ),
   );
   return (await Promise.all(plans)).flat();
 }
@@ -56,7 +67,7 @@ export async function planAllRecords(
 export async function planRecords(
   store: Store,
   catalog: Catalog,
-  standing: Standing | undefined,
+  standing: OtherCatalogsClaims | undefined,
   forget = false,
 ): Promise<RecordChange[]> {
   const own = proposalsFolder(catalog.name);
@@ -88,7 +99,8 @@ export async function planRecords(
       [...replaced.keys()].map((folder) => [folder, undefined]),
     );
     if (!forget) limits.set(own, wanted);
-    const isCurrent = isSame(applied?.get(own), wanted) && isSame(strictest(...replaced.values()), wanted);
+    const isCurrent =
+      isSame(applied?.get(own), wanted) && isSame(strictest(...replaced.values()), wanted);
     if (!applied || (isCurrent && !forget)) limits.clear();
     const fields =
       forget || isHeld ? undefined : [...new Set(published.flatMap((each) => each.public ?? []))];
@@ -103,7 +115,8 @@ export async function planRecords(
         })
       : {};
     const lacksMark = store.kind !== "local" && marks.isVisible && !marks.has(lane);
-    const marked = lacksMark && metadata && exposuresOf(metadata.annotations) ? metadata : undefined;
+    const marked =
+      lacksMark && metadata && exposuresOf(metadata.annotations) ? metadata : undefined;
     const loosened = [...loosenings(before, wanted), ...loosenings(copy, inForce)];
     if (limits.size + Object.keys(annotations).length + loosened.length === 0 && !marked) return [];
     return [
@@ -121,14 +134,15 @@ export async function planRecords(
   return (await mapConcurrently([...groupBySecret(servedLanes(catalog)).values()], plan)).flat();
 }
 
-const isSame = (a: Limits | undefined, b: Limits): boolean => JSON.stringify(a) === JSON.stringify(b);
+const isSame = (a: Limits | undefined, b: Limits): boolean =>
+  JSON.stringify(a) === JSON.stringify(b);
 
 /** Another catalog's limits stay while its policies name the secret. Any others are this catalog's to replace. */
 function splitApplied(
   applied: AppliedLimits | undefined,
   own: string,
   lane: ServedLane,
-  standing: Standing | undefined,
+  standing: OtherCatalogsClaims | undefined,
 ): { kept: Limits; replaced: AppliedLimits } {
   const paths = [dataPath(lane), ...(lane.engine === "kv2" ? [kvPath(lane, "metadata")] : [])];
   const stays = (folder: string): boolean =>
@@ -143,7 +157,9 @@ function splitApplied(
 function summarise(lane: ServedLane, { risk, ...limits }: Limits, fields: string[] = []): string {
   const unusual = describeLimits(limits).filter((limit) => limit !== "writes: conflicts");
   const publicFields = fields.length > 0 ? [`with public fields ${fields.join(", ")}`] : [];
-  return [`record ${locate(lane)} as ${risk ?? "low"} risk`, ...unusual, ...publicFields].join(", ");
+  return [`record ${locate(lane)} as ${risk ?? "low"} risk`, ...unusual, ...publicFields].join(
+    ", ",
+  );
 }
 
 /** What the token may not record is named, and stops nothing else. */
@@ -155,7 +171,8 @@ export async function applyRecords(call: Call, records: readonly RecordChange[])
   await mapConcurrently(records, async ({ lane, limits, hasRecord, annotations, marked }) => {
     const store = await call.sourceOf(lane);
     if (limits.size > 0) await writeApplied(store, lane, limits, hasRecord).catch(unlessDenied);
-    if (Object.keys(annotations).length > 0) await store.annotate(lane, annotations).catch(unlessDenied);
+    if (Object.keys(annotations).length > 0)
+      await store.annotate(lane, annotations).catch(unlessDenied);
     if (marked) await keepTaint(store, lane, marked).catch(unlessDenied);
   });
 }

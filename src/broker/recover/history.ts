@@ -1,8 +1,8 @@
 // What happened to a secret, from its metadata alone.
-import { authorOf, type AuthorRecord } from "../../model/authors.js";
-import type { ServedLane } from "../../model/catalog.js";
+import { authorOf, type AuthorRecord } from "../../model/history/authors.js";
+import type { ServedLane } from "../../model/catalog/catalog.js";
 import { withLaneInHint } from "../../model/errors.js";
-import { exposuresOf } from "../../model/exposure.js";
+import { exposuresOf } from "../../model/history/exposure.js";
 import { type Metadata, MissingSecret, type VersionInfo } from "../../model/store.js";
 import { objectToMetadata } from "../../rules/session.js";
 import { KeptMarks } from "../../stores/proposals/marks.js";
@@ -17,7 +17,10 @@ export interface VersionHistory extends VersionInfo {
 
 /** Newest first. */
 export async function history(call: Call, request: { lane: string }): Promise<VersionHistory[]> {
-  const { versions, annotations, currentVersion } = await readMetadata(call, await call.lane(request.lane));
+  const { versions, annotations, currentVersion } = await readMetadata(
+    call,
+    await call.lane(request.lane),
+  );
   const exposed = new Set(exposuresOf(annotations)?.map(({ version }) => version));
   return versions.toReversed().map((info) => ({
     ...info,
@@ -33,7 +36,10 @@ export async function readMetadata(call: Call, lane: ServedLane): Promise<Metada
   call.enforce(objectToMetadata(call.caller, lane), { mode: "metadata", lane: lane.id });
   try {
     const [store, fresh] = [await call.sourceOf(lane), { fresh: true }];
-    const [metadata, marks] = await Promise.all([store.metadata(lane, fresh), KeptMarks.list(store, fresh)]);
+    const [metadata, marks] = await Promise.all([
+      store.metadata(lane, fresh),
+      KeptMarks.list(store, fresh),
+    ]);
     if (!metadata?.currentVersion) throw new MissingSecret(lane);
     return await marks.inMetadata(lane, metadata);
   } catch (error) {

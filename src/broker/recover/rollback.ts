@@ -1,4 +1,4 @@
-import { lanesOn } from "../../model/catalog.js";
+import { lanesOn } from "../../model/catalog/catalog.js";
 import { MissingSecret } from "../../model/store.js";
 import { bringsBackExposed, rollbackTarget } from "../../rules/recovery.js";
 import type { Call } from "../call.js";
@@ -7,28 +7,41 @@ import { readMetadata } from "./history.js";
 
 type VersionRequest = { lane: string; message?: string; to?: number };
 
-export async function rollback(call: Call, request: VersionRequest): Promise<Written & { restored: number }> {
+export async function rollback(
+  call: Call,
+  request: VersionRequest,
+): Promise<Written & { restored: number }> {
   const [lane, { message }] = [await call.lane(request.lane), request];
   let restored = 0;
-  const written = await writeLane(call, { lane, action: "rollback", mode: "rollback", message }, async () => {
-    const metadata = await readMetadata(call, lane);
-    restored = rollbackTarget(lane, metadata, request.to);
-    if (bringsBackExposed(metadata, restored))
-      call.note(
-        `warning: version ${restored} of ${lane.id} was exposed, so restoring it makes the lane tainted again`,
-      );
-    return { action: "rollback", to: restored };
-  });
+  const written = await writeLane(
+    call,
+    { lane, action: "rollback", mode: "rollback", message },
+    async () => {
+      const metadata = await readMetadata(call, lane);
+      restored = rollbackTarget(lane, metadata, request.to);
+      if (bringsBackExposed(metadata, restored))
+        call.note(
+          `warning: version ${restored} of ${lane.id} was exposed, so restoring it makes the lane tainted again`,
+        );
+      return { action: "rollback", to: restored };
+    },
+  );
   return { ...written, restored };
 }
 
 export async function softDelete(call: Call, request: VersionRequest): Promise<Written> {
   const [lane, { message }] = [await call.lane(request.lane), request];
-  const written = await writeLane(call, { lane, action: "delete", mode: "delete", message }, (base) => {
-    if (base.fields.size === 0) throw new MissingSecret(lane, base.version);
-    return { action: "delete" };
-  });
-  const others = lanesOn(await call.catalog(), lane).flatMap(({ id }) => (id === lane.id ? [] : id));
+  const written = await writeLane(
+    call,
+    { lane, action: "delete", mode: "delete", message },
+    (base) => {
+      if (base.fields.size === 0) throw new MissingSecret(lane, base.version);
+      return { action: "delete" };
+    },
+  );
+  const others = lanesOn(await call.catalog(), lane).flatMap(({ id }) =>
+    id === lane.id ? [] : id,
+  );
   if (others.length > 0) call.note(`the same secret is behind ${others.join(", ")}`);
   return written;
 }

@@ -1,7 +1,7 @@
 // Takes back one agent's recent writes. The plan comes from the store, so it covers any machine.
 import { readRecords } from "../../audit/read.js";
-import { type AgentSpan, type HistoryStep, isInSpan } from "../../model/authors.js";
-import { type ServedLane, servedLanes } from "../../model/catalog.js";
+import { type AgentSpan, type HistoryStep, isInSpan } from "../../model/history/authors.js";
+import { type ServedLane, servedLanes } from "../../model/catalog/catalog.js";
 import { hasCode } from "../../model/errors.js";
 import { BadToken, locate, writeConflict } from "../../model/store.js";
 import { mapConcurrently } from "../../os/concurrently.js";
@@ -30,10 +30,13 @@ export async function planUndo(call: Call, request: UndoRequest): Promise<LaneUn
   for (const record of readRecords(call.folders, span.since)) {
     const { event, outcome, agent, caller: by, session, lane, catalog: file } = record;
     const isTheirs = agent && isInSpan(span, { by, session, person: record.person });
-    if (event === "write" && outcome === "ok" && isTheirs && files.includes(file ?? "")) logged.add(lane);
+    if (event === "write" && outcome === "ok" && isTheirs && files.includes(file ?? ""))
+      logged.add(lane);
   }
   const written = new Set(served.filter(({ id }) => logged.has(id)).map(locate));
-  const secrets = [...new Map(served.toReversed().map((lane) => [locate(lane), lane])).values()].reverse();
+  const secrets = [
+    ...new Map(served.toReversed().map((lane) => [locate(lane), lane])).values(),
+  ].reverse();
 
   const planFor = async (lane: ServedLane): Promise<UndoPlan | undefined> => {
     const untraced = (detail: string): UndoPlan | undefined =>
@@ -44,7 +47,8 @@ export async function planUndo(call: Call, request: UndoRequest): Promise<LaneUn
       const plan = metadata && planSecret(metadata, span);
       const ofAnyone =
         !plan && metadata && planSecret(metadata, { ...span, owner: undefined, for: undefined });
-      if (!ofAnyone) return plan ?? untraced("the audit log has a write that the store has no record of");
+      if (!ofAnyone)
+        return plan ?? untraced("the audit log has a write that the store has no record of");
       const { user, person } = ofAnyone.revert?.from.author ?? {};
       if (user ?? person) others.add(user ?? person ?? "");
       return undefined;
@@ -55,7 +59,10 @@ export async function planUndo(call: Call, request: UndoRequest): Promise<LaneUn
       return wasInSession ? untraced(error.message) : { detail: error.message, isStuck: true };
     }
   };
-  const plans = await mapConcurrently(secrets, async (lane) => ({ lane, plan: await planFor(lane) }));
+  const plans = await mapConcurrently(secrets, async (lane) => ({
+    lane,
+    plan: await planFor(lane),
+  }));
   if (others.size > 0)
     call.note(
       `left alone: the writes of ${span.agent ?? ""} for ${[...others].sort().join(", ")}`,

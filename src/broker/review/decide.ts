@@ -1,9 +1,20 @@
 // A person's decision on a proposal.
-import { approvalKey, approversOf, askerOf, isApprovalKey, shortName } from "../../model/authors.js";
-import type { ServedLane } from "../../model/catalog.js";
+import {
+  approvalKey,
+  approversOf,
+  askerOf,
+  isApprovalKey,
+  shortName,
+} from "../../model/history/authors.js";
+import type { ServedLane } from "../../model/catalog/catalog.js";
 import { explain, hasCode, ignoring, WardenError } from "../../model/errors.js";
 import type { Fields, Secret } from "../../model/secret.js";
-import { checkReasonHoldsNone, checkValues, collapseRuleFor, findCollapse } from "../../rules/guards.js";
+import {
+  checkReasonHoldsNone,
+  checkValues,
+  collapseRuleFor,
+  findCollapse,
+} from "../../rules/guards.js";
 import { approvalsFor, checkApprover, hasEnoughApprovals, type Writer } from "../../rules/locks.js";
 import { checkEngine, checkNotLocked } from "../../rules/writes.js";
 import type { Proposal } from "../../stores/proposals/format.js";
@@ -15,7 +26,14 @@ import { commitChange, readCurrent, writerOf } from "../write/commit.js";
 import { proposalRef, propose } from "../write/queue.js";
 import { recordOverride } from "../write/submit.js";
 import { resumeApproval } from "./resume.js";
-import { hasMoved, isRejected, laneOf, REJECTED, requireLane, type WaitingWrite } from "./waiting.js";
+import {
+  hasMoved,
+  isRejected,
+  laneOf,
+  REJECTED,
+  requireLane,
+  type WaitingWrite,
+} from "./waiting.js";
 
 export interface Decision {
   id: string;
@@ -66,15 +84,27 @@ export async function approve(call: Call, waiting: WaitingWrite): Promise<Decisi
     }
     const collapse =
       change.action === "put" &&
-      findCollapse(collapseRuleFor(lane, await call.config("guards")), current.fields, change.changes);
+      findCollapse(
+        collapseRuleFor(lane, await call.config("guards")),
+        current.fields,
+        change.changes,
+      );
     const author = { ...askerOf(proposal), proposal: id, approvedBy: approvers.join(", ") };
-    const version = await commitChange(call, lane, current, change, author).catch((error: unknown) => {
-      throw hasCode(error, "conflict") ? moved(proposal) : error;
-    });
+    const version = await commitChange(call, lane, current, change, author).catch(
+      (error: unknown) => {
+        throw hasCode(error, "conflict") ? moved(proposal) : error;
+      },
+    );
     if (collapse) {
       call.note(`warning: your approval passed a guard: ${collapse.message}`);
       const { rule } = collapse;
-      await recordOverride(call, "approve", { lane: lane.id, version, proposal: id, rule, message });
+      await recordOverride(call, "approve", {
+        lane: lane.id,
+        version,
+        proposal: id,
+        rule,
+        message,
+      });
     }
     return applied(version);
   });
@@ -116,9 +146,11 @@ export async function reject(
 ): Promise<Decision> {
   const { id, proposal, annotations } = waiting;
   const lane = laneOf(await call.catalog(), proposal);
-  const values = proposal?.change.action === "put" ? proposal.change.changes : new Map<string, Secret>();
+  const values =
+    proposal?.change.action === "put" ? proposal.change.changes : new Map<string, Secret>();
   checkReasonHoldsNone(reason, lane, values);
-  const isKept = proposal?.issued === true && !revoked && !(lane && (await isStored(call, lane, values)));
+  const isKept =
+    proposal?.issued === true && !revoked && !(lane && (await isStored(call, lane, values)));
   if (isKept) {
     const approvals = Object.keys(annotations)
       .filter(isApprovalKey)

@@ -1,6 +1,6 @@
 // What a reviewer is shown: names, sizes and fingerprints, and no value but a public one.
-import { approversOf } from "../../model/authors.js";
-import { fieldsOf, isServed, lanesOn } from "../../model/catalog.js";
+import { approversOf } from "../../model/history/authors.js";
+import { fieldsOf, isServed, lanesOn } from "../../model/catalog/catalog.js";
 import { fieldsTouchedBy } from "../../model/change.js";
 import { ignoring } from "../../model/errors.js";
 import { marksOf } from "../../model/marks.js";
@@ -44,7 +44,14 @@ export interface ReviewSummary {
 
 export function summariseProposal(waiting: WaitingWrite): ReviewSummary {
   const { id, proposal } = waiting;
-  const { lane = null, by = null, agent = null, at = null, message = null, reason = null } = proposal ?? {};
+  const {
+    lane = null,
+    by = null,
+    agent = null,
+    at = null,
+    message = null,
+    reason = null,
+  } = proposal ?? {};
   const action = proposal?.change.action ?? "unreadable";
   return {
     id,
@@ -112,7 +119,9 @@ export async function describeProposal(call: Call, waiting: WaitingWrite): Promi
   const store = await call.sourceOf(lane);
   const current = await readCurrent(store, lane);
   const warnings = hasMoved(proposal, current)
-    ? [`the secret has changed since; \`warden review renew ${proposal.id}\` comes before an approval`]
+    ? [
+        `the secret has changed since; \`warden review renew ${proposal.id}\` comes before an approval`,
+      ]
     : [];
   if (proposal.issued)
     warnings.push(
@@ -124,9 +133,14 @@ export async function describeProposal(call: Call, waiting: WaitingWrite): Promi
     after = change.changes;
     const delivered = lanesOn(catalog, lane).flatMap(fieldsOf);
     const unknown = [...after.keys()].filter((field) => !delivered.includes(field));
-    const lead = proposal.mode === "set" ? "approving adds a variable to the lane:" : "no lane delivers";
+    const lead =
+      proposal.mode === "set" ? "approving adds a variable to the lane:" : "no lane delivers";
     if (unknown.length > 0) warnings.push(`${lead} ${unknown.join(", ")}`);
-    const collapse = findCollapse(collapseRuleFor(lane, await call.config("guards")), current.fields, after);
+    const collapse = findCollapse(
+      collapseRuleFor(lane, await call.config("guards")),
+      current.fields,
+      after,
+    );
     if (collapse) warnings.push(collapse.message);
   } else if (change.action === "rollback") {
     after = (await store.read(lane, { version: change.to }).catch(ignoring("missing")))?.fields;
@@ -173,9 +187,13 @@ export async function describeProposal(call: Call, waiting: WaitingWrite): Promi
 
 export function describeDraft(draft: Draft): ReviewDetails {
   const { lane, verdict, similarity, nearest } = draft;
-  const keys = Object.entries(lane).filter(([key]) => !["id", "title", "status", "proposed"].includes(key));
+  const keys = Object.entries(lane).filter(
+    ([key]) => !["id", "title", "status", "proposed"].includes(key),
+  );
   const warnings =
-    isServed(lane) && lane.risk === "low" ? ["it is low risk, so agents could print its secret"] : [];
+    isServed(lane) && lane.risk === "low"
+      ? ["it is low risk, so agents could print its secret"]
+      : [];
   return {
     ...summariseDraft(draft),
     facts: { ...Object.fromEntries(keys), verdict, similarity, nearest },

@@ -1,5 +1,5 @@
 import { findLane } from "../../catalog/select.js";
-import type { Catalog, Lane, Proposed } from "../../model/catalog.js";
+import type { Catalog, Lane, Proposed } from "../../model/catalog/catalog.js";
 import { WardenError } from "../../model/errors.js";
 import { mapConcurrently } from "../../os/concurrently.js";
 import type { Call } from "../call.js";
@@ -30,7 +30,11 @@ export async function decideDrafts(
     const other = ids.find((id) => !drafts.has(id));
     if (other === undefined) return mode === "publish" ? { publish: chosen } : { remove: chosen };
     const { id } = await findLane(catalog, other);
-    throw new WardenError("catalog", `${id} is not a draft`, "see the drafts with `warden review list`");
+    throw new WardenError(
+      "catalog",
+      `${id} is not a draft`,
+      "see the drafts with `warden review list`",
+    );
   });
   await mapConcurrently([...chosen], (lane) =>
     recordDecision(call, lane, { event: "catalog", mode, outcome: "ok", lane }, reason),

@@ -1,6 +1,11 @@
 // An approval that was cut short after its write. Approving again finishes it, and writes nothing twice.
-import { approversOf, authorChanges, authorOf, type VersionAction } from "../../model/authors.js";
-import type { ServedLane } from "../../model/catalog.js";
+import {
+  approversOf,
+  authorChanges,
+  authorOf,
+  type VersionAction,
+} from "../../model/history/authors.js";
+import type { ServedLane } from "../../model/catalog/catalog.js";
 import type { CurrentSecret, SecretChange } from "../../model/change.js";
 import type { Fields } from "../../model/secret.js";
 import type { Annotations, SecretRef, Store } from "../../model/store.js";
@@ -30,7 +35,8 @@ export async function resumeApproval(
     each >= Math.max(base.version, current.version - MOST_VERSIONS_SINCE);
     each--
   )
-    if (ACTIONS.some((action) => authorOf(current.annotations, action, each)?.proposal === id)) return each;
+    if (ACTIONS.some((action) => authorOf(current.annotations, action, each)?.proposal === id))
+      return each;
   const { version } = current;
   const action = current.fields.size === 0 ? "delete" : "write";
   if (authorOf(current.annotations, action, version)) return undefined;
@@ -38,7 +44,8 @@ export async function resumeApproval(
   // The author is recorded in a step of its own. Without one, the content has to tell.
   const [writer, store] = [await writerOf(call, lane, current), await call.sourceOf(lane)];
   const approvers = approvalsFor(writer) > 1 ? approversOf(approvals) : [call.caller.id];
-  const isNext = change.action === "put" || version === base.version + Number(change.action === "rollback");
+  const isNext =
+    change.action === "put" || version === base.version + Number(change.action === "rollback");
   const mayBeApplied = lane.engine === "kv2" && isNext && hasMoved(proposal, current);
   if (!mayBeApplied || !hasEnoughApprovals(writer, approvers)) return undefined;
   if (!(await holdsChange(store, lane, change, current.fields))) return undefined;

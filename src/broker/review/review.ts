@@ -1,7 +1,14 @@
 // One queue for three kinds of thing: proposed writes, requests for a value, and draft lanes.
-import { type Failure, hasCode, ignoring, toFailure, usageError, WardenError } from "../../model/errors.js";
+import {
+  type Failure,
+  hasCode,
+  ignoring,
+  toFailure,
+  usageError,
+  WardenError,
+} from "../../model/errors.js";
 import { BadToken } from "../../model/store.js";
-import { shellWord } from "../../model/text.js";
+import { shellWord } from "../../text/text.js";
 import { mapConcurrently } from "../../os/concurrently.js";
 import { objectUnlessPerson } from "../../rules/caller.js";
 import { checkReasonHoldsNone } from "../../rules/guards.js";
@@ -38,7 +45,8 @@ export async function listReviews(call: Call): Promise<Listing> {
   const listing: Listing = { items: [], others: [] };
   try {
     for (const request of (await listRequests(call).catch(ignoring("denied"))) ?? []) {
-      const isOurs = request.file !== undefined || catalog.lanes.some(({ id }) => id === request.lane);
+      const isOurs =
+        request.file !== undefined || catalog.lanes.some(({ id }) => id === request.lane);
       listing[isOurs ? "items" : "others"].push(summariseRequest(request));
     }
     for (const waiting of await listWaiting(call))
@@ -68,11 +76,16 @@ async function findReviews(call: Call, ids: readonly string[]): Promise<(Draft |
   return mapConcurrently([...new Set(ids)], (id) => findReview(call, id, drafts.get(id)));
 }
 
-async function findReview(call: Call, id: string, draft: Draft | undefined): Promise<Draft | WaitingWrite> {
+async function findReview(
+  call: Call,
+  id: string,
+  draft: Draft | undefined,
+): Promise<Draft | WaitingWrite> {
   // A token that may not read a proposal may still read the decision on it.
   const waiting = await findWaiting(call, id).catch(async (error: unknown) => {
     if (!hasCode(error, "denied") || error instanceof BadToken) throw error;
-    const hint = "only a reviewer may read or decide on it; once one has, `warden review show` says how";
+    const hint =
+      "only a reviewer may read or decide on it; once one has, `warden review show` says how";
     throw (await decidedError(call, id)) ?? new WardenError("denied", error.message, hint);
   });
   if (draft && waiting) {
@@ -83,7 +96,8 @@ async function findReview(call: Call, id: string, draft: Draft | undefined): Pro
   if (found) return found;
   const hint = "it may have been decided; see `warden review list`";
   throw (
-    (await decidedError(call, id)) ?? new WardenError("missing", `nothing named ${id} waits for review`, hint)
+    (await decidedError(call, id)) ??
+    new WardenError("missing", `nothing named ${id} waits for review`, hint)
   );
 }
 
@@ -119,7 +133,9 @@ export async function decideReviews(
     const hint = "see `warden review list`; a write is decided by its id";
     throw new WardenError("missing", "no draft lane has that prefix", hint);
   }
-  const requests = (await mapConcurrently(ids, (id) => findRequest(call, id))).flatMap((each) => each ?? []);
+  const requests = (await mapConcurrently(ids, (id) => findRequest(call, id))).flatMap(
+    (each) => each ?? [],
+  );
   if (requests[0] && verb !== "reject")
     throw usageError(
       `${requests[0].id} asks for a value, so there is nothing to ${verb}`,
@@ -130,7 +146,8 @@ export async function decideReviews(
   const drafts = reviews.filter(isDraft).map(({ id }) => id);
   const results: Decisions["results"] = [];
   if (drafts.length > 0) {
-    if (verb === "renew") throw usageError("a draft lane has no version to renew", "approve or reject it");
+    if (verb === "renew")
+      throw usageError("a draft lane has no version to renew", "approve or reject it");
     await decideDrafts(call, verb === "approve" ? "publish" : "reject", drafts, request.reason);
     const [status, detail] =
       verb === "approve"
@@ -150,5 +167,8 @@ export async function decideReviews(
   for (const review of reviews)
     if (!isDraft(review))
       results.push(await { approve, reject, renew }[verb](call, review, request).catch(toFailure));
-  return { results, needsPolicies: catalog.store === "openbao" && verb === "approve" && drafts.length > 0 };
+  return {
+    results,
+    needsPolicies: catalog.store === "openbao" && verb === "approve" && drafts.length > 0,
+  };
 }

@@ -1,5 +1,5 @@
 // The proposals that wait, as a reviewer reads them.
-import { type Catalog, type ServedLane, servedLanes } from "../../model/catalog.js";
+import { type Catalog, type ServedLane, servedLanes } from "../../model/catalog/catalog.js";
 import type { CurrentSecret } from "../../model/change.js";
 import { ignoring, WardenError } from "../../model/errors.js";
 import { type Annotations, locate, type Store } from "../../model/store.js";
@@ -41,7 +41,12 @@ async function findIn(queue: Store, call: Call, id: string): Promise<WaitingWrit
   const ref = await proposalRef(call, id);
   const stored = await queue.read(ref, { direct: true, fresh: true }).catch(ignoring("missing"));
   if (!stored) return undefined;
-  return { id, proposal: await decodeProposal(id, stored.fields), annotations: stored.annotations, queue };
+  return {
+    id,
+    proposal: await decodeProposal(id, stored.fields),
+    annotations: stored.annotations,
+    queue,
+  };
 }
 
 /** Everything in the catalog's folder, oldest first. Unnamed catalogs share one. */
@@ -50,7 +55,9 @@ export async function listWaiting(call: Call): Promise<WaitingWrite[]> {
   const found: (WaitingWrite | undefined)[] = [];
   for (const queue of await call.sources()) {
     const ids = await queue.list(await proposalRef(call), { fresh: true });
-    found.push(...(await mapConcurrently(ids.filter(isProposalId), (id) => findIn(queue, call, id))));
+    found.push(
+      ...(await mapConcurrently(ids.filter(isProposalId), (id) => findIn(queue, call, id))),
+    );
   }
   const timeOf = ({ proposal }: WaitingWrite): number => Date.parse(proposal?.at ?? "") || 0;
   return found.flatMap((waiting) => waiting ?? []).sort((a, b) => timeOf(a) - timeOf(b));
@@ -67,7 +74,8 @@ export function requireLane(
   { id, proposal }: WaitingWrite,
 ): { proposal: Proposal; lane: ServedLane } {
   const reject = `remove it with \`warden review reject ${id}\``;
-  if (!proposal) throw new WardenError("conflict", `${id} is damaged, or from a newer warden`, reject);
+  if (!proposal)
+    throw new WardenError("conflict", `${id} is damaged, or from a newer warden`, reject);
   const lane = laneOf(catalog, proposal);
   if (lane) return { proposal, lane };
   const cause = `${id} is for a lane ${proposal.lane} at ${locate({ ...proposal, engine: "kv2" })}, which ${catalog.file} does not have`;

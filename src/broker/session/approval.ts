@@ -2,7 +2,12 @@
 import { join } from "node:path";
 import { ApprovedCatalog, NOTHING_APPROVED } from "../../catalog/approved.js";
 import { CATALOG_NAME, fileServing, nearestCatalog } from "../../catalog/load.js";
-import { type Catalog, type ServedLane, servedLanes, type Widening } from "../../model/catalog.js";
+import {
+  type Catalog,
+  type ServedLane,
+  servedLanes,
+  type Widening,
+} from "../../model/catalog/catalog.js";
 import { objectUnlessPerson } from "../../rules/caller.js";
 import { objectToNesting } from "../../rules/session.js";
 import { APPROVE_COMMAND, withinApproval } from "../../rules/widening.js";
@@ -32,8 +37,15 @@ export async function reviewCatalog(call: Call): Promise<CatalogReview> {
   const record = approved.read();
   const { unapproved: widenings = [] } = record ? withinApproval(record, catalog) : catalog;
   if (widenings.length === 0) approved.write(catalog);
-  const firstLanes = record ? undefined : servedLanes(catalog).filter(({ status }) => status !== "draft");
-  return { id: call.leaveOpen(new OpenReview(catalog, approved)), file: catalog.file, firstLanes, widenings };
+  const firstLanes = record
+    ? undefined
+    : servedLanes(catalog).filter(({ status }) => status !== "draft");
+  return {
+    id: call.leaveOpen(new OpenReview(catalog, approved)),
+    file: catalog.file,
+    firstLanes,
+    widenings,
+  };
 }
 
 /** A project needs no catalog to have its requests filtered. */
@@ -43,7 +55,9 @@ function withoutCatalog({ binding }: Call, error: unknown): Catalog {
 }
 
 export function approveCatalog(call: Call, { id }: { id: string }): void {
-  call.enforce(objectUnlessPerson(call.caller, "approve a catalog", APPROVE_COMMAND), { mode: "session" });
+  call.enforce(objectUnlessPerson(call.caller, "approve a catalog", APPROVE_COMMAND), {
+    mode: "session",
+  });
   const { catalog, approved } = call.close(id, OpenReview);
   approved.write(catalog);
   call.audit({ event: "catalog", mode: "approve", outcome: "ok" });

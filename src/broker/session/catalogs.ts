@@ -2,7 +2,7 @@
 import { existsSync } from "node:fs";
 import { ApprovedCatalog, NOTHING_APPROVED } from "../../catalog/approved.js";
 import { CatalogFile, type Surroundings } from "../../catalog/load.js";
-import type { Catalog } from "../../model/catalog.js";
+import type { Catalog } from "../../model/catalog/catalog.js";
 import { realPath } from "../../os/paths.js";
 import { inOtherCheckouts } from "../../os/worktrees.js";
 import { objectToOtherCatalog } from "../../rules/session.js";
@@ -24,7 +24,8 @@ export class ServedCatalog {
     await this.own?.inForce().catch(() => undefined);
     const edited = (await this.file.read()).parsed.catalog;
     const approved = this.approved();
-    if (this.#latest?.edited === edited && this.#latest.approved === approved) return this.#latest.catalog;
+    if (this.#latest?.edited === edited && this.#latest.approved === approved)
+      return this.#latest.catalog;
     const catalog = withinApproval(approved, edited);
     // Another checkout is often only behind, and may catch up.
     if (!this.own) this.approval.write(approvedAfterNarrowing(approved, catalog));
@@ -74,7 +75,8 @@ export class SessionCatalogs {
     const file = existsSync(place) ? place : own.file.file;
     const known = this.#others.get(place);
     if (known?.file.file === file) return known;
-    const approval = file === own.file.file ? own.approval : new ApprovedCatalog(folders, file, own.approval);
+    const approval =
+      file === own.file.file ? own.approval : new ApprovedCatalog(folders, file, own.approval);
     const served = new ServedCatalog(new CatalogFile(place, buildCache, file), approval, own);
     this.#others.set(place, served);
     return served;

@@ -1,10 +1,10 @@
 // What all the callers in one session share, and a broker for each of them.
 import type { AuditEvent } from "../../model/audit-event.js";
-import type { Catalog, ServedLane } from "../../model/catalog.js";
+import type { Catalog, ServedLane } from "../../model/catalog/catalog.js";
 import type { Fields, NamedSecret, Secret } from "../../model/secret.js";
 import type { Unread } from "../../model/session.js";
 import { storeUserOf } from "../../rules/caller.js";
-import type { HeldToken } from "../../stores/openbao/held-token.js";
+import type { HeldToken } from "../../stores/openbao/connection/held-token.js";
 import { type Broker, createBroker } from "../broker.js";
 import { type Binding, Call, type SessionBinding } from "../call.js";
 import { type ServedCatalog, SessionCatalogs } from "./catalogs.js";
@@ -80,11 +80,12 @@ export class SessionHost {
 
   async #heldToken(): Promise<HeldToken> {
     const { env, caller } = this.binding;
-    const token = await (this.#token ??= import("../../stores/openbao/held-token.js").then(({ holdToken }) =>
-      holdToken(env, storeUserOf(caller), (secret) =>
-        this.filtering?.learn([{ name: "VAULT_TOKEN", secret }]),
-      ),
-    ));
+    const token = await (this.#token ??=
+      import("../../stores/openbao/connection/held-token.js").then(({ holdToken }) =>
+        holdToken(env, storeUserOf(caller), (secret) =>
+          this.filtering?.learn([{ name: "VAULT_TOKEN", secret }]),
+        ),
+      ));
     await token.refresh();
     return token;
   }
@@ -95,7 +96,11 @@ export class SessionHost {
   }
 
   #learn({ id, env, files }: Pick<ServedLane, "id" | "env" | "files">, values: Fields): void {
-    const names = new Map(Object.entries({ ...files, ...env }).map(([variable, field]) => [field, variable]));
-    this.filtering?.learn([...values].map(([field, secret]) => ({ name: names.get(field) ?? id, secret })));
+    const names = new Map(
+      Object.entries({ ...files, ...env }).map(([variable, field]) => [field, variable]),
+    );
+    this.filtering?.learn(
+      [...values].map(([field, secret]) => ({ name: names.get(field) ?? id, secret })),
+    );
   }
 }

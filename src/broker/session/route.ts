@@ -1,9 +1,15 @@
 // Whether a session's filter is really in the harness's path.
 import type { AuditEvent, Signature } from "../../model/audit-event.js";
-import type { Catalog } from "../../model/catalog.js";
-import { type CheckResult, failing, ok, remark, type Verdict } from "../../model/check-result.js";
+import type { Catalog } from "../../model/catalog/catalog.js";
+import {
+  type CheckResult,
+  failing,
+  ok,
+  remark,
+  type CheckOutcome,
+} from "../../model/check-result.js";
 import type { FilterState, HookAdvice, HookQuestion } from "../../model/session.js";
-import { count } from "../../model/text.js";
+import { count } from "../../text/text.js";
 import type { Env } from "../../os/folders.js";
 import { signatureOf } from "../../rules/caller.js";
 import { whyUnfiltered } from "../../rules/session.js";
@@ -24,7 +30,10 @@ export interface RouteAnswer {
   advice?: HookAdvice;
 }
 
-export async function confirmRoute({ session, caller }: Call, question: RouteQuestion): Promise<RouteAnswer> {
+export async function confirmRoute(
+  { session, caller }: Call,
+  question: RouteQuestion,
+): Promise<RouteAnswer> {
   const { env, use } = question;
   const signature = signatureOf(caller);
   if (!session?.route) return { signature };
@@ -58,7 +67,10 @@ export function sessionChecks(
 ): CheckResult[] {
   const waiting = catalog?.unapproved?.map(describeWidening) ?? [];
   return [
-    { check: "session", ...ok("its parent holds the store's token, and serves each call as an agent's") },
+    {
+      check: "session",
+      ...ok("its parent holds the store's token, and serves each call as an agent's"),
+    },
     ...(isIsolated
       ? [{ check: "isolation", ...ok("warden's keys, its store and the token file are hidden") }]
       : []),
@@ -72,12 +84,14 @@ export function sessionChecks(
   ];
 }
 
-function filterVerdict(state: FilterState | undefined): Verdict {
+function filterVerdict(state: FilterState | undefined): CheckOutcome {
   if (!state) return remark("not in force: warden does not know this command's model requests");
   const { harness, requests, confirmed, stopped } = state;
   const seen = `${count(requests, "request")} filtered, and the hook confirmed a tool call ${count(confirmed, "time")}`;
   if (stopped > 0)
-    return failing(`${harness} has left the route, and was stopped ${count(stopped, "time")}; ${seen}`);
+    return failing(
+      `${harness} has left the route, and was stopped ${count(stopped, "time")}; ${seen}`,
+    );
   return requests > 0 && confirmed > 0
     ? ok(`in force for ${harness}: ${seen}`)
     : remark(`unconfirmed: ${seen}`);

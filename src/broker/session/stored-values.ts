@@ -8,7 +8,7 @@ import {
   type ServedLane,
   servedLanes,
   storeOf,
-} from "../../model/catalog.js";
+} from "../../model/catalog/catalog.js";
 import { explain } from "../../model/errors.js";
 import type { Fields } from "../../model/secret.js";
 import type { Unread } from "../../model/session.js";
@@ -18,7 +18,7 @@ import { isPublicField } from "../../rules/access.js";
 import { signatureOf } from "../../rules/caller.js";
 import { isReadAhead } from "../../rules/session.js";
 import { LocalStore } from "../../stores/local/store.js";
-import type { VersionReader, WantedSecret } from "../../stores/openbao/read-many.js";
+import type { VersionReader, WantedSecret } from "../../stores/openbao/kv/read-many.js";
 import { narrowedTo } from "../access/public-fields.js";
 import type { Binding, SessionBinding } from "../call.js";
 import type { SessionCatalogs } from "./catalogs.js";
@@ -30,7 +30,7 @@ const LONGEST_RETRY_MS = 60_000;
 const MOST_NAMED = 20;
 const NO_ANSWER = "the store has not answered yet";
 
-interface Source {
+interface WatchedSecret {
   lane: ServedLane;
   catalog: Catalog;
   /** It has been read, or is being tried. */
@@ -51,7 +51,7 @@ export class StoredValues {
   #catalogs: Catalog[] = [];
   #localStamp: string | undefined;
   /** By all that decides which values a lane has masked. */
-  #sources = new Map<string, Source>();
+  #sources = new Map<string, WatchedSecret>();
   readonly #unread = new Map<string, Wanted>();
   #looking: Promise<unknown> = Promise.resolve();
   #reading: Promise<unknown> = Promise.resolve();
@@ -80,7 +80,10 @@ export class StoredValues {
     const byCause = new Map<string, Set<string>>();
     for (const { lane, cause } of this.#unread.values())
       byCause.set(cause, (byCause.get(cause) ?? new Set<string>()).add(lane.id));
-    return [...[...byCause].map(([cause, ids]): Unread => [nameLanes([...ids]), cause]), ...this.#logFault];
+    return [
+      ...[...byCause].map(([cause, ids]): Unread => [nameLanes([...ids]), cause]),
+      ...this.#logFault,
+    ];
   }
 
   async #look(): Promise<void> {
@@ -119,10 +122,14 @@ export class StoredValues {
       catalogs.push(approved, edited?.store === "local" ? edited : approved);
     }
     const before = this.#catalogs;
-    if (catalogs.length === before.length && catalogs.every((each, at) => each === before[at])) return;
+    if (catalogs.length === before.length && catalogs.every((each, at) => each === before[at]))
+      return;
     this.#catalogs = catalogs;
     this.#sources = new Map(
-      sourcesIn(new Set(catalogs), trusted).map(([key, source]) => [key, this.#sources.get(key) ?? source]),
+      sourcesIn(new Set(catalogs), trusted).map(([key, source]) => [
+        key,
+        this.#sources.get(key) ?? source,
+      ]),
     );
     for (const key of this.#unread.keys()) if (!this.#sources.has(key)) this.#unread.delete(key);
   }
@@ -178,7 +185,10 @@ export class StoredValues {
       try {
         let newest: Reading | undefined;
         for await (const reading of (await readerFor(wanted))(wanted))
-          this.session.learn(wanted.lane, await secretsIn(wanted.lane, reading, (newest ??= reading)));
+          this.session.learn(
+            wanted.lane,
+            await secretsIn(wanted.lane, reading, (newest ??= reading)),
+          );
         if (this.#unread.get(wanted.key) === wanted) this.#unread.delete(wanted.key);
       } catch (error) {
         const failure = explain(error);
@@ -192,13 +202,14 @@ export class StoredValues {
   }
 
   async #serverReader(catalog: Catalog, due: readonly Wanted[]): Promise<VersionReader> {
-    const { readerOnServer } = await import("../../stores/openbao/read-many.js");
+    const { readerOnServer } = await import("../../stores/openbao/kv/read-many.js");
     return readerOnServer(await this.session.client(), partIn(catalog, "openbao"), due);
   }
 
   #planRetry(): void {
     if (this.#unread.size === 0) this.#retryMs = FIRST_RETRY_MS;
-    const failed = (): Wanted[] => [...this.#unread.values()].filter(({ awaitsRetry }) => awaitsRetry);
+    const failed = (): Wanted[] =>
+      [...this.#unread.values()].filter(({ awaitsRetry }) => awaitsRetry);
     if (this.#retry || failed().length === 0) return;
     this.#retry = setTimeout(() => {
       this.#retry = undefined;
@@ -211,7 +222,10 @@ export class StoredValues {
 }
 
 /** Only the first of `trusted` that has a lane can say that a field of it is public. */
-function sourcesIn(catalogs: Iterable<Catalog>, trusted: readonly Catalog[]): [key: string, Source][] {
+function sourcesIn(
+  catalogs: Iterable<Catalog>,
+  trusted: readonly Catalog[],
+): [key: string, WatchedSecret][] {
   const publicOf = new Map(
     trusted
       .toReversed()
@@ -221,10 +235,16 @@ function sourcesIn(catalogs: Iterable<Catalog>, trusted: readonly Catalog[]): [k
   return [...catalogs].flatMap((catalog) =>
     servedLanes(catalog)
       .filter((lane) => storeOf(catalog, lane) === "local" || isReadAhead(lane, true))
-      .map((each): [string, Source] => {
+      .map((each): [string, WatchedSecret] => {
         const lane = { ...each, public: publicOf.get(each.id) };
         const place = [catalog.store, catalog.project, dataPath(lane)];
-        const limits = [fieldsOf(lane), lane.public, lane.risk, lane.dotenv, isReadAhead(lane, false)];
+        const limits = [
+          fieldsOf(lane),
+          lane.public,
+          lane.risk,
+          lane.dotenv,
+          isReadAhead(lane, false),
+        ];
         return [JSON.stringify([lane.id, place, limits]), { lane, catalog }];
       }),
   );

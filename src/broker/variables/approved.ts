@@ -1,6 +1,6 @@
 import { keysWith } from "../../catalog/lane-plan.js";
-import { fieldsOf, lanesOn, type ServedLane, variablesOf } from "../../model/catalog.js";
-import { hijacksProcess, VARIABLE_NAME } from "../../model/variables.js";
+import { fieldsOf, lanesOn, type ServedLane, variablesOf } from "../../model/catalog/catalog.js";
+import { hijacksProcess, VARIABLE_NAME } from "../../model/catalog/variables.js";
 import { optionalFor } from "../../rules/personal.js";
 import type { Proposal } from "../../stores/proposals/format.js";
 import type { Call } from "../call.js";
@@ -13,7 +13,9 @@ export async function updateVariables(
   { mode, change, agent }: Proposal,
 ): Promise<void> {
   if (change.action !== "put") return;
-  const dropped = variablesOf(lane).flatMap(([name, field]) => (change.removes?.includes(field) ? name : []));
+  const dropped = variablesOf(lane).flatMap(([name, field]) =>
+    change.removes?.includes(field) ? name : [],
+  );
   if (dropped.length > 0) await dropVariables(call, lane, dropped);
   if (mode !== "set") return;
   await call.editCatalog((latest) => {

@@ -8,10 +8,10 @@ import {
 } from "../../catalog/dotenv/nearest.js";
 import { type LanePlan, type NewValue, planForLane } from "../../catalog/lane-plan.js";
 import { kindOfSecretIn } from "../../detect/find.js";
-import { type ServedLane, servedLanes, variablesOf } from "../../model/catalog.js";
+import { type ServedLane, servedLanes, variablesOf } from "../../model/catalog/catalog.js";
 import { ignoring, usageError } from "../../model/errors.js";
-import { DEFAULT_ENVIRONMENT, fileOf, isPersonal, layerOf } from "../../model/layers.js";
-import { hijacksProcess, VARIABLE_NAME } from "../../model/variables.js";
+import { DEFAULT_ENVIRONMENT, fileOf, isPersonal, layerOf } from "../../model/catalog/layers.js";
+import { hijacksProcess, VARIABLE_NAME } from "../../model/catalog/variables.js";
 import { homeFolder } from "../../os/folders.js";
 import { realPath } from "../../os/paths.js";
 import { defaultOwner } from "../../rules/caller.js";
@@ -57,7 +57,9 @@ export async function homeOf(call: Call, request: VariableRequest): Promise<Home
   const shared = chain.findLast((lane) => !isPersonal(lane));
   if (isForAll) {
     // A project with no dotenv lanes has its variables in others.
-    const elsewhere = all.some(({ dotenv }) => dotenv) ? [] : all.filter((lane) => hasVariable(lane, name));
+    const elsewhere = all.some(({ dotenv }) => dotenv)
+      ? []
+      : all.filter((lane) => hasVariable(lane, name));
     if (elsewhere.length > 1) {
       const hint = `choose with --lane: ${elsewhere
         .slice(0, 8)
@@ -66,10 +68,14 @@ export async function homeOf(call: Call, request: VariableRequest): Promise<Home
       throw usageError(`several lanes have ${name}`, hint);
     }
     const chosen = holder ?? elsewhere[0] ?? shared;
-    return chosen ? { lane: await call.lane(chosen.id) } : { file: fileOf({ folder, isLocal: false }) };
+    return chosen
+      ? { lane: await call.lane(chosen.id) }
+      : { file: fileOf({ folder, isLocal: false }) };
   }
   // A value for one environment must not land in a lane that the others share.
-  const own = [holder, shared].find((lane) => layerOf(lane?.dotenv ?? "")?.environment === environment);
+  const own = [holder, shared].find(
+    (lane) => layerOf(lane?.dotenv ?? "")?.environment === environment,
+  );
   const inheritedFrom = holder === own ? undefined : holder;
   return own
     ? { lane: own, inheritedFrom }
@@ -85,7 +91,11 @@ async function holderIn(
   const holders = chain.filter((lane) => hasVariable(lane, name)).reverse();
   for (const lane of holders) {
     if (!isPersonal(lane)) return lane;
-    const fields = await (await call.sourceOf(lane)).fieldNames(lane).catch(ignoring("missing", "denied"));
+    const fields = await (
+      await call.sourceOf(lane)
+    )
+      .fieldNames(lane)
+      .catch(ignoring("missing", "denied"));
     if (fields?.includes(new Map(variablesOf(lane)).get(name) ?? name)) return lane;
   }
   return holders[0];
@@ -125,9 +135,11 @@ export async function plansFor(
   if (lane) return [planForLane(lane, [value])];
   const { planLanes } = await import("../../catalog/dotenv/plan.js");
   const placement = { owner: defaultOwner(call.caller), foldersInNextOrder: [] };
-  const [own, ...others] = planLanes(await call.catalog(), [{ path: file, values: [value] }], placement) as [
-    LanePlan,
-  ];
+  const [own, ...others] = planLanes(
+    await call.catalog(),
+    [{ path: file, values: [value] }],
+    placement,
+  ) as [LanePlan];
   // Only an import makes a lane that is there stand for a file.
   return own.entry ? [own, ...others] : [planForLane(await call.lane(own.lane.id), [value])];
 }
@@ -135,8 +147,12 @@ export async function plansFor(
 /** No error repeats it, since it may be a value typed in the wrong place. */
 function checkName(name: string): void {
   if (!VARIABLE_NAME.test(name) || name.length > 256 || kindOfSecretIn(name)) {
-    const hint = "pipe the value in, or leave it to the prompt; treat one that was typed here as exposed";
-    throw usageError("give a variable's name alone, of letters, digits and _, and never its value", hint);
+    const hint =
+      "pipe the value in, or leave it to the prompt; treat one that was typed here as exposed";
+    throw usageError(
+      "give a variable's name alone, of letters, digits and _, and never its value",
+      hint,
+    );
   }
   if (hijacksProcess(name))
     throw usageError(

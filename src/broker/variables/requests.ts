@@ -1,6 +1,6 @@
 // An agent asks for a value that only a person has.
 import { kindOfSecretIn } from "../../detect/find.js";
-import type { ServedLane } from "../../model/catalog.js";
+import type { ServedLane } from "../../model/catalog/catalog.js";
 import { ignoring, usageError } from "../../model/errors.js";
 import { Secret } from "../../model/secret.js";
 import { proposalsFolder, type SecretRef } from "../../model/store.js";
@@ -30,24 +30,46 @@ export async function request(
     throw usageError("--message is empty", "say what the value is for, and where to get it");
   const pasted = kindOfSecretIn(message);
   if (pasted)
-    throw usageError(`--message seems to hold ${pasted}`, "messages are shown to everyone: reword it");
+    throw usageError(
+      `--message seems to hold ${pasted}`,
+      "messages are shown to everyone: reword it",
+    );
   const home = await homeForValue(call, asked);
   const [{ lane, entry }] = await plansFor(call, home, { name: variable, value: new Secret("") });
   const earlier = (await listRequests(call).catch(ignoring("denied")))?.find(isFor(lane, variable));
   if (earlier) return { id: earlier.id, lane: lane.id };
 
   const [id, { caller: by, agent, session }] = [newRequestId(), signatureOf(call.caller)];
-  const details = { variable, lane: lane.id, file: entry && home.file, by, agent, session, message };
+  const details = {
+    variable,
+    lane: lane.id,
+    file: entry && home.file,
+    by,
+    agent,
+    session,
+    message,
+  };
   const fields = encodeRequest({ ...details, at: new Date().toISOString() });
   await (await call.store()).write(await requestRef(call, id), fields, { cas: 0 });
   call.audit({ event: "write", mode: "request", outcome: "queued", lane: lane.id, proposal: id });
-  await runNotify(call, { event: "proposal", lane: lane.id, proposal: id, rule: "request", message });
+  await runNotify(call, {
+    event: "proposal",
+    lane: lane.id,
+    proposal: id,
+    rule: "request",
+    message,
+  });
   return { id, lane: lane.id };
 }
 
 /** Without an id, the catalog's folder. */
 async function requestRef(call: Call, ...id: string[]): Promise<SecretRef> {
-  return recordRef(await call.store(), "_requests", proposalsFolder((await call.catalog()).name), ...id);
+  return recordRef(
+    await call.store(),
+    "_requests",
+    proposalsFolder((await call.catalog()).name),
+    ...id,
+  );
 }
 
 const isFor =
@@ -80,7 +102,12 @@ export async function closeRequest(
   reason?: string,
 ): Promise<void> {
   await (await call.store()).purge(await requestRef(call, id));
-  await recordDecision(call, id, { event: "review", mode, outcome: "ok", lane, proposal: id }, reason);
+  await recordDecision(
+    call,
+    id,
+    { event: "review", mode, outcome: "ok", lane, proposal: id },
+    reason,
+  );
 }
 
 /** Once a person has given the value. One who may not see the requests has answered none. */

@@ -2,7 +2,7 @@
 import { dirname, resolve } from "node:path";
 import type { LanePlan } from "../../catalog/lane-plan.js";
 import { isSetting } from "../../detect/stored.js";
-import type { Risk } from "../../model/catalog.js";
+import type { Risk } from "../../model/catalog/catalog.js";
 import { Secret } from "../../model/secret.js";
 import { mayWiden } from "../../rules/caller.js";
 import { messageFor } from "../../rules/variables.js";
@@ -14,7 +14,13 @@ import { boundaryNote } from "../lanes/usage.js";
 import { admitWrite, withFailureAudit } from "../write/admit.js";
 import { valueToPut } from "../write/put.js";
 import type { Written } from "../write/submit.js";
-import { hasVariable, type Home, homeForValue, plansFor, type VariableRequest } from "./choose-lane.js";
+import {
+  hasVariable,
+  type Home,
+  homeForValue,
+  plansFor,
+  type VariableRequest,
+} from "./choose-lane.js";
 import { closeRequests } from "./requests.js";
 
 interface SetRequest extends VariableRequest {
@@ -39,10 +45,14 @@ export async function beginSet(
   request: SetRequest,
 ): Promise<{ id: string; lane: string; risk: Risk; file?: string }> {
   const { name, force, generate } = request;
-  const home = request.file === undefined ? await homeForValue(call, request) : { file: request.file };
+  const home =
+    request.file === undefined ? await homeForValue(call, request) : { file: request.file };
   const message = messageFor(call.caller, request.message, "set");
   const storing = { mode: "set", message, force, unverified: !generate, replace: true };
-  const plans = await placePersonal(call, await plansFor(call, home, { name, value: new Secret("") }));
+  const plans = await placePersonal(
+    call,
+    await plansFor(call, home, { name, value: new Secret("") }),
+  );
   const [plan] = plans as [LanePlan];
   const intent = intentFor(plan, storing);
   await checkPlan(call, plan, plans, storing);
@@ -50,7 +60,9 @@ export async function beginSet(
   const { id: lane, risk, dotenv } = plan.lane;
   const file = dotenv && resolve(dirname(call.catalogFile().place), dotenv);
   return {
-    id: call.leaveOpen(new OpenSet(name, home.lane ? { lane: await call.lane(lane) } : home, storing)),
+    id: call.leaveOpen(
+      new OpenSet(name, home.lane ? { lane: await call.lane(lane) } : home, storing),
+    ),
     lane,
     risk,
     file,
@@ -68,7 +80,10 @@ export interface SetResult {
 }
 
 /** With no input, the value is random, and never leaves the broker. */
-export async function set(call: Call, { id, input }: { id: string; input?: Buffer }): Promise<SetResult> {
+export async function set(
+  call: Call,
+  { id, input }: { id: string; input?: Buffer },
+): Promise<SetResult> {
   const { name, home, storing } = call.close(id, OpenSet);
   const value = valueToPut(storing.unverified ? (input ?? Buffer.alloc(0)) : undefined, false);
   const isNew = !home.lane || !hasVariable(home.lane, name);

@@ -1,7 +1,7 @@
 // Moves a value from a personal lane to the shared one beside it.
-import { hostsOf, variablesOf } from "../../model/catalog.js";
+import { hostsOf, variablesOf } from "../../model/catalog/catalog.js";
 import { WardenError } from "../../model/errors.js";
-import { isPersonal } from "../../model/layers.js";
+import { isPersonal } from "../../model/catalog/layers.js";
 import { objectUnlessPerson } from "../../rules/caller.js";
 import type { Call } from "../call.js";
 import { reportTaint } from "../exposure/taint.js";
@@ -11,11 +11,17 @@ import type { Written } from "../write/submit.js";
 import { homeInFile, homeOf, plansFor, type VariableRequest } from "./choose-lane.js";
 import { unset } from "./unset.js";
 
-export async function share(call: Call, request: VariableRequest & { message?: string }): Promise<Written> {
+export async function share(
+  call: Call,
+  request: VariableRequest & { message?: string },
+): Promise<Written> {
   const { name, message = "shared from a personal lane" } = request;
-  call.enforce(objectUnlessPerson(call.caller, "share a personal value", `warden set ${name} --share`), {
-    mode: "set",
-  });
+  call.enforce(
+    objectUnlessPerson(call.caller, "share a personal value", `warden set ${name} --share`),
+    {
+      mode: "set",
+    },
+  );
   const { lane } = await homeOf(call, request);
   const field = lane && isPersonal(lane) && new Map(variablesOf(lane)).get(name);
   const value = field && (await readCurrent(await call.sourceOf(lane), lane)).fields.get(field);

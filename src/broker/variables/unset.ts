@@ -1,10 +1,16 @@
 import { dirname, resolve } from "node:path";
 import { mayBeEmpty } from "../../catalog/entry.js";
 import { keysWith, keysWithout } from "../../catalog/lane-plan.js";
-import { fieldsOf, lanesOn, type ServedLane, servedLanes, variablesOf } from "../../model/catalog.js";
+import {
+  fieldsOf,
+  lanesOn,
+  type ServedLane,
+  servedLanes,
+  variablesOf,
+} from "../../model/catalog/catalog.js";
 import { WardenError } from "../../model/errors.js";
-import { idsWithBases, isPersonal } from "../../model/layers.js";
-import { shellWord } from "../../model/text.js";
+import { idsWithBases, isPersonal } from "../../model/catalog/layers.js";
+import { shellWord } from "../../text/text.js";
 import { messageFor } from "../../rules/variables.js";
 import type { Call } from "../call.js";
 import { permitPublic, type PutBack } from "../import/put-back.js";
@@ -40,7 +46,11 @@ export async function unset(
   const written = await withFailureAudit(call, intent, async () => {
     const base = await admitWrite(call, intent);
     if (isShared || !base.fields.has(field)) return undefined;
-    return performWrite(call, intent, base, { action: "put", changes: new Map(), removes: [field] });
+    return performWrite(call, intent, base, {
+      action: "put",
+      changes: new Map(),
+      removes: [field],
+    });
   });
   if (written?.proposal === undefined) {
     const below = idsWithBases(servedLanes(catalog), [lane.id]).slice(0, -1);
@@ -51,7 +61,11 @@ export async function unset(
     if (!next || !isPersonal(lane)) await dropVariables(call, lane, [name]);
     if (next) call.note(`${name} now comes from ${next}, which ${lane.id} extends`);
   }
-  return { lane: lane.id, written, file: lane.dotenv && resolve(dirname(catalog.file), lane.dotenv) };
+  return {
+    lane: lane.id,
+    written,
+    file: lane.dotenv && resolve(dirname(catalog.file), lane.dotenv),
+  };
 }
 
 /** The last step of putting lines back. The stored fields stay, for teammates to do the same. */
@@ -70,7 +84,10 @@ export async function dropVariables(
 ): Promise<void> {
   await call.editCatalog((latest) => {
     const now = servedLanes(latest).find(({ id }) => id === lane.id) ?? lane;
-    const keys = { ...keysWithout(now, names), ...(mode === "import" && keysWith(now, { stays: names })) };
+    const keys = {
+      ...keysWithout(now, names),
+      ...(mode === "import" && keysWith(now, { stays: names })),
+    };
     if (mayBeEmpty(now) || fieldsOf({ ...now, ...keys }).length > 0)
       return { change: new Map([[lane.id, keys]]) };
     call.note(

@@ -1,8 +1,13 @@
 // What `warden set` asks a person for when it is given no name.
-import { dotenvLanes, lanesIn, nearestLanes, type Whereabouts } from "../../catalog/dotenv/nearest.js";
-import { type ServedLane, servedLanes } from "../../model/catalog.js";
+import {
+  dotenvLanes,
+  lanesIn,
+  nearestLanes,
+  type Whereabouts,
+} from "../../catalog/dotenv/nearest.js";
+import { type ServedLane, servedLanes } from "../../model/catalog/catalog.js";
 import { hasCode } from "../../model/errors.js";
-import { layerOf } from "../../model/layers.js";
+import { layerOf } from "../../model/catalog/layers.js";
 import { mapConcurrently } from "../../os/concurrently.js";
 import { objectUnlessPerson } from "../../rules/caller.js";
 import { layered } from "../access/layered.js";
@@ -24,7 +29,9 @@ export async function wantedVariables(
   call: Call,
   { lane: named, where }: { lane?: string; where: Whereabouts },
 ): Promise<Wanted[]> {
-  call.enforce(objectUnlessPerson(call.caller, "fill in what is missing", "warden set"), { mode: "set" });
+  call.enforce(objectUnlessPerson(call.caller, "fill in what is missing", "warden set"), {
+    mode: "set",
+  });
   const catalog = await call.catalog();
   const all = servedLanes(catalog);
   const wanted = new Map<string, Wanted>();
@@ -50,13 +57,18 @@ export async function wantedVariables(
   }
 
   const { environment, folder: nearest } = await nearestLanes(catalog, where);
-  const folders = new Set(dotenvLanes(catalog).flatMap(({ dotenv }) => layerOf(dotenv)?.folder ?? []));
-  const isStored = ({ engine, status }: ServedLane): boolean => engine !== "dynamic" && status !== "draft";
+  const folders = new Set(
+    dotenvLanes(catalog).flatMap(({ dotenv }) => layerOf(dotenv)?.folder ?? []),
+  );
+  const isStored = ({ engine, status }: ServedLane): boolean =>
+    engine !== "dynamic" && status !== "draft";
   const tops =
     named !== undefined
       ? [[await call.lane(named)]]
       : folders.size > 0
-        ? (nearest === "." ? [...folders] : [nearest]).map((folder) => lanesIn(catalog, folder, environment))
+        ? (nearest === "." ? [...folders] : [nearest]).map((folder) =>
+            lanesIn(catalog, folder, environment),
+          )
         : all.map((lane) => [lane]);
   const results = await mapConcurrently(tops, async (lanes) => {
     const chain = await call.lanesWithBases(lanes.map(({ id }) => id));

@@ -1,4 +1,4 @@
-import type { CurrentSecret, Intent } from "../../model/change.js";
+import type { CurrentSecret, WriteIntent } from "../../model/change.js";
 import { explain, hasCode, withLaneInHint } from "../../model/errors.js";
 import { loosenings } from "../../model/limits.js";
 import { GuardError } from "../../rules/guards.js";
@@ -10,7 +10,7 @@ import type { Call } from "../call.js";
 import { readCurrent, writerOf } from "./commit.js";
 
 /** Every check on a write that does not need its value. Returns the secret as it stands, which is the write's base. */
-export async function admitWrite(call: Call, intent: Intent): Promise<CurrentSecret> {
+export async function admitWrite(call: Call, intent: WriteIntent): Promise<CurrentSecret> {
   // What the catalog alone refuses is refused before any request.
   const byCatalog = await call.asWriter(intent.lane);
   checkWrite(byCatalog, intent);
@@ -50,7 +50,7 @@ export async function checkWriter(call: Call, writer: Writer): Promise<void> {
 /** Puts the failure of a write in the audit log. */
 export async function withFailureAudit<T>(
   call: Call,
-  { lane, mode }: Pick<Intent, "lane" | "mode">,
+  { lane, mode }: Pick<WriteIntent, "lane" | "mode">,
   work: () => Promise<T>,
 ): Promise<T> {
   try {

@@ -14,18 +14,23 @@ const HOUR_MS = 3600_000;
 /** `taken` counts the writes that are still under way, which the audit log does not have yet. */
 export async function budgetSpent(call: Call, taken = 0): Promise<Wait | undefined> {
   if (!hasWriteLimits(call.caller)) return undefined;
-  const logged = writesIn(readRecords(call.folders, Date.now() - HOUR_MS, { seek: true }), call.caller);
+  const logged = writesIn(
+    readRecords(call.folders, Date.now() - HOUR_MS, { seek: true }),
+    call.caller,
+  );
   return waitForBudget(call.caller, Math.max(logged, taken), await call.config("budget"));
 }
 
 /** Counts one write, unless it has to wait. `refund` is for one that then does not land. */
 export async function spendBudget(call: Call): Promise<Spending> {
   if (!hasWriteLimits(call.caller)) return {};
-  return inTurn(call, `budget ${call.caller.id}`, () => takePlace(call)).catch(async (error: unknown) => {
-    // A home folder that is read-only or full stops no write to a server.
-    if (!(error instanceof Error && "syscall" in error)) throw error;
-    return { wait: await budgetSpent(call) };
-  });
+  return inTurn(call, `budget ${call.caller.id}`, () => takePlace(call)).catch(
+    async (error: unknown) => {
+      // A home folder that is read-only or full stops no write to a server.
+      if (!(error instanceof Error && "syscall" in error)) throw error;
+      return { wait: await budgetSpent(call) };
+    },
+  );
 }
 
 interface Spending {

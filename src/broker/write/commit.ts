@@ -1,14 +1,19 @@
 // The last step of every write. No guard applies here.
-import { authorChanges, type Authorship } from "../../model/authors.js";
-import { declaredBindings, describeRecord } from "../../model/bindings.js";
-import { lanesOn, type ServedLane } from "../../model/catalog.js";
+import { authorChanges, type Authorship } from "../../model/history/authors.js";
+import { declaredBindings, describeRecord } from "../../model/hosts/bindings.js";
+import { lanesOn, type ServedLane } from "../../model/catalog/catalog.js";
 import { type CurrentSecret, fieldsAfter, type SecretChange } from "../../model/change.js";
 import { explain, hasCode } from "../../model/errors.js";
-import { exposuresOf, taintOf, verdictChanges } from "../../model/exposure.js";
+import { exposuresOf, taintOf, verdictChanges } from "../../model/history/exposure.js";
 import { strictest } from "../../model/limits.js";
 import { applyChanges, differences, marksOf } from "../../model/marks.js";
 import type { Fields } from "../../model/secret.js";
-import { type AnnotationChanges, type Annotations, MissingSecret, type Store } from "../../model/store.js";
+import {
+  type AnnotationChanges,
+  type Annotations,
+  MissingSecret,
+  type Store,
+} from "../../model/store.js";
 import { newlyBound, othersAmong } from "../../rules/hosts.js";
 import type { Writer } from "../../rules/locks.js";
 import { marksToRecord } from "../../rules/writes.js";
@@ -46,13 +51,20 @@ async function readStored(store: Store, lane: ServedLane): Promise<CurrentSecret
     if (error instanceof MissingSecret)
       return { fields: new Map(), version: error.version, annotations: error.annotations };
     // A token that may create and not read can still learn that there is nothing to keep.
-    if (hasCode(error, "denied") && (await store.metadata(lane, FRESH).catch(() => error)) === undefined)
+    if (
+      hasCode(error, "denied") &&
+      (await store.metadata(lane, FRESH).catch(() => error)) === undefined
+    )
       return { fields: new Map(), version: 0, annotations: {} };
     throw error;
   }
 }
 
-export async function writerOf(call: Call, lane: ServedLane, { applied }: CurrentSecret): Promise<Writer> {
+export async function writerOf(
+  call: Call,
+  lane: ServedLane,
+  { applied }: CurrentSecret,
+): Promise<Writer> {
   return { ...(await call.asWriter(lane)), applied };
 }
 
@@ -87,7 +99,10 @@ export async function commitChange(
     });
   await store.softDelete(lane, current.version);
   await store
-    .annotate(lane, authorChanges(store.kind, current.annotations, ["delete", current.version], author))
+    .annotate(
+      lane,
+      authorChanges(store.kind, current.annotations, ["delete", current.version], author),
+    )
     .catch((error: unknown) =>
       call.note(`warning: deleted, but its author was not recorded: ${explain(error).message}`),
     );
@@ -131,14 +146,21 @@ async function commitWrite(call: Call, lane: ServedLane, commit: Commit): Promis
   const annotations = {
     ...marks,
     // A verdict is on the mark as it was restored, so that goes back too.
-    ...(Object.keys(verdict).length > 0 && { ...differences({}, taintOf(current.annotations)), ...verdict }),
+    ...(Object.keys(verdict).length > 0 && {
+      ...differences({}, taintOf(current.annotations)),
+      ...verdict,
+    }),
     ...authorChanges(store.kind, current.annotations, ["write", current.version + 1], author),
   };
   const onUnrecorded = (error: unknown): void =>
     call.note(
       `warning: written, but its author, risk and taint were not recorded: ${explain(error).message}`,
     );
-  const version = await store.write(lane, fields, { cas: current.version, annotations, onUnrecorded });
+  const version = await store.write(lane, fields, {
+    cas: current.version,
+    annotations,
+    onUnrecorded,
+  });
   if (lane.engine === "kv2") {
     const after = applyChanges(current.annotations, annotations);
     await keepVerdict(store, lane, { annotations: after, currentVersion: version })
@@ -146,7 +168,8 @@ async function commitWrite(call: Call, lane: ServedLane, commit: Commit): Promis
       .catch(onUnrecorded);
     noteLoosening(call, lane, current.annotations, after);
   }
-  const isRemembered = hosts && (await rememberHosts(call, lane, current, hosts).catch(onUnrecorded));
+  const isRemembered =
+    hosts && (await rememberHosts(call, lane, current, hosts).catch(onUnrecorded));
   if (hosts && (isRemembered === true || lane.engine === "kv2"))
     call.note(`${lane.id}: recorded as the catalog says:`, ...describeRecord(hosts));
   const closed = lane.public?.filter((field) => !narrowed.public?.includes(field)) ?? [];
@@ -154,10 +177,17 @@ async function commitWrite(call: Call, lane: ServedLane, commit: Commit): Promis
   return version;
 }
 
-function noteLoosening({ note }: Call, lane: ServedLane, before: Annotations, after: Annotations): void {
+function noteLoosening(
+  { note }: Call,
+  lane: ServedLane,
+  before: Annotations,
+  after: Annotations,
+): void {
   const [was, now] = [marksOf(before), marksOf(after)];
   if (was.storedAsHighRisk && !now.storedAsHighRisk)
-    note(`${lane.id} was stored as high risk and is now low, as the catalog says, so agents can print it`);
+    note(
+      `${lane.id} was stored as high risk and is now low, as the catalog says, so agents can print it`,
+    );
   if (now.storedAsHighRisk && lane.risk === "low")
     note(
       `${lane.id} stays high risk, as the store remembers it; a person lowers that with \`warden policy apply\``,
@@ -174,7 +204,8 @@ async function taintChanges(
 ): Promise<AnnotationChanges> {
   if (restores === undefined) return rotationVerdict(call, lane, current, fields);
   const stillExposed = verdictChanges(current.annotations, current.version + 1, false);
-  if (exposuresOf(current.annotations)?.some(({ version }) => version === restores)) return stillExposed;
+  if (exposuresOf(current.annotations)?.some(({ version }) => version === restores))
+    return stillExposed;
   // That the current version is rotated says nothing of an earlier one.
   const noVerdict = Object.fromEntries(Object.keys(stillExposed).map((key) => [key, null]));
   const annotations = applyChanges(current.annotations, noVerdict);

@@ -1,7 +1,7 @@
 // Gathers the facts that decide whether a write waits for a person.
-import type { Owner } from "../../model/authors.js";
-import type { ServedLane } from "../../model/catalog.js";
-import type { CurrentSecret, Intent, Wait } from "../../model/change.js";
+import type { Owner } from "../../model/history/authors.js";
+import type { ServedLane } from "../../model/catalog/catalog.js";
+import type { CurrentSecret, WriteIntent, Wait } from "../../model/change.js";
 import { ignoring } from "../../model/errors.js";
 import { VERSIONS_KEPT } from "../../model/marks.js";
 import type { Store } from "../../model/store.js";
@@ -20,11 +20,14 @@ const FEWEST_VERSIONS = 2;
 /** Undefined when the write may land at once, if the budget allows. */
 export async function reasonToWait(
   call: Call,
-  { lane, action, overrides }: Intent,
+  { lane, action, overrides }: WriteIntent,
   current: CurrentSecret,
   lostRace = false,
 ): Promise<Wait | undefined> {
-  const byPolicy = waitByPolicy(await writerOf(call, lane, current), lostRace || current.version > 0);
+  const byPolicy = waitByPolicy(
+    await writerOf(call, lane, current),
+    lostRace || current.version > 0,
+  );
   if (overrides && !byPolicy) return { rule: "conflicts", reason: overrides };
   const addsVersion = action !== "delete" && lane.engine === "kv2" && current.version > 0;
   if (byPolicy || !addsVersion || !hasWriteLimits(call.caller)) return byPolicy;
@@ -42,7 +45,11 @@ export async function findOwner(call: Call): Promise<Owner & { login?: string }>
   return { ...ownerOf(call.env, identity), login: loginName(call.env) };
 }
 
-async function retentionOf(store: Store, lane: ServedLane, current: CurrentSecret): Promise<Retention> {
+async function retentionOf(
+  store: Store,
+  lane: ServedLane,
+  current: CurrentSecret,
+): Promise<Retention> {
   const [metadata, ofMount] = await Promise.all([
     store.metadata(lane, { fresh: true }).catch(ignoring("denied")),
     store.mountVersions?.(lane),
@@ -62,5 +69,9 @@ async function retentionOf(store: Store, lane: ServedLane, current: CurrentSecre
       : Math.max(known, own) || SERVER_DEFAULT_VERSIONS;
   // A record may be out of date. A lower limit shows once it has dropped a version.
   const shown = ofMount === undefined && metadata && held < current.version ? held : Infinity;
-  return { versions, kept: Math.min(limit, shown, MOST_TRACED_VERSIONS), isGuess: known === undefined };
+  return {
+    versions,
+    kept: Math.min(limit, shown, MOST_TRACED_VERSIONS),
+    isGuess: known === undefined,
+  };
 }

@@ -1,11 +1,11 @@
-import type { CurrentSecret, Intent } from "../../model/change.js";
+import type { CurrentSecret, WriteIntent } from "../../model/change.js";
 import type { Secret } from "../../model/secret.js";
 import type { Fingerprinter } from "../../stores/fingerprint.js";
 
 export interface PutPlan {
   field: string;
   base: CurrentSecret;
-  intent: Intent;
+  intent: WriteIntent;
   raw: boolean;
   from: "input" | "random" | "command";
   fingerprint: Fingerprinter;

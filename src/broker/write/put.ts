@@ -1,8 +1,8 @@
 // A `put` takes two steps, so that no value is asked for or issued until every check that can do without it has passed.
 import { randomBytes } from "node:crypto";
 import { chooseField } from "../../catalog/select.js";
-import { fieldsOf } from "../../model/catalog.js";
-import type { Intent } from "../../model/change.js";
+import { fieldsOf } from "../../model/catalog/catalog.js";
+import type { WriteIntent } from "../../model/change.js";
 import type { ErrorCode } from "../../model/errors.js";
 import { Secret, valueAsArgument, valueFromBytes, withinLimit } from "../../model/secret.js";
 import { type Checksums, checksumVerifier } from "../../rules/checksum.js";
@@ -24,14 +24,18 @@ export interface PutRequest extends Checksums {
   from: "input" | "random" | "command";
 }
 
-export async function beginPut(call: Call, request: PutRequest): Promise<{ id: string; field: string }> {
+export async function beginPut(
+  call: Call,
+  request: PutRequest,
+): Promise<{ id: string; field: string }> {
   const { message, force, raw = false, from, sha256, expect } = request;
   const lane = await call.lane(request.lane);
   // `--field name=value`, after the habit of `bao kv put`.
-  if (request.field?.includes("=") && !fieldsOf(lane).includes(request.field)) throw valueAsArgument();
+  if (request.field?.includes("=") && !fieldsOf(lane).includes(request.field))
+    throw valueAsArgument();
   const field = chooseField(lane, request.field);
   const unverified = from === "input" && (sha256 ?? expect) === undefined;
-  const intent: Intent = {
+  const intent: WriteIntent = {
     lane,
     action: "put",
     mode: "put",

@@ -1,8 +1,8 @@
 // Where proposals wait.
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { askerOf, type Authorship } from "../../model/authors.js";
-import type { ServedLane } from "../../model/catalog.js";
+import { askerOf, type Authorship } from "../../model/history/authors.js";
+import type { ServedLane } from "../../model/catalog/catalog.js";
 import type { CurrentSecret, SecretChange, Wait } from "../../model/change.js";
 import { explain, ignoring } from "../../model/errors.js";
 import { UNSENT_FOLDER } from "../../model/key-files.js";
@@ -21,7 +21,11 @@ import { runNotify } from "../notify.js";
 /** Without an id, the catalog's folder. */
 export async function proposalRef(call: Call, id?: string): Promise<SecretRef> {
   const folder = proposalsFolder((await call.catalog()).name);
-  return { engine: "kv2", mount: PROPOSALS_MOUNT, path: id === undefined ? folder : `${folder}/${id}` };
+  return {
+    engine: "kv2",
+    mount: PROPOSALS_MOUNT,
+    path: id === undefined ? folder : `${folder}/${id}`,
+  };
 }
 
 export interface QueuedWrite {
@@ -53,8 +57,21 @@ export async function propose(
   const descriptor = { lane: lane.id, mount, path, base, ...askerOf(author), issued, at, ...wait };
   const store = shelf ?? (await call.sourceOf(lane));
   await store.write(await proposalRef(call, id), encodeProposal(descriptor, change), { cas: 0 });
-  call.audit({ event: "write", mode, outcome: "queued", lane: lane.id, proposal: id, rule: wait.rule });
-  await runNotify(call, { event: "proposal", lane: lane.id, proposal: id, rule: wait.rule, message });
+  call.audit({
+    event: "write",
+    mode,
+    outcome: "queued",
+    lane: lane.id,
+    proposal: id,
+    rule: wait.rule,
+  });
+  await runNotify(call, {
+    event: "proposal",
+    lane: lane.id,
+    proposal: id,
+    rule: wait.rule,
+    message,
+  });
   return id;
 }
 

@@ -1,6 +1,6 @@
-import type { ServedLane } from "../../model/catalog.js";
+import type { ServedLane } from "../../model/catalog/catalog.js";
 import type { CurrentSecret } from "../../model/change.js";
-import type { HostRecord } from "../../model/hosts.js";
+import type { HostRecord } from "../../model/hosts/hosts.js";
 import { strictest } from "../../model/limits.js";
 import { proposalsFolder } from "../../model/store.js";
 import { mayWiden } from "../../rules/caller.js";

@@ -51,8 +51,12 @@ export async function maskStderr(
   const { intent, field, base } = call.resume(request.id, OpenPut).plan;
   const lane = await narrowedTo(intent.lane, base.fields);
   // What gets masked would confirm a guess at a bound value, piece by piece.
-  const withheld = objectToBoundValue(call.caller, lane) ? await boundFieldsOn(call, lane, base) : [];
-  const old = [...base.fields].filter(([name]) => !lane.public?.includes(name) && !withheld.includes(name));
+  const withheld = objectToBoundValue(call.caller, lane)
+    ? await boundFieldsOn(call, lane, base)
+    : [];
+  const old = [...base.fields].filter(
+    ([name]) => !lane.public?.includes(name) && !withheld.includes(name),
+  );
   const values = [...old, [field, new Secret(request.output.toString().trim())] as const].map(
     ([name, secret]) => ({ name, secret }),
   );
@@ -90,7 +94,12 @@ export async function storeOrKeep<T>(
 }
 
 /** Returns the refusal, with word of where the value now is. */
-async function keep(call: Call, plan: PutPlan, output: Buffer, refusal: WardenError): Promise<WardenError> {
+async function keep(
+  call: Call,
+  plan: PutPlan,
+  output: Buffer,
+  refusal: WardenError,
+): Promise<WardenError> {
   const { field, base, raw, intent } = plan;
   const { lane, message = "" } = intent;
   const isText = isUtf8(output);
@@ -117,11 +126,13 @@ async function keep(call: Call, plan: PutPlan, output: Buffer, refusal: WardenEr
     const id = await propose(call, lane, request);
     where = `the captured value is kept as proposal ${id}: ask a person to run \`warden review show ${id}\``;
   } catch {
-    const id = await propose(call, lane, request, await unsentShelf(call)).catch((error: unknown) => {
-      const cause = `${refusal.message}; the captured value could not be kept either: ${explain(error).message}`;
-      const hint = "fix that, then issue another value: the old one may be revoked";
-      throw new WardenError(refusal.code, cause, hint);
-    });
+    const id = await propose(call, lane, request, await unsentShelf(call)).catch(
+      (error: unknown) => {
+        const cause = `${refusal.message}; the captured value could not be kept either: ${explain(error).message}`;
+        const hint = "fix that, then issue another value: the old one may be revoked";
+        throw new WardenError(refusal.code, cause, hint);
+      },
+    );
     where = `the captured value is kept, encrypted, on this machine as proposal ${id}: \`warden review list\` here sends it to the store`;
   }
   const hint = `${where}; running the command again would issue another`;

@@ -1,7 +1,12 @@
-import { secretFieldsOf, secretFieldsOn, type ServedLane } from "../../model/catalog.js";
+import { secretFieldsOf, secretFieldsOn, type ServedLane } from "../../model/catalog/catalog.js";
 import type { CurrentSecret } from "../../model/change.js";
 import { ignoring } from "../../model/errors.js";
-import { type Exposure, exposuresOf, stateOf, verdictChanges } from "../../model/exposure.js";
+import {
+  type Exposure,
+  exposuresOf,
+  stateOf,
+  verdictChanges,
+} from "../../model/history/exposure.js";
 import type { Fields, Secret } from "../../model/secret.js";
 import type { AnnotationChanges } from "../../model/store.js";
 import { narrowedTo } from "../access/public-fields.js";
@@ -28,7 +33,8 @@ export async function rotationVerdict(
       : await store.read(lane, { version, fresh: true }).catch(ignoring("missing", "denied"));
     if (!held) return undefined;
     // Marking reads no value, so a mark of the whole lane could not name a public field that held a credential.
-    const isWholeLane = fields.length === 0 || secretFieldsOf(lane).every((field) => fields.includes(field));
+    const isWholeLane =
+      fields.length === 0 || secretFieldsOf(lane).every((field) => fields.includes(field));
     const unnamed = isWholeLane ? secretFieldsOf(await narrowedTo(lane, held.fields)) : [];
     const all = new Set([...(fields.length > 0 ? fields : secretFields), ...unnamed]);
     return [...all].flatMap((field) => held.fields.get(field) ?? []);
@@ -36,7 +42,9 @@ export async function rotationVerdict(
   const values = await Promise.all(exposures.map(exposedValues));
   const exposed = values.flatMap((list) => list ?? []);
   const holdsExposed = (value: Secret): boolean =>
-    exposed.some((old) => (old.byteLength < SHORTEST_CONTAINED ? value.equals(old) : value.includes(old)));
+    exposed.some((old) =>
+      old.byteLength < SHORTEST_CONTAINED ? value.equals(old) : value.includes(old),
+    );
   const kept = [...next].filter(([, value]) => holdsExposed(value)).map(([field]) => field);
   const verdict = (gone: boolean): AnnotationChanges =>
     verdictChanges(before.annotations, before.version + 1, gone, kept);
@@ -45,7 +53,10 @@ export async function rotationVerdict(
   // An exposed version is gone, so the one being replaced has to stand for it.
   const previous = stateOf(before.annotations, before.version);
   const named = exposures.flatMap(({ fields }) => (fields.length > 0 ? fields : secretFields));
-  if (previous === "tainted" && named.every((field) => before.fields.get(field)?.equals(next.get(field))))
+  if (
+    previous === "tainted" &&
+    named.every((field) => before.fields.get(field)?.equals(next.get(field)))
+  )
     return verdict(false);
   return previous === "rotated" ? verdict(true) : {};
 }

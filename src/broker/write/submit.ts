@@ -1,13 +1,18 @@
 // The way of a write: guards, then the policy, then the store or the queue.
 
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Authorship } from "../../model/authors.js";
-import type { CurrentSecret, Intent, SecretChange } from "../../model/change.js";
+import type { Authorship } from "../../model/history/authors.js";
+import type { CurrentSecret, WriteIntent, SecretChange } from "../../model/change.js";
 import { hasCode } from "../../model/errors.js";
 import type { Fields } from "../../model/secret.js";
 import { locate, writeConflict } from "../../model/store.js";
 import { hasWriteLimits, signatureOf } from "../../rules/caller.js";
-import { checkMessageHoldsNone, checkValues, collapseRuleFor, findCollapse } from "../../rules/guards.js";
+import {
+  checkMessageHoldsNone,
+  checkValues,
+  collapseRuleFor,
+  findCollapse,
+} from "../../rules/guards.js";
 import { collides } from "../../rules/writes.js";
 import { narrowedTo } from "../access/public-fields.js";
 import type { Call } from "../call.js";
@@ -20,7 +25,8 @@ import { findOwner, reasonToWait } from "./limits.js";
 
 /** A version (0 on KV v1) for a write that landed, or a proposal and why it waits. */
 export type Written = { lane: string } & (
-  { version: number; proposal?: undefined } | { version?: undefined; proposal: string; reason: string }
+  | { version: number; proposal?: undefined }
+  | { version?: undefined; proposal: string; reason: string }
 );
 
 /** How long a writer tries again while others change other fields. */
@@ -29,14 +35,18 @@ const RETRY_MS = 60_000;
 /** Works out a change, given the secret as it stands. */
 type ChangeFrom = (base: CurrentSecret) => SecretChange | Promise<SecretChange>;
 
-export function writeLane(call: Call, intent: Intent, changeFrom: ChangeFrom): Promise<Written> {
+export function writeLane(
+  call: Call,
+  intent: WriteIntent,
+  changeFrom: ChangeFrom,
+): Promise<Written> {
   return withFailureAudit(call, intent, async () => {
     const base = await admitWrite(call, intent);
     return performWrite(call, intent, base, await changeFrom(base));
   });
 }
 
-export async function authorship(call: Call, { mode, message }: Intent): Promise<Authorship> {
+export async function authorship(call: Call, { mode, message }: WriteIntent): Promise<Authorship> {
   const { caller: by, ...rest } = signatureOf(call.caller);
   const { user, entity } = hasWriteLimits(call.caller) ? await findOwner(call) : {};
   return { by, ...rest, user, entity, mode, message };
@@ -45,7 +55,7 @@ export async function authorship(call: Call, { mode, message }: Intent): Promise
 /** Lands or queues a write that `admitWrite` let through with `base`. */
 export async function performWrite(
   call: Call,
-  intent: Intent,
+  intent: WriteIntent,
   base: CurrentSecret,
   change: SecretChange,
 ): Promise<Written> {
@@ -53,7 +63,10 @@ export async function performWrite(
   const changes: Fields = change.action === "put" ? change.changes : new Map();
   checkValues(changes);
   const narrowed = await narrowedTo(lane, changes);
-  call.session?.learn(lane, new Map([...changes].filter(([field]) => !narrowed.public?.includes(field))));
+  call.session?.learn(
+    lane,
+    new Map([...changes].filter(([field]) => !narrowed.public?.includes(field))),
+  );
   checkMessageHoldsNone(intent.message, narrowed, changes);
   const store = await call.sourceOf(lane);
   const collapseRule = collapseRuleFor(lane, await call.config("guards"));
@@ -70,7 +83,13 @@ export async function performWrite(
     let outcome: Written;
     if (wait) {
       const { propose } = await import("./queue.js");
-      const proposal = await propose(call, lane, { current, change, author, wait, issued: intent.issued });
+      const proposal = await propose(call, lane, {
+        current,
+        change,
+        author,
+        wait,
+        issued: intent.issued,
+      });
       outcome = { lane: lane.id, proposal, reason: wait.reason };
     } else {
       try {
@@ -93,7 +112,11 @@ export async function performWrite(
       call.audit({ event: "write", mode: intent.mode, outcome: "ok", ...outcome });
     }
     if (intent.force)
-      await recordOverride(call, intent.mode, { ...outcome, rule: collapse?.rule, message: intent.message });
+      await recordOverride(call, intent.mode, {
+        ...outcome,
+        rule: collapse?.rule,
+        message: intent.message,
+      });
     return outcome;
   };
 
@@ -113,7 +136,11 @@ export async function performWrite(
 }
 
 /** `rule` is the guard that was passed, if one stood in the way. */
-export async function recordOverride(call: Call, mode: string, write: Omit<Notice, "event">): Promise<void> {
+export async function recordOverride(
+  call: Call,
+  mode: string,
+  write: Omit<Notice, "event">,
+): Promise<void> {
   const { lane, version, proposal, rule, message } = write;
   const outcome = version === undefined ? "queued" : "ok";
   call.audit({ event: "override", mode, outcome, lane, version, proposal, rule });

@@ -1,7 +1,13 @@
 // The comments that an import leaves. They tell when the catalog has lost a variable.
 import { readFileSync, statSync } from "node:fs";
 import { dirname, resolve } from "node:path";
-import { basesOf, type Catalog, type ServedLane, servedLanes, variablesOf } from "../../model/catalog.js";
+import {
+  basesOf,
+  type Catalog,
+  type ServedLane,
+  servedLanes,
+  variablesOf,
+} from "../../model/catalog/catalog.js";
 import { isInside } from "../../os/paths.js";
 
 export const MAX_DOTENV_BYTES = 1024 * 1024;
@@ -18,7 +24,9 @@ export interface Loss {
 }
 
 export function setsVariable(text: string, name: string): boolean {
-  return new RegExp(String.raw`^[ \t\ufeff]*(?:export[ \t]+)?${name}[ \t]*=[ \t]*\S`, "m").test(text);
+  return new RegExp(String.raw`^[ \t\ufeff]*(?:export[ \t]+)?${name}[ \t]*=[ \t]*\S`, "m").test(
+    text,
+  );
 }
 
 export function lossesIn(catalog: Catalog, file: string, text = textOf(catalog, file)): Loss[] {
@@ -41,7 +49,8 @@ export function describeLoss({ file, names }: Loss): string {
   return `${file} says that warden has ${names.join(", ")}, but the catalog does not`;
 }
 
-export const RECOVERY_HINT = "a person finds the values again with `warden import`; or delete those comments";
+export const RECOVERY_HINT =
+  "a person finds the values again with `warden import`; or delete those comments";
 
 /** The file's own lanes, and the named one unless that is another folder's: ids repeat between catalogs. */
 function lanesMeant(catalog: Catalog, file: string, id: string): ServedLane[] {
@@ -49,7 +58,8 @@ function lanesMeant(catalog: Catalog, file: string, id: string): ServedLane[] {
   const own = lanes.filter(({ dotenv }) => dotenv === file);
   const absolute = (path: string): string => resolve(dirname(catalog.file), path);
   const serves = ({ dotenv = file }: ServedLane): boolean =>
-    isInside(dirname(absolute(dotenv)), absolute(file)) || own.some((lane) => basesOf(lane).includes(id));
+    isInside(dirname(absolute(dotenv)), absolute(file)) ||
+    own.some((lane) => basesOf(lane).includes(id));
   return [...own, ...lanes.filter((lane) => lane.id === id && serves(lane))];
 }
 

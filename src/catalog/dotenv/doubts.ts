@@ -1,7 +1,7 @@
 // Why readers would disagree on a line: dotenv, Node, Vite, Next, python-dotenv, Docker Compose and a shell.
 import { FILLER, MARKER_PREFIX } from "../../model/marker.js";
 import { belongsToOtherTool } from "../../detect/references.js";
-import { hijacksProcess, VARIABLE_NAME } from "../../model/variables.js";
+import { hijacksProcess, VARIABLE_NAME } from "../../model/catalog/variables.js";
 
 /** A line's parts. `raw` is the value with its quotes, and `value` is what dotenv makes of that. */
 export interface Assignment {
@@ -28,7 +28,9 @@ export function doubtAboutForm({ name, head, raw, quote, value }: Assignment): s
     return `it holds warden's mask marker; ${BY_HAND}`;
   if (belongsToOtherTool(value) || name.startsWith("DOTENV_PUBLIC_KEY"))
     return "it is another tool's ciphertext or reference; to move it, pipe that tool's output into `warden set`";
-  return quote ? doubtInQuotes(raw, quote, value) : doubtWithoutQuotes(raw, head.includes("export"));
+  return quote
+    ? doubtInQuotes(raw, quote, value)
+    : doubtWithoutQuotes(raw, head.includes("export"));
 }
 
 function doubtInQuotes(raw: string, quote: string, value: string): string | undefined {

@@ -15,7 +15,8 @@ export function requireFile(file: string): number {
   const stats = statSync(file, { throwIfNoEntry: false });
   // A name with = in it is a variable typed in the wrong place.
   const shown = file.includes("=") ? "that" : file;
-  if (!stats?.isFile()) throw usageError(`${shown} is not a file`, "name a dotenv file, such as .env");
+  if (!stats?.isFile())
+    throw usageError(`${shown} is not a file`, "name a dotenv file, such as .env");
   return stats.size;
 }
 
@@ -25,7 +26,10 @@ export function readDotenvFile(file: string): Buffer {
 }
 
 export function dotenvTooLarge(file: string, limit: string): WardenError {
-  return usageError(`${file} is over the limit of ${limit}`, "check that it is a dotenv file, or split it");
+  return usageError(
+    `${file} is over the limit of ${limit}`,
+    "check that it is a dotenv file, or split it",
+  );
 }
 
 /** `edits` are in order. No other byte changes. */

@@ -4,7 +4,7 @@ import { dirname, join, relative } from "node:path";
 import { mayHoldDependencies } from "../../credentials/dependencies.js";
 import { formatInProject } from "../../credentials/places.js";
 import { ProjectFiles } from "../../credentials/project-files.js";
-import { layerOf } from "../../model/layers.js";
+import { layerOf } from "../../model/catalog/layers.js";
 import { readIfPresent } from "../../os/files.js";
 import { isInside, upward } from "../../os/paths.js";
 import { CATALOG_NAME } from "../load.js";
@@ -31,7 +31,10 @@ function isProjectsOwn(root: string, file: string): boolean {
 }
 
 /** `others` look like dotenv files too, but only their owner knows what reads them. */
-export function findDotenvFiles(root: string, home: string): { layers: string[]; others: string[] } {
+export function findDotenvFiles(
+  root: string,
+  home: string,
+): { layers: string[]; others: string[] } {
   const project = new ProjectFiles([root], home);
   project.refresh();
   const isAnotherProject = (folder: string): boolean =>

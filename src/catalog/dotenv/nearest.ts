@@ -1,10 +1,10 @@
 // Finds the lanes that stand for the dotenv files around a working directory.
 import { readdirSync } from "node:fs";
 import { dirname, isAbsolute, relative, resolve } from "node:path";
-import { type Catalog, type ServedLane, servedLanes } from "../../model/catalog.js";
+import { type Catalog, type ServedLane, servedLanes } from "../../model/catalog/catalog.js";
 import { usageError, WardenError } from "../../model/errors.js";
-import { DEFAULT_ENVIRONMENT, filesFor, layerOf } from "../../model/layers.js";
-import { shellWord } from "../../model/text.js";
+import { DEFAULT_ENVIRONMENT, filesFor, layerOf } from "../../model/catalog/layers.js";
+import { shellWord } from "../../text/text.js";
 import { realPath, repositoryOf, upward } from "../../os/paths.js";
 import { inOtherCheckouts } from "../../os/worktrees.js";
 
@@ -27,7 +27,9 @@ export interface NearestLanes {
 }
 
 export function dotenvLanes(catalog: Catalog): (ServedLane & { dotenv: string })[] {
-  return servedLanes(catalog).filter((lane): lane is ServedLane & { dotenv: string } => !!lane.dotenv);
+  return servedLanes(catalog).filter(
+    (lane): lane is ServedLane & { dotenv: string } => !!lane.dotenv,
+  );
 }
 
 /** As a lane's `dotenv` spells it. The folders of `path` have their links resolved. */
@@ -44,7 +46,9 @@ export function pathFromCatalog(catalogFile: string, path: string): string {
 }
 
 export async function nearestLanes(catalog: Catalog, where: Whereabouts): Promise<NearestLanes> {
-  const environments = dotenvLanes(catalog).flatMap(({ dotenv }) => layerOf(dotenv)?.environment ?? []);
+  const environments = dotenvLanes(catalog).flatMap(
+    ({ dotenv }) => layerOf(dotenv)?.environment ?? [],
+  );
   return nearestAmong(
     catalog,
     foldersAbove(catalog, where.cwd),
@@ -57,7 +61,11 @@ export function foldersAbove(catalog: Catalog, cwd: string): string[] {
   return upward(cwd).map((folder) => pathFromCatalog(catalog.file, folder));
 }
 
-export function nearestAmong(catalog: Catalog, above: readonly string[], environment: string): NearestLanes {
+export function nearestAmong(
+  catalog: Catalog,
+  above: readonly string[],
+  environment: string,
+): NearestLanes {
   for (const [at, folder] of [...above, "."].entries()) {
     const lanes = lanesIn(catalog, folder, environment);
     if (lanes.length > 0)
@@ -69,10 +77,14 @@ export function nearestAmong(catalog: Catalog, above: readonly string[], environ
 /** The modes that have a lane or a file in these folders. */
 export function modesIn(catalog: Catalog, folders: readonly string[]): string[] {
   const files = [
-    ...dotenvLanes(catalog).flatMap(({ dotenv }) => (folders.includes(dirname(dotenv)) ? dotenv : [])),
+    ...dotenvLanes(catalog).flatMap(({ dotenv }) =>
+      folders.includes(dirname(dotenv)) ? dotenv : [],
+    ),
     ...folders.flatMap((folder) => namesIn(resolve(dirname(catalog.file), folder))),
   ];
-  const modes = files.flatMap((file) => (file.includes(".env.") && layerOf(file)?.environment) || []);
+  const modes = files.flatMap(
+    (file) => (file.includes(".env.") && layerOf(file)?.environment) || [],
+  );
   return [...new Set(modes)].filter((mode) => !NO_MODE.test(mode)).sort();
 }
 
@@ -103,13 +115,19 @@ export function filesInForce(
   ];
   for (const [at, file] of layers.entries())
     if (!withLanes.includes(file))
-      files.splice(files.findLastIndex((other) => layers.slice(0, at).includes(other)) + 1, 0, file);
+      files.splice(
+        files.findLastIndex((other) => layers.slice(0, at).includes(other)) + 1,
+        0,
+        file,
+      );
   return [...files, ...nearer.toReversed().flatMap((each) => filesFor(each, environment))];
 }
 
 export function lanesIn(catalog: Catalog, folder: string, environment: string): ServedLane[] {
   const all = dotenvLanes(catalog).filter(({ status }) => status !== "draft");
-  const layers = filesFor(folder, environment).map((file) => all.filter(({ dotenv }) => dotenv === file));
+  const layers = filesFor(folder, environment).map((file) =>
+    all.filter(({ dotenv }) => dotenv === file),
+  );
   return layers.findLast((lanes) => lanes.length > 0) ?? [];
 }
 
@@ -120,15 +138,22 @@ async function chooseEnvironment(
   known: string[],
 ): Promise<string> {
   // With NODE_ENV=test, the development database would be the wrong answer.
-  const isKnown = (name: string): boolean => known.includes(name) || USUAL_ENVIRONMENTS.includes(name);
+  const isKnown = (name: string): boolean =>
+    known.includes(name) || USUAL_ENVIRONMENTS.includes(name);
   if (environment === undefined) return isKnown(nodeEnv) ? nodeEnv : DEFAULT_ENVIRONMENT;
   if (isKnown(environment)) return environment;
   if (!/^(?!local$)[\w-]{1,64}$/.test(environment))
-    throw usageError("--env takes the MODE of a file .env.MODE", "try development, test or production");
+    throw usageError(
+      "--env takes the MODE of a file .env.MODE",
+      "try development, test or production",
+    );
   // A slip would get the values of `.env` alone, which are usually those for development.
-  const guess = (await import("../../model/nearest.js")).nearest(environment, known);
+  const guess = (await import("../../text/nearest.js")).nearest(environment, known);
   if (guess === undefined) return environment;
-  throw usageError(`no lane stands for .env.${environment}`, `did you mean --env ${guess}? Or name the lane`);
+  throw usageError(
+    `no lane stands for .env.${environment}`,
+    `did you mean --env ${guess}? Or name the lane`,
+  );
 }
 
 export function noLaneNear(catalog: Catalog, environment: string): WardenError {
@@ -137,6 +162,8 @@ export function noLaneNear(catalog: Catalog, environment: string): WardenError {
     "catalog",
     `no lane stands for a dotenv file here or above, for ${environment}`,
     `move the project's files in with \`warden import\`${others.length > 0 ? ", or name a lane:" : ""}`,
-    others.map(({ id, dotenv }) => `warden run ${shellWord(id)} -- COMMAND${dotenv ? `  # ${dotenv}` : ""}`),
+    others.map(
+      ({ id, dotenv }) => `warden run ${shellWord(id)} -- COMMAND${dotenv ? `  # ${dotenv}` : ""}`,
+    ),
   );
 }

@@ -1,5 +1,5 @@
 // In which order a folder's dotenv files override one another.
-import { fileOf, filesFor, layerOf } from "../../model/layers.js";
+import { fileOf, filesFor, layerOf } from "../../model/catalog/layers.js";
 
 export interface Loading {
   /** Next lets `.env.local` win over `.env.MODE`, and skips it in tests. Vite and most others do neither. */
@@ -7,7 +7,11 @@ export interface Loading {
 }
 
 /** The files that count in an environment, the weakest first. */
-function orderIn(folder: string, environment: string | undefined, { foldersInNextOrder }: Loading): string[] {
+function orderIn(
+  folder: string,
+  environment: string | undefined,
+  { foldersInNextOrder }: Loading,
+): string[] {
   const files = filesFor(folder, environment);
   if (environment === undefined || !foldersInNextOrder.includes(folder)) return files;
   const [base, local, own, ownLocal] = files as [string, string, string, string];
@@ -26,14 +30,19 @@ export function filesBelow(file: string, present: ReadonlySet<string>, loading: 
 }
 
 /** `run` takes an environment's strongest lane. In Next's order, that has to be one of these, file or no file. */
-export function topLayersNeeded(present: ReadonlySet<string>, { foldersInNextOrder }: Loading): string[] {
+export function topLayersNeeded(
+  present: ReadonlySet<string>,
+  { foldersInNextOrder }: Loading,
+): string[] {
   return foldersInNextOrder
     .filter((folder) => present.has(fileOf({ folder, isLocal: true })))
     .flatMap((folder) => [
       fileOf({ folder, environment: "test", isLocal: false }),
       ...[...present]
         .flatMap((file) => layerOf(file) ?? [])
-        .filter((layer) => layer.folder === folder && layer.environment && layer.environment !== "test")
+        .filter(
+          (layer) => layer.folder === folder && layer.environment && layer.environment !== "test",
+        )
         .map((layer) => fileOf({ ...layer, isLocal: true })),
     ]);
 }

@@ -46,7 +46,8 @@ export type Statement =
   | (Place & { kind: "doubt"; name?: string; reason: string });
 
 const ASSIGNMENT = /[ \t]*(?:export[ \t]+)?([\w.-]+)(?:[ \t]*=|: )[ \t]*/y;
-const QUOTED = /(?:"(?:\\"|[^"])*"|'(?:\\'|[^'])*'|`(?:\\`|[^`])*`)(?=[ \t]*(?:#[^\r\n]*)?(?:[\r\n]|$))/y;
+const QUOTED =
+  /(?:"(?:\\"|[^"])*"|'(?:\\'|[^'])*'|`(?:\\`|[^`])*`)(?=[ \t]*(?:#[^\r\n]*)?(?:[\r\n]|$))/y;
 const BARE_PEM = /-----BEGIN [^\r\n]*(?:\r?\n[A-Za-z0-9+/=]+(?=[\r\n]))*\r?\n-----END [^\r\n]*/y;
 const CONTINUED_LINES = /(?:[^\r\n]*\\\r?\n)*[^\r\n]*/y;
 const REST_OF_LINE = /([^\r\n]*)(?:\r\n?|\n|$)/y;
@@ -71,24 +72,37 @@ export function readDotenv(text: string, isAllowed?: IsAllowed): Statement[] {
     const [head = "", name = ""] = at(ASSIGNMENT, from) ?? [];
     const start = from + head.length;
     const quoted = head ? at(QUOTED, start) : null;
-    const [raw = ""] = head ? (quoted ?? at(BARE_PEM, start) ?? at(CONTINUED_LINES, start) ?? []) : [];
+    const [raw = ""] = head
+      ? (quoted ?? at(BARE_PEM, start) ?? at(CONTINUED_LINES, start) ?? [])
+      : [];
     const [ending = "", rest = ""] = at(REST_OF_LINE, start + raw.length) ?? [];
     const place = { line, from, to: start + raw.length + rest.length };
     const isAssignment =
-      head && !mayBeValue(name, raw) && !(mayContinue(previous) && mayEndBase64(previous, name, raw));
+      head &&
+      !mayBeValue(name, raw) &&
+      !(mayContinue(previous) && mayEndBase64(previous, name, raw));
     let statement = isAssignment
       ? assignmentAt(place, { name, head, raw, quote: quoted ? raw.charAt(0) : "" }, rest)
       : otherLineAt(place, text.slice(from, place.to));
-    if (statement?.kind === "value" && isAllowed?.(parse(`A=${raw}`).A ?? "")) statement.isPlain = true;
+    if (statement?.kind === "value" && isAllowed?.(parse(`A=${raw}`).A ?? ""))
+      statement.isPlain = true;
     if (statement?.kind === "value" && from < strayQuoteEnd && !statement.isPlain)
-      statement = doubtful(statement, "some tools take it for part of the open quote above; close that one");
+      statement = doubtful(
+        statement,
+        "some tools take it for part of the open quote above; close that one",
+      );
     const [strayQuote] = quoted ? [] : (/^["'`]/.exec(head ? raw : rest.trimStart()) ?? []);
     if (strayQuote)
       strayQuoteEnd = Math.max(
         strayQuoteEnd,
         text.indexOf(strayQuote, text.indexOf(strayQuote, start) + 1) + 1,
       );
-    if (statement && statement.name === undefined && !isComment(head + rest) && mayContinue(previous))
+    if (
+      statement &&
+      statement.name === undefined &&
+      !isComment(head + rest) &&
+      mayContinue(previous)
+    )
       statements[statements.length - 1] = doubtful(
         previous,
         "the next line may be the rest of it; join them, or make that a comment",
@@ -102,7 +116,10 @@ export function readDotenv(text: string, isAllowed?: IsAllowed): Statement[] {
   return statements;
 }
 
-export function doubtful({ line, from, to, name }: Place & { name?: string }, reason: string): Statement {
+export function doubtful(
+  { line, from, to, name }: Place & { name?: string },
+  reason: string,
+): Statement {
   return { kind: "doubt", line, from, to, name, reason };
 }
 
@@ -120,9 +137,11 @@ function assignmentAt(place: Place, parts: Omit<Assignment, "value">, rest: stri
   const value = parse(`A=${raw}`).A ?? "";
   const isReference = value.includes("$") && onlyRefers(name, value);
   const reason =
-    doubtAboutForm({ ...parts, value }) ?? (isReference ? undefined : doubtAboutDollar({ ...parts, value }));
+    doubtAboutForm({ ...parts, value }) ??
+    (isReference ? undefined : doubtAboutDollar({ ...parts, value }));
   if (reason) return doubtful({ ...place, name }, reason);
-  if (isReference) return { kind: "reference", ...place, name, bareReferences: bareReferencesIn(value) };
+  if (isReference)
+    return { kind: "reference", ...place, name, bareReferences: bareReferencesIn(value) };
   const comment = quote ? rest : raw.slice(raw.replace(/#.*/s, "").trimEnd().length);
   const style = {
     isExported: /^\s*export\s/.test(head),
@@ -174,5 +193,7 @@ function mayEndBase64({ value }: ValueLine, name: string, raw: string): boolean 
 /** The last line of a base64 block reads as a name and `=`, and must not be printed as one. */
 function mayBeValue(name: string, raw: string): boolean {
   const isMixed = /^[^_]+$/.test(name) && /[a-z]/.test(name) && /[A-Z\d]/.test(name);
-  return kindOfSecretIn(name) !== undefined || (isMixed && (/^=?\s*$/.test(raw) || looksRandom(name)));
+  return (
+    kindOfSecretIn(name) !== undefined || (isMixed && (/^=?\s*$/.test(raw) || looksRandom(name)))
+  );
 }

@@ -9,12 +9,12 @@ import {
   type Lane,
   type ServedLane,
   variablesOf,
-} from "../../model/catalog.js";
+} from "../../model/catalog/catalog.js";
 import { WardenError } from "../../model/errors.js";
-import { isForProduction, layerOf } from "../../model/layers.js";
-import { claim, slug } from "../../model/names.js";
+import { isForProduction, layerOf } from "../../model/catalog/layers.js";
+import { claim, slug } from "../../text/names.js";
 import { PERSONAL_MOUNT } from "../../model/store.js";
-import { trimSlashes } from "../../model/text.js";
+import { trimSlashes } from "../../text/text.js";
 import { checkEntry } from "../entry.js";
 import { type LanePlan, type NewValue, planForLane } from "../lane-plan.js";
 import { dotenvLanes } from "./nearest.js";
@@ -54,7 +54,9 @@ export function planLanes(
   for (const { id, dotenv, status } of existing)
     if (status !== "draft") idsByFile.set(dotenv, [...(idsByFile.get(dotenv) ?? []), id]);
   const present = new Set([...idsByFile.keys(), ...asked.map(({ path }) => path)]);
-  const extra = [...new Set(topLayersNeeded(present, placement))].filter((path) => !present.has(path));
+  const extra = [...new Set(topLayersNeeded(present, placement))].filter(
+    (path) => !present.has(path),
+  );
   const files: FileToPlan[] = [...asked, ...extra.map((path) => ({ path, values: [] }))];
 
   const known = new Map(catalog.lanes.map((lane) => [lane.id, lane]));
@@ -65,7 +67,8 @@ export function planLanes(
     const standsForFile =
       placement.id === undefined || placement.split || own.every(({ id }) => id === placement.id);
     return [...groupByLane(file, own, taken, placement)].map(([id, values]) => {
-      if (standsForFile) idsByFile.set(file.path, [...new Set([...(idsByFile.get(file.path) ?? []), id])]);
+      if (standsForFile)
+        idsByFile.set(file.path, [...new Set([...(idsByFile.get(file.path) ?? []), id])]);
       return { id, values, file, dotenv: standsForFile ? file.path : undefined };
     });
   });
@@ -81,9 +84,12 @@ export function planLanes(
   /** A person's own `extends` stands, unless a layer is arriving that it lacks. */
   const newBases = (lane: ServedLane, path: string, sameAs?: string): string[] | undefined => {
     const [bases, wanted] = [basesOf(lane), basesFor(path, sameAs)];
-    if (!wanted.some((id) => !bases.includes(id) && (arriving.has(id) || !lane.dotenv))) return undefined;
+    if (!wanted.some((id) => !bases.includes(id) && (arriving.has(id) || !lane.dotenv)))
+      return undefined;
     const isLayerHere = (id: string): boolean =>
-      existing.some((other) => other.id === id && layerOf(other.dotenv)?.folder === layerOf(path)?.folder);
+      existing.some(
+        (other) => other.id === id && layerOf(other.dotenv)?.folder === layerOf(path)?.folder,
+      );
     return [...bases.filter((id) => !isLayerHere(id) && !wanted.includes(id)), ...wanted];
   };
 
@@ -96,45 +102,53 @@ export function planLanes(
     basename(path) === ".env.local" && shared.has(`${path.replace(/\.local$/, "")} ${name}`);
 
   const folder = placement.path ?? projectFolder(realpathSync(dirname(catalog.file)), catalog.name);
-  const plans = groups.map(({ id, values, file: { path, sameAs, stays = [] }, dotenv }): LanePlan => {
-    const earlier = known.get(id);
-    if (earlier) {
-      const lane = requireReusable(earlier, placement);
-      const isItsFile = dotenv !== undefined && (lane.dotenv ?? dotenv) === dotenv;
-      return planForLane(
-        lane,
-        values,
-        isItsFile ? { dotenv, stays, extends: newBases(lane, path, sameAs) } : {},
+  const plans = groups.map(
+    ({ id, values, file: { path, sameAs, stays = [] }, dotenv }): LanePlan => {
+      const earlier = known.get(id);
+      if (earlier) {
+        const lane = requireReusable(earlier, placement);
+        const isItsFile = dotenv !== undefined && (lane.dotenv ?? dotenv) === dotenv;
+        return planForLane(
+          lane,
+          values,
+          isItsFile ? { dotenv, stays, extends: newBases(lane, path, sameAs) } : {},
+        );
+      }
+      const names = [...new Set(values.map(({ name }) => name))];
+      const publicNames = names.filter((name) =>
+        values.some((each) => each.name === name && each.isPublic),
       );
-    }
-    const names = [...new Set(values.map(({ name }) => name))];
-    const publicNames = names.filter((name) => values.some((each) => each.name === name && each.isPublic));
-    const bases = basesFor(path, sameAs);
-    const optional = names.filter((name) => isOwnOverride(path, name));
-    const entry = {
-      id,
-      title: `${placement.split && names[0] ? names[0] : "Variables"} from ${path.startsWith("..") ? basename(path) : path}`,
-      owner: placement.owner,
-      risk: "high",
-      dotenv: dotenv ?? (names.length + bases.length > 0 ? undefined : path),
-      extends: bases.length > 1 ? bases : bases[0],
-      agents: files.some((each) => [each.path, each.sameAs].includes(path) && isForProduction(each.path))
-        ? []
-        : undefined,
-      mount: placement.mount,
-      path:
-        values.find(({ home }) => home)?.home?.path ??
-        (placement.path !== undefined && !placement.split ? folder : `${folder}/${id}`),
-      env: names.length > 0 ? Object.fromEntries(names.map((name) => [name, name])) : undefined,
-      public: publicNames.length > 0 ? publicNames : undefined,
-      optional: optional.length > 0 ? optional : undefined,
-      stays: stays.length > 0 ? stays : undefined,
-    };
-    const lane = checkEntry(entry, catalog.store) as ServedLane;
-    return { lane, values: new Map(values.map((value) => [value.name, value])), entry };
-  });
+      const bases = basesFor(path, sameAs);
+      const optional = names.filter((name) => isOwnOverride(path, name));
+      const entry = {
+        id,
+        title: `${placement.split && names[0] ? names[0] : "Variables"} from ${path.startsWith("..") ? basename(path) : path}`,
+        owner: placement.owner,
+        risk: "high",
+        dotenv: dotenv ?? (names.length + bases.length > 0 ? undefined : path),
+        extends: bases.length > 1 ? bases : bases[0],
+        agents: files.some(
+          (each) => [each.path, each.sameAs].includes(path) && isForProduction(each.path),
+        )
+          ? []
+          : undefined,
+        mount: placement.mount,
+        path:
+          values.find(({ home }) => home)?.home?.path ??
+          (placement.path !== undefined && !placement.split ? folder : `${folder}/${id}`),
+        env: names.length > 0 ? Object.fromEntries(names.map((name) => [name, name])) : undefined,
+        public: publicNames.length > 0 ? publicNames : undefined,
+        optional: optional.length > 0 ? optional : undefined,
+        stays: stays.length > 0 ? stays : undefined,
+      };
+      const lane = checkEntry(entry, catalog.store) as ServedLane;
+      return { lane, values: new Map(values.map((value) => [value.name, value])), entry };
+    },
+  );
   const others = existing.filter(({ id }) => !groups.some((group) => group.id === id));
-  const rewired = others.map((lane) => planForLane(lane, [], { extends: newBases(lane, lane.dotenv) }));
+  const rewired = others.map((lane) =>
+    planForLane(lane, [], { extends: newBases(lane, lane.dotenv) }),
+  );
   return [...plans, ...rewired.filter(({ more }) => more)];
 }
 
@@ -150,7 +164,9 @@ function groupByLane(
   { id: named, split }: Placement,
 ): Map<string, FoundValue[]> {
   const usual = usualLaneId(path);
-  const holders = new Map(own.flatMap((lane) => variablesOf(lane).map(([variable]) => [variable, lane.id])));
+  const holders = new Map(
+    own.flatMap((lane) => variablesOf(lane).map(([variable]) => [variable, lane.id])),
+  );
   const ids = new Map(own.map(({ id }) => [id, id]));
   for (const { name, home } of values) {
     if (!home) continue;
@@ -158,10 +174,13 @@ function groupByLane(
     ids.set(home.id, id);
     holders.set(name, id);
   }
-  const fileId = named ?? (split ? usual : (ids.get(usual) ?? [...ids.values()][0])) ?? claim(usual, taken);
+  const fileId =
+    named ?? (split ? usual : (ids.get(usual) ?? [...ids.values()][0])) ?? claim(usual, taken);
   const groups = new Map<string, FoundValue[]>();
   for (const value of values) {
-    const fresh = split ? `${fileId === "env" ? "" : `${fileId}-`}${slug(value.name) || "_"}` : fileId;
+    const fresh = split
+      ? `${fileId === "env" ? "" : `${fileId}-`}${slug(value.name) || "_"}`
+      : fileId;
     const id = (named === undefined ? holders.get(value.name) : undefined) ?? fresh;
     if (!groups.get(id)?.push(value)) groups.set(id, [value]);
   }
@@ -184,7 +203,8 @@ function requireReusable(lane: Lane, { id, path, mount, split }: Placement): Ser
     );
   if (!isServed(lane) || lane.engine !== "kv2") throw refuse("is not a KV v2 lane");
   if (lane.risk === "low") throw refuse("is low risk, so its values could be printed");
-  const wantedPath = path === undefined ? lane.path : trimSlashes(path) + (split ? `/${lane.id}` : "");
+  const wantedPath =
+    path === undefined ? lane.path : trimSlashes(path) + (split ? `/${lane.id}` : "");
   const wantedMount = lane.mount === PERSONAL_MOUNT ? lane.mount : trimSlashes(mount ?? lane.mount);
   if (wantedPath !== lane.path || wantedMount !== lane.mount) throw refuse("is on another path");
   if ((id ?? path ?? lane.dotenv) === undefined && !/-\d{8}\//.test(lane.path))

@@ -106,23 +106,28 @@ export const READERS: readonly ReaderKind[] = [
     runsAnywhere: true,
     // `run` takes the nearest dotenv files.
     keeps: (config, _, folder) =>
-      !upward(config.folder).some((each) => isInside(folder, each) && existsSync(join(each, ".env"))),
+      !upward(config.folder).some(
+        (each) => isInside(folder, each) && existsSync(join(each, ".env")),
+      ),
     fix: (_, { env }) => `start it with \`warden run${env} --\` from the folder of that file`,
   },
   {
     tool: "docker's --env-file",
     files: SCRIPTS,
-    reads: /\b(?:docker|podman) (?:container )?(?:run|create|exec)\b(?:.*\\\r?\n)*?.*?--env-file[ =]\S+/g,
+    reads:
+      /\b(?:docker|podman) (?:container )?(?:run|create|exec)\b(?:.*\\\r?\n)*?.*?--env-file[ =]\S+/g,
     runsAnywhere: true,
     keeps: ({ text }, name) => new RegExp(String.raw`(?:-e|--env)[ =]${name}\b`).test(text),
-    fix: (names, { env }) => `add \`-e ${names.join(" -e ")}\`, and start it with \`warden run${env} --\``,
+    fix: (names, { env }) =>
+      `add \`-e ${names.join(" -e ")}\`, and start it with \`warden run${env} --\``,
   },
   {
     tool: "a shell's $(cat)",
     files: SCRIPTS,
     reads: /\b(?:export|env) +\$+\((?:cat|xargs) [^)\n]*/g,
     runsAnywhere: true,
-    fix: (_, { env }) => `write \`set -a; . FILE; set +a\`, and start it with \`warden run${env} --\``,
+    fix: (_, { env }) =>
+      `write \`set -a; . FILE; set +a\`, and start it with \`warden run${env} --\``,
   },
 ];
 

@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import { basename, dirname, relative, resolve } from "node:path";
 import { ProjectFiles } from "../../credentials/project-files.js";
 import { readText } from "../../credentials/read.js";
-import { DEFAULT_ENVIRONMENT, layerOf } from "../../model/layers.js";
+import { DEFAULT_ENVIRONMENT, layerOf } from "../../model/catalog/layers.js";
 import { isInside, upward } from "../../os/paths.js";
 import { type Config, type ReaderKind, READERS } from "./reader-table.js";
 
@@ -22,7 +22,8 @@ export interface Reader {
 }
 
 /** A path to a dotenv file, less a variable at its start, such as `$(CURDIR)/`. */
-const DOTENV_PATH = /(?<![\w.$/-])(?:\$\w+\/|(?<=[)}])\/)?((?:[\w./-]*[./])?env(?:\.[\w.-]+)?)(?![\w/:(-])/g;
+const DOTENV_PATH =
+  /(?<![\w.$/-])(?:\$\w+\/|(?<=[)}])\/)?((?:[\w./-]*[./])?env(?:\.[\w.-]+)?)(?![\w/:(-])/g;
 const COMMENT = /^\s*(?:#|\/\/|\*)/;
 
 export function findReaders(root: string, home: string, leaving: readonly Leaving[]): Reader[] {
@@ -41,7 +42,11 @@ export function findReaders(root: string, home: string, leaving: readonly Leavin
 }
 
 /** One for each fix. */
-function readersIn(config: Config, kind: ReaderKind, leaving: readonly Leaving[]): Omit<Reader, "file">[] {
+function readersIn(
+  config: Config,
+  kind: ReaderKind,
+  leaving: readonly Leaving[],
+): Omit<Reader, "file">[] {
   const found = new Map<string, { line: number; names: string[]; env: string; folder: string }>();
   for (const { 0: passage, index } of config.text.matchAll(kind.reads)) {
     const before = config.text.slice(0, index).split("\n");
@@ -68,7 +73,8 @@ function readersIn(config: Config, kind: ReaderKind, leaving: readonly Leaving[]
 
 function filesRead(folder: string, kind: ReaderKind, passage: string): (file: string) => boolean {
   if (kind.usual === "its folder's") return (file) => dirname(file) === folder && !!layerOf(file);
-  if (kind.usual === "those below") return (file) => isInside(folder, dirname(file)) && !!layerOf(file);
+  if (kind.usual === "those below")
+    return (file) => isInside(folder, dirname(file)) && !!layerOf(file);
   const named = [...passage.matchAll(DOTENV_PATH)].flatMap(([, path = "env"]) =>
     path === "env" ? [] : path,
   );

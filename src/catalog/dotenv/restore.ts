@@ -32,7 +32,8 @@ export function editsToRestore(
         "delete that line, or store it with `warden import --replace`",
       );
     const slots = lines.flatMap((line) =>
-      line.kind === "moved" || (line === last && line.kind === "value" && line.value.byteLength === 0)
+      line.kind === "moved" ||
+      (line === last && line.kind === "value" && line.value.byteLength === 0)
         ? line
         : [],
     );

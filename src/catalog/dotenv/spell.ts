@@ -2,7 +2,11 @@
 import { usageError } from "../../model/errors.js";
 
 /** Always right for a shell that sources the file. `warn` is told which other readers would misread it. */
-export function dotenvEntry(variable: string, text: string, warn: (message: string) => void): string {
+export function dotenvEntry(
+  variable: string,
+  text: string,
+  warn: (message: string) => void,
+): string {
   if (text.includes("\0"))
     throw usageError(`${variable} holds a NUL, which no variable can`, "use --format json");
   const [entry, troubled] = spell(variable, text);
@@ -37,7 +41,8 @@ function spell(variable: string, text: string): [entry: string, misreadBy: strin
 
 function quotedForParser(text: string): string | undefined {
   // A final backslash would seem to escape the closing quote.
-  if (text.endsWith("\\")) return /^[^\s'"`#][^#\r\n\u2028\u2029]*$|^\\$/.test(text) ? text : undefined;
+  if (text.endsWith("\\"))
+    return /^[^\s'"`#][^#\r\n\u2028\u2029]*$|^\\$/.test(text) ? text : undefined;
   if (!/"|\\[nr]/.test(text)) return `"${text.replaceAll("\r", "\\r")}"`;
   return /[`\r]/.test(text) ? undefined : `\`${text}\``;
 }

@@ -1,6 +1,6 @@
 // Decides which lines move to the store. A variable that is secret in one layer moves in all of them,
 // except that a committed file keeps its stand-ins: a checkout without warden needs them.
-import { layerOf } from "../../model/layers.js";
+import { layerOf } from "../../model/catalog/layers.js";
 import type { Statement, ValueLine } from "./parse.js";
 
 export interface DotenvFile {
@@ -62,7 +62,9 @@ export function splitFiles(files: readonly DotenvFile[], choices: Choices): Spli
 }
 
 function standInsOf(file: DotenvFile): ValueLine[] {
-  return file.isCommitted ? valuesIn(file).filter(({ isPlain, mayBeMadeUp }) => isPlain || mayBeMadeUp) : [];
+  return file.isCommitted
+    ? valuesIn(file).filter(({ isPlain, mayBeMadeUp }) => isPlain || mayBeMadeUp)
+    : [];
 }
 
 function keptIn(lanes: Choices["earlier"], { secret }: Choices): string[] {
@@ -87,7 +89,10 @@ function familyOf(files: readonly DotenvFile[], choices: Choices): Family {
     ...values.flatMap(({ name, isPlain }) => (isPlain ? [] : name)),
   ]);
 
-  const known = new Set([...held, ...files.flatMap(({ statements }) => statements.map(({ name }) => name))]);
+  const known = new Set([
+    ...held,
+    ...files.flatMap(({ statements }) => statements.map(({ name }) => name)),
+  ]);
   return { secret, kept, known };
 }
 

@@ -1,5 +1,5 @@
 import * as z from "zod/mini";
-import type { Lane } from "../../model/catalog.js";
+import type { Lane } from "../../model/catalog/catalog.js";
 import { WardenError } from "../../model/errors.js";
 import type { Assessor } from "./novelty.js";
 
@@ -16,7 +16,8 @@ const reply = z.object({
 });
 
 /** All that leaves this machine. */
-const describe = ({ title, keywords = [] }: Lane): string => [title, ...keywords].filter(Boolean).join(", ");
+const describe = ({ title, keywords = [] }: Lane): string =>
+  [title, ...keywords].filter(Boolean).join(", ");
 
 const failure = (cause: string): WardenError =>
   new WardenError("unreachable", cause, "check `novelty` in your config.yaml");
@@ -36,7 +37,9 @@ export function embeddingsAssessor(endpoint: Endpoint): Assessor {
       batch.forEach((text, at) => vectors.set(text, embedded[at] ?? []));
     }
     const own = vectors.get(describe(candidate)) ?? [];
-    return lanes.map(describe).map((text) => (text === "" ? 0 : cosine(own, vectors.get(text) ?? [])));
+    return lanes
+      .map(describe)
+      .map((text) => (text === "" ? 0 : cosine(own, vectors.get(text) ?? [])));
   };
 }
 
@@ -47,13 +50,22 @@ async function embed(
 ): Promise<number[][]> {
   // The runtime's own messages may quote the key or the address.
   const unanswered = (): never => {
-    throw failure(`the embeddings endpoint ${signal.aborted ? "timed out" : "gave no usable answer"}`);
+    throw failure(
+      `the embeddings endpoint ${signal.aborted ? "timed out" : "gave no usable answer"}`,
+    );
   };
-  const headers = { "content-type": "application/json", ...(key && { authorization: `Bearer ${key}` }) };
+  const headers = {
+    "content-type": "application/json",
+    ...(key && { authorization: `Bearer ${key}` }),
+  };
   const body = JSON.stringify({ model, input });
-  const response = await fetch(url, { method: "POST", headers, body, signal, redirect: "error" }).catch(
-    unanswered,
-  );
+  const response = await fetch(url, {
+    method: "POST",
+    headers,
+    body,
+    signal,
+    redirect: "error",
+  }).catch(unanswered);
   if (!response.ok) {
     await response.body?.cancel();
     throw failure(`the embeddings endpoint answered ${response.status}`);

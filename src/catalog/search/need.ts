@@ -12,7 +12,10 @@ const ENDING = /(?<=....)(e?s|ed|ing)$/;
 const WEIGHT = { sure: 1, guess: 0.7, generic: 0.2 };
 
 /** Reads a need in the catalog's own vocabulary, so that only words that can match have to be indexed. */
-export function interpretNeed(words: readonly string[], vocabulary: ReadonlySet<string>): Meaning[] {
+export function interpretNeed(
+  words: readonly string[],
+  vocabulary: ReadonlySet<string>,
+): Meaning[] {
   const known = [...vocabulary];
   const byStart = new Map<string, string[]>();
   for (const word of known) {
@@ -20,7 +23,8 @@ export function interpretNeed(words: readonly string[], vocabulary: ReadonlySet<
     if (!byStart.get(start)?.push(word)) byStart.set(start, [word]);
   }
   const formsOf = (word: string): string[] =>
-    byStart.get(longForm(word).slice(0, 2))?.filter((other) => termOf(other) === termOf(word)) ?? [];
+    byStart.get(longForm(word).slice(0, 2))?.filter((other) => termOf(other) === termOf(word)) ??
+    [];
   const isWord = (word: string): boolean => termOf(word) !== "" && formsOf(word).length > 0;
 
   return words.flatMap((word, at): Meaning[] => {
@@ -37,7 +41,11 @@ export function interpretNeed(words: readonly string[], vocabulary: ReadonlySet<
       ...known.filter((other) => word.length > 2 && other.startsWith(word)),
     ];
     const parts = guesses.length > 0 ? [] : splitCompound(word, isWord).map(formsOf);
-    return (parts.length > 0 ? parts : [guesses]).map((matches) => ({ word, matches, weight: WEIGHT.guess }));
+    return (parts.length > 0 ? parts : [guesses]).map((matches) => ({
+      word,
+      matches,
+      weight: WEIGHT.guess,
+    }));
   });
 }
 
@@ -55,11 +63,15 @@ function typoCorrections(word: string, known: readonly string[]): string[] {
   const cost = (other: string): number =>
     Math.min(
       editsTo(other),
-      ...(ENDING.test(other) ? [editsTo(other.replace(ENDING, "")), editsTo(other.slice(0, -1))] : []),
+      ...(ENDING.test(other)
+        ? [editsTo(other.replace(ENDING, "")), editsTo(other.slice(0, -1))]
+        : []),
     );
   const near = known.filter(
     (other) =>
-      other.length >= word.length - limit && other.length <= word.length + limit + 3 && cost(other) <= limit,
+      other.length >= word.length - limit &&
+      other.length <= word.length + limit + 3 &&
+      cost(other) <= limit,
   );
   const least = Math.min(...near.map(cost));
   return near.filter((other) => cost(other) === least);

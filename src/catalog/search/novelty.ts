@@ -1,4 +1,4 @@
-import { fieldsOf, isServed, type Lane } from "../../model/catalog.js";
+import { fieldsOf, isServed, type Lane } from "../../model/catalog/catalog.js";
 import { explain } from "../../model/errors.js";
 import { locate } from "../../model/store.js";
 
@@ -49,7 +49,9 @@ export async function assess(
     return { verdict: "duplicate", similarity: duplicate.similarity, nearest: [duplicate.lane.id] };
   const similarity = ranked[0]?.similarity ?? 0;
   const overlapping = ranked.filter((near) => near.similarity >= gate.overlap);
-  const nearest = (overlapping.length > 0 ? overlapping : ranked).slice(0, 3).map(({ lane }) => lane.id);
+  const nearest = (overlapping.length > 0 ? overlapping : ranked)
+    .slice(0, 3)
+    .map(({ lane }) => lane.id);
   return { verdict: overlapping.length > 0 ? "overlap" : "novel", similarity, nearest };
 }
 

@@ -1,5 +1,5 @@
 import MiniSearch from "minisearch";
-import type { Lane } from "../../model/catalog.js";
+import type { Lane } from "../../model/catalog/catalog.js";
 import { usageError } from "../../model/errors.js";
 import { interpretNeed, type Meaning } from "./need.js";
 import { isGeneric, termOf, variableNames, wordsOf } from "./words.js";
@@ -19,7 +19,10 @@ const MAX_NEED_LENGTH = 1000;
 /** The lanes that fit a need, best first. */
 export function searchLanes(lanes: readonly Lane[], need: string, limit = 5): LaneMatch[] {
   if (need.length > MAX_NEED_LENGTH) {
-    throw usageError(`the need is over the limit of ${MAX_NEED_LENGTH} characters`, "say it in a few words");
+    throw usageError(
+      `the need is over the limit of ${MAX_NEED_LENGTH} characters`,
+      "say it in a few words",
+    );
   }
   const documents = lanes.map(documentOf);
   const laneWords = documents.map(({ id, title, keywords, variables, owner }) =>
@@ -38,13 +41,15 @@ export function searchLanes(lanes: readonly Lane[], need: string, limit = 5): La
     tokenize: wordsOf,
     processTerm: (word) => indexed.has(word) && termOf(word),
   });
-  const canFit = (at: number): boolean => laneWords[at]?.some((word) => requiredWords.has(word)) === true;
+  const canFit = (at: number): boolean =>
+    laneWords[at]?.some((word) => requiredWords.has(word)) === true;
   index.addAll(documents.filter(({ at }) => canFit(at)));
   // The others count towards how rare a word is, which takes none of their text.
   index.addAll(documents.filter(({ at }) => !canFit(at)).map(({ at }) => ({ at })));
   const scores = new Map<number, number>();
   for (const meaning of meanings) {
-    for (const [at, score] of scoresFor(index, meaning)) scores.set(at, (scores.get(at) ?? 0) + score);
+    for (const [at, score] of scoresFor(index, meaning))
+      scores.set(at, (scores.get(at) ?? 0) + score);
   }
 
   const floor = CUT_OFF * [...scores.values()].reduce((a, b) => Math.max(a, b), 0);
@@ -57,7 +62,9 @@ export function searchLanes(lanes: readonly Lane[], need: string, limit = 5): La
     .sort((a, b) => b.named - a.named || b.score - a.score || a.at - b.at)
     .slice(0, limit)
     .map(({ at, score }) => {
-      const met = required.filter(({ matches }) => matches.some((word) => laneWords[at]?.includes(word)));
+      const met = required.filter(({ matches }) =>
+        matches.some((word) => laneWords[at]?.includes(word)),
+      );
       return { lane: lanes[at] as Lane, score, coverage: met.length / required.length };
     });
 }

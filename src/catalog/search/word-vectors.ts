@@ -1,5 +1,5 @@
 // The default assessor: the cosine of word vectors, where rare words weigh most. It needs no network or model.
-import type { Lane } from "../../model/catalog.js";
+import type { Lane } from "../../model/catalog/catalog.js";
 import type { Assessor } from "./novelty.js";
 import { isGeneric, termOf, variableNames, wordsOf } from "./words.js";
 

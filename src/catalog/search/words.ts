@@ -1,6 +1,6 @@
 // How search and the novelty gate both split a text into words and stems.
 import { stemmer } from "stemmer";
-import { isServed, type Lane } from "../../model/catalog.js";
+import { isServed, type Lane } from "../../model/catalog/catalog.js";
 
 const set = (list: string): Set<string> => new Set(list.split(" "));
 

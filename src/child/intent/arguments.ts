@@ -15,7 +15,9 @@ export function operandsOf(program: string, args: readonly string[]): string[] {
 
 /** The arguments from an operand on, after skipping as many. */
 export function fromOperand(program: string, args: readonly string[], skip: number): string[] {
-  return args.slice([...args.keys()].filter((at) => isOperand(program, args, at))[skip] ?? args.length);
+  return args.slice(
+    [...args.keys()].filter((at) => isOperand(program, args, at))[skip] ?? args.length,
+  );
 }
 
 /** Given as `--name value` or as `--name=value`. */

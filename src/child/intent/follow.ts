@@ -1,6 +1,6 @@
 // Follows a command through wrappers, shells and scripts, to learn which modes it is for. It runs nothing.
 import { basename, resolve } from "node:path";
-import { escapeRegExp } from "../../model/text.js";
+import { escapeRegExp } from "../../text/text.js";
 import { readSmallFile } from "../../os/small-file.js";
 import { fromOperand, operandsOf, valuesOf } from "./arguments.js";
 import {
@@ -22,7 +22,7 @@ import { makeTargets, nearestPackage, type Package, workspacePackages } from "./
 const UNKNOWN = "";
 const MAX_STEPS = 2000;
 
-interface Scope {
+interface TaskContext {
   cwd: string;
   /** From a variable such as NODE_ENV, or from `--env-file`. */
   stated?: string;
@@ -44,11 +44,14 @@ export class Follower {
     return new Set(modes.flatMap((mode) => this.modeNamed(mode) ?? []));
   }
 
-  private async command(words: readonly string[], scope: Scope): Modes {
+  private async command(words: readonly string[], scope: TaskContext): Modes {
     const [first, ...args] = words;
     if (first === undefined || this.steps.push(words) > MAX_STEPS) return [];
     if (/^\w+=/.test(first)) return this.command(args, this.withAssignment(first, scope));
-    const program = basename(first).replace(/(?<=.)@.*|\.([cm]?js|py|phar)$|(?<=^python)[\d.]+$/, "");
+    const program = basename(first).replace(
+      /(?<=.)@.*|\.([cm]?js|py|phar)$|(?<=^python)[\d.]+$/,
+      "",
+    );
     const operands = operandsOf(program, args);
     const line = [program, ...operands].join(" ");
     const byOption = PURPOSE_OPTIONS.find(
@@ -72,7 +75,7 @@ export class Follower {
     program: string,
     words: readonly string[],
     line: string,
-    scope: Scope,
+    scope: TaskContext,
   ): Promise<string[] | undefined> {
     const [first = "", ...args] = words;
     const operands = operandsOf(program, args);
@@ -87,7 +90,9 @@ export class Follower {
         scope.cwd,
         program.endsWith(".sh") ? first : (args.find((arg) => !arg.startsWith("-")) ?? ""),
       );
-      return this.once(`file ${basename(file)}`, scope, (inner) => this.script(readSmallFile(file), inner));
+      return this.once(`file ${basename(file)}`, scope, (inner) =>
+        this.script(readSmallFile(file), inner),
+      );
     }
     if (wrapper) {
       if (operands.length === 0) return undefined;
@@ -114,7 +119,9 @@ export class Follower {
         const tasks = [...operands, ...valuesOf(args, /^--targets?$/)].filter(
           (word) => !/^run(-many)?$/.test(word),
         );
-        return each(tasks, (task) => this.packageScript(packages, task.replace(/.*#/, ""), [], scope));
+        return each(tasks, (task) =>
+          this.packageScript(packages, task.replace(/.*#/, ""), [], scope),
+        );
       }
       case "run-s":
       case "run-p":
@@ -142,13 +149,15 @@ export class Follower {
       .findLast(Boolean);
   }
 
-  private withAssignment(word: string, scope: Scope): Scope {
+  private withAssignment(word: string, scope: TaskContext): TaskContext {
     const [name = "", value] = word.split("=");
-    return MODE_VARIABLE.test(name) ? { ...scope, stated: this.modeNamed(value) ?? scope.stated } : scope;
+    return MODE_VARIABLE.test(name)
+      ? { ...scope, stated: this.modeNamed(value) ?? scope.stated }
+      : scope;
   }
 
   /** `extra` are arguments for its last command. */
-  private async script(text: string, outer: Scope, extra: readonly string[] = []): Modes {
+  private async script(text: string, outer: TaskContext, extra: readonly string[] = []): Modes {
     const commands = await commandsIn(text);
     let scope = outer;
     const modes = await each(commands, async (words) => {
@@ -162,9 +171,12 @@ export class Follower {
     return branchesOnArguments(text) && modes.some(Boolean) ? [...modes, DEV, TEST] : modes;
   }
 
-  private async packageManager(program: string, args: string[], outer: Scope): Modes {
+  private async packageManager(program: string, args: string[], outer: TaskContext): Modes {
     const own = args.slice(0, [...args, "--"].indexOf("--"));
-    const scope = { ...outer, cwd: resolve(outer.cwd, ...valuesOf(own, /^(--prefix|-C|--dir|--cwd)$/)) };
+    const scope = {
+      ...outer,
+      cwd: resolve(outer.cwd, ...valuesOf(own, /^(--prefix|-C|--dir|--cwd)$/)),
+    };
     const filters = valuesOf(own, program === "npm" ? /^(-w|--workspace)$/ : /^(-F|--filter)$/);
     let rest = fromOperand(program, args, 0);
     const isForAll = own.some((arg) => /^(-r|--recursive|-ws|--workspaces|workspaces)$/.test(arg));
@@ -176,7 +188,9 @@ export class Follower {
     const [typed = "", ...extra] = isRun ? fromOperand(program, rest, 1) : rest;
     const name = !isRun && /^(t|tst|it|install-test)$/.test(typed) ? "test" : typed;
     const packages =
-      isForAll || filters.length > 0 ? workspacePackages(scope.cwd, filters) : nearestPackage(scope.cwd);
+      isForAll || filters.length > 0
+        ? workspacePackages(scope.cwd, filters)
+        : nearestPackage(scope.cwd);
     const isScript = packages.some(({ scripts }) => scripts?.[name]);
     if (program === "npm")
       return isRun || /^(test|start|stop|restart)$/.test(name)
@@ -192,44 +206,62 @@ export class Follower {
     );
   }
 
-  private async packageScript(packages: Package[], name: string, extra: string[], scope: Scope): Modes {
+  private async packageScript(
+    packages: Package[],
+    name: string,
+    extra: string[],
+    scope: TaskContext,
+  ): Modes {
     const modes = await each(packages, ({ folder, scripts }) =>
       this.once(`script ${name}`, { ...scope, cwd: folder }, (inner) =>
         each([`pre${name}`, name, `post${name}`], async (key) => {
           const text = scripts?.[key];
-          return typeof text === "string" ? this.script(text, inner, key === name ? extra : []) : [];
+          return typeof text === "string"
+            ? this.script(text, inner, key === name ? extra : [])
+            : [];
         }),
       ),
     );
     return asTask(name, modes);
   }
 
-  private scriptsLike(pattern: string, scope: Scope): Modes {
+  private scriptsLike(pattern: string, scope: TaskContext): Modes {
     const packages = nearestPackage(scope.cwd);
-    const like = new RegExp(`^${pattern.replace(/ .*/, "").split(/\*+/).map(escapeRegExp).join(".*")}$`);
+    const like = new RegExp(
+      `^${pattern.replace(/ .*/, "").split(/\*+/).map(escapeRegExp).join(".*")}$`,
+    );
     const names = Object.keys(packages[0]?.scripts ?? {}).filter((name) => like.test(name));
     return each(names, (name) => this.packageScript(packages, name, [], scope));
   }
 
-  private make(args: string[], outer: Scope): Modes {
+  private make(args: string[], outer: TaskContext): Modes {
     let scope = { ...outer, cwd: resolve(outer.cwd, ...valuesOf(args, /^(-C|--directory)$/)) };
     for (const arg of args) scope = this.withAssignment(arg, scope);
     const files = valuesOf(args, /^(-f|--file)$/);
     const targets = makeTargets(scope.cwd, files.length > 0 ? files : undefined);
-    const follow = (name: string, from: Scope): Modes =>
+    const follow = (name: string, from: TaskContext): Modes =>
       this.once(`make ${name}`, from, async (inner) => {
         const { needs = [], recipe = [] } = targets.get(name) ?? {};
         const before = await each(
           needs.filter((need) => targets.has(need)),
           (need) => follow(need, inner),
         );
-        return asTask(name, [...before, ...(await each(recipe, (line) => this.script(line, inner)))]);
+        return asTask(name, [
+          ...before,
+          ...(await each(recipe, (line) => this.script(line, inner))),
+        ]);
       });
     const goals = operandsOf("make", args).filter((word) => !/=|^\d+$/.test(word));
-    return each(goals.length > 0 ? goals : [...targets.keys()].slice(0, 1), (goal) => follow(goal, scope));
+    return each(goals.length > 0 ? goals : [...targets.keys()].slice(0, 1), (goal) =>
+      follow(goal, scope),
+    );
   }
 
-  private async once(task: string, scope: Scope, follow: (scope: Scope) => Modes): Modes {
+  private async once(
+    task: string,
+    scope: TaskContext,
+    follow: (scope: TaskContext) => Modes,
+  ): Modes {
     const id = `${scope.cwd} ${task}`;
     if (scope.within.includes(id) || this.steps.push([task]) > MAX_STEPS) return [];
     return follow({ ...scope, within: [...scope.within, id] });
@@ -245,7 +277,9 @@ async function each<Item>(items: readonly Item[], follow: (item: Item) => Modes)
 function purposeOf(line: string, operands: readonly string[]): string[] {
   const known = PURPOSES.find(([pattern]) => pattern.test(line));
   if (known) return [known[1]];
-  const tasks = TAKES_TASKS.test(line) ? operands : operands.slice(0, Number(TAKES_TASK.test(line)));
+  const tasks = TAKES_TASKS.test(line)
+    ? operands
+    : operands.slice(0, Number(TAKES_TASK.test(line)));
   return [UNKNOWN, ...tasks.flatMap((task) => asTask(task, []))];
 }
 

@@ -1,11 +1,12 @@
 // What programs and tasks are for, by their names. A pattern matches the first words of a command, without its options.
-import { DEFAULT_ENVIRONMENT } from "../../model/layers.js";
+import { DEFAULT_ENVIRONMENT } from "../../model/catalog/layers.js";
 
 export const TEST = "test";
 export const DEV = DEFAULT_ENVIRONMENT;
 export const BUILD = "production";
 
-const startsWith = (...patterns: string[]): RegExp => new RegExp(`^(?:${patterns.join("|")})(?: |$)`);
+const startsWith = (...patterns: string[]): RegExp =>
+  new RegExp(`^(?:${patterns.join("|")})(?: |$)`);
 
 /** The first that matches counts. */
 export const PURPOSES: [pattern: RegExp, mode: string][] = [

@@ -37,7 +37,8 @@ export function workspacePackages(cwd: string, filters: readonly string[]): Pack
       ...[Array.isArray(workspaces) ? workspaces : workspaces?.packages]
         .flat()
         .filter((each) => typeof each === "string"),
-      ...(readSmallFile(join(root, "pnpm-workspace.yaml")).match(/(?<=^\s*- ["']?)[\w./*-]+/gm) ?? []),
+      ...(readSmallFile(join(root, "pnpm-workspace.yaml")).match(/(?<=^\s*- ["']?)[\w./*-]+/gm) ??
+        []),
     ];
     const all = patterns
       .flatMap((pattern) => foldersFor(root, pattern))
@@ -78,7 +79,8 @@ export function makeTargets(
     line.replace(/\$[({](\w+)[)}]/g, (_, name: string) => variables.get(name) ?? "");
   for (const line of text.replace(/\\\r?\n/g, " ").split(/\r?\n/)) {
     const [, name, value = ""] = /^(?:export )?(\w+) *[:?]*= *(.*)/.exec(line) ?? [];
-    const [, names, needs = "", recipe] = /^([^\s#.][^:=#]*)::?([^;#=]*)(?:;(.*)|#.*)?$/.exec(line) ?? [];
+    const [, names, needs = "", recipe] =
+      /^([^\s#.][^:=#]*)::?([^;#=]*)(?:;(.*)|#.*)?$/.exec(line) ?? [];
     if (line.startsWith("\t"))
       for (const each of current) each.recipe.push(expand(line).replace(/^[\s@+-]+/, ""));
     else if (name) variables.set(name, expand(value));

@@ -34,7 +34,10 @@ export async function suggest(
       return [...options().flatMap(({ long, hidden }) => (long && !hidden ? long : [])), "--help"];
     if (command.commands.length > 0) return command.commands.map((subcommand) => subcommand.name());
     const last = command.registeredArguments.at(-1);
-    return choicesFor(cli, command.registeredArguments[position] ?? (last?.variadic ? last : undefined));
+    return choicesFor(
+      cli,
+      command.registeredArguments[position] ?? (last?.variadic ? last : undefined),
+    );
   };
   return [...new Set(await candidates())].filter((candidate) => candidate.startsWith(current));
 }
@@ -43,6 +46,7 @@ async function choicesFor(
   cli: Cli,
   slot: Pick<Option, "name" | "argChoices"> | undefined,
 ): Promise<string[]> {
-  if (/^lanes?$/i.test(slot?.name() ?? "")) return (await cli.ask("list", null)).map(({ id }) => id);
+  if (/^lanes?$/i.test(slot?.name() ?? ""))
+    return (await cli.ask("list", null)).map(({ id }) => id);
   return slot?.argChoices ?? [];
 }

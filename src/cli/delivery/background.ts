@@ -36,7 +36,8 @@ export async function leaveToSecondWarden(
   reader: Reader | undefined,
 ): Promise<void> {
   const isToldAlready = relays.some(({ gate }) => gate?.isShut);
-  const failure = reader?.kind === "data" && !isToldAlready ? markerInData(cli, hidden, reader) : undefined;
+  const failure =
+    reader?.kind === "data" && !isToldAlready ? markerInData(cli, hidden, reader) : undefined;
   const open = relays.filter(({ isOpen }) => isOpen);
   if (open.length === 0) return;
   const second = spawn(process.execPath, [process.argv[1] ?? "", "mask-background"], {
@@ -55,8 +56,14 @@ export async function leaveToSecondWarden(
   );
   const streams = open.map((relay) => ({ ...relay.handOver(), fd: relay.output.fd }));
   await Promise.all(open.map((relay) => relay.done));
-  const orders: Orders = { hidden, streams, data: reader?.kind === "data" ? { reader, failure } : undefined };
-  await new Promise((resolve) => second.stdin?.on("error", resolve).end(encode(orders), () => resolve(true)));
+  const orders: Orders = {
+    hidden,
+    streams,
+    data: reader?.kind === "data" ? { reader, failure } : undefined,
+  };
+  await new Promise((resolve) =>
+    second.stdin?.on("error", resolve).end(encode(orders), () => resolve(true)),
+  );
 }
 
 /** The second warden. It ends when the streams do. */

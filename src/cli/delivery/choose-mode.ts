@@ -4,7 +4,7 @@ import type { ModeQuestion } from "../../broker/access/kept-modes.js";
 import { Follower } from "../../child/intent/follow.js";
 import { MODE_VARIABLE, TEST } from "../../child/intent/programs.js";
 import { usageError } from "../../model/errors.js";
-import { DEFAULT_ENVIRONMENT, isProduction, layerOf } from "../../model/layers.js";
+import { DEFAULT_ENVIRONMENT, isProduction, layerOf } from "../../model/catalog/layers.js";
 import { isTerminal } from "../../os/terminal.js";
 import { inferMode } from "../../rules/mode.js";
 import type { Cli } from "../cli.js";
@@ -70,7 +70,7 @@ function differingModes(
 async function askPerson(cli: Cli, question: ModeQuestion): Promise<string> {
   const { choices } = question;
   if (cli.canPrompt && isTerminal(2) && !cli.env.CI) {
-    const { choose } = await import("../prompt.js");
+    const { choose } = await import("../input/prompt.js");
     const mode = await choose("Which environment is this command for?", choices);
     if (mode !== undefined) {
       await cli.ask("keepMode", { ...question, mode }).then(

@@ -7,12 +7,16 @@ import { soundsSecret } from "../../detect/names.js";
 import { finderFor } from "../../mask/masker.js";
 import type { Failure } from "../../model/errors.js";
 import { type NamedSecret, Secret } from "../../model/secret.js";
-import { shellWord } from "../../model/text.js";
+import { shellWord } from "../../text/text.js";
 import { processTable } from "../../os/process-table.js";
 import type { Cli } from "../cli.js";
 
 /** With no commands in `reader`, stdout is a file, and has the marker. */
-export function markerInData(cli: Cli, hidden: readonly NamedSecret[], { commands, file }: Reader): Failure {
+export function markerInData(
+  cli: Cli,
+  hidden: readonly NamedSecret[],
+  { commands, file }: Reader,
+): Failure {
   const finder = finderFor([...hidden, ...callersSecrets(cli)]);
   const holdsSecret = (text: string): boolean =>
     finder.find(Buffer.from(text)).length > 0 || kindOfSecretIn(text, true) !== undefined;
@@ -22,9 +26,13 @@ export function markerInData(cli: Cli, hidden: readonly NamedSecret[], { command
       ? standIn
       : words.map(shellWord).join(" ");
 
-  const pipeline = [shown(cli.childCommand, "COMMAND"), ...commands.map((words) => shown(words, "READER"))];
+  const pipeline = [
+    shown(cli.childCommand, "COMMAND"),
+    ...commands.map((words) => shown(words, "READER")),
+  ];
   // `dd of=FILE` opens it by itself.
-  const isRedirected = file && !commands.at(-1)?.some((word) => word.endsWith(`=${basename(file.path)}`));
+  const isRedirected =
+    file && !commands.at(-1)?.some((word) => word.endsWith(`=${basename(file.path)}`));
   const output = isRedirected ? ` ${file.appends ? ">>" : ">"} ${shownPath(file.path)}` : "";
   const script = shellWord(pipeline.join(" | ") + output);
   const own = process.argv.slice(2, -cli.childCommand.length || 2).filter((word) => word !== "--");
@@ -37,7 +45,9 @@ export function markerInData(cli: Cli, hidden: readonly NamedSecret[], { command
       ? `the input of ${shown([basename(reader)], "the reader")} is incomplete: it was stopped before a secret`
       : "the file on stdout is not what the command wrote: a secret in it is masked",
     hint: `for the real data, ${reader ? "pipe" : "redirect"} inside the command:`,
-    commands: [`warden ${shown(own, "run")} -- sh -c ${script}${input ? ` < ${shownPath(input)}` : ""}`],
+    commands: [
+      `warden ${shown(own, "run")} -- sh -c ${script}${input ? ` < ${shownPath(input)}` : ""}`,
+    ],
   };
 
   function shownPath(path: string): string {

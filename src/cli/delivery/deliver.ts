@@ -75,7 +75,12 @@ export async function carryOut(
     } else {
       if (grant.mode === "env" && delivery.mode === "env") {
         const env = withoutOverridden(cli, grant.env, dotenvFiles);
-        (await import("./print-env.js")).printEnv(cli, { ...grant, env }, delivery.format, exported);
+        (await import("./print-env.js")).printEnv(
+          cli,
+          { ...grant, env },
+          delivery.format,
+          exported,
+        );
       }
       (await import("./hand-over.js")).handOver(cli, grant, target);
       end = { outcome: "handed-over" };

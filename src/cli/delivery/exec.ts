@@ -17,10 +17,17 @@ export function prepareToRun(): void {
 }
 
 /** Runs the caller's command with what was granted, and takes its status. */
-export async function runWithGrant(cli: Cli, id: string, grant: Grant & { mode: "exec" }): Promise<void> {
+export async function runWithGrant(
+  cli: Cli,
+  id: string,
+  grant: Grant & { mode: "exec" },
+): Promise<void> {
   const { io, env: inherited, childCommand: command } = cli;
   const { files, leases, keepToken, proxy } = grant;
-  const callersOwn = (name: string): NamedSecret => ({ name, secret: new Secret(inherited[name] ?? "") });
+  const callersOwn = (name: string): NamedSecret => ({
+    name,
+    secret: new Secret(inherited[name] ?? ""),
+  });
   const alsoHidden = [
     ...grant.keptFromCaller.flatMap(({ name, isPublic }) =>
       isPublic && isSetting(name, callersOwn(name).secret) ? [] : callersOwn(name),
@@ -32,12 +39,16 @@ export async function runWithGrant(cli: Cli, id: string, grant: Grant & { mode: 
     ({ name, secret }) => inherited[name] && !secret.equals(callersOwn(name).secret),
   );
   if (replaced.length > 0)
-    io.note(`the lane's value replaces your own for ${replaced.map(({ name }) => name).join(", ")}`);
+    io.note(
+      `the lane's value replaces your own for ${replaced.map(({ name }) => name).join(", ")}`,
+    );
   const env: NamedSecret[] = [...grant.env];
   const callerSide = proxy && (await import("../../proxy/caller-side.js"));
   if (callerSide)
     env.push(...(await callerSide.reachProxies(proxy, inherited, cli.sessionFolder !== undefined)));
-  const watch = proxy?.id ? (await import("./proxy-notes.js")).watchProxies(cli, proxy.id) : undefined;
+  const watch = proxy?.id
+    ? (await import("./proxy-notes.js")).watchProxies(cli, proxy.id)
+    : undefined;
   const stopRenewing =
     leases.length > 0 ? (await import("./leases.js")).keepAlive(cli, id, leases) : undefined;
   let told: Promise<void> | undefined;

@@ -14,6 +14,10 @@ export async function stillExported(cli: Cli): Promise<Map<string, string>> {
     },
   );
   const marks =
-    listed.length > 0 ? await cli.ask("exportMarks", { values: listed.map(({ secret }) => secret) }) : [];
-  return new Map(listed.filter(({ mark }, at) => mark === marks[at]).map(({ name, mark }) => [name, mark]));
+    listed.length > 0
+      ? await cli.ask("exportMarks", { values: listed.map(({ secret }) => secret) })
+      : [];
+  return new Map(
+    listed.filter(({ mark }, at) => mark === marks[at]).map(({ name, mark }) => [name, mark]),
+  );
 }

@@ -34,7 +34,8 @@ export function handOver(
     target.write(grant.text.reveal());
     if (json) io.json({ lane: grant.lane, file: target.file, version: grant.version });
     else io.note(`wrote ${target.file} (mode 0600); delete it when you are done`);
-  } else if (grant.mode === "text") writeToStream(io, target?.file ?? "/dev/stdout", grant.text.reveal());
+  } else if (grant.mode === "text")
+    writeToStream(io, target?.file ?? "/dev/stdout", grant.text.reveal());
 
   for (const { lane, seconds } of grant.leases)
     io.note(

@@ -38,7 +38,10 @@ export function keepAlive(cli: Cli, id: string, leases: readonly LeaseTerms[]): 
       stop();
       cli.io.note(`warning: the lease of ${lane} is ending: ${explain(error).message}`);
     };
-    const stop = keepRenewed({ renew: () => cli.ask("renewLease", { id, lane }), onEnding }, seconds);
+    const stop = keepRenewed(
+      { renew: () => cli.ask("renewLease", { id, lane }), onEnding },
+      seconds,
+    );
     return stop;
   };
   const stops = leases.filter(({ renewable }) => renewable).map(keep);

@@ -35,7 +35,9 @@ class FileTarget {
 
   /** git cannot tell where it is missing, or distrusts the repository. */
   async trackedByGit(): Promise<"yes" | "no" | "unknown"> {
-    const { exitCode } = (await askGit(["check-ignore", "-q"], this.file, this.env)) ?? { exitCode: 0 };
+    const { exitCode } = (await askGit(["check-ignore", "-q"], this.file, this.env)) ?? {
+      exitCode: 0,
+    };
     return exitCode === 0 ? "no" : exitCode === 1 ? "yes" : "unknown";
   }
 
@@ -69,7 +71,10 @@ class FileTarget {
   }
 
   #alreadyThere(): WardenError {
-    return usageError(`${this.file} already exists`, "choose another path, or replace it with --force");
+    return usageError(
+      `${this.file} already exists`,
+      "choose another path, or replace it with --force",
+    );
   }
 }
 
@@ -104,5 +109,8 @@ function realFolder(folder: string): string {
   } catch (error) {
     if (errorCode(error) !== "ENOENT") throw error;
   }
-  throw usageError(`the folder ${folder} does not exist`, "create it, or name another file for --out");
+  throw usageError(
+    `the folder ${folder} does not exist`,
+    "create it, or name another file for --out",
+  );
 }

@@ -20,14 +20,17 @@ export function printEnv(
   const all: Entry[] = [...entries, [EXPORTED, [...marks].map((pair) => pair.join(":")).join()]];
   if (format === "json") io.json(Object.fromEntries(entries));
   else if (format === "dotenv")
-    io.raw(all.map(([name, text]) => dotenvEntry(name, text, (message) => io.note(message))).join(""));
+    io.raw(
+      all.map(([name, text]) => dotenvEntry(name, text, (message) => io.note(message))).join(""),
+    );
   else {
     const stale = [...earlier.keys()].filter((name) => !env.some((each) => each.name === name));
     io.raw([...all.map(exportLine), ...stale.map((name) => `unset ${name};\n`)].join(""));
     const replaced = entries.filter(
       ([name, text]) => inherited[name] && inherited[name] !== text && !earlier.has(name),
     );
-    if (replaced.length > 0) io.note(`this replaces your own ${replaced.map(([name]) => name).join(", ")}`);
+    if (replaced.length > 0)
+      io.note(`this replaces your own ${replaced.map(([name]) => name).join(", ")}`);
   }
 }
 

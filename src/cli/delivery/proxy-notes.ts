@@ -29,7 +29,8 @@ export function watchProxies(cli: Cli, id: string): ProxyWatch {
   let explained: Promise<unknown> | undefined;
   return {
     onOutput(chunk) {
-      if (explained || chunk.length > LONGEST_MESSAGE || !REJECTION.test(chunk.toString("latin1"))) return;
+      if (explained || chunk.length > LONGEST_MESSAGE || !REJECTION.test(chunk.toString("latin1")))
+        return;
       explained = cli.ask("explainRejection", { id }).then(say, ignore);
     },
     settled: () => Promise.resolve(explained),

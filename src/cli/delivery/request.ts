@@ -66,7 +66,11 @@ export interface Request {
 export async function readRequest(cli: Cli, options: DeliveryOptions): Promise<Request> {
   const mode = chooseMode(options);
   const { format, force = false, keepToken = false, unsafeStdout: unsafe = false } = options;
-  const printing = { mode: "stdout", unsafe, format: format ?? (cli.json ? "json" : undefined) } as const;
+  const printing = {
+    mode: "stdout",
+    unsafe,
+    format: format ?? (cli.json ? "json" : undefined),
+  } as const;
   switch (mode) {
     case "exec": {
       const [program] = cli.childCommand;
@@ -88,7 +92,10 @@ export async function readRequest(cli: Cli, options: DeliveryOptions): Promise<R
     case "out": {
       const target = (await import("./out.js")).inspectTarget(cli, options.out ?? "", force);
       if (target.kind === "stream") return { delivery: printing, target };
-      return { delivery: { mode, force, format, file: target.file, replaces: target.replaced() }, target };
+      return {
+        delivery: { mode, force, format, file: target.file, replaces: target.replaced() },
+        target,
+      };
     }
     case "wrap":
       return { delivery: { mode, seconds: parseDuration(options.ttl ?? "2m", "--ttl") } };
@@ -117,9 +124,10 @@ export function addDeliveryOptions(command: Command): Command {
   return addExecOptions(command, "with --exec, ")
     .option("--out <file>", "write a private file that git would not track")
     .addOption(
-      new Option("--format <format>", "raw for one field and dotenv for several, unless told").choices(
-        FORMATS,
-      ),
+      new Option(
+        "--format <format>",
+        "raw for one field and dotenv for several, unless told",
+      ).choices(FORMATS),
     )
     .option("--force", "with --out, replace the file")
     .option("--wrap", "print a token that opens once, to hand the values to someone else")

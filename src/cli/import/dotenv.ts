@@ -1,5 +1,10 @@
 import { dirname, relative } from "node:path";
-import type { FileSplit, FileToImport, Imported, ImportRequest } from "../../broker/import/dotenv.js";
+import type {
+  FileSplit,
+  FileToImport,
+  Imported,
+  ImportRequest,
+} from "../../broker/import/dotenv.js";
 import type { PutBack } from "../../broker/import/put-back.js";
 import { editLines } from "../../catalog/dotenv/file.js";
 import { loadsInNextOrder } from "../../catalog/dotenv/find.js";
@@ -66,7 +71,9 @@ export async function importDotenv(
   noteByFile("found again, without any limits that the lost catalog set:", "recovered");
   const { lanes, remarks } = imported;
   const waits = reportLanes(cli, lanes);
-  const changing = files.flatMap(({ paths }, at) => (imported.files[at]?.edits.length ? paths[0] : []));
+  const changing = files.flatMap(({ paths }, at) =>
+    imported.files[at]?.edits.length ? paths[0] : [],
+  );
   for (const remark of [...remarks, ...(await describeCopies(cli, changing))]) io.note(remark);
 
   const returning = imported.files.flatMap(({ putBack }, at) =>
@@ -81,8 +88,12 @@ export async function importDotenv(
       "no file has changed. Once a person has approved (`warden review list`), run this again to finish",
     );
   } else if (removed) noteByFile("moved to the store:", "moves");
-  else if (changing.length > 0) io.note("stored. To take the values out of the files, add --remove");
-  else if (returning.length === 0 && imported.files.every(({ recovered }) => recovered.length === 0))
+  else if (changing.length > 0)
+    io.note("stored. To take the values out of the files, add --remove");
+  else if (
+    returning.length === 0 &&
+    imported.files.every(({ recovered }) => recovered.length === 0)
+  )
     io.note("nothing to import: no line has to move");
   for (const { file, lane, variables } of returning)
     io.note(
@@ -105,7 +116,11 @@ export async function importDotenv(
 }
 
 /** A line is in its file before its variable leaves the lane, so that a failure between the two loses nothing. */
-async function rewriteFiles(cli: Cli, files: FileToImport[], results: Imported["files"]): Promise<void> {
+async function rewriteFiles(
+  cli: Cli,
+  files: FileToImport[],
+  results: Imported["files"],
+): Promise<void> {
   recordStaging(
     cli.folders,
     files.map(({ paths }) => paths[0]),
@@ -122,7 +137,8 @@ async function rewriteFiles(cli: Cli, files: FileToImport[], results: Imported["
   }
 }
 
-const goingBack = ({ putBack }: FileSplit): string[] => putBack.flatMap(({ variables }) => variables);
+const goingBack = ({ putBack }: FileSplit): string[] =>
+  putBack.flatMap(({ variables }) => variables);
 
 function leftInStore(split: FileSplit): string[] {
   const listed = new Set([...split.moves, ...goingBack(split)]);
@@ -135,7 +151,7 @@ async function settleSplit(
   request: ImportRequest,
   show: (splits: FileSplit[]) => void,
 ): Promise<boolean> {
-  const { ask } = await import("../prompt.js");
+  const { ask } = await import("../input/prompt.js");
   for (;;) {
     const splits = await cli.ask("planImport", request);
     show(splits);

@@ -5,7 +5,7 @@ import type { FileToImport } from "../../broker/import/dotenv.js";
 import { readDotenvFile, requireFile } from "../../catalog/dotenv/file.js";
 import { findDotenvFiles } from "../../catalog/dotenv/find.js";
 import { usageError } from "../../model/errors.js";
-import { filesFor, layerOf } from "../../model/layers.js";
+import { filesFor, layerOf } from "../../model/catalog/layers.js";
 import { homeFolder } from "../../os/folders.js";
 import { askGit } from "../../os/git.js";
 import { realPath, repositoryOf } from "../../os/paths.js";
@@ -16,12 +16,18 @@ const MOST_FILES = 1000;
 /** The files that were named, or else those in the working directory and below. */
 export async function gatherFiles(cli: Cli, names: readonly string[]): Promise<FileToImport[]> {
   const asked = new Set(
-    names.length > 0 ? names.map((name) => inRealFolder(resolve(cli.cwd(), name))) : projectFiles(cli),
+    names.length > 0
+      ? names.map((name) => inRealFolder(resolve(cli.cwd(), name)))
+      : projectFiles(cli),
   );
   if (asked.size > MOST_FILES)
-    throw usageError(`${asked.size} files are over the limit of ${MOST_FILES}`, "name the files to import");
+    throw usageError(
+      `${asked.size} files are over the limit of ${MOST_FILES}`,
+      "name the files to import",
+    );
   const byRealPath = new Map<string, string[]>();
-  for (const file of asked) byRealPath.set(realPath(file), [...(byRealPath.get(realPath(file)) ?? []), file]);
+  for (const file of asked)
+    byRealPath.set(realPath(file), [...(byRealPath.get(realPath(file)) ?? []), file]);
   const { listed } = await listedByGit(cli, ["ls-files", "--full-name"], [...byRealPath.keys()]);
   return [...byRealPath].map(([real, paths]) => ({
     // The others' lanes extend the first's, which makes no circle if that is the weakest layer.

@@ -25,7 +25,7 @@ export function describeReaders(cli: Cli, files: FileToImport[], splits: FileSpl
 export async function confirmReaders(cli: Cli, readers: string[]): Promise<void> {
   if (cli.canPrompt) {
     cli.io.note(`${STRANDED}:`, ...readers);
-    if (await (await import("../prompt.js")).confirm("Take the lines out?")) return;
+    if (await (await import("../input/prompt.js")).confirm("Take the lines out?")) return;
   }
   throw new WardenError(
     "guard",

@@ -3,9 +3,9 @@ import { statSync } from "node:fs";
 import { dirname, relative } from "node:path";
 import type { ImportedLane } from "../../broker/import/outcome.js";
 import { findCatalog } from "../../catalog/load.js";
-import { DEFAULT_ENVIRONMENT, layerOf } from "../../model/layers.js";
+import { DEFAULT_ENVIRONMENT, layerOf } from "../../model/catalog/layers.js";
 import { commandToRollBack } from "../../model/store.js";
-import { count, shellWord } from "../../model/text.js";
+import { count, shellWord } from "../../text/text.js";
 import { realPath } from "../../os/paths.js";
 import type { Cli } from "../cli.js";
 import { listedByGit } from "./files.js";
@@ -29,7 +29,8 @@ export function reportLanes({ io }: Cli, lanes: readonly ImportedLane[]): boolea
   return lanes.some(({ proposal, waits }) => proposal ?? waits);
 }
 
-const HISTORY = "log --all --no-renames --no-show-signature --no-relative --format= --name-only".split(" ");
+const HISTORY =
+  "log --all --no-renames --no-show-signature --no-relative --format= --name-only".split(" ");
 
 /** Where the values of these files stay readable once their lines are gone. */
 export async function describeCopies(cli: Cli, named: readonly string[]): Promise<string[]> {

@@ -4,7 +4,7 @@ import { requireFile } from "../../catalog/dotenv/file.js";
 import { EXIT, usageError } from "../../model/errors.js";
 import { errorCode, readNamedFile } from "../../os/files.js";
 import type { Cli } from "../cli.js";
-import { readPassphrase } from "../passphrase.js";
+import { readPassphrase } from "../input/passphrase.js";
 import { reportLanes } from "./report.js";
 
 const MAX_BYTES = 32 * 1024 * 1024;

@@ -35,7 +35,9 @@ const BLOCK = new RegExp(
 );
 
 export function digest(text: string): string {
-  return createHash("sha256").update(text.replaceAll("\r\n", "\n").replace(/\n?$/, "\n")).digest("hex");
+  return createHash("sha256")
+    .update(text.replaceAll("\r\n", "\n").replace(/\n?$/, "\n"))
+    .digest("hex");
 }
 
 /** Covers the original state too, since that decides whether removal deletes the file. */
@@ -48,7 +50,11 @@ export function mentionsBlock(text: string | undefined): boolean {
 }
 
 /** The file's block, if it has one. Throws unless the block is one that a release of warden wrote. */
-export function findBlock(text: string, file: string, { manifest }: Edition = CURRENT): Block | undefined {
+export function findBlock(
+  text: string,
+  file: string,
+  { manifest }: Edition = CURRENT,
+): Block | undefined {
   const refuse = (cause: string, first = "restore the block from version control"): WardenError =>
     new WardenError(
       "guard",
@@ -95,9 +101,11 @@ export function upgradeBlock({ before, after, original, eol }: Block, edition = 
 
 /** Undefined when the file is to be deleted. */
 export function removeBlock({ before, after, original, eol }: Block): string | undefined {
-  if (original === "absent") return /^(\xef\xbb\xbf)?$/.test(before + after) ? undefined : before + after;
+  if (original === "absent")
+    return /^(\xef\xbb\xbf)?$/.test(before + after) ? undefined : before + after;
   const hasGap = before.endsWith(`\n${eol}`);
   if (!hasGap) return before + after;
-  const added = original === "no-final-newline" && after === "" && before.endsWith(eol + eol) ? 2 : 1;
+  const added =
+    original === "no-final-newline" && after === "" && before.endsWith(eol + eol) ? 2 : 1;
   return before.slice(0, -added * eol.length) + after;
 }

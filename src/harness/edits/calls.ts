@@ -2,7 +2,14 @@
 import { isAbsolute, join } from "node:path";
 import type { Escape } from "../../mask/restore/slots.js";
 import { listAt, textAt } from "../routes/common/settings.js";
-import { editsOfPatch, type FileEdit, inPatch, inScript, patchInCommand, patchInScript } from "./patch.js";
+import {
+  editsOfPatch,
+  type FileEdit,
+  inPatch,
+  inScript,
+  patchInCommand,
+  patchInScript,
+} from "./patch.js";
 
 export interface EditCall {
   files: FileEdit[];
@@ -24,9 +31,11 @@ export function isFileTool(name: string): boolean {
 /** `input` is JSON, or the text of a free-form tool. */
 export function readEditCall(name: string, input: string): EditCall | undefined {
   if (name === "exec") return patchCall(patchInScript(input), inScript);
-  if (name === "apply_patch" && !input.trimStart().startsWith("{")) return patchCall(input, (value) => value);
+  if (name === "apply_patch" && !input.trimStart().startsWith("{"))
+    return patchCall(input, (value) => value);
   const fields = parsed(input);
-  if (name === "apply_patch") return patchCall(firstText(fields, "input", "patchText", "patch"), inJson);
+  if (name === "apply_patch")
+    return patchCall(firstText(fields, "input", "patchText", "patch"), inJson);
   if (CODEX_SHELL.test(name))
     return patchCall(
       patchInCommand(firstText(fields, "cmd", "command") ?? ""),
@@ -39,7 +48,9 @@ export function readEditCall(name: string, input: string): EditCall | undefined 
   const content = firstText(fields, "content", "file_text");
   const steps = [fields, ...listAt(fields, "edits")];
   const old = steps.flatMap((step) => firstText(step, "old_string", "oldString", "old_str") ?? []);
-  const added = steps.flatMap((step) => firstText(step, "new_string", "newString", "new_str") ?? []);
+  const added = steps.flatMap(
+    (step) => firstText(step, "new_string", "newString", "new_str") ?? [],
+  );
   const change = /write|create/i.test(name)
     ? { quoted: [], added: [content ?? ""] }
     : { quoted: old, removed: old, added };

@@ -8,7 +8,8 @@ export interface FileEdit extends Change {
 }
 
 const SECTION = /^\*\*\* (Add|Update|Delete) File: (.+)\n/m;
-const HEREDOC = /^\s*apply_patch <<\s?(['"])(\w+)\1\n(\*\*\* Begin Patch\n.*\n\*\*\* End Patch)\n\2\s*$/s;
+const HEREDOC =
+  /^\s*apply_patch <<\s?(['"])(\w+)\1\n(\*\*\* Begin Patch\n.*\n\*\*\* End Patch)\n\2\s*$/s;
 const LITERAL = /(["'`])(?:\\n|\s)*\*\*\* Begin Patch.*\*\*\* End Patch(?:\\n|\s)*\1/s;
 /** Without its spacing, and with `§` for the patch. Any more code could send the patch elsewhere. */
 const ONLY_PATCHES =
@@ -40,7 +41,10 @@ export function editsOfPatch(patch: string): FileEdit[] {
 /** Each further line of a value begins as the line of its slot does. */
 export function inPatch(patch: string, value: string, slot: string): string {
   if (!value.includes("\n")) return value;
-  return value.replaceAll("\n", `\n${patch.charAt(patch.lastIndexOf("\n", patch.indexOf(slot)) + 1)}`);
+  return value.replaceAll(
+    "\n",
+    `\n${patch.charAt(patch.lastIndexOf("\n", patch.indexOf(slot)) + 1)}`,
+  );
 }
 
 /** Codex applies such a command itself, and starts no shell. */
@@ -51,7 +55,8 @@ export function patchInCommand(command: string): string | undefined {
 
 export function patchInScript(script: string): string | undefined {
   const [literal, quote = ""] = LITERAL.exec(script) ?? [];
-  if (!literal || !ONLY_PATCHES.test(script.replace(literal, "§").replace(/\s/g, ""))) return undefined;
+  if (!literal || !ONLY_PATCHES.test(script.replace(literal, "§").replace(/\s/g, "")))
+    return undefined;
   const unescaped = literal.slice(1, -1).replace(/\\./gs, "");
   if (unescaped.includes(quote) || (quote === "`" && unescaped.includes("${"))) return undefined;
   return literal

@@ -1,6 +1,12 @@
 import { join } from "node:path";
 import { filesIn, upward } from "../../os/paths.js";
-import { type Harness, type HarnessFiles, hookGroup, type Site, START_AT_TOP_NOTE } from "../harness.js";
+import {
+  type Harness,
+  type HarnessFiles,
+  hookGroup,
+  type Site,
+  START_AT_TOP_NOTE,
+} from "../harness.js";
 
 const OWN_FILES = ["CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md"];
 
@@ -13,7 +19,8 @@ function projectInstructions(site: Site): Pick<HarnessFiles, "instructions" | "n
       .some((file) => file !== join(home, ".claude/CLAUDE.md") && site.text(file) !== undefined);
   const shared = filesIn(root, "AGENTS.md");
   if (anyAbove("AGENTS.md", ".claude/AGENTS.md") && !anyAbove(...OWN_FILES)) {
-    const note = "it reads AGENTS.md from version 2.1.277; for an older one, write @AGENTS.md in a CLAUDE.md";
+    const note =
+      "it reads AGENTS.md from version 2.1.277; for an older one, write @AGENTS.md in a CLAUDE.md";
     return { instructions: shared, notes: [note] };
   }
   const own = filesIn(root, "CLAUDE.md", ".claude/CLAUDE.md");
@@ -30,7 +37,8 @@ export const claude: Harness = {
     const folder = (user && env.CLAUDE_CONFIG_DIR) || join(root, ".claude");
     const settings = join(folder, "settings.json");
     const files = { hookFile: settings, variableFile: settings };
-    if (user) return { ...files, signs: [folder], instructions: filesIn(folder, "CLAUDE.md"), notes: [] };
+    if (user)
+      return { ...files, signs: [folder], instructions: filesIn(folder, "CLAUDE.md"), notes: [] };
     const { instructions, notes } = projectInstructions(site);
     return {
       ...files,
@@ -51,7 +59,9 @@ export const claude: Harness = {
   offSwitch: [["disableAllHooks"], true],
   // Copilot and Cursor run this hook too, from the project's folder and perhaps without the variable.
   inProject: (command) => `cd "\${CLAUDE_PROJECT_DIR:-.}"; ${command}`,
-  warn: (additionalContext) => ({ hookSpecificOutput: { hookEventName: "PreToolUse", additionalContext } }),
+  warn: (additionalContext) => ({
+    hookSpecificOutput: { hookEventName: "PreToolUse", additionalContext },
+  }),
   deny: (reason) => ({
     hookSpecificOutput: {
       hookEventName: "PreToolUse",

@@ -15,8 +15,11 @@ export const codex: Harness = {
     const userFolder = env.CODEX_HOME || join(home, ".codex");
     const folder = user ? userFolder : join(root, ".codex");
     const configured = (key: string): unknown =>
-      site.setting(join(folder, "config.toml"), key) ?? site.setting(join(userFolder, "config.toml"), key);
-    const fallbacks = user ? [] : [configured("project_doc_fallback_filenames") ?? []].flat().map(String);
+      site.setting(join(folder, "config.toml"), key) ??
+      site.setting(join(userFolder, "config.toml"), key);
+    const fallbacks = user
+      ? []
+      : [configured("project_doc_fallback_filenames") ?? []].flat().map(String);
     const base = user ? folder : root;
     const own = filesIn(base, "AGENTS.override.md", "AGENTS.md");
     // It reads only the first of these that has text.
@@ -27,7 +30,9 @@ export const codex: Harness = {
       `${user ? "" : "trust this project, then "}trust the hook in /hooks; Codex skips it until then`,
     ];
     if (!user && Buffer.from(site.text(read) ?? "").indexOf("warden:end") > limit)
-      notes.push(`it reads only ${limit} bytes of instructions: move warden's block to the top of the file`);
+      notes.push(
+        `it reads only ${limit} bytes of instructions: move warden's block to the top of the file`,
+      );
     return {
       signs: [folder, ...own],
       instructions: [read],

@@ -1,5 +1,5 @@
 import { join, relative } from "node:path";
-import { shellWord } from "../../model/text.js";
+import { shellWord } from "../../text/text.js";
 import { filesIn } from "../../os/paths.js";
 import { type Harness, HOOK_TIMEOUT_SECONDS } from "../harness.js";
 
@@ -11,13 +11,21 @@ export const copilot: Harness = {
     if (user) {
       const folder = env.COPILOT_HOME || join(root, ".copilot");
       const instructions = filesIn(folder, "copilot-instructions.md");
-      return { signs: [folder], instructions, hookFile: join(folder, "hooks/warden.json"), notes: [] };
+      return {
+        signs: [folder],
+        instructions,
+        hookFile: join(folder, "hooks/warden.json"),
+        notes: [],
+      };
     }
     // It loads hooks only from the top of the repository, so each project below gets a file there.
     const name = join("warden", relative(repository, root)).replaceAll("/", "-");
     const own = ".github/copilot-instructions.md";
     return {
-      signs: [join(root, own), ...filesIn(repository, own, ".github/hooks", ".github/instructions")],
+      signs: [
+        join(root, own),
+        ...filesIn(repository, own, ".github/hooks", ".github/instructions"),
+      ],
       instructions: filesIn(root, own, "AGENTS.md", "CLAUDE.md", "GEMINI.md"),
       hookFile: join(repository, `.github/hooks/${name}.json`),
       notes: ["trust this folder when asked; a project's hooks run only then"],
@@ -36,7 +44,9 @@ export const copilot: Harness = {
   header: { version: 1 },
   offSwitch: [["disableAllHooks"], true],
   inProject: (command, { root, repository }) =>
-    root === repository ? command : `cd ${shellWord(`./${relative(repository, root)}`)}; ${command}`,
+    root === repository
+      ? command
+      : `cd ${shellWord(`./${relative(repository, root)}`)}; ${command}`,
   tell: (message) => ({ type: "progress", message }),
   warn: (additionalContext) => ({ additionalContext }),
   deny: (reason) => ({ permissionDecision: "deny", permissionDecisionReason: reason }),

@@ -23,12 +23,15 @@ export const gemini: Harness = {
       hiddenInstructions: filesIn(base, "GEMINI.md"),
       hookFile: join(folder, "settings.json"),
       variableFile: site.text(envFile) === undefined ? undefined : envFile,
-      notes: user ? [] : ["trust this folder when asked; a project's hooks run only then", START_AT_TOP_NOTE],
+      notes: user
+        ? []
+        : ["trust this folder when asked; a project's hooks run only then", START_AT_TOP_NOTE],
     };
   },
   hook(command) {
     const group = hookGroup(command, HOOK_TIMEOUT_SECONDS * 1000);
-    const matcher = "^(run_shell_command|read_file|read_many_files|grep_search|replace|write_file)$";
+    const matcher =
+      "^(run_shell_command|read_file|read_many_files|grep_search|replace|write_file)$";
     return { BeforeTool: { matcher, ...group }, BeforeAgent: group };
   },
   formerMatchers: ["^(run_shell_command|read_file|read_many_files|grep_search)$"],

@@ -19,7 +19,9 @@ export const opencode: Harness = {
         ? [join(folder, "AGENTS.md"), join(root, ".claude/CLAUDE.md")]
         : filesIn(root, "AGENTS.md", "CLAUDE.md"),
       hookFile: join(folder, "plugins/warden.js"),
-      notes: ["before it first loads a plugin, it installs a library from npm; `--pure` turns the hook off"],
+      notes: [
+        "before it first loads a plugin, it installs a library from npm; `--pure` turns the hook off",
+      ],
     };
   },
   hook: (command, { user }) => `${PLUGIN_HEADER}

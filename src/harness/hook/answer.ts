@@ -7,7 +7,14 @@ import type { Denial } from "../../rules/hook.js";
 import { resumeCommand } from "../conversations.js";
 import type { Harness } from "../harness.js";
 import { cursor } from "../harnesses/cursor.js";
-import { conversationOf, folderOf, isPromptEvent, parseEvent, toolCallOf, toolUseOf } from "./event.js";
+import {
+  conversationOf,
+  folderOf,
+  isPromptEvent,
+  parseEvent,
+  toolCallOf,
+  toolUseOf,
+} from "./event.js";
 import { findingsIn, judge } from "./judge.js";
 import { addsMarker, markerDenial } from "./markers.js";
 
@@ -105,5 +112,7 @@ async function whyUncleanHere(
 ): Promise<string | undefined> {
   const { abandonedLists } = await import("../../transcripts/unclean.js");
   const { whyUnclean } = await import("../../rules/transcripts.js");
-  return conversation && whyUnclean(abandonedLists(folders), conversation, resumeCommand(conversation));
+  return (
+    conversation && whyUnclean(abandonedLists(folders), conversation, resumeCommand(conversation))
+  );
 }

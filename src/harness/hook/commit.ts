@@ -2,7 +2,7 @@
 import { lstatSync } from "node:fs";
 import { basename, join } from "node:path";
 import { formatInProject, isSourceFile } from "../../credentials/places.js";
-import type { CommittedFile } from "../../model/hook-finding.js";
+import type { CommittedFile } from "../../model/shell/hook-finding.js";
 import { readGit } from "../../os/read-git.js";
 import { readOptions } from "./options.js";
 import type { Invocation, Shell } from "./program.js";
@@ -24,7 +24,9 @@ export function checkCommit({ args, scope: { cwd }, shell }: Invocation): void {
   if (operands.length > 0 && !has("i include")) own.push({ effect: "only", cwd, paths });
 
   const top = topOf(cwd);
-  const found = worthOpening(shell.staging.newFiles(top, own)).flatMap((file) => secretsOf(file, top, shell));
+  const found = worthOpening(shell.staging.newFiles(top, own)).flatMap((file) =>
+    secretsOf(file, top, shell),
+  );
   if (found.length === 0) return;
   const named = found.map(({ path }) => path);
   const listed = (parent: string): string[] =>
@@ -40,7 +42,11 @@ function worthOpening(files: readonly NewFile[]): NewFile[] {
   return [...files.filter(isNamed), ...others.slice(0, MOST_UNNAMED)];
 }
 
-function secretsOf({ path, isStale }: NewFile, top: string, { files, env }: Shell): CommittedFile[] {
+function secretsOf(
+  { path, isStale }: NewFile,
+  top: string,
+  { files, env }: Shell,
+): CommittedFile[] {
   const file = join(top, path);
   // git stores a link, and not what it leads to.
   if (lstatSync(file, { throwIfNoEntry: false })?.isSymbolicLink()) return [];

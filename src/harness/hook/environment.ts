@@ -3,12 +3,19 @@ import { resolve } from "node:path";
 import { secretVariables } from "../../credentials/contents.js";
 import { soundsSecret } from "../../detect/names.js";
 import { HARNESS_MARKERS } from "../../model/caller.js";
-import type { Leak } from "../../model/hook-finding.js";
+import type { Leak } from "../../model/shell/hook-finding.js";
 import { TOKEN_FILE } from "../../model/key-files.js";
 import { type Env, findFolders, homeFolder } from "../../os/folders.js";
 import { MAX_PATH, TOKEN_PATH_VARIABLES } from "./guarded-files.js";
 import { readLeadingOptions, readOptions } from "./options.js";
-import { emptyScope, type Invocation, programTable, type Scope, type Shell, subshell } from "./program.js";
+import {
+  emptyScope,
+  type Invocation,
+  programTable,
+  type ShellState,
+  type Shell,
+  subshell,
+} from "./program.js";
 import {
   afterCut,
   anyOf,
@@ -47,7 +54,7 @@ export const OTHER_ENVIRONMENT: Leak = {
 };
 
 /** Undefined when it is not known to be set. */
-export function lookUp(name: string, scope: Scope, env: Env): Value | undefined {
+export function lookUp(name: string, scope: ShellState, env: Env): Value | undefined {
   if (name === "PWD") return plain(scope.cwd);
   const own = scope.variables[name];
   if (own !== undefined) return own ?? undefined;
@@ -78,7 +85,7 @@ function inheritedVariable(name: string, env: Env): Value | undefined {
 }
 
 /** Takes `NAME=value`. */
-export function assign(shell: Shell, scope: Scope, word: Value): void {
+export function assign(shell: Shell, scope: ShellState, word: Value): void {
   const [prefix, name] = ASSIGNMENT.exec(word.text) ?? [];
   if (!prefix || !name) {
     // As in `export $(cat .env)`.
@@ -89,16 +96,17 @@ export function assign(shell: Shell, scope: Scope, word: Value): void {
   if (value.text === "" && AGENT_VARIABLES.includes(name)) scope.anonymous = true;
   const earlier = scope.variables[name];
   // Either assignment may be in a branch that is not taken.
-  scope.variables[name] = earlier && earlier.text !== value.text ? unknown(leaksOf([earlier, value])) : value;
+  scope.variables[name] =
+    earlier && earlier.text !== value.text ? unknown(leaksOf([earlier, value])) : value;
 }
 
 /** Notes that these secrets are now in variables whose names are not known. */
-export function markSourced(scope: Scope, leaks: readonly Leak[]): void {
+export function markSourced(scope: ShellState, leaks: readonly Leak[]): void {
   if (leaks.length > 0) scope.sourced = [...new Set([...(scope.sourced ?? []), ...leaks])];
 }
 
 /** The same when the shell reads them. It quotes a line that it cannot take, as in `PASSWORD=two words`. */
-function source(shell: Shell, scope: Scope, leaks: readonly Leak[]): void {
+function source(shell: Shell, scope: ShellState, leaks: readonly Leak[]): void {
   markSourced(scope, leaks);
   for (const { lines = [], isDotenv, file } of leaks) {
     const text = isDotenv ? lines.map((line) => line.text).join("\n") : "";
@@ -106,14 +114,20 @@ function source(shell: Shell, scope: Scope, leaks: readonly Leak[]): void {
     const broken = lines.filter(({ isSecret }, at) => isSecret && rest[at]);
     const what = `part of a secret in the shell's error, since ${file ?? "the file"} has a value that needs quotes`;
     if (broken.length > 0)
-      shell.print([{ rule: "shell-error", what, file, names: broken.flatMap(({ name }) => name ?? []) }]);
+      shell.print([
+        { rule: "shell-error", what, file, names: broken.flatMap(({ name }) => name ?? []) },
+      ]);
   }
 }
 
 /** The scope of a program that loads these dotenv files, or else the folder's own. */
-export function withDotenv({ shell, scope: outer }: Invocation, files: readonly Value[]): Scope {
+export function withDotenv(
+  { shell, scope: outer }: Invocation,
+  files: readonly Value[],
+): ShellState {
   const scope = subshell(outer);
-  for (const file of files.length > 0 ? files : [plain(".env")]) markSourced(scope, shell.read(file, scope));
+  for (const file of files.length > 0 ? files : [plain(".env")])
+    markSourced(scope, shell.read(file, scope));
   return scope;
 }
 
@@ -127,7 +141,7 @@ function setsSecret({ lines = [] }: Leak, name: string): boolean {
 }
 
 /** Applies the leading `NAME=value` words, and returns the command that follows. */
-export function assignLeading(shell: Shell, scope: Scope, words: readonly Value[]): Value[] {
+export function assignLeading(shell: Shell, scope: ShellState, words: readonly Value[]): Value[] {
   const end = words.findIndex(({ text, leaks }) => !ASSIGNMENT.test(text) && leaks.length === 0);
   for (const word of end === -1 ? words : words.slice(0, end)) {
     assign(shell, scope, word);
@@ -136,18 +150,20 @@ export function assignLeading(shell: Shell, scope: Scope, words: readonly Value[
   return end === -1 ? [] : words.slice(end);
 }
 
-function unset(scope: Scope, { text: name }: Value): void {
+function unset(scope: ShellState, { text: name }: Value): void {
   scope.variables[name] = null;
   if (AGENT_VARIABLES.includes(name) || name === UNKNOWN) scope.anonymous = true;
 }
 
-export function withoutEnvironment(scope: Scope): Scope {
+export function withoutEnvironment(scope: ShellState): ShellState {
   return { ...emptyScope(scope.cwd), cleared: true, anonymous: true };
 }
 
 /** A listing of every variable. */
 export function listVariables({ shell, scope }: Pick<Invocation, "shell" | "scope">): Value {
-  const judged = Object.entries(scope.cleared ? {} : shell.env).filter(([name]) => !ORDINARY.test(name));
+  const judged = Object.entries(scope.cleared ? {} : shell.env).filter(
+    ([name]) => !ORDINARY.test(name),
+  );
   const inherited = Object.fromEntries(judged);
   const names = new Set([
     ...TOKEN_VARIABLES.filter((name) => inherited[name]),
@@ -180,8 +196,11 @@ export const ENVIRONMENT = programTable({
     for (const { text } of values("C chdir")) scope.cwd = resolve(scope.cwd, text);
     const command = assignLeading(shell, scope, operands.slice(dash ? 1 : 0));
     const split = values("S split-string");
-    if (split.length > 0) return shell.script(concat([...split, ...command], " ").text, scope, stdin);
-    return command.length > 0 ? shell.command(command, scope, stdin) : listVariables({ shell, scope });
+    if (split.length > 0)
+      return shell.script(concat([...split, ...command], " ").text, scope, stdin);
+    return command.length > 0
+      ? shell.command(command, scope, stdin)
+      : listVariables({ shell, scope });
   },
   printenv: (call) => printVariables(call, readOptions(call.args).operands),
   "export declare typeset local readonly"(call) {
@@ -230,7 +249,8 @@ export const ENVIRONMENT = programTable({
   "cd pushd popd"({ program, args, scope, shell }) {
     const { text } = readOptions(args).operands[0] ?? shell.variable("HOME", scope) ?? unknown();
     scope.cwd = resolve(scope.cwd, text);
-    if (program === "popd" || text === "-" || scope.cwd.length > MAX_PATH) scope.cwd = `/${UNKNOWN}`;
+    if (program === "popd" || text === "-" || scope.cwd.length > MAX_PATH)
+      scope.cwd = `/${UNKNOWN}`;
     return NOTHING;
   },
   pwd: ({ scope }) => plain(scope.cwd),

@@ -24,7 +24,8 @@ type JsonObject = Record<string, unknown>;
 function asJsonObject(data: unknown): JsonObject {
   try {
     const parsed: unknown = typeof data === "string" ? JSON.parse(data) : data;
-    if (typeof parsed === "object" && parsed !== null && !Array.isArray(parsed)) return parsed as JsonObject;
+    if (typeof parsed === "object" && parsed !== null && !Array.isArray(parsed))
+      return parsed as JsonObject;
   } catch {
     // The parser's message would quote the event.
   }
@@ -50,7 +51,11 @@ export function folderOf(event: JsonObject, fallbackCwd: () => string): string {
 }
 
 /** With `showsLines`, the harness's search tool prints the matching lines unless it is told otherwise. */
-export function toolCallOf(event: JsonObject, fallbackCwd: () => string, showsLines = false): ToolCall {
+export function toolCallOf(
+  event: JsonObject,
+  fallbackCwd: () => string,
+  showsLines = false,
+): ToolCall {
   // Cursor's events name no tool, and hold the input at their top level.
   const fallbackTool = "command" in event ? "shell" : "read";
   const [tool = fallbackTool] = texts(event.tool_name, event.toolName, event.hook_event_name);
@@ -77,14 +82,19 @@ export function toolCallOf(event: JsonObject, fallbackCwd: () => string, showsLi
   const isGemini = tool === "grep_search";
   const [mode = showsLines || isGemini ? "content" : "files"] = texts(input.output_mode);
   if (mode !== "content" || input.names_only === true) return { kind: "other", cwd: base };
-  const around = ["-A", "-B", "-C", "context", "before", "after"].map((key) => Number(input[key]) || 0);
+  const around = ["-A", "-B", "-C", "context", "before", "after"].map(
+    (key) => Number(input[key]) || 0,
+  );
   // Gemini adds lines around a few matches by itself.
   const command = ["rg", "--hidden", `-C${Math.max(isGemini ? GEMINI_CONTEXT : 0, ...around)}`];
   if (input.fixed_strings === true) command.push("-F");
   if (input.multiline === true) command.push("-U");
-  if (isGemini ? input.case_sensitive !== true : (input["-i"] ?? input.case_insensitive)) command.push("-i");
+  if (isGemini ? input.case_sensitive !== true : (input["-i"] ?? input.case_insensitive))
+    command.push("-i");
   command.push("-e", texts(input.pattern).join(), ...texts(input.type).map((type) => `-t${type}`));
-  command.push(...texts(input.glob, input.include_pattern, input.include).map((glob) => `-g${glob}`));
+  command.push(
+    ...texts(input.glob, input.include_pattern, input.include).map((glob) => `-g${glob}`),
+  );
   return { kind: "search", tool, command, paths, cwd: base };
 }
 
@@ -96,7 +106,9 @@ export function toolUseOf(event: JsonObject): ToolUse {
     id,
     turn: id?.startsWith("exec-") || name === "apply_patch" ? texts(event.turn_id)[0] : undefined,
     name,
-    input: JSON.stringify(typeof input === "string" && input.startsWith("{") ? asJsonObject(input) : input),
+    input: JSON.stringify(
+      typeof input === "string" && input.startsWith("{") ? asJsonObject(input) : input,
+    ),
   };
 }
 

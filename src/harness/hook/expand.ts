@@ -1,5 +1,5 @@
 import type { ParameterExpansionPart, SyntaxNode, Word, WordPart } from "unbash";
-import type { Scope, Shell } from "./program.js";
+import type { ShellState, Shell } from "./program.js";
 import { concat, NOTHING, OR, plain, UNKNOWN, unknown, type Value } from "./value.js";
 
 /** Expands words as the shell would, as far as that can be known without running anything. */
@@ -7,28 +7,30 @@ export class Expander {
   constructor(
     private readonly shell: Shell,
     /** Walks the commands within a node, and returns what a script of them would yield. */
-    private readonly substitute: (node: SyntaxNode, scope: Scope) => Value,
+    private readonly substitute: (node: SyntaxNode, scope: ShellState) => Value,
   ) {}
 
-  word(word: Word, scope: Scope): Value {
+  word(word: Word, scope: ShellState): Value {
     const value = word.parts ? this.parts(word.parts, scope) : plain(word.value);
     if (!/^~(\/|$)/.test(word.text)) return value;
     return concat([this.variable("HOME", scope), { ...value, text: value.text.slice(1) }]);
   }
 
   /** An unquoted variable or substitution becomes one argument for each of its words. */
-  fields(word: Word, scope: Scope): Value[] {
+  fields(word: Word, scope: ShellState): Value[] {
     const value = this.word(word, scope);
     const splits =
-      word.parts?.length === 1 && /^[$`](?!['"])/.test(word.text) && !value.text.includes(UNKNOWN + OR);
+      word.parts?.length === 1 &&
+      /^[$`](?!['"])/.test(word.text) &&
+      !value.text.includes(UNKNOWN + OR);
     return splits ? (value.text.match(/\S+/g) ?? []).map((text) => ({ ...value, text })) : [value];
   }
 
-  parts(parts: readonly WordPart[], scope: Scope): Value {
+  parts(parts: readonly WordPart[], scope: ShellState): Value {
     return concat(parts.map((part) => this.part(part, scope)));
   }
 
-  private part(part: WordPart, scope: Scope): Value {
+  private part(part: WordPart, scope: ShellState): Value {
     switch (part.type) {
       case "Literal":
       case "SingleQuoted":
@@ -56,7 +58,10 @@ export class Expander {
     }
   }
 
-  private parameter({ parameter, prefix, operation }: ParameterExpansionPart, scope: Scope): Value {
+  private parameter(
+    { parameter, prefix, operation }: ParameterExpansionPart,
+    scope: ShellState,
+  ): Value {
     // A length, or a list of names.
     if (prefix === "#" || operation?.type === "Names") return unknown();
     const value = this.variable(parameter, scope);
@@ -74,7 +79,7 @@ export class Expander {
       : { ...operand, leaks: concat([value, operand]).leaks };
   }
 
-  private variable(name: string, scope: Scope): Value {
+  private variable(name: string, scope: ShellState): Value {
     return this.shell.variable(name, scope) ?? unknown();
   }
 }

@@ -31,7 +31,8 @@ const printsChanged: Program = (call) => unknown(rearranged(printsFiles(call).le
 
 /** Prints its files only with the words of one of these commands. */
 function printsIf(...commands: string[]): Program {
-  return (call) => (fitsAny(commands, textsOf(call.args)) ? printsChanged(call) : otherProgram(call));
+  return (call) =>
+    fitsAny(commands, textsOf(call.args)) ? printsChanged(call) : otherProgram(call);
 }
 
 /** With `-o`, what it would print goes to that file. */

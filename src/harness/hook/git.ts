@@ -2,15 +2,24 @@
 
 import { basename, join, resolve } from "node:path";
 import { formatInProject } from "../../credentials/places.js";
-import type { Leak } from "../../model/hook-finding.js";
-import { shellWord } from "../../model/text.js";
+import type { Leak } from "../../model/shell/hook-finding.js";
+import { shellWord } from "../../text/text.js";
 import { readGit } from "../../os/read-git.js";
 import { checkCommit } from "./commit.js";
 import { readLeadingOptions, readOptions } from "./options.js";
 import { leaksRead } from "./printers.js";
 import type { Invocation, Program } from "./program.js";
 import { topOf } from "./staging.js";
-import { keepLines, NOTHING, plain, rearranged, textsOf, unknown, UNKNOWN, type Value } from "./value.js";
+import {
+  keepLines,
+  NOTHING,
+  plain,
+  rearranged,
+  textsOf,
+  unknown,
+  UNKNOWN,
+  type Value,
+} from "./value.js";
 
 /** Options that only choose what to show. No other is passed on, since some write files or run programs. */
 const CHOOSES =
@@ -29,18 +38,28 @@ function samePatchAs(action: string, args: Invocation["args"]): string[] | undef
     return ["diff", "HEAD", "--", ...textsOf(operands)];
   if (action === "format-patch" && has("stdout")) {
     const isCounted = texts.some((text) => /^-\d+$|\.\./.test(text));
-    return ["log", "-p", ...texts.map((text) => (isCounted || text.startsWith("-") ? text : `${text}..`))];
+    return [
+      "log",
+      "-p",
+      ...texts.map((text) => (isCounted || text.startsWith("-") ? text : `${text}..`)),
+    ];
   }
-  if (/^(whatchanged|reflog)$/.test(action)) return ["log", ...texts.filter((text) => text !== "show")];
+  if (/^(whatchanged|reflog)$/.test(action))
+    return ["log", ...texts.filter((text) => text !== "show")];
   if (/^diff-(index|files)$/.test(action) && has(PATCH)) return ["diff", ...texts];
-  if (action === "diff-tree" && has(PATCH)) return [operands.length > 1 ? "diff" : "show", ...texts];
+  if (action === "diff-tree" && has(PATCH))
+    return [operands.length > 1 ? "diff" : "show", ...texts];
   return undefined;
 }
 
 export const git: Program = (outer) => {
   const { operands, texts } = readLeadingOptions(outer.args, "C c");
   const [{ text: action } = NOTHING, ...args] = operands;
-  const call = { ...outer, args, scope: { ...outer.scope, cwd: resolve(outer.scope.cwd, ...texts("C")) } };
+  const call = {
+    ...outer,
+    args,
+    scope: { ...outer.scope, cwd: resolve(outer.scope.cwd, ...texts("C")) },
+  };
   if (action === "grep")
     return call.shell.command([plain("git-grep"), plain("-r"), ...args], call.scope, NOTHING);
   const { operands: words, has } = readOptions(args, "S G n");
@@ -58,7 +77,9 @@ export const git: Program = (outer) => {
     const [key = "", value] = textsOf(words).filter((text) => !/^(get|list)$/.test(text));
     const isRead =
       key === "" || (value === undefined && /url|remote|http|token|pass|key|credential/i.test(key));
-    return isRead && !has("name-only unset") ? settings(call, has("get-regexp") ? "" : key) : unknown();
+    return isRead && !has("name-only unset")
+      ? settings(call, has("get-regexp") ? "" : key)
+      : unknown();
   }
   if (action === "stripspace") return call.stdin;
   if (action === "blame") return unknown(rearranged(leaksRead(call, words)));
@@ -95,7 +116,9 @@ function leaksInPatch(call: Invocation, again: string): Value {
     .map(({ text }) => (hasStaged && /^--(cached|staged)$/.test(text) ? "HEAD" : text))
     .filter((text) => !text.includes(UNKNOWN) && (!/^-(?!-$)/.test(text) || CHOOSES.test(text)));
   const command = isStash ? ["stash", ...chosen.splice(0, 1)] : [action];
-  const files = ask(call, [...command, ...PLAIN_PATCH.split(" "), ...chosen]).split(/^diff --(?:git|cc) /m);
+  const files = ask(call, [...command, ...PLAIN_PATCH.split(" "), ...chosen]).split(
+    /^diff --(?:git|cc) /m,
+  );
   for (const part of files.slice(1)) {
     const name = /^.*?(?:"?b\/)?([^\s"]*)"?$/m.exec(part)?.[1] ?? "";
     const without = `${again} -- ${shellWord(`:(top,exclude)*${name}`)}   (the other files)`;
@@ -119,14 +142,22 @@ function changedLines(patch: string): string {
 
 function leaksInCopy({ shell }: Invocation, name: string, text: string, instead: string[]): Leak[] {
   const what = `a secret from git's copy of ${name}`;
-  return shell.files.leaksInCopy(name, text).map((leak) => ({ ...leak, what, file: undefined, instead }));
+  return shell.files
+    .leaksInCopy(name, text)
+    .map((leak) => ({ ...leak, what, file: undefined, instead }));
 }
 
 function settings(call: Invocation, prefix: string): Value {
-  const leak = call.shell.files.leakInText("git's settings", ask(call, ["config", "--list"]), "settings");
+  const leak = call.shell.files.leakInText(
+    "git's settings",
+    ask(call, ["config", "--list"]),
+    "settings",
+  );
   const instead = ["git remote", "git config --list --name-only"];
   const leaks = leak
     ? [{ rule: leak.rule, what: "a credential in git's settings", lines: leak.lines, instead }]
     : [];
-  return unknown(keepLines(leaks, ({ text }) => text.toLowerCase().startsWith(prefix.toLowerCase())));
+  return unknown(
+    keepLines(leaks, ({ text }) => text.toLowerCase().startsWith(prefix.toLowerCase())),
+  );
 }

@@ -1,4 +1,4 @@
-import { escapeRegExp } from "../../model/text.js";
+import { escapeRegExp } from "../../text/text.js";
 
 const MAX_WILDCARDS = 8;
 
@@ -9,7 +9,8 @@ export function matchesGlob(pattern: string, path: string, dotFiles = false): bo
     Math.max(...["*", "?", "]", "}"].map((mark) => pattern.lastIndexOf(mark))) + 1,
   );
   if (!path.endsWith(plainEnd.slice(1))) return false;
-  const tokens = pattern.match(/\*\*\/|\*+|\[[^\]/]{1,64}\]|\{[^{}]{0,256},[^{}]{0,256}\}|./gs) ?? [];
+  const tokens =
+    pattern.match(/\*\*\/|\*+|\[[^\]/]{1,64}\]|\{[^{}]{0,256},[^{}]{0,256}\}|./gs) ?? [];
   // More would let the matcher backtrack for minutes.
   if (tokens.filter((token) => /^[*{]./.test(`${token} `)).length > MAX_WILDCARDS) return false;
   const noDot = dotFiles ? "" : "(?!(?<![^/])\\.)";
@@ -18,7 +19,8 @@ export function matchesGlob(pattern: string, path: string, dotFiles = false): bo
     if (token.startsWith("*")) return `${noDot}[^/]*`;
     if (token === "?") return `${noDot}[^/]`;
     if (/^\[./.test(token)) return token.replace("[!", "[^").replaceAll("\\", "\\\\");
-    if (/^\{./.test(token)) return `(?:${token.slice(1, -1).split(",").map(escapeRegExp).join("|")})`;
+    if (/^\{./.test(token))
+      return `(?:${token.slice(1, -1).split(",").map(escapeRegExp).join("|")})`;
     return escapeRegExp(token);
   };
   try {

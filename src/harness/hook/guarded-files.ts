@@ -6,8 +6,13 @@ import { secretsInText } from "../../credentials/contents.js";
 import { candidatesBelow, formatOfFile } from "../../credentials/locate.js";
 import { type Format, formatInProject } from "../../credentials/places.js";
 import { MAX_JUDGED_BYTES, MAX_UNNAMED_BYTES, readStart, textOf } from "../../credentials/read.js";
-import type { Leak } from "../../model/hook-finding.js";
-import { FINGERPRINT_KEY_FILE, STORE_KEY_FILE, TOKEN_FILE, UNSENT_FOLDER } from "../../model/key-files.js";
+import type { Leak } from "../../model/shell/hook-finding.js";
+import {
+  FINGERPRINT_KEY_FILE,
+  STORE_KEY_FILE,
+  TOKEN_FILE,
+  UNSENT_FOLDER,
+} from "../../model/key-files.js";
 import { errorCode } from "../../os/files.js";
 import { type Env, type Folders, homeFolder } from "../../os/folders.js";
 import { isInside, realPath, repositoryOf } from "../../os/paths.js";
@@ -65,11 +70,14 @@ export class GuardedFiles {
   /** For text that is not on the disk. */
   leakInText(file: string, text: string, format: Format | undefined): Leak | undefined {
     // Judging takes time, and a hook that times out is a pass.
-    if ((this.#charactersLeft -= Math.min(text.length, MAX_JUDGED_BYTES)) < 0) throw new TooComplex();
+    if ((this.#charactersLeft -= Math.min(text.length, MAX_JUDGED_BYTES)) < 0)
+      throw new TooComplex();
     const isTooLarge = text.length > MAX_JUDGED_BYTES;
     const contents = secretsInText(text, isTooLarge ? undefined : format, this.folders);
     const what = `${file}, which ${isTooLarge ? "may hold a secret, and at over 1 MiB is not checked" : "holds a secret"}`;
-    return contents && { rule: "secret-file", what, file, isDotenv: format === "dotenv", ...contents };
+    return (
+      contents && { rule: "secret-file", what, file, isDotenv: format === "dotenv", ...contents }
+    );
   }
 
   /** The files below a folder that may be guarded. With `levels` below 0, only those that are known by their path. */
@@ -115,9 +123,14 @@ export class GuardedFiles {
     if (stats.isDirectory() || real === "/dev/null") return undefined;
     const { env, folders } = this;
     const named =
-      formatOfFile(file, env, folders) ?? (real === file ? undefined : formatOfFile(real, env, folders));
+      formatOfFile(file, env, folders) ??
+      (real === file ? undefined : formatOfFile(real, env, folders));
     const unchecked = (cause: string): Leak | undefined =>
-      named && { rule: "secret-file", what: `${file}, which may hold a secret, and ${cause}`, file };
+      named && {
+        rule: "secret-file",
+        what: `${file}, which may hold a secret, and ${cause}`,
+        file,
+      };
     if (!stats.isFile()) return unchecked("as a pipe or device is not checked");
     const isSmall = stats.size <= MAX_UNNAMED_BYTES;
     // A copy has the size that was written, or has grown and still has the mode.
@@ -125,7 +138,9 @@ export class GuardedFiles {
     const records = this.records().filter(
       ({ v, file, size = Infinity }) =>
         // Version 1 lists dotenv files too, which speak for themselves.
-        (file === real && (v > 1 || !named)) || size === stats.size || (mayHaveGrown && size < stats.size),
+        (file === real && (v > 1 || !named)) ||
+        size === stats.size ||
+        (mayHaveGrown && size < stats.size),
     );
     if (stats.size === 0 || !(named || isSmall || records.length > 0)) return undefined;
     try {
@@ -155,12 +170,18 @@ export class GuardedFiles {
     if (this.#byPath) return this.#byPath;
     const { env, folders } = this;
     const known = (this.#byPath = new Map<string, Leak>());
-    for (const file of [join(homeFolder(env), TOKEN_FILE), ...TOKEN_PATH_VARIABLES.map((name) => env[name])])
+    for (const file of [
+      join(homeFolder(env), TOKEN_FILE),
+      ...TOKEN_PATH_VARIABLES.map((name) => env[name]),
+    ])
       if (file) known.set(realPath(resolve(file)), IN_TOKEN_FILE);
     const config = realPath(folders.config);
     for (const folder of [config, join(config, UNSENT_FOLDER)])
       known.set(join(folder, STORE_KEY_FILE), { rule: "key-file", what: "the local store's key" });
-    known.set(join(config, FINGERPRINT_KEY_FILE), { rule: "key-file", what: "the fingerprint key" });
+    known.set(join(config, FINGERPRINT_KEY_FILE), {
+      rule: "key-file",
+      what: "the fingerprint key",
+    });
     return known;
   }
 }

@@ -10,12 +10,18 @@ import { otherProgram } from "./wrappers.js";
 const CODE_OPTIONS = "c e E p r eval print";
 const READ_CALL =
   /\b(?:open|Path|readFileSync|readFile|read|file_get_contents|dotenv_values|require)\(\s*(?:[\w.]+\(\s*)?["'`]([^"'`]+)/g;
-const PRINTED_DOTENV = /(?:print|log)\(\s*(?:require\(.dotenv.\)\.config|(?:dotenv\.)?dotenv_values)\(\)/;
+const PRINTED_DOTENV =
+  /(?:print|log)\(\s*(?:require\(.dotenv.\)\.config|(?:dotenv\.)?dotenv_values)\(\)/;
 
 const interpreter: Program = (call) => {
   const args =
-    call.program === "deno" ? call.args.map((arg) => (arg.text === "eval" ? plain("-e") : arg)) : call.args;
-  const { operands, values, has } = readLeadingOptions(args, `${CODE_OPTIONS} env-file require import`);
+    call.program === "deno"
+      ? call.args.map((arg) => (arg.text === "eval" ? plain("-e") : arg))
+      : call.args;
+  const { operands, values, has } = readLeadingOptions(
+    args,
+    `${CODE_OPTIONS} env-file require import`,
+  );
   const [script, ...rest] = operands;
   if (script && /(^|\/)warden(\.js)?$/.test(script.text))
     return call.shell.command([plain("warden"), ...rest], call.scope, call.stdin);

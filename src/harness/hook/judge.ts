@@ -1,5 +1,5 @@
 import { loadCatalog, type Surroundings } from "../../catalog/load.js";
-import type { Finding } from "../../model/hook-finding.js";
+import type { Finding } from "../../model/shell/hook-finding.js";
 import { homeFolder } from "../../os/folders.js";
 import type { Denial } from "../../rules/hook.js";
 import type { ToolCall } from "./event.js";
@@ -31,7 +31,11 @@ export async function judge(
 ): Promise<Denial | undefined> {
   if (findings.every(({ kind }) => kind === "piped-data")) return undefined;
   const { firstDenial } = await import("../../rules/hook.js");
-  return firstDenial(findings, maskedFiles, await loadCatalog(surroundings, call.cwd).catch(() => undefined));
+  return firstDenial(
+    findings,
+    maskedFiles,
+    await loadCatalog(surroundings, call.cwd).catch(() => undefined),
+  );
 }
 
 function examine(call: ToolCall, { env, folders }: Surroundings): Finding[] {

@@ -23,7 +23,8 @@ const NAMES_FILE = /^(?:(?:file|notebook|absolute|target|relative)_?)?(?:path|fi
 /** Arguments that find or explain, and are not written. */
 const NOT_WRITTEN = /^(?:old|pattern|query|description|instruction|explanation)/i;
 const PATCHED_FILE = /^\*\*\* (?:Add File|Update File): (.+)$/gm;
-const ONLY_READS = /^\s*(?:git grep|grep|egrep|fgrep|rg|cat|head|tail|wc|echo|printf|ls|cd|true)(?:\s|$)/;
+const ONLY_READS =
+  /^\s*(?:git grep|grep|egrep|fgrep|rg|cat|head|tail|wc|echo|printf|ls|cd|true)(?:\s|$)/;
 
 /** Whether the call would put a marker in a file that does not hold that marker already. */
 export function addsMarker(call: ToolCall, { input }: ToolUse): boolean {
@@ -36,7 +37,8 @@ export function addsMarker(call: ToolCall, { input }: ToolUse): boolean {
     const files = Array.from(text.matchAll(PATCHED_FILE), ([, file = ""]) => file.trim());
     return exceeds(text.match(/^\+.*/gm)?.join("\n") ?? "", files, call.cwd);
   }
-  if (call.kind === "shell" || written.some(([key]) => /^(?:command|cmd)$/.test(key))) return mayWrite(text);
+  if (call.kind === "shell" || written.some(([key]) => /^(?:command|cmd)$/.test(key)))
+    return mayWrite(text);
   const files = strings.flatMap(([key, each]) => (NAMES_FILE.test(key) ? each : []));
   // With no file named, it is a message or a note of the agent's own.
   return files.length > 0 && exceeds(text, files, call.cwd);
@@ -60,8 +62,9 @@ function exceeds(text: string, files: readonly string[], cwd: string): boolean {
 
 /** Any program may write a file, so only a line of known readers passes. */
 function mayWrite(command: string): boolean {
-  const bare = command.replace(/\\.|'[^']*'|"(?:\\.|[^"\\])*"|\d?>(?:&\d|\s*\/dev\/null)/gs, (quoted) =>
-    /^".*(?:\$\(|`)/s.test(quoted) ? "`" : "",
+  const bare = command.replace(
+    /\\.|'[^']*'|"(?:\\.|[^"\\])*"|\d?>(?:&\d|\s*\/dev\/null)/gs,
+    (quoted) => (/^".*(?:\$\(|`)/s.test(quoted) ? "`" : ""),
   );
   return (
     /[>`]|\$\(|<\(/.test(bare) ||

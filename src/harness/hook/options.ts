@@ -36,7 +36,10 @@ export function readOptions(
       for (let index = 1; index < text.length; index++) {
         const [name, rest] = [text.charAt(index), text.slice(index + 1)];
         const takesValue = valued.includes(name);
-        given.push([name, !takesValue ? NOTHING : rest ? { ...arg, text: rest } : (args[++at] ?? NOTHING)]);
+        given.push([
+          name,
+          !takesValue ? NOTHING : rest ? { ...arg, text: rest } : (args[++at] ?? NOTHING),
+        ]);
         if (takesValue) break;
       }
     }

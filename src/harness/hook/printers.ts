@@ -1,6 +1,6 @@
 // Programs that choose what to print of their input, or where it goes.
 import { basename, join } from "node:path";
-import type { Leak } from "../../model/hook-finding.js";
+import type { Leak } from "../../model/shell/hook-finding.js";
 import { readLeadingOptions, readOptions } from "./options.js";
 import { printedVariables } from "./printed-variables.js";
 import { type Invocation, type Program, programTable } from "./program.js";
@@ -28,12 +28,19 @@ export function leaksRead(call: Invocation, files: readonly Value[]): Leak[] {
 /** Which operands are option values is not known, so stdin counts as read too. */
 export const printsFiles: Program = (call) => {
   const { operands } = readOptions(call.args);
-  return operands.length === 0 ? call.stdin : unknown([...call.stdin.leaks, ...leaksRead(call, operands)]);
+  return operands.length === 0
+    ? call.stdin
+    : unknown([...call.stdin.leaks, ...leaksRead(call, operands)]);
 };
 
 /** What a program prints of files by line number, counted from 1. What is piped in may be in any order. */
-function linesRead(call: Invocation, files: Value[], keeps: (at: number, last: number) => boolean): Value {
-  const isPiped = ({ text, leaks }: Value): boolean => leaks.length > 0 || /^-$|^\/(dev|proc)\//.test(text);
+function linesRead(
+  call: Invocation,
+  files: Value[],
+  keeps: (at: number, last: number) => boolean,
+): Value {
+  const isPiped = ({ text, leaks }: Value): boolean =>
+    leaks.length > 0 || /^-$|^\/(dev|proc)\//.test(text);
   const leaks = leaksRead(call, files);
   if (files.length === 0 || files.some(isPiped)) return unknown(leaks);
   return unknown(
@@ -82,7 +89,9 @@ function avoids(filter: string, { keys, isRearranged }: Leak): boolean {
   const isAside = (key: string): boolean =>
     keys ? !isRearranged && !keys.includes(key) : DESCRIBES.test(key);
   const paths = filter.replace(/\|(?!=).*/s, "").split(",");
-  return paths.every((path) => JQ_PATH.test(path.trim()) && path.match(/(?<=\.)\w+/g)?.some(isAside));
+  return paths.every(
+    (path) => JQ_PATH.test(path.trim()) && path.match(/(?<=\.)\w+/g)?.some(isAside),
+  );
 }
 
 export const PRINTERS = programTable({
@@ -92,7 +101,8 @@ export const PRINTERS = programTable({
       texts("n lines").at(-1) ??
       call.args.find(({ text }) => /^(-\d|\+)/.test(text))?.text.replace("-", "") ??
       "10";
-    if (operands.length === 0 || !/^\d+$/.test(count) || has("c bytes z b r")) return printsFiles(call);
+    if (operands.length === 0 || !/^\d+$/.test(count) || has("c bytes z b r"))
+      return printsFiles(call);
     const isHead = call.program === "head";
     return linesRead(call, operands, (at, last) => (isHead ? at : last + 1 - at) <= Number(count));
   },
@@ -135,10 +145,14 @@ export const PRINTERS = programTable({
     const leaks = leaksRead(call, files).filter((leak) => !avoids(filter.text, leak));
     if (call.program === "yq" && files.length === 0) leaks.push(...leaksRead(call, [filter]));
     const code = `print(${filter.text.replace(/(?<![.\w"])env\b/g, "ENV")}`;
-    return unknown(rearranged(code.includes("ENV") ? [...leaks, ...printedVariables(call, code)] : leaks));
+    return unknown(
+      rearranged(code.includes("ENV") ? [...leaks, ...printedVariables(call, code)] : leaks),
+    );
   },
   dd(call) {
-    const { has, values } = readOptions(call.args.map((arg) => ({ ...arg, text: `--${arg.text}` })));
+    const { has, values } = readOptions(
+      call.args.map((arg) => ({ ...arg, text: `--${arg.text}` })),
+    );
     return unknown(has("of") ? [] : leaksRead(call, values("if")));
   },
   "cp mv ln install"(call) {

@@ -1,12 +1,12 @@
 // What the stand-in for a program is given, and what it may ask of the shell.
-import type { Finding, Leak } from "../../model/hook-finding.js";
+import type { Finding, Leak } from "../../model/shell/hook-finding.js";
 import type { Env } from "../../os/folders.js";
 import type { GuardedFiles } from "./guarded-files.js";
 import type { Staging } from "./staging.js";
 import type { Value } from "./value.js";
 
 /** The state of one shell. */
-export interface Scope {
+export interface ShellState {
   /** Set in the command itself; null for unset. Inherits from the parent shell's. */
   variables: Record<string, Value | null | undefined>;
   cwd: string;
@@ -25,12 +25,12 @@ export interface Scope {
   harnessStart?: "routed" | "unrouted";
 }
 
-export function emptyScope(cwd: string): Scope {
-  return { cwd, variables: Object.create(null) as Scope["variables"] };
+export function emptyScope(cwd: string): ShellState {
+  return { cwd, variables: Object.create(null) as ShellState["variables"] };
 }
 
-export function subshell(scope: Scope): Scope {
-  return { ...scope, variables: Object.create(scope.variables) as Scope["variables"] };
+export function subshell(scope: ShellState): ShellState {
+  return { ...scope, variables: Object.create(scope.variables) as ShellState["variables"] };
 }
 
 export interface Shell {
@@ -39,14 +39,14 @@ export interface Shell {
   readonly env: Env;
   readonly findings: Finding[];
   /** Undefined when it is not known to be set. */
-  variable(name: string, scope: Scope): Value | undefined;
+  variable(name: string, scope: ShellState): Value | undefined;
   /** The secrets in a word that is read as a file. With `<(command)`, the word itself holds them. */
-  read(word: Value, scope: Scope): Leak[];
+  read(word: Value, scope: ShellState): Leak[];
   /** Notes that this goes to a file, or by way of a device to the transcript. */
-  write(file: Value, scope: Scope, content: Value): void;
+  write(file: Value, scope: ShellState, content: Value): void;
   /** Each returns what would be written to stdout. */
-  script(source: string, scope: Scope, stdin: Value): Value;
-  command(words: readonly Value[], scope: Scope, stdin: Value): Value;
+  script(source: string, scope: ShellState, stdin: Value): Value;
+  command(words: readonly Value[], scope: ShellState, stdin: Value): Value;
   /** Notes that these reach the transcript. */
   print(leaks: readonly Leak[]): void;
 }
@@ -56,7 +56,7 @@ export interface Invocation {
   program: string;
   args: readonly Value[];
   stdin: Value;
-  scope: Scope;
+  scope: ShellState;
   shell: Shell;
 }
 

@@ -1,15 +1,25 @@
 // A search of a folder is everyday work, so it is denied only when it would print a line of a guarded file.
 import { basename, dirname, relative, resolve } from "node:path";
 import { readText } from "../../credentials/read.js";
-import type { Leak } from "../../model/hook-finding.js";
-import { escapeRegExp } from "../../model/text.js";
+import type { Leak } from "../../model/shell/hook-finding.js";
+import { escapeRegExp } from "../../text/text.js";
 import { upward } from "../../os/paths.js";
 import { readGit } from "../../os/read-git.js";
 import { matchesGlob } from "./glob.js";
 import { readOptions } from "./options.js";
 import { leaksRead } from "./printers.js";
 import { type Invocation, type Program, programTable } from "./program.js";
-import { afterCut, concat, keepLines, OR, plain, textsOf, UNKNOWN, unknown, type Value } from "./value.js";
+import {
+  afterCut,
+  concat,
+  keepLines,
+  OR,
+  plain,
+  textsOf,
+  UNKNOWN,
+  unknown,
+  type Value,
+} from "./value.js";
 
 /** Undefined for a pattern that cannot be understood. */
 function expressionOf(
@@ -21,7 +31,9 @@ function expressionOf(
     if (syntax === "fixed") return escapeRegExp(pattern);
     const loose = pattern.replace(/\[\[:\w+:\]\]/g, ".").replace(/\\[<>]/g, "\\b");
     if (syntax === "extended") return loose;
-    return loose.replace(/\\?[|(){}+?]/g, (token) => (token.length === 2 ? token.slice(1) : `\\${token}`));
+    return loose.replace(/\\?[|(){}+?]/g, (token) =>
+      token.length === 2 ? token.slice(1) : `\\${token}`,
+    );
   };
   try {
     return patterns.join().includes(UNKNOWN)
@@ -33,11 +45,16 @@ function expressionOf(
 }
 
 /** The files that may be guarded below the folders that a word names, each with its path from there. */
-function filesBelow({ shell, scope }: Invocation, { text, pattern }: Value): [file: string, path: string][] {
+function filesBelow(
+  { shell, scope }: Invocation,
+  { text, pattern }: Value,
+): [file: string, path: string][] {
   const folder = resolve(scope.cwd, pattern ? text.replace(/[^/]*[*?[{].*/s, "") : text);
   // As in `grep -r KEY *`, where the shell chooses the folders.
   const isChosen = (each: string): boolean => matchesGlob(resolve(scope.cwd, text), each);
-  const files = shell.files.below(folder).filter((file) => !pattern || upward(dirname(file)).some(isChosen));
+  const files = shell.files
+    .below(folder)
+    .filter((file) => !pattern || upward(dirname(file)).some(isChosen));
   return files.map((file) => [file, relative(folder, file)]);
 }
 
@@ -51,42 +68,66 @@ const NAME_PATTERN = /^\^(\[(\^#?=#?|(A-Z|a-z|0-9|_)+)\]\\?[*+]?|\\w\\?[*+])+=?$
 const grep: Program = (call) => {
   const { program, args, shell } = call;
   const isGrep = program.endsWith("grep");
-  const { operands, has, texts } = readOptions(args, isGrep ? GREP_VALUE_OPTIONS : RIPGREP_VALUE_OPTIONS);
-  if (has("q quiet silent c count l files-with-matches files-without-match files") || (isGrep && has("L")))
+  const { operands, has, texts } = readOptions(
+    args,
+    isGrep ? GREP_VALUE_OPTIONS : RIPGREP_VALUE_OPTIONS,
+  );
+  if (
+    has("q quiet silent c count l files-with-matches files-without-match files") ||
+    (isGrep && has("L"))
+  )
     return unknown();
   const patterns = has("f file") ? [UNKNOWN] : texts("e regexp");
   if (patterns.length === 0) patterns.push(...textsOf(operands.splice(0, 1)));
   if (patterns.length === 0) return unknown();
-  const isExtended = !isGrep || /[eu2]grep$/.test(program) || has("E P extended-regexp perl-regexp");
+  const isExtended =
+    !isGrep || /[eu2]grep$/.test(program) || has("E P extended-regexp perl-regexp");
   const syntax =
-    program.endsWith("fgrep") || has("F fixed-strings") ? "fixed" : isExtended ? "extended" : "basic";
+    program.endsWith("fgrep") || has("F fixed-strings")
+      ? "fixed"
+      : isExtended
+        ? "extended"
+        : "basic";
   const expression = expressionOf(patterns, syntax, has("i ignore-case S smart-case") ? "i" : "");
   const inverted = has("v invert-match");
   const selects = (line: string): boolean => expression?.test(line) !== inverted;
-  const numbers = [...texts(CONTEXT_OPTIONS), ...args.map(({ text }) => /^-(\d+)$/.exec(text)?.[1] ?? "0")];
+  const numbers = [
+    ...texts(CONTEXT_OPTIONS),
+    ...args.map(({ text }) => /^-(\d+)$/.exec(text)?.[1] ?? "0"),
+  ];
   const context = has("z null-data U multiline passthru")
     ? Infinity
     : Math.max(0, ...numbers.map((text) => (/^\d+$/.test(text) ? Number(text) : Infinity)));
-  const namesOnly = has("o only-matching") && patterns.every((pattern) => NAME_PATTERN.test(pattern));
+  const namesOnly =
+    has("o only-matching") && patterns.every((pattern) => NAME_PATTERN.test(pattern));
   const shown = (leaks: Leak[]): Leak[] =>
     keepLines(namesOnly ? afterCut(leaks) : leaks, ({ text }) => selects(text), context);
   const direct = shown(leaksRead(call, operands));
   if (!(isGrep ? has("r R recursive") : operands.length > 0 || call.stdin.text === ""))
     return unknown(direct);
 
-  const globs = [...texts("g glob iglob include"), ...texts("exclude exclude-dir").map((glob) => `!${glob}`)];
+  const globs = [
+    ...texts("g glob iglob include"),
+    ...texts("exclude exclude-dir").map((glob) => `!${glob}`),
+  ];
   if (!isGrep) globs.push(...texts("t type").map((type) => `*.${type}`));
   const only = globs.filter((glob) => !glob.startsWith("!"));
   const readsAll = isGrep || program === "ack";
   const readsHidden = readsAll || has("hidden .") || texts("u").length > 1 || only.length > 0;
-  const readsIgnored = (readsAll && program !== "git-grep") || has("u no-ignore no-ignore-vcs no-index");
-  const folders = operands.flatMap((word) => word.text.split(OR).map((text) => ({ ...word, text })));
-  const files = (folders.length > 0 ? folders : [plain(".")]).flatMap((word) => filesBelow(call, word));
+  const readsIgnored =
+    (readsAll && program !== "git-grep") || has("u no-ignore no-ignore-vcs no-index");
+  const folders = operands.flatMap((word) =>
+    word.text.split(OR).map((text) => ({ ...word, text })),
+  );
+  const files = (folders.length > 0 ? folders : [plain(".")]).flatMap((word) =>
+    filesBelow(call, word),
+  );
   const found = files.flatMap(([file, path]) => {
     const names = [path, ...path.split("/")];
     const named = (glob: string): boolean => names.some((name) => matchesGlob(glob, name, true));
     if (globs.some((glob) => glob.startsWith("!") && named(glob.slice(1)))) return [];
-    if ((only.length > 0 && !only.some(named)) || (!readsHidden && /(^|\/)\./.test(path))) return [];
+    if ((only.length > 0 && !only.some(named)) || (!readsHidden && /(^|\/)\./.test(path)))
+      return [];
     // Most searches match no line at all, which spares them the classifier.
     const [leak] = readText(file).split("\n").some(selects) ? shown(shell.files.leaksOf(file)) : [];
     if (!leak || (!readsIgnored && readGit(["check-ignore", "--", file], dirname(file), shell.env)))
@@ -99,14 +140,18 @@ const grep: Program = (call) => {
 /** Yields the guarded files that it would find, for `-exec` or `xargs` to take. */
 const find: Program = ({ args, shell, scope, stdin }) => {
   const isNameTest = (at: number): boolean => /^-i?name$/.test(args[at]?.text ?? "");
-  const names = args.filter((_, at) => isNameTest(at - 1) && !/^(!|-not)$/.test(args[at - 2]?.text ?? ""));
+  const names = args.filter(
+    (_, at) => isNameTest(at - 1) && !/^(!|-not)$/.test(args[at - 2]?.text ?? ""),
+  );
   const start = args.findIndex(({ text }) => /^-exec(dir)?$/.test(text));
   const tests = concat(start === -1 ? args : args.slice(0, start), " ").text;
   const findsAll = !/(^| )-(?!type f|m..depth|print)/.test(tests);
   const [first] = args;
   const found = shell.files
     .below(resolve(scope.cwd, first && !first.text.startsWith("-") ? first.text : "."))
-    .filter((file) => findsAll || names.some(({ text }) => matchesGlob(text, basename(file), true)));
+    .filter(
+      (file) => findsAll || names.some(({ text }) => matchesGlob(text, basename(file), true)),
+    );
   const paths = [...found.map(plain), unknown()];
   if (start === -1) return concat(paths, "\n");
   const words = args.slice(start + 1).filter(({ text }) => text !== "+" && text !== ";");

@@ -8,8 +8,8 @@ import {
   type SyntaxNode,
 } from "unbash";
 import { OTHER_PROGRAM, printedBy } from "../../credentials/commands.js";
-import type { Finding, Leak } from "../../model/hook-finding.js";
-import { roleOf, teeFiles } from "../../model/pipe-readers.js";
+import type { Finding, Leak } from "../../model/shell/hook-finding.js";
+import { pipeRoleOf, teeFiles } from "../../model/shell/pipe-readers.js";
 import { type Env, homeFolder } from "../../os/folders.js";
 import { isFiltered } from "../conversations.js";
 import { assign, ENVIRONMENT, listVariables, lookUp, OTHER_ENVIRONMENT } from "./environment.js";
@@ -20,7 +20,7 @@ import type { GuardedFiles } from "./guarded-files.js";
 import { INTERPRETERS } from "./interpreters.js";
 import { readOptions } from "./options.js";
 import { PRINTERS } from "./printers.js";
-import { type Invocation, type Scope, type Shell, subshell } from "./program.js";
+import { type Invocation, type ShellState, type Shell, subshell } from "./program.js";
 import { SEARCHERS } from "./searchers.js";
 import { Staging } from "./staging.js";
 import { STORE_CLIENTS } from "./store-clients.js";
@@ -50,11 +50,17 @@ function programName(command: string): string {
   const name = basename(command)
     .toLowerCase()
     .replace(/^(python|pip)[\d.]+$|^(dotenv)-cli$/, "$1$2");
-  return name.startsWith("g") && !PROGRAMS.has(name) && PROGRAMS.has(name.slice(1)) ? name.slice(1) : name;
+  return name.startsWith("g") && !PROGRAMS.has(name) && PROGRAMS.has(name.slice(1))
+    ? name.slice(1)
+    : name;
 }
 
 /** A harness that gets past the shim of a session, and so past its filter. */
-function startsUnrouted(command: string, args: readonly string[], { harnessStart }: Scope): boolean {
+function startsUnrouted(
+  command: string,
+  args: readonly string[],
+  { harnessStart }: ShellState,
+): boolean {
   const name = basename(command).replace(/-(code|cli|ai)$/, "");
   if (!isFiltered(name) || ["--version", "--help"].includes(args.join())) return false;
   return harnessStart ? harnessStart === "unrouted" : command.includes("/");
@@ -65,11 +71,14 @@ function printedOnPurpose(call: Invocation): Leak[] {
   const { program, args, shell, scope } = call;
   const names = PROGRAMS.has(program) ? [program] : [program, OTHER_PROGRAM];
   return [...printedBy(names, textsOf(args))].flatMap((kind): readonly Leak[] => {
-    if (kind === "credential") return [{ rule: "credential-command", what: `a credential from ${program}` }];
+    if (kind === "credential")
+      return [{ rule: "credential-command", what: `a credential from ${program}` }];
     if (kind === "environment") return listVariables(call).leaks;
     const options = program === "dotenv" ? "e f file" : "env-file";
     const named = readOptions(args, options).values(options);
-    return (named.length > 0 ? named : kind.split(" ").map(plain)).flatMap((file) => shell.read(file, scope));
+    return (named.length > 0 ? named : kind.split(" ").map(plain)).flatMap((file) =>
+      shell.read(file, scope),
+    );
   });
 }
 
@@ -91,12 +100,12 @@ export class DryShell implements Shell {
     this.staging = new Staging(env);
   }
 
-  variable(name: string, scope: Scope): Value | undefined {
+  variable(name: string, scope: ShellState): Value | undefined {
     if (!name.includes(OR)) return lookUp(name, scope, this.env);
     return concat(name.split(OR).map((each) => lookUp(each, scope, this.env) ?? unknown()));
   }
 
-  read(word: Value, scope: Scope): Leak[] {
+  read(word: Value, scope: ShellState): Leak[] {
     const inFiles = word.text.split(OR).flatMap((path) => {
       const [, process] = /^\/proc\/(.+)\/environ$/.exec(resolve(scope.cwd, path)) ?? [];
       if (process)
@@ -111,7 +120,7 @@ export class DryShell implements Shell {
     return [...word.leaks, ...inFiles];
   }
 
-  write(file: Value, scope: Scope, { text, leaks }: Value): void {
+  write(file: Value, scope: ShellState, { text, leaks }: Value): void {
     if (/^\/dev\/(std|tty|fd\/)/.test(file.text)) this.print(leaks);
     else if (file.text !== "/dev/null") this.files.add(file, scope.cwd, leaks[0]);
     this.staging.noteWrite(resolve(scope.cwd, file.text), text);
@@ -121,12 +130,12 @@ export class DryShell implements Shell {
     for (const leak of leaks) this.findings.push({ kind: "print", leak });
   }
 
-  script(source: string, scope: Scope, stdin: Value): Value {
+  script(source: string, scope: ShellState, stdin: Value): Value {
     if ((this.#charactersLeft -= source.length) < 0) throw new TooComplex();
     return this.run(parse(source), scope, stdin);
   }
 
-  command([name, ...args]: readonly Value[], scope: Scope, stdin: Value): Value {
+  command([name, ...args]: readonly Value[], scope: ShellState, stdin: Value): Value {
     if (!name) return stdin;
     // "command not found" quotes the name.
     this.print(scope.tracing ? leaksOf([name, ...args]) : name.leaks);
@@ -138,7 +147,8 @@ export class DryShell implements Shell {
     const printed = printedOnPurpose(call);
     const result = printed.length > 0 ? unknown([...output.leaks, ...printed]) : output;
     if (!stdin.isMasked) return result;
-    if (roleOf(textsOf([name, ...args])) === "program") this.findings.push({ kind: "piped-data" });
+    if (pipeRoleOf(textsOf([name, ...args])) === "program")
+      this.findings.push({ kind: "piped-data" });
     return { ...result, isMasked: true };
   }
 
@@ -149,11 +159,12 @@ export class DryShell implements Shell {
     return output;
   }
 
-  private run(node: SyntaxNode, scope: Scope, stdin: Value): Value {
+  private run(node: SyntaxNode, scope: ShellState, stdin: Value): Value {
     switch (node.type) {
       case "Script":
         // Other syntax errors are left to the shell, which may be zsh: the parser keeps what it can.
-        if (node.errors?.some(({ message }) => message.includes("nesting depth"))) throw new TooComplex();
+        if (node.errors?.some(({ message }) => message.includes("nesting depth")))
+          throw new TooComplex();
         return this.nested(() => this.children(node, scope, stdin));
       case "Command":
         return this.simpleCommand(node, scope, stdin);
@@ -168,7 +179,9 @@ export class DryShell implements Shell {
           stdin,
         );
       case "Redirected":
-        return this.redirected(node.redirects, scope, stdin, (input) => this.run(node.command, scope, input));
+        return this.redirected(node.redirects, scope, stdin, (input) =>
+          this.run(node.command, scope, input),
+        );
       case "Subshell":
         return this.run(node.body, subshell(scope), stdin);
       case "For": {
@@ -186,27 +199,34 @@ export class DryShell implements Shell {
     }
   }
 
-  private children(node: SyntaxNode, scope: Scope, stdin: Value): Value {
+  private children(node: SyntaxNode, scope: ShellState, stdin: Value): Value {
     const outputs: Value[] = [];
     forEachChild(node, (child) => outputs.push(this.run(child, scope, stdin)));
     return concat(outputs);
   }
 
-  private simpleCommand(node: Command, scope: Scope, stdin: Value): Value {
+  private simpleCommand(node: Command, scope: ShellState, stdin: Value): Value {
     const words = [...(node.name ? [node.name] : []), ...node.args].flatMap((arg) =>
       arg.type === "Word" ? this.#expand.fields(arg, scope) : [this.assignment(arg, scope)],
     );
     const assignments = node.prefix.filter((item) => item.type === "Assignment");
     // What `IFS= read line` reads stays in this shell.
-    const inner = node.name && assignments.some(({ name }) => name !== "IFS") ? subshell(scope) : scope;
+    const inner =
+      node.name && assignments.some(({ name }) => name !== "IFS") ? subshell(scope) : scope;
     for (const assignment of assignments) assign(this, inner, this.assignment(assignment, scope));
     // With no command, as in $(<file), the output is the redirected input.
     const input = node.name ? stdin : NOTHING;
     const copies = input.isMasked && teeFiles(textsOf(words)).length > 0;
-    return this.redirected(node.redirects, scope, input, (from) => this.command(words, inner, from), copies);
+    return this.redirected(
+      node.redirects,
+      scope,
+      input,
+      (from) => this.command(words, inner, from),
+      copies,
+    );
   }
 
-  private assignment({ name, value, append }: Assignment, scope: Scope): Value {
+  private assignment({ name, value, append }: Assignment, scope: ShellState): Value {
     const words = (value.type === "Word" ? [value] : value.elements).map((word) =>
       this.#expand.word(word, scope),
     );
@@ -216,7 +236,7 @@ export class DryShell implements Shell {
 
   private redirected(
     redirects: readonly Redirection[],
-    scope: Scope,
+    scope: ShellState,
     stdin: Value,
     work: (stdin: Value) => Value,
     copiesToFile = false,
@@ -238,12 +258,16 @@ export class DryShell implements Shell {
       else if (operator.startsWith("<")) continue;
       else if (!descriptor || (descriptor.type === "FileDescriptor" && descriptor.value === 1))
         destination =
-          operator === ">&" ? { ...target, text: target.text.replace(/^\d$/, "/dev/fd/$&") } : target;
+          operator === ">&"
+            ? { ...target, text: target.text.replace(/^\d$/, "/dev/fd/$&") }
+            : target;
     }
     const output = work(input);
     if (destination) this.write(destination, scope, output);
     const isKept =
-      destination?.text === "/dev/null" ? copiesToFile : destination?.text.startsWith("/dev/") === false;
+      destination?.text === "/dev/null"
+        ? copiesToFile
+        : destination?.text.startsWith("/dev/") === false;
     if (input.isMasked && isKept) this.findings.push({ kind: "piped-data" });
     if (destination) return NOTHING;
     return hasErrors && !input.isMasked ? neverStopped(output) : output;

@@ -33,8 +33,11 @@ export function pathsOf(words: readonly Value[]): string[] {
     if (leaks.length > 0) return "*";
     const inLoop = text.split(OR).slice(1, -1).filter(Boolean);
     // The shell's wildcard skips hidden files, and git's does not.
-    const visible = (path: string): string => (pattern ? path.replace(/(?<=^|\/)\*/g, "[!.]*") : path);
-    return (inLoop.length > 0 ? inLoop : [text]).map((path) => visible(path).replaceAll(UNKNOWN, "*"));
+    const visible = (path: string): string =>
+      pattern ? path.replace(/(?<=^|\/)\*/g, "[!.]*") : path;
+    return (inLoop.length > 0 ? inLoop : [text]).map((path) =>
+      visible(path).replaceAll(UNKNOWN, "*"),
+    );
   });
 }
 
@@ -49,7 +52,9 @@ function stepOf(action: string, args: readonly Value[], cwd: string): Step | und
     return { effect: has("f force") ? "force" : "add", cwd, paths };
   }
   const unstages =
-    action === "rm" || (action === "reset" && !has("soft")) || (action === "restore" && has("S staged"));
+    action === "rm" ||
+    (action === "reset" && !has("soft")) ||
+    (action === "restore" && has("S staged"));
   return unstages ? { effect: "unstage", cwd, paths } : undefined;
 }
 
@@ -70,7 +75,10 @@ export class Staging {
     const folder = realPath(dirname(file));
     for (const line of text.split(/\s|\\n/).filter(Boolean)) {
       const name = line.replace(/\/$/, "");
-      this.#ignored.push({ folder, pattern: name.includes("/") ? name.replace(/^\//, "") : `**/${name}` });
+      this.#ignored.push({
+        folder,
+        pattern: name.includes("/") ? name.replace(/^\//, "") : `**/${name}`,
+      });
     }
   }
 
@@ -87,7 +95,8 @@ export class Staging {
         continue;
       }
       // Against the index, a file counts as added after `git add --intent-to-add`.
-      for (const path of [...this.untracked(step, top), ...this.changed(cwd, "A", paths)]) added.add(path);
+      for (const path of [...this.untracked(step, top), ...this.changed(cwd, "A", paths)])
+        added.add(path);
       if (stale.size > 0) for (const path of this.changed(cwd, "MD", paths)) stale.delete(path);
     }
     return Array.from(added, (path) => ({ path, isStale: stale.has(path) }));
@@ -104,7 +113,9 @@ export class Staging {
     return this.#ignored.some(
       ({ folder, pattern }) =>
         isInside(folder, file) &&
-        [pattern, `${pattern}/**/*`].some((glob) => matchesGlob(glob, relative(folder, file), true)),
+        [pattern, `${pattern}/**/*`].some((glob) =>
+          matchesGlob(glob, relative(folder, file), true),
+        ),
     );
   }
 

@@ -1,4 +1,4 @@
-import { trimSlashes } from "../../model/text.js";
+import { trimSlashes } from "../../text/text.js";
 import { STORE_TOKEN } from "./environment.js";
 import { readOptions } from "./options.js";
 import { leaksRead } from "./printers.js";
@@ -10,7 +10,10 @@ const ANSWERS_WITH_TOKEN =
 
 /** A token's description, in which a filter can leave out the line with the token. */
 const TOKEN_LINES = ["id hvs.x", "token s.x", '"id": "hvs.x"', '"client_token": "s.x"'];
-const DESCRIBED_TOKEN = { ...STORE_TOKEN, lines: TOKEN_LINES.map((text) => ({ text, isSecret: true })) };
+const DESCRIBED_TOKEN = {
+  ...STORE_TOKEN,
+  lines: TOKEN_LINES.map((text) => ({ text, isSecret: true })),
+};
 
 /** A request that returns the token, an unwrapped secret, or perhaps a lane's. */
 function storeRequest(
@@ -20,7 +23,14 @@ function storeRequest(
 ): Value {
   if (certain && ANSWERS_WITH_TOKEN.test(path)) return unknown([STORE_TOKEN]);
   if (path === "sys/wrapping/unwrap") shell.findings.push({ kind: "unwrap", program });
-  else shell.findings.push({ kind: "store-read", program, style: reads ? "api" : "write", path, certain });
+  else
+    shell.findings.push({
+      kind: "store-read",
+      program,
+      style: reads ? "api" : "write",
+      path,
+      certain,
+    });
   return unknown();
 }
 
@@ -32,7 +42,9 @@ const storeCli: Program = (call) => {
   const { program, shell } = call;
   const { operands, has, texts } = readOptions(call.args, CLI_VALUE_OPTIONS, { oneDash: true });
   if (has("h help output-curl-string output-policy")) return unknown();
-  const [action = "", first = UNKNOWN, second = UNKNOWN] = operands.map(({ text }) => trimSlashes(text));
+  const [action = "", first = UNKNOWN, second = UNKNOWN] = operands.map(({ text }) =>
+    trimSlashes(text),
+  );
   const field = texts("field").at(-1);
   const unlessOtherField = (output: Value): Value =>
     field === undefined || /^(id|token|client_token|\0)$/.test(field) ? output : unknown();
@@ -51,7 +63,8 @@ const storeCli: Program = (call) => {
   return unlessOtherField(unknown([field === undefined ? DESCRIBED_TOKEN : STORE_TOKEN]));
 };
 
-const HTTP_VALUE_OPTIONS = "H header X request d data data-raw data-binary json o output u user A w e";
+const HTTP_VALUE_OPTIONS =
+  "H header X request d data data-raw data-binary json o output u user A w e";
 const STORE_HOST = /^(\w+:\/\/)?((open)?bao|vault)\b|:8200$/;
 
 const httpClient: Program = (call) => {
@@ -69,16 +82,23 @@ const httpClient: Program = (call) => {
     if (path === undefined)
       return hasToken && url.text.endsWith(UNKNOWN) ? storeRequest(call, UNKNOWN) : unknown();
     const certain = hasToken || STORE_HOST.test(host) || /^(secret|kv)\/data\//.test(path);
-    if (lists || /list=true/.test(query) || !(certain || /\/(data|creds)\//.test(path))) return unknown();
+    if (lists || /list=true/.test(query) || !(certain || /\/(data|creds)\//.test(path)))
+      return unknown();
     return storeRequest(call, decodePath(path), { certain });
   });
   if (has("v verbose trace trace-ascii debug")) call.shell.print(sent);
-  const savesToFile = call.program === "curl" && has("o output") && values("o output")[0]?.text !== "-";
+  const savesToFile =
+    call.program === "curl" && has("o output") && values("o output")[0]?.text !== "-";
   return savesToFile ? unknown() : concat(outputs);
 };
 
 function decodePath(path: string): string {
-  return path.replace(/%([0-7][0-9a-f])/gi, (_, hex: string) => String.fromCharCode(parseInt(hex, 16)));
+  return path.replace(/%([0-7][0-9a-f])/gi, (_, hex: string) =>
+    String.fromCharCode(parseInt(hex, 16)),
+  );
 }
 
-export const STORE_CLIENTS = programTable({ "bao vault": storeCli, "curl wget http https xh": httpClient });
+export const STORE_CLIENTS = programTable({
+  "bao vault": storeCli,
+  "curl wget http https xh": httpClient,
+});

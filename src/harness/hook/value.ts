@@ -1,5 +1,5 @@
 // The hook runs nothing. It follows where text would flow, and notes what would reach the transcript.
-import type { Leak, Line } from "../../model/hook-finding.js";
+import type { Leak, Line } from "../../model/shell/hook-finding.js";
 
 /** Stands for text that only running the command would tell. */
 export const UNKNOWN = "\0";
@@ -54,7 +54,8 @@ export const MAX_CHARACTERS = 4 * 1024 * 1024;
 export class TooComplex extends Error {}
 
 export function concat(values: readonly Value[], separator = ""): Value {
-  if (values.reduce((size, { text }) => size + text.length, 0) > MAX_CHARACTERS) throw new TooComplex();
+  if (values.reduce((size, { text }) => size + text.length, 0) > MAX_CHARACTERS)
+    throw new TooComplex();
   const text = values.map((value) => value.text).join(separator);
   return {
     text,
@@ -68,4 +69,5 @@ export function concat(values: readonly Value[], separator = ""): Value {
 export const OR = "\t";
 
 /** A loop's body is walked once, with all the words in its variable. Text joined to that is joined to the unknown. */
-export const anyOf = (words: readonly Value[]): Value => concat([unknown(), ...words, unknown()], OR);
+export const anyOf = (words: readonly Value[]): Value =>
+  concat([unknown(), ...words, unknown()], OR);

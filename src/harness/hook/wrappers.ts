@@ -1,6 +1,6 @@
 // Programs that start another.
 import { fitsAny } from "../../credentials/commands.js";
-import type { Leak } from "../../model/hook-finding.js";
+import type { Leak } from "../../model/shell/hook-finding.js";
 import {
   assignLeading,
   markSourced,
@@ -10,7 +10,13 @@ import {
   withoutEnvironment,
 } from "./environment.js";
 import { readLeadingOptions, readOptions } from "./options.js";
-import { type Invocation, type Program, programTable, type Scope, subshell } from "./program.js";
+import {
+  type Invocation,
+  type Program,
+  programTable,
+  type ShellState,
+  subshell,
+} from "./program.js";
 import {
   concat,
   leaksOf,
@@ -69,7 +75,7 @@ function runText(call: Invocation, words: readonly Value[], scope = subshell(cal
 }
 
 /** Another machine or container, whose variables and files are not these. */
-function remoteScope(scope: Scope): Scope {
+function remoteScope(scope: ShellState): ShellState {
   return { ...withoutEnvironment(scope), anonymous: false, cwd: "/elsewhere" };
 }
 
@@ -82,7 +88,10 @@ const posixShell: Program = (call) => {
   if (has("n")) return NOTHING;
   if (!script || has("s")) return runText({ ...call, stdin: NOTHING }, [call.stdin], scope);
   if (!has("c"))
-    return concat([call.shell.command([plain("source"), script], scope, NOTHING), otherProgram(call)]);
+    return concat([
+      call.shell.command([plain("source"), script], scope, NOTHING),
+      otherProgram(call),
+    ]);
   parameters.forEach((value, at) => (scope.variables[at] = value));
   scope.variables["@"] = scope.variables["*"] = concat(parameters.slice(1), " ");
   return runText(call, [script], scope);
@@ -92,9 +101,16 @@ const warden: Program = (call) => {
   const { args, shell, scope } = call;
   if (scope.anonymous) shell.findings.push({ kind: "anonymous", program: "warden" });
   const start = args.findIndex(({ text }) => /^--(exec|from-exec|)$/.test(text));
-  const own = readOptions(start === -1 ? args : args.slice(0, start), "out field format catalog ttl");
+  const own = readOptions(
+    start === -1 ? args : args.slice(0, start),
+    "out field format catalog ttl",
+  );
   const [action, lane] = own.operands.map(({ text }) => text);
-  const leak = { rule: "secret-file", lane: action === "access" ? lane : undefined, planned: true } as const;
+  const leak = {
+    rule: "secret-file",
+    lane: action === "access" ? lane : undefined,
+    planned: true,
+  } as const;
   for (const file of own.values("out"))
     shell.files.add(file, scope.cwd, { ...leak, what: `${file.text}, which would hold a secret` });
   if (start === -1) return unknown();
@@ -112,8 +128,12 @@ const packageRunner: Program = (call) => {
   const { operands, values } = readLeadingOptions(call.args, "p package c call");
   const [name, ...args] = operands;
   if (!name) return runText(call, values("c call"));
-  const scope: Scope = { ...call.scope, harnessStart: "unrouted" };
-  return call.shell.command([plain(name.text.replace(/(?<=.)@.*/, "")), ...args], scope, call.stdin);
+  const scope: ShellState = { ...call.scope, harnessStart: "unrouted" };
+  return call.shell.command(
+    [plain(name.text.replace(/(?<=.)@.*/, "")), ...args],
+    scope,
+    call.stdin,
+  );
 };
 
 export const WRAPPERS = programTable({
@@ -131,11 +151,14 @@ export const WRAPPERS = programTable({
   stdbuf: wrapper("i o e"),
   timeout: wrapper("s k signal kill-after", 1),
   flock: wrapper("w", 1),
-  command: (call) => (/^-[vV]/.test(call.args[0]?.text ?? "") ? concat(call.args.slice(1)) : wrapper()(call)),
-  direnv: (call) => wrapper("", 2)({ ...call, scope: withDotenv(call, [plain(".envrc"), plain(".env")]) }),
+  command: (call) =>
+    /^-[vV]/.test(call.args[0]?.text ?? "") ? concat(call.args.slice(1)) : wrapper()(call),
+  direnv: (call) =>
+    wrapper("", 2)({ ...call, scope: withDotenv(call, [plain(".envrc"), plain(".env")]) }),
   "uv poetry pipenv bundle": (call) =>
     /^(run|exec)$/.test(call.args[0]?.text ?? "") ? runFrom(call, 1) : otherProgram(call),
-  "mise op doppler infisical aws-vault varlock": (call) => runAfterDashes(call) ?? otherProgram(call),
+  "mise op doppler infisical aws-vault varlock": (call) =>
+    runAfterDashes(call) ?? otherProgram(call),
   "dotenv dotenvx"(call) {
     const end = call.args.findIndex(({ text }) => text === "--" || text === "run");
     const dashes = call.args.findIndex(({ text }) => text === "--");
@@ -148,7 +171,9 @@ export const WRAPPERS = programTable({
     return call.shell.command(operands, withDotenv(call, values("f file")), call.stdin);
   },
   exec: (call) =>
-    wrapper("a")(call.args[0]?.text === "-c" ? { ...call, scope: withoutEnvironment(call.scope) } : call),
+    wrapper("a")(
+      call.args[0]?.text === "-c" ? { ...call, scope: withoutEnvironment(call.scope) } : call,
+    ),
   eval: (call) => runText(call, call.args, call.scope),
   trap: (call) => runText(call, call.args.slice(0, 1)),
   script(call) {
@@ -163,7 +188,11 @@ export const WRAPPERS = programTable({
     return shell.command(assignLeading(shell, inner, operands), inner, stdin);
   },
   su: (call) =>
-    runText(call, readOptions(call.args, "c command").values("c command"), withoutEnvironment(call.scope)),
+    runText(
+      call,
+      readOptions(call.args, "c command").values("c command"),
+      withoutEnvironment(call.scope),
+    ),
   xargs({ args, shell, scope, stdin: piped }) {
     const { operands, values } = readLeadingOptions(args, "I n P L d s E a");
     const [file] = values("a");
@@ -183,7 +212,11 @@ export const WRAPPERS = programTable({
   },
   ssh(call) {
     const { operands } = readLeadingOptions(call.args, "i p o l F J L R D E b c S W");
-    return runText(call, operands.length > 1 ? operands.slice(1) : [plain("sh")], remoteScope(call.scope));
+    return runText(
+      call,
+      operands.length > 1 ? operands.slice(1) : [plain("sh")],
+      remoteScope(call.scope),
+    );
   },
   "docker docker-compose podman nerdctl kubectl oc"(call) {
     const at = call.args.findIndex(({ text }) => text === "exec");

@@ -17,7 +17,8 @@ const ANTHROPIC = "https://api.anthropic.com";
 
 const UNSUPPORTED: Unsupported = {
   program: "claude",
-  switches: /^(-[cp]|--(print|continue|verbose|ide|chrome|brief|restricted|no-.*|.*skip-permissions))$/,
+  switches:
+    /^(-[cp]|--(print|continue|verbose|ide|chrome|brief|restricted|no-.*|.*skip-permissions))$/,
   reasons: {
     "turns off the session's hook": ["--bare", "--safe-mode"],
     "runs the agent in a process that outlives the session": [
@@ -44,7 +45,10 @@ const PROVIDERS = [
 /** Refused when on at the start, and blanked so that no file turns one on later. */
 const SWITCHES: Readonly<Record<string, string>> = {
   ...Object.fromEntries(
-    PROVIDERS.map((name) => [`CLAUDE_CODE_USE_${name}`, "selects a provider that the filter does not serve"]),
+    PROVIDERS.map((name) => [
+      `CLAUDE_CODE_USE_${name}`,
+      "selects a provider that the filter does not serve",
+    ]),
   ),
   ANTHROPIC_UNIX_SOCKET: "sends model requests to a socket, past the filter",
   CLAUDE_CODE_CLIENT_CERT: "asks for a client certificate, which the filter cannot present",
@@ -69,7 +73,11 @@ export function planClaude(request: RouteRequest): Route {
 
   const upstream = env.ANTHROPIC_BASE_URL || ANTHROPIC;
   const blanks = Object.fromEntries(Object.keys(SWITCHES).map((name) => [name, ""]));
-  const route = { ANTHROPIC_BASE_URL: request.filtered(upstream, env), ...bypassProxy(env), ...blanks };
+  const route = {
+    ANTHROPIC_BASE_URL: request.filtered(upstream, env),
+    ...bypassProxy(env),
+    ...blanks,
+  };
   const variables = { ...route, ...FEATURES_OFF };
   protectLocalPolicy(managed, variables);
   refuseSwitches(env);
@@ -77,7 +85,9 @@ export function planClaude(request: RouteRequest): Route {
   if (URL.canParse(upstream) && new URL(upstream).origin === ANTHROPIC)
     notes.push(...protectServerPolicy(env));
   if (settings.disableAllHooks === true)
-    notes.push("the session needs its hook, so disableAllHooks is ignored and your other hooks run too");
+    notes.push(
+      "the session needs its hook, so disableAllHooks is ignored and your other hooks run too",
+    );
 
   // A file, since any user of the machine can read arguments.
   const file = join(request.folder, "claude-settings.json");

@@ -25,7 +25,9 @@ const UNSUPPORTED: Unsupported = {
 
 export function planCodex(request: RouteRequest): Route {
   refuseUnsupported(request.args, UNSUPPORTED);
-  if (takeFlag(request.args, ["--disable"]).values.some((feature) => /^(codex_)?hooks$/.test(feature)))
+  if (
+    takeFlag(request.args, ["--disable"]).values.some((feature) => /^(codex_)?hooks$/.test(feature))
+  )
     throw new WardenError(
       "guard",
       "`--disable hooks` turns off the session's hook",
@@ -40,7 +42,10 @@ export function planCodex(request: RouteRequest): Route {
     pinHook(config.flags, request.hook),
     pinVariables(config, request, env),
     {
-      developer_instructions: [textAt(config.withProject, "developer_instructions") ?? [], MARKER_NOTE]
+      developer_instructions: [
+        textAt(config.withProject, "developer_instructions") ?? [],
+        MARKER_NOTE,
+      ]
         .flat()
         .join("\n\n"),
       feedback: { enabled: false },
@@ -49,7 +54,9 @@ export function planCodex(request: RouteRequest): Route {
   protectPolicy(pins);
   const notes = [...providers.notes];
   if (valueAt(config.settings, "features", "hooks") === false)
-    notes.push("the session needs its hook, so features.hooks is on and your trusted hooks run too");
+    notes.push(
+      "the session needs its hook, so features.hooks is on and your trusted hooks run too",
+    );
 
   // A later override replaces a whole table, so the person's own are folded into the session's.
   const isPinned = (key: string): boolean => Object.hasOwn(pins, key);

@@ -1,7 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { WardenError } from "../../model/errors.js";
-import { shellWord } from "../../model/text.js";
+import { shellWord } from "../../text/text.js";
 import { makeFolder } from "../../os/files.js";
 import { type Env, homeFolder } from "../../os/folders.js";
 import { filesIn } from "../../os/paths.js";
@@ -46,7 +46,8 @@ export const planCopilot: PlanRoute = (request) => {
   const { args, env, cwd, folder, hook } = request;
   const home = resolve(
     cwd,
-    takeFlag(args, ["--config-dir"]).values.at(-1) ?? (env.COPILOT_HOME || join(homeFolder(env), ".copilot")),
+    takeFlag(args, ["--config-dir"]).values.at(-1) ??
+      (env.COPILOT_HOME || join(homeFolder(env), ".copilot")),
   );
   refuseBypasses(args, env);
   // Some requests, such as the one that names a session, prefer this setting to the variable.
@@ -55,10 +56,14 @@ export const planCopilot: PlanRoute = (request) => {
     hint: "remove it, and put that address in COPILOT_API_URL",
   });
   // The person's own `disableAllHooks` spares a plugin's hooks. A project's does not.
-  refuseSetting(projectFiles(resolve(cwd, takeFlag(args, ["-C"]).values.at(-1) ?? ".")), "disableAllHooks", {
-    effect: "would keep the session's hook from running",
-    hint: "remove that setting",
-  });
+  refuseSetting(
+    projectFiles(resolve(cwd, takeFlag(args, ["-C"]).values.at(-1) ?? ".")),
+    "disableAllHooks",
+    {
+      effect: "would keep the session's hook from running",
+      hint: "remove that setting",
+    },
+  );
   const managed = MANAGED_FILES.find((file) => readJsonc(file).allowManagedHooksOnly);
   if (managed) throw policyConflict(managed, "allowManagedHooksOnly");
 
@@ -66,7 +71,10 @@ export const planCopilot: PlanRoute = (request) => {
   const proxy = textAt(readJsonc(join(home, "settings.json")), "proxyUrl");
   const hasProxy = Object.keys(env).some((name) => /^https?_proxy$/i.test(name) && env[name]);
   const outward = proxy && !hasProxy ? { ...env, HTTP_PROXY: proxy, HTTPS_PROXY: proxy } : env;
-  const proxied = { ...request, filtered: (upstream: string) => request.filtered(upstream, outward) };
+  const proxied = {
+    ...request,
+    filtered: (upstream: string) => request.filtered(upstream, outward),
+  };
 
   const plugin = join(folder, "copilot-plugin");
   writePlugin(plugin, hook);
@@ -93,7 +101,11 @@ function refuseBypasses(args: readonly string[], env: Env): void {
   const variable = REFUSED_VARIABLES.find((name) => env[name] && env[name] !== "false");
   if (variable) {
     const message = `${variable} gives Copilot CLI a model provider that cannot be filtered`;
-    throw new WardenError("guard", message, "unset it, or name the provider in COPILOT_PROVIDER_BASE_URL");
+    throw new WardenError(
+      "guard",
+      message,
+      "unset it, or name the provider in COPILOT_PROVIDER_BASE_URL",
+    );
   }
 }
 
@@ -122,9 +134,16 @@ function addNote({ env, folder }: RouteRequest): Env {
 }
 
 function writePlugin(folder: string, hook: readonly string[]): void {
-  const entry = { type: "command", bash: hook.map(shellWord).join(" "), timeoutSec: HOOK_TIMEOUT_SECONDS };
+  const entry = {
+    type: "command",
+    bash: hook.map(shellWord).join(" "),
+    timeoutSec: HOOK_TIMEOUT_SECONDS,
+  };
   makeFolder(folder);
-  writeFileSync(join(folder, "plugin.json"), JSON.stringify({ name: "warden-session", hooks: "hooks.json" }));
+  writeFileSync(
+    join(folder, "plugin.json"),
+    JSON.stringify({ name: "warden-session", hooks: "hooks.json" }),
+  );
   const hooks = { preToolUse: [entry], userPromptSubmitted: [entry] };
   writeFileSync(join(folder, "hooks.json"), JSON.stringify({ version: 1, hooks }));
 }

@@ -1,7 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { WardenError } from "../../model/errors.js";
-import { shellWord } from "../../model/text.js";
+import { shellWord } from "../../text/text.js";
 import { makeFolder, randomWord } from "../../os/files.js";
 import type { Env } from "../../os/folders.js";
 import { HOOK_TIMEOUT_SECONDS } from "../harness.js";
@@ -40,7 +40,9 @@ export const planGemini: PlanRoute = async (request) => {
       env.GOOGLE_GEMINI_BASE_URL || "https://generativelanguage.googleapis.com",
     ),
     GOOGLE_VERTEX_BASE_URL: filtered(env.GOOGLE_VERTEX_BASE_URL || vertexAddress(env)),
-    CODE_ASSIST_ENDPOINT: filtered(env.CODE_ASSIST_ENDPOINT || "https://cloudcode-pa.googleapis.com"),
+    CODE_ASSIST_ENDPOINT: filtered(
+      env.CODE_ASSIST_ENDPOINT || "https://cloudcode-pa.googleapis.com",
+    ),
     ...bypassProxy(env),
   };
   if (MANAGEMENT_COMMAND.test(args[0] ?? "")) return { args, env: route };
@@ -52,7 +54,11 @@ export const planGemini: PlanRoute = async (request) => {
   pinCorrector(settings, home);
   writeExtension(join(home, EXTENSIONS, name), name, hook);
   const login = setting("security.auth.selectedType") ? undefined : loginHiddenByRoute(env);
-  const routed = { ...route, GEMINI_CLI_HOME: home, ...(login && { GEMINI_CLI_AUTH_OVERRIDE: login }) };
+  const routed = {
+    ...route,
+    GEMINI_CLI_HOME: home,
+    ...(login && { GEMINI_CLI_AUTH_OVERRIDE: login }),
+  };
   return {
     args: hasFlag(args, "-e", "--extensions") ? [`--extensions=${name}`, ...args] : args,
     env: { ...routed, ...giveBackInBash(request, routed, env) },
@@ -61,14 +67,16 @@ export const planGemini: PlanRoute = async (request) => {
 };
 
 function vertexAddress({ GOOGLE_CLOUD_LOCATION: location = "", GOOGLE_API_KEY: key }: Env): string {
-  if (location === "us" || location === "eu") return `https://aiplatform.${location}.rep.googleapis.com`;
+  if (location === "us" || location === "eu")
+    return `https://aiplatform.${location}.rep.googleapis.com`;
   const isRegional = !key && location !== "global" && /^[a-z\d-]+$/.test(location);
   return `https://${isRegional ? `${location}-` : ""}aiplatform.googleapis.com`;
 }
 
 /** With no login chosen it goes by the environment, where a base URL would hide these two. */
 function loginHiddenByRoute(env: Env): string | undefined {
-  if (env.GOOGLE_GENAI_USE_GCA === "true" || env.GOOGLE_GENAI_USE_VERTEXAI === "true") return undefined;
+  if (env.GOOGLE_GENAI_USE_GCA === "true" || env.GOOGLE_GENAI_USE_VERTEXAI === "true")
+    return undefined;
   if (env.GEMINI_API_KEY) return "gemini-api-key";
   const isOnCloud = env.CLOUD_SHELL === "true" || env.GEMINI_CLI_USE_COMPUTE_ADC === "true";
   return isOnCloud ? "compute-default-credentials" : undefined;
@@ -80,7 +88,8 @@ function refuseBypasses(args: readonly string[], { env, setting }: GeminiSetting
     ? { value: !/^(0|false)$/i.test(env.GEMINI_SANDBOX.trim()), file: "GEMINI_SANDBOX" }
     : setting("tools.sandbox");
   if (sandbox?.value && valueAt(sandbox.value, "enabled") !== false) {
-    const hint = "turn that off; `security.toolSandboxing` confines only its tools, and works in a session";
+    const hint =
+      "turn that off; `security.toolSandboxing` confines only its tools, and works in a session";
     throw new WardenError("guard", `${sandbox.file} ${IN_SANDBOX}`, hint);
   }
   const hooks = setting("hooksConfig.enabled");
@@ -98,7 +107,9 @@ function refuseBypasses(args: readonly string[], { env, setting }: GeminiSetting
 
 function writeExtension(folder: string, name: string, hook: readonly string[]): void {
   const command = hook.map(shellWord).join(" ");
-  const entry = { hooks: [{ type: "command", name, command, timeout: HOOK_TIMEOUT_SECONDS * 1000 }] };
+  const entry = {
+    hooks: [{ type: "command", name, command, timeout: HOOK_TIMEOUT_SECONDS * 1000 }],
+  };
   makeFolder(join(folder, "hooks"));
   writeFileSync(join(folder, "gemini-extension.json"), JSON.stringify({ name, version: "1.0.0" }));
   writeFileSync(join(folder, "GEMINI.md"), MARKER_NOTE);
@@ -115,6 +126,8 @@ function telemetryNotes({ env, setting }: GeminiSettings): string[] {
     variable ? /^(1|true)$/i.test(variable) : Boolean(setting(path)?.value ?? fallback);
   return isOn(env.GEMINI_TELEMETRY_ENABLED, "telemetry.enabled", false) &&
     isOn(env.GEMINI_TELEMETRY_LOG_PROMPTS, "telemetry.logPrompts", true)
-    ? ["Gemini CLI's telemetry logs prompts, which are not filtered; `telemetry.logPrompts` turns that off"]
+    ? [
+        "Gemini CLI's telemetry logs prompts, which are not filtered; `telemetry.logPrompts` turns that off",
+      ]
     : [];
 }

@@ -37,11 +37,21 @@ export const planOpenCode: PlanRoute = (request) => {
   const config = parseJsonc(env.OPENCODE_CONFIG_CONTENT ?? "", "OPENCODE_CONFIG_CONTENT");
   const plugins = [config.plugin ?? [], pathToFileURL(plugin).href].flat();
   const own =
-    typeof config.permission === "string" ? { "*": config.permission } : tableAt(config, "permission");
+    typeof config.permission === "string"
+      ? { "*": config.permission }
+      : tableAt(config, "permission");
   const permission = { ...own, [EVERY_TOOL]: "deny" };
-  const libraries = join(env.XDG_CONFIG_HOME || join(homeFolder(env), ".config"), "opencode/node_modules");
+  const libraries = join(
+    env.XDG_CONFIG_HOME || join(homeFolder(env), ".config"),
+    "opencode/node_modules",
+  );
   const routed = {
-    OPENCODE_CONFIG_CONTENT: JSON.stringify({ ...config, plugin: plugins, share: "disabled", permission }),
+    OPENCODE_CONFIG_CONTENT: JSON.stringify({
+      ...config,
+      plugin: plugins,
+      share: "disabled",
+      permission,
+    }),
     OPENCODE_PURE: "false",
     // These reach a model by other means than the `fetch` that the plugin watches.
     OPENCODE_EXPERIMENTAL_NATIVE_LLM: "false",

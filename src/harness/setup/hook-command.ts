@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { delimiter, isAbsolute, join, relative } from "node:path";
 import { usageError } from "../../model/errors.js";
-import { shellWord } from "../../model/text.js";
+import { shellWord } from "../../text/text.js";
 import { realPath, upward } from "../../os/paths.js";
 import type { Harness, Site } from "../harness.js";
 
@@ -37,8 +37,12 @@ export function findLauncher(site: Site, node: string, script: string): Launcher
   if (first !== undefined && realPath(first) === script)
     return { command: ({ name }) => `warden hook ${name}` };
   if (/\/(_npx|dlx)\//.test(script)) {
-    const hint = "install it with `npm install --global warden-cli` or `npm install --save-dev warden-cli`";
-    throw usageError("warden is running from a temporary download, which a hook cannot rely on", hint);
+    const hint =
+      "install it with `npm install --global warden-cli` or `npm install --save-dev warden-cli`";
+    throw usageError(
+      "warden is running from a temporary download, which a hook cannot rely on",
+      hint,
+    );
   }
   return {
     command: ({ name }) => `${shellWord(node)} ${shellWord(script)} hook ${name}`,

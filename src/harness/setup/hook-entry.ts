@@ -6,7 +6,8 @@ import type { JsonFile, JsonPath } from "./json-file.js";
 /** How a part of the set-up was found. */
 export type PartState = "current" | "missing" | "old" | "altered";
 
-const OWN_EVENTS = /^(preToolUse|userPromptSubmit(ted)?|before(Tool|Agent|ShellExecution|ReadFile))$/i;
+const OWN_EVENTS =
+  /^(preToolUse|userPromptSubmit(ted)?|before(Tool|Agent|ShellExecution|ReadFile))$/i;
 
 const listAt = (json: JsonFile, path: JsonPath): unknown[] => {
   const list = json.get(path);
@@ -39,12 +40,18 @@ export function removeHook(json: JsonFile, harness: Harness): void {
 }
 
 /** Returns the state that it was in. */
-export function installHook(json: JsonFile, harness: Harness, entries: Record<string, object>): PartState {
+export function installHook(
+  json: JsonFile,
+  harness: Harness,
+  entries: Record<string, object>,
+): PartState {
   const { header = {}, formerMatchers = [] } = harness;
   const places = Object.entries(entries).map(([event, entry]) => {
     const list = listAt(json, ["hooks", event]);
     const versions = [entry, ...formerMatchers.map((matcher) => ({ ...entry, matcher }))];
-    const at = list.findIndex((item) => versions.some((version) => isDeepStrictEqual(item, version)));
+    const at = list.findIndex((item) =>
+      versions.some((version) => isDeepStrictEqual(item, version)),
+    );
     return { event, entry, at, isCurrent: isDeepStrictEqual(list[at], entry) };
   });
   const handlers = ownHandlers(json, harness).length;

@@ -3,7 +3,14 @@ import { existsSync } from "node:fs";
 import { basename, join } from "node:path";
 import { WardenError } from "../../model/errors.js";
 import { filesIn, realPath } from "../../os/paths.js";
-import { addBlock, CURRENT, findBlock, mentionsBlock, removeBlock, upgradeBlock } from "../block/block.js";
+import {
+  addBlock,
+  CURRENT,
+  findBlock,
+  mentionsBlock,
+  removeBlock,
+  upgradeBlock,
+} from "../block/block.js";
 import type { Harness, HarnessFiles } from "../harness.js";
 import { HARNESSES } from "../harnesses/index.js";
 import { PLUGIN_HEADER, PROMPT_HOOK } from "../opencode-plugin.js";
@@ -28,7 +35,9 @@ export interface SetupStep {
 /** A file that set-up made for one harness is no sign of another. */
 export function detectHarnesses(site: EditableSite): Harness[] {
   const isOurs = (file: string): boolean =>
-    /^<!-- warden:begin [^\n]* original=absent -->[^]*<!-- warden:end -->\s*$/.test(site.text(file) ?? "");
+    /^<!-- warden:begin [^\n]* original=absent -->[^]*<!-- warden:end -->\s*$/.test(
+      site.text(file) ?? "",
+    );
   return HARNESSES.filter((harness) =>
     harness.layout(site).signs.some((sign) => existsSync(sign) && !isOurs(sign)),
   );
@@ -60,7 +69,11 @@ export function installAll(
 }
 
 /** Plans one harness's set-up in the site's changes. */
-export function installHarness(harness: Harness, site: EditableSite, hookCommand: string): SetupStep[] {
+export function installHarness(
+  harness: Harness,
+  site: EditableSite,
+  hookCommand: string,
+): SetupStep[] {
   const { name, header = {} } = harness;
   const { changes } = site;
   const layout = harness.layout(site);
@@ -86,7 +99,8 @@ export function installHarness(harness: Harness, site: EditableSite, hookCommand
   record("hook", hookFile, installHook(settings, harness, hook));
 
   if (variableFile === hookFile) record("variable", hookFile, addVariableToJson(settings, name));
-  else if (variableFile) record("variable", variableFile, addVariableToFile(changes, variableFile, name));
+  else if (variableFile)
+    record("variable", variableFile, addVariableToFile(changes, variableFile, name));
   return steps;
 }
 
@@ -111,8 +125,16 @@ function installBlock(site: EditableSite, file: string): PartState {
 
 /** OpenCode reads CLAUDE.md only where there is no AGENTS.md. */
 function checkHidesNothing({ root, user }: EditableSite, file: string): void {
-  const usesOpenCode = filesIn(root, ".opencode", "opencode.json", "opencode.jsonc").some(existsSync);
-  if (user || !usesOpenCode || basename(file) !== "AGENTS.md" || !existsSync(join(root, "CLAUDE.md"))) return;
+  const usesOpenCode = filesIn(root, ".opencode", "opencode.json", "opencode.jsonc").some(
+    existsSync,
+  );
+  if (
+    user ||
+    !usesOpenCode ||
+    basename(file) !== "AGENTS.md" ||
+    !existsSync(join(root, "CLAUDE.md"))
+  )
+    return;
   const hint = "make them one file with `ln -s CLAUDE.md AGENTS.md`, and run this again";
   throw new WardenError("guard", `a new ${file} would hide CLAUDE.md from OpenCode`, hint);
 }
@@ -137,54 +159,62 @@ function addVariableToFile(changes: PendingFiles, file: string, id: string): Par
 export function uninstall(harnesses: readonly Harness[], site: EditableSite): SetupStep[] {
   const { changes } = site;
   const stillRead = HARNESSES.filter(
-    (other) => !harnesses.includes(other) && (hasPlugin(other, site) || settingsWithHook(other, site)),
+    (other) =>
+      !harnesses.includes(other) && (hasPlugin(other, site) || settingsWithHook(other, site)),
   )
     .flatMap((other) => instructionFile(other.layout(site), site) ?? [])
     .map(realPath);
   // Removing one file changes which others a harness reads, so look first.
   const layouts = harnesses.map((harness) => ({ harness, ...harness.layout(site) }));
-  return layouts.flatMap(({ harness, instructions, hiddenInstructions = [], hookFile, variableFile }) => {
-    const steps: SetupStep[] = [];
-    const removed = (part: SetupStep["part"], file: string): void =>
-      void steps.push({ harness: harness.name, part, file, state: "current" });
+  return layouts.flatMap(
+    ({ harness, instructions, hiddenInstructions = [], hookFile, variableFile }) => {
+      const steps: SetupStep[] = [];
+      const removed = (part: SetupStep["part"], file: string): void =>
+        void steps.push({ harness: harness.name, part, file, state: "current" });
 
-    for (const file of [...instructions, ...hiddenInstructions]) {
-      if (!mentionsBlock(site.text(file)) || stillRead.includes(realPath(file))) continue;
-      const block = findBlock(changes.read(file, "latin1") ?? "", file);
-      if (block) changes.write(file, removeBlock(block), "latin1");
-      removed("instructions", file);
-    }
-
-    if (hasPlugin(harness, site)) {
-      changes.write(hookFile, undefined, "utf8");
-      removed("hook", hookFile);
-    }
-    const settings = settingsWithHook(harness, site);
-    if (settings) {
-      const isOurs = (...path: string[]): boolean =>
-        changes.preexisting.take(hookFile, path.join(".")) === undefined;
-      removeHook(settings, harness);
-      removed("hook", hookFile);
-      if (
-        variableFile === hookFile &&
-        isOurs(...VARIABLE_PATH) &&
-        settings.get(VARIABLE_PATH) === harness.name
-      ) {
-        settings.remove(VARIABLE_PATH);
-        removed("variable", hookFile);
+      for (const file of [...instructions, ...hiddenInstructions]) {
+        if (!mentionsBlock(site.text(file)) || stillRead.includes(realPath(file))) continue;
+        const block = findBlock(changes.read(file, "latin1") ?? "", file);
+        if (block) changes.write(file, removeBlock(block), "latin1");
+        removed("instructions", file);
       }
-      for (const key of Object.keys(harness.header ?? {}))
-        if (isOurs(key) && Object.keys(settings.get([]) ?? {}).length === 1) settings.remove([key]);
-    }
 
-    if (variableFile && variableFile !== hookFile && site.text(variableFile)?.includes(VARIABLE)) {
-      const text = changes.read(variableFile, "utf8") ?? "";
-      const rest = formatOf(variableFile).remove(text, harness.name, variableFile);
-      changes.write(variableFile, rest || changes.preexisting.take(variableFile, "file"), "utf8");
-      if (rest !== text) removed("variable", variableFile);
-    }
-    return steps;
-  });
+      if (hasPlugin(harness, site)) {
+        changes.write(hookFile, undefined, "utf8");
+        removed("hook", hookFile);
+      }
+      const settings = settingsWithHook(harness, site);
+      if (settings) {
+        const isOurs = (...path: string[]): boolean =>
+          changes.preexisting.take(hookFile, path.join(".")) === undefined;
+        removeHook(settings, harness);
+        removed("hook", hookFile);
+        if (
+          variableFile === hookFile &&
+          isOurs(...VARIABLE_PATH) &&
+          settings.get(VARIABLE_PATH) === harness.name
+        ) {
+          settings.remove(VARIABLE_PATH);
+          removed("variable", hookFile);
+        }
+        for (const key of Object.keys(harness.header ?? {}))
+          if (isOurs(key) && Object.keys(settings.get([]) ?? {}).length === 1)
+            settings.remove([key]);
+      }
+
+      if (
+        variableFile &&
+        variableFile !== hookFile &&
+        site.text(variableFile)?.includes(VARIABLE)
+      ) {
+        const text = changes.read(variableFile, "utf8") ?? "";
+        const rest = formatOf(variableFile).remove(text, harness.name, variableFile);
+        changes.write(variableFile, rest || changes.preexisting.take(variableFile, "file"), "utf8");
+        if (rest !== text) removed("variable", variableFile);
+      }
+      return steps;
+    },
+  );
 }
 
 function hasPlugin(harness: Harness, site: EditableSite): boolean {

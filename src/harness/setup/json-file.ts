@@ -82,7 +82,10 @@ export class JsonFile {
     const eol = lineEnd(text);
     const unit = /^[ \t]+(?=")/m.exec(text)?.[0] ?? "  ";
     const outer = /^[ \t]*/.exec(text.slice(text.lastIndexOf("\n", parent.offset) + 1))?.[0] ?? "";
-    const onOwnLines = `\n${label}${JSON.stringify(value, null, unit)}`.replaceAll("\n", eol + outer + unit);
+    const onOwnLines = `\n${label}${JSON.stringify(value, null, unit)}`.replaceAll(
+      "\n",
+      eol + outer + unit,
+    );
     const closesOnOwnLine = text.slice(at, endOf(parent)).includes("\n");
     const entry = closesOnOwnLine ? onOwnLines : ` ${label}${JSON.stringify(value)}`;
     if (isEmpty) this.splice([at, endOf(parent) - 1, onOwnLines + eol + outer]);
@@ -130,7 +133,10 @@ export class JsonFile {
   /** Give the edit that is later in the text first. */
   private splice(...edits: TextEdit[]): void {
     this.save(
-      edits.reduce((text, [from, to, put]) => text.slice(0, from) + put + text.slice(to), this.#text ?? ""),
+      edits.reduce(
+        (text, [from, to, put]) => text.slice(0, from) + put + text.slice(to),
+        this.#text ?? "",
+      ),
     );
   }
 

@@ -63,12 +63,17 @@ export class PendingFiles {
     if (sameBytes(entry.before, entry.after)) return;
     const real = realPath(file);
     if (!this.user && !isInside(this.root, real)) {
-      const hint = "make it a file of this project, or run `warden setup` in the project that it belongs to";
+      const hint =
+        "make it a file of this project, or run `warden setup` in the project that it belongs to";
       throw new WardenError("guard", `${file} links out of the project, to ${real}`, hint);
     }
     if (!entry.before) return;
     if (statSync(real).nlink > 1)
-      throw new WardenError("guard", `${file} has other hard links`, "make the others symbolic links to it");
+      throw new WardenError(
+        "guard",
+        `${file} has other hard links`,
+        "make the others symbolic links to it",
+      );
     accessSync(real, constants.W_OK);
   }
 
@@ -91,7 +96,8 @@ export class PendingFiles {
 
   private writeToDisk(file: string, content: Buffer | undefined, mode: number | undefined): void {
     const folders = upward(dirname(file)).filter((folder) => isInside(this.root, folder));
-    const isEmpty = (folder: string): boolean => existsSync(folder) && readdirSync(folder).length === 0;
+    const isEmpty = (folder: string): boolean =>
+      existsSync(folder) && readdirSync(folder).length === 0;
     if (!content) {
       rmSync(file);
       for (const folder of folders) {
@@ -112,9 +118,14 @@ export class PendingFiles {
     const known = this.#entries.get(real);
     if (known) return known;
     const stats = statSync(real, { throwIfNoEntry: false });
-    if (stats && !stats.isFile()) throw new WardenError("guard", `${file} is not a file`, "move it aside");
+    if (stats && !stats.isFile())
+      throw new WardenError("guard", `${file} is not a file`, "move it aside");
     if (stats && stats.size > MAX_FILE_BYTES)
-      throw new WardenError("guard", `${file} is over the limit of 8 MiB`, "check that it is the right file");
+      throw new WardenError(
+        "guard",
+        `${file} is over the limit of 8 MiB`,
+        "check that it is the right file",
+      );
     const before = readIfPresent(real);
     const entry = { before, after: before, mode: stats && stats.mode & 0o7777 };
     this.#entries.set(real, entry);

@@ -39,7 +39,10 @@ export class PreexistingEntries {
     if (!this.#changed) return;
     try {
       makeFolder(dirname(this.#file));
-      writeAtomically(this.#file, JSON.stringify({ v: 1, found: Object.fromEntries(this.#entries) }));
+      writeAtomically(
+        this.#file,
+        JSON.stringify({ v: 1, found: Object.fromEntries(this.#entries) }),
+      );
     } catch {
       // A read-only home must not stop the set-up of a project.
     }

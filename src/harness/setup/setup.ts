@@ -36,7 +36,10 @@ interface SetupReport {
 /** `node` is the program that runs warden. */
 type SetupSurroundings = Surroundings & { cwd: string; node: string };
 
-export async function setup(surroundings: SetupSurroundings, request: SetupRequest): Promise<SetupReport> {
+export async function setup(
+  surroundings: SetupSurroundings,
+  request: SetupRequest,
+): Promise<SetupReport> {
   const site = openSite(surroundings, request.user === true);
   const named = request.harness?.map(findHarness);
   const chosen = named && HARNESSES.filter((harness) => named.includes(harness));
@@ -58,22 +61,35 @@ async function addOrCheck(
 ): Promise<SetupReport> {
   if (harnesses.length === 0) {
     const hint = `name one with \`warden setup --harness NAME\`: ${HARNESS_NAMES}`;
-    throw new WardenError(check ? "finding" : "usage", `found no sign of a harness in ${site.root}`, hint);
+    throw new WardenError(
+      check ? "finding" : "usage",
+      `found no sign of a harness in ${site.root}`,
+      hint,
+    );
   }
-  const launcher = findLauncher(site, surroundings.node, realPath(join(__dirname, "../bin/warden.js")));
+  const launcher = findLauncher(
+    site,
+    surroundings.node,
+    realPath(join(__dirname, "../bin/warden.js")),
+  );
   const steps = installAll(harnesses, site, launcher);
   const notes = harnesses.flatMap((harness) => switchedOffNote(harness, site));
   const plainFiles = site.user ? [] : [describePlainFiles(site.root, site.env) ?? []].flat();
   if (check) {
     if (steps.some(({ state }) => state !== "current"))
       notes.push("run `warden setup` with the same options to put this right");
-    return { ...report(steps, (state) => state, [...notes, ...plainFiles]), hasFinding: notes.length > 0 };
+    return {
+      ...report(steps, (state) => state, [...notes, ...plainFiles]),
+      hasFinding: notes.length > 0,
+    };
   }
   if (!dryRun) site.changes.commit();
   for (const harness of harnesses)
     notes.push(...harness.layout(site).notes.map((note) => `${harness.title}: ${note}`));
   if (dryRun)
-    notes.push(...harnesses.map((harness) => `${harness.title} would run: ${launcher.command(harness)}`));
+    notes.push(
+      ...harnesses.map((harness) => `${harness.title} would run: ${launcher.command(harness)}`),
+    );
   if (launcher.note) notes.push(launcher.note);
   const catalog = await loadCatalog(surroundings, surroundings.cwd).catch((error: unknown) => {
     if (!hasCode(error, "catalog")) throw error;
@@ -95,14 +111,22 @@ async function addOrCheck(
   return result;
 }
 
-function remove(site: EditableSite, harnesses: readonly Harness[], { dryRun }: SetupRequest): SetupReport {
+function remove(
+  site: EditableSite,
+  harnesses: readonly Harness[],
+  { dryRun }: SetupRequest,
+): SetupReport {
   const steps = uninstall(harnesses, site);
   if (!dryRun) site.changes.commit();
   const notes = steps.length === 0 ? [`nothing to remove in ${site.root}`] : [];
   return report(steps, () => (dryRun ? "would be removed" : "removed"), notes);
 }
 
-function report(steps: SetupStep[], resultOf: (state: PartState) => string, notes: string[]): SetupReport {
+function report(
+  steps: SetupStep[],
+  resultOf: (state: PartState) => string,
+  notes: string[],
+): SetupReport {
   return {
     steps: steps.map(({ state, ...step }) => ({ ...step, result: resultOf(state) })),
     advice: notes.map((message) => ({ message, commands: [] })),

@@ -33,11 +33,23 @@ export function openSite(
     try {
       if (!file.endsWith(".toml")) return new JsonFile(changes, file).get(path);
       const config: unknown = parseToml(changes.peek(file) ?? "", file);
-      return path.reduce((table, key) => (table as Record<string, unknown> | undefined)?.[key], config);
+      return path.reduce(
+        (table, key) => (table as Record<string, unknown> | undefined)?.[key],
+        config,
+      );
     } catch {
       // A broken file is reported when set-up comes to change it.
       return undefined;
     }
   };
-  return { user, root, repository, home, env, changes, setting, text: (file) => changes.peek(file) };
+  return {
+    user,
+    root,
+    repository,
+    home,
+    env,
+    changes,
+    setting,
+    text: (file) => changes.peek(file),
+  };
 }

@@ -37,7 +37,11 @@ export function parseToml(text: string, file: string): CodexConfig {
     return structuredClone(parse(text.replace(/^\uFEFF/, ""), { integersAsBigInt: "asNeeded" }));
   } catch (error) {
     const line = error instanceof TomlError ? error.line : 1;
-    throw new WardenError("guard", `${file}:${line}: invalid TOML`, "correct it and run this again");
+    throw new WardenError(
+      "guard",
+      `${file}:${line}: invalid TOML`,
+      "correct it and run this again",
+    );
   }
 }
 
@@ -46,7 +50,9 @@ function candidateEdits(text: string, pair: string): string[] {
   const ends = (pattern: string): number[] =>
     [...text.matchAll(new RegExp(pattern, "g"))].map((match) => match.index + match[0].length);
   const below = (header: string, line: string): string[] =>
-    ends(`\\[\\s*${header}\\s*\\].*(\\r?\\n|$)`).map((at) => insertLine(text, `${line} ${MARK}`, at));
+    ends(`\\[\\s*${header}\\s*\\].*(\\r?\\n|$)`).map((at) =>
+      insertLine(text, `${line} ${MARK}`, at),
+    );
   const within = (key: string, member: string): string[] =>
     ends(`\\b${key}\\s*=\\s*\\{`).map((at) => {
       const rest = text.slice(at);
@@ -57,7 +63,9 @@ function candidateEdits(text: string, pair: string): string[] {
     ...within("set", pair),
     ...below(TABLE, `set.${pair}`),
     ...within(TABLE, `set.${pair}`),
-    ...ends(`(?<=^|\\n)(?=${TABLE}\\.)`).map((at) => insertLine(text, `${TABLE}.set.${pair} ${MARK}`, at)),
+    ...ends(`(?<=^|\\n)(?=${TABLE}\\.)`).map((at) =>
+      insertLine(text, `${TABLE}.set.${pair} ${MARK}`, at),
+    ),
     insertLine(insertLine(text, HEADER), `${pair} ${MARK}`),
   ];
 }

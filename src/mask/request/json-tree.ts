@@ -1,7 +1,7 @@
 // Reads JSON as places in its text, so that a value can be replaced and every other byte left as it is.
 import { isUtf8 } from "node:buffer";
 import { usageError, type WardenError } from "../../model/errors.js";
-import type { Span } from "../edges.js";
+import type { Span } from "../search/edges.js";
 
 export const MAX_NESTING = 512;
 /** Bounded, since each repeat takes room on the pattern matcher's stack. */
@@ -20,7 +20,10 @@ export interface JsonNode extends Span {
 }
 
 function unreadable(problem: string): WardenError {
-  return usageError(`the request ${problem}, so it cannot be masked`, "it was not sent to the model");
+  return usageError(
+    `the request ${problem}, so it cannot be masked`,
+    "it was not sent to the model",
+  );
 }
 
 export class JsonTree {
@@ -77,8 +80,16 @@ export class JsonTree {
 
   #value(depth: number): JsonNode {
     const opener = this.#next();
-    const node: JsonNode = { opener, start: this.#at, end: 0, children: undefined, key: undefined, name: "" };
-    if (opener === "{" || opener === "[") node.children = this.#children(opener === "{" ? "}" : "]", depth);
+    const node: JsonNode = {
+      opener,
+      start: this.#at,
+      end: 0,
+      children: undefined,
+      key: undefined,
+      name: "",
+    };
+    if (opener === "{" || opener === "[")
+      node.children = this.#children(opener === "{" ? "}" : "]", depth);
     else if (opener === '"') {
       for (this.#at++; this.text[this.#at] !== '"';) this.#take(STRING_PART);
       this.#at++;
@@ -107,7 +118,12 @@ export class JsonTree {
   /** Skips spacing. Empty at the end. */
   #next(): string {
     let next;
-    while ((next = this.text.charAt(this.#at)) === " " || next === "\n" || next === "\r" || next === "\t")
+    while (
+      (next = this.text.charAt(this.#at)) === " " ||
+      next === "\n" ||
+      next === "\r" ||
+      next === "\t"
+    )
       this.#at++;
     return next;
   }
@@ -119,7 +135,8 @@ export class JsonTree {
 
   #take(pattern: RegExp): void {
     pattern.lastIndex = this.#at;
-    if (!pattern.test(this.text) || pattern.lastIndex === this.#at) throw unreadable("is not valid JSON");
+    if (!pattern.test(this.text) || pattern.lastIndex === this.#at)
+      throw unreadable("is not valid JSON");
     this.#at = pattern.lastIndex;
   }
 }

@@ -1,13 +1,13 @@
 // Finds values in text of any size, and takes more of them at any time.
 import type { HeldByProject } from "../../detect/chance.js";
 import { soundsSecret } from "../../detect/names.js";
-import { isPlaceholder } from "../../detect/stand-ins.js";
+import { isTemplateValue } from "../../detect/stand-ins.js";
 import { type NamedSecret, Secret } from "../../model/secret.js";
-import type { Span } from "../edges.js";
-import { RARE } from "../encodings.js";
-import { Finder, type Match, nameOf, REACH } from "../finder.js";
-import { type NamedPart, partsOf, type Share } from "../forms.js";
-import { symbolReader } from "../symbols.js";
+import type { Span } from "../search/edges.js";
+import { RARE } from "../forms/encodings.js";
+import { Finder, type Match, nameOf, REACH } from "../search/finder.js";
+import { type NamedPart, partsOf, type Share } from "../forms/forms.js";
+import { symbolReader } from "../forms/symbols.js";
 
 export interface Hit extends Span {
   name: string;
@@ -52,7 +52,12 @@ export class KnownValues {
     for (let at = 0; at < text.length; at += CHUNK / 2) {
       // The last piece reaches back, so that it is never a short word.
       const from = Math.max(0, Math.min(at, text.length - CHUNK / 2));
-      this.#added.push({ name, key, secret: new Secret(text.slice(from, from + CHUNK / 2)), of: text });
+      this.#added.push({
+        name,
+        key,
+        secret: new Secret(text.slice(from, from + CHUNK / 2)),
+        of: text,
+      });
     }
   }
 
@@ -101,10 +106,14 @@ export class KnownValues {
 }
 
 function* matchesOf({ parts, finders }: Group, chunk: Buffer): Generator<Match> {
-  const find = (only?: Share): Match[] => (finders[only ?? "all"] ??= new Finder(parts, only)).find(chunk);
+  const find = (only?: Share): Match[] =>
+    (finders[only ?? "all"] ??= new Finder(parts, only)).find(chunk);
   if (parts.length <= LARGEST_MERGE) return yield* find();
   // With thousands of values, indexing an encoding takes far longer than to see that the text has none.
-  const [written, symbols] = [chunk.toString("latin1"), symbolReader.read(chunk).toString("latin1")];
+  const [written, symbols] = [
+    chunk.toString("latin1"),
+    symbolReader.read(chunk).toString("latin1"),
+  ];
   yield* find("usual");
   for (const [share, { mayBeIn }] of Object.entries(RARE))
     if (mayBeIn(written, symbols)) yield* find(share as Share);
@@ -113,5 +122,9 @@ function* matchesOf({ parts, finders }: Group, chunk: Buffer): Generator<Match> 
 /** A string that is one word, such as `test` or `frontend`, is likelier a person's answer than `printenv`'s. */
 function mayBeAnAnswer({ start, pieces: [piece] }: Match): boolean {
   const part = piece?.form.part;
-  return start === 0 && part?.needsName === true && (isPlaceholder(part.text) || !soundsSecret(part.key));
+  return (
+    start === 0 &&
+    part?.needsName === true &&
+    (isTemplateValue(part.text) || !soundsSecret(part.key))
+  );
 }

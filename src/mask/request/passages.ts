@@ -63,11 +63,13 @@ export function passagesOf(tree: JsonTree): Passage[] {
         visitObject(node, "opaque", parent);
     }
     // Where blocks may stand, so may a tool's structured result.
-    else visitObject(node, role === "block" && !KEYWORD.test(wordAt("type")) ? "data" : role, parent);
+    else
+      visitObject(node, role === "block" && !KEYWORD.test(wordAt("type")) ? "data" : role, parent);
   }
 
   function visitObject(node: JsonNode, role: Role, parent: Role): void {
-    const attached = role === "block" || role === "part" ? attachmentIn(tree, node, parent) : undefined;
+    const attached =
+      role === "block" || role === "part" ? attachmentIn(tree, node, parent) : undefined;
     if (attached) {
       add(attached);
       encoded.add(attached.node);
@@ -77,7 +79,8 @@ export function passagesOf(tree: JsonTree): Passage[] {
       const childRole = roleOf(role, key);
       const isListed = childRole !== "data" && role !== "schemas";
       if (role === "request") [content, digest] = ["", origin + key];
-      if (child.key && !isListed && (role === "data" || !KEYWORD.test(key))) add({ node: child.key });
+      if (child.key && !isListed && (role === "data" || !KEYWORD.test(key)))
+        add({ node: child.key });
       if (!encoded.has(child)) visit(child, childRole, role);
       if (role === "request") endPassage();
     }

@@ -29,7 +29,8 @@ const SHAPES: Record<Shape, Partial<Record<Role, string>>> = {
       anthropic_beta betas container previous_response_id conversation prompt_cache_key prompt_cache_retention
       safety_identifier safetySettings cachedContent project user_prompt_id session_id`,
     request: "request generateContentRequest",
-    options: "metadata text response_format output_config output_format generationConfig generation_config",
+    options:
+      "metadata text response_format output_config output_format generationConfig generation_config",
     turn: "messages input contents systemInstruction system_instruction",
     block: "system",
     tool: "tools functions mcp_servers",
@@ -62,20 +63,26 @@ const SHAPES: Record<Shape, Partial<Record<Role, string>>> = {
     media: "inlineData inline_data fileData file_data",
     result: "functionResponse function_response",
   },
-  media: { kept: "media_type mimeType mime_type file_id", word: "type detail format", block: "content" },
+  media: {
+    kept: "media_type mimeType mime_type file_id",
+    word: "type detail format",
+    block: "content",
+  },
   result: { kept: "name", id: "id", part: "parts" },
   tool: {
     // The provider logs in to a remote MCP server with the last three.
     kept: "name cache_control max_uses allowed_callers authorization_token authorization headers",
     word: "type syntax",
     tool: "function custom format tools functionDeclarations function_declarations",
-    schema: "input_schema parameters parametersJsonSchema output_schema response responseJsonSchema",
+    schema:
+      "input_schema parameters parametersJsonSchema output_schema response responseJsonSchema",
   },
   schema: {
     kept: `$schema $ref minimum maximum exclusiveMinimum exclusiveMaximum multipleOf minLength maxLength minItems
       maxItems minProperties maxProperties`,
     word: "type format required propertyOrdering",
-    schema: "items prefixItems additionalProperties propertyNames anyOf oneOf allOf not if then else",
+    schema:
+      "items prefixItems additionalProperties propertyNames anyOf oneOf allOf not if then else",
     schemas: "properties patternProperties $defs definitions",
   },
   schemas: {},
@@ -90,13 +97,17 @@ const SHAPES: Record<Shape, Partial<Record<Role, string>>> = {
 const ROLES = new Map(
   Object.entries(SHAPES).map(([shape, roles]) => [
     shape,
-    new Map(Object.entries(roles).flatMap(([role, keys]) => keys.split(/\s+/).map((key) => [key, role]))),
+    new Map(
+      Object.entries(roles).flatMap(([role, keys]) => keys.split(/\s+/).map((key) => [key, role])),
+    ),
   ]),
 );
 
 export function roleOf(parent: Role, key: string): Role {
   if (parent === "schemas") return "schema";
-  return (ROLES.get(parent)?.get(key) as Role | undefined) ?? (parent === "opaque" ? "kept" : "data");
+  return (
+    (ROLES.get(parent)?.get(key) as Role | undefined) ?? (parent === "opaque" ? "kept" : "data")
+  );
 }
 
 /** As protocols and tools name their fields: `tool_result`, `maxItems`, `OBJECT`, `base64`. */
@@ -104,7 +115,9 @@ export const KEYWORD =
   /^(?:[$_-]{0,2}[A-Za-z][a-z]{0,19}(?:[_-][a-z]{1,20}|[A-Z][a-z]{1,19}){0,5}|[A-Z]{1,8}|base64)$/;
 
 export function isModelsTurn(role: string, type: string): boolean {
-  return role === "assistant" || role === "model" || /^(?:reasoning|compaction|\w+_call)$/.test(type);
+  return (
+    role === "assistant" || role === "model" || /^(?:reasoning|compaction|\w+_call)$/.test(type)
+  );
 }
 
 /** The provider refuses thinking that was changed. */

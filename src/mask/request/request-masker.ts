@@ -114,17 +114,24 @@ export class RequestMasker {
         const text = tree.decoded(node);
         const readings = [Buffer.from(text)];
         if (attachment) readings.push(Buffer.from(text.replace(/^data:[^,]*,/, ""), "base64"));
-        searches.set(key, (search = { surveyed: readings.map((bytes) => this.#search.survey(bytes)) }));
+        searches.set(
+          key,
+          (search = { surveyed: readings.map((bytes) => this.#search.survey(bytes)) }),
+        );
       }
       return search;
     };
-    const surveys = fresh.map((passage) => ({ ...passage, searches: passage.places.map(searchFor) }));
+    const surveys = fresh.map((passage) => ({
+      ...passage,
+      searches: passage.places.map(searchFor),
+    }));
     for (const { digest, places, searches } of surveys) {
       const edits = searches.flatMap((search, place) => {
         const hits = (search.hits ??= search.surveyed.flatMap((each) => this.#hide(each)));
         const { node, attachment } = places[place] as Place;
         if (hits.length === 0) return [];
-        const spans = attachment || node.opener !== '"' ? hits.slice(0, 1) : tree.asWritten(node, hits);
+        const spans =
+          attachment || node.opener !== '"' ? hits.slice(0, 1) : tree.asWritten(node, hits);
         return spans.map(({ start, end, name, quote }) => ({ start, end, name, quote, place }));
       });
       this.#sent.set(digest, edits.length > 0 ? edits : NONE);
@@ -161,7 +168,10 @@ function replacementFor(edit: Edit, { node, attachment }: Place): Replacement {
   const bare = markerFor({ ...edit, quote: "" });
   if (attachment) {
     const { block, standIn } = attachment;
-    return { ...block, text: standIn(`${bare} This attachment was left out, because it holds a secret.`) };
+    return {
+      ...block,
+      text: standIn(`${bare} This attachment was left out, because it holds a secret.`),
+    };
   }
   if (node.opener !== '"') return { ...node, text: `"${bare}"` };
   const text = JSON.stringify(markerFor(edit)).slice(1, -1);

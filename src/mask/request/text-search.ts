@@ -2,7 +2,7 @@
 import { couldBeChance, type HeldByProject } from "../../detect/chance.js";
 import { findSecrets, type Found } from "../../detect/find.js";
 import { Secret } from "../../model/secret.js";
-import type { Span } from "../edges.js";
+import type { Span } from "../search/edges.js";
 import { type Hit, type KnownSecret, KnownValues } from "./known-values.js";
 
 /** Past this many bytes of them, tokens are still masked by their format, but no longer learned. */
@@ -69,7 +69,8 @@ export class TextSearch {
       if (this.#foundBytes + value.length > MOST_FOUND_BYTES) continue;
       // A copy, since a slice would keep all of the text in memory.
       const copy = asText(value);
-      if (this.#given.has(copy) || this.#found.has(copy) || couldBeChance(copy, name) !== false) continue;
+      if (this.#given.has(copy) || this.#found.has(copy) || couldBeChance(copy, name) !== false)
+        continue;
       this.#found.add({ name, secret: new Secret(copy) });
       this.#foundBytes += value.length;
     }
@@ -93,7 +94,8 @@ export class TextSearch {
       while (isInCharacter(end)) end++;
       const last = merged.at(-1);
       const isNamed = named.has(hit);
-      if (!last || start >= last.end) merged.push({ start, end, name: hit.name, quote: hit.quote, isNamed });
+      if (!last || start >= last.end)
+        merged.push({ start, end, name: hit.name, quote: hit.quote, isNamed });
       else {
         last.end = Math.max(last.end, end);
         // A variable says more than a format.

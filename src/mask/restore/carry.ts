@@ -30,7 +30,8 @@ export function carryOver(old: View, text: string): Hidden[] {
     for (const [name, takers] of groupedBy(open, key)) {
       const givers = offered.get(name) ?? [];
       const differ = givers.some(({ hidden }) => hidden?.text !== givers[0]?.hidden?.text);
-      if (differ && (key === "marker" || takers.length !== givers.length)) throw new NotRestorable(UNCLEAR);
+      if (differ && (key === "marker" || takers.length !== givers.length))
+        throw new NotRestorable(UNCLEAR);
       const underHeading = groupedBy(givers, "heading");
       for (const taker of takers) {
         const giver = (differ ? underHeading.get(taker.heading) : givers)?.shift();
@@ -52,7 +53,8 @@ export function carryOver(old: View, text: string): Hidden[] {
 /** The model cannot see that a value needs its quotes, as one with a `#` does. */
 function requireSameReading({ quote, hidden }: Place, taker: Place): void {
   const isSpecial = taker.quote ? /["'`$#\\\n]/ : /[^\w+=:./-]/;
-  if (quote === taker.quote || hidden?.text === taker.marker || !isSpecial.test(hidden?.text ?? "")) return;
+  if (quote === taker.quote || hidden?.text === taker.marker || !isSpecial.test(hidden?.text ?? ""))
+    return;
   throw new NotRestorable(
     `other quotes around ${taker.marker} could change how its value is read. Keep them as they are`,
   );

@@ -30,7 +30,10 @@ export class Slots {
   readonly numbered: string;
   /** Random, so that no call can bring numbers of its own. */
   readonly #tag = `${MARKER_PREFIX} ${randomBytes(6).toString("hex")}`;
-  readonly #pattern = new RegExp(String.raw`(\\*")?(\[${this.#tag.slice(1)}(\d+)#)([^\]]*\])(\\*")?`, "g");
+  readonly #pattern = new RegExp(
+    String.raw`(\\*")?(\[${this.#tag.slice(1)}(\d+)#)([^\]]*\])(\\*")?`,
+    "g",
+  );
   readonly #hidden = new Map<string, Hidden>();
 
   constructor(
@@ -76,7 +79,9 @@ export class Slots {
     }
     const written = added.join("\n");
     if (!written.includes(this.#tag)) return;
-    const old = removed ? this.#viewOfRemoved(removed.join("\n")) : viewOf(file, this.hitsIn, byLine);
+    const old = removed
+      ? this.#viewOfRemoved(removed.join("\n"))
+      : viewOf(file, this.hitsIn, byLine);
     this.#assign(written, carryOver(old, this.#comparable(written)));
   }
 
@@ -88,7 +93,9 @@ export class Slots {
   #assign(text: string, values: readonly Hidden[]): void {
     if (values.some((value) => value.text.includes("\ufffd")))
       throw new NotRestorable("a value there is not UTF-8 text. Leave its line out of the edit");
-    const found = new Map(this.#numbersIn(text).map((number, at) => [number, values[at] as Hidden]));
+    const found = new Map(
+      this.#numbersIn(text).map((number, at) => [number, values[at] as Hidden]),
+    );
     this.#requireHidden(this.plain(text), this.#spelled(text, found));
     for (const [number, value] of found) this.#hidden.set(number, value);
   }
@@ -109,7 +116,11 @@ export class Slots {
     return Array.from(text.matchAll(this.#pattern), ([, , , number = ""]) => number);
   }
 
-  #spelled(text: string, values: ReadonlyMap<string, Hidden>, escape: Escape = (value) => value): string {
+  #spelled(
+    text: string,
+    values: ReadonlyMap<string, Hidden>,
+    escape: Escape = (value) => value,
+  ): string {
     return text.replace(this.#pattern, (_, ...groups: (string | undefined)[]) => {
       const [before = "", slot = "", number = "", name = "", after = ""] = groups;
       const value = values.get(number);

@@ -48,7 +48,9 @@ export function viewOf(text: string, hitsIn: HitsIn, byLine: boolean): View {
 
 /** The part of a file that can hold the quoted text. To mask all of a large file would hold up the reply. */
 export function around(file: string, quoted: string): string {
-  const longest = quoted.split(MARKERS).reduce((best, each) => (each.length > best.length ? each : best));
+  const longest = quoted
+    .split(MARKERS)
+    .reduce((best, each) => (each.length > best.length ? each : best));
   // Without the quotes that the filter may have added.
   const anchor = longest.replace(/^\\*"|\\*"$/g, "");
   const reach = quoted.length + CONTEXT * (quoted.match(MARKERS)?.length ?? 1);

@@ -33,7 +33,11 @@ function newParty(commonName: string): Party {
 const bytesOf = (buffer: Buffer): ArrayBuffer => new Uint8Array(buffer).buffer;
 
 function extension(extnID: string, value: object, critical = false): x509.Extension {
-  return new x509.Extension({ extnID, critical, extnValue: new OctetString(AsnConvert.serialize(value)) });
+  return new x509.Extension({
+    extnID,
+    critical,
+    extnValue: new OctetString(AsnConvert.serialize(value)),
+  });
 }
 
 /** In PEM. Python refuses a certificate that lacks the key identifiers. */
@@ -53,7 +57,10 @@ function certify(subject: Party, issuer: Party, extensions: x509.Extension[]): s
     extensions: new x509.Extensions([
       ...extensions,
       extension(x509.id_ce_subjectKeyIdentifier, new x509.SubjectKeyIdentifier(subject.keyId)),
-      extension(x509.id_ce_authorityKeyIdentifier, new x509.AuthorityKeyIdentifier({ keyIdentifier })),
+      extension(
+        x509.id_ce_authorityKeyIdentifier,
+        new x509.AuthorityKeyIdentifier({ keyIdentifier }),
+      ),
     ]),
   });
   const signed = new Uint8Array(AsnConvert.serialize(tbsCertificate));
@@ -83,7 +90,9 @@ function constraintsFor(names: readonly string[]): x509.NameConstraints {
       ...addresses.map((iPAddress) => ({ iPAddress })),
     ]),
     excludedSubtrees:
-      addresses.length > 0 ? undefined : subtrees([{ iPAddress: "0.0.0.0/0" }, { iPAddress: "::/0" }]),
+      addresses.length > 0
+        ? undefined
+        : subtrees([{ iPAddress: "0.0.0.0/0" }, { iPAddress: "::/0" }]),
   });
 }
 

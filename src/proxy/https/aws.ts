@@ -1,6 +1,6 @@
 // Signs again a request that was signed with a placeholder for its AWS secret key.
 import aws4 from "aws4";
-import type { Credential } from "../credential.js";
+import type { ProxiedValue } from "../bound-value.js";
 import { endToEnd, type Header, headerIn, Refusal, type Request, without } from "./messages.js";
 
 const SIGNATURE =
@@ -13,7 +13,7 @@ const MAX_BODY_BYTES = 80 * 1024 * 1024;
 
 export interface SignedRequest {
   /** Whose placeholder made the signature. */
-  key: Credential;
+  key: ProxiedValue;
   isForS3: boolean;
   /** `headers` are those to be sent, with any other placeholders replaced. */
   signAgain(headers: readonly Header[]): Header[];
@@ -22,7 +22,8 @@ export interface SignedRequest {
 /** The body has to be read whole, unless the client has hashed it. */
 export async function withSignedBody(request: Request): Promise<Request> {
   const { headers, body } = request;
-  if (!body || Buffer.isBuffer(body) || headerIn(headers, PAYLOAD_HASH) !== undefined) return request;
+  if (!body || Buffer.isBuffer(body) || headerIn(headers, PAYLOAD_HASH) !== undefined)
+    return request;
   const chunks: Buffer[] = [];
   let size = 0;
   for await (const chunk of body.iterator({ destroyOnReturn: false }) as AsyncIterable<Buffer>) {
@@ -34,15 +35,26 @@ export async function withSignedBody(request: Request): Promise<Request> {
 }
 
 /** Undefined if no placeholder signed it. */
-export function recognise(request: Request, credentials: readonly Credential[]): SignedRequest | undefined {
+export function recognise(
+  request: Request,
+  credentials: readonly ProxiedValue[],
+): SignedRequest | undefined {
   const authorization = headerIn(request.headers, "authorization") ?? "";
   if (authorization.startsWith("AWS4-ECDSA"))
-    throw new Refusal(501, "a SigV4a signature cannot be made again: use an endpoint in one region");
-  const [, , region = "", service = "", names = "", signature] = SIGNATURE.exec(authorization) ?? [];
+    throw new Refusal(
+      501,
+      "a SigV4a signature cannot be made again: use an endpoint in one region",
+    );
+  const [, , region = "", service = "", names = "", signature] =
+    SIGNATURE.exec(authorization) ?? [];
   if (!signature) return undefined;
   const isForS3 = S3.test(service);
 
-  const sign = (headers: readonly Header[], accessKeyId: string, secretAccessKey: string): string => {
+  const sign = (
+    headers: readonly Header[],
+    accessKeyId: string,
+    secretAccessKey: string,
+  ): string => {
     const withHost: Header[] = [["host", request.authority], ...without(headers, /^host$/i)];
     const signed = names.split(";").flatMap((name) => {
       const value = headerIn(withHost, name);
@@ -50,7 +62,13 @@ export function recognise(request: Request, credentials: readonly Credential[]):
     });
     const signer = new aws4.RequestSigner(
       {
-        ...{ service, region, method: request.method, path: request.target, host: request.authority },
+        ...{
+          service,
+          region,
+          method: request.method,
+          path: request.target,
+          host: request.authority,
+        },
         headers: Object.fromEntries(signed),
         body: Buffer.isBuffer(request.body) ? request.body : undefined,
         doNotModifyHeaders: true,
@@ -61,7 +79,9 @@ export function recognise(request: Request, credentials: readonly Credential[]):
     );
     signer.datetime = headerIn(headers, "x-amz-date") ?? "";
     // aws4 knows S3 by one name only, and the signature's scope needs the real one.
-    const canonical = Object.assign(signer, { service: isForS3 ? "s3" : service }).canonicalString();
+    const canonical = Object.assign(signer, {
+      service: isForS3 ? "s3" : service,
+    }).canonicalString();
     return Object.assign(signer, { service, canonicalString: () => canonical }).authHeader();
   };
 
@@ -70,7 +90,8 @@ export function recognise(request: Request, credentials: readonly Credential[]):
   );
   if (!key) return undefined;
   if (headerIn(request.headers, PAYLOAD_HASH)?.startsWith("STREAMING-AWS4")) {
-    const message = "a body with a signature for each chunk cannot be signed again: turn payload signing off";
+    const message =
+      "a body with a signature for each chunk cannot be signed again: turn payload signing off";
     throw new Refusal(501, message, [key.lane]);
   }
   const signAgain = (headers: readonly Header[]): Header[] => {

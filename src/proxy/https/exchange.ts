@@ -1,14 +1,27 @@
 // One request to a bound host: check it, add the value, send it on, and mask the reply.
-import { formatHost, type Host, parseDestination, type Route } from "../../model/hosts.js";
+import {
+  formatHost,
+  type Host,
+  parseDestination,
+  type Destination,
+} from "../../model/hosts/hosts.js";
 import { type Dialer, unreachable } from "../../network/dial.js";
 import { allowsRequest } from "../../rules/requests.js";
-import type { Credential } from "../credential.js";
+import type { ProxiedValue } from "../bound-value.js";
 import { Masking } from "../reply-masker.js";
-import type { Scope, Use } from "../scope.js";
+import type { ProxyGroup, Use } from "../group.js";
 import type { SignedRequest } from "./aws.js";
-import { answer, type Client } from "./client.js";
+import { answer, type Downstream } from "./downstream.js";
 import { diagnose, type Outcome, sentAsItIs, watchBody } from "./diagnosis.js";
-import { endToEnd, type Header, headerIn, Refusal, type Reply, type Request, without } from "./messages.js";
+import {
+  endToEnd,
+  type Header,
+  headerIn,
+  Refusal,
+  type Reply,
+  type Request,
+  without,
+} from "./messages.js";
 import { maskHead, relayReply } from "./reply.js";
 import { substitute } from "./substitute.js";
 import { Upstream } from "./upstream.js";
@@ -21,14 +34,14 @@ const REJECTIONS = [401, 403];
 
 interface Prepared {
   request: Request;
-  used: Credential[];
+  used: ProxiedValue[];
 }
 
 export class BoundHost {
   readonly name: string;
   readonly masking: Masking;
-  readonly #routes: Map<Credential, Route[]>;
-  readonly #credentials: Credential[];
+  readonly #routes: Map<ProxiedValue, Destination[]>;
+  readonly #credentials: ProxiedValue[];
   readonly #upstream: Upstream;
   /** The last spelling of this host that a request had. */
   #authority: string | undefined;
@@ -36,9 +49,9 @@ export class BoundHost {
   /** `host` is the one that the client connected to, and whose certificate is verified. */
   constructor(
     private readonly host: Host,
-    private readonly all: readonly Credential[],
+    private readonly all: readonly ProxiedValue[],
     private readonly dialer: Dialer,
-    private readonly scope: Scope,
+    private readonly scope: ProxyGroup,
   ) {
     this.name = formatHost(host);
     const routes = all.map((credential) => [credential, credential.routesTo(host)] as const);
@@ -56,12 +69,12 @@ export class BoundHost {
     this.masking.areClean([this.name]);
   }
 
-  async serve(client: Client): Promise<void> {
-    let unreported: readonly Credential[] = [];
+  async serve(client: Downstream): Promise<void> {
+    let unreported: readonly ProxiedValue[] = [];
     try {
       const { request, signed } = await this.#read(client);
       const bodyStart = watchBody(request);
-      const send = async (): Promise<[Reply, Credential[]]> => {
+      const send = async (): Promise<[Reply, ProxiedValue[]]> => {
         const prepared = this.#prepare(request, signed);
         unreported = prepared.used;
         const reply = await this.#upstream.send(prepared.request, client);
@@ -82,12 +95,18 @@ export class BoundHost {
     }
   }
 
-  async #read({ request, upgrade }: Client): Promise<{ request: Request; signed?: SignedRequest }> {
+  async #read({
+    request,
+    upgrade,
+  }: Downstream): Promise<{ request: Request; signed?: SignedRequest }> {
     const { method, target, headers } = request;
     const refuse = (status: number, message: string): Refusal =>
       new Refusal(status, message, lanesOf([...substitute(headers, this.#credentials).used]));
     const hosts = [request.authority, headerIn(headers, "host") ?? request.authority];
-    if (!hosts.every((each) => this.#isNamedBy(each)) || !(target.startsWith("/") || target === "*"))
+    if (
+      !hosts.every((each) => this.#isNamedBy(each)) ||
+      !(target.startsWith("/") || target === "*")
+    )
       throw refuse(421, `a request on a connection to ${this.name} names another host`);
     if (!METHOD.test(method) || /^(?:TRACE|TRACK|CONNECT)$/.test(method))
       throw refuse(405, `that method is not sent to ${this.name}, which might echo the value`);
@@ -117,15 +136,20 @@ export class BoundHost {
     const line = { ...request, headerNames: plain.map(([name]) => name) };
     for (const credential of used) {
       credential.wasSeen = true;
-      if (this.#routes.get(credential)?.some(({ requests }) => allowsRequest(requests, line))) continue;
+      if (this.#routes.get(credential)?.some(({ requests }) => allowsRequest(requests, line)))
+        continue;
       const message = `this ${request.method} request to ${this.name} is not among the \`requests\` of ${credential.lane}`;
       throw new Refusal(403, message, [credential.lane]);
     }
-    return { request: { ...request, headers: signed?.signAgain(headers) ?? headers }, used: [...used] };
+    return {
+      request: { ...request, headers: signed?.signAgain(headers) ?? headers },
+      used: [...used],
+    };
   }
 
   #explain(outcome: Outcome): void {
-    for (const cause of diagnose(outcome, this.name, this.#credentials, this.all)) this.scope.note(cause);
+    for (const cause of diagnose(outcome, this.name, this.#credentials, this.all))
+      this.scope.note(cause);
   }
 
   #explainMessage(message: Buffer): void {
@@ -135,7 +159,7 @@ export class BoundHost {
     }
   }
 
-  async #relay(reply: Reply, client: Client, signed: SignedRequest | undefined): Promise<void> {
+  async #relay(reply: Reply, client: Downstream, signed: SignedRequest | undefined): Promise<void> {
     if (!reply.upgraded || !client.upgrade) {
       if (reply.body?.destroyed && !reply.body.readableEnded) throw new Error();
       relayReply(reply, client, this.masking, signed?.isForS3 === true && reply.status < 300);
@@ -143,12 +167,18 @@ export class BoundHost {
     }
     const { relayWebSocket } = await import("./websocket.js");
     const head = maskHead(reply, this.masking);
-    const headers: Header[] = [...head.headers, ["Connection", "Upgrade"], ["Upgrade", "websocket"]];
+    const headers: Header[] = [
+      ...head.headers,
+      ["Connection", "Upgrade"],
+      ["Upgrade", "websocket"],
+    ];
     client.start({ ...head, headers }, true);
-    relayWebSocket(reply.upgraded, client.upgrade, this.masking, (message) => this.#explainMessage(message));
+    relayWebSocket(reply.upgraded, client.upgrade, this.masking, (message) =>
+      this.#explainMessage(message),
+    );
   }
 
-  #fail(client: Client, error: unknown, unreported: readonly Credential[]): void {
+  #fail(client: Downstream, error: unknown, unreported: readonly ProxiedValue[]): void {
     const { request } = client;
     if (error instanceof Refusal) {
       this.#report([...error.lanes, ...lanesOf(unreported)], request, "refused", error.status);
@@ -163,17 +193,30 @@ export class BoundHost {
     answer(client, 502, `${message}; ${hint}`);
   }
 
-  #report(lanes: readonly string[], { method }: Request, outcome: Use["outcome"], status?: number): void {
+  #report(
+    lanes: readonly string[],
+    { method }: Request,
+    outcome: Use["outcome"],
+    status?: number,
+  ): void {
     const known = METHOD.test(method) ? method : "?";
     for (const lane of new Set(lanes))
-      this.scope.report({ lane, protocol: "https", host: this.name, method: known, outcome, status });
+      this.scope.report({
+        lane,
+        protocol: "https",
+        host: this.name,
+        method: known,
+        outcome,
+        status,
+      });
   }
 }
 
-const lanesOf = (credentials: readonly Credential[]): string[] => credentials.map(({ lane }) => lane);
+const lanesOf = (credentials: readonly ProxiedValue[]): string[] =>
+  credentials.map(({ lane }) => lane);
 
 /** Whether the store had a newer value for any of them. */
-async function refreshed(credentials: readonly Credential[]): Promise<boolean> {
+async function refreshed(credentials: readonly ProxiedValue[]): Promise<boolean> {
   const before = credentials.map(({ value }) => value);
   await Promise.all(credentials.map((credential) => credential.refresh()));
   return credentials.some(({ value }, at) => value !== before[at]);

@@ -2,7 +2,7 @@
 // gone silent, and a Node host counts an unsent reply against it for good.
 import type { ClientHttp2Session, ClientHttp2Stream } from "node:http2";
 import type { TLSSocket } from "node:tls";
-import { addressOf, type Host } from "../../model/hosts.js";
+import { addressOf, type Host } from "../../model/hosts/hosts.js";
 
 const WINDOW_BYTES = 4 * 1024 * 1024;
 const MOST_ORIGINS = 1000;
@@ -21,9 +21,15 @@ export class Http2Link {
       settings: { enablePush: false, initialWindowSize: WINDOW_BYTES },
       maxSessionMemory: 100,
     });
-    session.once("connect", () => session.destroyed || session.setLocalWindowSize(4 * WINDOW_BYTES));
+    session.once(
+      "connect",
+      () => session.destroyed || session.setLocalWindowSize(4 * WINDOW_BYTES),
+    );
     // Node keeps every origin that a host announces.
-    session.on("origin", () => (session.originSet?.length ?? 0) > MOST_ORIGINS && session.destroy());
+    session.on(
+      "origin",
+      () => (session.originSet?.length ?? 0) > MOST_ORIGINS && session.destroy(),
+    );
     this.#session = session.on("error", () => undefined);
   }
 
@@ -32,7 +38,10 @@ export class Http2Link {
   }
 
   /** `onSilence` is called if a connection that used to work answers neither the request nor a ping. */
-  request(args: Parameters<ClientHttp2Session["request"]>, onSilence?: () => void): ClientHttp2Stream {
+  request(
+    args: Parameters<ClientHttp2Session["request"]>,
+    onSilence?: () => void,
+  ): ClientHttp2Stream {
     const stream = this.#session.request(...args);
     this.#streams++;
     let timer: NodeJS.Timeout | undefined;

@@ -3,8 +3,8 @@ import { createServer, type Server } from "node:http";
 import type { Http2Server } from "node:http2";
 import type { Duplex } from "node:stream";
 import tls, { type TLSSocket } from "node:tls";
-import type { Scope } from "../scope.js";
-import { type Client, http1Client, http2Client, upgradingClient } from "./client.js";
+import type { ProxyGroup } from "../group.js";
+import { type Downstream, http1Client, http2Client, upgradingClient } from "./downstream.js";
 import type { BoundHost } from "./exchange.js";
 import { MAX_HEADER_BYTES } from "./upstream.js";
 
@@ -20,14 +20,15 @@ export class Interceptor {
   constructor(
     private readonly host: BoundHost,
     identity: { cert: string; key: string },
-    private readonly scope: Scope,
+    private readonly scope: ProxyGroup,
   ) {
     this.#distrust =
       `a client would not trust warden's certificate for ${host.name}: it has roots of its own, ` +
       "as Stripe's libraries and Java do, and Go on macOS; point it at $SSL_CERT_FILE";
     // Without `ca`, Node would parse all of its own roots, for nothing.
-    this.#tls = tls.createServer({ ...identity, ca: [], ALPNProtocols: ["h2", "http/1.1"] }, (socket) =>
-      this.#accept(scope.hold(socket)),
+    this.#tls = tls.createServer(
+      { ...identity, ca: [], ALPNProtocols: ["h2", "http/1.1"] },
+      (socket) => this.#accept(scope.hold(socket)),
     );
     host.prepare();
     this.#tls.on("tlsClientError", (error: NodeJS.ErrnoException, socket) => {
@@ -48,7 +49,7 @@ export class Interceptor {
     (socket.alpnProtocol === "h2" ? this.#http2 : this.#http1).emit("connection", socket);
   }
 
-  #serve(client: Client): void {
+  #serve(client: Downstream): void {
     this.#hasRequests = true;
     void this.host.serve(client);
   }
@@ -56,7 +57,9 @@ export class Interceptor {
   #newHttp1(): Server {
     return createServer({ keepAliveTimeout: 0, maxHeaderSize: MAX_HEADER_BYTES })
       .on("request", (message, response) => this.#serve(http1Client(message, response)))
-      .on("upgrade", (message, socket, early) => this.#serve(upgradingClient(message, socket, early)));
+      .on("upgrade", (message, socket, early) =>
+        this.#serve(upgradingClient(message, socket, early)),
+      );
   }
 
   #newHttp2(): Http2Server {

@@ -44,7 +44,9 @@ export function without(headers: readonly Header[], names: RegExp): Header[] {
 
 /** `name` is in lower case. Repeated headers are joined. */
 export function headerIn(headers: readonly Header[], name: string): string | undefined {
-  const found = headers.filter(([each]) => each.length === name.length && each.toLowerCase() === name);
+  const found = headers.filter(
+    ([each]) => each.length === name.length && each.toLowerCase() === name,
+  );
   return found.length > 0 ? found.map(([, value]) => value).join(",") : undefined;
 }
 
@@ -55,7 +57,8 @@ export function toRaw(headers: readonly Header[]): string[] {
 }
 
 /** Node ends an HTTP/2 stream that was cancelled as if it were whole. */
-export const wasCancelled = (body: Readable): boolean => Boolean((body as { rstCode?: number }).rstCode);
+export const wasCancelled = (body: Readable): boolean =>
+  Boolean((body as { rstCode?: number }).rstCode);
 
 export function fromRaw(raw: readonly string[]): Header[] {
   const headers: Header[] = [];

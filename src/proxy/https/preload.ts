@@ -1,9 +1,9 @@
 import { createHash } from "node:crypto";
 import { dirname, join } from "node:path";
-import type { Host } from "../../model/hosts.js";
+import type { Host } from "../../model/hosts/hosts.js";
 import { makeFolder, readIfPresent, writeAtomically } from "../../os/files.js";
 import { findFolders } from "../../os/folders.js";
-import type { Scope } from "../scope.js";
+import type { ProxyGroup } from "../group.js";
 
 /** Holds the proxy's address for the preload, whatever a program makes of HTTPS_PROXY. */
 export const PRELOAD_VARIABLE = "WARDEN_PROXY";
@@ -11,7 +11,7 @@ export const PRELOAD_VARIABLE = "WARDEN_PROXY";
 export const NO_ANSWER_HEADER = "warden-no-answer";
 
 /** In the cache if it can be, since a background process may start Node after the command has ended. */
-export function writePreload(hosts: readonly Host[], scope: Scope): string {
+export function writePreload(hosts: readonly Host[], scope: ProxyGroup): string {
   const text = preloadFor(hosts);
   const name = `${createHash("sha256").update(text).digest("hex").slice(0, 16)}.cjs`;
   const file = join(findFolders(scope.surroundings.env).cache, "preloads", name);

@@ -2,17 +2,23 @@
 import { randomBytes } from "node:crypto";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import type { Duplex } from "node:stream";
-import { addressOf, coversHost, type Host, hostsIn, parseDestination } from "../../model/hosts.js";
+import {
+  addressOf,
+  coversHost,
+  type Host,
+  hostsIn,
+  parseDestination,
+} from "../../model/hosts/hosts.js";
 import { Secret } from "../../model/secret.js";
 import { Dialer, unreachable } from "../../network/dial.js";
 import { proxyUrl } from "../../network/proxy.js";
 import type { Env } from "../../os/folders.js";
 import { CHAINED_VARIABLES, type ProxyGrant } from "../caller-side.js";
-import type { Credential } from "../credential.js";
+import type { ProxiedValue } from "../bound-value.js";
 import { isSameText } from "../placeholder.js";
-import { LOOPBACK, type Scope, splice } from "../scope.js";
+import { LOOPBACK, type ProxyGroup, splice } from "../group.js";
 import { Authority } from "./authority.js";
-import { answer, type Client, http1Client, upgradingClient } from "./client.js";
+import { answer, type Downstream, http1Client, upgradingClient } from "./downstream.js";
 import { BoundHost } from "./exchange.js";
 import { Interceptor } from "./interceptor.js";
 import { NO_ANSWER_HEADER, PRELOAD_VARIABLE, writePreload } from "./preload.js";
@@ -23,7 +29,10 @@ const USER = "warden";
 /** Under a wildcard a client can name hosts without end. */
 const MOST_HOSTS = 1000;
 
-export async function startHttpsProxy(credentials: Credential[], scope: Scope): Promise<ProxyGrant["https"]> {
+export async function startHttpsProxy(
+  credentials: ProxiedValue[],
+  scope: ProxyGroup,
+): Promise<ProxyGrant["https"]> {
   const hosts = hostsIn(
     credentials.flatMap(({ bound }) => bound.routes),
     "https",
@@ -49,7 +58,11 @@ function withInheritedProxy(env: Env): Env {
 }
 
 class HttpsProxy {
-  readonly server = createServer({ requestTimeout: 0, keepAliveTimeout: 0, maxHeaderSize: MAX_HEADER_BYTES });
+  readonly server = createServer({
+    requestTimeout: 0,
+    keepAliveTimeout: 0,
+    maxHeaderSize: MAX_HEADER_BYTES,
+  });
   readonly authority: Authority;
   readonly #env: Env;
   readonly #dialer: Dialer;
@@ -58,10 +71,10 @@ class HttpsProxy {
   readonly #clients = { admitted: 0, turnedAway: 0 };
 
   constructor(
-    private readonly credentials: readonly Credential[],
+    private readonly credentials: readonly ProxiedValue[],
     private readonly hosts: readonly Host[],
     password: string,
-    private readonly scope: Scope,
+    private readonly scope: ProxyGroup,
   ) {
     this.#env = withInheritedProxy(scope.surroundings.env);
     this.#dialer = new Dialer(this.#env, (socket) => scope.hold(socket));
@@ -73,7 +86,7 @@ class HttpsProxy {
   }
 
   /** Other users can reach loopback too. */
-  #admits({ headers }: IncomingMessage, client: Client): boolean {
+  #admits({ headers }: IncomingMessage, client: Downstream): boolean {
     const isAdmitted = isSameText(
       headers["proxy-authorization"]?.replace(/^basic +/i, "") ?? "",
       this.#login,
@@ -86,7 +99,9 @@ class HttpsProxy {
         "a client did not send the proxy's password, as Java does not; it is in $HTTPS_PROXY",
       );
     if (!isAdmitted)
-      answer(client, 407, "this proxy needs its password", [["Proxy-Authenticate", 'Basic realm="warden"']]);
+      answer(client, 407, "this proxy needs its password", [
+        ["Proxy-Authenticate", 'Basic realm="warden"'],
+      ]);
     return isAdmitted;
   }
 
@@ -111,13 +126,18 @@ class HttpsProxy {
       return;
     }
     const confirm = (): unknown =>
-      NO_ANSWER_HEADER in message.headers || socket.write("HTTP/1.1 200 Connection established\r\n\r\n");
+      NO_ANSWER_HEADER in message.headers ||
+      socket.write("HTTP/1.1 200 Connection established\r\n\r\n");
     try {
       const bound = this.#bound(destination);
       if (bound) {
         // First, so that the client reads its roots while all else is made ready.
         confirm();
-        bound.interceptor ??= new Interceptor(bound.host, this.authority.issue(destination.name), this.scope);
+        bound.interceptor ??= new Interceptor(
+          bound.host,
+          this.authority.issue(destination.name),
+          this.scope,
+        );
         bound.interceptor.take(Object.assign(socket, { allowHalfOpen: false }));
         return;
       }
@@ -136,7 +156,9 @@ class HttpsProxy {
     const [, scheme = "", authority = "", rest = ""] =
       /^(https?):\/\/([^/?#]+)(.*)$/i.exec(message.url ?? "") ?? [];
     const isSecure = scheme.toLowerCase() === "https";
-    const destination = parseDestination(isSecure || /:\d+$/.test(authority) ? authority : `${authority}:80`);
+    const destination = parseDestination(
+      isSecure || /:\d+$/.test(authority) ? authority : `${authority}:80`,
+    );
     if (!scheme || !destination) {
       answer(client, 400, "this is a proxy, and takes a whole URL");
       return;
@@ -156,7 +178,7 @@ class HttpsProxy {
   }
 
   /** Few clients show the body of a failed CONNECT. */
-  #unreached(client: Client, destination: Host, error: unknown): void {
+  #unreached(client: Downstream, destination: Host, error: unknown): void {
     if (client.sink.destroyed) return;
     const { message, hint } = unreachable(destination, error);
     this.scope.note(`${message}; ${hint}`);

@@ -1,11 +1,19 @@
 // Carries a reply to the client, masked, as fast as the client takes it and no faster.
 import type { Readable } from "node:stream";
-import { REACH } from "../../mask/finder.js";
+import { REACH } from "../../mask/search/finder.js";
 import type { Search } from "../../mask/masker.js";
 import { type Masking, ReplyMasker } from "../reply-masker.js";
-import type { Client } from "./client.js";
+import type { Downstream } from "./downstream.js";
 import { codingsIn, decode, unreadableEncoding } from "./decode.js";
-import { endToEnd, type Head, type Header, headerIn, type Reply, wasCancelled, without } from "./messages.js";
+import {
+  endToEnd,
+  type Head,
+  type Header,
+  headerIn,
+  type Reply,
+  wasCancelled,
+  without,
+} from "./messages.js";
 
 /** The masker and the socket both work best on this much at a time. */
 const BATCH_BYTES = 256 * 1024;
@@ -48,7 +56,12 @@ export function maskHead({ status, message, headers }: Head, masking: Masking): 
 }
 
 /** With `isStoredObject`, Content-Encoding is part of the user's data, and stays as it is. */
-export function relayReply(reply: Reply, client: Client, masking: Masking, isStoredObject: boolean): void {
+export function relayReply(
+  reply: Reply,
+  client: Downstream,
+  masking: Masking,
+  isStoredObject: boolean,
+): void {
   const { body, headers } = reply;
   if (!body) {
     client.start(maskHead(reply, masking), false);
@@ -89,7 +102,7 @@ class BodyRelay {
   /** Only an open-ended reply, such as server-sent events, is let through at its pauses. */
   constructor(
     private readonly source: Readable,
-    private readonly client: Client,
+    private readonly client: Downstream,
     private readonly masking: Masking,
     search: Search,
     private readonly isOpenEnded: boolean,
@@ -141,7 +154,11 @@ class BodyRelay {
       this.#write(this.#maskBatch());
       if (!this.isOpenEnded) return;
       if (endsLine) this.#write(this.#masker.pause());
-      else (this.#pause ??= setTimeout(() => setImmediate(() => this.#onSilence()), PAUSE_MS)).refresh();
+      else
+        (this.#pause ??= setTimeout(
+          () => setImmediate(() => this.#onSilence()),
+          PAUSE_MS,
+        )).refresh();
       if (!this.#hasWritten) this.client.flush();
       this.#hasWritten = true;
     });

@@ -1,5 +1,5 @@
 // Puts values in place of placeholders. Only in headers that authenticate: a service may store and show any other.
-import type { Credential } from "../credential.js";
+import type { ProxiedValue } from "../bound-value.js";
 import { type Header, Refusal } from "./messages.js";
 
 const AUTHENTICATES =
@@ -9,13 +9,13 @@ const BASIC = /^(basic +)([A-Za-z\d+/]+={0,2})$/i;
 /** Such a key only ever signs, so nothing needs it in a header. */
 const SIGNING_KEY = /secret.?access.?key|aws.?secret/i;
 
-export function isOnlyForSigning({ bound }: Credential): boolean {
+export function isOnlyForSigning({ bound }: ProxiedValue): boolean {
   return [bound.field, ...bound.variables].some((name) => SIGNING_KEY.test(name));
 }
 
 export interface Substituted {
   headers: Header[];
-  used: Set<Credential>;
+  used: Set<ProxiedValue>;
 }
 
 /** A header's value, with a Basic login decoded. */
@@ -25,12 +25,15 @@ export function inClear(value: string): string {
 }
 
 /** As Node sends a header: one character for each byte. A stored value may end in a line break. */
-function headerText({ value }: Credential): string {
+function headerText({ value }: ProxiedValue): string {
   return Buffer.from(value.reveal().replace(/\r?\n$/, "")).toString("latin1");
 }
 
-export function substitute(given: readonly Header[], credentials: readonly Credential[]): Substituted {
-  const used = new Set<Credential>();
+export function substitute(
+  given: readonly Header[],
+  credentials: readonly ProxiedValue[],
+): Substituted {
+  const used = new Set<ProxiedValue>();
   const swap = (name: string, text: string): string => {
     let result = text;
     for (const credential of credentials) {
@@ -47,13 +50,19 @@ export function substitute(given: readonly Header[], credentials: readonly Crede
     const [, scheme = ""] = BASIC.exec(value) ?? [];
     const login = inClear(value);
     const swapped = swap(name, login);
-    return swapped === login ? swap(name, value) : scheme + Buffer.from(swapped, "latin1").toString("base64");
+    return swapped === login
+      ? swap(name, value)
+      : scheme + Buffer.from(swapped, "latin1").toString("base64");
   };
   const headers = given.map(([name, value]): Header => {
     const swapped = BASIC.test(value) ? swapInBasic(name, value) : swap(name, value);
     if (swapped === value || !/[^\t -~\x80-\xff]/.test(swapped)) return [name, swapped];
     const lanes = [...used].map(({ lane }) => lane);
-    throw new Refusal(400, "the value holds a line break or a control character, which no header can", lanes);
+    throw new Refusal(
+      400,
+      "the value holds a line break or a control character, which no header can",
+      lanes,
+    );
   });
   return { headers, used };
 }

@@ -1,7 +1,7 @@
 // Has the usual clients trust the call's authority, beside the roots that they trusted before.
 import { systemAuthorities } from "../../network/authorities.js";
 import { readIfPresent } from "../../os/files.js";
-import type { Scope } from "../scope.js";
+import type { ProxyGroup } from "../group.js";
 
 /** Each names a file that replaces its client's roots. */
 const BUNDLE_VARIABLES = [
@@ -33,7 +33,7 @@ function bundleOf(texts: readonly string[]): string {
   return `${[...new Set(texts.flatMap((text) => text.match(CERTIFICATE) ?? []))].join("\n")}\n`;
 }
 
-export function trustVariables(authority: string, scope: Scope): Record<string, string> {
+export function trustVariables(authority: string, scope: ProxyGroup): Record<string, string> {
   const { env } = scope.surroundings;
   const ownFiles = [...new Set(BUNDLE_VARIABLES.map((name) => env[name]))];
   const bundle = scope.write(
@@ -44,7 +44,10 @@ export function trustVariables(authority: string, scope: Scope): Record<string, 
   return {
     ...Object.fromEntries(BUNDLE_VARIABLES.map((name) => [name, bundle])),
     // This one adds to Node's roots, and each certificate in it slows every start.
-    NODE_EXTRA_CA_CERTS: scope.write("extra.pem", bundleOf([authority, textOf(env.NODE_EXTRA_CA_CERTS)])),
+    NODE_EXTRA_CA_CERTS: scope.write(
+      "extra.pem",
+      bundleOf([authority, textOf(env.NODE_EXTRA_CA_CERTS)]),
+    ),
     // The user's own .wgetrc is still read.
     SYSTEM_WGETRC: scope.write("wgetrc", wgetSettings),
   };

@@ -2,10 +2,10 @@
 import http, { type IncomingMessage } from "node:http";
 import type { Writable } from "node:stream";
 import type { TLSSocket } from "node:tls";
-import type { Host } from "../../model/hosts.js";
+import type { Host } from "../../model/hosts/hosts.js";
 import type { Dialer } from "../../network/dial.js";
 import { errorCode } from "../../os/files.js";
-import { type Client, REFUSED_STREAM } from "./client.js";
+import { type Downstream, REFUSED_STREAM } from "./downstream.js";
 import { Http2Link } from "./http2-link.js";
 import {
   fromHttp2,
@@ -24,7 +24,8 @@ const END_STREAM = 1;
 export const MAX_HEADER_BYTES = 256 * 1024;
 
 /** An idle connection that the host closed just as it was used again. */
-const isStale = (error: unknown): boolean => ["ECONNRESET", "EPIPE"].includes(errorCode(error) ?? "");
+const isStale = (error: unknown): boolean =>
+  ["ECONNRESET", "EPIPE"].includes(errorCode(error) ?? "");
 
 const isRepeatable = ({ method, body }: Request): boolean => !body && /^(?:GET|HEAD)$/.test(method);
 
@@ -60,7 +61,7 @@ export class Upstream {
   }
 
   /** Speaks the client's version of HTTP if the host does, and gives up when the client goes. */
-  async send(request: Request, client: Client): Promise<Reply> {
+  async send(request: Request, client: Downstream): Promise<Reply> {
     const opening = client.isHttp2 ? (this.#link ??= this.#openLink()) : undefined;
     const link = await opening;
     if (client.sink.destroyed) throw new Error();
@@ -80,7 +81,7 @@ export class Upstream {
     return undefined;
   }
 
-  #overHttp1(request: Request, client: Client): Promise<Reply> {
+  #overHttp1(request: Request, client: Downstream): Promise<Reply> {
     const { method, target, authority, headers, body } = request;
     const all: Header[] = [["Host", authority], ...headers, ...framingOf(request)];
     if (client.upgrade) all.push(["Connection", "Upgrade"], ["Upgrade", "websocket"]);
@@ -94,7 +95,12 @@ export class Upstream {
       });
       client.sink.once("close", () => sent.destroy());
       const refuseSwitch = (socket: Writable): void => {
-        reject(new Refusal(502, "the host switched to another protocol, though the request asked for none"));
+        reject(
+          new Refusal(
+            502,
+            "the host switched to another protocol, though the request asked for none",
+          ),
+        );
         socket.destroy();
       };
       sent.on("response", (message) =>
@@ -143,11 +149,16 @@ function replyOf(message: IncomingMessage, method: string): Reply {
 function overHttp2(
   link: Http2Link,
   request: Request,
-  client: Client,
+  client: Downstream,
   resend: () => Promise<Reply>,
 ): Promise<Reply> {
   const { method, target, authority, headers, body } = request;
-  const pseudo = { ":method": method, ":path": target, ":authority": authority, ":scheme": "https" };
+  const pseudo = {
+    ":method": method,
+    ":path": target,
+    ":authority": authority,
+    ":scheme": "https",
+  };
   const te = headerIn(client.request.headers, "te") && { te: "trailers" };
   return new Promise((resolve, reject) => {
     // `stream.close` would end the body before it resets the stream, and the host would take it for whole.

@@ -7,7 +7,11 @@ import { WATCHED_BYTES } from "./diagnosis.js";
 const OPCODES = { text: 1, binary: 2, close: 8, ping: 9, pong: 10 };
 const NO_STATUS = 1005;
 /** Those of ws's own client. A piece of one byte takes a hundred times that to keep. */
-const LIMITS = { maxPayload: 100 * 1024 * 1024, maxFragments: 16 * 1024, maxBufferedChunks: 256 * 1024 };
+const LIMITS = {
+  maxPayload: 100 * 1024 * 1024,
+  maxFragments: 16 * 1024,
+  maxBufferedChunks: 256 * 1024,
+};
 
 interface Message {
   opcode: number;
@@ -21,7 +25,10 @@ function maskingFramer(masking: Masking): Transform {
     writableHighWaterMark: 2,
     transform({ opcode, payload }: Message, _, done) {
       const frame = (masked: Buffer): void =>
-        done(null, Buffer.concat(Sender.frame(masked, { fin: true, opcode, mask: false, rsv1: false })));
+        done(
+          null,
+          Buffer.concat(Sender.frame(masked, { fin: true, opcode, mask: false, rsv1: false })),
+        );
       if (payload.length <= TURN_BYTES) frame(masking.whole(payload));
       else masking.inTurns(payload).then(frame, done);
     },
@@ -55,10 +62,14 @@ export function relayWebSocket(
     status === NO_STATUS ? reason : Buffer.concat([Buffer.of(status >> 8, status & 0xff), reason]);
   // No extension was offered, so a compressed frame is an error.
   const receiver = new Receiver({ ...LIMITS, skipUTF8Validation: true })
-    .on("message", (data: Buffer, isBinary: boolean) => send(isBinary ? OPCODES.binary : OPCODES.text, data))
+    .on("message", (data: Buffer, isBinary: boolean) =>
+      send(isBinary ? OPCODES.binary : OPCODES.text, data),
+    )
     .on("ping", (data: Buffer) => send(OPCODES.ping, data))
     .on("pong", (data: Buffer) => send(OPCODES.pong, data))
-    .on("conclude", (status: number, reason: Buffer) => send(OPCODES.close, closing(status, reason)))
+    .on("conclude", (status: number, reason: Buffer) =>
+      send(OPCODES.close, closing(status, reason)),
+    )
     .on("error", () => host.destroy());
   host.on("data", (chunk: Buffer) => receiver.writable && receiver.write(chunk));
   host.on("close", () => framer.end());

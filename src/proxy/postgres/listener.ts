@@ -3,16 +3,16 @@ import { randomBytes } from "node:crypto";
 import { createServer, type Socket } from "node:net";
 import { createSecureContext, type SecureContext, TLSSocket } from "node:tls";
 import { hasCode, usageError, WardenError } from "../../model/errors.js";
-import { formatHost } from "../../model/hosts.js";
+import { formatHost } from "../../model/hosts/hosts.js";
 import { type NamedSecret, Secret } from "../../model/secret.js";
 import { Dialer, unreachable } from "../../network/dial.js";
 import type { Env } from "../../os/folders.js";
 import { relaxedForListener } from "../caller-side.js";
-import type { Credential } from "../credential.js";
+import type { ProxiedValue } from "../bound-value.js";
 import { isSameText } from "../placeholder.js";
 import { int32 } from "../reader.js";
 import { Masking } from "../reply-masker.js";
-import { LOOPBACK, type Scope, splice, type Use } from "../scope.js";
+import { LOOPBACK, type ProxyGroup, splice, type Use } from "../group.js";
 import { connectTo, logIn } from "./login.js";
 import {
   AUTHENTICATION,
@@ -34,13 +34,17 @@ const SETTING = /^PG(?!PASSWORD$)[A-Z]+$/;
 
 /** `variables` are those that the command will have, as far as warden can tell. */
 export async function startPostgres(
-  credentials: readonly Credential[],
+  credentials: readonly ProxiedValue[],
   settings: readonly NamedSecret[],
   variables: Env,
-  scope: Scope,
+  scope: ProxyGroup,
 ): Promise<void> {
-  const isSetting = ({ bound }: Credential): boolean => bound.variables.every((name) => SETTING.test(name));
-  const [named, logins] = [credentials.filter(isSetting), credentials.filter((each) => !isSetting(each))];
+  const isSetting = ({ bound }: ProxiedValue): boolean =>
+    bound.variables.every((name) => SETTING.test(name));
+  const [named, logins] = [
+    credentials.filter(isSetting),
+    credentials.filter((each) => !isSetting(each)),
+  ];
   Object.assign(scope.variables, relaxedForListener(variables));
   for (const credential of logins.filter(isUrl)) {
     const password = randomBytes(16).toString("hex");
@@ -49,10 +53,14 @@ export async function startPostgres(
     credential.standIn = localUrl(credential, port, password, target().terms);
   }
   const passwords = logins.filter((each) => !isUrl(each));
-  const credential = passwords.find(({ bound }) => /PASS/i.test(bound.variables.join())) ?? passwords[0];
+  const credential =
+    passwords.find(({ bound }) => /PASS/i.test(bound.variables.join())) ?? passwords[0];
   if (!credential) return;
   if (scope.variables.PGHOST)
-    throw usageError("two lanes would both set PGHOST for a bound password", "give one of them as a URL");
+    throw usageError(
+      "two lanes would both set PGHOST for a bound password",
+      "give one of them as a URL",
+    );
   const target = (): Target => targetOfPassword(credential, settings, named, variables);
   const port = await new Listener(credential, credential.placeholder, target, named, scope).start();
   Object.assign(scope.variables, { PGHOST: LOOPBACK, PGPORT: String(port), PGSSLMODE: "disable" });
@@ -66,11 +74,11 @@ class Listener {
 
   /** `target` is asked for each login, since the value may have been replaced. `named` are bound settings. */
   constructor(
-    private readonly credential: Credential,
+    private readonly credential: ProxiedValue,
     private readonly password: string,
     private readonly target: () => Target,
-    private readonly named: readonly Credential[],
-    private readonly scope: Scope,
+    private readonly named: readonly ProxiedValue[],
+    private readonly scope: ProxyGroup,
   ) {
     this.#dialer = new Dialer(scope.surroundings.env, (socket) => scope.hold(socket));
     this.#masking = new Masking(named, () => undefined);
@@ -107,13 +115,16 @@ class Listener {
     const { body } = await readMessage(client);
     if (isSameText(body.toString("utf8", 0, body.length - 1), this.password))
       return this.#connect(client, first);
-    client.end(fatal(SQLSTATE.password, "this listener takes only the password that its command was given"));
+    client.end(
+      fatal(SQLSTATE.password, "this listener takes only the password that its command was given"),
+    );
   }
 
   /** For clients that insist on TLS, as Go's lib/pq does unless told. Nothing vouches for the certificate. */
   async #serveTls(plain: Socket): Promise<void> {
-    const secureContext = await (this.#identity ??= import("../https/authority.js").then(({ Authority }) =>
-      createSecureContext({ ...new Authority([LOOPBACK]).issue(LOOPBACK), ca: [] }),
+    const secureContext = await (this.#identity ??= import("../https/authority.js").then(
+      ({ Authority }) =>
+        createSecureContext({ ...new Authority([LOOPBACK]).issue(LOOPBACK), ca: [] }),
     ));
     await new Promise((resolve) => plain.write("S", resolve));
     const client = this.scope.hold(new TLSSocket(plain, { isServer: true, secureContext }));
@@ -128,7 +139,12 @@ class Listener {
     const target = this.target();
     credential.wasSeen = true;
     const report = (outcome: Use["outcome"]): void => {
-      const use = { lane: credential.lane, host: formatHost(target.host), method: "login", outcome };
+      const use = {
+        lane: credential.lane,
+        host: formatHost(target.host),
+        method: "login",
+        outcome,
+      };
       scope.report({ ...use, protocol: "postgres" });
     };
     const parameters = this.#parametersFor(startup, target);
@@ -171,8 +187,11 @@ class Listener {
   /** The user and the database behind any placeholder. */
   #parametersFor(startup: Buffer, target: Target): Map<string, string> {
     const parameters = parametersIn(startup);
-    const database = this.named.find(({ placeholder }) => placeholder === parameters.get("database"));
-    if (database?.routesTo(target.host).length) parameters.set("database", database.value.reveal().trim());
+    const database = this.named.find(
+      ({ placeholder }) => placeholder === parameters.get("database"),
+    );
+    if (database?.routesTo(target.host).length)
+      parameters.set("database", database.value.reveal().trim());
     if (target.user) parameters.set("user", target.user);
     return parameters;
   }

@@ -5,13 +5,13 @@ import { resolve } from "node:path";
 import { TLSSocket } from "node:tls";
 import * as sasl from "pg/lib/crypto/sasl.js";
 import { usageError, WardenError } from "../../model/errors.js";
-import { formatHost } from "../../model/hosts.js";
+import { formatHost } from "../../model/hosts/hosts.js";
 import { systemAuthorities } from "../../network/authorities.js";
 import { type Dialer, inTime, isOnLoopback, type TlsTerms } from "../../network/dial.js";
 import { readIfPresent } from "../../os/files.js";
 import { homeFolder } from "../../os/folders.js";
 import { int32, readBytes } from "../reader.js";
-import type { Whereabouts } from "../scope.js";
+import type { Whereabouts } from "../group.js";
 import { AUTHENTICATION, encode, type Message, readMessage, REQUESTS } from "./messages.js";
 import type { Target, Terms } from "./target.js";
 
@@ -21,7 +21,10 @@ const md5 = (...parts: (string | Buffer)[]): string =>
   parts.reduce((hash, part) => hash.update(part), createHash("md5")).digest("hex");
 
 /** As libpq does, it checks only the chain where the user names its root and asks for less than verify-full. */
-function tlsTermsFor({ sslmode = "", sslrootcert }: Terms, { env, folders = ["."] }: Whereabouts): TlsTerms {
+function tlsTermsFor(
+  { sslmode = "", sslrootcert }: Terms,
+  { env, folders = ["."] }: Whereabouts,
+): TlsTerms {
   const hint =
     "get its root from the provider, and name that file in the URL's `sslrootcert` or in PGSSLROOTCERT";
   if (sslrootcert === "system") return { hint };
@@ -34,7 +37,10 @@ function tlsTermsFor({ sslmode = "", sslrootcert }: Terms, { env, folders = ["."
   const files = folders.map((folder) => resolve(folder, sslrootcert.replace(/^~(?=\/)/, home)));
   const ownRoots = files.map((file) => readIfPresent(file)?.toString()).find(Boolean);
   if (!ownRoots)
-    throw usageError("the file that `sslrootcert` or PGSSLROOTCERT names is missing", "give its whole path");
+    throw usageError(
+      "the file that `sslrootcert` or PGSSLROOTCERT names is missing",
+      "give its whole path",
+    );
   return { hint, ownRoots, anyName: ["require", "verify-ca"].includes(sslmode) };
 }
 
@@ -91,7 +97,8 @@ export async function logIn(
     const [kind, data] = [message.body.readUInt32BE(), message.body.subarray(4)];
     if (needsScram && !session && kind !== AUTHENTICATION.sasl)
       throw refusal("offers a weaker login than `channel_binding` or `require_auth` allows");
-    if (kind === AUTHENTICATION.ok && isUnproven) throw refusal("did not prove that it knows the password");
+    if (kind === AUTHENTICATION.ok && isUnproven)
+      throw refusal("did not prove that it knows the password");
     if (kind === AUTHENTICATION.ok) {
       isAccepted = true;
       forClient.push(message);
@@ -103,14 +110,17 @@ export async function logIn(
       if (terms.channel_binding === "require" && !session.mechanism.endsWith("-PLUS"))
         throw refusal("offers no channel binding, which `channel_binding` requires");
       isUnproven = true;
-      server.write(encode("p", `${session.mechanism}\0`, int32(session.response.length), session.response));
+      server.write(
+        encode("p", `${session.mechanism}\0`, int32(session.response.length), session.response),
+      );
     } else if (kind === AUTHENTICATION.saslContinue && session) {
       await sasl.continueSession(session, password, data.toString(), secure);
       server.write(encode("p", session.response));
     } else if (kind === AUTHENTICATION.saslFinal && session) {
       sasl.finalizeSession(session, data.toString());
       isUnproven = false;
-    } else if (kind === AUTHENTICATION.cleartext) throw refusal("asks for the password in the clear");
+    } else if (kind === AUTHENTICATION.cleartext)
+      throw refusal("asks for the password in the clear");
     else throw refusal("asks for a kind of login that warden does not have");
   }
   throw new WardenError(

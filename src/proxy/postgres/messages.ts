@@ -4,7 +4,14 @@ import { int32, readBytes, readSized } from "../reader.js";
 
 /** What a first message has in place of a version. */
 export const REQUESTS = { cancel: 80877102, tls: 80877103, gss: 80877104 };
-export const AUTHENTICATION = { ok: 0, cleartext: 3, md5: 5, sasl: 10, saslContinue: 11, saslFinal: 12 };
+export const AUTHENTICATION = {
+  ok: 0,
+  cleartext: 3,
+  md5: 5,
+  sasl: 10,
+  saslContinue: 11,
+  saslFinal: 12,
+};
 
 const MAX_BYTES = 64 * 1024;
 
@@ -15,7 +22,9 @@ export interface Message {
 
 /** A first message has no type. */
 export function encode(type: string, ...parts: (Buffer | string)[]): Buffer {
-  const body = Buffer.concat(parts.map((part) => (typeof part === "string" ? Buffer.from(part) : part)));
+  const body = Buffer.concat(
+    parts.map((part) => (typeof part === "string" ? Buffer.from(part) : part)),
+  );
   return Buffer.concat([Buffer.from(type), int32(body.length + 4), body]);
 }
 
@@ -31,7 +40,12 @@ export function parametersIn(startup: Buffer): Map<string, string> {
 }
 
 export function startupWith(version: Buffer, parameters: ReadonlyMap<string, string>): Buffer {
-  return encode("", version, ...[...parameters].map(([name, value]) => `${name}\0${value}\0`), "\0");
+  return encode(
+    "",
+    version,
+    ...[...parameters].map(([name, value]) => `${name}\0${value}\0`),
+    "\0",
+  );
 }
 
 /** `code` is an SQLSTATE. */

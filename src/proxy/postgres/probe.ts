@@ -1,9 +1,9 @@
 import type { Socket } from "node:net";
-import { hostsIn } from "../../model/hosts.js";
+import { hostsIn } from "../../model/hosts/hosts.js";
 import type { NamedSecret } from "../../model/secret.js";
 import { Dialer, unreachable } from "../../network/dial.js";
-import { type BoundValue, Credential } from "../credential.js";
-import type { Whereabouts } from "../scope.js";
+import { type BoundValue, ProxiedValue } from "../bound-value.js";
+import type { Whereabouts } from "../group.js";
 import { connectTo } from "./login.js";
 import { commandVariables, isUrl, targetOfUrl, termsIn } from "./target.js";
 
@@ -13,7 +13,7 @@ export async function tryServers(
   settings: readonly NamedSecret[],
   where: Whereabouts,
 ): Promise<void> {
-  const credential = new Credential(bound);
+  const credential = new ProxiedValue(bound);
   const variables = commandVariables(where, settings);
   const named = hostsIn(bound.routes, "postgres").filter(({ name }) => !name.startsWith("*"));
   const targets = isUrl(credential)

@@ -3,11 +3,17 @@ import { readFileSync, statSync } from "node:fs";
 import { parseEnv } from "node:util";
 import { percentDecoded } from "../../detect/logins.js";
 import { usageError, type WardenError } from "../../model/errors.js";
-import { addressOf, DEFAULT_PORTS, type Host, hostsIn, parseDestination } from "../../model/hosts.js";
+import {
+  addressOf,
+  DEFAULT_PORTS,
+  type Host,
+  hostsIn,
+  parseDestination,
+} from "../../model/hosts/hosts.js";
 import type { NamedSecret } from "../../model/secret.js";
 import type { Env } from "../../os/folders.js";
-import type { Credential } from "../credential.js";
-import { LOOPBACK, type Whereabouts } from "../scope.js";
+import type { ProxiedValue } from "../bound-value.js";
+import { LOOPBACK, type Whereabouts } from "../group.js";
 
 const SCHEME = /^postgres(?:ql)?(?:\+\w+)?:\/\//i;
 /** A URL's parameters that hold a secret, or concern the connection that warden makes. */
@@ -52,21 +58,21 @@ export function commandVariables(
   return { ...Object.fromEntries(inFiles), ...env, ...Object.fromEntries(ofLanes) };
 }
 
-export const isUrl = ({ value }: Credential): boolean => SCHEME.test(value.reveal().trim());
+export const isUrl = ({ value }: ProxiedValue): boolean => SCHEME.test(value.reveal().trim());
 
-function urlOf(credential: Credential): URL {
+function urlOf(credential: ProxiedValue): URL {
   const text = credential.value.reveal().trim();
   if (URL.canParse(text)) return new URL(text);
   const cause = `${credential.name} of ${credential.lane} is not a URL with one host`;
   throw usageError(cause, "percent-encode any / ? or # in its password, and name one server");
 }
 
-function unlisted({ name, lane }: Credential): WardenError {
+function unlisted({ name, lane }: ProxiedValue): WardenError {
   const cause = `the server for ${name} of ${lane} is not among the hosts that it is bound to`;
   return usageError(cause, `have a person run \`warden bind ${name} postgres://HOST:PORT\``);
 }
 
-function listedHost(credential: Credential, name: string, port: string): Host {
+function listedHost(credential: ProxiedValue, name: string, port: string): Host {
   const address = addressOf({
     name: name.replace(/^\[|\]$/g, ""),
     port: Number(port || DEFAULT_PORTS.postgres),
@@ -76,10 +82,14 @@ function listedHost(credential: Credential, name: string, port: string): Host {
   return host;
 }
 
-export function targetOfUrl(credential: Credential, variables: Env): Target {
+export function targetOfUrl(credential: ProxiedValue, variables: Env): Target {
   const { hostname, port, username, password, searchParams } = urlOf(credential);
   return {
-    host: listedHost(credential, searchParams.get("host") ?? hostname, searchParams.get("port") ?? port),
+    host: listedHost(
+      credential,
+      searchParams.get("host") ?? hostname,
+      searchParams.get("port") ?? port,
+    ),
     user: searchParams.get("user") ?? (percentDecoded(username) || undefined),
     password: searchParams.get("password") ?? percentDecoded(password),
     terms: termsIn(variables, searchParams),
@@ -87,7 +97,12 @@ export function targetOfUrl(credential: Credential, variables: Env): Target {
 }
 
 /** The same user, database and options, at the listener and with its password. */
-export function localUrl(credential: Credential, port: number, password: string, terms: Terms): string {
+export function localUrl(
+  credential: ProxiedValue,
+  port: number,
+  password: string,
+  terms: Terms,
+): string {
   const { protocol, username, pathname, search } = urlOf(credential);
   const kept = search
     .slice(1)
@@ -107,18 +122,22 @@ function withoutTls(scheme: string, { sslmode, sslrootcert }: Terms): string[] {
 
 /** `settings` are the lane's unbound variables, and `named` its bound ones. Where one server is listed, PGHOST has no say. */
 export function targetOfPassword(
-  credential: Credential,
+  credential: ProxiedValue,
   settings: readonly NamedSecret[],
-  named: readonly Credential[],
+  named: readonly ProxiedValue[],
   variables: Env,
 ): Target {
   const setting = (name: string, bound = named): string | undefined => {
     const value = settings.find((each) => each.name === name)?.secret;
-    return (value ?? bound.find((each) => each.bound.variables.includes(name))?.value)?.reveal().trim();
+    return (value ?? bound.find((each) => each.bound.variables.includes(name))?.value)
+      ?.reveal()
+      .trim();
   };
   const [only, ...others] = hostsIn(credential.bound.routes, "postgres");
   const isSettled = only && others.length === 0 && !only.name.startsWith("*");
-  const host = isSettled ? only : listedHost(credential, setting("PGHOST") ?? "", setting("PGPORT") ?? "");
+  const host = isSettled
+    ? only
+    : listedHost(credential, setting("PGHOST") ?? "", setting("PGPORT") ?? "");
   // The user's name is sent to the server, so a bound one has to be bound to it too.
   const sendable = named.filter((each) => each.routesTo(host).length > 0);
   const password = credential.value.reveal().replace(/\r?\n$/, "");

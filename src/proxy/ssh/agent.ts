@@ -4,11 +4,11 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { usageError, WardenError } from "../../model/errors.js";
-import { DEFAULT_PORTS, formatHost, type Host, hostsIn } from "../../model/hosts.js";
+import { DEFAULT_PORTS, formatHost, type Host, hostsIn } from "../../model/hosts/hosts.js";
 import { knownHostsFiles } from "../../os/folders.js";
 import { SYSTEM_PATH } from "../../os/named-pipes.js";
-import type { Credential } from "../credential.js";
-import type { Scope } from "../scope.js";
+import type { ProxiedValue } from "../bound-value.js";
+import type { ProxyGroup } from "../group.js";
 import { relayTo } from "./relay.js";
 
 /** The system's own programs, since a command may have put others on the PATH. */
@@ -17,7 +17,10 @@ const ENV = { PATH: SYSTEM_PATH, SSH_ASKPASS_REQUIRE: "never", LC_ALL: "C" };
 const UNTIL_INPUT_ENDS = 'ssh-agent -D -a "$1" & exec >&-; read line; kill $!';
 const NEEDS_OPENSSH = "install OpenSSH 8.9 or later";
 
-export async function startAgent(credentials: readonly Credential[], scope: Scope): Promise<void> {
+export async function startAgent(
+  credentials: readonly ProxiedValue[],
+  scope: ProxyGroup,
+): Promise<void> {
   const { hiddenFolder, env } = scope.surroundings;
   // Whoever could replace this socket would be handed the keys.
   const socket = join(hiddenFolder ? scope.makeFolder(hiddenFolder) : scope.folder, "keys");
@@ -38,7 +41,7 @@ export async function startAgent(credentials: readonly Credential[], scope: Scop
   }
 
   const knownHosts = knownHostsFiles(env).filter(existsSync);
-  const keys = new Map<string, Credential>();
+  const keys = new Map<string, ProxiedValue>();
   for (const credential of credentials) {
     await add(credential, socket, knownHosts);
     const listed = (await sshAdd(["-L"], socket)).output.match(/^\S+ \S+/gm) ?? [];
@@ -57,7 +60,7 @@ function knownName({ name, port }: Host): string {
 }
 
 async function add(
-  { name, lane, value, bound }: Credential,
+  { name, lane, value, bound }: ProxiedValue,
   socket: string,
   knownHosts: string[],
 ): Promise<void> {
@@ -76,7 +79,10 @@ async function add(
   }
   if (/(?:unknown|illegal) option/.test(errors))
     throw new WardenError("unexpected", "this ssh-add cannot limit a key to hosts", NEEDS_OPENSSH);
-  throw usageError(`ssh-add did not take ${name} of ${lane}`, "store a private key that has no passphrase");
+  throw usageError(
+    `ssh-add did not take ${name} of ${lane}`,
+    "store a private key that has no passphrase",
+  );
 }
 
 /** What it prints is never repeated, since that holds the key's comment. */

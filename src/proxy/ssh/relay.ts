@@ -1,9 +1,9 @@
 // Stands between the command and the agent, which would otherwise also take keys and load libraries for it.
 import { connect, createServer, type Server, type Socket } from "node:net";
-import { formatHost, hostsIn } from "../../model/hosts.js";
-import type { Credential } from "../credential.js";
+import { formatHost, hostsIn } from "../../model/hosts/hosts.js";
+import type { ProxiedValue } from "../bound-value.js";
 import { int32, readSized } from "../reader.js";
-import type { Scope } from "../scope.js";
+import type { ProxyGroup } from "../group.js";
 
 const TYPES = { failure: 5, list: 11, sign: 13, signature: 14, extension: 27 };
 /** By this the agent learns which host a connection is for. */
@@ -19,7 +19,11 @@ function isAllowed(message: Buffer): boolean {
 }
 
 /** `keys` are by public key, as `TYPE BASE64`. */
-export function relayTo(agentSocket: string, keys: ReadonlyMap<string, Credential>, scope: Scope): Server {
+export function relayTo(
+  agentSocket: string,
+  keys: ReadonlyMap<string, ProxiedValue>,
+  scope: ProxyGroup,
+): Server {
   const report = (request: Buffer, answer: Buffer): void => {
     const blob = ` ${firstString(request).toString("base64")}`;
     const [, credential] = [...keys].find(([key]) => key.endsWith(blob)) ?? [];

@@ -1,5 +1,5 @@
 // Overwrites stretches of a text at equal length, so that its lines, its UTF-8 and its JSON stay as valid as they were.
-import type { Span } from "../../mask/edges.js";
+import type { Span } from "../../mask/search/edges.js";
 import { FILLER } from "../../model/marker.js";
 
 const [NEWLINE, RETURN, QUOTE, BACKSLASH] = [0x0a, 0x0d, 0x22, 0x5c];
@@ -48,7 +48,8 @@ function blankLine(text: Buffer, line: Line, isJson: boolean): Span[] {
     let first = start;
     for (let next: number; at < end; at = next) {
       const byte = text[at] ?? 0;
-      next = at + (inString && byte === BACKSLASH ? escapeLength(text, at) : characterLength(text, at));
+      next =
+        at + (inString && byte === BACKSLASH ? escapeLength(text, at) : characterLength(text, at));
       if (isJson && byte === QUOTE) inString = !inString;
       else if (next <= start || byte === NEWLINE || byte === RETURN) continue;
       else if (!isJson || inString) {

@@ -5,7 +5,7 @@ import type { Folders } from "../../os/folders.js";
 import { realPath } from "../../os/paths.js";
 import { type HarnessPlaces, holds } from "../places.js";
 
-export interface Scope {
+export interface RedactionTargets {
   /** As the person named them. None means the harnesses' places. */
   paths: readonly string[];
   places: HarnessPlaces;
@@ -23,15 +23,18 @@ export function whyKept({
   places,
   folders,
   catalogFile,
-}: Scope): (path: string) => string | undefined {
-  const own = [folders.config, folders.data, folders.state, folders.cache, catalogFile].map(realPath);
+}: RedactionTargets): (path: string) => string | undefined {
+  const own = [folders.config, folders.data, folders.state, folders.cache, catalogFile].map(
+    realPath,
+  );
   const named = paths.map(realPath);
   const delivered = secretFiles(folders).map(({ file }) => file);
   return (path) => {
     const real = realPath(path);
     if (holds(own, real)) return "it is one of warden's own files";
     if (named.includes(real)) return undefined;
-    if (named.length > 0 && !holds(named, real)) return "a link leads to it; name it to overwrite it";
+    if (named.length > 0 && !holds(named, real))
+      return "a link leads to it; name it to overwrite it";
     const isSetting =
       !places.isRecord(real) &&
       (named.length === 0 || places.includes(real) || HOLDS_CREDENTIALS.test(basename(real)));

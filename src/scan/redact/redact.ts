@@ -1,6 +1,6 @@
 import type { Scan } from "../search.js";
 import { blank } from "./blank.js";
-import { type Scope, whyKept } from "./kept.js";
+import { type RedactionTargets, whyKept } from "./kept.js";
 import { rewrite } from "./rewrite.js";
 import { LeakSpans } from "./spans.js";
 
@@ -13,7 +13,11 @@ export interface Redaction {
 const UNMARKED = "its taint could not be recorded, and the hit is the only evidence";
 
 /** Overwrites what the scan found of the `marked` lanes. */
-export function redact(scan: Scan, marked: ReadonlySet<string>, scope: Scope): Redaction {
+export function redact(
+  scan: Scan,
+  marked: ReadonlySet<string>,
+  scope: RedactionTargets,
+): Redaction {
   const spans = new LeakSpans(scan, marked);
   const reasonToKeep = whyKept(scope);
   const { rewritten, left }: Redaction = { rewritten: [], left: [] };

@@ -1,6 +1,14 @@
 import { isUtf8 } from "node:buffer";
-import { type BigIntStats, closeSync, constants, fstatSync, fsyncSync, openSync, writeSync } from "node:fs";
-import type { Span } from "../../mask/edges.js";
+import {
+  type BigIntStats,
+  closeSync,
+  constants,
+  fstatSync,
+  fsyncSync,
+  openSync,
+  writeSync,
+} from "node:fs";
+import type { Span } from "../../mask/search/edges.js";
 import { describeCode, errorCode } from "../../os/files.js";
 import type { SearchedFile } from "../files.js";
 import { fill } from "../unpack/input.js";
@@ -25,7 +33,8 @@ export function rewrite(file: SearchedFile, edit: (text: Buffer) => Span[]): str
     if (hasChanged(fd, stats)) return CHANGED;
     const text = Buffer.alloc(Number(stats.size));
     fill(fd, text, 0);
-    if (isBinary(text)) return "it is a database or other binary file; remove the entry with its own program";
+    if (isBinary(text))
+      return "it is a database or other binary file; remove the entry with its own program";
     const changes = edit(text);
     if (hasChanged(fd, stats)) return CHANGED;
     for (const { start, end } of changes)
@@ -43,7 +52,9 @@ export function rewrite(file: SearchedFile, edit: (text: Buffer) => Span[]): str
 
 function hasChanged(fd: number, before: BigIntStats): boolean {
   const now = fstatSync(fd, { bigint: true });
-  return (["dev", "ino", "size", "mtimeNs", "ctimeNs"] as const).some((key) => now[key] !== before[key]);
+  return (["dev", "ino", "size", "mtimeNs", "ctimeNs"] as const).some(
+    (key) => now[key] !== before[key],
+  );
 }
 
 /** Such a format may have checksums or indexes. A log with a stray Latin-1 byte is still text. */

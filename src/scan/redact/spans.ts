@@ -1,6 +1,6 @@
 // Chooses the bytes to overwrite: all that the masker would hide of each leaked value.
-import type { Span } from "../../mask/edges.js";
-import { Finder, REACH } from "../../mask/finder.js";
+import type { Span } from "../../mask/search/edges.js";
+import { Finder, REACH } from "../../mask/search/finder.js";
 import type { Sighting } from "../evidence.js";
 import type { Scan } from "../search.js";
 import { BLOCK, BUFFER_BYTES } from "../text.js";
@@ -16,7 +16,9 @@ export class LeakSpans {
     private readonly marked: ReadonlySet<string>,
   ) {
     this.#finder = new Finder(
-      scan.parts.filter(({ name }) => scan.hasLeaked(scan.valueNamed(name)) && this.#isMarked(name)),
+      scan.parts.filter(
+        ({ name }) => scan.hasLeaked(scan.valueNamed(name)) && this.#isMarked(name),
+      ),
     );
   }
 
@@ -28,7 +30,9 @@ export class LeakSpans {
       const hits = sighted.filter(({ certain }) => certain);
       const unmarked = hits.filter(({ names }) => !names.every((name) => this.#isMarked(name)));
       // A short part of a value is no chance when the rest of that value stands beside it.
-      const doubts = sighted.filter((each) => !each.certain && !hits.some((hit) => isBeside(each, hit)));
+      const doubts = sighted.filter(
+        (each) => !each.certain && !hits.some((hit) => isBeside(each, hit)),
+      );
       for (const { start, end } of this.#finder.find(bytes)) {
         if (start >= to || end <= from) continue;
         if (unmarked.some((hit) => hit.start < end && start < hit.end)) continue;
@@ -54,7 +58,9 @@ export class LeakSpans {
     return evidence.finder
       .find(bytes)
       .flatMap((match) =>
-        evidence.sightings(match, bytes).map((each) => ({ ...each, start: match.start, end: match.end })),
+        evidence
+          .sightings(match, bytes)
+          .map((each) => ({ ...each, start: match.start, end: match.end })),
       );
   }
 
@@ -64,11 +70,17 @@ export class LeakSpans {
 }
 
 function isBeside(a: Sighted, b: Sighted): boolean {
-  return a.start < b.end + REACH && b.start < a.end + REACH && a.names.some((name) => b.names.includes(name));
+  return (
+    a.start < b.end + REACH &&
+    b.start < a.end + REACH &&
+    a.names.some((name) => b.names.includes(name))
+  );
 }
 
 /** The blocks that a search takes, each answering for what lies between `from` and `to`. */
-function* blocksOf(text: Buffer): Generator<{ base: number; bytes: Buffer; from: number; to: number }> {
+function* blocksOf(
+  text: Buffer,
+): Generator<{ base: number; bytes: Buffer; from: number; to: number }> {
   for (let base = 0, isLast = false; !isLast; base += BLOCK) {
     const bytes = text.subarray(base, base + BUFFER_BYTES);
     isLast = bytes.length < BUFFER_BYTES;

@@ -23,7 +23,8 @@ export async function unpack(input: Input, sink: Sink): Promise<void> {
         () => chunk.length,
         () => 1,
       );
-      for (let at = 0; at < chunk.length; at += step) await feed(reader, chunk.subarray(at, at + step));
+      for (let at = 0; at < chunk.length; at += step)
+        await feed(reader, chunk.subarray(at, at + step));
       const unused = input.bytesTaken - reader.bytesWritten;
       if (unused > 0) {
         expectPadding(chunk.subarray(-unused), input);

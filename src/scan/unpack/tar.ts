@@ -24,7 +24,9 @@ export class TarWatch {
 
   #readHead(head: Buffer): void {
     const size =
-      head.toString("latin1", 257, 262) === "ustar" ? parseInt(head.toString("latin1", 124, 136), 8) : NaN;
+      head.toString("latin1", 257, 262) === "ustar"
+        ? parseInt(head.toString("latin1", 124, 136), 8)
+        : NaN;
     this.hasCompressedMember = size > 0 && compressionOf(head.subarray(BLOCK)) !== undefined;
     // After an empty member, those bytes are the start of the next header.
     this.#head = size === 0 ? head.subarray(BLOCK) : Buffer.alloc(0);

@@ -32,7 +32,9 @@ export async function unpack(
       size += bytes.length;
       if (size > allowance + MAX_RATIO * input.bytesTaken) {
         const limit = `${ALLOWANCE / 1024 ** 3} GiB plus ${MAX_RATIO} times its size`;
-        throw new UnreadArchive(`it unpacks to over the limit of ${limit}; unpack it into \`warden scan -\``);
+        throw new UnreadArchive(
+          `it unpacks to over the limit of ${limit}; unpack it into \`warden scan -\``,
+        );
       }
     });
     return undefined;

@@ -45,7 +45,9 @@ export class EditRestorer {
     const edits = files.filter(({ quoted, added }) =>
       [...quoted, ...added].some((text) => text.includes(MARKER_PREFIX)),
     );
-    let problem = problemOf(() => edits.forEach((edit) => slots.fill(edit, this.#textOf(edit, files))));
+    let problem = problemOf(() =>
+      edits.forEach((edit) => slots.fill(edit, this.#textOf(edit, files))),
+    );
     let restored = input;
     // Claude Code answers an old text that it cannot find by itself, and the hook could not say what is wrong.
     if (!problem || (name.endsWith("Edit") && this.#isChecked))
@@ -64,7 +66,10 @@ export class EditRestorer {
     this.cwd = cwd;
     if (!use) return undefined;
     this.#isChecked = true;
-    if (!/edit|write|create|replace|patch/i.test(use.name) && !use.input.includes("*** Begin Patch"))
+    if (
+      !/edit|write|create|replace|patch/i.test(use.name) &&
+      !use.input.includes("*** Begin Patch")
+    )
       return undefined;
     const named = this.#outcomes.filter(({ path }) => use.input.includes(basename(path)));
     // Calls run in order, so for each path this is the oldest that has not run.
@@ -88,7 +93,8 @@ export class EditRestorer {
 
   #textOf({ path, movesTo }: FileEdit, all: readonly FileEdit[]): string {
     const file = realPath(resolve(this.cwd, path));
-    if (movesTo) throw new NotRestorable("it also moves the file. Move it with mv, and then edit it");
+    if (movesTo)
+      throw new NotRestorable("it also moves the file. Move it with mv, and then edit it");
     if (all.filter((edit) => realPath(resolve(this.cwd, edit.path)) === file).length > 1)
       throw new NotRestorable("it names one file twice. Use one section for that file");
     if (this.mayRestoreFrom(file)) return readText(file);

@@ -5,7 +5,13 @@ import { SecretsAtHand } from "../../credentials/at-hand.js";
 import { eventsDelivered } from "../../credentials/folder-watch.js";
 import { conversationsIn, resumeCommand } from "../../harness/conversations.js";
 import { RequestMasker } from "../../mask/request/request-masker.js";
-import type { FilterState, FilterWatch, HookAdvice, HookQuestion, Unread } from "../../model/session.js";
+import type {
+  FilterState,
+  FilterWatch,
+  HookAdvice,
+  HookQuestion,
+  Unread,
+} from "../../model/session.js";
 import type { Env, Folders } from "../../os/folders.js";
 import { heldByProject } from "../../os/project-text.js";
 import { whyUnclean } from "../../rules/transcripts.js";
@@ -32,7 +38,9 @@ const OWN_PASSWORD = "filter password";
 const PREPARE_AFTER_MS = 20;
 /** Searching any text builds the index of the values, and compiles the detector's patterns. */
 const REHEARSAL =
-  "const accessToken = await readAccessToken(tokenFileName, { password: options.password });\n".repeat(200);
+  "const accessToken = await readAccessToken(tokenFileName, { password: options.password });\n".repeat(
+    200,
+  );
 
 export class Filter {
   readonly masker: RequestMasker;
@@ -131,7 +139,9 @@ export class Filter {
   /** Before the harness starts, since it may resume one. Returns notes for the person. */
   async finishAbandoned(): Promise<string[]> {
     const left = await this.#transcripts.finishAbandoned(() => this.refresh());
-    return left.map(([path, cause]) => `warning: an earlier session's ${path} is not cleaned: ${cause}`);
+    return left.map(
+      ([path, cause]) => `warning: an earlier session's ${path} is not cleaned: ${cause}`,
+    );
   }
 
   /** When the harness has ended. */

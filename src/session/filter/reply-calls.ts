@@ -32,14 +32,19 @@ export function piecesOf(data: unknown): Piece[] {
 }
 
 /** The first of these fields that the holder has. Some protocols give the input as an object. */
-function inputOf(holder: unknown, ...keys: string[]): Pick<Piece, "name" | "text" | "set" | "hasOwnId"> {
+function inputOf(
+  holder: unknown,
+  ...keys: string[]
+): Pick<Piece, "name" | "text" | "set" | "hasOwnId"> {
   const key = keys.find((each) => valueAt(holder, each) !== undefined) ?? keys[0] ?? "";
   const value = valueAt(holder, key);
   return {
     name: textAt(holder, "name"),
     text: isTable(value) ? JSON.stringify(value) : (textAt(holder, key) ?? ""),
     set: (text) =>
-      void Object.assign(holder ?? {}, { [key]: isTable(value) ? (JSON.parse(text) as unknown) : text }),
+      void Object.assign(holder ?? {}, {
+        [key]: isTable(value) ? (JSON.parse(text) as unknown) : text,
+      }),
     hasOwnId: true,
   };
 }
@@ -58,12 +63,15 @@ function inChatCompletion(event: unknown): Piece[] {
 
 /** OpenAI's Responses. Harnesses show its pieces, and act on the whole item. */
 function inResponse(event: unknown): Piece[] {
-  const done = valueAt(event, "type") === "response.output_item.done" ? [valueAt(event, "item")] : [];
+  const done =
+    valueAt(event, "type") === "response.output_item.done" ? [valueAt(event, "item")] : [];
   return [...done, ...listAt(valueAt(event, "response") ?? event, "output")].map((item) => {
     const piece = { ...inputOf(item, "arguments", "input"), id: textAt(item, "call_id") };
     // An MCP server's tool may be named as a harness's own is.
     const space = textAt(item, "namespace") ?? "functions";
-    return space === "functions" || !piece.name ? piece : { ...piece, name: `${space}${piece.name}` };
+    return space === "functions" || !piece.name
+      ? piece
+      : { ...piece, name: `${space}${piece.name}` };
   });
 }
 

@@ -108,7 +108,9 @@ export class ReplyEditor {
     call.input += passed;
     change(event, piece, passed);
     this.#waiting =
-      passed === unsent ? undefined : { call, text: unsent.slice(passed.length), event, piece, passed };
+      passed === unsent
+        ? undefined
+        : { call, text: unsent.slice(passed.length), event, piece, passed };
   }
 
   /** `current` is the event that is being read, which is passed on afterwards. */

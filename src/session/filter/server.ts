@@ -1,7 +1,12 @@
 // A loopback stand-in for the model's address. It masks each request, and streams the reply back.
 import { randomBytes, timingSafeEqual } from "node:crypto";
 import { once } from "node:events";
-import { createServer, type IncomingHttpHeaders, type IncomingMessage, type ServerResponse } from "node:http";
+import {
+  createServer,
+  type IncomingHttpHeaders,
+  type IncomingMessage,
+  type ServerResponse,
+} from "node:http";
 import type { AddressInfo } from "node:net";
 import { pipeline } from "node:stream/promises";
 import { explain, usageError, WardenError } from "../../model/errors.js";
@@ -122,12 +127,22 @@ export class FilterServer {
     if (headers.location !== undefined && statusCode >= 300 && statusCode < 400) {
       reply.destroy();
       const cause = `${upstream.base.host} redirects the request, which would then bypass the filter`;
-      throw new WardenError("refused", cause, "use the address that it redirects to as the base URL");
+      throw new WardenError(
+        "refused",
+        cause,
+        "use the address that it redirects to as the base URL",
+      );
     }
     this.calls.noteRequest(request.headers);
     // An edit's values change the length.
-    response.writeHead(statusCode, without(headers, OF_CONNECTION, /^content-length$/)).flushHeaders();
-    await pipeline(reply.on("data", this.calls.watchIds()), (chunks) => this.#edited(chunks), response);
+    response
+      .writeHead(statusCode, without(headers, OF_CONNECTION, /^content-length$/))
+      .flushHeaders();
+    await pipeline(
+      reply.on("data", this.calls.watchIds()),
+      (chunks) => this.#edited(chunks),
+      response,
+    );
   }
 
   async *#edited(chunks: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
@@ -144,7 +159,11 @@ export class FilterServer {
     const status = code === "unreachable" ? 502 : 400;
     const body = {
       type: "error",
-      error: { type: "invalid_request_error", code: status, message: `warden: ${message}; ${hint}` },
+      error: {
+        type: "invalid_request_error",
+        code: status,
+        message: `warden: ${message}; ${hint}`,
+      },
     };
     response
       .writeHead(status, { "content-type": "application/json", connection: "close" })

@@ -41,7 +41,8 @@ export class RelayedCalls {
     return (chunk) => {
       const text = tail + chunk.toString("latin1");
       // A copy, since a slice of the text would keep all of it.
-      for (const [, id = ""] of text.matchAll(ID)) this.#ids.add(Buffer.from(id, "latin1").toString());
+      for (const [, id = ""] of text.matchAll(ID))
+        this.#ids.add(Buffer.from(id, "latin1").toString());
       for (const id of this.#ids) if (this.#ids.size <= MOST_IDS || !this.#ids.delete(id)) break;
       tail = text.slice(-LONGEST_MATCH);
     };
@@ -56,7 +57,8 @@ export class RelayedCalls {
     const hasName = (call: ModelCall): boolean => call.name.toLowerCase() === name.toLowerCase();
     const isSame = (call: ModelCall): boolean => {
       const relayed = textsIn(call.input);
-      if (used.length === 0 || relayed.length === 0) return used.length === relayed.length && hasName(call);
+      if (used.length === 0 || relayed.length === 0)
+        return used.length === relayed.length && hasName(call);
       return includesAll(used, relayed) || includesAll(relayed, used);
     };
     const waiting = calls.filter((call) => !this.#confirmed.has(call));

@@ -11,7 +11,12 @@ import { makeFolder } from "../../os/files.js";
 import type { Env, Folders } from "../../os/folders.js";
 import type { Cleaning, Masking } from "../../transcripts/clean.js";
 import { Tracer } from "../../transcripts/traces.js";
-import { abandonedLists, type Origin, uncleanFolder, type UncleanList } from "../../transcripts/unclean.js";
+import {
+  abandonedLists,
+  type Origin,
+  uncleanFolder,
+  type UncleanList,
+} from "../../transcripts/unclean.js";
 
 const NAMES_PLACE = /(?:HOME|DIR|_DB)$/;
 
@@ -34,7 +39,13 @@ export class Transcripts {
     const places = Object.entries(env).filter(
       ([name, path]) => NAMES_PLACE.test(name) && path?.startsWith("/"),
     );
-    this.#origin = { v: 1, pid: process.pid, since: Date.now(), project, env: Object.fromEntries(places) };
+    this.#origin = {
+      v: 1,
+      pid: process.pid,
+      since: Date.now(),
+      project,
+      env: Object.fromEntries(places),
+    };
     this.#file = join(uncleanFolder(folders), `${this.#origin.since}-${process.pid}.jsonl`);
   }
 
@@ -48,11 +59,14 @@ export class Transcripts {
     if (isPrompt) this.#prompted.add(id);
     this.#append(() => [conversation]);
     // The next session will have another terminal's.
-    if (isFirst) for (const { name, value } of secretsOfVariables(this.where.env)) this.trace(name, value);
+    if (isFirst)
+      for (const { name, value } of secretsOfVariables(this.where.env)) this.trace(name, value);
   }
 
   trace(name: string, value: string): void {
-    this.#append(() => (this.#tracer ??= new Tracer(keyOf(this.where.folders))).tracesOf(name, value));
+    this.#append(() =>
+      (this.#tracer ??= new Tracer(keyOf(this.where.folders))).tracesOf(name, value),
+    );
   }
 
   /** The one that the person was last in. */
@@ -97,7 +111,10 @@ export class Transcripts {
 
   finish(): Promise<Cleaning> {
     const conversations = [...this.#conversations.values()];
-    return clean({ ...this.#origin, env: this.where.env, file: this.#file, conversations }, this.masker);
+    return clean(
+      { ...this.#origin, env: this.where.env, file: this.#file, conversations },
+      this.masker,
+    );
   }
 
   #append(entries: () => object[]): void {

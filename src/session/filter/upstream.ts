@@ -13,12 +13,22 @@ export class Upstream {
   ) {}
 
   /** `rest` is what followed the base URL in the harness's request. */
-  async open(method: string | undefined, rest: string, headers: OutgoingHttpHeaders): Promise<ClientRequest> {
+  async open(
+    method: string | undefined,
+    rest: string,
+    headers: OutgoingHttpHeaders,
+  ): Promise<ClientRequest> {
     const { base } = this;
     const query = base.search && `${rest.includes("?") ? "&" : "?"}${base.search.slice(1)}`;
     const path = `${base.pathname.replace(/\/$/, "")}${rest}${query}`.replace(/^(?!\/)/, "/");
-    const send = base.protocol === "https:" ? process.getBuiltinModule("node:https").request : http.request;
-    return send(base, { ...(await (this.#options ??= this.#connectionOptions())), method, path, headers });
+    const send =
+      base.protocol === "https:" ? process.getBuiltinModule("node:https").request : http.request;
+    return send(base, {
+      ...(await (this.#options ??= this.#connectionOptions())),
+      method,
+      path,
+      headers,
+    });
   }
 
   async #connectionOptions(): Promise<RequestOptions> {

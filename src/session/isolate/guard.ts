@@ -50,13 +50,15 @@ export class Guard {
   /** Synchronous, so that the parent serves no call meanwhile. */
   #mend(hasSettled: boolean, attempt = 1): void {
     try {
-      if (hasSettled) for (const path of this.layout.survey().missing) makePlaceholder(this.folders, path);
+      if (hasSettled)
+        for (const path of this.layout.survey().missing) makePlaceholder(this.folders, path);
       this.#watch(this.layout.survey().entries);
       // Looked at once more, since a change before the watch began would go unseen.
       const survey = this.layout.survey();
       this.namespace.mount(survey);
       clearTimeout(this.#settling);
-      if (survey.missing.length > 0) this.#settling = setTimeout(() => this.#onChange(true), SETTLE_MS);
+      if (survey.missing.length > 0)
+        this.#settling = setTimeout(() => this.#onChange(true), SETTLE_MS);
     } catch (error) {
       if (attempt === ATTEMPTS) throw error;
       this.#mend(hasSettled, attempt + 1);

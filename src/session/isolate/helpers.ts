@@ -23,13 +23,16 @@ export async function helperFiles(site: Site, tokenHelper: string | undefined): 
 /** Not a log that the command appends to, and that the person may rotate. */
 function isScript(file: string): boolean {
   const stats = statSync(file, { throwIfNoEntry: false });
-  return !!stats?.isFile() && ((stats.mode & 0o111) > 0 || /\.(sh|py|rb|pl|[cm]?[jt]s)$/.test(file));
+  return (
+    !!stats?.isFile() && ((stats.mode & 0o111) > 0 || /\.(sh|py|rb|pl|[cm]?[jt]s)$/.test(file))
+  );
 }
 
 async function notifyWords({ folders }: Site): Promise<string[]> {
   const file = join(folders.config, "config.yaml");
   const source = readIfPresent(file);
-  const command = source && (await import("../../config/config.js")).parseSection(source, file, "notify");
+  const command =
+    source && (await import("../../config/config.js")).parseSection(source, file, "notify");
   if (typeof command !== "string") return command ?? [];
   const words = command.match(/(?:"[^"]*"|'[^']*'|[^\s;|&<>"'])+/g) ?? [];
   return words.map((word) => word.replace(/["']/g, ""));
@@ -48,6 +51,8 @@ export function trustedPath(
     const { steps, end } = wayTo(folder);
     return ![...steps, end, join(end, "program")].some(isReplaceable);
   };
-  const fixed = (env.PATH ?? "").split(delimiter).filter((folder) => isAbsolute(folder) && isFixed(folder));
+  const fixed = (env.PATH ?? "")
+    .split(delimiter)
+    .filter((folder) => isAbsolute(folder) && isFixed(folder));
   return [linksFolder, ...fixed, SYSTEM_PATH].join(delimiter);
 }

@@ -10,7 +10,9 @@ export function mirrorHookList(folders: Folders, stateInside: string): FSWatcher
   const file = listFile(folders);
   const copy = (): void => {
     try {
-      writeAtomically(join(stateInside, basename(file)), readIfPresent(file) ?? "", { durable: false });
+      writeAtomically(join(stateInside, basename(file)), readIfPresent(file) ?? "", {
+        durable: false,
+      });
     } catch {
       // The earlier copy stays, and the next change tries again.
     }

@@ -8,8 +8,8 @@ import { WardenError } from "../../model/errors.js";
 import { makeFolder } from "../../os/files.js";
 import type { Env } from "../../os/folders.js";
 import { isInside, realPath } from "../../os/paths.js";
-import { connectionFrom } from "../../stores/openbao/settings.js";
-import { findHelper } from "../../stores/openbao/token.js";
+import { connectionFrom } from "../../stores/openbao/connection/settings.js";
+import { findHelper } from "../../stores/openbao/connection/token.js";
 import { ISOLATION_FOLDER } from "../folder.js";
 import { Guard } from "./guard.js";
 import { helperFiles, trustedPath } from "./helpers.js";
@@ -38,7 +38,11 @@ export interface Isolation {
   breach?: WardenError;
 }
 
-export async function prepareIsolation(site: Site, session: string, program: string): Promise<Isolation> {
+export async function prepareIsolation(
+  site: Site,
+  session: string,
+  program: string,
+): Promise<Isolation> {
   const { env, folders, cwd } = site;
   const programs = findPrograms(env, cwd);
   if (program === "gemini")
@@ -51,7 +55,9 @@ export async function prepareIsolation(site: Site, session: string, program: str
   const tokenHelper = findHelper(env, connectionFrom(env));
   const helpers = await helperFiles(site, tokenHelper);
   const places = placesToProtect(site, helpers, Object.values(programs));
-  const around = places.find(({ path, isHidden }) => isHidden && isInside(realPath(path), `${cwd}/`));
+  const around = places.find(
+    ({ path, isHidden }) => isHidden && isInside(realPath(path), `${cwd}/`),
+  );
   if (around) throw cannotIsolate(`it would hide ${around.path}`, "start it in another folder");
   const layout = new Layout(site, places, session, store);
 
@@ -63,8 +69,13 @@ export async function prepareIsolation(site: Site, session: string, program: str
     try {
       const namespace = new Namespace(child.pid, views, programs, join(store, "fstab"));
       guard = new Guard(folders, layout, namespace, (cause) => {
-        const hint = "if you did not change that yourself, look at it first; then start the session again";
-        isolation.breach = new WardenError("guard", `the isolated session was stopped: ${cause}`, hint);
+        const hint =
+          "if you did not change that yourself, look at it first; then start the session again";
+        isolation.breach = new WardenError(
+          "guard",
+          `the isolated session was stopped: ${cause}`,
+          hint,
+        );
         send(child.pid, "SIGKILL");
       });
       guard.start(places.filter(({ isVital }) => isVital).map(({ path }) => path));
@@ -100,7 +111,8 @@ function forbidCoreDumps({ prlimit }: Programs): void {
 
 function gapsHere(env: Env, tokenHelper: string | undefined): string[] {
   return [
-    process.getuid?.() === 0 && "as root, the command can still change the system's files and read its disks",
+    process.getuid?.() === 0 &&
+      "as root, the command can still change the system's files and read its disks",
     tokenHelper !== undefined && `wherever ${tokenHelper} keeps your token is not hidden`,
     (env.BAO_AGENT_ADDR ?? env.VAULT_AGENT_ADDR) && "the store's local agent can still be reached",
   ].flatMap((gap) => (gap ? `warning: isolation has a gap here: ${gap}` : []));

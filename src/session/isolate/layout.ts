@@ -56,7 +56,8 @@ export class Layout {
     writeFileSync(this.#emptyFile, "", { mode: 0o600 });
 
     const [state, stateInside] = [realPath(folders.state), join(store, "state")];
-    const inState = (folder: string, path: string): string => join(folder, relative(folders.state, path));
+    const inState = (folder: string, path: string): string =>
+      join(folder, relative(folders.state, path));
     this.stateInside = stateInside;
     makeFolder(inState(stateInside, session));
     writeFileSync(inState(stateInside, noTokenConfig(folders)), "");
@@ -77,9 +78,15 @@ export class Layout {
   /** Where mounts will be taken from or pinned. Each lies in a real top folder. */
   pathsInUse(): string[] {
     const { covers, pins, missing } = this.survey();
-    const paths = [...covers.map(({ source }) => source), ...pins, ...missing.map((path) => dirname(path))];
+    const paths = [
+      ...covers.map(({ source }) => source),
+      ...pins,
+      ...missing.map((path) => dirname(path)),
+    ];
     return paths.filter(
-      (path) => path !== "/" && lstatSync(topOf(path), { throwIfNoEntry: false })?.isSymbolicLink() === false,
+      (path) =>
+        path !== "/" &&
+        lstatSync(topOf(path), { throwIfNoEntry: false })?.isSymbolicLink() === false,
     );
   }
 

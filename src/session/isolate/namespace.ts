@@ -84,7 +84,8 @@ export class Namespace {
 
   #inView(path: string): Location {
     const view = this.#views.get(topOf(path));
-    if (view === undefined) throw cannotIsolate(`${path} cannot be protected there`, `move it, ${WITHOUT}`);
+    if (view === undefined)
+      throw cannotIsolate(`${path} cannot be protected there`, `move it, ${WITHOUT}`);
     return [view, path.slice(topOf(path).length)];
   }
 
@@ -128,7 +129,8 @@ export class Namespace {
     return {
       covers: covers.filter(({ path, source }) => {
         const inside = pathOf(this.#inside(path));
-        const isReadOnly = options.get(escaped(path))?.startsWith("ro") && !mayAccess(inside, constants.W_OK);
+        const isReadOnly =
+          options.get(escaped(path))?.startsWith("ro") && !mayAccess(inside, constants.W_OK);
         return !isReadOnly || identityOf(inside) !== identityOf(source);
       }),
       pins: pins.filter((path) => !options.has(escaped(path))),

@@ -3,7 +3,13 @@ import { existsSync, readdirSync, statSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { CATALOG_NAME } from "../../catalog/load.js";
 import { TOKEN_FILE, UNSENT_FOLDER } from "../../model/key-files.js";
-import { type Env, findFolders, type Folders, homeFolder, knownHostsFiles } from "../../os/folders.js";
+import {
+  type Env,
+  findFolders,
+  type Folders,
+  homeFolder,
+  knownHostsFiles,
+} from "../../os/folders.js";
 import { filesIn, isInside, realPath } from "../../os/paths.js";
 import { which } from "../../os/which.js";
 
@@ -21,7 +27,14 @@ export interface Site {
   cwd: string;
 }
 
-const SHELL_FILES = [".profile", ".bashrc", ".bash_profile", ".bash_login", ".bash_logout", ".bash_aliases"];
+const SHELL_FILES = [
+  ".profile",
+  ".bashrc",
+  ".bash_profile",
+  ".bash_login",
+  ".bash_logout",
+  ".bash_aliases",
+];
 const ZSH_FILES = [".zshenv", ".zprofile", ".zshrc", ".zlogin", ".zlogout"];
 const SYSTEM_AUTHORITIES = ["/etc/ssl", "/etc/pki"];
 
@@ -30,21 +43,30 @@ const bothForms = (...suffixes: string[]): string[] =>
 
 /** The files that hold a way into the store, as the variables name them. */
 export function loginFiles({ env, cwd }: Site): string[] {
-  const named = bothForms("TOKEN_PATH", "JWT_FILE", "CLIENT_KEY").flatMap((name) => env[name] || []);
+  const named = bothForms("TOKEN_PATH", "JWT_FILE", "CLIENT_KEY").flatMap(
+    (name) => env[name] || [],
+  );
   // The variable may hold the key itself, which must not become a file's name.
   const paths = named.filter((text) => !/\n|^eyJ/.test(text));
   return [join(homeFolder(env), TOKEN_FILE), ...filesIn(cwd, ...paths)];
 }
 
 /** `helpers` are the programs that the parent starts for the person, and `tools` those that build the sandbox. */
-export function placesToProtect(site: Site, helpers: readonly string[], tools: readonly string[]): Place[] {
+export function placesToProtect(
+  site: Site,
+  helpers: readonly string[],
+  tools: readonly string[],
+): Place[] {
   const { env, folders, cwd } = site;
   const home = homeFolder(env);
-  const named = (...names: string[]): string[] => filesIn(cwd, ...names.flatMap((name) => env[name] || []));
+  const named = (...names: string[]): string[] =>
+    filesIn(cwd, ...names.flatMap((name) => env[name] || []));
   const own = [folders.config, folders.data, folders.state];
   // Variables may have moved this session's folders, and the usual ones still hold keys.
   const others = [{ HOME: home }, { ...env, WARDEN_HOME: undefined }].map(findFolders);
-  const otherOwn = others.flatMap(({ config, data, state }) => [config, data, state]).filter(existsSync);
+  const otherOwn = others
+    .flatMap(({ config, data, state }) => [config, data, state])
+    .filter(existsSync);
 
   const hidden = [...loginFiles(site), ...otherOwn, ...[...own, ...otherOwn].flatMap(linksIn)];
   const helperConfig = [...filesIn(home, ".bao", ".vault"), ...named(...bothForms("CONFIG_PATH"))];
@@ -52,7 +74,11 @@ export function placesToProtect(site: Site, helpers: readonly string[], tools: r
     ...installation(site),
     ...tools,
     ...others.map(({ cache }) => cache).filter(existsSync),
-    ...named("SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS", ...bothForms("CACERT", "CAPATH", "CLIENT_CERT")),
+    ...named(
+      "SSL_CERT_FILE",
+      "NODE_EXTRA_CA_CERTS",
+      ...bothForms("CACERT", "CAPATH", "CLIENT_CERT"),
+    ),
     ...named(...bothForms("CAPATH")).flatMap(linksIn),
     ...SYSTEM_AUTHORITIES.filter(existsSync),
     // The parent's proxies go by the host keys, and copy wget's settings for the command.
@@ -67,7 +93,9 @@ export function placesToProtect(site: Site, helpers: readonly string[], tools: r
   const places: Place[] = [
     ...own.map((path) => ({ path, isHidden: true, isVital: true }) as const),
     ...hidden.map((path) => ({ path, isHidden: true }) as const),
-    ...[folders.cache, ...helperConfig, ...helpers].map((path) => ({ path, isVital: true }) as const),
+    ...[folders.cache, ...helperConfig, ...helpers].map(
+      (path) => ({ path, isVital: true }) as const,
+    ),
     ...readOnly.map((path) => ({ path })),
   ];
   return places.flatMap(withoutDescriptor);
@@ -78,7 +106,9 @@ function installation({ env, cwd }: Site): string[] {
   const script = resolve(process.argv[1] ?? "");
   const top = dirname(dirname(realPath(script)));
   // Whoever works on warden itself must be able to edit its source.
-  const parts = isInside(top, `${cwd}/`) ? filesIn(top, "bin", "dist", "policies", "package.json") : [top];
+  const parts = isInside(top, `${cwd}/`)
+    ? filesIn(top, "bin", "dist", "policies", "package.json")
+    : [top];
   return [
     script,
     ...parts,

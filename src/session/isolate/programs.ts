@@ -18,11 +18,17 @@ export type Programs = Record<keyof typeof PACKAGES, string>;
 
 export function findPrograms(env: Env, cwd: string, platform = process.platform): Programs {
   if (platform !== "linux")
-    throw cannotIsolate("that works only on Linux", `run it in a Linux virtual machine, ${WITHOUT}`);
+    throw cannotIsolate(
+      "that works only on Linux",
+      `run it in a Linux virtual machine, ${WITHOUT}`,
+    );
   const find = ([name, from]: [string, string]): [string, string] => {
     const file = which(name, name === "bwrap" ? env : { PATH: SYSTEM_PATH }, cwd);
     if (file) return [name, file];
-    throw cannotIsolate(`${name} was not found`, `install it, as with \`apt install ${from}\`, ${WITHOUT}`);
+    throw cannotIsolate(
+      `${name} was not found`,
+      `install it, as with \`apt install ${from}\`, ${WITHOUT}`,
+    );
   };
   return Object.fromEntries(Object.entries(PACKAGES).map(find)) as Programs;
 }

@@ -1,7 +1,7 @@
 // Why a session cannot be isolated, and what to do about it.
 import { readFileSync } from "node:fs";
 import { WardenError } from "../../model/errors.js";
-import { printable } from "../../model/text.js";
+import { printable } from "../../text/text.js";
 
 export const WITHOUT = "or leave out --isolate";
 
@@ -11,7 +11,9 @@ export function cannotIsolate(cause: string, hint: string): WardenError {
 
 /** The system's programs were given only paths, so their words hold no secret. */
 export function setupFailure(complaint: string): WardenError {
-  const cause = printable(complaint.trim().split("\n")[0] || "bwrap ended without setting up a sandbox");
+  const cause = printable(
+    complaint.trim().split("\n")[0] || "bwrap ended without setting up a sandbox",
+  );
   return cannotIsolate(cause, remedyFor(kernelSetting));
 }
 
@@ -24,7 +26,8 @@ function kernelSetting(name: string): string {
 }
 
 export function remedyFor(setting: (name: string) => string): string {
-  if (setting("kernel/osrelease").includes("Microsoft")) return "WSL1 has no user namespaces: use WSL2";
+  if (setting("kernel/osrelease").includes("Microsoft"))
+    return "WSL1 has no user namespaces: use WSL2";
   if (setting("kernel/unprivileged_userns_clone") === "0")
     return "user namespaces are off: have root run `sysctl kernel.unprivileged_userns_clone=1`";
   if (setting("user/max_user_namespaces") === "0")

@@ -42,22 +42,45 @@ export async function startSandbox(
 ): Promise<WaitingChild> {
   const passed = descriptorsToPass(secretFiles);
   const stderrFd = SHELL_DESCRIPTORS.find((fd) => !passed.includes(fd));
-  if (stderrFd === undefined) throw cannotIsolate("descriptors 3 to 9 are all open", "close one of them");
+  if (stderrFd === undefined)
+    throw cannotIsolate("descriptors 3 to 9 are all open", "close one of them");
   const filterFd = Math.max(stderrFd, ...passed) + 1;
-  const own: Record<number, number | "pipe"> = { 0: 0, 1: 1, 2: "pipe", [filterFd]: "pipe", [stderrFd]: 2 };
+  const own: Record<number, number | "pipe"> = {
+    0: 0,
+    1: 1,
+    2: "pipe",
+    [filterFd]: "pipe",
+    [stderrFd]: 2,
+  };
   const stdio = Array.from(
     { length: filterFd + 1 },
     (_, fd) => own[fd] ?? (passed.includes(fd) ? fd : "ignore"),
   );
 
   const [uid, gid] = [process.getuid?.(), process.getgid?.()];
-  const becomeUser = [unshare, "--user", `--map-user=${uid ?? ""}`, `--map-group=${gid ?? ""}`, "--"];
+  const becomeUser = [
+    unshare,
+    "--user",
+    `--map-user=${uid ?? ""}`,
+    `--map-group=${gid ?? ""}`,
+    "--",
+  ];
   // A shell drops some variables and adds others, and arguments are public. So they travel under other names.
-  const packed = Object.entries(launch.env).map(([name, text], at) => [`V${at}`, `${name}=${text}`] as const);
+  const packed = Object.entries(launch.env).map(
+    ([name, text], at) => [`V${at}`, `${name}=${text}`] as const,
+  );
   const unpack = `--ignore-environment -- ${packed.map(([name]) => `"\${${name}}"`).join(" ")}`;
   const args = [
     ...[`--ignore-signal=${SIGNALS}`, bwrap, "--unshare-user", "--uid", "0", "--gid", "0"],
-    ...["--cap-drop", "ALL", "--cap-add", "CAP_SETFCAP", "--die-with-parent", "--seccomp", String(filterFd)],
+    ...[
+      "--cap-drop",
+      "ALL",
+      "--cap-add",
+      "CAP_SETFCAP",
+      "--die-with-parent",
+      "--seccomp",
+      String(filterFd),
+    ],
     ...[...bwrapArguments(views), "--chdir", "/", "--"],
     ...[env, `--default-signal=${SIGNALS}`, sh, "-c", gate(stderrFd), sh, ...becomeUser],
     // A folder that was entered before its mount would stay as it was.
@@ -95,6 +118,9 @@ function descriptorsToPass(secretFiles: readonly string[]): number[] {
   const secrets = secretFiles.flatMap((file) => statSync(file, { throwIfNoEntry: false }) ?? []);
   return inheritedDescriptors().filter((fd) => {
     const stats = fstatSync(fd);
-    return !stats.isDirectory() && !secrets.some(({ dev, ino }) => dev === stats.dev && ino === stats.ino);
+    return (
+      !stats.isDirectory() &&
+      !secrets.some(({ dev, ino }) => dev === stats.dev && ino === stats.ino)
+    );
   });
 }

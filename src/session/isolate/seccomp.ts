@@ -20,20 +20,32 @@ const [ALLOW, EPERM] = [0x7fff0000, 0x00050001];
 
 type Instruction = [code: number, skipIfEqual: number, skipIfNot: number, operand: number];
 const load = (offset: number): Instruction => [0x20, 0, 0, offset];
-const compare = (value: number, ifEqual: number, ifNot: number): Instruction => [0x15, ifEqual, ifNot, value];
+const compare = (value: number, ifEqual: number, ifNot: number): Instruction => [
+  0x15,
+  ifEqual,
+  ifNot,
+  value,
+];
 const answer = (verdict: number): Instruction => [0x06, 0, 0, verdict];
 
 /** A classic BPF program. */
 export function terminalFilter(): Buffer {
   const calls = IOCTL[process.arch];
-  if (!calls) throw cannotIsolate(`warden has no filter for ${process.arch}`, `use x64 or arm64, ${WITHOUT}`);
+  if (!calls)
+    throw cannotIsolate(`warden has no filter for ${process.arch}`, `use x64 or arm64, ${WITHOUT}`);
   const program = [
     ...calls.flatMap(([abi, call], at) => {
       const toRequest = 4 * (calls.length - 1 - at) + 1;
       return [load(ABI), compare(abi, 0, 2), load(CALL), compare(call, toRequest, 0)];
     }),
     answer(ALLOW),
-    ...[load(REQUEST), compare(TIOCSTI, 2, 0), compare(TIOCLINUX, 1, 0), answer(ALLOW), answer(EPERM)],
+    ...[
+      load(REQUEST),
+      compare(TIOCSTI, 2, 0),
+      compare(TIOCLINUX, 1, 0),
+      answer(ALLOW),
+      answer(EPERM),
+    ],
   ];
   const bytes = Buffer.alloc(8 * program.length);
   program.forEach(([code, ifEqual, ifNot, operand], at) => {

@@ -14,7 +14,8 @@ const WAIT_MS = 8000;
 const PIPE_BYTES = 64 * 1024;
 
 export function sessionEnded(): WardenError {
-  const hint = "ask a person to start `warden session` again; nothing inside the old one can reach the store";
+  const hint =
+    "ask a person to start `warden session` again; nothing inside the old one can reach the store";
   return new WardenError("unreachable", "the warden session that this runs in has ended", hint);
 }
 
@@ -33,7 +34,8 @@ export function connectToSession(folder: string, catalog: string | undefined): B
   const listen = (): void =>
     read(answers, Buffer.allocUnsafe(PIPE_BYTES), (error, length, chunk) => {
       if (error ?? length === 0) {
-        for (const answer of waiting.values()) answer({ notes: [], failure: toFailure(sessionEnded()) });
+        for (const answer of waiting.values())
+          answer({ notes: [], failure: toFailure(sessionEnded()) });
         waiting.clear();
       } else take(chunk.subarray(0, length));
       if (waiting.size > 0) listen();
@@ -72,10 +74,18 @@ function openPipes(folder: string): { questions: number; answers: number } {
 
 function waitFor(file: string): void {
   const sleeper = new Int32Array(new SharedArrayBuffer(4));
-  for (let waited = 0, step = 0.1; !existsSync(file); waited += step, step = Math.min(step * 1.2, 20)) {
+  for (
+    let waited = 0, step = 0.1;
+    !existsSync(file);
+    waited += step, step = Math.min(step * 1.2, 20)
+  ) {
     if (waited > WAIT_MS) {
       const hint = "if it is suspended, a person resumes it with `fg`";
-      throw new WardenError("unreachable", "the warden session that this runs in does not answer", hint);
+      throw new WardenError(
+        "unreachable",
+        "the warden session that this runs in does not answer",
+        hint,
+      );
     }
     Atomics.wait(sleeper, 0, 0, step);
   }

@@ -33,7 +33,11 @@ export class PipeServer {
   async listen(): Promise<void> {
     const control = join(this.folder, CONTROL_PIPE);
     await this.#makeSpares(control);
-    const input = new Socket({ fd: openOwnPipe(control, HOLD_OPEN), readable: true, writable: false });
+    const input = new Socket({
+      fd: openOwnPipe(control, HOLD_OPEN),
+      readable: true,
+      writable: false,
+    });
     createInterface({ input }).on("line", (id) => {
       // A caller that gets no pipes gives up by itself, and says so.
       if (/^[a-z\d]{8,40}$/.test(id)) this.#accept(id).catch(() => undefined);
@@ -48,7 +52,11 @@ export class PipeServer {
         env: { PATH: SYSTEM_PATH },
       }).catch(() => {
         const hint = "set XDG_STATE_HOME or WARDEN_HOME to a local disk that has room";
-        throw new WardenError("unexpected", `named pipes could not be made in ${this.folder}`, hint);
+        throw new WardenError(
+          "unexpected",
+          `named pipes could not be made in ${this.folder}`,
+          hint,
+        );
       });
       this.#spare.push(...ids);
     };
@@ -59,9 +67,18 @@ export class PipeServer {
     let spare: string | undefined;
     while ((spare = this.#spare.pop()) === undefined) await this.#makeSpares();
     const [from, to] = [pipesOf(this.folder, spare), pipesOf(this.folder, id)];
-    const questions = new Socket({ fd: openSync(from.questions, READ_NOW), readable: true, writable: false });
-    const answers = new Socket({ fd: openSync(from.answers, HOLD_OPEN), readable: false, writable: true });
-    const removeNames = (): void => Object.values(to).forEach((path) => rmSync(path, { force: true }));
+    const questions = new Socket({
+      fd: openSync(from.questions, READ_NOW),
+      readable: true,
+      writable: false,
+    });
+    const answers = new Socket({
+      fd: openSync(from.answers, HOLD_OPEN),
+      readable: false,
+      writable: true,
+    });
+    const removeNames = (): void =>
+      Object.values(to).forEach((path) => rmSync(path, { force: true }));
     const unclaimed = setTimeout(() => questions.destroy(), GREETING_MS);
     for (const pipe of [questions, answers]) pipe.on("error", () => questions.destroy());
     questions.on("close", () => {
@@ -102,7 +119,10 @@ export class PipeServer {
     return async ({ name, request }) => {
       if (version !== WARDEN_VERSION || !Object.hasOwn(broker, name)) {
         const cause = `this session runs warden ${WARDEN_VERSION}, and the call came from another version`;
-        return { notes: [], failure: toFailure(usageError(cause, "use one version of warden throughout")) };
+        return {
+          notes: [],
+          failure: toFailure(usageError(cause, "use one version of warden throughout")),
+        };
       }
       const reply = await broker[name](request as never);
       if (reply.failure?.code === "denied") this.host.doubtToken();

@@ -39,7 +39,10 @@ export function encode(message: object): string {
   return `${JSON.stringify(message, tag)}\n`;
 }
 
-function untag(_: string, value: { $secret?: unknown; isJson?: boolean; $bytes?: unknown } | null): unknown {
+function untag(
+  _: string,
+  value: { $secret?: unknown; isJson?: boolean; $bytes?: unknown } | null,
+): unknown {
   if (typeof value?.$secret === "string") return new Secret(value.$secret, value.isJson);
   return typeof value?.$bytes === "string" ? Buffer.from(value.$bytes, "base64") : value;
 }

@@ -1,5 +1,13 @@
 import { createCipheriv, createDecipheriv, createHash, randomBytes } from "node:crypto";
-import { closeSync, existsSync, fsyncSync, openSync, readdirSync, renameSync, writeFileSync } from "node:fs";
+import {
+  closeSync,
+  existsSync,
+  fsyncSync,
+  openSync,
+  readdirSync,
+  renameSync,
+  writeFileSync,
+} from "node:fs";
 import { dirname, join, relative } from "node:path";
 import { WardenError } from "../../model/errors.js";
 import { STORE_KEY_FILE } from "../../model/key-files.js";
@@ -34,7 +42,8 @@ export class SealedFiles {
     if (this.#key) return this.#key;
     // In this order: a racing first writer makes the key before the folder.
     const hasData = existsSync(this.root);
-    const content = readIfPresent(this.#keyFile) ?? (hasData ? undefined : createKeyFile(this.#keyFile));
+    const content =
+      readIfPresent(this.#keyFile) ?? (hasData ? undefined : createKeyFile(this.#keyFile));
     this.#key = content && parseKey(content);
     if (this.#key) return this.#key;
     const message = `the local store's key ${this.#keyFile} is ${content ? "damaged" : "missing"}`;
@@ -47,18 +56,28 @@ export class SealedFiles {
     const content = readIfPresent(file);
     if (!content) return undefined;
     const known = this.#opened.get(file);
-    const opened = known?.content.equals(content) ? known : { content, data: this.#open(file, content) };
+    const opened = known?.content.equals(content)
+      ? known
+      : { content, data: this.#open(file, content) };
     this.#opened.set(file, opened);
     return opened.data;
   }
 
   #open(file: string, content: Buffer): unknown {
     const key = this.key();
-    const [nonceEnd, tagEnd] = [HEADER.length + NONCE_BYTES, HEADER.length + NONCE_BYTES + TAG_BYTES];
+    const [nonceEnd, tagEnd] = [
+      HEADER.length + NONCE_BYTES,
+      HEADER.length + NONCE_BYTES + TAG_BYTES,
+    ];
     try {
-      const decipher = createDecipheriv("aes-256-gcm", key, content.subarray(HEADER.length, nonceEnd), {
-        authTagLength: TAG_BYTES,
-      });
+      const decipher = createDecipheriv(
+        "aes-256-gcm",
+        key,
+        content.subarray(HEADER.length, nonceEnd),
+        {
+          authTagLength: TAG_BYTES,
+        },
+      );
       decipher.setAAD(this.#authenticatedData(content.subarray(0, HEADER.length), file));
       decipher.setAuthTag(content.subarray(nonceEnd, tagEnd));
       return JSON.parse(
@@ -128,10 +147,18 @@ export function explainWriteFailure(error: unknown, root: string): unknown {
   const code = errorCode(error) ?? "";
   if (code === "ENOENT") {
     const hint = "try again";
-    return new WardenError("conflict", "this process stalled and lost its lock; nothing was written", hint);
+    return new WardenError(
+      "conflict",
+      "this process stalled and lost its lock; nothing was written",
+      hint,
+    );
   }
   const cause = DISK_TROUBLE[code];
   if (cause === undefined) return error;
   const message = `the local store in ${root} cannot be written: ${cause} (${code}); nothing was changed`;
-  return new WardenError("unreachable", message, "free some space or allow writing there, then try again");
+  return new WardenError(
+    "unreachable",
+    message,
+    "free some space or allow writing there, then try again",
+  );
 }

@@ -39,9 +39,15 @@ export class LocalStore implements Store {
 
   async read(ref: SecretRef, { version }: ReadOptions = {}): Promise<Reading> {
     const { versions, annotations } = this.#existing(ref);
-    const found = version === undefined ? versions.at(-1) : versions.find((kept) => kept.version === version);
+    const found =
+      version === undefined ? versions.at(-1) : versions.find((kept) => kept.version === version);
     if (!found || found.deleted) throw new MissingSecret(ref, found?.version, annotations);
-    return { fields: loadFields(found.fields), version: found.version, annotations, ...marksOf(annotations) };
+    return {
+      fields: loadFields(found.fields),
+      version: found.version,
+      annotations,
+      ...marksOf(annotations),
+    };
   }
 
   /** Every version that is kept, newest first, even if it is deleted. */
@@ -49,7 +55,12 @@ export class LocalStore implements Store {
     const { versions = [], annotations = {} } = this.#record(ref) ?? {};
     const marks = marksOf(annotations);
     return versions
-      .map(({ fields, version }) => ({ fields: loadFields(fields), version, annotations, ...marks }))
+      .map(({ fields, version }) => ({
+        fields: loadFields(fields),
+        version,
+        annotations,
+        ...marks,
+      }))
       .reverse();
   }
 
@@ -68,7 +79,9 @@ export class LocalStore implements Store {
 
   pathsInAnyProject(): string[] {
     const files = sealedFilesIn(this.#files.root).flatMap(sealedFilesIn);
-    return files.flatMap((file) => (this.#files.read(file) as SecretRecord | undefined)?.path ?? []);
+    return files.flatMap(
+      (file) => (this.#files.read(file) as SecretRecord | undefined)?.path ?? [],
+    );
   }
 
   /** The one that was written last comes last. */
@@ -191,7 +204,9 @@ export class LocalStore implements Store {
 
   async #locked<T>(ref: SecretRef, work: (save: (record: SecretRecord) => void) => T): Promise<T> {
     const file = this.#fileOf(ref);
-    return this.#files.holding(file, (staging) => work((record) => this.#files.write(file, record, staging)));
+    return this.#files.holding(file, (staging) =>
+      work((record) => this.#files.write(file, record, staging)),
+    );
   }
 }
 

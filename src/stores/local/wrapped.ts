@@ -8,7 +8,11 @@ import { errorCode } from "../../os/files.js";
 import { loadFields, storeFields, wrapFileName, type WrapRecord } from "./records.js";
 import { explainWriteFailure, type SealedFiles, sealedFilesIn } from "./sealed-files.js";
 
-export async function wrap(files: SealedFiles, fields: Fields, ttlSeconds: number): Promise<Secret> {
+export async function wrap(
+  files: SealedFiles,
+  fields: Fields,
+  ttlSeconds: number,
+): Promise<Secret> {
   const token = new Secret(LOCAL_TOKEN_PREFIX + randomBytes(24).toString("base64url"));
   const file = fileOf(files, token);
   const expiresAt = Date.now() + ttlSeconds * 1000;
@@ -30,7 +34,9 @@ export function unwrap(files: SealedFiles, token: Secret): Fields {
     // Of racing readers, only one can remove the file.
     unlinkSync(file);
   } catch (error) {
-    throw errorCode(error) === "ENOENT" ? spentWrappingToken() : explainWriteFailure(error, files.root);
+    throw errorCode(error) === "ENOENT"
+      ? spentWrappingToken()
+      : explainWriteFailure(error, files.root);
   }
   if (!record || record.expiresAt < Date.now()) throw spentWrappingToken();
   return loadFields(record.fields);

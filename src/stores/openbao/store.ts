@@ -1,4 +1,4 @@
-import { type Catalog, groupBySecret, servedLanes } from "../../model/catalog.js";
+import { type Catalog, groupBySecret, servedLanes } from "../../model/catalog/catalog.js";
 import type { Limits } from "../../model/limits.js";
 import { marksOf } from "../../model/marks.js";
 import type { Fields, Secret } from "../../model/secret.js";
@@ -18,18 +18,31 @@ import {
   writeConflict,
   type WriteOptions,
 } from "../../model/store.js";
-import { annotate } from "./annotate.js";
-import type { Client } from "./client.js";
-import { ignoringStatus, NO_MESSAGE, rejected, Rejection } from "./failures.js";
-import { identify } from "./identity.js";
-import { checkKvVersion, findMount, kvPath, requireProposalsMount, writablePath } from "./mounts.js";
-import { MANY_SECRETS, reportShare } from "./names.js";
-import { readSecret } from "./read.js";
-import { type KvMetadata, metadataFrom } from "./replies.js";
-import { repeatablePost } from "./request.js";
-import { LONG_LAG, retryWhileStale } from "./retry.js";
-import { DeniedToRole, grants, type NeededAccess, parseRules, type RoleReply, Roles } from "./roles.js";
-import { unwrap, wrap } from "./wrapping.js";
+import { annotate } from "./kv/annotate.js";
+import type { ServerClient } from "./connection/client.js";
+import { ignoringStatus, NO_MESSAGE, rejected, Rejection } from "./connection/failures.js";
+import { identify } from "./access/identity.js";
+import {
+  checkKvVersion,
+  findMount,
+  kvPath,
+  requireProposalsMount,
+  writablePath,
+} from "./kv/mounts.js";
+import { MANY_SECRETS, reportShare } from "./access/names.js";
+import { readSecret } from "./kv/read.js";
+import { type KvMetadata, metadataFrom } from "./kv/replies.js";
+import { repeatablePost } from "./connection/request.js";
+import { LONG_LAG, retryWhileStale } from "./connection/retry.js";
+import {
+  DeniedToRole,
+  grants,
+  type NeededAccess,
+  parseRules,
+  type RoleReply,
+  Roles,
+} from "./access/roles.js";
+import { unwrap, wrap } from "./kv/wrapping.js";
 
 export class OpenBaoStore implements Store {
   readonly kind = "openbao";
@@ -42,7 +55,7 @@ export class OpenBaoStore implements Store {
   readonly #mountVersions = new Map<string, Promise<number | undefined>>();
 
   constructor(
-    readonly client: Client,
+    readonly client: ServerClient,
     private readonly catalog: Pick<Catalog, "name" | "lanes">,
   ) {
     this.roles = new Roles(this.client, catalog);
@@ -59,7 +72,8 @@ export class OpenBaoStore implements Store {
     };
     // Where the annotations cannot settle it, the record is read along with the secret.
     const needsRecord = lanes.some(
-      ({ hosts, engine, risk }) => hosts !== undefined || engine !== "kv2" || (isAgent && risk === "low"),
+      ({ hosts, engine, risk }) =>
+        hosts !== undefined || engine !== "kv2" || (isAgent && risk === "low"),
     );
     const record = needsRecord && !options.fresh ? readRecord() : undefined;
     record?.catch(() => undefined);
@@ -69,7 +83,10 @@ export class OpenBaoStore implements Store {
     try {
       // warden writes the risk and the hosts together, so with no risk the annotations may have been wiped.
       const mayBeWiped =
-        isAgent && lanes.length > 0 && !options.fresh && !marksOf(reading.annotations).storedAsHighRisk;
+        isAgent &&
+        lanes.length > 0 &&
+        !options.fresh &&
+        !marksOf(reading.annotations).storedAsHighRisk;
       const { risk, hosts } = (await (record ?? (mayBeWiped ? readRecord() : undefined))) ?? {};
       const storedAsHighRisk = reading.storedAsHighRisk || (isAgent && risk === "high");
       return { ...reading, storedAsHighRisk, appliedHosts: hosts };
@@ -79,7 +96,11 @@ export class OpenBaoStore implements Store {
     }
   }
 
-  async #readOwnWrites(ref: SecretRef, publicFields: string[], options: ReadOptions): Promise<Reading> {
+  async #readOwnWrites(
+    ref: SecretRef,
+    publicFields: string[],
+    options: ReadOptions,
+  ): Promise<Reading> {
     const read = (): Promise<Reading | MissingSecret> =>
       readSecret(this, ref, publicFields, options).catch((error: unknown) => {
         if (error instanceof MissingSecret) return error;
@@ -102,15 +123,24 @@ export class OpenBaoStore implements Store {
     try {
       const isStillDeleted = async (error: unknown): Promise<boolean> =>
         error instanceof MissingSecret &&
-        (await this.metadata(ref))?.versions.find((kept) => kept.version === version)?.state !== "destroyed";
-      return (await retryWhileStale(isStillDeleted, () => this.read(ref, { version, fresh: true }), LONG_LAG))
-        .fields;
+        (await this.metadata(ref))?.versions.find((kept) => kept.version === version)?.state !==
+          "destroyed";
+      return (
+        await retryWhileStale(
+          isStillDeleted,
+          () => this.read(ref, { version, fresh: true }),
+          LONG_LAG,
+        )
+      ).fields;
     } finally {
       await this.softDelete(ref, version);
     }
   }
 
-  metadata(ref: SecretRef, { fresh, oneOf = 1 }: MetadataOptions = {}): Promise<Metadata | undefined> {
+  metadata(
+    ref: SecretRef,
+    { fresh, oneOf = 1 }: MetadataOptions = {},
+  ): Promise<Metadata | undefined> {
     return this.#withContext("read the metadata of", ref, async () => {
       const path = kvPath(ref, "metadata");
       const tokens =
@@ -165,8 +195,13 @@ export class OpenBaoStore implements Store {
       const body = ref.engine === "kv2" ? { options: { cas }, data: fields } : fields;
       const request = { method: "POST", path: writablePath(ref), body } as const;
       try {
-        const send = (): Promise<RoleReply<{ version: number }>> => this.roles.send(request, writeNeed(cas));
-        const { reply } = await retryWhileStale((error) => this.#isBehind(error, ref, cas), send, LONG_LAG);
+        const send = (): Promise<RoleReply<{ version: number }>> =>
+          this.roles.send(request, writeNeed(cas));
+        const { reply } = await retryWhileStale(
+          (error) => this.#isBehind(error, ref, cas),
+          send,
+          LONG_LAG,
+        );
         if (ref.engine !== "kv2") return 0;
         this.client.ownWrites.note(ref, { version: reply.data.version });
         return reply.data.version;
@@ -174,13 +209,18 @@ export class OpenBaoStore implements Store {
         if (rejected(error, 400, /check-and-set/)) throw writeConflict(ref);
         // A creator that may not update gets 403 when it loses a race.
         const denied = rejected(error, 403) || error instanceof DeniedToRole;
-        if (denied && cas === 0 && (await this.metadata(ref, { fresh: true }).catch(() => undefined)))
+        if (
+          denied &&
+          cas === 0 &&
+          (await this.metadata(ref, { fresh: true }).catch(() => undefined))
+        )
           throw writeConflict(ref);
         throw error;
       }
     });
     // After the data: metadata alone would make the secret exist for a token that may only create.
-    if (annotations && ref.engine === "kv2") await this.annotate(ref, annotations).catch(onUnrecorded);
+    if (annotations && ref.engine === "kv2")
+      await this.annotate(ref, annotations).catch(onUnrecorded);
     return version;
   }
 
@@ -203,7 +243,8 @@ export class OpenBaoStore implements Store {
       if (ref.mount === PROPOSALS_MOUNT) await requireProposalsMount(this.client, direct);
       else if (mintPath !== undefined) {
         const ofRole = parseRules(await this.roles.policyOfRole(mintPath));
-        if (!grants(ofRole, path, need.capability)) throw new DeniedToRole(mintPath, path, need.capability);
+        if (!grants(ofRole, path, need.capability))
+          throw new DeniedToRole(mintPath, path, need.capability);
       } else if (!direct) throw new Rejection(403);
     });
   }
@@ -237,7 +278,10 @@ export class OpenBaoStore implements Store {
     return this.#withContext("list the fields of", ref, async () => {
       const path = kvPath(ref, "subkeys");
       const found = await this.roles
-        .send<{ subkeys: object }>({ method: "GET", path }, { capability: "read", role: "delivery" })
+        .send<{ subkeys: object }>(
+          { method: "GET", path },
+          { capability: "read", role: "delivery" },
+        )
         .catch(ignoringStatus(404, NO_MESSAGE));
       if (!found) throw new MissingSecret(ref);
       return Object.keys(found.reply.data.subkeys);
@@ -245,7 +289,9 @@ export class OpenBaoStore implements Store {
   }
 
   wrap(fields: Fields, ttlSeconds: number): Promise<Secret> {
-    return this.client.withErrorContext("wrap a value", () => wrap(this.client, fields, ttlSeconds));
+    return this.client.withErrorContext("wrap a value", () =>
+      wrap(this.client, fields, ttlSeconds),
+    );
   }
 
   unwrap(token: Secret): Promise<Fields> {
@@ -253,7 +299,9 @@ export class OpenBaoStore implements Store {
   }
 
   identity(): Promise<Identity | undefined> {
-    return (this.#identity ??= this.client.withErrorContext("look itself up", () => identify(this.client)));
+    return (this.#identity ??= this.client.withErrorContext("look itself up", () =>
+      identify(this.client),
+    ));
   }
 
   /** `verb` and the secret's name complete "the token may not ...". */

@@ -1,6 +1,12 @@
 // Each secret's limits as last applied, by catalog. They are the annotations of a record that agents can only read.
 import { ignoring } from "../../model/errors.js";
-import { copiedLimits, decodeLimits, encodeLimits, type Limits, strictest } from "../../model/limits.js";
+import {
+  copiedLimits,
+  decodeLimits,
+  encodeLimits,
+  type Limits,
+  strictest,
+} from "../../model/limits.js";
 import type { Annotations, MetadataOptions, SecretRef, Store } from "../../model/store.js";
 import { encodeRecord } from "./format.js";
 import { nameOfSecret, recordRef } from "./records.js";
@@ -9,7 +15,8 @@ import { nameOfSecret, recordRef } from "./records.js";
 export type AppliedLimits = ReadonlyMap<string, Limits>;
 
 const keyOf = (folder: string): string => `${folder}.limits`;
-const refOf = (store: Store, ref: SecretRef): SecretRef => recordRef(store, "_applied", nameOfSecret(ref));
+const refOf = (store: Store, ref: SecretRef): SecretRef =>
+  recordRef(store, "_applied", nameOfSecret(ref));
 
 /** Undefined where the caller may not read them. */
 export async function readApplied(
@@ -20,16 +27,23 @@ export async function readApplied(
   const read = async (): Promise<AppliedLimits> => {
     const { annotations = {} } =
       (await store.metadata(refOf(store, ref), options).catch(ignoring("missing"))) ?? {};
-    const folders = Object.keys(annotations).flatMap((key) => /^(.+)\.limits$/.exec(key)?.[1] ?? []);
+    const folders = Object.keys(annotations).flatMap(
+      (key) => /^(.+)\.limits$/.exec(key)?.[1] ?? [],
+    );
     return new Map(folders.map((folder) => [folder, decodeLimits(keyOf(folder), annotations)]));
   };
   return read().catch(ignoring("denied"));
 }
 
 /** The record decides. The copy in the secret's `annotations` stands in for it, and can also raise the risk or narrow the hosts. */
-export function limitsInForce(applied: AppliedLimits | undefined, annotations: Annotations): Limits {
+export function limitsInForce(
+  applied: AppliedLimits | undefined,
+  annotations: Annotations,
+): Limits {
   const copy = copiedLimits(annotations);
-  return applied?.size ? strictest({ risk: copy.risk, hosts: copy.hosts }, ...applied.values()) : copy;
+  return applied?.size
+    ? strictest({ risk: copy.risk, hosts: copy.hosts }, ...applied.values())
+    : copy;
 }
 
 /** Replaces these catalogs' limits, or with undefined removes them. Those of other catalogs stay. */

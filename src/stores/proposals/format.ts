@@ -28,7 +28,11 @@ export function contentDigest(id: string, fields: Fields): string {
 }
 
 /** For a put, which does not mind what has become of the secret's other fields. */
-export function touchedDigest(id: string, fields: Fields, change: SecretChange): string | undefined {
+export function touchedDigest(
+  id: string,
+  fields: Fields,
+  change: SecretChange,
+): string | undefined {
   if (change.action !== "put") return undefined;
   const touched = new Set(fieldsTouchedBy(change));
   return contentDigest(id, new Map([...fields].filter(([field]) => touched.has(field))));
@@ -52,9 +56,13 @@ export async function decodeProposal(id: string, fields: Fields): Promise<Propos
   const stored = parseDetails(fields.get(DETAILS_FIELD)?.reveal() ?? "");
   if (!stored) return undefined;
   // The first release said so only in the reason.
-  const { action, to, removes, ...details } = { issued: stored.reason.startsWith("a capture"), ...stored };
+  const { action, to, removes, ...details } = {
+    issued: stored.reason.startsWith("a capture"),
+    ...stored,
+  };
   if (action === "delete") return { ...details, id, change: { action } };
-  if (action === "rollback") return to === undefined ? undefined : { ...details, id, change: { action, to } };
+  if (action === "rollback")
+    return to === undefined ? undefined : { ...details, id, change: { action, to } };
   const values = [...fields].filter(([name]) => name.startsWith(VALUE_PREFIX));
   const changes = new Map(values.map(([name, value]) => [name.slice(VALUE_PREFIX.length), value]));
   return changes.size > 0 || removes?.length

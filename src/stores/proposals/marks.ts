@@ -4,11 +4,11 @@ import {
   type KeptMark,
   type Marked,
   markName,
-  type Verdict,
+  type Replacement,
   verdictOn,
   withMarks,
   withVerdict,
-} from "../../model/exposure.js";
+} from "../../model/history/exposure.js";
 import type { Annotations, MetadataOptions, SecretRef, Store } from "../../model/store.js";
 import { encodeRecord } from "./format.js";
 import { nameOfSecret, recordName, recordRef, withoutRecords } from "./records.js";
@@ -45,7 +45,10 @@ export class KeptMarks {
   }
 
   /** Those of every secret, by one listing. The local store needs none: only warden changes its annotations. */
-  static async list(store: Store, options: Pick<MetadataOptions, "fresh"> = {}): Promise<KeptMarks> {
+  static async list(
+    store: Store,
+    options: Pick<MetadataOptions, "fresh"> = {},
+  ): Promise<KeptMarks> {
     const names =
       store.kind === "local"
         ? []
@@ -58,29 +61,41 @@ export class KeptMarks {
   }
 
   /** The secret's annotations as they would be, had nobody removed or changed a mark. */
-  async restore(ref: SecretRef, { annotations: own, currentVersion }: Marked): Promise<Annotations> {
+  async restore(
+    ref: SecretRef,
+    { annotations: own, currentVersion }: Marked,
+  ): Promise<Annotations> {
     if (!this.has(ref)) return own;
     const { store } = this;
     const marks = this.#bySecret.get(nameOfSecret(ref)) ?? [];
-    const marked = { annotations: withMarks({ annotations: own, currentVersion }, marks), currentVersion };
+    const marked = {
+      annotations: withMarks({ annotations: own, currentVersion }, marks),
+      currentVersion,
+    };
     if (marks.some(({ version }) => version >= currentVersion)) return marked.annotations;
     const folder = recordRef(store, "_verdicts", nameOfSecret(ref));
     const names = (await store.list(folder, this.options).catch(withoutRecords)) ?? [];
-    const verdictFor = (some: Marked): Verdict | undefined =>
+    const verdictFor = (some: Marked): Replacement | undefined =>
       (["kept", "gone"] as const).find((verdict) => names.includes(verdictName(some, verdict)));
     // Marks that bring their own verdict leave standing the one on the others, unless another tool has marked since.
     const others = marks.filter(({ goneIn }) => goneIn !== currentVersion);
     const isNewestOwn = marks.some(
       (mark) => !others.includes(mark) && mark.at === marked.annotations.exposed_at,
     );
-    const onOthers = (): Verdict | undefined =>
+    const onOthers = (): Replacement | undefined =>
       others.length === 0
         ? "gone"
-        : verdictFor({ annotations: withMarks({ annotations: {}, currentVersion }, others), currentVersion });
+        : verdictFor({
+            annotations: withMarks({ annotations: {}, currentVersion }, others),
+            currentVersion,
+          });
     return withVerdict(marked, verdictFor(marked) ?? (isNewestOwn ? onOthers() : undefined));
   }
 
-  async inMetadata<Found extends Marked | undefined>(ref: SecretRef, metadata: Found): Promise<Found> {
+  async inMetadata<Found extends Marked | undefined>(
+    ref: SecretRef,
+    metadata: Found,
+  ): Promise<Found> {
     return metadata && { ...metadata, annotations: await this.restore(ref, metadata) };
   }
 
@@ -120,5 +135,9 @@ export function keepMark(
 export async function keepVerdict(store: Store, ref: SecretRef, marked: Marked): Promise<void> {
   const verdict = verdictOn(marked);
   if (verdict)
-    await add(store, recordRef(store, "_verdicts", nameOfSecret(ref), verdictName(marked, verdict)), ref);
+    await add(
+      store,
+      recordRef(store, "_verdicts", nameOfSecret(ref), verdictName(marked, verdict)),
+      ref,
+    );
 }

@@ -1,9 +1,9 @@
 // An agent's request for a value. It holds no secret, so everyone may read it, unlike a proposal.
 import { randomBytes } from "node:crypto";
 import * as z from "zod/mini";
-import { layerOf } from "../../model/layers.js";
+import { layerOf } from "../../model/catalog/layers.js";
 import { type Fields, Secret } from "../../model/secret.js";
-import { hijacksProcess, VARIABLE_NAME } from "../../model/variables.js";
+import { hijacksProcess, VARIABLE_NAME } from "../../model/catalog/variables.js";
 
 const FIELD = "request";
 const text = z.string().check(z.maxLength(4096));
@@ -16,7 +16,9 @@ const details = z.object({
   ),
   lane: text,
   /** Where the lane is yet to be made, the dotenv file that it will stand for. */
-  file: z.optional(text.check(z.refine((file) => layerOf(file) !== undefined && !/^\/|^\.\.\//.test(file)))),
+  file: z.optional(
+    text.check(z.refine((file) => layerOf(file) !== undefined && !/^\/|^\.\.\//.test(file))),
+  ),
   by: text,
   agent: z.boolean(),
   session: z.optional(text),

@@ -64,5 +64,6 @@ function parse<Shape>(schema: z.ZodMiniType<Shape>, json: string): Shape | undef
   }
 }
 
-export const parseDetails = (json: string): z.infer<typeof stored> | undefined => parse(stored, json);
+export const parseDetails = (json: string): z.infer<typeof stored> | undefined =>
+  parse(stored, json);
 export const parseRecord = (json: string): StoredRecord | undefined => parse(record, json);

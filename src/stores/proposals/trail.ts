@@ -22,11 +22,17 @@ export async function addToTrail(store: Store, folder: string, record: TrailReco
 }
 
 /** Oldest first. `since` is in milliseconds. */
-export async function readTrail(store: Store, folder: string, since: number): Promise<TrailRecord[]> {
+export async function readTrail(
+  store: Store,
+  folder: string,
+  since: number,
+): Promise<TrailRecord[]> {
   if (store.kind === "local") return [];
   const refOf = (...names: string[]): SecretRef => recordRef(store, "_trail", folder, ...names);
   const firstDay = new Date(since).toISOString().slice(0, 10);
-  const days = (await store.list(refOf())).filter((day) => /^[\d-]{10}\/$/.test(day) && day >= firstDay);
+  const days = (await store.list(refOf())).filter(
+    (day) => /^[\d-]{10}\/$/.test(day) && day >= firstDay,
+  );
   const listings = await mapConcurrently(days, async (day) =>
     (await store.list(refOf(day.slice(0, -1))))
       .filter((name) => parseInt(name) >= since)
@@ -66,7 +72,11 @@ export async function findDecision(
   return newest === undefined ? undefined : readRecord(store, refOf(newest), true);
 }
 
-async function readRecord(store: Store, ref: SecretRef, fresh?: boolean): Promise<TrailRecord | undefined> {
+async function readRecord(
+  store: Store,
+  ref: SecretRef,
+  fresh?: boolean,
+): Promise<TrailRecord | undefined> {
   const stored = await store.read(ref, { direct: true, fresh }).catch(ignoring("missing"));
   return stored && decodeRecord(stored.fields);
 }

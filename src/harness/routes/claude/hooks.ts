@@ -1,4 +1,4 @@
-import { shellWord } from "../../../model/text.js";
+import { shellWord } from "../../../text/text.js";
 import { hookGroup } from "../../harness.js";
 import { printNote } from "../common/marker-note.js";
 import { listAt, type Table } from "../common/settings.js";

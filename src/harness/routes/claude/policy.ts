@@ -5,7 +5,14 @@ import { WardenError } from "../../../model/errors.js";
 import type { Env } from "../../../os/folders.js";
 import { policyConflict } from "../common/policy.js";
 import { sparesFilter } from "../common/proxies.js";
-import { type Layer, listAt, readJson, type Table, tableAt, textAt } from "../common/settings.js";
+import {
+  type SettingsSource,
+  listAt,
+  readJson,
+  type Table,
+  tableAt,
+  textAt,
+} from "../common/settings.js";
 import { configFolder, isOn, readState, variablesOf } from "./settings.js";
 
 const MANAGED_FOLDERS = ["/etc/claude-code", "/Library/Application Support/ClaudeCode"];
@@ -18,17 +25,20 @@ const CONFLICTING_KEYS = [
   "forceLoginGatewayUrl",
 ];
 
-export function readManaged(): Layer[] {
+export function readManaged(): SettingsSource[] {
   return MANAGED_FOLDERS.flatMap((folder) => {
     const parts = join(folder, "managed-settings.d");
-    const names = existsSync(parts) ? readdirSync(parts).filter((name) => /^[^.].*\.json$/.test(name)) : [];
-    return [join(folder, "managed-settings.json"), ...names.sort().map((name) => join(parts, name))].map(
-      readJson,
-    );
+    const names = existsSync(parts)
+      ? readdirSync(parts).filter((name) => /^[^.].*\.json$/.test(name))
+      : [];
+    return [
+      join(folder, "managed-settings.json"),
+      ...names.sort().map((name) => join(parts, name)),
+    ].map(readJson);
   });
 }
 
-export function protectLocalPolicy(managed: readonly Layer[], pins: Env): void {
+export function protectLocalPolicy(managed: readonly SettingsSource[], pins: Env): void {
   for (const { source, settings } of managed) {
     const key = conflictingKey(settings) ?? conflictingVariable(variablesOf(settings), pins);
     if (key !== undefined) throw policyConflict(source, key);
@@ -59,7 +69,10 @@ export function protectServerPolicy(env: Env): string[] {
   const plan =
     textAt(read(".credentials.json"), "claudeAiOauth", "subscriptionType") ??
     textAt(readState(env).settings, "oauthAccount", "organizationType");
-  const fetched = [read("remote-settings.json"), tableAt(read("policy-limits.json"), "restrictions")];
+  const fetched = [
+    read("remote-settings.json"),
+    tableAt(read("policy-limits.json"), "restrictions"),
+  ];
   const hasPolicy = fetched.some((table) => Object.keys(table).length > 0);
   if (hasPolicy || /team|enterprise/.test(plan ?? "")) {
     const sign = hasPolicy ? `${folder} holds some` : "this is a Team or Enterprise login";
@@ -72,5 +85,7 @@ export function protectServerPolicy(env: Env): string[] {
   const isKnown = plan !== undefined && !env.CLAUDE_CODE_OAUTH_TOKEN;
   return isKnown
     ? []
-    : ["if an organisation manages this login, Claude Code does not fetch its settings in a session"];
+    : [
+        "if an organisation manages this login, Claude Code does not fetch its settings in a session",
+      ];
 }

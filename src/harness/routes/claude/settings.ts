@@ -8,7 +8,7 @@ import { repositoryTop } from "../common/repository.js";
 import {
   decode,
   isTable,
-  type Layer,
+  type SettingsSource,
   parseJson,
   readJson,
   type Table,
@@ -21,7 +21,7 @@ const CHOOSES_ROUTE = /^(ANTHROPIC_BASE_URL|CLAUDE_CODE_USE_\w+|HTTPS?_PROXY)$/i
 
 export interface Settings {
   /** Weakest first. */
-  layers: Layer[];
+  layers: SettingsSource[];
   /** The person's own `--settings`, fit to be moved to another folder. */
   flag: Table;
   /** The arguments without `--settings`. */
@@ -29,10 +29,11 @@ export interface Settings {
   notes: string[];
 }
 
-export const configFolder = (env: Env): string => env.CLAUDE_CONFIG_DIR || join(homeFolder(env), ".claude");
+export const configFolder = (env: Env): string =>
+  env.CLAUDE_CONFIG_DIR || join(homeFolder(env), ".claude");
 
 /** Holds the account, the trusted folders and, from older versions, variables. */
-export const readState = (env: Env): Layer =>
+export const readState = (env: Env): SettingsSource =>
   readJson(join(env.CLAUDE_CONFIG_DIR || homeFolder(env), ".claude.json"));
 
 export const isOn = (value = ""): boolean => !/^(0|false|no|off|)$/i.test(value.trim());
@@ -47,7 +48,7 @@ export function readSettings({ args, env, cwd }: RouteRequest): Settings {
     .values.at(-1)
     ?.split(",")
     .map((name) => name.trim());
-  const load = (source: string, file: string): Layer[] =>
+  const load = (source: string, file: string): SettingsSource[] =>
     hasFlag(args, "--restricted") || chosen?.includes(source) === false ? [] : [readJson(file)];
   const state = readState(env);
   const project = [
@@ -74,25 +75,31 @@ export function readSettings({ args, env, cwd }: RouteRequest): Settings {
   };
 }
 
-function noteIgnored({ source, settings }: Layer): string[] {
+function noteIgnored({ source, settings }: SettingsSource): string[] {
   return Object.keys(variablesOf(settings))
     .filter((name) => CHOOSES_ROUTE.test(name))
     .map(
-      (name) => `${name} in ${source} is ignored until you trust this folder in Claude Code and start again`,
+      (name) =>
+        `${name} in ${source} is ignored until you trust this folder in Claude Code and start again`,
     );
 }
 
-function readFlag(value: string, cwd: string): Layer {
+function readFlag(value: string, cwd: string): SettingsSource {
   const isInline = value.trimStart().startsWith("{");
   const file = resolve(cwd, value);
-  const layer = isInline ? parseJson(value, "--settings") : parseJson(decode(readNamedFile(file)), file);
+  const layer = isInline
+    ? parseJson(value, "--settings")
+    : parseJson(decode(readNamedFile(file)), file);
   return { ...layer, settings: anchorPaths(layer.settings, isInline ? cwd : dirname(file)) };
 }
 
 /** These paths count from the settings file's folder, so in a moved file a rule would guard something else. */
 function anchorPaths(settings: Table, folder: string): Table {
   const anchorRule = (rule: string): string =>
-    rule.replace(/^(Read|Edit|Write|NotebookEdit|Glob|Grep)\(\/(?!\/)/, (start) => `${start}${folder}/`);
+    rule.replace(
+      /^(Read|Edit|Write|NotebookEdit|Glob|Grep)\(\/(?!\/)/,
+      (start) => `${start}${folder}/`,
+    );
   const anchorPath = (path: string): string => (/^[/~]/.test(path) ? path : join(folder, path));
   const { permissions, sandbox } = settings;
   const filesystem = valueAt(sandbox, "filesystem");
@@ -100,13 +107,18 @@ function anchorPaths(settings: Table, folder: string): Table {
     ...settings,
     ...(isTable(permissions) && { permissions: mapLists(permissions, anchorRule) }),
     ...(isTable(sandbox) &&
-      isTable(filesystem) && { sandbox: { ...sandbox, filesystem: mapLists(filesystem, anchorPath) } }),
+      isTable(filesystem) && {
+        sandbox: { ...sandbox, filesystem: mapLists(filesystem, anchorPath) },
+      }),
   };
 }
 
 function mapLists(table: Table, change: (item: string) => string): Table {
   const changeItem = (item: unknown): unknown => (typeof item === "string" ? change(item) : item);
   return Object.fromEntries(
-    Object.entries(table).map(([key, value]) => [key, Array.isArray(value) ? value.map(changeItem) : value]),
+    Object.entries(table).map(([key, value]) => [
+      key,
+      Array.isArray(value) ? value.map(changeItem) : value,
+    ]),
   );
 }

@@ -44,7 +44,8 @@ export function readConfig({ args, env, cwd }: RouteRequest): Config {
 function trustedFolders(cwd: string, settings: Table): string[] {
   const above = upward(cwd);
   const top = repositoryTop(cwd);
-  const trust = (folder: string): string | undefined => textAt(settings, "projects", folder, "trust_level");
+  const trust = (folder: string): string | undefined =>
+    textAt(settings, "projects", folder, "trust_level");
   return above
     .slice(0, above.indexOf(top) + 1)
     .filter((folder) => (trust(folder) ?? trust(top)) === "trusted")

@@ -2,7 +2,7 @@
 import { join } from "node:path";
 import { parseEnv } from "node:util";
 import { WardenError } from "../../../model/errors.js";
-import { shellWord } from "../../../model/text.js";
+import { shellWord } from "../../../text/text.js";
 import { readIfPresent } from "../../../os/files.js";
 import type { Env } from "../../../os/folders.js";
 import { matchesGlob } from "../../hook/glob.js";
@@ -21,7 +21,8 @@ export function readEnvironment(inherited: Env, folder: string): { env: Env; byp
   );
   const env = { ...inherited, ...Object.fromEntries(own) };
   const hasProxy = Object.keys(env).some((name) => /^(https?|all)_proxy$/i.test(name) && env[name]);
-  const [exceptions] = own.find(([name, list]) => /^no_proxy$/i.test(name) && !sparesFilter(list)) ?? [];
+  const [exceptions] =
+    own.find(([name, list]) => /^no_proxy$/i.test(name) && !sparesFilter(list)) ?? [];
   if (hasProxy && exceptions !== undefined) {
     const message = `${exceptions} in ${file} would send Codex's requests to your proxy before they are masked`;
     throw new WardenError("guard", message, `add ${FILTER_HOST} to that list`);
@@ -30,7 +31,11 @@ export function readEnvironment(inherited: Env, folder: string): { env: Env; byp
 }
 
 /** Codex gives MCP servers only a few variables, and shells what its policy allows. warden needs its own in both. */
-export function pinVariables({ withProject, folder }: Config, request: RouteRequest, own: Env): Table {
+export function pinVariables(
+  { withProject, folder }: Config,
+  request: RouteRequest,
+  own: Env,
+): Table {
   const variables = sessionVariables(request.env);
   const servers = Object.entries(tableAt(withProject, "mcp_servers"))
     .filter(([, server]) => textAt(server, "command"))
@@ -58,14 +63,18 @@ function giveBackExceptions(policy: Table, own: Env): Table {
     ...listAt(policy, "exclude"),
     ...Object.keys(filters).filter((key) => filters[key] === "exclude"),
   ];
-  const isDropped = excluded.some((pattern) => matchesGlob(String(pattern).toUpperCase(), "NO_PROXY"));
+  const isDropped = excluded.some((pattern) =>
+    matchesGlob(String(pattern).toUpperCase(), "NO_PROXY"),
+  );
   if (isDropped || (policy.inherit ?? "all") !== "all") return {};
   const lists = Object.keys(bypassProxy(own))
     .filter((name) => own[name] !== undefined && valueAt(policy, "set", name) === undefined)
     .map((name) => [name, own[name]] as const);
   // A pattern matches both spellings, and a policy takes only one of the two forms.
   const dropping =
-    "filters" in policy ? { filters: { NO_PROXY: "exclude" } } : { exclude: [...excluded, "NO_PROXY"] };
+    "filters" in policy
+      ? { filters: { NO_PROXY: "exclude" } }
+      : { exclude: [...excluded, "NO_PROXY"] };
   return { ...dropping, set: Object.fromEntries(lists) };
 }
 

@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { shellWord } from "../../../model/text.js";
+import { shellWord } from "../../../text/text.js";
 import { HOOK_TIMEOUT_SECONDS } from "../../harness.js";
 import { listAt, merge, type Table } from "../common/settings.js";
 
@@ -13,7 +13,12 @@ const EVENTS = { PreToolUse: "pre_tool_use", UserPromptSubmit: "user_prompt_subm
 export function pinHook(flags: Table, hook: readonly string[]): Table {
   // Codex hashes JSON with sorted keys, so their order matters here.
   const hooks = [
-    { async: false, command: hook.map(shellWord).join(" "), timeout: HOOK_TIMEOUT_SECONDS, type: "command" },
+    {
+      async: false,
+      command: hook.map(shellWord).join(" "),
+      timeout: HOOK_TIMEOUT_SECONDS,
+      type: "command",
+    },
   ];
   const pins = Object.entries(EVENTS).map(([event, event_name]) => {
     const hash = createHash("sha256").update(JSON.stringify({ event_name, hooks })).digest("hex");

@@ -27,7 +27,8 @@ export function protectPolicy(pins: Table): void {
 function differences(ours: Table, theirs: Table): string[] {
   return Object.entries(ours).flatMap(([key, value]) => {
     const other = theirs[key];
-    if (isTable(value) && isTable(other)) return differences(value, other).map((inner) => `${key}.${inner}`);
+    if (isTable(value) && isTable(other))
+      return differences(value, other).map((inner) => `${key}.${inner}`);
     return other === undefined || other === value ? [] : [key];
   });
 }

@@ -31,7 +31,8 @@ export function pinProviders(
   const login = findLogin(config, env);
   const byLogin = login === "key" ? OPENAI : CHATGPT;
   const openai = textAt(settings, "openai_base_url");
-  const own = selected === "openai" ? openai : textAt(settings, "model_providers", selected, "base_url");
+  const own =
+    selected === "openai" ? openai : textAt(settings, "model_providers", selected, "base_url");
   if (own === undefined && login === "workspace") {
     throw new WardenError(
       "guard",
@@ -63,7 +64,8 @@ function findLogin({ folder, settings }: Config, env: Env): Login {
   const mode = textAt(auth, "auth_mode") ?? (textAt(auth, "OPENAI_API_KEY") ? "apikey" : undefined);
   if (mode === "apikey" || settings.forced_login_method === "api") return "key";
   const claims = textAt(auth, "tokens", "id_token")?.split(".")[1];
-  if (claims === undefined) return mode !== undefined || env.CODEX_ACCESS_TOKEN ? "chatgpt" : "unknown";
+  if (claims === undefined)
+    return mode !== undefined || env.CODEX_ACCESS_TOKEN ? "chatgpt" : "unknown";
   const token = parseJson(Buffer.from(claims, "base64url").toString(), `the login in ${source}`);
   const plan = textAt(token.settings, "https://api.openai.com/auth", "chatgpt_plan_type") ?? "";
   return /^(ent|edu|business|hc)/.test(plan) ? "workspace" : "chatgpt";

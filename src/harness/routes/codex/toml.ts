@@ -1,11 +1,20 @@
 import { parse, TomlError } from "smol-toml";
 import { readIfPresent } from "../../../os/files.js";
-import { decode, isTable, type Layer, type Table, unreadable } from "../common/settings.js";
+import {
+  decode,
+  isTable,
+  type SettingsSource,
+  type Table,
+  unreadable,
+} from "../common/settings.js";
 
 /** A missing file has no settings. */
-export function readToml(file: string): Layer {
+export function readToml(file: string): SettingsSource {
   try {
-    return { source: file, settings: parse(decode(readIfPresent(file)), { integersAsBigInt: "asNeeded" }) };
+    return {
+      source: file,
+      settings: parse(decode(readIfPresent(file)), { integersAsBigInt: "asNeeded" }),
+    };
   } catch (error) {
     // The parser's message quotes the line, which may hold a key.
     throw error instanceof TomlError ? unreadable(`${file}:${error.line}: invalid TOML`) : error;
@@ -32,6 +41,8 @@ export function inlineToml(value: unknown): string {
   if (typeof value === "string") return JSON.stringify(value);
   if (Array.isArray(value)) return `[${value.map(inlineToml).join(",")}]`;
   if (!isTable(value)) return String(value);
-  const pairs = Object.entries(value).map(([key, inner]) => `${inlineToml(key)}=${inlineToml(inner)}`);
+  const pairs = Object.entries(value).map(
+    ([key, inner]) => `${inlineToml(key)}=${inlineToml(inner)}`,
+  );
   return `{${pairs.join(",")}}`;
 }

@@ -27,7 +27,9 @@ export function takeFlag(
   for (let arg = left.shift(); arg !== undefined; arg = left.shift()) {
     const word = arg;
     const isSeparate = names.includes(word);
-    const value = isSeparate ? left[0] : names.map((name) => attachedValue(word, name)).find(Boolean);
+    const value = isSeparate
+      ? left[0]
+      : names.map((name) => attachedValue(word, name)).find(Boolean);
     if (isSeparate && value === undefined)
       throw usageError(`${word} needs a value`, "add one, or leave it out");
     if (value === undefined || !wanted(value)) rest.push(word);
@@ -53,9 +55,13 @@ export function refuseUnsupported(
   { program, switches, reasons }: Unsupported,
 ): void {
   const takesValue = (arg = ""): boolean => /^(-\w|--[^=]+)$/.test(arg) && !switches.test(arg);
-  const command = beforeDashes(args).find((arg, at) => !arg.startsWith("-") && !takesValue(args[at - 1]));
+  const command = beforeDashes(args).find(
+    (arg, at) => !arg.startsWith("-") && !takesValue(args[at - 1]),
+  );
   for (const [reason, words] of Object.entries(reasons)) {
-    const used = words.find((word) => (word.startsWith("-") ? hasFlag(args, word) : word === command));
+    const used = words.find((word) =>
+      word.startsWith("-") ? hasFlag(args, word) : word === command,
+    );
     if (used === undefined) continue;
     const message = `a session cannot protect \`${program} ${used}\`: it ${reason}`;
     throw new WardenError("guard", message, `start ${program} without \`${used}\``);

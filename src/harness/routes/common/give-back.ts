@@ -1,7 +1,7 @@
 // The agent's commands get back the variables that a route took for the harness.
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { shellWord } from "../../../model/text.js";
+import { shellWord } from "../../../text/text.js";
 import type { Env } from "../../../os/folders.js";
 import type { RouteRequest } from "../route.js";
 

@@ -6,8 +6,10 @@ import { decode, isTable, type Table, unreadable } from "./settings.js";
 /** `source` names the text in an error, which never quotes it. */
 export function parseJsonc(text: string, source: string): Table {
   const errors: ParseError[] = [];
-  const settings: unknown = parse(text, errors, { allowTrailingComma: true, allowEmptyContent: true }) ?? {};
-  if (errors.length > 0 || !isTable(settings)) throw unreadable(`${source} is not a valid JSON object`);
+  const settings: unknown =
+    parse(text, errors, { allowTrailingComma: true, allowEmptyContent: true }) ?? {};
+  if (errors.length > 0 || !isTable(settings))
+    throw unreadable(`${source} is not a valid JSON object`);
   return settings;
 }
 

@@ -4,5 +4,7 @@ import type { Env } from "../../../os/folders.js";
 const NAMES = ["WARDEN_SESSION", "WARDEN_SESSION_FOLDER", "BAO_CONFIG_PATH", "VAULT_CONFIG_PATH"];
 
 export function sessionVariables(env: Env): Env {
-  return Object.fromEntries(NAMES.filter((name) => env[name] !== undefined).map((name) => [name, env[name]]));
+  return Object.fromEntries(
+    NAMES.filter((name) => env[name] !== undefined).map((name) => [name, env[name]]),
+  );
 }

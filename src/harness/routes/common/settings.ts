@@ -5,7 +5,7 @@ import { readIfPresent } from "../../../os/files.js";
 export type Table = Readonly<Record<string, unknown>>;
 
 /** Settings, and the file or flag that gave them. */
-export interface Layer {
+export interface SettingsSource {
   source: string;
   settings: Table;
 }
@@ -44,7 +44,7 @@ export function merge(...tables: readonly Table[]): Table {
   return Object.fromEntries(merged);
 }
 
-export function mergeLayers(layers: readonly Layer[]): Table {
+export function mergeLayers(layers: readonly SettingsSource[]): Table {
   return merge(...layers.map(({ settings }) => settings));
 }
 
@@ -52,7 +52,7 @@ export function decode(bytes: Buffer | undefined): string {
   return new TextDecoder().decode(bytes);
 }
 
-export function parseJson(text: string, source: string): Layer {
+export function parseJson(text: string, source: string): SettingsSource {
   let settings: unknown;
   try {
     settings = JSON.parse(text.trim() || "{}");
@@ -64,7 +64,7 @@ export function parseJson(text: string, source: string): Layer {
 }
 
 /** A missing file has no settings. */
-export function readJson(file: string): Layer {
+export function readJson(file: string): SettingsSource {
   return parseJson(decode(readIfPresent(file)), file);
 }
 

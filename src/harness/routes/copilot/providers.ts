@@ -23,7 +23,9 @@ function accountAddress(env: Env, state: Table): string {
   const host =
     env.COPILOT_GH_HOST || env.GH_HOST || (!hasToken && valueAt(state, "lastLoggedInUser", "host"));
   const tenant = typeof host === "string" && /([\w-]+\.ghe\.com)\/?$/i.exec(host)?.[1];
-  return tenant ? `https://copilot-api.${tenant}` : (planAddress(env) ?? "https://api.githubcopilot.com");
+  return tenant
+    ? `https://copilot-api.${tenant}`
+    : (planAddress(env) ?? "https://api.githubcopilot.com");
 }
 
 /** Each plan has a host of its own, and a company's firewall may allow only that one. */

@@ -1,14 +1,16 @@
 // Copilot CLI keeps its models' addresses from its commands itself. It reads BASH_ENV only after `--bash-env`,
 // which it saves in the person's settings. So the shims go on its own PATH, and nothing else can be given back.
 import { delimiter, join } from "node:path";
-import { shellWord } from "../../../model/text.js";
+import { shellWord } from "../../../text/text.js";
 import type { Env } from "../../../os/folders.js";
 import { which } from "../../../os/which.js";
 import { pathAfter, writeShims } from "../common/shims.js";
 import type { RouteRequest } from "../route.js";
 
 export function shimsForCommands({ env, cwd, folder, shims }: RouteRequest): Env {
-  const found = (env.PATH ?? "").split(delimiter).flatMap((PATH) => which("copilot", { PATH }, cwd) ?? []);
+  const found = (env.PATH ?? "")
+    .split(delimiter)
+    .flatMap((PATH) => which("copilot", { PATH }, cwd) ?? []);
   const [, ...later] = new Set(found);
   // Copilot CLI sets COPILOT_CLI for its commands. Without it the caller is a launcher, which wants the next
   // copilot on PATH. The shim would start that launcher again, without end.

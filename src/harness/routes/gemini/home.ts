@@ -63,8 +63,11 @@ export function saveLinkedHome(folder: string): void {
   if (!existsSync(join(linked, EXTENSIONS, own))) return;
   unpinCorrector(linked);
   const entries = entriesOf(linked).filter((entry) => entry !== join(EXTENSIONS, own));
-  for (const entry of entries) copyBack(join(linked, entry), join(real, entry), links.includes(entry));
-  for (const entry of LOGIN_FILES.filter((each) => links.includes(each) && !entries.includes(each))) {
+  for (const entry of entries)
+    copyBack(join(linked, entry), join(real, entry), links.includes(entry));
+  for (const entry of LOGIN_FILES.filter(
+    (each) => links.includes(each) && !entries.includes(each),
+  )) {
     const loggedInAt = statSync(join(real, entry), { throwIfNoEntry: false })?.mtimeMs ?? Infinity;
     if (loggedInAt <= statSync(dirname(join(linked, entry))).mtimeMs) rmSync(join(real, entry));
   }

@@ -28,11 +28,16 @@ export interface GeminiSettings {
   env: Env;
 }
 
-export async function readGeminiSettings({ args, env, cwd }: RouteRequest): Promise<GeminiSettings> {
+export async function readGeminiSettings({
+  args,
+  env,
+  cwd,
+}: RouteRequest): Promise<GeminiSettings> {
   const home = resolve(cwd, env.GEMINI_CLI_HOME || homeFolder(env));
   const system =
     env.GEMINI_CLI_SYSTEM_SETTINGS_PATH || SYSTEM_FILES.find((file) => existsSync(dirname(file)));
-  const defaults = env.GEMINI_CLI_SYSTEM_DEFAULTS_PATH || (system && join(system, "../system-defaults.json"));
+  const defaults =
+    env.GEMINI_CLI_SYSTEM_DEFAULTS_PATH || (system && join(system, "../system-defaults.json"));
   const [project, user] = [join(cwd, ".gemini/settings.json"), join(home, ".gemini/settings.json")];
   const layers = [system, project, user, defaults].flatMap((file) =>
     file ? [{ file, settings: readJsonc(file) }] : [],
@@ -47,7 +52,9 @@ export async function readGeminiSettings({ args, env, cwd }: RouteRequest): Prom
   const trusted = trustFromCaller(args, env) ?? (!asksForTrust || isTrustedFolder(cwd, home, env));
   const onlyHome = hasFlag(args, "--ignore-env") || setting("advanced.ignoreLocalEnv")?.value;
   const file = findDotenv(cwd, home, trusted, Boolean(onlyHome));
-  const excluded = file?.includes(".gemini") ? [] : [setting("advanced.excludedEnvVars")?.value].flat();
+  const excluded = file?.includes(".gemini")
+    ? []
+    : [setting("advanced.excludedEnvVars")?.value].flat();
   // An untrusted project must not choose where the person's key is sent.
   const loads = (name: string): boolean =>
     trusted ? !excluded.includes(name) : UNTRUSTED_MAY_SET.test(name);
@@ -55,7 +62,8 @@ export async function readGeminiSettings({ args, env, cwd }: RouteRequest): Prom
   return { home, setting, env: { ...Object.fromEntries(variables), ...withoutUnset(env) } };
 }
 
-const UNTRUSTED_MAY_SET = /^(GEMINI_API_KEY|GOOGLE_API_KEY|GOOGLE_CLOUD_PROJECT|GOOGLE_CLOUD_LOCATION)$/;
+const UNTRUSTED_MAY_SET =
+  /^(GEMINI_API_KEY|GOOGLE_API_KEY|GOOGLE_CLOUD_PROJECT|GOOGLE_CLOUD_LOCATION)$/;
 
 const withoutUnset = (env: Env): Env =>
   Object.fromEntries(Object.entries(env).filter(([, value]) => value !== undefined));
@@ -68,7 +76,9 @@ function trustFromCaller(args: readonly string[], env: Env): boolean | undefined
 
 /** The longest rule that covers the folder decides. */
 function isTrustedFolder(cwd: string, home: string, env: Env): boolean {
-  const rules = readJsonc(env.GEMINI_CLI_TRUSTED_FOLDERS_PATH || join(home, ".gemini/trustedFolders.json"));
+  const rules = readJsonc(
+    env.GEMINI_CLI_TRUSTED_FOLDERS_PATH || join(home, ".gemini/trustedFolders.json"),
+  );
   const [rule] = Object.entries(rules)
     .filter(([path, level]) =>
       isInside(realPath(level === "TRUST_PARENT" ? dirname(path) : path), `${realPath(cwd)}/`),
@@ -78,7 +88,12 @@ function isTrustedFolder(cwd: string, home: string, env: Env): boolean {
 }
 
 /** Only the first that exists is loaded. */
-function findDotenv(cwd: string, home: string, trusted: boolean, onlyHome: boolean): string | undefined {
+function findDotenv(
+  cwd: string,
+  home: string,
+  trusted: boolean,
+  onlyHome: boolean,
+): string | undefined {
   return [...upward(cwd), home]
     .flatMap((folder) => [
       ...(trusted ? [join(folder, ".gemini/.env")] : []),

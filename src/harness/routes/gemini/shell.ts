@@ -1,6 +1,6 @@
 // Gemini CLI has no setting for its commands' variables, and may strip BASH_ENV. It finds `bash` on PATH.
 import { join } from "node:path";
-import { shellWord } from "../../../model/text.js";
+import { shellWord } from "../../../text/text.js";
 import type { Env } from "../../../os/folders.js";
 import { which } from "../../../os/which.js";
 import { keepOwn, writeGiveBack } from "../common/give-back.js";

@@ -7,7 +7,8 @@ import { MARKER_NOTE } from "../common/marker-note.js";
 import type { RouteRequest } from "../route.js";
 
 /** The libraries that are known to send plain JSON through `fetch`. Bedrock's signs a hash of the body. */
-const FILTERABLE = /^(@ai-sdk\/(?!amazon-bedrock)|@openrouter\/ai-sdk-provider$|venice-ai-sdk-provider$)/;
+const FILTERABLE =
+  /^(@ai-sdk\/(?!amazon-bedrock)|@openrouter\/ai-sdk-provider$|venice-ai-sdk-provider$)/;
 
 /** A permission that denies every tool until the plugin takes it away. OpenCode runs on if a plugin fails to load. */
 export const EVERY_TOOL = "**";

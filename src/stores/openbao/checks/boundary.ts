@@ -1,12 +1,16 @@
-import type { Catalog, ServedLane } from "../../../model/catalog.js";
-import { failing, ok, remark, type Verdict } from "../../../model/check-result.js";
+import type { Catalog, ServedLane } from "../../../model/catalog/catalog.js";
+import { failing, ok, remark, type CheckOutcome } from "../../../model/check-result.js";
 import { ignoring } from "../../../model/errors.js";
-import { count } from "../../../model/text.js";
-import type { Client } from "../client.js";
-import { agentPolicies } from "../names.js";
+import { count } from "../../../text/text.js";
+import type { ServerClient } from "../connection/client.js";
+import { agentPolicies } from "../access/names.js";
 import type { TokenReach } from "./reach.js";
 
-export function boundaryOfToken(access: TokenReach, lanes: readonly ServedLane[], catalog: Catalog): Verdict {
+export function boundaryOfToken(
+  access: TokenReach,
+  lanes: readonly ServedLane[],
+  catalog: Catalog,
+): CheckOutcome {
   const high = lanes.filter(({ risk }) => risk === "high");
   const [open, exposed] = [
     high.filter((lane) => access.canRead(lane)),
@@ -14,32 +18,44 @@ export function boundaryOfToken(access: TokenReach, lanes: readonly ServedLane[]
   ];
   const powers = [
     ...(open.length > 0 ? [`read ${count(open.length, "high-risk lane")} directly`] : []),
-    ...(exposed.length > 0 ? [`overwrite or destroy ${count(exposed.length, "high-risk lane")}`] : []),
+    ...(exposed.length > 0
+      ? [`overwrite or destroy ${count(exposed.length, "high-risk lane")}`]
+      : []),
     ...access.escapes,
   ];
   if (high.length === 0 && (access.root || powers.length === 0))
     return ok("the catalog has no high-risk lane");
   if (powers.length === 0) return ok("in force: the token cannot read a high-risk lane directly");
-  const cause = access.root ? "a root token ignores every policy" : `the token can ${powers.join(", ")}`;
+  const cause = access.root
+    ? "a root token ignores every policy"
+    : `the token can ${powers.join(", ")}`;
   return failing(
     `not in force: ${cause}; a person starts their agent with \`warden session\`, and an unattended one logs in with only ${agentPolicies(catalog).join(" and ")}`,
   );
 }
 
 /** A person's own token is not meant to be bounded, so what counts is whether an agent's could be. */
-export async function boundaryOfServer(client: Client, catalog: Catalog): Promise<Verdict> {
+export async function boundaryOfServer(
+  client: ServerClient,
+  catalog: Catalog,
+): Promise<CheckOutcome> {
   const { planPolicies } = await import("../policy/plan.js");
   const { plan } = (await planPolicies(client, catalog).catch(ignoring("denied"))) ?? {};
   if (!plan)
-    return remark("this token may not read policies; run `warden check` as an agent, with an agent's token");
+    return remark(
+      "this token may not read policies; run `warden check` as an agent, with an agent's token",
+    );
   return plan.changes.length + plan.formerNames.length === 0
-    ? ok("the server's policies match the catalog; run this with an agent's token to check that too")
+    ? ok(
+        "the server's policies match the catalog; run this with an agent's token to check that too",
+      )
     : remark("the server's policies differ from the catalog; see `warden policy apply --dry-run`");
 }
 
-export function breachOf(lane: ServedLane, access: TokenReach): Verdict | undefined {
+export function breachOf(lane: ServedLane, access: TokenReach): CheckOutcome | undefined {
   if (lane.risk === "low") return undefined;
-  if (access.canRead(lane)) return failing("high risk, yet this agent's token can read it directly");
+  if (access.canRead(lane))
+    return failing("high risk, yet this agent's token can read it directly");
   return access.canDestroy(lane)
     ? failing("high risk, yet this agent's token can overwrite or destroy it")
     : undefined;

@@ -1,11 +1,11 @@
-import { type CheckResult, failing, ok, type Verdict } from "../../../model/check-result.js";
+import { type CheckResult, failing, ok, type CheckOutcome } from "../../../model/check-result.js";
 import { formatDuration } from "../../../model/duration.js";
 import { explain } from "../../../model/errors.js";
 import { BadToken } from "../../../model/store.js";
-import type { Client } from "../client.js";
-import { loginHint, rejected } from "../failures.js";
-import { lookUpToken } from "../identity.js";
-import { flagSetting } from "../settings.js";
+import type { ServerClient } from "../connection/client.js";
+import { loginHint, rejected } from "../connection/failures.js";
+import { lookUpToken } from "../access/identity.js";
+import { flagSetting } from "../connection/settings.js";
 
 const SOON_SECONDS = 300;
 
@@ -15,12 +15,21 @@ export function failedCheck(check: string, error: unknown): CheckResult {
 }
 
 /** Address, TLS and seal state. Without `usable`, no further check can run. */
-export async function checkServer(client: Client): Promise<{ results: CheckResult[]; usable: boolean }> {
+export async function checkServer(
+  client: ServerClient,
+): Promise<{ results: CheckResult[]; usable: boolean }> {
   const { address, addressFrom, url, namespace } = client.connection;
   let seal: { sealed: boolean; initialized: boolean; version: string };
   try {
-    const request = { method: "GET", path: "sys/seal-status", token: null, rootNamespace: true } as const;
-    const reply: unknown = await client.withErrorContext("give its seal state", () => client.send(request));
+    const request = {
+      method: "GET",
+      path: "sys/seal-status",
+      token: null,
+      rootNamespace: true,
+    } as const;
+    const reply: unknown = await client.withErrorContext("give its seal state", () =>
+      client.send(request),
+    );
     seal = reply as typeof seal;
   } catch (error) {
     const check = explain(error).message.startsWith("TLS") ? "tls" : "address";
@@ -38,16 +47,19 @@ export async function checkServer(client: Client): Promise<{ results: CheckResul
   return { results, usable: !seal.sealed };
 }
 
-function tlsState({ protocol, hostname }: URL, skipVerify: boolean): Verdict {
+function tlsState({ protocol, hostname }: URL, skipVerify: boolean): CheckOutcome {
   if (protocol === "https:")
     return skipVerify
-      ? failing("SKIP_VERIFY is on, so anyone on the way can pose as the server; set BAO_CACERT instead")
+      ? failing(
+          "SKIP_VERIFY is on, so anyone on the way can pose as the server; set BAO_CACERT instead",
+        )
       : ok("the server's certificate is trusted");
-  if (/^(localhost|127\.[\d.]+|\[::1\])$/.test(hostname)) return ok("none, and nothing leaves this machine");
+  if (/^(localhost|127\.[\d.]+|\[::1\])$/.test(hostname))
+    return ok("none, and nothing leaves this machine");
   return failing("none: tokens and values cross the network in clear; use an https:// address");
 }
 
-export async function checkToken(client: Client): Promise<CheckResult> {
+export async function checkToken(client: ServerClient): Promise<CheckResult> {
   try {
     const credential = await client.credential();
     const source = credential?.source;
@@ -64,7 +76,8 @@ export async function checkToken(client: Client): Promise<CheckResult> {
       data.type === "batch" || data.num_uses > 0
         ? "; a batch or use-limited token cannot mint from a role"
         : "";
-    const endsSoon = data.ttl > 0 && data.ttl < SOON_SECONDS && credential?.loginSeconds === undefined;
+    const endsSoon =
+      data.ttl > 0 && data.ttl < SOON_SECONDS && credential?.loginSeconds === undefined;
     const status = cannotMint || endsSoon ? "note" : "ok";
     const detail = `from ${source ?? "the local agent"}, ${life}, with ${policies}${cannotMint}`;
     return { check: "token", status, detail };

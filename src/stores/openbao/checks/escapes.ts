@@ -1,8 +1,8 @@
 // The ways around the boundary that a token's own rules could open.
-import type { ServedLane } from "../../../model/catalog.js";
+import type { ServedLane } from "../../../model/catalog/catalog.js";
 import { PROPOSALS_MOUNT } from "../../../model/store.js";
-import { BOUNDARY_POLICY } from "../names.js";
-import { type Capabilities, type Capability, grants, type Rules } from "../roles.js";
+import { BOUNDARY_POLICY } from "../access/names.js";
+import { type Capabilities, type Capability, grants, type Rules } from "../access/roles.js";
 
 const CHANGES: Capability[] = ["create", "update", "patch", "delete"];
 /** A name that no rule is likely to have, so that only a wildcard matches it. */
@@ -25,9 +25,17 @@ function probesFor(roles: readonly string[]): Probe[] {
     ["auth/token/create-orphan", ["update"], "mint an orphan token without the boundary"],
     ...onPolicy(BOUNDARY_POLICY, "rewrite or delete the boundary policy"),
     ...onPolicy("default", "change policies"),
-    ...roles.map((role): Probe => [`auth/token/roles/${role}`, CHANGES, "change its own token roles"]),
+    ...roles.map((role): Probe => [
+      `auth/token/roles/${role}`,
+      CHANGES,
+      "change its own token roles",
+    ]),
     [`identity/entity/id/${ANY}`, ["update", "patch"], "give itself policies through its entity"],
-    [`identity/group/name/${ANY}`, ["create", "update", "patch"], "give itself policies through a group"],
+    [
+      `identity/group/name/${ANY}`,
+      ["create", "update", "patch"],
+      "give itself policies through a group",
+    ],
     [`${PROPOSALS_MOUNT}/metadata/_marks/${ANY}`, ["delete"], records],
     [`${PROPOSALS_MOUNT}/metadata/_applied/${ANY}`, CHANGES, records],
   ];
@@ -76,7 +84,8 @@ export class Escapes {
     const { roots, probes } = this.#unlisted;
     const stars = Object.keys(globs).filter(
       (glob) =>
-        hasAny(globs, glob, reaches) && roots.some((root) => root.startsWith(glob) || glob.startsWith(root)),
+        hasAny(globs, glob, reaches) &&
+        roots.some((root) => root.startsWith(glob) || glob.startsWith(root)),
     );
     // The server does not list rules with a +, so those show only by what they match.
     const others = probes.filter(
@@ -88,9 +97,13 @@ export class Escapes {
     ];
     return [
       ...new Set([
-        ...this.#probes.filter(([path, wanted]) => hasAny(own, path, wanted)).map(([, , what]) => what),
+        ...this.#probes
+          .filter(([path, wanted]) => hasAny(own, path, wanted))
+          .map(([, , what]) => what),
         ...(changesPolicies ? ["change policies"] : []),
-        ...wildcards.map((wildcard) => `reach any secret that has no lane, by the wildcard ${wildcard}`),
+        ...wildcards.map(
+          (wildcard) => `reach any secret that has no lane, by the wildcard ${wildcard}`,
+        ),
       ]),
     ];
   }

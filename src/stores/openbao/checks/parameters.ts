@@ -13,7 +13,8 @@ export function parameterRuleIn(policy: string, path: string): ParameterRule | u
       .split("\n")
       .find((line) => line.startsWith(start))
       ?.slice(start.length) ?? "";
-  const asJson = (word: string): string => (word === "=" ? ":" : word.startsWith('"') ? word : `"${word}"`);
+  const asJson = (word: string): string =>
+    word === "=" ? ":" : word.startsWith('"') ? word : `"${word}"`;
   try {
     return JSON.parse(body.replace(/"(?:[^"\\]|\\.)*"|\w+|=/g, asJson)) as ParameterRule;
   } catch {
@@ -33,13 +34,15 @@ export function allowsParameters(
   const isListed = (lists: NonNullable<typeof allowed>, name: string, value: string): boolean => {
     const list = lists[name] ?? lists["*"];
     return (
-      list !== undefined && (list.length === 0 || list.some((pattern) => matches(String(pattern), value)))
+      list !== undefined &&
+      (list.length === 0 || list.some((pattern) => matches(String(pattern), value)))
     );
   };
   return (
     required.every((name) => Object.hasOwn(params, name)) &&
     Object.entries(params).every(
-      ([name, value]) => !isListed(denied, name, value) && (!allowed || isListed(allowed, name, value)),
+      ([name, value]) =>
+        !isListed(denied, name, value) && (!allowed || isListed(allowed, name, value)),
     )
   );
 }

@@ -1,11 +1,11 @@
 // What the caller's token can reach, without reading a value.
-import type { ServedLane } from "../../../model/catalog.js";
+import type { ServedLane } from "../../../model/catalog/catalog.js";
 import { explain, hasCode } from "../../../model/errors.js";
 import { dataPath } from "../../../model/store.js";
-import { ignoringStatus } from "../failures.js";
-import { kvPath } from "../mounts.js";
-import { readingCapability, readingRole, type RoleKind } from "../names.js";
-import { type Capabilities, type Capability, grants, parseRules, roleOf } from "../roles.js";
+import { ignoringStatus } from "../connection/failures.js";
+import { kvPath } from "../kv/mounts.js";
+import { readingCapability, readingRole, type RoleKind } from "../access/names.js";
+import { type Capabilities, type Capability, grants, parseRules, roleOf } from "../access/roles.js";
 import type { OpenBaoStore } from "../store.js";
 import { Escapes } from "./escapes.js";
 import { allowsParameters, parameterRuleIn } from "./parameters.js";
@@ -48,8 +48,10 @@ export function findReach(
     const rules = await roles.rules().catch(ignoringStatus(403));
     const { root = false, exact = {}, globs = {} } = rules ?? {};
     const mintPaths = [...roles.mintPaths("delivery"), ...roles.mintPaths("lease")];
-    const escapes = bounded && new Escapes({ exact, globs }, bounded, mintPaths.slice(0, 1).map(roleOf));
-    const destructive = bounded?.filter(({ risk }) => risk === "high").flatMap(destructiveActions) ?? [];
+    const escapes =
+      bounded && new Escapes({ exact, globs }, bounded, mintPaths.slice(0, 1).map(roleOf));
+    const destructive =
+      bounded?.filter(({ risk }) => risk === "high").flatMap(destructiveActions) ?? [];
     const paths = new Set([
       ...(bounded ?? lanes).map(dataPath),
       ...mintPaths,
@@ -58,9 +60,11 @@ export function findReach(
     ]);
     const unknown = root ? [] : [...paths].filter((path) => !(path in exact));
     const own: Capabilities = { ...exact, ...(await roles.capabilities(unknown)) };
-    const may = (path: string, capability: Capability): boolean => root || grants(own, path, capability);
+    const may = (path: string, capability: Capability): boolean =>
+      root || grants(own, path, capability);
 
-    const readsDirectly = (lane: ServedLane): boolean => may(dataPath(lane), readingCapability(lane));
+    const readsDirectly = (lane: ServedLane): boolean =>
+      may(dataPath(lane), readingCapability(lane));
     const mintFailures = new Map<RoleKind, string>();
     const ofRole = async (role: RoleKind): Promise<string> => {
       const mintPath = roles.mintPaths(role).find((path) => may(path, "update"));
@@ -78,7 +82,9 @@ export function findReach(
       grants(byRole, dataPath(lane), readingCapability(lane));
     const refusesParams = (lane: ServedLane, params: Record<string, string>): boolean =>
       !allowsParameters(
-        readsDirectly(lane) ? rules?.ruleOn(dataPath(lane)) : parameterRuleIn(lease, dataPath(lane)),
+        readsDirectly(lane)
+          ? rules?.ruleOn(dataPath(lane))
+          : parameterRuleIn(lease, dataPath(lane)),
         params,
       );
     return {

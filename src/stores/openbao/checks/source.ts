@@ -1,16 +1,20 @@
 // Whether a lane that has no metadata would deliver, as far as the server will say without giving a value.
-import type { ServedLane } from "../../../model/catalog.js";
-import { failing, ok, remark, type Verdict } from "../../../model/check-result.js";
+import type { ServedLane } from "../../../model/catalog/catalog.js";
+import { failing, ok, remark, type CheckOutcome } from "../../../model/check-result.js";
 import { hasCode, ignoring } from "../../../model/errors.js";
 import { locate } from "../../../model/store.js";
-import { NO_MESSAGE, rejected } from "../failures.js";
-import { checkKvVersion, findMount, wrongEngine } from "../mounts.js";
-import { engineRolePath } from "../names.js";
-import { NEEDS_PARAMS } from "../read.js";
+import { NO_MESSAGE, rejected } from "../connection/failures.js";
+import { checkKvVersion, findMount, wrongEngine } from "../kv/mounts.js";
+import { engineRolePath } from "../access/names.js";
+import { NEEDS_PARAMS } from "../kv/read.js";
 import type { OpenBaoStore } from "../store.js";
 
 /** `delivers` starts the verdict on a lane that may. */
-export function checkSource(store: OpenBaoStore, lane: ServedLane, delivers: string): Promise<Verdict> {
+export function checkSource(
+  store: OpenBaoStore,
+  lane: ServedLane,
+  delivers: string,
+): Promise<CheckOutcome> {
   const { client } = store;
   return client.withErrorContext(`look at ${locate(lane)}`, async () => {
     const mount = await findMount(client, lane.mount);

@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { WardenError } from "../../../model/errors.js";
-import type { Client } from "../client.js";
-import { rejected } from "../failures.js";
-import { BOUNDARY_POLICY } from "../names.js";
-import { nodeVaultOn } from "../node-vault.js";
+import type { ServerClient } from "../connection/client.js";
+import { rejected } from "../connection/failures.js";
+import { BOUNDARY_POLICY } from "../access/names.js";
+import { nodeVaultOn } from "../connection/node-vault.js";
 import { ADMIN_FOLDERS, readPolicy } from "./installed.js";
 import type { PolicyChange } from "./plan.js";
 
@@ -15,7 +15,7 @@ const MUST_BE_NEW = -1;
 
 /** `mergeBoundary` gives the shared policy, from the one that is there. */
 export async function applyChanges(
-  client: Client,
+  client: ServerClient,
   changes: readonly PolicyChange[],
   mergeBoundary: (existing: string) => string,
 ): Promise<void> {
@@ -41,7 +41,11 @@ export async function applyChanges(
       }
       await sleep(SETTLE_MS * (1 + Math.random()));
     }
-    throw new WardenError("conflict", `${name} keeps changing`, "try again when no one else is applying");
+    throw new WardenError(
+      "conflict",
+      `${name} keeps changing`,
+      "try again when no one else is applying",
+    );
   };
   for (const { kind, name, content } of changes) {
     const path = `${ADMIN_FOLDERS[kind]}/${name}`;

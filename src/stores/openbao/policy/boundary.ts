@@ -1,7 +1,7 @@
 // The one policy that catalogs share. Each deny carries a comment that says whose it is.
-import { type Catalog, type ServedLane, servedLanes } from "../../../model/catalog.js";
+import { type Catalog, type ServedLane, servedLanes } from "../../../model/catalog/catalog.js";
 import { dataPath, type SecretRef } from "../../../model/store.js";
-import { BOUNDARY_POLICY } from "../names.js";
+import { BOUNDARY_POLICY } from "../access/names.js";
 import { renderTemplate, type TemplateRow } from "./template.js";
 
 export const WRITTEN_BY = "# Written by `warden policy apply`";
@@ -23,12 +23,19 @@ export function lowPaths(catalog: Catalog): Set<string> {
 export function claimsOf(catalog: Catalog): HighRiskClaim[] {
   const low = lowPaths(catalog);
   const denied = servedLanes(catalog).filter((lane) => !low.has(dataPath(lane)));
-  return denied.map(({ engine, mount, path }) => ({ catalog: catalog.name ?? "", engine, mount, path }));
+  return denied.map(({ engine, mount, path }) => ({
+    catalog: catalog.name ?? "",
+    engine,
+    mount,
+    path,
+  }));
 }
 
 export function renderBoundary(claims: readonly HighRiskClaim[]): string {
   const row = ({ catalog, engine, mount, path }: HighRiskClaim): TemplateRow => {
-    const claim = new URLSearchParams({ mount, path, engine, catalog }).toString().replaceAll("%2F", "/");
+    const claim = new URLSearchParams({ mount, path, engine, catalog })
+      .toString()
+      .replaceAll("%2F", "/");
     return { mount, path, claim };
   };
   const rules = renderTemplate(BOUNDARY_POLICY, {
@@ -40,13 +47,22 @@ export function renderBoundary(claims: readonly HighRiskClaim[]): string {
 
 export function parseClaims(policy: string): HighRiskClaim[] {
   return [...policy.matchAll(/^# secret: (mount=\S+)/gm)].map(([, claim]) => {
-    const { mount = "", path = "", engine, catalog = "" } = Object.fromEntries(new URLSearchParams(claim));
+    const {
+      mount = "",
+      path = "",
+      engine,
+      catalog = "",
+    } = Object.fromEntries(new URLSearchParams(claim));
     return { catalog, mount, path, engine: engine as SecretRef["engine"] };
   });
 }
 
 /** A secret whose lane was removed is still secret, so a deny ends only when its own catalog calls it low. */
-export function mergedBoundary(existing: string | undefined, catalog: Catalog, prune = false): string {
+export function mergedBoundary(
+  existing: string | undefined,
+  catalog: Catalog,
+  prune = false,
+): string {
   const low = lowPaths(catalog);
   const served = new Set(servedLanes(catalog).map(dataPath));
   const stays = (claim: HighRiskClaim): boolean =>

@@ -1,11 +1,11 @@
 // The policies and roles that are on a server, and what they say of the catalogs that were applied.
-import type { WritePolicy } from "../../../model/catalog.js";
+import type { WritePolicy } from "../../../model/catalog/catalog.js";
 import type { Limits } from "../../../model/limits.js";
 import { mapConcurrently } from "../../../os/concurrently.js";
-import type { Client } from "../client.js";
-import { ignoringStatus } from "../failures.js";
-import { BOUNDARY_POLICY } from "../names.js";
-import { parseRules } from "../roles.js";
+import type { ServerClient } from "../connection/client.js";
+import { ignoringStatus } from "../connection/failures.js";
+import { BOUNDARY_POLICY } from "../access/names.js";
+import { parseRules } from "../access/roles.js";
 import { type HighRiskClaim, parseClaims } from "./boundary.js";
 import { catalogOf, type RoleSettings } from "./render.js";
 
@@ -18,13 +18,13 @@ export interface StoredPolicy {
   cas_required?: boolean;
 }
 
-export const readPolicy = (client: Client, name: string): Promise<StoredPolicy | undefined> =>
+export const readPolicy = (client: ServerClient, name: string): Promise<StoredPolicy | undefined> =>
   read(client, "policy", name);
-export const readRole = (client: Client, name: string): Promise<RoleSettings | undefined> =>
+export const readRole = (client: ServerClient, name: string): Promise<RoleSettings | undefined> =>
   read(client, "role", name);
 
 function read<Data>(
-  client: Client,
+  client: ServerClient,
   kind: keyof typeof ADMIN_FOLDERS,
   name: string,
 ): Promise<Data | undefined> {
@@ -40,8 +40,10 @@ export class InstalledPolicies {
     this.claims = parseClaims(texts.get(BOUNDARY_POLICY) ?? "");
   }
 
-  static async read(client: Client): Promise<InstalledPolicies> {
-    const all = await client.withErrorContext("list policies", () => client.list(ADMIN_FOLDERS.policy, true));
+  static async read(client: ServerClient): Promise<InstalledPolicies> {
+    const all = await client.withErrorContext("list policies", () =>
+      client.list(ADMIN_FOLDERS.policy, true),
+    );
     const names = all.filter((name) => name === BOUNDARY_POLICY || name.startsWith("warden-"));
     const texts = await mapConcurrently(
       names,
@@ -56,7 +58,9 @@ export class InstalledPolicies {
   }
 
   of(catalog: string, names = /^/): Map<string, string> {
-    return new Map([...this.texts].filter(([name, text]) => names.test(name) && catalogOf(text) === catalog));
+    return new Map(
+      [...this.texts].filter(([name, text]) => names.test(name) && catalogOf(text) === catalog),
+    );
   }
 
   /** Each lane that the catalog grants to agents. */
@@ -69,7 +73,9 @@ export class InstalledPolicies {
 
   /** Every path that the catalog's own policies name. */
   pathsOf(catalog: string): string[] {
-    return [...new Set([...this.of(catalog).values()].flatMap((text) => Object.keys(parseRules(text))))];
+    return [
+      ...new Set([...this.of(catalog).values()].flatMap((text) => Object.keys(parseRules(text)))),
+    ];
   }
 
   /** The limits that the server itself holds the catalog's agents to, by the secret's path. */

@@ -1,13 +1,19 @@
 // The difference between a catalog and a server, for `apply` to close and `verify` to report.
-import { type Catalog, servedLanes } from "../../../model/catalog.js";
+import { type Catalog, servedLanes } from "../../../model/catalog/catalog.js";
 import type { Limits } from "../../../model/limits.js";
 import { dataPath, proposalsFolder } from "../../../model/store.js";
 import { mapConcurrently } from "../../../os/concurrently.js";
-import type { Client } from "../client.js";
-import { hasProposalsMount } from "../mounts.js";
-import { agentClasses, BOUNDARY_POLICY, policyName } from "../names.js";
-import { parseRules } from "../roles.js";
-import { boundaryWithout, type HighRiskClaim, mergedBoundary, RETIRED, WRITTEN_BY } from "./boundary.js";
+import type { ServerClient } from "../connection/client.js";
+import { hasProposalsMount } from "../kv/mounts.js";
+import { agentClasses, BOUNDARY_POLICY, policyName } from "../access/names.js";
+import { parseRules } from "../access/roles.js";
+import {
+  boundaryWithout,
+  type HighRiskClaim,
+  mergedBoundary,
+  RETIRED,
+  WRITTEN_BY,
+} from "./boundary.js";
 import { type ADMIN_FOLDERS, InstalledPolicies, readRole } from "./installed.js";
 import { type PolicyGrant, renderPolicies, type RoleSettings } from "./render.js";
 
@@ -37,7 +43,7 @@ export interface PolicyPlan {
 }
 
 /** What the policies say of each secret, by its path. */
-export interface Standing {
+export interface OtherCatalogsClaims {
   /** Those that another catalog holds as high risk. */
   heldByOthers: ReadonlySet<string>;
   withheld: ReadonlySet<string>;
@@ -54,10 +60,10 @@ export interface PlanOptions {
 }
 
 export async function planPolicies(
-  client: Client,
+  client: ServerClient,
   catalog: Catalog,
   options: PlanOptions = {},
-): Promise<{ plan: PolicyPlan; standing: Standing }> {
+): Promise<{ plan: PolicyPlan; standing: OtherCatalogsClaims }> {
   const installed = await InstalledPolicies.read(client);
   const own = catalog.name ?? "";
   const ours = installed.of(own);
@@ -70,7 +76,8 @@ export async function planPolicies(
 
   const served = servedLanes(catalog);
   const paths = new Set(served.map(dataPath));
-  const isOwn = (claim: HighRiskClaim): boolean => claim.catalog === own || claim.catalog === RETIRED;
+  const isOwn = (claim: HighRiskClaim): boolean =>
+    claim.catalog === own || claim.catalog === RETIRED;
   const others = installed.claims.filter((claim) => !isOwn(claim));
   const withheld = options.force
     ? []
@@ -84,7 +91,10 @@ export async function planPolicies(
     .map((name) => name.slice(prefix.length));
   const classes = [...new Set([...agentClasses(catalog), ...known])];
   const { policies, roles, grants } = renderPolicies(catalog, classes, withheldPaths);
-  policies.set(BOUNDARY_POLICY, mergedBoundary(installed.texts.get(BOUNDARY_POLICY), catalog, options.prune));
+  policies.set(
+    BOUNDARY_POLICY,
+    mergedBoundary(installed.texts.get(BOUNDARY_POLICY), catalog, options.prune),
+  );
 
   const changes = await changesTo(client, installed, own, policies, roles);
   const hasMount = await client.withErrorContext("look for the proposals mount", () =>
@@ -94,7 +104,9 @@ export async function planPolicies(
   const lanes = new Set(served.map((lane) => `${lane.id} ${dataPath(lane)}`));
   const hasSameLanes = (name: string): boolean => {
     const theirs = new Set(installed.lanesOf(name).map(({ id, path }) => `${id} ${path}`));
-    return [...theirs].filter((lane) => lanes.has(lane)).length > Math.min(theirs.size, lanes.size) / 2;
+    return (
+      [...theirs].filter((lane) => lanes.has(lane)).length > Math.min(theirs.size, lanes.size) / 2
+    );
   };
   const plan = {
     changes,
@@ -114,7 +126,10 @@ export async function planPolicies(
     heldByOthers: new Set(others.map(dataPath)),
     withheld: withheldPaths,
     namedByOthers: new Map(
-      otherNames.map((name) => [proposalsFolder(name || undefined), new Set(installed.pathsOf(name))]),
+      otherNames.map((name) => [
+        proposalsFolder(name || undefined),
+        new Set(installed.pathsOf(name)),
+      ]),
     ),
     enforced: {
       ...Object.fromEntries(retired.map((claim) => [dataPath(claim), { risk: "high" } as const])),
@@ -126,7 +141,7 @@ export async function planPolicies(
 
 /** What takes away all that the catalog of this name was granted. `undenied` are the secrets that lose their deny. */
 export async function planRemoval(
-  client: Client,
+  client: ServerClient,
   name: string,
   prune: boolean | undefined,
 ): Promise<{ changes: PolicyChange[]; undenied: HighRiskClaim[] }> {
@@ -144,7 +159,7 @@ export async function planRemoval(
 
 /** What gives the catalog these policies and roles, and no others. */
 async function changesTo(
-  client: Client,
+  client: ServerClient,
   installed: InstalledPolicies,
   catalog: string,
   policies: ReadonlyMap<string, string>,
@@ -154,17 +169,21 @@ async function changesTo(
   const policyChanges = [...new Set([...policies.keys(), ...ours.keys()])].map((name) => {
     const [found, wanted] = [installed.texts.get(name), policies.get(name)];
     if (found === wanted) return [];
-    const isOurs = name === BOUNDARY_POLICY ? found?.startsWith(WRITTEN_BY) === true : ours.has(name);
+    const isOurs =
+      name === BOUNDARY_POLICY ? found?.startsWith(WRITTEN_BY) === true : ours.has(name);
     return describeChange("policy", name, wanted, ruleLines(found), ruleLines(wanted), isOurs);
   });
-  const roleChanges = await mapConcurrently([...new Set([...roles.keys(), ...ours.keys()])], async (name) => {
-    const [found, wanted] = [await readRole(client, name), roles.get(name)];
-    const before = found && settingLines(found, wanted ?? {});
-    const after = wanted && settingLines(wanted, wanted);
-    if (before?.join() === after?.join()) return [];
-    const isOurs = ours.has(name) || String(found?.allowed_policies) === name;
-    return describeChange("role", name, wanted, before, after, isOurs);
-  });
+  const roleChanges = await mapConcurrently(
+    [...new Set([...roles.keys(), ...ours.keys()])],
+    async (name) => {
+      const [found, wanted] = [await readRole(client, name), roles.get(name)];
+      const before = found && settingLines(found, wanted ?? {});
+      const after = wanted && settingLines(wanted, wanted);
+      if (before?.join() === after?.join()) return [];
+      const isOurs = ours.has(name) || String(found?.allowed_policies) === name;
+      return describeChange("role", name, wanted, before, after, isOurs);
+    },
+  );
   return [...policyChanges, ...roleChanges].flat();
 }
 

@@ -1,4 +1,9 @@
-import { type Catalog, groupBySecret, type ServedLane, servedLanes } from "../../../model/catalog.js";
+import {
+  type Catalog,
+  groupBySecret,
+  type ServedLane,
+  servedLanes,
+} from "../../../model/catalog/catalog.js";
 import { dataPath, locate, proposalsFolder } from "../../../model/store.js";
 import { writePolicyFor } from "../../../rules/writes.js";
 import { nameOfSecret } from "../../proposals/records.js";
@@ -14,7 +19,7 @@ import {
   reportShare,
   type RoleKind,
   SHARED_REPORT_SECRETS,
-} from "../names.js";
+} from "../access/names.js";
 import { claimsOf, renderBoundary, WRITTEN_BY } from "./boundary.js";
 import { parameterRules, readTemplate, renderTemplate, type TemplateRow } from "./template.js";
 
@@ -58,7 +63,9 @@ export function renderPolicies(
     grants: [],
   };
   const served = servedLanes(catalog);
-  const granted = served.filter((lane) => lane.status !== "draft" && !withheldPaths?.has(dataPath(lane)));
+  const granted = served.filter(
+    (lane) => lane.status !== "draft" && !withheldPaths?.has(dataPath(lane)),
+  );
   for (const agentClass of classes) {
     const lanes = granted.filter(
       ({ agents }) => !agents || (agentClass !== undefined && agents.includes(agentClass)),
@@ -85,13 +92,19 @@ function renderClass(
   };
   const mintableRoles: TemplateRow[] = [];
   const addRole = (kind: RoleKind, sections: Record<string, TemplateRow[]>): void => {
-    if (kind !== "delivery" && Object.values(sections).every((section) => section.length === 0)) return;
+    if (kind !== "delivery" && Object.values(sections).every((section) => section.length === 0))
+      return;
     addPolicy(kind, sections);
     const template = /^(lease|report)/.test(kind) ? templateOf(kind) : "single-use";
     roles.set(nameOf(kind), roleFrom(template, [nameOf(kind)]));
     mintableRoles.push({ role: nameOf(kind) });
   };
-  const grant = (kind: RoleKind | "agent", lane: ServedLane, how: string, rule = dataPath(lane)): void => {
+  const grant = (
+    kind: RoleKind | "agent",
+    lane: ServedLane,
+    how: string,
+    rule = dataPath(lane),
+  ): void => {
     grants.push({ policy: nameOf(kind), rule, secret: locate(lane), agentClass, how });
   };
 
@@ -110,7 +123,9 @@ function renderClass(
   addRole("mark", { kv2 });
   if (stored.length > SHARED_REPORT_SECRETS)
     for (const [share, kind] of REPORT_ROLES.entries())
-      addRole(kind, { kv2: rows(lanes.filter((lane) => isKv2(lane) && reportShare(lane) === share)) });
+      addRole(kind, {
+        kv2: rows(lanes.filter((lane) => isKv2(lane) && reportShare(lane) === share)),
+      });
   else if (stored.length > MANY_SECRETS) addRole("report", { kv2 });
   addRole("write", {
     conflicts: rows(withWrites("conflicts")),
@@ -135,7 +150,10 @@ function renderClass(
     leased: rows(low.filter(isDynamic)),
     kv2,
     role: mintableRoles,
-    proposals: withWrites("locked").length < stored.length ? [{ folder: proposalsFolder(catalog.name) }] : [],
+    proposals:
+      withWrites("locked").length < stored.length
+        ? [{ folder: proposalsFolder(catalog.name) }]
+        : [],
     public: publicFields.map(({ rule }) => ({ "public field path": rule })),
   });
 
@@ -176,6 +194,9 @@ function rows(lanes: readonly ServedLane[]): TemplateRow[] {
 function writePolicies(catalog: Catalog): Map<string, string> {
   const bySecret = groupBySecret(servedLanes(catalog));
   return new Map(
-    [...bySecret].map(([secret, lanes]) => [secret, writePolicyFor({ ...catalog, lanes }, lanes[0])]),
+    [...bySecret].map(([secret, lanes]) => [
+      secret,
+      writePolicyFor({ ...catalog, lanes }, lanes[0]),
+    ]),
   );
 }

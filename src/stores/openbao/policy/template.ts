@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { unicodeEscape } from "../../../model/text.js";
+import { unicodeEscape } from "../../../text/text.js";
 
 /** The text for each placeholder, or for one in a comment, further keys of its rule. */
 export type TemplateRow = Readonly<Record<string, string | { hcl: string }>>;
@@ -41,7 +41,9 @@ export function parameterRules(all: readonly Readonly<Record<string, string>>[])
   const valuesOf = (name: string): string[] =>
     [...new Set(all.flatMap((params) => params[name] ?? []))].sort();
   const allowed = names.map((name) => `${quote(name)} = [${valuesOf(name).map(quote).join(", ")}]`);
-  const required = names.filter((name) => all.every((params) => Object.hasOwn(params, name))).map(quote);
+  const required = names
+    .filter((name) => all.every((params) => Object.hasOwn(params, name)))
+    .map(quote);
   return {
     hcl: `allowed_parameters = { ${allowed.join(", ")} }, required_parameters = [${required.join(", ")}]`,
   };

@@ -1,0 +1,57 @@
+import { readSync } from "node:fs";
+import { findHarness, HARNESS_NAMES } from "../../../harness/harnesses/index.js";
+import { answerEvent, type ConfirmRoute } from "../../../harness/hook/answer.js";
+import { WardenError } from "../../../model/errors.js";
+import { whenReady } from "../../../os/files.js";
+import type { Cli } from "../../cli.js";
+import type { Command } from "../../command.js";
+
+const MAX_EVENT_BYTES = 16 * 1024 * 1024;
+const MAX_DRAINED_BYTES = 2 * 1024 * 1024 * 1024;
+
+export function define(command: Command, cli: Cli): void {
+  command
+    .argument("<harness>", HARNESS_NAMES)
+    .remark(
+      "A harness runs this before each command, with its event on stdin; `warden setup` installs it.\n" +
+        "It prints a denial in the harness's own protocol. To pass it prints nothing, or {} for Cursor.",
+    )
+    .examples(
+      `echo '{"tool_name":"Bash","tool_input":{"command":"bao print token"}}' | warden hook claude`,
+    )
+    .action((name: string) => runHook(cli, name));
+}
+
+/** Answers the event on stdin. */
+export async function runHook(cli: Cli, harnessName: string): Promise<void> {
+  const harness = findHarness(harnessName);
+  const confirm: ConfirmRoute | undefined =
+    cli.sessionFolder === undefined
+      ? undefined
+      : (question) => cli.ask("confirmRoute", { ...question, env: { ...cli.env } });
+  const { answer, warning } = await answerEvent(
+    cli,
+    harness,
+    readEvent,
+    () => cli.cwd(),
+    confirm,
+    confirm && ((denial) => cli.ask("logDenial", denial)),
+  );
+  if (answer) cli.io.raw(`${JSON.stringify(answer)}\n`);
+  if (warning) cli.io.note(warning);
+}
+
+/** Setting up process.stdin would cost more than judging the command. */
+function readEvent(): Buffer {
+  const [chunk, chunks] = [Buffer.allocUnsafe(64 * 1024), [] as Buffer[]];
+  let size = 0;
+  // Past the limit it reads on and keeps nothing: a harness that cannot finish writing may ignore the answer.
+  for (let length; size < MAX_DRAINED_BYTES && (length = whenReady(() => readSync(0, chunk))) > 0;)
+    if ((size += length) <= MAX_EVENT_BYTES) chunks.push(Buffer.from(chunk.subarray(0, length)));
+  if (size <= MAX_EVENT_BYTES) return Buffer.concat(chunks);
+  throw new WardenError(
+    "guard",
+    "the tool call is over the limit of 16 MiB, so it cannot be checked",
+    "make several smaller calls",
+  );
+}

@@ -1,0 +1,68 @@
+// Dotenv files come in layers: `.env`, `.env.local`, `.env.MODE` and `.env.MODE.local`. So do their lanes.
+import { basename, dirname, join } from "node:path";
+import { basesOf, type ServedLane } from "./catalog.js";
+
+export const DEFAULT_ENVIRONMENT = "development";
+
+export interface DotenvLayer {
+  folder: string;
+  /** Absent where the file is for every environment. */
+  environment?: string;
+  isLocal: boolean;
+}
+
+/** Undefined for a file that no loader takes by its name alone, such as `docker.env`. */
+export function layerOf(file: string): DotenvLayer | undefined {
+  const parts = /^\.env(?:\.(?!local$)([\w-]+))?(\.local)?$/.exec(basename(file));
+  return parts
+    ? { folder: dirname(file), environment: parts[1], isLocal: parts[2] !== undefined }
+    : undefined;
+}
+
+export function fileOf({ folder, environment, isLocal }: DotenvLayer): string {
+  return join(folder, `.env${environment ? `.${environment}` : ""}${isLocal ? ".local" : ""}`);
+}
+
+/** The files of a folder that count in an environment, the weakest first. */
+export function filesFor(folder: string, environment: string | undefined): string[] {
+  return [...new Set([undefined, environment])].flatMap((each) =>
+    [false, true].map((isLocal) => fileOf({ folder, environment: each, isLocal })),
+  );
+}
+
+/** Whether the lane stands for a file that git ignores, as `.env.local`, and so holds one person's values. */
+export function isPersonal({ dotenv = "" }: Pick<ServedLane, "dotenv">): boolean {
+  return layerOf(dotenv)?.isLocal === true;
+}
+
+export function isProduction(environment: string): boolean {
+  return /^prod(uction)?$/i.test(environment);
+}
+
+export function isForProduction(file: string): boolean {
+  return isProduction(layerOf(file)?.environment ?? "");
+}
+
+/** Each item after all that it builds on, and once. So where two set a variable, the later one wins. */
+export function afterTheirBases<T>(
+  items: readonly T[],
+  basesOfItem: (item: T) => readonly T[],
+): T[] {
+  const [seen, ordered] = [new Set<T>(), [] as T[]];
+  const visit = (item: T): void => {
+    if (seen.has(item)) return;
+    seen.add(item);
+    basesOfItem(item).forEach(visit);
+    ordered.push(item);
+  };
+  items.forEach(visit);
+  return ordered;
+}
+
+/** The ids of these lanes and of all that they extend, the weakest first. */
+export function idsWithBases(lanes: readonly ServedLane[], ids: readonly string[]): string[] {
+  return afterTheirBases(ids, (id) => {
+    const lane = lanes.find((each) => each.id === id);
+    return lane ? basesOf(lane) : [];
+  });
+}

@@ -1,0 +1,36 @@
+// The linter's rules on layers, each against code that breaks it.
+import { cpSync } from "node:fs";
+import { resolve } from "node:path";
+import { expect, test } from "vitest";
+import { createSandbox } from "../support/sandbox.js";
+
+const RULES = ".dependency-cruiser.js";
+const type = (name, from) =>
+  `import type { X as ${name} } from "${from}";\nexport type X = ${name};\n`;
+const value = (from) => `import * as all from "${from}";\nexport const x = all;\n`;
+const LEAF = "export type X = 1;\nexport const x = 1;\n";
+
+test.each([
+  ["imports-point-down", { "rules/a.ts": type("B", "../broker/b.js"), "broker/b.ts": LEAF }],
+  ["every-file-has-a-layer", { "cli/a.ts": value("../support/b.js"), "support/b.ts": LEAF }],
+  ["no-circle-of-files", { "os/a.ts": type("B", "./b.js"), "os/b.ts": type("A", "./a.js") }],
+  [
+    "no-circle-of-folders",
+    {
+      "stores/a.ts": value("../catalog/b.js"),
+      "catalog/b.ts": LEAF,
+      "catalog/c.ts": type("D", "../stores/d.js"),
+      "stores/d.ts": LEAF,
+    },
+  ],
+  ["commands-go-through-the-broker", { "cli/a.ts": value("../stores/b.js"), "stores/b.ts": LEAF }],
+  ["rules-do-no-io", { "rules/a.ts": value("node:fs") }],
+])("the linter reports %s", async (rule, files) => {
+  const box = createSandbox();
+  box.write("package.json", '{"type":"module"}');
+  cpSync(RULES, box.path(RULES));
+  for (const [name, code] of Object.entries(files)) box.write(`src/${name}`, code);
+  const { exitCode, stdout } = await box.run(resolve("node_modules/.bin/depcruise"), ["src"]);
+  expect(stdout).toContain(`error ${rule}`);
+  expect(exitCode).not.toBe(0);
+});
