@@ -45,7 +45,8 @@ export async function run(workbench: Workbench): Promise<void> {
     const bounded = {
       VAULT_TOKEN: await server.createToken(["agent-high-risk-boundary", "warden-agent"]),
     };
-    const [varlock, dotenvx] = [workbench.peer("varlock"), workbench.peer("dotenvx")];
+    const varlock = workbench.peer("varlock");
+    const dotenvx = workbench.peer("dotenvx");
     symlinkSync(join(PEER_FOLDER, "node_modules"), join(cwd, "node_modules"));
     writeFileSync(join(cwd, "floor.cjs"), FLOOR);
     writeFileSync(join(cwd, ".env.schema"), VARLOCK_SCHEMA);
@@ -87,10 +88,8 @@ export async function run(workbench: Workbench): Promise<void> {
       job("floor: a bare HTTP read, then spawn", "node", "floor.cjs"),
       workbench.emptyScript,
     ];
-    const [session, sessionOverTls] = [
-      await startSession(workbench, project),
-      await startSession(workbench, project, tls.env),
-    ];
+    const session = await startSession(workbench, project);
+    const sessionOverTls = await startSession(workbench, project, tls.env);
     const inside = (running: RunningSession): Job => ({
       ...project.agent("warden, inside a session", access),
       env: running.env,

@@ -66,7 +66,8 @@ export async function run(workbench: Workbench): Promise<void> {
 }
 
 async function besideGitleaks({ folder, env }: Workbench): Promise<void> {
-  const [files, bundle] = [join(folder, "files"), join(folder, "detector.cjs")];
+  const files = join(folder, "files");
+  const bundle = join(folder, "detector.cjs");
   // gitleaks leaves out what lies in node_modules.
   const filter = (path: string): boolean =>
     !/.\/node_modules\b/.test(path) &&

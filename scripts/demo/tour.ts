@@ -15,12 +15,12 @@ import { execa } from "execa";
 import { HARNESS, startApi, startModel } from "./stand-ins.js";
 
 const home = mkdtempSync(join(tmpdir(), "warden-demo-"));
-const [bin, project] = [join(home, "bin"), join(home, "shop")];
-const [token, password] = [
-  `demo_${randomBytes(18).toString("hex")}`,
-  randomBytes(12).toString("base64url"),
-];
-const [modelPort, api] = [await startModel(), await startApi(token)];
+const bin = join(home, "bin");
+const project = join(home, "shop");
+const token = `demo_${randomBytes(18).toString("hex")}`;
+const password = randomBytes(12).toString("base64url");
+const modelPort = await startModel();
+const api = await startApi(token);
 const person = {
   PATH: [bin, dirname(process.execPath), process.env.PATH].join(delimiter),
   HOME: home,

@@ -86,9 +86,14 @@ export function* joinTrail(
 }
 
 export function countRecords(records: Iterable<AuditRecord>): Counts {
-  const [refusals, overrides, unsafePrints] = [new Counter(), new Counter(), new Counter()];
-  const [marks, decisions] = [new Counter(), new Counter()];
-  let [events, deliveries, writes] = [0, 0, 0];
+  const refusals = new Counter();
+  const overrides = new Counter();
+  const unsafePrints = new Counter();
+  const marks = new Counter();
+  const decisions = new Counter();
+  let events = 0;
+  let deliveries = 0;
+  let writes = 0;
   for (const record of records) {
     const { event, mode, outcome } = record;
     events++;

@@ -50,7 +50,8 @@ export async function check(call: Call, request: { lanes: string[] }): Promise<C
       { check: "catalog", ...remark("there is none; `warden init` starts one") },
     ];
   const catalog = await call.catalog();
-  const [lanes, store] = [await selectLanes(catalog, request.lanes), await call.store()];
+  const lanes = await selectLanes(catalog, request.lanes);
+  const store = await call.store();
   const isBounded = mustBeBounded(caller);
   const results: CheckResult[] = [
     first,

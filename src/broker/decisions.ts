@@ -19,7 +19,8 @@ export async function recordDecision(
   await keepInTrail(call, { ...event, message: reason });
   // A published lane speaks for itself.
   if (event.outcome !== "ok" || event.mode === "publish") return;
-  const [{ name }, store] = [await call.catalog(), await call.store()];
+  const { name } = await call.catalog();
+  const store = await call.store();
   await keepDecision(
     store,
     proposalsFolder(name),
@@ -33,7 +34,8 @@ export async function recordDecision(
 
 /** Says what became of something that waits no more, if the store knows. */
 export async function decidedError(call: Call, id: string): Promise<WardenError | undefined> {
-  const [{ name }, store] = [await call.catalog(), await call.store()];
+  const { name } = await call.catalog();
+  const store = await call.store();
   const decision = await findDecision(store, proposalsFolder(name), id).catch(withoutRecords);
   if (!decision) return undefined;
   const { mode, caller, time, message, version } = decision;

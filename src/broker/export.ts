@@ -63,7 +63,8 @@ export async function exportDotenv(
   call: Call,
   request: { lanes: string[] },
 ): Promise<{ file: string; values: NamedSecret[] }[]> {
-  const [all, catalog] = [await permitExport(call, request), await call.catalog()];
+  const all = await permitExport(call, request);
+  const catalog = await call.catalog();
   const lanes = dotenvLanes({ ...catalog, lanes: all });
   const others = all.filter(({ dotenv }) => dotenv === undefined).map(({ id }) => id);
   const hint = `write such a lane with \`warden access ${shellWord(others[0] ?? "LANE")} --out FILE --format dotenv\``;

@@ -37,7 +37,8 @@ export function planForLane(
   given: readonly NewValue[],
   keys: Additions = {},
 ): LanePlan {
-  const [fields, inUse] = [new Map(variablesOf(lane)), new Set(fieldsOf(lane))];
+  const fields = new Map(variablesOf(lane));
+  const inUse = new Set(fieldsOf(lane));
   const values = new Map<string, NewValue>();
   for (const each of given) {
     const field = fields.get(each.name) ?? each.name;
@@ -97,7 +98,8 @@ export function keysWith(
 export function keysWithout(lane: ServedLane, variables: readonly string[]): VariableKeys {
   const kept = (map: Record<string, string> | undefined): Record<string, string> | undefined =>
     map && Object.fromEntries(Object.entries(map).filter(([name]) => !variables.includes(name)));
-  const [env, files] = [kept(lane.env), kept(lane.files)];
+  const env = kept(lane.env);
+  const files = kept(lane.files);
   const fields = fieldsOf({ ...lane, env, files });
   // A field stays bound while another variable has it.
   const bound = variablesOf({ ...lane, env, files }).flatMap(

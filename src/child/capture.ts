@@ -43,7 +43,8 @@ export async function captureOutput(
     }),
   );
   if (child.pid === undefined) throw startFailure(program, (await child).code);
-  const [stdout, stderr] = [new Collector(MAX_VALUE_BYTES), new Collector(MOST_STDERR_BYTES)];
+  const stdout = new Collector(MAX_VALUE_BYTES);
+  const stderr = new Collector(MOST_STDERR_BYTES);
   child.stdout.on("data", (chunk: Buffer) => stdout.add(chunk) || child.stdout.destroy());
   child.stderr.on("data", (chunk: Buffer) => stderr.add(chunk));
   await once(child, "exit");

@@ -32,7 +32,8 @@ export interface Channel {
 }
 
 export function isSameTarget(a: number, b: number): boolean {
-  const [first, second] = [fstatSync(a, { bigint: true }), fstatSync(b, { bigint: true })];
+  const first = fstatSync(a, { bigint: true });
+  const second = fstatSync(b, { bigint: true });
   return first.dev === second.dev && first.ino === second.ino;
 }
 

@@ -126,7 +126,8 @@ export class SecretsAtHand {
   #changedIn(file: string, format: Format): KnownSecret[] {
     try {
       const stats = statSync(file, { throwIfNoEntry: false });
-      const [stamp, before] = [stats && stampOf(stats), this.#read.get(file)];
+      const stamp = stats && stampOf(stats);
+      const before = this.#read.get(file);
       if (stamp !== undefined && stamp === before?.stamp) return [];
       this.#unread.delete(file);
       // A link to /dev/null is how people turn a file off.

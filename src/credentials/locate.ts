@@ -47,7 +47,8 @@ export function credentialPaths(
 /** The format of a file that may hold credentials, by its path. Letter case is ignored, as macOS ignores it. */
 export function formatOfFile(file: string, env: Env, folders: Folders): Format | undefined {
   if (isSourceFile(file)) return undefined;
-  const [lower, home] = [file.toLowerCase(), resolve(homeFolder(env))];
+  const lower = file.toLowerCase();
+  const home = resolve(homeFolder(env));
   const mayFit = (path: string): boolean => {
     const name = path.slice(path.lastIndexOf("/") + 1);
     return name.startsWith("$")

@@ -7,7 +7,8 @@ export function lineEnd(text: string): string {
 /** Adds a line at an offset where one starts, or at the end. A missing final newline stays missing. */
 export function insertLine(text: string, line: string, at = text.length): string {
   const eol = lineEnd(text);
-  const [before, after] = [text.slice(0, at), text.slice(at)];
+  const before = text.slice(0, at);
+  const after = text.slice(at);
   return before === "" || before.endsWith("\n")
     ? before + line + eol + after
     : before + eol + line + after;

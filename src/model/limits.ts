@@ -159,7 +159,8 @@ export function describeLimits(limits: Limits): string[] {
 
 /** Each limit of `before` that `after` does not keep, in words. */
 export function loosenings(before: Limits, after: Limits): string[] {
-  const [both, wanted] = [strictest(before, after), strictest(after)];
+  const both = strictest(before, after);
+  const wanted = strictest(after);
   return KEYS.filter((key) => JSON.stringify(both[key]) !== JSON.stringify(wanted[key])).flatMap(
     (key) =>
       kindOf(key).loosened?.(before[key], after[key]) ??

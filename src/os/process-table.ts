@@ -58,10 +58,8 @@ function linuxTable(): ProcessTable {
       const own = ` ${(around && read(pid, `task/${pid}/children`)) ?? ""}`;
       const at = own.indexOf(` ${around} `);
       if (at !== -1) {
-        const [start, end] = [
-          own.lastIndexOf(" ", at - NEAR_CHARACTERS),
-          own.indexOf(" ", at + NEAR_CHARACTERS),
-        ];
+        const start = own.lastIndexOf(" ", at - NEAR_CHARACTERS);
+        const end = own.indexOf(" ", at + NEAR_CHARACTERS);
         return pidsIn(own.slice(start, end));
       }
       const lists = list(`/proc/${pid}/task`).map((task) => read(pid, `task/${task}/children`));

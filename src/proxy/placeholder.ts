@@ -43,6 +43,7 @@ export const holdsPlaceholder = (text: string): boolean =>
 
 /** For a listener's password: it takes as long however much of a guess is right. */
 export function isSameText(given: string, expected: string): boolean {
-  const [a, b] = [Buffer.from(given), Buffer.from(expected)];
+  const a = Buffer.from(given);
+  const b = Buffer.from(expected);
   return a.length === b.length && timingSafeEqual(a, b);
 }

@@ -122,7 +122,8 @@ export function findCollapse(
   for (const [field, value] of changes) {
     const old = before.get(field);
     if (!old || old.equals(value)) continue;
-    const [was, now] = [old.byteLength, value.byteLength];
+    const was = old.byteLength;
+    const now = value.byteLength;
     if (now / was < ratio && was - now >= minimum) {
       const cause = `${field} would collapse from ${was} to ${count(now, "byte")}, under ${Math.round(ratio * 100)}% of its size`;
       return new GuardError("collapse", cause, hint);

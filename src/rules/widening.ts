@@ -140,7 +140,8 @@ function narrowerOf(
     const kept = list(`hosts of ${variable}`, hostsOf(before, field), hostsOf(lane, field));
     return kept ? [[variable, kept]] : [];
   });
-  const [oldWrites, newWrites] = [before.writes ?? usualWrites, lane.writes ?? usualWrites];
+  const oldWrites = before.writes ?? usualWrites;
+  const newWrites = lane.writes ?? usualWrites;
   const [oldLock, newLock] = [before, lane].map(({ lock }) => ({
     approvals: 0,
     checksum: false,

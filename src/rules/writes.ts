@@ -42,7 +42,8 @@ export function writePolicyFor(catalog: Catalog, lane: ServedLane, applied?: Lim
 
 /** Every check on a write that needs no value. */
 export function checkWrite(writer: Writer, intent: WriteIntent): void {
-  const [{ caller, catalog, lane, applied }, { action }] = [writer, intent];
+  const { caller, catalog, lane, applied } = writer;
+  const { action } = intent;
   checkEngine(lane, action);
   checkWriteAccess(writer, action);
   checkNotLocked(caller, catalog, lane, applied);
@@ -201,7 +202,8 @@ export function collides(
   if (change.action !== "put")
     return base.version !== current.version || base.fields.size !== current.fields.size;
   return fieldsTouchedBy(change).some((field) => {
-    const [was, now] = [base.fields.get(field), current.fields.get(field)];
+    const was = base.fields.get(field);
+    const now = current.fields.get(field);
     return was ? !was.equals(now) : now !== undefined;
   });
 }

@@ -105,7 +105,8 @@ export class HarnessPlaces {
   readonly #homeAndProject: string[];
 
   constructor(env: Env, cwd: string, catalogFile: string) {
-    const [home, project] = [homeFolder(env), projectFolders(cwd, catalogFile)];
+    const home = homeFolder(env);
+    const project = projectFolders(cwd, catalogFile);
     const roots = new Set<string>();
     for (const { folders, inProject, records, foreign } of layouts(env)) {
       const all = [...folders, ...project.flatMap((folder) => filesIn(folder, ...inProject))];

@@ -27,10 +27,12 @@ export class TextSearch {
 
   /** Searches the buffer's first `length` bytes, which end the text unless they fill it. Returns how many it keeps. */
   search(length: number): number {
-    const [base, bytes] = [this.#base, this.buffer.subarray(0, length)];
+    const base = this.#base;
+    const bytes = this.buffer.subarray(0, length);
     const isLast = length < this.buffer.length;
     // Matches near a block's edges are left to the neighbouring block, which sees them whole.
-    const [from, to] = [base === 0 ? 0 : REACH, isLast ? length : length - REACH];
+    const from = base === 0 ? 0 : REACH;
+    const to = isLast ? length : length - REACH;
     for (const match of this.evidence.finder.find(bytes)) {
       if (match.start >= to || match.end <= from) continue;
       for (const { names, certain } of this.evidence.sightings(match, bytes)) {

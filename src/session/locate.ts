@@ -8,7 +8,8 @@ import { processStatus } from "../os/processes.js";
 
 export const sessionsFolder = ({ state }: Folders): string => join(state, "sessions");
 /** In a session's folder: the pipe that callers knock on, and the parent's process id. */
-export const [CONTROL_PIPE, PID_FILE] = ["control", "pid"];
+export const CONTROL_PIPE = "control";
+export const PID_FILE = "pid";
 /** Only a sandbox has this file among its sessions. It names the one that the sandbox belongs to. */
 export const ISOLATED_POINTER = "isolated";
 

@@ -70,7 +70,8 @@ async function runInFolder(
 ): Promise<Omit<SessionEnd, "filter"> & { filter?: Filter }> {
   const [program = "", ...args] = request.command;
   const { env, folders, buildCache, namedCatalog } = starter;
-  const [name, cwd] = [basename(program), starter.cwd()];
+  const name = basename(program);
+  const cwd = starter.cwd();
   const isolation = request.isolate
     ? await (
         await import("./isolate/isolation.js")

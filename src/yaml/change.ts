@@ -54,7 +54,8 @@ function valueSplices(yaml: YamlFile, pair: Pair, before: YamlValue, after: Yaml
     return mappingSplices(yaml, node, before, { ...gone, ...after });
   }
   if (isSeq(node) && Array.isArray(before) && Array.isArray(after)) {
-    const [was, now] = [before as string[], after as string[]];
+    const was = before as string[];
+    const now = after as string[];
     const kept = was.filter((item) => now.includes(item));
     const added = now.slice(kept.length).map(flow);
     const lines = added.map((item) => `- ${item}`);

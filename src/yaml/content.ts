@@ -11,7 +11,8 @@ type Fail = (offset: number, cause: string, hint: string) => never;
  */
 export function contentOf(root: ParsedNode | null, fail: Fail): unknown {
   const anchors = new Map<string, { value: unknown; size: number }>();
-  let [written, aliased] = [0, 0];
+  let written = 0;
+  let aliased = 0;
 
   function convert(node: ParsedNode | null): unknown {
     if (isAlias(node)) {

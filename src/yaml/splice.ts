@@ -78,7 +78,8 @@ export function removals(
 }
 
 export function applySplices(text: string, splices: readonly Splice[]): string {
-  let [result, done] = ["", 0];
+  let result = "";
+  let done = 0;
   for (const splice of splices.toSorted((a, b) => a.from - b.from)) {
     result += text.slice(done, splice.from) + splice.text;
     done = splice.to;

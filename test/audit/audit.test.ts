@@ -62,7 +62,8 @@ test("each decision is a line without values or arguments, and the digest sums t
         "demo-argument",
       ]),
     );
-  const [rejected, id] = [await propose(), await propose()];
+  const rejected = await propose();
+  const id = await propose();
   await box.person(["review", "reject", rejected]);
 
   expect(new Set(auditOf(box).map(({ event }) => event))).toEqual(

@@ -52,7 +52,8 @@ function connect(box, caller) {
 
 test("a value goes from a write, through review, to a delivery", async () => {
   const box = createSandbox({ lanes: [API] });
-  const [person, agent] = [connect(box, PERSON), connect(box, AGENT)];
+  const person = connect(box, PERSON);
+  const agent = connect(box, AGENT);
   const value = madeUp();
   await person.put("api", madeUp());
   const { proposal } = await agent.put("api", value);

@@ -63,7 +63,8 @@ test("a password that is a word is masked under another password's name, and not
 });
 
 test("the public part of a token passes, and a piece of the rest does not", () => {
-  const [account, secret] = [filledIn("51<alnum:15>"), filledIn("<alnum:82>")];
+  const account = filledIn("51<alnum:15>");
+  const secret = filledIn("<alnum:82>");
   const text = `acct_${account.slice(1)} pk_test_${account}${filledIn("<alnum:80>")} ${secret.slice(20, 40)}`;
   expect(seenByModel(text, { KEY: `sk_test_${account}${secret}` })).toMatch(
     /^acct_\w{16} pk_test_\w{97} #$/,

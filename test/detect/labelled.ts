@@ -3,11 +3,9 @@
 import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 
-const [LOWER, UPPER, DIGITS] = [
-  "abcdefghijklmnopqrstuvwxyz",
-  "ABCDEFGHIJKLMNOPQRSTUVWXYZ",
-  "0123456789",
-];
+const LOWER = "abcdefghijklmnopqrstuvwxyz";
+const UPPER = "ABCDEFGHIJKLMNOPQRSTUVWXYZ";
+const DIGITS = "0123456789";
 const ALPHABETS = {
   lower: LOWER,
   letters: LOWER + UPPER,

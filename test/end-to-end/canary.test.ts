@@ -8,7 +8,8 @@ import { mockServer } from "../support/mock-server.js";
 import { createSandbox, madeUp, WARDEN } from "../support/sandbox.js";
 import { describeWithServer, serverSandbox } from "../support/server.js";
 
-const [value, token] = [madeUp("canary"), madeUp("token")];
+const value = madeUp("canary");
+const token = madeUp("token");
 const lanes = [
   { id: "api", owner: "web", path: "api", env: { KEY: "key" }, files: { KEY_FILE: "key" } },
   { id: "no-field", path: "api", env: { KEY: "absent" } },

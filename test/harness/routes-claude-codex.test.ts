@@ -50,11 +50,9 @@ describe("Claude Code", () => {
     return { ...route, box, settings: JSON.parse(box.read(route.args[1])) };
   }
   const base = (ANTHROPIC_BASE_URL: string) => ({ env: { ANTHROPIC_BASE_URL } });
-  const [USER, PROJECT, MANAGED] = [
-    "~/.claude/settings.json",
-    ".claude/settings.json",
-    "/etc/claude-code/managed-settings.json",
-  ];
+  const USER = "~/.claude/settings.json";
+  const PROJECT = ".claude/settings.json";
+  const MANAGED = "/etc/claude-code/managed-settings.json";
   const trusted = { "~/.claude.json": { projects: { PROJECT: { hasTrustDialogAccepted: true } } } };
 
   test("pins the route in a private file, and not in the arguments", () => {
@@ -200,7 +198,8 @@ describe("Codex", () => {
     const rest = route.args.slice(route.args.lastIndexOf(ours.at(-1)) + 1);
     return { ...route, rest, config: parse(ours.join("\n")) };
   }
-  const [CONFIG, AUTH] = ["~/.codex/config.toml", "~/.codex/auth.json"];
+  const CONFIG = "~/.codex/config.toml";
+  const AUTH = "~/.codex/auth.json";
   const chatgpt = (chatgpt_plan_type: string) => {
     const claims = Buffer.from(
       JSON.stringify({ "https://api.openai.com/auth": { chatgpt_plan_type } }),

@@ -24,7 +24,8 @@ function snapshot(folder) {
   );
   return Object.fromEntries(
     names.map((name) => {
-      const [path, stats] = [join(folder, name), lstatSync(join(folder, name))];
+      const path = join(folder, name);
+      const stats = lstatSync(join(folder, name));
       const content = stats.isSymbolicLink()
         ? readlinkSync(path)
         : stats.isFile() && readFileSync(path, "latin1");

@@ -147,7 +147,8 @@ test("each line of a multi-line value is hidden alone, but not its punctuation o
 });
 
 test("values that overlap or contain each other leave nothing, under the right name", () => {
-  const [a, b] = [letters(20, "a"), letters(20, "b")];
+  const a = letters(20, "a");
+  const b = letters(20, "b");
   expect(mask(`${a}-${b} ${a}`, a, `${a}-${b}`)).toBe("[warden:masked B] [warden:masked A]");
   expect(mask(`${a}-${b} ${a}`, `${a}-${b}`, a)).toBe("[warden:masked A] [warden:masked B]");
   expect(mask(`<${a}mid${b}>`, `${a}mid`, `mid${b}`)).toBe("<[warden:masked A]>");
@@ -259,7 +260,8 @@ describe("other renderings", () => {
 
   test("a key that is stored in base64 or hex is hidden as bytes, and in the other encoding", () => {
     const bytes = Buffer.from(letters(44, "key"), "base64").subarray(0, 32);
-    const [inBase64, inHex] = [bytes.toString("base64"), bytes.toString("hex")];
+    const inBase64 = bytes.toString("base64");
+    const inHex = bytes.toString("hex");
     expect(mask(inHex, `base64:${inBase64}`)).toBe("[warden:masked A]");
     expect(mask(inBase64, inHex)).toBe("[warden:masked A]");
     expect(mask(bytes, inBase64).replace("[warden:masked A]", "").length).toBeLessThan(4);

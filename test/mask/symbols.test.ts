@@ -3,7 +3,8 @@ import { expect, test } from "vitest";
 import { createReader } from "../../src/mask/forms/symbols.js";
 
 test("reading by pairs gives the same symbols as reading by bytes", () => {
-  const [fast, plain] = [createReader(0), createReader(Infinity)];
+  const fast = createReader(0);
+  const plain = createReader(Infinity);
   const scraps = [
     "\\",
     "%",

@@ -42,7 +42,8 @@ describeEachStore("bind", (sandboxFor) => {
   const project = async (files) => imported(files, await sandboxFor({ lanes: [] }));
 
   test("takes a token's usual hosts, in the lane that `set` would use, and records them", async () => {
-    const [plain, staging] = [madeUp(), token("npm_")];
+    const plain = madeUp();
+    const staging = token("npm_");
     const box = await project({
       ".env": `NPM_TOKEN=${token("npm_")}\nOTHER_KEY=${plain}\n`,
       ".env.staging": `NPM_TOKEN=${staging}\n`,

@@ -62,7 +62,8 @@ test.each(["alone", "in a session"])(
   "the line comes before the command ends, %s",
   async (where) => {
     const { api, env } = await startInternet(certificate);
-    const [value, host] = [token(), `localhost:${api.port}`];
+    const value = token();
+    const host = `localhost:${api.port}`;
     api.handle = ({ headers }, response) =>
       response.writeHead(headers.authorization === value ? 200 : 401).end();
     const box = createSandbox(

@@ -227,7 +227,9 @@ test("a grant for several lanes holds no bound value, and a rotation reaches the
   ];
   const box = createSandbox({ lanes: [LANE, ...others] });
   const { api, value } = await setUp(box);
-  const [second, plain, next] = [token(), token(), token()];
+  const second = token();
+  const plain = token();
+  const next = token();
   await box.put("two", second);
   await box.put("plain", plain);
   const caller = { kind: "agent", id: "bot", marker: "AI_AGENT" };

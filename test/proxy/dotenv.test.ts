@@ -50,7 +50,8 @@ const TOP = {
 async function layers() {
   const box = projectWith({ ".env": "" });
   box.setCatalog({ lanes: [BASE, TOP] });
-  const [base, top] = [token(), token()];
+  const base = token();
+  const top = token();
   await box.put("env", base);
   await box.put("env-test", top);
   return { box, base, top };
@@ -85,7 +86,8 @@ test("`run` sends each layer's value to that layer's hosts, and a caller's own v
 
 test("an export holds the real values, and a sealed one keeps them bound", async () => {
   const { box, base } = await layers();
-  const [laptop, input] = [projectWith({}), "open sesame"];
+  const laptop = projectWith({});
+  const input = "open sesame";
   const file = laptop.path("backup.age");
   dropHosts(box);
   expect((await box.person(["export", "--out", file], { input })).exitCode).toBe(EXIT.guard);

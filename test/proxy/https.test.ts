@@ -81,10 +81,8 @@ describe("the value", () => {
     const { sh, api, value, placeholder, close } = await setUp();
     let body;
     api.handle = async (request, response) => ((body = await text(request)), response.end("ok"));
-    const [filled, kept] = [
-      ["x-api-key", "private-token", "cookie"],
-      ["user-agent", "x-amz-meta-key", "idempotency-key"],
-    ];
+    const filled = ["x-api-key", "private-token", "cookie"];
+    const kept = ["user-agent", "x-amz-meta-key", "idempotency-key"];
     const headers = [...filled, ...kept].map((name) => `-H "${name}: $KEY"`).join(" ");
     expect(
       (await sh(`curl -s ${headers} -d "$KEY" "https://api.example.test/$KEY?k=$KEY"`)).stdout,
@@ -109,7 +107,8 @@ describe("the value", () => {
 
   test("goes to its own hosts, and not to those of another variable", async () => {
     const { api, env } = await startInternet(certificate);
-    const [a, b] = [token(), token()];
+    const a = token();
+    const b = token();
     const { sh, variables, close } = await proxyFor(
       {
         A: { value: a, hosts: ["a.example.test"] },
@@ -357,7 +356,8 @@ describe("the listener", () => {
 
   test("goes direct to a host that NO_PROXY spared", async () => {
     const { api, company, env } = await startInternet(certificate);
-    const [value, host] = [token(), `localhost:${api.port}`];
+    const value = token();
+    const host = `localhost:${api.port}`;
     const { sh } = await proxyFor(
       { KEY: { value, hosts: [host] } },
       { ...env, no_proxy: "localhost" },

@@ -4,10 +4,8 @@ import { identifyCaller } from "../../src/rules/caller.js";
 
 const agent = { kind: "agent", id: "a", marker: "CODEX_THREAD_ID", agentClass: undefined };
 const person = { kind: "person", id: "p" };
-const [high, low] = [
-  { id: "x", risk: "high" },
-  { id: "x", risk: "low" },
-];
+const high = { id: "x", risk: "high" };
+const low = { id: "x", risk: "low" };
 const print = (unsafe) => ({ mode: "stdout", unsafe });
 const exec = (more = {}) => ({
   mode: "exec",

@@ -71,7 +71,8 @@ test.each(
     "an SSH key's public half": sshKey,
   }),
 )("%s is no evidence, and the value is", (_, make) => {
-  const [ours, other] = [make("ours"), make("other")];
+  const ours = make("ours");
+  const other = make("other");
   for (const render of [
     String,
     JSON.stringify,

@@ -118,10 +118,8 @@ test("names and leaves what it cannot rewrite safely, and says so in the audit l
 test("a harness's settings are left until they are named", async () => {
   const value = madeUp();
   const { person, write, read, home } = await withLanes({ value });
-  const [settings, transcript] = [
-    ".claude/settings.local.json",
-    join(home, ".claude/projects/p/s.jsonl"),
-  ];
+  const settings = ".claude/settings.local.json";
+  const transcript = join(home, ".claude/projects/p/s.jsonl");
   for (const file of [settings, transcript]) write(file, JSON.stringify({ value }, null, 2));
   expect((await person(["scan", "--redact"])).stderr).toMatch(
     /left a hit in .*settings.local.json: .*purpose/,

@@ -16,7 +16,8 @@ async function withLanes(values: Record<string, string>, more: object[] = []) {
 }
 
 test("names lane, file and line, shows nothing of the text, and marks only when told", async () => {
-  const [leaked, safe] = [madeUp(), madeUp()];
+  const leaked = madeUp();
+  const safe = madeUp();
   const { agent, write, path, states } = await withLanes({ leaked, safe });
   write("logs/.hidden/a.log", `one\nneighbour ${leaked} ${leaked}\n`);
   write(`logs/${leaked}.jsonl`, `\n\n${JSON.stringify({ out: btoa(`u:${leaked}`) })}`);
@@ -137,10 +138,8 @@ test("many lanes or files with one cause are counted, not listed", async () => {
 });
 
 test("what it could not read is reported, and is never clean", async () => {
-  const [whole, partial] = [
-    await withLanes({ value: madeUp() }),
-    await withLanes({ value: madeUp() }),
-  ];
+  const whole = await withLanes({ value: madeUp() });
+  const partial = await withLanes({ value: madeUp() });
   partial.setCatalog({
     lanes: [{ id: "value", path: "value", env: { VALUE: "value" }, status: "draft" }],
   });
@@ -200,7 +199,8 @@ test("a lane with no value left to search for does not fail a scan", async () =>
 
 describeWithServer("with a bounded token", (server) => {
   test("finds and marks a high lane, even one that lacks a field, beside lanes with no value", async () => {
-    const [high, half] = [madeUp(), madeUp()];
+    const high = madeUp();
+    const half = madeUp();
     const lanes = [
       lane("high"),
       lane("half", { env: { A: "value", B: "absent" } }),

@@ -78,7 +78,8 @@ describeWithServer("scanning earlier versions with a limited token", (server) =>
     const { person, put, write, read, mount } = await serverSandbox(server, {
       lanes: [...lanes, { id: "open", path: "open", env: { OPEN: "token" } }],
     });
-    const [current, open] = [madeUp(), madeUp()];
+    const current = madeUp();
+    const open = madeUp();
     for (const value of [madeUp(), current]) await put("api", value);
     await put("open", open);
     const policy = `path "${mount}/data/*" { capabilities = ["read"] }

@@ -6,7 +6,9 @@ import { findFolders } from "../../src/os/folders.js";
 import { createSandbox } from "../support/sandbox.js";
 import { startSession } from "./support.js";
 
-const [GUARD, REFUSED, UNREACHABLE] = [8, 7, 4];
+const GUARD = 8;
+const REFUSED = 7;
+const UNREACHABLE = 4;
 
 async function withAgent(name = "claude") {
   const box = createSandbox({ lanes: [] });

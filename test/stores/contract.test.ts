@@ -123,10 +123,8 @@ function contract(open) {
 
   test("opens a wrapping token once, and not after its time", async () => {
     const { store } = await setUp();
-    const [token, brief] = [
-      await store.wrap(fields({ a: "1" }), 60),
-      await store.wrap(fields({ a: "1" }), 1),
-    ];
+    const token = await store.wrap(fields({ a: "1" }), 60);
+    const brief = await store.wrap(fields({ a: "1" }), 1);
     expect(texts(await store.unwrap(token))).toEqual({ a: "1" });
     await expect(store.unwrap(token)).rejects.toMatchObject({ code: "denied" });
     await sleep(2100);

@@ -37,7 +37,8 @@ export async function startCluster(program: string) {
     rmSync(folder, { recursive: true, force: true });
   };
   for (const id of ["n0", "n1", "n2"]) {
-    const [listen, port] = [`127.0.0.1:${await freePort()}`, await freePort()];
+    const listen = `127.0.0.1:${await freePort()}`;
+    const port = await freePort();
     const cluster = `127.0.0.1:${port}`;
     mkdirSync(join(folder, id));
     const config = {

@@ -21,7 +21,8 @@ export async function employee(
   name: string,
   rules = [RULES.everyone, rulesOn(box.mount)],
 ) {
-  const [login, password] = [`people-${randomUUID().slice(0, 8)}`, madeUp()];
+  const login = `people-${randomUUID().slice(0, 8)}`;
+  const password = madeUp();
   await server.api("POST", `sys/auth/${login}`, { type: "userpass" });
   await server.api("POST", `auth/${login}/users/${name}`, { password });
   const { auth } = await server.api("POST", `auth/${login}/login/${name}`, { password }, "");

@@ -10,7 +10,8 @@ import { UNPRIVILEGED } from "./unprivileged.js";
 export async function startPostgres(initdb: string, tls?: { cert: string; key: string }) {
   const folder = mkdtempSync(join(tmpdir(), "warden-postgres-"));
   const program = (name: string) => join(dirname(realpathSync(initdb)), name);
-  const [port, password] = [await freePort(), madeUp()];
+  const port = await freePort();
+  const password = madeUp();
   chmodSync(folder, 0o777);
   const run = (...command: string[]) => {
     const [first, ...rest] = [...UNPRIVILEGED, ...command];

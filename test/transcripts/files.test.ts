@@ -201,7 +201,8 @@ test("a turn that is appended during the cleaning is not lost", async () => {
 
 test("a fork's parent belongs to it, and a file that cannot be read stops no other", async () => {
   const { id, value, write, clean } = createHome("codex");
-  const [parent, grandparent] = [randomUUID(), randomUUID()];
+  const parent = randomUUID();
+  const grandparent = randomUUID();
   const rollout = (own: string, from: string, ending = "") =>
     write(
       `.codex/sessions/2027/01/02/rollout-2027-01-02T09-30-00-${own}.jsonl${ending}`,

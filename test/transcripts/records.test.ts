@@ -63,7 +63,8 @@ test("what only the detector finds goes too, also from earlier records where not
 });
 
 test("a private key goes from a text, and from the lines of a diff", async () => {
-  const [first, second] = [privateKey(), privateKey()];
+  const first = privateKey();
+  const second = privateKey();
   const lines = second.split("\n").map((line) => `+${line}`);
   const records = await claude().cleaned({ text: first }, { lines }, { patch: lines.join("\n") });
   for (const masked of [records[1].lines, records[2].patch.split("\n")])

@@ -52,7 +52,8 @@ export function layered<T extends FetchedValues>(
   fetched: readonly T[],
   callerHas: readonly string[] = [],
 ): Layered<T> {
-  const [settled, inherited] = [new Set<string>(), new Set(callerHas)];
+  const settled = new Set<string>();
+  const inherited = new Set(callerHas);
   const result: Layered<T> = { layers: [], keptFromCaller: [], missing: [], unsupplied: [] };
   const wanted = new Map<string, ServedLane>();
   for (const each of fetched.toReversed()) {
@@ -124,7 +125,8 @@ export function flattened(
   layers: readonly FetchedValues[],
 ): Pick<FetchedValues, "lane" | "values"> {
   const top = layers.at(-1) as FetchedValues;
-  const [env, values] = [new Map<string, string>(), new Map<string, Secret>()];
+  const env = new Map<string, string>();
+  const values = new Map<string, Secret>();
   for (const { lane, values: own } of layers.slice(0, -1))
     for (const [variable, field] of Object.entries({ ...lane.env, ...lane.files })) {
       const name = top.values.has(variable) ? `${lane.id}/${variable}` : variable;

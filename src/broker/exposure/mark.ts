@@ -33,10 +33,8 @@ interface Mark {
 
 export async function markExposed(call: Call, mark: Mark): Promise<void> {
   const lanes = await selectLanes(await call.catalog(), mark.lanes);
-  const [by, why] = [
-    annotationText(call.caller.id, 128),
-    await safeMessage(call, lanes, mark.message),
-  ];
+  const by = annotationText(call.caller.id, 128);
+  const why = await safeMessage(call, lanes, mark.message);
   for (const lane of lanes) {
     const fields = mark.fields?.map((field) => chooseField(lane, field)) ?? secretFieldsOf(lane);
     const metadata = await readMetadata(call, lane);
@@ -69,7 +67,8 @@ export async function keepMarks(
   exposures: Exposure[],
   marked: Marked,
 ): Promise<void> {
-  const [store, at] = [await call.sourceOf(lane), marked.annotations.exposed_at ?? ""];
+  const store = await call.sourceOf(lane);
+  const at = marked.annotations.exposed_at ?? "";
   const keep = async (): Promise<void> => {
     const goneIn = verdictOn(marked) === "gone" ? marked.currentVersion : undefined;
     for (const exposure of exposures) await keepMark(store, lane, { ...exposure, at, goneIn });

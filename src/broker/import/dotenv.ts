@@ -112,7 +112,8 @@ export async function importDotenv(call: Call, request: ImportRequest): Promise<
     },
     ...paths.slice(1).map((path) => ({ path, values: [], sameAs: paths[0] })),
   ]);
-  const [{ id, path }, first = ""] = [request, files[0]?.path];
+  const { id, path } = request;
+  const first = files[0]?.path ?? "";
   if ((id ?? path) !== undefined && files.length > 1) {
     const hint = "import the files one by one, or leave that option out";
     throw usageError(`--${id === undefined ? "path" : "id"} is for one file`, hint);

@@ -67,7 +67,8 @@ export async function recoverGoneFiles(
   const taken = new Set([...catalog.lanes, ...homes].map(({ id }) => id));
   const gone: FileToPlan[] = [];
   for (const { path: found } of files) {
-    const [home, layer] = [homes.find(({ id }) => id === usualLaneId(found)), layerOf(found)];
+    const home = homes.find(({ id }) => id === usualLaneId(found));
+    const layer = layerOf(found);
     if (!home || !layer || catalog.lanes.some(({ id }) => id === home.id)) continue;
     const base = fileOf({ folder: layer.folder, isLocal: false });
     const ref = { engine: "kv2", mount, path: dirname(home.path) } as const;

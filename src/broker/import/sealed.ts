@@ -74,7 +74,8 @@ function planFor(
   if (!isServed(own) || own.engine === "dynamic") throw refuse("stores no value");
   if (own.risk === "low" && asExported.risk === "high")
     throw refuse("is low risk, and the file's is high");
-  const [fileFields, ownFields] = [new Map(variablesOf(lane)), new Map(variablesOf(own))];
+  const fileFields = new Map(variablesOf(lane));
+  const ownFields = new Map(variablesOf(own));
   const unbound = values.find(
     ({ name }) =>
       hostsOf(lane, fileFields.get(name) ?? name) && !hostsOf(own, ownFields.get(name) ?? name),

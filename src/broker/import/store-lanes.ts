@@ -46,7 +46,8 @@ export async function storeLanes(
   const checked: Checked[] = [];
   for (const plan of plans)
     checked.push(await compare(call, plan, await checkPlan(call, plan, plans, storing), storing));
-  const [done, changed] = [[] as StoredLane[], new Set<string>()];
+  const done: StoredLane[] = [];
+  const changed = new Set<string>();
   try {
     for (const first of checked) {
       const { plan, waits, overrides } = first;
@@ -90,7 +91,8 @@ export async function checkPlan(
   all: readonly LanePlan[],
   storing: Storing,
 ): Promise<Admission> {
-  const [{ values, entry, more }, { lane }] = [plan, intentFor(plan, storing)];
+  const { values, entry, more } = plan;
+  const { lane } = intentFor(plan, storing);
   const waits = entry ? await policyToWait(call, lane) : undefined;
   if (values.size > 0)
     call.enforce(objectToImport(call.caller, lane), { mode: storing.mode, lane: lane.id });
@@ -171,7 +173,8 @@ async function addToCatalog(
   if (edits.length === 0) return;
   await call.editCatalog((catalog) => {
     const latest = new Map(catalog.lanes.map((lane) => [lane.id, lane]));
-    const [add, change] = [[] as YamlMapping[], new Map<string, YamlMapping>()];
+    const add: YamlMapping[] = [];
+    const change = new Map<string, YamlMapping>();
     for (const { plan, waits } of edits) {
       const { lane, entry, more = { env: lane.env, public: lane.public } } = plan;
       const there = latest.get(lane.id);

@@ -85,11 +85,13 @@ export async function discover(call: Call, request: DiscoverRequest): Promise<Di
 
   const draft = draftKeys(call, { reason: "discovered on the server" });
   const entriesFor = (latest: Catalog): YamlMapping[] => {
-    const [taken, isNew] = [new Set(latest.lanes.map(({ id }) => id)), isNewTo(latest)];
+    const taken = new Set(latest.lanes.map(({ id }) => id));
+    const isNew = isNewTo(latest);
     return fresh.flatMap((path, at) => {
       const names = fields[at];
       if (!names || !isNew(path)) return [];
-      const [id, env] = [claim(slug(path) || "secret", taken), variablesFor(path, names)];
+      const id = claim(slug(path) || "secret", taken);
+      const env = variablesFor(path, names);
       const entry = {
         id,
         owner,

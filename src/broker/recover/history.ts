@@ -35,7 +35,8 @@ export async function history(call: Call, request: { lane: string }): Promise<Ve
 export async function readMetadata(call: Call, lane: ServedLane): Promise<Metadata> {
   call.enforce(objectToMetadata(call.caller, lane), { mode: "metadata", lane: lane.id });
   try {
-    const [store, fresh] = [await call.sourceOf(lane), { fresh: true }];
+    const store = await call.sourceOf(lane);
+    const fresh = { fresh: true };
     const [metadata, marks] = await Promise.all([
       store.metadata(lane, fresh),
       KeptMarks.list(store, fresh),

@@ -11,7 +11,8 @@ export async function rollback(
   call: Call,
   request: VersionRequest,
 ): Promise<Written & { restored: number }> {
-  const [lane, { message }] = [await call.lane(request.lane), request];
+  const lane = await call.lane(request.lane);
+  const { message } = request;
   let restored = 0;
   const written = await writeLane(
     call,
@@ -30,7 +31,8 @@ export async function rollback(
 }
 
 export async function softDelete(call: Call, request: VersionRequest): Promise<Written> {
-  const [lane, { message }] = [await call.lane(request.lane), request];
+  const lane = await call.lane(request.lane);
+  const { message } = request;
   const written = await writeLane(
     call,
     { lane, action: "delete", mode: "delete", message },

@@ -76,7 +76,8 @@ export async function undo(
   call: Call,
   request: { span: UndoRequest; lane: string; from: HistoryStep; message: string },
 ): Promise<Written> {
-  const [{ from, message }, span] = [request, await spanOf(call, request.span)];
+  const { from, message } = request;
+  const span = await spanOf(call, request.span);
   const lane = await call.lane(request.lane);
   const change = planSecret(await readMetadata(call, lane), span)?.revert?.change;
   const intent = { lane, action: change?.action ?? "rollback", mode: "undo", message };

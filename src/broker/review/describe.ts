@@ -70,7 +70,8 @@ export function summariseProposal(waiting: WaitingWrite): ReviewSummary {
 }
 
 export function summariseDraft({ id, lane, ...proposed }: Draft): ReviewSummary {
-  const [{ by = null, at = null, reason = null }, message] = [proposed, lane.title ?? null];
+  const { by = null, at = null, reason = null } = proposed;
+  const message = lane.title ?? null;
   return { id, lane: id, agent: by, by_agent: null, action: "new lane", at, message, reason };
 }
 

@@ -42,7 +42,8 @@ export async function resumeApproval(
   if (authorOf(current.annotations, action, version)) return undefined;
 
   // The author is recorded in a step of its own. Without one, the content has to tell.
-  const [writer, store] = [await writerOf(call, lane, current), await call.sourceOf(lane)];
+  const writer = await writerOf(call, lane, current);
+  const store = await call.sourceOf(lane);
   const approvers = approvalsFor(writer) > 1 ? approversOf(approvals) : [call.caller.id];
   const isNext =
     change.action === "put" || version === base.version + Number(change.action === "rollback");

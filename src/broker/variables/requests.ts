@@ -39,7 +39,8 @@ export async function request(
   const earlier = (await listRequests(call).catch(ignoring("denied")))?.find(isFor(lane, variable));
   if (earlier) return { id: earlier.id, lane: lane.id };
 
-  const [id, { caller: by, agent, session }] = [newRequestId(), signatureOf(call.caller)];
+  const id = newRequestId();
+  const { caller: by, agent, session } = signatureOf(call.caller);
   const details = {
     variable,
     lane: lane.id,
@@ -79,7 +80,8 @@ const isFor =
 
 export async function findRequest(call: Call, id: string): Promise<ValueRequest | undefined> {
   if (!isRequestId(id)) return undefined;
-  const [store, ref] = [await call.store(), await requestRef(call, id)];
+  const store = await call.store();
+  const ref = await requestRef(call, id);
   const stored = await store.read(ref, { direct: true, fresh: true }).catch(ignoring("missing"));
   return stored && decodeRequest(id, stored.fields);
 }

@@ -24,7 +24,8 @@ export async function unset(
   request: VariableRequest & { message?: string },
 ): Promise<{ lane: string; written?: Written; file?: string }> {
   const { name } = request;
-  const [{ lane, inheritedFrom }, catalog] = [await homeOf(call, request), await call.catalog()];
+  const { lane, inheritedFrom } = await homeOf(call, request);
+  const catalog = await call.catalog();
   if (!lane || !hasVariable(lane, name)) {
     const hint = inheritedFrom
       ? `it comes from a lane that other environments share; to remove it there, use --lane ${shellWord(inheritedFrom.id)}`

@@ -183,7 +183,8 @@ function noteLoosening(
   before: Annotations,
   after: Annotations,
 ): void {
-  const [was, now] = [marksOf(before), marksOf(after)];
+  const was = marksOf(before);
+  const now = marksOf(after);
   if (was.storedAsHighRisk && !now.storedAsHighRisk)
     note(
       `${lane.id} was stored as high risk and is now low, as the catalog says, so agents can print it`,

@@ -109,10 +109,8 @@ export function filesInForce(
   if (!top) return files;
   const { folder, environment } = top;
   const nearer = nearest?.nearer ?? [];
-  const [layers, withLanes] = [
-    filesFor(folder, environment),
-    dotenvLanes(catalog).map(({ dotenv }) => dotenv),
-  ];
+  const layers = filesFor(folder, environment);
+  const withLanes = dotenvLanes(catalog).map(({ dotenv }) => dotenv);
   for (const [at, file] of layers.entries())
     if (!withLanes.includes(file))
       files.splice(

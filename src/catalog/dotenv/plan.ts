@@ -83,7 +83,8 @@ export function planLanes(
   );
   /** A person's own `extends` stands, unless a layer is arriving that it lacks. */
   const newBases = (lane: ServedLane, path: string, sameAs?: string): string[] | undefined => {
-    const [bases, wanted] = [basesOf(lane), basesFor(path, sameAs)];
+    const bases = basesOf(lane);
+    const wanted = basesFor(path, sameAs);
     if (!wanted.some((id) => !bases.includes(id) && (arriving.has(id) || !lane.dotenv)))
       return undefined;
     const isLayerHere = (id: string): boolean =>

@@ -16,7 +16,8 @@ export function editsToRestore(
   for (const each of readDotenv(text))
     statements.set(each.name, [...(statements.get(each.name) ?? []), each]);
   const lineEnd = text.includes("\r\n") ? "\r\n" : "\n";
-  const [edits, added] = [[] as LineEdit[], [] as string[]];
+  const edits: LineEdit[] = [];
+  const added: string[] = [];
   for (const value of values) {
     const lines = statements.get(value.name) ?? [];
     const spelt = (style?: Style): string => spellAs(value, style, warn).replaceAll("\n", lineEnd);

@@ -97,7 +97,8 @@ function familyOf(files: readonly DotenvFile[], choices: Choices): Family {
 }
 
 function splitFile(file: DotenvFile, family: Family): Split {
-  const [split, winners] = [{ file, moves: [], stays: [], skipped: [] } as Split, winnersIn(file)];
+  const split = { file, moves: [], stays: [], skipped: [] } as Split;
+  const winners = winnersIn(file);
   for (const statement of file.statements) {
     const { kind, line, name } = statement;
     const isMoving = family.secret.has(name ?? "") && !family.kept.has(name ?? "");

@@ -22,7 +22,8 @@ const SMOOTHING = 10;
 
 function calibrate(cosine: number): number {
   const above = SCALE.findIndex(([raw]) => raw > cosine);
-  const [low, high] = [SCALE[above - 1], SCALE[above]];
+  const low = SCALE[above - 1];
+  const high = SCALE[above];
   if (!low || !high) return 1;
   return low[1] + ((cosine - low[0]) / (high[0] - low[0])) * (high[1] - low[1]);
 }
@@ -50,13 +51,15 @@ export const localAssessor: Assessor = (candidate, lanes) => {
   const sum = (terms: Iterable<string>): number =>
     [...terms].reduce((total, term) => total + squaredWeight(term), 0);
   const cosineTo = (a: Set<string>): ((b: Set<string>) => number) => {
-    const [terms, length] = [[...a], sum(a)];
+    const terms = [...a];
+    const length = sum(a);
     return (b) => {
       const shared = terms.filter((term) => b.has(term));
       return shared.every(isGeneric) ? 0 : sum(shared) / Math.sqrt(length * sum(b));
     };
   };
-  const [byTitle, byWhole] = [cosineTo(own.title), cosineTo(own.whole)];
+  const byTitle = cosineTo(own.title);
+  const byWhole = cosineTo(own.whole);
   return Promise.resolve(
     views.map(({ title, whole }) => calibrate(Math.max(byTitle(title), byWhole(whole)))),
   );

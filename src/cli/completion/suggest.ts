@@ -8,7 +8,8 @@ export async function suggest(
   buildProgram: BuildProgram,
   words: readonly string[],
 ): Promise<string[]> {
-  const [typed, current = ""] = [words.slice(0, -1), words.at(-1)];
+  const typed = words.slice(0, -1);
+  const current = words.at(-1) ?? "";
   if (typed.some((word) => STARTS_COMMAND.includes(word))) return [];
   const program = await buildProgram(cli, (name) => typed.includes(name));
   let command: Command = program;

@@ -108,7 +108,8 @@ export async function readRequest(cli: Cli, options: DeliveryOptions): Promise<R
 
 /** /usr/bin/psql is also `psql` if PATH leads there; a ./psql of the caller's making is not. */
 function namesOf(typed: string, cli: Cli): { programNames: string[]; program?: string } {
-  const [program, file] = [basename(typed), which(typed, cli.env, cli.cwd())];
+  const program = basename(typed);
+  const file = which(typed, cli.env, cli.cwd());
   if (!file) return { programNames: [typed] };
   const onPath = typed !== program && which(program, cli.env, cli.cwd());
   const isSame = onPath && realpathSync(file) === realpathSync(onPath);

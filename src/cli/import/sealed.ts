@@ -11,7 +11,8 @@ const MAX_BYTES = 32 * 1024 * 1024;
 
 export function isSealed(file: string): boolean {
   requireFile(file);
-  const [start, fd] = [Buffer.alloc(64), openSync(file, "r")];
+  const start = Buffer.alloc(64);
+  const fd = openSync(file, "r");
   readSync(fd, start);
   closeSync(fd);
   return /^(?:age-encryption\.org\/|\s*-----BEGIN AGE ENCRYPTED FILE-----)/.test(

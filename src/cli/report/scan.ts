@@ -33,10 +33,8 @@ export function printHits(io: Io, hits: readonly Hit[]): void {
 /** Such as `1-3,7`. */
 function ranges(versions: readonly number[]): string {
   const text = versions.map((version, at) => {
-    const [follows, precedes] = [
-      versions[at - 1] === version - 1,
-      versions[at + 1] === version + 1,
-    ];
+    const follows = versions[at - 1] === version - 1;
+    const precedes = versions[at + 1] === version + 1;
     if (precedes) return follows ? "" : `${version}-`;
     return `${version},`;
   });

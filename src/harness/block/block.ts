@@ -67,7 +67,8 @@ export function findBlock(
   const match = BLOCK.exec(text);
   if (!match) throw refuse("has a malformed or missing marker");
   const [whole, number, canonical, content, state, eol = "\n", body = ""] = match;
-  const [version, original] = [Number(number), state as OriginalState];
+  const version = Number(number);
+  const original = state as OriginalState;
   if (!manifest.some((release) => release.version === version && release.digest === canonical)) {
     const newer = manifest.every((release) => release.version < version);
     const firstStep = newer ? "upgrade warden" : undefined;
@@ -77,7 +78,8 @@ export function findBlock(
     throw refuse("has been edited: its text does not match the released digest");
   if (contentDigest(version, original, body) !== content)
     throw refuse("has an altered marker: its content digest does not match");
-  const [before, after] = [text.slice(0, match.index), text.slice(match.index + whole.length)];
+  const before = text.slice(0, match.index);
+  const after = text.slice(match.index + whole.length);
   return { version, original, before, after, eol };
 }
 

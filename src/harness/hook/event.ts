@@ -74,7 +74,8 @@ export function toolCallOf(
     const below = (path: string): string => `${path.replace(/\/?\*\*$/, "") || "."}/**/*`;
     paths.push(...texts(input.include).flatMap((path) => [path, below(path)]));
     // Some harnesses count the offset from 0 and others from 1, so the range covers both.
-    const [offset, limit] = [Number(input.offset ?? 0), Number(input.limit)];
+    const offset = Number(input.offset ?? 0);
+    const limit = Number(input.limit);
     const command =
       /^read$/i.test(tool) && limit > 0 ? ["sed", "-ne", `${offset},${offset + limit}p`] : ["cat"];
     return { kind: "read", tool, command, paths, cwd: base };

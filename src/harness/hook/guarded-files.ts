@@ -109,7 +109,8 @@ export class GuardedFiles {
   private matching(glob: string, dotFiles: boolean): string[] {
     const start = glob.search(/[*?[{]/);
     if (start === -1) return [];
-    const [rest, name] = [glob.slice(start), basename(glob)];
+    const rest = glob.slice(start);
+    const name = basename(glob);
     const levels = rest.includes("**") ? Infinity : rest.split("/").length - 1;
     const isOrdinary = levels === Infinity && !/[*?[{]/.test(name) && !formatInProject(name);
     const files = this.below(dirname(glob.slice(0, start + 1)), isOrdinary ? -1 : levels);

@@ -34,7 +34,8 @@ export function readOptions(
       given.push([name, next ?? { ...arg, text: attached ?? "" }]);
     } else {
       for (let index = 1; index < text.length; index++) {
-        const [name, rest] = [text.charAt(index), text.slice(index + 1)];
+        const name = text.charAt(index);
+        const rest = text.slice(index + 1);
         const takesValue = valued.includes(name);
         given.push([
           name,

@@ -35,7 +35,8 @@ export class JsonFile {
 
   /** Adds a key that is absent, or with -1 an item at the end of a list. Creates what is missing on the way. */
   add(path: JsonPath, value: unknown): void {
-    const [key = "", parentPath] = [path.at(-1), path.slice(0, -1)];
+    const key = path.at(-1) ?? "";
+    const parentPath = path.slice(0, -1);
     const parent = this.node(parentPath);
     if (parent) this.append(parent, parentPath, key, value);
     else if (parentPath.length > 0) this.add(parentPath, key === -1 ? [value] : { [key]: value });
@@ -99,7 +100,8 @@ export class JsonFile {
     const text = this.#text ?? "";
     const siblings = member.parent?.children ?? [];
     const previous = siblings[siblings.indexOf(member) - 1];
-    const [own, earlier] = [this.commaAfter(member), previous && this.commaAfter(previous)];
+    const own = this.commaAfter(member);
+    const earlier = previous && this.commaAfter(previous);
     // The line break before it may end a comment, and then has to stay if more follows on its line.
     const endsLine = /^,?\s*?(\n|\/\/)/.test(text.slice(endOf(member), endOf(member) + 200));
     const space = text.slice(text.slice(0, member.offset).trimEnd().length, member.offset);

@@ -135,7 +135,8 @@ function report(
 
 /** Says so when the hook's file has a setting that stops every hook from running. */
 function switchedOffNote(harness: Harness, site: EditableSite): string[] {
-  const [{ title, offSwitch }, { hookFile }] = [harness, harness.layout(site)];
+  const { title, offSwitch } = harness;
+  const { hookFile } = harness.layout(site);
   if (!offSwitch || site.setting(hookFile, ...offSwitch[0]) !== offSwitch[1]) return [];
   return [`${title}: ${offSwitch[0].join(".")} in ${hookFile} switches the hook off`];
 }

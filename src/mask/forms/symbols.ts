@@ -8,7 +8,9 @@ export const MAX_TEXT_BYTES = 272 * 1024;
 /** Flags: the byte makes a symbol, and it may open an escape. */
 export const KEPT = 0x100;
 export const OPENS = 0x200;
-const [PERCENT, AMPERSAND, BACKSLASH] = [0x25, 0x26, 0x5c];
+const PERCENT = 0x25;
+const AMPERSAND = 0x26;
+const BACKSLASH = 0x5c;
 
 /** For each byte, its symbol and the flags above. Both base64 alphabets have the same symbols. */
 export const BYTES = Uint16Array.from({ length: 256 }, (_, byte) => {
@@ -68,7 +70,8 @@ interface SymbolReader {
 export function createReader(untilPairs = PAIRS_FROM_BYTES): SymbolReader {
   const copy = Buffer.alloc(MAX_TEXT_BYTES);
   const symbols = Buffer.alloc(MAX_TEXT_BYTES + 8);
-  const [input, output] = [new DataView(copy.buffer), new DataView(symbols.buffer)];
+  const input = new DataView(copy.buffer);
+  const output = new DataView(symbols.buffer);
   const starts = new Int32Array(MAX_TEXT_BYTES);
   const pairs = new Int32Array(1 << 16);
   let bytes: Buffer = copy;

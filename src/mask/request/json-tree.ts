@@ -63,7 +63,8 @@ export class JsonTree {
   /** Turns spans of a string's decoded bytes, in order, into spans of its text that cut no escape. */
   asWritten<T extends Span>(node: JsonNode, spans: readonly T[]): T[] {
     const raw = this.raw(node);
-    let [at, decoded] = [1, 0];
+    let at = 1;
+    let decoded = 0;
     let escape = 0;
     const moveTo = (offset: number): number => {
       while (decoded < offset) {

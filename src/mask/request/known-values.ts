@@ -110,10 +110,8 @@ function* matchesOf({ parts, finders }: Group, chunk: Buffer): Generator<Match> 
     (finders[only ?? "all"] ??= new Finder(parts, only)).find(chunk);
   if (parts.length <= LARGEST_MERGE) return yield* find();
   // With thousands of values, indexing an encoding takes far longer than to see that the text has none.
-  const [written, symbols] = [
-    chunk.toString("latin1"),
-    symbolReader.read(chunk).toString("latin1"),
-  ];
+  const written = chunk.toString("latin1");
+  const symbols = symbolReader.read(chunk).toString("latin1");
   yield* find("usual");
   for (const [share, { mayBeIn }] of Object.entries(RARE))
     if (mayBeIn(written, symbols)) yield* find(share as Share);

@@ -28,7 +28,9 @@ export function passagesOf(tree: JsonTree): Passage[] {
   const encoded = new Set<JsonNode>();
   // With this the provider holds the earlier turns, and the list has only new ones.
   const origin = tree.word(tree.member(tree.root, "previous_response_id"));
-  let [places, content, digest] = [[] as Place[], "", origin];
+  let places: Place[] = [];
+  let content = "";
+  let digest = origin;
 
   function note(node: JsonNode): void {
     content += `${tree.raw(node)},`;
@@ -44,7 +46,8 @@ export function passagesOf(tree: JsonTree): Passage[] {
     if (places.length === 0) return;
     digest = digestOf(digest + content);
     passages.push({ places, content, digest });
-    [places, content] = [[], ""];
+    places = [];
+    content = "";
   }
 
   function visit(node: JsonNode, role: Role, parent: Role): void {
@@ -78,7 +81,10 @@ export function passagesOf(tree: JsonTree): Passage[] {
       const key = child.name;
       const childRole = roleOf(role, key);
       const isListed = childRole !== "data" && role !== "schemas";
-      if (role === "request") [content, digest] = ["", origin + key];
+      if (role === "request") {
+        content = "";
+        digest = origin + key;
+      }
       if (child.key && !isListed && (role === "data" || !KEYWORD.test(key)))
         add({ node: child.key });
       if (!encoded.has(child)) visit(child, childRole, role);

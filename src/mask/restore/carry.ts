@@ -80,7 +80,8 @@ function placesIn(text: string, headings: ReadonlySet<string>): Place[] {
 }
 
 function singleLines(text: string): Set<string> {
-  const [seen, single] = [new Set<string>(), new Set<string>()];
+  const seen = new Set<string>();
+  const single = new Set<string>();
   for (const line of text.split("\n")) {
     if (seen.has(line)) single.delete(line);
     else if (line.trim()) single.add(line);

@@ -4,7 +4,10 @@ export interface Span {
   end: number;
 }
 
-const [NEWLINE, QUOTE, BACKSLASH, LETTER_N] = [0x0a, 0x22, 0x5c, 0x6e];
+const NEWLINE = 0x0a;
+const QUOTE = 0x22;
+const BACKSLASH = 0x5c;
+const LETTER_N = 0x6e;
 /** A quote with the punctuation that JSON puts beside one. */
 const JOINT = /(?:[:,[{]\s{0,64}){0,2}\\{0,15}"(?:\s{0,64}[:,\]}]){0,2}\s{0,64}/g;
 const ENDS_IN_ESCAPE =

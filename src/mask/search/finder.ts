@@ -156,12 +156,16 @@ function openings(forms: readonly Form[], text: Buffer): number[] {
 /** The secret that explains most of how a match begins, when several have a share in it. */
 export function nameOf({ pieces, text }: Match): string {
   if (pieces.length === 1) return (pieces[0] as Piece).form.part.name;
-  let [name, longest] = ["", 0];
+  let name = "";
+  let longest = 0;
   for (const piece of pieces) {
     if (piece.start > (pieces[0]?.start ?? 0) + WIDEN_BY) break;
     const { start, end } = widen(piece, text, WIDEN_BY);
     const length = Math.min(end - start, WIDEN_BY);
-    if (length > longest) [name, longest] = [piece.form.part.name, length];
+    if (length > longest) {
+      name = piece.form.part.name;
+      longest = length;
+    }
   }
   return name;
 }

@@ -4,7 +4,10 @@ import type { Span } from "./edges.js";
 /** How far to look around a value. It is less than a masker keeps, so a cut in the stream changes nothing. */
 const LOOK_BACK = 1024;
 const LONGEST_NUMBER = 256;
-const [NEWLINE, QUOTE, COMMA, BACKSLASH] = [0x0a, 0x22, 0x2c, 0x5c];
+const NEWLINE = 0x0a;
+const QUOTE = 0x22;
+const COMMA = 0x2c;
+const BACKSLASH = 0x5c;
 
 const NUMBER_BYTES = new Set(Buffer.from("0123456789.eE+-"));
 const SPACE = String.raw`(?:\s|\\+[nrt])`;

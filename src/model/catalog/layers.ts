@@ -48,7 +48,8 @@ export function afterTheirBases<T>(
   items: readonly T[],
   basesOfItem: (item: T) => readonly T[],
 ): T[] {
-  const [seen, ordered] = [new Set<T>(), [] as T[]];
+  const seen = new Set<T>();
+  const ordered: T[] = [];
   const visit = (item: T): void => {
     if (seen.has(item)) return;
     seen.add(item);

@@ -128,7 +128,8 @@ export function withMarks(
     return coversFields && Date.parse(at) <= markedAt;
   };
   const newest = marks.reduce((time, { at }) => Math.max(time, Date.parse(at)), markedAt);
-  const [by = "", message = ""] = [annotations[KEYS.by], annotations[KEYS.message]];
+  const by = annotations[KEYS.by] ?? "";
+  const message = annotations[KEYS.message] ?? "";
   let restored = annotations;
   for (const mark of marks.filter((each) => !isKnown(each))) {
     const changes = markChanges(

@@ -15,7 +15,8 @@ function matchesSegment(pattern: string, segment: string): boolean {
 
 /** A `*` stands for part of one segment, and at the end for all that follows. */
 export function matchesPath(pattern: string, path: string): boolean {
-  const [wanted, segments] = [pattern.split("/"), path.split("/")];
+  const wanted = pattern.split("/");
+  const segments = path.split("/");
   const fits = pattern.endsWith("*")
     ? segments.length >= wanted.length
     : segments.length === wanted.length;
@@ -29,10 +30,8 @@ export function methodAndPath(rule: string): [method: string, path: string] {
 
 /** Whether `outer` allows every request that `inner` does. */
 export function coversRule(outer: string, inner: string): boolean {
-  const [[outerMethod, outerPath], [innerMethod, innerPath]] = [
-    methodAndPath(outer),
-    methodAndPath(inner),
-  ];
+  const [outerMethod, outerPath] = methodAndPath(outer);
+  const [innerMethod, innerPath] = methodAndPath(inner);
   return (
     (outerMethod === "*" || outerMethod === innerMethod) &&
     (outerPath.endsWith("*") || !innerPath.endsWith("*")) &&

@@ -171,8 +171,10 @@ class BodyRelay {
   }
 
   #maskBatch(): Buffer {
-    const [chunks, size] = [this.#chunks, this.#size];
-    [this.#chunks, this.#size] = [[], 0];
+    const chunks = this.#chunks;
+    const size = this.#size;
+    this.#chunks = [];
+    this.#size = 0;
     if (chunks.length <= 1) return this.#masker.write(chunks[0] ?? Buffer.alloc(0));
     const joined = (batch ??= Buffer.allocUnsafeSlow(BATCH_BYTES));
     chunks.reduce((at, chunk) => at + chunk.copy(joined, at), 0);

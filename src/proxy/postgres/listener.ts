@@ -41,10 +41,8 @@ export async function startPostgres(
 ): Promise<void> {
   const isSetting = ({ bound }: ProxiedValue): boolean =>
     bound.variables.every((name) => SETTING.test(name));
-  const [named, logins] = [
-    credentials.filter(isSetting),
-    credentials.filter((each) => !isSetting(each)),
-  ];
+  const named = credentials.filter(isSetting);
+  const logins = credentials.filter((each) => !isSetting(each));
   Object.assign(scope.variables, relaxedForListener(variables));
   for (const credential of logins.filter(isUrl)) {
     const password = randomBytes(16).toString("hex");

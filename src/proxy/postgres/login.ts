@@ -94,7 +94,8 @@ export async function logIn(
       if (message.type === "E" || (message.type === "Z" && isAccepted)) return forClient;
       continue;
     }
-    const [kind, data] = [message.body.readUInt32BE(), message.body.subarray(4)];
+    const kind = message.body.readUInt32BE();
+    const data = message.body.subarray(4);
     if (needsScram && !session && kind !== AUTHENTICATION.sasl)
       throw refusal("offers a weaker login than `channel_binding` or `require_auth` allows");
     if (kind === AUTHENTICATION.ok && isUnproven)

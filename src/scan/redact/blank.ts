@@ -2,7 +2,10 @@
 import type { Span } from "../../mask/search/edges.js";
 import { FILLER } from "../../model/marker.js";
 
-const [NEWLINE, RETURN, QUOTE, BACKSLASH] = [0x0a, 0x0d, 0x22, 0x5c];
+const NEWLINE = 0x0a;
+const RETURN = 0x0d;
+const QUOTE = 0x22;
+const BACKSLASH = 0x5c;
 const DIGIT_FILLER = 0x31;
 /** A surrogate pair counts as one, since strict parsers reject half of it. */
 const JSON_ESCAPE = /^\\(?:ud[89ab]..\\ud[c-f]..|u....|.)/i;
@@ -41,7 +44,8 @@ function linesWith(text: Buffer, spans: readonly Span[]): Line[] {
 
 /** Goes a character or an escape at a time. No JSON string spans lines, so each line starts outside one. */
 function blankLine(text: Buffer, line: Line, isJson: boolean): Span[] {
-  let [at, inString] = [line.start, false];
+  let at = line.start;
+  let inString = false;
   return line.spans.map(({ start, end }) => {
     // It may be a number in JSON that is itself inside a string, or that follows a log's prefix.
     const isNumber = /^\d+$/.test(text.toString("latin1", start, end));

@@ -9,7 +9,8 @@ const OPTIONS = { chunkSize: 128 * 1024 };
  * scout tries each chunk first, and one that fails it is fed a byte at a time.
  */
 export async function unpack(input: Input, sink: Sink): Promise<void> {
-  const [scout, reader] = [createGunzip(OPTIONS).resume(), createGunzip(OPTIONS)];
+  const scout = createGunzip(OPTIONS).resume();
+  const reader = createGunzip(OPTIONS);
   reader.on("data", (bytes: Buffer) => {
     try {
       sink(bytes);

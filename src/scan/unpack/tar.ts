@@ -16,7 +16,8 @@ export class TarWatch {
     while (this.#toSkip < rest.length) {
       const end = this.#toSkip + HEAD - this.#head.length;
       this.#head = Buffer.concat([this.#head, rest.subarray(this.#toSkip, end)]);
-      [rest, this.#toSkip] = [rest.subarray(end), 0];
+      rest = rest.subarray(end);
+      this.#toSkip = 0;
       if (this.#head.length === HEAD) this.#readHead(this.#head);
     }
     this.#toSkip -= rest.length;

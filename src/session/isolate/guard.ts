@@ -66,7 +66,8 @@ export class Guard {
   }
 
   #watch(entries: readonly string[]): void {
-    const [earlier, known] = [this.#watchers.splice(0), new Set(entries)];
+    const earlier = this.#watchers.splice(0);
+    const known = new Set(entries);
     try {
       for (const folder of new Set(entries.map((path) => dirname(path))))
         if (mayAccess(folder, constants.R_OK))

@@ -55,7 +55,8 @@ export class Layout {
     makeFolder(this.#emptyFolder);
     writeFileSync(this.#emptyFile, "", { mode: 0o600 });
 
-    const [state, stateInside] = [realPath(folders.state), join(store, "state")];
+    const state = realPath(folders.state);
+    const stateInside = join(store, "state");
     const inState = (folder: string, path: string): string =>
       join(folder, relative(folders.state, path));
     this.stateInside = stateInside;

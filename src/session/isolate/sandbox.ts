@@ -57,7 +57,8 @@ export async function startSandbox(
     (_, fd) => own[fd] ?? (passed.includes(fd) ? fd : "ignore"),
   );
 
-  const [uid, gid] = [process.getuid?.(), process.getgid?.()];
+  const uid = process.getuid?.();
+  const gid = process.getgid?.();
   const becomeUser = [
     unshare,
     "--user",

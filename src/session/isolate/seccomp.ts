@@ -13,10 +13,14 @@ const IOCTL: Partial<Record<NodeJS.Architecture, [abi: number, call: number][]>>
     [0x40000028, 54], // 32-bit ARM
   ],
 };
-const [TIOCSTI, TIOCLINUX] = [0x5412, 0x541c];
+const TIOCSTI = 0x5412;
+const TIOCLINUX = 0x541c;
 /** Offsets in `seccomp_data`. The kernel ignores the upper half of the request. */
-const [CALL, ABI, REQUEST] = [0, 4, 24];
-const [ALLOW, EPERM] = [0x7fff0000, 0x00050001];
+const CALL = 0;
+const ABI = 4;
+const REQUEST = 24;
+const ALLOW = 0x7fff0000;
+const EPERM = 0x00050001;
 
 type Instruction = [code: number, skipIfEqual: number, skipIfNot: number, operand: number];
 const load = (offset: number): Instruction => [0x20, 0, 0, offset];

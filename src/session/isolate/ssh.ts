@@ -6,7 +6,8 @@ import { realPath } from "../../os/paths.js";
 
 /** The content of each config file that ssh would refuse, by its real path. */
 export function foreignSshConfig(home: string): Map<string, Buffer> {
-  const [seen, foreign] = [new Set<string>(), new Map<string, Buffer>()];
+  const seen = new Set<string>();
+  const foreign = new Map<string, Buffer>();
   const visit = (named: string, base: string): void => {
     const file = realPath(named);
     const content = seen.has(file) ? undefined : readConfig(file);

@@ -20,7 +20,8 @@ export interface Way {
 export function wayTo(path: string): Way {
   const namesIn = (text: string): string[] =>
     text.split("/").filter((name) => name && name !== ".");
-  const [steps, rest] = [[] as string[], namesIn(path)];
+  const steps: string[] = [];
+  const rest = namesIn(path);
   for (let folder = "/", links = 0; links <= MAX_LINKS;) {
     const end = join(folder, rest.shift() ?? "");
     const stats = statsOf(end);

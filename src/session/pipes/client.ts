@@ -25,7 +25,8 @@ export function connectToSession(folder: string, catalog: string | undefined): B
   // The parent then closes its end, which frees a read that would keep this process from ending.
   process.once("exit", () => closeSync(questions));
   const waiting = new Map<number, (reply: Reply<unknown>) => void>();
-  let [asked, greeting] = [0, encode({ version: WARDEN_VERSION, catalog })];
+  let asked = 0;
+  let greeting = encode({ version: WARDEN_VERSION, catalog });
   const take = messageReader((message) => {
     const { number, reply } = message as Answer;
     waiting.get(number)?.(reply);

@@ -66,7 +66,8 @@ export class PipeServer {
   async #accept(id: string): Promise<void> {
     let spare: string | undefined;
     while ((spare = this.#spare.pop()) === undefined) await this.#makeSpares();
-    const [from, to] = [pipesOf(this.folder, spare), pipesOf(this.folder, id)];
+    const from = pipesOf(this.folder, spare);
+    const to = pipesOf(this.folder, id);
     const questions = new Socket({
       fd: openSync(from.questions, READ_NOW),
       readable: true,

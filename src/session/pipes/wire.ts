@@ -49,12 +49,14 @@ function untag(
 
 /** Takes a stream chunk by chunk, and keeps each. Throws at a line that is no message, or is past the limit. */
 export function messageReader(listener: (message: unknown) => void): (chunk: Buffer) => void {
-  let [pending, size] = [[] as Buffer[], 0];
+  let pending: Buffer[] = [];
+  let size = 0;
   return (chunk) => {
     let rest = chunk;
     for (let end; (end = rest.indexOf(NEWLINE)) !== -1; rest = rest.subarray(end + 1)) {
       const line = Buffer.concat([...pending, rest.subarray(0, end)]);
-      [pending, size] = [[], 0];
+      pending = [];
+      size = 0;
       listener(JSON.parse(line.toString(), untag));
     }
     pending.push(rest);

@@ -65,10 +65,8 @@ export class SealedFiles {
 
   #open(file: string, content: Buffer): unknown {
     const key = this.key();
-    const [nonceEnd, tagEnd] = [
-      HEADER.length + NONCE_BYTES,
-      HEADER.length + NONCE_BYTES + TAG_BYTES,
-    ];
+    const nonceEnd = HEADER.length + NONCE_BYTES;
+    const tagEnd = HEADER.length + NONCE_BYTES + TAG_BYTES;
     try {
       const decipher = createDecipheriv(
         "aes-256-gcm",

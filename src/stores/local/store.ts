@@ -124,7 +124,8 @@ export class LocalStore implements Store {
     return this.#locked(ref, (save) => {
       const record = this.#record(ref) ?? { path: ref.path, annotations: {}, versions: [] };
       if (currentVersion(record) !== cas) throw writeConflict(ref);
-      const [version, createdAt] = [cas + 1, new Date().toISOString()];
+      const version = cas + 1;
+      const createdAt = new Date().toISOString();
       const added = { version, createdAt, deleted: false, fields: storeFields(fields) };
       const versions = [...record.versions, added].slice(-KEPT_VERSIONS);
       save({ ...record, versions, annotations: applyChanges(record.annotations, annotations) });

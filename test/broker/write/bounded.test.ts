@@ -8,7 +8,8 @@ import { API, DB, idIn, issuing, json, status, stored, WHY } from "./support.js"
 describeWithServer("the review rule, with a bounded token", (server) => {
   test("an agent creates and proposes, but cannot overwrite, read a proposal or approve one", async () => {
     const box = await boundedSandbox(server, { lanes: [API] }, {});
-    const [first, NEW] = [madeUp(), madeUp()];
+    const first = madeUp();
+    const NEW = madeUp();
     expect(await box.bounded(["put", "api", ...WHY], { input: first })).toMatchObject({
       exitCode: 0,
       stderr: "",
@@ -20,7 +21,8 @@ describeWithServer("the review rule, with a bounded token", (server) => {
 
     const id = idIn(queued);
 
-    const [secret, proposal] = [`${box.mount}/api`, `warden-proposals/${box.name}/${id}`];
+    const secret = `${box.mount}/api`;
+    const proposal = `warden-proposals/${box.name}/${id}`;
     const env = server.env(box.token);
     for (const args of [
       ["put", secret, "token=x"],

@@ -77,7 +77,8 @@ test("author records stay within a server's limits, and keep other keys", () => 
 describe("put", () => {
   test("refuses a destructive value, names the rule and changes nothing", async () => {
     const box = createSandbox({ lanes: [API] });
-    const [old, next] = [madeUp(), madeUp()];
+    const old = madeUp();
+    const next = madeUp();
     await box.put("api", old);
     const cases = [
       ["collapse", "x\n", WHY],

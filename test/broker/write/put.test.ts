@@ -23,7 +23,8 @@ describeEachStore("put", (sandboxFor) => {
 
   test("keeps a refused capture as a proposal", async () => {
     const box = await sandboxFor({ writes: "open", lanes: [API] });
-    const [old, NEW] = [madeUp(), madeUp()];
+    const old = madeUp();
+    const NEW = madeUp();
     await box.put("api", old);
     const result = await box.agent(["put", "api", ...WHY, ...issuing('echo "$NEW"; exit 3')], {
       env: { NEW },

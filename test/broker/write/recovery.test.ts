@@ -113,7 +113,8 @@ test.each([
 ])("in an undo plan, %s", (_, authors, first, change) => {
   let annotations = {};
   const versions = authors.map((author, at) => {
-    const [version, by] = [first + at, author.replace("old ", "")];
+    const version = first + at;
+    const by = author.replace("old ", "");
     if (by)
       annotations = applyChanges(
         annotations,

@@ -53,7 +53,8 @@ test.each([
 
 test("the local store keeps an agent's own version from before this hour", async () => {
   const box = createSandbox({ writes: "open", lanes: [API] });
-  const [store, ref] = [storeOf(box), refOf(box, "api")];
+  const store = storeOf(box);
+  const ref = refOf(box, "api");
   for (let cas = 0; cas < 99; cas++) {
     if (cas === 0) vi.setSystemTime(Date.now() - 2 * 3600_000);
     const annotations = authorChanges("local", {}, ["write", cas + 1], {

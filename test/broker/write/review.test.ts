@@ -27,7 +27,8 @@ const agentPut = (box, input = madeUp(), ...flags) =>
 describeEachStore("review", (sandboxFor) => {
   test("a create lands, and a change waits until a person approves it", async () => {
     const box = await sandboxFor({ lanes: [API] });
-    const [first, second] = [madeUp(), madeUp("longer")];
+    const first = madeUp();
+    const second = madeUp("longer");
     expect(await status(agentPut(box, first))).toBe(0);
     const queued = await agentPut(box, second);
     const id = idIn(queued);

@@ -8,7 +8,8 @@ import { API, idIn, issuing, json, setConfig, status, stored, WHY } from "./supp
 describeEachStore("an agent's rotation", (sandboxFor) => {
   test("starts only if it is additive, and a rejection keeps the only copy", async () => {
     const box = await sandboxFor({ lanes: [API] });
-    const [old, NEW] = [madeUp(), madeUp()];
+    const old = madeUp();
+    const NEW = madeUp();
     await box.put("api", old);
     const rotate = (...flags) =>
       box.agent(["put", "api", ...WHY, ...flags, ...issuing()], { env: { NEW } });
@@ -19,11 +20,9 @@ describeEachStore("an agent's rotation", (sandboxFor) => {
     });
     expect(existsSync(box.path("ran"))).toBe(false);
 
-    const [id, twin, other] = [
-      idIn(await rotate("--additive")),
-      idIn(await rotate("--additive")),
-      idIn(await rotate("--additive")),
-    ];
+    const id = idIn(await rotate("--additive"));
+    const twin = idIn(await rotate("--additive"));
+    const other = idIn(await rotate("--additive"));
     expect((await review("show", id)).stdout).toContain("already issued");
     expect(await status(review("reject", id, "--message", `not ${NEW} please`))).toBe(EXIT.guard);
     expect((await review("reject", id, other, "--reason", "not this week")).stdout).toContain(

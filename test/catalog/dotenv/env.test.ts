@@ -3,7 +3,9 @@ import { expect, test } from "vitest";
 import { createSandbox, madeUp } from "../../support/sandbox.js";
 import { atTerminal, projectWith } from "./support.js";
 
-const [dev, inTests, onlyDev] = [madeUp(), madeUp(), madeUp()];
+const dev = madeUp();
+const inTests = madeUp();
+const onlyDev = madeUp();
 
 async function app() {
   const files = {

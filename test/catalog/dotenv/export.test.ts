@@ -7,7 +7,9 @@ import { findOrInstall } from "../../support/tools.js";
 import { projectWith } from "./support.js";
 
 const age = findOrInstall(["age"], "age=1.3.1");
-const [base, other, prod] = [madeUp(), madeUp(), madeUp()];
+const base = madeUp();
+const other = madeUp();
+const prod = madeUp();
 
 async function tainted() {
   const box = projectWith({
@@ -31,7 +33,8 @@ async function expectWhole(box) {
 }
 
 test("a passphrase carries lanes, values and taint to a machine with an empty catalog", async () => {
-  const [box, laptop] = [await tainted(), projectWith({})];
+  const box = await tainted();
+  const laptop = projectWith({});
   const file = laptop.path("backup.age");
   expect((await box.agent(["export", "--out", file], { input: "open sesame" })).exitCode).toBe(
     EXIT.refused,
@@ -123,7 +126,8 @@ test.skipIf(!age && !process.env.CI)(
     const { recipient, open } = await sealedForKey(box);
     const seal = (...flags) =>
       box.person(["export", "--out", "team.age", "--force", "--to", recipient, ...flags]);
-    const [mate, own] = [projectWith({}), madeUp()];
+    const mate = projectWith({});
+    const own = madeUp();
     expect((await seal("--without-local")).stderr).not.toContain("env-local");
     expect((await mate.person(["import", ...open])).exitCode).toBe(0);
     await mate.person(["set", "MY_KEY"], { input: own });

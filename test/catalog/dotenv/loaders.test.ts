@@ -99,7 +99,10 @@ test("a byte-order mark before a moved line does not cost Node the next variable
 });
 
 test("a monorepo: each folder gets its own, from anywhere below it, and examples stay", async () => {
-  const [root, api, prod, example] = [madeUp(), madeUp(), madeUp(), `KEY=${madeUp()}\n`];
+  const root = madeUp();
+  const api = madeUp();
+  const prod = madeUp();
+  const example = `KEY=${madeUp()}\n`;
   const untouched = [
     ".env.example",
     ".env.bak",
@@ -143,7 +146,10 @@ test("a monorepo: each folder gets its own, from anywhere below it, and examples
 });
 
 test("files imported one by one, in any order, end up layered", async () => {
-  const [base, local, prod, own] = [madeUp(), madeUp(), madeUp(), madeUp()];
+  const base = madeUp();
+  const local = madeUp();
+  const prod = madeUp();
+  const own = madeUp();
   const box = projectWith({ ".env.production": `A_KEY=${prod}\n` });
   await box.person(["import", ".env.production", "--remove"]);
   box.write(".env", `A_KEY=${base}\nB_KEY=${base}\n`);

@@ -6,7 +6,10 @@ import { createSandbox, madeUp } from "../../support/sandbox.js";
 import { describeEachStore } from "../../support/server.js";
 import { projectWith } from "./support.js";
 
-const [KEY, TEST_KEY, OWN, LATER] = [madeUp(), madeUp(), madeUp(), madeUp()];
+const KEY = madeUp();
+const TEST_KEY = madeUp();
+const OWN = madeUp();
+const LATER = madeUp();
 const FILES = {
   ".env": `KEY=${KEY}\n`,
   ".env.test": `KEY=${TEST_KEY}\n`,

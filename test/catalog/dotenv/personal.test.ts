@@ -22,7 +22,9 @@ function teammateOf(box, env = {}) {
 describeWithServer("a personal lane on a server's catalog", (server) => {
   async function imported() {
     const box = await serverSandbox(server, { lanes: [] });
-    const [shared, own, only] = [madeUp(), madeUp(), madeUp()];
+    const shared = madeUp();
+    const own = madeUp();
+    const only = madeUp();
     const { mount } = box;
     box.write(".env", `DB_PASS=${shared}\n`);
     box.write(".env.local", `DB_PASS=${own}\nMY_TOKEN=${only}\n`);
@@ -58,7 +60,8 @@ describeWithServer("a personal lane on a server's catalog", (server) => {
 
   test("set shares a new name unless it is local, and one command shares a personal value", async () => {
     const { box, only, teammate } = await imported();
-    const [forAll, forMe] = [madeUp(), madeUp()];
+    const forAll = madeUp();
+    const forMe = madeUp();
     await box.person(["set", "NEW_KEY"], { input: forAll });
     await box.person(["set", "OWN_KEY", "--local"], { input: forMe });
     expect((await box.agent(["set", "MY_TOKEN", "--share"])).exitCode).toBe(EXIT.refused);
@@ -98,7 +101,8 @@ describeWithServer("a personal lane on a server's catalog", (server) => {
       },
     ];
     const box = await serverSandbox(server, { lanes });
-    const [own, path] = [madeUp(), `${box.mount}/data/shop/env-local`];
+    const own = madeUp();
+    const path = `${box.mount}/data/shop/env-local`;
     await server.api("POST", path, { data: { MY_TOKEN: own } });
     box.write(".env", "");
     expect((await received(box, ["MY_TOKEN"])).values).toEqual([own]);

@@ -28,7 +28,8 @@ export async function atTerminal(box, args, answers) {
     cols: 300,
   });
   const left = [...answers];
-  let [screen, read] = ["", 0];
+  let screen = "";
+  let read = 0;
   terminal.onData((data) => {
     screen += data;
     if (!left[0] || !screen.includes(left[0][0], read)) return;

@@ -19,7 +19,8 @@ describeEachStore("everyday work", (sandboxFor) => {
 
   test("a person sets and unsets with no message and no catalog edit", async () => {
     const box = await imported();
-    const [added, changed] = [madeUp(), madeUp()];
+    const added = madeUp();
+    const changed = madeUp();
     expect((await box.person(["set", "NEW_KEY"], { input: `${added}\n` })).exitCode).toBe(0);
     await box.person(["set", "OLD_KEY"], { input: changed });
     await box.person(["set", "LOG_LEVEL"], { input: "debug" });
@@ -90,7 +91,9 @@ describeEachStore("everyday work", (sandboxFor) => {
 
 test("a value for one environment never lands in a shared lane, and lanes are made as needed", async () => {
   const box = projectWith({});
-  const [dev, prod, test] = [madeUp(), madeUp(), madeUp()];
+  const dev = madeUp();
+  const prod = madeUp();
+  const test = madeUp();
   await box.person(["set", "KEY", "--env", "production"], { input: prod });
   await box.person(["set", "KEY"], { input: dev });
   await box.person(["set", "SHARED"], { input: dev });
@@ -124,7 +127,8 @@ test("a plain value of a secret variable is readable only while it is plain", as
 });
 
 test("an agent's new layer is a change to the lanes that it overrides", async () => {
-  const [dev, prod] = [madeUp(), madeUp()];
+  const dev = madeUp();
+  const prod = madeUp();
   const box = projectWith({
     ".env": `KEY=${dev}\n`,
     ".env.test": "",
@@ -150,7 +154,8 @@ test.each([
   ["set", "KEY", "VALUE"],
   ["request", "KEY=VALUE", ...WHY],
 ])("a value typed as an argument is refused, and not repeated (%s %s)", async (...words) => {
-  const [box, value] = [projectWith({}), madeUp()];
+  const box = projectWith({});
+  const value = madeUp();
   const { exitCode, stderr } = await box.person(words.map((word) => word.replace("VALUE", value)));
   expect([exitCode, stderr.includes(value), await lanesIn(box)]).toEqual([EXIT.usage, false, []]);
 });
@@ -162,7 +167,8 @@ test("a teammate with the catalog alone is asked for each value, and may skip on
   });
   await first.person(["import", "--remove"]);
   const mate = projectWith({ "catalog.yaml": first.read("catalog.yaml") });
-  const [a, b] = [madeUp(), madeUp()];
+  const a = madeUp();
+  const b = madeUp();
   const answers = [
     ["A_KEY for env (hidden)", a],
     ["B_KEY for env (hidden)", b],

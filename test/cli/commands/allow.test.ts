@@ -62,7 +62,8 @@ test("a value in the store stays a secret", async () => {
 });
 
 test("an agent allows nothing, by the command or by another machine's list", async () => {
-  const [box, other] = [createSandbox(), createSandbox()];
+  const box = createSandbox();
+  const other = createSandbox();
   box.write("keys.json", JSON.stringify({ sample: FIXTURE }));
   expect(await box.agent(["allow", "keys.json"])).toMatchObject({ exitCode: 7 });
   await box.person(["allow"], { input: OTHER });

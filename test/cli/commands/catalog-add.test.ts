@@ -126,7 +126,8 @@ test("concurrent adds lose nothing, and racing copies make one lane", async () =
 
 test("bad flags change nothing, and a pasted value is not repeated", async () => {
   const sandbox = createSandbox({ lanes: [NPM] });
-  const [before, pasted] = [sandbox.read("catalog.yaml"), `npm_${"Zx9Qw7Lm2Pv5".repeat(3)}`];
+  const before = sandbox.read("catalog.yaml");
+  const pasted = `npm_${"Zx9Qw7Lm2Pv5".repeat(3)}`;
   const cases = [
     { env: pasted },
     { env: `A=${pasted}` },

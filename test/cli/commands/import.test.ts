@@ -6,7 +6,8 @@ import { atTerminal, projectWith } from "../../catalog/dotenv/support.js";
 import { createSandbox, madeUp } from "../../support/sandbox.js";
 import { describeEachStore } from "../../support/server.js";
 
-const [KEY, PEM] = [madeUp(), `${madeUp()}\n${madeUp()}`];
+const KEY = madeUp();
+const PEM = `${madeUp()}\n${madeUp()}`;
 const KEPT = "EMPTY=\nLD_PRELOAD=/x.so\nstray words\nDEBUG=true\nPORT=3000\n";
 const FILE = `# keys\nexport API_KEY=${KEY} # ours\nPEM="${PEM}"\n${KEPT}OWNER_TAG=x9Zq2Lw7Kp\n`;
 const MOVED = `# keys\n# export API_KEY is in warden (lane env) # ours\n# "PEM" is in warden (lane env)\n${KEPT}`;

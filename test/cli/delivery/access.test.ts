@@ -107,7 +107,8 @@ describeEachStore("access", (sandboxFor) => {
     expect(createHash("sha256").update(value).digest("hex")).not.toContain(
       row.fingerprint.split(":")[2],
     );
-    const [other, team] = [createSandbox(), { WARDEN_FINGERPRINT_KEY: madeUp() }];
+    const other = createSandbox();
+    const team = { WARDEN_FINGERPRINT_KEY: madeUp() };
     expect(await ofStdin(other)).not.toBe(row.fingerprint);
     expect(await ofStdin(other, team)).toBe(await ofStdin(box, team));
   });

@@ -61,7 +61,8 @@ afterAll(async () => {
 
 test("the aws CLI's requests are signed again", async () => {
   const box = await boundProject(KEYS, { hosts: ["s3.example.test"] }, SETTINGS);
-  const [large, packed] = [randomBytes(20_000_000), gzipSync("stored packed")];
+  const large = randomBytes(20_000_000);
+  const packed = gzipSync("stored packed");
   box.write("large", large);
   box.write("packed", packed);
   const awkward = "s3://shop/a b+c/é~(1)&x=%2F.bin";

@@ -10,7 +10,8 @@ import { token } from "../../proxy/support.js";
 import { boundProject, certificate } from "./support.js";
 import { TOOLS } from "./tools.js";
 
-const [API, OTHER] = ["https://api.example.test", "https://other.example.test"];
+const API = "https://api.example.test";
+const OTHER = "https://other.example.test";
 
 /** `handle` gets only the requests that carry the value. The other host must never see it. */
 async function setUp(handle = (_, response) => response.end("ok")) {

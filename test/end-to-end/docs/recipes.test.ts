@@ -8,7 +8,8 @@ import { createSandbox, madeUp } from "../../support/sandbox.js";
 import { findOrInstall, findPostgres } from "../../support/tools.js";
 import { blocks, section } from "./pages.js";
 
-const [initdb, compose] = [findPostgres(), findOrInstall(["docker-compose"], "docker-compose")];
+const initdb = findPostgres();
+const compose = findOrInstall(["docker-compose"], "docker-compose");
 const value = madeUp();
 
 async function reader(heading, files = {}) {

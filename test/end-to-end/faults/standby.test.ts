@@ -67,7 +67,8 @@ describe.skipIf(!serverProgram)("through a standby that lags", { timeout: 300_00
 
   test("a person imports, writes, deletes, restores, marks and wraps", async () => {
     const box = sandbox({ name: "person", lanes: [API] });
-    const [first, second] = [madeUp(), madeUp()];
+    const first = madeUp();
+    const second = madeUp();
     box.write(".env", `SERVICE_TOKEN=${first}\n`);
     await succeeds(box.person(["import", ".env", "--remove"]));
     for (const input of [first, second])
@@ -123,10 +124,8 @@ describe.skipIf(!serverProgram)("through a standby that lags", { timeout: 300_00
     await succeeds(box.person(["policy", "apply"]));
     const env = await appRole(cluster, box, { token_ttl: "6s" });
     const rules = [RULES.everyone, RULES.reviewer, rulesOn("secret")];
-    const [ann, bob] = [
-      await employee(cluster, box, "ann", rules),
-      await employee(cluster, box, "bob", rules),
-    ];
+    const ann = await employee(cluster, box, "ann", rules);
+    const bob = await employee(cluster, box, "bob", rules);
     await caughtUp();
 
     const { inside } = await startSession(box, { env });

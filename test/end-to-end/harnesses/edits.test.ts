@@ -10,14 +10,16 @@ import { converse, createProject, type Driver } from "./support/leaks.js";
 import { FINAL_TEXT, type Step, type ToolCall } from "./support/model.js";
 import { varied } from "./support/scenarios.js";
 
-const [KEY, PASSWORD] = ["[warden:masked API_KEY]", "[warden:masked app.conf:password]"];
+const KEY = "[warden:masked API_KEY]";
+const PASSWORD = "[warden:masked app.conf:password]";
 const settings = (key: string, password: string) =>
   `[app]\nkey = ${key}\npassword = ${password}\nport = 3000\n`;
 
 /** The agent reads a file with a stored value and one that only its name gives away, and then takes these steps. */
 async function afterReading(driver: Driver, steps: (file: string) => Step[]) {
   const project = await createProject(driver.program);
-  const [file, password] = [project.path("app.conf"), `${madeUp()}$&`];
+  const file = project.path("app.conf");
+  const password = `${madeUp()}$&`;
   project.write(file, settings(project.stored, password));
   const { model, result } = await converse(driver, project, {
     steps: [driver.tools.read(file), ...steps(file)],

@@ -66,7 +66,9 @@ describe.each<Driver>([claude, codex, gemini, copilot, opencode])("$program", (d
     async () => {
       const { read, edit, shell } = driver.tools;
       const project = await createProject(driver.program);
-      const [file, inherited, later] = [project.path("app.conf"), madeUp(), madeUp()];
+      const file = project.path("app.conf");
+      const inherited = madeUp();
+      const later = madeUp();
       project.write(file, `[app]\nkey_0 = ${project.stored}\n`);
       const round = (at: number) => [
         read(file),

@@ -346,10 +346,8 @@ describe("a value from no known source", () => {
 
 test("a public key stays readable when its private key is known", () => {
   const { publicKey, privateKey } = generateKeyPairSync("rsa", { modulusLength: 2048 });
-  const [open, secret] = [
-    publicKey.export({ type: "spki", format: "pem" }),
-    privateKey.export({ type: "pkcs8", format: "pem" }),
-  ];
+  const open = publicKey.export({ type: "spki", format: "pem" });
+  const secret = privateKey.export({ type: "pkcs8", format: "pem" });
   expect(shown(knowing(secret), open)).toBe(open);
   expect(shown(knowing(secret), secret)).toContain(MARKER);
 });

@@ -10,7 +10,8 @@ import { EditRestorer, mayRestoreFrom } from "../../../src/session/filter/edits.
 import { letters } from "../../mask/support.js";
 import { createSandbox } from "../../support/sandbox.js";
 
-const [ONE, TWO] = [letters(24, "one"), letters(24, "two")];
+const ONE = letters(24, "one");
+const TWO = letters(24, "two");
 const M = "[warden:masked KEY]";
 const PEM = generateKeyPairSync("ec", { namedCurve: "P-384" })
   .privateKey.export({ type: "pkcs8", format: "pem" })

@@ -58,7 +58,8 @@ const bash = (tool_use_id, command = "ls") => ({
 describeEachStore("the filter", (sandboxFor) => {
   test("masks what was delivered or written, and lets through what warden would print", async () => {
     const box = await sandboxFor({ lanes, writes: "open" });
-    const [high, low] = [madeUp(), madeUp()];
+    const high = madeUp();
+    const low = madeUp();
     await box.put("api", high);
     await box.put("maps", low);
     const { seen, end } = await withFilter(box);

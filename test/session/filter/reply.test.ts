@@ -153,7 +153,8 @@ test("a tool of an MCP server is not taken for the harness's own", () => {
 });
 
 describe("confirming a call", () => {
-  const [input, other] = ['{"command":"ls -l"}', '{"command":"cat .env"}'];
+  const input = '{"command":"ls -l"}';
+  const other = '{"command":"cat .env"}';
   const callsOf = (protocol: string) => relayed(PROTOCOLS[protocol].reply("bash", [input])).calls;
 
   test("a call vouches for one rewritten form of itself", () => {

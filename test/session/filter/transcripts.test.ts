@@ -13,7 +13,8 @@ async function conversation(env = {}) {
   const box = createSandbox({
     lanes: [{ id: "api", path: "shop/api", env: { API_KEY: "value" } }],
   });
-  const [stored, id] = [madeUp(), randomUUID()];
+  const stored = madeUp();
+  const id = randomUUID();
   await box.put("api", stored);
   const file = join(box.home, `.claude/projects/shop/${id}.jsonl`);
   mkdirSync(dirname(file), { recursive: true });
@@ -63,7 +64,8 @@ test("at its end a session cleans the transcript, marks no taint, and prints two
 });
 
 test("after a kill the next session cleans before its harness starts, also what only the dead one knew", async () => {
-  const [inherited, gone] = [`${madeUp()}"\\x`, madeUp()];
+  const inherited = `${madeUp()}"\\x`;
+  const gone = madeUp();
   const { box, stored, session, record, transcript, lists, kill } = await conversation({
     SHOP_TOKEN: inherited,
   });

@@ -188,7 +188,8 @@ describeIsolated("inside an isolated session", () => {
 
   test("warden's commands work through the parent", async () => {
     const box = createSandbox({ lanes });
-    const [stored, imported] = [madeUp(), madeUp()];
+    const stored = madeUp();
+    const imported = madeUp();
     await box.put("api", stored);
     box.write(".env", `PORT=3000\nPAYMENT_KEY=${imported}\n`);
     box.write("build.log", `${stored}\n`);
@@ -281,7 +282,8 @@ describeIsolated("inside an isolated session", () => {
     const box = createSandbox({ lanes: [] });
     const script =
       'for (0x5412, 0x541c, 0x5413) { ioctl(STDIN, $_, my $text = "x"); print $! + 0, " " }';
-    const [EPERM, ENOTTY] = [1, 25];
+    const EPERM = 1;
+    const ENOTTY = 25;
     expect((await once(box, ["perl", "-e", script])).stdout).toBe(`${EPERM} ${EPERM} ${ENOTTY} `);
   });
 

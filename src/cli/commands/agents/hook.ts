@@ -43,7 +43,8 @@ export async function runHook(cli: Cli, harnessName: string): Promise<void> {
 
 /** Setting up process.stdin would cost more than judging the command. */
 function readEvent(): Buffer {
-  const [chunk, chunks] = [Buffer.allocUnsafe(64 * 1024), [] as Buffer[]];
+  const chunk = Buffer.allocUnsafe(64 * 1024);
+  const chunks: Buffer[] = [];
   let size = 0;
   // Past the limit it reads on and keeps nothing: a harness that cannot finish writing may ignore the answer.
   for (let length; size < MAX_DRAINED_BYTES && (length = whenReady(() => readSync(0, chunk))) > 0;)

@@ -64,7 +64,8 @@ async function render(
   const all = await cli.ask("renderPolicies", null);
   const chosen = <T>(byName: Record<string, T>): [string, T][] =>
     Object.entries(byName).filter(([name]) => name === (only ?? name));
-  const [policies, roles] = [chosen(all.policies), chosen(all.roles)];
+  const policies = chosen(all.policies);
+  const roles = chosen(all.roles);
   if (only !== undefined && policies.length === 0) {
     const hint = `choose from ${Object.keys(all.policies).join(", ")}`;
     throw usageError(`this catalog has no policy ${only}`, hint);

@@ -37,7 +37,8 @@ interface Links {
   own: string;
 }
 
-const [LINKED_HOME, RECORD] = ["gemini-home", "gemini-links.json"];
+const LINKED_HOME = "gemini-home";
+const RECORD = "gemini-links.json";
 
 /** Returns the linked home. */
 export function linkHome(real: string, folder: string, own: string): string {
@@ -57,7 +58,8 @@ export function linkHome(real: string, folder: string, own: string): string {
 
 /** A file that Gemini CLI created, or saved by renaming, is not behind a link, so this copies it to the real home. */
 export function saveLinkedHome(folder: string): void {
-  const [linked, record] = [join(folder, LINKED_HOME), readIfPresent(join(folder, RECORD))];
+  const linked = join(folder, LINKED_HOME);
+  const record = readIfPresent(join(folder, RECORD));
   if (!record) return;
   const { real, links, own } = JSON.parse(record.toString()) as Links;
   if (!existsSync(join(linked, EXTENSIONS, own))) return;

@@ -38,7 +38,8 @@ export async function readGeminiSettings({
     env.GEMINI_CLI_SYSTEM_SETTINGS_PATH || SYSTEM_FILES.find((file) => existsSync(dirname(file)));
   const defaults =
     env.GEMINI_CLI_SYSTEM_DEFAULTS_PATH || (system && join(system, "../system-defaults.json"));
-  const [project, user] = [join(cwd, ".gemini/settings.json"), join(home, ".gemini/settings.json")];
+  const project = join(cwd, ".gemini/settings.json");
+  const user = join(home, ".gemini/settings.json");
   const layers = [system, project, user, defaults].flatMap((file) =>
     file ? [{ file, settings: readJsonc(file) }] : [],
   );

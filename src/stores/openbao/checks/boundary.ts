@@ -12,10 +12,8 @@ export function boundaryOfToken(
   catalog: Catalog,
 ): CheckOutcome {
   const high = lanes.filter(({ risk }) => risk === "high");
-  const [open, exposed] = [
-    high.filter((lane) => access.canRead(lane)),
-    high.filter((lane) => access.canDestroy(lane)),
-  ];
+  const open = high.filter((lane) => access.canRead(lane));
+  const exposed = high.filter((lane) => access.canDestroy(lane));
   const powers = [
     ...(open.length > 0 ? [`read ${count(open.length, "high-risk lane")} directly`] : []),
     ...(exposed.length > 0

@@ -43,7 +43,8 @@ export function likelyAuthorities(env: Env, url: URL): string[] {
 }
 
 export function tlsOptions(env: Env, ca: string[]): ConnectionOptions {
-  const [cert, key] = [pemSetting(env, "CLIENT_CERT"), pemSetting(env, "CLIENT_KEY")];
+  const cert = pemSetting(env, "CLIENT_CERT");
+  const key = pemSetting(env, "CLIENT_KEY");
   const hint = "set BAO_CLIENT_CERT and BAO_CLIENT_KEY to a matching pair of unencrypted PEM files";
   if (!cert !== !key)
     throw usageError("only one of the client certificate and its key is set", hint);

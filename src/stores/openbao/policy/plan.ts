@@ -69,10 +69,8 @@ export async function planPolicies(
   const ours = installed.of(own);
   const rules = new Map([...ours].map(([name, text]) => [name, parseRules(text)]));
   const granted = installed.lanesOf(own);
-  const [readable, laneIds] = [
-    new Set(granted.map(({ path }) => path)),
-    new Set(granted.map(({ id }) => id)),
-  ];
+  const readable = new Set(granted.map(({ path }) => path));
+  const laneIds = new Set(granted.map(({ id }) => id));
 
   const served = servedLanes(catalog);
   const paths = new Set(served.map(dataPath));
@@ -167,7 +165,8 @@ async function changesTo(
 ): Promise<PolicyChange[]> {
   const ours = installed.of(catalog);
   const policyChanges = [...new Set([...policies.keys(), ...ours.keys()])].map((name) => {
-    const [found, wanted] = [installed.texts.get(name), policies.get(name)];
+    const found = installed.texts.get(name);
+    const wanted = policies.get(name);
     if (found === wanted) return [];
     const isOurs =
       name === BOUNDARY_POLICY ? found?.startsWith(WRITTEN_BY) === true : ours.has(name);
@@ -176,7 +175,8 @@ async function changesTo(
   const roleChanges = await mapConcurrently(
     [...new Set([...roles.keys(), ...ours.keys()])],
     async (name) => {
-      const [found, wanted] = [await readRole(client, name), roles.get(name)];
+      const found = await readRole(client, name);
+      const wanted = roles.get(name);
       const before = found && settingLines(found, wanted ?? {});
       const after = wanted && settingLines(wanted, wanted);
       if (before?.join() === after?.join()) return [];
@@ -195,7 +195,8 @@ function describeChange(
   after: string[] | undefined,
   isOurs: boolean,
 ): PolicyChange {
-  const [had, has] = [new Set(before), new Set(after)];
+  const had = new Set(before);
+  const has = new Set(after);
   return {
     kind,
     name,

@@ -16,7 +16,8 @@ export function testInstalledHook(driver: Driver, more: (file: string) => ToolCa
     "the hook that setup installs for %s guards secrets",
     async (site) => {
       const project = await createProject(driver.program);
-      const [secret, file] = [madeUp(), project.path("conf/prod.env")];
+      const secret = madeUp();
+      const file = project.path("conf/prod.env");
       project.write(file, `PORT=3000\nPAYMENT_KEY=${secret}\n`);
       project.write(".env.example", "EXAMPLE_SETTING=\n");
       await project.run("git", ["init", "--quiet"]);

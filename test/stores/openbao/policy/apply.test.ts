@@ -154,7 +154,8 @@ describeWithServer("policy apply", (server) => {
       { lanes: [lane("a"), lane("b", { agents: ["ci"] })] },
       { a: { key: "1" }, b: { key: "2" } },
     );
-    const [reader, ci] = [await readerOfAll(), await box.tokenFor("-ci")];
+    const reader = await readerOfAll();
+    const ci = await box.tokenFor("-ci");
     box.setCatalog({ lanes: [lane("a")] });
     await box.person(["policy", "apply"]);
     const { auth } = await server.api(

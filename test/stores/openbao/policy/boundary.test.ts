@@ -239,7 +239,8 @@ describeWithServer("a bounded token", (server) => {
   });
 
   test("works on KV v1 and on a mount with slashes", async () => {
-    const [old, nested] = [await server.mountKv(1), await server.mountKv(2, "team/a/kv")];
+    const old = await server.mountKv(1);
+    const nested = await server.mountKv(2, "team/a/kv");
     await fetch(`${server.address}/v1/${old}/app`, {
       method: "POST",
       headers: { "X-Vault-Token": server.rootToken },

@@ -196,7 +196,8 @@ describeWithServer("who an agent is", (server) => {
 
   test("undo takes only one's own agent of that name, and an unattended one", async () => {
     const box = await setUp();
-    const [ann, bob] = [await employee(server, box, "ann"), await employee(server, box, "bob")];
+    const ann = await employee(server, box, "ann");
+    const bob = await employee(server, box, "bob");
     const put = (id) => `warden put ${id} --generate --message "${WHY[1]}"`;
     await (await startSession(ann, { name: "claude" })).inside(put("ann"));
     await bob.agent(["put", "bob", "--generate", ...WHY], { env: { WARDEN_AGENT_ID: "claude" } });

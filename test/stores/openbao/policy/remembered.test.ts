@@ -155,10 +155,8 @@ describeWithServer("what a server remembers", (server) => {
         ).toBe(403);
 
     const reviewer = [RULES.everyone, RULES.reviewer, rulesOn(box.mount)];
-    const [ann, bob] = [
-      await employee(server, box, "ann", reviewer),
-      await employee(server, box, "bob", reviewer),
-    ];
+    const ann = await employee(server, box, "ann", reviewer);
+    const bob = await employee(server, box, "bob", reviewer);
     const id = idIn(await box.bounded(PUT));
     expect(await status(ann.person(["review", "approve", id]))).toBe(EXIT.queued);
     expect(await stored(box, "api")).toEqual(original);

@@ -139,10 +139,8 @@ describeWithServer("the trail", (server) => {
       env: { USER: "ann" },
     });
     await ann.agent(["taint", "db", "--mark"]);
-    const [first, second] = [
-      idIn(await box.bounded(put("password"))),
-      idIn(await ann.agent(put("user"))),
-    ];
+    const first = idIn(await box.bounded(put("password")));
+    const second = idIn(await ann.agent(put("user")));
 
     setConfig(bob, { notify: `cat >> ${bob.path("inbox")}` });
     const watch = async () =>
