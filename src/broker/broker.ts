@@ -50,15 +50,12 @@ const OPERATIONS = {
   awaitProxyNotes: async () => (await import("./access/proxied.js")).awaitProxyNotes,
   explainRejection: async () => (await import("./access/proxied.js")).explainRejection,
   endDelivery: async () => (await import("./access/deliver.js")).endDelivery,
-  // put
-  beginPut: async () => (await import("./write/put.js")).beginPut,
+  // put and set
+  beginWrite: async () => (await import("./write-steps.js")).beginWrite,
   maskStderr: async () => (await import("./write/rotate.js")).maskStderr,
-  put: async () => (await import("./write/put.js")).put,
-  abandonPut: async () => (await import("./write/put.js")).abandonPut,
-  // set
+  finishWrite: async () => (await import("./write-steps.js")).finishWrite,
+  abandonWrite: async () => (await import("./write-steps.js")).abandonWrite,
   wantedVariables: async () => (await import("./variables/wanted.js")).wantedVariables,
-  beginSet: async () => (await import("./variables/set.js")).beginSet,
-  set: async () => (await import("./variables/set.js")).set,
   share: async () => (await import("./variables/share.js")).share,
   bringHome: async () => (await import("./import/personal.js")).bringHome,
   // import

@@ -44,8 +44,8 @@ function connect(box, caller) {
     return result;
   };
   const put = async (lane, value, field) => {
-    const { id } = await ask("beginPut", { lane, field, message, from: "input" });
-    return ask("put", { id, input: Buffer.from(value) });
+    const { id } = await ask("beginWrite", { mode: "put", lane, field, message, from: "input" });
+    return (await ask("finishWrite", { id, input: Buffer.from(value) })).written;
   };
   return { send, ask, put };
 }
@@ -133,11 +133,12 @@ test("calls at once on one broker each get their own notes and result", async ()
     public: at % 2 ? ["user"] : undefined,
   }));
   const { ask, send } = connect(createSandbox({ lanes }), PERSON);
-  const begin = ({ id }) => ask("beginPut", { lane: id, field: "user", message, from: "random" });
+  const begin = ({ id }) =>
+    ask("beginWrite", { mode: "put", lane: id, field: "user", message, from: "random" });
   const replies = await Promise.all(
-    (await Promise.all(lanes.map(begin))).map(({ id }) => send("put", { id })),
+    (await Promise.all(lanes.map(begin))).map(({ id }) => send("finishWrite", { id })),
   );
-  expect(replies.map(({ result, notes }) => [result.lane, notes.flat()])).toEqual(
+  expect(replies.map(({ result, notes }) => [result.written.lane, notes.flat()])).toEqual(
     lanes.map((lane) => [
       lane.id,
       lane.public ? [expect.stringMatching(`^${lane.id}: now public`)] : [],

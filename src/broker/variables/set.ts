@@ -1,8 +1,7 @@
-// Like `put`, this takes two steps, so that no value is asked for that could not be stored.
+// The part of a write that is `set`'s own: one variable, in a lane that may have to be made.
 import { dirname, resolve } from "node:path";
 import type { LanePlan } from "../../catalog/lane-plan.js";
 import { isSetting } from "../../detect/stored.js";
-import type { Risk } from "../../model/catalog/catalog.js";
 import { Secret } from "../../model/secret.js";
 import { mayWiden } from "../../rules/caller.js";
 import { messageFor } from "../../rules/variables.js";
@@ -12,8 +11,7 @@ import { placePersonal } from "../import/personal.js";
 import { checkPlan, intentFor, storeLanes, type Storing } from "../import/store-lanes.js";
 import { boundaryNote } from "../lanes/usage.js";
 import { admitWrite, withFailureAudit } from "../write/admit.js";
-import { valueToPut } from "../write/put.js";
-import type { Written } from "../write/submit.js";
+import { OpenWrite, valueToWrite, type WriteResult } from "../write/open-write.js";
 import {
   hasVariable,
   type Home,
@@ -23,69 +21,45 @@ import {
 } from "./choose-lane.js";
 import { closeRequests } from "./requests.js";
 
-interface SetRequest extends VariableRequest {
+export interface SetRequest extends VariableRequest {
+  mode: "set";
+  from: "input" | "random";
   /** For a request that was made before its lane: the dotenv file that it is for. */
   file?: string;
   message?: string;
   force?: boolean;
-  generate?: boolean;
 }
 
-class OpenSet {
-  constructor(
-    readonly name: string,
-    readonly home: Home,
-    readonly storing: Storing,
-  ) {}
-}
-
-/** `file` is the dotenv file that the lane stands for. */
-export async function beginSet(
-  call: Call,
-  request: SetRequest,
-): Promise<{ id: string; lane: string; risk: Risk; file?: string }> {
-  const { name, force, generate } = request;
-  const home =
+export async function openSet(call: Call, request: SetRequest): Promise<OpenWrite> {
+  const { name, force, from } = request;
+  const asked: Home =
     request.file === undefined ? await homeForValue(call, request) : { file: request.file };
   const message = messageFor(call.caller, request.message, "set");
-  const storing = { mode: "set", message, force, unverified: !generate, replace: true };
+  const storing = { mode: "set", message, force, unverified: from === "input", replace: true };
   const plans = await placePersonal(
     call,
-    await plansFor(call, home, { name, value: new Secret("") }),
+    await plansFor(call, asked, { name, value: new Secret("") }),
   );
   const [plan] = plans as [LanePlan];
   const intent = intentFor(plan, storing);
   await checkPlan(call, plan, plans, storing);
-  await withFailureAudit(call, intent, () => admitWrite(call, intent));
-  const { id: lane, risk, dotenv } = plan.lane;
-  const file = dotenv && resolve(dirname(call.catalogFile().place), dotenv);
-  return {
-    id: call.leaveOpen(
-      new OpenSet(name, home.lane ? { lane: await call.lane(lane) } : home, storing),
-    ),
-    lane,
-    risk,
-    file,
-  };
+  const base = await withFailureAudit(call, intent, () => admitWrite(call, intent));
+  const { id, dotenv } = plan.lane;
+  const dotenvFile = dotenv && resolve(dirname(call.catalogFile().place), dotenv);
+  // Placing a personal lane may have changed its entry, so it is looked up again.
+  const home = asked.lane ? { lane: await call.lane(id) } : asked;
+  return new OpenWrite({ intent, base, name, from, raw: false, dotenvFile }, (laterCall, given) =>
+    storeVariable(laterCall, home, name, valueToWrite(given.input, false), storing),
+  );
 }
 
-export interface SetResult {
-  /** Absent if the lane had this value already. */
-  written?: Written;
-  fingerprint: string;
-  /** The lane did not have the variable. */
-  isNew: boolean;
-  /** Why its new lane is a draft. */
-  waits?: string;
-}
-
-/** With no input, the value is random, and never leaves the broker. */
-export async function set(
+async function storeVariable(
   call: Call,
-  { id, input }: { id: string; input?: Buffer },
-): Promise<SetResult> {
-  const { name, home, storing } = call.close(id, OpenSet);
-  const value = valueToPut(storing.unverified ? (input ?? Buffer.alloc(0)) : undefined, false);
+  home: Home,
+  name: string,
+  value: Secret,
+  storing: Storing,
+): Promise<WriteResult> {
   const isNew = !home.lane || !hasVariable(home.lane, name);
   const isPublic = isNew && mayWiden(call.caller) && isSetting(name, value);
   const fingerprint = fingerprinter(call)(value);

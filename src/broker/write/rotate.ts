@@ -3,7 +3,7 @@ import { isUtf8 } from "node:buffer";
 import { basename } from "node:path";
 import { marker } from "../../model/marker.js";
 import { finderFor, Masker } from "../../mask/masker.js";
-import { explain, WardenError } from "../../model/errors.js";
+import { explain, usageError, WardenError } from "../../model/errors.js";
 import { type NamedSecret, Secret, valueFromBytes } from "../../model/secret.js";
 import { objectToBoundValue } from "../../rules/access.js";
 import { checkCommandSucceeded, GuardError, messageHolds } from "../../rules/guards.js";
@@ -15,14 +15,14 @@ import type { Call } from "../call.js";
 import { spendBudget } from "./budget.js";
 import { writerOf } from "./commit.js";
 import { reasonToWait } from "./limits.js";
-import { OpenPut, type PutPlan } from "./open-put.js";
+import { OpenWrite, type WritePlan } from "./open-write.js";
 import { proposalRef, propose, type QueuedWrite, unsentShelf } from "./queue.js";
 import { authorship } from "./submit.js";
 
 /** Returns whether the write will land at once. It then has its place in the budget. */
 export async function checkBeforeCommand(
   call: Call,
-  { intent, base }: PutPlan,
+  { intent, base }: WritePlan,
   isAdditive: boolean,
 ): Promise<boolean> {
   const { lane } = intent;
@@ -48,7 +48,8 @@ export async function maskStderr(
   call: Call,
   request: { id: string; stderr: Buffer; output: Buffer; tokens: NamedSecret[] },
 ): Promise<string> {
-  const { intent, field, base } = call.resume(request.id, OpenPut).plan;
+  const { intent, name: field, base, from } = call.resume(request.id, OpenWrite).plan;
+  if (from !== "command") throw usageError("this write runs no command", "use --from-exec");
   const lane = await narrowedTo(intent.lane, base.fields);
   // What gets masked would confirm a guess at a bound value, piece by piece.
   const withheld = objectToBoundValue(call.caller, lane)
@@ -73,7 +74,7 @@ export async function maskStderr(
 /** If `write` fails, or the command did, its output is kept as a proposal. */
 export async function storeOrKeep<T>(
   call: Call,
-  plan: PutPlan,
+  plan: WritePlan,
   { program, failure, output }: { program: string; failure?: string; output: Buffer },
   write: () => Promise<T>,
 ): Promise<T> {
@@ -96,11 +97,11 @@ export async function storeOrKeep<T>(
 /** Returns the refusal, with word of where the value now is. */
 async function keep(
   call: Call,
-  plan: PutPlan,
+  plan: WritePlan,
   output: Buffer,
   refusal: WardenError,
 ): Promise<WardenError> {
-  const { field, base, raw, intent } = plan;
+  const { name: field, base, raw, intent } = plan;
   const { lane, message = "" } = intent;
   const isText = isUtf8(output);
   const changes = new Map([

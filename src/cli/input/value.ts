@@ -1,5 +1,5 @@
 import { resolve } from "node:path";
-import type { RequestOf } from "../../broker/broker.js";
+import type { GivenValue } from "../../broker/write/open-write.js";
 import { inheritedSecrets, withoutHomeLogin } from "../../child/environment.js";
 import { explain, usageError } from "../../model/errors.js";
 import { MAX_VALUE_BYTES, withinLimit } from "../../model/secret.js";
@@ -16,11 +16,7 @@ export async function readValue(cli: Cli, label: string, fromFile = "-"): Promis
 }
 
 /** Runs the command of `--from-exec`. Its stderr is held until the new value is known, then shown masked. */
-export async function captureValue(
-  cli: Cli,
-  id: string,
-  keepToken: boolean,
-): Promise<RequestOf<"put">> {
+export async function captureValue(cli: Cli, id: string, keepToken: boolean): Promise<GivenValue> {
   const { captureOutput, MOST_STDERR_BYTES } = await import("../../child/capture.js");
   const env = lendsLogin(cli.caller, keepToken) ? cli.env : withoutHomeLogin(cli.env);
   const { output, stderr, failure } = await captureOutput(cli.childCommand, env, keepToken);
@@ -30,7 +26,7 @@ export async function captureValue(
     cli.io.rawError(
       await cli.ask("maskStderr", { id, stderr, output, tokens: inheritedSecrets(cli.env) }),
     );
-  return { id, input: output, command: { program: cli.childCommand[0] ?? "", failure } };
+  return { input: output, command: { program: cli.childCommand[0] ?? "", failure } };
 }
 
 /** The error leaves out the name, which may be a value typed in the wrong place. */

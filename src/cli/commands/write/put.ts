@@ -1,14 +1,13 @@
 import { Option } from "commander";
-import type { RequestOf } from "../../../broker/broker.js";
 import type { PutRequest } from "../../../broker/write/put.js";
-import { explain, usageError } from "../../../model/errors.js";
+import { usageError } from "../../../model/errors.js";
 import { valueAsArgument } from "../../../model/secret.js";
 import type { Cli } from "../../cli.js";
 import type { Command } from "../../command.js";
-import { captureValue, readValue } from "../../input/value.js";
-import { printWrite, RULE_HELP } from "../../report/write.js";
+import { RULE_HELP } from "../../report/write.js";
+import { giveValue, printStored } from "../../write-value.js";
 
-interface Options extends Omit<PutRequest, "lane" | "from"> {
+interface Options extends Omit<PutRequest, "mode" | "lane" | "from"> {
   fromFile?: string;
   generate?: true;
   fromExec?: true;
@@ -55,29 +54,34 @@ export function define(command: Command, cli: Cli): void {
       'warden put deploy --message "quarterly rotation" --from-exec -- ./issue-key.sh',
       'warden put db --field password --from-file pw.txt --expect fp:... --message "from the DBA team"',
     )
-    .action(
-      async (lane: string, { fromFile, generate, fromExec, keepToken, ...options }: Options) => {
-        if (command.args.length > 1) throw valueAsArgument();
-        if (fromExec && !cli.childCommand[0])
-          throw usageError("--from-exec needs a command", "put it last: --from-exec -- COMMAND");
-        if (options.additive && !fromExec)
-          throw usageError("--additive is for --from-exec", "leave it out");
-        const from = fromExec ? "command" : generate ? "random" : "input";
-        const { id, field } = await cli.ask("beginPut", { ...options, lane, from });
-        let value: RequestOf<"put"> = { id };
-        try {
-          if (fromExec) value = await captureValue(cli, id, keepToken === true);
-          else if (!generate) value.input = await readValue(cli, `${field} for ${lane}`, fromFile);
-        } catch (error) {
-          await cli.ask("abandonPut", { id, code: explain(error).code });
-          throw error;
-        }
-        const { fingerprint, ...written } = await cli.ask("put", value);
-        const version = written.version ? ` as version ${written.version}` : "";
-        printWrite(cli, written, `stored ${field}${version}, ${fingerprint}`, {
-          field,
-          fingerprint,
-        });
-      },
-    );
+    .action(async (lane: string, options: Options) => {
+      if (command.args.length > 1) throw valueAsArgument();
+      await put(cli, lane, options);
+    });
+}
+
+async function put(cli: Cli, lane: string, options: Options): Promise<void> {
+  const { field, message, raw, force, additive, sha256, expect, fromExec } = options;
+  if (fromExec && !cli.childCommand[0])
+    throw usageError("--from-exec needs a command", "put it last: --from-exec -- COMMAND");
+  if (additive && !fromExec) throw usageError("--additive is for --from-exec", "leave it out");
+  const write = await cli.ask("beginWrite", {
+    mode: "put",
+    from: originOf(options),
+    lane,
+    field,
+    message,
+    raw,
+    force,
+    additive,
+    sha256,
+    expect,
+  });
+  const result = await giveValue(cli, write, options);
+  if (result) printStored(cli, write, result, { field: write.name });
+}
+
+function originOf({ fromExec, generate }: Options): PutRequest["from"] {
+  if (fromExec) return "command";
+  return generate ? "random" : "input";
 }

@@ -1,14 +1,14 @@
-import type { RequestOf } from "../../../broker/broker.js";
+import type { SetRequest } from "../../../broker/variables/set.js";
 import { EXIT, usageError, WardenError } from "../../../model/errors.js";
 import { valueAsArgument } from "../../../model/secret.js";
-import { count, printable, shellWord } from "../../../text/text.js";
+import { count, shellWord } from "../../../text/text.js";
 import { isTerminal } from "../../../os/terminal.js";
 import { REVIEW_RULE } from "../../../rules/writes.js";
 import type { Cli } from "../../cli.js";
 import type { Command } from "../../command.js";
 import { addLaneOptions, type LaneOptions, noteStaleLine } from "../../input/dotenv-lines.js";
-import { readValue } from "../../input/value.js";
 import { printWrite, RULE_HELP } from "../../report/write.js";
+import { giveValue, printStored } from "../../write-value.js";
 
 interface Options extends LaneOptions {
   message?: string;
@@ -38,63 +38,70 @@ export function define(command: Command, cli: Cli): void {
       "warden set SESSION_SECRET --env production --generate",
       "warden set",
     )
-    .action(async (name: string | undefined, { env, share, bringHome, ...options }: Options) => {
+    .action(async (name: string | undefined, options: Options) => {
       if (command.args.length > 1) throw valueAsArgument("set takes one name");
-      const where = cli.whereabouts(env);
-      if (share && name !== undefined && !options.local && !options.generate) {
-        const written = await cli.ask("share", { ...options, name, where });
-        printWrite(cli, written, `shared ${name}`, { variable: name });
-      } else if (bringHome && name === undefined && options.lane !== undefined) {
-        const variables = await cli.ask("bringHome", { lane: options.lane });
-        if (cli.json) cli.io.json({ lane: options.lane, variables });
-      } else if (share ?? bringHome)
-        throw usageError("--share takes a name, and --bring-home a lane", "as in:", [
-          "warden set NAME --share",
-          "warden set --lane LANE --bring-home",
-        ]);
-      else if (name !== undefined) await setOne(cli, { ...options, name, where });
-      else if (options.generate ?? options.local) {
-        const option = options.local ? "--local" : "--generate";
-        throw usageError(`${option} needs a name`, `as in \`warden set NAME ${option}\``);
-      } else await setWanted(cli, { ...options, where });
+      if (options.share ?? options.bringHome) await move(cli, name, options);
+      else if (name === undefined) await setWanted(cli, options);
+      else {
+        const { lane, local, env } = options;
+        await setOne(cli, { name, lane, local, where: cli.whereabouts(env) }, options);
+      }
     });
 }
 
-/** With a `reason`, an empty answer skips the variable, and then it returns false. */
-async function setOne(cli: Cli, request: RequestOf<"beginSet">, reason?: string): Promise<boolean> {
-  const { name, generate } = request;
-  const { id, lane, risk, file } = await cli.ask("beginSet", request);
+/** --share and --bring-home move values that are stored already. */
+async function move(cli: Cli, name: string | undefined, options: Options): Promise<void> {
+  const { lane, message, env } = options;
+  if (options.share && name !== undefined && !options.local && !options.generate) {
+    const written = await cli.ask("share", { name, lane, message, where: cli.whereabouts(env) });
+    printWrite(cli, written, `shared ${name}`, { variable: name });
+  } else if (options.bringHome && name === undefined && lane !== undefined) {
+    const variables = await cli.ask("bringHome", { lane });
+    if (cli.json) cli.io.json({ lane, variables });
+  } else
+    throw usageError("--share takes a name, and --bring-home a lane", "as in:", [
+      "warden set NAME --share",
+      "warden set --lane LANE --bring-home",
+    ]);
+}
+
+/** `reason` says why the value is wanted. With one, an empty answer skips it and returns false. */
+async function setOne(
+  cli: Cli,
+  variable: Pick<SetRequest, "name" | "lane" | "local" | "file" | "where">,
+  { message, force, generate }: Options,
+  reason?: string,
+): Promise<boolean> {
+  const from = generate ? "random" : "input";
+  const write = await cli.ask("beginWrite", { mode: "set", from, message, force, ...variable });
+  const { name, lane, dotenvFile } = write;
   if (reason) cli.io.note(`${name} for ${lane}: ${reason}`);
-  if (risk === "low") cli.io.note(`${lane} is low risk, so an agent may print this value`);
-  const input = generate ? undefined : await readValue(cli, printable(`${name} for ${lane}`));
-  if (reason && input?.toString().trim() === "") return false;
-  const { written, fingerprint, waits, isNew } = await cli.ask("set", { id, input });
-  if (file && !written?.proposal) noteStaleLine(cli, name, file);
-  if (isNew && request.local)
+  if (write.risk === "low") cli.io.note(`${lane} is low risk, so an agent may print this value`);
+  const result = await giveValue(cli, write, { maySkip: Boolean(reason) });
+  if (!result) return false;
+
+  const { written, isNew, waits } = result;
+  if (dotenvFile && !written?.proposal) noteStaleLine(cli, name, dotenvFile);
+  if (isNew && variable.local)
     cli.io.note(`the catalog now names ${name}, so commit it; the value stays yours`);
   if (waits) cli.io.note(`${lane} is a draft, because ${waits}`);
-  const done = written
-    ? `stored ${name}${written.version ? ` as version ${written.version}` : ""}`
-    : `${name} has this value already`;
-  // The usual words, that a new secret lands, would seem to say the opposite.
-  const asChange = `${name} is a change to ${lane}, which keeps all its variables in one secret, and an agent's change waits for a person`;
-  const isQueuedAddition =
-    isNew && written?.proposal !== undefined && written.reason === REVIEW_RULE;
-  printWrite(
-    cli,
-    isQueuedAddition ? { ...written, reason: asChange } : (written ?? { lane, version: 0 }),
-    `${done}, ${fingerprint}`,
-    {
-      variable: name,
-      fingerprint,
-    },
-  );
+  // The usual reason says that a new secret lands at once, which would confuse here.
+  if (isNew && written?.proposal !== undefined && written.reason === REVIEW_RULE)
+    written.reason = `${name} is a change to ${lane}, which keeps all its variables in one secret, and an agent's change waits for a person`;
+  printStored(cli, write, result, { variable: name });
   if (waits) process.exitCode = EXIT.queued;
   return true;
 }
 
-async function setWanted(cli: Cli, options: Omit<RequestOf<"beginSet">, "name">): Promise<void> {
-  const wanted = await cli.ask("wantedVariables", { lane: options.lane, where: options.where });
+async function setWanted(cli: Cli, options: Options): Promise<void> {
+  if (options.generate ?? options.local) {
+    const option = options.local ? "--local" : "--generate";
+    throw usageError(`${option} needs a name`, `as in \`warden set NAME ${option}\``);
+  }
+  const wanted = await cli.ask("wantedVariables", {
+    lane: options.lane,
+    where: cli.whereabouts(options.env),
+  });
   if (wanted.length === 0) cli.io.note("nothing is missing or requested");
   // With several, a script could not know which value is taken for which.
   if (wanted.length > 1 && !isTerminal(0)) {
@@ -110,23 +117,22 @@ async function setWanted(cli: Cli, options: Omit<RequestOf<"beginSet">, "name">)
   }
   if (wanted.length > 0 && isTerminal(0))
     cli.io.note(`${count(wanted.length, "value")} to give; Enter skips one`);
-  const left: string[] = [];
-  const where = { cwd: options.where.cwd };
+  const skipped: string[] = [];
+  const where = { cwd: cli.cwd() };
   for (const { name, lane, file, reason } of wanted) {
-    const isAnswered = await setOne(cli, { ...options, name, lane, file, where }, reason).catch(
-      (error: unknown) => {
-        if (!(error instanceof WardenError)) throw error;
-        cli.io.error(error, cli.json);
-        process.exitCode ??= EXIT[error.code];
-        return true;
-      },
-    );
-    if (!isAnswered) left.push(name);
+    try {
+      const isAnswered = await setOne(cli, { name, lane, file, where }, options, reason);
+      if (!isAnswered) skipped.push(name);
+    } catch (error) {
+      if (!(error instanceof WardenError)) throw error;
+      cli.io.error(error, cli.json);
+      process.exitCode ??= EXIT[error.code];
+    }
   }
-  if (left.length > 0)
+  if (skipped.length > 0)
     throw new WardenError(
       "missing",
-      `skipped: ${left.join(", ")}`,
+      `skipped: ${skipped.join(", ")}`,
       "run the same command again once you have them",
     );
 }
