@@ -2,6 +2,10 @@
 import { type Failure, toFailure } from "../model/errors.js";
 import type { Secret } from "../model/secret.js";
 import { type Binding, Call, type Note, type Shared } from "./call.js";
+import type { HookDenial } from "./session/route.js";
+
+/** The hook also sends the catalog that it used. The parent logs its own instead. */
+type LogDenial = (call: Call, denial: HookDenial & { catalog?: string }) => void;
 
 /** Only the operation that is called gets loaded. Those under one comment are the steps of one command. */
 const OPERATIONS = {
@@ -76,7 +80,7 @@ const OPERATIONS = {
   hangUp: () => Promise.resolve((call: Call) => call.abandonAll()),
   confirmRoute: async () => (await import("./session/route.js")).confirmRoute,
   openRelay: async () => (await import("./session/route.js")).openRelay,
-  logDenial: async () => (await import("./session/route.js")).logDenial,
+  logDenial: async (): Promise<LogDenial> => (await import("./session/route.js")).logDenial,
   // allow
   permitAllowing: async () => (await import("./allow.js")).permitAllowing,
   allow: async () => (await import("./allow.js")).allow,

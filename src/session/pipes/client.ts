@@ -13,7 +13,7 @@ declare const WARDEN_VERSION: string;
 const WAIT_MS = 8000;
 const PIPE_BYTES = 64 * 1024;
 
-export function sessionEnded(): WardenError {
+function sessionEnded(): WardenError {
   const hint =
     "ask a person to start `warden session` again; nothing inside the old one can reach the store";
   return new WardenError("unreachable", "the warden session that this runs in has ended", hint);
@@ -44,12 +44,14 @@ export function connectToSession(folder: string, catalog: string | undefined): B
 
   const ask = (name: OperationName, request: unknown): Promise<Reply<unknown>> =>
     new Promise((resolve) => {
+      asked++;
       // If the parent is gone, the read finds that out.
-      writeAll(questions, greeting + encode({ number: ++asked, name, request }));
+      writeAll(questions, greeting + encode({ number: asked, name, request }));
       greeting = "";
-      if (waiting.set(asked, resolve).size === 1) listen();
+      waiting.set(asked, resolve);
+      if (waiting.size === 1) listen();
     });
-  // A promise looks for `then` on whatever it is resolved with.
+  // With a `then` method, awaiting this object would send a question named "then".
   const get = (_: object, name: OperationName | "then"): unknown =>
     name === "then" ? undefined : (request: unknown) => ask(name, request);
   return new Proxy({}, { get }) as Broker;
@@ -75,11 +77,9 @@ function openPipes(folder: string): { questions: number; answers: number } {
 
 function waitFor(file: string): void {
   const sleeper = new Int32Array(new SharedArrayBuffer(4));
-  for (
-    let waited = 0, step = 0.1;
-    !existsSync(file);
-    waited += step, step = Math.min(step * 1.2, 20)
-  ) {
+  let waited = 0;
+  let step = 0.1;
+  while (!existsSync(file)) {
     if (waited > WAIT_MS) {
       const hint = "if it is suspended, a person resumes it with `fg`";
       throw new WardenError(
@@ -89,5 +89,7 @@ function waitFor(file: string): void {
       );
     }
     Atomics.wait(sleeper, 0, 0, step);
+    waited += step;
+    step = Math.min(step * 1.2, 20);
   }
 }

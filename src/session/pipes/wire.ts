@@ -1,6 +1,6 @@
 // The broker's plain data as lines of JSON. Here a Secret crosses from a session's parent to a caller inside it.
 import { join } from "node:path";
-import type { OperationName, Reply } from "../../broker/broker.js";
+import type { Reply } from "../../broker/broker.js";
 import { Secret } from "../../model/secret.js";
 
 /** Far above the largest file that can be imported, and the values of thousands of lanes. */
@@ -12,12 +12,6 @@ export interface Greeting {
   version: string;
   /** The real path of the catalog that it would use by itself. */
   catalog?: string;
-}
-
-export interface Question {
-  number: number;
-  name: OperationName;
-  request: unknown;
 }
 
 export interface Answer {
@@ -39,27 +33,31 @@ export function encode(message: object): string {
   return `${JSON.stringify(message, tag)}\n`;
 }
 
-function untag(
-  _: string,
-  value: { $secret?: unknown; isJson?: boolean; $bytes?: unknown } | null,
-): unknown {
-  if (typeof value?.$secret === "string") return new Secret(value.$secret, value.isJson);
+type Tagged = { $secret?: unknown; isJson?: unknown; $bytes?: unknown } | null;
+
+function untag(_: string, value: Tagged): unknown {
+  if (typeof value?.$secret === "string") return new Secret(value.$secret, value.isJson === true);
   return typeof value?.$bytes === "string" ? Buffer.from(value.$bytes, "base64") : value;
 }
 
-/** Takes a stream chunk by chunk, and keeps each. Throws at a line that is no message, or is past the limit. */
+/**
+ * Returns a function to call with each chunk of a stream. It keeps the chunks, so do not reuse them.
+ * It throws at a line that is not JSON, or is past the limit.
+ */
 export function messageReader(listener: (message: unknown) => void): (chunk: Buffer) => void {
   let pending: Buffer[] = [];
   let size = 0;
   return (chunk) => {
     let rest = chunk;
-    for (let end; (end = rest.indexOf(NEWLINE)) !== -1; rest = rest.subarray(end + 1)) {
+    for (let end = rest.indexOf(NEWLINE); end !== -1; end = rest.indexOf(NEWLINE)) {
       const line = Buffer.concat([...pending, rest.subarray(0, end)]);
       pending = [];
       size = 0;
+      rest = rest.subarray(end + 1);
       listener(JSON.parse(line.toString(), untag));
     }
     pending.push(rest);
-    if ((size += rest.length) > MAX_LINE_BYTES) throw new RangeError("the message is too long");
+    size += rest.length;
+    if (size > MAX_LINE_BYTES) throw new RangeError("the message is too long");
   };
 }
