@@ -4,8 +4,8 @@ import { readRecords } from "../audit/read.js";
 import type { AuditRecord } from "../model/audit-event.js";
 import { servedLanes } from "../model/catalog/catalog.js";
 import { explain, toError } from "../model/errors.js";
-import { proposalsFolder } from "../model/store.js";
 import { needsAttention, type TaintReport } from "../model/history/taint.js";
+import { hasVersions } from "../model/source.js";
 import type { Folders } from "../os/folders.js";
 import type { Call } from "./call.js";
 import { reportTaint } from "./exposure/taint.js";
@@ -86,16 +86,9 @@ export async function digest(
       return null;
     });
   const [trail, open_taint, waiting_reviews] = await Promise.all([
+    orUnknown(async () => (await call.stores.ledgerOf()).trail.read(filter.since)),
     orUnknown(async () => {
-      const { readTrail } = await import("../stores/proposals/trail.js");
-      return readTrail(
-        await call.store(),
-        proposalsFolder((await call.catalog()).name),
-        filter.since,
-      );
-    }),
-    orUnknown(async () => {
-      const lanes = servedLanes(await call.catalog()).filter(({ engine }) => engine === "kv2");
+      const lanes = servedLanes(await call.catalog()).filter(hasVersions);
       return (await reportTaint(call, lanes)).filter(needsAttention);
     }),
     orUnknown(async () => {

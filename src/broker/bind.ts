@@ -1,7 +1,6 @@
 // `warden bind`: sets one variable's hosts, in the catalog and in the store's record.
 import { kindOfSecretIn } from "../detect/find.js";
 import { kindOfValue, usualHostsFor } from "../detect/stored.js";
-import { declaredBindings, isWithin } from "../model/hosts/bindings.js";
 import {
   hostsOf,
   lanesOn,
@@ -9,24 +8,25 @@ import {
   servedLanes,
   variablesOf,
 } from "../model/catalog/catalog.js";
-import type { CurrentSecret } from "../model/change.js";
 import { usageError, WardenError } from "../model/errors.js";
+import { declaredBindings, isWithin } from "../model/hosts/bindings.js";
 import {
   describeDestinations,
+  type Destination,
   formatHost,
   HOST_FORMS,
   hostsIn,
   parseHost,
-  type Destination,
 } from "../model/hosts/hosts.js";
+import type { CurrentSecret } from "../model/remembered.js";
 import { namedValues, Secret } from "../model/secret.js";
-import { shellWord } from "../text/text.js";
 import { objectToUse } from "../rules/access.js";
 import { caveatsFor, objectToCandidate } from "../rules/binding-pitfalls.js";
 import { objectUnlessPerson } from "../rules/caller.js";
 import { bindingsInForce, routesToRecord } from "../rules/hosts.js";
+import { shellWord } from "../text/text.js";
 import type { Call } from "./call.js";
-import { recordRoutes, bindingState } from "./record-hosts.js";
+import { recordDestinations } from "./record-hosts.js";
 import { hasVariable, homeOf, type VariableRequest } from "./variables/choose-lane.js";
 
 export interface BindRequest extends VariableRequest {
@@ -53,9 +53,9 @@ export async function bind(
   const lane = await laneHolding(call, request);
   call.enforce(objectToUse(call.caller, lane), { mode, lane: lane.id });
   const field = new Map(variablesOf(lane)).get(name) ?? name;
-  const variable = { name, field, lane, current: await bindingState(call, lane) };
+  const variable = { name, field, lane, current: await call.stores.current(lane) };
   const lanes = lanesOn(await call.catalog(), lane);
-  const record = variable.current.applied?.hosts;
+  const record = variable.current.applied.hosts;
   const before = bindingsInForce(lane, lanes, record).bindings.get(field);
 
   const hosts = request.remove
@@ -83,7 +83,7 @@ export async function bind(
     return { change: new Map([[lane.id, keysWithHosts(now, variable, hosts)]]) };
   });
   call.audit({ event: "catalog", mode, outcome: "ok", lane: lane.id });
-  await recordRoutes(call, lane, field, routes);
+  await recordDestinations(call, lane, field, routes);
   await noteWhatElse(call, variable, hosts, before, routes);
   return { lane: lane.id, hosts: hosts ?? [] };
 }

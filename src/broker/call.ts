@@ -6,24 +6,18 @@ import { findServedLane } from "../catalog/select.js";
 import type { Config } from "../config/config.js";
 import type { AuditEvent } from "../model/audit-event.js";
 import type { Caller } from "../model/caller.js";
-import {
-  type Catalog,
-  partIn,
-  type ServedLane,
-  servedLanes,
-  storeOf,
-} from "../model/catalog/catalog.js";
-import { type Objection, WardenError } from "../model/errors.js";
+import { type Catalog, type ServedLane, servedLanes } from "../model/catalog/catalog.js";
 import { idsWithBases } from "../model/catalog/layers.js";
+import { explain, type Objection, WardenError } from "../model/errors.js";
 import type { Fields, Secret } from "../model/secret.js";
 import type { Unread } from "../model/session.js";
-import type { SecretRef, Store } from "../model/store.js";
 import { errorCode, randomWord, readIfPresent } from "../os/files.js";
 import type { Env, Folders } from "../os/folders.js";
 import { signatureOf, storeUserOf } from "../rules/caller.js";
 import type { Writer } from "../rules/locks.js";
 import { describeWidening, objectToUnapproved, WAITING_EDITS } from "../rules/widening.js";
 import type { ServerClient } from "../stores/openbao/connection/client.js";
+import { Stores } from "../stores/stores.js";
 import type { ServedCatalog } from "./session/catalogs.js";
 import type { WatchedRoute } from "./session/watched-route.js";
 
@@ -40,7 +34,7 @@ export interface SessionBinding {
   /** The catalog in the caller's checkout. It throws where the caller is in another project. */
   served(): ServedCatalog;
   /** With the person's token, and connections that stay open. */
-  client(): Promise<ServerClient>;
+  client: () => Promise<ServerClient>;
   /** Has the filter hide these values, or let them through to the model. */
   learn(lane: Pick<ServedLane, "id" | "env" | "files">, values: Fields): void;
   pass(values: readonly Secret[]): void;
@@ -58,7 +52,7 @@ export interface SessionBinding {
 export interface Shared {
   catalogFile?: CatalogFile;
   approvedCatalog?: Promise<Catalog>;
-  stores?: Partial<Record<Catalog["store"], Promise<Store>>>;
+  stores?: Stores;
   auditHasFailed?: true;
   /** Work that waits for the caller's next step, by id. */
   open: Map<string, OpenWork>;
@@ -76,21 +70,29 @@ export class Call {
   readonly env: Env;
   readonly folders: Folders;
   readonly session: SessionBinding | undefined;
+  readonly stores: Stores;
 
   constructor(
     readonly binding: Binding,
     private readonly shared: Shared,
   ) {
-    ({
-      caller: this.caller,
-      env: this.env,
-      folders: this.folders,
-      session: this.session,
-    } = binding);
+    const { caller, env, folders, session } = binding;
+    this.caller = caller;
+    this.env = env;
+    this.folders = folders;
+    this.session = session;
+    const access = { env, folders, user: storeUserOf(caller), client: session?.client };
+    shared.stores ??= new Stores(access, () => this.catalog());
+    this.stores = shared.stores;
   }
 
   /** Joins the reply, whether or not the request succeeds. */
   readonly note = (...note: Note): void => void this.notes.push(note);
+
+  /** For `catch`, where a failure is worth a warning and stops nothing. */
+  warnThat(consequence: string): (error: unknown) => void {
+    return (error) => this.note(`warning: ${consequence}: ${explain(error).message}`);
+  }
 
   catalogFile(): CatalogFile {
     const { binding } = this;
@@ -130,46 +132,6 @@ export class Call {
 
   async asWriter(lane: ServedLane): Promise<Writer> {
     return { caller: this.caller, catalog: await this.catalog(), lane };
-  }
-
-  /** The catalog's store, which keeps what the team shares. Opening it makes no request. */
-  async store(): Promise<Store> {
-    return this.storeCalled((await this.catalog()).store);
-  }
-
-  /** Where a lane's values are, with their limits and the writes that wait for them. */
-  async sourceOf(lane: Pick<SecretRef, "mount">): Promise<Store> {
-    return this.storeCalled(storeOf(await this.catalog(), lane));
-  }
-
-  /** The catalog's store, and then any other that one of its lanes is in. */
-  async sources(): Promise<Store[]> {
-    const catalog = await this.catalog();
-    const names = new Set([
-      catalog.store,
-      ...servedLanes(catalog).map((lane) => storeOf(catalog, lane)),
-    ]);
-    return Promise.all([...names].map((name) => this.storeCalled(name)));
-  }
-
-  private async storeCalled(name: Catalog["store"]): Promise<Store> {
-    const catalog = await this.catalog();
-    return ((this.shared.stores ??= {})[name] ??= this.openStore(partIn(catalog, name)));
-  }
-
-  async openStore(catalog: Pick<Catalog, "store" | "name" | "project" | "lanes">): Promise<Store> {
-    if (catalog.store === "local")
-      return new (await import("../stores/local/store.js")).LocalStore(
-        this.folders,
-        catalog.project,
-      );
-    const [{ OpenBaoStore }, { ServerClient }] = await Promise.all([
-      import("../stores/openbao/store.js"),
-      import("../stores/openbao/connection/client.js"),
-    ]);
-    const client =
-      (await this.session?.client()) ?? new ServerClient(this.env, storeUserOf(this.caller));
-    return new OpenBaoStore(client, catalog);
   }
 
   /** A section of the user's config. Its parser is slow to load, and most people have no such file. */

@@ -1,10 +1,7 @@
 // Keeps each decision where the team, and whoever asked, can read it.
 import type { AuditEvent } from "../model/audit-event.js";
 import { timeToSeconds } from "../model/duration.js";
-import { explain, WardenError } from "../model/errors.js";
-import { proposalsFolder } from "../model/store.js";
-import { withoutRecords } from "../stores/proposals/records.js";
-import { findDecision, keepDecision } from "../stores/proposals/trail.js";
+import { WardenError } from "../model/errors.js";
 import type { Call } from "./call.js";
 import { keepInTrail, trailRecord } from "./trail.js";
 
@@ -19,24 +16,16 @@ export async function recordDecision(
   await keepInTrail(call, { ...event, message: reason });
   // A published lane speaks for itself.
   if (event.outcome !== "ok" || event.mode === "publish") return;
-  const { name } = await call.catalog();
-  const store = await call.store();
-  await keepDecision(
-    store,
-    proposalsFolder(name),
-    id,
-    trailRecord(call, { ...event, message: reason }),
-  ).catch((error: unknown) => {
-    if (reason !== undefined)
-      call.note(`warning: the reason was not kept: ${explain(error).message}`);
-  });
+  const { trail } = await call.stores.ledgerOf();
+  await trail
+    .addDecision(id, trailRecord(call, { ...event, message: reason }))
+    .catch(reason === undefined ? () => undefined : call.warnThat("the reason was not kept"));
 }
 
 /** Says what became of something that waits no more, if the store knows. */
 export async function decidedError(call: Call, id: string): Promise<WardenError | undefined> {
-  const { name } = await call.catalog();
-  const store = await call.store();
-  const decision = await findDecision(store, proposalsFolder(name), id).catch(withoutRecords);
+  const { trail } = await call.stores.ledgerOf();
+  const decision = await trail.findDecision(id);
   if (!decision) return undefined;
   const { mode, caller, time, message, version } = decision;
   const [what, hint] =

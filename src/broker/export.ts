@@ -8,14 +8,15 @@ import {
   type ServedLane,
   servedLanes,
 } from "../model/catalog/catalog.js";
-import { usageError, WardenError } from "../model/errors.js";
 import { idsWithBases, isPersonal } from "../model/catalog/layers.js";
+import { usageError, WardenError } from "../model/errors.js";
 import { type NamedSecret, namedValues } from "../model/secret.js";
+import { hasVersions, isLeased } from "../model/source.js";
 import { commandToRollBack } from "../model/store.js";
-import { shellWord } from "../text/text.js";
 import { mapConcurrently } from "../os/concurrently.js";
 import { objectUnlessPerson } from "../rules/caller.js";
 import type { ExportedLane, SealKey } from "../stores/sealed-export.js";
+import { shellWord } from "../text/text.js";
 import type { FetchedValues } from "./access/layered.js";
 import { readLane } from "./access/read-lane.js";
 import type { Call } from "./call.js";
@@ -34,8 +35,8 @@ export async function permitExport(
   return lanes.filter(isExportable);
 }
 
-export const isExportable = ({ engine, status }: ServedLane): boolean =>
-  engine !== "dynamic" && status !== "draft";
+export const isExportable = (lane: ServedLane): boolean =>
+  !isLeased(lane) && lane.status !== "draft";
 
 export async function readToExport(
   call: Call,
@@ -103,7 +104,7 @@ export async function exportSealed(
   const isLeftOut = (lane: ServedLane): boolean =>
     request.withoutLocal === true && isPersonal(lane);
   const included = lanes.filter((lane) => !isLeftOut(lane));
-  const versioned = included.filter((lane) => lane.engine === "kv2" && fieldsOf(lane).length > 0);
+  const versioned = included.filter((lane) => hasVersions(lane) && fieldsOf(lane).length > 0);
   const reports = new Map(
     (await reportTaint(call, versioned)).map((report) => [report.lane, report]),
   );

@@ -1,9 +1,6 @@
 import type { AuditEvent } from "../model/audit-event.js";
-import { explain } from "../model/errors.js";
-import { proposalsFolder } from "../model/store.js";
 import { signatureOf } from "../rules/caller.js";
-import { withoutRecords } from "../stores/proposals/records.js";
-import { addToTrail, type TrailRecord } from "../stores/proposals/trail.js";
+import type { TrailRecord } from "../stores/ledger/trail.js";
 import type { Call } from "./call.js";
 
 type TrailEvent = AuditEvent & { message?: string };
@@ -14,10 +11,8 @@ export function trailRecord({ caller }: Call, event: TrailEvent): TrailRecord {
 
 /** Never fails: what it tells of has happened. */
 export async function keepInTrail(call: Call, event: TrailEvent): Promise<void> {
-  try {
-    const folder = proposalsFolder((await call.catalog()).name);
-    await addToTrail(await call.store(), folder, trailRecord(call, event)).catch(withoutRecords);
-  } catch (error) {
-    call.note(`warning: not kept in the store's trail: ${explain(error).message}`);
-  }
+  await call.stores
+    .ledgerOf()
+    .then(({ trail }) => trail.add(trailRecord(call, event)))
+    .catch(call.warnThat("not kept in the store's trail"));
 }

@@ -1,20 +1,5 @@
 import type { ServedLane } from "./catalog/catalog.js";
-import type { Limits } from "./limits.js";
 import type { Fields } from "./secret.js";
-import type { Annotations } from "./store.js";
-
-/** A secret as a writer finds it. */
-export interface CurrentSecret {
-  /** Empty when it was never written, or is deleted. */
-  fields: Fields;
-  /** The base for check-and-set: 0 when it was never written. On KV v1, 1 for any that exists. */
-  version: number;
-  annotations: Annotations;
-  /** What the store remembers as last applied. */
-  applied?: Limits;
-  /** The store is known to have no record from `policy apply`, so only a write can have recorded its risk. */
-  isUnapplied?: boolean;
-}
 
 export type SecretChange =
   | { action: "put"; changes: Fields; removes?: string[] }

@@ -1,4 +1,10 @@
-// A secret's limits, as `policy apply` leaves them in the store. Another limit is a key of `Limits` and a row of `KINDS`.
+// A secret's limits. To add one, add a key to `Limits` and a row to `KINDS`.
+import {
+  type Catalog,
+  type ServedLane,
+  WRITE_POLICIES,
+  type WritePolicy,
+} from "./catalog/catalog.js";
 import {
   declaredBindings,
   describeRecord,
@@ -7,16 +13,8 @@ import {
   toRecord,
   widenedFields,
 } from "./hosts/bindings.js";
-import {
-  type Catalog,
-  type ServedLane,
-  WRITE_POLICIES,
-  type WritePolicy,
-} from "./catalog/catalog.js";
 import type { HostRecord } from "./hosts/hosts.js";
-import { HOSTS_KEY, inPieces, marksOf, riskMark, wholeOf } from "./marks.js";
-import type { AnnotationChanges, Annotations } from "./store.js";
-import { unicodeEscape } from "../text/text.js";
+import { isLeased } from "./source.js";
 
 /** A key that is absent limits nothing. */
 export interface Limits {
@@ -33,8 +31,9 @@ type Key = keyof Limits;
 type Values = Required<Limits>;
 
 interface Kind<Value> {
-  /** As the catalog spells it, and what its absence means. */
+  /** As the catalog spells it. */
   name: string;
+  /** How to describe its absence. */
   loosest: string;
   /** `all` are the lanes on the secret. */
   statedBy(
@@ -42,12 +41,11 @@ interface Kind<Value> {
     catalog: Pick<Catalog, "writes">,
     all: readonly ServedLane[],
   ): Value | undefined;
-  /** What is read from a store is not taken on trust. */
   isValid(value: unknown): boolean;
   /** Equal limits must give equal JSON. */
   stricter(a: Value, b: Value): Value;
   describe?(value: Value): string;
-  /** For a limit of several parts, each that is not kept. */
+  /** For a limit with several parts: describes each part that `after` loosens. */
   loosened?(before: Value | undefined, after: Value | undefined): string[];
 }
 
@@ -65,9 +63,10 @@ const KINDS: { [Name in Key]: Kind<Values[Name]> } = {
   writes: {
     name: "writes",
     loosest: "open",
-    statedBy: ({ engine, writes, lock }, catalog) => {
+    statedBy: (lane, catalog) => {
+      const { writes, lock } = lane;
       const policy = stricterPolicy(catalog.writes, writes, lock?.approvals ? "review" : undefined);
-      return policy === "open" || engine === "dynamic" ? undefined : policy;
+      return policy === "open" || isLeased(lane) ? undefined : policy;
     },
     isValid: (value) => WRITE_POLICIES.includes(value as WritePolicy),
     stricter: stricterPolicy,
@@ -99,7 +98,7 @@ const KINDS: { [Name in Key]: Kind<Values[Name]> } = {
   hosts: {
     name: "hosts",
     loosest: "anywhere",
-    // Each lane may send a field to hosts of its own, so the secret has them all. Anyone can add a draft.
+    // The secret has the hosts of all its lanes. Drafts do not count, since anyone can add one.
     statedBy: ({ hosts }, _, all) =>
       hosts && toRecord(declaredBindings(all.filter(({ status }) => status !== "draft"))),
     isValid: isHostRecord,
@@ -112,7 +111,10 @@ const KINDS: { [Name in Key]: Kind<Values[Name]> } = {
 const KEYS = Object.keys(KINDS) as Key[];
 const kindOf = (key: Key): Kind<Values[Key]> => KINDS[key];
 
-/** One person may go by several names, so lists are not merged. One that holds all of another adds nothing. */
+/**
+ * One person may go by several names, so the lists cannot be merged into one. A list is dropped
+ * only when it contains a shorter one.
+ */
 function narrowestLists(lists: readonly string[][]): string[][] {
   const sorted = lists.map((list) => [...new Set(list)].sort());
   const distinct = [...new Map(sorted.map((list) => [JSON.stringify(list), list])).values()];
@@ -168,40 +170,7 @@ export function loosenings(before: Limits, after: Limits): string[] {
   );
 }
 
-/** As annotations under `key`. Undefined removes them. */
-export function encodeLimits(key: string, limits: Limits | undefined): AnnotationChanges {
-  return inPieces(
-    key,
-    limits ? JSON.stringify(strictest(limits)).replace(/[^!-~]/g, unicodeEscape) : "",
-  );
-}
-
-export function decodeLimits(key: string, annotations: Annotations): Limits {
-  try {
-    const stored = JSON.parse(wholeOf(key, annotations) || "{}") as Record<string, unknown>;
-    return limitsFrom((name) => (kindOf(name).isValid(stored[name]) ? stored[name] : undefined));
-  } catch {
-    return {};
-  }
-}
-
-const COPY = "warden_limits";
-
-/** The copy beside the secret, which comes with each read of it. Whoever may mark taint can change this one. */
-export function copiedLimits(annotations: Annotations): Limits {
-  const risk = marksOf(annotations).storedAsHighRisk ? "high" : undefined;
-  return strictest({
-    ...decodeLimits(COPY, annotations),
-    risk,
-    hosts: decodeLimits(HOSTS_KEY, annotations).hosts,
-  });
-}
-
-/** Risk and hosts have keys of their own, so that a delivery sees them without parsing. */
-export function copyChanges({ risk, hosts, ...others }: Limits): AnnotationChanges {
-  return {
-    ...encodeLimits(HOSTS_KEY, hosts && { hosts }),
-    ...riskMark(risk ?? "low"),
-    ...encodeLimits(COPY, Object.keys(others).length > 0 ? others : undefined),
-  };
+/** Keeps each limit that is well formed. What a store holds is not taken on trust. */
+export function validLimits(stored: Readonly<Record<string, unknown>>): Limits {
+  return limitsFrom((key) => (kindOf(key).isValid(stored[key]) ? stored[key] : undefined));
 }

@@ -3,7 +3,7 @@ import type { Agent, Caller } from "../model/caller.js";
 import type { ServedLane } from "../model/catalog/catalog.js";
 import type { Delivery, Subject } from "../model/delivery.js";
 import { type Objection, unknownCase, usageError, WardenError } from "../model/errors.js";
-import type { Marks } from "../model/store.js";
+import type { Protection } from "../model/remembered.js";
 import { shellWord } from "../text/text.js";
 import { refusal } from "./caller.js";
 
@@ -182,9 +182,9 @@ export function showsValues(delivery: Delivery): boolean {
 }
 
 /** Anyone can edit a catalog, so its word alone unmasks nothing of a high-risk secret. */
-export function isPublicField(lane: ServedLane, marks: Marks, field: string): boolean {
-  const isLowRisk = lane.risk === "low" && !marks.storedAsHighRisk;
-  return lane.public?.includes(field) === true && (isLowRisk || marks.recordedPublic.has(field));
+export function isPublicField(lane: ServedLane, recorded: Protection, field: string): boolean {
+  const isLowRisk = lane.risk === "low" && !recorded.storedAsHighRisk;
+  return lane.public?.includes(field) === true && (isLowRisk || recorded.recordedPublic.has(field));
 }
 
 function invocationOf({ id, invocation }: Subject): string {

@@ -1,9 +1,9 @@
 // The checks that stop a destructive write. Each failure names its rule and the way on.
 import { findSecrets } from "../detect/find.js";
-import { FILLER, MARKER_PREFIX } from "../model/marker.js";
 import type { ServedLane } from "../model/catalog/catalog.js";
 import type { CollapseRule } from "../model/change.js";
 import { usageError, WardenError } from "../model/errors.js";
+import { FILLER, MARKER_PREFIX } from "../model/marker.js";
 import { type Fields, Secret } from "../model/secret.js";
 import { locate } from "../model/store.js";
 import { count } from "../text/text.js";

@@ -1,4 +1,5 @@
 // Where a bound value may go. The catalog can narrow that, and only a person can widen it.
+import { fieldsOf, type ServedLane, variablesOf } from "../model/catalog/catalog.js";
 import {
   declaredBindings,
   fromRecord,
@@ -6,8 +7,7 @@ import {
   isWithin,
   toRecord,
 } from "../model/hosts/bindings.js";
-import { fieldsOf, type ServedLane, variablesOf } from "../model/catalog/catalog.js";
-import type { Bindings, HostRecord, Destination } from "../model/hosts/hosts.js";
+import type { Bindings, Destination, HostRecord } from "../model/hosts/hosts.js";
 
 /** Anyone can add a draft, so it has no say in another lane's hosts. */
 export function othersAmong(lanes: readonly ServedLane[], lane: ServedLane): ServedLane[] {

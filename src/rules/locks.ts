@@ -1,9 +1,14 @@
 // A lane's `lock`: who may write, and how many people must approve.
-import { approvalKey, approversOf } from "../model/history/authors.js";
 import type { Caller } from "../model/caller.js";
-import { type Catalog, lanesOn, type ServedLane, storeOf } from "../model/catalog/catalog.js";
+import {
+  type Catalog,
+  hasServer,
+  isShared,
+  lanesOn,
+  type ServedLane,
+} from "../model/catalog/catalog.js";
 import { type Limits, statedLimits, strictest } from "../model/limits.js";
-import type { Annotations, Identity } from "../model/store.js";
+import type { Identity } from "../model/store.js";
 import { GuardError } from "./guards.js";
 
 const NO_IDENTITIES = "the local store has no identities";
@@ -29,25 +34,24 @@ const unlock = (rule: string): string =>
   `keep this lane on a server, or take ${rule} out of the catalog and run \`warden policy apply\``;
 
 function requireIdentity(
-  { store }: Catalog,
+  catalog: Catalog,
   lane: ServedLane,
   rule: string,
   identity?: Identity,
 ): Identity {
   if (identity) return identity;
-  const [cause, hint] =
-    store === "local"
-      ? [NO_IDENTITIES, unlock(rule)]
-      : [
-          "this token belongs to no identity",
-          "log in as yourself with `bao login -method=...`; a root token is nobody",
-        ];
+  const [cause, hint] = !hasServer(catalog)
+    ? [NO_IDENTITIES, unlock(rule)]
+    : [
+        "this token belongs to no identity",
+        "log in as yourself with `bao login -method=...`; a root token is nobody",
+      ];
   throw new GuardError(rule, `${lane.id} has to know who you are, and ${cause}`, hint);
 }
 
 export function checkListedWriter(writer: Writer, identity?: Identity): void {
   const { caller, catalog, lane } = writer;
-  const isLocal = storeOf(catalog, lane) === "local";
+  const isLocal = !isShared(catalog, lane);
   const names = isLocal
     ? [caller.id]
     : requireIdentity(catalog, lane, "lock.writers", identity).names;
@@ -71,15 +75,12 @@ export function hasEnoughApprovals(writer: Writer, approvers: readonly string[])
 export function checkApprover(
   writer: Writer,
   id: string,
-  approvals: Annotations,
+  approvals: ReadonlyMap<string, string>,
   identity?: Identity,
 ): Identity {
   const { catalog, lane } = writer;
   const approver = requireIdentity(catalog, lane, "lock.approvals", identity);
-  if (
-    !(approvalKey(approver.id) in approvals) ||
-    hasEnoughApprovals(writer, approversOf(approvals))
-  )
+  if (!approvals.has(approver.id) || hasEnoughApprovals(writer, [...approvals.values()]))
     return approver;
   const cause = `you have approved ${id} already, and it needs ${approvalsFor(writer)} different people`;
   throw new GuardError("lock.approvals", cause, "ask another person to approve it");
@@ -87,7 +88,7 @@ export function checkApprover(
 
 /** A rotation must not start if its value would wait for ever. */
 export function checkApprovable(writer: Writer): void {
-  if (storeOf(writer.catalog, writer.lane) !== "local" || approvalsFor(writer) <= 1) return;
+  if (isShared(writer.catalog, writer.lane) || approvalsFor(writer) <= 1) return;
   const hint = unlock("lock.approvals");
   throw new GuardError(
     "lock.approvals",

@@ -1,8 +1,9 @@
 // What is one person's stays theirs, and no teammate needs it.
-import { type Catalog, type ServedLane, storeOf } from "../model/catalog/catalog.js";
+import { type Catalog, isShared, type ServedLane } from "../model/catalog/catalog.js";
+import { isPersonal } from "../model/catalog/layers.js";
 import type { WriteIntent } from "../model/change.js";
 import { WardenError } from "../model/errors.js";
-import { isPersonal } from "../model/catalog/layers.js";
+import { hasVersions } from "../model/source.js";
 import { shellWord } from "../text/text.js";
 
 export const STRAYED =
@@ -14,7 +15,7 @@ export function commandToBringHome({ id }: ServedLane): string {
 
 /** Release 0.2.0 put personal lanes on the server. */
 export function isStrayed(catalog: Catalog, lane: ServedLane): boolean {
-  return isPersonal(lane) && lane.engine === "kv2" && storeOf(catalog, lane) !== "local";
+  return isPersonal(lane) && hasVersions(lane) && isShared(catalog, lane);
 }
 
 export function checkStaysPersonal(catalog: Catalog, { lane, action, mode }: WriteIntent): void {
@@ -38,7 +39,6 @@ export function optionalFor(
   lane: ServedLane,
   added: string[],
 ): { optional?: string[] } {
-  const isUnshared =
-    storeOf(catalog, lane) === "local" && lane.dotenv !== undefined && !isPersonal(lane);
+  const isUnshared = !isShared(catalog, lane) && lane.dotenv !== undefined && !isPersonal(lane);
   return isAgents && isUnshared && added.length > 0 ? { optional: added } : {};
 }

@@ -1,22 +1,21 @@
+import type { ServedLane } from "../model/catalog/catalog.js";
+import type { SecretChange, Wait } from "../model/change.js";
+import { usageError, WardenError } from "../model/errors.js";
 import {
   type AgentSpan,
-  authorOf,
+  type AuthorRecord,
   describeAuthor,
-  type HistoryStep,
   isInSpan,
-  stepsOf,
+  type VersionAction,
 } from "../model/history/authors.js";
-import type { ServedLane } from "../model/catalog/catalog.js";
-import type { CurrentSecret, SecretChange, Wait } from "../model/change.js";
-import { usageError, WardenError } from "../model/errors.js";
-import { exposuresOf, stateOf } from "../model/history/exposure.js";
-import type { Annotations, Metadata, VersionInfo } from "../model/store.js";
+import type { CurrentSecret, History, Remembered } from "../model/remembered.js";
+import type { Retention, VersionInfo, VersionList } from "../model/source.js";
 import { shellWord } from "../text/text.js";
 
 /** The version that a rollback restores. Unless told, it takes back the last step: a delete, or else a write. */
 export function rollbackTarget(
   lane: ServedLane,
-  { versions, currentVersion }: Metadata,
+  { versions, currentVersion }: VersionList,
   to: number | undefined,
 ): number {
   const hint = `choose a version from \`warden history ${shellWord(lane.id)}\`, and give it with --to`;
@@ -38,13 +37,23 @@ export function rollbackTarget(
 }
 
 /** Whether the version was exposed, and the current one is not known to be. */
-export function bringsBackExposed(
-  { annotations, currentVersion }: Metadata,
-  version: number,
-): boolean {
-  const wasExposed =
-    exposuresOf(annotations)?.some((exposure) => exposure.version === version) ?? false;
-  return wasExposed && stateOf(annotations, currentVersion) !== "tainted";
+export function bringsBackExposed({ taint }: History, version: number): boolean {
+  const wasExposed = taint.exposures?.some((exposure) => exposure.version === version) ?? false;
+  return wasExposed && taint.state !== "tainted";
+}
+
+export interface HistoryStep extends VersionInfo {
+  action: VersionAction;
+  /** Undefined where warden did not do it. */
+  author: AuthorRecord | undefined;
+}
+
+/** Each write and delete, oldest first. */
+function stepsOf({ versions, authorOf }: History): HistoryStep[] {
+  return versions.flatMap((info) => {
+    const actions: VersionAction[] = info.state === "readable" ? ["write"] : ["write", "delete"];
+    return actions.map((action) => ({ ...info, action, author: authorOf(action, info.version) }));
+  });
 }
 
 export interface UndoPlan {
@@ -56,9 +65,9 @@ export interface UndoPlan {
 }
 
 /** Undefined when the agent did not touch the secret in that time. */
-export function planSecret(metadata: Metadata, span: AgentSpan): UndoPlan | undefined {
+export function planSecret(history: History, span: AgentSpan): UndoPlan | undefined {
   const { since } = span;
-  const steps = stepsOf(metadata);
+  const steps = stepsOf(history);
   const isTheirs = ({ author, action, createdAt }: HistoryStep): boolean =>
     author?.agent === true &&
     isInSpan(span, author) &&
@@ -100,7 +109,7 @@ export function planSecret(metadata: Metadata, span: AgentSpan): UndoPlan | unde
   if (!before && !madeIt && steps[0]?.version !== 1) return stuck("is no longer kept");
   if (before?.action === "write") {
     if (before.state === "destroyed") return stuck("is destroyed");
-    const exposed = bringsBackExposed(metadata, before.version)
+    const exposed = bringsBackExposed(history, before.version)
       ? ", which was exposed, so the lane will be tainted again"
       : "";
     return {
@@ -120,13 +129,13 @@ export function planSecret(metadata: Metadata, span: AgentSpan): UndoPlan | unde
 
 /** Whether `version` is the last one before an unbroken run of that agent's recent, unreviewed writes. */
 export function isUndoBaseline(
-  annotations: Annotations,
+  { authorOf }: Pick<Remembered, "authorOf">,
   version: number,
   current: number,
   span: AgentSpan,
 ): boolean {
   const isTheirs = (at: number): boolean | undefined => {
-    const author = authorOf(annotations, "write", at);
+    const author = authorOf("write", at);
     if (!author) return undefined;
     const isRecent = Date.parse(author.at) >= span.since;
     return author.agent && isInSpan(span, author) && author.approvedBy === undefined && isRecent;
@@ -142,25 +151,17 @@ export function isUndoBaseline(
 /** The spans of `undo --since` whose starting version is kept. */
 const UNDO_SPANS_MS = [3600_000, 24 * 3600_000];
 
-export interface Retention {
-  /** The versions that the store has. */
-  versions: number[];
-  /** How many it is sure to keep. */
-  kept: number;
-  /** The mount's setting could not be read. */
-  isGuess?: boolean;
-}
-
 /** A store keeps only its last versions, so a long run of writes would destroy the one that `undo` restores. */
 export function waitForUndoBaseline(
   agent: Pick<AgentSpan, "agent" | "owner">,
-  { version: current, annotations }: CurrentSecret,
+  secret: CurrentSecret,
   { versions, kept, isGuess }: Retention,
   now: number,
 ): Wait | undefined {
+  const current = secret.version;
   const isNeeded = (version: number): boolean =>
     UNDO_SPANS_MS.some((span) =>
-      isUndoBaseline(annotations, version, current, { ...agent, since: now - span }),
+      isUndoBaseline(secret, version, current, { ...agent, since: now - span }),
     );
   const lost = versions.find((version) => version <= current + 1 - kept && isNeeded(version));
   if (lost === undefined) return undefined;

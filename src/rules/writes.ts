@@ -1,6 +1,4 @@
 // Whose writes land, wait or are refused.
-import type { AuditRecord } from "../model/audit-event.js";
-import type { Authorship } from "../model/history/authors.js";
 import type { Caller } from "../model/caller.js";
 import {
   type Catalog,
@@ -10,17 +8,17 @@ import {
   type WritePolicy,
 } from "../model/catalog/catalog.js";
 import {
-  type CurrentSecret,
   fieldsTouchedBy,
-  type WriteIntent,
   type SecretChange,
   type Wait,
   type WriteAction,
+  type WriteIntent,
 } from "../model/change.js";
 import { unknownCase, usageError } from "../model/errors.js";
-import { copyChanges, type Limits, strictest } from "../model/limits.js";
-import { differences, marksOf, publicMarks } from "../model/marks.js";
-import type { AnnotationChanges } from "../model/store.js";
+import type { Authorship } from "../model/history/authors.js";
+import { type Limits, strictest } from "../model/limits.js";
+import type { CurrentSecret, WriteRecord } from "../model/remembered.js";
+import { hasVersions, isLeased } from "../model/source.js";
 import { objectToUse } from "./access.js";
 import { mayWiden } from "./caller.js";
 import { checkMessage, checkMessageHoldsNone, GuardError } from "./guards.js";
@@ -34,17 +32,14 @@ const WRITES_PER_HOUR = 50;
 
 /** The narrowest policy for agents that the catalog, any lane on the same secret, or the store sets. */
 export function writePolicyFor(catalog: Catalog, lane: ServedLane, applied?: Limits): WritePolicy {
-  return (
-    limitsFor({ catalog, lane, applied }).writes ??
-    (lane.engine === "dynamic" ? catalog.writes : "open")
-  );
+  return limitsFor({ catalog, lane, applied }).writes ?? (isLeased(lane) ? catalog.writes : "open");
 }
 
 /** Every check on a write that needs no value. */
 export function checkWrite(writer: Writer, intent: WriteIntent): void {
   const { caller, catalog, lane, applied } = writer;
   const { action } = intent;
-  checkEngine(lane, action);
+  checkSourceAllows(lane, action);
   checkWriteAccess(writer, action);
   checkNotLocked(caller, catalog, lane, applied);
   const isHighRisk = lane.risk === "high" || applied?.risk === "high";
@@ -117,16 +112,6 @@ export function waitByPolicy(writer: Writer, exists: boolean): Wait | undefined 
   }
 }
 
-/** New lanes count as writes. */
-export function writesIn(records: Iterable<AuditRecord>, { id }: Caller): number {
-  let writes = 0;
-  for (const { agent, caller, event, mode, outcome } of records) {
-    const isWrite = event === "write" || (event === "catalog" && mode === "add");
-    if (isWrite && agent && caller === id && outcome === "ok") writes++;
-  }
-  return writes;
-}
-
 export function waitForBudget(
   { id }: Caller,
   spent: number,
@@ -151,46 +136,33 @@ export function checkMayIssue(
 }
 
 /**
- * What a write records beside the secret. Only a person's own new value makes a field public. `isForced` says that it has
- * a --force that no guard called for, which lowers a risk that `policy apply` did not record.
+ * The limits and public fields that a write records. `isForced` means a --force that no guard
+ * needed: it lowers a risk that came from an earlier write, and not from `policy apply`.
  */
-export function marksToRecord(
+export function limitsToRecord(
   { caller, lane, applied }: Writer,
-  { annotations: before, isUnapplied }: CurrentSecret,
-  isOwn: boolean,
+  { recordedPublic, isUnapplied }: CurrentSecret,
+  isOwnValue: boolean,
   isForced: boolean,
-): AnnotationChanges {
+): Pick<WriteRecord, "limits" | "publicFields"> {
   // Approving or undoing an agent's work is no consent to what it may have put in the catalog.
-  const consents = mayWiden(caller) && isOwn;
+  const consents = mayWiden(caller) && isOwnValue;
   const kept = consents && isForced && isUnapplied ? { ...applied, risk: undefined } : applied;
-  const limits = copyChanges(strictest(kept, lane.risk === "high" ? { risk: "high" } : {}));
-  if (!consents) return differences(before, limits);
-  const ofOtherLanes = [...marksOf(before).recordedPublic].filter(
-    (field) => !fieldsOf(lane).includes(field),
-  );
-  return {
-    ...differences(before, limits),
-    ...publicMarks([...ofOtherLanes, ...(lane.public ?? [])]),
-  };
+  const limits = strictest(kept, lane.risk === "high" ? { risk: "high" } : {});
+  if (!consents) return { limits };
+  const ofOtherLanes = [...recordedPublic].filter((field) => !fieldsOf(lane).includes(field));
+  return { limits, publicFields: [...ofOtherLanes, ...(lane.public ?? [])] };
 }
 
-export function checkEngine({ id, engine }: ServedLane, action: WriteAction): void {
-  switch (engine) {
-    case "kv2":
-      return;
-    case "kv1": {
-      if (action === "put") return;
-      const cause = `${id} is on KV v1, which keeps no versions, so a ${action} cannot be made safely`;
-      throw usageError(cause, "move it to a KV v2 mount");
-    }
-    case "dynamic":
-      throw usageError(
-        `${id} gives leased credentials, and stores nothing`,
-        "use it with `warden access`",
-      );
-    default:
-      unknownCase(engine);
-  }
+export function checkSourceAllows(lane: ServedLane, action: WriteAction): void {
+  if (isLeased(lane))
+    throw usageError(
+      `${lane.id} gives leased credentials, and stores nothing`,
+      "use it with `warden access`",
+    );
+  if (action === "put" || hasVersions(lane)) return;
+  const cause = `${lane.id} is on KV v1, which keeps no versions, so a ${action} cannot be made safely`;
+  throw usageError(cause, "move it to a KV v2 mount");
 }
 
 /** Whether someone has changed, since `base`, what this write would change. */

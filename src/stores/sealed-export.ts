@@ -1,6 +1,7 @@
 // A file that carries lanes between stores: JSON, sealed with age.
 import { armor, Decrypter, Encrypter } from "age-encryption";
 import * as z from "zod/mini";
+import { type Catalog, hasServer } from "../model/catalog/catalog.js";
 import { usageError } from "../model/errors.js";
 import type { Fields } from "../model/secret.js";
 import type { YamlMapping } from "../yaml/render.js";
@@ -78,4 +79,16 @@ async function decrypt(sealed: Buffer, key: OpenKey): Promise<string> {
       decrypter.addIdentity(identity);
   const isArmored = !sealed.subarray(0, 4).equals(Buffer.from("age-"));
   return decrypter.decrypt(isArmored ? armor.decode(sealed.toString().trim()) : sealed, "text");
+}
+
+/** An exported lane as this catalog would spell it. The local store has only the usual engine. */
+export function withoutDefaults(
+  { engine, mount, ...rest }: YamlMapping,
+  catalog: Catalog,
+): YamlMapping {
+  return {
+    ...rest,
+    mount: mount === "secret" ? undefined : mount,
+    engine: engine === "kv2" || !hasServer(catalog) ? undefined : engine,
+  };
 }

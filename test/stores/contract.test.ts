@@ -83,7 +83,7 @@ function contract(open) {
       added: "y",
       warden_risk: "high",
     });
-    expect((await store.read(ref)).storedAsHighRisk).toBe(true);
+    expect((await store.read(ref)).annotations.warden_risk).toBe("high");
   });
 
   test("deletes softly, and purges for good", async () => {

@@ -93,7 +93,7 @@ class OpenDelivery {
   proxied: Promise<Proxied<Fetched>> | undefined;
 
   constructor(
-    readonly sources: readonly ValueOrigin[],
+    readonly origins: readonly ValueOrigin[],
     readonly delivery: Delivery,
   ) {}
 
@@ -116,7 +116,7 @@ class OpenDelivery {
 
   /** The lane that was named, with the risk of all that it extends. */
   get subject(): Subject {
-    return { id: "", ...this.sources.at(-1)?.subject, risk: riskOf(this.sources) };
+    return { id: "", ...this.origins.at(-1)?.subject, risk: riskOf(this.origins) };
   }
 
   objectToTrackedFile(caller: Caller): Objection {
@@ -134,12 +134,12 @@ export interface DeliveryRequest {
   delivery: Delivery;
 }
 
-export function permit(call: Call, sources: readonly ValueOrigin[], delivery: Delivery): Permit {
-  const open = new OpenDelivery(sources, delivery);
-  for (const { subject } of sources)
+export function permit(call: Call, origins: readonly ValueOrigin[], delivery: Delivery): Permit {
+  const open = new OpenDelivery(origins, delivery);
+  for (const { subject } of origins)
     call.enforce(objectToDelivery(call.caller, subject, delivery), open.eventFor(subject));
   const objection = open.objectToTrackedFile(call.caller);
-  const isLeased = sources.some((source) => source.isLeased);
+  const isLeased = origins.some((origin) => origin.isLeased);
   return { id: call.leaveOpen(open), isLeased, ifGitWouldTrack: objection && toFailure(objection) };
 }
 
@@ -165,7 +165,7 @@ export async function collect(
     return { ...values, subject: values.storedAsHighRisk ? { ...subject, risk: "high" } : subject };
   };
   // Every fetch ends first, so that no lease is left behind when one fails.
-  const fetched = (await Promise.allSettled(open.sources.map(fetch))).map((result) => {
+  const fetched = (await Promise.allSettled(open.origins.map(fetch))).map((result) => {
     if (result.status === "rejected") throw result.reason;
     const objection = objectToDelivery(call.caller, result.value.subject, delivery);
     if (objection)
@@ -302,7 +302,7 @@ export async function endDelivery(call: Call, end: DeliveryEnd & { id: string })
   if (end.outcome === "git-would-track")
     call.enforce(open.objectToTrackedFile(call.caller), open.eventFor(open.subject));
   if (end.outcome === "not-found" || end.outcome === "not-executable")
-    for (const { subject } of open.sources)
+    for (const { subject } of open.origins)
       call.audit({ event: "delivery", outcome: end.outcome, ...open.eventFor(subject) });
   if (end.outcome !== "handed-over") await open.abandon(call);
 }

@@ -1,13 +1,15 @@
 // Decides which lane gives each variable, where one lane extends another or the caller has set it.
 import type { Caller } from "../../model/caller.js";
 import type { ServedLane } from "../../model/catalog/catalog.js";
-import { WardenError, withLaneInHint } from "../../model/errors.js";
 import { isPersonal } from "../../model/catalog/layers.js";
+import { WardenError, withLaneInHint } from "../../model/errors.js";
 import type { Fields, Secret } from "../../model/secret.js";
-import { type Lease, locate, type MissingSecret, type Store } from "../../model/store.js";
-import { shellWord } from "../../text/text.js";
+import type { Lease } from "../../model/source.js";
+import { locate, type MissingSecret } from "../../model/store.js";
 import { isOptional } from "../../rules/personal.js";
 import { commandToSupply } from "../../rules/variables.js";
+import type { Store } from "../../stores/stores.js";
+import { shellWord } from "../../text/text.js";
 import type { Bindable } from "./proxied.js";
 
 /** Values as the store gave them. */
@@ -20,7 +22,10 @@ export interface FetchedValues extends Bindable {
   secretFields: Fields;
   version: number | undefined;
   storedAsHighRisk: boolean;
+  /** For `--wrap`. */
   store: Store;
+  /** The team gets the same values. */
+  isShared: boolean;
   lease?: Lease;
   lacking?: Lacking;
 }
@@ -70,7 +75,7 @@ export function layered<T extends FetchedValues>(
       else if (!values.has(field)) {
         if (!lacking?.fields.includes(field)) return false;
         if (isOptional(lacking.lane, variable)) {
-          if (lane.dotenv && (isPersonal(lane) || each.store.kind === "local"))
+          if (lane.dotenv && (isPersonal(lane) || !each.isShared))
             wanted.set(variable, lacking.lane);
           return false;
         }

@@ -5,8 +5,8 @@ import {
   foldersAbove,
   modesIn,
   nearestAmong,
-  type NearestLanes,
   nearestLanes,
+  type NearestLanes,
   noLaneNear,
   type Whereabouts,
 } from "../../catalog/dotenv/nearest.js";
@@ -18,16 +18,17 @@ import {
   servedLanes,
   variablesOf,
 } from "../../model/catalog/catalog.js";
+import { DEFAULT_ENVIRONMENT, idsWithBases, layerOf } from "../../model/catalog/layers.js";
 import type { Delivery } from "../../model/delivery.js";
 import { usageError, WardenError } from "../../model/errors.js";
-import { DEFAULT_ENVIRONMENT, idsWithBases, layerOf } from "../../model/catalog/layers.js";
+import { isLeased } from "../../model/source.js";
 import { objectToEnv, showsValues } from "../../rules/access.js";
 import type { Call } from "../call.js";
 import {
   type DeliveryRequest,
   type DotenvFile,
-  type Permit,
   permit,
+  type Permit,
   type ValueOrigin,
 } from "./deliver.js";
 import { readLane } from "./read-lane.js";
@@ -49,20 +50,20 @@ async function permitLanes(
   const catalog = await call.catalog();
   const lanes = await call.lanesWithBases(ids);
   if (ids.length > 1) rejectSharedVariables(lanes, ids);
-  const sourceOf = (lane: ServedLane, fields = fieldsOf(lane)): ValueOrigin => ({
+  const originOf = (lane: ServedLane, fields = fieldsOf(lane)): ValueOrigin => ({
     subject: lane,
-    isLeased: lane.engine === "dynamic",
+    isLeased: isLeased(lane),
     read: (later) => readLane(later, lane, fields, { direct: showsValues(delivery) }),
   });
   const isOneField = field !== undefined || ("format" in delivery && delivery.format === "raw");
   const named = lanes.at(-1) as ServedLane;
   const holder = lanes.findLast((lane) => fieldsOf(lane).includes(field ?? "")) ?? named;
-  const sources = isOneField
-    ? [sourceOf(holder, [chooseField(holder, field)])]
-    : lanes.map((lane) => sourceOf(lane));
+  const origins = isOneField
+    ? [originOf(holder, [chooseField(holder, field)])]
+    : lanes.map((lane) => originOf(lane));
   if (nearest) await objectToLosses(call, filesInForce(catalog, lanes, nearest), delivery);
   return {
-    ...permit(call, sources, delivery),
+    ...permit(call, origins, delivery),
     dotenvFiles: dotenvFilesOf(catalog, lanes, nearest),
   };
 }

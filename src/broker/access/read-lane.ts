@@ -1,8 +1,9 @@
-import { fieldsOf, type ServedLane, servedLanes } from "../../model/catalog/catalog.js";
+import { fieldsOf, isShared, type ServedLane, servedLanes } from "../../model/catalog/catalog.js";
 import { usageError, withLaneInHint } from "../../model/errors.js";
-import { HOSTS_KEY, marksOf } from "../../model/marks.js";
+import type { Protection } from "../../model/remembered.js";
 import { MAX_VALUE_BYTES } from "../../model/secret.js";
-import { locate, MissingSecret, type Reading, type ReadOptions } from "../../model/store.js";
+import { isLeased, type Reading, type ReadOptions } from "../../model/source.js";
+import { locate, MissingSecret } from "../../model/store.js";
 import { isPublicField } from "../../rules/access.js";
 import type { Call } from "../call.js";
 import type { FetchedValues } from "./layered.js";
@@ -15,23 +16,9 @@ export async function readLane(
   fields = fieldsOf(lane),
   options: ReadOptions = {},
 ): Promise<FetchedValues> {
-  const store = await call.sourceOf(lane);
-  let absence: MissingSecret | undefined;
-  const nothing: Reading = {
-    fields: new Map(),
-    version: undefined,
-    annotations: {},
-    ...marksOf({}),
-  };
-  const reading =
-    fields.length === 0
-      ? nothing
-      : await store.read(lane, options).catch((error: unknown) => {
-          if (!(error instanceof MissingSecret)) throw withLaneInHint(error, lane);
-          absence = error;
-          return nothing;
-        });
-  const { version, storedAsHighRisk, lease } = reading;
+  const { reading, protection, absence } =
+    fields.length === 0 ? UNREAD : await readProtected(call, lane, options);
+  const { version, lease } = reading;
   try {
     const values = new Map(
       fields.flatMap((field) => {
@@ -41,23 +28,24 @@ export async function readLane(
       }),
     );
     const narrowed = await narrowedTo(lane, values);
-    const bound = (await mayBeBound(call, lane, reading))
-      ? await (await import("./bound.js")).bindingsOf(call, narrowed, reading)
-      : undefined;
+    const bound =
+      (protection.recordedHosts ?? (await declaresHosts(call, lane)))
+        ? await (await import("./bound.js")).bindingsOf(call, narrowed, protection.recordedHosts)
+        : undefined;
     const isSecret = (field: string): boolean =>
-      bound?.bindings.has(field) === true || !isPublicField(narrowed, reading, field);
+      bound?.bindings.has(field) === true || !isPublicField(narrowed, protection, field);
     const secretFields = new Map([...values].filter(([field]) => isSecret(field)));
     call.session?.learn(lane, secretFields);
     const lacking = { lane, fields: fields.filter((field) => !values.has(field)), absence };
-    const readAgain =
-      lane.engine === "dynamic" ? undefined : () => readLane(call, lane, fields, options);
+    const readAgain = isLeased(lane) ? undefined : () => readLane(call, lane, fields, options);
     return {
       lane,
       values,
       secretFields,
       version,
-      storedAsHighRisk,
-      store,
+      storedAsHighRisk: protection.storedAsHighRisk,
+      store: await call.stores.storeOf(lane),
+      isShared: isShared(await call.catalog(), lane),
       lease,
       lacking,
       bound,
@@ -69,9 +57,37 @@ export async function readLane(
   }
 }
 
-/** Spares most deliveries the loading of all that concerns hosts. */
-async function mayBeBound(call: Call, lane: ServedLane, reading: Reading): Promise<boolean> {
-  if (reading.appliedHosts ?? reading.annotations[HOSTS_KEY]) return true;
+interface Protected {
+  reading: Pick<Reading, "fields" | "version" | "lease">;
+  protection: Protection;
+  /** Why there is no value, if the whole secret is missing. */
+  absence?: MissingSecret;
+}
+
+const UNREAD: Protected = {
+  reading: { fields: new Map(), version: undefined },
+  protection: { storedAsHighRisk: false, recordedPublic: new Set() },
+};
+
+async function readProtected(
+  { stores }: Call,
+  lane: ServedLane,
+  options: ReadOptions,
+): Promise<Protected> {
+  const reading = (await stores.sourceOf(lane)).read(options);
+  // It is awaited only once the ledger is ready for it.
+  reading.catch(() => undefined);
+  try {
+    return { protection: await stores.protectionOf(lane, reading), reading: await reading };
+  } catch (error) {
+    await reading.then(({ lease }) => lease?.revoke()).catch(() => undefined);
+    if (error instanceof MissingSecret) return { ...UNREAD, absence: error };
+    throw withLaneInHint(error, lane);
+  }
+}
+
+/** Most deliveries have no hosts, and need not load the code for them. */
+async function declaresHosts(call: Call, lane: ServedLane): Promise<boolean> {
   return servedLanes(await call.catalog()).some(
     (each) => each.hosts && locate(each) === locate(lane),
   );

@@ -1,12 +1,11 @@
 import type { ServedLane } from "../../model/catalog/catalog.js";
+import { hijacksProcess } from "../../model/catalog/variables.js";
 import { usageError, WardenError } from "../../model/errors.js";
 import { type Fields, Secret } from "../../model/secret.js";
-import { LOCAL_TOKEN_PREFIX } from "../../model/store.js";
-import { shellWord } from "../../text/text.js";
-import { hijacksProcess } from "../../model/catalog/variables.js";
 import { handsOver, objectToBoundValue } from "../../rules/access.js";
+import { shellWord } from "../../text/text.js";
 import type { Call } from "../call.js";
-import { type DeliveryRequest, type Permit, permit, type ValueOrigin } from "./deliver.js";
+import { type DeliveryRequest, permit, type Permit, type ValueOrigin } from "./deliver.js";
 
 const ID = "a wrapped value";
 
@@ -19,20 +18,17 @@ export async function permitUnwrap(
   // Before the token is spent.
   if (lane?.hosts && handsOver(delivery))
     call.enforce(objectToBoundValue(call.caller, lane), { mode: delivery.mode, lane: lane.id });
-  return permit(call, [wrappedSource(lane, field)], delivery);
+  return permit(call, [wrappedOrigin(lane, field)], delivery);
 }
 
-function wrappedSource(lane: ServedLane | undefined, field: string | undefined): ValueOrigin {
+function wrappedOrigin(lane: ServedLane | undefined, field: string | undefined): ValueOrigin {
   const invocation = `warden unwrap${lane ? ` ${shellWord(lane.id)}` : ""}`;
   return {
     // Nothing proves where a token's content came from.
     subject: { ...lane, id: lane?.id ?? ID, risk: "high", invocation },
     async read(call, input) {
       const token = tokenIn(input);
-      const store = await call.openStore({
-        store: token.startsWith(LOCAL_TOKEN_PREFIX) ? "local" : "openbao",
-        lanes: [],
-      });
+      const store = await call.stores.makerOf(token);
       const held = await store.unwrap(new Secret(token));
       const values = new Map([...held].filter(([name]) => field === undefined || name === field));
       const named = Object.values({ ...lane?.env, ...lane?.files });
@@ -50,9 +46,9 @@ function wrappedSource(lane: ServedLane | undefined, field: string | undefined):
         version: undefined,
         storedAsHighRisk: true,
         store,
+        isShared: false,
         bound:
-          lane?.hosts &&
-          (await (await import("./bound.js")).bindingsOf(call, lane, { annotations: {} })),
+          lane?.hosts && (await (await import("./bound.js")).bindingsOf(call, lane, undefined)),
       };
     },
   };

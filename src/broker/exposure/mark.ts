@@ -1,25 +1,19 @@
 import { chooseField, selectLanes } from "../../catalog/select.js";
-import { REMOVED } from "../../model/marker.js";
 import { withPlainWordsOnly } from "../../detect/prose.js";
-import { secretFieldsOf, type ServedLane } from "../../model/catalog/catalog.js";
-import { explain, WardenError } from "../../model/errors.js";
-import {
-  CLEARED,
-  type Exposure,
-  markChanges,
-  type Marked,
-  verdictOn,
-} from "../../model/history/exposure.js";
-import { annotationText, applyChanges } from "../../model/marks.js";
+import { isShared, secretFieldsOf, type ServedLane } from "../../model/catalog/catalog.js";
+import { WardenError } from "../../model/errors.js";
+import type { Exposure, Replacement, Taint } from "../../model/history/exposure.js";
+import { REMOVED } from "../../model/marker.js";
+import type { History } from "../../model/remembered.js";
+import { hasVersions, noVersions } from "../../model/source.js";
 import { locate, PROPOSALS_MOUNT } from "../../model/store.js";
-import { shellWord } from "../../text/text.js";
 import { objectUnlessPerson } from "../../rules/caller.js";
 import { messageHolds } from "../../rules/guards.js";
-import { keepMark, keepVerdict, KeptMarks } from "../../stores/proposals/marks.js";
-import { withoutRecords } from "../../stores/proposals/records.js";
+import { oneLine } from "../../text/one-line.js";
+import { shellWord } from "../../text/text.js";
 import type { Call } from "../call.js";
 import { notifyOperator } from "../notify.js";
-import { readMetadata } from "../recover/history.js";
+import { readHistory } from "../recover/history.js";
 import { keepInTrail } from "../trail.js";
 
 interface Mark {
@@ -33,52 +27,36 @@ interface Mark {
 
 export async function markExposed(call: Call, mark: Mark): Promise<void> {
   const lanes = await selectLanes(await call.catalog(), mark.lanes);
-  const by = annotationText(call.caller.id, 128);
+
   const why = await safeMessage(call, lanes, mark.message);
   for (const lane of lanes) {
     const fields = mark.fields?.map((field) => chooseField(lane, field)) ?? secretFieldsOf(lane);
-    const metadata = await readMetadata(call, lane);
-    const { version = metadata.currentVersion } = mark;
-    if (version > metadata.currentVersion) {
-      const hint = `its newest is ${metadata.currentVersion}`;
+    const history = await readHistory(call, lane);
+    const { version = history.currentVersion } = mark;
+    if (version > history.currentVersion) {
+      const hint = `its newest is ${history.currentVersion}`;
       throw new WardenError("missing", `${locate(lane)} has no version ${version}`, hint);
     }
-    const changes = markChanges(metadata, { version, fields }, by, why);
-    await (await call.sourceOf(lane)).annotate(lane, changes);
-    await keepMarks(call, lane, [{ version, fields }], {
-      ...metadata,
-      annotations: applyChanges(metadata.annotations, changes),
-    });
-    call.audit({ event: "taint", mode: "mark", outcome: "ok", lane: lane.id, version });
-    await notifyOperator(call, {
-      event: "taint",
-      mode: "mark",
-      lane: lane.id,
-      version,
-      message: why || undefined,
-    });
+    await markLane(call, lane, history, { exposures: [{ version, fields }], message: why });
   }
 }
 
-/** Puts marks that were just made on warden's own mount too. `marked` is the secret with them. */
-export async function keepMarks(
+/** `exposures` go from the oldest to the newest. They are marked in one write, with one notice. */
+export async function markLane(
   call: Call,
   lane: ServedLane,
-  exposures: Exposure[],
-  marked: Marked,
+  history: History,
+  { exposures, message }: { exposures: Exposure[]; message: string },
+  compare?: (taint: Taint) => Promise<Replacement | undefined>,
 ): Promise<void> {
-  const store = await call.sourceOf(lane);
-  const at = marked.annotations.exposed_at ?? "";
-  const keep = async (): Promise<void> => {
-    const goneIn = verdictOn(marked) === "gone" ? marked.currentVersion : undefined;
-    for (const exposure of exposures) await keepMark(store, lane, { ...exposure, at, goneIn });
-    await keepVerdict(store, lane, marked);
-  };
-  await keep()
-    .catch(withoutRecords)
-    .catch((error: unknown) =>
-      call.note(`warning: the mark is only in the secret's metadata: ${explain(error).message}`),
-    );
+  const ledger = await call.stores.ledgerOf(lane);
+  const mark = { exposures, message, by: oneLine(call.caller.id, 128) };
+  const onUnrecorded = call.warnThat("the mark is only in the secret's metadata");
+  await ledger.mark(lane, history, mark, compare, onUnrecorded);
+  const event = { event: "taint", mode: "mark", lane: lane.id } as const;
+  for (const { version } of exposures) call.audit({ ...event, outcome: "ok", version });
+  const version = exposures.at(-1)?.version;
+  await notifyOperator(call, { ...event, version, message: message || undefined });
 }
 
 /** A mark is never refused, so what could be a value is taken out of its message. */
@@ -87,7 +65,7 @@ async function safeMessage(
   lanes: readonly ServedLane[],
   message = "",
 ): Promise<string> {
-  const given = annotationText(message, 512);
+  const given = oneLine(message, 512);
   const safe =
     given && (await repeatsLocalValue(call, lanes, given)) ? REMOVED : withPlainWordsOnly(given);
   if (safe !== given)
@@ -95,7 +73,7 @@ async function safeMessage(
       `the message is kept as "${safe}", without what could be a secret`,
       "treat a value that was typed in a command as exposed",
     );
-  return annotationText(safe, 512);
+  return oneLine(safe, 512);
 }
 
 /** Marking reads nothing from a server. The local store has opened its values along with its metadata. */
@@ -106,11 +84,11 @@ async function repeatsLocalValue(
 ): Promise<boolean> {
   const plain = withPlainWordsOnly(text);
   for (const lane of lanes) {
-    const store = await call.sourceOf(lane);
-    if (store.kind !== "local") continue;
-    const { versions } = await readMetadata(call, lane);
+    if (isShared(await call.catalog(), lane)) continue;
+    const source = await call.stores.sourceOf(lane);
+    const { versions } = await readHistory(call, lane);
     for (const { version } of versions.filter(({ state }) => state === "readable"))
-      if (messageHolds(plain, lane, (await store.read(lane, { version })).fields)) return true;
+      if (messageHolds(plain, lane, (await source.read({ version })).fields)) return true;
   }
   return false;
 }
@@ -122,11 +100,9 @@ export async function clearMark(call: Call, { lanes }: { lanes: string[] }): Pro
       objectUnlessPerson(call.caller, "clear taint", `warden taint ${shellWord(lane.id)} --clear`),
       event,
     );
-    const store = await call.sourceOf(lane);
-    const marks = await KeptMarks.list(store, { fresh: true });
-    await marks.clear(lane);
-    await store.annotate(lane, CLEARED);
-    if (!marks.isVisible)
+    if (!hasVersions(lane)) throw noVersions(lane);
+    const ledger = await call.stores.ledgerOf(lane);
+    if (!(await ledger.clearTaint(lane)))
       call.note(`this token may not see ${PROPOSALS_MOUNT}, so any mark of ${lane.id} there stays`);
     call.audit({ event: "taint", outcome: "ok", ...event });
     await keepInTrail(call, { event: "taint", outcome: "ok", ...event });

@@ -3,6 +3,7 @@ import { isSetting } from "../../detect/stored.js";
 import { fieldsOf, type ServedLane, servedLanes } from "../../model/catalog/catalog.js";
 import { explain, hasCode, type WardenError } from "../../model/errors.js";
 import type { SoughtValue } from "../../model/history/exposure.js";
+import { isLeased } from "../../model/source.js";
 import { locate } from "../../model/store.js";
 import { mapConcurrently } from "../../os/concurrently.js";
 import { objectToBoundValue, objectToUse } from "../../rules/access.js";
@@ -37,7 +38,7 @@ interface LaneValues {
 
 export async function valuesToScan(call: Call): Promise<ValuesToScan> {
   const served = servedLanes(await call.catalog());
-  const stored = served.filter(({ engine }) => engine !== "dynamic");
+  const stored = served.filter((lane) => !isLeased(lane));
   const lanes = await mapConcurrently(stored, async (lane): Promise<LaneValues> => {
     const refusal = objectToUse(call.caller, lane);
     const read = refusal
@@ -80,7 +81,7 @@ export async function valuesToScan(call: Call): Promise<ValuesToScan> {
     unreadEarlier: lanes.flatMap(({ lane, earlierFailure }) =>
       earlierFailure ? { lane: lane.id, reason: earlierFailure.message } : [],
     ),
-    dynamic: served.flatMap(({ id, engine }) => (engine === "dynamic" ? id : [])),
+    dynamic: served.filter(isLeased).map(({ id }) => id),
     empty: lanes.flatMap(({ lane, versions, failure, earlierFailure }) =>
       versions.length > 0 || failure || earlierFailure ? [] : lane.id,
     ),
@@ -112,8 +113,8 @@ async function readVersions(call: Call, lane: ServedLane): Promise<LaneValues> {
   if (current.version <= 1) return read;
 
   const fail = (error: unknown): undefined => void (read.earlierFailure ??= explain(error));
-  const metadata = await (await call.sourceOf(lane)).metadata(lane).catch(fail);
-  for (const { version, state } of metadata?.versions.toReversed() ?? []) {
+  const list = await (await call.stores.versionsOf(lane)).list().catch(fail);
+  for (const { version, state } of list?.versions.toReversed() ?? []) {
     if (version === current.version || state !== "readable") continue;
     const earlier = await readVersion(call, lane, version).catch(fail);
     if (earlier?.values) read.versions.push(earlier.values);
@@ -135,10 +136,9 @@ async function readVersion(
 
 /** For a lane that may not be read. Where the store will not say, it may hold a value. */
 async function holdsNothing(call: Call, lane: ServedLane): Promise<boolean> {
-  if (lane.engine !== "kv2") return false;
   try {
-    const metadata = await (await call.sourceOf(lane)).metadata(lane);
-    return !metadata?.versions.some(({ state }) => state === "readable");
+    const list = await (await call.stores.versionsOf(lane)).list();
+    return !list?.versions.some(({ state }) => state === "readable");
   } catch {
     return false;
   }

@@ -1,12 +1,13 @@
 import { selectLanes } from "../../catalog/select.js";
 import type { ServedLane } from "../../model/catalog/catalog.js";
 import { hasCode } from "../../model/errors.js";
-import { BadToken, type Metadata } from "../../model/store.js";
 import { describeTaint, type TaintReport } from "../../model/history/taint.js";
+import type { History } from "../../model/remembered.js";
+import { isLeased } from "../../model/source.js";
+import { BadToken } from "../../model/store.js";
 import { mapConcurrently } from "../../os/concurrently.js";
 import { isRecorded } from "../../rules/caller.js";
 import { objectToMetadata } from "../../rules/session.js";
-import { KeptMarks } from "../../stores/proposals/marks.js";
 import type { Call } from "../call.js";
 
 /** The named lanes, or every lane that stores something: each use of a dynamic one gets its own credential. */
@@ -16,30 +17,24 @@ export async function taint(call: Call, request: { lanes: string[] }): Promise<T
     call.enforce(objectToMetadata(call.caller, lane), { mode: "metadata", lane: lane.id });
   return reportTaint(
     call,
-    lanes.filter(({ engine }) => request.lanes.length > 0 || engine !== "dynamic"),
+    lanes.filter((lane) => request.lanes.length > 0 || !isLeased(lane)),
     // A report on named lanes may follow a mark, which has to show.
     request.lanes.length > 0,
   );
 }
 
-/** From metadata alone. */
+/** Reads no value. */
 export async function reportTaint(
   call: Call,
   lanes: readonly ServedLane[],
   fresh = false,
 ): Promise<TaintReport[]> {
   const open = lanes.filter((lane) => !objectToMetadata(call.caller, lane));
-  const marks = KeptMarks.list(await call.store(), { fresh });
-  marks.catch(() => undefined);
+
   return mapConcurrently(open, async (lane) => {
     try {
-      const metadata = await (
-        await call.sourceOf(lane)
-      ).metadata(lane, { fresh, oneOf: open.length });
-      return describeTaint(
-        lane,
-        await withSafeMessage(call, await (await marks).inMetadata(lane, metadata)),
-      );
+      const history = await call.stores.history(lane, { fresh, oneOf: open.length });
+      return describeTaint(lane, history && (await withSafeMessage(call, history)));
     } catch (error) {
       // Trouble with the server or the token is no fact about one lane.
       if (error instanceof BadToken || !hasCode(error, "denied", "missing", "usage", "catalog"))
@@ -50,15 +45,9 @@ export async function reportTaint(
 }
 
 /** Any tool can write a mark's message, so only a person sees it as it is. */
-async function withSafeMessage(
-  { caller }: Call,
-  metadata: Metadata | undefined,
-): Promise<Metadata | undefined> {
-  const message = metadata?.annotations.exposed_message;
-  if (!message || !isRecorded(caller)) return metadata;
+async function withSafeMessage({ caller }: Call, history: History): Promise<History> {
+  const { taint } = history;
+  if (!taint.message || !isRecorded(caller)) return history;
   const { withPlainWordsOnly } = await import("../../detect/prose.js");
-  return {
-    ...metadata,
-    annotations: { ...metadata.annotations, exposed_message: withPlainWordsOnly(message) },
-  };
+  return { ...history, taint: { ...taint, message: withPlainWordsOnly(taint.message) } };
 }

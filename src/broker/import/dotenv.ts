@@ -23,9 +23,9 @@ import {
   servedLanes,
   variablesOf,
 } from "../../model/catalog/catalog.js";
+import { layerOf } from "../../model/catalog/layers.js";
 import { decodeText } from "../../model/decode.js";
 import { usageError } from "../../model/errors.js";
-import { layerOf } from "../../model/catalog/layers.js";
 import type { NamedSecret } from "../../model/secret.js";
 import { withLock } from "../../os/lock.js";
 import { defaultOwner, mayWiden, objectUnlessPerson } from "../../rules/caller.js";

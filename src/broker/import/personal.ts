@@ -6,15 +6,14 @@ import {
   type ServedLane,
   variablesOf,
 } from "../../model/catalog/catalog.js";
-import { explain, usageError, WardenError } from "../../model/errors.js";
-import { stateOf } from "../../model/history/exposure.js";
+import { usageError, WardenError } from "../../model/errors.js";
 import { locate, PERSONAL_MOUNT } from "../../model/store.js";
 import { objectUnlessPerson } from "../../rules/caller.js";
 import { commandToBringHome, isStrayed } from "../../rules/personal.js";
 import type { Call } from "../call.js";
 import { markExposed } from "../exposure/mark.js";
+import { commitChange } from "../write/commit.js";
 import { authorship } from "../write/submit.js";
-import { commitChange, readCurrent } from "../write/commit.js";
 
 const atHome = (lane: ServedLane): ServedLane => ({ ...lane, mount: PERSONAL_MOUNT });
 
@@ -25,8 +24,7 @@ export async function placePersonal(call: Call, plans: readonly LanePlan[]): Pro
     const { lane, entry, values } = plan;
     const moves =
       isStrayed(await call.catalog(), lane) &&
-      (entry ??
-        (values.size > 0 && (await readCurrent(await call.store(), lane)).fields.size === 0));
+      (entry ?? (values.size > 0 && (await call.stores.current(lane)).fields.size === 0));
     if (moves && !entry) await moveInCatalog(call, lane);
     placed.push(
       moves
@@ -56,7 +54,7 @@ export async function bringHome(call: Call, request: { lane: string }): Promise<
       "give it a path of its own first",
     );
 
-  const current = await readCurrent(await call.store(), lane);
+  const current = await call.stores.current(lane);
   const { fields } = current;
   const home = atHome(lane);
   if (fields.size > 0) {
@@ -66,7 +64,7 @@ export async function bringHome(call: Call, request: { lane: string }): Promise<
       mode,
       message: "brought home from the server",
     });
-    const base = await readCurrent(await call.sourceOf(home), home);
+    const base = await call.stores.current(home);
     const version = await commitChange(
       call,
       home,
@@ -77,11 +75,9 @@ export async function bringHome(call: Call, request: { lane: string }): Promise<
     call.audit({ event: "write", mode, outcome: "ok", lane: lane.id, version });
   }
   await moveInCatalog(call, lane);
-  if (fields.size > 0 && stateOf(current.annotations, current.version) === "tainted")
-    await markExposed(call, { lanes: [lane.id], message: current.annotations.exposed_message });
-  await deleteFromServer(call, lane).catch((error: unknown) =>
-    call.note(`warning: the server still has ${locate(lane)}: ${explain(error).message}`),
-  );
+  if (fields.size > 0 && current.taint.state === "tainted")
+    await markExposed(call, { lanes: [lane.id], message: current.taint.message });
+  await deleteFromServer(call, lane).catch(call.warnThat(`the server still has ${locate(lane)}`));
   const variables = variablesOf(lane).flatMap(([name, field]) => (fields.has(field) ? name : []));
   const advice =
     secretFieldsOf(lane).length > 0 ? ". Others could read them, so consider replacing them" : "";
@@ -98,8 +94,8 @@ async function moveInCatalog(call: Call, lane: ServedLane): Promise<void> {
 
 /** Softly, since an earlier version may be a teammate's only copy. */
 async function deleteFromServer(call: Call, lane: ServedLane): Promise<void> {
-  const server = await call.store();
-  const { versions = [] } = (await server.metadata(lane, { fresh: true })) ?? {};
+  const onServer = await call.stores.versionsOf(lane);
+  const { versions = [] } = (await onServer.list({ fresh: true })) ?? {};
   for (const { version, state } of versions)
-    if (state === "readable") await server.softDelete(lane, version);
+    if (state === "readable") await onServer.softDelete(version);
 }

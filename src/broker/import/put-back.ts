@@ -1,6 +1,6 @@
 // `--public` for a variable that is imported already: its line goes back, and only then does it leave its lane.
-import type { DotenvFile } from "../../catalog/dotenv/split.js";
 import type { Statement } from "../../catalog/dotenv/parse.js";
+import type { DotenvFile } from "../../catalog/dotenv/split.js";
 import type { ServedLane } from "../../model/catalog/catalog.js";
 import { WardenError } from "../../model/errors.js";
 import { type NamedSecret, namedValues } from "../../model/secret.js";

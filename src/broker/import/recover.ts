@@ -1,7 +1,7 @@
 // Finds the values of a lost catalog. An import's place in the store follows from the project's folder, so a
 // comment that is copied to another folder leads nowhere.
 import { existsSync } from "node:fs";
-import { basename, dirname, resolve } from "node:path";
+import { dirname, resolve } from "node:path";
 import { describeLoss, type Loss, lossesIn, setsVariable } from "../../catalog/dotenv/comments.js";
 import {
   type FileToPlan,
@@ -11,14 +11,13 @@ import {
   usualLaneId,
 } from "../../catalog/dotenv/plan.js";
 import { upToRepository } from "../../credentials/project-files.js";
-import { ignoring, WardenError } from "../../model/errors.js";
-import { fileOf, layerOf } from "../../model/catalog/layers.js";
-import type { Fields } from "../../model/secret.js";
-import type { SecretRef } from "../../model/store.js";
+import { fileOf, isPersonal, layerOf } from "../../model/catalog/layers.js";
 import { VARIABLE_NAME } from "../../model/catalog/variables.js";
+import { WardenError } from "../../model/errors.js";
+import type { Fields } from "../../model/secret.js";
+import { secretAt, type SecretRef } from "../../model/store.js";
 import { realPath } from "../../os/paths.js";
 import { objectUnlessPerson } from "../../rules/caller.js";
-import { LocalStore } from "../../stores/local/store.js";
 import type { Call } from "../call.js";
 
 export interface Search extends Placement {
@@ -71,8 +70,8 @@ export async function recoverGoneFiles(
     const layer = layerOf(found);
     if (!home || !layer || catalog.lanes.some(({ id }) => id === home.id)) continue;
     const base = fileOf({ folder: layer.folder, isLocal: false });
-    const ref = { engine: "kv2", mount, path: dirname(home.path) } as const;
-    for (const id of await namesIn(call, ref)) {
+    const ref = secretAt(mount, dirname(home.path));
+    for (const id of await (await call.stores.lostValues()).namesIn(ref)) {
       const file = base + id.slice(usualLaneId(base).length).replace(/^-|-(?=local$)/g, ".");
       const isGone = layerOf(file) && !existsSync(resolve(dirname(catalog.file), file));
       if (taken.has(id) || usualLaneId(file) !== id || !isGone) continue;
@@ -84,15 +83,6 @@ export async function recoverGoneFiles(
     }
   }
   return gone;
-}
-
-async function namesIn(call: Call, folder: SecretRef): Promise<string[]> {
-  const local = new LocalStore(call.folders).pathsInAnyProject();
-  const listed = await (await call.store()).list(folder).catch(ignoring("missing", "denied"));
-  return [
-    ...local.flatMap((path) => (dirname(path) === folder.path ? basename(path) : [])),
-    ...(listed ?? []),
-  ];
 }
 
 async function valuesOf(call: Call, loss: Loss, search: Search): Promise<FoundValue[]> {
@@ -110,7 +100,7 @@ async function valuesOf(call: Call, loss: Loss, search: Search): Promise<FoundVa
       : [`${search.path}/${loss.lane}`, search.path];
   // A lane's id is text from a file, which could hold `..`.
   for (const path of /^\w[\w.-]*$/.test(loss.lane) ? new Set(paths) : []) {
-    const fields = await fieldsAt(call, { engine: "kv2", mount, path }, loss.file);
+    const fields = await fieldsAt(call, secretAt(mount, path), loss.file);
     if (!loss.names.some((name) => fields.has(name))) continue;
     // What `set` added has no comment.
     const isWanted = (name: string): boolean =>
@@ -122,10 +112,6 @@ async function valuesOf(call: Call, loss: Loss, search: Search): Promise<FoundVa
 }
 
 async function fieldsAt(call: Call, ref: SecretRef, file: string): Promise<Fields> {
-  const store = await call.store();
-  if (store instanceof LocalStore) return store.adopt(ref);
-  // Only a personal file's values may be local while the catalog's are on a server.
-  const local = layerOf(file)?.isLocal ? new LocalStore(call.folders).inAnyProject(ref) : undefined;
-  if (local?.size) return local;
-  return (await store.read(ref).catch(ignoring("missing", "denied")))?.fields ?? new Map();
+  const lost = await call.stores.lostValues();
+  return lost.fieldsAt(ref, isPersonal({ dotenv: file }));
 }

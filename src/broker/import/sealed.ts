@@ -9,10 +9,16 @@ import {
   variablesOf,
 } from "../../model/catalog/catalog.js";
 import { usageError, WardenError } from "../../model/errors.js";
+import { hasVersions, isLeased } from "../../model/source.js";
 import { withLock } from "../../os/lock.js";
 import { mayWiden } from "../../rules/caller.js";
 import { forcedKeys } from "../../rules/new-lanes.js";
-import { type ExportedLane, type OpenKey, unseal } from "../../stores/sealed-export.js";
+import {
+  type ExportedLane,
+  type OpenKey,
+  unseal,
+  withoutDefaults,
+} from "../../stores/sealed-export.js";
 import type { Call } from "../call.js";
 import { markExposed } from "../exposure/mark.js";
 import { reportTaint } from "../exposure/taint.js";
@@ -42,16 +48,8 @@ function planFor(
   catalog: Catalog,
   { entry: asExported, fields }: ExportedLane,
 ): LanePlan {
-  const { engine, mount, ...rest } = asExported;
-  const entry = {
-    ...rest,
-    mount: mount === "secret" ? undefined : mount,
-    ...forcedKeys(call.caller),
-  };
-  const lane = checkEntry(
-    { ...entry, engine: catalog.store === "local" ? undefined : engine },
-    catalog.store,
-  );
+  const entry = { ...withoutDefaults(asExported, catalog), ...forcedKeys(call.caller) };
+  const lane = checkEntry(entry, catalog.store);
   if (!isServed(lane)) throw usageError("the file holds a lane with no secret", "export it again");
   const values = variablesOf(lane).flatMap(([name, field]) => {
     const value = fields.get(field);
@@ -60,18 +58,14 @@ function planFor(
       : [];
   });
   const own = catalog.lanes.find(({ id }) => id === lane.id);
-  if (!own)
-    return {
-      ...planForLane(lane, values),
-      entry: { ...entry, engine: lane.engine === "kv2" ? undefined : engine },
-    };
+  if (!own) return { ...planForLane(lane, values), entry };
   const refuse = (cause: string): Error =>
     new WardenError(
       "conflict",
       `this catalog's lane ${lane.id} ${cause}; nothing was stored`,
       "correct it, or rename it",
     );
-  if (!isServed(own) || own.engine === "dynamic") throw refuse("stores no value");
+  if (!isServed(own) || isLeased(own)) throw refuse("stores no value");
   if (own.risk === "low" && asExported.risk === "high")
     throw refuse("is low risk, and the file's is high");
   const fileFields = new Map(variablesOf(lane));
@@ -98,7 +92,7 @@ async function carryTaint(
 ): Promise<void> {
   const { lane, values } = plan;
   if (!taint || values.size === 0) return;
-  if (written?.proposal !== undefined || lane.engine !== "kv2") {
+  if (written?.proposal !== undefined || !hasVersions(lane)) {
     call.note(
       `warning: ${lane.id} was exposed, and that could not be marked here; once it is stored, import again`,
     );

@@ -1,20 +1,19 @@
 import { keysWith, type LanePlan } from "../../catalog/lane-plan.js";
 import { isServed, type ServedLane } from "../../model/catalog/catalog.js";
-import type { CurrentSecret, WriteIntent } from "../../model/change.js";
+import type { WriteIntent } from "../../model/change.js";
 import { WardenError } from "../../model/errors.js";
-import { marksOf } from "../../model/marks.js";
+import type { CurrentSecret } from "../../model/remembered.js";
 import type { Fields } from "../../model/secret.js";
 import { locate } from "../../model/store.js";
-import { shellWord } from "../../text/text.js";
 import { hasWriteLimits, mayWiden } from "../../rules/caller.js";
 import { checkImportTarget, laneWaitsAsLayer, objectToImport } from "../../rules/new-lanes.js";
 import { optionalFor } from "../../rules/personal.js";
 import { checkNotLocked } from "../../rules/writes.js";
+import { shellWord } from "../../text/text.js";
 import type { YamlMapping } from "../../yaml/render.js";
 import type { Call } from "../call.js";
 import { draftKeys, policyToWait, secretToWait } from "../lanes/admission.js";
 import { admitWrite, withFailureAudit } from "../write/admit.js";
-import { readCurrent } from "../write/commit.js";
 import { performWrite, type Written } from "../write/submit.js";
 import { lanesAffectedBy } from "./overriding.js";
 import { placePersonal } from "./personal.js";
@@ -58,11 +57,14 @@ export async function storeLanes(
       changed.add(locate(plan.lane));
       const intent = { ...intentFor(plan, storing), overrides };
       // Against the `base` that was compared, so that a field which has changed since is a conflict.
-      const write = async (): Promise<Written> => {
+      const write = async (compared: CurrentSecret): Promise<Written> => {
         await admitWrite(call, intent);
-        return performWrite(call, intent, base, { action: "put", changes });
+        return performWrite(call, intent, compared, { action: "put", changes });
       };
-      const written = changes.size > 0 ? await withFailureAudit(call, intent, write) : undefined;
+      const written =
+        base && changes.size > 0
+          ? await withFailureAudit(call, intent, () => write(base))
+          : undefined;
       if (written && written.proposal === undefined) await readBack(call, plan);
       done.push({ plan, added: first.added, replaced: first.replaced, waits, written });
     }
@@ -104,7 +106,7 @@ export async function checkPlan(
   return entry ? { waits: waits ?? asLayer } : { overrides: asLayer };
 }
 
-type Checked = StoredLane & Admission & { base: CurrentSecret; changes: Fields };
+type Checked = StoredLane & Admission & { base?: CurrentSecret; changes: Fields };
 
 async function compare(
   call: Call,
@@ -113,10 +115,10 @@ async function compare(
   storing: Storing,
 ): Promise<Checked> {
   const { lane, values } = plan;
-  const unread = { fields: new Map(), version: 0, annotations: {} };
-  const base: CurrentSecret =
-    values.size > 0 ? await readCurrent(await call.sourceOf(lane), lane) : unread;
-  const { fields, annotations } = base;
+  if (values.size === 0)
+    return { plan, changes: new Map(), added: [], replaced: [], waits, overrides };
+  const base = await call.stores.current(lane);
+  const { fields, recordedPublic } = base;
   const differing = [...values].filter(
     ([field, { value }]) => fields.get(field)?.equals(value) === false,
   );
@@ -132,7 +134,7 @@ async function compare(
       : "if the file's value is stale, delete it; to store it as a new version, add --replace";
     throw new WardenError("conflict", message, hint);
   }
-  const { recordedPublic } = marksOf(annotations);
+
   // A person's write is what records a field as public.
   const isUnrecorded = (field: string): boolean =>
     mayWiden(call.caller) && lane.public?.includes(field) === true && !recordedPublic.has(field);
@@ -150,7 +152,7 @@ async function compare(
 }
 
 async function readBack(call: Call, { lane, values }: LanePlan): Promise<void> {
-  const { fields } = await readCurrent(await call.sourceOf(lane), lane);
+  const { fields } = await call.stores.current(lane);
   const wrong = [...values].find(([field, { value }]) => !value.equals(fields.get(field)));
   if (wrong)
     throw new WardenError(

@@ -3,6 +3,7 @@ import { assess, type Assessment, isCopy, type NoveltyGate } from "../../catalog
 import { localAssessor } from "../../catalog/search/word-vectors.js";
 import {
   type Catalog,
+  hasServer,
   isServed,
   type Lane,
   lanesOn,
@@ -102,10 +103,9 @@ async function sharingNote(
   catalog: Catalog,
   lane: ServedLane,
 ): Promise<string | undefined> {
-  if (catalog.store !== "local" || catalog.project || lanesOn(catalog, lane).length > 0)
-    return undefined;
-  if (!(await (await call.sourceOf(lane)).metadata(lane).catch(ignoring("unreachable"))))
-    return undefined;
+  if (hasServer(catalog) || catalog.project || lanesOn(catalog, lane).length > 0) return undefined;
+  const versions = await call.stores.versionsOf(lane);
+  if (!(await versions.list().catch(ignoring("unreachable")))) return undefined;
   return `${locate(lane)} holds a value already, perhaps another project's; unless you mean to share it, choose another path`;
 }
 

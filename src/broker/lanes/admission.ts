@@ -7,6 +7,7 @@ import {
 } from "../../model/catalog/catalog.js";
 import { timeToSeconds } from "../../model/duration.js";
 import { hasCode } from "../../model/errors.js";
+import { hasVersions } from "../../model/source.js";
 import { BadToken } from "../../model/store.js";
 import { hasWriteLimits, mustBeBounded } from "../../rules/caller.js";
 import {
@@ -50,10 +51,11 @@ async function existenceOf(
   lane: ServedLane,
 ): Promise<[Existence, whyUnknown?: string]> {
   // A mount such as secret/data reaches into another mount.
-  if (lane.engine !== "kv2" || /\/data(\/|$)/.test(lane.mount))
+  if (!hasVersions(lane) || /\/data(\/|$)/.test(lane.mount))
     return ["unknown", "only KV v2 can tell without a read"];
   try {
-    return [(await (await call.sourceOf(lane)).metadata(lane, { fresh: true })) ? "stored" : "new"];
+    const versions = await call.stores.versionsOf(lane);
+    return [(await versions.list({ fresh: true })) ? "stored" : "new"];
   } catch (error) {
     const isBounded =
       hasCode(error, "denied") && !(error instanceof BadToken) && mustBeBounded(call.caller);

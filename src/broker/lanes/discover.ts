@@ -1,10 +1,11 @@
 import { checkEntry } from "../../catalog/entry.js";
 import { type Catalog, isServed } from "../../model/catalog/catalog.js";
-import { hasCode, usageError } from "../../model/errors.js";
-import { claim, slug } from "../../text/names.js";
-import { locate, type SecretRef, type Store } from "../../model/store.js";
 import { hijacksProcess } from "../../model/catalog/variables.js";
+import { hasCode, usageError } from "../../model/errors.js";
+import { locate, secretAt, type SecretRef } from "../../model/store.js";
 import { mapConcurrently } from "../../os/concurrently.js";
+import type { Store } from "../../stores/stores.js";
+import { claim, slug } from "../../text/names.js";
 import type { YamlMapping } from "../../yaml/render.js";
 import type { Call } from "../call.js";
 import { draftKeys, policyToWait } from "./admission.js";
@@ -46,7 +47,7 @@ async function survey(call: Call, { mount, prefix, owner }: DiscoverRequest): Pr
     { id: "top", owner, mount, path: prefix ?? "top", env: { TOP: "top" } },
     catalog.store,
   ) as SecretRef;
-  const refOf = (path: string): SecretRef => ({ engine: "kv2", mount: top.mount, path });
+  const refOf = (path: string): SecretRef => secretAt(top.mount, path);
   const result: Discovery = { drafted: [], known: 0, skipped: [] };
   const skip =
     (path: string) =>
@@ -56,7 +57,11 @@ async function survey(call: Call, { mount, prefix, owner }: DiscoverRequest): Pr
       return [];
     };
 
-  const paths = await walk(await call.store(), refOf(prefix === undefined ? "" : top.path), skip);
+  const paths = await walk(
+    await call.stores.storeOf(),
+    refOf(prefix === undefined ? "" : top.path),
+    skip,
+  );
   const isNewTo = ({ lanes }: Catalog): ((path: string) => boolean) => {
     const covered = new Set(lanes.filter(isServed).map(locate));
     return (path) => !covered.has(locate(refOf(path)));
@@ -78,10 +83,10 @@ export async function discover(call: Call, request: DiscoverRequest): Promise<Di
   // These lanes wait for a person in any case, so only a locked catalog matters.
   if (!dryRun) await policyToWait(call);
   const { catalog, refOf, isNewTo, skip, fresh, result } = await survey(call, request);
-  const store = await call.store();
-  const fields = await mapConcurrently(fresh, (path) =>
-    store.fieldNames(refOf(path)).catch((error: unknown) => void skip(path)(error)),
-  );
+  const fields = await mapConcurrently(fresh, async (path) => {
+    const versions = await call.stores.versionsOf(refOf(path));
+    return versions.fieldNames().catch((error: unknown) => void skip(path)(error));
+  });
 
   const draft = draftKeys(call, { reason: "discovered on the server" });
   const entriesFor = (latest: Catalog): YamlMapping[] => {

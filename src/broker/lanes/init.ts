@@ -2,9 +2,8 @@ import { join } from "node:path";
 import { createCatalog } from "../../catalog/create.js";
 import { CATALOG_NAME, namedCatalogFile } from "../../catalog/load.js";
 import type { Catalog } from "../../model/catalog/catalog.js";
+import { usualStore } from "../../stores/stores.js";
 import type { Call } from "../call.js";
-
-const ADDRESS_VARIABLES = ["BAO_ADDR", "BAO_AGENT_ADDR", "VAULT_ADDR", "VAULT_AGENT_ADDR"];
 
 interface NewCatalog {
   file: string;
@@ -20,8 +19,8 @@ export function init(call: Call, request: { store?: Catalog["store"] }): NewCata
   const file = call.session
     ? call.catalogFile().file
     : (namedCatalogFile(binding, binding.cwd()) ?? join(binding.cwd(), CATALOG_NAME));
-  const address = ADDRESS_VARIABLES.find((variable) => env[variable]);
-  const { store = address ? "openbao" : "local" } = request;
+  const { address, store: usual } = usualStore(env);
+  const { store = usual } = request;
   const created = createCatalog(file, store);
   call.audit({ event: "catalog", mode: "init", outcome: "ok" });
   return { file, store, address, ...created };

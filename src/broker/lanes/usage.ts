@@ -2,18 +2,19 @@ import type { Caller } from "../../model/caller.js";
 import {
   type Catalog,
   fieldsOf,
+  hasServer,
   isServed,
   type Lane,
   secretFieldsOf,
   type ServedLane,
 } from "../../model/catalog/catalog.js";
-import { shellWord } from "../../text/text.js";
 import {
   allowedPrograms,
   objectToBoundValue,
   objectToDelivery,
   objectToUse,
 } from "../../rules/access.js";
+import { shellWord } from "../../text/text.js";
 
 function execCommand({ id }: ServedLane, program = "COMMAND"): string {
   return `warden access ${shellWord(id)} --exec -- ${shellWord(program)}`;
@@ -48,8 +49,8 @@ export function nextStep(lane: Lane, caller: Caller): string {
   return workingCommands(lane, caller)[0] ?? "";
 }
 
-export function boundaryNote({ store }: Catalog, subject: string): string | undefined {
-  return store === "openbao"
+export function boundaryNote(catalog: Catalog, subject: string): string | undefined {
+  return hasServer(catalog)
     ? `${subject} is outside the store's boundary until a person runs \`warden policy apply\``
     : undefined;
 }

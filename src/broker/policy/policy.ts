@@ -1,44 +1,36 @@
-import { type Catalog, partIn } from "../../model/catalog/catalog.js";
-import { type Failure, toFailure, usageError } from "../../model/errors.js";
-import { locate, PROPOSALS_MOUNT } from "../../model/store.js";
+import { hasServer, partIn } from "../../model/catalog/catalog.js";
+import { type Failure, hasCode, toFailure, usageError } from "../../model/errors.js";
+import { locate } from "../../model/store.js";
+import { mapConcurrently } from "../../os/concurrently.js";
 import { objectUnlessPerson } from "../../rules/caller.js";
 import { objectToLoosening, objectToPolicyPlan } from "../../rules/policies.js";
-import { createProposalsMount } from "../../stores/openbao/kv/mounts.js";
-import { agentPolicies } from "../../stores/openbao/access/names.js";
-import { boundaryWithout, mergedBoundary } from "../../stores/openbao/policy/boundary.js";
-import {
-  type PlanOptions,
-  planPolicies,
-  planRemoval,
-  type PolicyChange,
-  type PolicyPlan,
-} from "../../stores/openbao/policy/plan.js";
+import type { PolicyClaims, RecordChange } from "../../stores/ledger/apply.js";
+import type { PlanOptions, PolicyPlan } from "../../stores/openbao/policy/plan.js";
 import { renderPolicies, type RoleSettings } from "../../stores/openbao/policy/render.js";
-import { OpenBaoStore } from "../../stores/openbao/store.js";
 import type { Call } from "../call.js";
 import { notifyOperator } from "../notify.js";
-import { applyRecords, planAllRecords, planRecords } from "./records.js";
 
 export async function renderAll(
   call: Call,
 ): Promise<{ policies: Record<string, string>; roles: Record<string, RoleSettings> }> {
-  const { policies, roles } = renderPolicies(await sharedPart(call));
+  const catalog = await call.catalog();
+  // A server knows nothing of personal lanes.
+  const { policies, roles } = renderPolicies(partIn(catalog, catalog.store));
   return { policies: Object.fromEntries(policies), roles: Object.fromEntries(roles) };
 }
 
 export async function verifyPolicies(call: Call): Promise<{ plan: PolicyPlan; records: string[] }> {
-  const catalog = await sharedPart(call);
-  const store = await call.store();
-  if (!(store instanceof OpenBaoStore))
+  const boundary = await call.stores.boundary();
+  if (!boundary)
     throw usageError(
       "the local store has no policies",
       "set `store: openbao` in the catalog to use a server",
     );
-  const { plan, standing } = await planPolicies(store.client, catalog);
-  // A secret's own annotations follow with its next write.
-  const records = (await planRecords(store, catalog, standing)).filter(
-    ({ limits }) => limits.size > 0,
-  );
+  const { plan, claims } = await boundary.planApply();
+  const catalog = await call.catalog();
+  const ledger = await call.stores.ledgerOf();
+  const changes = await ledger.planLimits(partIn(catalog, catalog.store), claims);
+  const records = changes.filter(({ changesRecord }) => changesRecord);
   return { plan, records: records.map(({ summary }) => summary) };
 }
 
@@ -61,30 +53,21 @@ export interface Applied {
 
 export async function applyPolicies(call: Call, request: ApplyRequest): Promise<Applied> {
   requirePerson(call, "apply");
-  const catalog = await sharedPart(call);
-  const store = await call.store();
-  const client = store instanceof OpenBaoStore ? store.client : undefined;
-  const { plan, standing } = (client && (await planPolicies(client, catalog, request))) ?? {};
-  const records = await planAllRecords(call, standing);
+  const boundary = await call.stores.boundary();
+  const policies = await boundary?.planApply(request);
+  const plan = policies?.plan;
+  const records = await planRecords(call, policies?.claims);
   const applied = {
     plan,
     records: records.map(({ summary }) => summary),
     loosenings: records.flatMap(({ loosenings }) => loosenings),
-    agentPolicies: plan?.classes.map((agentClass) => agentPolicies(catalog, agentClass)) ?? [],
+    agentPolicies: policies?.logins ?? [],
   };
-  const objection = plan && objectToPolicyPlan(plan, catalog, request.force);
+  const objection = plan && objectToPolicyPlan(plan, await call.catalog(), request.force);
   if (objection) return { ...applied, failure: toFailure(objection) };
   if (!(plan?.needsMount || plan?.changes.length || records.length)) return applied;
   return carryOut(call, "apply", request, applied, async () => {
-    if (client && plan) {
-      await changePolicies(client, plan.changes, (existing) =>
-        mergedBoundary(existing, catalog, request.prune),
-      );
-      if (plan.needsMount)
-        await client.withErrorContext(`mount ${PROPOSALS_MOUNT}`, () =>
-          createProposalsMount(client),
-        );
-    }
+    await policies?.carryOut();
     await applyRecords(call, records);
   });
 }
@@ -95,41 +78,55 @@ export async function removePolicies(
   request: ApplyRequest & { name?: string },
 ): Promise<Applied> {
   requirePerson(call, "remove");
-  const catalog = await sharedPart(call);
-  const store = await call.store();
-  const client = store instanceof OpenBaoStore ? store.client : undefined;
+  const catalog = await call.catalog();
+  const boundary = await call.stores.boundary();
   const name = request.name?.toLowerCase() ?? catalog.name ?? "";
   const isOwn = name === (catalog.name ?? "");
-  const plan = client && (await planRemoval(client, name, request.prune));
+  const policies = await boundary?.planRemoval(name, request.prune);
+  const plan = policies?.plan;
   if (!isOwn && !plan?.changes.length)
     throw usageError(
       "no catalog of that name is applied",
       "`warden policy verify` names this catalog's former names",
     );
   const forgets = request.prune && isOwn;
-  const standing = forgets && client ? (await planPolicies(client, catalog)).standing : undefined;
-  const records = forgets ? await planAllRecords(call, standing, true) : [];
-  const undenied = plan?.undenied.map((claim) => `${locate(claim)}: risk from high to low`) ?? [];
+  const records = forgets
+    ? await planRecords(call, (await boundary?.planApply())?.claims, true)
+    : [];
+  const undenied = policies?.undenied.map((ref) => `${locate(ref)}: risk from high to low`) ?? [];
   const applied = {
-    plan: plan && { changes: plan.changes },
+    plan,
     records: records.map(({ summary }) => summary),
     loosenings: [...new Set([...undenied, ...records.flatMap(({ loosenings }) => loosenings)])],
     agentPolicies: [],
   };
   if (!(plan?.changes.length || records.length)) return applied;
   return carryOut(call, "remove", request, applied, async () => {
-    if (client && plan)
-      await changePolicies(client, plan.changes, (existing) =>
-        boundaryWithout(existing, name, request.prune),
-      );
+    await policies?.carryOut();
     await applyRecords(call, records);
   });
 }
 
-/** A server knows nothing of personal lanes. */
-async function sharedPart(call: Call): Promise<Catalog> {
-  const catalog = await call.catalog();
-  return partIn(catalog, catalog.store);
+async function planRecords(
+  call: Call,
+  claims: PolicyClaims | undefined,
+  forget = false,
+): Promise<RecordChange[]> {
+  const plans = (await call.stores.ledgers()).map(({ ledger, part }) =>
+    ledger.planLimits(part, hasServer(part) ? claims : undefined, forget),
+  );
+  return (await Promise.all(plans)).flat();
+}
+
+/** What the token may not record is named, and stops nothing else. */
+async function applyRecords(call: Call, records: readonly RecordChange[]): Promise<void> {
+  await mapConcurrently(records, async ({ steps }) => {
+    for (const step of steps)
+      await step().catch((error: unknown) => {
+        if (!hasCode(error, "denied")) throw error;
+        call.note(`warning: not recorded: ${error.message}`);
+      });
+  });
 }
 
 function requirePerson(call: Call, mode: string): void {
@@ -139,16 +136,6 @@ function requirePerson(call: Call, mode: string): void {
       mode,
     },
   );
-}
-
-async function changePolicies(
-  client: OpenBaoStore["client"],
-  changes: readonly PolicyChange[],
-  mergeBoundary: (existing: string) => string,
-): Promise<void> {
-  await (
-    await import("../../stores/openbao/policy/apply.js")
-  ).applyChanges(client, changes, mergeBoundary);
 }
 
 async function carryOut(

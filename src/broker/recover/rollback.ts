@@ -3,7 +3,7 @@ import { MissingSecret } from "../../model/store.js";
 import { bringsBackExposed, rollbackTarget } from "../../rules/recovery.js";
 import type { Call } from "../call.js";
 import { writeLane, type Written } from "../write/submit.js";
-import { readMetadata } from "./history.js";
+import { readHistory } from "./history.js";
 
 type VersionRequest = { lane: string; message?: string; to?: number };
 
@@ -18,9 +18,9 @@ export async function rollback(
     call,
     { lane, action: "rollback", mode: "rollback", message },
     async () => {
-      const metadata = await readMetadata(call, lane);
-      restored = rollbackTarget(lane, metadata, request.to);
-      if (bringsBackExposed(metadata, restored))
+      const found = await readHistory(call, lane);
+      restored = rollbackTarget(lane, found, request.to);
+      if (bringsBackExposed(found, restored))
         call.note(
           `warning: version ${restored} of ${lane.id} was exposed, so restoring it makes the lane tainted again`,
         );

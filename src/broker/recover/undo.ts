@@ -1,16 +1,17 @@
 // Takes back one agent's recent writes. The plan comes from the store, so it covers any machine.
 import { readRecords } from "../../audit/read.js";
-import { type AgentSpan, type HistoryStep, isInSpan } from "../../model/history/authors.js";
 import { type ServedLane, servedLanes } from "../../model/catalog/catalog.js";
 import { hasCode } from "../../model/errors.js";
+import { type AgentSpan, isInSpan } from "../../model/history/authors.js";
+import { hasVersions, isLeased } from "../../model/source.js";
 import { BadToken, locate, writeConflict } from "../../model/store.js";
 import { mapConcurrently } from "../../os/concurrently.js";
 import { inOtherCheckouts } from "../../os/worktrees.js";
-import { planSecret, type UndoPlan } from "../../rules/recovery.js";
+import { type HistoryStep, planSecret, type UndoPlan } from "../../rules/recovery.js";
 import type { Call } from "../call.js";
 import { findOwner } from "../write/limits.js";
 import { writeLane, type Written } from "../write/submit.js";
-import { readMetadata } from "./history.js";
+import { readHistory } from "./history.js";
 
 export type LaneUndo = UndoPlan & { lane: string };
 
@@ -24,7 +25,7 @@ async function spanOf(call: Call, { everyone, ...span }: UndoRequest): Promise<A
 export async function planUndo(call: Call, request: UndoRequest): Promise<LaneUndo[]> {
   const [catalog, span] = await Promise.all([call.catalog(), spanOf(call, request)]);
   const others = new Set<string>();
-  const served = servedLanes(catalog).filter(({ engine }) => engine !== "dynamic");
+  const served = servedLanes(catalog).filter((lane) => !isLeased(lane));
   const logged = new Set<string | undefined>();
   const files = [catalog.file, ...inOtherCheckouts(catalog.file)];
   for (const record of readRecords(call.folders, span.since)) {
@@ -41,12 +42,12 @@ export async function planUndo(call: Call, request: UndoRequest): Promise<LaneUn
   const planFor = async (lane: ServedLane): Promise<UndoPlan | undefined> => {
     const untraced = (detail: string): UndoPlan | undefined =>
       written.has(locate(lane)) ? { detail, isStuck: true } : undefined;
-    if (lane.engine === "kv1") return untraced("KV v1 keeps no earlier version");
+    if (!hasVersions(lane)) return untraced("KV v1 keeps no earlier version");
     try {
-      const metadata = await (await call.sourceOf(lane)).metadata(lane, { fresh: true });
-      const plan = metadata && planSecret(metadata, span);
+      const found = await call.stores.history(lane, { fresh: true, oneOf: secrets.length });
+      const plan = found && planSecret(found, span);
       const ofAnyone =
-        !plan && metadata && planSecret(metadata, { ...span, owner: undefined, for: undefined });
+        !plan && found && planSecret(found, { ...span, owner: undefined, for: undefined });
       if (!ofAnyone)
         return plan ?? untraced("the audit log has a write that the store has no record of");
       const { user, person } = ofAnyone.revert?.from.author ?? {};
@@ -79,7 +80,7 @@ export async function undo(
   const { from, message } = request;
   const span = await spanOf(call, request.span);
   const lane = await call.lane(request.lane);
-  const change = planSecret(await readMetadata(call, lane), span)?.revert?.change;
+  const change = planSecret(await readHistory(call, lane), span)?.revert?.change;
   const intent = { lane, action: change?.action ?? "rollback", mode: "undo", message };
   return writeLane(call, intent, ({ version, fields }) => {
     const hasMoved = version !== from.version || (fields.size === 0) !== (from.action === "delete");

@@ -1,13 +1,7 @@
 // A person's decision on a proposal.
-import {
-  approvalKey,
-  approversOf,
-  askerOf,
-  isApprovalKey,
-  shortName,
-} from "../../model/history/authors.js";
 import type { ServedLane } from "../../model/catalog/catalog.js";
 import { explain, hasCode, ignoring, WardenError } from "../../model/errors.js";
+import { askerOf } from "../../model/history/authors.js";
 import type { Fields, Secret } from "../../model/secret.js";
 import {
   checkReasonHoldsNone,
@@ -16,24 +10,17 @@ import {
   findCollapse,
 } from "../../rules/guards.js";
 import { approvalsFor, checkApprover, hasEnoughApprovals, type Writer } from "../../rules/locks.js";
-import { checkEngine, checkNotLocked } from "../../rules/writes.js";
-import type { Proposal } from "../../stores/proposals/format.js";
+import { checkNotLocked, checkSourceAllows } from "../../rules/writes.js";
+import { hasMoved, type Proposal, type WaitingWrite } from "../../stores/ledger/proposals.js";
 import type { Call } from "../call.js";
 import { recordDecision } from "../decisions.js";
 import { updateVariables } from "../variables/approved.js";
 import { checkWriter, noteRemembered, withFailureAudit } from "../write/admit.js";
-import { commitChange, readCurrent, writerOf } from "../write/commit.js";
-import { proposalRef, propose } from "../write/queue.js";
+import { commitChange, writerOf } from "../write/commit.js";
+import { propose } from "../write/queue.js";
 import { recordOverride } from "../write/submit.js";
 import { resumeApproval } from "./resume.js";
-import {
-  hasMoved,
-  isRejected,
-  laneOf,
-  REJECTED,
-  requireLane,
-  type WaitingWrite,
-} from "./waiting.js";
+import { laneOf, requireLane } from "./waiting.js";
 
 export interface Decision {
   id: string;
@@ -52,26 +39,28 @@ export async function approve(call: Call, waiting: WaitingWrite): Promise<Decisi
   const applied = async (version: number): Promise<Decision> => {
     await recordDecision(call, id, { ...record, outcome: "ok", version });
     await updateVariables(call, lane, proposal);
-    await discard(call, waiting).catch((error: unknown) =>
-      call.note(
-        `warning: applied, but its copy of the values remains: ${explain(error).message}`,
-        `run \`warden review reject ${id}\``,
-      ),
-    );
+    await waiting.queue
+      .remove(id)
+      .catch((error: unknown) =>
+        call.note(
+          `warning: applied, but its copy of the values remains: ${explain(error).message}`,
+          `run \`warden review reject ${id}\``,
+        ),
+      );
     const stored = version ? `stored as version ${version}` : "stored";
     const detail = change.action === "delete" ? `deleted version ${version}` : stored;
     return { id, lane: lane.id, status: "applied", detail, version };
   };
 
   return withFailureAudit(call, { lane, mode: "approve" }, async () => {
-    checkEngine(lane, change.action);
+    checkSourceAllows(lane, change.action);
     if (change.action === "put") checkValues(change.changes);
-    const current = await readCurrent(await call.sourceOf(lane), lane);
+    const current = await call.stores.current(lane);
     const writer = await writerOf(call, lane, current);
     noteRemembered(call, writer);
     checkNotLocked(proposal, catalog, lane, current.applied);
     await checkWriter(call, writer);
-    const earlier = await resumeApproval(call, lane, proposal, current, waiting.annotations);
+    const earlier = await resumeApproval(call, lane, proposal, current, waiting.approvals);
     if (earlier !== undefined) return applied(earlier);
     if (hasMoved(proposal, current)) throw moved(proposal);
 
@@ -122,14 +111,9 @@ function moved({ id, lane, base }: Proposal): WardenError {
 
 /** Returns the names of all who have approved, the caller included. */
 async function addApproval(call: Call, writer: Writer, waiting: WaitingWrite): Promise<string[]> {
-  const { queue: store } = waiting;
-  const ref = await proposalRef(call, waiting.id);
-  const identity = checkApprover(writer, waiting.id, waiting.annotations, await store.identity());
-  await store.annotate(ref, {
-    [approvalKey(identity.id)]: shortName(identity.names[0] ?? "") || identity.id,
-  });
-  // Read again: another approval may have come in the meantime.
-  return approversOf((await store.metadata(ref, { fresh: true }))?.annotations ?? {});
+  const store = await call.stores.storeOf(writer.lane);
+  const identity = checkApprover(writer, waiting.id, waiting.approvals, await store.identity());
+  return waiting.queue.approve(waiting.id, identity);
 }
 
 export interface RejectOptions {
@@ -144,21 +128,15 @@ export async function reject(
   waiting: WaitingWrite,
   { reason, revoked }: RejectOptions,
 ): Promise<Decision> {
-  const { id, proposal, annotations } = waiting;
+  const { id, proposal, queue } = waiting;
   const lane = laneOf(await call.catalog(), proposal);
   const values =
     proposal?.change.action === "put" ? proposal.change.changes : new Map<string, Secret>();
   checkReasonHoldsNone(reason, lane, values);
   const isKept =
     proposal?.issued === true && !revoked && !(lane && (await isStored(call, lane, values)));
-  if (isKept) {
-    const approvals = Object.keys(annotations)
-      .filter(isApprovalKey)
-      .map((key) => [key, null] as const);
-    const mark = { ...Object.fromEntries(approvals), [REJECTED]: new Date().toISOString() };
-    await waiting.queue.annotate(await proposalRef(call, id), mark);
-  } else await discard(call, waiting);
-  if (!isRejected(waiting) || reason !== undefined)
+  await (isKept ? queue.markRejected(waiting) : queue.remove(id));
+  if (!waiting.isRejected || reason !== undefined)
     await recordDecision(
       call,
       id,
@@ -172,11 +150,8 @@ export async function reject(
 }
 
 async function isStored(call: Call, lane: ServedLane, values: Fields): Promise<boolean> {
-  const stored = await (
-    await call.sourceOf(lane)
-  )
-    .read(lane, { fresh: true })
-    .catch(ignoring("denied", "missing"));
+  const source = await call.stores.sourceOf(lane);
+  const stored = await source.read({ fresh: true }).catch(ignoring("denied", "missing"));
   return [...values].every(([field, value]) => value.equals(stored?.fields.get(field)));
 }
 
@@ -184,7 +159,7 @@ async function isStored(call: Call, lane: ServedLane, values: Fields): Promise<b
 export async function renew(call: Call, waiting: WaitingWrite): Promise<Decision> {
   const { proposal, lane } = requireLane(await call.catalog(), waiting);
   const { id, change, rule, reason, issued } = proposal;
-  const current = await readCurrent(await call.sourceOf(lane), lane);
+  const current = await call.stores.current(lane);
   const successor = await propose(call, lane, {
     current,
     change,
@@ -192,7 +167,7 @@ export async function renew(call: Call, waiting: WaitingWrite): Promise<Decision
     wait: { rule, reason },
     issued,
   });
-  await discard(call, waiting);
+  await waiting.queue.remove(id);
   await recordDecision(
     call,
     id,
@@ -201,8 +176,4 @@ export async function renew(call: Call, waiting: WaitingWrite): Promise<Decision
   );
   const detail = `now ${successor}, with no approvals`;
   return { id, lane: lane.id, status: "renewed", proposal: successor, detail };
-}
-
-async function discard(call: Call, { id, queue }: WaitingWrite): Promise<void> {
-  await queue.purge(await proposalRef(call, id));
 }

@@ -1,9 +1,7 @@
 // What a reviewer is shown: names, sizes and fingerprints, and no value but a public one.
-import { approversOf } from "../../model/history/authors.js";
 import { fieldsOf, isServed, lanesOn } from "../../model/catalog/catalog.js";
 import { fieldsTouchedBy } from "../../model/change.js";
 import { ignoring } from "../../model/errors.js";
-import { marksOf } from "../../model/marks.js";
 import type { Fields, Secret } from "../../model/secret.js";
 import { locate } from "../../model/store.js";
 import { isPublicField } from "../../rules/access.js";
@@ -11,15 +9,16 @@ import { collapseRuleFor, findCollapse } from "../../rules/guards.js";
 import { approvalsFor } from "../../rules/locks.js";
 import { checkWriteAccess } from "../../rules/writes.js";
 import { fingerprinter } from "../../stores/fingerprint.js";
-import type { ValueRequest } from "../../stores/proposals/request.js";
+import { hasMoved, type WaitingWrite } from "../../stores/ledger/proposals.js";
+import type { ValueRequest } from "../../stores/ledger/requests.js";
 import type { YamlMapping } from "../../yaml/render.js";
 import { boundFieldsOn } from "../access/bound.js";
 import { narrowedTo } from "../access/public-fields.js";
 import { publicText } from "../access/render.js";
 import type { Call } from "../call.js";
-import { readCurrent, writerOf } from "../write/commit.js";
+import { writerOf } from "../write/commit.js";
 import type { Draft } from "./drafts.js";
-import { hasMoved, isRejected, requireLane, type WaitingWrite } from "./waiting.js";
+import { requireLane } from "./waiting.js";
 
 /** One line of `review list`. */
 export interface ReviewSummary {
@@ -65,7 +64,7 @@ export function summariseProposal(waiting: WaitingWrite): ReviewSummary {
     message,
     reason,
     issued: proposal?.issued || undefined,
-    rejected: isRejected(waiting) || undefined,
+    rejected: waiting.isRejected || undefined,
   };
 }
 
@@ -117,8 +116,7 @@ export async function describeProposal(call: Call, waiting: WaitingWrite): Promi
   const { proposal, lane } = requireLane(catalog, waiting);
   const { change, base } = proposal;
   checkWriteAccess(await call.asWriter(lane), change.action);
-  const store = await call.sourceOf(lane);
-  const current = await readCurrent(store, lane);
+  const current = await call.stores.current(lane);
   const warnings = hasMoved(proposal, current)
     ? [
         `the secret has changed since; \`warden review renew ${proposal.id}\` comes before an approval`,
@@ -144,7 +142,8 @@ export async function describeProposal(call: Call, waiting: WaitingWrite): Promi
     );
     if (collapse) warnings.push(collapse.message);
   } else if (change.action === "rollback") {
-    after = (await store.read(lane, { version: change.to }).catch(ignoring("missing")))?.fields;
+    const source = await call.stores.sourceOf(lane);
+    after = (await source.read({ version: change.to }).catch(ignoring("missing")))?.fields;
     if (!after) warnings.push(`version ${change.to} is deleted, so its fields cannot be compared`);
   }
   const fingerprint = fingerprinter(call);
@@ -153,7 +152,7 @@ export async function describeProposal(call: Call, waiting: WaitingWrite): Promi
     if (!value) return null;
     const isPublic = isPublicField(
       await narrowedTo(lane, new Map([[field, value]])),
-      marksOf(current.annotations),
+      current,
       field,
     );
     return {
@@ -168,12 +167,12 @@ export async function describeProposal(call: Call, waiting: WaitingWrite): Promi
     ...summariseProposal(waiting),
     facts: {
       secret: locate(lane),
-      risk: current.applied?.risk ?? lane.risk,
+      risk: current.applied.risk ?? lane.risk,
       base_version: base.version,
       current_version: current.version,
       restores_version: change.action === "rollback" ? change.to : undefined,
       approvals_needed: Math.max(1, approvalsFor(await writerOf(call, lane, current))),
-      approved_by: approversOf(waiting.annotations),
+      approved_by: [...waiting.approvals.values()],
     },
     fields: await Promise.all(
       [...names].map(async (field) => ({

@@ -1,4 +1,5 @@
 // One queue for three kinds of thing: proposed writes, requests for a value, and draft lanes.
+import { hasServer } from "../../model/catalog/catalog.js";
 import {
   type Failure,
   hasCode,
@@ -8,15 +9,15 @@ import {
   WardenError,
 } from "../../model/errors.js";
 import { BadToken } from "../../model/store.js";
-import { shellWord } from "../../text/text.js";
 import { mapConcurrently } from "../../os/concurrently.js";
 import { objectUnlessPerson } from "../../rules/caller.js";
 import { checkReasonHoldsNone } from "../../rules/guards.js";
-import { isProposalId } from "../../stores/proposals/format.js";
+import { isProposalId, type WaitingWrite } from "../../stores/ledger/proposals.js";
+import { shellWord } from "../../text/text.js";
 import type { Call } from "../call.js";
 import { decidedError } from "../decisions.js";
-import { closeRequest, findRequest, listRequests } from "../variables/requests.js";
-import { sendUnsent } from "../write/queue.js";
+import { closeRequest, findRequest } from "../variables/requests.js";
+import { sendOfflineProposals } from "../write/queue.js";
 import { approve, type Decision, reject, type RejectOptions, renew } from "./decide.js";
 import {
   describeDraft,
@@ -28,7 +29,7 @@ import {
   summariseRequest,
 } from "./describe.js";
 import { decideDrafts, type Draft, listDrafts } from "./drafts.js";
-import { findWaiting, isRejected, laneOf, listWaiting, type WaitingWrite } from "./waiting.js";
+import { findWaiting, laneOf, listWaiting } from "./waiting.js";
 
 export type Verb = "approve" | "reject" | "renew";
 
@@ -44,13 +45,14 @@ export async function listReviews(call: Call): Promise<Listing> {
   const catalog = await call.catalog();
   const listing: Listing = { items: [], others: [] };
   try {
-    for (const request of (await listRequests(call).catch(ignoring("denied"))) ?? []) {
+    const { requests } = await call.stores.ledgerOf();
+    for (const request of (await requests.list().catch(ignoring("denied"))) ?? []) {
       const isOurs =
         request.file !== undefined || catalog.lanes.some(({ id }) => id === request.lane);
       listing[isOurs ? "items" : "others"].push(summariseRequest(request));
     }
     for (const waiting of await listWaiting(call))
-      listing[laneOf(catalog, waiting.proposal) && !isRejected(waiting) ? "items" : "others"].push(
+      listing[laneOf(catalog, waiting.proposal) && !waiting.isRejected ? "items" : "others"].push(
         summariseProposal(waiting),
       );
   } catch (error) {
@@ -65,14 +67,14 @@ export async function showReview(call: Call, { id }: { id: string }): Promise<Re
   const [review] = (await findReviews(call, [id])) as [Draft | WaitingWrite];
   if (isDraft(review)) return describeDraft(review);
   const details = await describeProposal(call, review);
-  if (isRejected(review))
+  if (review.isRejected)
     details.warnings.unshift((await decidedError(call, id))?.message ?? `${id} was rejected`);
   return details;
 }
 
 async function findReviews(call: Call, ids: readonly string[]): Promise<(Draft | WaitingWrite)[]> {
   const drafts = new Map(listDrafts(await call.catalog()).map((draft) => [draft.id, draft]));
-  if (ids.some(isProposalId)) await sendUnsent(call);
+  if (ids.some(isProposalId)) await sendOfflineProposals(call);
   return mapConcurrently([...new Set(ids)], (id) => findReview(call, id, drafts.get(id)));
 }
 
@@ -169,6 +171,6 @@ export async function decideReviews(
       results.push(await { approve, reject, renew }[verb](call, review, request).catch(toFailure));
   return {
     results,
-    needsPolicies: catalog.store === "openbao" && verb === "approve" && drafts.length > 0,
+    needsPolicies: hasServer(catalog) && verb === "approve" && drafts.length > 0,
   };
 }

@@ -1,10 +1,11 @@
 // What all the callers in one session share, and a broker for each of them.
 import type { AuditEvent } from "../../model/audit-event.js";
-import type { Catalog, ServedLane } from "../../model/catalog/catalog.js";
+import { type Catalog, hasServer, type ServedLane } from "../../model/catalog/catalog.js";
 import type { Fields, NamedSecret, Secret } from "../../model/secret.js";
 import type { Unread } from "../../model/session.js";
 import { storeUserOf } from "../../rules/caller.js";
 import type { HeldToken } from "../../stores/openbao/connection/held-token.js";
+import { holdLogin } from "../../stores/read-ahead.js";
 import { type Broker, createBroker } from "../broker.js";
 import { type Binding, Call, type SessionBinding } from "../call.js";
 import { type ServedCatalog, SessionCatalogs } from "./catalogs.js";
@@ -68,7 +69,7 @@ export class SessionHost {
 
   /** Starts to renew the token before any call needs it. */
   async holdToken(): Promise<void> {
-    if ((await this.catalog()).store === "openbao") await this.#heldToken();
+    if (hasServer(await this.catalog())) await this.#heldToken();
   }
 
   doubtToken(): void {
@@ -80,12 +81,10 @@ export class SessionHost {
 
   async #heldToken(): Promise<HeldToken> {
     const { env, caller } = this.binding;
-    const token = await (this.#token ??=
-      import("../../stores/openbao/connection/held-token.js").then(({ holdToken }) =>
-        holdToken(env, storeUserOf(caller), (secret) =>
-          this.filtering?.learn([{ name: "VAULT_TOKEN", secret }]),
-        ),
-      ));
+    this.#token ??= holdLogin(env, storeUserOf(caller), (secret) =>
+      this.filtering?.learn([{ name: "VAULT_TOKEN", secret }]),
+    );
+    const token = await this.#token;
     await token.refresh();
     return token;
   }

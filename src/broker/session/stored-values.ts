@@ -4,21 +4,25 @@ import { HandledLanes } from "../../audit/handled.js";
 import {
   type Catalog,
   fieldsOf,
-  partIn,
+  hasServer,
+  isShared,
   type ServedLane,
   servedLanes,
-  storeOf,
 } from "../../model/catalog/catalog.js";
 import { explain } from "../../model/errors.js";
 import type { Fields } from "../../model/secret.js";
 import type { Unread } from "../../model/session.js";
-import { BadToken, dataPath, type Reading } from "../../model/store.js";
+import { BadToken, dataPath } from "../../model/store.js";
 import { AT_ONCE, mapConcurrently } from "../../os/concurrently.js";
 import { isPublicField } from "../../rules/access.js";
 import { signatureOf } from "../../rules/caller.js";
 import { isReadAhead } from "../../rules/session.js";
-import { LocalStore } from "../../stores/local/store.js";
-import type { VersionReader, WantedSecret } from "../../stores/openbao/kv/read-many.js";
+import {
+  localStamp,
+  readerFor,
+  type SecretToRead,
+  type StoredVersion,
+} from "../../stores/read-ahead.js";
 import { narrowedTo } from "../access/public-fields.js";
 import type { Binding, SessionBinding } from "../call.js";
 import type { SessionCatalogs } from "./catalogs.js";
@@ -37,9 +41,8 @@ interface WatchedSecret {
   isSought?: true;
 }
 
-interface Wanted extends WantedSecret {
+interface Wanted extends SecretToRead {
   key: string;
-  catalog: Catalog;
   /** Why it is not read yet. */
   cause: string;
   awaitsRetry?: boolean;
@@ -51,7 +54,7 @@ export class StoredValues {
   #catalogs: Catalog[] = [];
   #localStamp: string | undefined;
   /** By all that decides which values a lane has masked. */
-  #sources = new Map<string, WatchedSecret>();
+  #watched = new Map<string, WatchedSecret>();
   readonly #unread = new Map<string, Wanted>();
   #looking: Promise<unknown> = Promise.resolve();
   #reading: Promise<unknown> = Promise.resolve();
@@ -91,15 +94,14 @@ export class StoredValues {
     const isLocalChanged = this.#hasLocalStoreChanged();
     const justHandled = await this.#handledSinceLastLook();
     const due: Wanted[] = [];
-    for (const [key, source] of this.#sources) {
-      const { lane, catalog, isSought } = source;
+    for (const [key, secret] of this.#watched) {
+      const { lane, catalog, isSought } = secret;
       const logged = this.#log.versions.get(lane.id);
-      const isDue =
-        storeOf(catalog, lane) === "local"
-          ? !isSought || isLocalChanged
-          : justHandled.has(lane.id) || (!isSought && isReadAhead(lane, logged !== undefined));
+      const isDue = !isShared(catalog, lane)
+        ? !isSought || isLocalChanged
+        : justHandled.has(lane.id) || (!isSought && isReadAhead(lane, logged !== undefined));
       if (!isDue) continue;
-      source.isSought = true;
+      secret.isSought = true;
       const versions = isSought && !this.#unread.has(key) ? justHandled.get(lane.id) : logged;
       due.push({ key, lane, catalog, versions: versions ?? new Set(), cause: NO_ANSWER });
     }
@@ -119,38 +121,38 @@ export class StoredValues {
       const edited = inForce && (await served.file.load());
       trusted.push(inForce ?? approved);
       // An edit that waits must not send the person's token to a new path. The local store takes none.
-      catalogs.push(approved, edited?.store === "local" ? edited : approved);
+      catalogs.push(approved, edited && !hasServer(edited) ? edited : approved);
     }
     const before = this.#catalogs;
     if (catalogs.length === before.length && catalogs.every((each, at) => each === before[at]))
       return;
     this.#catalogs = catalogs;
-    this.#sources = new Map(
-      sourcesIn(new Set(catalogs), trusted).map(([key, source]) => [
+    this.#watched = new Map(
+      secretsToWatch(new Set(catalogs), trusted).map(([key, secret]) => [
         key,
-        this.#sources.get(key) ?? source,
+        this.#watched.get(key) ?? secret,
       ]),
     );
-    for (const key of this.#unread.keys()) if (!this.#sources.has(key)) this.#unread.delete(key);
+    for (const key of this.#unread.keys()) if (!this.#watched.has(key)) this.#unread.delete(key);
   }
 
-  #uses(store: Catalog["store"]): boolean {
+  #hasLane({ shared }: { shared: boolean }): boolean {
     return this.#catalogs.some((catalog) =>
-      servedLanes(catalog).some((lane) => storeOf(catalog, lane) === store),
+      servedLanes(catalog).some((lane) => isShared(catalog, lane) === shared),
     );
   }
 
   #hasLocalStoreChanged(): boolean {
-    if (!this.#uses("local")) return false;
+    if (!this.#hasLane({ shared: false })) return false;
     const before = this.#localStamp;
-    this.#localStamp = new LocalStore(this.binding.folders).stamp();
+    this.#localStamp = localStamp(this.binding.folders);
     return before === undefined || before !== this.#localStamp;
   }
 
   /** The versions by lane. It goes by a lane's id alone, since a project may have moved or have several clones. */
   async #handledSinceLastLook(): Promise<Map<string, Set<number>>> {
     const handled = new Map<string, Set<number>>();
-    if (!this.#uses("openbao")) return handled;
+    if (!this.#hasLane({ shared: true })) return handled;
     const own = signatureOf(this.binding.caller).session;
     const unread = new Set([...this.#unread.values()].map(({ lane }) => lane.id));
     try {
@@ -169,26 +171,20 @@ export class StoredValues {
 
   /** Never fails: what it cannot read keeps its cause, and is tried again. */
   async #read(due: readonly Wanted[]): Promise<void> {
-    const onServer = due.filter(({ catalog, lane }) => storeOf(catalog, lane) === "openbao");
-    let serverReader: Promise<VersionReader> | undefined;
+    const read = readerFor(due, this.binding.folders, this.session.client);
     const outages: Error[] = [];
-    const readerFor = async ({ catalog, lane: ref }: Wanted): Promise<VersionReader> => {
-      if (storeOf(catalog, ref) === "local")
-        return ({ lane }) => new LocalStore(this.binding.folders, catalog.project).readAll(lane);
-      const outage = outages[AT_ONCE];
-      if (outage) throw outage;
-      return (serverReader ??= this.#serverReader(catalog, onServer));
-    };
     // What has been on this machine is the likeliest to show in a request.
     const inOrder = due.toSorted((a, b) => b.versions.size - a.versions.size);
     await mapConcurrently(inOrder, async (wanted) => {
       try {
-        let newest: Reading | undefined;
-        for await (const reading of (await readerFor(wanted))(wanted))
-          this.session.learn(
-            wanted.lane,
-            await secretsIn(wanted.lane, reading, (newest ??= reading)),
-          );
+        // Once more reads have failed than run at once, the server is down, and is not asked again.
+        const outage = outages[AT_ONCE];
+        if (outage && isShared(wanted.catalog, wanted.lane)) throw outage;
+        let newest: StoredVersion | undefined;
+        for await (const version of read(wanted)) {
+          newest ??= version;
+          this.session.learn(wanted.lane, await secretsIn(wanted.lane, version, newest));
+        }
         if (this.#unread.get(wanted.key) === wanted) this.#unread.delete(wanted.key);
       } catch (error) {
         const failure = explain(error);
@@ -199,11 +195,6 @@ export class StoredValues {
       }
     });
     this.#planRetry();
-  }
-
-  async #serverReader(catalog: Catalog, due: readonly Wanted[]): Promise<VersionReader> {
-    const { readerOnServer } = await import("../../stores/openbao/kv/read-many.js");
-    return readerOnServer(await this.session.client(), partIn(catalog, "openbao"), due);
   }
 
   #planRetry(): void {
@@ -222,7 +213,7 @@ export class StoredValues {
 }
 
 /** Only the first of `trusted` that has a lane can say that a field of it is public. */
-function sourcesIn(
+function secretsToWatch(
   catalogs: Iterable<Catalog>,
   trusted: readonly Catalog[],
 ): [key: string, WatchedSecret][] {
@@ -234,7 +225,7 @@ function sourcesIn(
   );
   return [...catalogs].flatMap((catalog) =>
     servedLanes(catalog)
-      .filter((lane) => storeOf(catalog, lane) === "local" || isReadAhead(lane, true))
+      .filter((lane) => !isShared(catalog, lane) || isReadAhead(lane, true))
       .map((each): [string, WatchedSecret] => {
         const lane = { ...each, public: publicOf.get(each.id) };
         const place = [catalog.store, catalog.project, dataPath(lane)];
@@ -250,7 +241,11 @@ function sourcesIn(
   );
 }
 
-async function secretsIn(lane: ServedLane, reading: Reading, newest: Reading): Promise<Fields> {
+async function secretsIn(
+  lane: ServedLane,
+  reading: StoredVersion,
+  newest: StoredVersion,
+): Promise<Fields> {
   const served = new Set(fieldsOf(lane));
   const narrowed = await narrowedTo(lane, reading.fields);
   // The catalog no longer says whether a field that was unset is public, so its value decides.

@@ -2,7 +2,7 @@ import { keysWith } from "../../catalog/lane-plan.js";
 import { fieldsOf, lanesOn, type ServedLane, variablesOf } from "../../model/catalog/catalog.js";
 import { hijacksProcess, VARIABLE_NAME } from "../../model/catalog/variables.js";
 import { optionalFor } from "../../rules/personal.js";
-import type { Proposal } from "../../stores/proposals/format.js";
+import type { Proposal } from "../../stores/ledger/proposals.js";
 import type { Call } from "../call.js";
 import { dropVariables } from "./unset.js";
 

@@ -9,9 +9,9 @@ import {
 import { type LanePlan, type NewValue, planForLane } from "../../catalog/lane-plan.js";
 import { kindOfSecretIn } from "../../detect/find.js";
 import { type ServedLane, servedLanes, variablesOf } from "../../model/catalog/catalog.js";
-import { ignoring, usageError } from "../../model/errors.js";
 import { DEFAULT_ENVIRONMENT, fileOf, isPersonal, layerOf } from "../../model/catalog/layers.js";
 import { hijacksProcess, VARIABLE_NAME } from "../../model/catalog/variables.js";
+import { ignoring, usageError } from "../../model/errors.js";
 import { homeFolder } from "../../os/folders.js";
 import { realPath } from "../../os/paths.js";
 import { defaultOwner } from "../../rules/caller.js";
@@ -91,11 +91,8 @@ async function holderIn(
   const holders = chain.filter((lane) => hasVariable(lane, name)).reverse();
   for (const lane of holders) {
     if (!isPersonal(lane)) return lane;
-    const fields = await (
-      await call.sourceOf(lane)
-    )
-      .fieldNames(lane)
-      .catch(ignoring("missing", "denied"));
+    const versions = await call.stores.versionsOf(lane);
+    const fields = await versions.fieldNames().catch(ignoring("missing", "denied"));
     if (fields?.includes(new Map(variablesOf(lane)).get(name) ?? name)) return lane;
   }
   return holders[0];

@@ -3,18 +3,9 @@ import { kindOfSecretIn } from "../../detect/find.js";
 import type { ServedLane } from "../../model/catalog/catalog.js";
 import { ignoring, usageError } from "../../model/errors.js";
 import { Secret } from "../../model/secret.js";
-import { proposalsFolder, type SecretRef } from "../../model/store.js";
-import { mapConcurrently } from "../../os/concurrently.js";
 import { mayWiden, signatureOf } from "../../rules/caller.js";
 import { checkMessage } from "../../rules/guards.js";
-import { recordRef } from "../../stores/proposals/records.js";
-import {
-  decodeRequest,
-  encodeRequest,
-  isRequestId,
-  newRequestId,
-  type ValueRequest,
-} from "../../stores/proposals/request.js";
+import { isRequestId, type ValueRequest } from "../../stores/ledger/requests.js";
 import type { Call } from "../call.js";
 import { recordDecision } from "../decisions.js";
 import { runNotify } from "../notify.js";
@@ -36,10 +27,10 @@ export async function request(
     );
   const home = await homeForValue(call, asked);
   const [{ lane, entry }] = await plansFor(call, home, { name: variable, value: new Secret("") });
-  const earlier = (await listRequests(call).catch(ignoring("denied")))?.find(isFor(lane, variable));
+  const { requests } = await call.stores.ledgerOf();
+  const earlier = (await requests.list().catch(ignoring("denied")))?.find(isFor(lane, variable));
   if (earlier) return { id: earlier.id, lane: lane.id };
 
-  const id = newRequestId();
   const { caller: by, agent, session } = signatureOf(call.caller);
   const details = {
     variable,
@@ -50,8 +41,7 @@ export async function request(
     session,
     message,
   };
-  const fields = encodeRequest({ ...details, at: new Date().toISOString() });
-  await (await call.store()).write(await requestRef(call, id), fields, { cas: 0 });
+  const id = await requests.add(details);
   call.audit({ event: "write", mode: "request", outcome: "queued", lane: lane.id, proposal: id });
   await runNotify(call, {
     event: "proposal",
@@ -63,38 +53,19 @@ export async function request(
   return { id, lane: lane.id };
 }
 
-/** Without an id, the catalog's folder. */
-async function requestRef(call: Call, ...id: string[]): Promise<SecretRef> {
-  return recordRef(
-    await call.store(),
-    "_requests",
-    proposalsFolder((await call.catalog()).name),
-    ...id,
-  );
-}
-
 const isFor =
   ({ id }: ServedLane, variable: string) =>
   (each: ValueRequest): boolean =>
     each.lane === id && each.variable === variable;
 
 export async function findRequest(call: Call, id: string): Promise<ValueRequest | undefined> {
+  // Deciding on a draft lane must not need the store.
   if (!isRequestId(id)) return undefined;
-  const store = await call.store();
-  const ref = await requestRef(call, id);
-  const stored = await store.read(ref, { direct: true, fresh: true }).catch(ignoring("missing"));
-  return stored && decodeRequest(id, stored.fields);
+  return (await call.stores.ledgerOf()).requests.find(id);
 }
 
-/** Oldest first. */
 export async function listRequests(call: Call): Promise<ValueRequest[]> {
-  const ids = await (
-    await call.store()
-  )
-    .list(await requestRef(call), { fresh: true })
-    .catch(ignoring("missing"));
-  const found = await mapConcurrently(ids ?? [], (id) => findRequest(call, id));
-  return found.flatMap((each) => each ?? []).sort((a, b) => a.at.localeCompare(b.at));
+  return (await call.stores.ledgerOf()).requests.list();
 }
 
 export async function closeRequest(
@@ -103,7 +74,7 @@ export async function closeRequest(
   mode: "approve" | "reject",
   reason?: string,
 ): Promise<void> {
-  await (await call.store()).purge(await requestRef(call, id));
+  await (await call.stores.ledgerOf()).requests.remove(id);
   await recordDecision(
     call,
     id,

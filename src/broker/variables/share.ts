@@ -1,12 +1,11 @@
 // Moves a value from a personal lane to the shared one beside it.
 import { hostsOf, variablesOf } from "../../model/catalog/catalog.js";
-import { WardenError } from "../../model/errors.js";
 import { isPersonal } from "../../model/catalog/layers.js";
+import { WardenError } from "../../model/errors.js";
 import { objectUnlessPerson } from "../../rules/caller.js";
 import type { Call } from "../call.js";
 import { reportTaint } from "../exposure/taint.js";
 import { storeLanes } from "../import/store-lanes.js";
-import { readCurrent } from "../write/commit.js";
 import type { Written } from "../write/submit.js";
 import { homeInFile, homeOf, plansFor, type VariableRequest } from "./choose-lane.js";
 import { unset } from "./unset.js";
@@ -24,7 +23,7 @@ export async function share(
   );
   const { lane } = await homeOf(call, request);
   const field = lane && isPersonal(lane) && new Map(variablesOf(lane)).get(name);
-  const value = field && (await readCurrent(await call.sourceOf(lane), lane)).fields.get(field);
+  const value = field && (await call.stores.current(lane)).fields.get(field);
   if (!value)
     throw new WardenError(
       "missing",

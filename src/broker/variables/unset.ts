@@ -8,10 +8,10 @@ import {
   servedLanes,
   variablesOf,
 } from "../../model/catalog/catalog.js";
-import { WardenError } from "../../model/errors.js";
 import { idsWithBases, isPersonal } from "../../model/catalog/layers.js";
-import { shellWord } from "../../text/text.js";
+import { WardenError } from "../../model/errors.js";
 import { messageFor } from "../../rules/variables.js";
+import { shellWord } from "../../text/text.js";
 import type { Call } from "../call.js";
 import { permitPublic, type PutBack } from "../import/put-back.js";
 import { admitWrite, withFailureAudit } from "../write/admit.js";

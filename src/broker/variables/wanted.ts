@@ -5,14 +5,15 @@ import {
   nearestLanes,
   type Whereabouts,
 } from "../../catalog/dotenv/nearest.js";
-import { type ServedLane, servedLanes } from "../../model/catalog/catalog.js";
-import { hasCode } from "../../model/errors.js";
+import { servedLanes } from "../../model/catalog/catalog.js";
 import { layerOf } from "../../model/catalog/layers.js";
+import { hasCode } from "../../model/errors.js";
 import { mapConcurrently } from "../../os/concurrently.js";
 import { objectUnlessPerson } from "../../rules/caller.js";
 import { layered } from "../access/layered.js";
 import { readLane } from "../access/read-lane.js";
 import type { Call } from "../call.js";
+import { isExportable } from "../export.js";
 import { hasVariable } from "./choose-lane.js";
 import { listRequests } from "./requests.js";
 
@@ -60,8 +61,7 @@ export async function wantedVariables(
   const folders = new Set(
     dotenvLanes(catalog).flatMap(({ dotenv }) => layerOf(dotenv)?.folder ?? []),
   );
-  const isStored = ({ engine, status }: ServedLane): boolean =>
-    engine !== "dynamic" && status !== "draft";
+
   const tops =
     named !== undefined
       ? [[await call.lane(named)]]
@@ -72,7 +72,9 @@ export async function wantedVariables(
         : all.map((lane) => [lane]);
   const results = await mapConcurrently(tops, async (lanes) => {
     const chain = await call.lanesWithBases(lanes.map(({ id }) => id));
-    return layered(await Promise.all(chain.filter(isStored).map((lane) => readLane(call, lane))));
+    return layered(
+      await Promise.all(chain.filter(isExportable).map((lane) => readLane(call, lane))),
+    );
   });
   const lacking = results.flatMap(({ missing, unsupplied }) => [
     ...missing,

@@ -1,13 +1,15 @@
-import type { CurrentSecret, WriteIntent } from "../../model/change.js";
+import { isShared } from "../../model/catalog/catalog.js";
+import type { WriteIntent } from "../../model/change.js";
 import { explain, hasCode, withLaneInHint } from "../../model/errors.js";
 import { loosenings } from "../../model/limits.js";
+import type { CurrentSecret } from "../../model/remembered.js";
 import { GuardError } from "../../rules/guards.js";
 import { checkListedWriter, limitsFor, type Writer, WRITERS_ON_TRUST } from "../../rules/locks.js";
 import { checkStaysPersonal } from "../../rules/personal.js";
 import { checkMessageFor, checkWrite } from "../../rules/writes.js";
 import { narrowedTo } from "../access/public-fields.js";
 import type { Call } from "../call.js";
-import { readCurrent, writerOf } from "./commit.js";
+import { writerOf } from "./commit.js";
 
 /** Every check on a write that does not need its value. Returns the secret as it stands, which is the write's base. */
 export async function admitWrite(call: Call, intent: WriteIntent): Promise<CurrentSecret> {
@@ -15,12 +17,10 @@ export async function admitWrite(call: Call, intent: WriteIntent): Promise<Curre
   const byCatalog = await call.asWriter(intent.lane);
   checkWrite(byCatalog, intent);
   checkStaysPersonal(byCatalog.catalog, intent);
-  const current = await readCurrent(await call.sourceOf(intent.lane), intent.lane).catch(
-    async (error: unknown) => {
-      if (hasCode(error, "denied")) await checkWriter(call, byCatalog);
-      throw error;
-    },
-  );
+  const current = await call.stores.current(intent.lane).catch(async (error: unknown) => {
+    if (hasCode(error, "denied")) await checkWriter(call, byCatalog);
+    throw error;
+  });
   const writer = await writerOf(call, intent.lane, current);
   noteRemembered(call, writer);
   checkWrite(writer, intent);
@@ -29,7 +29,7 @@ export async function admitWrite(call: Call, intent: WriteIntent): Promise<Curre
   return current;
 }
 
-/** A limit that is not in the caller's catalog would else be a riddle. */
+/** Explains any limit that comes from the ledger and is not in the caller's catalog. */
 export function noteRemembered(call: Call, writer: Writer): void {
   const stated = { ...limitsFor({ ...writer, applied: undefined }), risk: "high" } as const;
   const looser = loosenings(writer.applied ?? {}, stated);
@@ -42,9 +42,9 @@ export function noteRemembered(call: Call, writer: Writer): void {
 
 export async function checkWriter(call: Call, writer: Writer): Promise<void> {
   if (!limitsFor(writer).writers) return;
-  const source = await call.sourceOf(writer.lane);
-  checkListedWriter(writer, await source.identity());
-  if (source.kind === "local") call.note(WRITERS_ON_TRUST);
+  const store = await call.stores.storeOf(writer.lane);
+  checkListedWriter(writer, await store.identity());
+  if (!isShared(writer.catalog, writer.lane)) call.note(WRITERS_ON_TRUST);
 }
 
 /** Puts the failure of a write in the audit log. */

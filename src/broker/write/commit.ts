@@ -1,64 +1,22 @@
 // The last step of every write. No guard applies here.
-import { authorChanges, type Authorship } from "../../model/history/authors.js";
+import { isShared, lanesOn, type ServedLane } from "../../model/catalog/catalog.js";
+import { fieldsAfter, type SecretChange } from "../../model/change.js";
+import type { Authorship } from "../../model/history/authors.js";
+import type { Replacement } from "../../model/history/exposure.js";
 import { declaredBindings, describeRecord } from "../../model/hosts/bindings.js";
-import { lanesOn, type ServedLane } from "../../model/catalog/catalog.js";
-import { type CurrentSecret, fieldsAfter, type SecretChange } from "../../model/change.js";
-import { explain, hasCode } from "../../model/errors.js";
-import { exposuresOf, taintOf, verdictChanges } from "../../model/history/exposure.js";
+import type { HostRecord } from "../../model/hosts/hosts.js";
 import { strictest } from "../../model/limits.js";
-import { applyChanges, differences, marksOf } from "../../model/marks.js";
+import type { CurrentSecret, Protection, WriteRecord } from "../../model/remembered.js";
 import type { Fields } from "../../model/secret.js";
-import {
-  type AnnotationChanges,
-  type Annotations,
-  MissingSecret,
-  type Store,
-} from "../../model/store.js";
+import { hasVersions } from "../../model/source.js";
+import { MissingSecret } from "../../model/store.js";
+import { mayWiden } from "../../rules/caller.js";
 import { newlyBound, othersAmong } from "../../rules/hosts.js";
 import type { Writer } from "../../rules/locks.js";
-import { marksToRecord } from "../../rules/writes.js";
-import { limitsInForce, readApplied } from "../../stores/proposals/applied.js";
-import { keepVerdict, KeptMarks } from "../../stores/proposals/marks.js";
-import { withoutRecords } from "../../stores/proposals/records.js";
+import { limitsToRecord } from "../../rules/writes.js";
 import { concealFields, narrowedTo } from "../access/public-fields.js";
 import type { Call } from "../call.js";
-import { rememberHosts } from "./remember-hosts.js";
-import { rotationVerdict } from "./still-exposed.js";
-
-/** The secret as the leader has it, with the limits and taint that the store remembers for it. */
-export async function readCurrent(store: Store, lane: ServedLane): Promise<CurrentSecret> {
-  const [secret, applied, marks] = await Promise.all([
-    readStored(store, lane),
-    readApplied(store, lane, FRESH),
-    KeptMarks.list(store, FRESH),
-  ]);
-  const annotations = await marks.restore(lane, { ...secret, currentVersion: secret.version });
-  return {
-    ...secret,
-    annotations,
-    applied: limitsInForce(applied, annotations),
-    isUnapplied: applied?.size === 0,
-  };
-}
-
-const FRESH = { fresh: true };
-
-async function readStored(store: Store, lane: ServedLane): Promise<CurrentSecret> {
-  try {
-    const { fields, version = 1, annotations } = await store.read(lane, FRESH);
-    return { fields, version, annotations };
-  } catch (error) {
-    if (error instanceof MissingSecret)
-      return { fields: new Map(), version: error.version, annotations: error.annotations };
-    // A token that may create and not read can still learn that there is nothing to keep.
-    if (
-      hasCode(error, "denied") &&
-      (await store.metadata(lane, FRESH).catch(() => error)) === undefined
-    )
-      return { fields: new Map(), version: 0, annotations: {} };
-    throw error;
-  }
-}
+import { findReplacement } from "./replacement.js";
 
 export async function writerOf(
   call: Call,
@@ -68,7 +26,7 @@ export async function writerOf(
   return { ...(await call.asWriter(lane)), applied };
 }
 
-/** Returns the version that it wrote (0 on KV v1) or deleted. */
+/** Returns the version that it wrote or deleted, or 0 where the source has no versions. */
 export async function commitChange(
   call: Call,
   lane: ServedLane,
@@ -77,44 +35,34 @@ export async function commitChange(
   author: Authorship,
   mayLowerRisk = false,
 ): Promise<number> {
-  const store = await call.sourceOf(lane);
   if (change.action === "rollback") {
-    const fields = await readEvenIfDeleted(store, lane, change.to);
-    return commitWrite(call, lane, {
-      current,
-      fields,
-      author,
-      restores: change.to,
-      mayLowerRisk,
-    });
+    const fields = await readEvenIfDeleted(call, lane, change.to);
+    return commitWrite(call, lane, { current, fields, author, restores: change.to, mayLowerRisk });
   }
   const fields = change.action === "put" && fieldsAfter(current.fields, change);
   // Removing the last field is a delete, since a secret with no field counts as deleted everywhere.
-  if (fields && (fields.size > 0 || lane.engine !== "kv2"))
-    return commitWrite(call, lane, {
-      current,
-      fields,
-      author,
-      mayLowerRisk,
-    });
-  await store.softDelete(lane, current.version);
-  await store
-    .annotate(
-      lane,
-      authorChanges(store.kind, current.annotations, ["delete", current.version], author),
-    )
-    .catch((error: unknown) =>
-      call.note(`warning: deleted, but its author was not recorded: ${explain(error).message}`),
-    );
+  if (fields && (fields.size > 0 || !hasVersions(lane)))
+    return commitWrite(call, lane, { current, fields, author, mayLowerRisk });
+  const versions = await call.stores.versionsOf(lane);
+  const ledger = await call.stores.ledgerOf(lane);
+  await versions.softDelete(current.version);
+  await ledger
+    .recordStep(lane, current, "delete", { author })
+    .catch(call.warnThat("deleted, but its author was not recorded"));
   return current.version;
 }
 
-async function readEvenIfDeleted(store: Store, lane: ServedLane, version: number): Promise<Fields> {
+async function readEvenIfDeleted(
+  { stores }: Call,
+  lane: ServedLane,
+  version: number,
+): Promise<Fields> {
+  const source = await stores.sourceOf(lane);
   try {
-    return (await store.read(lane, { version, ...FRESH })).fields;
+    return (await source.read({ version, fresh: true })).fields;
   } catch (error) {
     if (!(error instanceof MissingSecret) || error.version === 0) throw error;
-    return store.readDeleted(lane, version);
+    return (await stores.versionsOf(lane)).readDeleted(version);
   }
 }
 
@@ -128,87 +76,82 @@ interface Commit {
   mayLowerRisk: boolean;
 }
 
-/** Writes a new version by check-and-set, and records its author, its risk and what it means for taint. */
+/** Writes a new version by check-and-set, and records its author, its limits and its taint. */
 async function commitWrite(call: Call, lane: ServedLane, commit: Commit): Promise<number> {
-  const { current, fields, author, restores } = commit;
-  const store = await call.sourceOf(lane);
+  const { current, fields, author, restores, mayLowerRisk } = commit;
   const isOwnValue = author.proposal === undefined && restores === undefined;
   const narrowed = await narrowedTo(lane, fields);
   const others = othersAmong(lanesOn(await call.catalog(), lane), lane);
-  const hosts = newlyBound(declaredBindings([narrowed, ...others]), current.applied?.hosts);
-  const marks = marksToRecord(
-    { ...(await call.asWriter(narrowed)), applied: strictest(current.applied, { hosts }) },
-    current,
-    isOwnValue,
-    commit.mayLowerRisk,
-  );
-  const verdict = await taintChanges(call, lane, commit);
-  const annotations = {
-    ...marks,
-    // A verdict is on the mark as it was restored, so that goes back too.
-    ...(Object.keys(verdict).length > 0 && {
-      ...differences({}, taintOf(current.annotations)),
-      ...verdict,
-    }),
-    ...authorChanges(store.kind, current.annotations, ["write", current.version + 1], author),
+  const hosts = newlyBound(declaredBindings([narrowed, ...others]), current.applied.hosts);
+  const writer = {
+    ...(await call.asWriter(narrowed)),
+    applied: strictest(current.applied, { hosts }),
   };
-  const onUnrecorded = (error: unknown): void =>
-    call.note(
-      `warning: written, but its author, risk and taint were not recorded: ${explain(error).message}`,
-    );
-  const version = await store.write(lane, fields, {
-    cas: current.version,
-    annotations,
-    onUnrecorded,
-  });
-  if (lane.engine === "kv2") {
-    const after = applyChanges(current.annotations, annotations);
-    await keepVerdict(store, lane, { annotations: after, currentVersion: version })
-      .catch(withoutRecords)
-      .catch(onUnrecorded);
-    noteLoosening(call, lane, current.annotations, after);
+  const record: WriteRecord = {
+    author,
+    ...limitsToRecord(writer, current, isOwnValue, mayLowerRisk),
+    replacement: await replacementBy(call, lane, commit),
+  };
+  const onUnrecorded = call.warnThat("written, but its author, risk and taint were not recorded");
+  const ledger = await call.stores.ledgerOf(lane);
+  const writes = await call.stores.writesOf(lane);
+  const version = await ledger.write(lane, writes, { current, fields, record }, onUnrecorded);
+  if (hasVersions(lane)) noteLoosening(call, lane, current, record);
+  if (hosts) {
+    const isInRecord = await addHosts(call, lane, current, hosts).catch(onUnrecorded);
+    if (isInRecord === true || hasVersions(lane))
+      call.note(`${lane.id}: recorded as the catalog says:`, ...describeRecord(hosts));
   }
-  const isRemembered =
-    hosts && (await rememberHosts(call, lane, current, hosts).catch(onUnrecorded));
-  if (hosts && (isRemembered === true || lane.engine === "kv2"))
-    call.note(`${lane.id}: recorded as the catalog says:`, ...describeRecord(hosts));
   const closed = lane.public?.filter((field) => !narrowed.public?.includes(field)) ?? [];
   if (closed.length > 0) await concealFields(call, lane, closed);
   return version;
 }
 
+/** Puts newly bound fields out of an agent's reach on a server. Returns whether the caller could. */
+async function addHosts(
+  call: Call,
+  lane: ServedLane,
+  current: CurrentSecret,
+  hosts: HostRecord,
+): Promise<boolean> {
+  if (!isShared(await call.catalog(), lane) || !mayWiden(call.caller)) return false;
+  const ledger = await call.stores.ledgerOf(lane);
+  return ledger.changeLimits(lane, current, (limits) => strictest(limits, { hosts }));
+}
+
 function noteLoosening(
   { note }: Call,
   lane: ServedLane,
-  before: Annotations,
-  after: Annotations,
+  was: Protection,
+  record: WriteRecord,
 ): void {
-  const was = marksOf(before);
-  const now = marksOf(after);
-  if (was.storedAsHighRisk && !now.storedAsHighRisk)
+  const isHighRisk = record.limits.risk === "high";
+  if (was.storedAsHighRisk && !isHighRisk)
     note(
       `${lane.id} was stored as high risk and is now low, as the catalog says, so agents can print it`,
     );
-  if (now.storedAsHighRisk && lane.risk === "low")
+  if (isHighRisk && lane.risk === "low")
     note(
       `${lane.id} stays high risk, as the store remembers it; a person lowers that with \`warden policy apply\``,
     );
-  const opened = [...now.recordedPublic].filter((field) => !was.recordedPublic.has(field));
-  if (now.storedAsHighRisk && opened.length > 0 && !lane.dotenv)
-    note(`${lane.id}: now public, as the catalog says, and no longer masked: ${opened.join(", ")}`);
+  const opened = [...new Set(record.publicFields)].filter(
+    (field) => !was.recordedPublic.has(field),
+  );
+  if (isHighRisk && opened.length > 0 && !lane.dotenv)
+    note(
+      `${lane.id}: now public, as the catalog says, and no longer masked: ${opened.sort().join(", ")}`,
+    );
 }
 
-async function taintChanges(
+async function replacementBy(
   call: Call,
   lane: ServedLane,
   { current, fields, restores }: Commit,
-): Promise<AnnotationChanges> {
-  if (restores === undefined) return rotationVerdict(call, lane, current, fields);
-  const stillExposed = verdictChanges(current.annotations, current.version + 1, false);
-  if (exposuresOf(current.annotations)?.some(({ version }) => version === restores))
-    return stillExposed;
-  // That the current version is rotated says nothing of an earlier one.
-  const noVerdict = Object.fromEntries(Object.keys(stillExposed).map((key) => [key, null]));
-  const annotations = applyChanges(current.annotations, noVerdict);
-  return rotationVerdict(call, lane, { ...current, annotations }, fields);
+): Promise<Replacement | undefined> {
+  const { exposures, state, version: newest = 0 } = current.taint;
+  if (exposures?.some(({ version }) => version === restores)) return { isGone: false, keptIn: [] };
+  // A verdict on the current version says nothing of an earlier one that is restored.
+  const isUnknown = restores !== undefined && current.version > newest;
+  const previous = { ...current, state: isUnknown ? "unconfirmed" : state } as const;
+  return findReplacement(call, lane, exposures, fields, previous);
 }

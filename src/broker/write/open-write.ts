@@ -1,5 +1,6 @@
 import { randomBytes } from "node:crypto";
-import type { CurrentSecret, WriteIntent } from "../../model/change.js";
+import type { WriteIntent } from "../../model/change.js";
+import type { CurrentSecret } from "../../model/remembered.js";
 import { Secret, valueFromBytes } from "../../model/secret.js";
 import type { Call } from "../call.js";
 import type { Written } from "./submit.js";

@@ -4,7 +4,7 @@ import { fieldsOf } from "../../model/catalog/catalog.js";
 import type { WriteIntent } from "../../model/change.js";
 import { valueAsArgument } from "../../model/secret.js";
 import { type Checksums, checksumVerifier } from "../../rules/checksum.js";
-import { type Fingerprinter, fingerprinter } from "../../stores/fingerprint.js";
+import { fingerprinter, type Fingerprinter } from "../../stores/fingerprint.js";
 import type { Call } from "../call.js";
 import { admitWrite, withFailureAudit } from "./admit.js";
 import {

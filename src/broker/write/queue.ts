@@ -1,32 +1,16 @@
 // Where proposals wait.
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { askerOf, type Authorship } from "../../model/history/authors.js";
 import type { ServedLane } from "../../model/catalog/catalog.js";
-import type { CurrentSecret, SecretChange, Wait } from "../../model/change.js";
-import { explain, ignoring } from "../../model/errors.js";
+import type { SecretChange, Wait } from "../../model/change.js";
+import { askerOf, type Authorship } from "../../model/history/authors.js";
 import { UNSENT_FOLDER } from "../../model/key-files.js";
-import { PROPOSALS_MOUNT, proposalsFolder, type SecretRef, type Store } from "../../model/store.js";
+import type { CurrentSecret } from "../../model/remembered.js";
+import { secretAt } from "../../model/store.js";
 import { nameFor } from "../../os/files.js";
-import {
-  contentDigest,
-  decodeProposal,
-  encodeProposal,
-  newProposalId,
-  touchedDigest,
-} from "../../stores/proposals/format.js";
+import type { Proposals } from "../../stores/ledger/proposals.js";
 import type { Call } from "../call.js";
 import { runNotify } from "../notify.js";
-
-/** Without an id, the catalog's folder. */
-export async function proposalRef(call: Call, id?: string): Promise<SecretRef> {
-  const folder = proposalsFolder((await call.catalog()).name);
-  return {
-    engine: "kv2",
-    mount: PROPOSALS_MOUNT,
-    path: id === undefined ? folder : `${folder}/${id}`,
-  };
-}
 
 export interface QueuedWrite {
   current: CurrentSecret;
@@ -37,26 +21,18 @@ export interface QueuedWrite {
   issued?: boolean;
 }
 
-/** Returns the proposal's id. `shelf` stands in for the lane's store. */
+/** Returns the proposal's id. It waits in the lane's ledger, unless it is given another `queue`. */
 export async function propose(
   call: Call,
   lane: ServedLane,
-  request: QueuedWrite,
-  shelf?: Store,
+  { current, change, author, wait, issued }: QueuedWrite,
+  queue?: Proposals,
 ): Promise<string> {
-  const { current, change, author, wait, issued } = request;
   const { mode, message } = author;
-  const id = newProposalId();
-  const base = {
-    version: current.version,
-    digest: contentDigest(id, current.fields),
-    touched: touchedDigest(id, current.fields, change),
-  };
-  const at = new Date().toISOString();
   const { mount, path } = lane;
-  const descriptor = { lane: lane.id, mount, path, base, ...askerOf(author), issued, at, ...wait };
-  const store = shelf ?? (await call.sourceOf(lane));
-  await store.write(await proposalRef(call, id), encodeProposal(descriptor, change), { cas: 0 });
+  const details = { lane: lane.id, mount, path, ...askerOf(author), issued, ...wait };
+  const proposals = queue ?? (await call.stores.ledgerOf(lane)).proposals;
+  const id = await proposals.add(details, change, current);
   call.audit({
     event: "write",
     mode,
@@ -75,36 +51,25 @@ export async function propose(
   return id;
 }
 
-/** One shelf for each catalog, so that a capture is never sent to another project's server. */
-async function unsentFolder(call: Call): Promise<string> {
+/** Each catalog has its own, so that a captured value is never sent to another project's server. */
+async function offlineFolder(call: Call): Promise<string> {
   return join(call.folders.state, UNSENT_FOLDER, nameFor((await call.catalog()).file));
 }
 
-/** Sealed files for a captured value that the store could not take, and which exists nowhere else. */
-export async function unsentShelf(call: Call): Promise<Store> {
-  const { LocalStore } = await import("../../stores/local/store.js");
-  const { folders } = call;
-  return new LocalStore({
-    ...folders,
-    data: await unsentFolder(call),
-    config: join(folders.config, UNSENT_FOLDER),
-  });
+/** On this machine, for a captured value that the store could not take, and that exists nowhere else. */
+export async function offlineProposals(call: Call): Promise<Proposals> {
+  const config = join(call.folders.config, UNSENT_FOLDER);
+  return call.stores.offlineProposals({ ...call.folders, config, data: await offlineFolder(call) });
 }
 
-/** Moves what is on that shelf to the store. */
-export async function sendUnsent(call: Call): Promise<void> {
-  if (!existsSync(await unsentFolder(call))) return;
-  const shelf = await unsentShelf(call);
-  for (const id of await shelf.list(await proposalRef(call))) {
-    const ref = await proposalRef(call, id);
-    try {
-      const { fields } = await shelf.read(ref);
-      const store = await call.sourceOf((await decodeProposal(id, fields)) ?? ref);
-      // A conflict means that an earlier attempt got this far.
-      await store.write(ref, fields, { cas: 0 }).catch(ignoring("conflict"));
-      await shelf.purge(ref);
-    } catch (error) {
-      call.note(`warning: proposal ${id} is still only on this machine: ${explain(error).message}`);
-    }
-  }
+export async function sendOfflineProposals(call: Call): Promise<void> {
+  if (!existsSync(await offlineFolder(call))) return;
+  const offline = await offlineProposals(call);
+  const send = async (id: string): Promise<void> => {
+    const { proposal } = (await offline.find(id)) ?? {};
+    const ledger = await call.stores.ledgerOf(proposal && secretAt(proposal.mount, proposal.path));
+    await offline.moveTo(ledger.proposals, id);
+  };
+  for (const id of await offline.ids())
+    await send(id).catch(call.warnThat(`proposal ${id} is still only on this machine`));
 }

@@ -1,9 +1,9 @@
 // `put --from-exec`. Its command may revoke the old key, so all checks come first and no capture is lost.
 import { isUtf8 } from "node:buffer";
 import { basename } from "node:path";
-import { marker } from "../../model/marker.js";
 import { finderFor, Masker } from "../../mask/masker.js";
 import { explain, usageError, WardenError } from "../../model/errors.js";
+import { marker } from "../../model/marker.js";
 import { type NamedSecret, Secret, valueFromBytes } from "../../model/secret.js";
 import { objectToBoundValue } from "../../rules/access.js";
 import { checkCommandSucceeded, GuardError, messageHolds } from "../../rules/guards.js";
@@ -16,7 +16,7 @@ import { spendBudget } from "./budget.js";
 import { writerOf } from "./commit.js";
 import { reasonToWait } from "./limits.js";
 import { OpenWrite, type WritePlan } from "./open-write.js";
-import { proposalRef, propose, type QueuedWrite, unsentShelf } from "./queue.js";
+import { offlineProposals, propose, type QueuedWrite } from "./queue.js";
 import { authorship } from "./submit.js";
 
 /** Returns whether the write will land at once. It then has its place in the budget. */
@@ -26,17 +26,19 @@ export async function checkBeforeCommand(
   isAdditive: boolean,
 ): Promise<boolean> {
   const { lane } = intent;
-  const store = await call.sourceOf(lane);
+
   // A mistake in the config would otherwise stop the write after the command, and so would a token that ends with it.
   await Promise.all([call.config("guards"), authorship(call, intent)]);
   checkApprovable(await writerOf(call, lane, base));
   let wait = await reasonToWait(call, intent, base);
   if (!wait) {
-    await store.assertWritable(lane, { cas: base.version });
+    const writes = await call.stores.writesOf(lane);
+    await writes.assertAllowed({ cas: base.version });
     ({ wait } = await spendBudget(call));
   }
   if (!wait) return true;
-  await store.assertWritable(await proposalRef(call, "probe"), { cas: 0 });
+  const { proposals } = await call.stores.ledgerOf(lane);
+  await proposals.assertAllowed();
   checkMayIssue(call.caller, lane, wait, isAdditive);
   if (!isAdditive)
     call.note(`the new value will wait for review, and until then ${lane.id} delivers the old one`);
@@ -127,7 +129,7 @@ async function keep(
     const id = await propose(call, lane, request);
     where = `the captured value is kept as proposal ${id}: ask a person to run \`warden review show ${id}\``;
   } catch {
-    const id = await propose(call, lane, request, await unsentShelf(call)).catch(
+    const id = await propose(call, lane, request, await offlineProposals(call)).catch(
       (error: unknown) => {
         const cause = `${refusal.message}; the captured value could not be kept either: ${explain(error).message}`;
         const hint = "fix that, then issue another value: the old one may be revoked";

@@ -1,10 +1,12 @@
 // The way of a write: guards, then the policy, then the store or the queue.
 
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Authorship } from "../../model/history/authors.js";
-import type { CurrentSecret, WriteIntent, SecretChange } from "../../model/change.js";
+import type { SecretChange, WriteIntent } from "../../model/change.js";
 import { hasCode } from "../../model/errors.js";
+import type { Authorship } from "../../model/history/authors.js";
+import type { CurrentSecret } from "../../model/remembered.js";
 import type { Fields } from "../../model/secret.js";
+import { hasVersions } from "../../model/source.js";
 import { locate, writeConflict } from "../../model/store.js";
 import { hasWriteLimits, signatureOf } from "../../rules/caller.js";
 import {
@@ -19,11 +21,11 @@ import type { Call } from "../call.js";
 import { type Notice, notifyOperator } from "../notify.js";
 import { admitWrite, withFailureAudit } from "./admit.js";
 import { spendBudget } from "./budget.js";
-import { commitChange, readCurrent } from "./commit.js";
+import { commitChange } from "./commit.js";
 import { inTurn } from "./in-turn.js";
 import { findOwner, reasonToWait } from "./limits.js";
 
-/** A version (0 on KV v1) for a write that landed, or a proposal and why it waits. */
+/** A version (0 if the source has none) for a write that landed, or a proposal and why it waits. */
 export type Written = { lane: string } & (
   | { version: number; proposal?: undefined }
   | { version?: undefined; proposal: string; reason: string }
@@ -68,7 +70,7 @@ export async function performWrite(
     new Map([...changes].filter(([field]) => !narrowed.public?.includes(field))),
   );
   checkMessageHoldsNone(intent.message, narrowed, changes);
-  const store = await call.sourceOf(lane);
+
   const collapseRule = collapseRuleFor(lane, await call.config("guards"));
   const author = await authorship(call, intent);
   const deadline = Date.now() + RETRY_MS;
@@ -120,14 +122,14 @@ export async function performWrite(
     return outcome;
   };
 
-  // KV v1 has no check-and-set, but the writers on one machine can take turns.
-  if (lane.engine === "kv1")
-    return inTurn(call, locate(lane), async () => attempt(await readCurrent(store, lane), false));
+  // Without versions there is no check-and-set, but the writers on one machine can take turns.
+  if (!hasVersions(lane))
+    return inTurn(call, locate(lane), async () => attempt(await call.stores.current(lane), false));
   for (let round = 0; ; round++) {
     // A delete has no check-and-set, so a last look has to do.
     const isFresh = round === 0 && change.action !== "delete";
     try {
-      return await attempt(isFresh ? base : await readCurrent(store, lane), round > 0);
+      return await attempt(isFresh ? base : await call.stores.current(lane), round > 0);
     } catch (error) {
       if (error === collision || !hasCode(error, "conflict") || Date.now() > deadline) throw error;
     }

@@ -139,6 +139,16 @@ export function storeOf(
   return mount === PERSONAL_MOUNT ? "local" : catalog.store;
 }
 
+/** Whether the catalog's store is a server, which has policies and tells people apart. */
+export function hasServer({ store }: Pick<Catalog, "store">): boolean {
+  return store !== "local";
+}
+
+/** Whether the lane's values are on that server, where the team gets them too. */
+export function isShared(catalog: Pick<Catalog, "store">, ref: Pick<SecretRef, "mount">): boolean {
+  return storeOf(catalog, ref) !== "local";
+}
+
 /** The catalog as one store sees it. */
 export function partIn(catalog: Catalog, store: Catalog["store"]): Catalog {
   const lanes = catalog.lanes.filter((lane) => !isServed(lane) || storeOf(catalog, lane) === store);

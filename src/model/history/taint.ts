@@ -1,18 +1,11 @@
 import type { ServedLane } from "../catalog/catalog.js";
-import {
-  exposedFields,
-  exposedVersion,
-  exposuresOf,
-  isMarked,
-  stateOf,
-  type TaintState,
-} from "./exposure.js";
-import type { Metadata } from "../store.js";
+import type { History } from "../remembered.js";
+import type { Taint, TaintState } from "./exposure.js";
 
 export interface TaintReport {
   lane: string;
   owner: string | null;
-  state: TaintState;
+  state: TaintState | "unknown";
   exposed_at: string | null;
   exposed_version: number | null;
   current_version: number | null;
@@ -27,31 +20,30 @@ export function needsAttention({ state }: TaintReport): boolean {
   return state !== "clean" && state !== "rotated";
 }
 
-export function describeTaint(lane: ServedLane, metadata: Metadata | undefined): TaintReport {
-  const { annotations = {}, currentVersion = 0, versions = [] } = metadata ?? {};
-  const state = stateOf(annotations, currentVersion);
-  const exposures = exposuresOf(annotations);
+export function describeTaint(lane: ServedLane, history: History | undefined): TaintReport {
+  const { currentVersion = 0, versions = [] } = history ?? {};
+  const taint: Taint = history?.taint ?? { state: "clean", fieldsToReplace: [] };
+  const { state, exposures, fieldsToReplace } = taint;
   const readable = exposures?.some((exposure) =>
     versions.some(({ version, state }) => version === exposure.version && state === "readable"),
   );
-  const fields = state === "tainted" && exposedFields({ annotations, currentVersion });
   const details = [
-    fields && `to replace: ${fields}`,
+    fieldsToReplace.length > 0 && `to replace: ${fieldsToReplace.join(", ")}`,
     currentVersion === 0 && "nothing is stored yet",
-    isMarked(annotations) && !exposures && "the mark is incomplete",
+    state !== "clean" && !exposures && "the mark is incomplete",
     state === "unconfirmed" && "the newer version may hold the same value",
     readable !== undefined && `the exposed version is ${readable ? "still" : "no longer"} readable`,
-    isMarked(annotations) && annotations.exposed_message,
+    taint.message,
   ];
   return {
     lane: lane.id,
     owner: lane.owner ?? null,
     state,
-    exposed_at: annotations.exposed_at ?? null,
-    exposed_version: exposedVersion(annotations) ?? null,
+    exposed_at: taint.at ?? null,
+    exposed_version: taint.version ?? null,
     current_version: currentVersion || null,
     exposed_readable: readable ?? null,
-    exposed_fields: fields ? fields.split(", ") : [],
+    exposed_fields: fieldsToReplace,
     detail: details.filter(Boolean).join("; "),
   };
 }

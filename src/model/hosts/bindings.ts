@@ -4,11 +4,11 @@ import {
   type Bindings,
   coversHost,
   describeDestinations,
+  type Destination,
   formatHost,
   type Host,
   type HostRecord,
   hostsIn,
-  type Destination,
 } from "./hosts.js";
 import { coversRule } from "./request-rules.js";
 

@@ -1,35 +1,38 @@
 import { existsSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { applyChanges, marksOf } from "../../model/marks.js";
 import type { Fields, Secret } from "../../model/secret.js";
+import type {
+  Reading,
+  ReadOptions,
+  Retention,
+  VersionList,
+  WriteOptions,
+} from "../../model/source.js";
 import {
   type AnnotationChanges,
-  type Metadata,
   MissingSecret,
-  type Reading,
-  type ReadOptions,
   type SecretRef,
-  type Store,
   writeConflict,
-  type WriteOptions,
 } from "../../model/store.js";
 import type { Folders } from "../../os/folders.js";
 import { stampOf } from "../../os/stamp.js";
+import { applyChanges } from "../annotations.js";
+import type { KeyValueStore } from "../key-value.js";
 import { loadFields, type SecretRecord, storeFields } from "./records.js";
 import { fileNameFor, SealedFiles, sealedFilesIn } from "./sealed-files.js";
 import { unwrap, wrap } from "./wrapped.js";
 
-export const KEPT_VERSIONS = 100;
+const KEPT_VERSIONS = 100;
 const ROOM_FOR_A_VALUE = 16 * 1024;
 
 /* eslint-disable @typescript-eslint/require-await -- failures must reject, as a server's do */
 
 /** One sealed file for each secret, so a read costs the same however many there are. */
-export class LocalStore implements Store {
-  readonly kind = "local";
+export class LocalStore implements KeyValueStore {
+  readonly isShared = false;
   readonly #files: SealedFiles;
 
-  /** Projects see none of each other's secrets. Without one, it is the part that such catalogs share. */
+  /** Each project has its own part of the store. Catalogs without a project share one. */
   constructor(
     folders: Folders,
     private readonly project?: string,
@@ -42,25 +45,15 @@ export class LocalStore implements Store {
     const found =
       version === undefined ? versions.at(-1) : versions.find((kept) => kept.version === version);
     if (!found || found.deleted) throw new MissingSecret(ref, found?.version, annotations);
-    return {
-      fields: loadFields(found.fields),
-      version: found.version,
-      annotations,
-      ...marksOf(annotations),
-    };
+    return { fields: loadFields(found.fields), version: found.version, annotations };
   }
 
   /** Every version that is kept, newest first, even if it is deleted. */
   readAll(ref: SecretRef): Reading[] {
     const { versions = [], annotations = {} } = this.#record(ref) ?? {};
-    const marks = marksOf(annotations);
+
     return versions
-      .map(({ fields, version }) => ({
-        fields: loadFields(fields),
-        version,
-        annotations,
-        ...marks,
-      }))
+      .map(({ fields, version }) => ({ fields: loadFields(fields), version, annotations }))
       .reverse();
   }
 
@@ -70,7 +63,7 @@ export class LocalStore implements Store {
     return loadFields(current.flatMap(({ deleted, fields }) => (deleted ? [] : fields)));
   }
 
-  /** As `inAnyProject`, for a catalog that replaces a lost one. The secret is copied with its versions and marks. */
+  /** As `inAnyProject`, and copies the secret into this project's part, with its history. */
   async adopt(ref: SecretRef): Promise<Fields> {
     const latest = this.#namesakes(ref).at(-1);
     if (latest) await this.#locked(ref, (save) => save(this.#record(ref) ?? latest));
@@ -84,7 +77,7 @@ export class LocalStore implements Store {
     );
   }
 
-  /** The one that was written last comes last. */
+  /** The secrets at this path in every project's part, in the order that they were written. */
   #namesakes({ path }: SecretRef): SecretRecord[] {
     return sealedFilesIn(this.#files.root)
       .map((folder) => join(folder, fileNameFor(path)))
@@ -99,7 +92,7 @@ export class LocalStore implements Store {
     return loadFields(found.fields);
   }
 
-  async metadata(ref: SecretRef): Promise<Metadata | undefined> {
+  async metadata(ref: SecretRef): Promise<VersionList | undefined> {
     const record = this.#record(ref);
     if (!record) return undefined;
     return {
@@ -111,6 +104,11 @@ export class LocalStore implements Store {
         state: deleted ? "deleted" : "readable",
       })),
     };
+  }
+
+  async retention(ref: SecretRef): Promise<Retention> {
+    const { versions = [] } = this.#record(ref) ?? {};
+    return { versions: versions.map(({ version }) => version), kept: KEPT_VERSIONS };
   }
 
   annotate(ref: SecretRef, changes: AnnotationChanges): Promise<void> {
@@ -135,7 +133,7 @@ export class LocalStore implements Store {
 
   assertWritable(ref: SecretRef): Promise<void> {
     const file = this.#fileOf(ref);
-    // Only a write shows that there is room. A new version at most doubles the file, its new value aside.
+    // Only a write shows that there is room. A new version can double the file, and add its value.
     const bytes = 2 * (statSync(file, { throwIfNoEntry: false })?.size ?? 0) + ROOM_FOR_A_VALUE;
     return this.#files.holding(file, (staging) =>
       writeFileSync(join(staging, "room"), Buffer.alloc(bytes), { mode: 0o600 }),
@@ -177,7 +175,7 @@ export class LocalStore implements Store {
     return unwrap(this.#files, token);
   }
 
-  /** Differs after each write, since that renames a file into its mount's folder. Undefined just after one. */
+  /** Each write renames a file into its mount's folder, which changes this. Undefined just after one. */
   stamp(): string | undefined {
     const stamps = sealedFilesIn(this.#files.root).map((folder) => stampOf(statSync(folder)));
     return stamps.includes(undefined) ? undefined : stamps.join();

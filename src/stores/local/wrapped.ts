@@ -3,8 +3,9 @@ import { randomBytes } from "node:crypto";
 import { rmSync, statSync, unlinkSync, utimesSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { type Fields, Secret } from "../../model/secret.js";
-import { LOCAL_TOKEN_PREFIX, spentWrappingToken } from "../../model/store.js";
+import { spentWrappingToken } from "../../model/store.js";
 import { errorCode } from "../../os/files.js";
+import { LOCAL_TOKEN_PREFIX } from "../key-value.js";
 import { loadFields, storeFields, wrapFileName, type WrapRecord } from "./records.js";
 import { explainWriteFailure, type SealedFiles, sealedFilesIn } from "./sealed-files.js";
 

@@ -1,39 +1,29 @@
 import { type Catalog, groupBySecret, servedLanes } from "../../model/catalog/catalog.js";
-import type { Limits } from "../../model/limits.js";
-import { marksOf } from "../../model/marks.js";
+import { ignoring } from "../../model/errors.js";
 import type { Fields, Secret } from "../../model/secret.js";
+import type {
+  ListOptions,
+  Reading,
+  ReadOptions,
+  Retention,
+  VersionList,
+  WriteBase,
+  WriteOptions,
+} from "../../model/source.js";
 import {
   type AnnotationChanges,
+  dataPath,
   type Identity,
-  isRecord,
   locate,
-  type Metadata,
-  type MetadataOptions,
   MissingSecret,
   PROPOSALS_MOUNT,
-  type Reading,
-  type ReadOptions,
   type SecretRef,
-  type Store,
+  type StoreUser,
   writeConflict,
-  type WriteOptions,
 } from "../../model/store.js";
-import { annotate } from "./kv/annotate.js";
-import type { ServerClient } from "./connection/client.js";
-import { ignoringStatus, NO_MESSAGE, rejected, Rejection } from "./connection/failures.js";
+import type { KeyValueStore } from "../key-value.js";
 import { identify } from "./access/identity.js";
-import {
-  checkKvVersion,
-  findMount,
-  kvPath,
-  requireProposalsMount,
-  writablePath,
-} from "./kv/mounts.js";
 import { MANY_SECRETS, reportShare } from "./access/names.js";
-import { readSecret } from "./kv/read.js";
-import { type KvMetadata, metadataFrom } from "./kv/replies.js";
-import { repeatablePost } from "./connection/request.js";
-import { LONG_LAG, retryWhileStale } from "./connection/retry.js";
 import {
   DeniedToRole,
   grants,
@@ -42,10 +32,20 @@ import {
   type RoleReply,
   Roles,
 } from "./access/roles.js";
+import type { ServerClient } from "./connection/client.js";
+import { ignoringStatus, NO_MESSAGE, rejected, Rejection } from "./connection/failures.js";
+import { repeatablePost } from "./connection/request.js";
+import { LONG_LAG, retryWhileStale } from "./connection/retry.js";
+import { annotate } from "./kv/annotate.js";
+import { checkKvVersion, findMount, kvPath, requireProposalsMount } from "./kv/mounts.js";
+import { readSecret } from "./kv/read.js";
+import { type KvMetadata, metadataFrom } from "./kv/replies.js";
+import { retentionOf } from "./kv/retention.js";
 import { unwrap, wrap } from "./kv/wrapping.js";
 
-export class OpenBaoStore implements Store {
-  readonly kind = "openbao";
+export class OpenBaoStore implements KeyValueStore {
+  readonly isShared = true;
+  readonly user: StoreUser;
 
   readonly roles: Roles;
   #lanesBySecret: ReturnType<typeof groupBySecret> | undefined;
@@ -58,6 +58,7 @@ export class OpenBaoStore implements Store {
     readonly client: ServerClient,
     private readonly catalog: Pick<Catalog, "name" | "lanes">,
   ) {
+    this.user = client.user;
     this.roles = new Roles(this.client, catalog);
   }
 
@@ -65,35 +66,7 @@ export class OpenBaoStore implements Store {
     this.#lanesBySecret ??= groupBySecret(servedLanes(this.catalog));
     const lanes = this.#lanesBySecret.get(locate(ref)) ?? [];
     const publicFields = [...new Set(lanes.flatMap((lane) => lane.public ?? []))];
-    const { isAgent } = this.client.user;
-    const readRecord = async (): Promise<Limits> => {
-      const { limitsInForce, readApplied } = await import("../proposals/applied.js");
-      return limitsInForce(await readApplied(this, ref), {});
-    };
-    // Where the annotations cannot settle it, the record is read along with the secret.
-    const needsRecord = lanes.some(
-      ({ hosts, engine, risk }) =>
-        hosts !== undefined || engine !== "kv2" || (isAgent && risk === "low"),
-    );
-    const record = needsRecord && !options.fresh ? readRecord() : undefined;
-    record?.catch(() => undefined);
-    const reading = await this.#withContext("read", ref, () =>
-      this.#readOwnWrites(ref, publicFields, options),
-    );
-    try {
-      // warden writes the risk and the hosts together, so with no risk the annotations may have been wiped.
-      const mayBeWiped =
-        isAgent &&
-        lanes.length > 0 &&
-        !options.fresh &&
-        !marksOf(reading.annotations).storedAsHighRisk;
-      const { risk, hosts } = (await (record ?? (mayBeWiped ? readRecord() : undefined))) ?? {};
-      const storedAsHighRisk = reading.storedAsHighRisk || (isAgent && risk === "high");
-      return { ...reading, storedAsHighRisk, appliedHosts: hosts };
-    } catch (error) {
-      await reading.lease?.revoke().catch(() => undefined);
-      throw error;
-    }
+    return this.#withContext("read", ref, () => this.#readOwnWrites(ref, publicFields, options));
   }
 
   async #readOwnWrites(
@@ -139,8 +112,8 @@ export class OpenBaoStore implements Store {
 
   metadata(
     ref: SecretRef,
-    { fresh, oneOf = 1 }: MetadataOptions = {},
-  ): Promise<Metadata | undefined> {
+    { fresh, oneOf = 1 }: ListOptions = {},
+  ): Promise<VersionList | undefined> {
     return this.#withContext("read the metadata of", ref, async () => {
       const path = kvPath(ref, "metadata");
       const tokens =
@@ -166,6 +139,14 @@ export class OpenBaoStore implements Store {
     });
   }
 
+  async retention(ref: SecretRef, base: WriteBase): Promise<Retention> {
+    const [metadata, ofMount] = await Promise.all([
+      this.metadata(ref, { fresh: true }).catch(ignoring("denied")),
+      this.mountVersions(ref),
+    ]);
+    return retentionOf(base, metadata, ofMount);
+  }
+
   mountVersions(ref: SecretRef): Promise<number | undefined> {
     const ask = async (): Promise<number | undefined> =>
       (
@@ -181,7 +162,7 @@ export class OpenBaoStore implements Store {
 
   async annotate(ref: SecretRef, changes: AnnotationChanges): Promise<void> {
     await this.#withContext("change the metadata of", ref, () => annotate(this, ref, changes));
-    // Each approval has a key of its own. Once this one shows, so do all that came before it.
+    // A standby that shows this approval shows all earlier ones too, so later reads wait for it.
     if (isProposal(ref)) this.client.ownWrites.note(ref, { annotations: changes });
   }
 
@@ -193,7 +174,7 @@ export class OpenBaoStore implements Store {
     if (isProposal(ref)) await this.assertWritable(ref, { cas });
     const version = await this.#withContext("write", ref, async () => {
       const body = ref.engine === "kv2" ? { options: { cas }, data: fields } : fields;
-      const request = { method: "POST", path: writablePath(ref), body } as const;
+      const request = { method: "POST", path: dataPath(ref), body } as const;
       try {
         const send = (): Promise<RoleReply<{ version: number }>> =>
           this.roles.send(request, writeNeed(cas));
@@ -218,13 +199,13 @@ export class OpenBaoStore implements Store {
         throw error;
       }
     });
-    // After the data: metadata alone would make the secret exist for a token that may only create.
+    // Annotations go second. Alone they would make the secret exist, and a token may only create.
     if (annotations && ref.engine === "kv2")
       await this.annotate(ref, annotations).catch(onUnrecorded);
     return version;
   }
 
-  /** Whether a standby refused a write only because it has not seen the version, or the mount, that the leader has. */
+  /** Whether a standby refused a write only because it has not yet seen the latest version or mount. */
   async #isBehind(error: unknown, ref: SecretRef, cas: number): Promise<boolean> {
     if (ref.engine !== "kv2" || !(rejected(error, 400, /check-and-set/) || rejected(error, 404)))
       return false;
@@ -237,7 +218,7 @@ export class OpenBaoStore implements Store {
 
   assertWritable(ref: SecretRef, { cas }: Pick<WriteOptions, "cas">): Promise<void> {
     return this.#withContext("write", ref, async () => {
-      const path = writablePath(ref);
+      const path = dataPath(ref);
       const need = writeNeed(cas);
       const { direct, mintPath } = await this.roles.findRoute(path, need);
       if (ref.mount === PROPOSALS_MOUNT) await requireProposalsMount(this.client, direct);
@@ -263,7 +244,7 @@ export class OpenBaoStore implements Store {
     });
   }
 
-  list(ref: SecretRef, { fresh }: MetadataOptions = {}): Promise<string[]> {
+  list(ref: SecretRef, { fresh }: ListOptions = {}): Promise<string[]> {
     return this.#withContext("list", ref, async () => {
       const path = ref.engine === "kv2" ? kvPath(ref, "metadata") : locate(ref).replace(/\/$/, "");
       // Until the first proposal, its mount need not exist.
@@ -316,6 +297,10 @@ export class OpenBaoStore implements Store {
     checkKvVersion(ref, await mount);
   }
 }
+
+/** No catalog's name starts with `_`. */
+const isRecord = ({ mount, path }: SecretRef): boolean =>
+  mount === PROPOSALS_MOUNT && /^_\w/.test(path);
 
 const isProposal = (ref: SecretRef): boolean => ref.mount === PROPOSALS_MOUNT && !isRecord(ref);
 

@@ -1,8 +1,8 @@
 import { createHash } from "node:crypto";
 import { describe, expect, test } from "vitest";
-import { authorChanges, authorOf } from "../../../src/model/history/authors.js";
+import { authorChanges, authorIn } from "../../../src/stores/ledger/authors.js";
 import { EXIT } from "../../../src/model/errors.js";
-import { applyChanges } from "../../../src/model/marks.js";
+import { applyChanges } from "../../../src/stores/annotations.js";
 import { Secret } from "../../../src/model/secret.js";
 import {
   checkMessage,
@@ -62,12 +62,12 @@ test("author records stay within a server's limits, and keep other keys", () => 
   for (let version = 1; version <= 100; version++)
     annotations = applyChanges(
       annotations,
-      authorChanges("openbao", annotations, ["write", version], author),
+      authorChanges({ isShared: true }, annotations, ["write", version], author),
     );
   expect(Object.keys(annotations)).toHaveLength(44);
   expect(annotations.team_0).toBe("x");
   expect(Buffer.byteLength(annotations.warden_write_100)).toBeLessThanOrEqual(512);
-  expect(authorOf(annotations, "write", 100)).toMatchObject({
+  expect(authorIn(annotations, "write", 100)).toMatchObject({
     by: author.by,
     mode: "put",
     message: expect.stringMatching(/^two lines ü+$/),

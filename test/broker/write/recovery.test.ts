@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
-import { authorChanges } from "../../../src/model/history/authors.js";
-import { applyChanges } from "../../../src/model/marks.js";
+import { authorChanges } from "../../../src/stores/ledger/authors.js";
+import { applyChanges } from "../../../src/stores/annotations.js";
+import { rememberedIn } from "../../../src/stores/ledger/ledger.js";
 import { planSecret } from "../../../src/rules/recovery.js";
 import { createSandbox, madeUp } from "../../support/sandbox.js";
 import { describeEachStore, describeWithServer, serverSandbox } from "../../support/server.js";
@@ -118,7 +119,7 @@ test.each([
     if (by)
       annotations = applyChanges(
         annotations,
-        authorChanges("local", annotations, ["write", version], {
+        authorChanges({ isShared: false }, annotations, ["write", version], {
           by,
           agent: by === "bot",
           mode: "put",
@@ -130,7 +131,10 @@ test.each([
       createdAt: new Date(author === by ? 2000 : 0).toISOString(),
     };
   });
-  const plan = planSecret({ versions, annotations }, { agent: "bot", since: 1000 });
+  const plan = planSecret(
+    { versions, ...rememberedIn({ annotations, currentVersion: versions.length }) },
+    { agent: "bot", since: 1000 },
+  );
   expect(plan.revert?.change).toEqual(change);
 });
 

@@ -1,8 +1,9 @@
 import { expect, test, vi } from "vitest";
-import { authorChanges } from "../../../src/model/history/authors.js";
+import { authorChanges } from "../../../src/stores/ledger/authors.js";
 import { EXIT } from "../../../src/model/errors.js";
-import { applyChanges } from "../../../src/model/marks.js";
+import { applyChanges } from "../../../src/stores/annotations.js";
 import { Secret } from "../../../src/model/secret.js";
+import { rememberedIn } from "../../../src/stores/ledger/ledger.js";
 import { isUndoBaseline } from "../../../src/rules/recovery.js";
 import { boundedSandbox } from "../../support/bounded.js";
 import { RULES, rulesOn } from "../../support/company.js";
@@ -42,12 +43,15 @@ test.each([
     if (by)
       annotations = applyChanges(
         annotations,
-        authorChanges("local", annotations, ["write", at + 1], author),
+        authorChanges({ isShared: false }, annotations, ["write", at + 1], author),
       );
     vi.useRealTimers();
   }
   expect(
-    isUndoBaseline(annotations, 1, authors.length, { agent: "bot", since: Date.now() - 3600_000 }),
+    isUndoBaseline(rememberedIn({ annotations }), 1, authors.length, {
+      agent: "bot",
+      since: Date.now() - 3600_000,
+    }),
   ).toBe(needed);
 });
 
@@ -57,7 +61,7 @@ test("the local store keeps an agent's own version from before this hour", async
   const ref = refOf(box, "api");
   for (let cas = 0; cas < 99; cas++) {
     if (cas === 0) vi.setSystemTime(Date.now() - 2 * 3600_000);
-    const annotations = authorChanges("local", {}, ["write", cas + 1], {
+    const annotations = authorChanges({ isShared: false }, {}, ["write", cas + 1], {
       by: "test-agent",
       agent: true,
       mode: "put",

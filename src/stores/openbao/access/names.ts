@@ -1,6 +1,6 @@
 import type { Catalog } from "../../../model/catalog/catalog.js";
 import { dataPath, type SecretRef } from "../../../model/store.js";
-import { nameOfSecret } from "../../proposals/records.js";
+import { nameOfSecret } from "../../ledger/records.js";
 
 export const BOUNDARY_POLICY = "agent-high-risk-boundary";
 

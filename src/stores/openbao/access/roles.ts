@@ -1,11 +1,10 @@
 import type { Catalog } from "../../../model/catalog/catalog.js";
 import { WardenError } from "../../../model/errors.js";
 import { Secret } from "../../../model/secret.js";
-import { trimSlashes } from "../../../text/text.js";
 import { mapConcurrently } from "../../../os/concurrently.js";
+import { trimSlashes } from "../../../text/text.js";
 import type { ServerClient } from "../connection/client.js";
 import { ignoringStatus, rejected, type Rejection } from "../connection/failures.js";
-import { agentClasses, policyName, REPORT_ROLES, type RoleKind } from "./names.js";
 import {
   isRepeatable,
   repeatablePost,
@@ -13,6 +12,7 @@ import {
   type ServerRequest,
 } from "../connection/request.js";
 import { withRetries } from "../connection/retry.js";
+import { agentClasses, policyName, REPORT_ROLES, type RoleKind } from "./names.js";
 
 export type Capability = "read" | "create" | "update" | "patch" | "delete" | "list";
 export type Capabilities = Readonly<Record<string, readonly string[] | undefined>>;

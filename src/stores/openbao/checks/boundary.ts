@@ -1,17 +1,13 @@
-import type { Catalog, ServedLane } from "../../../model/catalog/catalog.js";
-import { failing, ok, remark, type CheckOutcome } from "../../../model/check-result.js";
+import { type Catalog, servedLanes } from "../../../model/catalog/catalog.js";
+import { type CheckOutcome, failing, ok, remark } from "../../../model/check-result.js";
 import { ignoring } from "../../../model/errors.js";
 import { count } from "../../../text/text.js";
-import type { ServerClient } from "../connection/client.js";
 import { agentPolicies } from "../access/names.js";
+import type { ServerClient } from "../connection/client.js";
 import type { TokenReach } from "./reach.js";
 
-export function boundaryOfToken(
-  access: TokenReach,
-  lanes: readonly ServedLane[],
-  catalog: Catalog,
-): CheckOutcome {
-  const high = lanes.filter(({ risk }) => risk === "high");
+export function boundaryOfToken(access: TokenReach, catalog: Catalog): CheckOutcome {
+  const high = servedLanes(catalog).filter(({ risk }) => risk === "high");
   const open = high.filter((lane) => access.canRead(lane));
   const exposed = high.filter((lane) => access.canDestroy(lane));
   const powers = [
@@ -48,13 +44,4 @@ export async function boundaryOfServer(
         "the server's policies match the catalog; run this with an agent's token to check that too",
       )
     : remark("the server's policies differ from the catalog; see `warden policy apply --dry-run`");
-}
-
-export function breachOf(lane: ServedLane, access: TokenReach): CheckOutcome | undefined {
-  if (lane.risk === "low") return undefined;
-  if (access.canRead(lane))
-    return failing("high risk, yet this agent's token can read it directly");
-  return access.canDestroy(lane)
-    ? failing("high risk, yet this agent's token can overwrite or destroy it")
-    : undefined;
 }

@@ -1,10 +1,10 @@
-import { type CheckResult, failing, ok, type CheckOutcome } from "../../../model/check-result.js";
+import { type CheckOutcome, type CheckResult, failing, ok } from "../../../model/check-result.js";
 import { formatDuration } from "../../../model/duration.js";
 import { explain } from "../../../model/errors.js";
 import { BadToken } from "../../../model/store.js";
+import { lookUpToken } from "../access/identity.js";
 import type { ServerClient } from "../connection/client.js";
 import { loginHint, rejected } from "../connection/failures.js";
-import { lookUpToken } from "../access/identity.js";
 import { flagSetting } from "../connection/settings.js";
 
 const SOON_SECONDS = 300;

@@ -1,14 +1,16 @@
 // What the caller's token can reach, without reading a value.
 import type { ServedLane } from "../../../model/catalog/catalog.js";
+import type { CheckOutcome } from "../../../model/check-result.js";
 import { explain, hasCode } from "../../../model/errors.js";
 import { dataPath } from "../../../model/store.js";
+import { MANY_SECRETS, readingCapability, readingRole, type RoleKind } from "../access/names.js";
+import { type Capabilities, type Capability, grants, parseRules, roleOf } from "../access/roles.js";
 import { ignoringStatus } from "../connection/failures.js";
 import { kvPath } from "../kv/mounts.js";
-import { readingCapability, readingRole, type RoleKind } from "../access/names.js";
-import { type Capabilities, type Capability, grants, parseRules, roleOf } from "../access/roles.js";
 import type { OpenBaoStore } from "../store.js";
 import { Escapes } from "./escapes.js";
 import { allowsParameters, parameterRuleIn } from "./parameters.js";
+import { checkSource } from "./source.js";
 
 type PathAction = readonly [path: string, capability: Capability];
 
@@ -24,6 +26,10 @@ export interface TokenReach {
   canRead(lane: ServedLane): boolean;
   canDestroy(lane: ServedLane): boolean;
   escapes: string[];
+  /** A bounded token lists fields through its role, which a large class is not granted. */
+  mayListFields: boolean;
+  /** For a lane with no versions to look at. `delivers` starts the text for one that may work. */
+  checkUnversioned(lane: ServedLane, delivers: string): Promise<CheckOutcome>;
 }
 
 function destructiveActions(lane: ServedLane): PathAction[] {
@@ -39,10 +45,11 @@ function destructiveActions(lane: ServedLane): PathAction[] {
 
 /** With `bounded`, all the lanes that the token must be kept from, it also looks for ways around the boundary. */
 export function findReach(
-  { client, roles }: OpenBaoStore,
+  store: OpenBaoStore,
   lanes: readonly ServedLane[],
   bounded: readonly ServedLane[] | undefined,
 ): Promise<TokenReach> {
+  const { client, roles } = store;
   return client.withErrorContext("ask for its capabilities", async () => {
     // The server rebuilds a token's rules for each path that it is asked about, so ask only about those with no exact rule.
     const rules = await roles.rules().catch(ignoringStatus(403));
@@ -100,6 +107,8 @@ export function findReach(
           (["read", "update"] as const).some((each) => may(dataPath(lane), each))),
       canDestroy: (lane) => destructiveActions(lane).some((action) => may(...action)),
       escapes: escapes?.found(own) ?? [],
+      mayListFields: !bounded || lanes.length <= MANY_SECRETS,
+      checkUnversioned: (lane, delivers) => checkSource(store, lane, delivers),
     };
   });
 }

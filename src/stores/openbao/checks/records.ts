@@ -1,8 +1,8 @@
-import { ok, remark, type CheckOutcome } from "../../../model/check-result.js";
+import { type CheckOutcome, ok, remark } from "../../../model/check-result.js";
 import { PROPOSALS_MOUNT, proposalsFolder } from "../../../model/store.js";
+import { type Capability, grants } from "../access/roles.js";
 import { ignoringStatus } from "../connection/failures.js";
 import { hasProposalsMount } from "../kv/mounts.js";
-import { type Capability, grants } from "../access/roles.js";
 import type { OpenBaoStore } from "../store.js";
 
 const WITHOUT =

@@ -1,11 +1,11 @@
 // Whether a lane that has no metadata would deliver, as far as the server will say without giving a value.
 import type { ServedLane } from "../../../model/catalog/catalog.js";
-import { failing, ok, remark, type CheckOutcome } from "../../../model/check-result.js";
+import { type CheckOutcome, failing, ok, remark } from "../../../model/check-result.js";
 import { hasCode, ignoring } from "../../../model/errors.js";
 import { locate } from "../../../model/store.js";
+import { engineRolePath } from "../access/names.js";
 import { NO_MESSAGE, rejected } from "../connection/failures.js";
 import { checkKvVersion, findMount, wrongEngine } from "../kv/mounts.js";
-import { engineRolePath } from "../access/names.js";
 import { NEEDS_PARAMS } from "../kv/read.js";
 import type { OpenBaoStore } from "../store.js";
 

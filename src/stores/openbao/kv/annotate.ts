@@ -1,10 +1,10 @@
-import { applyChanges } from "../../../model/marks.js";
 import { type AnnotationChanges, MissingSecret, type SecretRef } from "../../../model/store.js";
+import { applyChanges } from "../../annotations.js";
+import { type ClientAndRoles, DeniedToRole } from "../access/roles.js";
 import { NO_MESSAGE, rejected } from "../connection/failures.js";
+import { BRIEF_LAG, LONG_LAG, retryWhileStale } from "../connection/retry.js";
 import { kvPath } from "./mounts.js";
 import type { KvMetadata } from "./replies.js";
-import { BRIEF_LAG, LONG_LAG, retryWhileStale } from "../connection/retry.js";
-import { type ClientAndRoles, DeniedToRole } from "../access/roles.js";
 
 export async function annotate(
   { client, roles }: ClientAndRoles,

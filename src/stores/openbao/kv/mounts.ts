@@ -1,5 +1,6 @@
-import { usageError, WardenError } from "../../../model/errors.js";
-import { dataPath, locate, PROPOSALS_MOUNT, type SecretRef } from "../../../model/store.js";
+import { WardenError } from "../../../model/errors.js";
+import { hasVersions, noVersions } from "../../../model/source.js";
+import { locate, PROPOSALS_MOUNT, type SecretRef } from "../../../model/store.js";
 import type { ServerClient } from "../connection/client.js";
 import { ignoringStatus, rejected } from "../connection/failures.js";
 import { repeatablePost } from "../connection/request.js";
@@ -30,17 +31,8 @@ export function kvPath(
   ref: SecretRef,
   endpoint: "metadata" | "subkeys" | "delete" | "undelete" | "destroy",
 ): string {
-  if (ref.engine === "kv2") return [ref.mount, endpoint, ref.path].filter(Boolean).join("/");
-  const message = `${locate(ref)} is on a ${ref.engine} engine, which keeps no versions or metadata`;
-  throw usageError(message, "this needs KV v2");
-}
-
-export function writablePath(ref: SecretRef): string {
-  if (ref.engine !== "dynamic") return dataPath(ref);
-  throw usageError(
-    `${locate(ref)} gives leased credentials, and cannot be written`,
-    "use `warden access`",
-  );
+  if (!hasVersions(ref)) throw noVersions(ref);
+  return [ref.mount, endpoint, ref.path].filter(Boolean).join("/");
 }
 
 /** Undefined where the token has no rule on it, and cannot see the list of mounts. */

@@ -1,11 +1,12 @@
 // Reads many stored secrets for a session to mask. It asks for nothing that the token is known to be denied.
 import type { Catalog, ServedLane } from "../../../model/catalog/catalog.js";
 import { WardenError } from "../../../model/errors.js";
-import { dataPath, MissingSecret, type Reading, type ReadOptions } from "../../../model/store.js";
+import type { Reading, ReadOptions } from "../../../model/source.js";
+import { dataPath, MissingSecret } from "../../../model/store.js";
+import { type Capabilities, grants, Roles } from "../access/roles.js";
 import type { ServerClient } from "../connection/client.js";
 import { ignoringStatus } from "../connection/failures.js";
 import { readSecret } from "./read.js";
-import { type Capabilities, grants, Roles } from "../access/roles.js";
 
 export interface WantedSecret {
   lane: ServedLane;

@@ -1,26 +1,18 @@
 import { WardenError } from "../../../model/errors.js";
-import { marksOf } from "../../../model/marks.js";
-import {
-  dataPath,
-  type Lease,
-  locate,
-  MissingSecret,
-  type Reading,
-  type ReadOptions,
-  type SecretRef,
-} from "../../../model/store.js";
-import type { ServerClient } from "../connection/client.js";
-import { NO_MESSAGE, rejected } from "../connection/failures.js";
-import { findMount, wrongEngine } from "./mounts.js";
+import type { Lease, Reading, ReadOptions } from "../../../model/source.js";
+import { dataPath, locate, MissingSecret, type SecretRef } from "../../../model/store.js";
 import {
   PUBLIC_FIELD_CAPABILITIES,
   publicFieldPath,
   readingCapability,
   readingRole,
 } from "../access/names.js";
-import { fieldsFrom, type KvData } from "./replies.js";
-import { repeatablePost, type ServerReply } from "../connection/request.js";
 import type { ClientAndRoles, RoleReply } from "../access/roles.js";
+import type { ServerClient } from "../connection/client.js";
+import { NO_MESSAGE, rejected } from "../connection/failures.js";
+import { repeatablePost, type ServerReply } from "../connection/request.js";
+import { findMount, wrongEngine } from "./mounts.js";
+import { fieldsFrom, type KvData } from "./replies.js";
 
 export async function readSecret(
   { client, roles }: ClientAndRoles,
@@ -61,7 +53,7 @@ export async function readSecret(
   const { data } = outcome.reply;
   const metadata = typeof data?.metadata === "object" && "data" in data ? data.metadata : undefined;
   if (Boolean(metadata?.version) !== (ref.engine === "kv2")) throw wrongEngine(ref);
-  const annotations = metadata?.custom_metadata ?? {};
+
   const isRecorded = (field: string): boolean =>
     outcome.capabilities[publicFieldPath(ref, field)]?.toSorted().join() ===
     PUBLIC_FIELD_CAPABILITIES.join();
@@ -69,11 +61,8 @@ export async function readSecret(
   return {
     fields: fieldsFrom(content, exact?.stringify),
     version: metadata?.version,
-    annotations,
-    // Agents can annotate through the marking role, so only a policy counts for what a role reads.
-    ...(outcome.minted
-      ? { storedAsHighRisk: true, recordedPublic: new Set(publicInCatalog.filter(isRecorded)) }
-      : marksOf(annotations)),
+    annotations: metadata?.custom_metadata ?? {},
+    publicByPolicy: outcome.minted && new Set(publicInCatalog.filter(isRecorded)),
     lease: dynamic ? await leaseOf(client, outcome) : undefined,
   };
 }

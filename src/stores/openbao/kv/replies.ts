@@ -1,6 +1,7 @@
 // The server's replies, turned into the store's own types.
 import { type Fields, Secret } from "../../../model/secret.js";
-import type { Annotations, Metadata } from "../../../model/store.js";
+import type { VersionList } from "../../../model/source.js";
+import type { Annotations } from "../../../model/store.js";
 import { NoReply } from "../connection/transport.js";
 
 export interface KvData {
@@ -32,7 +33,7 @@ export function metadataFrom({
   custom_metadata,
   max_versions,
   versions = {},
-}: KvMetadata): Metadata {
+}: KvMetadata): VersionList {
   return {
     maxVersions: max_versions || undefined,
     currentVersion: current_version,

@@ -2,10 +2,10 @@ import { type Fields, Secret } from "../../../model/secret.js";
 import { spentWrappingToken } from "../../../model/store.js";
 import type { ServerClient } from "../connection/client.js";
 import { rejected } from "../connection/failures.js";
-import { fieldsFrom, type KvData } from "./replies.js";
 import type { ServerReply } from "../connection/request.js";
 import { BRIEF_LAG, LONG_LAG, retryWhileStale } from "../connection/retry.js";
 import { NoReply } from "../connection/transport.js";
+import { fieldsFrom, type KvData } from "./replies.js";
 
 export async function wrap(client: ServerClient, fields: Fields, wrapTtl: number): Promise<Secret> {
   const reply = await client.send({

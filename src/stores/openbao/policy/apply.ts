@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { WardenError } from "../../../model/errors.js";
+import { BOUNDARY_POLICY } from "../access/names.js";
 import type { ServerClient } from "../connection/client.js";
 import { rejected } from "../connection/failures.js";
-import { BOUNDARY_POLICY } from "../access/names.js";
 import { nodeVaultOn } from "../connection/node-vault.js";
 import { ADMIN_FOLDERS, readPolicy } from "./installed.js";
 import type { PolicyChange } from "./plan.js";
@@ -14,7 +14,7 @@ const ATTEMPTS = 20;
 const MUST_BE_NEW = -1;
 
 /** `mergeBoundary` gives the shared policy, from the one that is there. */
-export async function applyChanges(
+export async function changePolicies(
   client: ServerClient,
   changes: readonly PolicyChange[],
   mergeBoundary: (existing: string) => string,

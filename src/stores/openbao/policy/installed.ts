@@ -2,11 +2,11 @@
 import type { WritePolicy } from "../../../model/catalog/catalog.js";
 import type { Limits } from "../../../model/limits.js";
 import { mapConcurrently } from "../../../os/concurrently.js";
-import type { ServerClient } from "../connection/client.js";
-import { ignoringStatus } from "../connection/failures.js";
 import { BOUNDARY_POLICY } from "../access/names.js";
 import { parseRules } from "../access/roles.js";
-import { type HighRiskClaim, parseClaims } from "./boundary.js";
+import type { ServerClient } from "../connection/client.js";
+import { ignoringStatus } from "../connection/failures.js";
+import { type HighRiskClaim, parseClaims } from "./denies.js";
 import { catalogOf, type RoleSettings } from "./render.js";
 
 export const ADMIN_FOLDERS = { policy: "sys/policies/acl", role: "auth/token/roles" };

@@ -1,19 +1,20 @@
 // The difference between a catalog and a server, for `apply` to close and `verify` to report.
 import { type Catalog, servedLanes } from "../../../model/catalog/catalog.js";
-import type { Limits } from "../../../model/limits.js";
+import { hasVersions } from "../../../model/source.js";
 import { dataPath, proposalsFolder } from "../../../model/store.js";
 import { mapConcurrently } from "../../../os/concurrently.js";
-import type { ServerClient } from "../connection/client.js";
-import { hasProposalsMount } from "../kv/mounts.js";
+import type { PolicyClaims } from "../../ledger/apply.js";
 import { agentClasses, BOUNDARY_POLICY, policyName } from "../access/names.js";
 import { parseRules } from "../access/roles.js";
+import type { ServerClient } from "../connection/client.js";
+import { hasProposalsMount, kvPath } from "../kv/mounts.js";
 import {
   boundaryWithout,
   type HighRiskClaim,
   mergedBoundary,
   RETIRED,
   WRITTEN_BY,
-} from "./boundary.js";
+} from "./denies.js";
 import { type ADMIN_FOLDERS, InstalledPolicies, readRole } from "./installed.js";
 import { type PolicyGrant, renderPolicies, type RoleSettings } from "./render.js";
 
@@ -42,16 +43,6 @@ export interface PolicyPlan {
   classes: (string | undefined)[];
 }
 
-/** What the policies say of each secret, by its path. */
-export interface OtherCatalogsClaims {
-  /** Those that another catalog holds as high risk. */
-  heldByOthers: ReadonlySet<string>;
-  withheld: ReadonlySet<string>;
-  /** The paths in each other catalog's policies, by its folder. */
-  namedByOthers: ReadonlyMap<string, ReadonlySet<string>>;
-  enforced: Readonly<Record<string, Limits | undefined>>;
-}
-
 export interface PlanOptions {
   /** Grant secrets that another catalog has claimed. */
   force?: boolean;
@@ -63,7 +54,7 @@ export async function planPolicies(
   client: ServerClient,
   catalog: Catalog,
   options: PlanOptions = {},
-): Promise<{ plan: PolicyPlan; standing: OtherCatalogsClaims }> {
+): Promise<{ plan: PolicyPlan; claims: PolicyClaims }> {
   const installed = await InstalledPolicies.read(client);
   const own = catalog.name ?? "";
   const ours = installed.of(own);
@@ -119,22 +110,39 @@ export async function planPolicies(
     formerNames: otherNames.filter(hasSameLanes),
     classes,
   };
-  const retired = installed.claims.filter((claim) => claim.catalog === RETIRED);
-  const standing = {
-    heldByOthers: new Set(others.map(dataPath)),
-    withheld: withheldPaths,
-    namedByOthers: new Map(
-      otherNames.map((name) => [
-        proposalsFolder(name || undefined),
-        new Set(installed.pathsOf(name)),
-      ]),
-    ),
-    enforced: {
-      ...Object.fromEntries(retired.map((claim) => [dataPath(claim), { risk: "high" } as const])),
-      ...installed.enforcedFor(own, new Set(installed.claims.filter(isOwn).map(dataPath))),
+  return { plan, claims: claimsIn(installed, own, withheldPaths) };
+}
+
+function claimsIn(
+  installed: InstalledPolicies,
+  own: string,
+  withheld: ReadonlySet<string>,
+): PolicyClaims {
+  const pathsClaimed = (isCounted: (catalog: string) => boolean): Set<string> =>
+    new Set(installed.claims.filter(({ catalog }) => isCounted(catalog)).map(dataPath));
+  const retired = pathsClaimed((catalog) => catalog === RETIRED);
+  const heldByOthers = pathsClaimed((catalog) => catalog !== own && catalog !== RETIRED);
+  const enforced = installed.enforcedFor(
+    own,
+    pathsClaimed((catalog) => catalog === own || catalog === RETIRED),
+  );
+  const otherNames = installed.catalogs().filter((name) => name !== own);
+  const named = new Map(
+    otherNames.map((name) => [
+      proposalsFolder(name || undefined),
+      new Set(installed.pathsOf(name)),
+    ]),
+  );
+  return {
+    isHeldByOthers: (ref) => heldByOthers.has(dataPath(ref)),
+    isWithheld: (ref) => withheld.has(dataPath(ref)),
+    isNamedBy: (folder, ref) => {
+      const paths = [dataPath(ref), ...(hasVersions(ref) ? [kvPath(ref, "metadata")] : [])];
+      return paths.some((path) => named.get(folder)?.has(path));
     },
+    enforced: (ref) =>
+      enforced[dataPath(ref)] ?? (retired.has(dataPath(ref)) ? { risk: "high" } : undefined),
   };
-  return { plan, standing };
 }
 
 /** What takes away all that the catalog of this name was granted. `undenied` are the secrets that lose their deny. */

@@ -6,7 +6,7 @@ import {
 } from "../../../model/catalog/catalog.js";
 import { dataPath, locate, proposalsFolder } from "../../../model/store.js";
 import { writePolicyFor } from "../../../rules/writes.js";
-import { nameOfSecret } from "../../proposals/records.js";
+import { nameOfSecret } from "../../ledger/records.js";
 import {
   agentClasses,
   BOUNDARY_POLICY,
@@ -20,7 +20,7 @@ import {
   type RoleKind,
   SHARED_REPORT_SECRETS,
 } from "../access/names.js";
-import { claimsOf, renderBoundary, WRITTEN_BY } from "./boundary.js";
+import { claimsOf, renderBoundary, WRITTEN_BY } from "./denies.js";
 import { parameterRules, readTemplate, renderTemplate, type TemplateRow } from "./template.js";
 
 export type RoleSettings = Readonly<Record<string, string | number | boolean | string[] | null>>;

@@ -1,7 +1,8 @@
 import { expect, test } from "vitest";
 import { EXIT } from "../../../../src/model/errors.js";
-import { copiedLimits, copyChanges, loosenings } from "../../../../src/model/limits.js";
-import { applyChanges } from "../../../../src/model/marks.js";
+import { copiedLimits, copyChanges } from "../../../../src/stores/ledger/limits.js";
+import { loosenings } from "../../../../src/model/limits.js";
+import { applyChanges } from "../../../../src/stores/annotations.js";
 import { boundedSandbox } from "../../../support/bounded.js";
 import { employee, RULES, rulesOn } from "../../../support/company.js";
 import { waitFor } from "../../../support/dev-server.js";

@@ -1,12 +1,15 @@
 import * as z from "zod/mini";
 import { EVENT_KINDS } from "../../model/audit-event.js";
+import { layerOf } from "../../model/catalog/layers.js";
+import { hijacksProcess, VARIABLE_NAME } from "../../model/catalog/variables.js";
 
+// The JSON in the ledger's records.
 const text = z.string().check(z.maxLength(4096));
 const version = z.int().check(z.nonnegative());
 
-const details = z.object({
+const proposal = z.object({
   lane: text,
-  /** Catalogs without a name share a folder, so the lane's id alone does not say which secret is meant. */
+  /** Catalogs without a name share a folder, so the lane's id alone does not name the secret. */
   mount: text,
   path: text,
   /** `touched` covers only the fields that a put changes. */
@@ -25,14 +28,26 @@ const details = z.object({
   /** Why it waits. */
   rule: text,
   reason: text,
-});
-
-export type ProposalDetails = z.infer<typeof details>;
-
-const stored = z.extend(details, {
   action: z.enum(["put", "rollback", "delete"]),
   removes: z.optional(z.array(text)),
   to: z.optional(version.check(z.positive())),
+});
+
+const request = z.object({
+  variable: text.check(
+    z.regex(VARIABLE_NAME),
+    z.refine((name) => !hijacksProcess(name)),
+  ),
+  lane: text,
+  /** Where the lane is yet to be made, the dotenv file that it will stand for. */
+  file: z.optional(
+    text.check(z.refine((file) => layerOf(file) !== undefined && !/^\/|^\.\.\//.test(file))),
+  ),
+  by: text,
+  agent: z.boolean(),
+  session: z.optional(text),
+  at: z.iso.datetime(),
+  message: text,
 });
 
 const record = z.object({
@@ -52,18 +67,21 @@ const record = z.object({
   message: z.optional(text),
 });
 
-export type StoredRecord = z.infer<typeof record>;
+/** By the name of the field that holds each. */
+const SCHEMAS = { proposal, request, record };
 
-/** An agent's token can store anything on the mount, so nothing is taken on trust. */
-function parse<Shape>(schema: z.ZodMiniType<Shape>, json: string): Shape | undefined {
+export type StoredRecords = {
+  [Kind in keyof typeof SCHEMAS]: z.infer<(typeof SCHEMAS)[Kind]>;
+};
+
+export function parseAs<Kind extends keyof StoredRecords>(
+  kind: Kind,
+  json: string,
+): StoredRecords[Kind] | undefined {
   try {
     const content = JSON.parse(json) as { v?: unknown };
-    return content.v === 1 ? schema.parse(content) : undefined;
+    return content.v === 1 ? (SCHEMAS[kind].parse(content) as StoredRecords[Kind]) : undefined;
   } catch {
     return undefined;
   }
 }
-
-export const parseDetails = (json: string): z.infer<typeof stored> | undefined =>
-  parse(stored, json);
-export const parseRecord = (json: string): StoredRecord | undefined => parse(record, json);

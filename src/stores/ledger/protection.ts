@@ -1,0 +1,58 @@
+// What a delivery asks of the ledger. Most are answered by the annotations that came with the values.
+import type { ServedLane } from "../../model/catalog/catalog.js";
+import type { Limits } from "../../model/limits.js";
+import type { Protection } from "../../model/remembered.js";
+import { hasVersions, type Reading } from "../../model/source.js";
+import type { SecretRef } from "../../model/store.js";
+import { wholeOf } from "../annotations.js";
+import type { KeyValueStore } from "../key-value.js";
+
+export const RISK_KEY = "warden_risk";
+export const PUBLIC_KEY = "warden_public";
+export const HOSTS_KEY = "warden_hosts";
+
+/** Anyone with access can edit annotations, so nothing here may throw on a strange one. */
+export function protectionIn(found: Pick<Reading, "annotations" | "publicByPolicy">): Protection {
+  const { annotations, publicByPolicy } = found;
+  // Agents can annotate through the marking role, so only a policy counts for what a role reads.
+  if (publicByPolicy) return { storedAsHighRisk: true, recordedPublic: publicByPolicy };
+  const names = wholeOf(PUBLIC_KEY, annotations);
+  return {
+    storedAsHighRisk: annotations[RISK_KEY] === "high",
+    recordedPublic: new Set(names ? new URLSearchParams(names).keys() : []),
+  };
+}
+
+/** `lanes` are all of the catalog's lanes on the secret, and `reading` is under way. */
+export async function protectionFor(
+  store: KeyValueStore,
+  ref: SecretRef,
+  lanes: readonly ServedLane[],
+  reading: Promise<Reading>,
+): Promise<Protection> {
+  const isAgent = store.user?.isAgent === true;
+  const readRecord = async (): Promise<Limits> => {
+    const { limitsInForce, readApplied } = await import("./limits.js");
+    return limitsInForce(await readApplied(store, ref), {});
+  };
+  const needsRecord = (lane: ServedLane): boolean =>
+    lane.hosts !== undefined || !hasVersions(lane) || (isAgent && lane.risk === "low");
+  const isNeeded = store.isShared && lanes.some(needsRecord);
+  const [read, asked] = await Promise.allSettled([reading, isNeeded ? readRecord() : undefined]);
+  // Where both fail, the source's error says more.
+  if (read.status === "rejected") throw read.reason;
+  if (asked.status === "rejected") throw asked.reason;
+  const found = read.value;
+  // warden writes the risk along with the hosts. Without a risk, both may have been wiped.
+  const mayBeWiped = isAgent && lanes.length > 0 && found.annotations[RISK_KEY] !== "high";
+  const record = asked.value ?? (mayBeWiped ? await readRecord() : {});
+  const { storedAsHighRisk, recordedPublic } = protectionIn(found);
+  const isBound = record.hosts !== undefined || HOSTS_KEY in found.annotations;
+  return {
+    storedAsHighRisk: storedAsHighRisk || (isAgent && record.risk === "high"),
+    recordedPublic,
+    recordedHosts: isBound
+      ? (await import("./limits.js")).hostsInForce(record.hosts, found.annotations)
+      : undefined,
+  };
+}
