@@ -14,7 +14,7 @@ interface Approval {
   base?: Catalog;
 }
 
-/** A worktree's catalog goes by the approval of its base, and by what was approved in the worktree itself. */
+/** In a worktree, both count: what was approved there, and what was approved for its base. */
 export class ApprovedCatalog {
   readonly #file: string;
   readonly #record: string;
@@ -32,7 +32,7 @@ export class ApprovedCatalog {
     this.#record = join(folders.state, "approved", `${name}.json`);
   }
 
-  /** Undefined before the first session. While the record is the same, or gone, so is the object. */
+  /** Undefined before the first session. If the record is unchanged or deleted, the last result stands. */
   read(): Catalog | undefined {
     const bytes = readIfPresent(this.#record);
     if (bytes && !this.#latest?.bytes.equals(bytes)) this.#latest = { bytes, ...parse(bytes) };

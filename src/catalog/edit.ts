@@ -12,6 +12,8 @@ import type { ParsedCatalog } from "./parse.js";
 import { replaceFile } from "./replace-file.js";
 import type { CatalogEdit } from "./rewrite.js";
 
+const NEWLINE = 0x0a;
+
 /** Shows `plan` the catalog as it is under the lock, and makes the edit that it returns. */
 export async function editCatalog(
   catalogFile: CatalogFile,
@@ -21,22 +23,21 @@ export async function editCatalog(
 ): Promise<void> {
   const { file } = catalogFile;
   await withLock(realpathSync(file), async () => {
-    const { source, parsed } = await catalogFile.read();
+    const { bytes, parsed } = await catalogFile.read();
     const edit = await plan(parsed.catalog);
     if (isEmpty(edit)) return;
     const after =
-      append(source, parsed, edit) ?? (await import("./rewrite.js")).rewrite(source, file, edit);
-    if (after.source.length > MAX_CATALOG_BYTES) {
+      append(bytes, parsed, edit) ?? (await import("./rewrite.js")).rewrite(bytes, file, edit);
+    if (after.bytes.length > MAX_CATALOG_BYTES) {
       const hint = "split it into several catalogs";
       throw new WardenError("catalog", `${file} would grow past the limit of 8 MiB`, hint);
     }
-    replaceFile(file, source, after.source);
+    replaceFile(file, bytes, after.bytes);
     catalogFile.remember(after);
     const record = approved.read();
-    if (record)
-      approved.write(
-        approvedAfterEdit(record, parsed.catalog, after.parsed.catalog, lanesWrittenBy(edit)),
-      );
+    if (!record) return;
+    const written = lanesWrittenBy(edit);
+    approved.write(approvedAfterEdit(record, parsed.catalog, after.parsed.catalog, written));
   });
 }
 
@@ -52,18 +53,22 @@ function isEmpty({ add = [], ...others }: CatalogEdit): boolean {
   return add.length === 0 && Object.values(others).every(({ size }) => size === 0);
 }
 
-/** The usual change needs no parsing: new lanes, in a file that ends with its list of lanes. */
+/**
+ * Adds new lanes to a file that ends with its list of lanes, without parsing it. `rewrite` parses
+ * the file twice, which makes `catalog add` five times as slow with 300 lanes.
+ */
 function append(
-  source: Buffer,
+  bytes: Buffer,
   { catalog, appendIndent }: ParsedCatalog,
   { add = [], ...others }: CatalogEdit,
 ): Snapshot | undefined {
   if (appendIndent === undefined || !isEmpty(others)) return undefined;
   const lanes = [...catalog.lanes, ...add.map((entry) => checkEntry(entry, catalog.store))];
   spreadHighRisk(lanes);
-  const lines = [...(source.at(-1) === 0x0a ? [] : [""]), ...laneLines(source, add, appendIndent)];
+  const lines = laneLines(bytes, add, appendIndent);
+  if (bytes.at(-1) !== NEWLINE) lines.unshift("");
   return {
-    source: Buffer.concat([source, Buffer.from(linesFor(source, lines, appendIndent))]),
+    bytes: Buffer.concat([bytes, Buffer.from(linesFor(bytes, lines, appendIndent))]),
     parsed: { catalog: { ...catalog, lanes }, appendIndent },
   };
 }

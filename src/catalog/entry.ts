@@ -28,8 +28,8 @@ export function checkEntry(entry: YamlMapping, store: Catalog["store"]): Lane {
 
 function refusePasted(entry: YamlMapping): void {
   for (const [key, value] of Object.entries(entry)) {
-    const kind =
-      key !== "proposed" && kindOfSecretIn(flow(value), ["id", "mount", "path"].includes(key));
+    if (key === "proposed") continue;
+    const kind = kindOfSecretIn(flow(value), ["id", "mount", "path"].includes(key));
     if (!kind) continue;
     const hint = "a catalog holds names, never values: store the value with `warden put`";
     throw usageError(`the lane's ${key} looks like ${kind}`, hint);
@@ -56,70 +56,81 @@ const SERVING_KEYS = [
   "lock",
 ] as const;
 
+/** What is wrong with a lane, at one of its keys. */
+type Problem = [key: string, cause: string, hint: string] | undefined;
+
 /** Fills in defaults, and checks what involves more than one key. */
 export function toLane(
   entry: LaneEntry,
   store: Catalog["store"],
-  problem: (key: string, cause: string, hint: string) => Error,
+  toError: (key: string, cause: string, hint: string) => Error,
 ): Lane {
   const { route, path, params, engine = "kv2", mount = "secret", ...rest } = entry;
   if (route !== undefined) {
     const extra = SERVING_KEYS.find((key) => entry[key] !== undefined);
     const hint = "serve the lane or route it, not both";
-    if (extra) throw problem(extra, `a lane with a route cannot have ${extra}`, hint);
+    if (extra) throw toError(extra, `a lane with a route cannot have ${extra}`, hint);
     return { ...rest, route };
   }
-  if (path === undefined)
-    throw problem(
-      "id",
-      "the lane has neither path nor route",
-      "add `path`, or `route` to point elsewhere",
-    );
+  if (path === undefined) {
+    const hint = "add `path`, or `route` to point elsewhere";
+    throw toError("id", "the lane has neither path nor route", hint);
+  }
   const lane: ServedLane = { ...rest, engine, mount, path };
-  if (params) {
-    // Any other POST could change or destroy something, and a catalog arrives with a cloned repository.
-    if (engine !== "dynamic" || !/(^|\/)(issue|sign|creds|sts)\/[^/]+$/.test(path))
-      throw problem(
-        "params",
-        "params need `engine: dynamic`, and a path that issues",
-        "use a path such as issue/ROLE, sign/ROLE or creds/ROLE",
-      );
+  if (params)
     lane.params = Object.fromEntries(
       Object.entries(params).map(([name, value]) => [name, [value].flat().join(",")]),
     );
-  }
-  for (const key of store === "local" ? [] : (["mount", "path"] as const)) {
+  const problem =
+    paramsProblem(lane) ??
+    pathProblem(lane, store) ??
+    fieldsProblem(lane) ??
+    hostsProblem(lane) ??
+    engineProblem(lane, store);
+  if (problem) throw toError(...problem);
+  return lane;
+}
+
+/** Params make a read a POST. A cloned catalog must not send one that changes or destroys something. */
+function paramsProblem({ params, engine, path }: ServedLane): Problem {
+  const issues = engine === "dynamic" && /(^|\/)(issue|sign|creds|sts)\/[^/]+$/.test(path);
+  if (!params || issues) return undefined;
+  const hint = "use a path such as issue/ROLE, sign/ROLE or creds/ROLE";
+  return ["params", "params need `engine: dynamic`, and a path that issues", hint];
+}
+
+function pathProblem(lane: ServedLane, store: Catalog["store"]): Problem {
+  if (store === "local") return undefined;
+  for (const key of ["mount", "path"] as const) {
     const odd = /[^\p{L}\p{M}\p{N}\p{P}\p{S} ]/u.exec(lane[key])?.[0].codePointAt(0);
-    const name = `U+${odd?.toString(16).toUpperCase().padStart(4, "0") ?? ""}`;
-    if (odd !== undefined)
-      throw problem(
-        key,
-        `${key} holds a no-break space or another invisible character (${name}), which a server refuses`,
-        "type it again",
-      );
+    if (odd === undefined) continue;
+    const name = `U+${odd.toString(16).toUpperCase().padStart(4, "0")}`;
+    const cause = `${key} holds a no-break space or another invisible character (${name}), which a server refuses`;
+    return [key, cause, "type it again"];
   }
+  return undefined;
+}
+
+function fieldsProblem(lane: ServedLane): Problem {
   const fields = fieldsOf(lane);
   if (fields.length === 0 && !mayBeEmpty(lane))
-    throw problem("path", "the lane has neither env nor files", "add `env: {VARIABLE: field}`");
+    return ["path", "the lane has neither env nor files", "add `env: {VARIABLE: field}`"];
   if (Object.keys(lane.files ?? {}).some((variable) => Object.hasOwn(lane.env ?? {}, variable)))
-    throw problem("files", "a variable is in both env and files", "keep it in one of them");
+    return ["files", "a variable is in both env and files", "keep it in one of them"];
   if (lane.public?.some((field) => !fields.includes(field))) {
     const hint = "list field names, not variable names";
-    throw problem("public", "public names a field that the lane does not deliver", hint);
+    return ["public", "public names a field that the lane does not deliver", hint];
   }
   if (lane.optional?.some((name) => !variablesOf(lane).some(([variable]) => variable === name))) {
     const hint = "list variable names, not field names";
-    throw problem("optional", "optional names a variable that the lane does not deliver", hint);
+    return ["optional", "optional names a variable that the lane does not deliver", hint];
   }
-  const misbound = hostsProblem(lane);
-  if (misbound) throw problem(...misbound);
-  if (store === "local" && engine !== "kv2")
-    throw problem(
-      "engine",
-      `engine ${engine} needs a server`,
-      "remove `engine`, or set `store: openbao`",
-    );
-  return lane;
+  return undefined;
+}
+
+function engineProblem({ engine }: ServedLane, store: Catalog["store"]): Problem {
+  if (store !== "local" || engine === "kv2") return undefined;
+  return ["engine", `engine ${engine} needs a server`, "remove `engine`, or set `store: openbao`"];
 }
 
 /** A file of plain settings has a lane too, so that `run` and `set` find one for it. */

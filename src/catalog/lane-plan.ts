@@ -18,7 +18,7 @@ export interface LanePlan {
   values: Map<string, NewValue>;
   /** A lane that is not in the catalog yet. */
   entry?: YamlMapping;
-  /** What a lane that is there lacks. */
+  /** What an existing lane has to gain. */
   more?: Additions;
 }
 
@@ -42,10 +42,9 @@ export function planForLane(
   const values = new Map<string, NewValue>();
   for (const each of given) {
     const field = fields.get(each.name) ?? each.name;
-    if (
-      values.get(field)?.value.equals(each.value) === false ||
-      (!fields.has(each.name) && inUse.has(field))
-    ) {
+    const differs = values.get(field)?.value.equals(each.value) === false;
+    const isAnothersField = !fields.has(each.name) && inUse.has(field);
+    if (differs || isAnothersField) {
       const message = `${lane.id} would keep ${each.name} in one field with another variable`;
       throw new WardenError(
         "conflict",
@@ -55,21 +54,17 @@ export function planForLane(
     }
     values.set(field, each);
   }
-  const env = Object.fromEntries(
-    given.filter(({ name }) => !fields.has(name)).map(({ name }) => [name, name]),
+  const newNames = given.map(({ name }) => name).filter((name) => !fields.has(name));
+  const isBound = (field: string): boolean => inUse.has(field) && !!hostsOf(lane, field);
+  const opened = [...values.keys()].filter(
+    (field) => values.get(field)?.isPublic && !lane.public?.includes(field) && !isBound(field),
   );
-  const opened = [...values].flatMap(([field, { isPublic }]) =>
-    isPublic && !lane.public?.includes(field) && !(inUse.has(field) && hostsOf(lane, field))
-      ? field
-      : [],
-  );
-  const more: Additions = {
-    ...(Object.keys(env).length > 0 && { env }),
-    ...(opened.length > 0 && { public: opened }),
-    ...(keys.dotenv !== undefined && lane.dotenv === undefined && { dotenv: keys.dotenv }),
-    ...(keys.stays?.some((name) => !lane.stays?.includes(name)) && { stays: keys.stays }),
-    ...(keys.extends && { extends: keys.extends }),
-  };
+  const more: Additions = {};
+  if (newNames.length > 0) more.env = Object.fromEntries(newNames.map((name) => [name, name]));
+  if (opened.length > 0) more.public = opened;
+  if (keys.dotenv !== undefined && lane.dotenv === undefined) more.dotenv = keys.dotenv;
+  if (keys.stays?.some((name) => !lane.stays?.includes(name))) more.stays = keys.stays;
+  if (keys.extends) more.extends = keys.extends;
   return Object.keys(more).length > 0
     ? { lane: { ...lane, ...keysWith(lane, more) }, values, more }
     : { lane, values };
@@ -81,18 +76,18 @@ type VariableKeys = Pick<
 >;
 
 /** The keys of a lane that change. */
-export function keysWith(
-  lane: ServedLane,
-  { env, public: opened, optional, dotenv, stays, extends: bases }: Additions,
-): VariableKeys {
-  return {
-    ...(env && { env: { ...lane.env, ...env } }),
-    ...(opened && { public: [...new Set([...(lane.public ?? []), ...opened])] }),
-    ...(optional && { optional: [...new Set([...(lane.optional ?? []), ...optional])] }),
-    ...(dotenv && { dotenv }),
-    ...(stays && { stays: [...new Set([...(lane.stays ?? []), ...stays])] }),
-    ...(bases && { extends: bases.length > 1 ? bases : bases[0] }),
+export function keysWith(lane: ServedLane, more: Additions): VariableKeys {
+  const keys: VariableKeys = {};
+  const join = (key: "public" | "optional" | "stays"): void => {
+    if (more[key]) keys[key] = [...new Set([...(lane[key] ?? []), ...more[key]])];
   };
+  if (more.env) keys.env = { ...lane.env, ...more.env };
+  join("public");
+  join("optional");
+  if (more.dotenv) keys.dotenv = more.dotenv;
+  join("stays");
+  if (more.extends) keys.extends = more.extends.length > 1 ? more.extends : more.extends[0];
+  return keys;
 }
 
 export function keysWithout(lane: ServedLane, variables: readonly string[]): VariableKeys {

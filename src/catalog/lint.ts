@@ -17,10 +17,10 @@ const DRAFT_DAYS = 14;
 const DAY_MS = 86_400_000;
 
 export function lintCatalog(file: string, now = new Date()): LintFinding[] {
-  const source = readCatalogFile(file);
-  const pasted = pastedSecrets(source.toString(), file);
+  const bytes = readCatalogFile(file);
+  const pasted = pastedSecrets(bytes.toString(), file);
   try {
-    const yaml = new YamlFile(source, file, "catalog");
+    const yaml = new YamlFile(bytes, file, "catalog");
     const findings = [...pasted, ...laneFindings(yaml, catalogAsWritten(yaml).lanes, now)];
     return findings.sort((a, b) => a.line - b.line);
   } catch (error) {

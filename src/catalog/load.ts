@@ -35,7 +35,7 @@ export function namedCatalogFile(
   return named === undefined ? undefined : resolve(cwd, named);
 }
 
-/** In a worktree, the place may be empty: see `fileServing`. */
+/** In a worktree, there may be no file at the path that this returns: see `fileServing`. */
 export function nearestCatalog(search: Surroundings, cwd: string): string | undefined {
   const named = namedCatalogFile(search, cwd);
   if (named !== undefined) return named;
@@ -45,11 +45,13 @@ export function nearestCatalog(search: Surroundings, cwd: string): string | unde
   if (top === undefined || (found !== undefined && isInside(top, found))) return found;
   // A session may have started in any checkout.
   const isServed = (place: string): boolean =>
-    (search.env.WARDEN_SESSION ? inOtherCheckouts(place) : [fileServing(place)]).some(existsSync);
+    search.env.WARDEN_SESSION
+      ? inOtherCheckouts(place).some(existsSync)
+      : existsSync(fileServing(place));
   return places.filter((place) => isInside(top, place)).find(isServed) ?? found;
 }
 
-/** A catalog that is not committed is absent from a worktree, and the main checkout's then stands in its place. */
+/** A worktree lacks a catalog that is not committed, so it uses the main checkout's file. */
 export function fileServing(place: string): string {
   const inMain = existsSync(place) ? undefined : inMainCheckout(place);
   return inMain !== undefined && existsSync(inMain) ? inMain : place;
@@ -83,11 +85,14 @@ export function readCatalogFile(file: string): Buffer {
 }
 
 export interface Snapshot {
-  source: Buffer;
+  bytes: Buffer;
   parsed: ParsedCatalog;
 }
 
-/** A catalog's file, parsed through the cache. An entry there is the result, a newline, and the source's very bytes. */
+/**
+ * A catalog's file, parsed through the cache. A cache entry is the parsed JSON, a newline, and a
+ * copy of the file, so it is used only while the file has exactly those bytes.
+ */
 export class CatalogFile {
   #latest: Snapshot | undefined;
   readonly #cacheEntry: string;
@@ -106,31 +111,31 @@ export class CatalogFile {
     return (this.#latest ?? (await this.read())).parsed.catalog;
   }
 
-  /** As it is now. While the bytes are the same, so is the catalog's object. */
+  /** Reads the file again. If it has not changed, this returns the same object as before. */
   async read(): Promise<Snapshot> {
-    const source = readCatalogFile(this.file);
-    if (this.#latest?.source.equals(source)) return this.#latest;
+    const bytes = readCatalogFile(this.file);
+    if (this.#latest?.bytes.equals(bytes)) return this.#latest;
     const entry = readCache(this.#cacheEntry);
     const end = entry?.indexOf("\n") ?? 0;
-    if (!entry?.subarray(end + 1).equals(source) || end <= 0)
-      return this.remember({
-        source,
-        parsed: (await import("./parse.js")).parseSource(source, this.file),
-      });
-    const parsed = JSON.parse(entry.toString("utf8", 0, end)) as ParsedCatalog;
-    return this.#keep({ source, parsed });
+    if (end > 0 && entry?.subarray(end + 1).equals(bytes)) {
+      const parsed = JSON.parse(entry.toString("utf8", 0, end)) as ParsedCatalog;
+      return this.#keep({ bytes, parsed });
+    }
+    const { parseSource } = await import("./parse.js");
+    return this.remember({ bytes, parsed: parseSource(bytes, this.file) });
   }
 
   remember(snapshot: Snapshot): Snapshot {
-    const { source, parsed } = snapshot;
+    const { bytes, parsed } = snapshot;
     writeCache(this.#cacheEntry, () =>
-      Buffer.concat([Buffer.from(`${JSON.stringify(parsed)}\n`), source]),
+      Buffer.concat([Buffer.from(`${JSON.stringify(parsed)}\n`), bytes]),
     );
     return this.#keep(snapshot);
   }
 
   #keep(snapshot: Snapshot): Snapshot {
     snapshot.parsed.catalog.file = this.place;
-    return (this.#latest = snapshot);
+    this.#latest = snapshot;
+    return snapshot;
   }
 }

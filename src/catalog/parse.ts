@@ -18,8 +18,8 @@ export interface ParsedCatalog {
   appendIndent: number | undefined;
 }
 
-export function parseSource(source: Uint8Array, file: string): ParsedCatalog {
-  return parseYaml(new YamlFile(source, file, "catalog"));
+export function parseSource(bytes: Uint8Array, file: string): ParsedCatalog {
+  return parseYaml(new YamlFile(bytes, file, "catalog"));
 }
 
 export function parseYaml(yaml: YamlFile): ParsedCatalog {
@@ -54,7 +54,8 @@ export function catalogAsWritten(yaml: YamlFile): Catalog {
     const hint = "if another tool owns this file, name warden's with --catalog or WARDEN_CATALOG";
     throw yaml.problem([], "this is not a warden catalog: it has no `lanes`", hint);
   }
-  // As in a compose file, a key that starts with x- is a place for anchors. Without one, it is a mistake.
+  // As in a Compose file, a key that starts with x- may hold anchors. One with no anchor is left
+  // in, so that it is reported as unknown.
   for (const key of Object.keys(content))
     if (key.startsWith("x-") && holdsAnchor(yaml.document.get(key, true)))
       Reflect.deleteProperty(content, key);
@@ -84,27 +85,27 @@ export function catalogAsWritten(yaml: YamlFile): Catalog {
 
 const MOST_LAYERS = 16;
 
-/** A circle of lanes is as deep as any limit, so one check finds both. */
+/** A circle of `extends` is deeper than any limit, so the limit on depth also finds circles. */
 function checkBases(yaml: YamlFile, lanes: readonly Lane[]): void {
   const served = new Map(lanes.filter(isServed).map((lane) => [lane.id, lane]));
   const depths = new Map<ServedLane, number>();
+  const problem = (lane: Lane, cause: string, hint: string): Error =>
+    yaml.problem(["lanes", lanes.indexOf(lane), "extends"], cause, hint);
   const depthOf = (lane: ServedLane, above: number): number => {
-    const fail = (cause: string, hint: string): never => {
-      throw yaml.problem(["lanes", lanes.indexOf(lane), "extends"], cause, hint);
-    };
-    const tooDeep = `extends goes in a circle, or is over ${MOST_LAYERS} lanes deep`;
-    if (above + (depths.get(lane) ?? 1) > MOST_LAYERS)
-      fail(tooDeep, "let it end at a lane that extends none");
-    if (!depths.has(lane)) {
-      const below = basesOf(lane).map((id) =>
-        depthOf(
-          served.get(id) ?? fail("extends names no served lane", "give a lane's id"),
-          above + 1,
-        ),
-      );
-      depths.set(lane, 1 + below.reduce((deepest, depth) => Math.max(deepest, depth), 0));
+    const known = depths.get(lane);
+    if (above + (known ?? 1) > MOST_LAYERS) {
+      const cause = `extends goes in a circle, or is over ${MOST_LAYERS} lanes deep`;
+      throw problem(lane, cause, "let it end at a lane that extends none");
     }
-    return depths.get(lane) ?? 1;
+    if (known !== undefined) return known;
+    let depth = 1;
+    for (const id of basesOf(lane)) {
+      const base = served.get(id);
+      if (!base) throw problem(lane, "extends names no served lane", "give a lane's id");
+      depth = Math.max(depth, 1 + depthOf(base, above + 1));
+    }
+    depths.set(lane, depth);
+    return depth;
   };
   for (const lane of served.values()) if (lane.extends) depthOf(lane, 0);
 }

@@ -26,7 +26,7 @@ export function replaceFile(file: string, was: Buffer, content: Buffer): void {
     `${file} changed while warden was working on it`,
     "try again",
   );
-  // An editor takes no lock, so this comes as late as it can.
+  // An editor takes no lock, so this check comes just before the rename.
   const requireUnchanged = (): void => {
     if (!readFileSync(target).equals(was)) throw changed;
   };
@@ -41,7 +41,7 @@ export function replaceFile(file: string, was: Buffer, content: Buffer): void {
     writeAtomically(target, content, { whenStaged });
     const replaced = readFileSync(old);
     if (replaced.equals(was)) return;
-    // A save came between the last look and the rename.
+    // Someone saved the file between the check and the rename, so their text is put back.
     writeInPlace(target, replaced);
     throw changed;
   } catch (error) {
@@ -53,7 +53,7 @@ export function replaceFile(file: string, was: Buffer, content: Buffer): void {
   }
 }
 
-/** The file is never empty on the way. */
+/** Truncates after writing, so that a reader never finds the file empty. */
 function writeInPlace(file: string, content: Buffer): void {
   const fd = openSync(file, "r+");
   try {

@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { isMap, isSeq, type YAMLMap } from "yaml";
 import { hasCode, WardenError } from "../model/errors.js";
+import { applySplices, type Splice } from "../yaml/apply-splices.js";
 import { mappingSplices } from "../yaml/change.js";
 import { YamlFile } from "../yaml/file.js";
 import {
@@ -11,15 +12,7 @@ import {
   type YamlMapping,
   type YamlValue,
 } from "../yaml/render.js";
-import {
-  applySplices,
-  endOf,
-  insertion,
-  linesAfter,
-  removals,
-  type Splice,
-  startOf,
-} from "../yaml/splice.js";
+import { endOf, insertion, linesAfter, removals, startOf } from "../yaml/splice.js";
 import type { Snapshot } from "./load.js";
 import { parseYaml } from "./parse.js";
 
@@ -36,23 +29,23 @@ type WrittenLane = YamlMapping & { id: string };
 const PUBLISHED: YamlMapping = { status: undefined, proposed: undefined };
 
 /** Makes a change in the text, then parses the result to prove that it changed nothing else. */
-export function rewrite(source: Buffer, file: string, edit: CatalogEdit): Snapshot {
-  const yaml = new YamlFile(source, file, "catalog");
+export function rewrite(bytes: Buffer, file: string, edit: CatalogEdit): Snapshot {
+  const yaml = new YamlFile(bytes, file, "catalog");
   const content = contentOf(yaml);
-  const byteOrderMark = source.toString("utf8", 0, 3) === "\ufeff" ? "\ufeff" : "";
+  const byteOrderMark = bytes.toString("utf8", 0, 3) === "\ufeff" ? "\ufeff" : "";
   const edited = Buffer.from(
     byteOrderMark + applySplices(yaml.text, splicesFor(yaml, content.lanes, edit)),
   );
   const expected = asParsed({ ...content, lanes: lanesAfterEdit(content.lanes, edit) });
   const result = parsedAs(expected, edited, file);
-  if (result) return { source: edited, parsed: parseYaml(result) };
+  if (result) return { bytes: edited, parsed: parseYaml(result) };
   const cause = `${file} is unchanged: the edit would have reached other lanes through an anchor, or broken its layout`;
   throw new WardenError("catalog", cause, "make this change by hand");
 }
 
-function parsedAs(expected: unknown, source: Buffer, file: string): YamlFile | undefined {
+function parsedAs(expected: unknown, bytes: Buffer, file: string): YamlFile | undefined {
   try {
-    const yaml = new YamlFile(source, file, "catalog");
+    const yaml = new YamlFile(bytes, file, "catalog");
     return isDeepStrictEqual(contentOf(yaml), expected) ? yaml : undefined;
   } catch (error) {
     if (!hasCode(error, "catalog")) throw error;
@@ -96,7 +89,7 @@ function appendLanes(yaml: YamlFile, list: unknown, entries: readonly YamlMappin
     const lines = laneLines(yaml.text, entries, yaml.columnOf(startOf(list)));
     return [insertion(yaml, list, lines, entries.map(flow).join(", "))];
   }
-  // An empty list gives way to a block.
+  // `lanes: []` becomes a list with one item on each line.
   const from = yaml.text.slice(0, startOf(list)).trimEnd().length;
   const indent = yaml.columnOf(startOf(root)) + 2;
   return [

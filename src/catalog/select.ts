@@ -45,10 +45,12 @@ export async function selectLanes(catalog: Catalog, ids: readonly string[]): Pro
 /** The field that `--field` names, or the lane's only secret one. */
 export function chooseField(lane: ServedLane, field: string | undefined): string {
   const all = fieldsOf(lane);
-  const candidates = field === undefined ? (all.length > 1 ? secretFieldsOf(lane) : all) : [field];
-  const [chosen] = candidates;
-  if (chosen !== undefined && candidates.length === 1 && all.includes(chosen)) return chosen;
   const hint = `choose with --field: ${all.join(", ")}`;
-  if (field === undefined) throw usageError(`${lane.id} has several fields`, hint);
-  throw new WardenError("missing", `${lane.id} has no field ${field}`, hint);
+  if (field !== undefined) {
+    if (all.includes(field)) return field;
+    throw new WardenError("missing", `${lane.id} has no field ${field}`, hint);
+  }
+  const [only, other] = all.length > 1 ? secretFieldsOf(lane) : all;
+  if (only !== undefined && other === undefined) return only;
+  throw usageError(`${lane.id} has several fields`, hint);
 }

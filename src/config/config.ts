@@ -37,17 +37,16 @@ export type Config = { [Name in keyof typeof SECTIONS]?: z.infer<(typeof SECTION
 
 /** Checks only that section, so that a mistake in one stops no feature that does without it. */
 export function parseSection<Name extends keyof Config>(
-  source: Buffer,
+  bytes: Buffer,
   file: string,
   name: Name,
 ): Config[Name] {
-  const yaml = new YamlFile(source, file, "usage");
+  const yaml = new YamlFile(bytes, file, "usage");
   const shape = {
     ...Object.fromEntries(Object.keys(SECTIONS).map((other) => [other, z.optional(z.unknown())])),
     version: z.optional(z.literal("1", "must be 1")),
     [name]: z.optional(SECTIONS[name]),
   };
-  return (yaml.validate(z.strictObject(shape), yaml.content() || {}, Object.keys(shape)) as Config)[
-    name
-  ];
+  const config = yaml.validate(z.strictObject(shape), yaml.content() || {}, Object.keys(shape));
+  return (config as Config)[name];
 }

@@ -1,6 +1,7 @@
-// Gives keys of a mapping new values. What stays of a value keeps its text, and so its comments.
+// Gives keys of a mapping new values. The unchanged parts of a value keep their text and comments.
 import { isDeepStrictEqual } from "node:util";
 import { isMap, isSeq, type Pair, type YAMLMap } from "yaml";
+import type { Splice } from "./apply-splices.js";
 import type { YamlFile } from "./file.js";
 import {
   blockPairs,
@@ -10,7 +11,7 @@ import {
   type YamlMapping,
   type YamlValue,
 } from "./render.js";
-import { endOf, insertion, removals, type Splice } from "./splice.js";
+import { endOf, insertion, removals } from "./splice.js";
 
 /** `before` is what `node` parses to. A key that `change` sets to undefined is taken out. */
 export function mappingSplices(
@@ -29,17 +30,13 @@ export function mappingSplices(
     return after === undefined ? [] : valueSplices(yaml, pair, before[String(pair.key)], after);
   });
   const isRemoved = (key = ""): boolean => changed.has(key) && changed.get(key) === undefined;
-  const present = new Set(keys);
   const added = Object.fromEntries(
-    [...changed].filter(([key, value]) => value !== undefined && !present.has(key)),
+    [...changed].filter(([key, value]) => value !== undefined && !keys.includes(key)),
   );
-  return [
-    ...replacements,
-    ...removals(yaml, node, (at) => isRemoved(keys[at])),
-    ...(Object.keys(added).length > 0
-      ? [insertion(yaml, node, blockPairs(added), flowPairs(added))]
-      : []),
-  ];
+  const splices = [...replacements, ...removals(yaml, node, (at) => isRemoved(keys[at]))];
+  if (Object.keys(added).length > 0)
+    splices.push(insertion(yaml, node, blockPairs(added), flowPairs(added)));
+  return splices;
 }
 
 function valueSplices(yaml: YamlFile, pair: Pair, before: YamlValue, after: YamlValue): Splice[] {

@@ -1,4 +1,4 @@
-import { isAlias, isMap, isScalar, isSeq, type ParsedNode, type YAMLMap } from "yaml";
+import { type Alias, isAlias, isMap, isScalar, isSeq, type ParsedNode, type YAMLMap } from "yaml";
 
 /** How many values all the aliases of a file may stand for. */
 const MAX_ALIASED_VALUES = 1_000_000;
@@ -15,22 +15,24 @@ export function contentOf(root: ParsedNode | null, fail: Fail): unknown {
   let aliased = 0;
 
   function convert(node: ParsedNode | null): unknown {
-    if (isAlias(node)) {
-      const anchor =
-        anchors.get(node.source) ??
-        fail(node.range[0], "an alias has no anchor before it", "quote text that starts with *");
-      if ((aliased += anchor.size) <= MAX_ALIASED_VALUES) return anchor.value;
-      const cause = `aliases expand past the limit of ${MAX_ALIASED_VALUES} values`;
-      fail(node.range[0], cause, "nest fewer aliases");
-    }
-    const before = written++ + aliased;
-    const value = isMap(node)
-      ? mapping(node)
-      : isSeq(node)
-        ? node.items.map(convert)
-        : textOf(node);
+    if (isAlias(node)) return resolve(node);
+    const before = written + aliased;
+    written++;
+    let value: unknown;
+    if (isMap(node)) value = mapping(node);
+    else if (isSeq(node)) value = node.items.map(convert);
+    else value = textOf(node);
     if (node?.anchor) anchors.set(node.anchor, { value, size: written + aliased - before });
     return value;
+  }
+
+  function resolve({ source: name, range: [offset] }: Alias.Parsed): unknown {
+    const anchor = anchors.get(name);
+    if (!anchor) fail(offset, "an alias has no anchor before it", "quote text that starts with *");
+    aliased += anchor.size;
+    if (aliased <= MAX_ALIASED_VALUES) return anchor.value;
+    const cause = `aliases expand past the limit of ${MAX_ALIASED_VALUES} values`;
+    fail(offset, cause, "nest fewer aliases");
   }
 
   function mapping({ items }: YAMLMap.Parsed): object {
@@ -51,9 +53,7 @@ export function contentOf(root: ParsedNode | null, fail: Fail): unknown {
     }
     const bases = [own.get("<<") ?? []].flat() as object[];
     own.delete("<<");
-    return Object.fromEntries(
-      bases.length > 0 ? [...bases.reverse().flatMap(Object.entries), ...own] : own,
-    );
+    return Object.fromEntries([...bases.reverse().flatMap(Object.entries), ...own]);
   }
 
   return convert(root);

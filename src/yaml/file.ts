@@ -49,11 +49,11 @@ export class YamlFile {
   readonly #lines = new LineCounter();
 
   constructor(
-    source: Uint8Array,
+    bytes: Uint8Array,
     readonly file: string,
     private readonly code: ErrorCode,
   ) {
-    this.text = decodeText(source, file, code);
+    this.text = decodeText(bytes, file, code);
     for (const [pattern, cause, hint] of PASTE_MISTAKES) {
       const at = this.text.search(pattern);
       if (at !== -1)

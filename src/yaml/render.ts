@@ -1,4 +1,4 @@
-// Writes new lanes as YAML. Loading the yaml package would take `catalog add` longer than its whole job.
+// Writes lanes as YAML. It does without the yaml package, so that `catalog add` need not load that.
 import { unicodeEscape } from "../text/text.js";
 
 export type YamlValue = string | number | boolean | undefined | readonly string[] | YamlMapping;
@@ -8,7 +8,7 @@ export interface YamlMapping {
 }
 
 const PLAIN = /^[A-Za-z_]([\w ./-]*\w)?$/;
-/** What editors and other YAML readers would not take for text. */
+/** Words that other YAML readers take for a boolean or null, unless they are quoted. */
 const TYPED = /^(true|false|null|yes|no|on|off|y|n)$/i;
 
 function scalar(text: string): string {

@@ -1,13 +1,8 @@
 // Changes YAML collections in the text itself, so that every other byte of the file stays.
 import { isCollection, isMap, isPair, type Node, type YAMLMap, type YAMLSeq } from "yaml";
+import type { Splice } from "./apply-splices.js";
 import type { YamlFile } from "./file.js";
 import { linesFor } from "./render.js";
-
-export interface Splice {
-  from: number;
-  to: number;
-  text: string;
-}
 
 type Collection = YAMLMap | YAMLSeq;
 
@@ -55,34 +50,31 @@ export function insertion(
 
 export function removals(
   { text }: YamlFile,
-  from: Collection,
+  collection: Collection,
   isRemoved: (at: number) => boolean,
 ): Splice[] {
-  const items: unknown[] = from.items;
+  const items: unknown[] = collection.items;
   const firstKept = items.findIndex((_, at) => !isRemoved(at));
+  const spanOf = (item: unknown, at: number): [from: number, to: number] => {
+    // The first key shares its line with the list's dash, which has to stay.
+    if (at < firstKept && (collection.flow || isMap(collection)))
+      return [startOf(item), startOf(items[at + 1])];
+    if (collection.flow) return [at === 0 ? startOf(item) : endOf(items[at - 1]), endOf(item)];
+    const from = isMap(collection) ? lineStart(text, startOf(item)) : startOfListItem(text, item);
+    return [from, nextLine(text, endOf(item))];
+  };
   return items.flatMap((item, at) => {
     if (!isRemoved(at)) return [];
-    const cut = (start: number, end: number): Splice[] => [{ from: start, to: end, text: "" }];
-    // The first key shares its line with the list's dash, which has to stay.
-    if (at < firstKept && (from.flow || isMap(from)))
-      return cut(startOf(item), startOf(items[at + 1]));
-    if (from.flow) return cut(at === 0 ? startOf(item) : endOf(items[at - 1]), endOf(item));
-    let start = lineStart(text, startOf(item));
-    if (!isMap(from)) {
-      while (start > 0 && !/^ *-/.test(text.slice(start, startOf(item))))
-        start = lineStart(text, start - 1);
-      start -= /(?<=\n)\r?\n$/.exec(text.slice(start - 3, start))?.[0].length ?? 0;
-    }
-    return cut(start, nextLine(text, endOf(item)));
+    const [from, to] = spanOf(item, at);
+    return { from, to, text: "" };
   });
 }
 
-export function applySplices(text: string, splices: readonly Splice[]): string {
-  let result = "";
-  let done = 0;
-  for (const splice of splices.toSorted((a, b) => a.from - b.from)) {
-    result += text.slice(done, splice.from) + splice.text;
-    done = splice.to;
-  }
-  return result + text.slice(done);
+/** The start of the line with the item's dash, or of one empty line above that. */
+function startOfListItem(text: string, item: unknown): number {
+  let start = lineStart(text, startOf(item));
+  while (start > 0 && !/^ *-/.test(text.slice(start, startOf(item))))
+    start = lineStart(text, start - 1);
+  const [emptyLine = ""] = /(?<=\n)\r?\n$/.exec(text.slice(start - 3, start)) ?? [];
+  return start - emptyLine.length;
 }

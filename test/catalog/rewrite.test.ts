@@ -5,7 +5,7 @@ import { blockItem, flow } from "../../src/yaml/render.js";
 import { failureOf, parse } from "./support.js";
 
 const edit = (text: string, change) =>
-  rewrite(Buffer.from(text), "catalog.yaml", change).source.toString();
+  rewrite(Buffer.from(text), "catalog.yaml", change).bytes.toString();
 const NEW = { id: "new", path: "p", env: { A: "a" } };
 
 const BLOCK = `# top

@@ -1,5 +1,4 @@
-// The comments that an import leaves. They tell when the catalog has lost a variable.
-import { readFileSync, statSync } from "node:fs";
+// The comments that an import leaves in place of lines. They show when the catalog has lost a variable.
 import { dirname, resolve } from "node:path";
 import {
   basesOf,
@@ -9,8 +8,8 @@ import {
   variablesOf,
 } from "../../model/catalog/catalog.js";
 import { isInside } from "../../os/paths.js";
+import { readSmallFile } from "../../os/small-file.js";
 
-export const MAX_DOTENV_BYTES = 1024 * 1024;
 export const MOVED = /^# (export )?(["'`]?)(\w+)(\\n)?\2 is in warden \(lane ([^)]*)\)(.*)$/;
 
 /** Variables that a file's comments place in a lane, and that the catalog does not have. */
@@ -19,17 +18,26 @@ export interface Loss {
   file: string;
   lane: string;
   names: string[];
-  /** The lane is gone or empty. If not, a teammate may have unset them, or another branch have them. */
+  /** The whole lane is gone or empty. Otherwise a teammate or another branch may have unset them. */
   isWhole: boolean;
 }
 
-export function setsVariable(text: string, name: string): boolean {
-  return new RegExp(String.raw`^[ \t\ufeff]*(?:export[ \t]+)?${name}[ \t]*=[ \t]*\S`, "m").test(
-    text,
-  );
+/** Each line that looks like `NAME=...`. Deliveries use this, as `readDotenv` is slow to load. */
+export function assignmentsIn(text: string): { name: string; raw: string }[] {
+  const lines = text.matchAll(/^[ \t\ufeff]*(?:export[ \t]+)?(\w+)[ \t]*=[ \t]*(.*)/gm);
+  return [...lines].map(([, name = "", raw = ""]) => ({ name, raw }));
 }
 
-export function lossesIn(catalog: Catalog, file: string, text = textOf(catalog, file)): Loss[] {
+export function setsVariable(text: string, name: string): boolean {
+  if (!text.includes(name)) return false;
+  return assignmentsIn(text).some((line) => line.name === name && /^\S/.test(line.raw));
+}
+
+export function lossesIn(
+  catalog: Catalog,
+  file: string,
+  text = readSmallFile(resolve(dirname(catalog.file), file)),
+): Loss[] {
   const losses = new Map<string, Loss>();
   for (const line of text.split(/\r\n?|\n/)) {
     const [, , , name, , lane = ""] = MOVED.exec(line) ?? [];
@@ -52,7 +60,10 @@ export function describeLoss({ file, names }: Loss): string {
 export const RECOVERY_HINT =
   "a person finds the values again with `warden import`; or delete those comments";
 
-/** The file's own lanes, and the named one unless that is another folder's: ids repeat between catalogs. */
+/**
+ * The file's own lanes, and the lane that the comment names. That one is left out if it is for
+ * another folder, since the comment may come from another catalog that used the same id.
+ */
 function lanesMeant(catalog: Catalog, file: string, id: string): ServedLane[] {
   const lanes = servedLanes(catalog);
   const own = lanes.filter(({ dotenv }) => dotenv === file);
@@ -61,15 +72,4 @@ function lanesMeant(catalog: Catalog, file: string, id: string): ServedLane[] {
     isInside(dirname(absolute(dotenv)), absolute(file)) ||
     own.some((lane) => basesOf(lane).includes(id));
   return [...own, ...lanes.filter((lane) => lane.id === id && serves(lane))];
-}
-
-/** A file that cannot be read says nothing. */
-function textOf(catalog: Catalog, file: string): string {
-  const path = resolve(dirname(catalog.file), file);
-  try {
-    const stats = statSync(path, { throwIfNoEntry: false });
-    return stats?.isFile() && stats.size <= MAX_DOTENV_BYTES ? readFileSync(path, "utf8") : "";
-  } catch {
-    return "";
-  }
 }

@@ -12,7 +12,7 @@ export interface Assignment {
   value: string;
 }
 
-/** Linux starts no program with a longer `NAME=value`. */
+/** Linux refuses to start a program that has a longer `NAME=value`. */
 const MAX_VARIABLE_BYTES = 128 * 1024 - 1;
 const BY_HAND = "store the real value with `warden set`, and delete the line";
 

@@ -1,16 +1,14 @@
 import { readFileSync, statSync } from "node:fs";
 import { decodeText } from "../../model/decode.js";
 import { usageError, type WardenError } from "../../model/errors.js";
+import { applySplices, type Splice } from "../../yaml/apply-splices.js";
 import { replaceFile } from "../replace-file.js";
-import { MAX_DOTENV_BYTES } from "./comments.js";
 
-/** Offsets in the file's text, and what goes there. */
-export interface LineEdit {
-  from: number;
-  to: number;
-  text: string;
-}
+const MAX_DOTENV_BYTES = 1024 * 1024;
 
+export type LineEdit = Splice;
+
+/** Returns its size. */
 export function requireFile(file: string): number {
   const stats = statSync(file, { throwIfNoEntry: false });
   // A name with = in it is a variable typed in the wrong place.
@@ -32,20 +30,13 @@ export function dotenvTooLarge(file: string, limit: string): WardenError {
   );
 }
 
-/** `edits` are in order. No other byte changes. */
-export function withEdits(text: string, edits: readonly LineEdit[]): string {
-  const parts = edits.map((edit, at) => text.slice(edits[at - 1]?.to ?? 0, edit.from) + edit.text);
-  return parts.join("") + text.slice(edits.at(-1)?.to ?? 0);
-}
-
-/** `source` is the content that the edits were worked out on. */
-export function editLines(file: string, source: Buffer, edits: readonly LineEdit[]): void {
+/** `bytes` is the content that the edits were worked out on. */
+export function editLines(file: string, bytes: Buffer, edits: readonly LineEdit[]): void {
   if (edits.length === 0) return;
-  const text = decodeText(source, file, "usage");
-  // Node 20 takes a byte-order mark and a comment for the start of the next variable's name.
-  const byteOrderMark = source.subarray(
-    0,
-    edits[0]?.from === 0 ? 0 : source.length - Buffer.byteLength(text),
-  );
-  replaceFile(file, source, Buffer.concat([byteOrderMark, Buffer.from(withEdits(text, edits))]));
+  const text = decodeText(bytes, file, "usage");
+  // An edit of the first line drops the byte-order mark. Node 20 would take the mark and a comment
+  // for the start of the next variable's name.
+  const keepsMark = edits.every(({ from }) => from > 0);
+  const mark = bytes.subarray(0, keepsMark ? bytes.length - Buffer.byteLength(text) : 0);
+  replaceFile(file, bytes, Buffer.concat([mark, Buffer.from(applySplices(text, edits))]));
 }

@@ -25,7 +25,8 @@ function isLayerFile(file: string): boolean {
 
 function isProjectsOwn(root: string, file: string): boolean {
   if (NOT_THE_PROJECTS_OWN.test(relative(root, file))) return false;
-  // A dependency has a folder to itself, so `apps/vendor/.env` is an app's and `vendor/lib/.env` may not be.
+  // Only the folders above the file's own count. `apps/vendor/.env` belongs to an app called vendor,
+  // while `vendor/lib/.env` may belong to a dependency.
   const above = upward(dirname(file)).slice(1);
   return !above.some((folder) => isInside(root, folder) && mayHoldDependencies(folder));
 }
@@ -49,8 +50,11 @@ export function findDotenvFiles(
   return { layers: [...layers], others: found.filter((file) => !layers.has(file)) };
 }
 
+/** The text of the folder's package.json, or nothing. */
+export function manifestIn(folder: string): string {
+  return readIfPresent(join(folder, "package.json"))?.toString() ?? "";
+}
+
 export function loadsInNextOrder(folder: string): boolean {
-  return /"(?:next|react-scripts|expo)"\s*:\s*"/.test(
-    readIfPresent(join(folder, "package.json"))?.toString() ?? "",
-  );
+  return /"(?:next|react-scripts|expo)"\s*:\s*"/.test(manifestIn(folder));
 }

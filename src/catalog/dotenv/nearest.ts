@@ -17,10 +17,10 @@ export interface Whereabouts {
 }
 
 export interface NearestLanes {
-  /** Relative to the catalog. Where no lane is near, the catalog's own. */
+  /** Relative to the catalog. It is the catalog's own folder if no other has a lane. */
   folder: string;
   environment: string;
-  /** Those of the strongest file there. Several only after `import --split`. */
+  /** The lanes of the file that wins in that folder. There are several only after `import --split`. */
   lanes: ServedLane[];
   /** The folders on the way there, which have no lane, nearest first. */
   nearer: string[];
@@ -32,7 +32,7 @@ export function dotenvLanes(catalog: Catalog): (ServedLane & { dotenv: string })
   );
 }
 
-/** As a lane's `dotenv` spells it. The folders of `path` have their links resolved. */
+/** The path as a lane's `dotenv` spells it. Links among its folders must be resolved already. */
 export function pathFromCatalog(catalogFile: string, path: string): string {
   if (!isAbsolute(path)) return path;
   const folder = realPath(dirname(catalogFile));
@@ -56,6 +56,12 @@ export async function nearestLanes(catalog: Catalog, where: Whereabouts): Promis
   );
 }
 
+/** The option that makes `run` and `env` choose this file's environment, with a space before it. */
+export function envFlagFor(file: string): string {
+  const { environment = DEFAULT_ENVIRONMENT } = layerOf(file) ?? {};
+  return environment === DEFAULT_ENVIRONMENT ? "" : ` --env ${environment}`;
+}
+
 /** From the working directory up, as a lane's `dotenv` spells them. */
 export function foldersAbove(catalog: Catalog, cwd: string): string[] {
   return upward(cwd).map((folder) => pathFromCatalog(catalog.file, folder));
@@ -66,25 +72,22 @@ export function nearestAmong(
   above: readonly string[],
   environment: string,
 ): NearestLanes {
-  for (const [at, folder] of [...above, "."].entries()) {
+  for (const [at, folder] of above.entries()) {
     const lanes = lanesIn(catalog, folder, environment);
-    if (lanes.length > 0)
-      return { folder, environment, lanes, nearer: at < above.length ? above.slice(0, at) : [] };
+    if (lanes.length > 0) return { folder, environment, lanes, nearer: above.slice(0, at) };
   }
-  return { folder: ".", environment, lanes: [], nearer: [] };
+  return { folder: ".", environment, lanes: lanesIn(catalog, ".", environment), nearer: [] };
 }
 
 /** The modes that have a lane or a file in these folders. */
 export function modesIn(catalog: Catalog, folders: readonly string[]): string[] {
-  const files = [
-    ...dotenvLanes(catalog).flatMap(({ dotenv }) =>
-      folders.includes(dirname(dotenv)) ? dotenv : [],
-    ),
-    ...folders.flatMap((folder) => namesIn(resolve(dirname(catalog.file), folder))),
-  ];
-  const modes = files.flatMap(
-    (file) => (file.includes(".env.") && layerOf(file)?.environment) || [],
-  );
+  const withLanes = dotenvLanes(catalog)
+    .map(({ dotenv }) => dotenv)
+    .filter((file) => folders.includes(dirname(file)));
+  const onDisk = folders.flatMap((folder) => namesIn(resolve(dirname(catalog.file), folder)));
+  const modes = [...withLanes, ...onDisk]
+    .filter((file) => file.includes(".env."))
+    .flatMap((file) => layerOf(file)?.environment ?? []);
   return [...new Set(modes)].filter((mode) => !NO_MODE.test(mode)).sort();
 }
 
@@ -111,13 +114,11 @@ export function filesInForce(
   const nearer = nearest?.nearer ?? [];
   const layers = filesFor(folder, environment);
   const withLanes = dotenvLanes(catalog).map(({ dotenv }) => dotenv);
-  for (const [at, file] of layers.entries())
-    if (!withLanes.includes(file))
-      files.splice(
-        files.findLastIndex((other) => layers.slice(0, at).includes(other)) + 1,
-        0,
-        file,
-      );
+  for (const [at, file] of layers.entries()) {
+    if (withLanes.includes(file)) continue;
+    const lastWeaker = files.findLastIndex((other) => layers.slice(0, at).includes(other));
+    files.splice(lastWeaker + 1, 0, file);
+  }
   return [...files, ...nearer.toReversed().flatMap((each) => filesFor(each, environment))];
 }
 
@@ -145,7 +146,7 @@ async function chooseEnvironment(
       "--env takes the MODE of a file .env.MODE",
       "try development, test or production",
     );
-  // A slip would get the values of `.env` alone, which are usually those for development.
+  // A typo would get the values of `.env` alone, which are usually those for development.
   const guess = (await import("../../text/nearest.js")).nearest(environment, known);
   if (guess === undefined) return environment;
   throw usageError(

@@ -29,20 +29,23 @@ export function filesBelow(file: string, present: ReadonlySet<string>, loading: 
   return below.filter((each) => !below.flatMap(allBelow).includes(each));
 }
 
-/** `run` takes an environment's strongest lane. In Next's order, that has to be one of these, file or no file. */
+/**
+ * `run` takes the lane that is last in the usual order. Where Next's order differs from that, these
+ * files need a lane even if they do not exist, so that its `extends` can give the right order.
+ */
 export function topLayersNeeded(
   present: ReadonlySet<string>,
   { foldersInNextOrder }: Loading,
 ): string[] {
+  const modeLayers = [...present]
+    .flatMap((file) => layerOf(file) ?? [])
+    .filter(({ environment }) => environment && environment !== "test");
   return foldersInNextOrder
     .filter((folder) => present.has(fileOf({ folder, isLocal: true })))
     .flatMap((folder) => [
       fileOf({ folder, environment: "test", isLocal: false }),
-      ...[...present]
-        .flatMap((file) => layerOf(file) ?? [])
-        .filter(
-          (layer) => layer.folder === folder && layer.environment && layer.environment !== "test",
-        )
+      ...modeLayers
+        .filter((layer) => layer.folder === folder)
         .map((layer) => fileOf({ ...layer, isLocal: true })),
     ]);
 }

@@ -11,14 +11,14 @@ import { Secret } from "../../model/secret.js";
 import { MOVED } from "./comments.js";
 import { type Assignment, doubtAboutDollar, doubtAboutForm } from "./doubts.js";
 
-/** `from` and `to` are the offsets of whole lines, less the last line end. */
-interface Place {
+/** `from` and `to` are the offsets of whole lines, without the last line end. */
+interface LineRange {
   line: number;
   from: number;
   to: number;
 }
 
-/** How a line was written. The comment that takes its place keeps this, so that it can be put back. */
+/** How a line was written. The comment that replaces it keeps this, so that it can be put back. */
 export interface Style {
   isExported: boolean;
   quote: string;
@@ -28,7 +28,7 @@ export interface Style {
   comment: string;
 }
 
-export type ValueLine = Place & {
+export type ValueLine = LineRange & {
   kind: "value";
   name: string;
   value: Secret;
@@ -40,89 +40,101 @@ export type ValueLine = Place & {
 
 export type Statement =
   | ValueLine
-  | (Place & { kind: "moved"; name: string; style: Style })
-  | (Place & { kind: "reference"; name: string; bareReferences: string[] })
-  /** It has no name where the text may be part of a value. */
-  | (Place & { kind: "doubt"; name?: string; reason: string });
+  | (LineRange & { kind: "moved"; name: string; style: Style })
+  | (LineRange & { kind: "reference"; name: string; bareReferences: string[] })
+  /** A line that warden leaves alone. It has no name if the name may be part of a value. */
+  | (LineRange & { kind: "doubt"; name?: string; reason: string });
 
 const ASSIGNMENT = /[ \t]*(?:export[ \t]+)?([\w.-]+)(?:[ \t]*=|: )[ \t]*/y;
 const QUOTED =
   /(?:"(?:\\"|[^"])*"|'(?:\\'|[^'])*'|`(?:\\`|[^`])*`)(?=[ \t]*(?:#[^\r\n]*)?(?:[\r\n]|$))/y;
 const BARE_PEM = /-----BEGIN [^\r\n]*(?:\r?\n[A-Za-z0-9+/=]+(?=[\r\n]))*\r?\n-----END [^\r\n]*/y;
 const CONTINUED_LINES = /(?:[^\r\n]*\\\r?\n)*[^\r\n]*/y;
-const REST_OF_LINE = /([^\r\n]*)(?:\r\n?|\n|$)/y;
+const REST_OF_LINE = /([^\r\n]*)(\r\n?|\n|$)/y;
 
-export function movedComment(
-  name: string,
-  lane: string,
-  { isExported, quote, hasEscapes, comment }: Style,
-): string {
-  return `# ${isExported ? "export " : ""}${quote}${name}${hasEscapes ? "\\n" : ""}${quote} is in warden (lane ${lane})${comment}`;
+export function movedComment(name: string, lane: string, style: Style): string {
+  const { isExported, quote, hasEscapes, comment } = style;
+  const written = `${quote}${name}${hasEscapes ? "\\n" : ""}${quote}`;
+  return `# ${isExported ? "export " : ""}${written} is in warden (lane ${lane})${comment}`;
+}
+
+/** One line, or several if its value runs on. Without a `head`, all of it is in `rest`. */
+interface LineParts extends Omit<Assignment, "value"> {
+  rest: string;
+  lineEnd: string;
+}
+
+function partsAt(text: string, from: number): LineParts {
+  const match = (pattern: RegExp, offset: number): string[] | null => {
+    pattern.lastIndex = offset;
+    return pattern.exec(text);
+  };
+  const [head = "", name = ""] = match(ASSIGNMENT, from) ?? [];
+  const start = from + head.length;
+  let raw = "";
+  let quote = "";
+  if (head) {
+    const quoted = match(QUOTED, start);
+    raw = (quoted ?? match(BARE_PEM, start) ?? match(CONTINUED_LINES, start))?.[0] ?? "";
+    if (quoted) quote = raw.charAt(0);
+  }
+  const [, rest = "", lineEnd = ""] = match(REST_OF_LINE, start + raw.length) ?? [];
+  return { name, head, raw, quote, rest, lineEnd };
 }
 
 /** Leaves out empty lines and other comments. */
 export function readDotenv(text: string, isAllowed?: IsAllowed): Statement[] {
-  const at = (pattern: RegExp, offset: number): RegExpExecArray | null =>
-    Object.assign(pattern, { lastIndex: offset }).exec(text);
   const statements: Statement[] = [];
   let previous: Statement | undefined;
-  /** Where a quote that was left open closes, for the readers that look that far. */
-  let strayQuoteEnd = 0;
-  for (let from = 0, line = 1; from < text.length;) {
-    const [head = "", name = ""] = at(ASSIGNMENT, from) ?? [];
-    const start = from + head.length;
-    const quoted = head ? at(QUOTED, start) : null;
-    const [raw = ""] = head
-      ? (quoted ?? at(BARE_PEM, start) ?? at(CONTINUED_LINES, start) ?? [])
-      : [];
-    const [ending = "", rest = ""] = at(REST_OF_LINE, start + raw.length) ?? [];
-    const place = { line, from, to: start + raw.length + rest.length };
-    const isAssignment =
-      head &&
-      !mayBeValue(name, raw) &&
-      !(mayContinue(previous) && mayEndBase64(previous, name, raw));
-    let statement = isAssignment
-      ? assignmentAt(place, { name, head, raw, quote: quoted ? raw.charAt(0) : "" }, rest)
-      : otherLineAt(place, text.slice(from, place.to));
-    if (statement?.kind === "value" && isAllowed?.(parse(`A=${raw}`).A ?? ""))
-      statement.isPlain = true;
-    if (statement?.kind === "value" && from < strayQuoteEnd && !statement.isPlain)
-      statement = doubtful(
-        statement,
-        "some tools take it for part of the open quote above; close that one",
-      );
-    const [strayQuote] = quoted ? [] : (/^["'`]/.exec(head ? raw : rest.trimStart()) ?? []);
-    if (strayQuote)
-      strayQuoteEnd = Math.max(
-        strayQuoteEnd,
-        text.indexOf(strayQuote, text.indexOf(strayQuote, start) + 1) + 1,
-      );
-    if (
-      statement &&
-      statement.name === undefined &&
-      !isComment(head + rest) &&
-      mayContinue(previous)
-    )
-      statements[statements.length - 1] = doubtful(
-        previous,
-        "the next line may be the rest of it; join them, or make that a comment",
-      );
+  let openQuoteEnd = 0;
+  let line = 1;
+  let from = 0;
+  while (from < text.length) {
+    const parts = partsAt(text, from);
+    const { head, raw, rest, lineEnd } = parts;
+    const content = head + raw + rest;
+    const range = { line, from, to: from + content.length };
+    let statement = isAssignment(parts, previous)
+      ? assignmentAt(range, parts, isAllowed)
+      : otherLineAt(range, content);
+    if (statement?.kind === "value" && !statement.isPlain && from < openQuoteEnd) {
+      const reason = "some tools take it for part of the open quote above; close that one";
+      statement = doubtful(statement, reason);
+    }
+    openQuoteEnd = Math.max(openQuoteEnd, endOfOpenQuote(text, from, parts));
+    const isStrayText = statement && statement.name === undefined && !isComment(head + rest);
+    if (isStrayText && mayContinue(previous)) {
+      const reason = "the next line may be the rest of it; join them, or make that a comment";
+      statements[statements.length - 1] = doubtful(previous, reason);
+    }
     if (statement) statements.push(statement);
     previous = statement;
-    const next = start + raw.length + ending.length;
-    line += text.slice(from, next).match(/\r\n?|\n/g)?.length ?? 0;
-    from = next;
+    line += (content + lineEnd).match(/\r\n?|\n/g)?.length ?? 0;
+    from = range.to + lineEnd.length;
   }
   return statements;
 }
 
-export function doubtful(
-  { line, from, to, name }: Place & { name?: string },
+function isAssignment({ head, name, raw }: LineParts, previous: Statement | undefined): boolean {
+  if (!head || mayBeValue(name, raw)) return false;
+  return !(mayContinue(previous) && mayEndBase64(previous, name, raw));
+}
+
+/** If the line leaves a quote open, the offset up to which some tools read on. Otherwise 0. */
+function endOfOpenQuote(text: string, from: number, { head, raw, quote, rest }: LineParts): number {
+  const [open] = /^["'`]/.exec(head ? raw : rest.trimStart()) ?? [];
+  if (quote || !open) return 0;
+  return text.indexOf(open, text.indexOf(open, from + head.length) + 1) + 1;
+}
+
+function doubtful(
+  { line, from, to, name }: LineRange & { name?: string },
   reason: string,
 ): Statement {
   return { kind: "doubt", line, from, to, name, reason };
 }
 
+/** Whether the next line could be the rest of this line's secret. */
 function mayContinue(statement: Statement | undefined): statement is ValueLine {
   return (
     statement?.kind === "value" &&
@@ -132,16 +144,16 @@ function mayContinue(statement: Statement | undefined): statement is ValueLine {
   );
 }
 
-function assignmentAt(place: Place, parts: Omit<Assignment, "value">, rest: string): Statement {
-  const { name, head, raw, quote } = parts;
+function assignmentAt(range: LineRange, parts: LineParts, isAllowed?: IsAllowed): Statement {
+  const { name, head, raw, quote, rest } = parts;
   const value = parse(`A=${raw}`).A ?? "";
   const isReference = value.includes("$") && onlyRefers(name, value);
   const reason =
     doubtAboutForm({ ...parts, value }) ??
     (isReference ? undefined : doubtAboutDollar({ ...parts, value }));
-  if (reason) return doubtful({ ...place, name }, reason);
+  if (reason) return doubtful({ ...range, name }, reason);
   if (isReference)
-    return { kind: "reference", ...place, name, bareReferences: bareReferencesIn(value) };
+    return { kind: "reference", ...range, name, bareReferences: bareReferencesIn(value) };
   const comment = quote ? rest : raw.slice(raw.replace(/#.*/s, "").trimEnd().length);
   const style = {
     isExported: /^\s*export\s/.test(head),
@@ -151,10 +163,10 @@ function assignmentAt(place: Place, parts: Omit<Assignment, "value">, rest: stri
   };
   return {
     kind: "value",
-    ...place,
+    ...range,
     name,
     value: new Secret(value),
-    isPlain: !isSecret({ name, value }),
+    isPlain: !isSecret({ name, value }) || isAllowed?.(value) === true,
     mayBeMadeUp: mayBeMadeUp(name, value),
     style,
   };
@@ -168,23 +180,23 @@ function mayBeMadeUp(name: string, value: string): boolean {
 
 const isComment = (text: string): boolean => /^\s*(#|$)/.test(text);
 
-function otherLineAt(place: Place, text: string): Statement | undefined {
+function otherLineAt(range: LineRange, text: string): Statement | undefined {
   const [, exported, quote = "", name, escape, , comment = ""] = MOVED.exec(text) ?? [];
   if (name)
     return {
       kind: "moved",
-      ...place,
+      ...range,
       name,
       style: { isExported: !!exported, quote, hasEscapes: !!escape, comment },
     };
   if (isComment(text)) {
     const kind = kindOfSecretIn(text);
-    return kind ? doubtful(place, `the comment seems to hold ${kind}; delete it`) : undefined;
+    return kind ? doubtful(range, `the comment seems to hold ${kind}; delete it`) : undefined;
   }
-  return doubtful(place, "it is not NAME=value; join it to its variable, or make it a comment");
+  return doubtful(range, "it is not NAME=value; join it to its variable, or make it a comment");
 }
 
-/** Right below a value with no quotes, `w==` or `x_Qw=` is likelier its end than a variable. */
+/** Right below a value with no quotes, `w==` or `x_Qw=` is more likely its end than a variable. */
 function mayEndBase64({ value }: ValueLine, name: string, raw: string): boolean {
   const completesIt = /^[A-Z\d]{1,3}$/.test(name) && (value.byteLength + name.length + 1) % 4 === 0;
   return /^=\s*$/.test(raw) || (raw.trim() === "" && (/[a-z]/.test(name) || completesIt));

@@ -15,6 +15,7 @@ import { isForProduction, layerOf } from "../../model/catalog/layers.js";
 import { claim, slug } from "../../text/names.js";
 import { PERSONAL_MOUNT } from "../../model/store.js";
 import { trimSlashes } from "../../text/text.js";
+import type { YamlMapping } from "../../yaml/render.js";
 import { checkEntry } from "../entry.js";
 import { type LanePlan, type NewValue, planForLane } from "../lane-plan.js";
 import { dotenvLanes } from "./nearest.js";
@@ -43,45 +44,39 @@ export interface FileToPlan {
   stays?: string[];
 }
 
-/** Also plans the lanes that only have to extend another now. */
+/** The values of one file that go into one lane. */
+interface Group {
+  id: string;
+  file: FileToPlan;
+  values: FoundValue[];
+  /** The file, unless another lane stands for it already. */
+  dotenv: string | undefined;
+}
+
+/** Also plans the lanes that get no value, but have to extend a new lane. */
 export function planLanes(
   catalog: Catalog,
   asked: readonly FileToPlan[],
   placement: Placement & Loading,
 ): LanePlan[] {
   const existing = dotenvLanes(catalog);
-  const idsByFile = new Map<string, string[]>();
-  for (const { id, dotenv, status } of existing)
-    if (status !== "draft") idsByFile.set(dotenv, [...(idsByFile.get(dotenv) ?? []), id]);
-  const present = new Set([...idsByFile.keys(), ...asked.map(({ path }) => path)]);
-  const extra = [...new Set(topLayersNeeded(present, placement))].filter(
-    (path) => !present.has(path),
-  );
-  const files: FileToPlan[] = [...asked, ...extra.map((path) => ({ path, values: [] }))];
-
   const known = new Map(catalog.lanes.map((lane) => [lane.id, lane]));
+  const published = existing.filter(({ status }) => status !== "draft");
+  const present = new Set([
+    ...published.map(({ dotenv }) => dotenv),
+    ...asked.map(({ path }) => path),
+  ]);
+  const files = [...asked];
+  for (const path of new Set(topLayersNeeded(present, placement)))
+    if (!present.has(path)) files.push({ path, values: [] });
   const taken = new Set(existing.map(({ id }) => id));
-  const groups = files.flatMap((file) => {
-    const own = existing.filter(({ dotenv }) => dotenv === file.path);
-    // A second lane for one file would clash with the first in `run`.
-    const standsForFile =
-      placement.id === undefined || placement.split || own.every(({ id }) => id === placement.id);
-    return [...groupByLane(file, own, taken, placement)].map(([id, values]) => {
-      if (standsForFile)
-        idsByFile.set(file.path, [...new Set([...(idsByFile.get(file.path) ?? []), id])]);
-      return { id, values, file, dotenv: standsForFile ? file.path : undefined };
-    });
-  });
+  const groups = files.flatMap((file) => groupsOf(file, existing, taken, placement));
 
-  const layered = new Set(idsByFile.keys());
-  const basesFor = (path: string, sameAs?: string): string[] =>
-    [...new Set([...filesBelow(path, layered, placement), sameAs ?? ""])].flatMap(
-      (file) => idsByFile.get(file) ?? [],
-    );
+  const basesFor = basesFinder([...published, ...groups], placement);
   const arriving = new Set(
-    groups.flatMap(({ id, values }) => (values.length > 0 || !known.has(id) ? id : [])),
+    groups.filter(({ id, values }) => values.length > 0 || !known.has(id)).map(({ id }) => id),
   );
-  /** A person's own `extends` stands, unless a layer is arriving that it lacks. */
+  /** Undefined keeps the lane's `extends`. It changes only if it lacks a lane that is arriving. */
   const newBases = (lane: ServedLane, path: string, sameAs?: string): string[] | undefined => {
     const bases = basesOf(lane);
     const wanted = basesFor(path, sameAs);
@@ -94,76 +89,107 @@ export function planLanes(
     return [...bases.filter((id) => !isLayerHere(id) && !wanted.includes(id)), ...wanted];
   };
 
-  const shared = new Set([
-    ...files.flatMap(({ path, values }) => values.map(({ name }) => `${path} ${name}`)),
-    ...existing.flatMap((lane) => variablesOf(lane).map(([name]) => `${lane.dotenv} ${name}`)),
-  ]);
-  /** `.env.local` is one person's, so a teammate need not have what it overrides in `.env`. */
-  const isOwnOverride = (path: string, name: string): boolean =>
-    basename(path) === ".env.local" && shared.has(`${path.replace(/\.local$/, "")} ${name}`);
-
   const folder = placement.path ?? projectFolder(realpathSync(dirname(catalog.file)), catalog.name);
-  const plans = groups.map(
-    ({ id, values, file: { path, sameAs, stays = [] }, dotenv }): LanePlan => {
-      const earlier = known.get(id);
-      if (earlier) {
-        const lane = requireReusable(earlier, placement);
-        const isItsFile = dotenv !== undefined && (lane.dotenv ?? dotenv) === dotenv;
-        return planForLane(
-          lane,
-          values,
-          isItsFile ? { dotenv, stays, extends: newBases(lane, path, sameAs) } : {},
-        );
-      }
-      const names = [...new Set(values.map(({ name }) => name))];
-      const publicNames = names.filter((name) =>
-        values.some((each) => each.name === name && each.isPublic),
-      );
-      const bases = basesFor(path, sameAs);
-      const optional = names.filter((name) => isOwnOverride(path, name));
-      const entry = {
-        id,
-        title: `${placement.split && names[0] ? names[0] : "Variables"} from ${path.startsWith("..") ? basename(path) : path}`,
-        owner: placement.owner,
-        risk: "high",
-        dotenv: dotenv ?? (names.length + bases.length > 0 ? undefined : path),
-        extends: bases.length > 1 ? bases : bases[0],
-        agents: files.some(
-          (each) => [each.path, each.sameAs].includes(path) && isForProduction(each.path),
-        )
-          ? []
-          : undefined,
-        mount: placement.mount,
-        path:
-          values.find(({ home }) => home)?.home?.path ??
-          (placement.path !== undefined && !placement.split ? folder : `${folder}/${id}`),
-        env: names.length > 0 ? Object.fromEntries(names.map((name) => [name, name])) : undefined,
-        public: publicNames.length > 0 ? publicNames : undefined,
-        optional: optional.length > 0 ? optional : undefined,
-        stays: stays.length > 0 ? stays : undefined,
-      };
+  const plans = groups.map((group): LanePlan => {
+    const { id, values, dotenv } = group;
+    const { path, sameAs, stays } = group.file;
+    const earlier = known.get(id);
+    if (!earlier) {
+      const entry = newEntry(group, basesFor(path, sameAs), { files, existing, folder, placement });
       const lane = checkEntry(entry, catalog.store) as ServedLane;
       return { lane, values: new Map(values.map((value) => [value.name, value])), entry };
-    },
-  );
-  const others = existing.filter(({ id }) => !groups.some((group) => group.id === id));
-  const rewired = others.map((lane) =>
-    planForLane(lane, [], { extends: newBases(lane, lane.dotenv) }),
-  );
+    }
+    const lane = requireReusable(earlier, placement);
+    const isItsFile = dotenv !== undefined && (lane.dotenv ?? dotenv) === dotenv;
+    if (!isItsFile) return planForLane(lane, values);
+    return planForLane(lane, values, { dotenv, stays, extends: newBases(lane, path, sameAs) });
+  });
+  const rewired = existing
+    .filter(({ id }) => !groups.some((group) => group.id === id))
+    .map((lane) => planForLane(lane, [], { extends: newBases(lane, lane.dotenv) }));
   return [...plans, ...rewired.filter(({ more }) => more)];
 }
 
+/** Returns a function that gives the ids which a file's lane has to extend. */
+function basesFinder(
+  lanes: readonly Pick<Group, "id" | "dotenv">[],
+  loading: Loading,
+): (path: string, sameAs?: string) => string[] {
+  const idsByFile = new Map<string, Set<string>>();
+  for (const { id, dotenv } of lanes)
+    if (dotenv !== undefined) idsByFile.set(dotenv, new Set(idsByFile.get(dotenv)).add(id));
+  const layered = new Set(idsByFile.keys());
+  return (path, sameAs = "") => {
+    const below = new Set([...filesBelow(path, layered, loading), sameAs]);
+    return [...below].flatMap((file) => [...(idsByFile.get(file) ?? [])]);
+  };
+}
+
+interface Project {
+  files: readonly FileToPlan[];
+  existing: readonly ServedLane[];
+  /** The folder in the store for its new lanes. */
+  folder: string;
+  placement: Placement;
+}
+
+function newEntry(group: Group, bases: string[], project: Project): YamlMapping {
+  const { id, values, dotenv } = group;
+  const { path, stays = [] } = group.file;
+  const { files, folder, placement } = project;
+  const names = [...new Set(values.map(({ name }) => name))];
+  const isPublic = (name: string): boolean =>
+    values.some((each) => each.name === name && each.isPublic);
+  const isProduction = files.some(
+    (each) => [each.path, each.sameAs].includes(path) && isForProduction(each.path),
+  );
+  const subject = (placement.split && names[0]) || "Variables";
+  const isPathGiven = placement.path !== undefined && !placement.split;
+  const recovered = values.find(({ home }) => home)?.home?.path;
+  const isEmpty = names.length === 0 && bases.length === 0;
+  return {
+    id,
+    title: `${subject} from ${shortPath(path)}`,
+    owner: placement.owner,
+    risk: "high",
+    dotenv: dotenv ?? (isEmpty ? path : undefined),
+    extends: bases.length > 1 ? bases : bases[0],
+    agents: isProduction ? [] : undefined,
+    mount: placement.mount,
+    path: recovered ?? (isPathGiven ? folder : `${folder}/${id}`),
+    env: names.length > 0 ? Object.fromEntries(names.map((name) => [name, name])) : undefined,
+    public: unlessEmpty(names.filter(isPublic)),
+    optional: unlessEmpty(ownOverrides(path, names, project)),
+    stays: unlessEmpty(stays),
+  };
+}
+
+/** `.env.local` is one person's, so a teammate need not have what it overrides in `.env`. */
+function ownOverrides(path: string, names: string[], { files, existing }: Project): string[] {
+  if (basename(path) !== ".env.local") return [];
+  const sharedFile = path.replace(/\.local$/, "");
+  const toImport = files.filter((file) => file.path === sharedFile).flatMap(({ values }) => values);
+  const stored = existing.filter(({ dotenv }) => dotenv === sharedFile).flatMap(variablesOf);
+  const shared = new Set([...toImport.map(({ name }) => name), ...stored.map(([name]) => name)]);
+  return names.filter((name) => shared.has(name));
+}
+
+const unlessEmpty = (list: string[]): string[] | undefined => (list.length > 0 ? list : undefined);
+const shortPath = (path: string): string => (path.startsWith("..") ? basename(path) : path);
+
 export function usualLaneId(path: string): string {
-  return slug(path.startsWith("..") ? basename(path) : path) || "env";
+  return slug(shortPath(path)) || "env";
 }
 
 /** A variable stays with the lane that has it. */
-function groupByLane(
-  { path, values }: FileToPlan,
-  own: readonly ServedLane[],
+function groupsOf(
+  file: FileToPlan,
+  existing: readonly ServedLane[],
   taken: Set<string>,
   { id: named, split }: Placement,
-): Map<string, FoundValue[]> {
+): Group[] {
+  const { path, values } = file;
+  const own = existing.filter(({ dotenv }) => dotenv === path);
   const usual = usualLaneId(path);
   const holders = new Map(
     own.flatMap((lane) => variablesOf(lane).map(([variable]) => [variable, lane.id])),
@@ -175,17 +201,22 @@ function groupByLane(
     ids.set(home.id, id);
     holders.set(name, id);
   }
-  const fileId =
-    named ?? (split ? usual : (ids.get(usual) ?? [...ids.values()][0])) ?? claim(usual, taken);
-  const groups = new Map<string, FoundValue[]>();
+  const knownId = split ? usual : (ids.get(usual) ?? [...ids.values()][0]);
+  const fileId = named ?? knownId ?? claim(usual, taken);
+  const prefix = fileId === "env" ? "" : `${fileId}-`;
+  // A second lane for one file would clash with the first in `run`.
+  const standsForFile = named === undefined || split || own.every(({ id }) => id === named);
+  const dotenv = standsForFile ? path : undefined;
+  const groups = new Map<string, Group>();
   for (const value of values) {
-    const fresh = split
-      ? `${fileId === "env" ? "" : `${fileId}-`}${slug(value.name) || "_"}`
-      : fileId;
-    const id = (named === undefined ? holders.get(value.name) : undefined) ?? fresh;
-    if (!groups.get(id)?.push(value)) groups.set(id, [value]);
+    const holder = named === undefined ? holders.get(value.name) : undefined;
+    const id = holder ?? (split ? prefix + (slug(value.name) || "_") : fileId);
+    const group = groups.get(id) ?? { id, file, dotenv, values: [] };
+    group.values.push(value);
+    groups.set(id, group);
   }
-  return groups.size > 0 || (split && own.length > 0) ? groups : new Map([[fileId, []]]);
+  if (groups.size > 0 || (split && own.length > 0)) return [...groups.values()];
+  return [{ id: fileId, file, dotenv, values: [] }];
 }
 
 /** Two projects that are both called app may share one store, so a hash of the folder goes into the name. */

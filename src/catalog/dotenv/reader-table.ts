@@ -2,11 +2,10 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { parse as parseJsonc } from "jsonc-parser/lib/esm/main.js";
-import { readIfPresent } from "../../os/files.js";
 import { isInside, upward } from "../../os/paths.js";
+import { manifestIn } from "./find.js";
 
-/** A file of the tool's. */
-export interface Config {
+export interface ToolFile {
   folder: string;
   text: string;
 }
@@ -15,13 +14,13 @@ export interface ReaderKind {
   tool: string;
   /** The names of its files. */
   files: RegExp;
-  /** Finds where it reads dotenv files. Those are named in the match, or else they are `usual`. */
+  /** Matches where the tool reads dotenv files. If the match names none, `usual` says which. */
   reads: RegExp;
   usual?: "its .env" | "its folder's" | "those below";
   /** Its paths count from the working directory, which may be any folder above. */
   runsAnywhere?: true;
-  /** Whether it gets this variable all the same. `folder` is the dotenv file's. */
-  keeps?: (config: Config, name: string, folder: string) => boolean;
+  /** Whether the tool still gets the variable once its line is gone from the file in `folder`. */
+  keeps?: (toolFile: ToolFile, name: string, folder: string) => boolean;
   fix: (names: string[], options: { env: string; folder: string }) => string;
 }
 
@@ -105,8 +104,8 @@ export const READERS: readonly ReaderKind[] = [
     reads: /["'](?:\.\.\/)+\.env[\w.]*["']/g,
     runsAnywhere: true,
     // `run` takes the nearest dotenv files.
-    keeps: (config, _, folder) =>
-      !upward(config.folder).some(
+    keeps: (toolFile, _, folder) =>
+      !upward(toolFile.folder).some(
         (each) => isInside(folder, each) && existsSync(join(each, ".env")),
       ),
     fix: (_, { env }) => `start it with \`warden run${env} --\` from the folder of that file`,
@@ -131,14 +130,10 @@ export const READERS: readonly ReaderKind[] = [
   },
 ];
 
-function manifestIn(folder: string): string {
-  return readIfPresent(join(folder, "package.json"))?.toString() ?? "";
-}
+type JsonObject = Partial<Record<string, unknown>>;
 
-type Listing = Partial<Record<string, unknown>>;
-
-function turboPasses({ folder, text }: Config, name: string): boolean {
-  const turbo = (parseJsonc(text) ?? {}) as Listing;
+function turboPasses({ folder, text }: ToolFile, name: string): boolean {
+  const turbo = (parseJsonc(text) ?? {}) as JsonObject;
   // A package's own turbo.json has `extends`, and only adds to the root's.
   if ("extends" in turbo) return true;
   if (turbo.envMode === "loose" || /--env-mode[ =]loose/.test(manifestIn(folder))) return true;
@@ -149,7 +144,7 @@ function turboPasses({ folder, text }: Config, name: string): boolean {
     );
     return matching.length > 0 && !matching.some((each) => each.startsWith("!"));
   };
-  const tasks = Object.values(turbo.tasks ?? {}) as (Listing | null)[];
+  const tasks = Object.values(turbo.tasks ?? {}) as (JsonObject | null)[];
   return (
     lists(turbo.globalEnv, turbo.globalPassThroughEnv) ||
     tasks.every((task) => lists(task?.env, task?.passThroughEnv))

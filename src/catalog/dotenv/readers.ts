@@ -3,9 +3,10 @@ import { existsSync } from "node:fs";
 import { basename, dirname, relative, resolve } from "node:path";
 import { ProjectFiles } from "../../credentials/project-files.js";
 import { readText } from "../../credentials/read.js";
-import { DEFAULT_ENVIRONMENT, layerOf } from "../../model/catalog/layers.js";
+import { layerOf } from "../../model/catalog/layers.js";
 import { isInside, upward } from "../../os/paths.js";
-import { type Config, type ReaderKind, READERS } from "./reader-table.js";
+import { envFlagFor } from "./nearest.js";
+import { type ToolFile, type ReaderKind, READERS } from "./reader-table.js";
 
 /** A dotenv file, and the variables whose lines are to leave it. */
 export interface Leaving {
@@ -13,7 +14,7 @@ export interface Leaving {
   names: string[];
 }
 
-export interface Reader {
+export interface DotenvReader {
   file: string;
   line: number;
   tool: string;
@@ -21,12 +22,16 @@ export interface Reader {
   fix: string;
 }
 
-/** A path to a dotenv file, less a variable at its start, such as `$(CURDIR)/`. */
+/** A path to a dotenv file, without a variable at its start, such as `$(CURDIR)/`. */
 const DOTENV_PATH =
   /(?<![\w.$/-])(?:\$\w+\/|(?<=[)}])\/)?((?:[\w./-]*[./])?env(?:\.[\w.-]+)?)(?![\w/:(-])/g;
 const COMMENT = /^\s*(?:#|\/\/|\*)/;
 
-export function findReaders(root: string, home: string, leaving: readonly Leaving[]): Reader[] {
+export function findReaders(
+  root: string,
+  home: string,
+  leaving: readonly Leaving[],
+): DotenvReader[] {
   if (leaving.length === 0) return [];
   const kindsOf = (name: string): ReaderKind[] => READERS.filter(({ files }) => files.test(name));
   const project = new ProjectFiles([root], home, {
@@ -34,30 +39,28 @@ export function findReaders(root: string, home: string, leaving: readonly Leavin
   });
   project.refresh();
   return [...project.files.keys()].sort().flatMap((file) => {
-    const config = { folder: dirname(file), text: readText(file) };
+    const toolFile = { folder: dirname(file), text: readText(file) };
     return kindsOf(basename(file)).flatMap((kind) =>
-      readersIn(config, kind, leaving).map((reader) => ({ file, ...reader })),
+      readersIn(toolFile, kind, leaving).map((reader) => ({ file, ...reader })),
     );
   });
 }
 
-/** One for each fix. */
+/** Matches that need the same fix are reported once, at the first of their lines. */
 function readersIn(
-  config: Config,
+  toolFile: ToolFile,
   kind: ReaderKind,
   leaving: readonly Leaving[],
-): Omit<Reader, "file">[] {
+): Omit<DotenvReader, "file">[] {
   const found = new Map<string, { line: number; names: string[]; env: string; folder: string }>();
-  for (const { 0: passage, index } of config.text.matchAll(kind.reads)) {
-    const before = config.text.slice(0, index).split("\n");
+  for (const match of toolFile.text.matchAll(kind.reads)) {
+    const before = toolFile.text.slice(0, match.index).split("\n");
     if (COMMENT.test(before.at(-1) ?? "")) continue;
-    const isRead = filesRead(config.folder, kind, passage);
+    const isRead = filesRead(toolFile.folder, kind, match[0]);
     for (const { file, names } of leaving.filter((each) => isRead(each.file))) {
-      const lost = names.filter((name) => !kind.keeps?.(config, name, dirname(file)));
+      const lost = names.filter((name) => !kind.keeps?.(toolFile, name, dirname(file)));
       if (lost.length === 0) continue;
-      const { environment = DEFAULT_ENVIRONMENT } = layerOf(file) ?? {};
-      const env = environment === DEFAULT_ENVIRONMENT ? "" : ` --env ${environment}`;
-      const options = { env, folder: relative(config.folder, dirname(file)) };
+      const options = { env: envFlagFor(file), folder: relative(toolFile.folder, dirname(file)) };
       const key = kind.fix([], options);
       const earlier = found.get(key) ?? { line: before.length, names: [], ...options };
       found.set(key, { ...earlier, names: [...new Set([...earlier.names, ...lost])] });

@@ -24,7 +24,7 @@ export function editsToRestore(
     const last = lines.at(-1);
     if (last?.kind === "value" && last.value.equals(value.secret)) continue;
     const typed = lines.findLast((line) => setsAnother(line, value));
-    // A value that needs odd quoting is not read back as one.
+    // `readDotenv` doubts a line that needs unusual quoting, even one that an earlier export wrote.
     if (typed && text.includes(spellAs(value, undefined, () => undefined) + lineEnd)) continue;
     if (typed)
       throw new WardenError(
@@ -32,19 +32,16 @@ export function editsToRestore(
         `${file}:${typed.line} sets ${value.name} to another value than warden has; nothing has changed`,
         "delete that line, or store it with `warden import --replace`",
       );
-    const slots = lines.flatMap((line) =>
-      line.kind === "moved" ||
-      (line === last && line.kind === "value" && line.value.byteLength === 0)
-        ? line
-        : [],
-    );
-    edits.push(...slots.map(({ from, to, style }) => ({ from, to, text: spelt(style) })));
-    if (!last || slots.at(-1) !== last) added.push(spelt() + lineEnd);
+    const slots = lines.filter((line) => line.kind === "moved");
+    const isLeftEmpty = last?.kind === "value" && last.value.byteLength === 0;
+    for (const { from, to, style } of isLeftEmpty ? [...slots, last] : slots)
+      edits.push({ from, to, text: spelt(style) });
+    if (!isLeftEmpty && last?.kind !== "moved") added.push(spelt() + lineEnd);
   }
   const gap = text === "" || text.endsWith("\n") ? "" : lineEnd;
-  const appended =
-    added.length > 0 ? [{ from: text.length, to: text.length, text: gap + added.join("") }] : [];
-  return [...edits.sort((a, b) => a.from - b.from), ...appended];
+  if (added.length > 0)
+    edits.push({ from: text.length, to: text.length, text: gap + added.join("") });
+  return edits;
 }
 
 function setsAnother(line: Statement, { secret }: NamedSecret): boolean {

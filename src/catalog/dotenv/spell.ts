@@ -7,11 +7,10 @@ export function dotenvEntry(
   text: string,
   warn: (message: string) => void,
 ): string {
-  if (text.includes("\0"))
-    throw usageError(`${variable} holds a NUL, which no variable can`, "use --format json");
-  const [entry, troubled] = spell(variable, text);
+  refuseNul(variable, text);
+  const [entry, misreadBy] = spell(variable, text);
   const readers = new Set([
-    ...troubled,
+    ...misreadBy,
     // These expand inside any quotes.
     ...(/\$[A-Za-z_{(]|\\\$/.test(text) ? ["dotenv-expand", "Vite"] : []),
     ...(/\$[\w{]|\\\$/.test(text) ? ["Next"] : []),
@@ -22,6 +21,11 @@ export function dotenvEntry(
       `${[...readers].join(", ")} would misread ${variable} in a dotenv file; a shell that sources it would not, and nor would \`warden run\` or --format json`,
     );
   return entry;
+}
+
+export function refuseNul(variable: string, text: string): void {
+  if (text.includes("\0"))
+    throw usageError(`${variable} holds a NUL, which no variable can`, "use --format json");
 }
 
 const OTHER_PARSERS = ["node --env-file", "Vite", "python-dotenv", "Docker Compose"];

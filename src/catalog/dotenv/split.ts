@@ -31,8 +31,8 @@ export interface Split {
   skipped: LeftLine[];
 }
 
-/** What is settled for the layers of one folder, by name. */
-interface Family {
+/** The variables of all the dotenv files in one folder. */
+interface FolderNames {
   secret: ReadonlySet<string>;
   /** A person said that these are no secrets, which outweighs `secret`. */
   kept: ReadonlySet<string>;
@@ -40,24 +40,27 @@ interface Family {
 }
 
 export function splitFiles(files: readonly DotenvFile[], choices: Choices): Split[] {
+  // A link may join two folders, so with any link all the files are decided together.
   const hasLinks = files.some(({ paths }) => paths.length > 1);
   const keyOf = (path: string): string => (hasLinks ? "" : (layerOf(path)?.folder ?? path));
-  const families = new Map<string, Family>();
+  const byFolder = new Map<string, FolderNames>();
   return files.map((file) => {
     const key = keyOf(file.paths[0]);
-    const family =
-      families.get(key) ??
-      familyOf(
+    const names =
+      byFolder.get(key) ??
+      namesOfFolder(
         files.filter(({ paths }) => keyOf(paths[0]) === key),
         { ...choices, earlier: choices.earlier.filter((each) => keyOf(each.file) === key) },
       );
-    families.set(key, family);
+    byFolder.set(key, names);
     // What a person said of this very file holds, even if another layer keeps the variable in warden.
     const own = choices.earlier.filter((each) => each.file === file.paths[0]);
     const moved = new Set([...choices.secret, ...own.flatMap(({ held }) => held)]);
-    const standIns = standInsOf(file).flatMap(({ name }) => (moved.has(name) ? [] : name));
-    const kept = new Set([...family.kept, ...keptIn(own, choices), ...standIns]);
-    return splitFile(file, { ...family, kept });
+    const standIns = standInsOf(file)
+      .map(({ name }) => name)
+      .filter((name) => !moved.has(name));
+    const kept = new Set([...names.kept, ...keptIn(own, choices), ...standIns]);
+    return splitFile(file, { ...names, kept });
   });
 }
 
@@ -79,14 +82,14 @@ const winnersIn = ({ statements }: DotenvFile): Map<string | undefined, Statemen
 const valuesIn = (file: DotenvFile): ValueLine[] =>
   [...winnersIn(file).values()].filter((each) => each.kind === "value");
 
-function familyOf(files: readonly DotenvFile[], choices: Choices): Family {
+function namesOfFolder(files: readonly DotenvFile[], choices: Choices): FolderNames {
   const values = files.flatMap(valuesIn);
   const held = choices.earlier.flatMap((each) => each.held);
   const kept = new Set([...choices.public, ...keptIn(choices.earlier, choices)]);
   const secret = new Set([
     ...choices.secret,
     ...held,
-    ...values.flatMap(({ name, isPlain }) => (isPlain ? [] : name)),
+    ...values.filter(({ isPlain }) => !isPlain).map(({ name }) => name),
   ]);
 
   const known = new Set([
@@ -96,14 +99,14 @@ function familyOf(files: readonly DotenvFile[], choices: Choices): Family {
   return { secret, kept, known };
 }
 
-function splitFile(file: DotenvFile, family: Family): Split {
-  const split = { file, moves: [], stays: [], skipped: [] } as Split;
+function splitFile(file: DotenvFile, names: FolderNames): Split {
+  const split: Split = { file, moves: [], stays: [], skipped: [] };
   const winners = winnersIn(file);
   for (const statement of file.statements) {
     const { kind, line, name } = statement;
-    const isMoving = family.secret.has(name ?? "") && !family.kept.has(name ?? "");
+    const isMoving = names.secret.has(name ?? "") && !names.kept.has(name ?? "");
     if (kind === "moved") continue;
-    const reason = reasonToLeave(statement, winners.get(name) ?? statement, family);
+    const reason = reasonToLeave(statement, winners.get(name) ?? statement, names);
     if (reason) split.skipped.push({ line, name, reason });
     else if (statement.kind === "value" && isMoving && statement.value.byteLength > 0)
       split.moves.push(statement);
@@ -115,7 +118,7 @@ function splitFile(file: DotenvFile, family: Family): Split {
 function reasonToLeave(
   statement: Statement,
   winner: Statement,
-  { secret, kept, known }: Family,
+  { secret, kept, known }: FolderNames,
 ): string | undefined {
   if (statement.kind === "doubt") return statement.reason;
   if (statement.kind === "reference" && !statement.bareReferences.every((name) => known.has(name)))

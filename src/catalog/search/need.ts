@@ -17,10 +17,13 @@ export function interpretNeed(
   vocabulary: ReadonlySet<string>,
 ): Meaning[] {
   const known = [...vocabulary];
+  // Stemming every word of the catalog is slow, so only those with the same two first letters are.
   const byStart = new Map<string, string[]>();
   for (const word of known) {
     const start = longForm(word).slice(0, 2);
-    if (!byStart.get(start)?.push(word)) byStart.set(start, [word]);
+    const alike = byStart.get(start) ?? [];
+    alike.push(word);
+    byStart.set(start, alike);
   }
   const formsOf = (word: string): string[] =>
     byStart.get(longForm(word).slice(0, 2))?.filter((other) => termOf(other) === termOf(word)) ??
@@ -29,8 +32,12 @@ export function interpretNeed(
 
   return words.flatMap((word, at): Meaning[] => {
     // "big query" for bigquery
-    const joined = [words[at - 1]?.concat(word), words[at + 1]?.replace(/^/, word)];
-    const compounds = joined.flatMap((compound) => (compound ? formsOf(compound) : []));
+    const before = words[at - 1];
+    const after = words[at + 1];
+    const compounds = [
+      ...(before ? formsOf(before + word) : []),
+      ...(after ? formsOf(word + after) : []),
+    ];
     if (termOf(word) === "")
       return compounds.length > 0 ? [{ word, matches: compounds, weight: WEIGHT.guess }] : [];
     const matches = [...formsOf(word), ...compounds];
@@ -49,7 +56,7 @@ export function interpretNeed(
   });
 }
 
-/** The nearest words that `word` may be a typo for. Short words are one letter from too many others. */
+/** The nearest words that `word` may be a typo for. A short word gets none, as too many are near it. */
 function typoCorrections(word: string, known: readonly string[]): string[] {
   if (word.length < 4) return [];
   const sorted = (text: string): string => text.split("").sort().join("");
@@ -60,13 +67,10 @@ function typoCorrections(word: string, known: readonly string[]): string[] {
   };
   const limit = word.length > 7 ? 2 : 1;
   // "pakage" is near "packages" too.
-  const cost = (other: string): number =>
-    Math.min(
-      editsTo(other),
-      ...(ENDING.test(other)
-        ? [editsTo(other.replace(ENDING, "")), editsTo(other.slice(0, -1))]
-        : []),
-    );
+  const cost = (other: string): number => {
+    if (!ENDING.test(other)) return editsTo(other);
+    return Math.min(...[other, other.replace(ENDING, ""), other.slice(0, -1)].map(editsTo));
+  };
   const near = known.filter(
     (other) =>
       other.length >= word.length - limit &&

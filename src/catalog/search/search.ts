@@ -44,7 +44,7 @@ export function searchLanes(lanes: readonly Lane[], need: string, limit = 5): La
   const canFit = (at: number): boolean =>
     laneWords[at]?.some((word) => requiredWords.has(word)) === true;
   index.addAll(documents.filter(({ at }) => canFit(at)));
-  // The others count towards how rare a word is, which takes none of their text.
+  // The other lanes only count towards how rare a word is, so their text need not be indexed.
   index.addAll(documents.filter(({ at }) => !canFit(at)).map(({ at }) => ({ at })));
   const scores = new Map<number, number>();
   for (const meaning of meanings) {

@@ -28,6 +28,11 @@ function calibrate(cosine: number): number {
   return low[1] + ((cosine - low[0]) / (high[0] - low[0])) * (high[1] - low[1]);
 }
 
+function weightOf(term: string): number {
+  if (isGeneric(term)) return GENERIC_WEIGHT;
+  return KINDS.has(term) ? KIND_WEIGHT : 1;
+}
+
 function termsOf(text: string): Set<string> {
   return new Set(wordsOf(text).map(termOf).filter(Boolean));
 }
@@ -46,7 +51,7 @@ export const localAssessor: Assessor = (candidate, lanes) => {
   for (const { whole } of views) whole.forEach((term) => uses.set(term, (uses.get(term) ?? 0) + 1));
   const squaredWeight = (term: string): number => {
     const rarity = Math.log(1 + (lanes.length + SMOOTHING) / ((uses.get(term) ?? 0) + SMOOTHING));
-    return (rarity * (isGeneric(term) ? GENERIC_WEIGHT : KINDS.has(term) ? KIND_WEIGHT : 1)) ** 2;
+    return (rarity * weightOf(term)) ** 2;
   };
   const sum = (terms: Iterable<string>): number =>
     [...terms].reduce((total, term) => total + squaredWeight(term), 0);

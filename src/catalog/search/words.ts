@@ -9,7 +9,7 @@ const FILLER = set(
     "needs of on or our s should so some that the their this to us use used uses using want we what where which with you your",
 );
 
-/** Stems that nearly every lane could have, so that they tell no two apart. */
+/** Stems that nearly every lane could have, and so do not tell lanes apart. */
 const GENERIC = set(
   "access account api auth connect credenti id kei login pass password pwd secret token url user usernam",
 );
@@ -58,7 +58,8 @@ export function termOf(word: string): string {
   let term = terms.get(word);
   if (term === undefined) {
     const full = longForm(word).replace(/(?<=\w{3})is(?=(e[ds]?|ing|ations?)$)/, "iz");
-    terms.set(word, (term = FILLER.has(word) ? "" : stemmer(full)));
+    term = FILLER.has(word) ? "" : stemmer(full);
+    terms.set(word, term);
   }
   return term;
 }

@@ -7,7 +7,7 @@ import { whyNotFound } from "../../os/which.js";
 import type { Cli } from "../cli.js";
 import { EXPORTED } from "./exported.js";
 import { withoutOverridden } from "./overridden.js";
-import { type DeliveryOptions, readRequest, type Request } from "./request.js";
+import { type DeliveryOptions, askedDelivery, type AskedDelivery } from "./request.js";
 
 /** Asks for the permit, given the delivery that the options ask for. */
 type AskPermit = (delivery: Delivery) => Promise<Permit>;
@@ -18,13 +18,13 @@ export async function deliver(
   askPermit: AskPermit,
   readInput?: () => Promise<Buffer>,
 ): Promise<void> {
-  const request = await readRequest(cli, options);
+  const request = await askedDelivery(cli, options);
   await carryOut(cli, request, await askPermit(request.delivery), readInput);
 }
 
 export async function carryOut(
   cli: Cli,
-  { delivery, target, exported = new Map() }: Request,
+  { delivery, target, exported = new Map() }: AskedDelivery,
   { id, isLeased, ifGitWouldTrack, dotenvFiles = [] }: Permit,
   readInput?: () => Promise<Buffer>,
 ): Promise<void> {

@@ -4,13 +4,13 @@ import { formatDuration, timeToSeconds } from "../../model/duration.js";
 import { isTerminal } from "../../os/terminal.js";
 import type { Cli } from "../cli.js";
 import type { Io } from "../io.js";
-import type { Target } from "./out.js";
+import type { OutTarget } from "./out.js";
 
 /** The deliveries that end with the call: all but `--exec`. */
 export function handOver(
   { io, json }: Cli,
   grant: Exclude<Grant, { mode: "exec" }>,
-  target: Target | undefined,
+  target: OutTarget | undefined,
 ): void {
   if (grant.mode === "fingerprint") {
     const cells = grant.rows.map(({ fingerprint, lane, field, version }) => [

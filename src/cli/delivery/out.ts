@@ -19,7 +19,7 @@ import { askGit } from "../../os/git.js";
 import type { Cli } from "../cli.js";
 
 /** A stream is whatever a reader may be watching. */
-export type Target = FileTarget | { kind: "stream"; file: string };
+export type OutTarget = FileTarget | { kind: "stream"; file: string };
 
 const MAX_LINKS = 40;
 
@@ -78,7 +78,7 @@ class FileTarget {
   }
 }
 
-export function inspectTarget(cli: Cli, named: string, force: boolean): Target {
+export function inspectTarget(cli: Cli, named: string, force: boolean): OutTarget {
   if (named === "-") return { kind: "stream", file: "/dev/stdout" };
   // Joined as text: `link/..` must mean what it does to the system.
   let file = isAbsolute(named) ? named : `${cli.cwd()}/${named}`;

@@ -1,9 +1,13 @@
 // A variable in the environment wins over every dotenv file. So where a later file sets it, warden must not.
 import { relative } from "node:path";
 import type { DotenvFile } from "../../broker/access/deliver.js";
+import { assignmentsIn } from "../../catalog/dotenv/comments.js";
 import { layerOf } from "../../model/catalog/layers.js";
 import { readSmallFile } from "../../os/small-file.js";
 import type { Cli } from "../cli.js";
+
+/** An import leaves such a value in its file, so it is worth no note. */
+const EMPTY_OR_REFERENCE = /^["'\s]*(?:#|$)|\$/;
 
 interface Setter {
   file: string;
@@ -12,7 +16,7 @@ interface Setter {
   holdsValue?: boolean;
 }
 
-/** Which file has the last word on each variable of the lanes, and on each of `more`. */
+/** The last file that sets each variable of the lanes, and each of `more`. */
 export function lastSetters(
   files: readonly DotenvFile[],
   more: readonly string[] = [],
@@ -20,12 +24,9 @@ export function lastSetters(
   const setters = new Map<string, Setter>();
   for (const { file, variables } of files) {
     const text = setters.size + more.length > 0 ? readSmallFile(file) : "";
-    for (const [, name = "", value = ""] of text.matchAll(
-      /^[ \t\ufeff]*(?:export[ \t]+)?(\w+)[ \t]*=(.*)/gm,
-    ))
-      // An import leaves an empty value and a reference where they are, so those are worth no note.
+    for (const { name, raw } of assignmentsIn(text))
       if (setters.has(name) || more.includes(name))
-        setters.set(name, { file, holdsValue: !/^["'\s]*(?:#|$)|\$/.test(value) });
+        setters.set(name, { file, holdsValue: !EMPTY_OR_REFERENCE.test(raw) });
     for (const name of variables) setters.set(name, { file, isLane: true });
   }
   return setters;
@@ -37,10 +38,10 @@ export function withoutOverridden<Value extends { name: string; lane: string }>(
   files: readonly DotenvFile[],
 ): Value[] {
   const givenBy = (lanes: string[]): string[] =>
-    values.flatMap(({ name, lane }) => (lanes.includes(lane) ? name : []));
+    values.filter(({ lane }) => lanes.includes(lane)).map(({ name }) => name);
   const setters = lastSetters(files.map((each) => ({ ...each, variables: givenBy(each.lanes) })));
   for (const { file, lanes } of files) {
-    // An import leaves a committed .env.test its stand-ins.
+    // An import leaves stand-in values in a committed file such as .env.test, on purpose.
     if (lanes.length > 0 && layerOf(file)?.environment) continue;
     const names = [...setters].flatMap(([name, by]) =>
       by.file === file && by.holdsValue ? name : [],

@@ -1,7 +1,6 @@
 import type { Grant } from "../../broker/access/deliver.js";
-import { dotenvEntry } from "../../catalog/dotenv/spell.js";
+import { dotenvEntry, refuseNul } from "../../catalog/dotenv/spell.js";
 import type { EnvFormat } from "../../model/delivery.js";
-import { usageError } from "../../model/errors.js";
 import type { Cli } from "../cli.js";
 import { EXPORTED } from "./exported.js";
 
@@ -34,9 +33,8 @@ export function printEnv(
   }
 }
 
-/** A backslash goes outside the quotes too, where fish reads it as sh does. */
+/** Inside single quotes fish and sh read a backslash differently, so it is escaped outside them. */
 function exportLine([name, text]: Entry): string {
-  if (text.includes("\0"))
-    throw usageError(`${name} holds a NUL, which no variable can`, "use --format json");
+  refuseNul(name, text);
   return `export ${name}='${text.replace(/['\\]/g, "'\\$&'")}';\n`;
 }

@@ -9,7 +9,7 @@ import { which } from "../../os/which.js";
 import type { Cli } from "../cli.js";
 import type { Command } from "../command.js";
 import { stillExported } from "./exported.js";
-import type { Target } from "./out.js";
+import type { OutTarget } from "./out.js";
 
 export interface DeliveryOptions {
   exec?: true;
@@ -56,14 +56,14 @@ function chooseMode(options: DeliveryOptions): Mode {
   return mode;
 }
 
-export interface Request {
+export interface AskedDelivery {
   delivery: Delivery;
-  target?: Target;
+  target?: OutTarget;
   /** What `warden env` has put in the caller's environment. */
   exported?: ReadonlyMap<string, string>;
 }
 
-export async function readRequest(cli: Cli, options: DeliveryOptions): Promise<Request> {
+export async function askedDelivery(cli: Cli, options: DeliveryOptions): Promise<AskedDelivery> {
   const mode = chooseMode(options);
   const { format, force = false, keepToken = false, unsafeStdout: unsafe = false } = options;
   const printing = {

@@ -131,8 +131,7 @@ async function rewriteFiles(
     const restoring = editsToRestore(file, decodeText(content, file, "usage"), values, (text) =>
       cli.io.note(text),
     );
-    const inOrder = [...edits, ...restoring].sort((a, b) => a.from - b.from);
-    editLines(file, content, inOrder);
+    editLines(file, content, [...edits, ...restoring]);
     if (putBack.length > 0) await cli.ask("leaveInFiles", { putBack });
   }
 }

@@ -2,8 +2,9 @@
 import { statSync } from "node:fs";
 import { dirname, relative } from "node:path";
 import type { ImportedLane } from "../../broker/import/outcome.js";
+import { envFlagFor } from "../../catalog/dotenv/nearest.js";
 import { findCatalog } from "../../catalog/load.js";
-import { DEFAULT_ENVIRONMENT, layerOf } from "../../model/catalog/layers.js";
+import { layerOf } from "../../model/catalog/layers.js";
 import { commandToRollBack } from "../../model/store.js";
 import { count, shellWord } from "../../text/text.js";
 import { realPath } from "../../os/paths.js";
@@ -24,7 +25,7 @@ export function reportLanes({ io }: Cli, lanes: readonly ImportedLane[]): boolea
       );
     if (waits) io.note(`${id} is a draft, because ${waits}`);
   }
-  const closed = lanes.flatMap(({ id, isClosed }) => (isClosed ? id : []));
+  const closed = lanes.filter(({ isClosed }) => isClosed).map(({ id }) => id);
   if (closed.length > 0) io.note(`no agent may use ${closed.join(", ")}`);
   return lanes.some(({ proposal, waits }) => proposal ?? waits);
 }
@@ -56,10 +57,9 @@ export function runCommands(cli: Cli, lanes: readonly ImportedLane[]): string[] 
   const commands = lanes.map(({ id, dotenv = "" }) => {
     const layer = layerOf(dotenv);
     if (!layer) return `warden run ${shellWord(id)} -- COMMAND`;
-    const { environment = DEFAULT_ENVIRONMENT } = layer;
     const folder = relative(cli.cwd(), `${root}/${layer.folder}`);
-    const option = environment === DEFAULT_ENVIRONMENT ? "" : ` --env ${environment}`;
-    return `${folder && `cd ${shellWord(folder)} && `}warden run${option} -- COMMAND`;
+    const run = `warden run${envFlagFor(dotenv)} -- COMMAND`;
+    return folder ? `cd ${shellWord(folder)} && ${run}` : run;
   });
   return [...new Set(commands)];
 }

@@ -19,10 +19,10 @@ export function addLaneOptions(command: Command): Command {
     .option("--env <name>", "the MODE of .env.MODE, for a value of that environment alone");
 }
 
-function linesOf(file: string, name: string): { source: Buffer; text: string; lines: Statement[] } {
-  const source = existsSync(file) ? readDotenvFile(file) : Buffer.alloc(0);
-  const text = decodeText(source, file, "usage");
-  return { source, text, lines: readDotenv(text).filter((line) => line.name === name) };
+function linesOf(file: string, name: string): { bytes: Buffer; text: string; lines: Statement[] } {
+  const bytes = existsSync(file) ? readDotenvFile(file) : Buffer.alloc(0);
+  const text = decodeText(bytes, file, "usage");
+  return { bytes, text, lines: readDotenv(text).filter((line) => line.name === name) };
 }
 
 /** The value is stored by now, so trouble with a file is only a warning. */
@@ -49,13 +49,13 @@ export function noteStaleLine(cli: Cli, name: string, file: string): void {
 /** Takes out the comment that says where a variable went. */
 export function removeComment(cli: Cli, name: string, file: string): void {
   warningOnly(cli, () => {
-    const { source, text, lines } = linesOf(file, name);
+    const { bytes, text, lines } = linesOf(file, name);
     const edits = lines.flatMap((line) => {
       if (line.kind !== "moved") return [];
       const kept = line.style.comment.trim();
       const lineEnd = kept ? "" : (/^\r?\n/.exec(text.slice(line.to, line.to + 2))?.[0] ?? "");
       return { from: line.from, to: line.to + lineEnd.length, text: kept };
     });
-    editLines(file, source, edits);
+    editLines(file, bytes, edits);
   });
 }

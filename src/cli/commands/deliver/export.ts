@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { basename, dirname, relative, resolve } from "node:path";
 import { Option } from "commander";
-import { editLines, readDotenvFile, withEdits } from "../../../catalog/dotenv/file.js";
+import { editLines, readDotenvFile } from "../../../catalog/dotenv/file.js";
 import { editsToRestore } from "../../../catalog/dotenv/restore.js";
 import { formatInProject } from "../../../credentials/places.js";
 import { decodeText } from "../../../model/decode.js";
@@ -11,6 +11,7 @@ import { makeFolder, writeAtomically } from "../../../os/files.js";
 import { askGit } from "../../../os/git.js";
 import { recordStaging } from "../../../os/leftovers.js";
 import { realPath } from "../../../os/paths.js";
+import { applySplices } from "../../../yaml/apply-splices.js";
 import type { Cli } from "../../cli.js";
 import type { Command } from "../../command.js";
 import { readPassphrase } from "../../input/passphrase.js";
@@ -82,8 +83,8 @@ async function restoreFiles(cli: Cli, lanes: string[]): Promise<void> {
   const { io } = cli;
   // Every file is read first, so that one which cannot be leaves all as they are.
   const files = (await cli.ask("exportDotenv", { lanes })).map(({ file, values }) => {
-    const source = existsSync(file) ? readDotenvFile(file) : undefined;
-    const text = source ? decodeText(source, file, "usage") : "";
+    const bytes = existsSync(file) ? readDotenvFile(file) : undefined;
+    const text = bytes ? decodeText(bytes, file, "usage") : "";
     // A catalog arrives with a cloned repository, and could name a shell's start-up file.
     if (
       formatInProject(basename(realPath(file))) !== "dotenv" &&
@@ -98,7 +99,7 @@ async function restoreFiles(cli: Cli, lanes: string[]): Promise<void> {
     }
     return {
       file,
-      source,
+      bytes,
       values,
       edits: editsToRestore(relative(cli.cwd(), file), text, values, (message) => io.note(message)),
     };
@@ -107,10 +108,10 @@ async function restoreFiles(cli: Cli, lanes: string[]): Promise<void> {
     cli.folders,
     files.map(({ file }) => file),
   );
-  for (const { file, source, values, edits } of files) {
+  for (const { file, bytes, values, edits } of files) {
     makeFolder(dirname(file), 0o777);
-    if (source) editLines(file, source, edits);
-    else writeAtomically(realPath(file), withEdits("", edits));
+    if (bytes) editLines(file, bytes, edits);
+    else writeAtomically(realPath(file), applySplices("", edits));
     const name = relative(cli.cwd(), file);
     io.note(`${name} holds ${values.map((value) => value.name).join(", ")} again`);
     if ((await askGit(["check-ignore", "-q"], file, cli.env))?.exitCode === 1)
