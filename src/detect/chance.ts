@@ -1,8 +1,8 @@
 // The second question: could a secret turn up by chance? Masking such a one everywhere would ruin other text, and
 // would give it away, so it is masked only after its name, in its URL, or as the whole output.
-import { kindOfName, soundsSecret } from "./names.js";
+import { soundsHarmless, soundsSecret } from "./names.js";
 import { isTemplateValue, isSample } from "./stand-ins.js";
-import { isPlainText, isPlainWord } from "./words.js";
+import { isPlainText, isPlainWord, ONE_WORD } from "./words.js";
 
 /** Which of these texts the project's paths or tracked files hold. */
 export type HeldByProject = (texts: readonly string[]) => ReadonlySet<string>;
@@ -16,34 +16,39 @@ const SHORT_NAME = /^(?:[a-z\d./:_-]{1,5}|[A-Z\d./:_-]{1,5})$/;
 const LONGEST_COMMON = 8;
 const LONGEST_WORD = 14;
 const DICTIONARY_ENDING = /(?:[st]ion|ment|ance|ence|able|ity)s?$/i;
-/** Joined words end so as well: `appleseed`, `gofishing`. */
+/** Weaker evidence, since passwords of joined words have these endings too: `appleseed`, `gofishing`. */
 const LOOSE_ENDING = /(?:ing|ive|ure|ous|ate|ory|ary|[^e]ed|al)s?$/i;
-/** A wallet's phrase is longer, and is a key even where it is committed. */
+/** In words. A wallet's phrase has more, and is a secret even if the project's files hold it. */
 const LONGEST_PLAIN = 11;
 
 /** `name` is the variable or key that the secret is stored under. */
 export function couldBeChance(text: string, name: string): boolean | "if the project holds it" {
   if (text.length > 256) return false;
-  if (
+  if (isCommonplace(text, name)) return true;
+  return isPlainPhrase(text) ? "if the project holds it" : false;
+}
+
+function isCommonplace(text: string, name: string): boolean {
+  return (
     Buffer.byteLength(text) < SHORTEST_DISTINCT ||
     ROUND_OR_SMALL.test(text) ||
-    isTemplateValue(text)
-  )
-    return true;
-  if (SHORT_NAME.test(text) && !soundsSecret(name)) return true;
-  if (/^(?:[A-Z]?[a-z]+|[A-Z]+)$/.test(text) && isPlainWord(text)) {
-    const mayBeLonger =
-      DICTIONARY_ENDING.test(text) ||
-      (LOOSE_ENDING.test(text) && !soundsSecret(name)) ||
-      ["setting", "public"].includes(kindOfName(name));
-    if (text.length <= (mayBeLonger ? LONGEST_WORD : LONGEST_COMMON)) return true;
-  }
-  // A name with a number on its end is plain too. With a capital, it is how people make a password.
-  const isPlain = isSample(text) || isPlainText(text.replace(/^([a-z]+)\d{1,4}$/, "$1"));
-  return (
-    isPlain &&
-    text.split(/\s+/).length <= LONGEST_PLAIN &&
-    !text.includes("\n") &&
-    "if the project holds it"
+    isTemplateValue(text) ||
+    (SHORT_NAME.test(text) && !soundsSecret(name)) ||
+    isCommonWord(text, name)
   );
+}
+
+function isCommonWord(text: string, name: string): boolean {
+  if (!ONE_WORD.test(text) || !isPlainWord(text)) return false;
+  const mayBeLonger =
+    DICTIONARY_ENDING.test(text) ||
+    (LOOSE_ENDING.test(text) && !soundsSecret(name)) ||
+    soundsHarmless(name);
+  return text.length <= (mayBeLonger ? LONGEST_WORD : LONGEST_COMMON);
+}
+
+function isPlainPhrase(text: string): boolean {
+  if (text.includes("\n") || text.split(/\s+/).length > LONGEST_PLAIN) return false;
+  // `shop2024` is a plain name. `Shop2024`, with its capital, is how people make a password.
+  return isSample(text) || isPlainText(text.replace(/^([a-z]+)\d{1,4}$/, "$1"));
 }

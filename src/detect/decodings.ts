@@ -17,9 +17,8 @@ export function decoded(value: string): string | Buffer | undefined {
   const text = readings.find(isText);
   if (text) return text.toString();
   const [bytes] = readings;
-  return bytes && bytes.length >= SHORTEST_KEY_BYTES && (isHex || isBase64Of(bytes, digits))
-    ? bytes
-    : undefined;
+  if (!bytes || bytes.length < SHORTEST_KEY_BYTES) return undefined;
+  return isHex || isBase64Of(bytes, digits) ? bytes : undefined;
 }
 
 function isText(bytes: Buffer): boolean {
@@ -30,7 +29,7 @@ function isText(bytes: Buffer): boolean {
   );
 }
 
-/** A token such as `ghp_...` decodes too. Nobody decodes it, and `_` with no padding gives it away. */
+/** Node decodes any token, such as `ghp_...`. Real base64 has padding, or encodes back to the same text. */
 function isBase64Of(bytes: Buffer, digits: string): boolean {
   if (digits.endsWith("=")) return true;
   const isMixedCase = /[A-Z]/.test(digits) && /[a-z]/.test(digits);

@@ -1,4 +1,5 @@
 // The fields of a document in JSON, YAML, dotenv, INI or TOML. A real YAML parser would cost more than the masker.
+import { parseJson } from "../text/text.js";
 import { type Found, secretsInProse } from "./find.js";
 import { readsAsName, wordsOfName } from "./names.js";
 
@@ -20,6 +21,8 @@ const STATEMENT = new RegExp(
   String.raw`^([ \t]*)(?:${NAME}(?:[ \t]*=(?!=?$)|:(?=[ \t]|$))[ \t]*(?:(${QUOTED.join("|")}),?(?=[ \t]*(?:[#;].*)?$)|(${PEM}|.*))|(${PEM}))?(.*)`,
   "gm",
 );
+/** A string and whether a colon follows it, a bracket, or a bare value. */
+const JSON_TOKEN = /("[^"\\]*(?:\\.[^"\\]*)*")(\s*:)?|[[\]{}]|[^\s,"[\]{}]+/g;
 /** What opens a block of text in YAML. */
 const BLOCK = /^[|>][+-]?\d?$/;
 
@@ -34,9 +37,7 @@ export function jsonFields(text: string): Field[] | undefined {
   const fields: Field[] = [];
   const path = [{ name: "", parent: "" }];
   let flag: string | undefined;
-  for (const [token, string, colon] of text.matchAll(
-    /("[^"\\]*(?:\\.[^"\\]*)*")(\s*:)?|[[\]{}]|[^\s,"[\]{}]+/g,
-  )) {
+  for (const [token, string, colon] of text.matchAll(JSON_TOKEN)) {
     const value = string === undefined ? token : (parseJson(string) as string);
     const place = path.at(-1) ?? { name: "", parent: "" };
     if (token === "{") path.push({ name: "", parent: place.name });
@@ -44,8 +45,12 @@ export function jsonFields(text: string): Field[] | undefined {
     else if (token === "}" || token === "]") path.pop();
     else if (!colon)
       fields.push({ name: flag ?? place.name, value, parent: secretsParent(place.parent) });
-    // A token can be a key, as in a map from API keys to their owners.
-    else if (!readsAsName((place.name = value))) fields.push({ name: (place.name = ""), value });
+    else if (readsAsName(value)) place.name = value;
+    else {
+      // A token can be a key, as in a map from API keys to their owners.
+      place.name = "";
+      fields.push({ name: "", value });
+    }
     // In a list of arguments, `--password` names the item after it.
     flag = /^--[a-z][a-z-]*$/.test(value) && !colon ? value : undefined;
   }
@@ -62,14 +67,13 @@ function lineFields(text: string): Field[] {
       ...commentFields(comment.join(" ")),
     );
   };
-  for (const [line, indent = "", name, quoted, bare = "", pem, rest = ""] of text.matchAll(
-    STATEMENT,
-  )) {
+  for (const statement of text.matchAll(STATEMENT)) {
+    const [line, indent = "", name, quoted, bare = "", pem, rest = ""] = statement;
     const content = line.trim();
     if (content === "") continue;
     // An item of a list may stand as far left as its key.
-    while ((parents.at(-1)?.indent ?? -1) >= indent.length + Number(content.startsWith("-")))
-      parents.pop();
+    const depth = indent.length + (content.startsWith("-") ? 1 : 0);
+    while ((parents.at(-1)?.indent ?? -1) >= depth) parents.pop();
     const parent = parents.at(-1);
     if (parent?.isBlock) fields.push({ name: parent.name, value: content });
     else if (/^[#;]/.test(content)) fields.push(...commentFields(content));
@@ -97,17 +101,8 @@ export function asField({ name, value, by }: Found): Field {
 
 /** Under `passwords`, the key `db` only says whose password it is. */
 function secretsParent(name = ""): string | undefined {
-  return /^(?:passwords|secrets|tokens|credentials)$/.test(wordsOfName(name).at(-1) ?? "")
-    ? name
-    : undefined;
-}
-
-function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
+  const lastWord = wordsOfName(name).at(-1) ?? "";
+  return /^(?:passwords|secrets|tokens|credentials)$/.test(lastWord) ? name : undefined;
 }
 
 export function unquoted(value: string): string {

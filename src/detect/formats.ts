@@ -1,5 +1,7 @@
 // Recognises tokens by their form alone: those of the table, JSON web tokens, and those of vendors that it lacks.
+import { groupBy } from "../text/text.js";
 import { FORMAT_TABLE } from "./format-table.js";
+import { matchAt } from "./pairs.js";
 import { isSample } from "./stand-ins.js";
 import { isPlainText, looksRandom } from "./words.js";
 
@@ -15,7 +17,7 @@ export interface Token {
   hosts: string[];
 }
 
-interface Format {
+interface TokenFormat {
   vendor: string;
   prefix: string;
   shape: string;
@@ -25,11 +27,11 @@ interface Format {
 }
 
 /** Characters that a token may have, with no others between them. */
-interface Run {
+interface CharacterRun {
   text: string;
   end: number;
-  /** So that a prefix that is repeated does not have the rest of the run read again each time. */
-  judgedUntil?: Map<Format, number>;
+  /** How far each format has been tried. Without it, `ghp_ghp_ghp_...` would take quadratic time. */
+  judgedUntil?: Map<TokenFormat, number>;
 }
 
 const CLASSES: Record<string, string> = {
@@ -61,6 +63,7 @@ const LONGEST_TOKEN = 32 * 1024;
 const SHORTEST_UNPREFIXED = 30;
 /** A large picture in base64 holds a shorter one by chance. */
 const SHORTEST_RARE_PREFIX = 6;
+/** The classes of characters: not in any token, a letter or digit, and a token's other characters. */
 const OUTSIDE = 0;
 const LETTER = 1;
 const MARK = 2;
@@ -72,50 +75,50 @@ for (let code = 0; code < 0x80; code++) {
 }
 
 /** By the first two characters of their prefixes, the longest first. */
-let byOpening: Map<number, Format[]> | undefined;
-const unprefixed: Format[] = [];
+let byOpening: Map<number, TokenFormat[]> | undefined;
+const unprefixed: TokenFormat[] = [];
 
 const openingAt = (text: string, at: number): number =>
   (text.charCodeAt(at) << 8) | text.charCodeAt(at + 1);
 
-function readTable(): Map<number, Format[]> {
-  const table = new Map<number, Format[]>();
+function readTable(): Map<number, TokenFormat[]> {
+  const prefixed: TokenFormat[] = [];
   for (const row of [JWT, ...FORMAT_TABLE.trim().split("\n")]) {
     const [vendor = "", prefixes = "", shape = "", hosts = ""] = row.split(" | ");
     for (const prefix of prefixes.split(" ")) {
-      const format = { vendor, prefix: prefix === "-" ? "" : prefix, shape, hosts };
-      const formats = prefix === "-" ? unprefixed : (table.get(openingAt(prefix, 0)) ?? []);
-      formats.splice(
-        formats.findLastIndex((other) => other.prefix.length >= prefix.length) + 1,
-        0,
-        format,
-      );
-      if (prefix !== "-") table.set(openingAt(prefix, 0), formats);
+      if (prefix === "-") unprefixed.unshift({ vendor, prefix: "", shape, hosts });
+      else prefixed.push({ vendor, prefix, shape, hosts });
     }
   }
-  return table;
+  prefixed.sort((a, b) => b.prefix.length - a.prefix.length);
+  return groupBy(prefixed, ({ prefix }) => openingAt(prefix, 0));
 }
 
 /** In order, and apart from each other. */
 export function tokensIn(text: string): Token[] {
   const tokens: Token[] = [];
-  // Most words are too short for a token, so it looks where one would have to reach, and then back.
-  for (let from = 0, at = SHORTEST_TOKEN - 1; at < text.length; at = from + SHORTEST_TOKEN - 1) {
-    let end = at + 1;
-    while (at >= from && CHARACTERS[text.charCodeAt(at)] !== OUTSIDE) at--;
-    if (at >= from) from = at + 1;
-    else {
-      while (end < text.length && CHARACTERS[text.charCodeAt(end)] !== OUTSIDE) end++;
-      addTokensOfRun(text, from, end, tokens);
-      from = end + 1;
+  const isOutside = (at: number): boolean => CHARACTERS[text.charCodeAt(at)] === OUTSIDE;
+  let from = 0;
+  while (from + SHORTEST_TOKEN <= text.length) {
+    // Most words are too short for a token. Reading backwards from where the shortest would end
+    // skips most of their characters.
+    let end = from + SHORTEST_TOKEN;
+    let at = end - 1;
+    while (at >= from && !isOutside(at)) at--;
+    if (at >= from) {
+      from = at + 1;
+      continue;
     }
+    while (end < text.length && !isOutside(end)) end++;
+    addTokensOfRun(text, from, end, tokens);
+    from = end + 1;
   }
   return tokens;
 }
 
 /** A token may begin at each word of the run, as after `key=`. */
 function addTokensOfRun(text: string, start: number, end: number, tokens: Token[]): void {
-  const run: Run = { text, end };
+  const run: CharacterRun = { text, end };
   for (let at = start; at <= end - SHORTEST_TOKEN; at++) {
     if (CHARACTERS[text.charCodeAt(at)] !== LETTER && at > start) continue;
     const token = tokenAt(run, at);
@@ -125,33 +128,35 @@ function addTokensOfRun(text: string, start: number, end: number, tokens: Token[
   }
 }
 
-function tokenAt(run: Run, start: number): Token | undefined {
+function tokenAt(run: CharacterRun, start: number): Token | undefined {
   const { text, end } = run;
-  for (const format of (byOpening ??= readTable()).get(openingAt(text, start)) ?? []) {
+  byOpening ??= readTable();
+  for (const format of byOpening.get(openingAt(text, start)) ?? []) {
     const token = text.startsWith(format.prefix, start) && tokenOf(format, run, start);
     if (token) return token;
   }
   // The rest have too little form to be sought in the middle of a name, a path or base64.
   if (end - start < SHORTEST_TOKEN + 3 || /[-_./+]/.test(text.charAt(start - 1))) return undefined;
-  const opening =
-    end - start < SHORTEST_UNPREFIXED ? "" : text.slice(start, Math.min(end, start + 64));
-  for (const format of /\d/.test(opening) && looksRandom(opening) ? unprefixed : []) {
+  const opening = text.slice(start, Math.min(end, start + 64));
+  const mayBeUnprefixed =
+    end - start >= SHORTEST_UNPREFIXED && /\d/.test(opening) && looksRandom(opening);
+  for (const format of mayBeUnprefixed ? unprefixed : []) {
     const token = tokenOf(format, run, start);
     if (token) return token;
   }
   return unlistedTokenAt(text, start);
 }
 
-function tokenOf(format: Format, run: Run, start: number): Token | undefined {
+function tokenOf(format: TokenFormat, run: CharacterRun, start: number): Token | undefined {
   if (start < (run.judgedUntil?.get(format) ?? 0)) return undefined;
   const { vendor, prefix, shape, hosts } = format;
-  const source = (): string => shape.replace(/<(\w+)>/g, (_, name: string) => CLASSES[name] ?? "");
-  const pattern = (format.pattern ??= new RegExp(`(?:${source()})(?![A-Za-z\\d])`, "y"));
-  const prefixEnd = (pattern.lastIndex = start + prefix.length);
-  const [body, shared = ""] = pattern.exec(run.text) ?? [];
+  format.pattern ??= compile(shape);
+  const prefixEnd = start + prefix.length;
+  const [body, shared = ""] = matchAt(format.pattern, run.text, prefixEnd) ?? [];
   if (body === undefined) return undefined;
   const end = prefixEnd + body.length;
-  (run.judgedUntil ??= new Map()).set(format, end);
+  run.judgedUntil ??= new Map();
+  run.judgedUntil.set(format, end);
   // A name in code may begin as a token does.
   const isName = isPlainText(body.slice(0, 256)) && !/^[A-Z]*\d[A-Z\d]*$/.test(body);
   if (isName || isSample(prefix + body)) return undefined;
@@ -161,6 +166,11 @@ function tokenOf(format: Format, run: Run, start: number): Token | undefined {
   return { vendor, start, end, prefixEnd, secretStart, hosts: hosts ? hosts.split(" ") : [] };
 }
 
+function compile(shape: string): RegExp {
+  const body = shape.replace(/<(\w+)>/g, (_, name: string) => CLASSES[name] ?? "");
+  return new RegExp(`(?:${body})(?![A-Za-z\\d])`, "y");
+}
+
 function isInsideBase64(text: string, start: number, end: number): boolean {
   const [before = ""] = /[\w+/-]{24}$/.exec(text.slice(Math.max(0, start - 24), start)) ?? [];
   const [after = ""] = /^[\w+/-]{24}/.exec(text.slice(end, end + 24)) ?? [];
@@ -168,19 +178,12 @@ function isInsideBase64(text: string, start: number, end: number): boolean {
 }
 
 function unlistedTokenAt(text: string, start: number): Token | undefined {
-  UNLISTED.lastIndex = start;
-  const [whole, prefix = "", body = ""] = UNLISTED.exec(text) ?? [];
+  const [whole, prefix = "", body = ""] = matchAt(UNLISTED, text, start) ?? [];
   if (whole === undefined) return undefined;
   const end = start + whole.length;
   const isFile = /^(?:[/+]|\.[a-z])/.test(text.slice(end, end + 2));
-  if (
-    isFile ||
-    SAYS_ID.test(prefix) ||
-    looksRandom(prefix) ||
-    !looksRandom(body) ||
-    isSample(whole)
-  )
-    return undefined;
+  if (isFile || SAYS_ID.test(prefix) || looksRandom(prefix)) return undefined;
+  if (!looksRandom(body) || isSample(whole)) return undefined;
   // Ids are shorter, and hashes have one case.
   const isTooLongForId =
     /^(?=[A-Za-z\d]{32})(?=.*[a-z])(?=.*[A-Z])|^(?=.*[G-Zg-z])[A-Za-z\d]{64}/.test(body) &&
@@ -200,8 +203,6 @@ export function asToken(value: string): Token | undefined {
 export function prefixOf(value: string): string {
   const [scheme = ""] = /^(?:Bearer|Basic|[Tt]oken) (?=.{16})/.exec(value) ?? [];
   const token = asToken(value.slice(scheme.length));
-  return value.slice(
-    0,
-    scheme.length + (token?.vendor && token.vendor !== JWT_KIND ? token.prefixEnd : 0),
-  );
+  const hasVendorsPrefix = token?.vendor && token.vendor !== JWT_KIND;
+  return value.slice(0, scheme.length + (hasVendorsPrefix ? token.prefixEnd : 0));
 }

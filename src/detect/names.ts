@@ -1,5 +1,5 @@
 // What the name of a variable, field, flag or header says about its value.
-import { looksRandom } from "./words.js";
+import { camelCaseWords, looksRandom } from "./words.js";
 
 /**
  * - `password`: a secret that a person may have chosen;
@@ -57,7 +57,7 @@ const KINDS: readonly [NameKind, string][] = [
       String.raw`id sid kid uuid guid arn account cursor etag hash sha commit digest checksum fingerprint alphabet charset`,
     ),
   ],
-  // After PASSWORD, these say whose it is.
+  // `PASSWORD_DB` is the database's password, although a name that ends in `db` is mostly a setting.
   [
     "vague",
     String.raw`(?:^|_)(?:password|passphrase|pass|pwd|secret|pin|token|api_key)_(?:db|database|user|server|host)$`,
@@ -69,35 +69,29 @@ const KINDS: readonly [NameKind, string][] = [
 /** Words at the end that only tell one copy of a variable from another, or say how it is written. */
 const QUALIFIER =
   /(?:_(?:v?_?\d+|dev|development|test|staging|prod|production|live|sandbox|local|primary|secondary|replica|old|base|b|hex|value|contents|string))+$/;
-const MOST_REMEMBERED = 5000;
 
 let patterns: [NameKind, RegExp][] | undefined;
-const remembered = new Map<string, NameKind>();
 
-/** In lower case: `dbHost2` is `db`, `host` and `2`. */
+/** In lower case. */
 export function wordsOfName(name: string): string[] {
-  return (name.slice(-256).match(/[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+/g) ?? []).map((word) =>
-    word.toLowerCase(),
-  );
+  return camelCaseWords(name.slice(-256)).map((word) => word.toLowerCase());
 }
 
 export function kindOfName(name: string): NameKind {
-  let kind = remembered.get(name);
-  if (kind) return kind;
   patterns ??= KINDS.map(([each, pattern]) => [each, new RegExp(pattern)]);
   const words = wordsOfName(name).join("_").replace(QUALIFIER, "");
-  kind = patterns.find(([, pattern]) => pattern.test(words))?.[0] ?? "other";
-  if (remembered.size === MOST_REMEMBERED) remembered.clear();
-  // A copy, since a slice would keep all of its text in memory.
-  remembered.set(Buffer.from(name).toString(), kind);
-  return kind;
+  return patterns.find(([, pattern]) => pattern.test(words))?.[0] ?? "other";
+}
+
+export function soundsHarmless(name: string): boolean {
+  return ["setting", "public"].includes(kindOfName(name));
 }
 
 export function soundsSecret(name: string): boolean {
   return ["password", "key", "vague"].includes(kindOfName(name));
 }
 
-/** Whether it may be shown as a name, and is not the end of a value that only stands where one would. */
+/** Whether it is safe to show as a name. What stands before a `=` can also be the end of a secret. */
 export function readsAsName(name: string): boolean {
   return name.length <= 128 && !looksRandom(name);
 }

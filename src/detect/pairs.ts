@@ -1,4 +1,4 @@
-// The one reader of "a name, then a value": in dotenv, YAML, JSON, TOML, XML, code, flags, headers and prose.
+// Reads "a name, then a value" anywhere in a text: in dotenv, YAML, JSON, TOML, XML, code, flags, headers and prose.
 import { isPassphrase, isPlainWord } from "./words.js";
 
 export interface Pair {
@@ -63,7 +63,8 @@ const NEXT_PAIR =
 const STRING_END = /\\*"(?:,\\*"[\w-]*\\*"|[}\])]{1,8}(?:[,;]|\\*"|$)|$).*/;
 const SCHEME = /^(?:Bearer|Basic|Token|Bot|ApiKey|Api-Key|Key|SSWS|OAuth) +(?=\S)/i;
 
-function matchAt(pattern: RegExp, text: string, at: number): RegExpExecArray | null {
+/** Tries a sticky pattern at one position. */
+export function matchAt(pattern: RegExp, text: string, at: number): RegExpExecArray | null {
   pattern.lastIndex = at;
   return pattern.exec(text);
 }
@@ -77,11 +78,10 @@ export function nameBefore(text: string, nameEnd: number): string {
 export function pairAt(text: string, name: string, nameEnd: number): Pair | undefined {
   const [joint, element, sign, quote] = matchAt(AFTER_NAME, text, nameEnd) ?? [];
   if (joint === undefined) return undefined;
-  let start = nameEnd + joint.length;
-  let rest = lineFrom(text, start);
-  const [scheme = ""] = SCHEME.exec(rest) ?? [];
-  start += scheme.length;
-  rest = rest.slice(scheme.length);
+  const line = lineFrom(text, nameEnd + joint.length);
+  const [scheme = ""] = SCHEME.exec(line) ?? [];
+  const start = nameEnd + joint.length + scheme.length;
+  const rest = line.slice(scheme.length);
   const pair = (value: string, form: Pair["form"]): Pair | undefined =>
     value ? { name, value, start, form } : undefined;
 
@@ -93,11 +93,9 @@ export function pairAt(text: string, name: string, nameEnd: number): Pair | unde
   if (sign === undefined)
     return pair(firstWord(rest).replace(/[.:]$/, ""), isJoined ? "line" : "loose");
 
-  const isWholeLine = /[\n]/.test(sign) || matchAt(OPENS_LINE, text, nameStart) !== null;
-  const value = untilNextPair(
-    rest.replace(/\s#.*/, "").replace(STRING_END, ""),
-    isWholeLine,
-  ).trimEnd();
+  const isWholeLine = sign.includes("\n") || matchAt(OPENS_LINE, text, nameStart) !== null;
+  const uncommented = rest.replace(/\s#.*/, "").replace(STRING_END, "");
+  const value = untilNextPair(uncommented, isWholeLine).trimEnd();
   if (isPassphrase(value) || (isWholeLine && !/\s|[,;]$/.test(value))) return pair(value, "line");
   return pair(firstWord(value), "inline");
 }
@@ -105,10 +103,8 @@ export function pairAt(text: string, name: string, nameEnd: number): Pair | unde
 function lineFrom(text: string, start: number): string {
   // Looking a short way first keeps a long line with many names from being read once for each.
   const near = text.slice(start, start + 256);
-  const ahead =
-    /[\s"']/.test(near) || /[\w+/=-]{200}/.exec(near) === null
-      ? near
-      : text.slice(start, start + LONGEST_VALUE);
+  const isLongToken = !/[\s"']/.test(near) && /[\w+/=-]{200}/.test(near);
+  const ahead = isLongToken ? text.slice(start, start + LONGEST_VALUE) : near;
   const end = ahead.search(/[\r\n]/);
   return end === -1 ? ahead : ahead.slice(0, end);
 }

@@ -20,7 +20,7 @@ export interface Part {
   /** `binary` text has one character for each byte. A `jwt` is without its header. */
   format?: "jwt" | "pem" | "binary";
   /** The base64 or hex that binary text was decoded from, which is a part of its own. */
-  source?: string;
+  decodedFrom?: string;
   /** Hidden inside encodings only, since as plain text another part covers what is secret in it. */
   encodedOnly?: boolean;
   /** It could turn up by chance, so it is hidden only after its key or user. */
@@ -57,28 +57,38 @@ export function secretParts(value: string, key: string): Part[] {
 }
 
 /** Asks the second question of each part. The project is searched once, and only if some answer depends on it. */
-export function markCommonplace<T extends Part>(
+export function markChanceParts<T extends Part>(
   parts: readonly T[],
   heldByProject?: HeldByProject,
 ): T[] {
-  const answers = parts.map(({ text, key, user, format, encodedOnly }) =>
-    (format ?? encodedOnly)
-      ? false
-      : couldBeChance(text, user === undefined ? key : "password") || text === user,
-  );
-  const open = parts.filter((_, at) => typeof answers[at] === "string").map(({ text }) => text);
+  const answers = parts.map(chanceOf);
+  const isOpen = (at: number): boolean => answers[at] === "if the project holds it";
+  const open = parts.filter((_, at) => isOpen(at)).map(({ text }) => text);
   const held = open.length > 0 ? heldByProject?.(open) : undefined;
-  return parts.map((part, at) =>
-    answers[at] === true || (answers[at] && (held?.has(part.text) || part.text === part.user))
-      ? { ...part, needsName: true }
-      : part,
-  );
+  return parts.map((part, at) => {
+    const needsName = isOpen(at) ? held?.has(part.text) : answers[at];
+    return needsName ? { ...part, needsName: true } : part;
+  });
 }
 
-/** Whether the value keeps anybody out, as a template's placeholder and a stock default do not. */
+function chanceOf({
+  text,
+  key,
+  user,
+  format,
+  encodedOnly,
+}: Part): ReturnType<typeof couldBeChance> {
+  if (format ?? encodedOnly) return false;
+  // The user's name is shown, so to hide the same word everywhere would give the password away.
+  if (text === user) return true;
+  return couldBeChance(text, user === undefined ? key : "password");
+}
+
+/** Whether the value protects anything, as a template's value and a stock default do not. */
 export function hasRealPart({ name, value }: Field): boolean {
   return secretParts(value, name).some(
-    ({ text, encodedOnly, source }) => !encodedOnly && !source && !isTemplateValue(text),
+    ({ text, encodedOnly, decodedFrom: source }) =>
+      !encodedOnly && !source && !isTemplateValue(text),
   );
 }
 
@@ -90,26 +100,30 @@ function split(part: Part, depth: number): Part[] {
   if (!/[\s:=[]/.test(text)) return [part, ...decodedParts(part, depth + 1)];
   const blocks = text.startsWith("{") ? [] : [...text.matchAll(PEM_BLOCK)];
   if (blocks.length > 0) return pemParts(part, blocks, depth + 1);
-  const fields =
-    jsonFields(text) ?? (text.includes("\n") && HAS_LINE_FIELDS.test(text) && fieldsInText(text));
+  const hasLineFields = text.includes("\n") && HAS_LINE_FIELDS.test(text);
+  const fields = hasLineFields ? fieldsInText(text) : jsonFields(text);
   if (fields) return documentParts(part, fields, depth + 1);
   const inside = partsInside(part, depth + 1);
-  // A password is one, whatever pairs it seems to hold.
+  // A password stays whole, even if it seems to hold pairs.
   const isPassword =
     !text.includes("://") && (kindOfName(part.key) === "password" || isJumble(text));
-  const hasFields = HAS_FIELDS.test(text) && !isPassword;
-  return hasFields && inside.length > 0
-    ? inside
-    : [part, ...inside, ...decodedParts(part, depth + 1)];
+  if (inside.length > 0 && !isPassword && HAS_FIELDS.test(text)) return inside;
+  return [part, ...inside, ...decodedParts(part, depth + 1)];
 }
 
 function pemParts(part: Part, blocks: readonly RegExpMatchArray[], depth: number): Part[] {
   const keys = blocks.filter(([, label = ""]) => !/CERTIFICATE|PUBLIC|PARAMETERS/.test(label));
   const rest = part.text.replace(PEM_BLOCK, "").trim();
-  const others =
-    isSecret({ name: "", value: rest }) || rest.includes("\n")
-      ? fieldsInText(rest).filter(isSecret)
-      : [];
+  const mayHoldMore = isSecret({ name: "", value: rest }) || rest.includes("\n");
+  const others = mayHoldMore ? fieldsInText(rest).filter(isSecret) : [];
+  // A certificate is hidden only where it is all that was stored.
+  const hidden = keys.length + others.length > 0 ? keys : blocks;
+  const bodies = hidden.map(({ 2: body = "" }): Part => ({
+    key: part.key,
+    text: body.replaceAll("\\n", "\n").trim(),
+    format: "pem",
+  }));
+  return [...bodies, ...others.flatMap((field) => fieldParts(field, depth))];
   return [
     // A certificate is hidden only where it is all that was stored.
     ...(keys.length + others.length > 0 ? keys : blocks).map(([, , body = ""]): Part => ({
@@ -121,7 +135,7 @@ function pemParts(part: Part, blocks: readonly RegExpMatchArray[], depth: number
   ];
 }
 
-/** A secret has a secret part. If none stands out, it may be any field at all. */
+/** The document is known to be a secret. So if no field looks like one, all of them are hidden. */
 function documentParts(part: Part, fields: readonly Field[], depth: number): Part[] {
   const secrets = fields.filter(
     (field) =>
@@ -160,6 +174,7 @@ function partsInside({ text, key }: Part, depth: number): Part[] {
     ...text.split(/[=;&,\s]/).filter((word) => word.includes("-") && isPassphrase(word)),
   ];
   const others = words.slice(0, MOST_WORDS).filter((word) => !isFound(word));
+  // What was found inside gets at most two more levels, which is enough to decode it.
   return [...found, ...others.map((word): Part => ({ text: word, key }))]
     .filter((part) => part.text !== text)
     .flatMap((part) => [part, ...otherSpellings(part)])
@@ -181,9 +196,11 @@ function otherSpellings(part: Part): Part[] {
 
 function decodedParts({ text, key }: Part, depth: number): Part[] {
   const inside = decoded(text);
-  if (typeof inside === "string")
-    return isPlainText(text) && text.length < 8 ? [] : split({ text: inside.trim(), key }, depth);
-  return inside && looksRandom(text)
-    ? [{ text: inside.toString("latin1"), key, format: "binary", source: text }]
-    : [];
+  if (inside === undefined) return [];
+  if (typeof inside === "string") {
+    const decodesByChance = text.length < 8 && isPlainText(text);
+    return decodesByChance ? [] : split({ text: inside.trim(), key }, depth);
+  }
+  if (!looksRandom(text)) return [];
+  return [{ text: inside.toString("latin1"), key, format: "binary", decodedFrom: text }];
 }

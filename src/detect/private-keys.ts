@@ -11,7 +11,10 @@ export interface PrivateKey {
 const ARMOUR =
   /-----BEGIN [A-Z\d ]{0,30}PRIVATE KEY|PuTTY-User-Key-File-\d[^]{0,2000}?Private-Lines: \d+/g;
 const KEY_LINE = /[A-Za-z\d+/](?:[A-Za-z\d+/]|\\\/){31,16384}={0,2}/;
-/** It may be short: what ends the next line before the closing armour, or the next word if all is on one line. */
+/**
+ * A key's last line can be too short for `KEY_LINE`. It is the end of the line before the closing
+ * armour, or the next word if the whole key is on one line.
+ */
 const LAST_LINE =
   /^(?:[^\n]{0,8}\n[\s"'+,\\]*(?:[^\n]*?[^A-Za-z\d+/\n])??| )([A-Za-z\d+/]+={0,2})(?=["',\\\r]*\n| $)/;
 /** Room for a line's number or file name, and for the headers of an encrypted key. */
@@ -44,7 +47,8 @@ function keyAfter(text: string, armourEnd: number): PrivateKey | undefined {
     }
     const from = end + next.index;
     const [line = ""] = KEY_LINE.exec(text.slice(from, from + LONGEST_LINE)) ?? [];
-    if (lines.push(line) === 1) start = from;
+    if (lines.length === 0) start = from;
+    lines.push(line);
     end = from + line.length;
   }
 }

@@ -11,14 +11,14 @@ const OTHER_TOOL =
 const SLOT =
   /\$\([a-z]+[ )]|[$#]?\{\{|[$#%]\{[\w.:-]|<[%?]|^%\w+%$|^%(?:\(\w+\))?[a-z]$|^\{[\w.]*\}$|^\$[a-z_]+$/;
 
-/** It looks like ciphertext, or the address of a secret. That is a reason to leave it be, and none to show it. */
+/** It looks like ciphertext, or the address of a secret in another tool. That does not prove it safe to show. */
 export function belongsToOtherTool(value: string): boolean {
   return OTHER_TOOL.test(value);
 }
 
 /** The variables that it names without braces. */
 export function bareReferencesIn(value: string): string[] {
-  return [...value.matchAll(VARIABLE)].flatMap(([, , , , bare]) => bare ?? []);
+  return [...value.matchAll(VARIABLE)].flatMap(({ 4: bare }) => bare ?? []);
 }
 
 /** The defaults that its references have, as `${DB_PASS:-hunter2}` does, each with its variable. */

@@ -1,4 +1,5 @@
-// What stands where a secret would, and keeps nobody out: stock defaults, placeholders and documentation's samples.
+// Values that stand where a secret would, and protect nothing: stock defaults, a template's "your-key-here",
+// and the samples in manuals.
 import { FILLER, MARKER_PREFIX } from "../model/marker.js";
 import { isPlainText, looksRandom } from "./words.js";
 
@@ -6,13 +7,14 @@ import { isPlainText, looksRandom } from "./words.js";
 export const SWITCH =
   /^(?:true|false|yes|no|on|off|enabled|disabled|null|nil|none|undefined|[01~]|\{\}|\[\])$/i;
 /** What software comes with, and what people type when it asks for a password that does not matter. */
+const STOCK_WORDS =
+  `postgres postgresql mysql mariadb mongo mongodb redis rabbitmq minio minioadmin elastic oracle
+  neo4j keycloak grafana docker root admin administrator user guest sa password passwd pass secret changeme changeit
+  example default test testing demo app dev development local localhost staging prod production`.split(
+    /\s+/,
+  );
 const STOCK_DEFAULT = new RegExp(
-  `^(?:${`postgres postgresql mysql mariadb mongo mongodb redis rabbitmq minio minioadmin elastic oracle neo4j keycloak
-    grafana docker root admin administrator user guest sa password passwd pass secret changeme changeit example
-    default test testing demo app dev development local localhost staging prod production`.replace(
-    /\s+/g,
-    "|",
-  )})?(?:1|12|123|1234|12345|123456|12345678)?$`,
+  `^(?:${STOCK_WORDS.join("|")})?(?:1|12|123|1234|12345|123456|12345678)?$`,
   "i",
 );
 const INSTRUCTION =
@@ -27,25 +29,19 @@ export const COUNTED =
 const FOR_SHOW =
   /pass|pwd|p[a@4][s$5]{2}w|s[e3]cr[e3]t|token|key|auth|user|test|fake|mock|dummy|sample|demo|foo|bar$|valid|wrong|hash|hidden|string|abc|qwerty/i;
 
-export function isStockDefault(text: string): boolean {
-  return STOCK_DEFAULT.test(text) || SWITCH.test(text);
-}
-
-/** What a template has where a value is to go. */
+/** What a template has where a value is to go: a stock default, a switch or an instruction. */
 export function isTemplateValue(text: string): boolean {
-  return (
-    isStockDefault(text) ||
-    (INSTRUCTION.test(text) && isPlainText(text.replace(/([\w*])\1{2,}/g, " ")))
-  );
+  if (STOCK_DEFAULT.test(text) || SWITCH.test(text)) return true;
+  return INSTRUCTION.test(text) && isPlainText(text.replace(/([\w*])\1{2,}/g, " "));
 }
 
-/** It has the look of a token, and was never one. */
+/** It looks like a token, but is a manual's sample, an alphabet, or something that warden wrote. */
 export function isSample(text: string): boolean {
   const isAlphabet = text.length >= 40 && text.length <= 94 && new Set(text).size === text.length;
   return isAlphabet || SAMPLE.test(text) || text.includes(FILLER) || text.includes(MARKER_PREFIX);
 }
 
-/** For a value in code or prose, where nobody has said that it is real. */
+/** Whether a value in code or prose is likely made up. It is too lax for a value that someone stored. */
 export function isForShow(text: string): boolean {
   return (
     isSample(text) ||

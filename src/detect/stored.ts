@@ -1,9 +1,13 @@
-// What the detector says of a `Secret`, for those who may not open one.
+// The detector's answers about a `Secret`, for code that may not open one. No answer holds a secret part
+// of the value. The only text taken from it is a vendor's prefix and a PostgreSQL URL's host.
 import { formatHost, parseDestination } from "../model/hosts/hosts.js";
 import type { Secret } from "../model/secret.js";
 import { findSecrets } from "./find.js";
 import { asToken } from "./formats.js";
 import { isSecret } from "./is-secret.js";
+
+const POSTGRES_URL =
+  /^postgres(?:ql)?(?:\+\w+)?:\/\/[^\s:/@]+:[^\s/@]+@([^\s/?#@]+)(?:$|[/?][^@]*$)/;
 
 export function isSetting(name: string, secret: Secret): boolean {
   return !isSecret({ name, value: secret.reveal() });
@@ -17,20 +21,22 @@ export function holdsCredential(secret: Secret): boolean {
 /** The hosts of a well-known kind of token, or a PostgreSQL URL's server. Empty for any other value. */
 export function usualHostsFor(value: Secret): string[] {
   const text = value.reveal().trim();
-  const [, address] =
-    /^postgres(?:ql)?(?:\+\w+)?:\/\/[^\s:/@]+:[^\s/@]+@([^\s/?#@]+)(?:$|[/?][^@]*$)/.exec(text) ??
-    [];
+  const address = POSTGRES_URL.exec(text)?.[1];
   const server = address && parseDestination(address, "postgres");
   return server ? [formatHost(server)] : (asToken(text)?.hosts ?? []);
 }
 
-/** "private key", "document", "URL" and a scheme, a token's vendor and prefix, or nothing. It is not for printing. */
+/**
+ * "private key", "document", "URL postgres", "URL http", "URL other", a token's vendor and prefix, or
+ * nothing. It does not repeat an unknown scheme, which could be the start of a password.
+ */
 export function kindOfValue(value: Secret): string {
   const text = value.reveal().trim();
   if (text.startsWith("-----BEGIN") && text.includes("PRIVATE KEY")) return "private key";
   if (/^\{\s*"|\n/.test(text)) return "document";
-  const [, scheme] = /^([a-z][a-z\d+:]*):\/\//.exec(text) ?? [];
-  if (scheme) return `URL ${scheme.replace(/^postgres.*/, "postgres")}`;
+  if (/^postgres[a-z\d+:]*:\/\//.test(text)) return "URL postgres";
+  if (/^https?:\/\//.test(text)) return "URL http";
+  if (/^[a-z][a-z\d+:]*:\/\//.test(text)) return "URL other";
   const token = asToken(text);
   return token?.vendor ? `${token.vendor} ${text.slice(0, token.prefixEnd)}` : "";
 }

@@ -18,14 +18,14 @@ const OF_A_PASSPHRASE = 16;
 /** More than a name, an address or a path has. */
 const OF_PLAIN_TEXT = 80;
 
+/** A header's scheme, or the user before a long token. */
+const SCHEME_OR_USER =
+  /^(?:Bearer |Basic |[Tt]oken |[\w.+-]{1,64}@[\w.-]{1,128}(?:\/token)?:|[a-z][\w.-]{0,63}:)(?=[^/\s]\S{15})/;
 const FILLER = new RegExp(String.raw`(\w)\1{5,}|${COUNTED.source}`, "gi");
 
 /** How many of a value's first characters are no secret: a prefix, an account, a user, a JWT's header and claims. */
 export function publicLengthOf(value: string): number {
-  const [user = ""] =
-    /^(?:Bearer |Basic |[Tt]oken |[\w.+-]{1,64}@[\w.-]{1,128}(?:\/token)?:|[a-z][\w.-]{0,63}:)(?=[^/\s]\S{15})/.exec(
-      value,
-    ) ?? [];
+  const [user = ""] = SCHEME_OR_USER.exec(value) ?? [];
   const rest = looksRandom(user.replace(/@.*/, "")) ? value : value.slice(user.length);
   return value.length - rest.length + (asToken(rest)?.secretStart ?? 0);
 }
@@ -37,7 +37,7 @@ export function tellingStretches(text: string, format?: Part["format"]): Stretch
   if (isPassphrase(text)) return [{ ...all, needed: OF_A_PASSPHRASE }];
   const stretches = [{ ...all, needed: OF_PLAIN_TEXT }];
   if (isPlainText(text)) return stretches;
-  // With plain words and fillers blanked out, what is left between the blanks tells.
+  // Blank out plain words and fillers. What is left between the blanks gives the secret away.
   const blanked = text
     .slice(publicLength)
     .replace(FILLER, blank)
@@ -56,7 +56,7 @@ export function tellingStretches(text: string, format?: Part["format"]): Stretch
 
 const blank = (text: string): string => " ".repeat(text.length);
 
-/** `Tigerlily42` keeps its number. */
+/** Blanks out a plain word, and keeps a number after it: of `Tigerlily42`, the `42` is left. */
 function withoutWord(run: string): string {
   const [, word = ""] = /^([A-Za-z][a-z]{2,}(?:[A-Z][a-z]{2,})*|[A-Z]{4,})\d*$/.exec(run) ?? [];
   return word.length >= 4 && isPlainWord(word) ? blank(word) + run.slice(word.length) : run;

@@ -19,25 +19,29 @@ const RANDOM_BITS = 13;
 const PLAIN_BITS = 4;
 /** For a change of case, between letters and digits, or across a password's mark. */
 const CHANGE_BITS = 4;
-const RUN = /[A-Za-z\d]+/g;
+const LETTERS_AND_DIGITS = /[A-Za-z\d]+/g;
+/** Letters in one case, or with a capital first. */
+export const ONE_WORD = /^(?:[A-Z]?[a-z]+|[A-Z]+)$/;
 const PASSWORD_MARK = /[!#$%&*?@^~]/;
 
 const isDigit = (code: number): boolean => code <= 0x39;
 const isLowerCase = (code: number): boolean => code >= 0x61;
+/** The low five bits of a letter are its place in the alphabet, in either case. */
+const rarityOf = (first: number, second: number): number =>
+  RARITY.charCodeAt(((first & 31) - 1) * 26 + (second & 31) - 1) - 0x30;
 
-/** For a run of letters and digits. Words score below zero. */
-function bitsOf(run: string): number {
+/** The bits of evidence that letters and digits were drawn at random. Words score below zero. */
+function randomnessOf(run: string): number {
   if (run.length <= 4 && /^(?:k8s|e2e|i18n|l10n|a11y|b2[bc])$/i.test(run)) return 0;
   // In a draw from letters of both cases or digits, even a common pair of letters is unlikely.
-  const even = /^(?:[A-Z]?[a-z]+|[A-Z]+)$/.test(run) ? 3 : 4;
+  const neutralRarity = ONE_WORD.test(run) ? 3 : 4;
   let bits = 0;
   for (let at = 1; at < run.length; at++) {
     const before = run.charCodeAt(at - 1);
     const code = run.charCodeAt(at);
     if (isDigit(before) !== isDigit(code) || (isLowerCase(before) && !isLowerCase(code)))
       bits += CHANGE_BITS;
-    else if (!isDigit(code))
-      bits += RARITY.charCodeAt(((before & 31) - 1) * 26 + (code & 31) - 1) - 0x30 - even;
+    else if (!isDigit(code)) bits += rarityOf(before, code) - neutralRarity;
   }
   return bits;
 }
@@ -48,7 +52,7 @@ export function isJumble(text: string): boolean {
   if (!/[a-z]/.test(text) || !/[A-Z]/.test(text) || /:\/\/|&[a-z]{2,4};/.test(text)) return false;
   const words = text.match(/[A-Za-z][a-z]{2,}|[A-Z]{4,}|\d{4,}/g) ?? [];
   const inWords = words
-    .filter((word) => bitsOf(word) < (word.length < 5 ? 0 : PLAIN_BITS))
+    .filter((word) => randomnessOf(word) < (word.length < 5 ? 0 : PLAIN_BITS))
     .join("").length;
   return inWords < text.replace(/[^A-Za-z\d]/g, "").length / 2;
 }
@@ -62,34 +66,38 @@ export function looksRandom(text: string, isLikely = false): boolean {
   let bits = 0;
   let start = 0;
   let end = 0;
-  for (const { 0: run, index } of text.matchAll(RUN)) {
+  for (const { 0: run, index } of text.matchAll(LETTERS_AND_DIGITS)) {
     const gap = text.slice(end, index);
     if (bits <= 0 || /\s/.test(gap)) {
       bits = 0;
       start = index;
     } else bits += PASSWORD_MARK.test(gap) ? CHANGE_BITS : -3;
-    bits += bitsOf(run);
+    bits += randomnessOf(run);
     end = index + run.length;
     if (bits >= needed && end - start >= 8) return true;
   }
   return text.length >= 10 && isJumble(text);
 }
 
-/** Also several in camelCase, an abbreviation such as `HS256`, and a number the size of a port. */
+/** `dbHost2` is `db`, `Host` and `2`. */
+export function camelCaseWords(text: string): string[] {
+  return text.match(/[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+/g) ?? [];
+}
+
+/** A word, several in camelCase, an abbreviation such as `HS256`, or a number the size of a port. */
 export function isPlainWord(run: string): boolean {
   if (run.length <= 5) return true;
-  const pieces = run.match(/[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+/g) ?? [];
-  const hasLongPieces = pieces.length <= 2 || pieces.length <= run.length / 3.5;
-  return hasLongPieces && !/[A-Za-z]{4}\d\d|\d{7}/.test(run) && bitsOf(run) < PLAIN_BITS;
+  const words = camelCaseWords(run).length;
+  const hasLongWords = words <= 2 || words <= run.length / 3.5;
+  return hasLongWords && !/[A-Za-z]{4}\d\d|\d{7}/.test(run) && randomnessOf(run) < PLAIN_BITS;
 }
 
 /** Words, with nothing between them that a sentence, a path or an address would not have. */
 export function isPlainText(text: string): boolean {
   if (hasPasswordMark(text) || isJumble(text) || looksRandom(text)) return false;
-  // Among other words, one with a rare pair of letters is two that were joined, as `webhook` is.
-  return (
-    /^[A-Z]?[a-z]+(?:[ _-][A-Z]?[a-z]+)+$/.test(text) || (text.match(RUN) ?? []).every(isPlainWord)
-  );
+  // In a row of words, a rare pair of letters only means that two words were joined, as in `webhook`.
+  if (/^[A-Z]?[a-z]+(?:[ _-][A-Z]?[a-z]+)+$/.test(text)) return true;
+  return (text.match(LETTERS_AND_DIGITS) ?? []).every(isPlainWord);
 }
 
 function hasPasswordMark(text: string): boolean {
@@ -106,29 +114,22 @@ export function isDressedUp(text: string): boolean {
   );
 }
 
-/** What sentences and the names of things are made of. Lists of words for passphrases have few of them. */
-const CONNECTING_WORD = new RegExp(
-  `^(?:${`the and for with from into this that your you are was not can has have will must been when please
+/** Words that are common in sentences and in the names of things, and rare in passphrases. */
+const CONNECTING_WORDS = new Set(
+  `the and for with from into this that your you are was not can has have will must been when please
     prod production dev development staging test local app api web service server data database default internal
-    main user users admin read write east west north south central password secret token key openid email`.replace(
-    /\s+/g,
-    "|",
-  )})$`,
-  "i",
+    main user users admin read write east west north south central password secret token key openid email`.split(
+    /\s+/,
+  ),
 );
+const ROW_OF_WORDS =
+  /^(?:[a-z]{3,12}(?:[ -][a-z]{3,12}){3,47}|[A-Z][a-z]{2,11}(?:-[A-Z][a-z]{2,11}){3,47})$/;
 
-/** A row of unrelated words. Of a wallet's twelve or more, a few may be anything. */
+/** Four or more unrelated words. In a wallet's twelve or more, a quarter may be connecting words. */
 export function isPassphrase(text: string): boolean {
-  if (
-    !/^(?:[a-z]{3,12}(?:[ -][a-z]{3,12}){3,47}|[A-Z][a-z]{2,11}(?:-[A-Z][a-z]{2,11}){3,47})$/.test(
-      text,
-    )
-  )
-    return false;
+  if (!ROW_OF_WORDS.test(text)) return false;
   const words = text.split(/[ -]/);
-  const connecting = words.filter((word) => CONNECTING_WORD.test(word)).length;
-  return (
-    connecting <= (words.length < 12 ? 0 : words.length / 4) &&
-    new Set(words).size > words.length / 2
-  );
+  const connecting = words.filter((word) => CONNECTING_WORDS.has(word.toLowerCase())).length;
+  const mostConnecting = words.length < 12 ? 0 : words.length / 4;
+  return connecting <= mostConnecting && new Set(words).size > words.length / 2;
 }

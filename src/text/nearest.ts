@@ -7,5 +7,6 @@ export function nearest(word: string, candidates: readonly string[]): string | u
   const best = closest(lower, candidates);
   const slips = distance(lower, best);
   const longer = slips > 1 ? candidates.find((candidate) => candidate.includes(lower)) : undefined;
-  return longer ?? (slips <= Math.max(word.length > 3 ? 2 : 1, word.length / 3) ? best : undefined);
+  const mostSlips = Math.max(word.length > 3 ? 2 : 1, word.length / 3);
+  return longer ?? (slips <= mostSlips ? best : undefined);
 }
