@@ -9,7 +9,7 @@ interface Size {
   rows: number;
 }
 
-interface Binding {
+interface NativePty {
   fork(
     ...call: [
       program: string,
@@ -31,7 +31,7 @@ interface Binding {
 
 export class Pty {
   constructor(
-    private readonly binding: Binding,
+    private readonly native: NativePty,
     /** The program through which macOS starts a child. */
     private readonly helper: string,
   ) {}
@@ -45,7 +45,7 @@ export class Pty {
     const exited = new Promise<number>(
       (resolve) => (onExit = (status, signal) => resolve(signal ? 128 + signal : status)),
     );
-    const { pid, fd, pty } = this.binding.fork(
+    const { pid, fd, pty } = this.native.fork(
       program,
       args,
       variables,
@@ -62,12 +62,12 @@ export class Pty {
   }
 
   open({ columns, rows }: Size): { master: number; slave: number; path: string } {
-    const { master, slave, pty } = this.binding.open(columns, rows);
+    const { master, slave, pty } = this.native.open(columns, rows);
     return { master, slave, path: pty };
   }
 
   resize(master: number, { columns, rows }: Size): void {
-    this.binding.resize(master, columns, rows);
+    this.native.resize(master, columns, rows);
   }
 }
 
@@ -80,7 +80,7 @@ export function loadPty(): Pty | undefined {
     const binary = fromPackage.resolve(
       `@lydell/node-pty-${process.platform}-${process.arch}/pty.node`,
     );
-    return new Pty(fromPackage(binary) as Binding, join(dirname(binary), "spawn-helper"));
+    return new Pty(fromPackage(binary) as NativePty, join(dirname(binary), "spawn-helper"));
   } catch {
     return undefined;
   }

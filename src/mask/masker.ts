@@ -12,6 +12,7 @@ const COLOUR_CODE = /\x1b\[[\d;:]{0,60}m/g;
 const SPACING = /^(?:[\s\0'"`$]|\\+[nrt"]|\x1b\[[\d;:?]*[A-Za-z])*/;
 const LONGEST_COLOUR_CODE = 63;
 
+/** The part of a `Finder` that a masker uses. */
 export type Search = Pick<Finder, "find" | "undecidedFrom">;
 
 /** Where a masker has got to, as plain data. It holds unmasked output. */
@@ -32,14 +33,14 @@ export function finderFor(secrets: readonly NamedSecret[], project?: HeldByProje
 export class Masker {
   /** Whether any marker has been written. */
   hasMasked = false;
-  /** Input that has been answered for, kept as context, and then the input that has not. */
+  /** `#answered` bytes that were already released and are kept as context, then `#waiting` that were not. */
   #chunks: Buffer[] = [];
   #answered = 0;
   #waiting = 0;
-  /** Whether the last byte answered for is behind a marker. */
+  /** Whether the output so far ends in a marker, which a match that goes on must not repeat. */
   #inMarker = false;
 
-  /** Output is cut from what `allocate` returns, which may be the same memory once that output is used. */
+  /** Output may point into the memory that `allocate` returned, so use it before that memory is reused. */
   constructor(
     private readonly finder: Search,
     private readonly allocate = (size: number): Buffer => Buffer.allocUnsafeSlow(size),
@@ -58,7 +59,7 @@ export class Masker {
     return isEnough ? this.#release((bytes) => bytes.length - REACH) : NOTHING;
   }
 
-  /** Releases all but what may open a match: 8 bytes or more of a value, or any of a short one. */
+  /** Releases all but an ending that is 8 bytes or more of a value, or any start of a short one. */
   pause(): Buffer {
     return this.#release((bytes) => this.finder.undecidedFrom(bytes), true);
   }
@@ -84,16 +85,17 @@ export class Masker {
     this.#inMarker = inMarker;
   }
 
-  /** What stands for `length` hidden bytes. It `continues` a marker that has been written. */
+  /** What replaces `length` hidden bytes. With `continues`, the match has its marker already. */
   protected cover(match: Match, continues: boolean, length: number, colour: string): Buffer {
-    const text = continues ? NOTHING : markerBytes(nameOf(match), match.quote);
-    return colour ? Buffer.concat([text, Buffer.from(colour)]) : text;
+    const text = continues ? "" : match.quote + marker(nameOf(match)) + match.quote;
+    return Buffer.from(text + colour);
   }
 
   #release(cutIn: (bytes: Buffer) => number, isPause = false): Buffer {
     if (this.#waiting === 0) return NOTHING;
     const bytes = this.allocate(this.#answered + this.#waiting);
-    this.#chunks.reduce((at, chunk) => at + chunk.copy(bytes, at), 0);
+    let filled = 0;
+    for (const chunk of this.#chunks) filled += chunk.copy(bytes, filled);
     let cut = Math.max(this.#answered, cutIn(bytes));
     const matches = this.finder.find(bytes);
     if (isPause) cut = pastCertainMatch(bytes, matches, cut);
@@ -120,10 +122,10 @@ export class Masker {
       if (end <= Math.max(at, match.start)) continue;
       const continues = this.#inMarker && match.start < at;
       show(match.start);
-      output.push(
-        this.cover(match, continues, end - at, hasColour ? colourCodes(bytes, at, end) : ""),
-      );
-      this.hasMasked = this.#inMarker = true;
+      const colour = hasColour ? colourCodes(bytes, at, end) : "";
+      output.push(this.cover(match, continues, end - at, colour));
+      this.hasMasked = true;
+      this.#inMarker = true;
       at = end;
     }
     show(cut);
@@ -131,15 +133,10 @@ export class Masker {
   }
 }
 
-const markers = new Map<string, Buffer>();
-
-function markerBytes(name: string, quote: string): Buffer {
-  if (quote) return Buffer.from(quote + marker(name) + quote);
-  if (!markers.has(name)) markers.set(name, Buffer.from(marker(name)));
-  return markers.get(name) ?? NOTHING;
-}
-
-/** A match need not wait to learn where it ends, unless it is a short word that may yet grow. */
+/**
+ * Moves a pause's cut past a match that is already certain, so that its marker shows at once. A short
+ * value at the very end is not certain: the next byte may make it part of a longer word.
+ */
 function pastCertainMatch(bytes: Buffer, matches: readonly Match[], cut: number): number {
   for (const { start, end, pieces } of matches) {
     const mayGrow = end === bytes.length && pieces.every(({ form }) => form.wholeWord);
@@ -157,8 +154,6 @@ function pastCertainMatch(bytes: Buffer, matches: readonly Match[], cut: number)
 /** The colour codes that begin in hidden bytes. Without them a highlight would never end. */
 function colourCodes(bytes: Buffer, start: number, end: number): string {
   if (!bytes.subarray(start, end).includes(0x1b)) return "";
-  const codes = [
-    ...bytes.toString("latin1", start, end + LONGEST_COLOUR_CODE).matchAll(COLOUR_CODE),
-  ];
-  return codes.flatMap((code) => (code.index < end - start ? code : [])).join("");
+  const text = bytes.toString("latin1", start, end + LONGEST_COLOUR_CODE);
+  return [...text.matchAll(COLOUR_CODE)].filter((code) => code.index < end - start).join("");
 }

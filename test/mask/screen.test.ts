@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { formsOf, partsOf } from "../../src/mask/forms/forms.js";
 import { screenFor } from "../../src/mask/search/screen.js";
-import { createReader } from "../../src/mask/forms/symbols.js";
+import { createSymbolReader } from "../../src/mask/forms/symbols.js";
 import { Secret } from "../../src/model/secret.js";
 import { letters, LOG } from "./support.js";
 
@@ -16,7 +16,7 @@ test("ordinary output does not pass the screen", () => {
 });
 
 test("every stretch that counts passes the screen, however it is spaced and escaped", () => {
-  const reader = createReader();
+  const reader = createSymbolReader();
   const gaps = fc.constantFrom(
     "",
     "",

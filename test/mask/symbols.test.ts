@@ -1,10 +1,10 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { createReader } from "../../src/mask/forms/symbols.js";
+import { createSymbolReader } from "../../src/mask/forms/symbols.js";
 
 test("reading by pairs gives the same symbols as reading by bytes", () => {
-  const fast = createReader(0);
-  const plain = createReader(Infinity);
+  const fast = createSymbolReader(0);
+  const plain = createSymbolReader(Infinity);
   const scraps = [
     "\\",
     "%",

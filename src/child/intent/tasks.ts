@@ -61,7 +61,7 @@ function foldersFor(root: string, pattern: string): string[] {
   }
 }
 
-export interface Target {
+export interface MakeTarget {
   needs: string[];
   recipe: string[];
 }
@@ -70,11 +70,11 @@ export interface Target {
 export function makeTargets(
   cwd: string,
   files = ["GNUmakefile", "makefile", "Makefile"],
-): Map<string, Target> {
+): Map<string, MakeTarget> {
   const text = files.map((file) => readSmallFile(resolve(cwd, file))).find(Boolean) ?? "";
   const variables = new Map([["MAKE", "make"]]);
-  const targets = new Map<string, Target>();
-  let current: Target[] = [];
+  const targets = new Map<string, MakeTarget>();
+  let current: MakeTarget[] = [];
   const expand = (line: string): string =>
     line.replace(/\$[({](\w+)[)}]/g, (_, name: string) => variables.get(name) ?? "");
   for (const line of text.replace(/\\\r?\n/g, " ").split(/\r?\n/)) {

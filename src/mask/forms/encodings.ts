@@ -2,9 +2,9 @@
 export interface Encoding {
   text: string;
   kind: "hex" | "encoded";
-  /** How much of `text` shows whatever surrounds the value. */
+  /** How much of `text` is the same whatever follows the value. */
   certain: number;
-  /** The shortest stretch that is no accident, where digits alone say less than a usual fragment. */
+  /** The shortest stretch that counts, if more than usual: a row of digits matches by chance more easily. */
   fragment?: number;
 }
 
@@ -77,14 +77,14 @@ function listingsOf(bytes: Buffer): Encoding[] {
   return [...numbers, encoded(`0x${pairs.join(",0x")}`, 40), encoded(pairs.join(":"), 24)];
 }
 
-export interface Rare {
+export interface RareEncoding {
   of: (bytes: Buffer) => Encoding[];
   /** Whether a text may hold it, going by the text as written or by its symbols. */
   mayBeIn: (written: string, symbols: string) => boolean;
 }
 
-/** These are most of the bytes to index, and most texts can be seen to have none. */
-export const RARE = {
+/** These make up most of an index, and a quick test shows that most texts hold none of them. */
+export const RARE_ENCODINGS = {
   hex: {
     of: (bytes) => [hexOf(bytes), ...hexWordsOf(bytes)],
     mayBeIn: (_, symbols) => /[\da-f]{8}/.test(symbols),
@@ -99,7 +99,7 @@ export const RARE = {
     mayBeIn: (written) =>
       /(?:[K-OQ-WYZa-e][C-HS-Xi-nyz0-3][ABEFIJMNQRUVYZcdghklopstwx014589].){3}/.test(written),
   },
-} satisfies Record<string, Rare>;
+} satisfies Record<string, RareEncoding>;
 
 /** `od -c` prints bytes outside ASCII in octal, with no backslash. */
 export function octalOutsideAscii(bytes: Buffer): string {
@@ -108,7 +108,7 @@ export function octalOutsideAscii(bytes: Buffer): string {
     .replace(/[\x80-\xff]/g, (byte) => ` ${byte.charCodeAt(0).toString(8)}`);
 }
 
-/** Each number as so many octal digits. */
+/** Three octal digits for each byte, or six for each word. `toString(8)` would be slow for a large key. */
 function octal(numbers: Uint8Array | Uint16Array): string {
   const width = 3 * numbers.BYTES_PER_ELEMENT;
   const digits = Buffer.alloc(numbers.length * width);

@@ -22,40 +22,35 @@ export const UNFINISHED_ESCAPE =
 
 const ENTITIES = new Map(
   Object.entries({
-    ...{
-      amp: "&",
-      lt: "<",
-      gt: ">",
-      quot: '"',
-      apos: "'",
-      nbsp: " ",
-      sol: "/",
-      bsol: "\\",
-      plus: "+",
-    },
-    ...{
-      equals: "=",
-      num: "#",
-      commat: "@",
-      excl: "!",
-      quest: "?",
-      colon: ":",
-      semi: ";",
-      comma: ",",
-    },
-    ...{
-      period: ".",
-      lpar: "(",
-      rpar: ")",
-      ast: "*",
-      percnt: "%",
-      dollar: "$",
-      lowbar: "_",
-      grave: "`",
-    },
+    amp: "&",
+    lt: "<",
+    gt: ">",
+    quot: '"',
+    apos: "'",
+    nbsp: " ",
+    sol: "/",
+    bsol: "\\",
+    plus: "+",
+    equals: "=",
+    num: "#",
+    commat: "@",
+    excl: "!",
+    quest: "?",
+    colon: ":",
+    semi: ";",
+    comma: ",",
+    period: ".",
+    lpar: "(",
+    rpar: ")",
+    ast: "*",
+    percnt: "%",
+    dollar: "$",
+    lowbar: "_",
+    grave: "`",
   }).map(([name, character]) => [name, character.charCodeAt(0)]),
 );
 
+/** Each byte's value as a digit in base 36, or 255. */
 const DIGITS = Uint8Array.from({ length: 256 }, (_, byte) => {
   const digit = parseInt(String.fromCharCode(byte), 36);
   return Number.isNaN(digit) ? 255 : digit;
@@ -68,15 +63,17 @@ const CONTROL_LETTERS = Uint8Array.from({ length: 256 }, (_, byte) =>
 /** The result of `readEscape`. One object serves every call, as output can hold millions of escapes. */
 export const escape = { end: 0, code: 0, isCodePoint: false };
 
-/** An opener that opens nothing stands for itself. */
+/** Sets `escape`. If no escape begins at `at`, the result is the byte there. */
 export function readEscape(bytes: Buffer, at: number): void {
   escape.code = bytes[at] ?? 0;
   escape.end = at + 1;
   escape.isCodePoint = false;
-  while (escape.end - at < MAX_ESCAPE_BYTES && readBody(bytes, escape.end));
+  while (escape.end - at < MAX_ESCAPE_BYTES) {
+    if (!readBody(bytes, escape.end)) return;
+  }
 }
 
-/** How many bytes, standing for no symbol, a backslash takes up when `letter` follows; 0 if it depends. */
+/** How many bytes to drop for a backslash before `letter`: 2 for `\n`, 1 for `\q`, and 0 if later bytes decide. */
 export function shortEscapeLength(letter: number): number {
   if (CONTROL_LETTERS[letter]) return 2;
   return /[xuUeE0-3]/.test(String.fromCharCode(letter)) ? 0 : 1;
@@ -139,6 +136,7 @@ function numberAt(bytes: Buffer, at: number, length: number, radix: number): num
   return value;
 }
 
+/** Records what an escape stands for, unless the code is out of range. */
 function found(code: number, end: number, isCodePoint = false): boolean {
   if (code < 0 || code > (isCodePoint ? 0x10ffff : 0xff)) return false;
   escape.code = code;

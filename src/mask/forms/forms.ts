@@ -1,6 +1,6 @@
 // The forms in which a value can turn up in output.
 import type { HeldByProject } from "../../detect/chance.js";
-import { markCommonplace, type Part, secretParts } from "../../detect/parts.js";
+import { markChanceParts, type Part, secretParts } from "../../detect/parts.js";
 import { isTemplateValue } from "../../detect/stand-ins.js";
 import type { NamedSecret } from "../../model/secret.js";
 import {
@@ -10,7 +10,7 @@ import {
   type Encoding,
   hexOf,
   octalOutsideAscii,
-  RARE,
+  RARE_ENCODINGS,
 } from "./encodings.js";
 import { MAX_TEXT_BYTES, symbolReader } from "./symbols.js";
 
@@ -45,6 +45,7 @@ export interface Form {
   minimum: number;
   /** How much of `bytes` shows when all of the part does, if not all: the end of base64 varies. */
   certain?: number;
+  /** It counts only where no letter or digit touches it. */
   wholeWord: boolean;
 }
 
@@ -57,35 +58,34 @@ export interface Forms {
   labelled: Form[];
 }
 
-/** Each part has all that its value came with. `key` is its variable, where that is not the name for its marker. */
-export function partsOf<Value extends NamedSecret & { key?: string }>(
-  values: readonly Value[],
+/**
+ * Opens the secrets: the parts hold plain text. `key` is a value's variable, where that differs from
+ * the name for its marker.
+ */
+export function partsOf(
+  values: readonly (NamedSecret & { key?: string })[],
   project?: HeldByProject,
-): (Value & Part)[] {
-  const parts = values.flatMap((value) =>
-    secretParts(value.secret.reveal(), value.key ?? value.name).map((part) => ({
-      ...value,
-      ...part,
-    })),
+): NamedPart[] {
+  const parts = values.flatMap(({ name, key = name, secret }) =>
+    secretParts(secret.reveal(), key).map((part) => ({ ...part, name })),
   );
-  return markCommonplace(parts, project);
+  return markChanceParts(parts, project);
 }
 
+type RareSet = keyof typeof RARE_ENCODINGS;
 /** Some of a part's forms: one of the rare encodings, or all else. */
-export type Share = keyof typeof RARE | "usual";
+export type FormSet = RareSet | "usual";
 
-export function formsOf(parts: readonly NamedPart[], only?: Share): Forms {
+export function formsOf(parts: readonly NamedPart[], only?: FormSet): Forms {
   const forms: Forms = { literal: [], symbolic: [], labelled: [] };
-  const rare = (Object.keys(RARE) as (keyof typeof RARE)[]).filter(
-    (share) => (only ?? share) === share,
-  );
+  const isWanted = (set: FormSet): boolean => only === undefined || only === set;
+  const rareSets = (Object.keys(RARE_ENCODINGS) as RareSet[]).filter(isWanted);
   for (const part of parts) {
-    for (const share of rare) forms.symbolic.push(...rareForms(part, share));
-    if ((only ?? "usual") !== "usual") continue;
+    for (const set of rareSets) forms.symbolic.push(...rareForms(part, set));
+    if (!isWanted("usual")) continue;
     if (part.needsName) {
       forms.labelled.push(form(part, Buffer.from(part.text)));
-      if (part.text.length >= 4 && !isTemplateValue(part.text))
-        forms.symbolic.push(...encodedAlone(part));
+      if (isChosen(part)) forms.symbolic.push(...encodedAlone(part));
     } else if (part.format === "binary") forms.symbolic.push(...binaryForms(part));
     else if (part.encodedOnly) forms.symbolic.push(...encodedForms(part));
     else {
@@ -95,6 +95,9 @@ export function formsOf(parts: readonly NamedPart[], only?: Share): Forms {
   }
   return forms;
 }
+
+/** Whether somebody chose a part that could turn up by chance. A stock default gives nothing away. */
+export const isChosen = ({ text }: Part): boolean => text.length >= 4 && !isTemplateValue(text);
 
 const isShort = (text: string): boolean => Buffer.byteLength(text) < SHORT;
 const isOneWord = (text: string): boolean => /^[\w.-]*$/.test(text);
@@ -119,7 +122,10 @@ function literalForms(part: NamedPart): Form[] {
   const { text } = part;
   const size = Buffer.byteLength(text);
   const wide = Buffer.from(text, "utf16le");
-  const others = isAscii(text) ? (size < SHORT ? [] : [wide]) : [wide, Buffer.from(wide).swap16()];
+  const others: Buffer[] = [];
+  // For ASCII, big-endian UTF-16 is the same bytes moved by one, so it needs no form of its own.
+  if (!isAscii(text)) others.push(wide, Buffer.from(wide).swap16());
+  else if (size >= SHORT) others.push(wide);
   // A line of `od -c` can end anywhere in a small value, and leave too few symbols on either side.
   if (size >= SHORT && size < 2 * SHORT) others.push(Buffer.from(text.split("").join("   ")));
   if (text.includes("\n")) {
@@ -167,7 +173,7 @@ function usualEscapings(text: string): string[] {
   ];
 }
 
-/** A variant of the largest values is cut short, which leaves the value itself whole. */
+/** The limit fits the largest value. Only a variant that is longer than its value can be cut short. */
 function symbolsOf(bytes: Buffer): Buffer {
   return Buffer.from(symbolReader.read(bytes.subarray(0, MAX_TEXT_BYTES)));
 }
@@ -175,15 +181,17 @@ function symbolsOf(bytes: Buffer): Buffer {
 function textForms(part: NamedPart): Form[] {
   const { text } = part;
   const variants = new Set([text]);
-  // Spaced out, as by `od -c`, what looked like an escape inside the value no longer is one.
-  if (!isOneWord(text))
-    variants.add(text.replace(/[\\%&](?=[\w#])/g, "$& ")).add(text.replaceAll(" ", "+"));
-  // Symbols have no case only within ASCII.
-  if (!isAscii(text))
-    variants
-      .add(text.toLowerCase())
-      .add(text.toUpperCase())
-      .add(octalOutsideAscii(Buffer.from(text)));
+  if (!isOneWord(text)) {
+    // `od -c` puts spaces between characters, and then a `%41` inside the value is no escape.
+    variants.add(text.replace(/[\\%&](?=[\w#])/g, "$& "));
+    variants.add(text.replaceAll(" ", "+"));
+  }
+  if (!isAscii(text)) {
+    // Symbols drop letter case only within ASCII.
+    variants.add(text.toLowerCase());
+    variants.add(text.toUpperCase());
+    variants.add(octalOutsideAscii(Buffer.from(text)));
+  }
   const forms: Form[] = [];
   for (const variant of variants) {
     const symbols = symbolsOf(Buffer.from(variant));
@@ -214,14 +222,15 @@ function encodedForms(part: NamedPart): Form[] {
   return [...anywhere.map((encoding) => encodedForm(part, encoding)), ...encodedAlone(part)];
 }
 
-function rareForms(part: NamedPart, share: keyof typeof RARE): Form[] {
+function rareForms(part: NamedPart, set: RareSet): Form[] {
   const isBinary = part.format === "binary";
   const bytes = Buffer.from(part.text, isBinary ? "latin1" : "utf8");
   if (part.needsName === true || bytes.length < SHORT) return [];
-  if (isBinary && (share === "twice" || bytes.length > MAX_KEY_BYTES)) return [];
-  return withoutSource(part, RARE[share].of(bytes));
+  if (isBinary && (set === "twice" || bytes.length > MAX_KEY_BYTES)) return [];
+  return withoutOriginal(part, RARE_ENCODINGS[set].of(bytes));
 }
 
+/** As an encoder prints a short value that is all of its input, with or without a line end. */
 function encodedAlone(part: NamedPart): Form[] {
   const bytes = Buffer.from(part.text);
   const encodings = [bytes, Buffer.from(`${part.text}\n`)].flatMap((whole) => [
@@ -241,19 +250,16 @@ function binaryForms(part: NamedPart): Form[] {
   const raw = symbolsOf(bytes).toString("latin1");
   const encodings: Encoding[] =
     raw.length >= SHORT ? [{ text: raw, kind: "encoded", certain: raw.length }] : [];
-  return withoutSource(
-    part,
-    bytes.length > MAX_KEY_BYTES ? encodings : [...encodings, ...base64Of(bytes)],
-  );
+  if (bytes.length <= MAX_KEY_BYTES) encodings.push(...base64Of(bytes));
+  return withoutOriginal(part, encodings);
 }
 
-/** The text that a part was decoded from is a part of its own. */
-function withoutSource(part: NamedPart, encodings: readonly Encoding[]): Form[] {
-  const source =
-    part.source === undefined
-      ? ""
-      : symbolReader.read(Buffer.from(part.source).subarray(0, MAX_TEXT_BYTES)).toString("latin1");
+/** Leaves out the encoding that a part was decoded from, since that text is a part of its own. */
+function withoutOriginal(part: NamedPart, encodings: readonly Encoding[]): Form[] {
+  const original = part.decodedFrom
+    ? symbolsOf(Buffer.from(part.decodedFrom)).toString("latin1")
+    : "";
   return encodings
-    .filter(({ text, certain }) => !source.includes(text.slice(0, certain)))
+    .filter(({ text, certain }) => !original.includes(text.slice(0, certain)))
     .map((encoding) => encodedForm(part, encoding));
 }

@@ -28,7 +28,7 @@ export function isAllSymbols(bytes: Buffer): boolean {
   return bytes.every((byte) => (BYTES[byte] ?? 0) >> 8 === 1);
 }
 
-/** Two bytes' symbols in the low 16 bits, and their count above. */
+/** The pair table's entry: two bytes' symbols in the low 16 bits, and their count above. */
 function symbolPair(first: number, second: number): number {
   const kept = first >> 8;
   return (first & 0xff) | ((second & 0xff) << (8 * kept)) | ((kept + (second >> 8)) << 16);
@@ -67,7 +67,7 @@ interface SymbolReader {
 }
 
 /** A closure over fixed buffers, because V8 then compiles their addresses into the loops. */
-export function createReader(untilPairs = PAIRS_FROM_BYTES): SymbolReader {
+export function createSymbolReader(untilPairs = PAIRS_FROM_BYTES): SymbolReader {
   const copy = Buffer.alloc(MAX_TEXT_BYTES);
   const symbols = Buffer.alloc(MAX_TEXT_BYTES + 8);
   const input = new DataView(copy.buffer);
@@ -101,7 +101,8 @@ export function createReader(untilPairs = PAIRS_FROM_BYTES): SymbolReader {
       const c = pairs[high & 0xffff] as number;
       const d = pairs[high >>> 16] as number;
       if ((a | b | c | d) < 0) {
-        // One byte on, an escape that straddled two pairs lies within one.
+        // A short escape may be split over two pairs. One byte later it is one pair, so take one byte
+        // and try again, but only once in eight.
         const entry = BYTES[low & 0xff] as number;
         if (entry >= OPENS || at - shifted < 8) break;
         symbols[count] = entry;
@@ -141,7 +142,8 @@ export function createReader(untilPairs = PAIRS_FROM_BYTES): SymbolReader {
     const text = bytes;
     hasStarts = true;
     let count = 0;
-    for (let at = 0; at < text.length;) {
+    let at = 0;
+    while (at < text.length) {
       const entry = BYTES[text[at] as number] as number;
       if (entry < OPENS) {
         symbols[count] = entry;
@@ -165,8 +167,10 @@ export function createReader(untilPairs = PAIRS_FROM_BYTES): SymbolReader {
       if (text.length > MAX_TEXT_BYTES) throw new RangeError("too much text at once");
       bytes = text;
       hasStarts = false;
-      if ((untilPairs -= text.length) > 0) return symbols.subarray(0, reduceByBytes());
-      if (pairs[0xffff] === 0) fillPairs(pairs, symbolPair);
+      untilPairs -= text.length;
+      if (untilPairs > 0) return symbols.subarray(0, reduceByBytes());
+      const isTableEmpty = pairs[0xffff] === 0;
+      if (isTableEmpty) fillPairs(pairs, symbolPair);
       return symbols.subarray(0, reduceByPairs(text.copy(copy)));
     },
     startOf,
@@ -178,4 +182,4 @@ export function createReader(untilPairs = PAIRS_FROM_BYTES): SymbolReader {
 }
 
 /** Shared, for the sake of its buffers. */
-export const symbolReader = createReader();
+export const symbolReader = createSymbolReader();

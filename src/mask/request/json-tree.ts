@@ -1,4 +1,4 @@
-// Reads JSON as places in its text, so that a value can be replaced and every other byte left as it is.
+// Reads JSON as positions in its text, so that a value can be replaced and every other byte left as it is.
 import { isUtf8 } from "node:buffer";
 import { usageError, type WardenError } from "../../model/errors.js";
 import type { Span } from "../search/edges.js";
@@ -68,7 +68,8 @@ export class JsonTree {
     let escape = 0;
     const moveTo = (offset: number): number => {
       while (decoded < offset) {
-        if (escape < at) escape = (raw.indexOf("\\", at) + 1 || Infinity) - 1;
+        if (escape < at) escape = raw.indexOf("\\", at);
+        if (escape === -1) escape = Infinity;
         const plain = Math.min(escape - at, offset - decoded);
         const [written, bytes] = plain > 0 ? [plain, plain] : escapeSizes(raw.slice(at, at + 12));
         at += written;
@@ -92,7 +93,8 @@ export class JsonTree {
     if (opener === "{" || opener === "[")
       node.children = this.#children(opener === "{" ? "}" : "]", depth);
     else if (opener === '"') {
-      for (this.#at++; this.text[this.#at] !== '"';) this.#take(STRING_PART);
+      this.#at++;
+      while (this.text[this.#at] !== '"') this.#take(STRING_PART);
       this.#at++;
     } else this.#take(SCALAR);
     node.end = this.#at;
@@ -102,7 +104,8 @@ export class JsonTree {
   #children(closer: string, depth: number): JsonNode[] {
     if (depth === MAX_NESTING) throw unreadable(`is nested more than ${MAX_NESTING} levels deep`);
     const children: JsonNode[] = [];
-    for (this.#at++; this.#next() !== closer;) {
+    this.#at++;
+    while (this.#next() !== closer) {
       if (children.length > 0) this.#expect(",");
       const key = closer === "}" ? this.#value(depth + 1) : undefined;
       if (key && key.opener !== '"') throw unreadable("is not valid JSON");
@@ -118,15 +121,10 @@ export class JsonTree {
 
   /** Skips spacing. Empty at the end. */
   #next(): string {
-    let next;
-    while (
-      (next = this.text.charAt(this.#at)) === " " ||
-      next === "\n" ||
-      next === "\r" ||
-      next === "\t"
-    )
-      this.#at++;
-    return next;
+    for (; ; this.#at++) {
+      const next = this.text.charAt(this.#at);
+      if (next !== " " && next !== "\n" && next !== "\r" && next !== "\t") return next;
+    }
   }
 
   #expect(mark: string): void {
@@ -147,5 +145,5 @@ function escapeSizes(text: string): [number, number] {
   if (text[1] !== "u") return [2, 1];
   if (/^\\ud[89ab]..\\ud[c-f]/i.test(text)) return [12, 4];
   const code = parseInt(text.slice(2, 6), 16);
-  return [6, code < 0x80 ? 1 : code < 0x800 ? 2 : 3];
+  return [6, Buffer.byteLength(String.fromCharCode(code))];
 }

@@ -2,18 +2,25 @@
 // masked once, and recognised when it is sent again.
 import { hash } from "node:crypto";
 import type { JsonNode, JsonTree } from "./json-tree.js";
-import { ATTACHMENTS, isModelsTurn, isThinking, KEYWORD, type Role, roleOf } from "./protocol.js";
+import {
+  ATTACHMENTS,
+  isModelsTurn,
+  isThinking,
+  KEYWORD,
+  type KeyRole,
+  roleOf,
+} from "./protocol.js";
 
 /** A string or number to mask. */
-export interface Place {
+export interface Leaf {
   node: JsonNode;
   /** Where the string is base64: the block that holds it, and what to put there instead. */
   attachment?: { block: JsonNode; standIn: (notice: string) => string };
 }
 
 export interface Passage {
-  places: Place[];
-  /** Its ids and places as they are written, without the structure, which harnesses rearrange. */
+  leaves: Leaf[];
+  /** Its ids and leaves as they are written, without the structure, which harnesses rearrange. */
   content: string;
   /** A digest of that and of all before it in the same list, so a new turn never passes for an old one. */
   digest: string;
@@ -28,7 +35,7 @@ export function passagesOf(tree: JsonTree): Passage[] {
   const encoded = new Set<JsonNode>();
   // With this the provider holds the earlier turns, and the list has only new ones.
   const origin = tree.word(tree.member(tree.root, "previous_response_id"));
-  let places: Place[] = [];
+  let leaves: Leaf[] = [];
   let content = "";
   let digest = origin;
 
@@ -36,22 +43,23 @@ export function passagesOf(tree: JsonTree): Passage[] {
     content += `${tree.raw(node)},`;
   }
 
-  function add(place: Place): void {
-    places.push(place);
-    content += place.attachment ? "@" : "=";
-    note(place.node);
+  function add(leaf: Leaf): void {
+    leaves.push(leaf);
+    content += leaf.attachment ? "@" : "=";
+    note(leaf.node);
   }
 
   function endPassage(): void {
-    if (places.length === 0) return;
+    if (leaves.length === 0) return;
     digest = digestOf(digest + content);
-    passages.push({ places, content, digest });
-    places = [];
+    passages.push({ leaves, content, digest });
+    leaves = [];
     content = "";
   }
 
-  function visit(node: JsonNode, role: Role, parent: Role): void {
-    if (role === "kept" || "tfn".includes(node.opener)) return;
+  function visit(node: JsonNode, role: KeyRole, parent: KeyRole): void {
+    const isTrueFalseOrNull = "tfn".includes(node.opener);
+    if (role === "kept" || isTrueFalseOrNull) return;
     if (role === "id") note(node);
     else if (node.opener === "[") for (const item of node.children ?? []) visit(item, role, parent);
     else if (node.opener === "{") visitTagged(node, role, parent);
@@ -59,18 +67,19 @@ export function passagesOf(tree: JsonTree): Passage[] {
     if (role === "turn" || role === "block" || role === "part" || role === "tool") endPassage();
   }
 
-  function visitTagged(node: JsonNode, role: Role, parent: Role): void {
+  function visitTagged(node: JsonNode, role: KeyRole, parent: KeyRole): void {
     const wordAt = (key: string): string => tree.word(tree.member(node, key));
     if (role === "opaque" || (role === "turn" && isModelsTurn(wordAt("role"), wordAt("type")))) {
-      if (!isThinking(wordAt("type"), tree.member(node, "thought")?.opener === "t"))
-        visitObject(node, "opaque", parent);
+      const hasThoughtFlag = tree.member(node, "thought")?.opener === "t";
+      if (!isThinking(wordAt("type"), hasThoughtFlag)) visitObject(node, "opaque", parent);
+      return;
     }
-    // Where blocks may stand, so may a tool's structured result.
-    else
-      visitObject(node, role === "block" && !KEYWORD.test(wordAt("type")) ? "data" : role, parent);
+    // Where blocks may stand, so may a tool's structured result, which has no block's type.
+    const isData = role === "block" && !KEYWORD.test(wordAt("type"));
+    visitObject(node, isData ? "data" : role, parent);
   }
 
-  function visitObject(node: JsonNode, role: Role, parent: Role): void {
+  function visitObject(node: JsonNode, role: KeyRole, parent: KeyRole): void {
     const attached =
       role === "block" || role === "part" ? attachmentIn(tree, node, parent) : undefined;
     if (attached) {
@@ -97,8 +106,8 @@ export function passagesOf(tree: JsonTree): Passage[] {
   return passages;
 }
 
-function attachmentIn(tree: JsonTree, block: JsonNode, parent: Role): Place | undefined {
-  // Most blocks are text, and every request has them all looked at again.
+function attachmentIn(tree: JsonTree, block: JsonNode, parent: KeyRole): Leaf | undefined {
+  // A quick way out for text blocks, since each request brings all earlier blocks again.
   if (!block.children?.some(({ name }) => ATTACHMENT_KEYS.has(name))) return undefined;
   if (tree.word(tree.member(tree.member(block, "source"), "type")) === "text") return undefined;
   for (const { path, textType: type, isUrl } of ATTACHMENTS) {

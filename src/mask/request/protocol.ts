@@ -6,7 +6,7 @@
  * - `word`: kept if it reads as a keyword, and otherwise data;
  * - `data`: masked, with its keys and numbers. So is all that a shape does not list, except in an `opaque` one.
  */
-export type Role = "kept" | "id" | "word" | "data" | Shape;
+export type KeyRole = "kept" | "id" | "word" | "data" | Shape;
 type Shape =
   | "request"
   | "options"
@@ -21,7 +21,7 @@ type Shape =
   | "opaque";
 
 /** The keys of an object by their role. A list has the role of its items, and a string in its place is data. */
-const SHAPES: Record<Shape, Partial<Record<Role, string>>> = {
+const SHAPES: Record<Shape, Partial<Record<KeyRole, string>>> = {
   request: {
     kept: `model max_tokens max_output_tokens max_completion_tokens temperature top_p top_k n seed stream_options
       frequency_penalty presence_penalty thinking reasoning reasoning_effort tool_choice toolConfig tool_config
@@ -94,20 +94,19 @@ const SHAPES: Record<Shape, Partial<Record<Role, string>>> = {
   },
 };
 
-const ROLES = new Map(
-  Object.entries(SHAPES).map(([shape, roles]) => [
-    shape,
-    new Map(
-      Object.entries(roles).flatMap(([role, keys]) => keys.split(/\s+/).map((key) => [key, role])),
-    ),
-  ]),
-);
+/** By shape, then by key. */
+const ROLES = new Map<string, Map<string, KeyRole>>();
+for (const [shape, keysByRole] of Object.entries(SHAPES)) {
+  const roles = new Map<string, KeyRole>();
+  for (const [role, keys] of Object.entries(keysByRole)) {
+    for (const key of keys.split(/\s+/)) roles.set(key, role as KeyRole);
+  }
+  ROLES.set(shape, roles);
+}
 
-export function roleOf(parent: Role, key: string): Role {
+export function roleOf(parent: KeyRole, key: string): KeyRole {
   if (parent === "schemas") return "schema";
-  return (
-    (ROLES.get(parent)?.get(key) as Role | undefined) ?? (parent === "opaque" ? "kept" : "data")
-  );
+  return ROLES.get(parent)?.get(key) ?? (parent === "opaque" ? "kept" : "data");
 }
 
 /** As protocols and tools name their fields: `tool_result`, `maxItems`, `OBJECT`, `base64`. */

@@ -1,5 +1,5 @@
 /** A map that forgets what has gone unused for long, so that its size is bounded. */
-export class Recent<T> {
+export class RecentMap<T> {
   #current = new Map<string, T>();
   #older = new Map<string, T>();
   #weight = 0;
@@ -20,9 +20,11 @@ export class Recent<T> {
     this.#weight += this.weigh(value);
   }
 
-  /** Nothing is forgotten between two calls, however much is added. */
+  /** Once full, forgets what has not been used since it was last full. Only this call forgets. */
   trim(): void {
-    if (this.#weight > this.capacity)
-      [this.#older, this.#current, this.#weight] = [this.#current, new Map<string, T>(), 0];
+    if (this.#weight <= this.capacity) return;
+    this.#older = this.#current;
+    this.#current = new Map();
+    this.#weight = 0;
   }
 }

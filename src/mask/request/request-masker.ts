@@ -3,21 +3,21 @@ import type { Secret } from "../../model/secret.js";
 import { marker } from "../../model/marker.js";
 import { JsonTree } from "./json-tree.js";
 import type { Hit, KnownSecret } from "./known-values.js";
-import { digestOf, type Passage, passagesOf, type Place } from "./passages.js";
-import { Recent } from "./recent.js";
+import { digestOf, type Passage, passagesOf, type Leaf } from "./passages.js";
+import { RecentMap } from "./recent.js";
 import { type Surveyed, TextSearch } from "./text-search.js";
 
 /** Passages and masked spans. A conversation that fills a model's context has a few thousand. */
 const REMEMBERED = 20_000;
-const NONE: readonly Edit[] = [];
+const NONE: readonly LeafHit[] = [];
 
-/** A span to hide, counted from the start of one of a passage's places. */
-interface Edit extends Hit {
-  place: number;
+/** A span to hide, counted from the start of one of a passage's leaves. */
+interface LeafHit extends Hit {
+  leaf: number;
 }
 
-/** The readings of one string, and later what was found in them. */
-interface Search {
+/** One string, as text and for an attachment also decoded, and later what was found in it. */
+interface StringSearch {
   surveyed: Surveyed[];
   hits?: Hit[];
 }
@@ -25,13 +25,13 @@ interface Search {
 /** Masks the requests of one session. Of those it has sent, it keeps only digests and the spans that it hid. */
 export class RequestMasker {
   readonly #search: TextSearch;
-  readonly #sent = new Recent<readonly Edit[]>(REMEMBERED, (edits) => 1 + edits.length);
-  readonly #counted = new Recent<true>(REMEMBERED);
+  readonly #sent = new RecentMap<readonly LeafHit[]>(REMEMBERED, (hits) => 1 + hits.length);
+  readonly #counted = new RecentMap<true>(REMEMBERED);
   readonly #counts = new Map<string, number>();
   /** By name, how many places were masked. A turn that is sent again is not counted again. */
   readonly counts: ReadonlyMap<string, number> = this.#counts;
 
-  /** `onHidden` is told of each text that is hidden in a new passage. */
+  /** `onHidden` gets the plain text of each span that is hidden in a new passage. */
   constructor(
     project?: HeldByProject,
     private readonly onHidden?: (name: string, text: string) => void,
@@ -65,17 +65,17 @@ export class RequestMasker {
     const passages = passagesOf(tree);
     this.#sent.trim();
     this.#counted.trim();
-    this.#decide(tree, passages);
+    this.#searchNew(tree, passages);
     const repeats = new Map<string, number>();
-    const replacements = passages.flatMap(({ places, content, digest }) => {
-      const edits = this.#sent.get(digest) ?? NONE;
-      if (edits.length === 0) return [];
-      // By content, since a harness that shortens an early turn changes the digests of all that follow.
+    const replacements = passages.flatMap(({ leaves, content, digest }) => {
+      const hits = this.#sent.get(digest) ?? NONE;
+      if (hits.length === 0) return [];
+      // Counted by content, since a harness that shortens an early turn changes the digests of all that follow.
       const own = digestOf(content);
       const repeat = (repeats.get(own) ?? 0) + 1;
       repeats.set(own, repeat);
-      this.#count(`${repeat} ${own}`, edits);
-      return edits.map((edit) => replacementFor(edit, places[edit.place] as Place));
+      this.#count(`${repeat} ${own}`, hits);
+      return hits.map((hit) => replacementFor(hit, leaves[hit.leaf] as Leaf));
     });
     return replacements.length === 0 ? body : spliced(body, replacements);
   }
@@ -100,42 +100,45 @@ export class RequestMasker {
     return this.#search.find({ bytes, text: bytes.toString("latin1"), tokens: [] });
   }
 
-  /** Works out the edits of the passages that are new. */
-  #decide(tree: JsonTree, passages: readonly Passage[]): void {
+  /** Records what to hide in each passage that has not been sent before. */
+  #searchNew(tree: JsonTree, passages: readonly Passage[]): void {
     const fresh = passages.filter(({ digest }) => !this.#sent.get(digest));
-    // Keys and short values repeat a great deal, so each is searched once.
-    const searches = new Map<string, Search>();
-    const searchFor = ({ node, attachment }: Place): Search => {
-      // V8 hashes a very long string by its length alone.
-      const written = (attachment ? "base64" : "") + tree.raw(node);
-      const key = written.length > 1024 ? digestOf(written) : written;
-      let search = searches.get(key);
-      if (!search) {
-        const text = tree.decoded(node);
-        const readings = [Buffer.from(text)];
-        if (attachment) readings.push(Buffer.from(text.replace(/^data:[^,]*,/, ""), "base64"));
-        searches.set(
-          key,
-          (search = { surveyed: readings.map((bytes) => this.#search.survey(bytes)) }),
-        );
-      }
-      return search;
-    };
+    // Keys and short values repeat a great deal, so each distinct string is searched once.
+    const known = new Map<string, StringSearch>();
+    // All are surveyed first, so that a token in a later string is also hidden in an earlier one.
     const surveys = fresh.map((passage) => ({
       ...passage,
-      searches: passage.places.map(searchFor),
+      searches: passage.leaves.map((leaf) => this.#survey(tree, leaf, known)),
     }));
-    for (const { digest, places, searches } of surveys) {
-      const edits = searches.flatMap((search, place) => {
-        const hits = (search.hits ??= search.surveyed.flatMap((each) => this.#hide(each)));
-        const { node, attachment } = places[place] as Place;
-        if (hits.length === 0) return [];
-        const spans =
-          attachment || node.opener !== '"' ? hits.slice(0, 1) : tree.asWritten(node, hits);
-        return spans.map(({ start, end, name, quote }) => ({ start, end, name, quote, place }));
+    for (const { digest, leaves, searches } of surveys) {
+      const hits = searches.flatMap((search, leaf) => {
+        search.hits ??= search.surveyed.flatMap((each) => this.#hide(each));
+        if (search.hits.length === 0) return [];
+        const { node, attachment } = leaves[leaf] as Leaf;
+        const isReplacedWhole = attachment !== undefined || node.opener !== '"';
+        const spans = isReplacedWhole ? search.hits.slice(0, 1) : tree.asWritten(node, search.hits);
+        return spans.map(({ start, end, name, quote }) => ({ start, end, name, quote, leaf }));
       });
-      this.#sent.set(digest, edits.length > 0 ? edits : NONE);
+      this.#sent.set(digest, hits.length > 0 ? hits : NONE);
     }
+  }
+
+  #survey(
+    tree: JsonTree,
+    { node, attachment }: Leaf,
+    known: Map<string, StringSearch>,
+  ): StringSearch {
+    const written = (attachment ? "base64" : "") + tree.raw(node);
+    // V8 hashes a very long string by its length alone, which would make the map slow.
+    const key = written.length > 1024 ? digestOf(written) : written;
+    const earlier = known.get(key);
+    if (earlier) return earlier;
+    const text = tree.decoded(node);
+    const readings = [Buffer.from(text)];
+    if (attachment) readings.push(Buffer.from(text.replace(/^data:[^,]*,/, ""), "base64"));
+    const search = { surveyed: readings.map((bytes) => this.#search.survey(bytes)) };
+    known.set(key, search);
+    return search;
   }
 
   #hide(surveyed: Surveyed): Hit[] {
@@ -164,8 +167,8 @@ export function markerFor({ name, quote = "" }: Hit): string {
   return quote + marker(name.replace(/[^\w ./~:@-]/g, "_")) + quote;
 }
 
-function replacementFor(edit: Edit, { node, attachment }: Place): Replacement {
-  const bare = markerFor({ ...edit, quote: "" });
+function replacementFor(hit: Hit, { node, attachment }: Leaf): Replacement {
+  const bare = markerFor({ ...hit, quote: "" });
   if (attachment) {
     const { block, standIn } = attachment;
     return {
@@ -174,11 +177,11 @@ function replacementFor(edit: Edit, { node, attachment }: Place): Replacement {
     };
   }
   if (node.opener !== '"') return { ...node, text: `"${bare}"` };
-  const text = JSON.stringify(markerFor(edit)).slice(1, -1);
-  return { start: node.start + edit.start, end: node.start + edit.end, text };
+  const text = JSON.stringify(markerFor(hit)).slice(1, -1);
+  return { start: node.start + hit.start, end: node.start + hit.end, text };
 }
 
-/** The replacements are in order. One inside an attachment's block has gone with the block. */
+/** The replacements must be in order. One that lies inside an earlier one is skipped. */
 function spliced(bytes: Buffer, replacements: readonly Replacement[]): Buffer {
   const pieces: Buffer[] = [];
   let at = 0;

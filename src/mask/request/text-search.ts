@@ -1,9 +1,9 @@
 // Says what to hide in a text: the values that are known, and those that the detector finds there.
 import { couldBeChance, type HeldByProject } from "../../detect/chance.js";
 import { findSecrets, type Found } from "../../detect/find.js";
-import { Secret } from "../../model/secret.js";
+import type { Secret } from "../../model/secret.js";
 import type { Span } from "../search/edges.js";
-import { type Hit, type KnownSecret, KnownValues } from "./known-values.js";
+import { type Hit, type KnownSecret, type KnownValue, KnownValues } from "./known-values.js";
 
 /** Past this many bytes of them, tokens are still masked by their format, but no longer learned. */
 const MOST_FOUND_BYTES = 64 * 1024;
@@ -23,22 +23,29 @@ export interface Surveyed {
 export class TextSearch {
   /** What a person stored, which stays a secret whatever else is said of it. */
   readonly #stored = new Set<string>();
+  /** The values that the session was told of. */
   readonly #given: KnownValues;
+  /** The tokens that the detector found in earlier text. */
   readonly #found = new KnownValues();
   #foundBytes = 0;
+  /** The values that warden granted for printing, with one character for each byte. */
   readonly #passed = new Set<string>();
   #isAllowed: (value: string) => boolean = () => false;
   /** Values that are kept from `#given` only while a person allows them. */
-  #allowed: KnownSecret[] = [];
-  /** They have a token's format, and are none. */
+  #allowed: KnownValue[] = [];
+  /** The placeholders of bound values, which look like tokens and are not masked. */
   readonly placeholders = new Set<string>();
 
   constructor(project?: HeldByProject) {
     this.#given = new KnownValues(project);
   }
 
-  learn(value: KnownSecret): void {
-    const text = value.secret.reveal().trim();
+  learn({ name, key, secret }: KnownSecret): void {
+    this.#add({ name, key, text: secret.reveal().trim() });
+  }
+
+  #add(value: KnownValue): void {
+    const { text } = value;
     if (value.key === undefined) this.#stored.add(text);
     if (value.key !== undefined && this.#isAllowed(text)) this.#allowed.push(value);
     else if (!this.#passed.has(asBytes(text))) this.#given.add(value);
@@ -48,7 +55,7 @@ export class TextSearch {
     this.#isAllowed = isAllowed;
     this.#found.remove(isAllowed);
     const removed = this.#given.remove((text) => !this.#stored.has(text) && isAllowed(text));
-    for (const value of [...this.#allowed.splice(0), ...removed]) this.learn(value);
+    for (const value of [...this.#allowed.splice(0), ...removed]) this.#add(value);
   }
 
   pass(secret: Secret): void {
@@ -71,7 +78,7 @@ export class TextSearch {
       const copy = asText(value);
       if (this.#given.has(copy) || this.#found.has(copy) || couldBeChance(copy, name) !== false)
         continue;
-      this.#found.add({ name, secret: new Secret(copy) });
+      this.#found.add({ name, text: copy });
       this.#foundBytes += value.length;
     }
     return { bytes, text, tokens };
@@ -82,27 +89,12 @@ export class TextSearch {
     const given = this.#given.find(bytes);
     const hits: Hit[] = [...given, ...this.#found.find(bytes), ...tokens];
     if (hits.length === 0) return hits;
-    const isPassed = this.#passedIn(text);
-    const isInCharacter = (at: number): boolean => (bytes[at] ?? 0) >> 6 === 2;
-    const named = new Set(given);
-    const merged: (Hit & { isNamed: boolean })[] = [];
-    for (const hit of hits
-      .filter((each) => !isPassed(each))
-      .sort((a, b) => a.start - b.start || b.end - a.end)) {
-      let { start, end } = hit;
-      while (isInCharacter(start)) start--;
-      while (isInCharacter(end)) end++;
-      const last = merged.at(-1);
-      const isNamed = named.has(hit);
-      if (!last || start >= last.end)
-        merged.push({ start, end, name: hit.name, quote: hit.quote, isNamed });
-      else {
-        last.end = Math.max(last.end, end);
-        // A variable says more than a format.
-        if (isNamed && !last.isNamed) Object.assign(last, { name: hit.name, isNamed });
-      }
-    }
-    return merged;
+    const mayShow = this.#mayShowIn(text);
+    return merged(
+      hits.filter((hit) => !mayShow(hit)),
+      new Set(given),
+      bytes,
+    );
   }
 
   #isPassed(token: string): boolean {
@@ -110,8 +102,11 @@ export class TextSearch {
     return [...this.#passed].some((value) => lines.every((line) => value.includes(line)));
   }
 
-  /** A passed value may share a stretch with a secret, as two tokens of one server do. */
-  #passedIn(text: string): (span: Span) => boolean {
+  /**
+   * Tests whether a span lies inside a passed value or a public key. These can share a stretch with a
+   * secret, as two tokens of one server do.
+   */
+  #mayShowIn(text: string): (span: Span) => boolean {
     const publicKeys = new Set(text.match(PUBLIC_KEY));
     const present = [...this.#passed]
       .filter((value) => text.includes(value))
@@ -123,6 +118,31 @@ export class TextSearch {
           text.slice(Math.max(0, end - value.length), start + value.length).includes(value),
       );
   }
+}
+
+/** Joins hits that overlap, and grows them to whole UTF-8 characters. */
+function merged(hits: Hit[], given: ReadonlySet<Hit>, bytes: Buffer): Hit[] {
+  const isInCharacter = (at: number): boolean => (bytes[at] ?? 0) >> 6 === 2;
+  const joined: Hit[] = [];
+  let hasGivenName = false;
+  for (const hit of hits.sort((a, b) => a.start - b.start || b.end - a.end)) {
+    let { start, end } = hit;
+    while (isInCharacter(start)) start--;
+    while (isInCharacter(end)) end++;
+    const last = joined.at(-1);
+    if (!last || start >= last.end) {
+      joined.push({ start, end, name: hit.name, quote: hit.quote });
+      hasGivenName = given.has(hit);
+      continue;
+    }
+    last.end = Math.max(last.end, end);
+    // A variable's name tells the reader more than a token's format.
+    if (given.has(hit) && !hasGivenName) {
+      last.name = hit.name;
+      hasGivenName = true;
+    }
+  }
+  return joined;
 }
 
 /** One character for each byte, as texts are searched. */

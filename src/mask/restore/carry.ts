@@ -1,8 +1,10 @@
-// Which of the old text's values each marker of the new text stands for. Each is used once, so none gains a copy.
+// Works out which of the old text's values each marker in the new text stands for. Each value is used at
+// most once, so that an edit cannot copy a secret.
 import { MARKERS } from "../../model/marker.js";
+import { groupBy } from "../../text/text.js";
 import { type Hidden, NotRestorable, type View } from "./view.js";
 
-interface Place {
+interface MarkerUse {
   marker: string;
   /** Its line, and which marker of that line it is. */
   line: string;
@@ -20,19 +22,20 @@ export function carryOver(old: View, text: string): Hidden[] {
   const inOld = singleLines(old.text);
   const headings = new Set([...singleLines(text)].filter((line) => inOld.has(line)));
   const free = new Set(
-    placesIn(old.text, headings).map((place, at) => ({ ...place, hidden: old.hidden[at] })),
+    markersIn(old.text, headings).map((place, at) => ({ ...place, hidden: old.hidden[at] })),
   );
-  const wanted = placesIn(text, headings);
+  const wanted = markersIn(text, headings);
 
+  // First pair the markers whose lines are unchanged, and then the rest by their names.
   for (const key of ["line", "marker"] as const) {
-    const offered = groupedBy(free, key);
+    const offered = groupBy(free, (use) => use[key]);
     const open = wanted.filter(({ hidden }) => !hidden);
-    for (const [name, takers] of groupedBy(open, key)) {
+    for (const [name, takers] of groupBy(open, (use) => use[key])) {
       const givers = offered.get(name) ?? [];
       const differ = givers.some(({ hidden }) => hidden?.text !== givers[0]?.hidden?.text);
       if (differ && (key === "marker" || takers.length !== givers.length))
         throw new NotRestorable(UNCLEAR);
-      const underHeading = groupedBy(givers, "heading");
+      const underHeading = groupBy(givers, (use) => use.heading);
       for (const taker of takers) {
         const giver = (differ ? underHeading.get(taker.heading) : givers)?.shift();
         if (differ && !giver) throw new NotRestorable(UNCLEAR);
@@ -51,7 +54,7 @@ export function carryOver(old: View, text: string): Hidden[] {
 }
 
 /** The model cannot see that a value needs its quotes, as one with a `#` does. */
-function requireSameReading({ quote, hidden }: Place, taker: Place): void {
+function requireSameReading({ quote, hidden }: MarkerUse, taker: MarkerUse): void {
   const isSpecial = taker.quote ? /["'`$#\\\n]/ : /[^\w+=:./-]/;
   if (quote === taker.quote || hidden?.text === taker.marker || !isSpecial.test(hidden?.text ?? ""))
     return;
@@ -66,7 +69,7 @@ function quoteAt(line: string, index: number): string {
   return "";
 }
 
-function placesIn(text: string, headings: ReadonlySet<string>): Place[] {
+function markersIn(text: string, headings: ReadonlySet<string>): MarkerUse[] {
   let heading = "";
   return text.split("\n").flatMap((line) => {
     if (headings.has(line)) heading = line;
@@ -88,17 +91,4 @@ function singleLines(text: string): Set<string> {
     seen.add(line);
   }
   return single;
-}
-
-function groupedBy<T extends Place>(
-  places: Iterable<T>,
-  key: "line" | "marker" | "heading",
-): Map<string, T[]> {
-  const groups = new Map<string, T[]>();
-  for (const place of places) {
-    const group = groups.get(place[key]) ?? [];
-    groups.set(place[key], group);
-    group.push(place);
-  }
-  return groups;
 }

@@ -47,7 +47,10 @@ export class Slots {
     );
   }
 
-  /** Finds the values for one file's change, or throws NotRestorable. Those of the old text may be found by then. */
+  /**
+   * Finds the values for one file's change, or throws NotRestorable. It tries the file's view with one
+   * marker for each value, and then with one for each line. A failure keeps the values found so far.
+   */
   fill(change: Change, file: string): void {
     try {
       this.#fillFrom(change, file, false);
@@ -68,6 +71,7 @@ export class Slots {
     return filled;
   }
 
+  /** The text with ordinary markers in place of the numbered ones. */
   plain(text: string): string {
     return this.#spelled(text, new Map());
   }
@@ -125,8 +129,11 @@ export class Slots {
       const [before = "", slot = "", number = "", name = "", after = ""] = groups;
       const value = values.get(number);
       if (!value) return `${before}${MARKER_PREFIX} ${name}${after}`;
-      const isAdded = value.quote && before === after && before === escape(value.quote, slot);
-      return isAdded ? escape(value.text, slot) : before + escape(value.text, slot) + after;
+      const spelled = escape(value.text, slot);
+      // The filter put quotes around a marker for a bare JSON value, and they go with the marker.
+      const areQuotesAdded =
+        value.quote && before === after && before === escape(value.quote, slot);
+      return areQuotesAdded ? spelled : before + spelled + after;
     });
   }
 }

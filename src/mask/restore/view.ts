@@ -23,7 +23,7 @@ export class NotRestorable extends Error {}
 /** Far enough for a private key, and for what tells that a value is a secret. */
 const CONTEXT = 8 * 1024;
 
-/** A tool that numbers lines shows a marker for each line of a value, so that is a view too. */
+/** With `byLine`, a value of several lines gets a marker on each, as after a tool that numbers lines. */
 export function viewOf(text: string, hitsIn: HitsIn, byLine: boolean): View {
   const bytes = Buffer.from(text);
   const view: View = { text: "", hidden: [] };
@@ -66,7 +66,8 @@ export function hiddenIn(view: View, quoted: string): Hidden[] {
   let before = 0;
   for (const skipped of view.text.split(quoted).slice(0, -1)) {
     before += skipped.match(MARKERS)?.length ?? 0;
-    readings.push(view.hidden.slice(before, (before += count)));
+    readings.push(view.hidden.slice(before, before + count));
+    before += count;
   }
   const [first] = readings;
   if (!first)
@@ -80,7 +81,7 @@ export function hiddenIn(view: View, quoted: string): Hidden[] {
   return first;
 }
 
-/** Whether the model would see the same of both texts, but for the names and number of the markers in a row. */
+/** Whether both texts look the same once masked. Markers' names do not count, and a row of them counts as one. */
 export function looksAlike(one: string, other: string, hitsIn: HitsIn): boolean {
   const outline = (text: string): string =>
     viewOf(text, hitsIn, false)

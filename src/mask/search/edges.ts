@@ -39,27 +39,30 @@ export function holdsLineBreak(bytes: Buffer, start: number, end: number): boole
   return false;
 }
 
-/** A fragment grows across spacing, so by chance it can take the first letter of the next word. */
+/** Symbols have no spacing, so by chance a piece can take in the first letters of the next word. Leaves them out. */
 export function withoutStrayEnd(bytes: Buffer, { start, end }: Span): number {
-  const [, stray = ""] =
-    /\S(\s+\S{1,2})\S$/.exec(bytes.toString("latin1", Math.max(start, end - 64), end + 1)) ?? [];
-  return end < bytes.length ? end - stray.length : end;
+  if (end >= bytes.length) return end;
+  const ending = bytes.toString("latin1", Math.max(start, end - 64), end + 1);
+  const [, stray = ""] = /\S(\s+\S{1,2})\S$/.exec(ending) ?? [];
+  return end - stray.length;
 }
 
 export function withoutStrayStart(bytes: Buffer, { start, end }: Span): number {
   if (start === 0) return start;
-  const [, stray = ""] =
-    /^\S(\S{1,2}\s+)\S/.exec(bytes.toString("latin1", start - 1, Math.min(end, start + 64))) ?? [];
+  const opening = bytes.toString("latin1", start - 1, Math.min(end, start + 64));
+  const [, stray = ""] = /^\S(\S{1,2}\s+)\S/.exec(opening) ?? [];
   return start + stray.length;
 }
 
-/** A match can run from one JSON string into the next, as `user:pass` does in `"user":"pass"`. The quotes between have to stay. */
+/**
+ * Splits a match that runs from one JSON string into the next, as `user:pass` does in `"user":"pass"`,
+ * so that the quotes between them stay.
+ */
 export function betweenQuotes(bytes: Buffer, span: Span): Span[] {
   const spans: Span[] = [];
   let start = span.start;
-  for (const { 0: joint, index } of bytes
-    .toString("latin1", span.start, span.end)
-    .matchAll(JOINT)) {
+  const text = bytes.toString("latin1", span.start, span.end);
+  for (const { 0: joint, index } of text.matchAll(JOINT)) {
     spans.push({ start, end: span.start + index });
     start = span.start + index + joint.length;
   }
@@ -95,9 +98,9 @@ function escapeAround(bytes: Buffer, at: number): Span | undefined {
     if (bytes[start] !== BACKSLASH) continue;
     const [whole = ""] =
       /^\\(?:u[\dA-Fa-f]{4}|["\\/bfnrt])/.exec(bytes.toString("latin1", start, start + 6)) ?? [];
-    return backslashesBefore(bytes, start) % 2 === 0 && start + whole.length > at
-      ? { start, end: start + whole.length }
-      : undefined;
+    const end = start + whole.length;
+    const isItselfEscaped = backslashesBefore(bytes, start) % 2 === 1;
+    return !isItselfEscaped && end > at ? { start, end } : undefined;
   }
   return undefined;
 }

@@ -1,10 +1,26 @@
+// The matcher: finds secrets in a text, however they were encoded, escaped or wrapped.
+//
+// 1. Each secret is split into parts (detect/parts.ts), and each part gives its forms: the bytes that
+//    it has as plain text, in base64, in hex and so on (forms/forms.ts).
+// 2. Every 8 bytes in a row of every form, a window, go into an index (form-index.ts). A form under 8
+//    bytes is sought whole (short-forms.ts).
+// 3. The text is reduced to its symbols: escapes are decoded, and spacing, quotes, colour and letter
+//    case are dropped (forms/symbols.ts). A quick screen skips this for most large text (screen.ts).
+// 4. The index finds runs: stretches of symbols in which every window belongs to a form. A run is
+//    made of pieces, each of which follows one form.
+// 5. A run is joined with scraps of the same form on neighbouring lines (scraps.ts). It is a match if
+//    it is long enough (runs.ts), and is more than plain words or a public prefix (gives-away.ts).
+// 6. Where symbols could miss a value, the raw bytes are searched in the same way for literal forms.
+// 7. A value that could turn up by chance has no windows. It matches only after a label
+//    (labelled-values.ts).
+// 8. The edges of each match are moved so that JSON stays valid (edges.ts, json-values.ts).
 import { betweenQuotes, keepingJsonValid, opensWord, type Span } from "./edges.js";
 import { OPENERS, UNFINISHED_ESCAPE } from "../forms/escapes.js";
-import { FormIndex, type Piece, type Run, widen, WINDOW } from "./form-index.js";
-import { type Form, formsOf, FRAGMENT, type NamedPart, type Share } from "../forms/forms.js";
+import { FormIndex, type Piece, type PieceRun, widen, WINDOW } from "./form-index.js";
+import { type Form, formsOf, FRAGMENT, type NamedPart, type FormSet } from "../forms/forms.js";
 import { bareJsonValue } from "./json-values.js";
 import { LabelledValues } from "./labelled-values.js";
-import { ScrapSearch, WIDEN_BY } from "./neighbours.js";
+import { ScrapSearch, WIDEN_BY } from "./scraps.js";
 import { type AddMatch, addSymbolRun, countsAsWritten, shortestSought } from "./runs.js";
 import { type Screen, screenFor } from "./screen.js";
 import { ShortForms } from "./short-forms.js";
@@ -19,8 +35,8 @@ const isLong = (form: Form): boolean => form.bytes.length >= WINDOW;
 
 /** Bytes of the text that show a secret. */
 export interface Match extends Span {
-  /** The stretches of forms that it is made of, placed among the bytes or the symbols in `text`. */
   pieces: Piece[];
+  /** What the pieces' positions refer to: the bytes that were searched, or their symbols. */
   text: Buffer;
   /** What has to stand around the marker to keep JSON valid: empty unless it replaces a bare value. */
   quote: string;
@@ -33,21 +49,21 @@ export class Finder {
   readonly #symbolic: FormIndex;
   readonly #shortSymbolic: ShortForms;
   readonly #labelled: LabelledValues;
-  /** Whether the symbols of a literal match are always there to be found, unless an escape takes some. */
+  /** Whether the search of symbols finds all that a search of the bytes would, in text with no escape. */
   readonly #symbolsSuffice: boolean;
-  /** Whether an escape that takes a symbol or two can leave less than a window. */
+  /** Whether some form is so small that a false escape in it leaves no whole window. */
   readonly #hasSmallForm: boolean;
   readonly #symbolicForms: readonly Form[];
   #screen: Screen | undefined;
   #bytesUntilScreen = SCREEN_FROM_BYTES;
-  /** The forms of which a pause may show nothing. */
+  /** Short forms. A pause holds back even their first byte. */
   readonly #heldAtPause: { literal: Form[]; symbolic: Form[] };
   readonly forms: readonly Form[];
 
-  constructor(parts: readonly NamedPart[], only?: Share) {
+  constructor(parts: readonly NamedPart[], only?: FormSet) {
     const { literal, symbolic, labelled } = formsOf(parts, only);
     this.#literal = new FormIndex(literal.filter(isLong), (form) => form.minimum);
-    // UTF-16 is sought wherever the text holds a NUL.
+    // UTF-16 forms need not count here, since text with a NUL always has its bytes searched.
     const narrow = literal.filter((form) => isLong(form) && !form.bytes.includes(0));
     this.#symbolsSuffice = narrow.every(
       ({ bytes, kind }) => isAllSymbols(bytes) && (kind !== "line" || bytes.length >= FRAGMENT),
@@ -78,26 +94,24 @@ export class Finder {
         matches.push({ start, end, pieces, text, quote: bare?.quote ?? "" });
       }
     };
-    for (const found of this.#labelled.find(bytes))
-      add(found, [{ form: found.form, offset: 0, start: found.start, end: found.end }], bytes);
-    const runs = this.#isClear(bytes) ? 0 : this.#findSymbols(bytes, add);
-    const addLiteral = (run: Run): void => {
+    const addLiteral = (run: PieceRun): void => {
       if (countsAsWritten(run, bytes)) add(run, run.pieces, bytes);
     };
-    if (matches.length > 0 || this.#mayHideLiteral(bytes, runs))
+    for (const piece of this.#labelled.find(bytes)) add(piece, [piece], bytes);
+    const symbolRuns = this.#passesScreen(bytes) ? 0 : this.#findSymbols(bytes, add);
+    if (matches.length > 0 || this.#mayHideLiteral(bytes, symbolRuns))
       this.#literal.forEachRun(bytes, addLiteral);
     this.#shortLiteral.runs(bytes).forEach(addLiteral);
     return matches.sort((a, b) => a.start - b.start || b.end - a.end);
   }
 
-  #isClear(bytes: Buffer): boolean {
-    const forms = this.#symbolicForms;
-    if (
-      this.#bytesUntilScreen > 0 &&
-      (this.#bytesUntilScreen -= bytes.length) <= 0 &&
-      forms.every(isLong)
-    )
-      this.#screen = screenFor(forms, shortestSought);
+  /** True only if the symbols of the text surely hold no match. */
+  #passesScreen(bytes: Buffer): boolean {
+    if (this.#bytesUntilScreen > 0) {
+      this.#bytesUntilScreen -= bytes.length;
+      if (this.#bytesUntilScreen <= 0)
+        this.#screen = screenFor(this.#symbolicForms, shortestSought);
+    }
     return this.#screen?.(bytes) === false;
   }
 
@@ -111,15 +125,17 @@ export class Finder {
     return runs;
   }
 
-  /** What only seems to be an escape, as where `C:\` comes before an `n`, takes symbols from a value. */
+  /**
+   * Whether the search of symbols may have missed a value. A false escape can swallow some of it:
+   * after `C:\`, a value's first letter `n` is read as a line break.
+   */
   #mayHideLiteral(bytes: Buffer, symbolRuns: number): boolean {
     if (!this.#symbolsSuffice || bytes.includes(0)) return true;
-    return (
-      (this.#hasSmallForm || symbolRuns > 0) && OPENERS.some((opener) => bytes.includes(opener))
-    );
+    if (!this.#hasSmallForm && symbolRuns === 0) return false;
+    return OPENERS.some((opener) => bytes.includes(opener));
   }
 
-  /** Where the bytes begin that cannot be shown until more text says whether they open a match. */
+  /** Where the ending begins that could be the start of a match, and so must wait for more text. */
   undecidedFrom(bytes: Buffer): number {
     let from = this.#literal.openRun(bytes) ?? bytes.length;
     for (const start of openings(this.#heldAtPause.literal, bytes))
@@ -139,7 +155,10 @@ export class Finder {
   }
 }
 
-/** Where the text ends in the opening of a form. One digit of an encoding is not yet a character, and may show. */
+/**
+ * Each position from which the rest of the text is the start of a form. One digit of an encoding does
+ * not count, since it is less than a character of the value.
+ */
 function openings(forms: readonly Form[], text: Buffer): number[] {
   const starts: number[] = [];
   for (const { kind, bytes } of forms) {
@@ -153,7 +172,7 @@ function openings(forms: readonly Form[], text: Buffer): number[] {
   return starts;
 }
 
-/** The secret that explains most of how a match begins, when several have a share in it. */
+/** The name for a match's marker. Of several secrets, it takes the one with the longest piece near the start. */
 export function nameOf({ pieces, text }: Match): string {
   if (pieces.length === 1) return (pieces[0] as Piece).form.part.name;
   let name = "";

@@ -1,3 +1,5 @@
+// A hash set of every window of every form, behind a Bloom filter that clears most text.
+// The `| 0` in the hot loops tells V8 that a number stays a 32-bit integer.
 import type { Form } from "../forms/forms.js";
 
 /** Every stretch of this many bytes of every form is indexed. */
@@ -15,14 +17,14 @@ export interface Piece {
 }
 
 /** A stretch of text in which every window belongs to some form. */
-export interface Run {
+export interface PieceRun {
   start: number;
   end: number;
   pieces: Piece[];
 }
 
 /** A DataView's own `byteLength` is too slow to ask for at each window. */
-interface Text {
+interface TextView {
   view: DataView;
   length: number;
 }
@@ -45,7 +47,7 @@ function bitsOf(word: number, next: number): number {
   return (1 << (hash >>> 29)) | (1 << ((hash >>> 26) & 7));
 }
 
-/** Every byte of output comes this way, so four samples share one branch. Stops at the first four that may be known. */
+/** Skips to the first four samples of which one may be known. It tests four at once, as it reads all output. */
 function skipUnknown(
   words: Int32Array,
   from: number,
@@ -72,11 +74,8 @@ function nextSample(words: Int32Array, from: number, filter: Uint8Array, shift: 
   for (let at = from; at < last; at = skipUnknown(words, at, filter, shift)) {
     for (let left = 4; left > 0 && at < last; left--, at++) {
       const word = words[at] as number;
-      if (
-        (bitsOf(word, words[at + 1] as number) & ~(filter[placeFor(word, shift)] as number)) ===
-        0
-      )
-        return at;
+      const bits = bitsOf(word, words[at + 1] as number);
+      if (((filter[placeFor(word, shift)] as number) & bits) === bits) return at;
     }
   }
   return last;
@@ -93,23 +92,19 @@ function slotOf(
   const low = text.getInt32(at, true);
   const high = text.getInt32((at + 4) | 0, true);
   const lastSlot = -1 >>> (shift & 31);
-  for (
-    let slot = (mix(low, high ^ (high >>> 15)) >>> (shift & 31)) | 0;
-    ;
-    slot = (slot + 1) & lastSlot
-  ) {
+  let slot = (mix(low, high ^ (high >>> 15)) >>> (shift & 31)) | 0;
+  for (;;) {
     const place = ((slots[slot] as number) - 1) | 0;
-    if (
-      place === -1 ||
-      (pool.getInt32(place, true) === low && pool.getInt32((place + 4) | 0, true) === high)
-    )
+    if (place === -1) return slot;
+    if (pool.getInt32(place, true) === low && pool.getInt32((place + 4) | 0, true) === high)
       return slot;
+    slot = (slot + 1) & lastSlot;
   }
 }
 
 /** Finds stretches of many forms at once, in time that depends on the text alone. */
 export class FormIndex {
-  /** A window that forms share belongs to the first, so those that need the least come first. */
+  /** A window that several forms have is owned by the first, so they are sorted by how easily they match. */
   readonly #forms: Form[];
   /** The forms end to end, and where each begins and the last ends. */
   readonly #pool: DataView;
@@ -117,7 +112,7 @@ export class FormIndex {
   /** An open-addressed set of windows, each held as its place in the pool plus one. */
   readonly #slots: Int32Array;
   readonly #slotShift: number;
-  /** For each place in the pool, 1 if the window there is the one that the set holds. */
+  /** For each place in the pool, 1 if its form owns the window there, and 0 if it is a repeat. */
   readonly #isOwned: Uint8Array;
   readonly #filter: Uint8Array;
   readonly #filterShift: number;
@@ -149,7 +144,7 @@ export class FormIndex {
   }
 
   /** The text must begin on a four-byte boundary, as every whole buffer does. Returns how many runs there were. */
-  forEachRun(bytes: Buffer, visit: (run: Run) => void): number {
+  forEachRun(bytes: Buffer, visit: (run: PieceRun) => void): number {
     const text = { view: viewOf(bytes), length: bytes.length };
     const words = new Int32Array(bytes.buffer, bytes.byteOffset, bytes.length >> 2);
     let count = 0;
@@ -184,7 +179,7 @@ export class FormIndex {
     }
   }
 
-  /** Adds one stride's worth of samples in each `period`. */
+  /** Adds four samples in a row, one for each alignment of the text, once in each `period`. */
   #addSamples(start: number, end: number, period: number): void {
     const filter = this.#filter;
     for (let first = start; first < end; first += period) {
@@ -197,36 +192,37 @@ export class FormIndex {
   }
 
   /** The place in the pool of the text's window at `at`, or -1. */
-  #placeOf({ view, length }: Text, at: number): number {
+  #placeOf({ view, length }: TextView, at: number): number {
     if (at + WINDOW > length) return -1;
     const slots = this.#slots;
     return (slots[slotOf(view, at, slots, this.#slotShift, this.#pool)] as number) - 1;
   }
 
   /** The run, if any, that holds the sample at `sample` and no window before `unchecked`. */
-  #runOver(text: Text, sample: number, unchecked: number): Run | undefined {
+  #runOver(text: TextView, sample: number, unchecked: number): PieceRun | undefined {
     const earliest = Math.max(unchecked, sample + SAMPLE - WINDOW);
     let start = earliest;
-    let place = -1;
-    while (start <= sample && (place = this.#placeOf(text, start)) === -1) start++;
-    if (place === -1) return undefined;
-    if (start === earliest)
-      for (
-        let before;
-        start > unchecked && (before = this.#placeOf(text, start - 1)) !== -1;
-        start--
-      )
-        place = before;
+    while (start <= sample && this.#placeOf(text, start) === -1) start++;
+    if (start > sample) return undefined;
+    // The filter knows only some samples, so the run may have begun before this one.
+    if (start === earliest) {
+      while (start > unchecked && this.#placeOf(text, start - 1) !== -1) start--;
+    }
 
-    let piece = this.#pieceAt(text, start, place);
-    const pieces = [piece];
-    while ((place = this.#placeOf(text, piece.end - WINDOW + 1)) !== -1)
-      pieces.push((piece = this.#pieceAt(text, piece.end - WINDOW + 1, place)));
-    return { start, end: piece.end, pieces };
+    const pieces: Piece[] = [];
+    let end = start + WINDOW - 1;
+    for (;;) {
+      const nextWindow = end - WINDOW + 1;
+      const place = this.#placeOf(text, nextWindow);
+      if (place === -1) return { start, end, pieces };
+      const piece = this.#pieceAt(text, nextWindow, place);
+      pieces.push(piece);
+      end = piece.end;
+    }
   }
 
   /** The piece goes on while the text follows one form and no other form owns a window of it. */
-  #pieceAt(text: Text, start: number, place: number): Piece {
+  #pieceAt(text: TextView, start: number, place: number): Piece {
     const index = this.#formAt(place);
     const pool = this.#pool;
     const isOwned = this.#isOwned;
@@ -245,7 +241,8 @@ export class FormIndex {
 
   #formAt(place: number): number {
     let low = 0;
-    for (let high = this.#starts.length; high - low > 1;) {
+    let high = this.#starts.length;
+    while (high - low > 1) {
       const middle = (low + high) >> 1;
       if ((this.#starts[middle] ?? 0) <= place) low = middle;
       else high = middle;

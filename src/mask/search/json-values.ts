@@ -1,4 +1,4 @@
-// A marker is no JSON value. Where it replaces a bare number or literal, it has to be a string.
+// A marker that replaces a bare number or literal in JSON needs quotes, or the JSON would be invalid.
 import type { Span } from "./edges.js";
 
 /** How far to look around a value. It is less than a masker keeps, so a cut in the stream changes nothing. */
@@ -39,7 +39,10 @@ export function bareJsonValue(bytes: Buffer, span: Span): BareValue | undefined 
   return depth === undefined ? undefined : { start, end, quote: `${"\\".repeat(2 ** depth - 1)}"` };
 }
 
-/** In how many JSON strings the value after `before` lies. Undefined if no value can stand there. */
+/**
+ * How deeply the JSON that follows `before` is nested in JSON strings: 0 if it is in none. Undefined if
+ * no value can stand there.
+ */
 function depthOfValue(before: Buffer): number | undefined {
   BETWEEN_STRINGS.lastIndex = before.length;
   const [, gap = ""] = BETWEEN_STRINGS.exec(before.toString("latin1")) ?? [];
@@ -51,7 +54,7 @@ function depthOfValue(before: Buffer): number | undefined {
     return opensArray || (quote < 0 && before.length === LOOK_BACK) ? 0 : undefined;
   }
   const depth = depthOfQuote(before, quote);
-  // No string holds a line break.
+  // A JSON string cannot hold a line break, so this is outside all of them.
   if (gap.includes("\n")) return 0;
   if (marks.startsWith("[")) return depth + 1;
   return /^[:,\]}]/.test(marks) && closesString(before, quote, depth) ? depth : undefined;
@@ -66,7 +69,10 @@ function depthOfQuote(bytes: Buffer, quote: number): number {
   return depth;
 }
 
-/** Quotes take turns, so count back to the start of the document or to one that can only close a string. */
+/**
+ * Opening and closing quotes alternate. So count them backwards, to the start of the document or to a
+ * quote that follows an ordinary character, which can only be a closing one.
+ */
 function closesString(bytes: Buffer, quote: number, depth: number): boolean {
   let isSame = true;
   for (let at = quote; at >= 0; at--) {

@@ -1,10 +1,13 @@
 // Finds the secrets that could turn up by chance: after their name, in their URL, or as the whole output.
-import { kindOfName } from "../../detect/names.js";
-import { SIGN, WORDY_SIGN } from "../../detect/pairs.js";
+// This is the one search after a label, for streams and for model requests.
+import { kindOfName, soundsSecret } from "../../detect/names.js";
+import { matchAt, SIGN, WORDY_SIGN } from "../../detect/pairs.js";
 import { isTemplateValue, SWITCH } from "../../detect/stand-ins.js";
 import { escapeRegExp } from "../../text/text.js";
 import { opensWord, type Span } from "./edges.js";
-import type { Form } from "../forms/forms.js";
+import type { Piece } from "./form-index.js";
+import { type Form, isChosen, type NamedPart } from "../forms/forms.js";
+import { formsByText } from "./short-forms.js";
 
 const COLOUR = String.raw`(?:\x1b\[[\d;]{0,16}m)`;
 const QUOTE = String.raw`(?:\\{0,7}["'])`;
@@ -15,66 +18,79 @@ const AFTER_NAME = new RegExp(
 );
 const AFTER_USER = /(?<=([\w.%+-]{0,128}):)/y;
 
-/** Under any name for a secret, it says as much as under its own. */
-const isOwnWord = ({ part: { text } }: Form): boolean => text.length >= 4 && !isTemplateValue(text);
+/** Says whether the label at some position is one for this part. */
+type LabelTest = (part: NamedPart) => boolean;
 
 export class LabelledValues {
-  readonly #forms = new Map<string, Form[]>();
+  readonly #forms: Map<string, Form[]>;
   readonly #pattern: RegExp | undefined;
 
   constructor(forms: readonly Form[]) {
-    for (const form of forms) {
-      const text = form.bytes.toString("latin1");
-      this.#forms.set(text, [...(this.#forms.get(text) ?? []), form]);
-    }
+    this.#forms = formsByText(forms);
     const values = [...this.#forms.keys()].sort((a, b) => b.length - a.length).map(escapeRegExp);
     if (values.length > 0)
       this.#pattern = new RegExp(String.raw`(?:${values.join("|")})(?![./-]?\w)`, "g");
   }
 
-  find(bytes: Buffer): (Span & { form: Form })[] {
+  find(bytes: Buffer): Piece[] {
     if (!this.#pattern) return [];
     const text = bytes.toString("latin1");
-    const found: (Span & { form: Form })[] = [];
+    const found: Piece[] = [];
     for (const { 0: value, index: start } of text.matchAll(this.#pattern)) {
       const span = { start, end: start + value.length };
-      const form = this.#forms.get(value)?.find(labelTest(bytes, text, span));
-      if (form) found.push({ ...span, form });
+      const isLabelFor =
+        asWholeOutput(text, span) ?? afterUser(text, span) ?? afterName(text, span, bytes);
+      const form = isLabelFor && this.#forms.get(value)?.find(({ part }) => isLabelFor(part));
+      if (form) found.push({ ...span, form, offset: 0 });
     }
     return found;
   }
 }
 
-function labelTest(bytes: Buffer, text: string, { start, end }: Span): (form: Form) => boolean {
-  // What `printenv NAME` prints.
-  if (start === 0 && /^\r?\n?$/.test(text.slice(end, end + 3)))
-    return (form) =>
-      isOwnWord(form) ||
-      (form.part.key === form.part.name &&
-        !/^\d\d?$/.test(form.part.text) &&
-        !SWITCH.test(form.part.text) &&
-        form.part.user === undefined);
-  AFTER_NAME.lastIndex = AFTER_USER.lastIndex = start;
-  const [, user] = (text[end] === "@" && AFTER_USER.exec(text)) || [];
-  if (user !== undefined)
-    return (form) =>
-      isOwnWord(form) ||
-      (form.part.user === user && text.startsWith(form.part.host ?? "", end + 1));
-  const match = AFTER_NAME.exec(text);
-  const [, nameEnd] = match?.indices?.[1] ?? [];
-  if (nameEnd === undefined) return () => false;
-  const name = match?.[1] ?? "";
-  // A cluster's `secret` and a `projectKey` are often called as the project is.
+/** What `printenv NAME` prints. */
+function asWholeOutput(text: string, { start, end }: Span): LabelTest | undefined {
+  if (start > 0 || !/^\r?\n?$/.test(text.slice(end, end + 3))) return undefined;
+  return (part) => {
+    const isWholeVariable = part.key === part.name && part.user === undefined;
+    const isUsualOutput = /^\d\d?$/.test(part.text) || SWITCH.test(part.text);
+    return isChosen(part) || (isWholeVariable && !isUsualOutput);
+  };
+}
+
+/**
+ * A model request makes one exception to `asWholeOutput`. There, a string that is one word, such as
+ * `test` or `frontend`, is more likely a person's answer than a variable's value.
+ */
+export function mayBeAnAnswer({ needsName, text, key }: NamedPart): boolean {
+  return needsName === true && (isTemplateValue(text) || !soundsSecret(key));
+}
+
+/** As in `user:VALUE@host`. */
+function afterUser(text: string, { start, end }: Span): LabelTest | undefined {
+  if (text[end] !== "@") return undefined;
+  const user = matchAt(AFTER_USER, text, start)?.[1];
+  if (user === undefined) return undefined;
+  return (part) =>
+    isChosen(part) || (part.user === user && text.startsWith(part.host ?? "", end + 1));
+}
+
+/** As in `NAME=VALUE`. */
+function afterName(text: string, { start }: Span, bytes: Buffer): LabelTest | undefined {
+  const nameAt = matchAt(AFTER_NAME, text, start)?.indices?.[1];
+  if (!nameAt) return undefined;
+  const [nameStart, nameEnd] = nameAt;
+  const name = text.slice(nameStart, nameEnd);
+  // A cluster's `secret` and a `projectKey` often hold the project's name, which is no password there.
   const isSecretsName =
     ["password", "key"].includes(kindOfName(name)) &&
     !/^secrets?$|(?<!(?:api|secret)[_-]?)keys?$/i.test(name);
-  return (form) => {
-    const { key, user: owner } = form.part;
+  return (part) => {
+    const { key, user } = part;
     const isOwnName =
       key !== "" &&
-      owner === undefined &&
+      user === undefined &&
       name.endsWith(key) &&
       opensWord(bytes, nameEnd - key.length);
-    return isOwnName || (isSecretsName && isOwnWord(form));
+    return isOwnName || (isSecretsName && isChosen(part));
   };
 }

@@ -6,62 +6,63 @@ import {
   withoutStrayEnd,
   withoutStrayStart,
 } from "./edges.js";
-import { type Piece, type Run, widen, WINDOW } from "./form-index.js";
+import { type Piece, type PieceRun, widen, WINDOW } from "./form-index.js";
 import { type Form, FRAGMENT, fragmentOf } from "../forms/forms.js";
-import { type ScrapSearch, textColumn, WIDEN_BY } from "./neighbours.js";
+import { type ScrapSearch, textColumn, WIDEN_BY } from "./scraps.js";
 import { symbolReader } from "../forms/symbols.js";
-import { givesSecretAway } from "./telling.js";
+import { givesSecretAway } from "./gives-away.js";
 
-/** What a value may open or end with that makes no symbol. */
+/** Quotes and escapes at the start or end of a value, which give no symbols. */
 const SILENT_EDGES = /^(?:\\[abfnrtv]|[\\'"`$])+|(?:\\[abfnrtv]|[\\'"`$]){1,16}$/g;
 
 /** Records a match. Its pieces are placed in `text`, which is the bytes or their symbols. */
 export type AddMatch = (span: Span, pieces: Piece[], text: Buffer) => void;
 
-export function countsAsWritten(run: Run, bytes: Buffer): boolean {
+/** For a run that was found in the raw bytes. */
+export function countsAsWritten(run: PieceRun, bytes: Buffer): boolean {
+  const length = run.end - run.start;
+  const fits = ({ form }: Piece): boolean =>
+    length >= form.minimum && (!form.wholeWord || length >= FRAGMENT || isWholeWord(bytes, run));
+  return run.pieces.some(fits) && givesSecretAway(run.pieces, bytes);
+}
+
+function countsAsSymbols(run: PieceRun, bytes: Buffer): boolean {
   for (const { form } of run.pieces)
-    if (
-      isEnough(run, form) &&
-      (!form.wholeWord || run.end - run.start >= FRAGMENT || isWholeWord(bytes, run))
-    )
-      return givesSecretAway(run.pieces, bytes);
+    if (run.end - run.start >= form.minimum && isWrittenLikeValue(run, form, bytes)) return true;
   return false;
 }
 
-function countsAsSymbols(run: Run, bytes: Buffer): boolean {
-  for (const { form } of run.pieces)
-    if (isEnough(run, form) && isWrittenLikeValue(run, form, bytes)) return true;
-  return false;
-}
-
-/** Adds the bytes behind a run of symbols and its scraps on other lines, if all that is enough to count. */
+/** Adds a match for a run of symbols and for its scraps on other lines, if together they count. */
 export function addSymbolRun(
-  run: Run,
+  run: PieceRun,
   bytes: Buffer,
-  neighbours: ScrapSearch,
+  scrapSearch: ScrapSearch,
   add: AddMatch,
 ): void {
   const { pieces } = run;
-  const { symbols } = neighbours;
-  const counts = countsAsSymbols(run, bytes);
-  if (!counts && (run.end - run.start < WINDOW || !isSoughtInPieces((pieces[0] as Piece).form)))
-    return;
-  // A piece stops short only where another one takes over.
-  const first =
-    pieces.length === 1 ? (pieces[0] as Piece) : widen(pieces[0] as Piece, symbols, WIDEN_BY);
-  const last = pieces.length === 1 ? first : widen(pieces.at(-1) as Piece, symbols, WIDEN_BY);
-  const before = neighbours.beside(first, -1);
-  const after = neighbours.beside(last, 1);
-  if (!counts && !before && !after) return;
+  const { symbols } = scrapSearch;
+  const countsAlone = countsAsSymbols(run, bytes);
+  let first = pieces[0] as Piece;
+  let last = pieces.at(-1) as Piece;
+  const mayGoOn = run.end - run.start >= WINDOW && isSoughtInPieces(first.form);
+  if (!countsAlone && !mayGoOn) return;
+  // Where forms share a window, one piece ends early and another takes over. A lone piece is whole.
+  if (pieces.length > 1) {
+    first = widen(first, symbols, WIDEN_BY);
+    last = widen(last, symbols, WIDEN_BY);
+  }
+  const before = scrapSearch.beside(first, -1);
+  const after = scrapSearch.beside(last, 1);
+  if (!countsAlone && !before && !after) return;
 
   const scraps: Piece[] = [];
   if (before && breaksLine(before, run, bytes)) scraps.push(before);
   if (after && breaksLine(run, after, bytes)) scraps.push(after);
-  const length = scraps.reduce((sum, { start, end }) => sum + end - start, run.end - run.start);
-  // A gap gives chance more places to match, so pieces must add up to more than a fragment.
-  const addsUp = scraps.length > 0 && length >= Math.min(first.form.bytes.length, FRAGMENT + 4);
-  if (!counts && !addsUp) return;
-  const onOtherLines = length - (run.end - run.start);
+  const onOtherLines = scraps.reduce((sum, { start, end }) => sum + end - start, 0);
+  // Pieces with a gap between them match by chance more easily, so they need more than a fragment.
+  const needed = Math.min(first.form.bytes.length, FRAGMENT + 4);
+  const addsUp = scraps.length > 0 && run.end - run.start + onOtherLines >= needed;
+  if (!countsAlone && !addsUp) return;
   if (!givesSecretAway(pieces, symbols, onOtherLines) && !givesSecretAway(scraps, symbols)) return;
 
   const span = bytesOf(run);
@@ -70,7 +71,7 @@ export function addSymbolRun(
     span.end = withoutStrayEnd(bytes, span);
   add(span, pieces, symbols);
   for (const scrap of scraps) add(bytesOf(scrap), [scrap], symbols);
-  // The last windows of hex may belong to a dump of words, which shares them.
+  // The hex piece need not be the last: a dump of two-byte words can own the windows at its end.
   const lastHex = pieces.findLast(({ form }) => form.kind === "hex");
   for (const piece of lastHex ? [widen(lastHex, symbols, WIDEN_BY), ...scraps] : scraps) {
     const column = piece.form.kind === "hex" && textColumn(piece, bytes, bytesOf(piece).end);
@@ -82,7 +83,7 @@ function bytesOf({ start, end }: Span): Span {
   return { start: symbolReader.startOf(start), end: symbolReader.endOf(end - 1) };
 }
 
-/** Looks a little way into both, since by chance either may have taken a symbol from the other line. */
+/** Whether a line break lies between two spans, or just inside one: by chance a span can reach over it. */
 function breaksLine(before: Span, after: Span, bytes: Buffer): boolean {
   return holdsLineBreak(
     bytes,
@@ -92,7 +93,7 @@ function breaksLine(before: Span, after: Span, bytes: Buffer): boolean {
 }
 
 /** The few symbols of a small value also occur by chance: `48 21` is not the PIN 4821. */
-function isWrittenLikeValue(run: Run, form: Form, bytes: Buffer): boolean {
+function isWrittenLikeValue(run: PieceRun, form: Form, bytes: Buffer): boolean {
   if (run.end - run.start >= FRAGMENT) return true;
   const span = bytesOf(run);
   if (form.wholeWord && !isWholeWord(bytes, span)) return false;
@@ -105,15 +106,11 @@ function isWrittenLikeValue(run: Run, form: Form, bytes: Buffer): boolean {
   return /\s/.test(value) || !/[ \t\r\n]/.test(unwrapped) || /^\S(?: {3}\S){3,}$/.test(written);
 }
 
-/** Whether less than a fragment is worth a look, as a narrow column or a dump may go on in the next line. */
+/** Whether a run that is too short to count may go on in the next line, as in a narrow column or a dump. */
 function isSoughtInPieces({ kind, bytes }: Form): boolean {
   return kind === "text" || (kind === "hex" && bytes.length < 2 * FRAGMENT);
 }
 
 export function shortestSought(form: Form): number {
   return isSoughtInPieces(form) ? WINDOW : Math.max(WINDOW, form.minimum);
-}
-
-function isEnough(run: Run, form: Form): boolean {
-  return run.end - run.start >= form.minimum;
 }

@@ -37,25 +37,30 @@ export type Screen = (text: Buffer) => boolean;
 
 let search: ((text: Buffer, hashes: readonly number[], isAscii: boolean) => boolean) | undefined;
 
-/** Undefined if there are too many forms for a screen to pay off. `shortest` is as for `FormIndex`. */
+/** Undefined if a form is too short to screen for, or there are too many. `shortest` is as for `FormIndex`. */
 export function screenFor(
   forms: readonly Form[],
   shortest: (form: Form) => number,
 ): Screen | undefined {
+  if (forms.some(({ bytes }) => bytes.length < WINDOW)) return undefined;
   if (forms.reduce((sum, { bytes }) => sum + bytes.length, 0) > MOST_SYMBOLS) return undefined;
   const hashes: number[] = [];
   for (const form of forms) {
     // Every stretch that counts holds one of these windows.
     const step = shortest(form) - WINDOW + 1;
     for (let start = 0; start + WINDOW <= form.bytes.length; start += step) {
-      for (let count = 1, gram = 0; count <= WINDOW; count++) {
+      let gram = 0;
+      for (let count = 1; count <= WINDOW; count++) {
         gram = (gram << SYMBOL_BITS) | codeOf(form.bytes[start + count - 1] as number);
         if (count >= GRAM) hashes.push(hashOf(gram));
       }
     }
   }
   const isAscii = forms.every(({ bytes }) => bytes.every((symbol) => symbol < 0x80));
-  return (text) => (search ??= createSearch())(text, hashes, isAscii);
+  return (text) => {
+    search ??= createSearch();
+    return search(text, hashes, isAscii);
+  };
 }
 
 /** One closure over fixed buffers serves all screens, because V8 then compiles their addresses into the loops. */
@@ -100,31 +105,39 @@ function createSearch(): NonNullable<typeof search> {
   /** Stops before eight bytes that need a close look. */
   function skipUnknown(from: number, length: number): number {
     let at = skipPairs(from, length);
-    // One byte on, an escape that straddled two pairs lies within one.
-    for (let stopped = -1; at !== stopped && at < length; at = skipPairs(stopped, length)) {
+    // A short escape that was split over two pairs stops the fast loop. One byte later it is one
+    // pair, so step over a byte and try again, for as long as that gets any further.
+    let retriedAt = -1;
+    while (at !== retriedAt && at < length) {
       const entry = BYTES[copy[at] as number] as number;
       const gram = withSymbol(lastGram, entry);
       const isDoubled = copy[at] === AMPERSAND && copy[at + 1] === AMPERSAND;
       if ((entry >= OPENS && !isDoubled) || isKnown(gram)) break;
       lastGram = gram;
-      stopped = at + 1;
+      retriedAt = at + 1;
+      at = skipPairs(retriedAt, length);
     }
     return at;
   }
 
-  /** Tests every gram of eight bytes, and on while they are known. Returns -1 after a window's worth of them. */
+  /**
+   * Tests each gram of the next eight bytes, and goes on while the grams are known. Returns where it
+   * stopped, or -1 if a whole window was known.
+   */
   function lookClosely(text: Buffer, from: number, isAscii: boolean): number {
     let gram = lastGram | 0;
     let known = 0;
     let at = from | 0;
-    for (let until = at + 8; at < text.length && (at < until || known > 0);) {
+    let until = at + 8;
+    while (at < text.length && (at < until || known > 0)) {
       let entry = BYTES[copy[at++] as number] as number;
       if (entry >= OPENS) {
         readEscape(text, at - 1);
-        // Such an escape makes several symbols. If no form has them, any one will do.
+        // A character outside ASCII is several symbols, which matters only if a form has such ones.
         if (escape.isCodePoint && escape.code > 0x7f && !isAscii) return -1;
         entry = BYTES[Math.min(escape.code, 0xff)] as number;
-        until = at = escape.end;
+        at = escape.end;
+        until = at;
       }
       if ((entry & KEPT) === 0) continue;
       gram = withSymbol(gram, entry);
@@ -143,7 +156,8 @@ function createSearch(): NonNullable<typeof search> {
         filter[placeOf(hash)] = (filter[placeOf(hash)] as number) | bitOf(hash);
     }
     const length = text.copy(copy);
-    let at = (lastGram = 0);
+    lastGram = 0;
+    let at = 0;
     while (at >= 0 && at < length) at = lookClosely(text, skipUnknown(at, length), isAscii);
     return at === -1 || length < text.length;
   };

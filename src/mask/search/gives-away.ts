@@ -9,6 +9,7 @@ const WIDEN_BY = 512;
 /** Worked out at a form's first match, which most never have. */
 const stretches = new WeakMap<Form, Stretch[]>();
 
+/** The stretches of the part's text that give it away, scaled to positions in the form. */
 function stretchesOf(form: Form): Stretch[] {
   const text = form.kind === "line" ? form.bytes.toString("latin1") : form.part.text;
   const scale = form.bytes.length / text.length;
@@ -22,12 +23,12 @@ function stretchesOf(form: Form): Stretch[] {
   return scaled;
 }
 
-/** The pieces lie in `text`. A piece may be short of its form by `beside` bytes that stand on other lines. */
+/** The pieces lie in `text`. `beside` is how many more bytes of the form were found on other lines. */
 export function givesSecretAway(pieces: readonly Piece[], text: Buffer, beside = 0): boolean {
   return pieces.some((piece) => {
     const { form, offset, start, end } = widen(piece, text, WIDEN_BY);
     const length = end - start + beside;
-    // Of a value's lines, one with a long number may be a recovery code.
+    // A whole line of a value may be plain words. One with a long number may be a recovery code.
     const countsWhole = form.kind !== "line" || /\d{4}/.test(form.bytes.toString("latin1"));
     if (countsWhole && length >= (form.certain ?? form.bytes.length)) return true;
     return (stretches.get(form) ?? stretchesOf(form)).some(
