@@ -4,6 +4,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { readIfPresent } from "../os/files.js";
 import type { Folders } from "../os/folders.js";
+import { parseJson } from "../text/text.js";
 import { digestOf, keyFile } from "./secret-files.js";
 
 export interface Allowance {
@@ -17,22 +18,18 @@ export type IsAllowed = (value: string) => boolean;
 
 export const allowedFile = (folders: Folders): string => join(folders.config, "allowed.jsonl");
 
-/** A key is the same however its lines are broken. */
+/** White space is left out, so that a private key is allowed however its lines are broken. */
 export const allowanceDigest = (key: Buffer, value: string): string =>
   digestOf(key, Buffer.from(`allowed\0${value.replace(/\s/g, "")}`));
 
 /** A line that is damaged, or from a newer warden, allows nothing. */
 export function allowances(folders: Folders): Allowance[] {
   // A sandbox may hide the folder.
-  const lines = existsSync(allowedFile(folders)) ? readIfPresent(allowedFile(folders)) : undefined;
-  return (lines?.toString().split("\n") ?? []).flatMap((line) => {
-    try {
-      const record = JSON.parse(line) as Record<keyof Allowance, unknown>;
-      return record.v === 1 && typeof record.what === "string" ? (record as Allowance) : [];
-    } catch {
-      return [];
-    }
-  });
+  if (!existsSync(allowedFile(folders))) return [];
+  const lines = readIfPresent(allowedFile(folders))?.toString().split("\n") ?? [];
+  return lines
+    .map((line) => parseJson(line) as Partial<Allowance> | undefined)
+    .filter((record): record is Allowance => record?.v === 1 && typeof record.what === "string");
 }
 
 export function readAllowed(folders: Folders): IsAllowed {

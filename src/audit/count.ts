@@ -1,6 +1,7 @@
 import type { AuditRecord } from "../model/audit-event.js";
+import { groupBy } from "../text/text.js";
 
-/** Like events, counted. */
+/** Events with the same caller, lane, mode and rule. */
 export interface Group {
   count: number;
   caller: string;
@@ -29,7 +30,7 @@ export interface Counts {
   decisions: Tally;
 }
 
-/** Further kinds count in the total alone, which bounds memory. */
+/** Past this many groups, an event that fits none of them counts only in the total. That bounds memory. */
 const MOST_GROUPS = 5000;
 
 const GROUPS_SHOWN = 10;
@@ -42,9 +43,10 @@ class Counter {
     this.#total++;
     const key = [caller, person, lane, mode, rule].join("\n");
     const group = this.#groups.get(key);
-    if (group)
-      Object.assign(group, { count: group.count + 1, last: time > group.last ? time : group.last });
-    else if (this.#groups.size < MOST_GROUPS)
+    if (group) {
+      group.count++;
+      if (time > group.last) group.last = time;
+    } else if (this.#groups.size < MOST_GROUPS) {
       this.#groups.set(key, {
         count: 1,
         caller,
@@ -54,6 +56,7 @@ class Counter {
         rule: rule ?? null,
         last: time,
       });
+    }
   }
 
   tally(): Tally {
@@ -72,12 +75,7 @@ export function* joinTrail(
   const keyOf = ({ caller, session, event, mode, lane, version, proposal }: AuditRecord): string =>
     [caller, session, event, mode, lane, version, proposal].join("\n");
   const kinds = new Set(trail.map(({ event }) => event));
-  const unseen = new Map<string, AuditRecord[]>();
-  for (const record of trail) {
-    const alike = unseen.get(keyOf(record)) ?? [];
-    alike.push(record);
-    unseen.set(keyOf(record), alike);
-  }
+  const unseen = groupBy(trail, keyOf);
   for (const record of log) {
     if (kinds.has(record.event)) unseen.get(keyOf(record))?.pop();
     yield record;

@@ -1,11 +1,11 @@
 // Follows the log for the lanes whose values were delivered or written on this machine.
-import { closeSync, fstatSync } from "node:fs";
+
 import { setImmediate as nextTurn } from "node:timers/promises";
 import type { AuditRecord } from "../model/audit-event.js";
 import type { Folders } from "../os/folders.js";
-import { daysSince, openDay, parseLine, textFrom } from "./read.js";
+import { daysSince, parseLine, readLines } from "./read.js";
 
-/** From its kind on, where most of a long log's lines are alike. */
+/** A line without its time and caller. Most of a long log repeats these, and a repeat is not parsed. */
 const HANDLING = /"event":"(?:delivery|unsafe-print|write|review)".*/g;
 const DAY_MS = 24 * 60 * 60 * 1000;
 const CHUNKS_IN_A_TURN = 16;
@@ -24,7 +24,7 @@ export class HandledLanes {
     const seen = new Set<string>();
     let chunks = 0;
     for (const day of daysSince(this.folders, this.#since)) {
-      for (const text of this.#addedTo(day)) {
+      for (const { text, next } of readLines(day, this.#offsets.get(day) ?? 0)) {
         for (const { 0: rest, index } of text.matchAll(HANDLING)) {
           if (seen.has(rest)) continue;
           // A copy, since a slice would keep its whole chunk in memory.
@@ -35,26 +35,16 @@ export class HandledLanes {
           if (record?.outcome !== "ok" || record.lane === undefined) continue;
           if (record.event === "review" && record.mode !== "approve") continue;
           const versions = this.versions.get(record.lane) ?? new Set();
-          this.versions.set(record.lane, record.version ? versions.add(record.version) : versions);
+          if (record.version) versions.add(record.version);
+          this.versions.set(record.lane, versions);
           onNew(record.lane, record);
         }
-        if (++chunks % CHUNKS_IN_A_TURN === 0) await nextTurn();
+        // A line that is still being written is read again next time.
+        this.#offsets.set(day, next);
+        chunks++;
+        if (chunks % CHUNKS_IN_A_TURN === 0) await nextTurn();
       }
     }
     this.#since = started - DAY_MS;
-  }
-
-  /** A line that is still being written is read again next time. */
-  *#addedTo(day: string): Generator<string> {
-    const fd = openDay(day);
-    try {
-      const offset = this.#offsets.get(day) ?? 0;
-      for (const { text, next } of textFrom(fd, offset > fstatSync(fd).size ? 0 : offset)) {
-        yield text;
-        this.#offsets.set(day, next);
-      }
-    } finally {
-      closeSync(fd);
-    }
   }
 }

@@ -11,38 +11,27 @@ import { join } from "node:path";
 import type { AuditRecord } from "../model/audit-event.js";
 import { FileProblem } from "../os/files.js";
 import type { Folders } from "../os/folders.js";
+import { parseJson } from "../text/text.js";
 import { auditFolder } from "./log.js";
 
 const CHUNK_BYTES = 64 * 1024;
 const LONGEST_LINE = 1024 * 1024;
 const NEWLINE = 0x0a;
-const REQUIRED = ["time", "caller", "event", "mode", "outcome"];
-/** Concurrent writers append a little out of order. */
-const DISORDER_MS = 60_000;
-
-interface Options {
-  /** Skips, unread, the part of a long file that is older. For a short span on a path that must be quick. */
-  seek?: boolean;
-  onDamage?: () => void;
-}
-
+const REQUIRED = ["time", "caller", "event", "mode", "outcome"] as const;
 /** The records from `since` (in milliseconds) on, oldest first, in constant memory. */
 export function* readRecords(
   folders: Folders,
   since: number,
-  { seek, onDamage }: Options = {},
+  { onDamage }: { onDamage?: () => void } = {},
 ): Generator<AuditRecord> {
   const from = new Date(since).toISOString();
   for (const day of daysSince(folders, since)) {
-    const fd = openDay(day);
-    try {
-      for (const line of linesFrom(fd, seek ? offsetBefore(fd, since - DISORDER_MS) : 0)) {
+    for (const { text } of readLines(day, 0)) {
+      for (const line of text.split("\n").filter(Boolean)) {
         const record = parseLine(line);
         if (!record) onDamage?.();
         else if (record.time >= from) yield record;
       }
-    } finally {
-      closeSync(fd);
     }
   }
 }
@@ -57,49 +46,38 @@ export function daysSince(folders: Folders, since: number): string[] {
     .map((name) => join(folder, name));
 }
 
-export function openDay(file: string): number {
+/**
+ * Gives many whole lines at a time, and at the end any unfinished one. `next` is the offset after the
+ * whole lines. A file that is now shorter than `from` has been replaced, and is read from its start.
+ */
+export function* readLines(file: string, from: number): Generator<{ text: string; next: number }> {
+  // Without O_NONBLOCK, opening a named pipe would wait for ever.
   const fd = openSync(file, constants.O_RDONLY | constants.O_NONBLOCK);
-  if (fstatSync(fd).isFile()) return fd;
-  closeSync(fd);
-  throw new FileProblem("NOT_A_FILE", file);
-}
-
-function offsetBefore(fd: number, time: number): number {
-  const { size } = fstatSync(fd);
-  for (let back = CHUNK_BYTES; back < size; back *= 2) {
-    const [, firstWhole = ""] = linesFrom(fd, size - back);
-    if (Date.parse(parseLine(firstWhole)?.time ?? "") < time) return size - back;
+  try {
+    const stats = fstatSync(fd);
+    if (!stats.isFile()) throw new FileProblem("NOT_A_FILE", file);
+    const chunk = Buffer.allocUnsafe(CHUNK_BYTES);
+    let offset = from > stats.size ? 0 : from;
+    let rest = Buffer.alloc(0);
+    for (;;) {
+      const size = readSync(fd, chunk, 0, CHUNK_BYTES, offset);
+      if (size === 0) break;
+      offset += size;
+      const bytes = Buffer.concat([rest.subarray(-LONGEST_LINE), chunk.subarray(0, size)]);
+      const end = bytes.lastIndexOf(NEWLINE) + 1;
+      rest = bytes.subarray(end);
+      yield { text: bytes.toString("utf8", 0, end), next: offset - rest.length };
+    }
+    if (rest.length > 0) yield { text: rest.toString(), next: offset - rest.length };
+  } finally {
+    closeSync(fd);
   }
-  return 0;
-}
-
-function* linesFrom(fd: number, offset: number): Generator<string> {
-  for (const { text } of textFrom(fd, offset)) yield* text.split("\n").filter(Boolean);
-}
-
-/** Whole lines, many at a time, and last any unfinished one. `next` is where the first unfinished line begins. */
-export function* textFrom(fd: number, offset: number): Generator<{ text: string; next: number }> {
-  const chunk = Buffer.allocUnsafe(CHUNK_BYTES);
-  let rest = Buffer.alloc(0);
-  for (let size; (size = readSync(fd, chunk, 0, CHUNK_BYTES, offset)) > 0; offset += size) {
-    const bytes = Buffer.concat([rest.subarray(-LONGEST_LINE), chunk.subarray(0, size)]);
-    const end = bytes.lastIndexOf(NEWLINE) + 1;
-    rest = bytes.subarray(end);
-    yield { text: bytes.toString("utf8", 0, end), next: offset + size - rest.length };
-  }
-  if (rest.length > 0) yield { text: rest.toString(), next: offset - rest.length };
 }
 
 export function parseLine(line: string): AuditRecord | undefined {
-  try {
-    // A full disk can leave part of a record, which the next one then follows on the same line.
-    const record = JSON.parse(line.slice(Math.max(0, line.lastIndexOf('{"v":')))) as Record<
-      string,
-      unknown
-    >;
-    const isWhole = record.v === 1 && REQUIRED.every((key) => typeof record[key] === "string");
-    return isWhole ? (record as unknown as AuditRecord) : undefined;
-  } catch {
-    return undefined;
-  }
+  // A full disk can leave part of a record, which the next one then follows on the same line.
+  const start = Math.max(0, line.lastIndexOf('{"v":'));
+  const record = parseJson(line.slice(start)) as AuditRecord | undefined;
+  const isWhole = record?.v === 1 && REQUIRED.every((key) => typeof record[key] === "string");
+  return isWhole ? record : undefined;
 }

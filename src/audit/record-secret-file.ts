@@ -6,7 +6,7 @@ import { withLock } from "../os/lock.js";
 import { createKeyFile } from "../stores/key-file.js";
 import { digestOf, keyFile, listFile, type SecretFile, secretFiles } from "./secret-files.js";
 
-/** These stay whatever became of their files, which may be yet to be written, or moved. */
+/** So many of the newest records stay even if their file is missing: it may have moved, or not be written yet. */
 const NEWEST = 100;
 
 export const keyOf = (folders: Folders): Buffer =>
@@ -36,7 +36,7 @@ export async function recordSecretFile(
     digest: digestOf(keyOf(folders), bytes),
   };
   await withLock(listFile(folders), () => {
-    // One of version 1 would outlast the content, having no digest.
+    // A version 1 record of this file goes too. With no digest, it would guard the path for ever.
     const others = secretFiles(folders).filter(
       (each) => each.file !== file || (each.v > 1 && each.digest !== record.digest),
     );

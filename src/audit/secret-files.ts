@@ -7,6 +7,7 @@ import type { FileContent } from "../model/file-content.js";
 import { FINGERPRINT_KEY_FILE } from "../model/key-files.js";
 import { readIfPresent } from "../os/files.js";
 import type { Folders } from "../os/folders.js";
+import { parseJson } from "../text/text.js";
 
 export interface SecretFile {
   v: 1 | 2;
@@ -40,14 +41,11 @@ export function secretFiles(folders: Folders): SecretFile[] {
 }
 
 function parseRecord(line: string): SecretFile | undefined {
-  try {
-    const record = JSON.parse(line) as Record<keyof SecretFile, unknown>;
-    const { v, file, size, digest } = record;
-    const isWhole = v === 1 || (v === 2 && typeof size === "number" && typeof digest === "string");
-    return isWhole && typeof file === "string" ? (record as SecretFile) : undefined;
-  } catch {
-    return undefined;
-  }
+  const record = parseJson(line) as Partial<SecretFile> | undefined;
+  if (typeof record?.file !== "string") return undefined;
+  const { v, size, digest } = record;
+  const isWhole = v === 1 || (v === 2 && typeof size === "number" && typeof digest === "string");
+  return isWhole ? (record as SecretFile) : undefined;
 }
 
 /** Gives `KEYID:MAC`. It is keyed, and unlike any fingerprint, so that the list is of no use for testing guesses. */
@@ -68,6 +66,6 @@ export function holdsRecorded(
   const key = record.digest === undefined ? undefined : readIfPresent(keyFile(folders));
   const digest = key && digestOf(key, bytes.subarray(0, record.size));
   if (digest && record.digest?.startsWith(digest.slice(0, 9))) return digest === record.digest;
-  // With no digest, or its key lost, the mode is the only sign that the file has not been made anew.
+  // There is no digest, or its key is lost. A file that still has its private mode is taken to be the same.
   return file === record.file && isPrivate;
 }

@@ -1,4 +1,5 @@
 // Runs the command of `put --from-exec`, and keeps what it prints from everyone.
+import type { ChildProcess } from "node:child_process";
 import { once } from "node:events";
 import type { Readable } from "node:stream";
 import { finished } from "node:stream/promises";
@@ -30,8 +31,8 @@ export async function captureOutput(
 ): Promise<Capture> {
   const [program = "", ...args] = command;
   const env = childEnvironment(inherited, [], keepToken);
-  // From before the start until warden ends, since dying ahead of the write would lose the value.
-  // Ctrl-C reaches the child by itself.
+  // warden outlives these signals from here on: to die before it has stored the value would lose it.
+  // Ctrl-C needs no passing on, since the terminal sends it to the child too.
   process.on("SIGINT", () => undefined);
   for (const signal of ["SIGTERM", "SIGHUP"] as const) process.on(signal, () => child.kill(signal));
   const child = withCallersCoreDumps({ program, args, env, cwd: "." }, (launch) =>
@@ -45,7 +46,9 @@ export async function captureOutput(
   if (child.pid === undefined) throw startFailure(program, (await child).code);
   const stdout = new Collector(MAX_VALUE_BYTES);
   const stderr = new Collector(MOST_STDERR_BYTES);
-  child.stdout.on("data", (chunk: Buffer) => stdout.add(chunk) || child.stdout.destroy());
+  child.stdout.on("data", (chunk: Buffer) => {
+    if (!stdout.add(chunk)) child.stdout.destroy();
+  });
   child.stderr.on("data", (chunk: Buffer) => stderr.add(chunk));
   await once(child, "exit");
   const [isWhole] = await Promise.all([ends(child.stdout), ends(child.stderr)]);
@@ -55,12 +58,17 @@ export async function captureOutput(
     const hint = "make it print the value alone";
     throw usageError(`${program} printed more than the limit of ${MAX_VALUE_BYTES} bytes`, hint);
   }
-  const failure = [
-    child.signalCode && `was ended by ${child.signalCode}`,
-    child.exitCode && `exited with status ${child.exitCode}`,
-    !isWhole && "left a process behind that may still be printing",
-  ].find((reason) => typeof reason === "string");
+  const failure = failureOf(child, isWhole);
   return { output, stderr: stderr.bytes(), failure: failure && `${program} ${failure}` };
+}
+
+function failureOf(
+  { signalCode, exitCode }: Pick<ChildProcess, "signalCode" | "exitCode">,
+  isWhole: boolean,
+): string | undefined {
+  if (signalCode) return `was ended by ${signalCode}`;
+  if (exitCode) return `exited with status ${exitCode}`;
+  return isWhole ? undefined : "left a process behind that may still be printing";
 }
 
 async function ends(stream: Readable): Promise<boolean> {

@@ -2,6 +2,7 @@
 // Node cannot change its own limits, so another program has to, which is worth its time only where dumps are on.
 import { spawnSync } from "node:child_process";
 import { accessSync, constants, readFileSync, writeFileSync } from "node:fs";
+import { attempt } from "../os/attempt.js";
 import type { Env } from "../os/folders.js";
 import { SYSTEM_PATH } from "../os/named-pipes.js";
 import { which } from "../os/which.js";
@@ -11,19 +12,20 @@ import type { Launch } from "./child.js";
 const FILTER = "/proc/self/coredump_filter";
 /** Too few bytes for a file. Unlike 0, it also keeps Linux from piping a dump to a crash reporter. */
 const NO_DUMP = "1";
-/** A call that is over sooner, and starts no command, makes do with the filter. */
+/** A call that ends sooner and starts no command never lowers the limit. The filter keeps its memory out of a dump. */
 const SETTLED_MS = 100;
 /** Takes the caller's limit to a warden that was started again without it. */
 const CALLERS_LIMIT = "WARDEN_CORE_LIMIT";
 
 let callersFilter: string | undefined;
-/** Set while warden's own limit is another. */
+/** The caller's limit on dumps, while warden runs with a lower one. */
 let callersLimit: string | undefined;
 
 /** Call it before any value is read. On macOS it may give a launch that has to take this process's place. */
 export function forbidCoreDumps(env: Env, isLongCall: boolean): Launch | undefined {
   if (process.platform !== "linux") return launchWithoutDumps(env);
-  callersFilter = orNothing(() => readFileSync(FILTER, "utf8"));
+  // A sandbox may hide /proc, or mount it read-only.
+  callersFilter = attempt(() => readFileSync(FILTER, "utf8"));
   setFilter("0");
   if (isLongCall) lowerLimit();
   else setTimeout(lowerLimit, SETTLED_MS).unref();
@@ -45,14 +47,14 @@ export function withCallersCoreDumps<T>(launch: Launch, start: (launch: Launch) 
     return start(launch);
   } finally {
     setFilter("0");
-    // While the command loads.
+    // This takes a process, which now runs while the command loads.
     lowerLimit();
   }
 }
 
 function lowerLimit(): void {
   if (callersLimit) return;
-  const read = (file: string): string => orNothing(() => readFileSync(file, "utf8")) ?? "";
+  const read = (file: string): string => attempt(() => readFileSync(file, "utf8")) ?? "";
   const [, limit] = /^Max core file size +(\w+)/m.exec(read("/proc/self/limits")) ?? [];
   const mayDump = limit !== "0" || read("/proc/sys/kernel/core_pattern").startsWith("|");
   if (!limit || !mayDump) return;
@@ -66,14 +68,14 @@ function setLimit(bytes: string): void {
 }
 
 function setFilter(kinds: string): void {
-  orNothing(() => writeFileSync(FILTER, kinds));
+  attempt(() => writeFileSync(FILTER, kinds));
 }
 
 /** macOS has no way to change the limit of a running process. It dumps only to a folder that is closed by default. */
 function launchWithoutDumps(env: Env): Launch | undefined {
   callersLimit = env[CALLERS_LIMIT];
   Reflect.deleteProperty(env, CALLERS_LIMIT);
-  const mayDump = orNothing(() => {
+  const mayDump = attempt(() => {
     accessSync("/cores", constants.W_OK);
     return true;
   });
@@ -98,13 +100,4 @@ function underLimit(limit: string, launch: Launch): Launch {
     program: "/bin/sh",
     args: ["-c", script, "sh", limit, launch.program, ...launch.args],
   };
-}
-
-/** A sandbox may hide /proc, or mount it read-only. */
-function orNothing<T>(action: () => T): T | undefined {
-  try {
-    return action();
-  } catch {
-    return undefined;
-  }
 }

@@ -32,7 +32,10 @@ export function withoutCredentials(env: Env): Env {
   );
 }
 
-/** What keeps a child from finding another token than its caller's, which could reach more. */
+/**
+ * The variables that stop `bao` and `vault` in the child from falling back to another token than the
+ * caller's, such as the person's login at home, which could reach more.
+ */
 function withoutFallback(env: Env, keepToken: boolean): Env {
   const token = env.BAO_TOKEN || env.VAULT_TOKEN;
   // `vault` does not know BAO_TOKEN.
@@ -41,7 +44,7 @@ function withoutFallback(env: Env, keepToken: boolean): Env {
     Object.keys(env).some((name) => names.test(name) && env[name]);
   if (token || isSet(LOGIN))
     return isSet(OTHER_SOURCE) || hasTokenAtHome(env) ? { VAULT_TOKEN: WITHHELD_TOKEN } : {};
-  // Nor does it know these places. The empty variable lets `bao` go on to them.
+  // `vault` ignores these variables and would use the login at home. The empty BAO_TOKEN lets `bao` follow them.
   const hasOwnPlace =
     env.BAO_TOKEN_PATH || env.VAULT_TOKEN_PATH || (env.BAO_CONFIG_PATH && !env.VAULT_CONFIG_PATH);
   return hasOwnPlace && hasTokenAtHome(env) ? { BAO_TOKEN: "", VAULT_TOKEN: WITHHELD_TOKEN } : {};

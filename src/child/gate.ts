@@ -4,8 +4,9 @@ const HOLD_BYTES = 64 * 1024;
 const NOTHING = Buffer.alloc(0);
 
 /**
- * Keeps a marker from a reader that would take it for data. Output is held until a pause or 64 KiB, so that such a
- * reader gets none of a small document with a secret, and not its first half. The reader is looked at only then.
+ * Stops output with a marker from reaching a program that would take it for data, such as gzip. The reader
+ * is identified only once a secret has shown. Until then output is held for a pause or 64 KiB, so that
+ * such a program gets nothing of a small document with a secret in it, rather than its first half.
  */
 export class Gate {
   /** Known once a secret has shown. */

@@ -5,7 +5,7 @@ import type { PrivateFolder } from "./private-files.js";
 import { Relay } from "./relay.js";
 import { send, Supervisor } from "./signals.js";
 
-/** A child that is still running after this long is worth preparing for. */
+/** After this long, warden starts its helper processes and builds the finder. A quicker child may need neither. */
 const SETTLED_MS = 10;
 /** How long a reader may stall once warden has been told to end. */
 const GRACE_MS = 1000;
@@ -43,8 +43,9 @@ export class Parent {
     const kill = (): void => void send(this.child.pid, "SIGKILL");
     process.once("exit", kill);
     const settled = afterInput(SETTLED_MS, () => {
-      if (this.#running) this.supervisor.watch();
-      if (this.#running && this.relays.length > 0) this.#prepare();
+      if (!this.#running) return;
+      this.supervisor.watch();
+      if (this.relays.length > 0) this.#prepare();
     });
     const status = await this.child.exited;
     this.#running = false;
@@ -68,7 +69,8 @@ export class Parent {
   #prepare(): Finder {
     // Whoever sees the first output may answer it with a signal.
     this.supervisor.watch();
-    return (this.#finder ??= this.makeFinder());
+    this.#finder ??= this.makeFinder();
+    return this.#finder;
   }
 
   #giveUpAfter(ms: number): void {

@@ -14,6 +14,7 @@ import {
 import { Socket } from "node:net";
 import { resolve } from "node:path";
 import type { Readable } from "node:stream";
+import { attempt } from "../os/attempt.js";
 import { randomWord } from "../os/files.js";
 import type { Env } from "../os/folders.js";
 import { ownPipes, READ_NOW, SYSTEM_PATH } from "../os/named-pipes.js";
@@ -58,7 +59,8 @@ function openPipe(path: string): Channel {
   const callback = (length: number): boolean => source.emit("data", buffer.subarray(0, length));
   const options = { fd, readable: true, writable: false, onread: { buffer, callback } };
   const source: Socket = new Socket(options);
-  // With no reader left, opening /dev/stdout would wait for ever on a named pipe instead of breaking.
+  // Once warden stops reading, a child that opens /dev/stdout would wait for ever for a reader. So warden
+  // keeps opening the pipe for a moment, which lets that child go on and get its SIGPIPE.
   source.once("close", () => {
     if (source.readableEnded) closeSync(handle);
     else setInterval(wakeOpeners, WAKE_EVERY_MS, handle).unref();
@@ -77,13 +79,10 @@ function wakeOpeners(handle: number): void {
  * open twice stays behind.
  */
 export function inheritedDescriptors(): number[] {
-  const open = (existsSync("/dev/fd") ? readdirSync("/dev/fd") : []).flatMap((name) => {
-    try {
-      return { fd: Number(name), stats: fstatSync(Number(name), { bigint: true }) };
-    } catch {
-      // The listing's own descriptor.
-      return [];
-    }
+  const open = (existsSync("/dev/fd") ? readdirSync("/dev/fd") : []).map(Number).flatMap((fd) => {
+    // The listing's own descriptor is closed by now.
+    const stats = attempt(() => fstatSync(fd, { bigint: true }));
+    return stats ? { fd, stats } : [];
   });
   // macOS shows Node's event queue as a pipe with no permissions.
   const isData = (stats: BigIntStats): boolean =>

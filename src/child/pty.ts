@@ -11,19 +11,17 @@ interface Size {
 
 interface NativePty {
   fork(
-    ...call: [
-      program: string,
-      args: readonly string[],
-      env: string[],
-      cwd: string,
-      columns: number,
-      rows: number,
-      uid: number,
-      gid: number,
-      utf8: boolean,
-      helper: string,
-      onExit: (status: number, signal: number) => void,
-    ]
+    program: string,
+    args: readonly string[],
+    env: string[],
+    cwd: string,
+    columns: number,
+    rows: number,
+    uid: number,
+    gid: number,
+    utf8: boolean,
+    helper: string,
+    onExit: (status: number, signal: number) => void,
   ): { pid: number; fd: number; pty: string };
   open(columns: number, rows: number): { master: number; slave: number; pty: string };
   resize(master: number, columns: number, rows: number): void;
@@ -42,9 +40,9 @@ export class Pty {
   ): { pid: number; master: number; path: string; exited: Promise<number> } {
     const variables = Object.entries(env).map(([name, value]) => `${name}=${value}`);
     let onExit: (status: number, signal: number) => void = () => undefined;
-    const exited = new Promise<number>(
-      (resolve) => (onExit = (status, signal) => resolve(signal ? 128 + signal : status)),
-    );
+    const exited = new Promise<number>((resolve) => {
+      onExit = (status, signal) => resolve(signal ? 128 + signal : status);
+    });
     const { pid, fd, pty } = this.native.fork(
       program,
       args,
@@ -74,9 +72,8 @@ export class Pty {
 /** Undefined where the optional package is not installed, or was not built for this system. */
 export function loadPty(): Pty | undefined {
   try {
-    const fromPackage = createRequire(
-      createRequire(join(__dirname, "pty.js")).resolve("@lydell/node-pty"),
-    );
+    const entry = createRequire(join(__dirname, "pty.js")).resolve("@lydell/node-pty");
+    const fromPackage = createRequire(entry);
     const binary = fromPackage.resolve(
       `@lydell/node-pty-${process.platform}-${process.arch}/pty.node`,
     );

@@ -1,6 +1,7 @@
 // Follows the pipe on warden's stdout to its last reader, to learn whether the output is for reading or is data.
 import { fstatSync } from "node:fs";
 import { pipeRoleOf, teeFiles } from "../model/shell/pipe-readers.js";
+import { blockFor } from "../os/files.js";
 import { type Descriptor, type ProcessTable, processTable } from "../os/process-table.js";
 
 export interface Reader {
@@ -18,25 +19,26 @@ const LOOK_AGAIN_MS = 20;
 /** A shell starts a pipeline's commands in a row, so the reader is among the writer's nearest siblings. */
 const NEAREST = 8;
 const LONGEST_PIPELINE = 32;
-const GRAVITY: Reader["kind"][] = ["data", "pending", "unknown", "reading"];
+/** Of several readers, the one whose kind comes first here decides. */
+const PRECEDENCE: Reader["kind"][] = ["data", "pending", "unknown", "reading"];
 
-const ending = (kind: Reader["kind"]): Reader => ({ kind, commands: [] });
-const gravest = (readers: readonly Reader[]): Reader | undefined =>
-  GRAVITY.flatMap((kind) => readers.filter((reader) => reader.kind === kind))[0];
+const readerOfKind = (kind: Reader["kind"]): Reader => ({ kind, commands: [] });
+const deciding = (readers: readonly Reader[]): Reader | undefined =>
+  PRECEDENCE.flatMap((kind) => readers.filter((reader) => reader.kind === kind))[0];
 
 /** Blocks for up to `patienceMs`, and only while nothing reads the pipe anyway. */
 export function findReader(patienceMs: number): Reader {
   const isSocket = fstatSync(1).isSocket();
   // Node and its like capture through sockets, and looking is slow here.
-  if (isSocket && process.platform !== "linux") return ending("reading");
+  if (isSocket && process.platform !== "linux") return readerOfKind("reading");
   const deadline = process.uptime() + patienceMs / 1000;
   for (;;) {
     const table = processTable();
     const reader = new Pipeline(table).follow(table.self, 1);
     if (reader.kind !== "pending")
-      return isSocket && reader.kind !== "data" ? ending("reading") : reader;
-    if (process.uptime() >= deadline) return ending("unknown");
-    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, LOOK_AGAIN_MS);
+      return isSocket && reader.kind !== "data" ? readerOfKind("reading") : reader;
+    if (process.uptime() >= deadline) return readerOfKind("unknown");
+    blockFor(LOOK_AGAIN_MS);
   }
 }
 
@@ -53,22 +55,21 @@ class Pipeline {
   /** Who gets what this process writes to this descriptor. */
   follow(pid: number, fd: number): Reader {
     const output = this.table.descriptor(pid, fd);
-    if (!output || this.#stepsLeft-- === 0) return ending("unknown");
-    if (output.kind === "device" || output.name === this.#errors?.name) return ending("reading");
+    if (!output || this.#stepsLeft === 0) return readerOfKind("unknown");
+    this.#stepsLeft--;
+    if (output.kind === "device" || output.name === this.#errors?.name)
+      return readerOfKind("reading");
     const isInherited = output.name === this.#shellsOutput;
-    // Some callers capture through a file, and nothing tells that from a script's `> dump`.
-    if (output.kind === "file" && isInherited) return ending("unknown");
-    if (output.kind === "file")
-      return {
-        ...ending("data"),
-        file: { path: output.name, appends: this.table.appends(pid, fd) },
-      };
+    if (output.kind === "file") {
+      // Some callers capture through a file, and nothing tells that from a script's `> dump`.
+      if (isInherited) return readerOfKind("unknown");
+      const file = { path: output.name, appends: this.table.appends(pid, fd) };
+      return { ...readerOfKind("data"), file };
+    }
     const found = this.#search(pid, output.peer);
-    if (found && isInherited && found.kind !== "data") return ending(found.kind);
-    return (
-      found ??
-      ending(output.kind === "socket" || this.#isPairedWithErrors(output) ? "reading" : "unknown")
-    );
+    if (found) return isInherited && found.kind !== "data" ? readerOfKind(found.kind) : found;
+    const isCaptured = output.kind === "socket" || this.#isPairedWithErrors(output);
+    return readerOfKind(isCaptured ? "reading" : "unknown");
   }
 
   /** A harness outside a sandbox cannot be seen, but it makes its pipes for stdout and stderr in a row. */
@@ -87,7 +88,8 @@ class Pipeline {
       return undefined;
     };
     const earlier: number[] = [];
-    for (let pid = writer, parent; (parent = table.parent(pid)); pid = parent) {
+    let pid = writer;
+    for (let parent = table.parent(pid); parent; parent = table.parent(pid)) {
       const siblings = table.children(parent, pid);
       const at = siblings.indexOf(pid);
       const parentsOutput = table.descriptor(parent, 1);
@@ -99,14 +101,16 @@ class Pipeline {
       if (typeof fd === "number")
         return table.words(parent).some((word) => word.endsWith(`/fd/${fd}`))
           ? this.#judgeReader(parent, fd)
-          : ending("reading");
+          : readerOfKind("reading");
       earlier.push(...siblings.slice(Math.max(0, at - NEAREST), at));
-      if (parentsOutput?.peer === pipe) continue;
-      // This parent made the pipe, so its next child reads it.
-      const next = siblings[at + 1];
-      const isSudo = next && /(^|\/)(sudo|doas)$/.test(table.words(next)[0] ?? "");
-      if (isSudo && table.readsFrom(next, pipe) === "hidden") return this.#judgeHidden(next);
-      if (pid !== writer) break;
+      // A parent that does not write to the pipe has made it, so its next child reads it.
+      if (parentsOutput?.peer !== pipe) {
+        const next = siblings[at + 1];
+        const isSudo = next && /(^|\/)(sudo|doas)$/.test(table.words(next)[0] ?? "");
+        if (isSudo && table.readsFrom(next, pipe) === "hidden") return this.#judgeHidden(next);
+        if (pid !== writer) break;
+      }
+      pid = parent;
     }
     // `> >(gzip)` starts the reader first.
     return among(earlier) ?? among(table.children(writer).slice(0, NEAREST));
@@ -124,9 +128,8 @@ class Pipeline {
     const isShell = role === "shell" || this.table.isFork(pid);
     if (role === "program" && !isShell) return this.#judgeReader(pid, fd);
     // A shell that reads by itself, as in `while read`, may do anything with the text.
-    return (
-      gravest(inner) ?? ending(isShell && this.table.waitsForInput(pid) ? "unknown" : "pending")
-    );
+    const readsByItself = isShell && this.table.waitsForInput(pid);
+    return deciding(inner) ?? readerOfKind(readsByItself ? "unknown" : "pending");
   }
 
   #judgeReader(pid: number, fd: number): Reader {
@@ -135,15 +138,15 @@ class Pipeline {
     const branches = copies.flatMap((file) => /\/fd\/(\d+)$/.exec(file)?.[1] ?? []);
     const shown = this.follow(pid, 1);
     const next =
-      gravest([shown, ...branches.map((branch) => this.follow(pid, Number(branch)))]) ?? shown;
-    const onlyCopies =
-      copies.length > branches.length && this.table.descriptor(pid, 1)?.name === "/dev/null";
+      deciding([shown, ...branches.map((branch) => this.follow(pid, Number(branch)))]) ?? shown;
+    const copiesToFile = copies.length > branches.length;
+    const onlyCopies = copiesToFile && this.table.descriptor(pid, 1)?.name === "/dev/null";
     const command =
       fd === 0 ? words : words.map((word) => word.replace(`/dev/fd/${fd}`, "/dev/stdin"));
     return {
       ...next,
       file: onlyCopies ? { path: "/dev/null", appends: false } : next.file,
-      isCopied: copies.length > branches.length || next.isCopied,
+      isCopied: copiesToFile || next.isCopied,
       kind: pipeRoleOf(words) === "filter" && !onlyCopies ? next.kind : "data",
       commands: [command, ...next.commands],
     };
@@ -154,6 +157,6 @@ class Pipeline {
     const words = this.table.words(pid);
     const isData =
       words[0] !== "" && (pipeRoleOf(words) === "program" || teeFiles(words).length > 0);
-    return isData ? { kind: "data", commands: [words] } : ending("unknown");
+    return isData ? { kind: "data", commands: [words] } : readerOfKind("unknown");
   }
 }

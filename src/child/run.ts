@@ -1,5 +1,6 @@
 import { fstatSync } from "node:fs";
 import { finderFor } from "../mask/masker.js";
+import type { Finder } from "../mask/search/finder.js";
 import { pipeRoleOf } from "../model/shell/pipe-readers.js";
 import type { NamedSecret } from "../model/secret.js";
 import type { Env } from "../os/folders.js";
@@ -29,7 +30,7 @@ interface ChildRequest {
   /** With nothing to hide, the child inherits warden's streams. */
   hidden: readonly NamedSecret[];
   keepToken: boolean;
-  /** Is shown the output before it is masked, and may not keep it. */
+  /** Gets the output before it is masked. The chunk is reused once this returns. */
   onOutput?: (chunk: Buffer) => void;
   /** A secret has shown in output that is data, and none of it is passed on any more. */
   onCutOff: (reader: Reader, isInsideLine: boolean) => void;
@@ -56,9 +57,10 @@ export async function runChild(request: ChildRequest): Promise<ChildResult> {
   const [program = "", ...args] = request.command;
   const env = childEnvironment(request.inherited, request.env, request.keepToken);
   const folder = new PrivateFolder(request.inherited);
+  /** Signals that came before the child was there to take them. */
   const early: NodeJS.Signals[] = [];
-  const run = { onSignal: (signal: NodeJS.Signals): void => void early.push(signal) };
-  const stopCatching = catchSignals((signal) => run.onSignal(signal));
+  let onSignal = (signal: NodeJS.Signals): void => void early.push(signal);
+  const stopCatching = catchSignals((signal) => onSignal(signal));
   const removeFolder = (): void => folder.remove();
   process.once("exit", removeFolder);
   try {
@@ -68,30 +70,23 @@ export async function runChild(request: ChildRequest): Promise<ChildResult> {
       env: { ...env, ...folder.write(request.files) },
       cwd: request.cwd,
     };
-    const child = await start(launch, request.hidden.length > 0);
+    const isMasked = request.hidden.length > 0;
+    const child = await start(launch, isMasked);
 
-    const gate =
-      request.hidden.length > 0
-        ? openGate((reader) => request.onCutOff(reader, isInsideLine(parent)))
-        : undefined;
-    const parent: Parent = new Parent(
-      child,
-      folder,
-      () =>
-        finderFor(request.hidden, (texts) => heldByProject(texts, request.cwd, request.inherited)),
-      gate,
-    );
+    const onShut = (reader: Reader): void => request.onCutOff(reader, isInsideLine(parent));
+    const gate = isMasked ? openGate(onShut) : undefined;
+    const makeFinder = (): Finder =>
+      finderFor(request.hidden, (texts) => heldByProject(texts, request.cwd, request.inherited));
+    const parent = new Parent(child, folder, makeFinder, gate);
     if (request.onOutput)
       for (const { source } of child.outputs) source.prependListener("data", request.onOutput);
     if (request.files.length > 0) parent.supervisor.watch();
-    run.onSignal = (signal) => parent.onSignal(signal);
+    onSignal = (signal) => parent.onSignal(signal);
     for (const signal of early) send(child.pid, signal);
-    const status = await parent.wait((open) =>
-      request.leave(
-        open,
-        open.some((relay) => relay.gate) ? (gate?.reader ?? findReader(0)) : undefined,
-      ),
-    );
+    const status = await parent.wait((open) => {
+      const isStdoutOpen = open.some((relay) => relay.gate);
+      return request.leave(open, isStdoutOpen ? (gate?.reader ?? findReader(0)) : undefined);
+    });
     return { status, output: parent.gaveUp ? undefined : outputOf(parent) };
   } finally {
     removeFolder();

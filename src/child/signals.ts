@@ -1,14 +1,12 @@
 // Passes signals on to the child exactly once, and cleans up even if warden is killed outright.
 import { type ChildProcess, spawn } from "node:child_process";
 
+import { attempt } from "../os/attempt.js";
+
 const FORWARDED = ["SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT", "SIGUSR1", "SIGUSR2"] as const;
 
 export function send(pid: number, signal: NodeJS.Signals | 0): boolean {
-  try {
-    return process.kill(pid, signal);
-  } catch {
-    return false;
-  }
+  return attempt(() => process.kill(pid, signal)) ?? false;
 }
 
 /** Calls `listener` in place of dying, until the returned function is called. */
@@ -21,7 +19,7 @@ export function catchSignals(listener: (signal: NodeJS.Signals) => void): () => 
   };
 }
 
-/** A closed terminal sends one by way of the shell and one by itself, and the second must not cut the clean-up short. */
+/** Closing a terminal sends SIGHUP twice, once by way of the shell. The second must not cut the clean-up short. */
 function ignoreHangUps(): void {
   process.on("SIGHUP", () => undefined);
 }
@@ -69,6 +67,7 @@ export class SignalForwarder {
     const askWitness = this.#askWitness;
     if (askWitness) this.#askWitness = startWitness();
     const reachedGroup = await askWitness?.(signal);
+    // A child that leads a group of its own did not get the signal that went to warden's group.
     const leftGroup = send(-this.pid, 0);
     if (!this.stopped && (!reachedGroup || leftGroup)) send(this.pid, signal);
   }

@@ -14,18 +14,17 @@ import { startFailure } from "./start-failure.js";
 export async function spawnChild(launch: Launch, masked: boolean): Promise<Child> {
   const extra = inheritedDescriptors();
   const merged = masked && isSameTarget(1, 2);
-  const channels = masked
-    ? await openChannels(merged ? [1] : [1, 2], launch.env)
-    : new Map<number, Channel>();
-  const streamFor = (fd: number): number | "pipe" | "inherit" =>
-    masked ? (channels.get(merged ? 1 : fd)?.childFd ?? "pipe") : "inherit";
-  const above = Array.from({ length: Math.max(2, ...extra) - 2 }, (_, at) =>
-    extra.includes(at + 3) ? at + 3 : "ignore",
-  );
+  const maskedFds = merged ? [1] : [1, 2];
+  const channels = await openChannels(masked ? maskedFds : [], launch.env);
+  const streamFor = (fd: number): number | "pipe" | "inherit" => {
+    if (!masked) return "inherit";
+    return channels.get(merged ? 1 : fd)?.childFd ?? "pipe";
+  };
+  const stdio: StdioOptions = ["inherit", streamFor(1), streamFor(2)];
+  for (let fd = 3; fd <= Math.max(...extra); fd++) stdio.push(extra.includes(fd) ? fd : "ignore");
 
   let subprocess: ChildProcess;
   try {
-    const stdio = ["inherit", streamFor(1), streamFor(2), ...above] as StdioOptions;
     subprocess = withCallersCoreDumps(launch, ({ program, args, env }) =>
       spawn(program, args, { env, stdio }),
     );
@@ -56,7 +55,7 @@ export function exitStatus(subprocess: ChildProcess): Promise<number> {
   });
 }
 
-/** For each of warden's streams the nearest thing to it. One that is left out gets Node's socket. */
+/** Gives the child a terminal where warden has one, and else a pipe. A stream that is left out gets Node's socket. */
 async function openChannels(fds: readonly number[], env: Env): Promise<Map<number, Channel>> {
   const channels = new Map<number, Channel>();
   for (const fd of fds.filter(isTerminal)) {

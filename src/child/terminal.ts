@@ -1,8 +1,10 @@
 // Gives the child a pseudo-terminal, so that it keeps colour, size and line editing behind the mask.
 import { spawnSync } from "node:child_process";
-import { closeSync, constants, openSync, readFileSync, readSync, writeSync } from "node:fs";
+import { closeSync, constants, openSync, readSync, writeSync } from "node:fs";
 import { ReadStream } from "node:tty";
+import { attempt } from "../os/attempt.js";
 import { errorCode } from "../os/files.js";
+import { statFields } from "../os/processes.js";
 import { which } from "../os/which.js";
 import type { Child, Launch } from "./child.js";
 import { withCallersCoreDumps } from "./core-dumps.js";
@@ -14,15 +16,15 @@ const RETRY_INPUT_MS = 5;
 /** Runs the child wholly on a terminal of its own. Undefined where it has to be started otherwise. */
 export function spawnOnTerminal(launch: Launch): Child | undefined {
   // The terminal library cannot say why a program did not start, so that is left to the usual way.
-  const pty =
-    isForeground() && which(launch.program, launch.env, launch.cwd) ? loadPty() : undefined;
+  if (!isForeground() || !which(launch.program, launch.env, launch.cwd)) return undefined;
+  const pty = loadPty();
   // Asked before the child starts, since Node makes plain streams of a terminal that has been closed.
   if (!pty || !process.stdin.isTTY || !process.stdout.isTTY) return undefined;
   process.stdin.on("error", () => undefined);
   const { pid, master, path, exited } = withCallersCoreDumps(launch, (actual) =>
     pty.fork(actual, process.stdout),
   );
-  // Held until the child ends, so that it is not hung up on should it close its own streams.
+  // warden keeps the child's end open too. Otherwise a child that closes its streams would get SIGHUP.
   const slave = openSlave(path);
   const source = readMaster(pty, master, process.stdout);
   const stopTyping = forwardTyping(master);
@@ -46,7 +48,7 @@ export function openOutputTerminal(fd: number): Channel | undefined {
   if (!pty) return undefined;
   const real = fd === 1 ? process.stdout : process.stderr;
   const { master, slave, path } = pty.open(real);
-  // Opened again to be closed on exec.
+  // The library's descriptor would stay open in the child under its own number. One that Node opens does not.
   const childFd = openSlave(path);
   closeSync(slave);
   keepNewlines(childFd);
@@ -72,19 +74,15 @@ function readMaster(pty: Pty, master: number, real: NodeJS.WriteStream): ReadStr
   source.once("close", () => real.off("resize", resize));
   // Node takes a hang-up for the end while the terminal still holds output.
   source.once("end", () => {
-    for (let chunk; (chunk = readNow(master));) source.emit("data", chunk);
+    for (let chunk = readNow(master); chunk; chunk = readNow(master)) source.emit("data", chunk);
   });
   return source;
 }
 
 function readNow(fd: number): Buffer | undefined {
   const chunk = Buffer.alloc(4096);
-  try {
-    const length = readSync(fd, chunk);
-    return length > 0 ? chunk.subarray(0, length) : undefined;
-  } catch {
-    return undefined;
-  }
+  const length = attempt(() => readSync(fd, chunk));
+  return length ? chunk.subarray(0, length) : undefined;
 }
 
 /** Every key goes to the child's terminal, which echoes it and turns Ctrl-C into its one signal. */
@@ -99,7 +97,10 @@ function forwardTyping(master: number): () => void {
     } catch (error) {
       if (errorCode(error) !== "EAGAIN") return;
     }
-    if (sent === keys.length) return void keyboard.resume();
+    if (sent === keys.length) {
+      keyboard.resume();
+      return;
+    }
     keyboard.pause();
     retry = setTimeout(send, RETRY_INPUT_MS, keys.subarray(sent));
   };
@@ -113,10 +114,8 @@ function forwardTyping(master: number): () => void {
 /** A background job that took the keyboard would be stopped. */
 function isForeground(): boolean {
   if (process.platform === "linux") {
-    const [, , group, , , foreground] = readFileSync("/proc/self/stat", "utf8")
-      .replace(/^.*\) /s, "")
-      .split(" ");
-    return group === foreground || foreground === "-1";
+    const { 2: group, 5: foreground } = statFields("self");
+    return group !== undefined && (group === foreground || foreground === "-1");
   }
   // A sandbox may refuse `ps`. The keyboard is then left alone.
   const { status, stdout } = spawnSync("ps", ["-o", "stat=", "-p", String(process.pid)], {

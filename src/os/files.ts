@@ -64,13 +64,14 @@ export function readNamedFile(file: string): Buffer {
   if (!statSync(file).isFIFO()) return readFileSync(file);
   const fd = openSync(file, constants.O_RDONLY | constants.O_NONBLOCK);
   const chunks: Buffer[] = [];
-  for (let length = -1; length !== 0;) {
+  for (;;) {
     const chunk = Buffer.alloc(16 * 1024);
-    length = whenReady(() => readSync(fd, chunk));
+    const length = whenReady(() => readSync(fd, chunk));
+    if (length === 0) break;
     chunks.push(chunk.subarray(0, length));
   }
   closeSync(fd);
-  if (chunks.length > 1) return Buffer.concat(chunks);
+  if (chunks.length > 0) return Buffer.concat(chunks);
   throw new FileProblem("NOT_A_FILE", file);
 }
 
@@ -81,9 +82,14 @@ export function whenReady<T>(transfer: () => T): T {
       return transfer();
     } catch (error) {
       if (errorCode(error) !== "EAGAIN") throw error;
-      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 2);
+      blockFor(2);
     }
   }
+}
+
+/** Sleeps without letting the event loop run. */
+export function blockFor(milliseconds: number): void {
+  Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, milliseconds);
 }
 
 /** One append of whole lines, so concurrent writers never interleave. It never waits on a named pipe. */
@@ -103,7 +109,7 @@ export function nameFor(text: string): string {
   return encodeURIComponent(text).slice(-200);
 }
 
-/** Letters and digits that keep two names apart. Not for a secret: it spares a call the loading of node:crypto. */
+/** Letters and digits that keep two names apart. They can be guessed: node:crypto is too slow to load for this. */
 export function randomWord(): string {
   return Math.random().toString(36).slice(2);
 }
@@ -133,9 +139,11 @@ export function writeAtomically(
   mkdirSync(staging, 0o700);
   try {
     writeFileSync(join(staging, ".gitignore"), "*\n", { mode: 0o600 });
-    writeFileSync(join(staging, "new"), content, { mode, flag: "wx", flush: durable });
-    whenStaged?.(join(staging, "new"));
-    (overwrite ? renameSync : linkSync)(join(staging, "new"), file);
+    const staged = join(staging, "new");
+    writeFileSync(staged, content, { mode, flag: "wx", flush: durable });
+    whenStaged?.(staged);
+    if (overwrite) renameSync(staged, file);
+    else linkSync(staged, file);
   } finally {
     removeStaging(staging);
   }
@@ -174,7 +182,10 @@ export function describeCode(code: string): string {
   return [...known].find(([name]) => name === code)?.[1] ?? code;
 }
 
-/** Writes to the descriptor itself, since setting up a stream would take a tenth of a call. A reader that has left is no fault. */
+/**
+ * Writes to the descriptor itself, since setting up a stream would take a tenth of a call. It is not an
+ * error if the reader has gone.
+ */
 export function writeAll(fd: number, text: string): void {
   let rest = Buffer.from(text);
   try {

@@ -15,7 +15,7 @@ export function recordStaging(folders: Folders, files: readonly string[]): void 
     writeFileSync(record, files.map((file) => dirname(realPath(file))).join("\0"), { mode: 0o600 });
     process.once("exit", () => rmSync(record, { force: true }));
   } catch {
-    // A read-only home folder stops no write.
+    // The write itself can still succeed when the home folder is read-only.
   }
 }
 

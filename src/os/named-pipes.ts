@@ -5,7 +5,7 @@ export const SYSTEM_PATH = "/usr/bin:/bin:/run/current-system/sw/bin";
 export const READ_NOW = constants.O_RDONLY | constants.O_NONBLOCK;
 export const WRITE_NOW = constants.O_WRONLY | constants.O_NONBLOCK;
 
-/** These would otherwise pass for descriptors that the caller opened for a command. */
+/** Descriptors that warden opened for itself, and that a command must not inherit. */
 export const ownPipes = new Set<number>();
 
 /** For a pipe that stays open until warden ends. */

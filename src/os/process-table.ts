@@ -1,7 +1,8 @@
 // Other processes, and what they have open. Each answer is empty for one that is gone, or that this one may not see.
-import { spawnSync } from "node:child_process";
+
 import { constants, lstatSync, readdirSync, readFileSync, readlinkSync, statSync } from "node:fs";
-import { processStatus } from "./processes.js";
+import { attempt } from "./attempt.js";
+import { outputOf, processStatus, statFields } from "./processes.js";
 
 export interface Descriptor {
   /** A path, or an id of the pipe. */
@@ -22,21 +23,13 @@ export interface ProcessTable {
   waitsForInput(pid: number): boolean;
   descriptor(pid: number, fd: number): Descriptor | undefined;
   appends(pid: number, fd: number): boolean;
-  /** The descriptor by which it reads this. */
+  /** The descriptor by which it reads the pipe of this name. "hidden" if its descriptors cannot be seen. */
   readsFrom(pid: number, name: string): number | "no" | "hidden";
 }
 
 /** How much of a list of children counts as near: at least eight ids. */
 const NEAR_CHARACTERS = 80;
 const FORKED_WITHOUT_EXEC = 0x40;
-
-function attempt<T>(action: () => T): T | undefined {
-  try {
-    return action();
-  } catch {
-    return undefined;
-  }
-}
 
 const read = (pid: number, file: string): string | undefined =>
   attempt(() => readFileSync(`/proc/${pid}/${file}`, "utf8"));
@@ -54,7 +47,7 @@ function linuxTable(): ProcessTable {
     self,
     parent,
     children(pid, around) {
-      // A shell has one thread, and may have a thousand jobs.
+      // The quick way, for a shell: it has one thread, and may have a thousand jobs.
       const own = ` ${(around && read(pid, `task/${pid}/children`)) ?? ""}`;
       const at = own.indexOf(` ${around} `);
       if (at !== -1) {
@@ -70,32 +63,20 @@ function linuxTable(): ProcessTable {
         .filter((other) => other > 0 && parent(other) === pid);
     },
     words: (pid) => (read(pid, "cmdline") ?? "").replace(/\0+$/, "").split("\0"),
-    isFork: (pid) =>
-      (Number(
-        read(pid, "stat")
-          ?.replace(/^.*\) /s, "")
-          .split(" ")[6],
-      ) &
-        FORKED_WITHOUT_EXEC) >
-      0,
+    isFork: (pid) => (Number(statFields(pid)[6]) & FORKED_WITHOUT_EXEC) > 0,
     waitsForInput: (pid) => /pipe_(read|wait)/.test(read(pid, "wchan") ?? ""),
     descriptor(pid, fd) {
       const name = link(pid, fd);
       if (!name) return undefined;
       if (name.startsWith("pipe:")) return { name, kind: "pipe", peer: name };
       // Some shells make a pipeline of socket pairs, whose ends are numbered in a row.
-      if (name.startsWith("socket:"))
-        return {
-          name,
-          kind: "socket",
-          peer: `socket:[${parseInt(name.slice("socket:[".length)) - 1}]`,
-        };
+      if (name.startsWith("socket:")) {
+        const peer = `socket:[${parseInt(name.slice("socket:[".length)) - 1}]`;
+        return { name, kind: "socket", peer };
+      }
       const stats = attempt(() => statSync(`/proc/${pid}/fd/${fd}`));
-      return {
-        name,
-        kind: stats?.isFIFO() ? "pipe" : stats?.isFile() ? "file" : "device",
-        peer: name,
-      };
+      if (stats?.isFIFO()) return { name, kind: "pipe", peer: name };
+      return { name, kind: stats?.isFile() ? "file" : "device", peer: name };
     },
     appends(pid, fd) {
       const [, flags = ""] = /flags:\s*(\d+)/.exec(read(pid, `fdinfo/${fd}`) ?? "") ?? [];
@@ -107,8 +88,9 @@ function linuxTable(): ProcessTable {
         ((attempt(() => lstatSync(`/proc/${pid}/fd/${fd}`).mode) ?? 0) & 0o400) > 0;
       if (isReadEnd("0")) return 0;
       const all = attempt(() => readdirSync(`/proc/${pid}/fd`));
-      const fd = all?.find(isReadEnd);
-      return fd ? Number(fd) : all ? "no" : "hidden";
+      if (!all) return "hidden";
+      const fd = all.find(isReadEnd);
+      return fd ? Number(fd) : "no";
     },
   };
 }
@@ -120,40 +102,46 @@ const LSOF_KINDS: Record<string, Descriptor["kind"]> = {
   REG: "file",
 };
 
-/** macOS tells only through programs. */
-function listedTable(): ProcessTable {
-  const ask = (program: string, ...args: string[]): string =>
-    attempt(() => spawnSync(program, args, { env: {}, timeout: 2000 }).stdout.toString()) ?? "";
-  const rows = ask("/bin/ps", "-axww", "-o", "pid=,ppid=,args=")
+interface OpenFile extends Descriptor {
+  fd: number;
+  flags: number;
+  canRead: boolean;
+}
+
+function askLsof(pid: number): OpenFile[] {
+  const listing = outputOf("/usr/sbin/lsof", "-nPw", "-F", "fatdGn", "-p", String(pid));
+  const entries = listing.split(/^(?=f)/m).filter((entry) => /^f\d/.test(entry));
+  return entries.map((entry) => {
+    const field = (letter: string): string =>
+      new RegExp(`^${letter}(.*)`, "m").exec(entry)?.[1] ?? "";
+    // Each end of a pipe has an address, and is named after the other's.
+    const peer = field("n").replace(/^->/, "");
+    return {
+      fd: parseInt(field("f")),
+      name: peer === field("n") ? peer : field("d"),
+      peer,
+      kind: LSOF_KINDS[field("t")] ?? "device",
+      flags: parseInt(field("G")),
+      canRead: field("a") !== "w",
+    };
+  });
+}
+
+/** macOS has no /proc, so this asks `ps` and `lsof`. */
+function macTable(): ProcessTable {
+  const rows = outputOf("/bin/ps", "-axww", "-o", "pid=,ppid=,args=")
     .split("\n")
     .map((line) => line.trim().split(/ +/))
     .map(([pid, parent, ...words]) => ({ pid: Number(pid), parent: Number(parent), words }));
   const row = (pid?: number): (typeof rows)[number] | undefined =>
     rows.find((each) => each.pid === pid);
-  const listings = new Map<number, string>();
-  const opened = (
-    pid: number,
-  ): (Descriptor & { fd: number; flags: number; canRead: boolean })[] => {
-    const listing =
-      listings.get(pid) ?? ask("/usr/sbin/lsof", "-nPw", "-F", "fatdGn", "-p", String(pid));
-    listings.set(pid, listing);
-    return listing.split(/^(?=f)/m).flatMap((entry) => {
-      const field = (letter: string): string =>
-        new RegExp(`^${letter}(.*)`, "m").exec(entry)?.[1] ?? "";
-      if (!/^f\d/.test(entry)) return [];
-      // Each end of a pipe has an address, and is named after the other's.
-      const peer = field("n").replace(/^->/, "");
-      return {
-        fd: parseInt(field("f")),
-        name: peer === field("n") ? peer : field("d"),
-        peer,
-        kind: LSOF_KINDS[field("t")] ?? "device",
-        flags: parseInt(field("G")),
-        canRead: field("a") !== "w",
-      };
-    });
+  const asked = new Map<number, OpenFile[]>();
+  const opened = (pid: number): OpenFile[] => {
+    const files = asked.get(pid) ?? askLsof(pid);
+    asked.set(pid, files);
+    return files;
   };
-  const descriptor = (pid: number, fd: number): ReturnType<typeof opened>[number] | undefined =>
+  const descriptor = (pid: number, fd: number): OpenFile | undefined =>
     opened(pid).find((each) => each.fd === fd);
   return {
     self: process.pid,
@@ -171,5 +159,5 @@ function listedTable(): ProcessTable {
 }
 
 export function processTable(): ProcessTable {
-  return process.platform === "linux" ? linuxTable() : listedTable();
+  return process.platform === "linux" ? linuxTable() : macTable();
 }

@@ -2,7 +2,7 @@ import { repositoryOf } from "./paths.js";
 import type { Env } from "./folders.js";
 import { readGit } from "./read-git.js";
 
-/** A dotenv file is where a secret is meant to be. Its templates are searched. */
+/** A value in a dotenv file is a secret, not a word of the project. Templates such as `.env.example` do count. */
 const NOT_DOTENV = [".env", ".env.local", ".env.development", ".env.staging", ".env.prod*"].map(
   (name) => `:(exclude,glob)**/${name}`,
 );
@@ -16,9 +16,9 @@ export function heldByProject(texts: readonly string[], folder: string, env: Env
   if (top !== undefined && lacking(seen).length > 0) {
     // On stdin, since any user may read a program's arguments.
     const grep = ["grep", "--no-color", "-IhoiF", "-f", "-", "--", ...NOT_DOTENV];
-    seen +=
-      `\n${readGit(["ls-files"], top, env)}${readGit(grep, top, env, lacking(seen).join("\n"))}`.toLowerCase();
+    const paths = readGit(["ls-files"], top, env);
+    const matches = readGit(grep, top, env, lacking(seen).join("\n"));
+    seen += `\n${paths}${matches}`.toLowerCase();
   }
-  const absent = new Set(lacking(seen));
-  return new Set(texts.filter((text) => !absent.has(text)));
+  return new Set(texts.filter((text) => seen.includes(text.toLowerCase())));
 }

@@ -2,7 +2,7 @@ import type { Env } from "./folders.js";
 
 const MAX_OUTPUT_BYTES = 16 * 1024 * 1024;
 const TIMEOUT_MS = 2000;
-/** The settings by which a command that reads could run a program, reach the network or write. */
+/** Without these, a repository's own settings could make git run a program, reach the network or write. */
 const INERT = [
   "core.fsmonitor=false",
   "log.showSignature=false",
@@ -31,7 +31,7 @@ export function readGit(
     return (stdout as Buffer | null)?.toString() ?? "";
   };
   if (args[0] === "config") return run(args);
-  // A diff passes working files through filters, whose names are the repository's own.
+  // A diff would run the repository's filter programs, so each of them is set to nothing.
   const filters =
     args[0] === "diff" ? run(["config", "--name-only", "--get-regexp", "^filter\\."]) : "";
   const off = (filters.match(/.+/g) ?? []).map((key) => `--config-env=${key}=EMPTY`);

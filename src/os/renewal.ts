@@ -26,7 +26,7 @@ export function keepRenewed(renewable: Renewable, seconds?: number): () => void 
   function schedule(wait: number, tries: number): void {
     clearTimeout(timer);
     if (!isStopped)
-      timer = setTimeout(attempt, Math.min(wait, LONGEST_WAIT_SECONDS) * 1000, tries).unref();
+      timer = setTimeout(tryRenewal, Math.min(wait, LONGEST_WAIT_SECONDS) * 1000, tries).unref();
   }
 
   function onRenewed(life: number): void {
@@ -35,7 +35,7 @@ export function keepRenewed(renewable: Renewable, seconds?: number): () => void 
     else stop();
   }
 
-  function attempt(tries: number): void {
+  function tryRenewal(tries: number): void {
     // The next try is set first, since in an outage this one may get no answer at all.
     schedule(retryWait(tries, secondsLeft()), tries + 1);
     renewable.renew().then(onRenewed, (error: unknown) => {
@@ -43,7 +43,7 @@ export function keepRenewed(renewable: Renewable, seconds?: number): () => void 
     });
   }
 
-  if (seconds === undefined) attempt(0);
+  if (seconds === undefined) tryRenewal(0);
   else onRenewed(seconds);
   return stop;
 }

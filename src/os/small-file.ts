@@ -1,13 +1,12 @@
 import { readFileSync, statSync } from "node:fs";
 
+import { attempt } from "./attempt.js";
+
 const MAX_BYTES = 1024 * 1024;
 
 /** For a file that only informs a choice. It is empty if it is missing, large or cannot be read. */
 export function readSmallFile(file: string): string {
-  try {
-    const stats = statSync(file, { throwIfNoEntry: false });
-    return stats?.isFile() && stats.size <= MAX_BYTES ? readFileSync(file, "utf8") : "";
-  } catch {
-    return "";
-  }
+  const stats = attempt(() => statSync(file, { throwIfNoEntry: false }));
+  if (!stats?.isFile() || stats.size > MAX_BYTES) return "";
+  return attempt(() => readFileSync(file, "utf8")) ?? "";
 }

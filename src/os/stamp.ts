@@ -4,9 +4,12 @@ import type { Stats } from "node:fs";
 const TICK_MS = 25;
 const COARSE_TICK_MS = 2000;
 
-/** The same for as long as a file or folder is. Undefined while it is too soon after a change to say. */
+/**
+ * A text that changes whenever the file or folder does. Undefined just after a change, when a second
+ * change could leave the same times.
+ */
 export function stampOf({ ino, size, mtimeMs, ctimeMs }: Stats): string | undefined {
-  const isFresh =
-    Math.abs(Date.now() - ctimeMs) < (ctimeMs % 1000 === 0 ? COARSE_TICK_MS : TICK_MS);
+  const tick = ctimeMs % 1000 === 0 ? COARSE_TICK_MS : TICK_MS;
+  const isFresh = Math.abs(Date.now() - ctimeMs) < tick;
   return isFresh ? undefined : `${ino} ${size} ${mtimeMs} ${ctimeMs}`;
 }

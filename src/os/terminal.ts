@@ -1,5 +1,7 @@
 import { closeSync, fstatSync, statSync } from "node:fs";
 
+import { attempt } from "./attempt.js";
+
 export function isTerminal(fd: number): boolean {
   // Loading node:tty costs milliseconds, and a pipe or file needs none of it.
   return isDevice(fd) && process.getBuiltinModule("node:tty").isatty(fd);
@@ -12,13 +14,7 @@ export function isClosedTerminal(fd: number): boolean {
 
 /** As it ends, Node gives each terminal its settings back, and aborts if that fails. It skips a closed descriptor. */
 export function dropClosedTerminals(): void {
-  for (const fd of [0, 1, 2].filter(isClosedTerminal)) {
-    try {
-      closeSync(fd);
-    } catch {
-      // It was closed already.
-    }
-  }
+  for (const fd of [0, 1, 2].filter(isClosedTerminal)) attempt(() => closeSync(fd));
 }
 
 function isDevice(fd: number): boolean {

@@ -1,10 +1,11 @@
 // The checkouts of a git repository, from git's own files. It starts no process.
 import { readdirSync, statSync } from "node:fs";
 import { basename, dirname, join, relative, resolve } from "node:path";
+import { attempt } from "./attempt.js";
 import { readIfPresent } from "./files.js";
 import { realPath, repositoryOf } from "./paths.js";
 
-/** The real paths of their tops. */
+/** Each checkout is given as the real path of its top folder. */
 interface Checkouts {
   /** The one that was asked about. */
   own?: string;
@@ -38,15 +39,15 @@ function checkoutsOf(path: string): Checkouts {
   const besideCommon = basename(common) === ".git" ? dirname(common) : undefined;
   const main = common === gitFolder ? own : besideCommon;
   const all = [...(main === undefined ? [] : [main]), ...linkedTo(common)];
-  // Any folder can claim to be a worktree, as a copy of one does.
+  // A copy of a worktree points at the repository too, so trust only those that the repository lists.
   return all.includes(own) ? { own, main, all } : { own, all: [own] };
 }
 
-/** Those that the repository records, and that still point back at their record. */
+/** The linked worktrees that the repository records, and that still point back at their record. */
 function linkedTo(common: string): string[] {
   const records = join(common, "worktrees");
   const names =
-    ifReadable(() => statSync(records, { throwIfNoEntry: false }) && readdirSync(records)) ?? [];
+    attempt(() => statSync(records, { throwIfNoEntry: false }) && readdirSync(records)) ?? [];
   return names.flatMap((name) => {
     const gitFile = pathIn(join(records, name, "gitdir"));
     return gitFile && gitFolderOf(dirname(gitFile)) === join(records, name) ? dirname(gitFile) : [];
@@ -60,17 +61,10 @@ function gitFolderOf(top: string): string {
 
 /** The path that one of git's one-line files holds. */
 function pathIn(file: string): string | undefined {
-  const content = ifReadable(() =>
+  // Asking first spares the cost of an exception for a missing file or a folder.
+  const content = attempt(() =>
     statSync(file, { throwIfNoEntry: false })?.isFile() ? readIfPresent(file) : undefined,
   );
   const path = content?.toString().replace(/^gitdir: |[\r\n]+$/g, "");
   return path ? realPath(resolve(dirname(file), path)) : undefined;
-}
-
-function ifReadable<T>(read: () => T): T | undefined {
-  try {
-    return read();
-  } catch {
-    return undefined;
-  }
 }

@@ -2,7 +2,7 @@ import { appendFileSync, existsSync, mkdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { readRecords } from "../../src/audit/read.js";
-import { EXIT } from "../../src/model/errors.js";
+
 import { findFolders } from "../../src/os/folders.js";
 import { waitFor } from "../support/dev-server.js";
 import { createSandbox, madeUp } from "../support/sandbox.js";
@@ -106,18 +106,12 @@ test("reads the span asked for, past a torn line, with no catalog", async () => 
   expect((await box.person(["audit", "--digest"])).stdout).toContain("Open taint: unknown");
 });
 
-test("seeking finds the same records as reading all, and the default budget is 50 an hour", async () => {
-  const box = createSandbox({ writes: "open", lanes: [API] });
-  for (let at = 3000; at > 0; at--) log(box, HOUR + at * 1000);
-  for (let at = 0; at < 1500; at++)
-    log(box, HOUR / 2, at < 49 ? {} : { event: "delivery", lane: "ключ" });
-  const since = Date.now() - HOUR;
-  expect([...readRecords(findFolders(box.env), since, { seek: true })]).toEqual([
-    ...readRecords(findFolders(box.env), since),
-  ]);
-  const put = () => status(box.agent(["put", "api", "--generate", ...WHY]));
-  expect(await put()).toBe(0);
-  expect(await put()).toBe(EXIT.queued);
+test("a log that takes many reads gives each record once, with no character cut", () => {
+  const box = createSandbox();
+  const lanes = Array.from({ length: 1500 }, (_, at) => `${"ключ".repeat(20)}${at}`);
+  for (const lane of lanes) log(box, 0, { lane });
+  const records = [...readRecords(findFolders(box.env), Date.now() - HOUR)];
+  expect(records.map(({ lane }) => lane)).toEqual(lanes);
 });
 
 test("concurrent writers lose no line", async () => {

@@ -13,11 +13,10 @@ export function operandsOf(program: string, args: readonly string[]): string[] {
   return args.filter((_, at) => isOperand(program, args, at));
 }
 
-/** The arguments from an operand on, after skipping as many. */
+/** The arguments from an operand on. `skip` is how many operands come before it. */
 export function fromOperand(program: string, args: readonly string[], skip: number): string[] {
-  return args.slice(
-    [...args.keys()].filter((at) => isOperand(program, args, at))[skip] ?? args.length,
-  );
+  const positions = [...args.keys()].filter((at) => isOperand(program, args, at));
+  return args.slice(positions[skip] ?? args.length);
 }
 
 /** Given as `--name value` or as `--name=value`. */

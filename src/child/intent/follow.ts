@@ -21,6 +21,8 @@ import { makeTargets, nearestPackage, type Package, workspacePackages } from "./
 /** Stands among the modes for a step whose purpose is not known. */
 const UNKNOWN = "";
 const MAX_STEPS = 2000;
+const VERSION_OR_EXTENSION = /(?<=.)@.*|\.([cm]?js|py|phar)$|(?<=^python)[\d.]+$/;
+const SHELL = /^(ba|z|da|k)?sh$/;
 
 interface TaskContext {
   cwd: string;
@@ -46,12 +48,9 @@ export class Follower {
 
   private async command(words: readonly string[], scope: TaskContext): Modes {
     const [first, ...args] = words;
-    if (first === undefined || this.steps.push(words) > MAX_STEPS) return [];
+    if (first === undefined || !this.takeStep(words)) return [];
     if (/^\w+=/.test(first)) return this.command(args, this.withAssignment(first, scope));
-    const program = basename(first).replace(
-      /(?<=.)@.*|\.([cm]?js|py|phar)$|(?<=^python)[\d.]+$/,
-      "",
-    );
+    const program = basename(first).replace(VERSION_OR_EXTENSION, "");
     const operands = operandsOf(program, args);
     const line = [program, ...operands].join(" ");
     const byOption = PURPOSE_OPTIONS.find(
@@ -81,28 +80,15 @@ export class Follower {
     const operands = operandsOf(program, args);
     const wrapper = WRAPPERS.exec(line)?.[0].trim();
     const [script] = valuesOf(args, /^(-[a-z]*c|--call|-x|--exec)$/);
-    if (script !== undefined && /^((ba|z|da|k)?sh|npx|nodemon)$/.test(program)) {
-      const modes = await this.script(script, scope);
-      return program === "nodemon" ? asTask("dev", modes) : modes;
+    if (script !== undefined) {
+      if (program === "nodemon") return asTask("dev", await this.script(script, scope));
+      if (program === "npx" || SHELL.test(program)) return this.script(script, scope);
     }
-    if (program.endsWith(".sh") || /^(ba|z|da|k)?sh$/.test(program)) {
-      const file = resolve(
-        scope.cwd,
-        program.endsWith(".sh") ? first : (args.find((arg) => !arg.startsWith("-")) ?? ""),
-      );
-      return this.once(`file ${basename(file)}`, scope, (inner) =>
-        this.script(readSmallFile(file), inner),
-      );
-    }
-    if (wrapper) {
-      if (operands.length === 0) return undefined;
-      const named = program === "warden" ? this.modeNamed(valuesOf(args, /^--env$/)[0]) : undefined;
-      const hasDashes = /^(warden|dotenvx?)$/.test(program) && args.includes("--");
-      const rest = hasDashes
-        ? args.slice(args.indexOf("--") + 1)
-        : fromOperand(program, args, wrapper.split(" ").length - 1);
-      return named ? [named] : this.command(rest, scope);
-    }
+    if (program.endsWith(".sh")) return this.scriptFile(first, scope);
+    if (SHELL.test(program))
+      return this.scriptFile(args.find((arg) => !arg.startsWith("-")) ?? "", scope);
+    if (wrapper)
+      return operands.length > 0 ? this.wrapped(program, wrapper, args, scope) : undefined;
     switch (program) {
       case "npm":
       case "pnpm":
@@ -139,6 +125,29 @@ export class Follower {
     }
   }
 
+  private scriptFile(path: string, scope: TaskContext): Modes {
+    const file = resolve(scope.cwd, path);
+    return this.once(`file ${basename(file)}`, scope, (inner) =>
+      this.script(readSmallFile(file), inner),
+    );
+  }
+
+  /** `wrapper` is the words that start the real command, such as `bundle exec`. */
+  private async wrapped(
+    program: string,
+    wrapper: string,
+    args: string[],
+    scope: TaskContext,
+  ): Modes {
+    const named = program === "warden" && this.modeNamed(valuesOf(args, /^--env$/)[0]);
+    if (named) return [named];
+    const hasDashes = /^(warden|dotenvx?)$/.test(program) && args.includes("--");
+    const rest = hasDashes
+      ? args.slice(args.indexOf("--") + 1)
+      : fromOperand(program, args, wrapper.split(" ").length - 1);
+    return this.command(rest, scope);
+  }
+
   /** As in `node --env-file=.env.test` and `dotenv -c test`. */
   private modeOfLoader(program: string, args: readonly string[]): string | undefined {
     const options = /^(dotenvx?|env-cmd)$/.test(program)
@@ -167,7 +176,7 @@ export class Follower {
       else return this.command(words === commands.at(-1) ? [...words, ...extra] : words, scope);
       return [];
     });
-    // Modes that disagree make it a question.
+    // Which branch will run is not known. With several modes, the caller asks the user to choose.
     return branchesOnArguments(text) && modes.some(Boolean) ? [...modes, DEV, TEST] : modes;
   }
 
@@ -192,10 +201,10 @@ export class Follower {
         ? workspacePackages(scope.cwd, filters)
         : nearestPackage(scope.cwd);
     const isScript = packages.some(({ scripts }) => scripts?.[name]);
-    if (program === "npm")
-      return isRun || /^(test|start|stop|restart)$/.test(name)
-        ? this.packageScript(packages, name, args.slice(own.length + 1), scope)
-        : [scope.stated ?? UNKNOWN];
+    if (program === "npm") {
+      if (!isRun && !/^(test|start|stop|restart)$/.test(name)) return [scope.stated ?? UNKNOWN];
+      return this.packageScript(packages, name, args.slice(own.length + 1), scope);
+    }
     // The others also start a package's program by its name.
     if (!isScript) return asTask(name, await this.command([name, ...extra], scope));
     return this.packageScript(
@@ -227,9 +236,8 @@ export class Follower {
 
   private scriptsLike(pattern: string, scope: TaskContext): Modes {
     const packages = nearestPackage(scope.cwd);
-    const like = new RegExp(
-      `^${pattern.replace(/ .*/, "").split(/\*+/).map(escapeRegExp).join(".*")}$`,
-    );
+    const fixedParts = pattern.replace(/ .*/, "").split(/\*+/);
+    const like = new RegExp(`^${fixedParts.map(escapeRegExp).join(".*")}$`);
     const names = Object.keys(packages[0]?.scripts ?? {}).filter((name) => like.test(name));
     return each(names, (name) => this.packageScript(packages, name, [], scope));
   }
@@ -242,14 +250,10 @@ export class Follower {
     const follow = (name: string, from: TaskContext): Modes =>
       this.once(`make ${name}`, from, async (inner) => {
         const { needs = [], recipe = [] } = targets.get(name) ?? {};
-        const before = await each(
-          needs.filter((need) => targets.has(need)),
-          (need) => follow(need, inner),
-        );
-        return asTask(name, [
-          ...before,
-          ...(await each(recipe, (line) => this.script(line, inner))),
-        ]);
+        const otherTargets = needs.filter((need) => targets.has(need));
+        const before = await each(otherTargets, (need) => follow(need, inner));
+        const own = await each(recipe, (line) => this.script(line, inner));
+        return asTask(name, [...before, ...own]);
       });
     const goals = operandsOf("make", args).filter((word) => !/=|^\d+$/.test(word));
     return each(goals.length > 0 ? goals : [...targets.keys()].slice(0, 1), (goal) =>
@@ -263,8 +267,14 @@ export class Follower {
     follow: (scope: TaskContext) => Modes,
   ): Modes {
     const id = `${scope.cwd} ${task}`;
-    if (scope.within.includes(id) || this.steps.push([task]) > MAX_STEPS) return [];
+    if (scope.within.includes(id) || !this.takeStep([task])) return [];
     return follow({ ...scope, within: [...scope.within, id] });
+  }
+
+  /** False once there have been too many. */
+  private takeStep(words: readonly string[]): boolean {
+    this.steps.push(words);
+    return this.steps.length <= MAX_STEPS;
   }
 }
 
@@ -277,13 +287,16 @@ async function each<Item>(items: readonly Item[], follow: (item: Item) => Modes)
 function purposeOf(line: string, operands: readonly string[]): string[] {
   const known = PURPOSES.find(([pattern]) => pattern.test(line));
   if (known) return [known[1]];
-  const tasks = TAKES_TASKS.test(line)
-    ? operands
-    : operands.slice(0, Number(TAKES_TASK.test(line)));
+  let tasks: readonly string[] = [];
+  if (TAKES_TASKS.test(line)) tasks = operands;
+  else if (TAKES_TASK.test(line)) tasks = operands.slice(0, 1);
   return [UNKNOWN, ...tasks.flatMap((task) => asTask(task, []))];
 }
 
-/** What a task runs counts for more than its name. The name accounts for unknown steps, and for those that prepare it. */
+/**
+ * The modes of a task, given those of its steps. The steps count for more than the name. The name stands
+ * in for unknown steps, and replaces steps that only prepare the task, such as a build before a test.
+ */
 function asTask(name: string, modes: readonly string[]): string[] {
   const named = TASK_NAMES.find(([pattern]) => pattern.test(name))?.[1];
   const known = modes.filter((mode) => mode !== UNKNOWN);

@@ -7,14 +7,12 @@ export function parseScript(script: string): string[][] {
       forEachChild(node, visit);
       return;
     }
-    const words = [...node.prefix, ...(node.name ? [node.name] : []), ...node.args].flatMap(
-      (item) => {
-        if (item.type === "Word") return item.value;
-        return item.type === "Assignment" && item.value.type === "Word"
-          ? `${item.name}=${item.value.value}`
-          : [];
-      },
-    );
+    const words: string[] = [];
+    for (const item of [...node.prefix, node.name, ...node.args]) {
+      if (item?.type === "Word") words.push(item.value);
+      if (item?.type === "Assignment" && item.value.type === "Word")
+        words.push(`${item.name}=${item.value.value}`);
+    }
     commands.push(words);
   };
   visit(parse(script));

@@ -1,8 +1,10 @@
 // Reads what a project's named tasks run: its package scripts and the targets of its Makefile.
 import { readdirSync } from "node:fs";
 import { join, resolve } from "node:path";
+import { attempt } from "../../os/attempt.js";
 import { readSmallFile } from "../../os/small-file.js";
 import { upward } from "../../os/paths.js";
+import { parseJson } from "../../text/text.js";
 
 export interface Package {
   folder: string;
@@ -13,12 +15,9 @@ export interface Package {
 
 function packageIn(folder: string): Package | undefined {
   const text = readSmallFile(join(folder, "package.json"));
-  try {
-    return text ? { ...(JSON.parse(text) as object), folder } : undefined;
-  } catch {
-    // The package manager will say what is wrong with it.
-    return undefined;
-  }
+  const content = text ? parseJson(text) : undefined;
+  // If it is damaged, the package manager will say so.
+  return content === undefined ? undefined : { ...content, folder };
 }
 
 export function nearestPackage(cwd: string): Package[] {
@@ -32,15 +31,7 @@ export function nearestPackage(cwd: string): Package[] {
 /** Those that `filters` name, or else all, since a filter may also be a pattern or a git range. */
 export function workspacePackages(cwd: string, filters: readonly string[]): Package[] {
   for (const root of upward(cwd)) {
-    const workspaces = packageIn(root)?.workspaces;
-    const patterns = [
-      ...[Array.isArray(workspaces) ? workspaces : workspaces?.packages]
-        .flat()
-        .filter((each) => typeof each === "string"),
-      ...(readSmallFile(join(root, "pnpm-workspace.yaml")).match(/(?<=^\s*- ["']?)[\w./*-]+/gm) ??
-        []),
-    ];
-    const all = patterns
+    const all = workspacePatterns(root)
       .flatMap((pattern) => foldersFor(root, pattern))
       .flatMap((each) => packageIn(each) ?? []);
     const named = all.filter(({ name, folder }) =>
@@ -51,14 +42,20 @@ export function workspacePackages(cwd: string, filters: readonly string[]): Pack
   return nearestPackage(cwd);
 }
 
+function workspacePatterns(root: string): string[] {
+  const workspaces = packageIn(root)?.workspaces;
+  const listed = Array.isArray(workspaces) ? workspaces : workspaces?.packages;
+  const forPnpm = readSmallFile(join(root, "pnpm-workspace.yaml")).match(
+    /(?<=^\s*- ["']?)[\w./*-]+/gm,
+  );
+  return [listed, forPnpm].flat().filter((each) => typeof each === "string");
+}
+
 function foldersFor(root: string, pattern: string): string[] {
   const [fixed = "", rest] = pattern.split("*");
   const parent = join(root, fixed);
-  try {
-    return rest === undefined ? [parent] : readdirSync(parent).map((name) => join(parent, name));
-  } catch {
-    return [];
-  }
+  if (rest === undefined) return [parent];
+  return attempt(() => readdirSync(parent))?.map((name) => join(parent, name)) ?? [];
 }
 
 export interface MakeTarget {
