@@ -90,7 +90,7 @@ class Pipeline {
     const earlier: number[] = [];
     let pid = writer;
     for (let parent = table.parent(pid); parent; parent = table.parent(pid)) {
-      const siblings = table.children(parent, pid);
+      const siblings = table.children(parent);
       const at = siblings.indexOf(pid);
       const parentsOutput = table.descriptor(parent, 1);
       if (writer === table.self) this.#shellsOutput = parentsOutput?.name;

@@ -38,7 +38,7 @@ interface ChildRequest {
   leave: (relays: Relay[], reader: Reader | undefined) => Promise<void>;
 }
 
-export interface ChildResult {
+interface ChildResult {
   /** 128+n for a signal. */
   status: number;
   /** What became of its output. Absent if that was dropped, because warden was told to end. */

@@ -12,6 +12,8 @@ import type { Channel } from "./pipes.js";
 import { loadPty, type Pty } from "./pty.js";
 
 const RETRY_INPUT_MS = 5;
+/** The child keeps warden's user and group. */
+const SAME_ID = -1;
 
 /** Runs the child wholly on a terminal of its own. Undefined where it has to be started otherwise. */
 export function spawnOnTerminal(launch: Launch): Child | undefined {
@@ -21,9 +23,31 @@ export function spawnOnTerminal(launch: Launch): Child | undefined {
   // Asked before the child starts, since Node makes plain streams of a terminal that has been closed.
   if (!pty || !process.stdin.isTTY || !process.stdout.isTTY) return undefined;
   process.stdin.on("error", () => undefined);
-  const { pid, master, path, exited } = withCallersCoreDumps(launch, (actual) =>
-    pty.fork(actual, process.stdout),
-  );
+  let onExit: (status: number, signal: number) => void;
+  const exited = new Promise<number>((resolve) => {
+    onExit = (status, signal) => resolve(signal ? 128 + signal : status);
+  });
+  const { columns, rows } = process.stdout;
+  const {
+    pid,
+    fd: master,
+    pty: path,
+  } = withCallersCoreDumps(launch, ({ program, args, env, cwd }) => {
+    const variables = Object.entries(env).map(([name, value]) => `${name}=${value}`);
+    return pty.native.fork(
+      program,
+      args,
+      variables,
+      cwd,
+      columns,
+      rows,
+      SAME_ID,
+      SAME_ID,
+      true,
+      pty.helper,
+      onExit,
+    );
+  });
   // warden keeps the child's end open too. Otherwise a child that closes its streams would get SIGHUP.
   const slave = openSlave(path);
   const source = readMaster(pty, master, process.stdout);
@@ -47,7 +71,7 @@ export function openOutputTerminal(fd: number): Channel | undefined {
   const pty = loadPty();
   if (!pty) return undefined;
   const real = fd === 1 ? process.stdout : process.stderr;
-  const { master, slave, path } = pty.open(real);
+  const { master, slave, pty: path } = pty.native.open(real.columns, real.rows);
   // The library's descriptor would stay open in the child under its own number. One that Node opens does not.
   const childFd = openSlave(path);
   closeSync(slave);
@@ -69,7 +93,7 @@ function keepNewlines(fd: number): void {
 
 function readMaster(pty: Pty, master: number, real: NodeJS.WriteStream): ReadStream {
   const source = new ReadStream(master);
-  const resize = (): void => pty.resize(master, real);
+  const resize = (): void => pty.native.resize(master, real.columns, real.rows);
   real.on("resize", resize);
   source.once("close", () => real.off("resize", resize));
   // Node takes a hang-up for the end while the terminal still holds output.

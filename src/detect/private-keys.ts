@@ -1,7 +1,7 @@
 // Finds the body of a private key, whatever a tool has put before each of its lines.
 import { looksRandom } from "./words.js";
 
-export interface PrivateKey {
+interface PrivateKey {
   start: number;
   end: number;
   /** Without what stood between its lines. */

@@ -109,7 +109,7 @@ export class Masker {
 
   #mask(bytes: Buffer, matches: readonly Match[], cut: number): Buffer {
     const output: Buffer[] = [];
-    const hasColour = matches.length > 0 && bytes.includes(0x1b);
+
     let at = this.#answered;
     const show = (end: number): void => {
       if (end <= at) return;
@@ -122,7 +122,7 @@ export class Masker {
       if (end <= Math.max(at, match.start)) continue;
       const continues = this.#inMarker && match.start < at;
       show(match.start);
-      const colour = hasColour ? colourCodes(bytes, at, end) : "";
+      const colour = colourCodes(bytes, at, end);
       output.push(this.cover(match, continues, end - at, colour));
       this.hasMasked = true;
       this.#inMarker = true;

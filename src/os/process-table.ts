@@ -15,8 +15,8 @@ export interface Descriptor {
 export interface ProcessTable {
   self: number;
   parent(pid: number): number | undefined;
-  /** The oldest first. It may leave out those that were started long before or after `around`. */
-  children(pid: number, around?: number): number[];
+  /** The oldest first. */
+  children(pid: number): number[];
   words(pid: number): string[];
   /** It is still a copy of its parent, as a subshell is. */
   isFork(pid: number): boolean;
@@ -27,8 +27,6 @@ export interface ProcessTable {
   readsFrom(pid: number, name: string): number | "no" | "hidden";
 }
 
-/** How much of a list of children counts as near: at least eight ids. */
-const NEAR_CHARACTERS = 80;
 const FORKED_WITHOUT_EXEC = 0x40;
 
 const read = (pid: number, file: string): string | undefined =>
@@ -46,15 +44,7 @@ function linuxTable(): ProcessTable {
   return {
     self,
     parent,
-    children(pid, around) {
-      // The quick way, for a shell: it has one thread, and may have a thousand jobs.
-      const own = ` ${(around && read(pid, `task/${pid}/children`)) ?? ""}`;
-      const at = own.indexOf(` ${around} `);
-      if (at !== -1) {
-        const start = own.lastIndexOf(" ", at - NEAR_CHARACTERS);
-        const end = own.indexOf(" ", at + NEAR_CHARACTERS);
-        return pidsIn(own.slice(start, end));
-      }
+    children(pid) {
       const lists = list(`/proc/${pid}/task`).map((task) => read(pid, `task/${task}/children`));
       if (lists.some((each) => each !== undefined)) return pidsIn(lists.join(""));
       // Not every kernel keeps those lists.

@@ -32,8 +32,6 @@ interface TaskContext {
   within: readonly string[];
 }
 
-type Modes = Promise<string[]>;
-
 export class Follower {
   /** Every command that was met. */
   readonly steps: (readonly string[])[] = [];
@@ -41,12 +39,12 @@ export class Follower {
   /** `modeNamed` gives the mode that a word stands for, if the project has it. */
   constructor(private readonly modeNamed: (word: string | undefined) => string | undefined) {}
 
-  async intentOf(command: readonly string[], cwd: string): Promise<Set<string>> {
-    const modes = await this.command(command, { cwd, within: [] });
-    return new Set(modes.flatMap((mode) => this.modeNamed(mode) ?? []));
+  intentOf(command: readonly string[], cwd: string): Promise<Set<string>> {
+    const modes = this.command(command, { cwd, within: [] });
+    return Promise.resolve(new Set(modes.flatMap((mode) => this.modeNamed(mode) ?? [])));
   }
 
-  private async command(words: readonly string[], scope: TaskContext): Modes {
+  private command(words: readonly string[], scope: TaskContext): string[] {
     const [first, ...args] = words;
     if (first === undefined || !this.takeStep(words)) return [];
     if (/^\w+=/.test(first)) return this.command(args, this.withAssignment(first, scope));
@@ -58,7 +56,7 @@ export class Follower {
     );
     const inner = { ...scope, stated: this.modeOfLoader(program, args) ?? scope.stated };
 
-    const started = byOption ? undefined : await this.startedBy(program, words, line, inner);
+    const started = byOption ? undefined : this.startedBy(program, words, line, inner);
     if (started) return started;
     const [option] = valuesOf(args, /^(--mode|--env|--environment|--node-env|-e)$/).slice(-1);
     const named = this.modeNamed(option);
@@ -70,18 +68,18 @@ export class Follower {
   }
 
   /** Undefined unless the program's job is to start others. */
-  private async startedBy(
+  private startedBy(
     program: string,
     words: readonly string[],
     line: string,
     scope: TaskContext,
-  ): Promise<string[] | undefined> {
+  ): string[] | undefined {
     const [first = "", ...args] = words;
     const operands = operandsOf(program, args);
     const wrapper = WRAPPERS.exec(line)?.[0].trim();
     const [script] = valuesOf(args, /^(-[a-z]*c|--call|-x|--exec)$/);
     if (script !== undefined) {
-      if (program === "nodemon") return asTask("dev", await this.script(script, scope));
+      if (program === "nodemon") return asTask("dev", this.script(script, scope));
       if (program === "npx" || SHELL.test(program)) return this.script(script, scope);
     }
     if (program.endsWith(".sh")) return this.scriptFile(first, scope);
@@ -105,16 +103,16 @@ export class Follower {
         const tasks = [...operands, ...valuesOf(args, /^--targets?$/)].filter(
           (word) => !/^run(-many)?$/.test(word),
         );
-        return each(tasks, (task) =>
+        return tasks.flatMap((task) =>
           this.packageScript(packages, task.replace(/.*#/, ""), [], scope),
         );
       }
       case "run-s":
       case "run-p":
       case "npm-run-all":
-        return each(operands, (pattern) => this.scriptsLike(pattern, scope));
+        return operands.flatMap((pattern) => this.scriptsLike(pattern, scope));
       case "concurrently":
-        return each(operands, (text) => {
+        return operands.flatMap((text) => {
           const [, pattern] = /^(?:p?npm|yarn|bun):(\S+)/.exec(text) ?? [];
           return pattern ? this.scriptsLike(pattern, scope) : this.script(text, scope);
         });
@@ -125,7 +123,7 @@ export class Follower {
     }
   }
 
-  private scriptFile(path: string, scope: TaskContext): Modes {
+  private scriptFile(path: string, scope: TaskContext): string[] {
     const file = resolve(scope.cwd, path);
     return this.once(`file ${basename(file)}`, scope, (inner) =>
       this.script(readSmallFile(file), inner),
@@ -133,12 +131,7 @@ export class Follower {
   }
 
   /** `wrapper` is the words that start the real command, such as `bundle exec`. */
-  private async wrapped(
-    program: string,
-    wrapper: string,
-    args: string[],
-    scope: TaskContext,
-  ): Modes {
+  private wrapped(program: string, wrapper: string, args: string[], scope: TaskContext): string[] {
     const named = program === "warden" && this.modeNamed(valuesOf(args, /^--env$/)[0]);
     if (named) return [named];
     const hasDashes = /^(warden|dotenvx?)$/.test(program) && args.includes("--");
@@ -166,10 +159,10 @@ export class Follower {
   }
 
   /** `extra` are arguments for its last command. */
-  private async script(text: string, outer: TaskContext, extra: readonly string[] = []): Modes {
-    const commands = await commandsIn(text);
+  private script(text: string, outer: TaskContext, extra: readonly string[] = []): string[] {
+    const commands = commandsIn(text);
     let scope = outer;
-    const modes = await each(commands, async (words) => {
+    const modes = commands.flatMap((words) => {
       const [name, ...args] = words;
       if (name === "cd") scope = { ...scope, cwd: resolve(scope.cwd, args[0] ?? "") };
       else if (name === "export") for (const arg of args) scope = this.withAssignment(arg, scope);
@@ -180,7 +173,7 @@ export class Follower {
     return branchesOnArguments(text) && modes.some(Boolean) ? [...modes, DEV, TEST] : modes;
   }
 
-  private async packageManager(program: string, args: string[], outer: TaskContext): Modes {
+  private packageManager(program: string, args: string[], outer: TaskContext): string[] {
     const own = args.slice(0, [...args, "--"].indexOf("--"));
     const scope = {
       ...outer,
@@ -206,7 +199,7 @@ export class Follower {
       return this.packageScript(packages, name, args.slice(own.length + 1), scope);
     }
     // The others also start a package's program by its name.
-    if (!isScript) return asTask(name, await this.command([name, ...extra], scope));
+    if (!isScript) return asTask(name, this.command([name, ...extra], scope));
     return this.packageScript(
       packages,
       name,
@@ -215,15 +208,15 @@ export class Follower {
     );
   }
 
-  private async packageScript(
+  private packageScript(
     packages: Package[],
     name: string,
     extra: string[],
     scope: TaskContext,
-  ): Modes {
-    const modes = await each(packages, ({ folder, scripts }) =>
+  ): string[] {
+    const modes = packages.flatMap(({ folder, scripts }) =>
       this.once(`script ${name}`, { ...scope, cwd: folder }, (inner) =>
-        each([`pre${name}`, name, `post${name}`], async (key) => {
+        [`pre${name}`, name, `post${name}`].flatMap((key) => {
           const text = scripts?.[key];
           return typeof text === "string"
             ? this.script(text, inner, key === name ? extra : [])
@@ -234,38 +227,37 @@ export class Follower {
     return asTask(name, modes);
   }
 
-  private scriptsLike(pattern: string, scope: TaskContext): Modes {
+  private scriptsLike(pattern: string, scope: TaskContext): string[] {
     const packages = nearestPackage(scope.cwd);
     const fixedParts = pattern.replace(/ .*/, "").split(/\*+/);
     const like = new RegExp(`^${fixedParts.map(escapeRegExp).join(".*")}$`);
     const names = Object.keys(packages[0]?.scripts ?? {}).filter((name) => like.test(name));
-    return each(names, (name) => this.packageScript(packages, name, [], scope));
+    return names.flatMap((name) => this.packageScript(packages, name, [], scope));
   }
 
-  private make(args: string[], outer: TaskContext): Modes {
+  private make(args: string[], outer: TaskContext): string[] {
     let scope = { ...outer, cwd: resolve(outer.cwd, ...valuesOf(args, /^(-C|--directory)$/)) };
     for (const arg of args) scope = this.withAssignment(arg, scope);
     const files = valuesOf(args, /^(-f|--file)$/);
     const targets = makeTargets(scope.cwd, files.length > 0 ? files : undefined);
-    const follow = (name: string, from: TaskContext): Modes =>
-      this.once(`make ${name}`, from, async (inner) => {
+    const follow = (name: string, from: TaskContext): string[] =>
+      this.once(`make ${name}`, from, (inner) => {
         const { needs = [], recipe = [] } = targets.get(name) ?? {};
         const otherTargets = needs.filter((need) => targets.has(need));
-        const before = await each(otherTargets, (need) => follow(need, inner));
-        const own = await each(recipe, (line) => this.script(line, inner));
+        const before = otherTargets.flatMap((need) => follow(need, inner));
+        const own = recipe.flatMap((line) => this.script(line, inner));
         return asTask(name, [...before, ...own]);
       });
     const goals = operandsOf("make", args).filter((word) => !/=|^\d+$/.test(word));
-    return each(goals.length > 0 ? goals : [...targets.keys()].slice(0, 1), (goal) =>
-      follow(goal, scope),
-    );
+    const defaultGoal = [...targets.keys()].slice(0, 1);
+    return (goals.length > 0 ? goals : defaultGoal).flatMap((goal) => follow(goal, scope));
   }
 
-  private async once(
+  private once(
     task: string,
     scope: TaskContext,
-    follow: (scope: TaskContext) => Modes,
-  ): Modes {
+    follow: (scope: TaskContext) => string[],
+  ): string[] {
     const id = `${scope.cwd} ${task}`;
     if (scope.within.includes(id) || !this.takeStep([task])) return [];
     return follow({ ...scope, within: [...scope.within, id] });
@@ -276,12 +268,6 @@ export class Follower {
     this.steps.push(words);
     return this.steps.length <= MAX_STEPS;
   }
-}
-
-async function each<Item>(items: readonly Item[], follow: (item: Item) => Modes): Modes {
-  const modes: string[] = [];
-  for (const item of items) modes.push(...(await follow(item)));
-  return modes;
 }
 
 function purposeOf(line: string, operands: readonly string[]): string[] {

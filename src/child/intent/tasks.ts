@@ -58,7 +58,7 @@ function foldersFor(root: string, pattern: string): string[] {
   return attempt(() => readdirSync(parent))?.map((name) => join(parent, name)) ?? [];
 }
 
-export interface MakeTarget {
+interface MakeTarget {
   needs: string[];
   recipe: string[];
 }

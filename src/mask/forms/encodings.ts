@@ -77,7 +77,7 @@ function listingsOf(bytes: Buffer): Encoding[] {
   return [...numbers, encoded(`0x${pairs.join(",0x")}`, 40), encoded(pairs.join(":"), 24)];
 }
 
-export interface RareEncoding {
+interface RareEncoding {
   of: (bytes: Buffer) => Encoding[];
   /** Whether a text may hold it, going by the text as written or by its symbols. */
   mayBeIn: (written: string, symbols: string) => boolean;
@@ -108,15 +108,8 @@ export function octalOutsideAscii(bytes: Buffer): string {
     .replace(/[\x80-\xff]/g, (byte) => ` ${byte.charCodeAt(0).toString(8)}`);
 }
 
-/** Three octal digits for each byte, or six for each word. `toString(8)` would be slow for a large key. */
+/** Three octal digits for each byte, or six for each word. */
 function octal(numbers: Uint8Array | Uint16Array): string {
   const width = 3 * numbers.BYTES_PER_ELEMENT;
-  const digits = Buffer.alloc(numbers.length * width);
-  for (let at = 0; at < digits.length; at += 3) {
-    const number = (numbers[(at / width) | 0] ?? 0) >> (width === 6 && at % 6 === 0 ? 9 : 0);
-    digits[at] = 0x30 | ((number >> 6) & 7);
-    digits[at + 1] = 0x30 | ((number >> 3) & 7);
-    digits[at + 2] = 0x30 | (number & 7);
-  }
-  return digits.toString("latin1");
+  return Array.from(numbers, (number) => number.toString(8).padStart(width, "0")).join("");
 }

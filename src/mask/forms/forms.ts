@@ -49,7 +49,7 @@ export interface Form {
   wholeWord: boolean;
 }
 
-export interface Forms {
+interface Forms {
   /** To be found byte for byte. */
   literal: Form[];
   /** To be found among the symbols of the output, and so in any spacing, colour or escaping. */

@@ -86,7 +86,7 @@ export function keepingJsonValid(bytes: Buffer, span: Span): Span {
   return start < end ? { start, end } : span;
 }
 
-function backslashesBefore(bytes: Buffer, at: number): number {
+export function backslashesBefore(bytes: Buffer, at: number): number {
   let count = 0;
   while (bytes[at - count - 1] === BACKSLASH && count < 64) count++;
   return count;

@@ -119,9 +119,9 @@ export class Finder {
   #findSymbols(bytes: Buffer, add: AddMatch): number {
     const symbols = symbolReader.read(bytes);
     const scraps = new ScrapSearch(symbols, bytes);
-    const runs = this.#symbolic.forEachRun(symbols, (run) => addSymbolRun(run, bytes, scraps, add));
-    const shortScraps = new ScrapSearch(symbols, bytes);
-    for (const run of this.#shortSymbolic.runs(symbols)) addSymbolRun(run, bytes, shortScraps, add);
+    const addRun = (run: PieceRun): void => addSymbolRun(run, bytes, scraps, add);
+    const runs = this.#symbolic.forEachRun(symbols, addRun);
+    this.#shortSymbolic.runs(symbols).forEach(addRun);
     return runs;
   }
 

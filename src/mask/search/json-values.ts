@@ -1,5 +1,5 @@
 // A marker that replaces a bare number or literal in JSON needs quotes, or the JSON would be invalid.
-import type { Span } from "./edges.js";
+import { backslashesBefore, type Span } from "./edges.js";
 
 /** How far to look around a value. It is less than a masker keeps, so a cut in the stream changes nothing. */
 const LOOK_BACK = 1024;
@@ -7,7 +7,6 @@ const LONGEST_NUMBER = 256;
 const NEWLINE = 0x0a;
 const QUOTE = 0x22;
 const COMMA = 0x2c;
-const BACKSLASH = 0x5c;
 
 const NUMBER_BYTES = new Set(Buffer.from("0123456789.eE+-"));
 const SPACE = String.raw`(?:\s|\\+[nrt])`;
@@ -19,7 +18,7 @@ const AFTER_VALUE = new RegExp(String.raw`^${SPACE}*(?:[,\]}]|\\*$)`);
 const BETWEEN_STRINGS = /(?<=((?:[\s\d,:[\]{}.eE+-]|\\{1,8}[nrt]|true|false|null)*))/y;
 
 /** The whole of a bare value, and the quote that makes a string of its marker. */
-export interface BareValue extends Span {
+interface BareValue extends Span {
   quote: string;
 }
 
@@ -62,8 +61,7 @@ function depthOfValue(before: Buffer): number | undefined {
 
 /** Each level of nesting doubles the backslashes before a quote, and adds one. */
 function depthOfQuote(bytes: Buffer, quote: number): number {
-  let backslashes = 0;
-  while (bytes[quote - backslashes - 1] === BACKSLASH) backslashes++;
+  const backslashes = backslashesBefore(bytes, quote);
   let depth = 0;
   while ((backslashes >> depth) & 1) depth++;
   return depth;
