@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { createSymbolReader } from "../../src/mask/forms/symbols.js";
+import { createSymbolReader } from "../../../src/mask/forms/symbols.js";
 
 test("reading by pairs gives the same symbols as reading by bytes", () => {
   const fast = createSymbolReader(0);

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { letters, mask } from "./support.js";
+import { letters, mask } from "../mask/support.js";
 
 const secret = letters(24, "secret");
 const base64url = (data: object) => Buffer.from(JSON.stringify(data)).toString("base64url");

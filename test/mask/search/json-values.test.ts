@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { finderOf, letters, mask, maskChunks } from "./support.js";
+import { finderOf, letters, mask, maskChunks } from "../support.js";
 
 const PIN = 48213977;
 const MARKER = "[warden:masked A]";

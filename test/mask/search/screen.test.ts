@@ -1,10 +1,10 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { formsOf, partsOf } from "../../src/mask/forms/forms.js";
-import { screenFor } from "../../src/mask/search/screen.js";
-import { createSymbolReader } from "../../src/mask/forms/symbols.js";
-import { Secret } from "../../src/model/secret.js";
-import { letters, LOG } from "./support.js";
+import { formsOf, partsOf } from "../../../src/mask/forms/forms.js";
+import { screenFor } from "../../../src/mask/search/screen.js";
+import { createSymbolReader } from "../../../src/mask/forms/symbols.js";
+import { Secret } from "../../../src/model/secret.js";
+import { letters, LOG } from "../support.js";
 
 const { symbolic } = formsOf(
   partsOf([{ name: "A", secret: new Secret(`demo_${letters(30, "screen")}`) }]),

@@ -1,6 +1,6 @@
 import { generateKeyPairSync } from "node:crypto";
 import { describe, expect, test } from "vitest";
-import { finderOf, letters, LOG, longestShown, mask, maskChunks, printed } from "./support.js";
+import { finderOf, letters, LOG, longestShown, mask, maskChunks, printed } from "../support.js";
 
 const token = `tok_${letters(37, "token")}`;
 const long = letters(300, "long");

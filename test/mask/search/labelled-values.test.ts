@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { mask } from "./support.js";
+import { mask } from "../support.js";
 
 const masked = (text: string, value: string) =>
   mask(text, value).replaceAll("[warden:masked A]", "#");

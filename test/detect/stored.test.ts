@@ -2,8 +2,8 @@ import { expect, test } from "vitest";
 import { holdsCredential } from "../../src/detect/stored.js";
 import { finderFor } from "../../src/mask/masker.js";
 import { Secret } from "../../src/model/secret.js";
-import { filledIn } from "../detect/labelled.js";
-import { maskChunks } from "./support.js";
+import { filledIn } from "./labelled.js";
+import { maskChunks } from "../mask/support.js";
 
 // What stands between « and » is a credential.
 test.each([

@@ -3,8 +3,8 @@ import { expect, test } from "vitest";
 import { stringify } from "yaml";
 import { kindOfName } from "../../src/detect/names.js";
 import { isPassphrase } from "../../src/detect/words.js";
-import { filledIn, labelled } from "../detect/labelled.js";
-import { finderOf, longestShown, mask, maskChunks } from "./support.js";
+import { filledIn, labelled } from "./labelled.js";
+import { finderOf, longestShown, mask, maskChunks } from "../mask/support.js";
 
 const WORDS = "orange tiger lamp river velvet anchor tissue border noble crisp gadget swamp".split(
   " ",
