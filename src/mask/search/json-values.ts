@@ -1,5 +1,5 @@
-// A marker is no JSON value. Where it replaces a bare number or literal, it has to be a string.
-import type { Span } from "./edges.js";
+// A marker that replaces a bare number or literal in JSON needs quotes, or the JSON would be invalid.
+import { backslashesBefore, type Span } from "./edges.js";
 
 /** How far to look around a value. It is less than a masker keeps, so a cut in the stream changes nothing. */
 const LOOK_BACK = 1024;
@@ -7,7 +7,6 @@ const LONGEST_NUMBER = 256;
 const NEWLINE = 0x0a;
 const QUOTE = 0x22;
 const COMMA = 0x2c;
-const BACKSLASH = 0x5c;
 
 const NUMBER_BYTES = new Set(Buffer.from("0123456789.eE+-"));
 const SPACE = String.raw`(?:\s|\\+[nrt])`;
@@ -19,7 +18,7 @@ const AFTER_VALUE = new RegExp(String.raw`^${SPACE}*(?:[,\]}]|\\*$)`);
 const BETWEEN_STRINGS = /(?<=((?:[\s\d,:[\]{}.eE+-]|\\{1,8}[nrt]|true|false|null)*))/y;
 
 /** The whole of a bare value, and the quote that makes a string of its marker. */
-export interface BareValue extends Span {
+interface BareValue extends Span {
   quote: string;
 }
 
@@ -39,7 +38,10 @@ export function bareJsonValue(bytes: Buffer, span: Span): BareValue | undefined 
   return depth === undefined ? undefined : { start, end, quote: `${"\\".repeat(2 ** depth - 1)}"` };
 }
 
-/** In how many JSON strings the value after `before` lies. Undefined if no value can stand there. */
+/**
+ * How deeply the JSON that follows `before` is nested in JSON strings: 0 if it is in none. Undefined if
+ * no value can stand there.
+ */
 function depthOfValue(before: Buffer): number | undefined {
   BETWEEN_STRINGS.lastIndex = before.length;
   const [, gap = ""] = BETWEEN_STRINGS.exec(before.toString("latin1")) ?? [];
@@ -51,7 +53,7 @@ function depthOfValue(before: Buffer): number | undefined {
     return opensArray || (quote < 0 && before.length === LOOK_BACK) ? 0 : undefined;
   }
   const depth = depthOfQuote(before, quote);
-  // No string holds a line break.
+  // A JSON string cannot hold a line break, so this is outside all of them.
   if (gap.includes("\n")) return 0;
   if (marks.startsWith("[")) return depth + 1;
   return /^[:,\]}]/.test(marks) && closesString(before, quote, depth) ? depth : undefined;
@@ -59,14 +61,16 @@ function depthOfValue(before: Buffer): number | undefined {
 
 /** Each level of nesting doubles the backslashes before a quote, and adds one. */
 function depthOfQuote(bytes: Buffer, quote: number): number {
-  let backslashes = 0;
-  while (bytes[quote - backslashes - 1] === BACKSLASH) backslashes++;
+  const backslashes = backslashesBefore(bytes, quote);
   let depth = 0;
   while ((backslashes >> depth) & 1) depth++;
   return depth;
 }
 
-/** Quotes take turns, so count back to the start of the document or to one that can only close a string. */
+/**
+ * Opening and closing quotes alternate. So count them backwards, to the start of the document or to a
+ * quote that follows an ordinary character, which can only be a closing one.
+ */
 function closesString(bytes: Buffer, quote: number, depth: number): boolean {
   let isSame = true;
   for (let at = quote; at >= 0; at--) {
