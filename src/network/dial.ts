@@ -1,17 +1,33 @@
-// Connections to a host, directly or through the user's proxy. No failure quotes what a peer sent.
+// Opens connections, directly or through the user's proxy. No failure quotes what a peer sent.
 import { once } from "node:events";
 import http, { type IncomingMessage } from "node:http";
-import { connect, isIP, type Socket } from "node:net";
+import { connect, type Socket } from "node:net";
 import { unescape } from "node:querystring";
-import tls, { type SecureContext, type TLSSocket } from "node:tls";
+import type { TLSSocket } from "node:tls";
 import { WardenError } from "../model/errors.js";
-import { addressOf, type Host } from "../model/hosts/hosts.js";
+import { addressOf } from "../model/hosts/hosts.js";
 import { errorCode } from "../os/files.js";
 import type { Env } from "../os/folders.js";
-import { rememberedRoot, rememberRoot, systemAuthorities } from "./authorities.js";
-import { isLoopback, standardProxyFor } from "./proxy.js";
+import type { Header } from "./headers.js";
+import { bareHostname, portOf, standardProxyFor } from "./proxy.js";
+import type { TlsConnector, TlsSettings, TlsTerms } from "./tls.js";
 
-type Place = Pick<Host, "name" | "port">;
+export interface Endpoint {
+  name: string;
+  port: number;
+}
+
+export interface DialerOptions {
+  /** Is given each socket, so that its owner can close it. */
+  hold?: (socket: Socket) => unknown;
+  /** In place of HTTPS_PROXY, HTTP_PROXY and NO_PROXY. */
+  proxyFor?: (url: URL) => URL | undefined;
+  /** A Unix socket that stands for every host. */
+  socketPath?: string;
+  /** For each stage of connecting. */
+  timeoutMs?: number;
+  tls?: TlsSettings;
+}
 
 const CONNECT_MS = 30_000;
 const ROOT_HINT = "name its root in NODE_EXTRA_CA_CERTS or SSL_CERT_FILE";
@@ -22,144 +38,149 @@ const SOCKET_OPTIONS = {
   keepAliveInitialDelay: 30_000,
 };
 
-export function unreachable(place: Place, error: unknown): WardenError {
+/** `reason` is the system's error code, or PROXY if a proxy refused the tunnel. */
+export class NoConnection extends WardenError {
+  constructor(
+    readonly reason: string | undefined,
+    message: string,
+    hint: string,
+  ) {
+    super("unreachable", message, hint);
+  }
+}
+
+/** The code behind a failure to connect, or behind a later one. */
+export function reasonOf(error: unknown): string | undefined {
+  return error instanceof NoConnection ? error.reason : errorCode(error);
+}
+
+export function unreachable(endpoint: Endpoint, error: unknown): WardenError {
   if (error instanceof WardenError) return error;
-  const message = `${addressOf(place)} could not be reached (${errorCode(error) ?? "connection lost"})`;
-  return new WardenError("unreachable", message, "check the host, the network and HTTPS_PROXY");
+  const code = errorCode(error);
+  const message = `${addressOf(endpoint)} could not be reached (${code ?? "connection lost"})`;
+  return new NoConnection(code, message, "check the host, the network and HTTPS_PROXY");
 }
 
-const urlOf = (place: Place): URL => new URL(`https://${addressOf(place)}`);
+export const endpointOf = (url: URL): Endpoint => ({ name: bareHostname(url), port: portOf(url) });
 
-export const isOnLoopback = (place: Place): boolean => isLoopback(urlOf(place));
+export const httpsUrlOf = (endpoint: Endpoint): URL => new URL(`https://${addressOf(endpoint)}`);
 
-/** Ends the connection if a step of setting it up takes too long. */
-export function inTime<T>(socket: Socket, step: Promise<T>): Promise<T> {
-  const timedOut = Object.assign(new Error(), { code: "ETIMEDOUT" });
-  const timer = setTimeout(() => socket.destroy(timedOut), CONNECT_MS);
-  return step.finally(() => clearTimeout(timer));
+/** The header for the user and password in a URL. */
+export function basicLogin(name: string, { username, password }: URL): Header[] {
+  if (!username && !password) return [];
+  return [[name, `Basic ${Buffer.from(unescape(`${username}:${password}`)).toString("base64")}`]];
 }
 
-export interface TlsTerms {
-  protocols?: string[];
-  /** In PEM. They take the place of the system's. */
-  ownRoots?: string;
-  /** Counts only with `ownRoots`, since a public authority vouches for anyone under some name. */
-  anyName?: boolean;
-  /** For a certificate that is not trusted. */
-  hint?: string;
-}
+export const proxyLogin = (proxy: URL): Header[] => basicLogin("Proxy-Authorization", proxy);
 
 export class Dialer {
-  #roots: SecureContext | undefined;
-  readonly #likelyRoots = new Map<string, SecureContext | undefined>();
+  #tls: Promise<TlsConnector> | undefined;
 
-  /** `hold` is given each socket, so that its owner can close it. */
   constructor(
     private readonly env: Env,
-    private readonly hold: <T extends Socket>(socket: T) => T,
+    private readonly options: DialerOptions = {},
   ) {}
 
-  /** Parsing all of the system's roots takes longer than most requests. */
-  roots(): SecureContext {
-    return (this.#roots ??= tls.createSecureContext({ ca: systemAuthorities(this.env) }));
+  proxyFor(url: URL): URL | undefined {
+    const { proxyFor } = this.options;
+    return proxyFor ? proxyFor(url) : standardProxyFor(url, this.env);
   }
 
-  async direct(place: Place): Promise<Socket> {
-    const socket = connect({ host: place.name, port: place.port, ...SOCKET_OPTIONS });
-    return this.#ready(socket, "connect").catch((error: unknown) => {
-      throw unreachable(place, error);
+  async direct(endpoint: Endpoint): Promise<Socket> {
+    const { socketPath } = this.options;
+    const where = socketPath ? { path: socketPath } : { host: endpoint.name, port: endpoint.port };
+    const socket = connect({ ...where, ...SOCKET_OPTIONS });
+    await this.#awaitEvent(socket, "connect").catch((error: unknown) => {
+      throw unreachable(endpoint, error);
     });
+    return socket;
   }
 
-  /** Through HTTPS_PROXY, unless NO_PROXY spares the host. */
-  async open(place: Place): Promise<Socket> {
-    const address = addressOf(place);
-    const proxy = standardProxyFor(urlOf(place), this.env);
-    if (!proxy) return this.direct(place);
-    const isSecure = proxy.protocol === "https:";
-    const via = {
-      name: proxy.hostname.replace(/^\[|\]$/g, ""),
-      port: Number(proxy.port || (isSecure ? 443 : 80)),
-    };
-    const socket = await (isSecure ? this.secure(() => this.direct(via), via) : this.direct(via));
-    const login = [proxy.username, proxy.password].map((part) => unescape(part)).join(":");
-    const headers = {
-      host: address,
-      ...(proxy.username && {
-        "proxy-authorization": `Basic ${Buffer.from(login).toString("base64")}`,
-      }),
-    };
+  /** A connection to the proxy itself. The TLS settings are for the host, and do not apply here. */
+  toProxy(proxy: URL): Promise<Socket> {
+    const endpoint = endpointOf(proxy);
+    if (proxy.protocol === "http:") return this.direct(endpoint);
+    const dialer = new Dialer(this.env, { ...this.options, tls: undefined });
+    return dialer.secure(() => this.direct(endpoint), endpoint);
+  }
+
+  /** Opens a tunnel through the user's proxy, or connects directly if there is none for the host. */
+  async open(endpoint: Endpoint): Promise<Socket> {
+    const proxy = this.proxyFor(httpsUrlOf(endpoint));
+    if (!proxy) return this.direct(endpoint);
+    const address = addressOf(endpoint);
+    const socket = await this.toProxy(proxy);
     const request = http.request({
       createConnection: () => socket,
       method: "CONNECT",
       path: address,
-      headers,
+      headers: { host: address, ...Object.fromEntries(proxyLogin(proxy)) },
     });
-    const [{ statusCode = 0 }, , head] = (await inTime(
-      socket,
-      once(request.end(), "connect"),
-    ).catch((error: unknown) => {
-      throw unreachable(via, error);
-    })) as [IncomingMessage, Socket, Buffer];
-    if (head.length > 0) socket.unshift(head);
+    const answer = await this.inTime(socket, once(request.end(), "connect")).catch(
+      (error: unknown) => {
+        throw unreachable(endpointOf(proxy), error);
+      },
+    );
+    const [{ statusCode = 0 }, , early] = answer as [IncomingMessage, Socket, Buffer];
+    if (early.length > 0) socket.unshift(early);
     if (statusCode === 200) return socket;
     socket.destroy();
     const message = `the proxy in HTTPS_PROXY answered ${statusCode} for ${address}`;
-    throw new WardenError("unreachable", message, "check its login, and that it allows that host");
+    throw new NoConnection("PROXY", message, "check its login, and that it allows that host");
   }
 
   /**
-   * Nothing is sent until the host's certificate is verified, whatever NODE_TLS_REJECT_UNAUTHORIZED says.
-   * `open` is asked again if the root that last vouched for the host no longer does.
+   * Starts TLS on the connection that `open` gives, and resolves once the host is verified. `open`
+   * is called a second time if the roots that were tried first do not vouch for the host.
    */
   async secure(
     open: () => Promise<Socket>,
-    place: Place,
+    endpoint: Endpoint,
     terms: TlsTerms = {},
   ): Promise<TLSSocket> {
-    const { protocols, ownRoots, anyName } = terms;
-    const url = urlOf(place);
-    const own = ownRoots ? tls.createSecureContext({ ca: ownRoots }) : undefined;
-    const likely = own ? undefined : this.#likelyRoot(url);
-    const secure = tls.connect({
-      socket: Object.assign(await open(), { allowHalfOpen: false }),
-      host: place.name,
-      servername: isIP(place.name) ? undefined : place.name,
-      ALPNProtocols: protocols,
-      secureContext: own ?? likely ?? this.roots(),
-      rejectUnauthorized: true,
-      ...(!own && !likely && { checkServerIdentity: rememberRoot(this.env, url) }),
-      ...(own && anyName && { checkServerIdentity: () => undefined }),
-    });
-    return this.#ready(secure, "secureConnect").catch((error: unknown) => {
-      if (!(secure.authorizationError as unknown)) throw unreachable(place, error);
-      this.#likelyRoots.set(url.host, undefined);
-      if (likely) return this.secure(open, place, terms);
-      const message = `the certificate of ${addressOf(place)} is not trusted (${errorCode(error) ?? "?"}), so nothing was sent`;
-      throw new WardenError("unreachable", message, terms.hint ?? ROOT_HINT);
-    });
+    const connector = await this.#tlsConnector();
+    const url = httpsUrlOf(endpoint);
+    const { socket, hasAllRoots } = connector.start(await open(), url, terms);
+    try {
+      await this.#awaitEvent(socket, "secureConnect");
+      return socket;
+    } catch (error) {
+      if (!(socket.authorizationError as unknown)) throw unreachable(endpoint, error);
+      if (!hasAllRoots) {
+        connector.useAllRootsFor(url);
+        return this.secure(open, endpoint, terms);
+      }
+      const code = errorCode(error);
+      const message = `the certificate of ${addressOf(endpoint)} is not trusted (${code ?? "?"}), so nothing was sent`;
+      throw new NoConnection(code, message, terms.hint ?? ROOT_HINT);
+    }
   }
 
   /** Parses now the roots that a connection to the host will need. */
-  prepare(place: Place): void {
-    if (!this.#likelyRoot(urlOf(place))) this.roots();
+  async prepare(endpoint: Endpoint): Promise<void> {
+    (await this.#tlsConnector()).rootsFor(httpsUrlOf(endpoint));
   }
 
-  #likelyRoot(url: URL): SecureContext | undefined {
-    if (!this.#likelyRoots.has(url.host)) {
-      const ca = rememberedRoot(this.env, url);
-      this.#likelyRoots.set(url.host, ca.length > 0 ? tls.createSecureContext({ ca }) : undefined);
-    }
-    return this.#likelyRoots.get(url.host);
+  /** Ends the connection if a stage of setting it up takes too long. */
+  inTime<T>(socket: Socket, stage: Promise<T>): Promise<T> {
+    const giveUp = (): unknown => socket.destroy(Object.assign(new Error(), { code: "ETIMEDOUT" }));
+    const timer = setTimeout(giveUp, this.options.timeoutMs ?? CONNECT_MS);
+    return stage.finally(() => clearTimeout(timer));
   }
 
-  #ready<T extends Socket>(socket: T, event: string): Promise<T> {
-    const ready = new Promise<T>((resolve, reject) => {
-      this.hold(socket)
-        .once(event, () => resolve(socket))
-        .once("error", reject)
-        .once("close", () => reject(new Error()));
+  #tlsConnector(): Promise<TlsConnector> {
+    this.#tls ??= import("./tls.js").then(
+      ({ TlsConnector }) => new TlsConnector(this.env, this.options.tls),
+    );
+    return this.#tls;
+  }
+
+  #awaitEvent(socket: Socket, event: string): Promise<void> {
+    this.options.hold?.(socket);
+    const happened = new Promise<void>((resolve, reject) => {
+      socket.once(event, resolve).on("error", reject);
+      socket.once("close", () => reject(new Error()));
     });
-    return inTime(socket, ready);
+    return this.inTime(socket, happened);
   }
 }

@@ -1,27 +1,36 @@
+// Reads HTTPS_PROXY, HTTP_PROXY and NO_PROXY.
 import { BlockList, isIP } from "node:net";
 import { usageError } from "../model/errors.js";
 import type { Env } from "../os/folders.js";
 
+/** Without the brackets around an IPv6 address. */
+export const bareHostname = (url: URL): string => url.hostname.replace(/^\[|\]$/g, "");
+
+export const portOf = (url: URL): number =>
+  Number(url.port || (url.protocol === "https:" ? 443 : 80));
+
+const familyOf = (address: string): "ipv4" | "ipv6" => (isIP(address) === 6 ? "ipv6" : "ipv4");
+
+/** `range` is such as 10.0.0.0/8. */
+function isInRange(host: string, range: string): boolean {
+  const [network = "", bits] = range.split("/");
+  const mostBits = isIP(network) === 6 ? 128 : 32;
+  if (!isIP(host) || !isIP(network) || !(Number(bits) <= mostBits)) return false;
+  const list = new BlockList();
+  list.addSubnet(network, Number(bits), familyOf(network));
+  return list.check(host, familyOf(host));
+}
+
 function matchesNoProxy(url: URL, pattern: string): boolean {
   if (pattern === "*") return true;
-  const host = url.hostname.replace(/^\[|\]$/g, "");
-  const [network = "", bits] = pattern.split("/");
-  if (bits !== undefined) {
-    const family = isIP(network) === 6 ? "ipv6" : "ipv4";
-    if (!isIP(host) || !isIP(network) || !(Number(bits) <= (family === "ipv6" ? 128 : 32)))
-      return false;
-    const range = new BlockList();
-    range.addSubnet(network, Number(bits), family);
-    return range.check(host, isIP(host) === 6 ? "ipv6" : "ipv4");
-  }
-  const [, name = pattern, port] =
-    (isIP(pattern) ? null : /^\[?(.*?)\]?:(\d+)$/.exec(pattern)) ?? [];
-  if (!name || (port && port !== (url.port || (url.protocol === "https:" ? "443" : "80"))))
-    return false;
+  const host = bareHostname(url);
+  if (pattern.includes("/")) return isInRange(host, pattern);
+  const withPort = isIP(pattern) ? null : /^\[?(.*?)\]?:(\d+)$/.exec(pattern);
+  const [, name = pattern, port] = withPort ?? [];
+  if (!name || (port && port !== String(portOf(url)))) return false;
   const domain = name.replace(/^\*/, "");
-  return domain.startsWith(".")
-    ? host.endsWith(domain)
-    : host === domain || host.endsWith(`.${domain}`);
+  if (domain.startsWith(".")) return host.endsWith(domain);
+  return host === domain || host.endsWith(`.${domain}`);
 }
 
 /** The entries of NO_PROXY. */
@@ -29,19 +38,18 @@ export function proxyExceptions(list = ""): string[] {
   return list.split(/[\s,]+/).filter(Boolean);
 }
 
-/** Whether any client could take this entry of NO_PROXY to cover the host, which may be a wildcard. */
+/**
+ * Whether some client might read this entry of NO_PROXY as covering the host. Clients differ, so
+ * this errs towards yes. The host's name may be a wildcard.
+ */
 export function mayExempt(pattern: string, { name }: { name: string }): boolean {
-  if (pattern.includes("/"))
-    return (
-      isIP(name) > 0 &&
-      matchesNoProxy(new URL(`https://${isIP(name) === 6 ? `[${name}]` : name}`), pattern)
-    );
+  if (pattern.includes("/")) return isInRange(name, pattern);
   const bare = isIP(pattern) ? pattern : pattern.replace(/:\d+$/, "");
   const domain = bare.toLowerCase().replace(/^\*?\.?|[[\]]|\.$/g, "");
   return name.endsWith(domain) || (name.startsWith("*.") && domain.endsWith(name.slice(1)));
 }
 
-/** The proxy that HTTPS_PROXY or HTTP_PROXY names for `url`. Loopback and what NO_PROXY lists go direct. */
+/** The proxy for `url`. Loopback, and what NO_PROXY lists, have none. */
 export function standardProxyFor(url: URL, env: Env): URL | undefined {
   const spelled = (upper: string): string => (env[upper] ? upper : upper.toLowerCase());
   const name = spelled(url.protocol === "https:" ? "HTTPS_PROXY" : "HTTP_PROXY");

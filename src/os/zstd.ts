@@ -1,6 +1,6 @@
-// Unpacks zstd from anyone, with the libzstd in zstddec. That package's own loop never ends on damaged input.
+// Unpacks untrusted zstd with the libzstd in zstddec. That package's own loop is not used, since it
+// never ends on damaged input.
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { ZSTDDecoder } from "zstddec/stream";
 
 interface Libzstd {
   memory: { buffer: ArrayBuffer };
@@ -27,24 +27,31 @@ export class ZstdError extends Error {
   }
 }
 
-/** Only `_init` is given the compiled module, so zstddec's version is pinned. */
-const compiled = new Promise<object>((resolve, reject) => {
-  const loader = new ZSTDDecoder();
-  loader._init = ({ module }: { module: object }) => resolve(module);
-  loader.init().catch(reject);
-});
+let compiled: Promise<object> | undefined;
 
-/** Gives at most 128 KiB at a time, and lets other work through. How much to take in all is the caller's to limit. */
+/** zstddec shows its compiled module only to its internal `_init`, so its version is pinned. */
+async function compile(): Promise<object> {
+  const { ZSTDDecoder } = await import("zstddec/stream");
+  return new Promise((resolve, reject) => {
+    const loader = new ZSTDDecoder();
+    loader._init = ({ module }: { module: object }) => resolve(module);
+    loader.init().catch(reject);
+  });
+}
+
+/** Yields at most 128 KiB at a time, and lets other work run. The caller limits the total. */
 export async function* unpackZstd(
   chunks: AsyncIterable<Buffer> | Iterable<Buffer>,
   maxWindow = MAX_WINDOW,
 ): AsyncGenerator<Buffer> {
+  compiled ??= compile();
   const step = startDecoder(await compiled, maxWindow);
   let wanted = 0;
   let turnStart = Date.now();
   for await (let chunk of chunks) {
     while (chunk.length > 0) {
-      // A step that fails gives nothing, so each stops short of the next block's header, which may be damaged.
+      // A step that fails loses its output. So each stops before the next block's header, which
+      // may be damaged.
       const length = Math.min(Math.max(wanted - BLOCK_HEADER, 1), MAX_BLOCK);
       const result = step(chunk.subarray(0, length));
       chunk = chunk.subarray(result.taken);
@@ -66,7 +73,8 @@ function startDecoder(module: object, maxWindow: number) {
   const source = malloc(MAX_BLOCK);
   const target = malloc(MAX_BLOCK);
   const cursors = malloc(2 * CURSOR_SIZE);
-  // This build cannot be told of a smaller window. With the spare memory taken, the window shows as growth.
+  // This build has no setting for a smaller window. So take all the spare memory: any further
+  // growth is then the window, and can be measured.
   malloc(memory.buffer.byteLength);
   const maxMemory = memory.buffer.byteLength + maxWindow + 4 * MAX_BLOCK;
   return (bytes: Buffer) => {

@@ -41,7 +41,7 @@ export interface Whereabouts {
   dotenvFiles?: string[];
 }
 
-export interface Surroundings extends Whereabouts {
+export interface GroupContext extends Whereabouts {
   /** A folder that the command's processes cannot reach, if there is one. */
   hiddenFolder?: string;
   /** `times` is how many in a row were alike. */
@@ -66,7 +66,7 @@ export class ProxyGroup {
   #folder: string | undefined;
   #isClosed = false;
 
-  constructor(readonly surroundings: Surroundings) {
+  constructor(readonly context: GroupContext) {
     cleanUpsAtExit.add(this.#cleanUp);
   }
 
@@ -92,12 +92,12 @@ export class ProxyGroup {
   }
 
   #flush(): void {
-    for (const { use, times } of this.#unreported.splice(0)) this.surroundings.onUse(use, times);
+    for (const { use, times } of this.#unreported.splice(0)) this.context.onUse(use, times);
   }
 
   /** Private to this user. It never holds a value, and nothing is read back from it. */
   get folder(): string {
-    const parent = resolve(this.surroundings.env.TMPDIR || "/tmp");
+    const parent = resolve(this.context.env.TMPDIR || "/tmp");
     return (this.#folder ??= this.makeFolder(
       Buffer.byteLength(parent) > LONGEST_PARENT ? "/tmp" : parent,
     ));

@@ -4,7 +4,7 @@ import { type NamedSecret, Secret } from "../model/secret.js";
 import type { ProxyGrant } from "./caller-side.js";
 import { type BoundValue, ProxiedValue } from "./bound-value.js";
 import { commandVariables, isUrl } from "./postgres/target.js";
-import { ProxyGroup, type Surroundings } from "./group.js";
+import { ProxyGroup, type GroupContext } from "./group.js";
 
 export interface ProxiedLane {
   bound: BoundValue[];
@@ -28,46 +28,46 @@ export interface Proxies {
 }
 
 /** One list of hosts may serve several values, so each goes by what it is. Undefined if it can go nowhere. */
-function protocolOf(credential: ProxiedValue): Protocol | undefined {
-  const { value, name, bound } = credential;
+function protocolOf(proxied: ProxiedValue): Protocol | undefined {
+  const { value, name, bound } = proxied;
   const open = new Set(hostsIn(bound.routes).map(({ protocol }) => protocol));
-  if (open.has("postgres") && (isUrl(credential) || /^PG[A-Z]+$/.test(name))) return "postgres";
+  if (open.has("postgres") && (isUrl(proxied) || /^PG[A-Z]+$/.test(name))) return "postgres";
   if (open.has("ssh") && value.reveal().includes("PRIVATE KEY-----")) return "ssh";
   return (["https", "postgres", "ssh"] as const).find((protocol) => open.has(protocol));
 }
 
 export async function startProxies(
   lanes: readonly ProxiedLane[],
-  surroundings: Surroundings,
+  context: GroupContext,
 ): Promise<Proxies> {
-  const scope = new ProxyGroup(surroundings);
+  const group = new ProxyGroup(context);
   const byLane = lanes.map(({ bound, settings }) => ({
     settings,
-    credentials: bound.map((value) => new ProxiedValue(value)),
+    values: bound.map((value) => new ProxiedValue(value)),
   }));
-  const all = byLane.flatMap(({ credentials }) => credentials);
+  const all = byLane.flatMap(({ values }) => values);
   const speaking = (protocol: Protocol, among = all): ProxiedValue[] =>
-    among.filter((credential) => protocolOf(credential) === protocol);
+    among.filter((proxied) => protocolOf(proxied) === protocol);
   let https: ProxyGrant["https"];
   try {
     if (speaking("https").length > 0)
-      https = await (await import("./https/proxy.js")).startHttpsProxy(speaking("https"), scope);
-    for (const { credentials, settings } of byLane) {
-      const own = speaking("postgres", credentials);
+      https = await (await import("./https/proxy.js")).startHttpsProxy(speaking("https"), group);
+    for (const { values, settings } of byLane) {
+      const own = speaking("postgres", values);
       if (own.length === 0) continue;
       const variables = commandVariables(
-        surroundings,
+        context,
         lanes.flatMap((lane) => lane.settings),
       );
-      await (await import("./postgres/listener.js")).startPostgres(own, settings, variables, scope);
+      await (await import("./postgres/listener.js")).startPostgres(own, settings, variables, group);
     }
     if (speaking("ssh").length > 0)
-      await (await import("./ssh/agent.js")).startAgent(speaking("ssh"), scope);
+      await (await import("./ssh/agent.js")).startAgent(speaking("ssh"), group);
   } catch (error) {
-    await scope.close();
+    await group.close();
     throw error;
   }
-  const variables = Object.entries(scope.variables).map(([name, text]) => ({
+  const variables = Object.entries(group.variables).map(([name, text]) => ({
     name,
     secret: new Secret(text),
   }));
@@ -76,13 +76,13 @@ export async function startProxies(
     placeholders: speaking("https").map(({ placeholder }) => placeholder),
     grant: {
       variables,
-      endpoints: scope.endpoints,
+      endpoints: group.endpoints,
       https,
       hasPostgres: speaking("postgres").length > 0,
     },
-    passwords: scope.passwords,
-    nextNotes: () => scope.notes.next(),
+    passwords: group.passwords,
+    nextNotes: () => group.notes.next(),
     unseen: () => speaking("https").flatMap(({ name, wasSeen }) => (wasSeen ? [] : name)),
-    close: () => scope.close().then(() => scope.notes.end()),
+    close: () => group.close().then(() => group.notes.end()),
   };
 }

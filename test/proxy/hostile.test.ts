@@ -2,14 +2,14 @@
 import { once } from "node:events";
 import { createServer as http1Server } from "node:https";
 import { createServer as tcpServer } from "node:net";
-import { Duplex, PassThrough, Readable } from "node:stream";
+import { PassThrough, Readable } from "node:stream";
 import { createServer as tlsServer } from "node:tls";
 import { expect, onTestFinished, test } from "vitest";
 import { Secret } from "../../src/model/secret.js";
-import { relayWebSocket } from "../../src/proxy/https/websocket.js";
+import { maskedFrames } from "../../src/proxy/https/websocket.js";
 import { encode } from "../../src/proxy/postgres/messages.js";
 import { int32 } from "../../src/proxy/reader.js";
-import { Masking } from "../../src/proxy/reply-masker.js";
+import { ReplyMasking } from "../../src/proxy/reply-masking.js";
 import { madeUp } from "../support/sandbox.js";
 import { ENDLESS_COPIES, frame, hex, mutated, seeded } from "../os/zstd/support.js";
 import { listen } from "./hosts.js";
@@ -72,14 +72,13 @@ test("a WebSocket message of endless fragments ends the connection", async () =>
 
 test("a long WebSocket message is masked in turns with other work, and keeps its place", async () => {
   const value = token();
-  const masking = new Masking(
+  const masking = new ReplyMasking(
     [{ value, toMask: [{ name: "KEY", secret: new Secret(value) }] }],
     () => undefined,
   );
   const host = new PassThrough();
   const frames = [];
-  const client = new Duplex({ read() {}, write: (frame, _, done) => (frames.push(frame), done()) });
-  relayWebSocket(host, client, masking);
+  const client = maskedFrames(host, masking).on("data", (frame) => frames.push(frame));
   const long = Buffer.from(`${value} `.repeat(20_000));
   host.end(
     Buffer.concat([

@@ -162,9 +162,7 @@ describe.skipIf(!inject("initdb"))("PostgreSQL", () => {
   });
 
   test("a certificate may have another name only under the user's own root, and not with verify-full", async () => {
-    const dialer = new Dialer({ ...trust, HOME: certificate.folder }, (socket) =>
-      socket.on("error", () => {}),
-    );
+    const dialer = new Dialer({ ...trust, HOME: certificate.folder });
     const direct = dialer.direct.bind(dialer);
     dialer.direct = () => direct({ name: "127.0.0.1", port: server.port });
     const host = { protocol: "postgres", name: "db.other.test", port: server.port };

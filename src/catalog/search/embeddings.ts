@@ -1,9 +1,13 @@
 import * as z from "zod/mini";
 import type { Lane } from "../../model/catalog/catalog.js";
 import { WardenError } from "../../model/errors.js";
+import { addressedTo, HttpClient, type WholeReply } from "../../network/client.js";
+import { Dialer } from "../../network/dial.js";
+import type { Header } from "../../network/headers.js";
+import { errorCode } from "../../os/files.js";
 import type { Assessor } from "./novelty.js";
 
-interface Endpoint {
+interface EmbeddingsEndpoint {
   url: string;
   model?: string;
   key?: string;
@@ -11,7 +15,7 @@ interface Endpoint {
 }
 
 const BATCH = 256;
-const reply = z.object({
+const EmbeddingsReply = z.object({
   data: z.array(z.object({ index: z.optional(z.number()), embedding: z.array(z.number()) })),
 });
 
@@ -22,18 +26,20 @@ const describe = ({ title, keywords = [] }: Lane): string =>
 const failure = (cause: string): WardenError =>
   new WardenError("unreachable", cause, "check `novelty` in your config.yaml");
 
+const unusable = (): WardenError => failure("the embeddings endpoint gave no usable answer");
+
 /** Asks an OpenAI-compatible endpoint. */
-export function embeddingsAssessor(endpoint: Endpoint): Assessor {
+export function embeddingsAssessor(endpoint: EmbeddingsEndpoint): Assessor {
   const vectors = new Map<string, number[]>();
   return async (candidate, lanes) => {
     if (describe(candidate) === "") throw failure("the lane has no title or keywords to compare");
     const texts = [...new Set([candidate, ...lanes].map(describe))].filter(
       (text) => text && !vectors.has(text),
     );
-    const deadline = AbortSignal.timeout(endpoint.timeoutSeconds * 1000);
+    const deadline = Date.now() + endpoint.timeoutSeconds * 1000;
     for (let from = 0; from < texts.length; from += BATCH) {
       const batch = texts.slice(from, from + BATCH);
-      const embedded = await embed(endpoint, batch, deadline);
+      const embedded = await embed(endpoint, batch, deadline - Date.now());
       batch.forEach((text, at) => vectors.set(text, embedded[at] ?? []));
     }
     const own = vectors.get(describe(candidate)) ?? [];
@@ -44,35 +50,43 @@ export function embeddingsAssessor(endpoint: Endpoint): Assessor {
 }
 
 async function embed(
-  { url, model, key }: Endpoint,
+  endpoint: EmbeddingsEndpoint,
   input: string[],
-  signal: AbortSignal,
+  timeoutMs: number,
 ): Promise<number[][]> {
-  // The runtime's own messages may quote the key or the address.
-  const unanswered = (): never => {
-    throw failure(
-      `the embeddings endpoint ${signal.aborted ? "timed out" : "gave no usable answer"}`,
-    );
-  };
-  const headers = {
-    "content-type": "application/json",
-    ...(key && { authorization: `Bearer ${key}` }),
-  };
-  const body = JSON.stringify({ model, input });
-  const response = await fetch(url, {
-    method: "POST",
-    headers,
-    body,
-    signal,
-    redirect: "error",
-  }).catch(unanswered);
-  if (!response.ok) {
-    await response.body?.cancel();
-    throw failure(`the embeddings endpoint answered ${response.status}`);
+  // A foreign error's message may quote the key or the address.
+  const { status, text } = await post(endpoint, input, timeoutMs).catch((error: unknown) => {
+    throw errorCode(error) === "TIMEOUT"
+      ? failure("the embeddings endpoint timed out")
+      : unusable();
+  });
+  if (status >= 400) throw failure(`the embeddings endpoint answered ${status}`);
+  const vectors = status < 300 ? vectorsIn(text) : undefined;
+  if (vectors?.length !== input.length) throw unusable();
+  return vectors;
+}
+
+async function post(
+  { url, model, key }: EmbeddingsEndpoint,
+  input: string[],
+  timeoutMs: number,
+): Promise<WholeReply> {
+  const address = new URL(url);
+  const headers: Header[] = [["content-type", "application/json"]];
+  if (key) headers.push(["authorization", `Bearer ${key.trim()}`]);
+  const client = new HttpClient(address, new Dialer(process.env, { proxyFor: () => undefined }));
+  const body = Buffer.from(JSON.stringify({ model, input }));
+  const request = { method: "POST", ...addressedTo(address), headers, body };
+  return client.sendAndRead(request, timeoutMs).finally(() => client.close());
+}
+
+function vectorsIn(text: string): number[][] | undefined {
+  try {
+    const { data } = EmbeddingsReply.parse(JSON.parse(text));
+    return data.sort((a, b) => (a.index ?? 0) - (b.index ?? 0)).map(({ embedding }) => embedding);
+  } catch {
+    return undefined;
   }
-  const { data } = reply.safeParse(await response.json().catch(unanswered)).data ?? unanswered();
-  if (data.length !== input.length) unanswered();
-  return data.sort((a, b) => (a.index ?? 0) - (b.index ?? 0)).map(({ embedding }) => embedding);
 }
 
 function cosine(a: readonly number[], b: readonly number[]): number {

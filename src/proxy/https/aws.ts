@@ -1,7 +1,9 @@
 // Signs again a request that was signed with a placeholder for its AWS secret key.
 import aws4 from "aws4";
+import { type Header, headerIn, without } from "../../network/headers.js";
+import { BodyTooLarge, HttpRefusal, type HttpRequest, readWhole } from "../../network/messages.js";
 import type { ProxiedValue } from "../bound-value.js";
-import { endToEnd, type Header, headerIn, Refusal, type Request, without } from "./messages.js";
+import { RefusedUse } from "./substitute.js";
 
 const SIGNATURE =
   /^AWS4-HMAC-SHA256 +Credential=(\S+?)\/\d{8}\/([^/\s]*)\/([^/\s]+)\/aws4_request, *SignedHeaders=([^\s,]+), *Signature=([\da-f]{64})$/;
@@ -12,92 +14,93 @@ const PAYLOAD_HASH = "x-amz-content-sha256";
 const MAX_BODY_BYTES = 80 * 1024 * 1024;
 
 export interface SignedRequest {
-  /** Whose placeholder made the signature. */
+  /** The value whose placeholder made the signature. */
   key: ProxiedValue;
   isForS3: boolean;
   /** `headers` are those to be sent, with any other placeholders replaced. */
   signAgain(headers: readonly Header[]): Header[];
 }
 
-/** The body has to be read whole, unless the client has hashed it. */
-export async function withSignedBody(request: Request): Promise<Request> {
+/** What an Authorization header says that its signature covers. */
+interface SignatureScope {
+  region: string;
+  service: string;
+  headerNames: string[];
+}
+
+/** The signature covers the body, so that has to be read whole unless the client gives its hash. */
+export async function withSignedBody(request: HttpRequest): Promise<HttpRequest> {
   const { headers, body } = request;
   if (!body || Buffer.isBuffer(body) || headerIn(headers, PAYLOAD_HASH) !== undefined)
     return request;
-  const chunks: Buffer[] = [];
-  let size = 0;
-  for await (const chunk of body.iterator({ destroyOnReturn: false }) as AsyncIterable<Buffer>) {
-    if ((size += chunk.length) > MAX_BODY_BYTES)
-      throw new Refusal(413, `a signed request without ${PAYLOAD_HASH} may hold at most 80 MiB`);
-    chunks.push(chunk);
+  try {
+    return { ...request, body: await readWhole(body, MAX_BODY_BYTES) };
+  } catch (error) {
+    if (!(error instanceof BodyTooLarge)) throw error;
+    throw new HttpRefusal(413, `a signed request without ${PAYLOAD_HASH} may hold at most 80 MiB`);
   }
-  return { ...request, body: Buffer.concat(chunks, size) };
 }
 
 /** Undefined if no placeholder signed it. */
 export function recognise(
-  request: Request,
-  credentials: readonly ProxiedValue[],
+  request: HttpRequest,
+  values: readonly ProxiedValue[],
 ): SignedRequest | undefined {
   const authorization = headerIn(request.headers, "authorization") ?? "";
-  if (authorization.startsWith("AWS4-ECDSA"))
-    throw new Refusal(
-      501,
-      "a SigV4a signature cannot be made again: use an endpoint in one region",
-    );
+  if (authorization.startsWith("AWS4-ECDSA")) {
+    const cause = "a SigV4a signature cannot be made again: use an endpoint in one region";
+    throw new HttpRefusal(501, cause);
+  }
   const [, , region = "", service = "", names = "", signature] =
     SIGNATURE.exec(authorization) ?? [];
   if (!signature) return undefined;
-  const isForS3 = S3.test(service);
-
-  const sign = (
-    headers: readonly Header[],
-    accessKeyId: string,
-    secretAccessKey: string,
-  ): string => {
-    const withHost: Header[] = [["host", request.authority], ...without(headers, /^host$/i)];
-    const signed = names.split(";").flatMap((name) => {
-      const value = headerIn(withHost, name);
-      return value === undefined ? [] : [[name, value] as const];
-    });
-    const signer = new aws4.RequestSigner(
-      {
-        ...{
-          service,
-          region,
-          method: request.method,
-          path: request.target,
-          host: request.authority,
-        },
-        headers: Object.fromEntries(signed),
-        body: Buffer.isBuffer(request.body) ? request.body : undefined,
-        doNotModifyHeaders: true,
-        // Its types lack this option.
-        ...{ extraHeadersToInclude: Object.fromEntries(signed.map(([name]) => [name, true])) },
-      },
-      { accessKeyId, secretAccessKey },
-    );
-    signer.datetime = headerIn(headers, "x-amz-date") ?? "";
-    // aws4 knows S3 by one name only, and the signature's scope needs the real one.
-    const canonical = Object.assign(signer, {
-      service: isForS3 ? "s3" : service,
-    }).canonicalString();
-    return Object.assign(signer, { service, canonicalString: () => canonical }).authHeader();
-  };
-
-  const key = credentials.find(({ placeholder }) =>
-    sign(request.headers, "", placeholder).endsWith(signature),
+  const scope = { region, service, headerNames: names.split(";") };
+  const key = values.find(({ placeholder }) =>
+    authorizationFor(request, scope, "", placeholder).endsWith(signature),
   );
   if (!key) return undefined;
   if (headerIn(request.headers, PAYLOAD_HASH)?.startsWith("STREAMING-AWS4")) {
-    const message =
+    const cause =
       "a body with a signature for each chunk cannot be signed again: turn payload signing off";
-    throw new Refusal(501, message, [key.lane]);
+    throw new RefusedUse(501, cause, [key]);
   }
-  const signAgain = (headers: readonly Header[]): Header[] => {
-    const [, accessKeyId = ""] = SIGNATURE.exec(headerIn(headers, "authorization") ?? "") ?? [];
-    const others = without(endToEnd(headers), /^authorization$/i);
-    return [...others, ["Authorization", sign(others, accessKeyId, key.value.reveal().trim())]];
+  const signAgain = (given: readonly Header[]): Header[] => {
+    const [, accessKeyId = ""] = SIGNATURE.exec(headerIn(given, "authorization") ?? "") ?? [];
+    const headers = without(given, /^authorization$/i);
+    const secretKey = key.value.reveal().trim();
+    const signed = authorizationFor({ ...request, headers }, scope, accessKeyId, secretKey);
+    return [...headers, ["Authorization", signed]];
   };
-  return { key, isForS3, signAgain };
+  return { key, isForS3: S3.test(service), signAgain };
+}
+
+function authorizationFor(
+  { method, path, authority, headers, body }: HttpRequest,
+  { region, service, headerNames }: SignatureScope,
+  accessKeyId: string,
+  secretAccessKey: string,
+): string {
+  const signed = headerNames.flatMap((name) => {
+    const value = name === "host" ? authority : headerIn(headers, name);
+    return value === undefined ? [] : [[name, value] as const];
+  });
+  const options = {
+    service,
+    region,
+    method,
+    path,
+    host: authority,
+    headers: Object.fromEntries(signed),
+    body: Buffer.isBuffer(body) ? body : undefined,
+    doNotModifyHeaders: true,
+    extraHeadersToInclude: Object.fromEntries(signed.map(([name]) => [name, true])),
+  };
+  const signer = new aws4.RequestSigner(options, { accessKeyId, secretAccessKey });
+  signer.datetime = headerIn(headers, "x-amz-date") ?? "";
+  // aws4 applies S3's rule for paths only under the name "s3". The signature needs the real name.
+  signer.service = S3.test(service) ? "s3" : service;
+  const canonical = signer.canonicalString();
+  signer.service = service;
+  signer.canonicalString = () => canonical;
+  return signer.authHeader();
 }

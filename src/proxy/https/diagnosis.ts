@@ -1,28 +1,28 @@
-// Why a host did not get a value. It rejects the placeholder, and says nothing of the cause.
+// Tells the user why a host got a placeholder and not its value. The host's own error cannot.
+import { headerIn } from "../../network/headers.js";
+import type { HttpRequest } from "../../network/messages.js";
 import type { ProxiedValue } from "../bound-value.js";
 import { holdsPlaceholder } from "../placeholder.js";
-import { headerIn, type Request } from "./messages.js";
 import { inClear } from "./substitute.js";
 
-/** A client sends its credential early. */
+/** How much of a body or WebSocket is searched for a placeholder. A login comes early. */
 export const WATCHED_BYTES = 64 * 1024;
 
-export interface Outcome {
-  request: Request;
+interface SentRequest {
+  request: HttpRequest;
   bodyStart: Buffer;
-  /** Those whose value the request got. */
+  /** The values that the request got. */
   used: readonly ProxiedValue[];
   isRejected: boolean;
 }
 
-/** Gives the start of the body, as far as it has been sent. */
-export function watchBody({ body }: Request): () => Buffer {
-  if (!body || Buffer.isBuffer(body))
-    return () => body?.subarray(0, WATCHED_BYTES) ?? Buffer.alloc(0);
+/** Returns a function that gives the start of the body, as far as it has been sent. */
+export function watchBody({ body }: HttpRequest): () => Buffer {
+  if (Buffer.isBuffer(body)) return () => body.subarray(0, WATCHED_BYTES);
   const chunks: Buffer[] = [];
   let size = 0;
   // Unlike `on`, this does not make the stream flow.
-  body.prependListener("data", (chunk: Buffer) => {
+  body?.prependListener("data", (chunk: Buffer) => {
     if (size < WATCHED_BYTES) chunks.push(chunk);
     size += chunk.length;
   });
@@ -38,36 +38,36 @@ export function sentAsItIs({ name }: ProxiedValue, host: string, place: string):
 
 /** `bound` are those of `all` that may go to the host. */
 export function diagnose(
-  { request, bodyStart, used, isRejected }: Outcome,
+  { request, bodyStart, used, isRejected }: SentRequest,
   host: string,
   bound: readonly ProxiedValue[],
   all: readonly ProxiedValue[],
 ): string[] {
-  const { target, headers } = request;
-  // A request that works may quote a placeholder, as a prompt does. But Slack rejects a form's token with a 200.
+  const { path, headers } = request;
+  // A request that worked may just quote a placeholder, as a prompt does. A form is searched in
+  // any case, since Slack answers a wrong token there with 200.
   const mayHaveFailed = isRejected || used.length === 0;
   const isForm =
     bodyStart.length > 0 && /urlencoded/i.test(headerIn(headers, "content-type") ?? "");
-  const values = mayHaveFailed ? headers.map(([, value]) => inClear(value)).join("\n") : "";
-  const placeOf = (credential: ProxiedValue): string | undefined => {
-    if (credential.isNamedIn(target)) return "the URL";
-    if ((mayHaveFailed || isForm) && credential.isNamedIn(bodyStart)) return "the body";
-    return !used.includes(credential) && credential.isNamedIn(values)
-      ? "another header"
-      : undefined;
+  const headerText = mayHaveFailed ? headers.map(([, value]) => inClear(value)).join("\n") : "";
+  const placeOf = (proxied: ProxiedValue): string | undefined => {
+    if (proxied.isNamedIn(path)) return "the URL";
+    if ((mayHaveFailed || isForm) && proxied.isNamedIn(bodyStart)) return "the body";
+    if (!used.includes(proxied) && proxied.isNamedIn(headerText)) return "another header";
+    return undefined;
   };
-  const causes = all.flatMap((credential) => {
-    const place = placeOf(credential);
+  const causes = all.flatMap((proxied) => {
+    const place = placeOf(proxied);
     if (!place) return [];
-    credential.wasSeen = true;
-    if (bound.includes(credential)) return sentAsItIs(credential, host, place);
-    return `the placeholder for ${credential.name} went to ${host} as it is: that host is not among its \`hosts\``;
+    proxied.wasSeen = true;
+    if (bound.includes(proxied)) return sentAsItIs(proxied, host, place);
+    return `the placeholder for ${proxied.name} went to ${host} as it is: that host is not among its \`hosts\``;
   });
   if (causes.length > 0 || used.length > 0) return causes;
 
-  const isDead = holdsPlaceholder(values + target);
+  const isDead = holdsPlaceholder(headerText + path);
   if (!isDead && !(isRejected && headerIn(headers, "authorization"))) return [];
-  for (const credential of bound) credential.wasSeen = true;
+  for (const proxied of bound) proxied.wasSeen = true;
   const got = isDead
     ? "got the placeholder of an earlier command"
     : "rejected a login that is not this command's placeholder";

@@ -11,17 +11,17 @@ export const PRELOAD_VARIABLE = "WARDEN_PROXY";
 export const NO_ANSWER_HEADER = "warden-no-answer";
 
 /** In the cache if it can be, since a background process may start Node after the command has ended. */
-export function writePreload(hosts: readonly Host[], scope: ProxyGroup): string {
+export function writePreload(hosts: readonly Host[], group: ProxyGroup): string {
   const text = preloadFor(hosts);
   const name = `${createHash("sha256").update(text).digest("hex").slice(0, 16)}.cjs`;
-  const file = join(findFolders(scope.surroundings.env).cache, "preloads", name);
+  const file = join(findFolders(group.context.env).cache, "preloads", name);
   try {
     if (readIfPresent(file)?.toString() === text) return file;
     makeFolder(dirname(file));
     writeAtomically(file, text, { durable: false });
     return file;
   } catch {
-    return scope.write("preload.cjs", text);
+    return group.write("preload.cjs", text);
   }
 }
 

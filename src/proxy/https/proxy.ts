@@ -1,4 +1,4 @@
-// The HTTPS proxy of one call. It reads only what goes to a bound host, and tunnels the rest untouched.
+// The HTTPS proxy of one delivery. It reads only what goes to a bound host, and tunnels the rest.
 import { randomBytes } from "node:crypto";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import type { Duplex } from "node:stream";
@@ -10,7 +10,11 @@ import {
   parseDestination,
 } from "../../model/hosts/hosts.js";
 import { Secret } from "../../model/secret.js";
-import { Dialer, unreachable } from "../../network/dial.js";
+import { HttpClient } from "../../network/client.js";
+import { Dialer } from "../../network/dial.js";
+import { type Exchange, http1Exchange, upgradeExchange } from "../../network/exchange.js";
+import { forward } from "../../network/forward.js";
+import { MAX_HEADER_BYTES } from "../../network/messages.js";
 import { proxyUrl } from "../../network/proxy.js";
 import type { Env } from "../../os/folders.js";
 import { CHAINED_VARIABLES, type ProxyGrant } from "../caller-side.js";
@@ -18,40 +22,49 @@ import type { ProxiedValue } from "../bound-value.js";
 import { isSameText } from "../placeholder.js";
 import { LOOPBACK, type ProxyGroup, splice } from "../group.js";
 import { Authority } from "./authority.js";
-import { answer, type Downstream, http1Client, upgradingClient } from "./downstream.js";
-import { BoundHost } from "./exchange.js";
+import { answerFailure, answerInWords } from "./answers.js";
+import { BoundHost } from "./bound-host.js";
 import { Interceptor } from "./interceptor.js";
 import { NO_ANSWER_HEADER, PRELOAD_VARIABLE, writePreload } from "./preload.js";
 import { trustVariables } from "./trust.js";
-import { MAX_HEADER_BYTES } from "./upstream.js";
 
 const USER = "warden";
-/** Under a wildcard a client can name hosts without end. */
+/** Under a wildcard, a client can name any number of hosts. */
 const MOST_HOSTS = 1000;
+const WHOLE_URL = /^(https?):\/\/([^/?#]+)\/?(.*)$/i;
+
+interface Interception {
+  host: BoundHost;
+  /** Made at the first CONNECT. */
+  interceptor?: Interceptor;
+}
 
 export async function startHttpsProxy(
-  credentials: ProxiedValue[],
-  scope: ProxyGroup,
+  values: ProxiedValue[],
+  group: ProxyGroup,
 ): Promise<ProxyGrant["https"]> {
   const hosts = hostsIn(
-    credentials.flatMap(({ bound }) => bound.routes),
+    values.flatMap(({ bound }) => bound.routes),
     "https",
   );
   const password = randomBytes(16).toString("hex");
-  const proxy = new HttpsProxy(credentials, hosts, password, scope);
-  const port = await scope.listenOnPort(proxy.server);
+  const proxy = new HttpsProxy(values, hosts, password, group);
+  const port = await group.listenOnPort(proxy.server);
   // Some clients reject an https:// proxy.
   const address = `http://${USER}:${password}@${LOOPBACK}:${port}`;
-  Object.assign(scope.variables, trustVariables(proxy.authority.certificate, scope), {
+  Object.assign(group.variables, trustVariables(proxy.authority.certificate, group), {
     HTTPS_PROXY: address,
     https_proxy: address,
     [PRELOAD_VARIABLE]: address,
   });
-  scope.passwords.push({ name: "PROXY_PASSWORD", secret: new Secret(password) });
-  return { hosts, preload: writePreload(hosts, scope) };
+  group.passwords.push({ name: "PROXY_PASSWORD", secret: new Secret(password) });
+  return { hosts, preload: writePreload(hosts, group) };
 }
 
-/** The command's HTTPS_PROXY hides its ALL_PROXY, so that counts here. One that cannot be chained stops the call. */
+/**
+ * The HTTPS_PROXY that warden sets hides the user's ALL_PROXY from the command, so warden goes
+ * through that one itself. Throws for a proxy that it cannot use, such as SOCKS.
+ */
 function withInheritedProxy(env: Env): Env {
   const name = CHAINED_VARIABLES.find((each) => env[each]);
   return name ? { ...env, HTTPS_PROXY: proxyUrl(name, env[name] ?? "").href } : env;
@@ -64,20 +77,20 @@ class HttpsProxy {
     maxHeaderSize: MAX_HEADER_BYTES,
   });
   readonly authority: Authority;
-  readonly #env: Env;
   readonly #dialer: Dialer;
   readonly #login: string;
-  readonly #boundHosts = new Map<string, { host: BoundHost; interceptor?: Interceptor }>();
-  readonly #clients = { admitted: 0, turnedAway: 0 };
+  readonly #interceptions = new Map<string, Interception>();
+  #hasAdmitted = false;
+  #hasRefused = false;
 
   constructor(
-    private readonly credentials: readonly ProxiedValue[],
+    private readonly values: readonly ProxiedValue[],
     private readonly hosts: readonly Host[],
     password: string,
-    private readonly scope: ProxyGroup,
+    private readonly group: ProxyGroup,
   ) {
-    this.#env = withInheritedProxy(scope.surroundings.env);
-    this.#dialer = new Dialer(this.#env, (socket) => scope.hold(socket));
+    const env = withInheritedProxy(group.context.env);
+    this.#dialer = new Dialer(env, { hold: (socket) => group.hold(socket) });
     this.#login = Buffer.from(`${USER}:${password}`).toString("base64");
     this.authority = new Authority(hosts.map(({ name }) => name));
     this.server
@@ -85,103 +98,94 @@ class HttpsProxy {
       .on("request", (message, response) => void this.#onRequest(message, response));
   }
 
-  /** Other users can reach loopback too. */
-  #admits({ headers }: IncomingMessage, client: Downstream): boolean {
-    const isAdmitted = isSameText(
-      headers["proxy-authorization"]?.replace(/^basic +/i, "") ?? "",
-      this.#login,
-    );
-    this.#clients[isAdmitted ? "admitted" : "turnedAway"]++;
+  /** Checks the password, since other users can reach loopback too. Without it, answers 407. */
+  #admits({ headers }: IncomingMessage, exchange: Exchange): boolean {
+    const login = headers["proxy-authorization"]?.replace(/^basic +/i, "") ?? "";
+    if (isSameText(login, this.#login)) {
+      this.#hasAdmitted = true;
+      return true;
+    }
     // git asks once without the password, to learn that it is needed.
-    if (!isAdmitted && this.#clients.turnedAway === 1)
-      this.scope.noteUnless(
-        () => this.#clients.admitted > 0,
+    if (!this.#hasRefused)
+      this.group.noteUnless(
+        () => this.#hasAdmitted,
         "a client did not send the proxy's password, as Java does not; it is in $HTTPS_PROXY",
       );
-    if (!isAdmitted)
-      answer(client, 407, "this proxy needs its password", [
-        ["Proxy-Authenticate", 'Basic realm="warden"'],
-      ]);
-    return isAdmitted;
+    this.#hasRefused = true;
+    const challenge = ["Proxy-Authenticate", 'Basic realm="warden"'] as const;
+    answerInWords(exchange, 407, "this proxy needs its password", challenge);
+    return false;
   }
 
-  #bound(destination: Host): { host: BoundHost; interceptor?: Interceptor } | undefined {
+  /** Undefined for a host that no value is bound to. */
+  #interceptionOf(destination: Host): Interception | undefined {
     if (!this.hosts.some((host) => coversHost(host, destination))) return undefined;
     const key = addressOf(destination);
-    if (!this.#boundHosts.has(key)) {
-      if (this.#boundHosts.size >= MOST_HOSTS) this.#boundHosts.clear();
-      this.#boundHosts.set(key, {
-        host: new BoundHost(destination, this.credentials, this.#dialer, this.scope),
-      });
+    if (!this.#interceptions.has(key)) {
+      if (this.#interceptions.size >= MOST_HOSTS) this.#interceptions.clear();
+      const host = new BoundHost(destination, this.values, this.#dialer, this.group);
+      this.#interceptions.set(key, { host });
     }
-    return this.#boundHosts.get(key);
+    return this.#interceptions.get(key);
   }
 
   async #onConnect(message: IncomingMessage, socket: Duplex, early: Buffer): Promise<void> {
-    const client = upgradingClient(message, socket, early);
-    if (!this.#admits(message, client)) return;
+    const exchange = upgradeExchange(message, socket, early);
+    if (!this.#admits(message, exchange)) return;
     const destination = parseDestination(message.url ?? "");
     if (!destination) {
-      answer(client, 400, "CONNECT takes a host and a port");
+      answerInWords(exchange, 400, "CONNECT takes a host and a port");
       return;
     }
-    const confirm = (): unknown =>
-      NO_ANSWER_HEADER in message.headers ||
-      socket.write("HTTP/1.1 200 Connection established\r\n\r\n");
+    const confirm = (): void => {
+      if (!(NO_ANSWER_HEADER in message.headers))
+        socket.write("HTTP/1.1 200 Connection established\r\n\r\n");
+    };
     try {
-      const bound = this.#bound(destination);
+      const bound = this.#interceptionOf(destination);
       if (bound) {
-        // First, so that the client reads its roots while all else is made ready.
+        // At once, so that the client loads its roots while the certificate is being made.
         confirm();
         bound.interceptor ??= new Interceptor(
           bound.host,
           this.authority.issue(destination.name),
-          this.scope,
+          this.group,
         );
-        bound.interceptor.take(Object.assign(socket, { allowHalfOpen: false }));
+        socket.allowHalfOpen = false;
+        bound.interceptor.take(socket);
         return;
       }
-      const upstream = await this.#dialer.open(destination);
+      const tunnel = await this.#dialer.open(destination);
       confirm();
-      splice(socket, upstream);
+      splice(socket, tunnel);
     } catch (error) {
-      this.#unreached(client, destination, error);
+      answerFailure(exchange, destination, error, this.group);
     }
   }
 
   /** Some clients, such as axios, send an https:// URL to a proxy in the clear, and leave TLS to it. */
   async #onRequest(message: IncomingMessage, response: ServerResponse): Promise<void> {
-    const client = http1Client(message, response);
-    if (!this.#admits(message, client)) return;
-    const [, scheme = "", authority = "", rest = ""] =
-      /^(https?):\/\/([^/?#]+)(.*)$/i.exec(message.url ?? "") ?? [];
+    const exchange = http1Exchange(message, response);
+    if (!this.#admits(message, exchange)) return;
+    const [, scheme = "", authority = "", rest = ""] = WHOLE_URL.exec(message.url ?? "") ?? [];
     const isSecure = scheme.toLowerCase() === "https";
-    const destination = parseDestination(
-      isSecure || /:\d+$/.test(authority) ? authority : `${authority}:80`,
-    );
+    const address = isSecure || /:\d+$/.test(authority) ? authority : `${authority}:80`;
+    const destination = parseDestination(address);
     if (!scheme || !destination) {
-      answer(client, 400, "this is a proxy, and takes a whole URL");
+      answerInWords(exchange, 400, "this is a proxy, and takes a whole URL");
       return;
     }
-    const bound = isSecure && this.#bound(destination);
-    if (bound)
-      return bound.host.serve({
-        ...client,
-        request: { ...client.request, target: rest.replace(/^(?!\/)/, "/") },
-      });
+    exchange.request.path = `/${rest}`;
+    const bound = isSecure && this.#interceptionOf(destination);
+    if (bound) return bound.host.serve(exchange);
+    // Any other host gets the request with no steps, and so with no value.
+    exchange.request.authority ||= authority;
     try {
-      const { passThrough } = await import("./pass-through.js");
-      await passThrough(new URL(message.url ?? ""), [message, response], this.#env, this.#dialer);
+      const client = new HttpClient(new URL(`${scheme}://${authority}`), this.#dialer);
+      response.once("close", () => client.close());
+      await forward(exchange, [], client);
     } catch (error) {
-      this.#unreached(client, destination, error);
+      answerFailure(exchange, destination, error, this.group);
     }
-  }
-
-  /** Few clients show the body of a failed CONNECT. */
-  #unreached(client: Downstream, destination: Host, error: unknown): void {
-    if (client.sink.destroyed) return;
-    const { message, hint } = unreachable(destination, error);
-    this.scope.note(`${message}; ${hint}`);
-    answer(client, 502, `${message}; ${hint}`);
   }
 }

@@ -33,10 +33,10 @@ function bundleOf(texts: readonly string[]): string {
   return `${[...new Set(texts.flatMap((text) => text.match(CERTIFICATE) ?? []))].join("\n")}\n`;
 }
 
-export function trustVariables(authority: string, scope: ProxyGroup): Record<string, string> {
-  const { env } = scope.surroundings;
+export function trustVariables(authority: string, group: ProxyGroup): Record<string, string> {
+  const { env } = group.context;
   const ownFiles = [...new Set(BUNDLE_VARIABLES.map((name) => env[name]))];
-  const bundle = scope.write(
+  const bundle = group.write(
     "roots.pem",
     bundleOf([authority, ...systemAuthorities(env), ...ownFiles.map(textOf)]),
   );
@@ -44,11 +44,11 @@ export function trustVariables(authority: string, scope: ProxyGroup): Record<str
   return {
     ...Object.fromEntries(BUNDLE_VARIABLES.map((name) => [name, bundle])),
     // This one adds to Node's roots, and each certificate in it slows every start.
-    NODE_EXTRA_CA_CERTS: scope.write(
+    NODE_EXTRA_CA_CERTS: group.write(
       "extra.pem",
       bundleOf([authority, textOf(env.NODE_EXTRA_CA_CERTS)]),
     ),
     // The user's own .wgetrc is still read.
-    SYSTEM_WGETRC: scope.write("wgetrc", wgetSettings),
+    SYSTEM_WGETRC: group.write("wgetrc", wgetSettings),
   };
 }

@@ -7,13 +7,15 @@ import * as sasl from "pg/lib/crypto/sasl.js";
 import { usageError, WardenError } from "../../model/errors.js";
 import { formatHost } from "../../model/hosts/hosts.js";
 import { systemAuthorities } from "../../network/authorities.js";
-import { type Dialer, inTime, isOnLoopback, type TlsTerms } from "../../network/dial.js";
+import { type Dialer, httpsUrlOf } from "../../network/dial.js";
+import { isLoopback } from "../../network/proxy.js";
+import type { TlsTerms } from "../../network/tls.js";
 import { readIfPresent } from "../../os/files.js";
 import { homeFolder } from "../../os/folders.js";
 import { int32, readBytes } from "../reader.js";
 import type { Whereabouts } from "../group.js";
-import { AUTHENTICATION, encode, type Message, readMessage, REQUESTS } from "./messages.js";
-import type { Target, Terms } from "./target.js";
+import { AUTHENTICATION, encode, type PostgresMessage, readMessage, REQUESTS } from "./messages.js";
+import type { ServerLogin, ConnectionTerms } from "./target.js";
 
 const MOST_MESSAGES = 1000;
 
@@ -22,7 +24,7 @@ const md5 = (...parts: (string | Buffer)[]): string =>
 
 /** As libpq does, it checks only the chain where the user names its root and asks for less than verify-full. */
 function tlsTermsFor(
-  { sslmode = "", sslrootcert }: Terms,
+  { sslmode = "", sslrootcert }: ConnectionTerms,
   { env, folders = ["."] }: Whereabouts,
 ): TlsTerms {
   const hint =
@@ -32,25 +34,26 @@ function tlsTermsFor(
   if (!sslrootcert) {
     // It may be meant for another server.
     const usual = readIfPresent(resolve(home, ".postgresql/root.crt"))?.toString();
-    return { hint, ownRoots: usual && [usual, ...systemAuthorities(env)].join("\n") };
+    return { hint, onlyRoots: usual && [usual, ...systemAuthorities(env)].join("\n") };
   }
   const files = folders.map((folder) => resolve(folder, sslrootcert.replace(/^~(?=\/)/, home)));
-  const ownRoots = files.map((file) => readIfPresent(file)?.toString()).find(Boolean);
-  if (!ownRoots)
+  const onlyRoots = files.map((file) => readIfPresent(file)?.toString()).find(Boolean);
+  if (!onlyRoots)
     throw usageError(
       "the file that `sslrootcert` or PGSSLROOTCERT names is missing",
       "give its whole path",
     );
-  return { hint, ownRoots, anyName: ["require", "verify-ca"].includes(sslmode) };
+  return { hint, onlyRoots, acceptsAnyName: ["require", "verify-ca"].includes(sslmode) };
 }
 
 /** With verified TLS. Only a server on this machine may do without, and only if `sslmode` does not ask for it. */
 export async function connectTo(
-  { host, terms }: Pick<Target, "host" | "terms">,
+  { host, terms }: Pick<ServerLogin, "host" | "terms">,
   dialer: Dialer,
   where: Whereabouts,
 ): Promise<Socket> {
-  const mayBePlain = isOnLoopback(host) && !/^(?:require|verify)/.test(terms.sslmode ?? "");
+  const mayBePlain =
+    isLoopback(httpsUrlOf(host)) && !/^(?:require|verify)/.test(terms.sslmode ?? "");
   if (mayBePlain && terms.sslmode === "disable") return dialer.direct(host);
   const withoutTls = new WardenError(
     "refused",
@@ -60,7 +63,7 @@ export async function connectTo(
   const askForTls = async (): Promise<Socket> => {
     const socket = await dialer.direct(host);
     socket.write(encode("", int32(REQUESTS.tls)));
-    const answer = await inTime(socket, readBytes(socket, 1));
+    const answer = await dialer.inTime(socket, readBytes(socket, 1));
     // Bytes that follow the answer would pass for ones that TLS has protected.
     if (answer.toString() === "S" && socket.readableLength === 0) return socket;
     socket.destroy();
@@ -75,14 +78,14 @@ export async function connectTo(
 /** Returns what the client is to see: all but the challenges, until the server is ready or gives an error. */
 export async function logIn(
   server: Socket,
-  { host, terms }: Target,
+  { host, terms }: ServerLogin,
   user: string,
   password: string,
-): Promise<Message[]> {
+): Promise<PostgresMessage[]> {
   const secure = server instanceof TLSSocket ? server : undefined;
   const refusal = (cause: string): WardenError =>
     new WardenError("refused", `${formatHost(host)} ${cause}`, "have it use scram-sha-256");
-  const forClient: Message[] = [];
+  const forClient: PostgresMessage[] = [];
   let session: sasl.Session | undefined;
   let isUnproven = false;
   let isAccepted = false;

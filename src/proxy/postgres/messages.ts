@@ -15,7 +15,7 @@ export const AUTHENTICATION = {
 
 const MAX_BYTES = 64 * 1024;
 
-export interface Message {
+export interface PostgresMessage {
   type: string;
   body: Buffer;
 }
@@ -30,7 +30,7 @@ export function encode(type: string, ...parts: (Buffer | string)[]): Buffer {
 
 export const readFirst = (stream: Duplex): Promise<Buffer> => readSized(stream, MAX_BYTES, 4);
 
-export async function readMessage(stream: Duplex): Promise<Message> {
+export async function readMessage(stream: Duplex): Promise<PostgresMessage> {
   return { type: (await readBytes(stream, 1)).toString("latin1"), body: await readFirst(stream) };
 }
 

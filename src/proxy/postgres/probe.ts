@@ -5,7 +5,7 @@ import { Dialer, unreachable } from "../../network/dial.js";
 import { type BoundValue, ProxiedValue } from "../bound-value.js";
 import type { Whereabouts } from "../group.js";
 import { connectTo } from "./login.js";
-import { commandVariables, isUrl, targetOfUrl, termsIn } from "./target.js";
+import { commandVariables, isUrl, loginOfUrl, termsIn } from "./target.js";
 
 /** Connects as the listener would, and hangs up before the login. Throws what a command would be told. */
 export async function tryServers(
@@ -13,21 +13,18 @@ export async function tryServers(
   settings: readonly NamedSecret[],
   where: Whereabouts,
 ): Promise<void> {
-  const credential = new ProxiedValue(bound);
+  const proxied = new ProxiedValue(bound);
   const variables = commandVariables(where, settings);
   const named = hostsIn(bound.routes, "postgres").filter(({ name }) => !name.startsWith("*"));
-  const targets = isUrl(credential)
-    ? [targetOfUrl(credential, variables)]
+  const logins = isUrl(proxied)
+    ? [loginOfUrl(proxied, variables)]
     : named.map((host) => ({ host, terms: termsIn(variables) }));
   const sockets: Socket[] = [];
-  const dialer = new Dialer(where.env, (socket) => {
-    sockets.push(socket.on("error", () => undefined));
-    return socket;
-  });
+  const dialer = new Dialer(where.env, { hold: (socket) => sockets.push(socket) });
   try {
-    for (const target of targets)
-      await connectTo(target, dialer, where).catch((error: unknown) => {
-        throw unreachable(target.host, error);
+    for (const login of logins)
+      await connectTo(login, dialer, where).catch((error: unknown) => {
+        throw unreachable(login.host, error);
       });
   } finally {
     for (const socket of sockets) socket.destroy();

@@ -20,12 +20,12 @@ const SCHEME = /^postgres(?:ql)?(?:\+\w+)?:\/\//i;
 const OF_UPSTREAM =
   /^(?:ssl.*|.*pass.*|host(?:addr)?|port|channel_binding|require_auth|gssencmode|.*(?:secret|token|key).*)$/i;
 
-export interface Target {
+export interface ServerLogin {
   host: Host;
   /** Absent where the lane names none, and the client does. */
   user?: string;
   password: string;
-  terms: Terms;
+  terms: ConnectionTerms;
 }
 
 /** What the user asks of the connection, by libpq's parameter and its variable. warden sees to these in the client's place. */
@@ -36,14 +36,14 @@ const TERMS = {
   require_auth: "PGREQUIREAUTH",
 };
 
-export type Terms = Partial<Record<keyof typeof TERMS, string>>;
+export type ConnectionTerms = Partial<Record<keyof typeof TERMS, string>>;
 
-export function termsIn(variables: Env, query = new URLSearchParams()): Terms {
+export function termsIn(variables: Env, query = new URLSearchParams()): ConnectionTerms {
   const stated = Object.entries(TERMS).map(([name, variable]) => [
     name,
     query.get(name) || variables[variable] || undefined,
   ]);
-  return Object.fromEntries(stated) as Terms;
+  return Object.fromEntries(stated) as ConnectionTerms;
 }
 
 /** The lanes' settings win over the environment, and that over the dotenv files that the app loads itself. */
@@ -60,10 +60,10 @@ export function commandVariables(
 
 export const isUrl = ({ value }: ProxiedValue): boolean => SCHEME.test(value.reveal().trim());
 
-function urlOf(credential: ProxiedValue): URL {
-  const text = credential.value.reveal().trim();
+function urlOf(proxied: ProxiedValue): URL {
+  const text = proxied.value.reveal().trim();
   if (URL.canParse(text)) return new URL(text);
-  const cause = `${credential.name} of ${credential.lane} is not a URL with one host`;
+  const cause = `${proxied.name} of ${proxied.lane} is not a URL with one host`;
   throw usageError(cause, "percent-encode any / ? or # in its password, and name one server");
 }
 
@@ -72,21 +72,21 @@ function unlisted({ name, lane }: ProxiedValue): WardenError {
   return usageError(cause, `have a person run \`warden bind ${name} postgres://HOST:PORT\``);
 }
 
-function listedHost(credential: ProxiedValue, name: string, port: string): Host {
+function listedHost(proxied: ProxiedValue, name: string, port: string): Host {
   const address = addressOf({
     name: name.replace(/^\[|\]$/g, ""),
     port: Number(port || DEFAULT_PORTS.postgres),
   });
   const host = parseDestination(address, "postgres");
-  if (!host || credential.routesTo(host).length === 0) throw unlisted(credential);
+  if (!host || proxied.routesTo(host).length === 0) throw unlisted(proxied);
   return host;
 }
 
-export function targetOfUrl(credential: ProxiedValue, variables: Env): Target {
-  const { hostname, port, username, password, searchParams } = urlOf(credential);
+export function loginOfUrl(proxied: ProxiedValue, variables: Env): ServerLogin {
+  const { hostname, port, username, password, searchParams } = urlOf(proxied);
   return {
     host: listedHost(
-      credential,
+      proxied,
       searchParams.get("host") ?? hostname,
       searchParams.get("port") ?? port,
     ),
@@ -98,12 +98,12 @@ export function targetOfUrl(credential: ProxiedValue, variables: Env): Target {
 
 /** The same user, database and options, at the listener and with its password. */
 export function localUrl(
-  credential: ProxiedValue,
+  proxied: ProxiedValue,
   port: number,
   password: string,
-  terms: Terms,
+  terms: ConnectionTerms,
 ): string {
-  const { protocol, username, pathname, search } = urlOf(credential);
+  const { protocol, username, pathname, search } = urlOf(proxied);
   const kept = search
     .slice(1)
     .split("&")
@@ -113,7 +113,7 @@ export function localUrl(
 }
 
 /** A client could not verify the listener. Nothing is added unless TLS was asked for, since not every driver knows `sslmode`. */
-function withoutTls(scheme: string, { sslmode, sslrootcert }: Terms): string[] {
+function withoutTls(scheme: string, { sslmode, sslrootcert }: ConnectionTerms): string[] {
   if (!sslmode && !sslrootcert) return [];
   if (scheme.endsWith("+asyncpg:")) return ["ssl=disable"];
   // With the system's roots, libpq takes no mode but verify-full.
@@ -121,26 +121,26 @@ function withoutTls(scheme: string, { sslmode, sslrootcert }: Terms): string[] {
 }
 
 /** `settings` are the lane's unbound variables, and `named` its bound ones. Where one server is listed, PGHOST has no say. */
-export function targetOfPassword(
-  credential: ProxiedValue,
+export function loginOfPassword(
+  proxied: ProxiedValue,
   settings: readonly NamedSecret[],
   named: readonly ProxiedValue[],
   variables: Env,
-): Target {
+): ServerLogin {
   const setting = (name: string, bound = named): string | undefined => {
     const value = settings.find((each) => each.name === name)?.secret;
     return (value ?? bound.find((each) => each.bound.variables.includes(name))?.value)
       ?.reveal()
       .trim();
   };
-  const [only, ...others] = hostsIn(credential.bound.routes, "postgres");
+  const [only, ...others] = hostsIn(proxied.bound.routes, "postgres");
   const isSettled = only && others.length === 0 && !only.name.startsWith("*");
   const host = isSettled
     ? only
-    : listedHost(credential, setting("PGHOST") ?? "", setting("PGPORT") ?? "");
+    : listedHost(proxied, setting("PGHOST") ?? "", setting("PGPORT") ?? "");
   // The user's name is sent to the server, so a bound one has to be bound to it too.
   const sendable = named.filter((each) => each.routesTo(host).length > 0);
-  const password = credential.value.reveal().replace(/\r?\n$/, "");
+  const password = proxied.value.reveal().replace(/\r?\n$/, "");
   const terms = termsIn({ ...variables, PGSSLMODE: setting("PGSSLMODE") ?? variables.PGSSLMODE });
   return { host, user: setting("PGUSER", sendable), password, terms };
 }

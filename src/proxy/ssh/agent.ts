@@ -18,19 +18,19 @@ const UNTIL_INPUT_ENDS = 'ssh-agent -D -a "$1" & exec >&-; read line; kill $!';
 const NEEDS_OPENSSH = "install OpenSSH 8.9 or later";
 
 export async function startAgent(
-  credentials: readonly ProxiedValue[],
-  scope: ProxyGroup,
+  values: readonly ProxiedValue[],
+  group: ProxyGroup,
 ): Promise<void> {
-  const { hiddenFolder, env } = scope.surroundings;
+  const { hiddenFolder, env } = group.context;
   // Whoever could replace this socket would be handed the keys.
-  const socket = join(hiddenFolder ? scope.makeFolder(hiddenFolder) : scope.folder, "keys");
+  const socket = join(hiddenFolder ? group.makeFolder(hiddenFolder) : group.folder, "keys");
   const agent = spawn("sh", ["-c", UNTIL_INPUT_ENDS, "sh", socket], {
     env: ENV,
     stdio: ["pipe", "pipe", "ignore"],
     // So that Ctrl-C reaches only the command.
     detached: true,
   });
-  scope.onClose(() => agent.stdin.destroy());
+  group.onClose(() => agent.stdin.destroy());
   const hasStarted = await new Promise((resolve) => {
     agent.on("error", () => resolve(false));
     agent.stdout.on("data", () => resolve(true)).on("end", () => resolve(false));
@@ -42,16 +42,16 @@ export async function startAgent(
 
   const knownHosts = knownHostsFiles(env).filter(existsSync);
   const keys = new Map<string, ProxiedValue>();
-  for (const credential of credentials) {
-    await add(credential, socket, knownHosts);
+  for (const proxied of values) {
+    await add(proxied, socket, knownHosts);
     const listed = (await sshAdd(["-L"], socket)).output.match(/^\S+ \S+/gm) ?? [];
     // With the public key, `ssh -i` finds the private one in the agent.
-    const same = credentials.find(({ value }) => value.equals(credential.value));
+    const same = values.find(({ value }) => value.equals(proxied.value));
     const publicKey = listed.find((key) => !keys.has(key)) ?? same?.standIn.trim() ?? "";
-    keys.set(publicKey, credential);
-    credential.standIn = `${publicKey}\n`;
+    keys.set(publicKey, proxied);
+    proxied.standIn = `${publicKey}\n`;
   }
-  scope.variables.SSH_AUTH_SOCK = await scope.listenOnSocket(relayTo(socket, keys, scope), "agent");
+  group.variables.SSH_AUTH_SOCK = await group.listenOnSocket(relayTo(socket, keys, group), "agent");
 }
 
 /** As known_hosts names it. */

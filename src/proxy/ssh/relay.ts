@@ -22,15 +22,15 @@ function isAllowed(message: Buffer): boolean {
 export function relayTo(
   agentSocket: string,
   keys: ReadonlyMap<string, ProxiedValue>,
-  scope: ProxyGroup,
+  group: ProxyGroup,
 ): Server {
   const report = (request: Buffer, answer: Buffer): void => {
     const blob = ` ${firstString(request).toString("base64")}`;
-    const [, credential] = [...keys].find(([key]) => key.endsWith(blob)) ?? [];
-    if (!credential) return;
-    const host = hostsIn(credential.bound.routes, "ssh").map(formatHost).join(",");
+    const [, proxied] = [...keys].find(([key]) => key.endsWith(blob)) ?? [];
+    if (!proxied) return;
+    const host = hostsIn(proxied.bound.routes, "ssh").map(formatHost).join(",");
     const outcome = answer[0] === TYPES.signature ? "ok" : "refused";
-    scope.report({ lane: credential.lane, protocol: "ssh", host, method: "sign", outcome });
+    group.report({ lane: proxied.lane, protocol: "ssh", host, method: "sign", outcome });
   };
   const serve = async (client: Socket, agent: Socket): Promise<void> => {
     for (;;) {
@@ -45,7 +45,7 @@ export function relayTo(
     }
   };
   return createServer((client) => {
-    const agent = scope.hold(connect(agentSocket));
+    const agent = group.hold(connect(agentSocket));
     serve(client, agent).catch(() => (client.destroy(), agent.destroy()));
   });
 }

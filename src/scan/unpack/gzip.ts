@@ -1,15 +1,16 @@
 import { createGunzip, type Gunzip } from "node:zlib";
-import { damaged, type Input, type Sink } from "./input.js";
+import type { Input, Sink } from "./input.js";
 
 const CHUNK = 32 * 1024;
 const OPTIONS = { chunkSize: 128 * 1024 };
 
 /**
- * zlib drops what it unpacked in the step that met damage, which can be all of a small file. So a
- * scout tries each chunk first, and one that fails it is fed a byte at a time.
+ * Unlike the decoder for HTTP, this gives all that comes before any damage. zlib drops the output
+ * of the write that meets damage, which can be all of a small file. So a second decoder tries each
+ * chunk first, and if that fails, the chunk is written a byte at a time.
  */
-export async function unpack(input: Input, sink: Sink): Promise<void> {
-  const scout = createGunzip(OPTIONS).resume();
+export async function unpackGzip(input: Input, sink: Sink): Promise<void> {
+  const trial = createGunzip(OPTIONS).resume();
   const reader = createGunzip(OPTIONS);
   reader.on("data", (bytes: Buffer) => {
     try {
@@ -19,8 +20,8 @@ export async function unpack(input: Input, sink: Sink): Promise<void> {
     }
   });
   try {
-    for (let chunk = input.take(CHUNK); chunk.length > 0; chunk = input.take(CHUNK)) {
-      const step = await feed(scout, chunk).then(
+    for (const chunk of input.chunks(CHUNK)) {
+      const step = await feed(trial, chunk).then(
         () => chunk.length,
         () => 1,
       );
@@ -34,7 +35,7 @@ export async function unpack(input: Input, sink: Sink): Promise<void> {
     }
     await new Promise((resolve, reject) => reader.once("error", reject).once("end", resolve).end());
   } finally {
-    scout.destroy();
+    trial.destroy();
     reader.destroy();
   }
 }
@@ -49,8 +50,8 @@ function feed(gunzip: Gunzip, bytes: Buffer): Promise<void> {
   });
 }
 
-/** zlib stops without a word at a zero byte after a member, whatever follows it. */
+/** zlib silently stops at a zero byte after a member. Anything but zeros there would go unread. */
 function expectPadding(first: Buffer, input: Input): void {
   for (let rest = first; rest.length > 0; rest = input.take(CHUNK))
-    if (rest.some((byte) => byte !== 0)) throw damaged();
+    if (rest.some((byte) => byte !== 0)) throw new Error("data after the last member");
 }

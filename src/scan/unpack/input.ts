@@ -2,13 +2,7 @@ import { readSync } from "node:fs";
 
 const READ_AHEAD = 64 * 1024;
 
-/** Why an archive was not read to its end. The message is warden's own, and safe to print. */
-export class UnreadArchive extends Error {}
-
-export const damaged = (): UnreadArchive =>
-  new UnreadArchive("a damaged or truncated archive, searched as far as it goes");
-
-/** Takes unpacked bytes, which are good only during the call. */
+/** Takes unpacked bytes, which may be overwritten once it returns. */
 export type Sink = (bytes: Uint8Array) => void;
 
 /** A file or stream whose opening has been read already. */
@@ -31,12 +25,20 @@ export class Input {
     this.bytesTaken += taken.length;
     return taken;
   }
+
+  /** All that is left, in pieces of this size. */
+  *chunks(size: number): Generator<Buffer> {
+    for (let chunk = this.take(size); chunk.length > 0; chunk = this.take(size)) yield chunk;
+  }
 }
 
 /** Reads until the buffer is full or the file ends, and returns how much the buffer holds. */
 export function fill(fd: number, buffer: Buffer, from: number): number {
   let length = from;
-  for (let read = 1; read > 0 && length < buffer.length; length += read)
-    read = readSync(fd, buffer, length, buffer.length - length, null);
+  while (length < buffer.length) {
+    const read = readSync(fd, buffer, length, buffer.length - length, null);
+    if (read === 0) break;
+    length += read;
+  }
   return length;
 }

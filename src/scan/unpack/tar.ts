@@ -4,7 +4,7 @@ const BLOCK = 512;
 /** A member's header, and enough of its content to tell its format. */
 const HEAD = BLOCK + 8;
 
-/** Watches a stream that may be a tar file for a compressed member, which a search cannot see into. */
+/** Notices if a stream is a tar file with a compressed member, which a search cannot see into. */
 export class TarWatch {
   hasCompressedMember = false;
   #head: Buffer = Buffer.alloc(0);
@@ -24,10 +24,8 @@ export class TarWatch {
   }
 
   #readHead(head: Buffer): void {
-    const size =
-      head.toString("latin1", 257, 262) === "ustar"
-        ? parseInt(head.toString("latin1", 124, 136), 8)
-        : NaN;
+    const isTar = head.toString("latin1", 257, 262) === "ustar";
+    const size = isTar ? parseInt(head.toString("latin1", 124, 136), 8) : NaN;
     this.hasCompressedMember = size > 0 && compressionOf(head.subarray(BLOCK)) !== undefined;
     // After an empty member, those bytes are the start of the next header.
     this.#head = size === 0 ? head.subarray(BLOCK) : Buffer.alloc(0);

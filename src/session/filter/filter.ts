@@ -1,4 +1,4 @@
-// The filter's server, with all that it has to know.
+// A session's model filter: what it knows, and what it tells the hook and the closing report.
 import { setTimeout as sleep } from "node:timers/promises";
 import { allowances, readAllowed } from "../../audit/allowed-values.js";
 import { SecretsAtHand } from "../../credentials/at-hand.js";
@@ -12,12 +12,15 @@ import type {
   HookQuestion,
   Unread,
 } from "../../model/session.js";
+import type { Header } from "../../network/headers.js";
 import type { Env, Folders } from "../../os/folders.js";
 import { heldByProject } from "../../os/project-text.js";
 import { whyUnclean } from "../../rules/transcripts.js";
 import type { Cleaning } from "../../transcripts/clean.js";
 import { EditRestorer, mayRestoreFrom } from "./edits.js";
 import { FilterServer } from "./server.js";
+import { filterStep } from "./step.js";
+import { RelayedCalls } from "./tool-calls.js";
 import { Transcripts } from "./transcripts.js";
 
 export interface FilterReport {
@@ -32,11 +35,11 @@ export interface FilterReport {
   resume?: string;
 }
 
-/** Commands inherit it in the base URL. It ends with the session, so the report leaves it out. */
+/** Commands can see it in the base URL. It is masked, but not reported: it dies with the session. */
 const OWN_PASSWORD = "filter password";
 
 const PREPARE_AFTER_MS = 20;
-/** Searching any text builds the index of the values, and compiles the detector's patterns. */
+/** Text to practise on. A first search builds the index of the values, and compiles the detector's patterns. */
 const REHEARSAL =
   "const accessToken = await readAccessToken(tokenFileName, { password: options.password });\n".repeat(
     200,
@@ -48,6 +51,7 @@ export class Filter {
   readonly #atHand: SecretsAtHand;
   readonly #edits: EditRestorer;
   readonly #transcripts: Transcripts;
+  readonly #calls = new RelayedCalls();
   #lastNotice = "";
   #unread: Unread[] = [];
   #allowed = "[]";
@@ -70,23 +74,27 @@ export class Filter {
       (bytes) => this.masker.hitsIn(bytes),
       (file) => mayRestoreFrom(file, { ...where, cwd }),
     );
-    this.server = new FilterServer(
-      where.env,
-      async (body) => {
+    const step = filterStep({
+      maskerFor: async (body) => {
         await this.refresh();
         this.#transcripts.regainFrom(body);
         return this.masker;
       },
-      (headers) => {
-        this.#state.requests++;
-        for (const conversation of conversationsIn(headers)) this.#transcripts.note(conversation);
-      },
-      (tool, input) => this.#edits.restore(tool, input),
-    );
+      onMasked: (headers) => this.#countRequest(headers),
+      restore: (tool, input) => this.#edits.restore(tool, input),
+      calls: this.#calls,
+    });
+    this.server = new FilterServer(where.env, step);
     this.masker.learn([{ name: OWN_PASSWORD, secret: this.server.password }]);
   }
 
-  /** Does what would slow the first request, unless the harness ends at once. */
+  #countRequest(headers: readonly Header[]): void {
+    this.#state.requests++;
+    const byName = Object.fromEntries(headers.map(([name, value]) => [name.toLowerCase(), value]));
+    for (const conversation of conversationsIn(byName)) this.#transcripts.note(conversation);
+  }
+
+  /** Does the slow work that the first request would wait for, unless the harness ends at once. */
   async prepare(): Promise<void> {
     await this.refresh();
     await sleep(PREPARE_AFTER_MS, undefined, { ref: false });
@@ -107,17 +115,17 @@ export class Filter {
     this.#state.harness = harness;
     return {
       state: this.#state,
-      hasRelayed: (use) => this.server.calls.has(use),
+      hasRelayed: (use) => this.#calls.has(use),
       advise: (question) => this.#advise(question),
     };
   }
 
   async #advise({ use, conversation, cwd, files }: HookQuestion): Promise<HookAdvice> {
-    const unclean =
-      !use &&
-      conversation &&
-      whyUnclean(this.#transcripts.othersLists(), conversation, resumeCommand(conversation));
-    if (unclean) return { maskedFiles: [], unclean };
+    if (conversation && !use) {
+      const lists = this.#transcripts.othersLists();
+      const unclean = whyUnclean(lists, conversation, resumeCommand(conversation));
+      if (unclean) return { maskedFiles: [], unclean };
+    }
     if (conversation) this.#transcripts.note(conversation, !use);
     this.#atHand.include(files);
     if (!use || files.length > 0) await this.refresh();
@@ -136,7 +144,10 @@ export class Filter {
     return isNew ? `warden cannot mask these yet, and keeps trying: ${causes}` : undefined;
   }
 
-  /** Before the harness starts, since it may resume one. Returns notes for the person. */
+  /**
+   * Cleans the conversations that a killed session left. Call it before the harness starts, which
+   * may resume one. Returns notes for the person.
+   */
   async finishAbandoned(): Promise<string[]> {
     const left = await this.#transcripts.finishAbandoned(() => this.refresh());
     return left.map(
@@ -152,7 +163,7 @@ export class Filter {
       cleaning: await this.#transcripts.finish(),
       resume: latest && resumeCommand(latest),
       state: this.#state,
-      missedHook: this.server.calls.hasAny && this.#state.confirmed + this.#state.stopped === 0,
+      missedHook: this.#calls.hasAny && this.#state.confirmed + this.#state.stopped === 0,
       masked: [...this.masker.counts].filter(([name]) => name !== OWN_PASSWORD),
       refusals: [...this.server.refusals],
       unread: [...this.#unread, ...this.#atHand.unread],

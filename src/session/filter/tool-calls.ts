@@ -1,6 +1,7 @@
-// The tool calls in the replies that the filter has relayed. A call that is not among them came by another way.
-import type { IncomingHttpHeaders } from "node:http";
+// The tool calls in the replies that the filter has relayed. If the hook is asked about any other
+// call, the harness has reached its model without the filter.
 import type { ToolUse } from "../../model/session.js";
+import { type Header, headerIn } from "../../network/headers.js";
 import type { ModelCall } from "./reply.js";
 
 const ID = /"(?:id|call_id|toolCallId)"\s{0,8}:\s{0,8}"([^"\\]{1,200})"/g;
@@ -23,8 +24,8 @@ export class RelayedCalls {
   readonly #confirmed = new WeakSet<ModelCall>();
 
   /** Codex names the turn in a header, and a turn keeps one provider throughout. */
-  noteRequest(headers: IncomingHttpHeaders): void {
-    const turn = /"turn_id":"([^"]+)"/.exec(String(headers["x-codex-turn-metadata"]))?.[1];
+  noteRequest(headers: readonly Header[]): void {
+    const turn = /"turn_id":"([^"]+)"/.exec(headerIn(headers, "x-codex-turn-metadata") ?? "")?.[1];
     if (turn === undefined) return;
     // Added anew, so that a long turn stays among the latest.
     this.#ids.delete(turn);
@@ -32,10 +33,11 @@ export class RelayedCalls {
   }
 
   add(call: ModelCall): void {
-    if (this.#calls.push(call) > MOST_CALLS) this.#calls.shift();
+    this.#calls.push(call);
+    if (this.#calls.length > MOST_CALLS) this.#calls.shift();
   }
 
-  /** For one reply. Each chunk has to be shown to it before the harness gets that chunk. */
+  /** Returns a function for one reply. Call it with each chunk, before the harness gets that chunk. */
   watchIds(): (chunk: Buffer) => void {
     let tail = "";
     return (chunk) => {
@@ -43,12 +45,15 @@ export class RelayedCalls {
       // A copy, since a slice of the text would keep all of it.
       for (const [, id = ""] of text.matchAll(ID))
         this.#ids.add(Buffer.from(id, "latin1").toString());
-      for (const id of this.#ids) if (this.#ids.size <= MOST_IDS || !this.#ids.delete(id)) break;
+      for (const oldest of this.#ids) {
+        if (this.#ids.size <= MOST_IDS) break;
+        this.#ids.delete(oldest);
+      }
       tail = text.slice(-LONGEST_MATCH);
     };
   }
 
-  /** By id where both sides have one, else by arguments. Two hooks may ask about one call. */
+  /** Matches by id where both sides have one, else by arguments. Two hooks may ask about one call. */
   has({ id, turn, name, input }: ToolUse): boolean {
     if ([id, turn].some((each) => each !== undefined && this.#ids.has(each))) return true;
     if (id === undefined && name === CALLED_FOR_PERSON) return true;
@@ -62,10 +67,13 @@ export class RelayedCalls {
       return includesAll(used, relayed) || includesAll(relayed, used);
     };
     const waiting = calls.filter((call) => !this.#confirmed.has(call));
-    // One of the person's hooks may have rewritten the arguments. A call that has not yet run vouches for one such.
+    // One of the person's hooks may have rewritten the arguments. So a call that has not yet run
+    // also matches by its name alone, once.
     const call = waiting.findLast(isSame) ?? calls.findLast(isSame) ?? waiting.findLast(hasName);
-    if (call) this.#confirmed.add(Object.assign(call, { input }));
-    return call !== undefined;
+    if (!call) return false;
+    call.input = input;
+    this.#confirmed.add(call);
+    return true;
   }
 }
 

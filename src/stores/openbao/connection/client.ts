@@ -1,5 +1,7 @@
 import { Secret } from "../../../model/secret.js";
 import type { StoreUser } from "../../../model/store.js";
+import type { WholeReply } from "../../../network/client.js";
+import { type Header, headerIn } from "../../../network/headers.js";
 import type { Env } from "../../../os/folders.js";
 import { explainFailure, ignoringStatus, NO_MESSAGE, Rejection } from "./failures.js";
 import { hasLogin, logIn } from "./login.js";
@@ -9,7 +11,7 @@ import { withRetries } from "./retry.js";
 import { type Connection, connectionFrom } from "./settings.js";
 import { Standby } from "./standby.js";
 import { type FoundToken, findToken, logsInFirst } from "./token.js";
-import { type Incoming, NoReply, Transport } from "./transport.js";
+import { NoReply, Transport } from "./transport.js";
 
 /** Requests to the server, as the caller. No error that it throws holds a token or a value. */
 export class ServerClient {
@@ -39,10 +41,13 @@ export class ServerClient {
   /** Looks for the token again, or logs in again. */
   findCredentialAgain(): Promise<FoundToken | undefined> {
     const { env, connection, user } = this;
-    const find = async (): Promise<FoundToken | undefined> =>
-      (logsInFirst(env, user) ? undefined : await findToken(env, connection, user)) ??
-      (hasLogin(env) ? logIn(this) : undefined);
-    return (this.#credential = find());
+    const find = async (): Promise<FoundToken | undefined> => {
+      if (logsInFirst(env, user)) return logIn(this);
+      const found = await findToken(env, connection, user);
+      return !found && hasLogin(env) ? logIn(this) : found;
+    };
+    this.#credential = find();
+    return this.#credential;
   }
 
   /** Fails with a Rejection or NoReply, so call it inside `withErrorContext`. */
@@ -57,17 +62,18 @@ export class ServerClient {
     return (await this.send<Data>({ method: "GET", path, ...overrides })).data;
   }
 
-  /** Every name in a folder. A policy's `pagination_limit` cuts each reply, and does not say so. */
+  /** Every name in a folder, page by page: a policy's `pagination_limit` silently cuts a reply. */
   async list(path: string, fresh?: boolean): Promise<string[]> {
-    // A wrapped listing that is empty has a message.
+    // A fresh listing may be wrapped, and then the 404 for an empty folder has a message.
     const whenEmpty = fresh ? /^$|unsupported path/ : NO_MESSAGE;
     const names = new Set<string>();
-    for (let after: string | undefined; ;) {
+    let after: string | undefined;
+    for (;;) {
       const request = { method: "LIST", query: { limit: 0, after }, fresh } as const;
-      const { keys = [] } =
-        (await this.get<{ keys?: string[] }>(path, request).catch(
-          ignoringStatus(404, whenEmpty),
-        )) ?? {};
+      const page = await this.get<{ keys?: string[] }>(path, request).catch(
+        ignoringStatus(404, whenEmpty),
+      );
+      const keys = page?.keys ?? [];
       // Vault has no pages, and sends the whole list again.
       if (keys.every((name) => names.has(name))) return [...names];
       for (const name of keys) names.add(name);
@@ -81,35 +87,32 @@ export class ServerClient {
   }
 
   async #sendTo<Data>(address: string, request: ServerRequest): Promise<ServerReply<Data>> {
-    const { method, path, body, token, wrapTtl, rootNamespace, parse } = request;
-    const bearer = token === undefined ? (await this.credential())?.token : token;
-    const { namespace } = this.connection;
-    const headers = {
-      "X-Vault-Request": "true",
-      ...(namespace && !rootNamespace && { "X-Vault-Namespace": namespace }),
-      ...(bearer && { "X-Vault-Token": bearer.reveal() }),
-      ...(wrapTtl && { "X-Vault-Wrap-TTL": `${wrapTtl}s` }),
-      ...(body && {
-        "Content-Type": method === "PATCH" ? "application/merge-patch+json" : "application/json",
-      }),
-    };
-    // Proxies and Node's own parser know no LIST.
-    const query = Object.entries({ list: method === "LIST" ? "true" : undefined, ...request.query })
-      .flatMap(([name, value]) =>
-        value === undefined ? [] : `${name}=${encodeURIComponent(value)}`,
-      )
-      .join("&");
-    const reply = await this.#transport.send({
+    const { method, body } = request;
+    const headers = await this.#headersFor(request);
+    const reply = await this.#transport.send(urlOf(address, request), {
+      // Proxies and Node's own parser know no LIST, so the URL says it.
       method: method === "LIST" ? "GET" : method,
-      url: new URL(`${address}/v1/${encodePath(path)}${query && `?${query}`}`),
       headers,
-      body: body && toJson(body),
+      body: body && Buffer.from(toJson(body)),
     });
-    const content = bodyOf(reply, parse);
+    const content = bodyOf(reply, request.parse);
     if (reply.status === 200 || reply.status === 204) return content as ServerReply<Data>;
     const reason = Array.isArray(content.errors) ? content.errors.join("\n") : "";
-    const retryAfterMs = (Number(reply.headers["retry-after"]) || 0) * 1000;
+    const retryAfterMs = (Number(headerIn(reply.headers, "retry-after")) || 0) * 1000;
     throw new Rejection(reply.status, reason, content.data, retryAfterMs);
+  }
+
+  async #headersFor(request: ServerRequest): Promise<Header[]> {
+    const { method, body, wrapTtl, rootNamespace } = request;
+    const token = request.token === undefined ? (await this.credential())?.token : request.token;
+    const { namespace } = this.connection;
+    const type = method === "PATCH" ? "application/merge-patch+json" : "application/json";
+    const headers: Header[] = [["X-Vault-Request", "true"]];
+    if (namespace && !rootNamespace) headers.push(["X-Vault-Namespace", namespace]);
+    if (token) headers.push(["X-Vault-Token", token.reveal()]);
+    if (wrapTtl) headers.push(["X-Vault-Wrap-TTL", `${wrapTtl}s`]);
+    if (body) headers.push(["Content-Type", type]);
+    return headers;
   }
 
   /** Turns what goes wrong in `work` into a WardenError. `action` completes "the token may not ...". */
@@ -128,6 +131,15 @@ export class ServerClient {
   }
 }
 
+function urlOf(address: string, { method, path, query }: ServerRequest): URL {
+  const pairs = method === "LIST" ? ["list=true"] : [];
+  for (const [name, value] of Object.entries(query ?? {}))
+    if (value !== undefined) pairs.push(`${name}=${encodeURIComponent(value)}`);
+  const url = new URL(`${address}/v1/${encodePath(path)}`);
+  url.search = pairs.join("&");
+  return url;
+}
+
 function encodePath(path: string): string {
   const segments = path.split("/");
   // The catalog refuses these, but a listing or an argument could still bring one.
@@ -137,7 +149,7 @@ function encodePath(path: string): string {
 }
 
 function bodyOf(
-  { status, text }: Incoming,
+  { status, text }: WholeReply,
   parse: (text: string) => unknown = JSON.parse,
 ): { errors?: unknown; data?: unknown } {
   if (status === 204) return {};

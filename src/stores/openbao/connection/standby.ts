@@ -1,10 +1,11 @@
-// OpenBao's standbys answer reads from their own copy, which may lag, and some versions fail what they should pass on.
+// An OpenBao standby answers reads from its own copy, which may lag. Some versions also fail
+// requests that they should pass on to the leader.
 import { Secret } from "../../../model/secret.js";
 import { ignoringStatus, rejected } from "./failures.js";
 import type { ServerReply, ServerRequest } from "./request.js";
 import { LONG_LAG, retryWhileStale } from "./retry.js";
 import type { Connection } from "./settings.js";
-import { NoReply } from "./transport.js";
+import { isDowngrade, NoReply } from "./transport.js";
 
 interface NodeState {
   ha_enabled?: boolean;
@@ -25,36 +26,30 @@ export class Standby {
     private readonly sendTo: SendTo,
   ) {}
 
-  /** Whether the node that answers is one. A null `token` asks without the caller's. */
+  /** Whether a standby answers at the store's address. A null `token` asks without a token. */
   async isAnswering(token?: null): Promise<boolean> {
     return (await this.#leaderElsewhere(token)) !== undefined;
   }
 
-  /** Sends to the node at the store's address and, where that fails a request that needs the leader, to the leader. */
+  /** Sends to the store's address. If a standby fails a `needsLeader` request, tries the leader. */
   async send<Data>(request: ServerRequest): Promise<ServerReply<Data>> {
     const { socketPath, url, address, followRedirect } = this.connection;
     try {
       return await this.sendTo(socketPath ? url.origin : address, request);
     } catch (error) {
-      const leader =
-        request.needsLeader &&
-        followRedirect &&
-        rejected(error, 500) &&
-        (await this.#leaderElsewhere(null));
-      // As with a redirect, the token never goes from TLS to plain text.
-      if (
-        !leader ||
-        !URL.canParse(leader) ||
-        !["https:", url.protocol].includes(new URL(leader).protocol)
-      )
-        throw error;
+      if (!request.needsLeader || !followRedirect || !rejected(error, 500)) throw error;
+      const leader = (await this.#leaderElsewhere(null)) ?? "";
+      if (!URL.canParse(leader) || isDowngrade(url, new URL(leader))) throw error;
       return this.sendTo<Data>(new URL(leader).origin, request).catch((second: unknown) => {
         throw second instanceof NoReply ? error : second;
       });
     }
   }
 
-  /** A standby passes on each request for a wrapped reply, so this works where the leader's own address is out of reach. */
+  /**
+   * Reads from the leader. A standby passes on every request for a wrapped reply, so this asks for
+   * one. That works even where the leader's own address is out of reach.
+   */
   async readFresh<Data>(request: ServerRequest): Promise<ServerReply<Data>> {
     if (!(await this.isAnswering())) return this.send(request);
     const wrapped = await this.send<Data>({ ...request, wrapTtl: 60, needsLeader: true }).catch(
@@ -93,7 +88,7 @@ export class Standby {
       },
       (error: unknown) => {
         this.#leader = undefined;
-        // The request that follows reports anything else, but would double the wait for a timeout.
+        // The next request will meet and report any other failure. A timeout would be waited twice.
         if (error instanceof NoReply && error.code === "TIMEOUT") throw error;
         return undefined;
       },

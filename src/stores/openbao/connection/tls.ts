@@ -1,8 +1,9 @@
+// The TLS settings of the bao CLI.
 import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
-import tls, { type ConnectionOptions } from "node:tls";
+import { createSecureContext } from "node:tls";
 import { usageError } from "../../../model/errors.js";
-import { rememberedRoot } from "../../../network/authorities.js";
+import type { TlsSettings } from "../../../network/tls.js";
 import { errorCode } from "../../../os/files.js";
 import type { Env } from "../../../os/folders.js";
 import { flagSetting, invalidSetting, readNamed, type Setting, setting } from "./settings.js";
@@ -23,38 +24,36 @@ function pemSetting(env: Env, suffix: string): Setting | undefined {
   return setting(env, `${suffix}_BYTES`) ?? (file && { name: file.name, value: readNamed(file) });
 }
 
-/** The authorities that CACERT, CACERT_BYTES and CAPATH name. */
-export function ownAuthorities(env: Env): string[] {
+/** The roots that CACERT, CACERT_BYTES and CAPATH name. */
+function extraRoots(env: Env): string[] {
   const folder = setting(env, "CAPATH");
-  const sources = [
-    pemSetting(env, "CACERT"),
-    folder && { name: folder.name, value: readNamed(folder, readFolder) },
-  ];
-  return sources.flatMap((source) => {
-    if (source && !source.value.includes("BEGIN CERTIFICATE"))
-      throw invalidSetting(source, "a PEM certificate");
-    return source?.value ?? [];
-  });
+  const inFolder = folder && { name: folder.name, value: readNamed(folder, readFolder) };
+  const given = [pemSetting(env, "CACERT"), inFolder].filter((each) => each !== undefined);
+  const invalid = given.find(({ value }) => !value.includes("BEGIN CERTIFICATE"));
+  if (invalid) throw invalidSetting(invalid, "a PEM certificate");
+  return given.map(({ value }) => value);
 }
 
-/** The user's own, and the root that last vouched for this server if the system still trusts it. */
-export function likelyAuthorities(env: Env, url: URL): string[] {
-  return [...ownAuthorities(env), ...rememberedRoot(env, url)];
-}
-
-export function tlsOptions(env: Env, ca: string[]): ConnectionOptions {
-  const cert = pemSetting(env, "CLIENT_CERT");
-  const key = pemSetting(env, "CLIENT_KEY");
+function clientCertificate(env: Env): Pick<TlsSettings, "cert" | "key"> {
+  const cert = pemSetting(env, "CLIENT_CERT")?.value;
+  const key = pemSetting(env, "CLIENT_KEY")?.value;
+  if (cert === undefined && key === undefined) return {};
   const hint = "set BAO_CLIENT_CERT and BAO_CLIENT_KEY to a matching pair of unencrypted PEM files";
-  if (!cert !== !key)
+  if (cert === undefined || key === undefined)
     throw usageError("only one of the client certificate and its key is set", hint);
-  const servername = setting(env, "TLS_SERVER_NAME")?.value;
-  // Always explicit, or NODE_TLS_REJECT_UNAUTHORIZED would decide.
-  const rejectUnauthorized = !flagSetting(env, "SKIP_VERIFY");
   try {
-    const secureContext = tls.createSecureContext({ ca, cert: cert?.value, key: key?.value });
-    return { secureContext, rejectUnauthorized, ...(servername && { servername }) };
+    createSecureContext({ ca: [], cert, key });
   } catch (error) {
     throw usageError(`the client certificate cannot be used (${errorCode(error) ?? "?"})`, hint);
   }
+  return { cert, key };
+}
+
+export function tlsSettings(env: Env): TlsSettings {
+  return {
+    extraRoots: extraRoots(env),
+    ...clientCertificate(env),
+    serverName: setting(env, "TLS_SERVER_NAME")?.value,
+    skipsVerification: flagSetting(env, "SKIP_VERIFY"),
+  };
 }

@@ -1,134 +1,81 @@
-import http from "node:http";
-import { agentFor } from "../../../network/agent.js";
-import { errorCode } from "../../../os/files.js";
+import { addressedTo, HttpClient, type WholeReply } from "../../../network/client.js";
+import { Dialer, reasonOf } from "../../../network/dial.js";
+import { headerIn } from "../../../network/headers.js";
+import type { HttpRequest } from "../../../network/messages.js";
+import { proxyUrl, standardProxyFor } from "../../../network/proxy.js";
 import type { Env } from "../../../os/folders.js";
-import { proxyFor } from "./proxy.js";
-import type { Connection } from "./settings.js";
+import { type Connection, setting } from "./settings.js";
 
-const MAX_REPLY_BYTES = 64 * 1024 * 1024;
-const UNKNOWN_AUTHORITY = /SELF_SIGNED|UNABLE_TO_(GET_ISSUER|VERIFY_LEAF)/;
+const REDIRECTS = [301, 302, 307];
 
-export interface Outgoing {
-  method: string;
-  url: URL;
-  headers: Record<string, string>;
-  body: string | undefined;
-}
+type Outgoing = Pick<HttpRequest, "method" | "headers" | "body">;
 
-export interface Incoming {
-  status: number;
-  headers: http.IncomingHttpHeaders;
-  text: string;
-}
-
-/** A request with no whole reply. It keeps a code and nothing else, so it cannot carry a token. */
+/** A request that got no whole reply. It keeps only a code, so it cannot carry a token. */
 export class NoReply extends Error {
   constructor(
     readonly code: string,
-    /** The first server answered, and sent us on. */
+    /** The first server answered with a redirect, and the second one failed. */
     readonly redirected = false,
   ) {
     super(code);
   }
 }
 
-/** HTTP as the bao CLI speaks it: one redirect at most, and never from TLS to plain text. */
+/** As in the bao CLI, its own proxy variables apply to every address, even one on loopback. */
+export function proxyFor(url: URL, env: Env): URL | undefined {
+  const own = setting(env, "PROXY_ADDR") ?? setting(env, "HTTP_PROXY");
+  return own ? proxyUrl(own.name, own.value) : standardProxyFor(url, env);
+}
+
+/** The token may follow a redirect, but never from TLS to plain HTTP. */
+export function isDowngrade(from: URL, to: URL): boolean {
+  return to.protocol !== "https:" && to.protocol !== from.protocol;
+}
+
+/** HTTP as the bao CLI speaks it: with its settings, and one redirect at most. */
 export class Transport {
-  readonly #routes = new Map<string, Promise<http.RequestOptions>>();
-  /** Parsing the system's roots takes longer than the rest of a call, so they wait until the likely ones fail. */
-  #trustSystem = false;
+  readonly #clientsByOrigin = new Map<string, Promise<HttpClient>>();
 
   constructor(
     private readonly connection: Connection,
     private readonly env: Env,
   ) {}
 
-  async send(request: Outgoing): Promise<Incoming> {
-    const reply = await this.#exchange(request, false);
-    if (![301, 302, 307].includes(reply.status)) return reply;
-    const { location = "" } = reply.headers;
-    if (!this.connection.followRedirect || !URL.canParse(location, request.url.href))
+  async send(url: URL, request: Outgoing): Promise<WholeReply> {
+    const reply = await this.#sendOnce(url, request, false);
+    if (!REDIRECTS.includes(reply.status)) return reply;
+    const location = headerIn(reply.headers, "location") ?? "";
+    if (!this.connection.followRedirect || !URL.canParse(location, url.href))
       throw new NoReply("REDIRECT");
-    const url = new URL(location, request.url);
-    if (url.protocol !== "https:" && url.protocol !== request.url.protocol)
-      throw new NoReply("DOWNGRADE");
-    const second = await this.#exchange({ ...request, url }, true);
-    if ([301, 302, 307].includes(second.status)) throw new NoReply("REDIRECT");
+    const next = new URL(location, url);
+    if (isDowngrade(url, next)) throw new NoReply("DOWNGRADE");
+    const second = await this.#sendOnce(next, request, true);
+    if (REDIRECTS.includes(second.status)) throw new NoReply("REDIRECT");
     return second;
   }
 
-  async #exchange(request: Outgoing, redirected: boolean): Promise<Incoming> {
-    const trustedSystem = this.#trustSystem;
-    const key = `${request.url.origin} ${String(trustedSystem)}`;
-    const route = this.#routes.get(key) ?? this.#route(request.url);
-    this.#routes.set(key, route);
-    const options = await route;
+  async #sendOnce(url: URL, request: Outgoing, redirected: boolean): Promise<WholeReply> {
+    const opening = this.#clientsByOrigin.get(url.origin) ?? this.#openClient(url);
+    this.#clientsByOrigin.set(url.origin, opening);
+    const client = await opening;
+    const addressed = { ...request, ...addressedTo(url) };
     try {
-      return await exchange(request, options, this.connection.timeoutMs);
+      return await client.sendAndRead(addressed, this.connection.timeoutMs);
     } catch (error) {
-      const code = errorCode(error) ?? "ERROR";
-      if (trustedSystem || !UNKNOWN_AUTHORITY.test(code)) throw new NoReply(code, redirected);
-      this.#trustSystem = true;
-      return this.#exchange(request, redirected);
+      throw new NoReply(reasonOf(error) ?? "ERROR", redirected);
     }
   }
 
-  async #route(url: URL): Promise<http.RequestOptions> {
-    const { socketPath, url: home } = this.connection;
-    if (socketPath && url.origin === home.origin)
-      return { socketPath, agent: await agentFor(url, undefined) };
-    const agent = await agentFor(url, proxyFor(url, this.env));
-    if (url.protocol === "http:") return { agent };
-    const { rememberRoot, systemAuthorities } = await import("../../../network/authorities.js");
-    const { likelyAuthorities, ownAuthorities, tlsOptions } = await import("./tls.js");
-    const likely = this.#trustSystem ? [] : likelyAuthorities(this.env, url);
-    const ca =
-      likely.length > 0 ? likely : [...ownAuthorities(this.env), ...systemAuthorities(this.env)];
-    return {
-      agent,
-      ...tlsOptions(this.env, ca),
-      defaultPort: 443,
-      ...(likely.length === 0 && { checkServerIdentity: rememberRoot(this.env, url) }),
-    };
+  async #openClient(url: URL): Promise<HttpClient> {
+    const { env, connection } = this;
+    const socketPath = url.origin === connection.url.origin ? connection.socketPath : undefined;
+    const proxy = socketPath ? undefined : proxyFor(url, env);
+    const dialer = new Dialer(env, {
+      proxyFor: () => proxy,
+      socketPath,
+      timeoutMs: connection.timeoutMs,
+      tls: url.protocol === "https:" ? (await import("./tls.js")).tlsSettings(env) : undefined,
+    });
+    return new HttpClient(url, dialer);
   }
-}
-
-function exchange(
-  { method, url, headers, body }: Outgoing,
-  route: http.RequestOptions,
-  timeoutMs: number,
-): Promise<Incoming> {
-  return new Promise((resolve, reject) => {
-    const send =
-      url.protocol === "https:" ? process.getBuiltinModule("node:https").request : http.request;
-    const request = send(url, { ...route, method, headers });
-    const fail = (error: Error): void => {
-      clearTimeout(timer);
-      request.destroy();
-      reject(error);
-    };
-    // For the whole exchange: a server that trickles must not keep us forever.
-    const timer = setTimeout(() => fail(new NoReply("TIMEOUT")), timeoutMs);
-    // The agent would replay a proxy's refusal as if the store had given it.
-    request.on("proxyConnect", ({ statusCode }: { statusCode?: number }) => {
-      if (statusCode !== undefined && statusCode !== 200) fail(new NoReply("PROXY"));
-    });
-    request.on("error", fail).on("response", (response) => {
-      const chunks: Buffer[] = [];
-      let size = 0;
-      response.on("error", fail).on("data", (chunk: Buffer) => {
-        chunks.push(chunk);
-        if ((size += chunk.length) > MAX_REPLY_BYTES) fail(new NoReply("TOO_LARGE"));
-      });
-      response.on("end", () => {
-        clearTimeout(timer);
-        resolve({
-          status: response.statusCode ?? 0,
-          headers: response.headers,
-          text: Buffer.concat(chunks).toString(),
-        });
-      });
-    });
-    request.end(body);
-  });
 }

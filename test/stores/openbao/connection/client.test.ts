@@ -8,7 +8,7 @@ import { join } from "node:path";
 import { afterAll, expect, test } from "vitest";
 import { EXIT } from "../../../../src/model/errors.js";
 import { readCache } from "../../../../src/os/cache.js";
-import { proxyFor } from "../../../../src/stores/openbao/connection/proxy.js";
+import { proxyFor } from "../../../../src/stores/openbao/connection/transport.js";
 import { freePort } from "../../../support/dev-server.js";
 import { mockServer } from "../../../support/mock-server.js";
 import { madeUp } from "../../../support/sandbox.js";

@@ -1,10 +1,10 @@
 import { Readable } from "node:stream";
 import { expect, test } from "vitest";
 import { readBody } from "../../../src/session/filter/body.js";
-import { block, ENDLESS_COPIES, frame, hex } from "./support.js";
+import { block, ENDLESS_COPIES, frame, hex } from "../../os/zstd/support.js";
 
 const read = (bytes: Buffer) =>
-  readBody(Object.assign(Readable.from([bytes]), { headers: { "content-encoding": "zstd" } }));
+  readBody({ body: Readable.from([bytes]), headers: [["content-encoding", "zstd"]] });
 
 test("a model request in zstd is unpacked", async () => {
   expect(String(await read(frame(17, block("raw", Buffer.from("{}")))))).toBe("{}");

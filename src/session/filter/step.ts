@@ -1,0 +1,77 @@
+// The model filter as a step: it masks a request, and puts values back into the edits in its reply.
+import { Readable } from "node:stream";
+import { WardenError } from "../../model/errors.js";
+import type { Step } from "../../network/forward.js";
+import { CONTENT_LENGTH, type Header, headerIn, without } from "../../network/headers.js";
+import type { HttpReply } from "../../network/messages.js";
+import { readBody } from "./body.js";
+import { ReplyEditor } from "./reply.js";
+import type { RelayedCalls } from "./tool-calls.js";
+
+const OF_BODY_AS_SENT = /^(?:content-length|content-encoding|accept-encoding)$/i;
+
+interface Masks {
+  mask(body: Buffer): Buffer;
+  maskText(text: string): string;
+}
+
+export interface FilterParts {
+  /** Is asked before each request, so that it can learn new values first. */
+  maskerFor: (body: Buffer) => Promise<Masks>;
+  /** Is told of each request with a body, once it is masked. */
+  onMasked: (headers: readonly Header[]) => void;
+  restore: (tool: string, input: string) => string;
+  calls: RelayedCalls;
+}
+
+export function filterStep(parts: FilterParts): Step {
+  return async (request, next) => {
+    const plain = await readBody(request);
+    const masker = await parts.maskerFor(plain);
+    const body = plain.length > 0 ? masker.mask(plain) : undefined;
+    const headers = without(request.headers, OF_BODY_AS_SENT);
+    // The reply is read for its tool calls.
+    headers.push(["accept-encoding", "identity"]);
+    if (body) parts.onMasked(request.headers);
+
+    const reply = await next({ ...request, path: maskPath(request.path, masker), headers, body });
+    refuseRedirect(reply, request.authority);
+    parts.calls.noteRequest(request.headers);
+    return {
+      ...reply,
+      // The values that go back into an edit change the length.
+      headers: without(reply.headers, CONTENT_LENGTH),
+      body: reply.body && editedBody(reply.body, parts),
+    };
+  };
+}
+
+/** Gemini's `key` parameter stays, since it is the harness's own login. */
+function maskPath(path: string, masker: Masks): string {
+  const hide = (text: string): string =>
+    masker.maskText(text).replace(/\[warden:masked [^\]]*\]/g, encodeURIComponent);
+  // With a group in the pattern, `split` puts each match at an odd index.
+  return path
+    .split(/([?&]key=[^&]*)/)
+    .map((part, at) => (at % 2 === 1 ? part : hide(part)))
+    .join("");
+}
+
+function refuseRedirect({ status, headers }: HttpReply, host: string): void {
+  if (status < 300 || status >= 400 || headerIn(headers, "location") === undefined) return;
+  const cause = `${host} redirects the request, which would then bypass the filter`;
+  throw new WardenError("refused", cause, "use the address that it redirects to as the base URL");
+}
+
+function editedBody(body: Readable, { restore, calls }: FilterParts): Readable {
+  const editor = new ReplyEditor(restore, (call) => calls.add(call));
+  const noteIds = calls.watchIds();
+  async function* edit(chunks: AsyncIterable<Buffer>): AsyncIterable<Buffer> {
+    for await (const chunk of chunks) {
+      noteIds(chunk);
+      yield editor.read(chunk);
+    }
+    yield editor.end();
+  }
+  return Readable.from(edit(body), { objectMode: false });
+}
