@@ -5,7 +5,7 @@ import type { Field } from "../detect/fields.js";
 import { readsAsName } from "../detect/names.js";
 import { hasRealPart } from "../detect/parts.js";
 import { isPlainText } from "../detect/words.js";
-import type { Leak, Line } from "../model/shell/hook-finding.js";
+import type { Leak, JudgedLine } from "../model/shell/hook-finding.js";
 import { printable } from "../text/text.js";
 import { type Env, findFolders, type Folders, homeFolder } from "../os/folders.js";
 import type { Format } from "./places.js";
@@ -24,7 +24,7 @@ const PEM_ARMOUR = /^-----(?:BEGIN|END) [A-Z ]+-----$/;
 const FOR_TESTS =
   /^(?=(?:.*[-_ ])?(?:test|testing|dev|dummy|fake|mock)(?:[-_ ]|$))[a-z_ -]{1,64}\d{0,3}$/i;
 
-type Contents = Pick<Leak, "names" | "keys" | "lines" | "wholeFile">;
+type SecretLocations = Pick<Leak, "names" | "keys" | "lines" | "wholeFile">;
 
 /** A session hides a stock default after its name at no cost. Here it would withhold the whole file. */
 function worthWithholding(secrets: readonly Field[], folders: Folders): Field[] {
@@ -45,7 +45,7 @@ export function secretsInText(
   text: string,
   format: Format | undefined,
   folders: Folders,
-): Contents | undefined {
+): SecretLocations | undefined {
   const secrets = format && worthWithholding(secretsOfFile(text, format), folders);
   if (secrets?.length === 0) return undefined;
   const names = new Set(
@@ -55,7 +55,7 @@ export function secretsInText(
     secrets && secrets.length <= MOST_LOCATED
       ? secrets.flatMap((each) => marksOf(each, text))
       : [""];
-  const lines = text.split("\n").map((line): Line => {
+  const lines = text.split("\n").map((line): JudgedLine => {
     const [, name = ""] = ASSIGNMENT.exec(line) ?? [];
     const isName = names.has(name) || (/^[A-Z][A-Z\d_]*$/.test(name) && readsAsName(name));
     const isSecret =

@@ -14,7 +14,7 @@ const LEVELS_BELOW_HOME = 2;
 /** A build's many changes to a folder are listed together. */
 const LISTING_DELAY_MS = 50;
 
-interface Options {
+interface SearchOptions {
   levels?: number;
   formatOf?: (name: string) => Format | undefined;
   /** Files behind a link are listed by their real path. */
@@ -43,11 +43,11 @@ interface Folder {
   parent?: Folder;
   inode?: number;
   stamp?: string;
-  contents?: Contents;
+  contents?: FolderListing;
 }
 
 /** The paths in a folder when it was last listed. */
-interface Contents {
+interface FolderListing {
   files: string[];
   folders: string[];
   /** Those that may lead to a folder, now or later. */
@@ -77,7 +77,7 @@ export class ProjectFiles {
   constructor(
     private readonly tops: readonly string[],
     private readonly home: string,
-    private readonly options: Options = {},
+    private readonly options: SearchOptions = {},
   ) {
     this.#watch = options.onDotenv && new FolderWatch();
     this.#formatOf = options.formatOf ?? formatInProject;
@@ -170,7 +170,7 @@ export class ProjectFiles {
 
   #take(folder: Folder, entries: readonly Dirent[]): void {
     const { levels, quota } = folder;
-    const contents: Contents = { files: [], folders: [], links: [] };
+    const contents: FolderListing = { files: [], folders: [], links: [] };
     const prefix = folder.path === "/" ? "/" : `${folder.path}/`;
     for (const entry of entries) {
       const { name } = entry;
@@ -233,7 +233,7 @@ export class ProjectFiles {
   }
 
   /** Forgets all that the folder no longer holds. */
-  #replaceContents(folder: Folder, contents: Contents | undefined): void {
+  #replaceContents(folder: Folder, contents: FolderListing | undefined): void {
     const before = folder.contents;
     folder.contents = contents;
     if (!before) return;

@@ -1,7 +1,7 @@
 import type { Env } from "../os/folders.js";
 
 /** The project or home folder being set up. Its files read as if the planned changes were made. */
-export interface Site {
+export interface SetupTarget {
   /** The home folder, not a project. */
   user: boolean;
   /** The project's folder, or the home folder. */
@@ -17,7 +17,7 @@ export interface Site {
 }
 
 /** A harness's files in one site. Paths are absolute. */
-export interface HarnessFiles {
+export interface SetupFiles {
   /** Files and folders that show the harness is in use. */
   signs: string[];
   /** The instruction files that it reads, best first. The first is created when none exists. */
@@ -36,9 +36,9 @@ export interface Harness {
   title: string;
   /** The command that starts it. */
   program: string;
-  layout(site: Site): HarnessFiles;
+  layout(site: SetupTarget): SetupFiles;
   /** warden's entry for each list under `hooks`. A harness that loads plugins gets the text of one instead. */
-  hook(command: string, site: Site): Record<string, object> | string;
+  hook(command: string, site: SetupTarget): Record<string, object> | string;
   /** The matchers that earlier releases installed. */
   formerMatchers?: string[];
   /** Its search tool prints the matching lines, and not only names, unless told otherwise. */
@@ -48,7 +48,7 @@ export interface Harness {
   /** The setting, and its value, that switches every hook off. */
   offSwitch?: [path: string[], value: boolean];
   /** Makes a hook command run in the project's folder, if the harness does not see to that. */
-  inProject?(command: string, site: Site): string;
+  inProject?(command: string, site: SetupTarget): string;
   /** The answer that stops a tool call. */
   deny(reason: string): object;
   /** The answer that shows the person a message, if that is not `systemMessage`. */

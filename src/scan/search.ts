@@ -8,7 +8,7 @@ import { partsToSeek } from "./parts.js";
 import type { HarnessPlaces } from "./places.js";
 
 /** One field on one line, whichever of its versions are there. */
-export interface Hit {
+export interface ScanHit {
   lane: string;
   file: string;
   line: number;
@@ -32,8 +32,8 @@ export class Scan {
   readonly unread: { what: string; reason: string }[] = [];
   readonly passedOver: string[] = [];
   filesRead = 0;
-  readonly #hits = new Map<string, Hit>();
-  readonly #doubts = new Map<string, Hit>();
+  readonly #hits = new Map<string, ScanHit>();
+  readonly #doubts = new Map<string, ScanHit>();
   readonly #files = new Map<string, FileWithHits>();
   readonly #leaked = new Set<SoughtValue>();
 
@@ -70,12 +70,12 @@ export class Scan {
     for (const file of this.#files.values()) file.shown = shown(file.path);
   }
 
-  get hits(): Hit[] {
+  get hits(): ScanHit[] {
     return [...this.#hits.values()];
   }
 
   /** Where a value occurs that is too short or plain to prove anything. */
-  get doubts(): Hit[] {
+  get doubts(): ScanHit[] {
     return [...this.#doubts.values()];
   }
 
@@ -83,7 +83,7 @@ export class Scan {
     return [...this.#files.values()];
   }
 
-  get leaks(): LaneExposures[] {
+  get exposures(): LaneExposures[] {
     const leaks = new Map<string, LaneExposures>();
     for (const { lane, version, field } of this.#leaked) {
       const leak = leaks.get(lane) ?? { lane, exposures: [] };
@@ -99,7 +99,7 @@ export class Scan {
     return this.values[Number(name)] as SoughtValue;
   }
 
-  hasLeaked(value: SoughtValue): boolean {
+  isExposed(value: SoughtValue): boolean {
     return this.#leaked.has(value);
   }
 

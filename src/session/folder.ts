@@ -3,14 +3,14 @@ import { existsSync, mkdirSync, mkdtempSync, readdirSync, rmSync, writeFileSync 
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { withoutCredentials } from "../child/environment.js";
-import { saveLinkedHome } from "../harness/routes/gemini/home.js";
+import { saveLinkedHome } from "../harness/gemini/linked-home.js";
 import { explain } from "../model/errors.js";
 import { isRunning, makeFolder, readIfPresent, writeAtomically } from "../os/files.js";
 import type { Env, Folders } from "../os/folders.js";
 import { SYSTEM_PATH } from "../os/named-pipes.js";
 import { which } from "../os/which.js";
 import { parentOf, PID_FILE, sessionsFolder, sessionsIn } from "./locate.js";
-import { placeholdersFolder, removePlaceholders } from "./placeholders.js";
+import { reservationsFolder, releasePaths } from "./reserved-paths.js";
 
 /** With these a client gets a token, from a local agent or by logging in. */
 const LOGS_IN = /^(BAO|VAULT)_(AGENT_ADDR|ROLE_ID|JWT|JWT_FILE)$/;
@@ -64,18 +64,18 @@ export function removeSessionFolder(folder: string, warn: Warn): void {
 }
 
 /** Isolated sessions share them, so they stay until the last has ended. */
-export function removeUnusedPlaceholders(folders: Folders, warn: Warn): void {
+export function releaseUnusedPaths(folders: Folders, warn: Warn): void {
   const needsThem = (folder: string): boolean =>
     existsSync(join(folder, ISOLATION_FOLDER)) && isRunning(parentOf(folder));
   if (
-    !existsSync(placeholdersFolder(folders)) ||
+    !existsSync(reservationsFolder(folders)) ||
     sessionsIn(sessionsFolder(folders)).some(needsThem)
   )
     return;
   try {
-    removePlaceholders(folders);
+    releasePaths(folders);
   } catch (error) {
-    warn(`warning: links to ${placeholdersFolder(folders)} are left: ${explain(error).message}`);
+    warn(`warning: links to ${reservationsFolder(folders)} are left: ${explain(error).message}`);
   }
 }
 

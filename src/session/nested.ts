@@ -12,7 +12,7 @@ import { WardenError } from "../model/errors.js";
 import type { Env } from "../os/folders.js";
 import { which, whyNotFound } from "../os/which.js";
 import { makeNestedFolder, removeSessionFolder } from "./folder.js";
-import { waysBack } from "./route-request.js";
+import { sessionCommands } from "./commands.js";
 
 export interface NestedRequest {
   command: readonly string[];
@@ -51,7 +51,7 @@ export async function runNested(request: NestedRequest): Promise<Ending | undefi
   try {
     const route = await planRoute({
       ...{ args, env, cwd, folder },
-      ...waysBack({ name, warden, session, folder }),
+      ...sessionCommands({ name, warden, session, folder }),
       filtered: (upstream) => throughRelay(relay, upstream),
       relay: () => relay,
     });

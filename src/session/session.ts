@@ -21,10 +21,10 @@ import {
   environmentWithoutToken,
   makeSessionFolder,
   removeSessionFolder,
-  removeUnusedPlaceholders,
+  releaseUnusedPaths,
 } from "./folder.js";
 import { PipeServer } from "./pipes/server.js";
-import { waysBack } from "./route-request.js";
+import { sessionCommands } from "./commands.js";
 
 export interface SessionRequest {
   command: readonly string[];
@@ -56,7 +56,7 @@ export async function runSession(starter: Binding, request: SessionRequest): Pro
   const folder = makeSessionFolder(folders, id, request.note);
   const { filter, ...end } = await runInFolder(starter, request, id, folder).finally(() => {
     removeSessionFolder(folder, request.note);
-    removeUnusedPlaceholders(folders, request.note);
+    releaseUnusedPaths(folders, request.note);
   });
   // Only now are all of Gemini CLI's records in the real home folder.
   return { ...end, filter: await filter?.finish() };
@@ -112,7 +112,7 @@ async function runInFolder(
     const { server } = filter;
     route = await planRoute({
       ...{ args, env: inside, cwd, folder },
-      ...waysBack({ name, warden: request.warden, session: folder, folder }),
+      ...sessionCommands({ name, warden: request.warden, session: folder, folder }),
       filtered: (upstream, own) => server.baseUrlFor(upstream, own),
       relay: () => server.openRelay(),
     });

@@ -6,13 +6,13 @@ import { errorCode } from "../os/files.js";
 import type { Env } from "../os/folders.js";
 import { fileHolds, repositoryHolds } from "./copies.js";
 import { Database } from "./database.js";
-import { type Layout, LAYOUTS } from "./layouts.js";
+import { type TranscriptPatterns, LAYOUTS } from "./patterns.js";
 import { showsLive } from "./live.js";
 import { Locator } from "./locate.js";
 import { causeOf, STILL_OPEN } from "./obstacle.js";
 import { RecordFile } from "./record-file.js";
 import { RecordMasker } from "./record-masker.js";
-import type { Search } from "./screen.js";
+import type { FindHits } from "./screen.js";
 import { findSql, NO_SQLITE } from "./sqlite.js";
 
 export interface Conversations {
@@ -62,12 +62,12 @@ class Cleaner {
   readonly #sighted = new Set<string>();
   readonly #locator: Locator;
   readonly #ids: Set<string>;
-  readonly #all: Search;
-  readonly #known: Search;
+  readonly #all: FindHits;
+  readonly #known: FindHits;
 
   constructor(
     private readonly conversations: Conversations,
-    private readonly layout: Layout,
+    private readonly layout: TranscriptPatterns,
     masking: Masking,
   ) {
     this.#locator = new Locator(conversations, conversations.since, (path, error) =>
@@ -150,7 +150,7 @@ class Cleaner {
     return true;
   }
 
-  #clean(records: RecordFile | Database, search: Search): void {
+  #clean(records: RecordFile | Database, search: FindHits): void {
     const masker = new RecordMasker(search, this.#known, this.layout);
     if (this.#attempt(records.path, () => records.clean(masker, this.#known)))
       this.#cleaned.add(records.path);

@@ -4,15 +4,15 @@ import { join } from "node:path";
 import { inflateSync } from "node:zlib";
 import type { Locator } from "./locate.js";
 import { stretchesOf } from "./record-file.js";
-import type { Search } from "./screen.js";
+import type { FindHits } from "./screen.js";
 
-export function fileHolds(file: string, search: Search): boolean {
+export function fileHolds(file: string, search: FindHits): boolean {
   for (const { bytes } of stretchesOf(file)) if (search(bytes).length > 0) return true;
   return false;
 }
 
 /** Reads the objects that git has written since the session began. */
-export function repositoryHolds(repository: string, locator: Locator, search: Search): boolean {
+export function repositoryHolds(repository: string, locator: Locator, search: FindHits): boolean {
   const objects = join(repository, "objects");
   return readdirSync(objects)
     .map((name) => join(objects, name))
@@ -26,7 +26,7 @@ export function repositoryHolds(repository: string, locator: Locator, search: Se
 }
 
 /** A delta holds its new bytes as they are, so nothing has to be put together. */
-function packHolds(pack: Buffer, search: Search): boolean {
+function packHolds(pack: Buffer, search: FindHits): boolean {
   const OFFSET_DELTA = 6;
   const NAMED_DELTA = 7;
   let at = 12;

@@ -3,10 +3,10 @@ import { existsSync, rmSync, writeFileSync } from "node:fs";
 import { isFixed, isLabel } from "./fields.js";
 import { Obstacle, STILL_OPEN } from "./obstacle.js";
 import type { RecordMasker } from "./record-masker.js";
-import { mayHold, type Search } from "./screen.js";
+import { mayHold, type FindHits } from "./screen.js";
 import type { Sql } from "./sqlite.js";
 
-interface Table {
+interface SqlTable {
   name: string;
   /** The column that names a row's conversation. */
   owner: string;
@@ -36,7 +36,7 @@ const isJson = (bytes: Buffer): boolean => /^[[{]/.test(bytes.toString("latin1",
 export class Database {
   readonly #ids = new Set<string>();
   readonly #suspects = new Set<string>();
-  readonly #tables: Table[] = [];
+  readonly #tables: SqlTable[] = [];
   readonly #indexes: string[] = [];
   /** There from the first change until the old bytes are gone, so that a later run finishes after a kill. */
   readonly #unfinished: string;
@@ -59,7 +59,7 @@ export class Database {
   }
 
   /** Shows `read` each cell. Returns whether one may hold a value. */
-  survey(ids: readonly string[], search: Search, read: (bytes: Buffer) => void): boolean {
+  survey(ids: readonly string[], search: FindHits, read: (bytes: Buffer) => void): boolean {
     for (const id of ids) this.#ids.add(id);
     for (const cells of this.#pages(ids))
       for (const cell of cells) {
@@ -70,7 +70,7 @@ export class Database {
   }
 
   /** Returns whether the database has changed. */
-  clean(masker: RecordMasker, searchKnown: Search): boolean {
+  clean(masker: RecordMasker, searchKnown: FindHits): boolean {
     let wasRaced = false;
     for (const cells of this.#pages([...this.#ids])) {
       const updates = cells

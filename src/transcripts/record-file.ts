@@ -7,7 +7,7 @@ import { fill } from "../scan/unpack/input.js";
 import { hasWriter } from "./live.js";
 import { Obstacle, STILL_OPEN } from "./obstacle.js";
 import type { RecordMasker } from "./record-masker.js";
-import { lineEnd, mayHold, type Search, suspectLines } from "./screen.js";
+import { lineEnd, mayHold, type FindHits, suspectLines } from "./screen.js";
 
 /** Small enough to stay in the processor's cache between searches. */
 const STRETCH = 64 * 1024;
@@ -58,7 +58,7 @@ export class RecordFile {
   }
 
   /** Shows `read` each stretch. Returns whether the file may hold a value. */
-  survey(search: Search, read?: (bytes: Buffer) => void): boolean {
+  survey(search: FindHits, read?: (bytes: Buffer) => void): boolean {
     const real = realPath(this.path);
     if (basename(real) !== basename(this.path))
       throw new Obstacle("it is a link to another kind of file");
@@ -76,7 +76,7 @@ export class RecordFile {
   }
 
   /** Returns whether the file has changed. `searchKnown` finds what the survey learned only further on. */
-  clean(masker: RecordMasker, searchKnown: Search): boolean {
+  clean(masker: RecordMasker, searchKnown: FindHits): boolean {
     const real = realPath(this.path);
     // Named as `removeLeftovers` expects.
     const staged = join(dirname(real), `.warden-${process.pid}-${randomWord()}.tmp`);
@@ -102,7 +102,7 @@ export class RecordFile {
     }
   }
 
-  #masked(bytes: Buffer, offset: number, masker: RecordMasker, searchKnown: Search): Buffer {
+  #masked(bytes: Buffer, offset: number, masker: RecordMasker, searchKnown: FindHits): Buffer {
     const known = this.#sightedAt.get(offset) === this.sighted.size ? [] : searchKnown(bytes);
     if (this.#format !== ".jsonl") {
       if (known.length === 0 && !this.#suspects.has(offset)) return bytes;

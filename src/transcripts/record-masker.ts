@@ -8,8 +8,8 @@ import { markerFor } from "../mask/request/request-masker.js";
 import { FILLER, MARKER_PREFIX } from "../model/marker.js";
 import { blank } from "../scan/redact/blank.js";
 import { DIFF, isFixed, isLabel, MEDIA_TYPE, PIECES, SIGNED, TOOL_DATA } from "./fields.js";
-import type { Layout } from "./layouts.js";
-import type { Search } from "./screen.js";
+import type { TranscriptPatterns } from "./patterns.js";
+import type { FindHits } from "./screen.js";
 
 interface Edit extends Span {
   text: string;
@@ -29,9 +29,9 @@ export class RecordMasker {
   readonly #harmless = new Set<string>();
 
   constructor(
-    private readonly search: Search,
-    private readonly searchKnown: Search,
-    private readonly layout: Layout,
+    private readonly search: FindHits,
+    private readonly searchKnown: FindHits,
+    private readonly layout: TranscriptPatterns,
   ) {}
 
   text(bytes: Buffer): Buffer {
@@ -150,7 +150,7 @@ export class RecordMasker {
       : [{ start: node.start + 1 + prefix.length, end: node.end - 1, text, quote: "" }];
   }
 
-  #keep(bytes: Buffer, search: Search): [] {
+  #keep(bytes: Buffer, search: FindHits): [] {
     this.hasKept ||= search(bytes).length > 0;
     return [];
   }

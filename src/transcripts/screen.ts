@@ -1,7 +1,7 @@
 // Finds the lines of JSON that may hold a value, with one search for all of them and no parsing.
 import type { Hit } from "../mask/request/known-values.js";
 
-export type Search = (bytes: Buffer) => Hit[];
+export type FindHits = (bytes: Buffer) => Hit[];
 
 const NEWLINE = 0x0a;
 const QUOTE = 0x22;
@@ -13,7 +13,7 @@ const UNESCAPED = Uint8Array.from({ length: 256 }, (_, byte) => {
 });
 
 /** Where those lines start. The search sees each string decoded and on its own lines, as it would in a request. */
-export function suspectLines(json: Buffer, search: Search): number[] {
+export function suspectLines(json: Buffer, search: FindHits): number[] {
   const text = Buffer.allocUnsafe(json.length + 1);
   const lines: { start: number; textEnd: number }[] = [];
   let textEnd = 0;
@@ -30,7 +30,7 @@ export function suspectLines(json: Buffer, search: Search): number[] {
   });
 }
 
-export function mayHold(bytes: Buffer, isJson: boolean, search: Search): boolean {
+export function mayHold(bytes: Buffer, isJson: boolean, search: FindHits): boolean {
   return (isJson ? suspectLines(bytes, search) : search(bytes)).length > 0;
 }
 

@@ -2,8 +2,8 @@ import { statSync } from "node:fs";
 import { join } from "node:path";
 import { parse } from "smol-toml";
 import { describe, expect, test, vi } from "vitest";
-import { planClaude } from "../../src/harness/routes/claude.js";
-import { planCodex } from "../../src/harness/routes/codex.js";
+import { planClaude } from "../../src/harness/claude/route.js";
+import { planCodex } from "../../src/harness/codex/route.js";
 import { createSandbox, madeUp } from "../support/sandbox.js";
 
 // An organisation's files are at fixed paths, which a test must neither read nor write.

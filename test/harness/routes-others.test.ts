@@ -4,7 +4,7 @@ import { dirname, join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { fileURLToPath } from "node:url";
 import { describe, expect, test } from "vitest";
-import { saveLinkedHome } from "../../src/harness/routes/gemini/home.js";
+import { saveLinkedHome } from "../../src/harness/gemini/linked-home.js";
 import { ROUTES } from "../../src/harness/routes/index.js";
 import { mockServer } from "../support/mock-server.js";
 import { createSandbox, madeUp } from "../support/sandbox.js";

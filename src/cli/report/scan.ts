@@ -2,7 +2,7 @@
 import type { ResultOf } from "../../broker/broker.js";
 import { count } from "../../text/text.js";
 import type { Redaction } from "../../scan/redact/redact.js";
-import type { Hit, Scan } from "../../scan/search.js";
+import type { ScanHit, Scan } from "../../scan/search.js";
 import type { Io } from "../io.js";
 
 export type Sought = ResultOf<"valuesToScan">;
@@ -16,7 +16,7 @@ interface Problem {
 /** How many of a kind are named before the rest are counted. */
 const NAMED = 5;
 
-export function printHits(io: Io, hits: readonly Hit[]): void {
+export function printHits(io: Io, hits: readonly ScanHit[]): void {
   if (hits.length === 0) return;
   io.table(
     ["LANE", "FILE", "LINE", "FIELD", "VERSION"],
@@ -86,7 +86,7 @@ function causeOf({ what, reason }: Problem): string {
   return ` ${reason} `.replaceAll(` ${what} `, " ").replace(/\S*[/\d]\S*/g, "");
 }
 
-function noteDoubts(io: Io, doubts: readonly Hit[]): void {
+function noteDoubts(io: Io, doubts: readonly ScanHit[]): void {
   const fields = grouped(doubts, ({ lane, field }) => `${lane}\0${field}`);
   for (const group of fields.slice(0, NAMED)) {
     const [{ lane, field }] = group;

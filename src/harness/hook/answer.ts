@@ -6,7 +6,7 @@ import type { Conversation, HookAdvice, HookQuestion } from "../../model/session
 import type { Denial } from "../../rules/hook.js";
 import { resumeCommand } from "../conversations.js";
 import type { Harness } from "../harness.js";
-import { cursor } from "../harnesses/cursor.js";
+import { cursor } from "../cursor/setup.js";
 import {
   conversationOf,
   folderOf,

@@ -6,7 +6,7 @@ import type { CommittedFile } from "../../model/shell/hook-finding.js";
 import { readGit } from "../../os/read-git.js";
 import { readOptions } from "./options.js";
 import type { Invocation, Shell } from "./program.js";
-import { EVERYTHING, type NewFile, pathsOf, type Step, topOf } from "./staging.js";
+import { EVERYTHING, type NewFile, pathsOf, type StagingStep, topOf } from "./staging.js";
 
 const VALUE_OPTIONS =
   "m message F file C reuse-message c reedit-message t template author date fixup squash trailer cleanup";
@@ -20,7 +20,7 @@ export function checkCommit({ args, scope: { cwd }, shell }: Invocation): void {
   const { operands, has } = readOptions(args, VALUE_OPTIONS);
   if (has("dry-run short porcelain h help")) return;
   const paths = has("a all") ? EVERYTHING : pathsOf(operands);
-  const own: Step[] = paths.length > 0 ? [{ effect: "update", cwd, paths }] : [];
+  const own: StagingStep[] = paths.length > 0 ? [{ effect: "update", cwd, paths }] : [];
   if (operands.length > 0 && !has("i include")) own.push({ effect: "only", cwd, paths });
 
   const top = topOf(cwd);

@@ -8,7 +8,7 @@ import { readOptions } from "./options.js";
 import { OR, UNKNOWN, type Value } from "./value.js";
 
 /** `update` stages only files that git knows, `force` ignored ones too, and `only` leaves out all others. */
-export interface Step {
+export interface StagingStep {
   effect: "add" | "force" | "update" | "unstage" | "only";
   cwd: string;
   paths: readonly string[];
@@ -42,7 +42,7 @@ export function pathsOf(words: readonly Value[]): string[] {
 }
 
 /** What a git command does to the index, if anything. */
-function stepOf(action: string, args: readonly Value[], cwd: string): Step | undefined {
+function stepOf(action: string, args: readonly Value[], cwd: string): StagingStep | undefined {
   const { operands, has } = readOptions(args, "s source");
   if (has("n dry-run")) return undefined;
   const named = pathsOf(operands).filter((path) => !/^(HEAD|@)([~^]|$)/.test(path));
@@ -59,7 +59,7 @@ function stepOf(action: string, args: readonly Value[], cwd: string): Step | und
 }
 
 export class Staging {
-  readonly steps: Step[] = [];
+  readonly steps: StagingStep[] = [];
   readonly #ignored: { folder: string; pattern: string }[] = [];
 
   constructor(private readonly env: Env) {}
@@ -83,7 +83,7 @@ export class Staging {
   }
 
   /** The files that the index would have and the last commit has not, once `last` has been done too. */
-  newFiles(top: string, last: readonly Step[] = []): NewFile[] {
+  newFiles(top: string, last: readonly StagingStep[] = []): NewFile[] {
     // A file that was only moved is not new.
     let added = new Set(this.list(top, [...NAMES, "--cached", "-M100%", "--diff-filter=A"]));
     const stale = new Set(added.size > 0 ? this.changed(top, "MD", EVERYTHING) : []);
@@ -102,7 +102,7 @@ export class Staging {
     return Array.from(added, (path) => ({ path, isStale: stale.has(path) }));
   }
 
-  private untracked(step: Step, top: string): string[] {
+  private untracked(step: StagingStep, top: string): string[] {
     if (step.effect === "update") return [];
     if (step.effect === "force") return this.files(step, ["--others"]);
     const files = this.files(step, ["--others", "--exclude-standard"]);
@@ -119,7 +119,7 @@ export class Staging {
     );
   }
 
-  private files({ cwd, paths }: Step, options: readonly string[]): string[] {
+  private files({ cwd, paths }: StagingStep, options: readonly string[]): string[] {
     if (repositoryOf(realPath(cwd)))
       return this.list(cwd, ["ls-files", "-z", "--full-name", ...options], paths);
     // Before `git init`, only grep lists files by git's rules.

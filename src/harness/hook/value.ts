@@ -1,5 +1,5 @@
 // The hook runs nothing. It follows where text would flow, and notes what would reach the transcript.
-import type { Leak, Line } from "../../model/shell/hook-finding.js";
+import type { Leak, JudgedLine } from "../../model/shell/hook-finding.js";
 
 /** Stands for text that only running the command would tell. */
 export const UNKNOWN = "\0";
@@ -24,10 +24,10 @@ export function leaksOf(values: readonly Value[]): Leak[] {
 
 export const textsOf = (values: readonly Value[]): string[] => values.map(({ text }) => text);
 
-type Filter = (line: Line, at: number, lines: readonly Line[]) => boolean;
+type LineTest = (line: JudgedLine, at: number, lines: readonly JudgedLine[]) => boolean;
 
 /** What is left of these after a filter of their lines, with `context` lines around each that it keeps. */
-export function keepLines(leaks: readonly Leak[], keeps: Filter, context = 0): Leak[] {
+export function keepLines(leaks: readonly Leak[], keeps: LineTest, context = 0): Leak[] {
   return leaks.flatMap((leak) => {
     if (!leak.lines || leak.isRearranged) return leak;
     const kept = leak.lines.flatMap((line, at, lines) => (keeps(line, at, lines) ? at : []));

@@ -3,7 +3,7 @@ import { delimiter, isAbsolute, join, relative } from "node:path";
 import { usageError } from "../../model/errors.js";
 import { shellWord } from "../../text/text.js";
 import { realPath, upward } from "../../os/paths.js";
-import type { Harness, Site } from "../harness.js";
+import type { Harness, SetupTarget } from "../harness.js";
 
 const LOCAL_BIN = "node_modules/.bin/warden";
 
@@ -13,8 +13,8 @@ export interface Launcher {
 }
 
 /** How a harness reaches warden. A project's settings are shared, so an absolute path is the last resort. */
-export function findLauncher(site: Site, node: string, script: string): Launcher {
-  const { user, root, env } = site;
+export function findLauncher(target: SetupTarget, node: string, script: string): Launcher {
+  const { user, root, env } = target;
   const installed = (folder: string): boolean =>
     existsSync(join(folder, "node_modules/warden-cli")) && existsSync(join(folder, LOCAL_BIN));
   const folder = user ? undefined : upward(root).find(installed);
@@ -24,7 +24,7 @@ export function findLauncher(site: Site, node: string, script: string): Launcher
       command(harness) {
         // In a new clone, a hook that is missing or silent would make some harnesses deny `npm ci` itself.
         const command = `test -x ${bin} && exec ${bin} hook ${harness.name}; echo {}`;
-        return harness.inProject?.(command, site) ?? command;
+        return harness.inProject?.(command, target) ?? command;
       },
     };
   }

@@ -11,15 +11,15 @@ import {
   removeBlock,
   upgradeBlock,
 } from "../block/block.js";
-import type { Harness, HarnessFiles } from "../harness.js";
-import { HARNESSES } from "../harnesses/index.js";
-import { PLUGIN_HEADER, PROMPT_HOOK } from "../opencode-plugin.js";
+import type { Harness, SetupFiles } from "../harness.js";
+import { HARNESSES } from "../harnesses.js";
+import { PLUGIN_HEADER, PROMPT_HOOK } from "../opencode/hook-plugin.js";
 import type { Launcher } from "./hook-command.js";
 import { hasHook, installHook, type PartState, removeHook } from "./hook-entry.js";
 import { JsonFile } from "./json-file.js";
 import type { PendingFiles } from "./pending-files.js";
-import type { EditableSite } from "./site.js";
-import { formatOf, VARIABLE } from "./variable.js";
+import type { EditableTarget } from "./target.js";
+import { formatOf, VARIABLE } from "../codex/agent-id.js";
 
 /** In a JSON settings file. */
 const VARIABLE_PATH = ["env", VARIABLE];
@@ -33,7 +33,7 @@ export interface SetupStep {
 }
 
 /** A file that set-up made for one harness is no sign of another. */
-export function detectHarnesses(site: EditableSite): Harness[] {
+export function detectHarnesses(site: EditableTarget): Harness[] {
   const isOurs = (file: string): boolean =>
     /^<!-- warden:begin [^\n]* original=absent -->[^]*<!-- warden:end -->\s*$/.test(
       site.text(file) ?? "",
@@ -43,7 +43,7 @@ export function detectHarnesses(site: EditableSite): Harness[] {
   );
 }
 
-function instructionFile({ instructions }: HarnessFiles, site: EditableSite): string | undefined {
+function instructionFile({ instructions }: SetupFiles, site: EditableTarget): string | undefined {
   return (
     instructions.find((file) => mentionsBlock(site.text(file))) ??
     instructions.find((file) => site.text(file) !== undefined) ??
@@ -54,7 +54,7 @@ function instructionFile({ instructions }: HarnessFiles, site: EditableSite): st
 /** A block that several harnesses share is reported for each as the first one found it. */
 export function installAll(
   harnesses: readonly Harness[],
-  site: EditableSite,
+  site: EditableTarget,
   launcher: Launcher,
 ): SetupStep[] {
   const firstStates = new Map<string, PartState>();
@@ -71,7 +71,7 @@ export function installAll(
 /** Plans one harness's set-up in the site's changes. */
 export function installHarness(
   harness: Harness,
-  site: EditableSite,
+  site: EditableTarget,
   hookCommand: string,
 ): SetupStep[] {
   const { name, header = {} } = harness;
@@ -114,7 +114,7 @@ function installPlugin(changes: PendingFiles, file: string, source: string): Par
   return text.includes(PROMPT_HOOK) ? "altered" : "old";
 }
 
-function installBlock(site: EditableSite, file: string): PartState {
+function installBlock(site: EditableTarget, file: string): PartState {
   const text = site.changes.read(file, "latin1");
   if (text === undefined) checkHidesNothing(site, file);
   const block = findBlock(text ?? "", file);
@@ -124,7 +124,7 @@ function installBlock(site: EditableSite, file: string): PartState {
 }
 
 /** OpenCode reads CLAUDE.md only where there is no AGENTS.md. */
-function checkHidesNothing({ root, user }: EditableSite, file: string): void {
+function checkHidesNothing({ root, user }: EditableTarget, file: string): void {
   const usesOpenCode = filesIn(root, ".opencode", "opencode.json", "opencode.jsonc").some(
     existsSync,
   );
@@ -156,7 +156,7 @@ function addVariableToFile(changes: PendingFiles, file: string, id: string): Par
 }
 
 /** Plans the removal of these harnesses' set-up in the site's changes. Returns the parts that were there. */
-export function uninstall(harnesses: readonly Harness[], site: EditableSite): SetupStep[] {
+export function uninstall(harnesses: readonly Harness[], site: EditableTarget): SetupStep[] {
   const { changes } = site;
   const stillRead = HARNESSES.filter(
     (other) =>
@@ -217,12 +217,12 @@ export function uninstall(harnesses: readonly Harness[], site: EditableSite): Se
   );
 }
 
-function hasPlugin(harness: Harness, site: EditableSite): boolean {
+function hasPlugin(harness: Harness, site: EditableTarget): boolean {
   return site.text(harness.layout(site).hookFile)?.startsWith(PLUGIN_HEADER) === true;
 }
 
 /** A broken file that never had the hook is no obstacle. */
-function settingsWithHook(harness: Harness, site: EditableSite): JsonFile | undefined {
+function settingsWithHook(harness: Harness, site: EditableTarget): JsonFile | undefined {
   const { hookFile } = harness.layout(site);
   if (!hookFile.endsWith(".json") || !site.text(hookFile)?.includes(` hook ${harness.name}`))
     return undefined;

@@ -5,12 +5,12 @@ import { describePlainFiles } from "../../credentials/contents.js";
 import { hasCode, WardenError } from "../../model/errors.js";
 import { realPath } from "../../os/paths.js";
 import type { Harness } from "../harness.js";
-import { findHarness, HARNESS_NAMES, HARNESSES } from "../harnesses/index.js";
+import { findHarness, HARNESS_NAMES, HARNESSES } from "../harnesses.js";
 import { ROUTES } from "../routes/index.js";
 import { findLauncher } from "./hook-command.js";
 import type { PartState } from "./hook-entry.js";
 import { detectHarnesses, installAll, type SetupStep, uninstall } from "./install.js";
-import { type EditableSite, openSite } from "./site.js";
+import { type EditableTarget, openTarget } from "./target.js";
 
 export interface SetupRequest {
   /** By default those in use, and for `remove` all. */
@@ -40,12 +40,12 @@ export async function setup(
   surroundings: SetupSurroundings,
   request: SetupRequest,
 ): Promise<SetupReport> {
-  const site = openSite(surroundings, request.user === true);
+  const target = openTarget(surroundings, request.user === true);
   const named = request.harness?.map(findHarness);
   const chosen = named && HARNESSES.filter((harness) => named.includes(harness));
   try {
-    if (request.remove) return remove(site, chosen ?? HARNESSES, request);
-    return await addOrCheck(surroundings, site, chosen ?? detectHarnesses(site), request);
+    if (request.remove) return remove(target, chosen ?? HARNESSES, request);
+    return await addOrCheck(surroundings, target, chosen ?? detectHarnesses(target), request);
   } catch (error) {
     if (!hasCode(error, "guard")) throw error;
     if (request.check) throw new WardenError("finding", error.message, error.hint);
@@ -55,7 +55,7 @@ export async function setup(
 
 async function addOrCheck(
   surroundings: SetupSurroundings,
-  site: EditableSite,
+  target: EditableTarget,
   harnesses: Harness[],
   { check, dryRun }: SetupRequest,
 ): Promise<SetupReport> {
@@ -63,18 +63,18 @@ async function addOrCheck(
     const hint = `name one with \`warden setup --harness NAME\`: ${HARNESS_NAMES}`;
     throw new WardenError(
       check ? "finding" : "usage",
-      `found no sign of a harness in ${site.root}`,
+      `found no sign of a harness in ${target.root}`,
       hint,
     );
   }
   const launcher = findLauncher(
-    site,
+    target,
     surroundings.node,
     realPath(join(__dirname, "../bin/warden.js")),
   );
-  const steps = installAll(harnesses, site, launcher);
-  const notes = harnesses.flatMap((harness) => switchedOffNote(harness, site));
-  const plainFiles = site.user ? [] : [describePlainFiles(site.root, site.env) ?? []].flat();
+  const steps = installAll(harnesses, target, launcher);
+  const notes = harnesses.flatMap((harness) => switchedOffNote(harness, target));
+  const plainFiles = target.user ? [] : [describePlainFiles(target.root, target.env) ?? []].flat();
   if (check) {
     if (steps.some(({ state }) => state !== "current"))
       notes.push("run `warden setup` with the same options to put this right");
@@ -83,9 +83,9 @@ async function addOrCheck(
       hasFinding: notes.length > 0,
     };
   }
-  if (!dryRun) site.changes.commit();
+  if (!dryRun) target.changes.commit();
   for (const harness of harnesses)
-    notes.push(...harness.layout(site).notes.map((note) => `${harness.title}: ${note}`));
+    notes.push(...harness.layout(target).notes.map((note) => `${harness.title}: ${note}`));
   if (dryRun)
     notes.push(
       ...harnesses.map((harness) => `${harness.title} would run: ${launcher.command(harness)}`),
@@ -94,7 +94,7 @@ async function addOrCheck(
   const catalog = await loadCatalog(surroundings, surroundings.cwd).catch((error: unknown) => {
     if (!hasCode(error, "catalog")) throw error;
     const consequence = "the hook denies every read from the store until there is a valid catalog";
-    if (!site.user) notes.push(`${consequence}: ${error.message}`);
+    if (!target.user) notes.push(`${consequence}: ${error.message}`);
   });
   const done = { missing: "added", old: "upgraded", altered: "replaced" };
   const resultOf = (state: PartState): string =>
@@ -112,13 +112,13 @@ async function addOrCheck(
 }
 
 function remove(
-  site: EditableSite,
+  target: EditableTarget,
   harnesses: readonly Harness[],
   { dryRun }: SetupRequest,
 ): SetupReport {
-  const steps = uninstall(harnesses, site);
-  if (!dryRun) site.changes.commit();
-  const notes = steps.length === 0 ? [`nothing to remove in ${site.root}`] : [];
+  const steps = uninstall(harnesses, target);
+  if (!dryRun) target.changes.commit();
+  const notes = steps.length === 0 ? [`nothing to remove in ${target.root}`] : [];
   return report(steps, () => (dryRun ? "would be removed" : "removed"), notes);
 }
 
@@ -134,10 +134,10 @@ function report(
 }
 
 /** Says so when the hook's file has a setting that stops every hook from running. */
-function switchedOffNote(harness: Harness, site: EditableSite): string[] {
+function switchedOffNote(harness: Harness, target: EditableTarget): string[] {
   const { title, offSwitch } = harness;
-  const { hookFile } = harness.layout(site);
-  if (!offSwitch || site.setting(hookFile, ...offSwitch[0]) !== offSwitch[1]) return [];
+  const { hookFile } = harness.layout(target);
+  if (!offSwitch || target.setting(hookFile, ...offSwitch[0]) !== offSwitch[1]) return [];
   return [`${title}: ${offSwitch[0].join(".")} in ${hookFile} switches the hook off`];
 }
 

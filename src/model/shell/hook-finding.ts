@@ -1,5 +1,5 @@
 /** One line of a file or listing that has a secret in it somewhere. */
-export interface Line {
+export interface JudgedLine {
   text: string;
   isSecret: boolean;
   /** The variable, where the line is `NAME=value`. */
@@ -33,9 +33,9 @@ export interface Leak {
   /** The command itself would write the file, so the lane may yet prove low risk. */
   planned?: boolean;
   /** The text around it, where a filter could leave the secret out. */
-  lines?: readonly Line[];
+  lines?: readonly JudgedLine[];
   /** Its lines before any filter. */
-  wholeFile?: readonly Line[];
+  wholeFile?: readonly JudgedLine[];
   /** A program has joined, split or encoded those lines since. */
   isRearranged?: boolean;
 }

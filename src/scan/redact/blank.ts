@@ -10,7 +10,7 @@ const DIGIT_FILLER = 0x31;
 /** A surrogate pair counts as one, since strict parsers reject half of it. */
 const JSON_ESCAPE = /^\\(?:ud[89ab]..\\ud[c-f]..|u....|.)/i;
 
-interface Line extends Span {
+interface LineWithSpans extends Span {
   spans: Span[];
 }
 
@@ -24,8 +24,8 @@ export function blank(text: Buffer, spans: readonly Span[]): Span[] {
   return lines.flatMap(({ line, isJson }) => blankLine(text, line, isJson));
 }
 
-function linesWith(text: Buffer, spans: readonly Span[]): Line[] {
-  const lines: Line[] = [];
+function linesWith(text: Buffer, spans: readonly Span[]): LineWithSpans[] {
+  const lines: LineWithSpans[] = [];
   let covered = 0;
   for (const span of spans) {
     for (let start = Math.max(span.start, covered); start < span.end; start = covered) {
@@ -43,7 +43,7 @@ function linesWith(text: Buffer, spans: readonly Span[]): Line[] {
 }
 
 /** Goes a character or an escape at a time. No JSON string spans lines, so each line starts outside one. */
-function blankLine(text: Buffer, line: Line, isJson: boolean): Span[] {
+function blankLine(text: Buffer, line: LineWithSpans, isJson: boolean): Span[] {
   let at = line.start;
   let inString = false;
   return line.spans.map(({ start, end }) => {

@@ -2,7 +2,7 @@ import type { Scan } from "../search.js";
 import { blank } from "./blank.js";
 import { type RedactionTargets, whyKept } from "./kept.js";
 import { rewrite } from "./rewrite.js";
-import { LeakSpans } from "./spans.js";
+import { ExposedSpans } from "./spans.js";
 
 export interface Redaction {
   rewritten: string[];
@@ -18,7 +18,7 @@ export function redact(
   marked: ReadonlySet<string>,
   scope: RedactionTargets,
 ): Redaction {
-  const spans = new LeakSpans(scan, marked);
+  const spans = new ExposedSpans(scan, marked);
   const reasonToKeep = whyKept(scope);
   const { rewritten, left }: Redaction = { rewritten: [], left: [] };
   for (const file of scan.files) {

@@ -7,7 +7,7 @@ import { BLOCK, BUFFER_BYTES } from "../text.js";
 
 type Sighted = Span & Sighting;
 
-export class LeakSpans {
+export class ExposedSpans {
   readonly #finder: Finder;
 
   /** Only the values of `marked` lanes may go. */
@@ -17,7 +17,7 @@ export class LeakSpans {
   ) {
     this.#finder = new Finder(
       scan.parts.filter(
-        ({ name }) => scan.hasLeaked(scan.valueNamed(name)) && this.#isMarked(name),
+        ({ name }) => scan.isExposed(scan.valueNamed(name)) && this.#isMarked(name),
       ),
     );
   }

@@ -3,8 +3,8 @@ import { constants, type FSWatcher, watch } from "node:fs";
 import { dirname, join } from "node:path";
 import { explain, WardenError } from "../../model/errors.js";
 import type { Folders } from "../../os/folders.js";
-import { makePlaceholder } from "../placeholders.js";
-import type { Layout } from "./layout.js";
+import { reservePath } from "../reserved-paths.js";
+import type { MountPlanner } from "./mount-planner.js";
 import { identityOf, type Namespace } from "./namespace.js";
 import { mayAccess, wayTo } from "./way.js";
 
@@ -13,14 +13,14 @@ const SETTLE_MS = 500;
 /** A file can change again while it is being covered. */
 const ATTEMPTS = 5;
 
-export class Guard {
+export class MountGuard {
   #watchers: FSWatcher[] = [];
   #settling: NodeJS.Timeout | undefined;
   #vital = new Map<string, string>();
 
   constructor(
     private readonly folders: Folders,
-    private readonly layout: Layout,
+    private readonly layout: MountPlanner,
     private readonly namespace: Namespace,
     private readonly onBreach: (cause: string) => void,
   ) {}
@@ -28,7 +28,7 @@ export class Guard {
   /** Throws if the sandbox cannot be made whole. After that, `onBreach` is told. */
   start(vital: readonly string[]): void {
     this.#mend(true);
-    this.#vital = new Map(vital.map((path) => [path, fingerprintOf(path)]));
+    this.#vital = new Map(vital.map((path) => [path, identitiesAlong(path)]));
   }
 
   stop(): void {
@@ -38,7 +38,7 @@ export class Guard {
 
   #onChange(hasSettled: boolean): void {
     try {
-      const [replaced] = [...this.#vital].find(([path, was]) => fingerprintOf(path) !== was) ?? [];
+      const [replaced] = [...this.#vital].find(([path, was]) => identitiesAlong(path) !== was) ?? [];
       if (replaced !== undefined) throw new WardenError("guard", `${replaced} was replaced`, "");
       this.#mend(hasSettled);
     } catch (error) {
@@ -51,7 +51,7 @@ export class Guard {
   #mend(hasSettled: boolean, attempt = 1): void {
     try {
       if (hasSettled)
-        for (const path of this.layout.survey().missing) makePlaceholder(this.folders, path);
+        for (const path of this.layout.survey().missing) reservePath(this.folders, path);
       this.#watch(this.layout.survey().entries);
       // Looked at once more, since a change before the watch began would go unseen.
       const survey = this.layout.survey();
@@ -82,7 +82,7 @@ export class Guard {
   }
 }
 
-function fingerprintOf(path: string): string {
+function identitiesAlong(path: string): string {
   const { steps, end } = wayTo(path);
   return [...steps, end].map(identityOf).join();
 }

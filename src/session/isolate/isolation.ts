@@ -11,10 +11,10 @@ import { isInside, realPath } from "../../os/paths.js";
 import { connectionFrom } from "../../stores/openbao/connection/settings.js";
 import { findHelper } from "../../stores/openbao/connection/token.js";
 import { ISOLATION_FOLDER } from "../folder.js";
-import { Guard } from "./guard.js";
+import { MountGuard } from "./guard.js";
 import { helperFiles, trustedPath } from "./helpers.js";
 import { mirrorHookList } from "./hook-list.js";
-import { Layout } from "./layout.js";
+import { MountPlanner } from "./mount-planner.js";
 import { Namespace } from "./namespace.js";
 import { loginFiles, placesToProtect, type Site } from "./places.js";
 import { findPrograms, type Programs } from "./programs.js";
@@ -59,16 +59,16 @@ export async function prepareIsolation(
     ({ path, isHidden }) => isHidden && isInside(realPath(path), `${cwd}/`),
   );
   if (around) throw cannotIsolate(`it would hide ${around.path}`, "start it in another folder");
-  const layout = new Layout(site, places, session, store);
+  const layout = new MountPlanner(site, places, session, store);
 
   const start = async (launch: Launch): Promise<Child> => {
     const mirror = mirrorHookList(folders, layout.stateInside);
     const views = prepareViews(layout.pathsInUse(), store);
     const child = await startSandbox(launch, programs, views, loginFiles(site));
-    let guard: Guard | undefined;
+    let guard: MountGuard | undefined;
     try {
       const namespace = new Namespace(child.pid, views, programs, join(store, "fstab"));
-      guard = new Guard(folders, layout, namespace, (cause) => {
+      guard = new MountGuard(folders, layout, namespace, (cause) => {
         const hint =
           "if you did not change that yourself, look at it first; then start the session again";
         isolation.breach = new WardenError(

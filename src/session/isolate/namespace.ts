@@ -2,10 +2,10 @@
 import { spawnSync } from "node:child_process";
 import { closeSync, constants, lstatSync, openSync, readSync, writeFileSync } from "node:fs";
 import { ownPipes } from "../../os/named-pipes.js";
-import type { Mounts } from "./layout.js";
+import type { Mounts } from "./mount-planner.js";
 import type { Programs } from "./programs.js";
 import { cannotIsolate, setupFailure, WITHOUT } from "./refusals.js";
-import { topOf, type View } from "./views.js";
+import { topOf, type ReadOnlyView } from "./views.js";
 import { mayAccess } from "./way.js";
 
 /** Opens a name, and not what is in it. */
@@ -27,7 +27,7 @@ export class Namespace {
   /** `pid` waits in the new namespaces. */
   constructor(
     pid: number,
-    views: readonly View[],
+    views: readonly ReadOnlyView[],
     private readonly programs: Programs,
     private readonly tableFile: string,
   ) {

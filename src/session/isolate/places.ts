@@ -13,7 +13,7 @@ import {
 import { filesIn, isInside, realPath } from "../../os/paths.js";
 import { which } from "../../os/which.js";
 
-export interface Place {
+export interface ProtectedPath {
   /** Absolute. It may be missing, or lead through links. */
   path: string;
   isHidden?: true;
@@ -56,7 +56,7 @@ export function placesToProtect(
   site: Site,
   helpers: readonly string[],
   tools: readonly string[],
-): Place[] {
+): ProtectedPath[] {
   const { env, folders, cwd } = site;
   const home = homeFolder(env);
   const named = (...names: string[]): string[] =>
@@ -90,7 +90,7 @@ export function placesToProtect(
     ...named("BASH_ENV", ...(env.ENV?.startsWith("/") ? ["ENV"] : [])),
     ...withLinksIn(resolve(env.XDG_CONFIG_HOME || join(home, ".config"), "fish")),
   ];
-  const places: Place[] = [
+  const places: ProtectedPath[] = [
     ...own.map((path) => ({ path, isHidden: true, isVital: true }) as const),
     ...hidden.map((path) => ({ path, isHidden: true }) as const),
     ...[folders.cache, ...helperConfig, ...helpers].map(
@@ -130,7 +130,7 @@ function linksIn(folder: string): string[] {
 }
 
 /** A name such as /dev/fd/3 means something else in each process, so only the file behind it counts. */
-function withoutDescriptor(place: Place): Place[] {
+function withoutDescriptor(place: ProtectedPath): ProtectedPath[] {
   if (!/^\/(proc\/|dev\/(?!shm\/))/.test(place.path)) return [place];
   const path = realPath(place.path);
   return path !== place.path && existsSync(path) ? withoutDescriptor({ ...place, path }) : [];

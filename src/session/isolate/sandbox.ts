@@ -9,7 +9,7 @@ import { exitStatus } from "../../child/spawn.js";
 import type { Programs } from "./programs.js";
 import { cannotIsolate, setupFailure } from "./refusals.js";
 import { terminalFilter } from "./seccomp.js";
-import { bwrapArguments, type View } from "./views.js";
+import { bwrapArguments, type ReadOnlyView } from "./views.js";
 
 /** These would kill bwrap, and the command with it, when they are sent to the whole group. */
 const SIGNALS = "INT,QUIT,TERM,HUP,USR1,USR2";
@@ -37,7 +37,7 @@ export interface WaitingChild extends Child {
 export async function startSandbox(
   launch: Launch,
   { bwrap, env, sh, unshare }: Programs,
-  views: readonly View[],
+  views: readonly ReadOnlyView[],
   secretFiles: readonly string[],
 ): Promise<WaitingChild> {
   const passed = descriptorsToPass(secretFiles);

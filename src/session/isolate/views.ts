@@ -5,7 +5,7 @@ import { statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { makeFolder } from "../../os/files.js";
 
-export interface View {
+export interface ReadOnlyView {
   top: string;
   /** Where the writable mount waits until the parent has opened the view. */
   waiting: string;
@@ -13,7 +13,7 @@ export interface View {
 
 export const topOf = (path: string): string => path.split("/", 2).join("/");
 
-export function prepareViews(paths: readonly string[], store: string): View[] {
+export function prepareViews(paths: readonly string[], store: string): ReadOnlyView[] {
   return [...new Set(paths.map(topOf))].map((top, at) => {
     const waiting = join(store, `top-${at}`);
     if (statSync(top).isDirectory()) makeFolder(waiting);
@@ -22,7 +22,7 @@ export function prepareViews(paths: readonly string[], store: string): View[] {
   });
 }
 
-export function bwrapArguments(views: readonly View[]): string[] {
+export function bwrapArguments(views: readonly ReadOnlyView[]): string[] {
   return [
     ...["--dev-bind", "/", "/"],
     ...views.flatMap(({ top }) => ["--ro-bind", top, top]),

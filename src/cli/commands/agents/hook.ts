@@ -1,5 +1,5 @@
 import { readSync } from "node:fs";
-import { findHarness, HARNESS_NAMES } from "../../../harness/harnesses/index.js";
+import { findHarness, HARNESS_NAMES } from "../../../harness/harnesses.js";
 import { answerEvent, type ConfirmRoute } from "../../../harness/hook/answer.js";
 import { WardenError } from "../../../model/errors.js";
 import { whenReady } from "../../../os/files.js";

@@ -1,6 +1,6 @@
 import { relative } from "node:path";
 import { Option } from "commander";
-import { HARNESS_NAMES } from "../../../harness/harnesses/index.js";
+import { HARNESS_NAMES } from "../../../harness/harnesses.js";
 import { setup, type SetupRequest } from "../../../harness/setup/setup.js";
 import { EXIT } from "../../../model/errors.js";
 import type { Cli } from "../../cli.js";

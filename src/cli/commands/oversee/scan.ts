@@ -55,7 +55,7 @@ async function runScan(cli: Cli, paths: string[], options: ScanOptions): Promise
   await scan.search(paths, places, showsProgress ? progressLine(io) : () => undefined);
   if (showsProgress) io.rawError(CLEAR_LINE);
 
-  const { hits, doubts, leaks } = scan;
+  const { hits, doubts, exposures: leaks } = scan;
   if (cli.json) io.json(hits);
   else printHits(io, hits);
   noteGaps(io, sought, scan);

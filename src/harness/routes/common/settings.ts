@@ -5,8 +5,8 @@ import { readIfPresent } from "../../../os/files.js";
 export type Table = Readonly<Record<string, unknown>>;
 
 /** Settings, and the file or flag that gave them. */
-export interface SettingsSource {
-  source: string;
+export interface SettingsLayer {
+  origin: string;
   settings: Table;
 }
 
@@ -44,7 +44,7 @@ export function merge(...tables: readonly Table[]): Table {
   return Object.fromEntries(merged);
 }
 
-export function mergeLayers(layers: readonly SettingsSource[]): Table {
+export function mergeLayers(layers: readonly SettingsLayer[]): Table {
   return merge(...layers.map(({ settings }) => settings));
 }
 
@@ -52,7 +52,7 @@ export function decode(bytes: Buffer | undefined): string {
   return new TextDecoder().decode(bytes);
 }
 
-export function parseJson(text: string, source: string): SettingsSource {
+export function parseJson(text: string, source: string): SettingsLayer {
   let settings: unknown;
   try {
     settings = JSON.parse(text.trim() || "{}");
@@ -60,11 +60,11 @@ export function parseJson(text: string, source: string): SettingsSource {
     // The parser's message quotes the text, which may hold a key.
   }
   if (!isTable(settings)) throw unreadable(`${source} is not a valid JSON object`);
-  return { source, settings };
+  return { origin: source, settings };
 }
 
 /** A missing file has no settings. */
-export function readJson(file: string): SettingsSource {
+export function readJson(file: string): SettingsLayer {
   return parseJson(decode(readIfPresent(file)), file);
 }
 

@@ -1,0 +1,72 @@
+import { join } from "node:path";
+import { filesIn, upward } from "../../os/paths.js";
+import {
+  type Harness,
+  type SetupFiles,
+  hookGroup,
+  type SetupTarget,
+  START_AT_TOP_NOTE,
+} from "../harness.js";
+
+const OWN_FILES = ["CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md"];
+
+/** Claude Code reads AGENTS.md only while no CLAUDE.md is in the folder or above, so a new one could hide it. */
+function projectInstructions(target: SetupTarget): Pick<SetupFiles, "instructions" | "notes"> {
+  const { root, home } = target;
+  const anyAbove = (...names: string[]): boolean =>
+    upward(root)
+      .flatMap((folder) => filesIn(folder, ...names))
+      .some((file) => file !== join(home, ".claude/CLAUDE.md") && target.text(file) !== undefined);
+  const shared = filesIn(root, "AGENTS.md");
+  if (anyAbove("AGENTS.md", ".claude/AGENTS.md") && !anyAbove(...OWN_FILES)) {
+    const note =
+      "it reads AGENTS.md from version 2.1.277; for an older one, write @AGENTS.md in a CLAUDE.md";
+    return { instructions: shared, notes: [note] };
+  }
+  const own = filesIn(root, "CLAUDE.md", ".claude/CLAUDE.md");
+  const imported = /^@(\.\/)?AGENTS\.md\s*$/m.test(target.text(join(root, "CLAUDE.md")) ?? "");
+  return { instructions: imported ? [...shared, ...own] : own, notes: [] };
+}
+
+export const claude: Harness = {
+  name: "claude",
+  title: "Claude Code",
+  program: "claude",
+  layout(target) {
+    const { user, root, env } = target;
+    const folder = (user && env.CLAUDE_CONFIG_DIR) || join(root, ".claude");
+    const settings = join(folder, "settings.json");
+    const files = { hookFile: settings, variableFile: settings };
+    if (user)
+      return { ...files, signs: [folder], instructions: filesIn(folder, "CLAUDE.md"), notes: [] };
+    const { instructions, notes } = projectInstructions(target);
+    return {
+      ...files,
+      instructions,
+      notes: [...notes, START_AT_TOP_NOTE],
+      signs: [folder, ...filesIn(root, ...OWN_FILES)],
+      hiddenInstructions: filesIn(root, "AGENTS.md", "CLAUDE.md", ".claude/CLAUDE.md"),
+    };
+  },
+  hook: (command) => ({
+    PreToolUse: {
+      matcher: "Bash|Monitor|Read|Grep|Edit|MultiEdit|Write|NotebookEdit",
+      ...hookGroup(command),
+    },
+    UserPromptSubmit: hookGroup(command),
+  }),
+  formerMatchers: ["Bash|Monitor|Read|Grep"],
+  offSwitch: [["disableAllHooks"], true],
+  // Copilot and Cursor run this hook too, from the project's folder and perhaps without the variable.
+  inProject: (command) => `cd "\${CLAUDE_PROJECT_DIR:-.}"; ${command}`,
+  warn: (additionalContext) => ({
+    hookSpecificOutput: { hookEventName: "PreToolUse", additionalContext },
+  }),
+  deny: (reason) => ({
+    hookSpecificOutput: {
+      hookEventName: "PreToolUse",
+      permissionDecision: "deny",
+      permissionDecisionReason: reason,
+    },
+  }),
+};

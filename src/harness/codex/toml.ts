@@ -1,0 +1,48 @@
+import { parse, TomlError } from "smol-toml";
+import { readIfPresent } from "../../os/files.js";
+import {
+  decode,
+  isTable,
+  type SettingsLayer,
+  type Table,
+  unreadable,
+} from "../routes/common/settings.js";
+
+/** A missing file has no settings. */
+export function readToml(file: string): SettingsLayer {
+  try {
+    return {
+      origin: file,
+      settings: parse(decode(readIfPresent(file)), { integersAsBigInt: "asNeeded" }),
+    };
+  } catch (error) {
+    // The parser's message quotes the line, which may hold a key.
+    throw error instanceof TomlError ? unreadable(`${file}:${error.line}: invalid TOML`) : error;
+  }
+}
+
+/** The table that `-c a.b=VALUE` stands for. As in Codex, a value that is not TOML is text. */
+export function parseOverride(override: string): Table {
+  const [, path, text] = /^([^=]+)=(.*)$/s.exec(override) ?? [];
+  if (path === undefined || text === undefined) return {};
+  let value: unknown;
+  try {
+    value = parse(`value = ${text}`, { integersAsBigInt: "asNeeded" }).value;
+  } catch {
+    value = text.trim().replace(/^["']+|["']+$/g, "");
+  }
+  return path
+    .trim()
+    .split(".")
+    .reduceRight((inner, key) => ({ [key]: inner }), value) as Table;
+}
+
+export function inlineToml(value: unknown): string {
+  if (typeof value === "string") return JSON.stringify(value);
+  if (Array.isArray(value)) return `[${value.map(inlineToml).join(",")}]`;
+  if (!isTable(value)) return String(value);
+  const pairs = Object.entries(value).map(
+    ([key, inner]) => `${inlineToml(key)}=${inlineToml(inner)}`,
+  );
+  return `{${pairs.join(",")}}`;
+}

@@ -1,0 +1,133 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { WardenError } from "../../model/errors.js";
+import { shellWord } from "../../text/text.js";
+import { makeFolder, randomWord } from "../../os/files.js";
+import type { Env } from "../../os/folders.js";
+import { HOOK_TIMEOUT_SECONDS } from "../harness.js";
+import { hasFlag, refuseUnsupported, type Unsupported } from "../routes/common/arguments.js";
+import { MARKER_NOTE, printNote } from "../routes/common/marker-note.js";
+import { bypassProxy } from "../routes/common/proxies.js";
+import { valueAt } from "../routes/common/settings.js";
+import { pinCorrector } from "./corrector.js";
+import { EXTENSIONS, linkHome } from "./linked-home.js";
+import { type GeminiSettings, readGeminiSettings } from "./settings.js";
+import { giveBackInBash } from "./shell.js";
+import type { PlanRoute } from "../routes/route.js";
+
+const IN_SANDBOX = "runs all of Gemini CLI in a sandbox, where it cannot reach the session";
+
+const UNSUPPORTED: Unsupported = {
+  program: "gemini",
+  switches: /^(-[dy]|--(debug|yolo|skip-trust))$/,
+  reasons: {
+    [IN_SANDBOX]: ["-s", "--sandbox"],
+    "lets an editor choose a model address that is not filtered": ["--acp", "--experimental-acp"],
+  },
+};
+
+/** These call no model, and change the real home. */
+const MANAGEMENT_COMMAND = /^(mcp|extensions?|skills?|hooks?)$/;
+
+export const planGemini: PlanRoute = async (request) => {
+  const { args, folder, hook } = request;
+  const settings = await readGeminiSettings(request);
+  const { env, setting } = settings;
+  const filtered = (upstream: string): string => request.filtered(upstream, env);
+  // The person can change logins in mid-session, so each has its route. No dotenv file overrides a variable.
+  const route = {
+    GOOGLE_GEMINI_BASE_URL: filtered(
+      env.GOOGLE_GEMINI_BASE_URL || "https://generativelanguage.googleapis.com",
+    ),
+    GOOGLE_VERTEX_BASE_URL: filtered(env.GOOGLE_VERTEX_BASE_URL || vertexAddress(env)),
+    CODE_ASSIST_ENDPOINT: filtered(
+      env.CODE_ASSIST_ENDPOINT || "https://cloudcode-pa.googleapis.com",
+    ),
+    ...bypassProxy(env),
+  };
+  if (MANAGEMENT_COMMAND.test(args[0] ?? "")) return { args, env: route };
+  refuseBypasses(args, settings);
+
+  // Settings can disable an extension or a hook by its name.
+  const name = `warden-session-${randomWord().slice(0, 6)}`;
+  const home = linkHome(settings.home, folder, name);
+  pinCorrector(settings, home);
+  writeExtension(join(home, EXTENSIONS, name), name, hook);
+  const login = setting("security.auth.selectedType") ? undefined : loginHiddenByRoute(env);
+  const routed = {
+    ...route,
+    GEMINI_CLI_HOME: home,
+    ...(login && { GEMINI_CLI_AUTH_OVERRIDE: login }),
+  };
+  return {
+    args: hasFlag(args, "-e", "--extensions") ? [`--extensions=${name}`, ...args] : args,
+    env: { ...routed, ...giveBackInBash(request, routed, env) },
+    notes: telemetryNotes(settings),
+  };
+};
+
+function vertexAddress({ GOOGLE_CLOUD_LOCATION: location = "", GOOGLE_API_KEY: key }: Env): string {
+  if (location === "us" || location === "eu")
+    return `https://aiplatform.${location}.rep.googleapis.com`;
+  const isRegional = !key && location !== "global" && /^[a-z\d-]+$/.test(location);
+  return `https://${isRegional ? `${location}-` : ""}aiplatform.googleapis.com`;
+}
+
+/** With no login chosen it goes by the environment, where a base URL would hide these two. */
+function loginHiddenByRoute(env: Env): string | undefined {
+  if (env.GOOGLE_GENAI_USE_GCA === "true" || env.GOOGLE_GENAI_USE_VERTEXAI === "true")
+    return undefined;
+  if (env.GEMINI_API_KEY) return "gemini-api-key";
+  const isOnCloud = env.CLOUD_SHELL === "true" || env.GEMINI_CLI_USE_COMPUTE_ADC === "true";
+  return isOnCloud ? "compute-default-credentials" : undefined;
+}
+
+function refuseBypasses(args: readonly string[], { env, setting }: GeminiSettings): void {
+  refuseUnsupported(args, UNSUPPORTED);
+  const sandbox = env.GEMINI_SANDBOX?.trim()
+    ? { value: !/^(0|false)$/i.test(env.GEMINI_SANDBOX.trim()), file: "GEMINI_SANDBOX" }
+    : setting("tools.sandbox");
+  if (sandbox?.value && valueAt(sandbox.value, "enabled") !== false) {
+    const hint =
+      "turn that off; `security.toolSandboxing` confines only its tools, and works in a session";
+    throw new WardenError("guard", `${sandbox.file} ${IN_SANDBOX}`, hint);
+  }
+  const hooks = setting("hooksConfig.enabled");
+  const allowed = setting("security.allowedExtensions");
+  const obstacle =
+    (hooks?.value === false && `hooksConfig.enabled in ${hooks.file}`) ||
+    (Array.isArray(allowed?.value) &&
+      allowed.value.length > 0 &&
+      `security.allowedExtensions in ${allowed.file}`);
+  if (obstacle) {
+    const message = `${obstacle} would keep the session's hook from running`;
+    throw new WardenError("guard", message, "remove that setting, or ask whoever manages the file");
+  }
+}
+
+function writeExtension(folder: string, name: string, hook: readonly string[]): void {
+  const command = hook.map(shellWord).join(" ");
+  const entry = {
+    hooks: [{ type: "command", name, command, timeout: HOOK_TIMEOUT_SECONDS * 1000 }],
+  };
+  makeFolder(join(folder, "hooks"));
+  writeFileSync(join(folder, "gemini-extension.json"), JSON.stringify({ name, version: "1.0.0" }));
+  writeFileSync(join(folder, "GEMINI.md"), MARKER_NOTE);
+  // The note also joins the first prompt, so that a resume without a session has it.
+  const once = `if mkdir ${shellWord(join(folder, "told"))} 2>/dev/null; then ${printNote("BeforeAgent")}; fi`;
+  const note = { hooks: [{ type: "command", name: `${name}-note`, command: once }] };
+  const hooks = { BeforeTool: [entry], BeforeAgent: [entry, note] };
+  writeFileSync(join(folder, "hooks/hooks.json"), JSON.stringify({ hooks }));
+}
+
+/** Telemetry is often an organisation's, so it stays as it is. */
+function telemetryNotes({ env, setting }: GeminiSettings): string[] {
+  const isOn = (variable: string | undefined, path: string, fallback: boolean): boolean =>
+    variable ? /^(1|true)$/i.test(variable) : Boolean(setting(path)?.value ?? fallback);
+  return isOn(env.GEMINI_TELEMETRY_ENABLED, "telemetry.enabled", false) &&
+    isOn(env.GEMINI_TELEMETRY_LOG_PROMPTS, "telemetry.logPrompts", true)
+    ? [
+        "Gemini CLI's telemetry logs prompts, which are not filtered; `telemetry.logPrompts` turns that off",
+      ]
+    : [];
+}
