@@ -4,7 +4,7 @@ import { appendFileSync, mkdirSync, readdirSync, readFileSync, rmSync } from "no
 import { join } from "node:path";
 import { RequestMasker } from "../../src/mask/request/request-masker.js";
 import { Secret } from "../../src/model/secret.js";
-import { cleanTranscripts } from "../../src/transcripts/clean.js";
+import { cleanTranscripts } from "../../src/harness/conversations.js";
 import { target } from "../measure.js";
 import type { Workbench } from "../workbench.js";
 

@@ -5,6 +5,7 @@ import { basename, isAbsolute, relative, resolve } from "node:path";
 import { holdsRecorded, type SecretFile, secretFiles } from "../audit/secret-files.js";
 import type { Field } from "../detect/fields.js";
 import { readsAsName } from "../detect/names.js";
+import { HARNESS_CREDENTIALS } from "../harness/harnesses.js";
 import type { KnownSecret } from "../mask/request/known-values.js";
 import { Secret } from "../model/secret.js";
 import { describeCode, errorCode } from "../os/files.js";
@@ -14,7 +15,7 @@ import { stampOf } from "../os/stamp.js";
 import { worktreesOf } from "../os/worktrees.js";
 import { formatOfWhole } from "./by-content.js";
 import { credentialPaths, formatOfFile, matching } from "./locate.js";
-import { type Format, formatInProject } from "./places.js";
+import { type CredentialPlaces, type Format, formatInProject } from "./places.js";
 import { ProjectFiles, upToRepository } from "./project-files.js";
 import { MAX_JUDGED_BYTES, readStart, readText, textOf } from "./read.js";
 import { secretsOfFile, secretsOfVariables } from "./secrets.js";
@@ -47,10 +48,11 @@ export class SecretsAtHand {
   constructor(
     private readonly where: Where,
     { watches = false } = {},
+    private readonly morePlaces: readonly CredentialPlaces[] = HARNESS_CREDENTIALS,
   ) {
     const { env, project, folders } = where;
     this.#home = resolve(homeFolder(env));
-    this.#paths = credentialPaths(env, folders);
+    this.#paths = credentialPaths(env, folders, morePlaces);
     this.#project = new ProjectFiles(project.flatMap(upToRepository), this.#home, {
       followsLinks: true,
       worktrees: () => this.#worktrees(),
@@ -93,7 +95,7 @@ export class SecretsAtHand {
       if (!isAbsolute(file) || !tops.some((top) => isInside(top, realPath(file)))) continue;
       this.#included.set(
         file,
-        formatOfFile(file, this.where.env, this.where.folders) ??
+        formatOfFile(file, this.where.env, this.where.folders, this.morePlaces) ??
           formatOfWhole(readText(file)) ??
           "settings",
       );

@@ -1,15 +1,16 @@
 // Turns the table of places into paths.
 import { existsSync, lstatSync, readdirSync, statSync } from "node:fs";
 import { basename, delimiter, dirname, join, resolve } from "node:path";
+import { HARNESS_CREDENTIALS } from "../harness/harnesses.js";
 import { escapeRegExp } from "../text/text.js";
 import { type Env, type Folders, homeFolder } from "../os/folders.js";
 import { isInside } from "../os/paths.js";
 import {
-  CREDENTIAL_FILES,
-  DEFAULTS,
+  type CredentialPlaces,
   type Format,
   formatInProject,
   isSourceFile,
+  TOOL_CREDENTIALS,
 } from "./places.js";
 import { ProjectFiles } from "./project-files.js";
 import { MAX_UNNAMED_BYTES } from "./read.js";
@@ -19,33 +20,43 @@ const MOST_MATCHES = 200;
 const MOST_UNNAMED = 100;
 const SUGGESTIVE = /secret|credential|override|(?:^|[._-])local[._-]|_history$/;
 
-/** Absolute paths, which may hold `*`. Expanding them all is slow, so `isWanted` may choose among the table's. */
+/**
+ * Absolute paths, which may hold `*`. `more` are places beside the usual tools'.
+ * Expanding every pattern is slow, so `isWanted` may choose among them.
+ */
 export function credentialPaths(
   env: Env,
   folders: Folders,
-  isWanted?: (path: string) => boolean,
+  more: readonly CredentialPlaces[],
+  isWanted: (pattern: string) => boolean = () => true,
 ): Map<string, Format> {
-  const expand = (path: string): string[] => {
-    const [, variable, rest = ""] = /^\$(\w+)(.*)$/.exec(path) ?? [];
-    if (variable === undefined) return [resolve(path.replace(/^~(?=\/|$)/, () => homeFolder(env)))];
-    // KUBECONFIG is a list.
-    const value = variable === "WARDEN_CONFIG" ? folders.config : env[variable];
-    const given = value?.split(variable === "KUBECONFIG" ? delimiter : "\0") ?? [];
-    const bases = [...given.filter((base) => !base.startsWith("$")), DEFAULTS[variable]].flat();
-    return bases.flatMap((base) => (base ? expand(base + rest) : []));
-  };
-  return new Map(
-    Object.entries(CREDENTIAL_FILES).flatMap(([format, paths]) =>
-      paths
-        .split(/\s+/)
-        .filter(isWanted ?? Boolean)
-        .flatMap((path) => expand(path).map((each) => [each, format as Format] as const)),
-    ),
-  );
+  const paths = new Map<string, Format>();
+  for (const { files, defaults } of [TOOL_CREDENTIALS, ...more]) {
+    const expand = (pattern: string): string[] => {
+      const [, variable, rest = ""] = /^\$(\w+)(.*)$/.exec(pattern) ?? [];
+      if (variable === undefined)
+        return [resolve(pattern.replace(/^~(?=\/|$)/, () => homeFolder(env)))];
+      const value = (variable === "WARDEN_CONFIG" ? folders.config : env[variable]) ?? "";
+      // KUBECONFIG is a list.
+      const given = variable === "KUBECONFIG" ? value.split(delimiter) : [value];
+      const usual = defaults?.[variable] ?? TOOL_CREDENTIALS.defaults?.[variable] ?? [];
+      const bases = [...given.filter((base) => base !== "" && !base.startsWith("$")), usual].flat();
+      return bases.flatMap((base) => expand(base + rest));
+    };
+    for (const [format, patterns] of Object.entries(files))
+      for (const path of patterns.split(/\s+/).filter(isWanted).flatMap(expand))
+        paths.set(path, format as Format);
+  }
+  return paths;
 }
 
 /** The format of a file that may hold credentials, by its path. Letter case is ignored, as macOS ignores it. */
-export function formatOfFile(file: string, env: Env, folders: Folders): Format | undefined {
+export function formatOfFile(
+  file: string,
+  env: Env,
+  folders: Folders,
+  more: readonly CredentialPlaces[] = HARNESS_CREDENTIALS,
+): Format | undefined {
   if (isSourceFile(file)) return undefined;
   const lower = file.toLowerCase();
   const home = resolve(homeFolder(env));
@@ -55,7 +66,7 @@ export function formatOfFile(file: string, env: Env, folders: Folders): Format |
       ? !!env[name.slice(1)]
       : lower.endsWith(name.replace("*", "").toLowerCase());
   };
-  for (const [path, format] of credentialPaths(env, folders, mayFit)) {
+  for (const [path, format] of credentialPaths(env, folders, more, mayFit)) {
     const end = (path.startsWith(`${home}/`) ? path.slice(home.length) : path).toLowerCase();
     if (lower.endsWith(end)) return format;
     const [folder = "", rest] = end.split("*");
@@ -71,19 +82,25 @@ export function candidatesBelow(
   levels: number,
   env: Env,
   folders: Folders,
+  more: readonly CredentialPlaces[],
 ): string[] {
   const home = resolve(homeFolder(env));
-  let left = MOST_UNNAMED;
-  const formatOf = (name: string): Format | undefined =>
-    formatInProject(name) ??
-    (SUGGESTIVE.test(name) || (!isSourceFile(name) && left-- > 0) ? "unnamed" : undefined);
+  let unnamed = 0;
+  const formatOf = (name: string): Format | undefined => {
+    const named = formatInProject(name);
+    if (named) return named;
+    if (SUGGESTIVE.test(name)) return "unnamed";
+    if (isSourceFile(name) || unnamed === MOST_UNNAMED) return undefined;
+    unnamed++;
+    return "unnamed";
+  };
   const project = new ProjectFiles([folder], home, { levels, formatOf });
   project.refresh();
   // Unless a variable says otherwise, each place is a hidden one in the home folder, or in its Library.
   const isMoved = (path: string): boolean =>
     path.startsWith("$") && !!env[path.slice(1).split("/", 1).join()];
   const wantsAll = /\/(?:\.|Library\b)/.test(folder) || isInside(folder, `${home}/`);
-  const places = [...credentialPaths(env, folders, wantsAll ? undefined : isMoved).keys()];
+  const places = [...credentialPaths(env, folders, more, wantsAll ? undefined : isMoved).keys()];
   const isWorthOpening = (file: string): boolean => {
     if (project.files.get(file) !== "unnamed") return true;
     // A search of a tree follows no link, but a shell's pattern does.
@@ -96,13 +113,18 @@ export function candidatesBelow(
     .filter(isWorthOpening);
 }
 
+/** Matches the names that fit `name`, in which `*` stands for any text. */
+export function wildcardPattern(name: string): RegExp {
+  return new RegExp(`^${name.split("*").map(escapeRegExp).join(".*")}$`);
+}
+
 /** The paths that a `*` stands for now. */
 export function matching(path: string): string[] {
   const [, folder = "", name, rest = ""] = /^([^*]*)\/([^/*]*\*[^/]*)(.*)$/.exec(path) ?? [];
   if (name === undefined) return [path];
   try {
     if (!statSync(folder, { throwIfNoEntry: false })) return [];
-    const pattern = new RegExp(`^${name.split("*").map(escapeRegExp).join(".*")}$`);
+    const pattern = wildcardPattern(name);
     return readdirSync(folder, { withFileTypes: true })
       .filter(
         (entry) =>

@@ -1,4 +1,4 @@
-// Where tools keep credentials. To add a tool, add its files here.
+// Where tools keep credentials. To add a tool, add its files here. A harness's are in its description.
 import {
   FINGERPRINT_KEY_FILE,
   STORE_KEY_FILE,
@@ -26,12 +26,17 @@ export type Format =
   | "pgpass"
   | "xml";
 
-/**
- * Paths, with spaces between them. `~` is the home folder and `*` any part of a name. `$NAME` stands for the
- * variable's value and also for its entries in `DEFAULTS`: a file stays secret when its tool looks elsewhere.
- * The hook also knows a file by its path from `~` in any other folder, such as a project's `.git/config`.
- */
-export const CREDENTIAL_FILES: Partial<Record<Format, string>> = {
+export interface CredentialPlaces {
+  /**
+   * Paths, with spaces between them. `~` is the home folder and `*` any part of a name. `$NAME` stands for the
+   * variable's value and also for its `defaults`: a file stays secret when its tool looks elsewhere.
+   * The hook also knows a file by its path from `~` in any other folder, such as a project's `.git/config`.
+   */
+  files: Partial<Record<Format, string>>;
+  defaults?: Readonly<Record<string, string | string[]>>;
+}
+
+const FILES = {
   value: `~/${TOKEN_FILE} $BAO_TOKEN_PATH $VAULT_TOKEN_PATH $BAO_JWT_FILE $VAULT_JWT_FILE
     $WARDEN_CONFIG/${STORE_KEY_FILE} $WARDEN_CONFIG/${FINGERPRINT_KEY_FILE}
     $WARDEN_CONFIG/${UNSENT_FOLDER}/${STORE_KEY_FILE}
@@ -49,43 +54,34 @@ export const CREDENTIAL_FILES: Partial<Record<Format, string>> = {
     ~/.git-credentials $XDG_CONFIG_HOME/git/credentials $GH_CONFIG_DIR/hosts.yml $XDG_CONFIG_HOME/hub
     ~/.terraformrc $TF_CLI_CONFIG_FILE ~/.terraform.d/credentials.tfrc.json ~/.pulumi/credentials.json
     ~/.my.cnf ~/.pg_service.conf $PGSERVICEFILE ~/.databrickscfg $XDG_CONFIG_HOME/stripe/config.toml
-    $XDG_CONFIG_HOME/sops/age/keys.txt $SOPS_AGE_KEY_FILE
-    $CLAUDE_CONFIG_DIR/.credentials.json $CODEX_HOME/auth.json
-    $GEMINI_CLI_HOME/.gemini/oauth_creds.json $GEMINI_CLI_HOME/.gemini/mcp-oauth-tokens.json
-    $XDG_CONFIG_HOME/github-copilot/*.json $XDG_DATA_HOME/opencode/auth.json`,
+    $XDG_CONFIG_HOME/sops/age/keys.txt $SOPS_AGE_KEY_FILE`,
   settings: `~/.aws/config $AWS_CONFIG_FILE $AZURE_CONFIG_DIR/msal_token_cache.json ~/.gitconfig ~/.git/config
     ~/.profile ~/.bashrc ~/.bash_profile ~/.zshrc ~/.zshenv ~/.zprofile $XDG_CONFIG_HOME/git/config
     $XDG_CONFIG_HOME/pip/pip.conf ~/.pip/pip.conf $PIP_CONFIG_FILE $GRADLE_USER_HOME/gradle.properties
     $XDG_CONFIG_HOME/glab-cli/config.yml $XDG_CONFIG_HOME/doctl/config.yaml ~/.fly/config.yml
     $XDG_CONFIG_HOME/netlify/config.json $XDG_DATA_HOME/com.vercel.cli/auth.json
-    ~/.claude.json $CLAUDE_CONFIG_DIR/.claude.json $CLAUDE_CONFIG_DIR/settings.json $CODEX_HOME/config.toml
-    $GEMINI_CLI_HOME/.gemini/settings.json
-    $COPILOT_HOME/config.json $COPILOT_HOME/mcp-config.json ~/.cursor/mcp.json
     ~/.ssh/* $CLOUDSDK_CONFIG/credentials.db $CLOUDSDK_CONFIG/access_tokens.db`,
-  dotenv: "$GEMINI_CLI_HOME/.env $GEMINI_CLI_HOME/.gemini/.env $CODEX_HOME/.env",
   netrc: "~/.netrc ~/_netrc $NETRC",
   pgpass: "~/.pgpass $PGPASSFILE",
   xml: "~/.m2/settings.xml",
 };
 
 /** On macOS some tools use the XDG folders and others those in `~/Library`, so all are tried on any system. */
-export const DEFAULTS: Readonly<Record<string, string | string[]>> = {
+const DEFAULTS = {
   XDG_CONFIG_HOME: ["~/.config", "~/Library/Application Support", "~/Library/Preferences"],
   XDG_DATA_HOME: ["~/.local/share", "~/Library/Application Support"],
   XDG_CACHE_HOME: "~/.cache",
   AZURE_CONFIG_DIR: "~/.azure",
   CARGO_HOME: "~/.cargo",
-  CLAUDE_CONFIG_DIR: "~/.claude",
   CLOUDSDK_CONFIG: "$XDG_CONFIG_HOME/gcloud",
-  CODEX_HOME: "~/.codex",
   COMPOSER_HOME: ["$XDG_CONFIG_HOME/composer", "~/.composer"],
-  COPILOT_HOME: "~/.copilot",
   DOCKER_CONFIG: "~/.docker",
-  GEMINI_CLI_HOME: "~",
   GH_CONFIG_DIR: "$XDG_CONFIG_HOME/gh",
   GRADLE_USER_HOME: "~/.gradle",
   HF_HOME: "$XDG_CACHE_HOME/huggingface",
 };
+
+export const TOOL_CREDENTIALS: CredentialPlaces = { files: FILES, defaults: DEFAULTS };
 
 /** Code and prose, whatever the rest of the name says, and files that are sealed. */
 export function isSourceFile(name: string): boolean {

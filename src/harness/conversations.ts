@@ -1,26 +1,41 @@
-// How each harness names a conversation in its requests, and resumes one.
+// A session's conversations: which one a request belongs to, and how to resume and clean it.
 import type { Conversation } from "../model/session.js";
+import { pathsOutsideProject } from "../scan/folders.js";
+import type { Cleaning, Conversations, Masking } from "../transcripts/clean.js";
+import type { Harness } from "./harness.js";
+import { HARNESSES } from "./harnesses.js";
 
-const HARNESSES: Record<string, { header?: string; resume: string }> = {
-  claude: { header: "x-claude-code-session-id", resume: "--resume " },
-  codex: { header: "thread-id", resume: "resume " },
-  gemini: { resume: "--resume " },
-  copilot: { header: "x-client-session-id", resume: "--resume=" },
-  opencode: { header: "x-opencode-session-id", resume: "--session " },
-};
-
-export const isFiltered = (harness: string): boolean => Object.hasOwn(HARNESSES, harness);
-
-/** An id goes into paths and onto the terminal. */
+/** An id is put into paths and printed, so it may hold only these characters. */
 export const CONVERSATION_ID = /^\w[\w-]{0,127}$/;
 
+const harnessNamed = (name: string): Harness | undefined =>
+  HARNESSES.find((harness) => harness.name === name);
+
 export function conversationsIn(headers: Readonly<Record<string, unknown>>): Conversation[] {
-  return Object.entries(HARNESSES).flatMap(([harness, { header = "" }]) => {
-    const id = headers[header];
-    return typeof id === "string" ? { harness, id } : [];
+  return HARNESSES.flatMap(({ name, session }) => {
+    const id = headers[session?.conversationHeader ?? ""];
+    return typeof id === "string" ? { harness: name, id } : [];
   });
 }
 
 export function resumeCommand({ harness, id }: Conversation): string {
-  return `${harness} ${HARNESSES[harness]?.resume ?? ""}${id}`;
+  const { program = harness, session } = harnessNamed(harness) ?? {};
+  return `${program} ${session?.resume ?? ""}${id}`;
+}
+
+/** Never throws for a bad file. A second run changes nothing. */
+export async function cleanTranscripts(
+  conversations: Conversations,
+  masking: Masking,
+): Promise<Cleaning> {
+  const harness = harnessNamed(conversations.harness);
+  if (!harness?.session) return { cleaned: [], kept: [], left: [] };
+  const { Cleaner } = await import("../transcripts/clean.js");
+  const { env } = conversations;
+  const storage = {
+    patterns: harness.session.transcripts,
+    folders: harness.folders(env).flatMap((folders) => pathsOutsideProject(folders, env)),
+    bunProgram: HARNESSES.find(({ session }) => session?.embedsBun)?.program,
+  };
+  return new Cleaner(conversations, storage, masking).run();
 }

@@ -1,71 +1,75 @@
+// What warden knows of a harness. Each harness has a folder, whose harness.ts is this description.
+// Every call of warden loads all descriptions, so one holds only data, and loads the rest by import().
+import type { CredentialPlaces } from "../credentials/places.js";
+import type { AgentMarker } from "../model/caller.js";
 import type { Env } from "../os/folders.js";
-
-/** The project or home folder being set up. Its files read as if the planned changes were made. */
-export interface SetupTarget {
-  /** The home folder, not a project. */
-  user: boolean;
-  /** The project's folder, or the home folder. */
-  root: string;
-  /** The top of the repository that the project is in, or else `root`. */
-  repository: string;
-  home: string;
-  env: Env;
-  /** The text of a file, or undefined when there is none. */
-  text(file: string): string | undefined;
-  /** A value in a JSON or TOML settings file. */
-  setting(file: string, ...path: string[]): unknown;
-}
-
-/** A harness's files in one site. Paths are absolute. */
-export interface SetupFiles {
-  /** Files and folders that show the harness is in use. */
-  signs: string[];
-  /** The instruction files that it reads, best first. The first is created when none exists. */
-  instructions: string[];
-  /** Instruction files that it would read if others were absent. An earlier set-up may have used one. */
-  hiddenInstructions?: string[];
-  hookFile: string;
-  /** Where WARDEN_AGENT_ID can be set. */
-  variableFile?: string;
-  /** What the person still has to do or know. */
-  notes: string[];
-}
+import type { HarnessFolders } from "../scan/folders.js";
+import type { TranscriptPatterns } from "../transcripts/patterns.js";
+import type { HarnessSetup } from "./harness-setup.js";
+import type { PlanRoute } from "./routes/route.js";
 
 export interface Harness {
   name: string;
   title: string;
   /** The command that starts it. */
   program: string;
-  layout(site: SetupTarget): SetupFiles;
-  /** warden's entry for each list under `hooks`. A harness that loads plugins gets the text of one instead. */
-  hook(command: string, site: SetupTarget): Record<string, object> | string;
-  /** The matchers that earlier releases installed. */
-  formerMatchers?: string[];
-  /** Its search tool prints the matching lines, and not only names, unless told otherwise. */
+  /** The variables by which warden recognises its agent. */
+  markers: Omit<AgentMarker, "id">[];
+  /** Where `scan` looks. */
+  folders(env: Env): HarnessFolders[];
+  /** Where it keeps its own logins and keys. */
+  credentials: CredentialPlaces;
+  tools: Partial<Record<ToolKind, string[]>>;
+  hook: HookProtocol;
+  loadSetup(): Promise<HarnessSetup>;
+  /** Absent if a session cannot filter its model requests. */
+  session?: SessionSupport;
+}
+
+export type ToolKind =
+  | "shell"
+  | "read"
+  | "search"
+  /** A search that by default ignores letter case, and prints many lines around each match. */
+  | "wideSearch"
+  /** Writes a file. In a session, only these and `patchShell` get the values behind markers. */
+  | "edit"
+  /** An edit that answers with the file's text. */
+  | "editAndShow"
+  /** A shell tool whose `apply_patch` commands the harness applies itself. */
+  | "patchShell";
+
+/** How `warden hook` reads the harness's events and answers them. */
+export interface HookProtocol {
+  /** The name of the event for a prompt. */
+  promptEvent?: string;
+  /** A key that only its events have, for a harness that also runs the hooks of another. */
+  eventKey?: string;
+  /** Its search tool prints the matching lines by default, and not only the files' names. */
   searchShowsLines?: boolean;
-  /** What a new hook file needs beside `hooks`. */
-  header?: Record<string, unknown>;
-  /** The setting, and its value, that switches every hook off. */
-  offSwitch?: [path: string[], value: boolean];
-  /** Makes a hook command run in the project's folder, if the harness does not see to that. */
-  inProject?(command: string, site: SetupTarget): string;
   /** The answer that stops a tool call. */
   deny(reason: string): object;
   /** The answer that shows the person a message, if that is not `systemMessage`. */
   tell?(message: string): object;
-  /** The answer that tells the model something and decides nothing, where the protocol has one. */
-  warn?: (text: string) => object;
-  /** The answer that leaves the decision to the harness, where silence does not. */
+  /** The answer that tells the model something and decides nothing, if there is one. */
+  warn?(text: string): object;
+  /** The answer that leaves the decision to the harness, if silence does not. */
   pass?: object;
 }
 
-export const HOOK_TIMEOUT_SECONDS = 10;
-
-/** The entry of a harness that puts its hooks in groups. */
-export function hookGroup(command: string, timeout = HOOK_TIMEOUT_SECONDS): object {
-  return { hooks: [{ type: "command", command, timeout }] };
+export interface SessionSupport {
+  loadRoute(): Promise<PlanRoute>;
+  /** Copies out what the harness saved in a route's folder, before that folder is removed. */
+  saveFiles?(folder: string): Promise<void>;
+  /** The header of a model request that names its conversation. */
+  conversationHeader?: string;
+  /** The argument that resumes a conversation, up to the id. */
+  resume: string;
+  transcripts: TranscriptPatterns;
+  /** Its program runs scripts as Bun does, so it can stand in for a missing SQLite. */
+  embedsBun?: boolean;
+  /** Why `--isolate` cannot be used with it. */
+  whyNotIsolated?: string;
+  /** Set in every isolated session, since a shell inside may start this harness. */
+  isolationVariables?: Env;
 }
-
-/** For a harness that reads a project's settings only from the folder that it is started in. */
-export const START_AT_TOP_NOTE =
-  "start it in the project's top folder; in a subfolder only a `--user` hook runs";

@@ -1,18 +1,45 @@
+import type { AgentMarker } from "../model/caller.js";
 import { usageError } from "../model/errors.js";
-import type { Harness } from "./harness.js";
-import { claude } from "./claude/setup.js";
-import { codex } from "./codex/setup.js";
-import { copilot } from "./copilot/setup.js";
-import { cursor } from "./cursor/setup.js";
-import { gemini } from "./gemini/setup.js";
-import { opencode } from "./opencode/setup.js";
+import { claude } from "./claude/harness.js";
+import { codex } from "./codex/harness.js";
+import { copilot } from "./copilot/harness.js";
+import { cursor } from "./cursor/harness.js";
+import { gemini } from "./gemini/harness.js";
+import type { Harness, ToolKind } from "./harness.js";
+import { opencode } from "./opencode/harness.js";
 
-/** In the order of set-up: Cursor, Copilot and OpenCode can read an instruction file that an earlier one gets. */
+/**
+ * To add a harness, give it a folder and list it here. The order is that of `setup`: the later
+ * ones can share an instruction file that an earlier one gets.
+ */
 export const HARNESSES: readonly Harness[] = [claude, codex, gemini, cursor, copilot, opencode];
+
 export const HARNESS_NAMES = HARNESSES.map(({ name }) => name).join(", ");
+
+/** The programs that a session can filter. */
+export const FILTERED_PROGRAMS = HARNESSES.filter(({ session }) => session).map(
+  ({ program }) => program,
+);
+
+export const AGENT_MARKERS: readonly AgentMarker[] = [
+  ...HARNESSES.flatMap(({ name, markers }) => markers.map((marker) => ({ ...marker, id: name }))),
+  { variable: "AI_AGENT", id: "agent" },
+];
+
+export const HARNESS_CREDENTIALS = HARNESSES.map(({ credentials }) => credentials);
 
 export function findHarness(name: string): Harness {
   const harness = HARNESSES.find((candidate) => candidate.name === name.toLowerCase());
   if (!harness) throw usageError("unknown harness", `choose from ${HARNESS_NAMES}`);
   return harness;
+}
+
+/** Undefined for a program that a session cannot filter. */
+export function filteredHarness(program: string): Harness | undefined {
+  return HARNESSES.find((harness) => harness.session && harness.program === program);
+}
+
+/** The names that any harness gives such a tool, since one harness may run the hook of another. */
+export function toolNames(kind: ToolKind): string[] {
+  return HARNESSES.flatMap(({ tools }) => tools[kind] ?? []);
 }

@@ -15,13 +15,11 @@ export interface Person {
 
 export type Caller = Agent | Person;
 
-/** Each harness's own variable, with the id that its agent gets when it gives none. */
-export const HARNESS_MARKERS: Readonly<Record<string, string>> = {
-  CLAUDE_CODE_CHILD_SESSION: "claude",
-  CODEX_THREAD_ID: "codex",
-  GEMINI_CLI: "gemini",
-  CURSOR_AGENT: "cursor",
-  COPILOT_CLI: "copilot",
-  OPENCODE: "opencode",
-  AI_AGENT: "agent",
-};
+/** A variable that marks the caller as an agent. */
+export interface AgentMarker {
+  variable: string;
+  /** The id that the agent gets when it gives none. */
+  id: string;
+  /** People's IDE terminals have it too, so it counts only when stdin is no terminal. */
+  isAlsoInTerminals?: boolean;
+}

@@ -1,26 +1,33 @@
+import { AGENT_MARKERS } from "../harness/harnesses.js";
 import type { Signature } from "../model/audit-event.js";
 import type { Owner } from "../model/history/authors.js";
-import { type Agent, type Caller, HARNESS_MARKERS } from "../model/caller.js";
+import type { Agent, AgentMarker, Caller } from "../model/caller.js";
 import { type Objection, WardenError } from "../model/errors.js";
 import type { Identity, StoreUser } from "../model/store.js";
 import type { Env } from "../os/folders.js";
 
 export const loginName = (env: Env): string | undefined => env.USER || env.LOGNAME || undefined;
 
-export function identifyCaller(env: Env, stdinIsTerminal: () => boolean): Caller {
+export function identifyCaller(
+  env: Env,
+  stdinIsTerminal: () => boolean,
+  markers: readonly AgentMarker[] = AGENT_MARKERS,
+): Caller {
+  const own: AgentMarker = { variable: "WARDEN_AGENT_ID", id: "agent" };
+  const present = [own, ...markers].filter(({ variable }) => env[variable] !== undefined);
   const marker =
-    ["WARDEN_AGENT_ID", ...Object.keys(HARNESS_MARKERS)].find((name) => env[name] !== undefined) ??
-    // People's IDE terminals have CLAUDECODE too.
-    (env.CLAUDECODE !== undefined && !stdinIsTerminal() ? "CLAUDECODE" : undefined);
-  if (marker === undefined) return { kind: "person", id: loginName(env) ?? "person" };
-  const id =
-    env.WARDEN_AGENT_ID ||
-    (marker === "CLAUDECODE" ? "claude" : HARNESS_MARKERS[marker]) ||
-    "agent";
-  return { kind: "agent", id, marker, agentClass: env.WARDEN_AGENT_CLASS || undefined };
+    present.find(({ isAlsoInTerminals }) => !isAlsoInTerminals) ??
+    present.find(() => !stdinIsTerminal());
+  if (!marker) return { kind: "person", id: loginName(env) ?? "person" };
+  return {
+    kind: "agent",
+    id: env.WARDEN_AGENT_ID || marker.id,
+    marker: marker.variable,
+    agentClass: env.WARDEN_AGENT_CLASS || undefined,
+  };
 }
 
-/** Whoever calls from inside a session, whatever its variables say. `starter` is who started that. */
+/** Every caller inside a session is this agent, whatever its variables say. `starter` started the session. */
 export function agentInSession(
   starter: Caller,
   session: string,
@@ -78,7 +85,7 @@ export function ownerOf(env: Env, identity: Identity | undefined): Owner {
 /** Whether the caller's own token must be unable to reach a high-risk value. In a session it has none. */
 export const mustBeBounded = (caller: Caller): boolean => caller.kind === "agent" && !caller.within;
 
-/** A person's command may use their login, as it does without warden. What an agent's prints with it would go unmasked. */
+/** Whether a command keeps the caller's store token. An agent's could use it to print a value unmasked. */
 export const lendsLogin = ({ kind }: Caller, keepToken: boolean): boolean =>
   keepToken || kind === "person";
 

@@ -3,7 +3,7 @@ import { existsSync, mkdirSync, mkdtempSync, readdirSync, rmSync, writeFileSync 
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { withoutCredentials } from "../child/environment.js";
-import { saveLinkedHome } from "../harness/gemini/linked-home.js";
+import { HARNESSES } from "../harness/harnesses.js";
 import { explain } from "../model/errors.js";
 import { isRunning, makeFolder, readIfPresent, writeAtomically } from "../os/files.js";
 import type { Env, Folders } from "../os/folders.js";
@@ -27,11 +27,11 @@ export const noTokenConfig = (folders: Folders): string =>
 type Warn = (message: string) => void;
 
 /** Also clears away the folders of sessions that were killed. */
-export function makeSessionFolder(folders: Folders, id: string, warn: Warn): string {
+export async function makeSessionFolder(folders: Folders, id: string, warn: Warn): Promise<string> {
   const all = sessionsFolder(folders);
   makeFolder(all);
   for (const old of sessionsIn(all))
-    if (parentOf(old) > 0 && !isRunning(parentOf(old))) removeSessionFolder(old, warn);
+    if (parentOf(old) > 0 && !isRunning(parentOf(old))) await removeSessionFolder(old, warn);
   const folder = join(all, id);
   mkdirSync(folder, 0o700);
   writeFileSync(join(folder, PID_FILE), String(process.pid));
@@ -47,14 +47,15 @@ export function makeNestedFolder(session: string): string {
   }
 }
 
-/** One that holds something unsaved stays, and the next session tries again. */
-export function removeSessionFolder(folder: string, warn: Warn): void {
+/** If a harness's files in it cannot be saved, the folder stays, and the next session tries again. */
+export async function removeSessionFolder(folder: string, warn: Warn): Promise<void> {
   try {
     // A harness that the agent started may have been killed before it could save its own.
     const nested = existsSync(folder)
       ? readdirSync(folder).filter((name) => name.startsWith(NESTED))
       : [];
-    for (const name of [...nested, "."]) saveLinkedHome(join(folder, name));
+    for (const name of [...nested, "."])
+      for (const { session } of HARNESSES) await session?.saveFiles?.(join(folder, name));
     rmSync(folder, { recursive: true, force: true, maxRetries: 2 });
   } catch (error) {
     warn(
@@ -63,7 +64,7 @@ export function removeSessionFolder(folder: string, warn: Warn): void {
   }
 }
 
-/** Isolated sessions share them, so they stay until the last has ended. */
+/** Isolated sessions share the reserved paths, so those stay until the last such session has ended. */
 export function releaseUnusedPaths(folders: Folders, warn: Warn): void {
   const needsThem = (folder: string): boolean =>
     existsSync(join(folder, ISOLATION_FOLDER)) && isRunning(parentOf(folder));

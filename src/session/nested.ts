@@ -5,8 +5,8 @@ import { type Ending, runInForeground } from "../child/foreground.js";
 import { spawnChild } from "../child/spawn.js";
 import { startFailure } from "../child/start-failure.js";
 import { NESTED_PINS } from "../broker/session/watched-route.js";
+import { filteredHarness } from "../harness/harnesses.js";
 import { pathWithoutShims } from "../harness/routes/common/shims.js";
-import { findRoute } from "../harness/routes/index.js";
 import type { Route } from "../harness/routes/route.js";
 import { WardenError } from "../model/errors.js";
 import type { Env } from "../os/folders.js";
@@ -31,9 +31,8 @@ export interface NestedRequest {
 export async function runNested(request: NestedRequest): Promise<Ending | undefined> {
   const { cwd, session, warden, note } = request;
   const [typed = "", ...args] = request.command;
-  const name = basename(typed);
-  const planRoute = await findRoute(name);
-  if (!planRoute) return undefined;
+  const harness = filteredHarness(basename(typed));
+  if (!harness?.session) return undefined;
   const env = { ...request.env, PATH: pathWithoutShims(request.env.PATH) };
   const program = which(typed, env, cwd);
   if (!program) throw startFailure(typed, whyNotFound(typed, env, cwd));
@@ -49,9 +48,13 @@ export async function runNested(request: NestedRequest): Promise<Ending | undefi
   if (relay === undefined) return undefined;
   const folder = makeNestedFolder(session);
   try {
+    const planRoute = await harness.session.loadRoute();
     const route = await planRoute({
-      ...{ args, env, cwd, folder },
-      ...sessionCommands({ name, warden, session, folder }),
+      args,
+      env,
+      cwd,
+      folder,
+      ...sessionCommands(harness.name, warden, session, folder),
       filtered: (upstream) => throughRelay(relay, upstream),
       relay: () => relay,
     });
@@ -61,7 +64,7 @@ export async function runNested(request: NestedRequest): Promise<Ending | undefi
       env: { ...route.env, [NESTED_PINS]: JSON.stringify(route.pinned ?? {}) },
     });
   } finally {
-    removeSessionFolder(folder, note);
+    await removeSessionFolder(folder, note);
   }
 }
 

@@ -8,7 +8,7 @@ import { childEnvironment } from "../child/environment.js";
 import { type Ending, runInForeground } from "../child/foreground.js";
 import { spawnChild } from "../child/spawn.js";
 import { startFailure } from "../child/start-failure.js";
-import { findRoute, ROUTES } from "../harness/routes/index.js";
+import { FILTERED_PROGRAMS, filteredHarness } from "../harness/harnesses.js";
 import type { Route } from "../harness/routes/route.js";
 import type { Widening } from "../model/catalog/catalog.js";
 import type { WardenError } from "../model/errors.js";
@@ -23,6 +23,7 @@ import {
   removeSessionFolder,
   releaseUnusedPaths,
 } from "./folder.js";
+import type { Isolation } from "./isolate/isolation.js";
 import { PipeServer } from "./pipes/server.js";
 import { sessionCommands } from "./commands.js";
 
@@ -53,12 +54,12 @@ export async function runSession(starter: Binding, request: SessionRequest): Pro
   if (!which(program, env, starter.cwd()))
     throw startFailure(program, whyNotFound(program, env, starter.cwd()));
   const id = newSessionId(new Date(), randomBytes(3).toString("hex"));
-  const folder = makeSessionFolder(folders, id, request.note);
-  const { filter, ...end } = await runInFolder(starter, request, id, folder).finally(() => {
-    removeSessionFolder(folder, request.note);
+  const folder = await makeSessionFolder(folders, id, request.note);
+  const { filter, ...end } = await runInFolder(starter, request, id, folder).finally(async () => {
+    await removeSessionFolder(folder, request.note);
     releaseUnusedPaths(folders, request.note);
   });
-  // Only now are all of Gemini CLI's records in the real home folder.
+  // Records are cleaned only now, since removing the folder may have saved some of them.
   return { ...end, filter: await filter?.finish() };
 }
 
@@ -72,18 +73,20 @@ async function runInFolder(
   const { env, folders, buildCache, namedCatalog } = starter;
   const name = basename(program);
   const cwd = starter.cwd();
-  const isolation = request.isolate
-    ? await (
-        await import("./isolate/isolation.js")
-      ).prepareIsolation({ env, folders, cwd }, folder, name)
-    : undefined;
-  const planRoute = await findRoute(name);
-  const caller = agentInSession(starter.caller, id, planRoute ? name : "agent", request.agentClass);
+  const harness = filteredHarness(name);
+  let isolation: Isolation | undefined;
+  if (request.isolate) {
+    const { prepareIsolation } = await import("./isolate/isolation.js");
+    isolation = await prepareIsolation({ env, folders, cwd }, folder, harness);
+  }
+  const caller = agentInSession(starter.caller, id, harness?.name ?? "agent", request.agentClass);
 
-  const where = { env, folders, project: [dirname(request.catalogFile), cwd] };
-  const filter: Filter | undefined =
-    planRoute &&
-    new (await import("./filter/filter.js")).Filter(where, () => host.learnStoredValues());
+  let filter: Filter | undefined;
+  if (harness) {
+    const { Filter } = await import("./filter/filter.js");
+    const where = { env, folders, project: [dirname(request.catalogFile), cwd] };
+    filter = new Filter(where, () => host.learnStoredValues());
+  }
   const binding = {
     env: isolation?.env ?? env,
     folders,
@@ -108,25 +111,28 @@ async function runInFolder(
     ...(namedCatalog !== undefined && { WARDEN_CATALOG: request.catalogFile }),
   };
   let route = unfiltered(name, args);
-  if (planRoute && filter) {
+  if (harness?.session && filter) {
     const { server } = filter;
+    const planRoute = await harness.session.loadRoute();
     route = await planRoute({
-      ...{ args, env: inside, cwd, folder },
-      ...sessionCommands({ name, warden: request.warden, session: folder, folder }),
+      args,
+      env: inside,
+      cwd,
+      folder,
+      ...sessionCommands(harness.name, request.warden, folder, folder),
       filtered: (upstream, own) => server.baseUrlFor(upstream, own),
       relay: () => server.openRelay(),
     });
     server.guardAgainstReadersOf(route.args);
-    let relay: string | undefined;
-    const openRelay = (): string => (relay ??= openGuardedRelay(server));
-    host.route = { ...filter.watch(name), pinned: route.pinned ?? {}, openRelay };
+    const pinned = route.pinned ?? {};
+    host.route = { ...filter.watch(harness.name), pinned, openRelay: relayOpener(server) };
   }
   for (const note of [...(route.notes ?? []), ...(isolation?.notes ?? [])]) request.note(note);
 
   const event = { event: "session", outcome: "ok", program: name } as const;
   const variables = childEnvironment({ ...inside, ...route.env }, [], true);
   // A route may have put a shim first on the command's PATH.
-  const real = planRoute && which(program, env, cwd);
+  const real = harness && which(program, env, cwd);
   const launch = { program: real ?? program, args: [...route.args], env: variables, cwd };
   const ending = await runInForeground(async (): Promise<Child> => {
     const child = await (isolation ? isolation.start(launch) : spawnChild(launch, false));
@@ -147,14 +153,19 @@ async function runInFolder(
   };
 }
 
-/** The agent may start Codex, which takes the address as an argument. */
-function openGuardedRelay(server: Filter["server"]): string {
-  const relay = server.openRelay();
-  server.guardAgainstReadersOf([relay]);
-  return relay;
+/** Opens one relay for all the harnesses that the agent starts. One of them may get its address as an argument. */
+function relayOpener(server: Filter["server"]): () => string {
+  let relay: string | undefined;
+  return () => {
+    if (relay === undefined) {
+      relay = server.openRelay();
+      server.guardAgainstReadersOf([relay]);
+    }
+    return relay;
+  };
 }
 
 function unfiltered(name: string, args: readonly string[]): Route {
-  const known = `warden filters ${Object.keys(ROUTES).join(", ")} when a session starts one directly`;
+  const known = `warden filters ${FILTERED_PROGRAMS.join(", ")} when a session starts one directly`;
   return { args, env: {}, notes: [`the model requests of ${name} are not filtered: ${known}`] };
 }

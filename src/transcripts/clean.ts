@@ -6,10 +6,10 @@ import { errorCode } from "../os/files.js";
 import type { Env } from "../os/folders.js";
 import { fileHolds, repositoryHolds } from "./copies.js";
 import { Database } from "./database.js";
-import { type TranscriptPatterns, LAYOUTS } from "./patterns.js";
 import { showsLive } from "./live.js";
 import { Locator } from "./locate.js";
 import { causeOf, STILL_OPEN } from "./obstacle.js";
+import { type TranscriptStorage, UUID } from "./patterns.js";
 import { RecordFile } from "./record-file.js";
 import { RecordMasker } from "./record-masker.js";
 import type { FindHits } from "./screen.js";
@@ -42,23 +42,13 @@ export interface Cleaning {
   left: [path: string, cause: string][];
 }
 
-/** Never throws for a bad file. A second run changes nothing. */
-export async function cleanTranscripts(
-  conversations: Conversations,
-  masking: Masking,
-): Promise<Cleaning> {
-  const layout = Object.hasOwn(LAYOUTS, conversations.harness)
-    ? LAYOUTS[conversations.harness]
-    : undefined;
-  if (!layout) return { cleaned: [], kept: [], left: [] };
-  return new Cleaner(conversations, layout, masking).run();
-}
+export { cleanTranscripts } from "../harness/conversations.js";
 
-class Cleaner {
+export class Cleaner {
   readonly #cleaned = new Set<string>();
   readonly #kept = new Set<string>();
   readonly #left = new Map<string, string>();
-  /** Digests of all that was found. A search learns nothing without adding to them. */
+  /** Digests of the values found so far. While their number stays the same, no new value was learned. */
   readonly #sighted = new Set<string>();
   readonly #locator: Locator;
   readonly #ids: Set<string>;
@@ -67,13 +57,14 @@ class Cleaner {
 
   constructor(
     private readonly conversations: Conversations,
-    private readonly layout: TranscriptPatterns,
+    private readonly storage: TranscriptStorage,
     masking: Masking,
   ) {
-    this.#locator = new Locator(conversations, conversations.since, (path, error) =>
+    this.#locator = new Locator(storage, conversations, conversations.since, (path, error) =>
       this.#leave(path, error),
     );
-    this.#ids = new Set(conversations.ids.filter((id) => layout.id.test(id)));
+    const { id: idPattern = UUID } = storage.patterns;
+    this.#ids = new Set(conversations.ids.filter((id) => idPattern.test(id)));
     this.#all = (bytes) => {
       const hits = masking.hitsIn(bytes);
       for (const { start, end } of hits)
@@ -89,7 +80,7 @@ class Cleaner {
       // Lets a signal's handler run.
       await setImmediate();
     }
-    for (const path of this.#locator.files(this.layout.records)) {
+    for (const path of this.#locator.files(this.storage.patterns.records)) {
       const file = new RecordFile(path, this.#sighted);
       if (this.#attempt(path, () => file.survey(this.#known))) this.#clean(file, this.#known);
     }
@@ -98,17 +89,17 @@ class Cleaner {
   }
 
   /**
-   * Reads all the records before any is changed, since a value that one gives away may stand unexplained in
-   * another. Returns none if none may hold a value.
+   * Reads all the records before any is changed, since one may show a value to be a secret that another
+   * holds with no such sign. Returns none if no record may hold a value.
    */
   #survey(): (RecordFile | Database)[] {
-    const { records, relative, keepsLength } = this.layout;
+    const { records, relatedId, keepsLength } = this.storage.patterns;
     const databases = this.#openDatabases();
     const files = new Map<string, RecordFile>();
     const findings: (boolean | undefined)[] = [];
     const addRelatives = (bytes: Buffer): void => {
-      for (const [, id = ""] of relative ? bytes.toString("latin1").matchAll(relative) : [])
-        this.#ids.add(id);
+      if (!relatedId) return;
+      for (const [, id = ""] of bytes.toString("latin1").matchAll(relatedId)) this.#ids.add(id);
     };
     for (let done = 0; done < this.#ids.size;) {
       const ids = [...this.#ids].slice(done).filter((id) => !this.#leaveIfLive(id));
@@ -129,21 +120,23 @@ class Cleaner {
   }
 
   #openDatabases(): Database[] {
-    const paths = (this.layout.databases ?? []).flatMap((pattern) => this.#locator.paths(pattern));
+    const { databases = [], keptTables = [] } = this.storage.patterns;
+    const paths = databases.flatMap((pattern) => this.#locator.paths(pattern));
     if (paths.length === 0 || this.#ids.size === 0) return [];
-    const sql = findSql(this.conversations.env, this.conversations.cwd);
+    const sql = findSql(this.conversations.env, this.conversations.cwd, this.storage.bunProgram);
     if (sql)
-      return paths.flatMap((path) => this.#attempt(path, () => new Database(path, sql)) ?? []);
+      return paths.flatMap(
+        (path) => this.#attempt(path, () => new Database(path, sql, keptTables)) ?? [],
+      );
+    const holdsValue = (file: string): boolean | undefined =>
+      this.#attempt(file, () => fileHolds(file, this.#all));
     for (const path of paths)
-      if (
-        [path, `${path}-wal`].some((file) => this.#attempt(file, () => fileHolds(file, this.#all)))
-      )
-        this.#left.set(path, NO_SQLITE);
+      if (holdsValue(path) || holdsValue(`${path}-wal`)) this.#left.set(path, NO_SQLITE);
     return [];
   }
 
   #leaveIfLive(id: string): boolean {
-    const { liveSign, records } = this.layout;
+    const { liveSign, records } = this.storage.patterns;
     if (!liveSign || !this.#locator.paths(liveSign, id).some((sign) => showsLive(sign, id)))
       return false;
     for (const path of this.#locator.files(records, id)) this.#left.set(path, STILL_OPEN);
@@ -151,14 +144,14 @@ class Cleaner {
   }
 
   #clean(records: RecordFile | Database, search: FindHits): void {
-    const masker = new RecordMasker(search, this.#known, this.layout);
+    const masker = new RecordMasker(search, this.#known, this.storage.patterns);
     if (this.#attempt(records.path, () => records.clean(masker, this.#known)))
       this.#cleaned.add(records.path);
     if (masker.hasKept) this.#kept.add(records.path);
   }
 
   #findCopies(): void {
-    const { copies = [], repositories = [] } = this.layout;
+    const { copies = [], repositories = [] } = this.storage.patterns;
     const keepIf = (path: string, holds: () => boolean): void => {
       if (this.#attempt(path, holds)) this.#kept.add(path);
     };

@@ -23,8 +23,6 @@ interface Cell {
 const ROWS_AT_ONCE = 256;
 const OWNER_COLUMNS = ["thread_id", "session_id", "aggregate_id"];
 const CONVERSATION_TABLES = ["threads", "sessions", "session"];
-/** OpenCode needs the secret there to take a shared conversation down. */
-const KEPT_TABLES = ["session_share"];
 const SCHEMA = `SELECT json_array(t.name, t.sql LIKE '%USING fts%', group_concat(c.name))
   FROM sqlite_master t, pragma_table_info(t.name) c WHERE t.type = 'table' GROUP BY t.name`;
 
@@ -38,12 +36,13 @@ export class Database {
   readonly #suspects = new Set<string>();
   readonly #tables: SqlTable[] = [];
   readonly #indexes: string[] = [];
-  /** There from the first change until the old bytes are gone, so that a later run finishes after a kill. */
+  /** This file exists from the first change until the old bytes are gone, so a later run can finish after a kill. */
   readonly #unfinished: string;
 
   constructor(
     readonly path: string,
     private readonly sql: Sql,
+    keptTables: readonly string[],
   ) {
     this.#unfinished = `${path}.warden-unfinished`;
     for (const row of this.#run([SCHEMA])) {
@@ -53,7 +52,7 @@ export class Database {
         ? "id"
         : OWNER_COLUMNS.find((each) => columns.includes(each));
       if (isIndex) this.#indexes.push(quoted(name));
-      if (owner && !KEPT_TABLES.includes(name))
+      if (owner && !keptTables.includes(name))
         this.#tables.push({ name, owner, columns: columns.filter((column) => !isFixed(column)) });
     }
   }

@@ -1,10 +1,10 @@
-// Turns a layout's patterns into the files that exist.
+// Turns a harness's patterns into the files that exist.
 import { existsSync, lstatSync, readdirSync, type Stats } from "node:fs";
 import { join, resolve } from "node:path";
-import { errorCode } from "../os/files.js";
+import { wildcardPattern } from "../credentials/locate.js";
 import type { Env } from "../os/folders.js";
 import { realPath } from "../os/paths.js";
-import { harnessFolders } from "../scan/places.js";
+import type { TranscriptStorage } from "./patterns.js";
 
 /** A file system may round a file's time down. */
 const CLOCK_SLACK_MS = 2000;
@@ -17,26 +17,26 @@ export class Locator {
   readonly #listings = new Map<string, string[]>();
 
   constructor(
-    { harness, env, cwd }: { harness: string; env: Env; cwd: string },
+    { folders, patterns }: TranscriptStorage,
+    { env, cwd }: { env: Env; cwd: string },
     private readonly since: number,
     private readonly onUnreadable: (path: string, error: unknown) => void,
   ) {
-    const distinct = (folders: string[]): string[] => [
-      ...new Set(folders.map((folder) => realPath(resolve(cwd, folder)))),
+    const distinct = (paths: readonly string[]): string[] => [
+      ...new Set(paths.map((path) => realPath(resolve(cwd, path)))),
     ];
-    this.#folders = distinct(harnessFolders(harness, env));
-    this.#temporary = distinct(
-      [env.CLAUDE_CODE_TMPDIR, env.TMPDIR || "/tmp"].flatMap((each) => each || []),
-    );
+    const usual = env.TMPDIR || "/tmp";
+    const own = patterns.temporaryVariable && env[patterns.temporaryVariable];
+    this.#folders = distinct(folders);
+    this.#temporary = distinct(own ? [own, usual] : [usual]);
   }
 
   /** The id must have been checked: it becomes part of a path. */
   paths(pattern: string, id = ""): string[] {
     const isTemporary = pattern.startsWith("TMP/");
-    const names = pattern.replace(
-      /^TMP\/|ID8?/g,
-      (word) => ({ ID: id, ID8: id.slice(0, 8) })[word] ?? "",
-    );
+    const names = pattern
+      .replace(/^TMP\//, "")
+      .replace(/ID8?/g, (word) => (word === "ID" ? id : id.slice(0, 8)));
     let paths = isTemporary ? this.#temporary : this.#folders;
     for (const name of names.split("/")) {
       paths = paths.flatMap((folder) => this.#matching(folder, name));
@@ -68,7 +68,7 @@ export class Locator {
 
   #matching(folder: string, name: string): string[] {
     if (!name.includes("*")) return existsSync(join(folder, name)) ? [join(folder, name)] : [];
-    const pattern = new RegExp(`^${name.replaceAll(".", "\\.").replaceAll("*", ".*")}$`);
+    const pattern = wildcardPattern(name);
     return this.#list(folder).flatMap((each) => (pattern.test(each) ? join(folder, each) : []));
   }
 
@@ -87,7 +87,7 @@ export class Locator {
     try {
       return read();
     } catch (error) {
-      if (!["ENOENT", "ENOTDIR"].includes(errorCode(error) ?? "")) this.onUnreadable(path, error);
+      this.onUnreadable(path, error);
       return undefined;
     }
   }

@@ -31,7 +31,7 @@ export class RecordMasker {
   constructor(
     private readonly search: FindHits,
     private readonly searchKnown: FindHits,
-    private readonly layout: TranscriptPatterns,
+    private readonly patterns: TranscriptPatterns,
   ) {}
 
   text(bytes: Buffer): Buffer {
@@ -66,7 +66,7 @@ export class RecordMasker {
 
   #editsIn(tree: JsonTree, node: JsonNode, parent: JsonNode | undefined, isData: boolean): Edit[] {
     const { name, opener, children } = node;
-    if (this.layout.copyFields?.includes(`${parent?.name ?? ""}.${name}`))
+    if (this.patterns.copyFields?.includes(`${parent?.name ?? ""}.${name}`))
       return this.#keep(Buffer.from(tree.decoded(node)), this.search);
     if (opener === "[" && PIECES.test(name)) {
       const pieces = piecesOf(tree, node);

@@ -1,4 +1,4 @@
-// Runs SQL with what this machine has: Node's own SQLite, the runtime inside OpenCode, or the sqlite3 program.
+// Runs SQL with what this machine has: Node's own SQLite, the sqlite3 program, or Bun's.
 import { spawnSync } from "node:child_process";
 import type { Env } from "../os/folders.js";
 import { which } from "../os/which.js";
@@ -22,17 +22,17 @@ const rows = statements.flatMap((sql) => database.prepare(sql).values() ?? []);
 database.close();
 await Bun.write(Bun.stdout, rows.map((row) => row[0] + "\\n").join(""));`;
 
-export function findSql(env: Env, cwd: string): Sql | undefined {
+export function findSql(env: Env, cwd: string, bunProgram: string | undefined): Sql | undefined {
   const builtIn = loadQuietly();
   if (builtIn) return (file, statements) => inProcess(builtIn, file, statements);
   const sqlite3 = which("sqlite3", env, cwd);
-  const opencode = which("opencode", env, cwd);
+  const bun = bunProgram && which(bunProgram, env, cwd);
   const programs: Sql[] = [];
   if (sqlite3) programs.push((file, sql) => inProgram(sqlite3, [...SQLITE3_FLAGS, file], {}, sql));
-  if (opencode) {
-    const bun = { PATH: env.PATH, HOME: env.HOME, BUN_BE_BUN: "1" };
+  if (bun) {
+    const variables = { PATH: env.PATH, HOME: env.HOME, BUN_BE_BUN: "1" };
     programs.push((file, sql) =>
-      inProgram(opencode, ["-e", IN_BUN], { ...bun, DATABASE: file }, sql),
+      inProgram(bun, ["-e", IN_BUN], { ...variables, DATABASE: file }, sql),
     );
   }
   const [first, second] = programs;

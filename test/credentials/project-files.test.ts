@@ -5,6 +5,7 @@ import { findDotenvFiles } from "../../src/catalog/dotenv/find.js";
 import { SecretsAtHand } from "../../src/credentials/at-hand.js";
 import { eventsDelivered } from "../../src/credentials/folder-watch.js";
 import { candidatesBelow, formatOfFile } from "../../src/credentials/locate.js";
+import { HARNESS_CREDENTIALS } from "../../src/harness/harnesses.js";
 import { findFolders } from "../../src/os/folders.js";
 import { createSandbox, madeUp } from "../support/sandbox.js";
 
@@ -12,7 +13,11 @@ function machine({ watches = false, variables = {} } = {}) {
   const box = createSandbox();
   const env = { HOME: box.home, ...variables };
   const folders = findFolders(env);
-  const atHand = new SecretsAtHand({ env, project: [box.project], folders }, { watches });
+  const atHand = new SecretsAtHand(
+    { env, project: [box.project], folders },
+    { watches },
+    HARNESS_CREDENTIALS,
+  );
   /** Writes a new secret, and returns it. */
   const plant = (file: string) => {
     const value = madeUp();
@@ -74,8 +79,10 @@ test.each([
   const file = join(home, name);
   const value = plant(file);
   expect(await learned()).toEqual([value]);
-  expect(formatOfFile(file, env, folders)).toBeDefined();
-  expect(candidatesBelow(join(home, name.split("/")[0]), Infinity, env, folders)).toContain(file);
+  expect(formatOfFile(file, env, folders, HARNESS_CREDENTIALS)).toBeDefined();
+  expect(
+    candidatesBelow(join(home, name.split("/")[0]), Infinity, env, folders, HARNESS_CREDENTIALS),
+  ).toContain(file);
 });
 
 test.for([false, true])(

@@ -5,7 +5,7 @@ import { buffer } from "node:stream/consumers";
 import { fileURLToPath } from "node:url";
 import { describe, expect, test } from "vitest";
 import { saveLinkedHome } from "../../src/harness/gemini/linked-home.js";
-import { ROUTES } from "../../src/harness/routes/index.js";
+import { findHarness } from "../../src/harness/harnesses.js";
 import { mockServer } from "../support/mock-server.js";
 import { createSandbox, madeUp } from "../support/sandbox.js";
 import { startSession } from "../session/support.js";
@@ -24,7 +24,7 @@ async function plan(program: string, { args = [], env = {}, files = {} }: Given 
     const text = typeof content === "string" ? content : JSON.stringify(content);
     box.write(at(name), text.replaceAll("PROJECT", box.project));
   }
-  const planRoute = await ROUTES[program]();
+  const planRoute = await findHarness(program).session.loadRoute();
   const route = await planRoute({
     args,
     env: { HOME: box.home, GEMINI_CLI_SYSTEM_SETTINGS_PATH: at("system/settings.json"), ...env },

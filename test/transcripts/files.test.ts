@@ -4,7 +4,7 @@ import * as fs from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { execa } from "execa";
 import { expect, onTestFinished, test } from "vitest";
-import { cleanTranscripts } from "../../src/transcripts/clean.js";
+import { cleanTranscripts } from "../../src/harness/conversations.js";
 import { createHome, jsonLines, MARKER, read } from "./support.js";
 
 const NOTHING = { cleaned: [], kept: [], left: [] };
@@ -103,7 +103,7 @@ test("a kill in the middle of cleaning loses no turn, and the next run finishes 
   const script = `
     import { RequestMasker } from "./src/mask/request/request-masker.js";
     import { Secret } from "./src/model/secret.js";
-    import { cleanTranscripts } from "./src/transcripts/clean.js";
+    import { cleanTranscripts } from "./src/harness/conversations.js";
     const masker = new RequestMasker();
     masker.learn([{ name: "API_KEY", secret: new Secret(process.env.API_KEY) }]);
     await cleanTranscripts({ harness: "claude", ids: ["${id}"], env: process.env, cwd: ".", since: 0 }, masker);`;

@@ -3,7 +3,8 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { RequestMasker } from "../../src/mask/request/request-masker.js";
 import { Secret } from "../../src/model/secret.js";
-import { cleanTranscripts, type Conversations } from "../../src/transcripts/clean.js";
+import { cleanTranscripts } from "../../src/harness/conversations.js";
+import type { Conversations } from "../../src/transcripts/clean.js";
 import { createSandbox, madeUp } from "../support/sandbox.js";
 
 export const MARKER = "[warden:masked API_KEY]";

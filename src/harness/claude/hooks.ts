@@ -1,5 +1,5 @@
 import { shellWord } from "../../text/text.js";
-import { hookGroup } from "../harness.js";
+import { hookGroup } from "../hook-entries.js";
 import { printNote } from "../routes/common/marker-note.js";
 import { listAt, type Table } from "../routes/common/settings.js";
 

@@ -39,9 +39,9 @@ export function readManaged(): SettingsLayer[] {
 }
 
 export function protectLocalPolicy(managed: readonly SettingsLayer[], pins: Env): void {
-  for (const { origin: source, settings } of managed) {
+  for (const { origin, settings } of managed) {
     const key = conflictingKey(settings) ?? conflictingVariable(variablesOf(settings), pins);
-    if (key !== undefined) throw policyConflict(source, key);
+    if (key !== undefined) throw policyConflict(origin, key);
   }
 }
 

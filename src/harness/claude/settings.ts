@@ -29,8 +29,8 @@ export interface ClaudeSettings {
   notes: string[];
 }
 
-export const configFolder = (env: Env): string =>
-  env.CLAUDE_CONFIG_DIR || join(homeFolder(env), ".claude");
+export const configFolder = (env: Env, home = homeFolder(env)): string =>
+  env.CLAUDE_CONFIG_DIR || join(home, ".claude");
 
 /** Holds the account, the trusted folders and, from older versions, variables. */
 export const readState = (env: Env): SettingsLayer =>
@@ -66,7 +66,7 @@ export function readSettings({ args, env, cwd }: RouteRequest): ClaudeSettings {
   const { values, rest } = takeFlag(args, ["--settings"]);
   const flag = readFlag(values.at(-1) ?? "{}", cwd);
   const user = load("user", join(configFolder(env), "settings.json"));
-  const legacy = { source: state.origin, settings: { env: variablesOf(state.settings) } };
+  const legacy = { origin: state.origin, settings: { env: variablesOf(state.settings) } };
   return {
     layers: [legacy, ...user, ...(isTrusted ? project : []), flag],
     flag: flag.settings,
@@ -75,12 +75,12 @@ export function readSettings({ args, env, cwd }: RouteRequest): ClaudeSettings {
   };
 }
 
-function noteIgnored({ origin: source, settings }: SettingsLayer): string[] {
+function noteIgnored({ origin, settings }: SettingsLayer): string[] {
   return Object.keys(variablesOf(settings))
     .filter((name) => CHOOSES_ROUTE.test(name))
     .map(
       (name) =>
-        `${name} in ${source} is ignored until you trust this folder in Claude Code and start again`,
+        `${name} in ${origin} is ignored until you trust this folder in Claude Code and start again`,
     );
 }
 

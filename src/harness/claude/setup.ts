@@ -1,12 +1,13 @@
 import { join } from "node:path";
 import { filesIn, upward } from "../../os/paths.js";
 import {
-  type Harness,
+  type HarnessSetup,
   type SetupFiles,
-  hookGroup,
   type SetupTarget,
   START_AT_TOP_NOTE,
-} from "../harness.js";
+} from "../harness-setup.js";
+import { hookGroup } from "../hook-entries.js";
+import { configFolder } from "./settings.js";
 
 const OWN_FILES = ["CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md"];
 
@@ -28,13 +29,11 @@ function projectInstructions(target: SetupTarget): Pick<SetupFiles, "instruction
   return { instructions: imported ? [...shared, ...own] : own, notes: [] };
 }
 
-export const claude: Harness = {
-  name: "claude",
-  title: "Claude Code",
-  program: "claude",
-  layout(target) {
+export const claudeSetup: HarnessSetup = {
+  projectFolder: ".claude",
+  files(target) {
     const { user, root, env } = target;
-    const folder = (user && env.CLAUDE_CONFIG_DIR) || join(root, ".claude");
+    const folder = user ? configFolder(env, root) : join(root, ".claude");
     const settings = join(folder, "settings.json");
     const files = { hookFile: settings, variableFile: settings };
     if (user)
@@ -48,25 +47,17 @@ export const claude: Harness = {
       hiddenInstructions: filesIn(root, "AGENTS.md", "CLAUDE.md", ".claude/CLAUDE.md"),
     };
   },
-  hook: (command) => ({
-    PreToolUse: {
-      matcher: "Bash|Monitor|Read|Grep|Edit|MultiEdit|Write|NotebookEdit",
-      ...hookGroup(command),
-    },
-    UserPromptSubmit: hookGroup(command),
-  }),
-  formerMatchers: ["Bash|Monitor|Read|Grep"],
-  offSwitch: [["disableAllHooks"], true],
+  hook: {
+    entries: (command) => ({
+      PreToolUse: {
+        matcher: "Bash|Monitor|Read|Grep|Edit|MultiEdit|Write|NotebookEdit",
+        ...hookGroup(command),
+      },
+      UserPromptSubmit: hookGroup(command),
+    }),
+    formerMatchers: ["Bash|Monitor|Read|Grep"],
+  },
+  offSwitch: { path: ["disableAllHooks"], value: true },
   // Copilot and Cursor run this hook too, from the project's folder and perhaps without the variable.
   inProject: (command) => `cd "\${CLAUDE_PROJECT_DIR:-.}"; ${command}`,
-  warn: (additionalContext) => ({
-    hookSpecificOutput: { hookEventName: "PreToolUse", additionalContext },
-  }),
-  deny: (reason) => ({
-    hookSpecificOutput: {
-      hookEventName: "PreToolUse",
-      permissionDecision: "deny",
-      permissionDecisionReason: reason,
-    },
-  }),
 };

@@ -1,49 +1,17 @@
-// WARDEN_AGENT_ID in TOML and dotenv files. A value that the user set is left alone.
+// Sets WARDEN_AGENT_ID in Codex's config.toml, and changes no other byte.
 import { isDeepStrictEqual } from "node:util";
-import { parse, TomlError } from "smol-toml";
 import { WardenError } from "../../model/errors.js";
+import { ADDED_MARK, AGENT_ID, type VariableFormat } from "../harness-setup.js";
 import { insertLine, removeLine } from "../lines.js";
-
-export const VARIABLE = "WARDEN_AGENT_ID";
-const MARK = "# added by warden setup";
-
-interface VariableFormat {
-  /** The same text when the variable is set already. */
-  add(text: string, id: string, file: string): string;
-  remove(text: string, id: string, file: string): string;
-}
-
-export function formatOf(variableFile: string): VariableFormat {
-  return variableFile.endsWith(".toml") ? tomlFormat : dotenvFormat;
-}
-
-const dotenvFormat: VariableFormat = {
-  add: (text, id) =>
-    new RegExp(`^\\s*(export\\s+)?${VARIABLE}\\s*=`, "m").test(text)
-      ? text
-      : insertLine(text, `${VARIABLE}=${id} ${MARK}`),
-  remove: (text, id) => removeLine(text, `${VARIABLE}=${id} ${MARK}`),
-};
+import { merge, type Table, tableAt, valueAt } from "../routes/common/settings.js";
+import { parseToml } from "./toml.js";
 
 const TABLE = "shell_environment_policy";
-const HEADER = `[${TABLE}.set] ${MARK}`;
+const HEADER = `[${TABLE}.set] ${ADDED_MARK}`;
 
-interface CodexConfig {
-  [TABLE]?: { set?: Record<string, unknown> };
-}
-
-export function parseToml(text: string, file: string): CodexConfig {
-  try {
-    return structuredClone(parse(text.replace(/^\uFEFF/, ""), { integersAsBigInt: "asNeeded" }));
-  } catch (error) {
-    const line = error instanceof TomlError ? error.line : 1;
-    throw new WardenError(
-      "guard",
-      `${file}:${line}: invalid TOML`,
-      "correct it and run this again",
-    );
-  }
-}
+/** The parser's tables have no prototype, which would make them unequal to ours. */
+const configIn = (text: string, file: string): Table =>
+  structuredClone(parseToml(text, file, "correct it and run this again"));
 
 /** Each way in which the setting could be added, since TOML has several ways to write one table. */
 function candidateEdits(text: string, pair: string): string[] {
@@ -51,7 +19,7 @@ function candidateEdits(text: string, pair: string): string[] {
     [...text.matchAll(new RegExp(pattern, "g"))].map((match) => match.index + match[0].length);
   const below = (header: string, line: string): string[] =>
     ends(`\\[\\s*${header}\\s*\\].*(\\r?\\n|$)`).map((at) =>
-      insertLine(text, `${line} ${MARK}`, at),
+      insertLine(text, `${line} ${ADDED_MARK}`, at),
     );
   const within = (key: string, member: string): string[] =>
     ends(`\\b${key}\\s*=\\s*\\{`).map((at) => {
@@ -64,40 +32,37 @@ function candidateEdits(text: string, pair: string): string[] {
     ...below(TABLE, `set.${pair}`),
     ...within(TABLE, `set.${pair}`),
     ...ends(`(?<=^|\\n)(?=${TABLE}\\.)`).map((at) =>
-      insertLine(text, `${TABLE}.set.${pair} ${MARK}`, at),
+      insertLine(text, `${TABLE}.set.${pair} ${ADDED_MARK}`, at),
     ),
-    insertLine(insertLine(text, HEADER), `${pair} ${MARK}`),
+    insertLine(insertLine(text, HEADER), `${pair} ${ADDED_MARK}`),
   ];
 }
 
-const tomlFormat: VariableFormat = {
+export const AGENT_ID_IN_TOML: VariableFormat = {
   add(text, id, file) {
-    const config = parseToml(text, file);
-    if (config[TABLE]?.set?.[VARIABLE] !== undefined) return text;
-    const wanted = {
-      ...config,
-      [TABLE]: { ...config[TABLE], set: { ...config[TABLE]?.set, [VARIABLE]: id } },
-    };
-    const pair = `${VARIABLE} = "${id}"`;
+    const config = configIn(text, file);
+    if (valueAt(config, TABLE, "set", AGENT_ID) !== undefined) return text;
+    const wanted = merge(config, { [TABLE]: { set: { [AGENT_ID]: id } } });
+    const pair = `${AGENT_ID} = "${id}"`;
     const result = candidateEdits(text, pair).find((candidate) => {
       try {
-        return isDeepStrictEqual(parseToml(candidate, file), wanted);
+        return isDeepStrictEqual(configIn(candidate, file), wanted);
       } catch {
         return false;
       }
     });
     if (result !== undefined) return result;
     const hint = `add ${pair} to ${TABLE}.set by hand`;
-    throw new WardenError("guard", `cannot tell where ${VARIABLE} goes in ${file}`, hint);
+    throw new WardenError("guard", `cannot tell where ${AGENT_ID} goes in ${file}`, hint);
   },
   remove(text, id, file) {
-    const pair = `${VARIABLE} = "${id}"`;
+    const pair = `${AGENT_ID} = "${id}"`;
     const rest = [pair, `set.${pair}`, `${TABLE}.set.${pair}`]
-      .reduce((left, line) => removeLine(left, `${line} ${MARK}`), text)
+      .reduce((left, line) => removeLine(left, `${line} ${ADDED_MARK}`), text)
       .replace(new RegExp(`(?<=\\{) (set\\.)?${pair}(,| (?=\\s*\\}))`), "");
     if (rest === text) return text;
     // The header stays if the user has put variables of their own under it.
-    const isEmpty = Object.keys(parseToml(rest, file)[TABLE]?.set ?? {}).length === 0;
+    const isEmpty = Object.keys(tableAt(configIn(rest, file), TABLE, "set")).length === 0;
     return isEmpty ? removeLine(rest, HEADER) : rest;
   },
 };

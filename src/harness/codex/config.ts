@@ -1,7 +1,7 @@
 // The configuration that Codex would use without a session.
 import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { homeFolder } from "../../os/folders.js";
+import { type Env, homeFolder } from "../../os/folders.js";
 import { upward } from "../../os/paths.js";
 import { hasFlag, takeFlag } from "../routes/common/arguments.js";
 import { repositoryTop } from "../routes/common/repository.js";
@@ -10,6 +10,9 @@ import type { RouteRequest } from "../routes/route.js";
 import { parseOverride, readToml } from "./toml.js";
 
 export const SYSTEM_FOLDER = "/etc/codex";
+
+export const codexHome = (env: Env, home = homeFolder(env)): string =>
+  env.CODEX_HOME || join(home, ".codex");
 
 export interface CodexConfig {
   /** CODEX_HOME. */
@@ -22,7 +25,7 @@ export interface CodexConfig {
 }
 
 export function readConfig({ args, env, cwd }: RouteRequest): CodexConfig {
-  const folder = resolve(cwd, env.CODEX_HOME || join(homeFolder(env), ".codex"));
+  const folder = resolve(cwd, codexHome(env));
   const last = (...names: string[]): string | undefined => takeFlag(args, names).values.at(-1);
   const profile = last("-p", "--profile");
   const own = ["config.toml", ...(profile === undefined ? [] : [`${profile}.config.toml`])];

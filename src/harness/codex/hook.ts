@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { shellWord } from "../../text/text.js";
-import { HOOK_TIMEOUT_SECONDS } from "../harness.js";
+import { HOOK_TIMEOUT_SECONDS } from "../hook-entries.js";
 import { listAt, merge, type Table } from "../routes/common/settings.js";
 
 /** As each is spelled in the settings, and in the record of trust. */

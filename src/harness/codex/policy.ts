@@ -17,9 +17,9 @@ export function protectPolicy(pins: Table): void {
     allow_managed_hooks_only: false,
   };
   for (const name of ["managed_config.toml", "requirements.toml"]) {
-    const { origin: source, settings } = readToml(join(SYSTEM_FOLDER, name));
+    const { origin, settings } = readToml(join(SYSTEM_FOLDER, name));
     const [key] = differences(needed, settings);
-    if (key !== undefined) throw policyConflict(source, key);
+    if (key !== undefined) throw policyConflict(origin, key);
   }
 }
 

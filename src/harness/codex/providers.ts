@@ -2,7 +2,14 @@
 import { join } from "node:path";
 import { WardenError } from "../../model/errors.js";
 import type { Env } from "../../os/folders.js";
-import { parseJson, readJson, type Table, tableAt, textAt, valueAt } from "../routes/common/settings.js";
+import {
+  parseJson,
+  readJson,
+  type Table,
+  tableAt,
+  textAt,
+  valueAt,
+} from "../routes/common/settings.js";
 import type { CodexConfig } from "./config.js";
 
 const OPENAI = "https://api.openai.com/v1";
@@ -60,13 +67,13 @@ type CodexLogin = "key" | "chatgpt" | "workspace" | "unknown";
 
 function findLogin({ folder, settings }: CodexConfig, env: Env): CodexLogin {
   if (env.CODEX_API_KEY) return "key";
-  const { settings: auth, origin: source } = readJson(join(folder, "auth.json"));
+  const { settings: auth, origin } = readJson(join(folder, "auth.json"));
   const mode = textAt(auth, "auth_mode") ?? (textAt(auth, "OPENAI_API_KEY") ? "apikey" : undefined);
   if (mode === "apikey" || settings.forced_login_method === "api") return "key";
   const claims = textAt(auth, "tokens", "id_token")?.split(".")[1];
   if (claims === undefined)
     return mode !== undefined || env.CODEX_ACCESS_TOKEN ? "chatgpt" : "unknown";
-  const token = parseJson(Buffer.from(claims, "base64url").toString(), `the login in ${source}`);
+  const token = parseJson(Buffer.from(claims, "base64url").toString(), `the login in ${origin}`);
   const plan = textAt(token.settings, "https://api.openai.com/auth", "chatgpt_plan_type") ?? "";
   return /^(ent|edu|business|hc)/.test(plan) ? "workspace" : "chatgpt";
 }

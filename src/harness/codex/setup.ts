@@ -1,22 +1,32 @@
 import { join } from "node:path";
 import { filesIn } from "../../os/paths.js";
-import { type Harness, hookGroup } from "../harness.js";
-import { claude } from "../claude/setup.js";
+import type { HarnessSetup, SetupTarget } from "../harness-setup.js";
+import { hookGroup } from "../hook-entries.js";
+import { AGENT_ID_IN_TOML } from "./agent-id.js";
+import { codexHome } from "./config.js";
+import { parseToml } from "./toml.js";
 
 /** Codex cuts instructions off here, and the block is at their end. */
 const MAX_INSTRUCTION_BYTES = 32 * 1024;
 
-export const codex: Harness = {
-  name: "codex",
-  title: "Codex",
-  program: "codex",
-  layout(target) {
+function settingIn(target: SetupTarget, folder: string, key: string): unknown {
+  const file = join(folder, "config.toml");
+  try {
+    return parseToml(target.text(file) ?? "", file)[key];
+  } catch {
+    // A broken file is reported when set-up comes to change it.
+    return undefined;
+  }
+}
+
+export const codexSetup: HarnessSetup = {
+  projectFolder: ".codex",
+  files(target) {
     const { user, root, home, env } = target;
-    const userFolder = env.CODEX_HOME || join(home, ".codex");
+    const userFolder = codexHome(env, home);
     const folder = user ? userFolder : join(root, ".codex");
     const configured = (key: string): unknown =>
-      target.setting(join(folder, "config.toml"), key) ??
-      target.setting(join(userFolder, "config.toml"), key);
+      settingIn(target, folder, key) ?? settingIn(target, userFolder, key);
     const fallbacks = user
       ? []
       : [configured("project_doc_fallback_filenames") ?? []].flat().map(String);
@@ -42,14 +52,15 @@ export const codex: Harness = {
       notes,
     };
   },
-  hook: (command) => ({
-    PreToolUse: { matcher: "Bash|apply_patch", ...hookGroup(command) },
-    UserPromptSubmit: hookGroup(command),
-  }),
-  formerMatchers: ["Bash"],
+  hook: {
+    entries: (command) => ({
+      PreToolUse: { matcher: "Bash|apply_patch", ...hookGroup(command) },
+      UserPromptSubmit: hookGroup(command),
+    }),
+    formerMatchers: ["Bash"],
+  },
+  variableFormat: AGENT_ID_IN_TOML,
   // Hooks start in the session's folder, and in the user's shell, which may be fish.
   inProject: (command) =>
     `sh -c 'until test -f .codex/hooks.json || test "$PWD" = /; do cd .. || exit; done; ${command}'`,
-  warn: claude.warn,
-  deny: (reason) => claude.deny(reason),
 };

@@ -1,24 +1,27 @@
 import { parse, TomlError } from "smol-toml";
+import { WardenError } from "../../model/errors.js";
 import { readIfPresent } from "../../os/files.js";
 import {
   decode,
   isTable,
+  MAY_REDIRECT,
   type SettingsLayer,
   type Table,
-  unreadable,
 } from "../routes/common/settings.js";
+
+export function parseToml(text: string, file: string, hint = MAY_REDIRECT): Table {
+  try {
+    return parse(text.replace(/^\uFEFF/, ""), { integersAsBigInt: "asNeeded" });
+  } catch (error) {
+    // The parser's message quotes the line, which may hold a key.
+    const line = error instanceof TomlError ? error.line : 1;
+    throw new WardenError("guard", `${file}:${line}: invalid TOML`, hint);
+  }
+}
 
 /** A missing file has no settings. */
 export function readToml(file: string): SettingsLayer {
-  try {
-    return {
-      origin: file,
-      settings: parse(decode(readIfPresent(file)), { integersAsBigInt: "asNeeded" }),
-    };
-  } catch (error) {
-    // The parser's message quotes the line, which may hold a key.
-    throw error instanceof TomlError ? unreadable(`${file}:${error.line}: invalid TOML`) : error;
-  }
+  return { origin: file, settings: parseToml(decode(readIfPresent(file)), file) };
 }
 
 /** The table that `-c a.b=VALUE` stands for. As in Codex, a value that is not TOML is text. */

@@ -4,8 +4,11 @@ import { join, resolve } from "node:path";
 import { WardenError } from "../../model/errors.js";
 import { type Env, homeFolder } from "../../os/folders.js";
 import { readJsonc } from "../routes/common/jsonc.js";
-import { isTable, type Table, valueAt } from "../routes/common/settings.js";
+import { isTable, type Table, textAt, valueAt } from "../routes/common/settings.js";
 import type { RouteRequest } from "../routes/route.js";
+
+export const copilotHome = (env: Env, home = homeFolder(env)): string =>
+  env.COPILOT_HOME || join(home, ".copilot");
 
 /** GitHub's own models. `state` is Copilot's config.json. */
 export function routeGitHub({ env, filtered }: RouteRequest, state: Table): Env {
@@ -20,9 +23,9 @@ export function routeGitHub({ env, filtered }: RouteRequest, state: Table): Env 
 function accountAddress(env: Env, state: Table): string {
   // A token in the environment wins over the saved login.
   const hasToken = env.COPILOT_GITHUB_TOKEN || env.GH_TOKEN || env.GITHUB_TOKEN;
-  const host =
-    env.COPILOT_GH_HOST || env.GH_HOST || (!hasToken && valueAt(state, "lastLoggedInUser", "host"));
-  const tenant = typeof host === "string" && /([\w-]+\.ghe\.com)\/?$/i.exec(host)?.[1];
+  const savedHost = hasToken ? undefined : textAt(state, "lastLoggedInUser", "host");
+  const host = env.COPILOT_GH_HOST || env.GH_HOST || savedHost;
+  const tenant = /([\w-]+\.ghe\.com)\/?$/i.exec(host ?? "")?.[1];
   return tenant
     ? `https://copilot-api.${tenant}`
     : (planAddress(env) ?? "https://api.githubcopilot.com");

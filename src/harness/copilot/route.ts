@@ -3,17 +3,22 @@ import { join, resolve } from "node:path";
 import { WardenError } from "../../model/errors.js";
 import { shellWord } from "../../text/text.js";
 import { makeFolder } from "../../os/files.js";
-import { type Env, homeFolder } from "../../os/folders.js";
+import { type Env } from "../../os/folders.js";
 import { filesIn } from "../../os/paths.js";
-import { HOOK_TIMEOUT_SECONDS } from "../harness.js";
-import { hasFlag, refuseUnsupported, takeFlag, type Unsupported } from "../routes/common/arguments.js";
+import { HOOK_TIMEOUT_SECONDS } from "../hook-entries.js";
+import {
+  hasFlag,
+  refuseUnsupported,
+  takeFlag,
+  type Unsupported,
+} from "../routes/common/arguments.js";
 import { readJsonc } from "../routes/common/jsonc.js";
 import { MARKER_NOTE } from "../routes/common/marker-note.js";
 import { policyConflict } from "../routes/common/policy.js";
 import { bypassProxy } from "../routes/common/proxies.js";
 import { repositoryTop } from "../routes/common/repository.js";
 import { textAt } from "../routes/common/settings.js";
-import { routeGitHub, routeOwnProviders } from "./providers.js";
+import { copilotHome, routeGitHub, routeOwnProviders } from "./providers.js";
 import { shimsForCommands } from "./shell.js";
 import type { PlanRoute, RouteRequest } from "../routes/route.js";
 
@@ -44,11 +49,7 @@ const MANAGED_FILES = [
 
 export const planCopilot: PlanRoute = (request) => {
   const { args, env, cwd, folder, hook } = request;
-  const home = resolve(
-    cwd,
-    takeFlag(args, ["--config-dir"]).values.at(-1) ??
-      (env.COPILOT_HOME || join(homeFolder(env), ".copilot")),
-  );
+  const home = resolve(cwd, takeFlag(args, ["--config-dir"]).values.at(-1) ?? copilotHome(env));
   refuseBypasses(args, env);
   // Some requests, such as the one that names a session, prefer this setting to the variable.
   refuseSetting(filesIn(home, "settings.json", "config.json"), "copilotUrl", {

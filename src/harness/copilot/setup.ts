@@ -1,15 +1,14 @@
 import { join, relative } from "node:path";
 import { shellWord } from "../../text/text.js";
 import { filesIn } from "../../os/paths.js";
-import { type Harness, HOOK_TIMEOUT_SECONDS } from "../harness.js";
+import type { HarnessSetup } from "../harness-setup.js";
+import { HOOK_TIMEOUT_SECONDS } from "../hook-entries.js";
+import { copilotHome } from "./providers.js";
 
-export const copilot: Harness = {
-  name: "copilot",
-  title: "Copilot CLI",
-  program: "copilot",
-  layout({ user, root, repository, env }) {
+export const copilotSetup: HarnessSetup = {
+  files({ user, root, repository, env }) {
     if (user) {
-      const folder = env.COPILOT_HOME || join(root, ".copilot");
+      const folder = copilotHome(env, root);
       const instructions = filesIn(folder, "copilot-instructions.md");
       return {
         signs: [folder],
@@ -31,23 +30,22 @@ export const copilot: Harness = {
       notes: ["trust this folder when asked; a project's hooks run only then"],
     };
   },
-  hook: (bash) => ({
-    preToolUse: {
-      type: "command",
-      matcher: "bash|view|grep|rg|edit|create|apply_patch",
-      bash,
-      timeoutSec: HOOK_TIMEOUT_SECONDS,
-    },
-    userPromptSubmitted: { type: "command", bash, timeoutSec: HOOK_TIMEOUT_SECONDS },
-  }),
-  formerMatchers: ["bash|view|grep|rg"],
-  header: { version: 1 },
-  offSwitch: [["disableAllHooks"], true],
+  hook: {
+    entries: (bash) => ({
+      preToolUse: {
+        type: "command",
+        matcher: "bash|view|grep|rg|edit|create|apply_patch",
+        bash,
+        timeoutSec: HOOK_TIMEOUT_SECONDS,
+      },
+      userPromptSubmitted: { type: "command", bash, timeoutSec: HOOK_TIMEOUT_SECONDS },
+    }),
+    formerMatchers: ["bash|view|grep|rg"],
+    header: { version: 1 },
+  },
+  offSwitch: { path: ["disableAllHooks"], value: true },
   inProject: (command, { root, repository }) =>
     root === repository
       ? command
       : `cd ${shellWord(`./${relative(repository, root)}`)}; ${command}`,
-  tell: (message) => ({ type: "progress", message }),
-  warn: (additionalContext) => ({ additionalContext }),
-  deny: (reason) => ({ permissionDecision: "deny", permissionDecisionReason: reason }),
 };

@@ -1,12 +1,11 @@
 import { join } from "node:path";
 import { filesIn } from "../../os/paths.js";
-import { type Harness, HOOK_TIMEOUT_SECONDS } from "../harness.js";
+import type { HarnessSetup } from "../harness-setup.js";
+import { HOOK_TIMEOUT_SECONDS } from "../hook-entries.js";
 
-export const cursor: Harness = {
-  name: "cursor",
-  title: "Cursor",
-  program: "cursor-agent",
-  layout: ({ user, root }) => ({
+export const cursorSetup: HarnessSetup = {
+  projectFolder: ".cursor",
+  files: ({ user, root }) => ({
     signs: filesIn(root, ".cursor", ".cursorrules"),
     instructions: user ? [] : filesIn(root, "AGENTS.md", "CLAUDE.md"),
     hookFile: join(root, ".cursor/hooks.json"),
@@ -16,17 +15,15 @@ export const cursor: Harness = {
         : "trust this workspace when asked; a project's hooks run only then",
     ],
   }),
-  hook(command) {
-    const entry = { command, timeout: HOOK_TIMEOUT_SECONDS };
-    return {
-      beforeShellExecution: entry,
-      beforeReadFile: entry,
-      preToolUse: { ...entry, matcher: "Grep|Write" },
-    };
+  hook: {
+    entries(command) {
+      const entry = { command, timeout: HOOK_TIMEOUT_SECONDS };
+      return {
+        beforeShellExecution: entry,
+        beforeReadFile: entry,
+        preToolUse: { ...entry, matcher: "Grep|Write" },
+      };
+    },
+    header: { version: 1 },
   },
-  searchShowsLines: true,
-  header: { version: 1 },
-  deny: (reason) => ({ permission: "deny", user_message: reason, agent_message: reason }),
-  // It can take silence for invalid JSON, and block the command.
-  pass: {},
 };

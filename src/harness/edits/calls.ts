@@ -1,6 +1,7 @@
 // Reads the calls of the harnesses' own edit tools. No other tool is ever given a value.
 import { isAbsolute, join } from "node:path";
 import type { Escape } from "../../mask/restore/slots.js";
+import { toolNames } from "../harnesses.js";
 import { listAt, textAt } from "../routes/common/settings.js";
 import {
   editsOfPatch,
@@ -16,16 +17,15 @@ export interface EditCall {
   escape: Escape;
 }
 
-const FILE_TOOL =
-  /^(?:Edit|MultiEdit|Write|replace|write_file|edit|multiedit|write|create|str_replace_editor)$/;
-const CODEX_SHELL = /^(?:exec_command|shell_command)$/;
+const EDIT_TOOLS = toolNames("edit");
+const PATCH_SHELLS = toolNames("patchShell");
 
 const inJson = (value: string): string => JSON.stringify(value).slice(1, -1);
 const firstText = (value: unknown, ...keys: string[]): string | undefined =>
   keys.map((key) => textAt(value, key)).find((text) => text !== undefined);
 
 export function isFileTool(name: string): boolean {
-  return FILE_TOOL.test(name) || name === "apply_patch";
+  return EDIT_TOOLS.includes(name) || name === "apply_patch";
 }
 
 /** `input` is JSON, or the text of a free-form tool. */
@@ -36,14 +36,14 @@ export function readEditCall(name: string, input: string): EditCall | undefined 
   const fields = parsed(input);
   if (name === "apply_patch")
     return patchCall(firstText(fields, "input", "patchText", "patch"), inJson);
-  if (CODEX_SHELL.test(name))
+  if (PATCH_SHELLS.includes(name))
     return patchCall(
       patchInCommand(firstText(fields, "cmd", "command") ?? ""),
       inJson,
       textAt(fields, "workdir"),
     );
   const path = firstText(fields, "file_path", "filePath", "path");
-  if (!FILE_TOOL.test(name) || path === undefined) return undefined;
+  if (!EDIT_TOOLS.includes(name) || path === undefined) return undefined;
 
   const content = firstText(fields, "content", "file_text");
   const steps = [fields, ...listAt(fields, "edits")];

@@ -4,7 +4,7 @@ import { WardenError } from "../../model/errors.js";
 import { shellWord } from "../../text/text.js";
 import { makeFolder, randomWord } from "../../os/files.js";
 import type { Env } from "../../os/folders.js";
-import { HOOK_TIMEOUT_SECONDS } from "../harness.js";
+import { HOOK_TIMEOUT_SECONDS } from "../hook-entries.js";
 import { hasFlag, refuseUnsupported, type Unsupported } from "../routes/common/arguments.js";
 import { MARKER_NOTE, printNote } from "../routes/common/marker-note.js";
 import { bypassProxy } from "../routes/common/proxies.js";

@@ -14,15 +14,17 @@ const SYSTEM_FILES = [
   "/etc/gemini-cli/settings.json",
 ];
 
+/** The folder that holds `.gemini`. */
+export const geminiHome = (env: Env, home = homeFolder(env)): string => env.GEMINI_CLI_HOME || home;
+
 export interface GeminiSetting {
   value: unknown;
   file: string;
 }
 
 export interface GeminiSettings {
-  /** The folder that holds `.gemini`. */
   home: string;
-  /** The one that wins. The project's count even before it is trusted, since a prompt can change that. */
+  /** From the file that wins. The project's file counts even before it is trusted, since the person may trust it later. */
   setting: (path: string) => GeminiSetting | undefined;
   /** Its environment once it has loaded its dotenv file. */
   env: Env;
@@ -33,7 +35,7 @@ export async function readGeminiSettings({
   env,
   cwd,
 }: RouteRequest): Promise<GeminiSettings> {
-  const home = resolve(cwd, env.GEMINI_CLI_HOME || homeFolder(env));
+  const home = resolve(cwd, geminiHome(env));
   const system =
     env.GEMINI_CLI_SYSTEM_SETTINGS_PATH || SYSTEM_FILES.find((file) => existsSync(dirname(file)));
   const defaults =

@@ -1,14 +1,29 @@
 import { join } from "node:path";
 import { filesIn } from "../../os/paths.js";
-import { type Harness, HOOK_TIMEOUT_SECONDS, hookGroup, START_AT_TOP_NOTE } from "../harness.js";
+import {
+  ADDED_MARK,
+  AGENT_ID,
+  type HarnessSetup,
+  START_AT_TOP_NOTE,
+  type VariableFormat,
+} from "../harness-setup.js";
+import { HOOK_TIMEOUT_SECONDS, hookGroup } from "../hook-entries.js";
+import { insertLine, removeLine } from "../lines.js";
+import { geminiHome } from "./settings.js";
 
-export const gemini: Harness = {
-  name: "gemini",
-  title: "Gemini CLI",
-  program: "gemini",
-  layout(target) {
+const AGENT_ID_IN_DOTENV: VariableFormat = {
+  add(text, id) {
+    const isSet = new RegExp(`^\\s*(export\\s+)?${AGENT_ID}\\s*=`, "m").test(text);
+    return isSet ? text : insertLine(text, `${AGENT_ID}=${id} ${ADDED_MARK}`);
+  },
+  remove: (text, id) => removeLine(text, `${AGENT_ID}=${id} ${ADDED_MARK}`),
+};
+
+export const geminiSetup: HarnessSetup = {
+  projectFolder: ".gemini",
+  files(target) {
     const { user, root, home, env } = target;
-    const userFolder = join(env.GEMINI_CLI_HOME || home, ".gemini");
+    const userFolder = join(geminiHome(env, home), ".gemini");
     const folder = user ? userFolder : join(root, ".gemini");
     const base = user ? folder : root;
     const names = [folder, userFolder]
@@ -28,13 +43,15 @@ export const gemini: Harness = {
         : ["trust this folder when asked; a project's hooks run only then", START_AT_TOP_NOTE],
     };
   },
-  hook(command) {
-    const group = hookGroup(command, HOOK_TIMEOUT_SECONDS * 1000);
-    const matcher =
-      "^(run_shell_command|read_file|read_many_files|grep_search|replace|write_file)$";
-    return { BeforeTool: { matcher, ...group }, BeforeAgent: group };
+  hook: {
+    entries(command) {
+      const group = hookGroup(command, HOOK_TIMEOUT_SECONDS * 1000);
+      const matcher =
+        "^(run_shell_command|read_file|read_many_files|grep_search|replace|write_file)$";
+      return { BeforeTool: { matcher, ...group }, BeforeAgent: group };
+    },
+    formerMatchers: ["^(run_shell_command|read_file|read_many_files|grep_search)$"],
   },
-  formerMatchers: ["^(run_shell_command|read_file|read_many_files|grep_search)$"],
-  offSwitch: [["hooksConfig", "enabled"], false],
-  deny: (reason) => ({ decision: "deny", reason }),
+  variableFormat: AGENT_ID_IN_DOTENV,
+  offSwitch: { path: ["hooksConfig", "enabled"], value: false },
 };

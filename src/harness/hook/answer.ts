@@ -3,10 +3,12 @@ import type { Surroundings } from "../../catalog/load.js";
 import type { Signature } from "../../model/audit-event.js";
 import { explain } from "../../model/errors.js";
 import type { Conversation, HookAdvice, HookQuestion } from "../../model/session.js";
+import type { Finding } from "../../model/shell/hook-finding.js";
 import type { Denial } from "../../rules/hook.js";
 import { resumeCommand } from "../conversations.js";
 import type { Harness } from "../harness.js";
-import { cursor } from "../cursor/setup.js";
+import { HARNESSES } from "../harnesses.js";
+import type { Table } from "../routes/common/settings.js";
 import {
   conversationOf,
   folderOf,
@@ -24,88 +26,111 @@ interface HookAnswer {
   warning?: string;
 }
 
-/** Asks a session's parent whether a tool call, or with none a prompt, is on the filter's route. */
-export type ConfirmRoute = (
-  question: HookQuestion,
-) => Promise<{ reason?: string; signature: Signature; advice?: HookAdvice }>;
+/** The session that the hook runs in. */
+export interface HookSession {
+  /** Asks whether a tool call, or with none a prompt, is on the filter's route. */
+  confirmRoute(
+    question: HookQuestion,
+  ): Promise<{ reason?: string; signature: Signature; advice?: HookAdvice }>;
+  logDenial(denial: Omit<Denial, "reason">): Promise<unknown>;
+}
 
-/** `cwd` counts only for an event that names no folder. `confirm` is there inside a session. */
-export async function answerEvent(
-  surroundings: Surroundings,
-  named: Harness,
-  readInput: () => Buffer,
-  cwd: () => string,
-  confirm?: ConfirmRoute,
-  logInParent?: (denial: Omit<Denial, "reason">) => Promise<unknown>,
-): Promise<HookAnswer> {
-  let harness = named;
-  let deny = (reason: string): object => harness.deny(reason);
-  // The caller is the harness's agent, though no marker may reach a hook's environment.
-  let signature: Signature | undefined;
-  let denial: Denial | undefined;
-  let notice: string | undefined;
-  let caution: string | undefined;
-  try {
-    const event = parseEvent(readInput());
-    // Cursor also runs Claude Code's hook, but expects the answer in Cursor's protocol.
-    if ("cursor_version" in event) harness = cursor;
-    const isPrompt = isPromptEvent(event);
-    if (isPrompt) deny = (reason) => ({ decision: "block", reason });
-    const call = toolCallOf(event, cwd, harness.searchShowsLines);
-    const use = isPrompt ? undefined : toolUseOf(event);
+/** Answers one event of a harness. */
+export class HookRun {
+  #isPrompt = false;
+  /** Who the session says the caller is. */
+  #signature: Signature | undefined;
+
+  /** `cwd` counts only for an event that names no folder. */
+  constructor(
+    private readonly surroundings: Surroundings,
+    private harness: Harness,
+    private readonly cwd: () => string,
+    private readonly session: HookSession | undefined,
+  ) {}
+
+  async answer(readInput: () => Buffer): Promise<HookAnswer> {
+    try {
+      return await this.#decide(parseEvent(readInput()));
+    } catch (error) {
+      // Most harnesses take a failed hook as a pass, so a failure has to be a denial.
+      const { message, hint } = explain(error);
+      const rule = this.session ? "unfiltered" : "failure";
+      return this.#deny({ rule, reason: `warden: stopped, since ${message}; ${hint}` });
+    }
+  }
+
+  async #decide(event: Table): Promise<HookAnswer> {
+    const { surroundings, cwd } = this;
+    const sender = HARNESSES.find(({ hook }) => hook.eventKey && hook.eventKey in event);
+    this.harness = sender ?? this.harness;
+    this.#isPrompt = isPromptEvent(event);
+    const call = toolCallOf(event, cwd, this.harness.hook.searchShowsLines);
+    const use = this.#isPrompt ? undefined : toolUseOf(event);
     const findings = findingsIn(call, surroundings);
     const files = findings.flatMap((each) => (each.kind === "print" && each.leak.file) || []);
-    const conversation = conversationOf(event, harness.name);
-    const route = await confirm?.({ use, conversation, files, cwd: folderOf(event, cwd) });
-    const unclean = route?.advice
-      ? route.advice.unclean
-      : isPrompt && (await whyUncleanHere(surroundings, conversation));
-    notice = route?.advice?.notice;
-    signature = route?.signature;
-    if (route?.reason) denial = { reason: route.reason, rule: "unfiltered" };
-    else if (unclean) denial = { reason: unclean, rule: "unclean" };
-    else if (use && (route?.advice?.edit?.isCertain || addsMarker(call, use)))
-      denial = { reason: markerDenial(route?.advice), rule: "marker" };
-    else denial = await judge(call, surroundings, findings, route?.advice?.maskedFiles);
-    if (findings.length > 0) caution = (await import("../../rules/hook.js")).warningFor(findings);
-  } catch (error) {
-    // Most harnesses take a failed hook as a pass.
-    const { message, hint } = explain(error);
-    denial = {
-      reason: `warden: stopped, since ${message}; ${hint}`,
-      rule: confirm ? "unfiltered" : "failure",
+    const conversation = conversationOf(event, this.harness.name);
+    const question = { use, conversation, files, cwd: folderOf(event, cwd) };
+    const { reason, signature, advice } = (await this.session?.confirmRoute(question)) ?? {};
+    this.#signature = signature;
+    if (reason) return this.#deny({ rule: "unfiltered", reason });
+
+    const mustLookHere = this.#isPrompt && !advice;
+    const unclean = mustLookHere
+      ? await whyUncleanHere(surroundings, conversation)
+      : advice?.unclean;
+    if (unclean) return this.#deny({ rule: "unclean", reason: unclean });
+    if (use && (advice?.edit?.isCertain || addsMarker(call, use)))
+      return this.#deny({ rule: "marker", reason: markerDenial(advice) });
+    const denial = await judge(call, surroundings, findings, advice?.maskedFiles);
+    return denial ? this.#deny(denial) : this.#pass(findings, advice?.notice);
+  }
+
+  async #pass(findings: readonly Finding[], notice: string | undefined): Promise<HookAnswer> {
+    const { hook } = this.harness;
+    const caution =
+      findings.length > 0 && (await import("../../rules/hook.js")).warningFor(findings);
+    const forModel = caution ? hook.warn?.(caution) : undefined;
+    const forPerson = notice ? (hook.tell?.(notice) ?? { systemMessage: notice }) : undefined;
+    return { answer: forModel || forPerson ? { ...forModel, ...forPerson } : hook.pass };
+  }
+
+  async #deny({ reason, ...details }: Denial): Promise<HookAnswer> {
+    const answer = this.#isPrompt ? { decision: "block", reason } : this.harness.hook.deny(reason);
+    try {
+      await this.#log(details);
+      return { answer };
+    } catch {
+      return { answer, warning: "warning: the audit log could not be written" };
+    }
+  }
+
+  async #log(details: Omit<Denial, "reason">): Promise<void> {
+    try {
+      if (this.session) {
+        await this.session.logDenial(details);
+        return;
+      }
+    } catch {
+      // The session's parent is gone, but the log may still be within reach.
+    }
+    const { env, folders } = this.surroundings;
+    // The caller is the harness's agent, even if no marker reaches a hook's environment.
+    const signature = this.#signature ?? {
+      caller: env.WARDEN_AGENT_ID || this.harness.name,
+      agent: true,
     };
-  }
-  if (!denial) {
-    const warned = caution ? harness.warn?.(caution) : undefined;
-    const told = notice ? (harness.tell?.(notice) ?? { systemMessage: notice }) : undefined;
-    return { answer: (warned ?? told) ? { ...warned, ...told } : harness.pass };
-  }
-  const { reason, ...details } = denial;
-  // Where the parent is gone, the log may still be within reach.
-  if (
-    await logInParent?.(details).then(
-      () => true,
-      () => false,
-    )
-  )
-    return { answer: deny(reason) };
-  signature ??= { caller: surroundings.env.WARDEN_AGENT_ID || harness.name, agent: true };
-  try {
-    appendRecord(surroundings.folders, {
+    appendRecord(folders, {
       ...signature,
       event: "refusal",
       mode: "hook",
       outcome: "refused",
       ...details,
     });
-    return { answer: deny(reason) };
-  } catch {
-    return { answer: deny(reason), warning: "warning: the audit log could not be written" };
   }
 }
 
-/** Where no filter runs. The harness has read its records by now, so cleaning them would come too late. */
+/** For a prompt outside a session. The harness has read its records by now, so cleaning them would come too late. */
 async function whyUncleanHere(
   { folders }: Surroundings,
   conversation?: Conversation,

@@ -2,10 +2,10 @@
 import { resolve } from "node:path";
 import { secretVariables } from "../../credentials/contents.js";
 import { soundsSecret } from "../../detect/names.js";
-import { HARNESS_MARKERS } from "../../model/caller.js";
 import type { Leak } from "../../model/shell/hook-finding.js";
 import { TOKEN_FILE } from "../../model/key-files.js";
 import { type Env, findFolders, homeFolder } from "../../os/folders.js";
+import { AGENT_MARKERS } from "../harnesses.js";
 import { MAX_PATH, TOKEN_PATH_VARIABLES } from "./guarded-files.js";
 import { readLeadingOptions, readOptions } from "./options.js";
 import {
@@ -39,8 +39,7 @@ export const UNKNOWN_VARIABLE = "__unknown";
 const AGENT_VARIABLES = [
   "WARDEN_AGENT_ID",
   "WARDEN_AGENT_CLASS",
-  "CLAUDECODE",
-  ...Object.keys(HARNESS_MARKERS),
+  ...AGENT_MARKERS.map(({ variable }) => variable),
 ];
 const ASSIGNMENT = /^([A-Za-z_]\w*)=/;
 /** Everyday commands use these, and need not wait for the classifier. */

@@ -16,6 +16,7 @@ import {
 import { errorCode } from "../../os/files.js";
 import { type Env, type Folders, homeFolder } from "../../os/folders.js";
 import { isInside, realPath, repositoryOf } from "../../os/paths.js";
+import { HARNESS_CREDENTIALS } from "../harnesses.js";
 import { matchesGlob } from "./glob.js";
 import { MAX_CHARACTERS, TooComplex, UNKNOWN, type Value } from "./value.js";
 
@@ -89,7 +90,9 @@ export class GuardedFiles {
       .map((file) => join(folder, file.slice(real.length)));
     if (levels < 0) return known;
     const key = `${levels} ${folder}`;
-    const listed = this.#listed.get(key) ?? candidatesBelow(folder, levels, this.env, this.folders);
+    const listed =
+      this.#listed.get(key) ??
+      candidatesBelow(folder, levels, this.env, this.folders, HARNESS_CREDENTIALS);
     this.#listed.set(key, listed);
     return [...new Set([...known, ...listed])];
   }
@@ -123,9 +126,9 @@ export class GuardedFiles {
     // A link to /dev/null is how people turn a file off.
     if (stats.isDirectory() || real === "/dev/null") return undefined;
     const { env, folders } = this;
-    const named =
-      formatOfFile(file, env, folders) ??
-      (real === file ? undefined : formatOfFile(real, env, folders));
+    const formatAt = (path: string): Format | undefined =>
+      formatOfFile(path, env, folders, HARNESS_CREDENTIALS);
+    const named = formatAt(file) ?? (real === file ? undefined : formatAt(real));
     const unchecked = (cause: string): Leak | undefined =>
       named && {
         rule: "secret-file",

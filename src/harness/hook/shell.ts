@@ -11,7 +11,7 @@ import { OTHER_PROGRAM, printedBy } from "../../credentials/commands.js";
 import type { Finding, Leak } from "../../model/shell/hook-finding.js";
 import { pipeRoleOf, teeFiles } from "../../model/shell/pipe-readers.js";
 import { type Env, homeFolder } from "../../os/folders.js";
-import { isFiltered } from "../conversations.js";
+import { filteredHarness } from "../harnesses.js";
 import { assign, ENVIRONMENT, listVariables, lookUp, OTHER_ENVIRONMENT } from "./environment.js";
 import { Expander } from "./expand.js";
 import { FILE_PRINTERS } from "./file-printers.js";
@@ -62,7 +62,7 @@ function startsUnrouted(
   { harnessStart }: ShellState,
 ): boolean {
   const name = basename(command).replace(/-(code|cli|ai)$/, "");
-  if (!isFiltered(name) || ["--version", "--help"].includes(args.join())) return false;
+  if (!filteredHarness(name) || ["--version", "--help"].includes(args.join())) return false;
   return harnessStart ? harnessStart === "unrouted" : command.includes("/");
 }
 

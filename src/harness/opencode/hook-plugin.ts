@@ -1,11 +1,11 @@
 // What the plugin of `setup` and that of a session share. OpenCode runs no hook commands, so a plugin runs warden's.
-import { HOOK_TIMEOUT_SECONDS } from "../harness.js";
+import { HOOK_TIMEOUT_SECONDS } from "../hook-entries.js";
 
 /** The first line of the plugin that `setup` writes, by which it knows its own. */
 export const PLUGIN_HEADER =
   "// Written by `warden setup`, which replaces or removes the whole file.";
 
-/** The plugin of an earlier release lacks it. */
+/** OpenCode's event for a prompt. */
 export const PROMPT_HOOK = "chat.message";
 
 /** Source that defines `wardenHooks`, which speak Claude Code's protocol. `cwd` is an expression. */

@@ -2,13 +2,13 @@ import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { WardenError } from "../../model/errors.js";
-import { homeFolder } from "../../os/folders.js";
 import { refuseUnsupported, type Unsupported } from "../routes/common/arguments.js";
 import { keepOwn } from "../routes/common/give-back.js";
 import { parseJsonc } from "../routes/common/jsonc.js";
 import { MARKER_NOTE } from "../routes/common/marker-note.js";
 import { bypassProxy } from "../routes/common/proxies.js";
 import { tableAt } from "../routes/common/settings.js";
+import { openCodeFolder } from "./config.js";
 import { EVERY_TOOL, pluginSource } from "./session-plugin.js";
 import type { PlanRoute } from "../routes/route.js";
 
@@ -41,10 +41,7 @@ export const planOpenCode: PlanRoute = (request) => {
       ? { "*": config.permission }
       : tableAt(config, "permission");
   const permission = { ...own, [EVERY_TOOL]: "deny" };
-  const libraries = join(
-    env.XDG_CONFIG_HOME || join(homeFolder(env), ".config"),
-    "opencode/node_modules",
-  );
+  const libraries = join(openCodeFolder(env), "node_modules");
   const routed = {
     OPENCODE_CONFIG_CONTENT: JSON.stringify({
       ...config,

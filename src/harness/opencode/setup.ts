@@ -1,19 +1,20 @@
-import { join } from "node:path";
+import { existsSync } from "node:fs";
+import { basename, join } from "node:path";
+import { WardenError } from "../../model/errors.js";
 import { filesIn } from "../../os/paths.js";
-import type { Harness } from "../harness.js";
-import { askingHook, PLUGIN_HEADER } from "./hook-plugin.js";
-import { claude } from "../claude/setup.js";
+import type { HarnessSetup } from "../harness-setup.js";
+import { openCodeFolder } from "./config.js";
+import { askingHook, PLUGIN_HEADER, PROMPT_HOOK } from "./hook-plugin.js";
 
-export const opencode: Harness = {
-  name: "opencode",
-  title: "OpenCode",
-  program: "opencode",
-  layout({ user, root, env }) {
-    const folder = user
-      ? join(env.XDG_CONFIG_HOME || join(root, ".config"), "opencode")
-      : join(root, ".opencode");
+const signsInProject = (root: string): string[] =>
+  filesIn(root, ".opencode", "opencode.json", "opencode.jsonc");
+
+export const openCodeSetup: HarnessSetup = {
+  projectFolder: ".opencode",
+  files({ user, root, env }) {
+    const folder = user ? openCodeFolder(env, root) : join(root, ".opencode");
     return {
-      signs: user ? [folder] : [folder, ...filesIn(root, "opencode.json", "opencode.jsonc")],
+      signs: user ? [folder] : signsInProject(root),
       // It reads only the first that exists.
       instructions: user
         ? [join(folder, "AGENTS.md"), join(root, ".claude/CLAUDE.md")]
@@ -24,11 +25,19 @@ export const opencode: Harness = {
       ],
     };
   },
-  hook: (command, { user }) => `${PLUGIN_HEADER}
+  hook: {
+    firstLine: PLUGIN_HEADER,
+    isFromEarlierRelease: (text) => !text.includes(PROMPT_HOOK),
+    text: (command, { user }) => `${PLUGIN_HEADER}
 ${askingHook(["/bin/sh", "-c", command], user ? "undefined" : 'new URL("../..", import.meta.url)')}
 export const Warden = async (host) => wardenHooks(host);
 `,
-  searchShowsLines: true,
-  warn: claude.warn,
-  deny: (reason) => claude.deny(reason),
+  },
+  // It reads CLAUDE.md only where there is no AGENTS.md.
+  checkNewInstructions(file, { user, root }) {
+    if (user || basename(file) !== "AGENTS.md") return;
+    if (!signsInProject(root).some(existsSync) || !existsSync(join(root, "CLAUDE.md"))) return;
+    const hint = "make them one file with `ln -s CLAUDE.md AGENTS.md`, and run this again";
+    throw new WardenError("guard", `a new ${file} would hide CLAUDE.md from OpenCode`, hint);
+  },
 };

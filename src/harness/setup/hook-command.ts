@@ -3,12 +3,13 @@ import { delimiter, isAbsolute, join, relative } from "node:path";
 import { usageError } from "../../model/errors.js";
 import { shellWord } from "../../text/text.js";
 import { realPath, upward } from "../../os/paths.js";
-import type { Harness, SetupTarget } from "../harness.js";
+import type { SetupTarget } from "../harness-setup.js";
+import type { Installer } from "./target.js";
 
 const LOCAL_BIN = "node_modules/.bin/warden";
 
 export interface Launcher {
-  command(harness: Harness): string;
+  command(harness: Installer): string;
   note?: string;
 }
 

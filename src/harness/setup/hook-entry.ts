@@ -1,13 +1,10 @@
 // warden's entry among the user's own hooks.
 import { isDeepStrictEqual } from "node:util";
-import type { Harness } from "../harness.js";
+import type { HookEntries } from "../harness-setup.js";
 import type { JsonFile, JsonPath } from "./json-file.js";
 
 /** How a part of the set-up was found. */
 export type PartState = "current" | "missing" | "old" | "altered";
-
-const OWN_EVENTS =
-  /^(preToolUse|userPromptSubmit(ted)?|before(Tool|Agent|ShellExecution|ReadFile))$/i;
 
 const listAt = (json: JsonFile, path: JsonPath): unknown[] => {
   const list = json.get(path);
@@ -15,7 +12,8 @@ const listAt = (json: JsonFile, path: JsonPath): unknown[] => {
 };
 
 /** The handlers that call `warden hook`, however it is reached. Some harnesses nest them in groups. */
-function ownHandlers(json: JsonFile, { name }: Harness): JsonPath[] {
+function ownHandlers(json: JsonFile, name: string, hook: HookEntries): JsonPath[] {
+  const events = Object.keys(hook.entries("")).map((event) => event.toLowerCase());
   const calls = new RegExp(`\\bwarden(\\.js)?["']? hook ${name}\\b`);
   const search = (path: JsonPath): JsonPath[] =>
     listAt(json, path).flatMap((item, at) => {
@@ -24,16 +22,16 @@ function ownHandlers(json: JsonFile, { name }: Harness): JsonPath[] {
       return calls.test(String(command ?? bash)) ? [[...path, at]] : [];
     });
   return Object.keys(json.get(["hooks"]) ?? {})
-    .filter((event) => OWN_EVENTS.test(event))
+    .filter((event) => events.includes(event.toLowerCase()))
     .flatMap((event) => search(["hooks", event]));
 }
 
-export function hasHook(json: JsonFile, harness: Harness): boolean {
-  return ownHandlers(json, harness).length > 0;
+export function hasHook(json: JsonFile, name: string, hook: HookEntries): boolean {
+  return ownHandlers(json, name, hook).length > 0;
 }
 
-export function removeHook(json: JsonFile, harness: Harness): void {
-  for (const path of ownHandlers(json, harness).reverse()) {
+export function removeHook(json: JsonFile, name: string, hook: HookEntries): void {
+  for (const path of ownHandlers(json, name, hook).reverse()) {
     const aloneInGroup = path.length > 3 && listAt(json, path.slice(0, -1)).length === 1;
     json.remove(aloneInGroup ? path.slice(0, 3) : path);
   }
@@ -42,11 +40,12 @@ export function removeHook(json: JsonFile, harness: Harness): void {
 /** Returns the state that it was in. */
 export function installHook(
   json: JsonFile,
-  harness: Harness,
-  entries: Record<string, object>,
+  name: string,
+  hook: HookEntries,
+  command: string,
 ): PartState {
-  const { header = {}, formerMatchers = [] } = harness;
-  const places = Object.entries(entries).map(([event, entry]) => {
+  const { header = {}, formerMatchers = [] } = hook;
+  const places = Object.entries(hook.entries(command)).map(([event, entry]) => {
     const list = listAt(json, ["hooks", event]);
     const versions = [entry, ...formerMatchers.map((matcher) => ({ ...entry, matcher }))];
     const at = list.findIndex((item) =>
@@ -54,9 +53,9 @@ export function installHook(
     );
     return { event, entry, at, isCurrent: isDeepStrictEqual(list[at], entry) };
   });
-  const handlers = ownHandlers(json, harness).length;
+  const handlers = ownHandlers(json, name, hook).length;
   const isIntact = handlers > 0 && handlers === places.filter(({ at }) => at !== -1).length;
-  if (!isIntact) removeHook(json, harness);
+  if (!isIntact) removeHook(json, name, hook);
   if (Object.keys(json.get([]) ?? {}).length === 0)
     for (const [key, value] of Object.entries(header)) json.add([key], value);
   // In place or at the end, because Codex ties its trust in a hook to the hook's position.

@@ -1,8 +1,7 @@
-// Adds the parts of a harness's set-up to a site, and takes them out again.
+// Adds the parts of a harness's set-up to a target, and takes them out again.
 import { existsSync } from "node:fs";
-import { basename, join } from "node:path";
 import { WardenError } from "../../model/errors.js";
-import { filesIn, realPath } from "../../os/paths.js";
+import { realPath } from "../../os/paths.js";
 import {
   addBlock,
   CURRENT,
@@ -11,18 +10,17 @@ import {
   removeBlock,
   upgradeBlock,
 } from "../block/block.js";
-import type { Harness, SetupFiles } from "../harness.js";
-import { HARNESSES } from "../harnesses.js";
-import { PLUGIN_HEADER, PROMPT_HOOK } from "../opencode/hook-plugin.js";
+import { AGENT_ID, type HookEntries, type HookPlugin, type SetupFiles } from "../harness-setup.js";
 import type { Launcher } from "./hook-command.js";
 import { hasHook, installHook, type PartState, removeHook } from "./hook-entry.js";
 import { JsonFile } from "./json-file.js";
-import type { PendingFiles } from "./pending-files.js";
-import type { EditableTarget } from "./target.js";
-import { formatOf, VARIABLE } from "../codex/agent-id.js";
+import { PendingFiles } from "./pending-files.js";
+import type { EditableTarget, Installer } from "./target.js";
 
 /** In a JSON settings file. */
-const VARIABLE_PATH = ["env", VARIABLE];
+const VARIABLE_PATH = ["env", AGENT_ID];
+
+const ONLY_THE_BLOCK = /^<!-- warden:begin [^\n]* original=absent -->[^]*<!-- warden:end -->\s*$/;
 
 /** One part of a harness's set-up, and the state that it was found in. */
 export interface SetupStep {
@@ -32,34 +30,32 @@ export interface SetupStep {
   state: PartState;
 }
 
+type Part = Pick<SetupStep, "part" | "file">;
+
 /** A file that set-up made for one harness is no sign of another. */
-export function detectHarnesses(site: EditableTarget): Harness[] {
-  const isOurs = (file: string): boolean =>
-    /^<!-- warden:begin [^\n]* original=absent -->[^]*<!-- warden:end -->\s*$/.test(
-      site.text(file) ?? "",
-    );
-  return HARNESSES.filter((harness) =>
-    harness.layout(site).signs.some((sign) => existsSync(sign) && !isOurs(sign)),
-  );
+export function detectHarnesses(target: EditableTarget): Installer[] {
+  const isSign = (file: string): boolean =>
+    existsSync(file) && !ONLY_THE_BLOCK.test(target.text(file) ?? "");
+  return target.installers.filter((harness) => harness.files(target).signs.some(isSign));
 }
 
-function instructionFile({ instructions }: SetupFiles, site: EditableTarget): string | undefined {
+function instructionFile({ instructions }: SetupFiles, target: EditableTarget): string | undefined {
   return (
-    instructions.find((file) => mentionsBlock(site.text(file))) ??
-    instructions.find((file) => site.text(file) !== undefined) ??
+    instructions.find((file) => mentionsBlock(target.text(file))) ??
+    instructions.find((file) => target.text(file) !== undefined) ??
     instructions[0]
   );
 }
 
 /** A block that several harnesses share is reported for each as the first one found it. */
 export function installAll(
-  harnesses: readonly Harness[],
-  site: EditableTarget,
+  harnesses: readonly Installer[],
+  target: EditableTarget,
   launcher: Launcher,
 ): SetupStep[] {
   const firstStates = new Map<string, PartState>();
   return harnesses
-    .flatMap((harness) => installHarness(harness, site, launcher.command(harness)))
+    .flatMap((harness) => installHarness(harness, target, launcher.command(harness)))
     .map((step) => {
       const key = `${step.part} ${realPath(step.file)}`;
       const state = firstStates.get(key) ?? step.state;
@@ -68,86 +64,85 @@ export function installAll(
     });
 }
 
-/** Plans one harness's set-up in the site's changes. */
+/** Plans one harness's set-up in the target's changes. */
 export function installHarness(
-  harness: Harness,
-  site: EditableTarget,
-  hookCommand: string,
+  harness: Installer,
+  target: EditableTarget,
+  command: string,
 ): SetupStep[] {
-  const { name, header = {} } = harness;
-  const { changes } = site;
-  const layout = harness.layout(site);
-  const { hookFile, variableFile } = layout;
+  const { name, hook } = harness;
+  const { changes } = target;
+  const files = harness.files(target);
+  const { hookFile, variableFile } = files;
   const steps: SetupStep[] = [];
-  const record = (part: SetupStep["part"], file: string, state: PartState): void =>
-    void steps.push({ harness: name, part, file, state });
+  const record = (part: SetupStep["part"], file: string, state: PartState): void => {
+    steps.push({ harness: name, part, file, state });
+  };
 
-  const target = instructionFile(layout, site);
-  if (target !== undefined) record("instructions", target, installBlock(site, target));
+  const instructions = instructionFile(files, target);
+  if (instructions) record("instructions", instructions, installBlock(target, instructions));
 
-  const hook = harness.hook(hookCommand, site);
-  if (typeof hook === "string") {
-    record("hook", hookFile, installPlugin(changes, hookFile, hook));
-    return steps;
+  if ("entries" in hook) {
+    const settings = new JsonFile(changes, hookFile);
+    if (!hasHook(settings, name, hook)) notePreexisting(changes, settings, hook);
+    record("hook", hookFile, installHook(settings, name, hook, command));
+  } else {
+    record("hook", hookFile, installPlugin(changes, hookFile, hook, hook.text(command, target)));
   }
-  const settings = new JsonFile(changes, hookFile);
-  if (!hasHook(settings, harness)) {
-    changes.preexisting.forget(hookFile);
-    for (const path of [VARIABLE_PATH, ...Object.keys(header).map((key) => [key])])
-      if (settings.get(path) !== undefined) changes.preexisting.note(hookFile, path.join("."));
-  }
-  record("hook", hookFile, installHook(settings, harness, hook));
 
-  if (variableFile === hookFile) record("variable", hookFile, addVariableToJson(settings, name));
-  else if (variableFile)
-    record("variable", variableFile, addVariableToFile(changes, variableFile, name));
+  if (variableFile) record("variable", variableFile, addVariable(harness, changes, variableFile));
   return steps;
 }
 
-function installPlugin(changes: PendingFiles, file: string, source: string): PartState {
-  const text = changes.read(file, "utf8");
-  if (text?.replaceAll("\r\n", "\n") === source) return "current";
-  if (text !== undefined && !text.startsWith(PLUGIN_HEADER))
-    throw new WardenError("guard", `${file} is a plugin that warden did not write`, "rename it");
-  changes.write(file, source, "utf8");
-  if (text === undefined) return "missing";
-  return text.includes(PROMPT_HOOK) ? "altered" : "old";
+/** So that removal leaves what the user had set before. */
+function notePreexisting(
+  { preexisting }: PendingFiles,
+  settings: JsonFile,
+  { header = {} }: HookEntries,
+): void {
+  preexisting.forget(settings.file);
+  for (const path of [VARIABLE_PATH, ...Object.keys(header).map((key) => [key])])
+    if (settings.get(path) !== undefined) preexisting.note(settings.file, path.join("."));
 }
 
-function installBlock(site: EditableTarget, file: string): PartState {
-  const text = site.changes.read(file, "latin1");
-  if (text === undefined) checkHidesNothing(site, file);
+function installPlugin(
+  changes: PendingFiles,
+  file: string,
+  plugin: HookPlugin,
+  wanted: string,
+): PartState {
+  const text = changes.read(file, "utf8");
+  if (text?.replaceAll("\r\n", "\n") === wanted) return "current";
+  if (text !== undefined && !text.startsWith(plugin.firstLine))
+    throw new WardenError("guard", `${file} is a plugin that warden did not write`, "rename it");
+  changes.write(file, wanted, "utf8");
+  if (text === undefined) return "missing";
+  return plugin.isFromEarlierRelease(text) ? "old" : "altered";
+}
+
+function installBlock(target: EditableTarget, file: string): PartState {
+  const text = target.changes.read(file, "latin1");
+  if (text === undefined)
+    for (const harness of target.installers) harness.checkNewInstructions?.(file, target);
   const block = findBlock(text ?? "", file);
   if (block?.version === CURRENT.version) return "current";
-  site.changes.write(file, block ? upgradeBlock(block) : addBlock(text), "latin1");
+  target.changes.write(file, block ? upgradeBlock(block) : addBlock(text), "latin1");
   return block ? "old" : "missing";
 }
 
-/** OpenCode reads CLAUDE.md only where there is no AGENTS.md. */
-function checkHidesNothing({ root, user }: EditableTarget, file: string): void {
-  const usesOpenCode = filesIn(root, ".opencode", "opencode.json", "opencode.jsonc").some(
-    existsSync,
-  );
-  if (
-    user ||
-    !usesOpenCode ||
-    basename(file) !== "AGENTS.md" ||
-    !existsSync(join(root, "CLAUDE.md"))
-  )
-    return;
-  const hint = "make them one file with `ln -s CLAUDE.md AGENTS.md`, and run this again";
-  throw new WardenError("guard", `a new ${file} would hide CLAUDE.md from OpenCode`, hint);
-}
-
-function addVariableToJson(settings: JsonFile, id: string): PartState {
-  if (settings.get(VARIABLE_PATH) !== undefined) return "current";
-  settings.add(VARIABLE_PATH, id);
-  return "missing";
-}
-
-function addVariableToFile(changes: PendingFiles, file: string, id: string): PartState {
+function addVariable(
+  { name, variableFormat }: Installer,
+  changes: PendingFiles,
+  file: string,
+): PartState {
+  if (!variableFormat) {
+    const settings = new JsonFile(changes, file);
+    if (settings.get(VARIABLE_PATH) !== undefined) return "current";
+    settings.add(VARIABLE_PATH, name);
+    return "missing";
+  }
   const text = changes.read(file, "utf8");
-  const result = formatOf(file).add(text ?? "", id, file);
+  const result = variableFormat.add(text ?? "", name, file);
   if (result === text) return "current";
   changes.preexisting.forget(file);
   if (text === "") changes.preexisting.note(file, "file");
@@ -155,77 +150,85 @@ function addVariableToFile(changes: PendingFiles, file: string, id: string): Par
   return "missing";
 }
 
-/** Plans the removal of these harnesses' set-up in the site's changes. Returns the parts that were there. */
-export function uninstall(harnesses: readonly Harness[], site: EditableTarget): SetupStep[] {
-  const { changes } = site;
-  const stillRead = HARNESSES.filter(
-    (other) =>
-      !harnesses.includes(other) && (hasPlugin(other, site) || settingsWithHook(other, site)),
-  )
-    .flatMap((other) => instructionFile(other.layout(site), site) ?? [])
+/** Plans the removal of these harnesses' set-up in the target's changes. Returns the parts that were there. */
+export function uninstall(harnesses: readonly Installer[], target: EditableTarget): SetupStep[] {
+  const stillRead = target.installers
+    .filter((other) => !harnesses.includes(other) && isHooked(other, target))
+    .flatMap((other) => instructionFile(other.files(target), target) ?? [])
     .map(realPath);
-  // Removing one file changes which others a harness reads, so look first.
-  const layouts = harnesses.map((harness) => ({ harness, ...harness.layout(site) }));
-  return layouts.flatMap(
-    ({ harness, instructions, hiddenInstructions = [], hookFile, variableFile }) => {
-      const steps: SetupStep[] = [];
-      const removed = (part: SetupStep["part"], file: string): void =>
-        void steps.push({ harness: harness.name, part, file, state: "current" });
+  // Removing one file changes which others a harness reads, so all are listed first.
+  const listed = harnesses.map((harness) => ({ harness, files: harness.files(target) }));
+  return listed.flatMap(({ harness, files }) => {
+    const parts = [
+      ...removeBlocks(target, files, stillRead),
+      ...removeFromHookFile(harness, target, files),
+      ...removeFromVariableFile(harness, target, files),
+    ];
+    return parts.map((part): SetupStep => ({ harness: harness.name, ...part, state: "current" }));
+  });
+}
 
-      for (const file of [...instructions, ...hiddenInstructions]) {
-        if (!mentionsBlock(site.text(file)) || stillRead.includes(realPath(file))) continue;
-        const block = findBlock(changes.read(file, "latin1") ?? "", file);
-        if (block) changes.write(file, removeBlock(block), "latin1");
-        removed("instructions", file);
-      }
+function removeBlocks(
+  target: EditableTarget,
+  { instructions, hiddenInstructions = [] }: SetupFiles,
+  stillRead: readonly string[],
+): Part[] {
+  const parts: Part[] = [];
+  for (const file of [...instructions, ...hiddenInstructions]) {
+    if (!mentionsBlock(target.text(file)) || stillRead.includes(realPath(file))) continue;
+    const block = findBlock(target.changes.read(file, "latin1") ?? "", file);
+    if (block) target.changes.write(file, removeBlock(block), "latin1");
+    parts.push({ part: "instructions", file });
+  }
+  return parts;
+}
 
-      if (hasPlugin(harness, site)) {
-        changes.write(hookFile, undefined, "utf8");
-        removed("hook", hookFile);
-      }
-      const settings = settingsWithHook(harness, site);
-      if (settings) {
-        const isOurs = (...path: string[]): boolean =>
-          changes.preexisting.take(hookFile, path.join(".")) === undefined;
-        removeHook(settings, harness);
-        removed("hook", hookFile);
-        if (
-          variableFile === hookFile &&
-          isOurs(...VARIABLE_PATH) &&
-          settings.get(VARIABLE_PATH) === harness.name
-        ) {
-          settings.remove(VARIABLE_PATH);
-          removed("variable", hookFile);
-        }
-        for (const key of Object.keys(harness.header ?? {}))
-          if (isOurs(key) && Object.keys(settings.get([]) ?? {}).length === 1)
-            settings.remove([key]);
-      }
+function removeFromHookFile(
+  harness: Installer,
+  target: EditableTarget,
+  { hookFile: file, variableFile }: SetupFiles,
+): Part[] {
+  if (!isHooked(harness, target)) return [];
+  const { name, hook } = harness;
+  const { changes } = target;
+  const parts: Part[] = [{ part: "hook", file }];
+  if (!("entries" in hook)) {
+    changes.write(file, undefined, "utf8");
+    return parts;
+  }
+  const settings = new JsonFile(changes, file);
+  const isOurs = (...path: string[]): boolean =>
+    changes.preexisting.take(file, path.join(".")) === undefined;
+  removeHook(settings, name, hook);
+  if (variableFile === file && isOurs(...VARIABLE_PATH) && settings.get(VARIABLE_PATH) === name) {
+    settings.remove(VARIABLE_PATH);
+    parts.push({ part: "variable", file });
+  }
+  for (const key of Object.keys(hook.header ?? {}))
+    if (isOurs(key) && Object.keys(settings.get([]) ?? {}).length === 1) settings.remove([key]);
+  return parts;
+}
 
-      if (
-        variableFile &&
-        variableFile !== hookFile &&
-        site.text(variableFile)?.includes(VARIABLE)
-      ) {
-        const text = changes.read(variableFile, "utf8") ?? "";
-        const rest = formatOf(variableFile).remove(text, harness.name, variableFile);
-        changes.write(variableFile, rest || changes.preexisting.take(variableFile, "file"), "utf8");
-        if (rest !== text) removed("variable", variableFile);
-      }
-      return steps;
-    },
+function removeFromVariableFile(
+  { name, variableFormat }: Installer,
+  target: EditableTarget,
+  { variableFile: file }: SetupFiles,
+): Part[] {
+  if (!variableFormat || !file || !target.text(file)?.includes(AGENT_ID)) return [];
+  const { changes } = target;
+  const text = changes.read(file, "utf8") ?? "";
+  const rest = variableFormat.remove(text, name, file);
+  changes.write(file, rest || changes.preexisting.take(file, "file"), "utf8");
+  return rest === text ? [] : [{ part: "variable", file }];
+}
+
+function isHooked(harness: Installer, target: EditableTarget): boolean {
+  const { name, hook } = harness;
+  const { hookFile } = harness.files(target);
+  const text = target.text(hookFile) ?? "";
+  if (!("entries" in hook)) return text.startsWith(hook.firstLine);
+  // The text is asked first, so that a broken file that never had the hook is no obstacle.
+  return (
+    text.includes(` hook ${name}`) && hasHook(new JsonFile(target.changes, hookFile), name, hook)
   );
-}
-
-function hasPlugin(harness: Harness, site: EditableTarget): boolean {
-  return site.text(harness.layout(site).hookFile)?.startsWith(PLUGIN_HEADER) === true;
-}
-
-/** A broken file that never had the hook is no obstacle. */
-function settingsWithHook(harness: Harness, site: EditableTarget): JsonFile | undefined {
-  const { hookFile } = harness.layout(site);
-  if (!hookFile.endsWith(".json") || !site.text(hookFile)?.includes(` hook ${harness.name}`))
-    return undefined;
-  const settings = new JsonFile(site.changes, hookFile);
-  return hasHook(settings, harness) ? settings : undefined;
 }

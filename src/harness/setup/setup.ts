@@ -4,13 +4,11 @@ import { loadCatalog, type Surroundings } from "../../catalog/load.js";
 import { describePlainFiles } from "../../credentials/contents.js";
 import { hasCode, WardenError } from "../../model/errors.js";
 import { realPath } from "../../os/paths.js";
-import type { Harness } from "../harness.js";
-import { findHarness, HARNESS_NAMES, HARNESSES } from "../harnesses.js";
-import { ROUTES } from "../routes/index.js";
+import { findHarness, HARNESS_NAMES } from "../harnesses.js";
 import { findLauncher } from "./hook-command.js";
 import type { PartState } from "./hook-entry.js";
 import { detectHarnesses, installAll, type SetupStep, uninstall } from "./install.js";
-import { type EditableTarget, openTarget } from "./target.js";
+import { type EditableTarget, type Installer, openTarget } from "./target.js";
 
 export interface SetupRequest {
   /** By default those in use, and for `remove` all. */
@@ -33,6 +31,11 @@ interface SetupReport {
   hasFinding?: boolean;
 }
 
+const SESSION_MASKS =
+  "the hook stops only the reads that it knows. A session also masks all that goes to the model, and keeps your token:";
+const INHERITS_TOKEN =
+  "outside a session an agent inherits your token, which switches the store's boundary off. Start it in one:";
+
 /** `node` is the program that runs warden. */
 type SetupSurroundings = Surroundings & { cwd: string; node: string };
 
@@ -40,11 +43,11 @@ export async function setup(
   surroundings: SetupSurroundings,
   request: SetupRequest,
 ): Promise<SetupReport> {
-  const target = openTarget(surroundings, request.user === true);
-  const named = request.harness?.map(findHarness);
-  const chosen = named && HARNESSES.filter((harness) => named.includes(harness));
+  const target = await openTarget(surroundings, request.user === true);
+  const named = request.harness?.map((name) => findHarness(name).name);
+  const chosen = named && target.installers.filter(({ name }) => named.includes(name));
   try {
-    if (request.remove) return remove(target, chosen ?? HARNESSES, request);
+    if (request.remove) return remove(target, chosen ?? target.installers, request);
     return await addOrCheck(surroundings, target, chosen ?? detectHarnesses(target), request);
   } catch (error) {
     if (!hasCode(error, "guard")) throw error;
@@ -56,7 +59,7 @@ export async function setup(
 async function addOrCheck(
   surroundings: SetupSurroundings,
   target: EditableTarget,
-  harnesses: Harness[],
+  harnesses: Installer[],
   { check, dryRun }: SetupRequest,
 ): Promise<SetupReport> {
   if (harnesses.length === 0) {
@@ -74,7 +77,8 @@ async function addOrCheck(
   );
   const steps = installAll(harnesses, target, launcher);
   const notes = harnesses.flatMap((harness) => switchedOffNote(harness, target));
-  const plainFiles = target.user ? [] : [describePlainFiles(target.root, target.env) ?? []].flat();
+  const plainNote = target.user ? undefined : describePlainFiles(target.root, target.env);
+  const plainFiles = plainNote ? [plainNote] : [];
   if (check) {
     if (steps.some(({ state }) => state !== "current"))
       notes.push("run `warden setup` with the same options to put this right");
@@ -85,7 +89,7 @@ async function addOrCheck(
   }
   if (!dryRun) target.changes.commit();
   for (const harness of harnesses)
-    notes.push(...harness.layout(target).notes.map((note) => `${harness.title}: ${note}`));
+    notes.push(...harness.files(target).notes.map((note) => `${harness.title}: ${note}`));
   if (dryRun)
     notes.push(
       ...harnesses.map((harness) => `${harness.title} would run: ${launcher.command(harness)}`),
@@ -100,20 +104,15 @@ async function addOrCheck(
   const resultOf = (state: PartState): string =>
     state === "current" ? "unchanged" : `${dryRun ? "would be " : ""}${done[state]}`;
   const result = report(steps, resultOf, [...notes, ...plainFiles]);
-  const routed = harnesses.filter(({ program }) => Object.hasOwn(ROUTES, program));
-  if (routed.length > 0)
-    result.advice.push({
-      message:
-        "the hook stops only the reads that it knows. A session also masks all that goes to the model, and keeps your token:",
-      commands: routed.map(({ program }) => `warden session -- ${program}`),
-    });
-  if (catalog?.store === "openbao") result.advice.push(tokenAdvice(harnesses));
+  const filtered = harnesses.filter(({ session }) => session);
+  if (filtered.length > 0) result.advice.push(startInSession(SESSION_MASKS, filtered));
+  if (catalog?.store === "openbao") result.advice.push(startInSession(INHERITS_TOKEN, harnesses));
   return result;
 }
 
 function remove(
   target: EditableTarget,
-  harnesses: readonly Harness[],
+  harnesses: readonly Installer[],
   { dryRun }: SetupRequest,
 ): SetupReport {
   const steps = uninstall(harnesses, target);
@@ -134,15 +133,13 @@ function report(
 }
 
 /** Says so when the hook's file has a setting that stops every hook from running. */
-function switchedOffNote(harness: Harness, target: EditableTarget): string[] {
+function switchedOffNote(harness: Installer, target: EditableTarget): string[] {
   const { title, offSwitch } = harness;
-  const { hookFile } = harness.layout(target);
-  if (!offSwitch || target.setting(hookFile, ...offSwitch[0]) !== offSwitch[1]) return [];
-  return [`${title}: ${offSwitch[0].join(".")} in ${hookFile} switches the hook off`];
+  const { hookFile } = harness.files(target);
+  if (!offSwitch || target.setting(hookFile, ...offSwitch.path) !== offSwitch.value) return [];
+  return [`${title}: ${offSwitch.path.join(".")} in ${hookFile} switches the hook off`];
 }
 
-function tokenAdvice(harnesses: readonly Harness[]): Advice {
-  const message =
-    "outside a session an agent inherits your token, which switches the store's boundary off. Start it in one:";
+function startInSession(message: string, harnesses: readonly Installer[]): Advice {
   return { message, commands: harnesses.map(({ program }) => `warden session -- ${program}`) };
 }

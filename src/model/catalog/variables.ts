@@ -1,8 +1,10 @@
-import { HARNESS_MARKERS } from "../caller.js";
-
 export const VARIABLE_NAME = /^[A-Za-z_][A-Za-z0-9_]*$/;
 
-/** Variables that choose what code a process runs, where its traffic goes, or who warden takes it for. */
+/**
+ * Variables that choose what code a process runs, where its traffic goes, or who warden takes it for.
+ * The list is part of the catalog's format: a name that is added makes some valid catalog invalid.
+ * So it does not follow the list of harnesses. Setting a marker can never make an agent a person.
+ */
 const HIJACKING = new RegExp(
   `^(${[
     "PATH|PATHEXT|HOME|TMPDIR|XDG_\\w+|SHELL|COMSPEC|EDITOR|VISUAL|(MAN)?PAGER|BROWSER|LESS(OPEN|CLOSE)|__PROTO__",
@@ -16,8 +18,8 @@ const HIJACKING = new RegExp(
     "PHPRC|PHP_INI_SCAN_DIR|GOFLAGS|RUSTC_WRAPPER|MAKEFLAGS|PSQLRC|CURL_HOME|WGETRC",
     "GIT_(SSH(_COMMAND)?|CONFIG\\w*|EXEC_PATH|DIR|TEMPLATE_DIR|EXTERNAL_DIFF|\\w*EDITOR|PAGER|PROXY_COMMAND|SSL_NO_VERIFY)",
     "\\w+_ASKPASS|(HTTPS?|ALL|NO)_PROXY|SSL_CERT_(FILE|DIR)|(CURL|REQUESTS)_CA_BUNDLE|SSLKEYLOGFILE",
-    "WARDEN_\\w+|(BAO|VAULT)_(\\w*ADDR|SKIP_VERIFY|CONFIG_PATH|HTTP_PROXY)|CLAUDECODE",
-    ...Object.keys(HARNESS_MARKERS),
+    "WARDEN_\\w+|(BAO|VAULT)_(\\w*ADDR|SKIP_VERIFY|CONFIG_PATH|HTTP_PROXY)",
+    "AI_AGENT|CLAUDECODE|CLAUDE_CODE_CHILD_SESSION|CODEX_THREAD_ID|GEMINI_CLI|CURSOR_AGENT|COPILOT_CLI|OPENCODE",
   ].join("|")})$`,
   "i",
 );

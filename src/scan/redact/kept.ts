@@ -1,4 +1,4 @@
-// Tells a stray copy of a value from one that someone's work depends on.
+// Which files `scan --redact` leaves alone, because someone's work may depend on the value there.
 import { basename } from "node:path";
 import { secretFiles } from "../../audit/secret-files.js";
 import type { Folders } from "../../os/folders.js";
@@ -15,7 +15,7 @@ export interface RedactionTargets {
 
 /** Dotenv files, keys, logins, and the settings of a harness in some other project. */
 const HOLDS_CREDENTIALS =
-  /^(?:\.env(?:rc|\..*)?|.*\.(?:env|pem|key|tfvars)|id_\w+|\.(?:npmrc|netrc|pgpass|pypirc|vault-token|git-credentials)|\.?credentials(?:\.json)?|auth\.json|\.?mcp\.json|settings(?:\.local)?\.json|config\.toml|opencode\.jsonc?)$/;
+  /^(?:\.env(?:rc|\..*)?|.*\.(?:env|pem|key|tfvars)|id_\w+|\.(?:npmrc|netrc|pgpass|pypirc|vault-token|git-credentials)|\.?credentials(?:\.json)?|auth\.json|\.?mcp\.json|settings(?:\.local)?\.json|config\.toml)$/;
 
 /** Gives a function that says why a file must not be overwritten, if it must not. */
 export function whyKept({
@@ -35,9 +35,10 @@ export function whyKept({
     if (named.includes(real)) return undefined;
     if (named.length > 0 && !holds(named, real))
       return "a link leads to it; name it to overwrite it";
+    const name = basename(real);
+    const isNamedAsSetting = HOLDS_CREDENTIALS.test(name) || places.isSettingsName(name);
     const isSetting =
-      !places.isRecord(real) &&
-      (named.length === 0 || places.includes(real) || HOLDS_CREDENTIALS.test(basename(real)));
+      !places.isRecord(real) && (named.length === 0 || places.includes(real) || isNamedAsSetting);
     return isSetting || delivered.includes(real)
       ? "the value may be there on purpose; replace it yourself, or name the file to overwrite it"
       : undefined;

@@ -20,7 +20,7 @@ export class MountGuard {
 
   constructor(
     private readonly folders: Folders,
-    private readonly layout: MountPlanner,
+    private readonly planner: MountPlanner,
     private readonly namespace: Namespace,
     private readonly onBreach: (cause: string) => void,
   ) {}
@@ -38,7 +38,8 @@ export class MountGuard {
 
   #onChange(hasSettled: boolean): void {
     try {
-      const [replaced] = [...this.#vital].find(([path, was]) => identitiesAlong(path) !== was) ?? [];
+      const [replaced] =
+        [...this.#vital].find(([path, was]) => identitiesAlong(path) !== was) ?? [];
       if (replaced !== undefined) throw new WardenError("guard", `${replaced} was replaced`, "");
       this.#mend(hasSettled);
     } catch (error) {
@@ -51,10 +52,10 @@ export class MountGuard {
   #mend(hasSettled: boolean, attempt = 1): void {
     try {
       if (hasSettled)
-        for (const path of this.layout.survey().missing) reservePath(this.folders, path);
-      this.#watch(this.layout.survey().entries);
+        for (const path of this.planner.survey().missing) reservePath(this.folders, path);
+      this.#watch(this.planner.survey().entries);
       // Looked at once more, since a change before the watch began would go unseen.
-      const survey = this.layout.survey();
+      const survey = this.planner.survey();
       this.namespace.mount(survey);
       clearTimeout(this.#settling);
       if (survey.missing.length > 0)

@@ -4,6 +4,8 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Child, Launch } from "../../child/child.js";
 import { send } from "../../child/signals.js";
+import type { Harness } from "../../harness/harness.js";
+import { HARNESSES } from "../../harness/harnesses.js";
 import { WardenError } from "../../model/errors.js";
 import { makeFolder } from "../../os/files.js";
 import type { Env } from "../../os/folders.js";
@@ -22,9 +24,6 @@ import { cannotIsolate, setupFailure, WITHOUT } from "./refusals.js";
 import { startSandbox } from "./sandbox.js";
 import { prepareViews } from "./views.js";
 
-/** For a Claude Code that is started from a shell inside. Its daemon would run commands outside. */
-const NO_DAEMON = { CLAUDE_CODE_DISABLE_AGENT_VIEW: "1" };
-
 export interface Isolation {
   /** The parent's own environment. */
   env: Env;
@@ -41,15 +40,12 @@ export interface Isolation {
 export async function prepareIsolation(
   site: Site,
   session: string,
-  program: string,
+  harness: Harness | undefined,
 ): Promise<Isolation> {
   const { env, folders, cwd } = site;
   const programs = findPrograms(env, cwd);
-  if (program === "gemini")
-    throw cannotIsolate(
-      "the parent copies what Gemini CLI saves into your home folder, which would lead out of the sandbox",
-      `use another harness, ${WITHOUT}`,
-    );
+  const obstacle = harness?.session?.whyNotIsolated;
+  if (obstacle) throw cannotIsolate(obstacle, `use another harness, ${WITHOUT}`);
   const store = join(realPath(session), ISOLATION_FOLDER);
   for (const folder of [store, folders.config, folders.data, folders.cache]) makeFolder(folder);
   const tokenHelper = findHelper(env, connectionFrom(env));
@@ -59,16 +55,16 @@ export async function prepareIsolation(
     ({ path, isHidden }) => isHidden && isInside(realPath(path), `${cwd}/`),
   );
   if (around) throw cannotIsolate(`it would hide ${around.path}`, "start it in another folder");
-  const layout = new MountPlanner(site, places, session, store);
+  const planner = new MountPlanner(site, places, session, store);
 
   const start = async (launch: Launch): Promise<Child> => {
-    const mirror = mirrorHookList(folders, layout.stateInside);
-    const views = prepareViews(layout.pathsInUse(), store);
+    const mirror = mirrorHookList(folders, planner.stateInside);
+    const views = prepareViews(planner.pathsInUse(), store);
     const child = await startSandbox(launch, programs, views, loginFiles(site));
     let guard: MountGuard | undefined;
     try {
       const namespace = new Namespace(child.pid, views, programs, join(store, "fstab"));
-      guard = new MountGuard(folders, layout, namespace, (cause) => {
+      guard = new MountGuard(folders, planner, namespace, (cause) => {
         const hint =
           "if you did not change that yourself, look at it first; then start the session again";
         isolation.breach = new WardenError(
@@ -95,7 +91,9 @@ export async function prepareIsolation(
   const PATH = trustedPath(site, [process.execPath, ...helpers], join(store, "bin"));
   const isolation: Isolation = {
     env: { ...env, PATH },
-    variables: NO_DAEMON,
+    variables: Object.fromEntries(
+      HARNESSES.flatMap(({ session }) => Object.entries(session?.isolationVariables ?? {})),
+    ),
     notes: gapsHere(env, tokenHelper),
     start,
   };

@@ -2,7 +2,7 @@ import { generateKeyPairSync } from "node:crypto";
 import { describe, expect, test } from "vitest";
 import { RequestMasker } from "../../../src/mask/request/request-masker.js";
 import { Secret } from "../../../src/model/secret.js";
-import { cleanTranscripts } from "../../../src/transcripts/clean.js";
+import { cleanTranscripts } from "../../../src/harness/conversations.js";
 import { createProject, type Project } from "./support/leaks.js";
 import { FINAL_TEXT, scriptedModel, type Step } from "./support/model.js";
 import { enter, filesHolding, idsOf, type Recorder, RECORDERS } from "./support/records.js";

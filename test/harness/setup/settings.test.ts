@@ -3,7 +3,7 @@ import fc from "fast-check";
 import { parse as parseJson } from "jsonc-parser";
 import { parse as parseToml } from "smol-toml";
 import { expect, test } from "vitest";
-import { findHarness } from "../../../src/harness/harnesses.js";
+import { claudeSetup } from "../../../src/harness/claude/setup.js";
 import { installHarness, uninstall } from "../../../src/harness/setup/install.js";
 import { openTarget } from "../../../src/harness/setup/target.js";
 import { findFolders } from "../../../src/os/folders.js";
@@ -11,32 +11,33 @@ import { createSandbox } from "../../support/sandbox.js";
 
 function settingsOf(name, file) {
   const sandbox = createSandbox();
-  const harness = findHarness(name);
-  const open = () =>
-    openTarget({ env: sandbox.env, cwd: sandbox.project, folders: findFolders(sandbox.env) }, false);
-  const change = (work) => {
-    const site = open();
-    work(site);
-    site.changes.commit();
+  const { env, project: cwd } = sandbox;
+  const open = () => openTarget({ env, cwd, folders: findFolders(env) }, false);
+  const harnessIn = (target) => target.installers.find((each) => each.name === name);
+  const change = async (work) => {
+    const target = await open();
+    work(target);
+    target.changes.commit();
     return existsSync(sandbox.path(file)) ? sandbox.read(file) : undefined;
   };
   return {
     write: (text) => sandbox.write(file, text),
-    install: () => change((site) => installHarness(harness, site, `warden hook ${name}`)),
-    remove: () => change((site) => uninstall([harness], site)),
+    install: () =>
+      change((target) => installHarness(harnessIn(target), target, `warden hook ${name}`)),
+    remove: () => change((target) => uninstall([harnessIn(target)], target)),
     /** Installs and removes without touching the disk. */
-    rehearse() {
-      const site = open();
-      installHarness(harness, site, `warden hook ${name}`);
-      const installed = site.text(sandbox.path(file));
-      uninstall([harness], site);
-      return [installed, site.text(sandbox.path(file))];
+    async rehearse() {
+      const target = await open();
+      installHarness(harnessIn(target), target, `warden hook ${name}`);
+      const installed = target.text(sandbox.path(file));
+      uninstall([harnessIn(target)], target);
+      return [installed, target.text(sandbox.path(file))];
     },
   };
 }
 
 const { PreToolUse: ENTRY, UserPromptSubmit: PROMPT_ENTRY } =
-  findHarness("claude").hook("warden hook claude");
+  claudeSetup.hook.entries("warden hook claude");
 const MINE = '{ "matcher": "Bash", "hooks": [{ "type": "command", "command": "./lint.sh" }] }';
 
 function readJson(text) {
@@ -58,17 +59,17 @@ test.each([
   `// mine\n{\n  "hooks": {\n    "PreToolUse": [\n      ${MINE} // lint\n    ],\n  }, /* end */\n}`,
   "{\n  // nothing yet\n}\n",
   '{ "env": { "WARDEN_AGENT_ID": "claude" } }',
-])("settings %j are merged once and restored exactly", (original) => {
+])("settings %j are merged once and restored exactly", async (original) => {
   const settings = settingsOf("claude", ".claude/settings.json");
   settings.write(original);
-  const installed = settings.install();
+  const installed = await settings.install();
   expect(readJson(installed).hooks.PreToolUse.at(-1)).toEqual(ENTRY);
   expect(readJson(installed).env.WARDEN_AGENT_ID).toBe("claude");
-  expect(settings.install()).toBe(installed);
-  expect(settings.remove()).toBe(original);
+  expect(await settings.install()).toBe(installed);
+  expect(await settings.remove()).toBe(original);
 });
 
-test("any spacing, comments and trailing commas are kept", () => {
+test("any spacing, comments and trailing commas are kept", async () => {
   const settings = settingsOf("claude", ".claude/settings.json");
   const gap = fc.constantFrom(
     "",
@@ -97,12 +98,12 @@ test("any spacing, comments and trailing commas are kept", () => {
     keyed("PreToolUse", container("[", "]", [fc.constant(MINE)])),
   ]);
   const env = container("{", "}", [fc.constant('"A": "b"')]);
-  fc.assert(
-    fc.property(
+  await fc.assert(
+    fc.asyncProperty(
       container("{", "}", [fc.constant('"model": 1'), keyed("hooks", hooks), keyed("env", env)]),
-      (original) => {
+      async (original) => {
         settings.write(original);
-        const [installed, restored] = settings.rehearse();
+        const [installed, restored] = await settings.rehearse();
         const before = readJson(original);
         expect(readJson(installed)).toEqual({
           ...before,
@@ -119,18 +120,18 @@ test("any spacing, comments and trailing commas are kept", () => {
   );
 });
 
-test("a comment stays beside its entry, and the file's indentation is followed", () => {
+test("a comment stays beside its entry, and the file's indentation is followed", async () => {
   const settings = settingsOf("cursor", ".cursor/hooks.json");
   settings.write('{\n\t"version": 1 // required\n}\n');
-  expect(settings.install()).toMatch(
+  expect(await settings.install()).toMatch(
     /^\{\n\t"version": 1, \/\/ required\n\t"hooks": \{\n\t\t"beforeShellExecution": \[\n/,
   );
-  expect(settings.remove()).toBe('{\n\t"version": 1 // required\n}\n');
+  expect(await settings.remove()).toBe('{\n\t"version": 1 // required\n}\n');
 });
 
-test("removal keeps what the user has added since, even within warden's group", () => {
+test("removal keeps what the user has added since, even within warden's group", async () => {
   const settings = settingsOf("claude", ".claude/settings.json");
-  const data = JSON.parse(settings.install());
+  const data = JSON.parse(await settings.install());
   const mine = { type: "command", command: "./lint.sh" };
   data.hooks.PreToolUse[0].hooks.push(mine);
   settings.write(JSON.stringify({ ...data, env: { ...data.env, A: "b" }, model: "opus" }, null, 4));
@@ -139,7 +140,7 @@ test("removal keeps what the user has added since, even within warden's group", 
     env: { A: "b" },
     model: "opus",
   };
-  expect(settings.remove()).toBe(JSON.stringify(left, null, 4));
+  expect(await settings.remove()).toBe(JSON.stringify(left, null, 4));
 });
 
 test.each([
@@ -156,20 +157,20 @@ test.each([
   'shell_environment_policy.set.A = "b"\n',
   'shell_environment_policy = { inherit = "all" }\n',
   '# [shell_environment_policy.set]\n[other]\nset = { A = "b" }\nnote = """\n[shell_environment_policy]\n"""\n',
-])("Codex's config %j gets the variable and is restored exactly", (original) => {
+])("Codex's config %j gets the variable and is restored exactly", async (original) => {
   const config = settingsOf("codex", ".codex/config.toml");
   config.write(original);
-  const installed = config.install();
+  const installed = await config.install();
   expect(
     parseToml(installed.replace(/^\uFEFF/, "")).shell_environment_policy.set.WARDEN_AGENT_ID,
   ).toBe("codex");
-  expect(config.install()).toBe(installed);
-  expect(config.remove()).toBe(original);
+  expect(await config.install()).toBe(installed);
+  expect(await config.remove()).toBe(original);
 });
 
-test("an agent id that the user chose is kept", () => {
+test("an agent id that the user chose is kept", async () => {
   const config = settingsOf("codex", ".codex/config.toml");
   const original = '[shell_environment_policy.set]\nWARDEN_AGENT_ID = "release-bot"\n';
   config.write(original);
-  expect([config.install(), config.remove()]).toEqual([original, original]);
+  expect([await config.install(), await config.remove()]).toEqual([original, original]);
 });

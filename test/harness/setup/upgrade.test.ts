@@ -1,5 +1,5 @@
 import { expect, test, vi } from "vitest";
-import { findHarness } from "../../../src/harness/harnesses.js";
+
 import { installHarness, uninstall } from "../../../src/harness/setup/install.js";
 import { openTarget } from "../../../src/harness/setup/target.js";
 import { findFolders } from "../../../src/os/folders.js";
@@ -19,14 +19,14 @@ vi.mock("../../../src/harness/block/manifest.js", async (original) => {
 
 test("the next release upgrades this one's block in place, and can then remove it", async () => {
   const { person, env, project, read, write } = createSandbox();
-  const claude = findHarness("claude");
+  const claudeIn = (target) => target.installers.find(({ name }) => name === "claude");
   const open = () => openTarget({ env, cwd: project, folders: findFolders(env) }, false);
   write("CLAUDE.md", "Above\n");
   await person(["setup"]);
   write("CLAUDE.md", `${read("CLAUDE.md")}Below\n`);
 
-  const upgrade = open();
-  expect(installHarness(claude, upgrade, "warden hook claude")[0]).toMatchObject({
+  const upgrade = await open();
+  expect(installHarness(claudeIn(upgrade), upgrade, "warden hook claude")[0]).toMatchObject({
     part: "instructions",
     state: "old",
   });
@@ -39,8 +39,8 @@ test("the next release upgrades this one's block in place, and can then remove i
     stderr: expect.stringContaining("upgrade warden"),
   });
 
-  const removal = open();
-  uninstall([claude], removal);
+  const removal = await open();
+  uninstall([claudeIn(removal)], removal);
   removal.changes.commit();
   expect(read("CLAUDE.md")).toBe("Above\nBelow\n");
 });

@@ -1,6 +1,6 @@
 import { readSync } from "node:fs";
 import { findHarness, HARNESS_NAMES } from "../../../harness/harnesses.js";
-import { answerEvent, type ConfirmRoute } from "../../../harness/hook/answer.js";
+import { HookRun, type HookSession } from "../../../harness/hook/answer.js";
 import { WardenError } from "../../../model/errors.js";
 import { whenReady } from "../../../os/files.js";
 import type { Cli } from "../../cli.js";
@@ -25,18 +25,13 @@ export function define(command: Command, cli: Cli): void {
 /** Answers the event on stdin. */
 export async function runHook(cli: Cli, harnessName: string): Promise<void> {
   const harness = findHarness(harnessName);
-  const confirm: ConfirmRoute | undefined =
-    cli.sessionFolder === undefined
-      ? undefined
-      : (question) => cli.ask("confirmRoute", { ...question, env: { ...cli.env } });
-  const { answer, warning } = await answerEvent(
-    cli,
-    harness,
-    readEvent,
-    () => cli.cwd(),
-    confirm,
-    confirm && ((denial) => cli.ask("logDenial", denial)),
-  );
+  const parent: HookSession = {
+    confirmRoute: (question) => cli.ask("confirmRoute", { ...question, env: { ...cli.env } }),
+    logDenial: (denial) => cli.ask("logDenial", denial),
+  };
+  const session = cli.sessionFolder === undefined ? undefined : parent;
+  const run = new HookRun(cli, harness, () => cli.cwd(), session);
+  const { answer, warning } = await run.answer(readEvent);
   if (answer) cli.io.raw(`${JSON.stringify(answer)}\n`);
   if (warning) cli.io.note(warning);
 }
@@ -47,8 +42,12 @@ function readEvent(): Buffer {
   const chunks: Buffer[] = [];
   let size = 0;
   // Past the limit it reads on and keeps nothing: a harness that cannot finish writing may ignore the answer.
-  for (let length; size < MAX_DRAINED_BYTES && (length = whenReady(() => readSync(0, chunk))) > 0;)
-    if ((size += length) <= MAX_EVENT_BYTES) chunks.push(Buffer.from(chunk.subarray(0, length)));
+  while (size < MAX_DRAINED_BYTES) {
+    const length = whenReady(() => readSync(0, chunk));
+    if (length === 0) break;
+    size += length;
+    if (size <= MAX_EVENT_BYTES) chunks.push(Buffer.from(chunk.subarray(0, length)));
+  }
   if (size <= MAX_EVENT_BYTES) return Buffer.concat(chunks);
   throw new WardenError(
     "guard",

@@ -1,7 +1,7 @@
 import { realpathSync } from "node:fs";
 import type { CatalogReview } from "../../../broker/session/approval.js";
 import type { Ending } from "../../../child/foreground.js";
-import { ROUTES } from "../../../harness/routes/index.js";
+import { FILTERED_PROGRAMS } from "../../../harness/harnesses.js";
 import { EXIT } from "../../../model/errors.js";
 import { locate } from "../../../model/store.js";
 import { count } from "../../../text/text.js";
@@ -23,7 +23,7 @@ export function define(command: Command, cli: Cli): void {
     .usage("[options] -- HARNESS [ARG...]")
     .argument(
       "[command...]",
-      `${Object.keys(ROUTES).join(", ")}; any other runs with its model requests unfiltered`,
+      `${FILTERED_PROGRAMS.join(", ")}; any other runs with its model requests unfiltered`,
     )
     .option("--class <class>", "the agent's class, for lanes that have `agents`")
     .option(
@@ -105,15 +105,17 @@ async function settleCatalog(cli: Cli, review: CatalogReview, { yes }: Options):
     `${file} was edited in ways that let an agent do more:`,
     ...widenings.map(describeWidening),
   );
-  if (
-    yes ??
-    (cli.canPrompt &&
-      (await (await import("../../input/prompt.js")).confirm("Approve these edits?")))
-  ) {
+  if (yes ?? (await askToApprove(cli))) {
     await cli.ask("approveCatalog", { id });
     io.note("approved");
     return true;
   }
   io.note(`they do not count in a session until a person runs \`${APPROVE_COMMAND}\``);
   return false;
+}
+
+async function askToApprove(cli: Cli): Promise<boolean> {
+  if (!cli.canPrompt) return false;
+  const { confirm } = await import("../../input/prompt.js");
+  return confirm("Approve these edits?");
 }

@@ -1,4 +1,5 @@
 import { dirname } from "node:path";
+import { HARNESSES } from "../../../harness/harnesses.js";
 import { EXIT, explain } from "../../../model/errors.js";
 import type { LaneExposures } from "../../../model/history/exposure.js";
 import { count } from "../../../text/text.js";
@@ -47,7 +48,8 @@ async function runScan(cli: Cli, paths: string[], options: ScanOptions): Promise
   if (options.redact) await cli.ask("permitRedaction", null);
   const sought = await cli.ask("valuesToScan", null);
   const { catalogFile } = sought;
-  const places = new HarnessPlaces(cli.env, cli.cwd(), catalogFile);
+  const folders = HARNESSES.flatMap((harness) => harness.folders(cli.env));
+  const places = new HarnessPlaces(folders, cli.env, cli.cwd(), catalogFile);
   const scan = new Scan(sought.values, (texts) =>
     heldByProject(texts, dirname(catalogFile), cli.env),
   );

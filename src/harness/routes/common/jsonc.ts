@@ -1,15 +1,14 @@
 // For the harnesses that allow comments in their settings.
 import { parse, type ParseError } from "jsonc-parser/lib/esm/main.js";
 import { readIfPresent } from "../../../os/files.js";
-import { decode, isTable, type Table, unreadable } from "./settings.js";
+import { decode, isTable, notAnObject, type Table } from "./settings.js";
 
-/** `source` names the text in an error, which never quotes it. */
-export function parseJsonc(text: string, source: string): Table {
+/** `origin` names the text in an error, which never quotes it. */
+export function parseJsonc(text: string, origin: string): Table {
   const errors: ParseError[] = [];
   const settings: unknown =
     parse(text, errors, { allowTrailingComma: true, allowEmptyContent: true }) ?? {};
-  if (errors.length > 0 || !isTable(settings))
-    throw unreadable(`${source} is not a valid JSON object`);
+  if (errors.length > 0 || !isTable(settings)) throw notAnObject(origin);
   return settings;
 }
 

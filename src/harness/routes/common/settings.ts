@@ -52,15 +52,15 @@ export function decode(bytes: Buffer | undefined): string {
   return new TextDecoder().decode(bytes);
 }
 
-export function parseJson(text: string, source: string): SettingsLayer {
+export function parseJson(text: string, origin: string): SettingsLayer {
   let settings: unknown;
   try {
     settings = JSON.parse(text.trim() || "{}");
   } catch {
     // The parser's message quotes the text, which may hold a key.
   }
-  if (!isTable(settings)) throw unreadable(`${source} is not a valid JSON object`);
-  return { origin: source, settings };
+  if (!isTable(settings)) throw notAnObject(origin);
+  return { origin, settings };
 }
 
 /** A missing file has no settings. */
@@ -68,6 +68,8 @@ export function readJson(file: string): SettingsLayer {
   return parseJson(decode(readIfPresent(file)), file);
 }
 
-export function unreadable(problem: string): WardenError {
-  return new WardenError("guard", problem, "correct it: it may say where model requests go");
+export const MAY_REDIRECT = "correct it: it may say where model requests go";
+
+export function notAnObject(origin: string): WardenError {
+  return new WardenError("guard", `${origin} is not a valid JSON object`, MAY_REDIRECT);
 }

@@ -1,0 +1,61 @@
+import type { Harness } from "../harness.js";
+import { CLAUDE_PROTOCOL } from "./protocol.js";
+
+export const claude: Harness = {
+  name: "claude",
+  title: "Claude Code",
+  program: "claude",
+  markers: [
+    { variable: "CLAUDE_CODE_CHILD_SESSION" },
+    { variable: "CLAUDECODE", isAlsoInTerminals: true },
+  ],
+  folders: (env) => [
+    {
+      inHome: [".claude"],
+      moved: [env.CLAUDE_CONFIG_DIR],
+      inProject: [".claude", ".mcp.json"],
+      // It has backups beside it.
+      homeFilePrefix: ".claude.json",
+      // Not file-history: a rewind copies that back over the project's own files.
+      records: "projects paste-cache shell-snapshots session-env debug todos tasks plans",
+      foreign: "worktrees local downloads plugins/cache plugins/marketplaces plugins/repos",
+    },
+  ],
+  credentials: {
+    files: {
+      fields: "$CLAUDE_CONFIG_DIR/.credentials.json",
+      settings: "~/.claude.json $CLAUDE_CONFIG_DIR/.claude.json $CLAUDE_CONFIG_DIR/settings.json",
+    },
+    defaults: { CLAUDE_CONFIG_DIR: "~/.claude" },
+  },
+  tools: {
+    shell: ["Bash", "Monitor"],
+    read: ["Read"],
+    search: ["Grep"],
+    edit: ["Edit", "MultiEdit", "Write"],
+  },
+  hook: CLAUDE_PROTOCOL,
+  loadSetup: async () => (await import("./setup.js")).claudeSetup,
+  session: {
+    loadRoute: async () => (await import("./route.js")).planClaude,
+    conversationHeader: "x-claude-code-session-id",
+    resume: "--resume ",
+    transcripts: {
+      records: [
+        "projects/*/ID.jsonl",
+        "projects/*/ID",
+        "debug/ID.txt",
+        "tasks/ID",
+        "TMP/claude-*/*/ID/tasks",
+        "history.jsonl",
+        "paste-cache",
+      ],
+      temporaryVariable: "CLAUDE_CODE_TMPDIR",
+      copies: ["file-history/ID", "session-env/ID", "shell-snapshots"],
+      relatedId: /"forkedFrom":\{"sessionId":"([\da-f-]{36})"/g,
+      liveSign: "sessions/*.json",
+    },
+    // Its daemon would run commands outside the sandbox.
+    isolationVariables: { CLAUDE_CODE_DISABLE_AGENT_VIEW: "1" },
+  },
+};

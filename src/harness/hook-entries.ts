@@ -1,0 +1,8 @@
+// The parts of a hook's configuration that several harnesses share.
+
+export const HOOK_TIMEOUT_SECONDS = 10;
+
+/** The entry of a harness that puts its hooks in groups. */
+export function hookGroup(command: string, timeout = HOOK_TIMEOUT_SECONDS): object {
+  return { hooks: [{ type: "command", command, timeout }] };
+}

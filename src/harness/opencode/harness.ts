@@ -1,0 +1,49 @@
+import { below } from "../../scan/folders.js";
+import { CLAUDE_PROTOCOL } from "../claude/protocol.js";
+import type { Harness } from "../harness.js";
+
+export const opencode: Harness = {
+  name: "opencode",
+  title: "OpenCode",
+  program: "opencode",
+  markers: [{ variable: "OPENCODE" }],
+  folders: (env) => [
+    {
+      inHome: [".opencode", ".local/share/opencode", ".config/opencode", ".local/state/opencode"],
+      moved: [
+        env.OPENCODE_CONFIG_DIR,
+        env.OPENCODE_CONFIG,
+        below(env.XDG_DATA_HOME, "opencode"),
+        below(env.XDG_CONFIG_HOME, "opencode"),
+        below(env.XDG_STATE_HOME, "opencode"),
+      ],
+      inProject: [".opencode", "opencode.json", "opencode.jsonc"],
+      records: "storage tool-output log",
+      foreign: "worktree snapshot bin",
+    },
+  ],
+  credentials: { files: { fields: "$XDG_DATA_HOME/opencode/auth.json" } },
+  tools: {
+    shell: ["bash"],
+    read: ["read"],
+    search: ["grep"],
+    edit: ["edit", "multiedit", "write"],
+  },
+  hook: { ...CLAUDE_PROTOCOL, searchShowsLines: true },
+  loadSetup: async () => (await import("./setup.js")).openCodeSetup,
+  session: {
+    loadRoute: async () => (await import("./route.js")).planOpenCode,
+    conversationHeader: "x-opencode-session-id",
+    resume: "--session ",
+    transcripts: {
+      id: /^ses_\w{1,128}$/,
+      records: ["tool-output/ID", "prompt-history.jsonl", "log"],
+      databases: ["opencode*.db"],
+      // OpenCode needs the secret there to take a shared conversation down.
+      keptTables: ["session_share"],
+      repositories: ["snapshot/*/*"],
+      relatedId: /"(?:sessionId":"|outputPath":"[^"]*\/)((?:ses|tool)_\w+)"/g,
+    },
+    embedsBun: true,
+  },
+};
