@@ -5,7 +5,7 @@ import { basename, isAbsolute, relative, resolve } from "node:path";
 import { holdsRecorded, type SecretFile, secretFiles } from "../audit/secret-files.js";
 import type { Field } from "../detect/fields.js";
 import { readsAsName } from "../detect/names.js";
-import { HARNESS_CREDENTIALS } from "../harness/harnesses.js";
+import { HARNESSES } from "../harness/harnesses.js";
 import type { KnownSecret } from "../mask/request/known-values.js";
 import { Secret } from "../model/secret.js";
 import { describeCode, errorCode } from "../os/files.js";
@@ -14,13 +14,14 @@ import { isInside, realPath, repositoryOf } from "../os/paths.js";
 import { stampOf } from "../os/stamp.js";
 import { worktreesOf } from "../os/worktrees.js";
 import { formatOfWhole } from "./by-content.js";
-import { credentialPaths, formatOfFile, matching } from "./locate.js";
+import { credentialPaths, formatOfFile } from "./locate.js";
+import { expandWildcard } from "./path-patterns.js";
 import { type CredentialPlaces, type Format, formatInProject } from "./places.js";
 import { ProjectFiles, upToRepository } from "./project-files.js";
 import { MAX_JUDGED_BYTES, readStart, readText, textOf } from "./read.js";
 import { secretsOfFile, secretsOfVariables } from "./secrets.js";
 
-interface Where {
+interface SessionPlace {
   env: Env;
   /** The project's top folders: the catalog's and the working directory. */
   project: readonly string[];
@@ -46,9 +47,9 @@ export class SecretsAtHand {
 
   /** If it `watches` the project, each call of `changed` has to wait for `eventsDelivered`. */
   constructor(
-    private readonly where: Where,
+    private readonly where: SessionPlace,
     { watches = false } = {},
-    private readonly morePlaces: readonly CredentialPlaces[] = HARNESS_CREDENTIALS,
+    private readonly morePlaces: readonly CredentialPlaces[] = HARNESSES,
   ) {
     const { env, project, folders } = where;
     this.#home = resolve(homeFolder(env));
@@ -71,21 +72,20 @@ export class SecretsAtHand {
     }
   }
 
-  /** The secrets of every source that is new or has changed since the last call. Never throws or waits. */
+  /** The secrets of every file that is new or has changed since the last call. Never throws or waits. */
   changed(): KnownSecret[] {
-    const found = this.#isFirst
-      ? [secretsOfVariables(this.where.env).map((field) => asKnown(field))]
-      : [];
+    const variables = this.#isFirst ? secretsOfVariables(this.where.env) : [];
+    const found = [variables.map((field) => asKnown(field))];
     this.#isFirst = false;
     this.#project.refresh();
     for (const [path, format] of this.#paths)
-      for (const file of matching(path)) found.push(this.#changedIn(file, format));
+      for (const file of expandWildcard(path)) found.push(this.#changedIn(file, format));
     for (const [file, format] of new Map([...this.#included, ...this.#project.files]))
       if (!this.#paths.has(file)) found.push(this.#changedIn(file, format));
     return [...found, ...this.#ahead.splice(0)].flat();
   }
 
-  /** Adds those that are in the project, whatever their names. */
+  /** Also reads these files from now on, whatever their names, if they are in the project. */
   include(files: readonly string[]): void {
     const tops = [
       ...this.where.project.flatMap(upToRepository).map(realPath),
@@ -93,12 +93,8 @@ export class SecretsAtHand {
     ];
     for (const file of files.filter((each) => !this.covers(each) && !this.#paths.has(each))) {
       if (!isAbsolute(file) || !tops.some((top) => isInside(top, realPath(file)))) continue;
-      this.#included.set(
-        file,
-        formatOfFile(file, this.where.env, this.where.folders, this.morePlaces) ??
-          formatOfWhole(readText(file)) ??
-          "settings",
-      );
+      const named = formatOfFile(file, this.where.env, this.where.folders, this.morePlaces);
+      this.#included.set(file, named ?? formatOfWhole(readText(file)) ?? "settings");
     }
   }
 
@@ -113,7 +109,7 @@ export class SecretsAtHand {
     return [...own].flatMap((top) => (top ? worktreesOf(top) : [])).filter((top) => !own.has(top));
   }
 
-  /** Now, since the file may be written again before the next request. */
+  /** Reads the file at once, since it may be written again before the next request. */
   #readAhead(file: string): void {
     const secrets = this.#changedIn(file, this.#paths.get(file) ?? "dotenv");
     if (secrets.length > 0) this.#ahead.push(secrets);
@@ -145,9 +141,8 @@ export class SecretsAtHand {
       );
     } catch (error) {
       const code = errorCode(error);
-      return code === "ENOTDIR"
-        ? []
-        : this.#skip(file, code ? describeCode(code) : "it cannot be read");
+      if (code === "ENOTDIR") return [];
+      return this.#skip(file, code ? describeCode(code) : "it cannot be read");
     }
   }
 
@@ -156,7 +151,7 @@ export class SecretsAtHand {
     return [];
   }
 
-  /** A variable goes by its name, and anything else by its file and key. */
+  /** The name in a marker: a variable's own, or else the file and the key. */
   #nameOf(file: string, format: Format, key: string): string {
     if (key && ["dotenv", "example", "delivered"].includes(format)) return key;
     const top = this.where.project.find(
@@ -168,6 +163,7 @@ export class SecretsAtHand {
   }
 }
 
+/** Whether the file no longer holds what `--out` wrote. A record of version 1 has no digest to tell by. */
 function hasLapsed(folders: Folders, record: SecretFile): boolean {
   try {
     return record.v > 1 && !holdsRecorded(folders, record, record.file, readStart(record.file));

@@ -1,21 +1,21 @@
-// Turns the table of places into paths.
-import { existsSync, lstatSync, readdirSync, statSync } from "node:fs";
-import { basename, delimiter, dirname, join, resolve } from "node:path";
-import { HARNESS_CREDENTIALS } from "../harness/harnesses.js";
-import { escapeRegExp } from "../text/text.js";
+// Finds the credential files that the tables of places name.
+import { existsSync, lstatSync, statSync } from "node:fs";
+import { basename, dirname, join, resolve } from "node:path";
+import { HARNESSES } from "../harness/harnesses.js";
 import { type Env, type Folders, homeFolder } from "../os/folders.js";
 import { isInside } from "../os/paths.js";
+import { expandPattern, expandWildcard } from "./path-patterns.js";
 import {
   type CredentialPlaces,
   type Format,
   formatInProject,
   isSourceFile,
   TOOL_CREDENTIALS,
+  TOOL_DEFAULTS,
 } from "./places.js";
 import { ProjectFiles } from "./project-files.js";
 import { MAX_UNNAMED_BYTES } from "./read.js";
 
-const MOST_MATCHES = 200;
 /** A search opens this many of the nearest files that are neither code nor named like a place for secrets. */
 const MOST_UNNAMED = 100;
 const SUGGESTIVE = /secret|credential|override|(?:^|[._-])local[._-]|_history$/;
@@ -31,21 +31,12 @@ export function credentialPaths(
   isWanted: (pattern: string) => boolean = () => true,
 ): Map<string, Format> {
   const paths = new Map<string, Format>();
-  for (const { files, defaults } of [TOOL_CREDENTIALS, ...more]) {
-    const expand = (pattern: string): string[] => {
-      const [, variable, rest = ""] = /^\$(\w+)(.*)$/.exec(pattern) ?? [];
-      if (variable === undefined)
-        return [resolve(pattern.replace(/^~(?=\/|$)/, () => homeFolder(env)))];
-      const value = (variable === "WARDEN_CONFIG" ? folders.config : env[variable]) ?? "";
-      // KUBECONFIG is a list.
-      const given = variable === "KUBECONFIG" ? value.split(delimiter) : [value];
-      const usual = defaults?.[variable] ?? TOOL_CREDENTIALS.defaults?.[variable] ?? [];
-      const bases = [...given.filter((base) => base !== "" && !base.startsWith("$")), usual].flat();
-      return bases.flatMap((base) => expand(base + rest));
-    };
-    for (const [format, patterns] of Object.entries(files))
-      for (const path of patterns.split(/\s+/).filter(isWanted).flatMap(expand))
-        paths.set(path, format as Format);
+  for (const places of [{ credentials: TOOL_CREDENTIALS }, ...more]) {
+    const defaults = { ...TOOL_DEFAULTS, WARDEN_CONFIG: folders.config, ...places.defaults };
+    for (const [format, patterns] of Object.entries(places.credentials))
+      for (const pattern of patterns.split(/\s+/).filter(isWanted))
+        for (const path of expandPattern(pattern, env, defaults))
+          paths.set(resolve(path), format as Format);
   }
   return paths;
 }
@@ -55,7 +46,7 @@ export function formatOfFile(
   file: string,
   env: Env,
   folders: Folders,
-  more: readonly CredentialPlaces[] = HARNESS_CREDENTIALS,
+  more: readonly CredentialPlaces[] = HARNESSES,
 ): Format | undefined {
   if (isSourceFile(file)) return undefined;
   const lower = file.toLowerCase();
@@ -67,6 +58,7 @@ export function formatOfFile(
       : lower.endsWith(name.replace("*", "").toLowerCase());
   };
   for (const [path, format] of credentialPaths(env, folders, more, mayFit)) {
+    // A path below the home folder also counts in any other folder, as a project's .git/config does.
     const end = (path.startsWith(`${home}/`) ? path.slice(home.length) : path).toLowerCase();
     if (lower.endsWith(end)) return format;
     const [folder = "", rest] = end.split("*");
@@ -107,32 +99,8 @@ export function candidatesBelow(
     const stats = (levels === 0 ? statSync : lstatSync)(file);
     return stats.isFile() && stats.size <= MAX_UNNAMED_BYTES;
   };
-  const inPlaces = places.filter((path) => isInside(folder, path)).flatMap(matching);
+  const inPlaces = places.filter((path) => isInside(folder, path)).flatMap(expandWildcard);
   return [...project.files.keys(), join(folder, ".git/config"), ...inPlaces]
     .filter(existsSync)
     .filter(isWorthOpening);
-}
-
-/** Matches the names that fit `name`, in which `*` stands for any text. */
-export function wildcardPattern(name: string): RegExp {
-  return new RegExp(`^${name.split("*").map(escapeRegExp).join(".*")}$`);
-}
-
-/** The paths that a `*` stands for now. */
-export function matching(path: string): string[] {
-  const [, folder = "", name, rest = ""] = /^([^*]*)\/([^/*]*\*[^/]*)(.*)$/.exec(path) ?? [];
-  if (name === undefined) return [path];
-  try {
-    if (!statSync(folder, { throwIfNoEntry: false })) return [];
-    const pattern = wildcardPattern(name);
-    return readdirSync(folder, { withFileTypes: true })
-      .filter(
-        (entry) =>
-          pattern.test(entry.name) && !entry.isSocket() && entry.isDirectory() === (rest !== ""),
-      )
-      .slice(0, MOST_MATCHES)
-      .map((entry) => join(folder, entry.name) + rest);
-  } catch {
-    return [];
-  }
 }

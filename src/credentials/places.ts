@@ -5,6 +5,7 @@ import {
   TOKEN_FILE,
   UNSENT_FOLDER,
 } from "../model/key-files.js";
+import type { VariableDefaults } from "./path-patterns.js";
 
 /**
  * - `dotenv`: variables, named as they are; `example` is a template for such a file;
@@ -27,16 +28,12 @@ export type Format =
   | "xml";
 
 export interface CredentialPlaces {
-  /**
-   * Paths, with spaces between them. `~` is the home folder and `*` any part of a name. `$NAME` stands for the
-   * variable's value and also for its `defaults`: a file stays secret when its tool looks elsewhere.
-   * The hook also knows a file by its path from `~` in any other folder, such as a project's `.git/config`.
-   */
-  files: Partial<Record<Format, string>>;
-  defaults?: Readonly<Record<string, string | string[]>>;
+  /** Path patterns, with spaces between them. */
+  credentials: Partial<Record<Format, string>>;
+  defaults?: VariableDefaults;
 }
 
-const FILES = {
+export const TOOL_CREDENTIALS = {
   value: `~/${TOKEN_FILE} $BAO_TOKEN_PATH $VAULT_TOKEN_PATH $BAO_JWT_FILE $VAULT_JWT_FILE
     $WARDEN_CONFIG/${STORE_KEY_FILE} $WARDEN_CONFIG/${FINGERPRINT_KEY_FILE}
     $WARDEN_CONFIG/${UNSENT_FOLDER}/${STORE_KEY_FILE}
@@ -67,7 +64,7 @@ const FILES = {
 };
 
 /** On macOS some tools use the XDG folders and others those in `~/Library`, so all are tried on any system. */
-const DEFAULTS = {
+export const TOOL_DEFAULTS = {
   XDG_CONFIG_HOME: ["~/.config", "~/Library/Application Support", "~/Library/Preferences"],
   XDG_DATA_HOME: ["~/.local/share", "~/Library/Application Support"],
   XDG_CACHE_HOME: "~/.cache",
@@ -80,8 +77,6 @@ const DEFAULTS = {
   GRADLE_USER_HOME: "~/.gradle",
   HF_HOME: "$XDG_CACHE_HOME/huggingface",
 };
-
-export const TOOL_CREDENTIALS: CredentialPlaces = { files: FILES, defaults: DEFAULTS };
 
 /** Code and prose, whatever the rest of the name says, and files that are sealed. */
 export function isSourceFile(name: string): boolean {

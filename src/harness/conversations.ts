@@ -1,6 +1,6 @@
 // A session's conversations: which one a request belongs to, and how to resume and clean it.
+import { expandPattern } from "../credentials/path-patterns.js";
 import type { Conversation } from "../model/session.js";
-import { pathsOutsideProject } from "../scan/folders.js";
 import type { Cleaning, Conversations, Masking } from "../transcripts/clean.js";
 import type { Harness } from "./harness.js";
 import { HARNESSES } from "./harnesses.js";
@@ -31,10 +31,12 @@ export async function cleanTranscripts(
   const harness = harnessNamed(conversations.harness);
   if (!harness?.session) return { cleaned: [], kept: [], left: [] };
   const { Cleaner } = await import("../transcripts/clean.js");
-  const { env } = conversations;
+
   const storage = {
     patterns: harness.session.transcripts,
-    folders: harness.folders(env).flatMap((folders) => pathsOutsideProject(folders, env)),
+    folders: harness.folders
+      .flatMap(({ paths }) => paths)
+      .flatMap((path) => expandPattern(path, conversations.env, harness.defaults)),
     bunProgram: HARNESSES.find(({ session }) => session?.embedsBun)?.program,
   };
   return new Cleaner(conversations, storage, masking).run();

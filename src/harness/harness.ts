@@ -3,28 +3,27 @@
 import type { CredentialPlaces } from "../credentials/places.js";
 import type { AgentMarker } from "../model/caller.js";
 import type { Env } from "../os/folders.js";
-import type { HarnessFolders } from "../scan/folders.js";
+import type { HarnessFolders } from "../scan/places.js";
 import type { TranscriptPatterns } from "../transcripts/patterns.js";
 import type { HarnessSetup } from "./harness-setup.js";
 import type { PlanRoute } from "./routes/route.js";
 
-export interface Harness {
+/** It inherits `folders`, for `scan` and the transcripts, `credentials`, and the `defaults` of both. */
+export interface Harness extends HarnessFolders, CredentialPlaces {
   name: string;
   title: string;
   /** The command that starts it. */
   program: string;
   /** The variables by which warden recognises its agent. */
   markers: Omit<AgentMarker, "id">[];
-  /** Where `scan` looks. */
-  folders(env: Env): HarnessFolders[];
-  /** Where it keeps its own logins and keys. */
-  credentials: CredentialPlaces;
   tools: Partial<Record<ToolKind, string[]>>;
   hook: HookProtocol;
   loadSetup(): Promise<HarnessSetup>;
   /** Absent if a session cannot filter its model requests. */
   session?: SessionSupport;
 }
+
+export type FilteredHarness = Harness & { session: SessionSupport };
 
 export type ToolKind =
   | "shell"

@@ -5,7 +5,7 @@ import { codex } from "./codex/harness.js";
 import { copilot } from "./copilot/harness.js";
 import { cursor } from "./cursor/harness.js";
 import { gemini } from "./gemini/harness.js";
-import type { Harness, ToolKind } from "./harness.js";
+import type { FilteredHarness, Harness, ToolKind } from "./harness.js";
 import { opencode } from "./opencode/harness.js";
 
 /**
@@ -16,17 +16,14 @@ export const HARNESSES: readonly Harness[] = [claude, codex, gemini, cursor, cop
 
 export const HARNESS_NAMES = HARNESSES.map(({ name }) => name).join(", ");
 
-/** The programs that a session can filter. */
-export const FILTERED_PROGRAMS = HARNESSES.filter(({ session }) => session).map(
-  ({ program }) => program,
-);
+const FILTERED = HARNESSES.filter((harness): harness is FilteredHarness => "session" in harness);
+
+export const FILTERED_PROGRAMS = FILTERED.map(({ program }) => program);
 
 export const AGENT_MARKERS: readonly AgentMarker[] = [
   ...HARNESSES.flatMap(({ name, markers }) => markers.map((marker) => ({ ...marker, id: name }))),
   { variable: "AI_AGENT", id: "agent" },
 ];
-
-export const HARNESS_CREDENTIALS = HARNESSES.map(({ credentials }) => credentials);
 
 export function findHarness(name: string): Harness {
   const harness = HARNESSES.find((candidate) => candidate.name === name.toLowerCase());
@@ -35,8 +32,8 @@ export function findHarness(name: string): Harness {
 }
 
 /** Undefined for a program that a session cannot filter. */
-export function filteredHarness(program: string): Harness | undefined {
-  return HARNESSES.find((harness) => harness.session && harness.program === program);
+export function filteredHarness(program: string): FilteredHarness | undefined {
+  return FILTERED.find((harness) => harness.program === program);
 }
 
 /** The names that any harness gives such a tool, since one harness may run the hook of another. */

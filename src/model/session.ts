@@ -15,7 +15,7 @@ export function startOfSession(id: string): number {
 /** A call of a tool, as a harness's hook is told of it. */
 export interface ToolUse {
   id?: string;
-  /** For a script's call, or a heredoc's patch. Codex gives it an id of its own, which is in no reply. */
+  /** The turn, for a call whose id the harness made up, so that the id is in no reply of the model. */
   turn?: string;
   name: string;
   /** As JSON. */
@@ -49,14 +49,14 @@ export interface HookQuestion {
 export interface HookAdvice {
   /** Those of the files whose secrets the filter hides. */
   maskedFiles: string[];
-  /** Why the filter could not keep an edit's values. Unless that is certain, the edit may hold no marker to keep. */
+  /** Why the filter could not restore an edit's values. Unless `isCertain`, this matters only if the edit adds a marker. */
   edit?: { problem: string; isCertain: boolean };
   /** For a prompt: why it must stop, and what the person should know. */
   unclean?: string;
   notice?: string;
 }
 
-/** What a session's filter answers for. */
+/** What the broker may ask of a session's filter. */
 export interface FilterWatch {
   state: FilterState;
   hasRelayed(use: ToolUse): boolean;

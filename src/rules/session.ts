@@ -1,4 +1,4 @@
-// What a session refuses so as not to claim more than it does.
+// What a session refuses, and what it reads ahead.
 import type { Caller } from "../model/caller.js";
 import type { ServedLane } from "../model/catalog/catalog.js";
 import { type Objection, WardenError } from "../model/errors.js";
@@ -39,15 +39,15 @@ export interface RouteFacts {
 
 /** Why a prompt or a tool call must stop, if it must. */
 export function whyUnfiltered({ moved, wasRelayed }: RouteFacts): string | undefined {
+  if (moved.length === 0 && wasRelayed !== false) return undefined;
   const cause =
     moved.length > 0
       ? `a setting has changed ${moved.join(", ")}, so model requests may bypass warden's filter`
-      : wasRelayed === false && "this tool call did not come through warden's filter";
-  if (!cause) return undefined;
+      : "this tool call did not come through warden's filter";
   return `warden: stopped, since ${cause}, and a secret could reach the model. Tell the user to remove whatever redirects the model's requests, and to start \`warden session\` again.`;
 }
 
-/** A draft needs no approval, so with the person's token it would open any path's metadata. */
+/** An agent can add a draft for any path. With the person's token, that would show it any secret's metadata. */
 export function objectToMetadata(caller: Caller, lane: ServedLane): Objection {
   const isOnPersonsToken = caller.kind === "agent" && caller.within !== undefined;
   return isOnPersonsToken && lane.status === "draft" ? objectToUse(caller, lane) : undefined;

@@ -1,9 +1,27 @@
 // Where the harnesses keep their files, and which of those are records of what an agent saw.
 import { existsSync, lstatSync, readdirSync } from "node:fs";
-import { basename, dirname, join, resolve } from "node:path";
+import { basename, dirname, join } from "node:path";
+import { expandPattern, type VariableDefaults } from "../credentials/path-patterns.js";
 import { type Env, homeFolder } from "../os/folders.js";
 import { filesIn, isInside, realPath, repositoryOf, upward } from "../os/paths.js";
-import { type HarnessFolders, pathsOutsideProject } from "./folders.js";
+
+interface HarnessFolder {
+  /** Path patterns for where it may be outside a project. */
+  paths: string[];
+  inProject: string[];
+  /** Files in the home folder whose names begin with this belong to the harness too. */
+  homeFilePrefix?: string;
+  /** In the folder: transcripts, logs, and copies of what an agent read or ran. */
+  records: string;
+  /** In the folder: installed programs and checkouts, which say nothing of what an agent saw. */
+  foreign: string;
+}
+
+/** Where one harness keeps its files. */
+export interface HarnessFolders {
+  folders: HarnessFolder[];
+  defaults?: VariableDefaults;
+}
 
 const RECORD_NAME = /\.(?:jsonl|log)(?:\.\w+)*$/;
 
@@ -21,22 +39,24 @@ export class HarnessPlaces {
     const home = homeFolder(env);
     const project = projectFolders(cwd, catalogFile);
     const roots = new Set<string>();
-    for (const folders of harnesses) {
-      const { inProject, records, foreign } = folders;
-      const all = [
-        ...pathsOutsideProject(folders, env),
+    const all = harnesses.flatMap(({ folders, defaults }) =>
+      folders.map((folder) => ({ ...folder, defaults })),
+    );
+    for (const { paths, defaults, inProject, records, foreign } of all) {
+      const candidates = [
+        ...paths.flatMap((path) => expandPattern(path, env, defaults)),
         ...project.flatMap((folder) => filesIn(folder, ...inProject)),
       ];
-      for (const root of all.filter(existsSync).map((path) => resolve(path))) {
+      for (const root of filesIn(".", ...candidates.filter(existsSync))) {
         const inRoot = (names: string): string[] => filesIn(root, ...(names.match(/\S+/g) ?? []));
         roots.add(root);
         this.#records.push(...inRoot(records));
         for (const path of inRoot(foreign)) this.#foreign.add(path);
       }
     }
-    const prefixes = harnesses.flatMap(({ homeFilePrefix }) => homeFilePrefix ?? []);
+    const prefixes = all.flatMap(({ homeFilePrefix }) => homeFilePrefix ?? []);
     this.roots = [...roots, ...prefixes.flatMap((prefix) => filesStartingWith(prefix, home))];
-    this.#projectNames = harnesses.flatMap(({ inProject }) => inProject);
+    this.#projectNames = all.flatMap(({ inProject }) => inProject);
     this.#realRoots = this.roots.map(realPath);
     this.#realRecords = this.#records.map(realPath);
     this.#homeAndProject = [home, cwd].map(realPath);

@@ -20,7 +20,7 @@ export const ISOLATION_FOLDER = "isolation";
 
 const NESTED = "warden-nested-";
 
-/** It outlasts the session, since a client that finds no such file falls back to the token file. */
+/** A config that keeps `bao` and `vault` from the token file. It outlasts the session, since a client that finds no such file falls back to the token file. */
 export const noTokenConfig = (folders: Folders): string =>
   join(sessionsFolder(folders), "no-token.hcl");
 
@@ -66,13 +66,10 @@ export async function removeSessionFolder(folder: string, warn: Warn): Promise<v
 
 /** Isolated sessions share the reserved paths, so those stay until the last such session has ended. */
 export function releaseUnusedPaths(folders: Folders, warn: Warn): void {
-  const needsThem = (folder: string): boolean =>
+  const isIsolatedAndRunning = (folder: string): boolean =>
     existsSync(join(folder, ISOLATION_FOLDER)) && isRunning(parentOf(folder));
-  if (
-    !existsSync(reservationsFolder(folders)) ||
-    sessionsIn(sessionsFolder(folders)).some(needsThem)
-  )
-    return;
+  if (!existsSync(reservationsFolder(folders))) return;
+  if (sessionsIn(sessionsFolder(folders)).some(isIsolatedAndRunning)) return;
   try {
     releasePaths(folders);
   } catch (error) {

@@ -7,7 +7,7 @@ import { hasReader } from "../os/named-pipes.js";
 import { processStatus } from "../os/processes.js";
 
 export const sessionsFolder = ({ state }: Folders): string => join(state, "sessions");
-/** In a session's folder: the pipe that callers knock on, and the parent's process id. */
+/** In a session's folder: the pipe by which a caller asks for a connection, and the parent's process id. */
 export const CONTROL_PIPE = "control";
 export const PID_FILE = "pid";
 /** Only a sandbox has this file among its sessions. It names the one that the sandbox belongs to. */
@@ -31,7 +31,7 @@ export function findSession(env: Env, folders: Folders): string | undefined {
 }
 
 export function sessionsIn(all: string): string[] {
-  // With the slash, only a folder exists.
+  // The slash makes this false for a file.
   const names = existsSync(`${all}/`) ? readdirSync(all) : [];
   return names
     .map((name) => join(all, name))

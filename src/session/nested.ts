@@ -12,7 +12,7 @@ import { WardenError } from "../model/errors.js";
 import type { Env } from "../os/folders.js";
 import { which, whyNotFound } from "../os/which.js";
 import { makeNestedFolder, removeSessionFolder } from "./folder.js";
-import { sessionCommands } from "./commands.js";
+import { planRoute } from "./plan-route.js";
 
 export interface NestedRequest {
   command: readonly string[];
@@ -32,7 +32,7 @@ export async function runNested(request: NestedRequest): Promise<Ending | undefi
   const { cwd, session, warden, note } = request;
   const [typed = "", ...args] = request.command;
   const harness = filteredHarness(basename(typed));
-  if (!harness?.session) return undefined;
+  if (!harness) return undefined;
   const env = { ...request.env, PATH: pathWithoutShims(request.env.PATH) };
   const program = which(typed, env, cwd);
   if (!program) throw startFailure(typed, whyNotFound(typed, env, cwd));
@@ -48,17 +48,15 @@ export async function runNested(request: NestedRequest): Promise<Ending | undefi
   if (relay === undefined) return undefined;
   const folder = makeNestedFolder(session);
   try {
-    const planRoute = await harness.session.loadRoute();
-    const route = await planRoute({
+    const route = await planRoute(harness, warden, session, {
       args,
       env,
       cwd,
       folder,
-      ...sessionCommands(harness.name, warden, session, folder),
       filtered: (upstream) => throughRelay(relay, upstream),
       relay: () => relay,
     });
-    route.notes?.forEach((each) => note(each));
+    for (const each of route.notes ?? []) note(each);
     return await run({
       ...route,
       env: { ...route.env, [NESTED_PINS]: JSON.stringify(route.pinned ?? {}) },
@@ -68,7 +66,7 @@ export async function runNested(request: NestedRequest): Promise<Ending | undefi
   }
 }
 
-/** After another flag, `--help` could be that flag's value. */
+/** `--help` or `--version` must be the only flag, since after another it could be that flag's value. */
 function onlyPrints(args: readonly string[]): boolean {
   const flags = args.filter((arg) => arg.startsWith("-"));
   return flags.length === 1 && ["--help", "--version"].includes(flags.join());

@@ -1,5 +1,6 @@
-// A mount can guard only what exists. So a missing file's name is taken by a link to nowhere, which programs
-// take for no file. An empty file would not do: an empty ~/.bash_profile turns off ~/.profile.
+// A mount can protect only a file that exists. So an isolated session reserves the path of a missing file with a
+// link that leads nowhere, which programs take for no file. An empty file would not do: an empty
+// ~/.bash_profile turns off ~/.profile.
 import { createHash } from "node:crypto";
 import {
   copyFileSync,
@@ -36,15 +37,14 @@ export function releasePaths(folders: Folders): void {
   for (const name of readdirSync(folder).filter((each) => each.endsWith(RECORD))) {
     const target = join(folder, name.slice(0, -RECORD.length));
     const path = readFileSync(target + RECORD, "utf8");
-    if (
-      lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink() &&
-      readlinkSync(path) === target
-    ) {
-      if (existsSync(target)) {
-        const staged = `${path}.${name}`;
-        copyFileSync(target, staged);
-        renameSync(staged, path);
-      } else rmSync(path);
+    const isOurLink =
+      lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink() && readlinkSync(path) === target;
+    if (isOurLink && existsSync(target)) {
+      const staged = `${path}.${name}`;
+      copyFileSync(target, staged);
+      renameSync(staged, path);
+    } else if (isOurLink) {
+      rmSync(path);
     }
     for (const file of [target, target + RECORD]) rmSync(file, { force: true });
   }

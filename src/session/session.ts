@@ -25,7 +25,7 @@ import {
 } from "./folder.js";
 import type { Isolation } from "./isolate/isolation.js";
 import { PipeServer } from "./pipes/server.js";
-import { sessionCommands } from "./commands.js";
+import { planRoute } from "./plan-route.js";
 
 export interface SessionRequest {
   command: readonly string[];
@@ -111,15 +111,13 @@ async function runInFolder(
     ...(namedCatalog !== undefined && { WARDEN_CATALOG: request.catalogFile }),
   };
   let route = unfiltered(name, args);
-  if (harness?.session && filter) {
+  if (harness && filter) {
     const { server } = filter;
-    const planRoute = await harness.session.loadRoute();
-    route = await planRoute({
+    route = await planRoute(harness, request.warden, folder, {
       args,
       env: inside,
       cwd,
       folder,
-      ...sessionCommands(harness.name, request.warden, folder, folder),
       filtered: (upstream, own) => server.baseUrlFor(upstream, own),
       relay: () => server.openRelay(),
     });
@@ -137,7 +135,7 @@ async function runInFolder(
   const ending = await runInForeground(async (): Promise<Child> => {
     const child = await (isolation ? isolation.start(launch) : spawnChild(launch, false));
     host.audit({ ...event, mode: "start" });
-    // While the command starts. Whatever fails here fails again, and is reported, where it is needed.
+    // This work overlaps with the command's start. A failure is ignored here: it comes again, and is reported, where the result is needed.
     setImmediate(() => void Promise.allSettled([host.holdToken(), filter?.prepare()]));
     return child;
   });

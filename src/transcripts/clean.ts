@@ -60,8 +60,8 @@ export class Cleaner {
     private readonly storage: TranscriptStorage,
     masking: Masking,
   ) {
-    this.#locator = new Locator(storage, conversations, conversations.since, (path, error) =>
-      this.#leave(path, error),
+    this.#locator = new Locator(storage, conversations, conversations.since, (path, read) =>
+      this.#attempt(path, read),
     );
     const { id: idPattern = UUID } = storage.patterns;
     this.#ids = new Set(conversations.ids.filter((id) => idPattern.test(id)));
@@ -168,13 +168,9 @@ export class Cleaner {
     try {
       return step();
     } catch (error) {
-      this.#leave(path, error);
+      const isGone = ["ENOENT", "ENOTDIR"].includes(errorCode(error) ?? "");
+      if (!isGone) this.#left.set(path, causeOf(error));
       return undefined;
     }
-  }
-
-  #leave(path: string, error: unknown): void {
-    if (!["ENOENT", "ENOTDIR"].includes(errorCode(error) ?? ""))
-      this.#left.set(path, causeOf(error));
   }
 }

@@ -1,7 +1,7 @@
 // Turns a harness's patterns into the files that exist.
 import { existsSync, lstatSync, readdirSync, type Stats } from "node:fs";
 import { join, resolve } from "node:path";
-import { wildcardPattern } from "../credentials/locate.js";
+import { wildcardPattern } from "../credentials/path-patterns.js";
 import type { Env } from "../os/folders.js";
 import { realPath } from "../os/paths.js";
 import type { TranscriptStorage } from "./patterns.js";
@@ -20,7 +20,8 @@ export class Locator {
     { folders, patterns }: TranscriptStorage,
     { env, cwd }: { env: Env; cwd: string },
     private readonly since: number,
-    private readonly onUnreadable: (path: string, error: unknown) => void,
+    /** Runs a read of that path. If it fails, notes why and returns undefined. */
+    private readonly attempt: <T>(path: string, read: () => T) => T | undefined,
   ) {
     const distinct = (paths: readonly string[]): string[] => [
       ...new Set(paths.map((path) => realPath(resolve(cwd, path)))),
@@ -74,22 +75,13 @@ export class Locator {
 
   #list(folder: string): string[] {
     const names =
-      this.#listings.get(folder) ?? this.#attempt(folder, () => readdirSync(folder)) ?? [];
+      this.#listings.get(folder) ?? this.attempt(folder, () => readdirSync(folder)) ?? [];
     this.#listings.set(folder, names);
     return names;
   }
 
   #stats(path: string): Stats | undefined {
-    return this.#attempt(path, () => lstatSync(path));
-  }
-
-  #attempt<T>(path: string, read: () => T): T | undefined {
-    try {
-      return read();
-    } catch (error) {
-      this.onUnreadable(path, error);
-      return undefined;
-    }
+    return this.attempt(path, () => lstatSync(path));
   }
 }
 

@@ -7,7 +7,7 @@ import { fill } from "../scan/unpack/input.js";
 import { hasWriter } from "./live.js";
 import { Obstacle, STILL_OPEN } from "./obstacle.js";
 import type { RecordMasker } from "./record-masker.js";
-import { lineEnd, mayHold, type FindHits, suspectLines } from "./screen.js";
+import { endOfLine, mayHold, type FindHits, suspectLines } from "./screen.js";
 
 /** Small enough to stay in the processor's cache between searches. */
 const STRETCH = 64 * 1024;
@@ -112,7 +112,7 @@ export class RecordFile {
     const pieces: Buffer[] = [];
     let copied = 0;
     for (let start = 0, next = 0, end; start < bytes.length; start = end) {
-      end = lineEnd(bytes, start);
+      end = endOfLine(bytes, start);
       const isSuspect =
         this.#suspects.has(offset + start) || (known[next]?.start ?? Infinity) < end;
       while ((known[next]?.end ?? Infinity) <= end) next++;

@@ -17,7 +17,7 @@ export function suspectLines(json: Buffer, search: FindHits): number[] {
   const text = Buffer.allocUnsafe(json.length + 1);
   const lines: { start: number; textEnd: number }[] = [];
   let textEnd = 0;
-  for (let start = 0; start < json.length; start = lineEnd(json, start)) {
+  for (let start = 0; start < json.length; start = endOfLine(json, start)) {
     textEnd = decodeLine(json, start, text, textEnd);
     lines.push({ start, textEnd });
   }
@@ -34,13 +34,13 @@ export function mayHold(bytes: Buffer, isJson: boolean, search: FindHits): boole
   return (isJson ? suspectLines(bytes, search) : search(bytes)).length > 0;
 }
 
-export function lineEnd(bytes: Buffer, from: number): number {
+export function endOfLine(bytes: Buffer, from: number): number {
   return bytes.indexOf(NEWLINE, from) + 1 || bytes.length;
 }
 
 /** Appends the line to `text`, and returns the new length of that. */
 function decodeLine(json: Buffer, start: number, text: Buffer, length: number): number {
-  const end = lineEnd(json, start);
+  const end = endOfLine(json, start);
   for (let at = start; at < end; at++) {
     const byte = json[at] as number;
     if (byte !== QUOTE && byte !== BACKSLASH) text[length++] = byte;

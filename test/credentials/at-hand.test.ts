@@ -6,7 +6,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { recordSecretFile } from "../../src/audit/record-secret-file.js";
 import { SecretsAtHand } from "../../src/credentials/at-hand.js";
 import { secretsOfVariables } from "../../src/credentials/secrets.js";
-import { HARNESS_CREDENTIALS } from "../../src/harness/harnesses.js";
+import { HARNESSES } from "../../src/harness/harnesses.js";
 import { RequestMasker } from "../../src/mask/request/request-masker.js";
 import { findFolders } from "../../src/os/folders.js";
 import { letters } from "../mask/support.js";
@@ -27,7 +27,7 @@ function machine(files: Record<string, string | Buffer> = {}, variables = {}, cw
   const env = { HOME: home, ...variables };
   const folders = findFolders(env);
   const start = () =>
-    new SecretsAtHand({ env, project: [join(home, cwd)], folders }, {}, HARNESS_CREDENTIALS);
+    new SecretsAtHand({ env, project: [join(home, cwd)], folders }, {}, HARNESSES);
   const atHand = start();
   const masker = new RequestMasker();
   const shown = (text: string) => {

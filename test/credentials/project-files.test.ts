@@ -5,7 +5,7 @@ import { findDotenvFiles } from "../../src/catalog/dotenv/find.js";
 import { SecretsAtHand } from "../../src/credentials/at-hand.js";
 import { eventsDelivered } from "../../src/credentials/folder-watch.js";
 import { candidatesBelow, formatOfFile } from "../../src/credentials/locate.js";
-import { HARNESS_CREDENTIALS } from "../../src/harness/harnesses.js";
+import { HARNESSES } from "../../src/harness/harnesses.js";
 import { findFolders } from "../../src/os/folders.js";
 import { createSandbox, madeUp } from "../support/sandbox.js";
 
@@ -16,7 +16,7 @@ function machine({ watches = false, variables = {} } = {}) {
   const atHand = new SecretsAtHand(
     { env, project: [box.project], folders },
     { watches },
-    HARNESS_CREDENTIALS,
+    HARNESSES,
   );
   /** Writes a new secret, and returns it. */
   const plant = (file: string) => {
@@ -79,9 +79,9 @@ test.each([
   const file = join(home, name);
   const value = plant(file);
   expect(await learned()).toEqual([value]);
-  expect(formatOfFile(file, env, folders, HARNESS_CREDENTIALS)).toBeDefined();
+  expect(formatOfFile(file, env, folders, HARNESSES)).toBeDefined();
   expect(
-    candidatesBelow(join(home, name.split("/")[0]), Infinity, env, folders, HARNESS_CREDENTIALS),
+    candidatesBelow(join(home, name.split("/")[0]), Infinity, env, folders, HARNESSES),
   ).toContain(file);
 });
 

@@ -22,13 +22,14 @@ test.each(HARNESSES)("only $title's folder knows where it keeps its files", ({ n
 });
 
 test.each(HARNESSES)("only $title's folder knows its variables", (harness) => {
-  const names = new Set(harness.markers.map(({ variable }) => variable));
-  const spy = new Proxy({}, { get: (_, name: string) => void names.add(name) });
-  harness.folders(spy);
-  for (const name of Object.keys(harness.credentials.defaults ?? {})) names.add(name);
-  for (const name of Object.keys(harness.session?.isolationVariables ?? {})) names.add(name);
-  names.add(harness.session?.transcripts.temporaryVariable ?? "XDG_");
-  const own = [...names].filter((name) => !name.startsWith("XDG_"));
+  const { markers, folders, credentials, session } = harness;
+  const inPatterns = JSON.stringify([folders, credentials]).match(/(?<=\$)(?!XDG_)\w+/g) ?? [];
+  const own = [
+    ...markers.map(({ variable }) => variable),
+    ...inPatterns,
+    ...Object.keys(session?.isolationVariables ?? {}),
+    session?.transcripts.temporaryVariable,
+  ].filter(Boolean);
   // The names that a catalog may not set are part of its format, and do not follow the harnesses.
   const files = filesWith(new RegExp(`\\b(${own.join("|")})\\b`));
   expect(files.filter((file) => file !== "model/catalog/variables.ts")).toEqual([]);
@@ -44,5 +45,5 @@ test("only the list imports from a harness's folder, and no code compares a harn
 
 test.each(HARNESSES)("$title's description loads nothing heavy", ({ name }) => {
   const imports = codeOf(`harness/${name}/harness.ts`).matchAll(/^import (?!type)[^;]*"(.*)";/gm);
-  for (const [, path] of imports) expect(path).toMatch(/\/(protocol|scan\/folders)\.js$/);
+  for (const [, path] of imports) expect(path).toMatch(/\/protocol\.js$/);
 });

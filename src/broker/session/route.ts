@@ -66,25 +66,29 @@ export function sessionChecks(
   catalog: Catalog | undefined,
 ): CheckResult[] {
   const waiting = catalog?.unapproved?.map(describeWidening) ?? [];
-  return [
+  const checks = [
     {
       check: "session",
       ...ok("its parent holds the store's token, and serves each call as an agent's"),
     },
-    ...(isIsolated
-      ? [{ check: "isolation", ...ok("warden's keys, its store and the token file are hidden") }]
-      : []),
-    { check: "filter", ...filterVerdict(route?.state) },
-    {
-      check: "approval",
-      ...(waiting.length > 0
-        ? remark(`${WAITING_EDITS} ${waiting.join("; ")}`)
-        : ok("no edit of the catalog waits")),
-    },
+  ];
+  if (isIsolated)
+    checks.push({
+      check: "isolation",
+      ...ok("warden's keys, its store and the token file are hidden"),
+    });
+  const approval =
+    waiting.length > 0
+      ? remark(`${WAITING_EDITS} ${waiting.join("; ")}`)
+      : ok("no edit of the catalog waits");
+  return [
+    ...checks,
+    { check: "filter", ...filterOutcome(route?.state) },
+    { check: "approval", ...approval },
   ];
 }
 
-function filterVerdict(state: FilterState | undefined): CheckOutcome {
+function filterOutcome(state: FilterState | undefined): CheckOutcome {
   if (!state) return remark("not in force: warden does not know this command's model requests");
   const { harness, requests, confirmed, stopped } = state;
   const seen = `${count(requests, "request")} filtered, and the hook confirmed a tool call ${count(confirmed, "time")}`;

@@ -7,5 +7,5 @@ export interface WatchedRoute extends FilterWatch {
   openRelay(): string;
 }
 
-/** Such a harness has pins of its own, which its hook finds in this variable, as JSON. */
+/** A harness that the agent starts has pinned variables of its own. Its hook finds them in this variable, as JSON. */
 export const NESTED_PINS = "WARDEN_NESTED_PINS";

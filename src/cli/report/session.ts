@@ -23,12 +23,13 @@ export function reportEnd(
   { id, writes, widenings, filter }: SessionEnd,
   flags: readonly string[],
 ): void {
-  const facts = [
-    ...(filter ? factsOf(filter) : []),
-    writes > 0 &&
+  const facts = filter ? factsOf(filter) : [];
+  if (writes > 0)
+    facts.push(
       `the agent made ${count(writes, "write")}, which \`warden undo --session ${id}\` reverts`,
-    widenings.length > 0 && `${WAITING_EDITS} ${listed(widenings.map(describeWidening))}`,
-  ].filter(Boolean);
+    );
+  if (widenings.length > 0)
+    facts.push(`${WAITING_EDITS} ${listed(widenings.map(describeWidening))}`);
   if (facts.length > 0) io.note(facts.join("; "));
   if (filter?.resume)
     io.note(
@@ -43,7 +44,7 @@ function factsOf({
   refusals,
   unread,
   cleaning,
-}: FilterReport): (string | false)[] {
+}: FilterReport): string[] {
   const { harness, stopped } = state;
   const requests = count(state.requests, "model request");
   const names = listed(masked.toSorted((a, b) => b[1] - a[1]).map(withDetail));
@@ -62,7 +63,7 @@ function factsOf({
     cleaning.left.length > 0 && `warning: not cleaned: ${cleaning.left.map(withDetail).join(", ")}`,
     cleaning.kept.length > 0 &&
       `values stay, for a rewind, in ${byFolder(cleaning.kept).join(", ")}`,
-  ];
+  ].filter((fact) => fact !== false);
 }
 
 /** As a shell spells several files of one folder. */

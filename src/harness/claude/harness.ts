@@ -9,10 +9,10 @@ export const claude: Harness = {
     { variable: "CLAUDE_CODE_CHILD_SESSION" },
     { variable: "CLAUDECODE", isAlsoInTerminals: true },
   ],
-  folders: (env) => [
+  defaults: { CLAUDE_CONFIG_DIR: "~/.claude" },
+  folders: [
     {
-      inHome: [".claude"],
-      moved: [env.CLAUDE_CONFIG_DIR],
+      paths: ["$CLAUDE_CONFIG_DIR"],
       inProject: [".claude", ".mcp.json"],
       // It has backups beside it.
       homeFilePrefix: ".claude.json",
@@ -22,11 +22,8 @@ export const claude: Harness = {
     },
   ],
   credentials: {
-    files: {
-      fields: "$CLAUDE_CONFIG_DIR/.credentials.json",
-      settings: "~/.claude.json $CLAUDE_CONFIG_DIR/.claude.json $CLAUDE_CONFIG_DIR/settings.json",
-    },
-    defaults: { CLAUDE_CONFIG_DIR: "~/.claude" },
+    fields: "$CLAUDE_CONFIG_DIR/.credentials.json",
+    settings: "~/.claude.json $CLAUDE_CONFIG_DIR/.claude.json $CLAUDE_CONFIG_DIR/settings.json",
   },
   tools: {
     shell: ["Bash", "Monitor"],

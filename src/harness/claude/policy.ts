@@ -3,12 +3,12 @@ import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { WardenError } from "../../model/errors.js";
 import type { Env } from "../../os/folders.js";
-import { policyConflict } from "../routes/common/policy.js";
 import { sparesFilter } from "../routes/common/proxies.js";
 import {
-  type SettingsLayer,
   listAt,
+  policyConflict,
   readJson,
+  type SettingsLayer,
   type Table,
   tableAt,
   textAt,
@@ -61,7 +61,7 @@ function conflictingVariable(managed: Env, pins: Env): string | undefined {
   });
 }
 
-/** Refuses a login that has such settings, or may get them. Returns notes where that cannot be told. */
+/** Refuses a login that an organisation manages, or may manage. Returns a note if the login's kind is unknown. */
 export function protectServerPolicy(env: Env): string[] {
   const folder = configFolder(env);
   const read = (name: string): Table => readJson(join(folder, name)).settings;
@@ -82,10 +82,8 @@ export function protectServerPolicy(env: Env): string[] {
       "use `warden setup` without a session, or a login that no organisation manages",
     );
   }
-  const isKnown = plan !== undefined && !env.CLAUDE_CODE_OAUTH_TOKEN;
-  return isKnown
-    ? []
-    : [
-        "if an organisation manages this login, Claude Code does not fetch its settings in a session",
-      ];
+  if (plan !== undefined && !env.CLAUDE_CODE_OAUTH_TOKEN) return [];
+  return [
+    "if an organisation manages this login, Claude Code does not fetch its settings in a session",
+  ];
 }

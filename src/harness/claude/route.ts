@@ -7,9 +7,8 @@ import { withHooks } from "./hooks.js";
 import { protectLocalPolicy, protectServerPolicy, readManaged } from "./policy.js";
 import { isOn, readSettings, variablesOf } from "./settings.js";
 import { refuseUnsupported, type Unsupported } from "../routes/common/arguments.js";
-import { keepOwn, writeGiveBack } from "../routes/common/give-back.js";
+import { keepOwn, sessionVariables, writeGiveBack } from "../routes/common/give-back.js";
 import { bypassProxy } from "../routes/common/proxies.js";
-import { sessionVariables } from "../routes/common/session-variables.js";
 import { merge, mergeLayers } from "../routes/common/settings.js";
 import type { Route, RouteRequest } from "../routes/route.js";
 
@@ -97,7 +96,7 @@ export function planClaude(request: RouteRequest): Route {
     hooks: withHooks(flag, request.hook, writeGiveBack(request, variables)),
   };
   writeFileSync(file, JSON.stringify(merge(flag, pins)), { mode: 0o600 });
-  // What is left of the organisation's own values is harmless, and the hook will find those.
+  // The organisation's values win over the session's. They passed the check above, so the hook must expect them.
   const inForce: Env = { ...variables, ...variablesOf(mergeLayers(managed)) };
   const pinned = Object.fromEntries(Object.keys(route).map((name) => [name, inForce[name]]));
   return {

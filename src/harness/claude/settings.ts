@@ -4,13 +4,13 @@ import { readNamedFile } from "../../os/files.js";
 import { type Env, homeFolder } from "../../os/folders.js";
 import { upward } from "../../os/paths.js";
 import { hasFlag, takeFlag } from "../routes/common/arguments.js";
-import { repositoryTop } from "../routes/common/repository.js";
 import {
   decode,
   isTable,
-  type SettingsLayer,
   parseJson,
+  projectFolders,
   readJson,
+  type SettingsLayer,
   type Table,
   tableAt,
   valueAt,
@@ -48,12 +48,14 @@ export function readSettings({ args, env, cwd }: RouteRequest): ClaudeSettings {
     .values.at(-1)
     ?.split(",")
     .map((name) => name.trim());
-  const load = (source: string, file: string): SettingsLayer[] =>
-    hasFlag(args, "--restricted") || chosen?.includes(source) === false ? [] : [readJson(file)];
+  const isLeftOut = (name: string): boolean =>
+    hasFlag(args, "--restricted") || chosen?.includes(name) === false;
+  const load = (name: string, file: string): SettingsLayer[] =>
+    isLeftOut(name) ? [] : [readJson(file)];
   const state = readState(env);
   const project = [
     ...load("project", join(cwd, ".claude/settings.json")),
-    ...[...new Set([cwd, repositoryTop(cwd)])].flatMap((folder) =>
+    ...projectFolders(cwd).flatMap((folder) =>
       load("local", join(folder, ".claude/settings.local.json")),
     ),
   ];
@@ -93,7 +95,7 @@ function readFlag(value: string, cwd: string): SettingsLayer {
   return { ...layer, settings: anchorPaths(layer.settings, isInline ? cwd : dirname(file)) };
 }
 
-/** These paths count from the settings file's folder, so in a moved file a rule would guard something else. */
+/** Makes absolute the paths that are relative to the settings file, since the session moves the settings. */
 function anchorPaths(settings: Table, folder: string): Table {
   const anchorRule = (rule: string): string =>
     rule.replace(
@@ -103,14 +105,11 @@ function anchorPaths(settings: Table, folder: string): Table {
   const anchorPath = (path: string): string => (/^[/~]/.test(path) ? path : join(folder, path));
   const { permissions, sandbox } = settings;
   const filesystem = valueAt(sandbox, "filesystem");
-  return {
-    ...settings,
-    ...(isTable(permissions) && { permissions: mapLists(permissions, anchorRule) }),
-    ...(isTable(sandbox) &&
-      isTable(filesystem) && {
-        sandbox: { ...sandbox, filesystem: mapLists(filesystem, anchorPath) },
-      }),
-  };
+  const anchored = { ...settings };
+  if (isTable(permissions)) anchored.permissions = mapLists(permissions, anchorRule);
+  if (isTable(sandbox) && isTable(filesystem))
+    anchored.sandbox = { ...sandbox, filesystem: mapLists(filesystem, anchorPath) };
+  return anchored;
 }
 
 function mapLists(table: Table, change: (item: string) => string): Table {

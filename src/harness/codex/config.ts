@@ -1,10 +1,10 @@
 // The configuration that Codex would use without a session.
 import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
+import { upToRepository } from "../../credentials/project-files.js";
 import { type Env, homeFolder } from "../../os/folders.js";
-import { upward } from "../../os/paths.js";
+import { repositoryOf } from "../../os/paths.js";
 import { hasFlag, takeFlag } from "../routes/common/arguments.js";
-import { repositoryTop } from "../routes/common/repository.js";
 import { merge, mergeLayers, type Table, textAt } from "../routes/common/settings.js";
 import type { RouteRequest } from "../routes/route.js";
 import { parseOverride, readToml } from "./toml.js";
@@ -45,12 +45,10 @@ export function readConfig({ args, env, cwd }: RouteRequest): CodexConfig {
 
 /** From the repository's top down to the working folder. */
 function trustedFolders(cwd: string, settings: Table): string[] {
-  const above = upward(cwd);
-  const top = repositoryTop(cwd);
+  const top = repositoryOf(cwd) ?? cwd;
   const trust = (folder: string): string | undefined =>
     textAt(settings, "projects", folder, "trust_level");
-  return above
-    .slice(0, above.indexOf(top) + 1)
+  return upToRepository(cwd)
     .filter((folder) => (trust(folder) ?? trust(top)) === "trusted")
     .reverse();
 }

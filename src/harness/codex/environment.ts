@@ -6,9 +6,17 @@ import { shellWord } from "../../text/text.js";
 import { readIfPresent } from "../../os/files.js";
 import type { Env } from "../../os/folders.js";
 import { matchesGlob } from "../hook/glob.js";
+import { sessionVariables } from "../routes/common/give-back.js";
 import { bypassProxy, FILTER_HOST, sparesFilter } from "../routes/common/proxies.js";
-import { sessionVariables } from "../routes/common/session-variables.js";
-import { decode, listAt, merge, type Table, tableAt, textAt, valueAt } from "../routes/common/settings.js";
+import {
+  decode,
+  listAt,
+  merge,
+  type Table,
+  tableAt,
+  textAt,
+  valueAt,
+} from "../routes/common/settings.js";
 import { pathAfter, writeShims } from "../routes/common/shims.js";
 import type { RouteRequest } from "../routes/route.js";
 import type { CodexConfig } from "./config.js";

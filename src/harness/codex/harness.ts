@@ -6,22 +6,19 @@ export const codex: Harness = {
   title: "Codex",
   program: "codex",
   markers: [{ variable: "CODEX_THREAD_ID" }],
-  folders: (env) => [
+  defaults: { CODEX_HOME: "~/.codex" },
+  folders: [
     {
-      inHome: [".codex"],
-      moved: [env.CODEX_HOME, env.CODEX_SQLITE_HOME],
+      paths: ["$CODEX_HOME", "$CODEX_SQLITE_HOME"],
       inProject: [".codex"],
       records: "sessions archived_sessions shell_snapshots log",
       foreign: "worktrees packages vendor_imports plugins/cache",
     },
   ],
   credentials: {
-    files: {
-      fields: "$CODEX_HOME/auth.json",
-      settings: "$CODEX_HOME/config.toml",
-      dotenv: "$CODEX_HOME/.env",
-    },
-    defaults: { CODEX_HOME: "~/.codex" },
+    fields: "$CODEX_HOME/auth.json",
+    settings: "$CODEX_HOME/config.toml",
+    dotenv: "$CODEX_HOME/.env",
   },
   tools: { shell: ["Bash"], patchShell: ["exec_command", "shell_command"] },
   hook: CLAUDE_PROTOCOL,

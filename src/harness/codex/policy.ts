@@ -1,7 +1,6 @@
 // An organisation's files beat the session's overrides.
 import { join } from "node:path";
-import { policyConflict } from "../routes/common/policy.js";
-import { isTable, type Table } from "../routes/common/settings.js";
+import { isTable, policyConflict, type Table } from "../routes/common/settings.js";
 import { SYSTEM_FOLDER } from "./config.js";
 import { readToml } from "./toml.js";
 

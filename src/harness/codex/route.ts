@@ -25,9 +25,8 @@ const UNSUPPORTED: Unsupported = {
 
 export function planCodex(request: RouteRequest): Route {
   refuseUnsupported(request.args, UNSUPPORTED);
-  if (
-    takeFlag(request.args, ["--disable"]).values.some((feature) => /^(codex_)?hooks$/.test(feature))
-  )
+  const disabled = takeFlag(request.args, ["--disable"]).values;
+  if (disabled.includes("hooks") || disabled.includes("codex_hooks"))
     throw new WardenError(
       "guard",
       "`--disable hooks` turns off the session's hook",
@@ -36,18 +35,14 @@ export function planCodex(request: RouteRequest): Route {
   const config = readConfig(request);
   const { env, bypass } = readEnvironment(request.env, config.folder);
   const providers = pinProviders(config, env, (upstream) => request.filtered(upstream, env));
-  // Feedback uploads the transcript past the filter.
+  const instructions = textAt(config.withProject, "developer_instructions");
   const pins = merge(
     providers.pins,
     pinHook(config.flags, request.hook),
     pinVariables(config, request, env),
     {
-      developer_instructions: [
-        textAt(config.withProject, "developer_instructions") ?? [],
-        MARKER_NOTE,
-      ]
-        .flat()
-        .join("\n\n"),
+      developer_instructions: instructions ? `${instructions}\n\n${MARKER_NOTE}` : MARKER_NOTE,
+      // Feedback uploads the transcript past the filter.
       feedback: { enabled: false },
     },
   );

@@ -5,21 +5,18 @@ export const copilot: Harness = {
   title: "Copilot CLI",
   program: "copilot",
   markers: [{ variable: "COPILOT_CLI" }],
-  folders: (env) => [
+  defaults: { COPILOT_HOME: "~/.copilot" },
+  folders: [
     {
-      inHome: [".copilot"],
-      moved: [env.COPILOT_HOME],
+      paths: ["$COPILOT_HOME"],
       inProject: [".copilot", ".github/copilot", ".github/hooks"],
       records: "session-state history-session-state logs",
       foreign: "pkg installed-plugins",
     },
   ],
   credentials: {
-    files: {
-      fields: "$XDG_CONFIG_HOME/github-copilot/*.json",
-      settings: "$COPILOT_HOME/config.json $COPILOT_HOME/mcp-config.json",
-    },
-    defaults: { COPILOT_HOME: "~/.copilot" },
+    fields: "$XDG_CONFIG_HOME/github-copilot/*.json",
+    settings: "$COPILOT_HOME/config.json $COPILOT_HOME/mcp-config.json",
   },
   tools: {
     shell: ["bash"],

@@ -14,10 +14,8 @@ import {
 } from "../routes/common/arguments.js";
 import { readJsonc } from "../routes/common/jsonc.js";
 import { MARKER_NOTE } from "../routes/common/marker-note.js";
-import { policyConflict } from "../routes/common/policy.js";
 import { bypassProxy } from "../routes/common/proxies.js";
-import { repositoryTop } from "../routes/common/repository.js";
-import { textAt } from "../routes/common/settings.js";
+import { policyConflict, projectFolders, textAt } from "../routes/common/settings.js";
 import { copilotHome, routeGitHub, routeOwnProviders } from "./providers.js";
 import { shimsForCommands } from "./shell.js";
 import type { PlanRoute, RouteRequest } from "../routes/route.js";
@@ -50,6 +48,7 @@ const MANAGED_FILES = [
 export const planCopilot: PlanRoute = (request) => {
   const { args, env, cwd, folder, hook } = request;
   const home = resolve(cwd, takeFlag(args, ["--config-dir"]).values.at(-1) ?? copilotHome(env));
+  const workingFolder = resolve(cwd, takeFlag(args, ["-C"]).values.at(-1) ?? ".");
   refuseBypasses(args, env);
   // Some requests, such as the one that names a session, prefer this setting to the variable.
   refuseSetting(filesIn(home, "settings.json", "config.json"), "copilotUrl", {
@@ -57,14 +56,10 @@ export const planCopilot: PlanRoute = (request) => {
     hint: "remove it, and put that address in COPILOT_API_URL",
   });
   // The person's own `disableAllHooks` spares a plugin's hooks. A project's does not.
-  refuseSetting(
-    projectFiles(resolve(cwd, takeFlag(args, ["-C"]).values.at(-1) ?? ".")),
-    "disableAllHooks",
-    {
-      effect: "would keep the session's hook from running",
-      hint: "remove that setting",
-    },
-  );
+  refuseSetting(projectFiles(workingFolder), "disableAllHooks", {
+    effect: "would keep the session's hook from running",
+    hint: "remove that setting",
+  });
   const managed = MANAGED_FILES.find((file) => readJsonc(file).allowManagedHooksOnly);
   if (managed) throw policyConflict(managed, "allowManagedHooksOnly");
 
@@ -119,9 +114,9 @@ function refuseSetting(
   if (file) throw new WardenError("guard", `${key} in ${file} ${effect}`, hint);
 }
 
-/** It also reads Claude Code's. */
+/** A project's settings files. Copilot CLI also reads Claude Code's. */
 function projectFiles(cwd: string): string[] {
-  return [...new Set([cwd, repositoryTop(cwd)])]
+  return projectFolders(cwd)
     .flatMap((folder) => filesIn(folder, ".github/copilot", ".claude"))
     .flatMap((folder) => filesIn(folder, "settings.json", "settings.local.json"));
 }

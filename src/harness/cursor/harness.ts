@@ -1,4 +1,3 @@
-import { below } from "../../scan/folders.js";
 import type { Harness } from "../harness.js";
 
 export const cursor: Harness = {
@@ -6,24 +5,26 @@ export const cursor: Harness = {
   title: "Cursor",
   program: "cursor-agent",
   markers: [{ variable: "CURSOR_AGENT" }],
-  folders: (env) => [
+  folders: [
     {
-      inHome: [".cursor", ".config/cursor"],
-      moved: [env.CURSOR_CONFIG_DIR, below(env.XDG_CONFIG_HOME, "cursor")],
+      paths: ["$CURSOR_CONFIG_DIR", "~/.cursor", "$XDG_CONFIG_HOME/cursor", "~/.config/cursor"],
       inProject: [".cursor"],
       records: "projects chats",
       foreign: "worktrees extensions plugins/cache",
     },
     // The editor's own folder. Outside User it holds only a browser's cache.
     {
-      inHome: [".config/Cursor/User", "Library/Application Support/Cursor/User"],
-      moved: [below(env.XDG_CONFIG_HOME, "Cursor/User")],
+      paths: [
+        "$XDG_CONFIG_HOME/Cursor/User",
+        "~/.config/Cursor/User",
+        "~/Library/Application Support/Cursor/User",
+      ],
       inProject: [],
       records: "",
       foreign: "History",
     },
   ],
-  credentials: { files: { settings: "~/.cursor/mcp.json" } },
+  credentials: { settings: "~/.cursor/mcp.json" },
   // Some of its events name no tool, so the event's name stands for one.
   tools: { shell: ["Shell", "beforeShellExecution"], read: ["beforeReadFile"], search: ["Grep"] },
   hook: {

@@ -51,7 +51,8 @@ export function readEditCall(name: string, input: string): EditCall | undefined 
   const added = steps.flatMap(
     (step) => firstText(step, "new_string", "newString", "new_str") ?? [],
   );
-  const change = /write|create/i.test(name)
+  const isWholeFile = /write|create/i.test(name);
+  const change = isWholeFile
     ? { quoted: [], added: [content ?? ""] }
     : { quoted: old, removed: old, added };
   return { files: [{ path, ...change }], escape: inJson };

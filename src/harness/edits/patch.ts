@@ -11,7 +11,10 @@ const SECTION = /^\*\*\* (Add|Update|Delete) File: (.+)\n/m;
 const HEREDOC =
   /^\s*apply_patch <<\s?(['"])(\w+)\1\n(\*\*\* Begin Patch\n.*\n\*\*\* End Patch)\n\2\s*$/s;
 const LITERAL = /(["'`])(?:\\n|\s)*\*\*\* Begin Patch.*\*\*\* End Patch(?:\\n|\s)*\1/s;
-/** Without its spacing, and with `§` for the patch. Any more code could send the patch elsewhere. */
+/**
+ * A script that does nothing but apply a patch, with white space removed and `§` for the patch.
+ * Any other code in it could send the patch, and so a value, elsewhere.
+ */
 const ONLY_PATCHES =
   /^(?:\/\/@exec:\{[^}]*\})?(?:(?:const|let)(\w+)=§;?)?(?:(?:const|let)\w+=)?(?:text\()?awaittools\.apply_patch\((?:§|\1)\)\)?;?(?:text\(\w+\);?)?$/;
 
@@ -38,13 +41,11 @@ export function editsOfPatch(patch: string): FileEdit[] {
   return edits;
 }
 
-/** Each further line of a value begins as the line of its slot does. */
+/** A value as a patch spells it: each further line gets the sign of the line that `slot` is on. */
 export function inPatch(patch: string, value: string, slot: string): string {
   if (!value.includes("\n")) return value;
-  return value.replaceAll(
-    "\n",
-    `\n${patch.charAt(patch.lastIndexOf("\n", patch.indexOf(slot)) + 1)}`,
-  );
+  const lineStart = patch.lastIndexOf("\n", patch.indexOf(slot)) + 1;
+  return value.replaceAll("\n", `\n${patch.charAt(lineStart)}`);
 }
 
 /** Codex applies such a command itself, and starts no shell. */
@@ -66,7 +67,7 @@ export function patchInScript(script: string): string | undefined {
     );
 }
 
-/** It reads the same between any kind of quotes. */
+/** Escapes a value for a JavaScript string with any kind of quotes. */
 export function inScript(value: string): string {
   return value.replace(/[\\"'`]|\$(?=\{|$)/g, "\\$&").replaceAll("\n", "\\n");
 }

@@ -2,8 +2,7 @@
 // It is off by default. No flag or variable sets it, so the linked home gets a copy of the person's settings.
 import { existsSync, readFileSync, rmSync, statSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { WardenError } from "../../model/errors.js";
-import type { GeminiSettings } from "./settings.js";
+import { type GeminiSettings, obstacle } from "./settings.js";
 
 const KEY = "tools.disableLLMCorrection";
 const SETTINGS = ".gemini/settings.json";
@@ -11,21 +10,19 @@ const SETTINGS = ".gemini/settings.json";
 const PINNED = "../gemini-corrector";
 
 export function pinCorrector({ home, setting }: GeminiSettings, linked: string): void {
-  const { value, file } = setting(KEY) ?? {};
+  const { value, file = "" } = setting(KEY) ?? {};
   if (value !== false) return;
-  if (file !== join(home, SETTINGS)) {
-    const message = `${KEY} in ${file} would let Gemini CLI write a marker over a secret`;
-    throw new WardenError("guard", message, "remove that setting, or ask whoever manages the file");
-  }
+  if (file !== join(home, SETTINGS))
+    throw obstacle(KEY, file, "would let Gemini CLI write a marker over a secret");
   const copy = join(linked, SETTINGS);
   rmSync(copy);
   writeFileSync(copy, withValue(readFileSync(file, "utf8"), true), { mode: statSync(file).mode });
-  // Older than the real file, it is copied back only if Gemini CLI changes it.
+  // The copy is made to look old, so that it is saved back only if Gemini CLI changes it.
   utimesSync(copy, 0, 0);
   writeFileSync(join(linked, PINNED), "");
 }
 
-/** Before the linked home is saved. */
+/** Puts the person's own value back into the copy, before the linked home is saved. */
 export function unpinCorrector(linked: string): void {
   const copy = join(linked, SETTINGS);
   if (!existsSync(join(linked, PINNED)) || !existsSync(copy)) return;

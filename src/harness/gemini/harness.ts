@@ -1,4 +1,3 @@
-import { below } from "../../scan/folders.js";
 import type { Harness } from "../harness.js";
 
 export const gemini: Harness = {
@@ -6,23 +5,20 @@ export const gemini: Harness = {
   title: "Gemini CLI",
   program: "gemini",
   markers: [{ variable: "GEMINI_CLI" }],
-  folders: (env) => [
+  defaults: { GEMINI_CLI_HOME: "~" },
+  folders: [
     {
-      inHome: [".gemini"],
-      moved: [below(env.GEMINI_CLI_HOME, ".gemini")],
+      paths: ["$GEMINI_CLI_HOME/.gemini"],
       inProject: [".gemini"],
       records: "tmp",
       foreign: "worktrees extensions tmp/bin",
     },
   ],
   credentials: {
-    files: {
-      fields: `$GEMINI_CLI_HOME/.gemini/oauth_creds.json
+    fields: `$GEMINI_CLI_HOME/.gemini/oauth_creds.json
         $GEMINI_CLI_HOME/.gemini/mcp-oauth-tokens.json`,
-      settings: "$GEMINI_CLI_HOME/.gemini/settings.json",
-      dotenv: "$GEMINI_CLI_HOME/.env $GEMINI_CLI_HOME/.gemini/.env",
-    },
-    defaults: { GEMINI_CLI_HOME: "~" },
+    settings: "$GEMINI_CLI_HOME/.gemini/settings.json",
+    dotenv: "$GEMINI_CLI_HOME/.env $GEMINI_CLI_HOME/.gemini/.env",
   },
   tools: {
     shell: ["run_shell_command"],

@@ -33,7 +33,7 @@ function entriesOf(home: string): string[] {
 interface Links {
   real: string;
   links: string[];
-  /** The one extension that stays behind. */
+  /** The session's own extension, which is not copied back. */
   own: string;
 }
 
@@ -67,9 +67,9 @@ export function saveLinkedHome(folder: string): void {
   const entries = entriesOf(linked).filter((entry) => entry !== join(EXTENSIONS, own));
   for (const entry of entries)
     copyBack(join(linked, entry), join(real, entry), links.includes(entry));
-  for (const entry of LOGIN_FILES.filter(
-    (each) => links.includes(each) && !entries.includes(each),
-  )) {
+  const deleted = LOGIN_FILES.filter((entry) => links.includes(entry) && !entries.includes(entry));
+  for (const entry of deleted) {
+    // A login that was saved in the real home after the logout stays.
     const loggedInAt = statSync(join(real, entry), { throwIfNoEntry: false })?.mtimeMs ?? Infinity;
     if (loggedInAt <= statSync(dirname(join(linked, entry))).mtimeMs) rmSync(join(real, entry));
   }

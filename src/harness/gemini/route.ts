@@ -11,11 +11,13 @@ import { bypassProxy } from "../routes/common/proxies.js";
 import { valueAt } from "../routes/common/settings.js";
 import { pinCorrector } from "./corrector.js";
 import { EXTENSIONS, linkHome } from "./linked-home.js";
-import { type GeminiSettings, readGeminiSettings } from "./settings.js";
+import { type GeminiSettings, obstacle, readGeminiSettings } from "./settings.js";
 import { giveBackInBash } from "./shell.js";
 import type { PlanRoute } from "../routes/route.js";
 
 const IN_SANDBOX = "runs all of Gemini CLI in a sandbox, where it cannot reach the session";
+
+const STOPS_HOOK = "would keep the session's hook from running";
 
 const UNSUPPORTED: Unsupported = {
   program: "gemini",
@@ -70,10 +72,11 @@ function vertexAddress({ GOOGLE_CLOUD_LOCATION: location = "", GOOGLE_API_KEY: k
   if (location === "us" || location === "eu")
     return `https://aiplatform.${location}.rep.googleapis.com`;
   const isRegional = !key && location !== "global" && /^[a-z\d-]+$/.test(location);
-  return `https://${isRegional ? `${location}-` : ""}aiplatform.googleapis.com`;
+  const prefix = isRegional ? `${location}-` : "";
+  return `https://${prefix}aiplatform.googleapis.com`;
 }
 
-/** With no login chosen it goes by the environment, where a base URL would hide these two. */
+/** With no login chosen, Gemini CLI picks one by its variables. A base URL keeps it from picking these two. */
 function loginHiddenByRoute(env: Env): string | undefined {
   if (env.GOOGLE_GENAI_USE_GCA === "true" || env.GOOGLE_GENAI_USE_VERTEXAI === "true")
     return undefined;
@@ -84,8 +87,9 @@ function loginHiddenByRoute(env: Env): string | undefined {
 
 function refuseBypasses(args: readonly string[], { env, setting }: GeminiSettings): void {
   refuseUnsupported(args, UNSUPPORTED);
-  const sandbox = env.GEMINI_SANDBOX?.trim()
-    ? { value: !/^(0|false)$/i.test(env.GEMINI_SANDBOX.trim()), file: "GEMINI_SANDBOX" }
+  const variable = env.GEMINI_SANDBOX?.trim();
+  const sandbox = variable
+    ? { value: !/^(0|false)$/i.test(variable), file: "GEMINI_SANDBOX" }
     : setting("tools.sandbox");
   if (sandbox?.value && valueAt(sandbox.value, "enabled") !== false) {
     const hint =
@@ -94,15 +98,9 @@ function refuseBypasses(args: readonly string[], { env, setting }: GeminiSetting
   }
   const hooks = setting("hooksConfig.enabled");
   const allowed = setting("security.allowedExtensions");
-  const obstacle =
-    (hooks?.value === false && `hooksConfig.enabled in ${hooks.file}`) ||
-    (Array.isArray(allowed?.value) &&
-      allowed.value.length > 0 &&
-      `security.allowedExtensions in ${allowed.file}`);
-  if (obstacle) {
-    const message = `${obstacle} would keep the session's hook from running`;
-    throw new WardenError("guard", message, "remove that setting, or ask whoever manages the file");
-  }
+  if (hooks?.value === false) throw obstacle("hooksConfig.enabled", hooks.file, STOPS_HOOK);
+  if (Array.isArray(allowed?.value) && allowed.value.length > 0)
+    throw obstacle("security.allowedExtensions", allowed.file, STOPS_HOOK);
 }
 
 function writeExtension(folder: string, name: string, hook: readonly string[]): void {
@@ -124,10 +122,9 @@ function writeExtension(folder: string, name: string, hook: readonly string[]): 
 function telemetryNotes({ env, setting }: GeminiSettings): string[] {
   const isOn = (variable: string | undefined, path: string, fallback: boolean): boolean =>
     variable ? /^(1|true)$/i.test(variable) : Boolean(setting(path)?.value ?? fallback);
-  return isOn(env.GEMINI_TELEMETRY_ENABLED, "telemetry.enabled", false) &&
-    isOn(env.GEMINI_TELEMETRY_LOG_PROMPTS, "telemetry.logPrompts", true)
-    ? [
-        "Gemini CLI's telemetry logs prompts, which are not filtered; `telemetry.logPrompts` turns that off",
-      ]
-    : [];
+  if (!isOn(env.GEMINI_TELEMETRY_ENABLED, "telemetry.enabled", false)) return [];
+  if (!isOn(env.GEMINI_TELEMETRY_LOG_PROMPTS, "telemetry.logPrompts", true)) return [];
+  return [
+    "Gemini CLI's telemetry logs prompts, which are not filtered; `telemetry.logPrompts` turns that off",
+  ];
 }

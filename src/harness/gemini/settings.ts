@@ -1,6 +1,7 @@
 // What Gemini CLI would read at its start: four settings files and one dotenv file.
 import { existsSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
+import { WardenError } from "../../model/errors.js";
 import { readIfPresent } from "../../os/files.js";
 import { type Env, homeFolder } from "../../os/folders.js";
 import { isInside, realPath, upward } from "../../os/paths.js";
@@ -114,4 +115,10 @@ async function readVariables(file: string | undefined): Promise<Record<string, s
   }
   if (!text || !/GEMINI_|GOOGLE_|CODE_ASSIST_|_PROXY/i.test(text)) return {};
   return (await import("dotenv")).parse(text);
+}
+
+/** The refusal for a setting that a session cannot override. */
+export function obstacle(key: string, file: string, effect: string): WardenError {
+  const hint = "remove that setting, or ask whoever manages the file";
+  return new WardenError("guard", `${key} in ${file} ${effect}`, hint);
 }

@@ -7,7 +7,7 @@ import { keepOwn, writeGiveBack } from "../routes/common/give-back.js";
 import { pathAfter, writeShims } from "../routes/common/shims.js";
 import type { RouteRequest } from "../routes/route.js";
 
-/** The variables that put a shim before bash, which gives `own` back. */
+/** Returns the variables that put a shim before bash on PATH. The shim restores the values in `own`. */
 export function giveBackInBash(request: RouteRequest, routed: Env, own: Env): Env {
   const bash = which("bash", request.env, request.cwd);
   if (bash === undefined) return {};

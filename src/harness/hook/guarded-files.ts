@@ -16,7 +16,7 @@ import {
 import { errorCode } from "../../os/files.js";
 import { type Env, type Folders, homeFolder } from "../../os/folders.js";
 import { isInside, realPath, repositoryOf } from "../../os/paths.js";
-import { HARNESS_CREDENTIALS } from "../harnesses.js";
+import { HARNESSES } from "../harnesses.js";
 import { matchesGlob } from "./glob.js";
 import { MAX_CHARACTERS, TooComplex, UNKNOWN, type Value } from "./value.js";
 
@@ -91,8 +91,7 @@ export class GuardedFiles {
     if (levels < 0) return known;
     const key = `${levels} ${folder}`;
     const listed =
-      this.#listed.get(key) ??
-      candidatesBelow(folder, levels, this.env, this.folders, HARNESS_CREDENTIALS);
+      this.#listed.get(key) ?? candidatesBelow(folder, levels, this.env, this.folders, HARNESSES);
     this.#listed.set(key, listed);
     return [...new Set([...known, ...listed])];
   }
@@ -127,7 +126,7 @@ export class GuardedFiles {
     if (stats.isDirectory() || real === "/dev/null") return undefined;
     const { env, folders } = this;
     const formatAt = (path: string): Format | undefined =>
-      formatOfFile(path, env, folders, HARNESS_CREDENTIALS);
+      formatOfFile(path, env, folders, HARNESSES);
     const named = formatAt(file) ?? (real === file ? undefined : formatAt(real));
     const unchecked = (cause: string): Leak | undefined =>
       named && {

@@ -1,4 +1,3 @@
-import { below } from "../../scan/folders.js";
 import { CLAUDE_PROTOCOL } from "../claude/protocol.js";
 import type { Harness } from "../harness.js";
 
@@ -7,22 +6,25 @@ export const opencode: Harness = {
   title: "OpenCode",
   program: "opencode",
   markers: [{ variable: "OPENCODE" }],
-  folders: (env) => [
+  folders: [
     {
-      inHome: [".opencode", ".local/share/opencode", ".config/opencode", ".local/state/opencode"],
-      moved: [
-        env.OPENCODE_CONFIG_DIR,
-        env.OPENCODE_CONFIG,
-        below(env.XDG_DATA_HOME, "opencode"),
-        below(env.XDG_CONFIG_HOME, "opencode"),
-        below(env.XDG_STATE_HOME, "opencode"),
+      paths: [
+        "$OPENCODE_CONFIG_DIR",
+        "$OPENCODE_CONFIG",
+        "~/.opencode",
+        "$XDG_DATA_HOME/opencode",
+        "~/.local/share/opencode",
+        "$XDG_CONFIG_HOME/opencode",
+        "~/.config/opencode",
+        "$XDG_STATE_HOME/opencode",
+        "~/.local/state/opencode",
       ],
       inProject: [".opencode", "opencode.json", "opencode.jsonc"],
       records: "storage tool-output log",
       foreign: "worktree snapshot bin",
     },
   ],
-  credentials: { files: { fields: "$XDG_DATA_HOME/opencode/auth.json" } },
+  credentials: { fields: "$XDG_DATA_HOME/opencode/auth.json" },
   tools: {
     shell: ["bash"],
     read: ["read"],

@@ -2,15 +2,18 @@ import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { WardenError } from "../../model/errors.js";
+import { type Env, homeFolder } from "../../os/folders.js";
 import { refuseUnsupported, type Unsupported } from "../routes/common/arguments.js";
 import { keepOwn } from "../routes/common/give-back.js";
 import { parseJsonc } from "../routes/common/jsonc.js";
 import { MARKER_NOTE } from "../routes/common/marker-note.js";
 import { bypassProxy } from "../routes/common/proxies.js";
 import { tableAt } from "../routes/common/settings.js";
-import { openCodeFolder } from "./config.js";
 import { EVERY_TOOL, pluginSource } from "./session-plugin.js";
 import type { PlanRoute } from "../routes/route.js";
+
+export const openCodeFolder = (env: Env, home = homeFolder(env)): string =>
+  join(env.XDG_CONFIG_HOME || join(home, ".config"), "opencode");
 
 const NO_PLUGIN = "keeps the session's plugin from loading";
 

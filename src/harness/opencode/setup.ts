@@ -3,8 +3,8 @@ import { basename, join } from "node:path";
 import { WardenError } from "../../model/errors.js";
 import { filesIn } from "../../os/paths.js";
 import type { HarnessSetup } from "../harness-setup.js";
-import { openCodeFolder } from "./config.js";
 import { askingHook, PLUGIN_HEADER, PROMPT_HOOK } from "./hook-plugin.js";
+import { openCodeFolder } from "./route.js";
 
 const signsInProject = (root: string): string[] =>
   filesIn(root, ".opencode", "opencode.json", "opencode.jsonc");

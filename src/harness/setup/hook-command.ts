@@ -8,13 +8,13 @@ import type { Installer } from "./target.js";
 
 const LOCAL_BIN = "node_modules/.bin/warden";
 
-export interface Launcher {
+export interface HookCommand {
   command(harness: Installer): string;
   note?: string;
 }
 
 /** How a harness reaches warden. A project's settings are shared, so an absolute path is the last resort. */
-export function findLauncher(target: SetupTarget, node: string, script: string): Launcher {
+export function findHookCommand(target: SetupTarget, node: string, script: string): HookCommand {
   const { user, root, env } = target;
   const installed = (folder: string): boolean =>
     existsSync(join(folder, "node_modules/warden-cli")) && existsSync(join(folder, LOCAL_BIN));

@@ -1,23 +1,21 @@
 // warden's entry among the user's own hooks.
 import { isDeepStrictEqual } from "node:util";
 import type { HookEntries } from "../harness-setup.js";
+import { listAt, tableAt } from "../routes/common/settings.js";
 import type { JsonFile, JsonPath } from "./json-file.js";
 
 /** How a part of the set-up was found. */
 export type PartState = "current" | "missing" | "old" | "altered";
 
-const listAt = (json: JsonFile, path: JsonPath): unknown[] => {
-  const list = json.get(path);
-  return Array.isArray(list) ? list : [];
-};
+const itemsAt = (json: JsonFile, path: JsonPath): readonly unknown[] => listAt(json.get(path));
 
 /** The handlers that call `warden hook`, however it is reached. Some harnesses nest them in groups. */
 function ownHandlers(json: JsonFile, name: string, hook: HookEntries): JsonPath[] {
   const events = Object.keys(hook.entries("")).map((event) => event.toLowerCase());
   const calls = new RegExp(`\\bwarden(\\.js)?["']? hook ${name}\\b`);
   const search = (path: JsonPath): JsonPath[] =>
-    listAt(json, path).flatMap((item, at) => {
-      const { command, bash, hooks } = (item ?? {}) as Record<string, unknown>;
+    itemsAt(json, path).flatMap((item, at) => {
+      const { command, bash, hooks } = tableAt(item);
       if (hooks) return search([...path, at, "hooks"]);
       return calls.test(String(command ?? bash)) ? [[...path, at]] : [];
     });
@@ -32,7 +30,7 @@ export function hasHook(json: JsonFile, name: string, hook: HookEntries): boolea
 
 export function removeHook(json: JsonFile, name: string, hook: HookEntries): void {
   for (const path of ownHandlers(json, name, hook).reverse()) {
-    const aloneInGroup = path.length > 3 && listAt(json, path.slice(0, -1)).length === 1;
+    const aloneInGroup = path.length > 3 && itemsAt(json, path.slice(0, -1)).length === 1;
     json.remove(aloneInGroup ? path.slice(0, 3) : path);
   }
 }
@@ -46,7 +44,7 @@ export function installHook(
 ): PartState {
   const { header = {}, formerMatchers = [] } = hook;
   const places = Object.entries(hook.entries(command)).map(([event, entry]) => {
-    const list = listAt(json, ["hooks", event]);
+    const list = itemsAt(json, ["hooks", event]);
     const versions = [entry, ...formerMatchers.map((matcher) => ({ ...entry, matcher }))];
     const at = list.findIndex((item) =>
       versions.some((version) => isDeepStrictEqual(item, version)),
@@ -58,7 +56,7 @@ export function installHook(
   if (!isIntact) removeHook(json, name, hook);
   if (Object.keys(json.get([]) ?? {}).length === 0)
     for (const [key, value] of Object.entries(header)) json.add([key], value);
-  // In place or at the end, because Codex ties its trust in a hook to the hook's position.
+  // No other entry may move, because a harness may tie its trust in a hook to the hook's position.
   for (const { event, entry, at, isCurrent } of places)
     if (!isIntact || at === -1) json.add(["hooks", event, -1], entry);
     else if (!isCurrent)

@@ -11,7 +11,7 @@ import {
   upgradeBlock,
 } from "../block/block.js";
 import { AGENT_ID, type HookEntries, type HookPlugin, type SetupFiles } from "../harness-setup.js";
-import type { Launcher } from "./hook-command.js";
+import type { HookCommand } from "./hook-command.js";
 import { hasHook, installHook, type PartState, removeHook } from "./hook-entry.js";
 import { JsonFile } from "./json-file.js";
 import { PendingFiles } from "./pending-files.js";
@@ -51,11 +51,11 @@ function instructionFile({ instructions }: SetupFiles, target: EditableTarget): 
 export function installAll(
   harnesses: readonly Installer[],
   target: EditableTarget,
-  launcher: Launcher,
+  hookCommand: HookCommand,
 ): SetupStep[] {
   const firstStates = new Map<string, PartState>();
   return harnesses
-    .flatMap((harness) => installHarness(harness, target, launcher.command(harness)))
+    .flatMap((harness) => installHarness(harness, target, hookCommand.command(harness)))
     .map((step) => {
       const key = `${step.part} ${realPath(step.file)}`;
       const state = firstStates.get(key) ?? step.state;

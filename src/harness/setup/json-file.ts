@@ -38,9 +38,11 @@ export class JsonFile {
     const key = path.at(-1) ?? "";
     const parentPath = path.slice(0, -1);
     const parent = this.node(parentPath);
-    if (parent) this.append(parent, parentPath, key, value);
-    else if (parentPath.length > 0) this.add(parentPath, key === -1 ? [value] : { [key]: value });
-    else {
+    if (parent) {
+      this.append(parent, parentPath, key, value);
+    } else if (parentPath.length > 0) {
+      this.add(parentPath, key === -1 ? [value] : { [key]: value });
+    } else {
       if (this.#text !== undefined) this.changes.preexisting.note(this.file, "file", this.#text);
       this.save(`${JSON.stringify({ [key]: value }, null, 2)}\n`);
     }
@@ -69,15 +71,17 @@ export class JsonFile {
   }
 
   private append(parent: Node, parentPath: JsonPath, key: string | number, value: unknown): void {
-    if (parent.type !== (key === -1 ? "array" : "object")) {
-      const message = `${parentPath.join(".") || "the top level"} in ${this.file} is not ${key === -1 ? "a list" : "an object"}`;
+    const isItem = key === -1;
+    if (parent.type !== (isItem ? "array" : "object")) {
+      const name = parentPath.join(".") || "the top level";
+      const message = `${name} in ${this.file} is not ${isItem ? "a list" : "an object"}`;
       throw new WardenError("guard", message, "correct it by the harness's documentation");
     }
     const text = this.#text ?? "";
     const inside = this.inside(parent);
     const isEmpty = inside.trim() === "";
     if (isEmpty) this.changes.preexisting.note(this.file, `/${parentPath.join("/")}`, inside);
-    const label = key === -1 ? "" : `${JSON.stringify(key)}: `;
+    const label = isItem ? "" : `${JSON.stringify(key)}: `;
     const last = parent.children?.at(-1);
     const at = parent.offset + 1 + inside.trimEnd().length;
     const eol = lineEnd(text);
@@ -102,7 +106,7 @@ export class JsonFile {
     const previous = siblings[siblings.indexOf(member) - 1];
     const own = this.commaAfter(member);
     const earlier = previous && this.commaAfter(previous);
-    // The line break before it may end a comment, and then has to stay if more follows on its line.
+    // The line break before the member may end a comment. If more follows on the member's line, that break must stay.
     const endsLine = /^,?\s*?(\n|\/\/)/.test(text.slice(endOf(member), endOf(member) + 200));
     const space = text.slice(text.slice(0, member.offset).trimEnd().length, member.offset);
     const start = member.offset - (endsLine || !space.includes("\n") ? space.length : 0);
@@ -134,12 +138,9 @@ export class JsonFile {
 
   /** Give the edit that is later in the text first. */
   private splice(...edits: TextEdit[]): void {
-    this.save(
-      edits.reduce(
-        (text, [from, to, put]) => text.slice(0, from) + put + text.slice(to),
-        this.#text ?? "",
-      ),
-    );
+    let text = this.#text ?? "";
+    for (const [from, to, put] of edits) text = text.slice(0, from) + put + text.slice(to);
+    this.save(text);
   }
 
   private save(text: string | undefined): void {

@@ -35,7 +35,7 @@ export class PendingFiles {
 
   constructor(
     private readonly root: string,
-    /** The user's own files are private, and may link anywhere. A project's come from a clone, so may not. */
+    /** The user's own files are private and may link anywhere. A project's come from a clone, so their links must stay inside it. */
     private readonly user: boolean,
     readonly preexisting: PreexistingEntries,
   ) {}

@@ -3,8 +3,8 @@ import { makeFolder, readIfPresent, writeAtomically } from "../../os/files.js";
 import type { Folders } from "../../os/folders.js";
 
 /**
- * What set-up found in place that looks like its own work: an empty folder, an empty `"hooks": {}`. JSON has
- * no room for a marker, so this tells removal what to leave. Without it, only such empty things are lost.
+ * What was there before set-up and looks like set-up's own work, such as an empty folder or an empty
+ * `"hooks": {}`. Removal leaves what is noted here. If this record is lost, it removes those empty things too.
  */
 export class PreexistingEntries {
   readonly #file: string;

@@ -5,7 +5,7 @@ import { describePlainFiles } from "../../credentials/contents.js";
 import { hasCode, WardenError } from "../../model/errors.js";
 import { realPath } from "../../os/paths.js";
 import { findHarness, HARNESS_NAMES } from "../harnesses.js";
-import { findLauncher } from "./hook-command.js";
+import { findHookCommand } from "./hook-command.js";
 import type { PartState } from "./hook-entry.js";
 import { detectHarnesses, installAll, type SetupStep, uninstall } from "./install.js";
 import { type EditableTarget, type Installer, openTarget } from "./target.js";
@@ -70,12 +70,12 @@ async function addOrCheck(
       hint,
     );
   }
-  const launcher = findLauncher(
+  const hookCommand = findHookCommand(
     target,
     surroundings.node,
     realPath(join(__dirname, "../bin/warden.js")),
   );
-  const steps = installAll(harnesses, target, launcher);
+  const steps = installAll(harnesses, target, hookCommand);
   const notes = harnesses.flatMap((harness) => switchedOffNote(harness, target));
   const plainNote = target.user ? undefined : describePlainFiles(target.root, target.env);
   const plainFiles = plainNote ? [plainNote] : [];
@@ -92,9 +92,9 @@ async function addOrCheck(
     notes.push(...harness.files(target).notes.map((note) => `${harness.title}: ${note}`));
   if (dryRun)
     notes.push(
-      ...harnesses.map((harness) => `${harness.title} would run: ${launcher.command(harness)}`),
+      ...harnesses.map((harness) => `${harness.title} would run: ${hookCommand.command(harness)}`),
     );
-  if (launcher.note) notes.push(launcher.note);
+  if (hookCommand.note) notes.push(hookCommand.note);
   const catalog = await loadCatalog(surroundings, surroundings.cwd).catch((error: unknown) => {
     if (!hasCode(error, "catalog")) throw error;
     const consequence = "the hook denies every read from the store until there is a valid catalog";

@@ -8,7 +8,7 @@ import type { MountPlanner } from "./mount-planner.js";
 import { identityOf, type Namespace } from "./namespace.js";
 import { mayAccess, wayTo } from "./way.js";
 
-/** A program that has just removed a file may be about to write it anew, and a placeholder would be in its way. */
+/** A program that has just removed a file may be about to write it anew, and a reserving link would be in its way. */
 const SETTLE_MS = 500;
 /** A file can change again while it is being covered. */
 const ATTEMPTS = 5;
@@ -25,7 +25,7 @@ export class MountGuard {
     private readonly onBreach: (cause: string) => void,
   ) {}
 
-  /** Throws if the sandbox cannot be made whole. After that, `onBreach` is told. */
+  /** Throws if a mount cannot be made. A later failure goes to `onBreach`. */
   start(vital: readonly string[]): void {
     this.#mend(true);
     this.#vital = new Map(vital.map((path) => [path, identitiesAlong(path)]));
@@ -38,9 +38,9 @@ export class MountGuard {
 
   #onChange(hasSettled: boolean): void {
     try {
-      const [replaced] =
-        [...this.#vital].find(([path, was]) => identitiesAlong(path) !== was) ?? [];
-      if (replaced !== undefined) throw new WardenError("guard", `${replaced} was replaced`, "");
+      for (const [path, before] of this.#vital)
+        if (identitiesAlong(path) !== before)
+          throw new WardenError("guard", `${path} was replaced`, "");
       this.#mend(hasSettled);
     } catch (error) {
       this.stop();
@@ -54,7 +54,7 @@ export class MountGuard {
       if (hasSettled)
         for (const path of this.planner.survey().missing) reservePath(this.folders, path);
       this.#watch(this.planner.survey().entries);
-      // Looked at once more, since a change before the watch began would go unseen.
+      // A second survey, since a change before the watch began would go unseen.
       const survey = this.planner.survey();
       this.namespace.mount(survey);
       clearTimeout(this.#settling);

@@ -1,8 +1,8 @@
 // The parent starts the person's token helper and `notify` command outside the sandbox, and they start others.
 import { statSync, symlinkSync } from "node:fs";
 import { basename, delimiter, isAbsolute, join, resolve } from "node:path";
+import { expandHome } from "../../credentials/path-patterns.js";
 import { makeFolder, readIfPresent } from "../../os/files.js";
-import { homeFolder } from "../../os/folders.js";
 import { SYSTEM_PATH } from "../../os/named-pipes.js";
 import { which } from "../../os/which.js";
 import type { Site } from "./places.js";
@@ -12,15 +12,18 @@ import { isReplaceable, wayTo } from "./way.js";
 export async function helperFiles(site: Site, tokenHelper: string | undefined): Promise<string[]> {
   const { env, folders, cwd } = site;
   const [program, ...args] = (await notifyWords(site)).map((word) =>
-    word.replace(/^(~|\$HOME|\$\{HOME\})(?=\/)/, () => homeFolder(env)),
+    expandHome(word.replace(/^(\$HOME|\$\{HOME\})(?=\/)/, "~"), env),
   );
-  const locate = (name: string | undefined, from: string): string | never[] =>
-    name?.includes("/") ? resolve(from, name) : (name && which(name, env, from)) || [];
+  const locate = (name: string | undefined, from: string): string[] => {
+    if (!name) return [];
+    const file = name.includes("/") ? resolve(from, name) : which(name, env, from);
+    return file ? [file] : [];
+  };
   const scripts = args.filter((word) => isAbsolute(word) && isScript(word));
   return [locate(tokenHelper, cwd), locate(program, folders.config), ...scripts].flat();
 }
 
-/** Not a log that the command appends to, and that the person may rotate. */
+/** An argument may also name a log. That must stay unprotected, so that the person can rotate it. */
 function isScript(file: string): boolean {
   const stats = statSync(file, { throwIfNoEntry: false });
   return (
@@ -31,14 +34,15 @@ function isScript(file: string): boolean {
 async function notifyWords({ folders }: Site): Promise<string[]> {
   const file = join(folders.config, "config.yaml");
   const source = readIfPresent(file);
-  const command =
-    source && (await import("../../config/config.js")).parseSection(source, file, "notify");
+  if (!source) return [];
+  const { parseSection } = await import("../../config/config.js");
+  const command = parseSection(source, file, "notify");
   if (typeof command !== "string") return command ?? [];
   const words = command.match(/(?:"[^"]*"|'[^']*'|[^\s;|&<>"'])+/g) ?? [];
   return words.map((word) => word.replace(/["']/g, ""));
 }
 
-/** The parent's PATH: no folder where the sandbox could put a program, but links to those that it cannot change. */
+/** A PATH for the parent, without the folders that the sandbox could write to. Protected programs in those are linked in. */
 export function trustedPath(
   { env }: Site,
   protectedPrograms: readonly string[],

@@ -108,10 +108,12 @@ function forbidCoreDumps({ prlimit }: Programs): void {
 }
 
 function gapsHere(env: Env, tokenHelper: string | undefined): string[] {
-  return [
-    process.getuid?.() === 0 &&
-      "as root, the command can still change the system's files and read its disks",
-    tokenHelper !== undefined && `wherever ${tokenHelper} keeps your token is not hidden`,
-    (env.BAO_AGENT_ADDR ?? env.VAULT_AGENT_ADDR) && "the store's local agent can still be reached",
-  ].flatMap((gap) => (gap ? `warning: isolation has a gap here: ${gap}` : []));
+  const gaps: string[] = [];
+  if (process.getuid?.() === 0)
+    gaps.push("as root, the command can still change the system's files and read its disks");
+  if (tokenHelper !== undefined)
+    gaps.push(`wherever ${tokenHelper} keeps your token is not hidden`);
+  if (env.BAO_AGENT_ADDR ?? env.VAULT_AGENT_ADDR)
+    gaps.push("the store's local agent can still be reached");
+  return gaps.map((gap) => `warning: isolation has a gap here: ${gap}`);
 }

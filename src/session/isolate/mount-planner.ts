@@ -8,7 +8,7 @@ import { noTokenConfig } from "../folder.js";
 import { ISOLATED_POINTER, sessionsFolder } from "../locate.js";
 import type { ProtectedPath, Site } from "./places.js";
 import { foreignSshConfig } from "./ssh.js";
-import { topOf } from "./views.js";
+import { topFolderOf } from "./views.js";
 import { isReplaceable, wayTo } from "./way.js";
 
 /** No view holds these, and only root could replace them. */
@@ -30,7 +30,7 @@ export interface Mounts {
 export interface Survey extends Mounts {
   /** What the sandbox could create. */
   missing: string[];
-  /** Every entry whose change would outdate this. */
+  /** If any of these is created, removed or replaced, a new survey is needed. */
   entries: string[];
 }
 
@@ -39,7 +39,7 @@ export class MountPlanner {
   readonly stateInside: string;
   readonly #emptyFile: string;
   readonly #emptyFolder: string;
-  /** By the path where they show. */
+  /** The made-up files and folders, by the path where each shows. */
   readonly #standIns = new Map<string, string>();
   /** What callers inside need of the state folder. */
   readonly #shown: Cover[];
@@ -51,7 +51,8 @@ export class MountPlanner {
     session: string,
     store: string,
   ) {
-    [this.#emptyFile, this.#emptyFolder] = [join(store, "empty"), join(store, "nothing")];
+    this.#emptyFile = join(store, "empty");
+    this.#emptyFolder = join(store, "nothing");
     makeFolder(this.#emptyFolder);
     writeFileSync(this.#emptyFile, "", { mode: 0o600 });
 
@@ -76,7 +77,7 @@ export class MountPlanner {
     }
   }
 
-  /** Where mounts will be taken from or pinned. Each lies in a real top folder. */
+  /** The paths that need a view: where mounts are taken from, or pinned. */
   pathsInUse(): string[] {
     const { covers, pins, missing } = this.survey();
     const paths = [
@@ -87,7 +88,7 @@ export class MountPlanner {
     return paths.filter(
       (path) =>
         path !== "/" &&
-        lstatSync(topOf(path), { throwIfNoEntry: false })?.isSymbolicLink() === false,
+        lstatSync(topFolderOf(path), { throwIfNoEntry: false })?.isSymbolicLink() === false,
     );
   }
 

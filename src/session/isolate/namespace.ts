@@ -5,7 +5,7 @@ import { ownPipes } from "../../os/named-pipes.js";
 import type { Mounts } from "./mount-planner.js";
 import type { Programs } from "./programs.js";
 import { cannotIsolate, setupFailure, WITHOUT } from "./refusals.js";
-import { topOf, type ReadOnlyView } from "./views.js";
+import { topFolderOf, type ReadOnlyView } from "./views.js";
 import { mayAccess } from "./way.js";
 
 /** Opens a name, and not what is in it. */
@@ -56,8 +56,9 @@ export class Namespace {
   }
 
   /**
-   * Makes those that are lacking, and throws unless all are then in force. A pin is mounted in the view: the kernel
-   * refuses to remove a name that has a mount anywhere, and one in plain sight would break `mv` and `ln` across it.
+   * Makes the mounts that are lacking, and throws unless all are then in force.
+   * A pin is mounted in the hidden view. That is enough, since the kernel refuses to remove a name that
+   * has a mount anywhere. A mount that the command could see would break `mv` and `ln` across it.
    */
   mount(wanted: Mounts): void {
     const { covers, pins } = this.#lacking(wanted);
@@ -83,10 +84,10 @@ export class Namespace {
   }
 
   #inView(path: string): Location {
-    const view = this.#views.get(topOf(path));
+    const view = this.#views.get(topFolderOf(path));
     if (view === undefined)
       throw cannotIsolate(`${path} cannot be protected there`, `move it, ${WITHOUT}`);
-    return [view, path.slice(topOf(path).length)];
+    return [view, path.slice(topFolderOf(path).length)];
   }
 
   #bindAll(binds: readonly Bind[]): string {
@@ -97,7 +98,7 @@ export class Namespace {
     });
   }
 
-  /** Returns its complaint. `name` hands a location on to it, and gives the path by which it knows that. */
+  /** Runs `mount` in the namespaces, and returns its stderr. `name` passes it a descriptor, and returns the path to use. */
   #runMount(argumentsFor: (name: (location: Location) => string) => string[]): string {
     const passed: number[] = [];
     const name = ([fd, path]: Location): string => {
@@ -106,8 +107,13 @@ export class Namespace {
     };
     const { users, mounts } = this.#open;
     const args = [
-      ...[`--user=${name([users])}`, `--mount=${name([mounts])}`, "--preserve-credentials"],
-      ...[this.programs.mount, "--no-canonicalize", "--no-mtab", ...argumentsFor(name)],
+      `--user=${name([users])}`,
+      `--mount=${name([mounts])}`,
+      "--preserve-credentials",
+      this.programs.mount,
+      "--no-canonicalize",
+      "--no-mtab",
+      ...argumentsFor(name),
     ];
     const { stderr } = spawnSync(this.programs.nsenter, args, {
       // The newer system calls would not follow a pin's descriptor to its link.
@@ -118,7 +124,7 @@ export class Namespace {
     return String(stderr);
   }
 
-  /** Of the latest mount at each path. */
+  /** The options of the latest mount at each path. */
   #mountOptions(): Map<string, string> {
     const lines = readFromStart(this.#open.mountinfo).split("\n");
     return new Map(lines.map((line) => line.split(" ").slice(4, 6) as [string, string]));

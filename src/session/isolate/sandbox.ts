@@ -17,8 +17,8 @@ const SIGNALS = "INT,QUIT,TERM,HUP,USR1,USR2";
 const SHELL_DESCRIPTORS = [3, 4, 5, 6, 7, 8, 9];
 
 /**
- * Tries the step in its first five arguments, says that it is ready, and waits. Until then stderr is a socket to
- * the parent, and the real one is kept at another descriptor.
+ * A script that tests the `unshare` command in its first five arguments, says that it is ready, waits, and then runs
+ * the rest. Until then stderr is a socket to the parent, and the real one is kept at another descriptor.
  */
 const gate = (
   stderr: number,
@@ -71,28 +71,35 @@ export async function startSandbox(
     ([name, text], at) => [`V${at}`, `${name}=${text}`] as const,
   );
   const unpack = `--ignore-environment -- ${packed.map(([name]) => `"\${${name}}"`).join(" ")}`;
+  const bwrapOptions =
+    "--unshare-user --uid 0 --gid 0 --cap-drop ALL --cap-add CAP_SETFCAP --die-with-parent --seccomp";
+  const inSandbox = [
+    bwrap,
+    ...bwrapOptions.split(" "),
+    String(filterFd),
+    ...bwrapArguments(views),
+    "--chdir",
+    "/",
+    "--",
+  ];
+  const afterGate = [
+    env,
+    `--default-signal=${SIGNALS}`,
+    sh,
+    "-c",
+    gate(stderrFd),
+    sh,
+    ...becomeUser,
+  ];
+  // The working folder is entered only now. If it were entered before the mounts, they would not apply to it.
+  const asUser = [env, `--chdir=${launch.cwd}`, `--split-string=${unpack}`, ...becomeUser];
   const args = [
-    ...[`--ignore-signal=${SIGNALS}`, bwrap, "--unshare-user", "--uid", "0", "--gid", "0"],
-    ...[
-      "--cap-drop",
-      "ALL",
-      "--cap-add",
-      "CAP_SETFCAP",
-      "--die-with-parent",
-      "--seccomp",
-      String(filterFd),
-    ],
-    ...[...bwrapArguments(views), "--chdir", "/", "--"],
-    ...[env, `--default-signal=${SIGNALS}`, sh, "-c", gate(stderrFd), sh, ...becomeUser],
-    // A folder that was entered before its mount would stay as it was.
-    ...[
-      env,
-      `--chdir=${launch.cwd}`,
-      `--split-string=${unpack}`,
-      ...becomeUser,
-      launch.program,
-      ...launch.args,
-    ],
+    `--ignore-signal=${SIGNALS}`,
+    ...inSandbox,
+    ...afterGate,
+    ...asUser,
+    launch.program,
+    ...launch.args,
   ];
   const filter = terminalFilter();
   const subprocess = withCallersCoreDumps(launch, () =>
@@ -107,14 +114,15 @@ export async function startSandbox(
     subprocess.on("error", reject);
     parent.on("error", () => undefined).on("close", () => reject(setupFailure(said)));
     parent.on("data", (chunk: Buffer) => {
-      const ready = /^ready (\d+)\n/m.exec((said += chunk.toString()));
+      said += chunk.toString();
+      const ready = /^ready (\d+)\n/m.exec(said);
       if (ready) resolve(Number(ready[1]));
     });
   });
   return { pid, exited, outputs: [], proceed: () => parent.end("go\n") };
 }
 
-/** Those that the person opened for the command, but for a secret's, and a folder's, which leads past every mount. */
+/** Those that the person opened for the command. Left out are a secret file's, and a folder's, which would lead past every mount. */
 function descriptorsToPass(secretFiles: readonly string[]): number[] {
   const secrets = secretFiles.flatMap((file) => statSync(file, { throwIfNoEntry: false }) ?? []);
   return inheritedDescriptors().filter((fd) => {

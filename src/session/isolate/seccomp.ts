@@ -43,13 +43,11 @@ export function terminalFilter(): Buffer {
       return [load(ABI), compare(abi, 0, 2), load(CALL), compare(call, toRequest, 0)];
     }),
     answer(ALLOW),
-    ...[
-      load(REQUEST),
-      compare(TIOCSTI, 2, 0),
-      compare(TIOCLINUX, 1, 0),
-      answer(ALLOW),
-      answer(EPERM),
-    ],
+    load(REQUEST),
+    compare(TIOCSTI, 2, 0),
+    compare(TIOCLINUX, 1, 0),
+    answer(ALLOW),
+    answer(EPERM),
   ];
   const bytes = Buffer.alloc(8 * program.length);
   program.forEach(([code, ifEqual, ifNot, operand], at) => {

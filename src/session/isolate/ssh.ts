@@ -1,7 +1,8 @@
-// Inside, root's files seem to be nobody's, and ssh refuses such a config. So it is shown the user's own copies.
+// In the sandbox, root's files seem to belong to `nobody`, and ssh refuses such a config.
+// So the sandbox shows copies that belong to the user.
 import { readFileSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { matching } from "../../credentials/locate.js";
+import { expandHome, expandWildcard } from "../../credentials/path-patterns.js";
 import { realPath } from "../../os/paths.js";
 
 /** The content of each config file that ssh would refuse, by its real path. */
@@ -16,8 +17,8 @@ export function foreignSshConfig(home: string): Map<string, Buffer> {
     if (statSync(file).uid !== process.getuid?.()) foreign.set(file, content);
     for (const [, line = ""] of content.toString().matchAll(/^[ \t]*include[ \t=]+(.*)/gim))
       for (const [word, quoted = word] of line.matchAll(/"([^"]*)"|\S+/g)) {
-        const pattern = resolve(base, quoted.startsWith("~/") ? home + quoted.slice(1) : quoted);
-        for (const included of matching(pattern)) visit(included, base);
+        const pattern = resolve(base, expandHome(quoted, { HOME: home }));
+        for (const included of expandWildcard(pattern)) visit(included, base);
       }
   };
   visit("/etc/ssh/ssh_config", "/etc/ssh");

@@ -11,10 +11,10 @@ export interface ReadOnlyView {
   waiting: string;
 }
 
-export const topOf = (path: string): string => path.split("/", 2).join("/");
+export const topFolderOf = (path: string): string => path.split("/", 2).join("/");
 
 export function prepareViews(paths: readonly string[], store: string): ReadOnlyView[] {
-  return [...new Set(paths.map(topOf))].map((top, at) => {
+  return [...new Set(paths.map(topFolderOf))].map((top, at) => {
     const waiting = join(store, `top-${at}`);
     if (statSync(top).isDirectory()) makeFolder(waiting);
     else writeFileSync(waiting, "");

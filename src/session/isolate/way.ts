@@ -22,7 +22,9 @@ export function wayTo(path: string): Way {
     text.split("/").filter((name) => name && name !== ".");
   const steps: string[] = [];
   const rest = namesIn(path);
-  for (let folder = "/", links = 0; links <= MAX_LINKS;) {
+  let folder = "/";
+  let links = 0;
+  while (links <= MAX_LINKS) {
     const end = join(folder, rest.shift() ?? "");
     const stats = statsOf(end);
     if (stats?.isSymbolicLink()) {

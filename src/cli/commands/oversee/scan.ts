@@ -48,8 +48,7 @@ async function runScan(cli: Cli, paths: string[], options: ScanOptions): Promise
   if (options.redact) await cli.ask("permitRedaction", null);
   const sought = await cli.ask("valuesToScan", null);
   const { catalogFile } = sought;
-  const folders = HARNESSES.flatMap((harness) => harness.folders(cli.env));
-  const places = new HarnessPlaces(folders, cli.env, cli.cwd(), catalogFile);
+  const places = new HarnessPlaces(HARNESSES, cli.env, cli.cwd(), catalogFile);
   const scan = new Scan(sought.values, (texts) =>
     heldByProject(texts, dirname(catalogFile), cli.env),
   );

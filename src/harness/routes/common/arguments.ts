@@ -20,25 +20,25 @@ export function takeFlag(
   names: readonly string[],
   wanted: (value: string) => boolean = () => true,
 ): { values: string[]; rest: string[] } {
-  const left = [...beforeDashes(args)];
-  const tail = args.slice(left.length);
+  const { length: end } = beforeDashes(args);
   const values: string[] = [];
   const rest: string[] = [];
-  for (let arg = left.shift(); arg !== undefined; arg = left.shift()) {
-    const word = arg;
+  for (let at = 0; at < end; at++) {
+    const word = args[at] ?? "";
     const isSeparate = names.includes(word);
-    const value = isSeparate
-      ? left[0]
-      : names.map((name) => attachedValue(word, name)).find(Boolean);
-    if (isSeparate && value === undefined)
+    if (isSeparate && at + 1 === end)
       throw usageError(`${word} needs a value`, "add one, or leave it out");
-    if (value === undefined || !wanted(value)) rest.push(word);
-    else {
-      values.push(value);
-      if (isSeparate) left.shift();
+    const value = isSeparate
+      ? args[at + 1]
+      : names.map((name) => attachedValue(word, name)).find(Boolean);
+    if (value === undefined || !wanted(value)) {
+      rest.push(word);
+      continue;
     }
+    values.push(value);
+    if (isSeparate) at++;
   }
-  return { values, rest: [...rest, ...tail] };
+  return { values, rest: [...rest, ...args.slice(end)] };
 }
 
 /** The flags and subcommands that a session cannot cover. */

@@ -1,11 +1,11 @@
-// The agent's commands get back the variables that a route took for the harness.
+// The variables of the agent's commands. They get back those that a route changed for the harness.
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { shellWord } from "../../../text/text.js";
 import type { Env } from "../../../os/folders.js";
 import type { RouteRequest } from "../route.js";
 
-/** An earlier value may hold a key, so it waits in a variable of this name, and in no file or argument. */
+/** The original value waits in a variable with this prefix. It may hold a key, so no file or argument gets it. */
 export const KEPT_PREFIX = "WARDEN_KEPT_";
 
 /** For the harness's environment. `own` is what its commands would get without the variables in `routed`. */
@@ -30,4 +30,12 @@ unset ${kept}
   const once = `case $PATH in ${first}*) return ;; esac\n`;
   writeFileSync(script, `${once}${steps.join("")}export PATH=${first}"$PATH"\n`, { mode: 0o600 });
   return script;
+}
+
+/** By these warden finds its session, and `bao` and `vault` leave the token file alone. None is a secret. */
+export function sessionVariables(env: Env): Env {
+  const names = ["WARDEN_SESSION", "WARDEN_SESSION_FOLDER", "BAO_CONFIG_PATH", "VAULT_CONFIG_PATH"];
+  return Object.fromEntries(
+    names.filter((name) => env[name] !== undefined).map((name) => [name, env[name]]),
+  );
 }

@@ -7,7 +7,7 @@ export function sparesFilter(list: string | undefined): boolean {
   return list === "*" || proxyExceptions(list).includes(FILTER_HOST);
 }
 
-/** Without these, a proxy gets the request that was meant for the filter, unmasked. Programs differ in the spelling they prefer. */
+/** Keeps requests for the filter away from a proxy, which would get them unmasked. Programs differ in the spelling they read. */
 export function bypassProxy({ NO_PROXY, no_proxy }: Env): Record<string, string> {
   const hosts = new Set([...proxyExceptions(NO_PROXY), ...proxyExceptions(no_proxy), FILTER_HOST]);
   // Most programs take `*` for every host only when it stands alone.

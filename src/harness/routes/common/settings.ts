@@ -1,6 +1,7 @@
 // A harness's settings, read as plain data. Nothing about their shape is taken on trust.
 import { WardenError } from "../../../model/errors.js";
 import { readIfPresent } from "../../../os/files.js";
+import { repositoryOf } from "../../../os/paths.js";
 
 export type Table = Readonly<Record<string, unknown>>;
 
@@ -72,4 +73,17 @@ export const MAY_REDIRECT = "correct it: it may say where model requests go";
 
 export function notAnObject(origin: string): WardenError {
   return new WardenError("guard", `${origin} is not a valid JSON object`, MAY_REDIRECT);
+}
+
+export function policyConflict(file: string, key: string): WardenError {
+  return new WardenError(
+    "guard",
+    `your organisation sets ${key} in ${file}, which would defeat the session's filter or hook`,
+    "ask its administrator to change that, or use `warden setup` without a session",
+  );
+}
+
+/** Where a harness looks for a project's settings: the working folder, and the top of its repository. */
+export function projectFolders(cwd: string): string[] {
+  return [...new Set([cwd, repositoryOf(cwd) ?? cwd])];
 }
