@@ -8,7 +8,7 @@ const MADE_UP =
   /(?:^|[/._-])(?:tests?|specs?|testdata|fixtures?|mocks?|examples?|samples?|docs?|node_modules|vendor)[/._-]|\.(?:mdx?|rst)$/i;
 /** Web pages publish access keys and JSON web tokens. */
 const PUBLISHED = /^(?:A[KS]IA|AIza|eyJ)/;
-/** Few files have such a word, which spares the rest the detector. */
+/** A quick test, so that the detector runs on few files. */
 const MAY_HOLD_ONE = /[A-Za-z\d]{20}|[A-Za-z]\d\w{8}|kind: Secret\n/;
 
 /** `path` gives its path from the top of the project. */

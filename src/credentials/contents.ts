@@ -26,7 +26,7 @@ const FOR_TESTS =
 
 type SecretLocations = Pick<Leak, "names" | "keys" | "lines" | "wholeFile">;
 
-/** A session hides a stock default after its name at no cost. Here it would withhold the whole file. */
+/** Leaves out stock defaults and test values. A session can mask one at no cost, but the hook would deny the whole file. */
 function worthWithholding(secrets: readonly Field[], folders: Folders): Field[] {
   const real = secrets.filter(
     (field) => hasRealPart(field) && !(FOR_TESTS.test(field.value) && isPlainText(field.value)),
@@ -51,10 +51,9 @@ export function secretsInText(
   const names = new Set(
     secrets?.map(({ name }) => name).filter((name) => name && readsAsName(name)),
   );
-  const marks =
-    secrets && secrets.length <= MOST_LOCATED
-      ? secrets.flatMap((each) => marksOf(each, text))
-      : [""];
+  // The empty mark is on every line.
+  const canLocate = secrets && secrets.length <= MOST_LOCATED;
+  const marks = canLocate ? secrets.flatMap((each) => marksOf(each, text)) : [""];
   const lines = text.split("\n").map((line): JudgedLine => {
     const [, name = ""] = ASSIGNMENT.exec(line) ?? [];
     const isName = names.has(name) || (/^[A-Z][A-Z\d_]*$/.test(name) && readsAsName(name));
@@ -85,7 +84,7 @@ function keysAbove(marks: readonly string[], text: string): string[] | undefined
   }
 }
 
-/** Texts by which to know a value's lines. Where the file escapes the value, its longest word has to do. */
+/** The texts that show a line to hold the value. Where the file escapes the value, that is its longest word. */
 function marksOf({ value }: Field, text: string): string[] {
   const pieces = value.split("\n").flatMap((piece) => piece.trim().replace(PEM_ARMOUR, "") || []);
   if (pieces.length > MOST_LOCATED) return [""];

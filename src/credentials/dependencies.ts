@@ -1,4 +1,4 @@
-// Tells the folders that package managers and builds fill from a project's own.
+// Recognises the folders that package managers and builds fill, which are not a project's own.
 import { existsSync } from "node:fs";
 import { basename, join } from "node:path";
 

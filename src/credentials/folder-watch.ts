@@ -4,7 +4,7 @@ import { errorCode } from "../os/files.js";
 
 /** The rest of the user's watches are left for editors, dev servers and other sessions. */
 const SHARE_OF_WATCHES = 1 / 4;
-/** Watches that prove nothing still tell of a value before it is replaced, so the nearest folders get one. */
+/** An unreliable watch may still report a value before it is replaced, so the nearest folders get one. */
 const MOST_UNRELIABLE = 256;
 /**
  * Linux's numbers for ext4, XFS, Btrfs, ZFS, F2FS, bcachefs, tmpfs and overlayfs, where an event is queued
@@ -22,7 +22,7 @@ function inotifyLimit(name: string): number {
   }
 }
 
-/** The first turn may come straight after a poll that began too early. The second follows a whole one. */
+/** Waits until the watches have reported all earlier changes. It takes two turns of the event loop to be sure of a whole poll. */
 export async function eventsDelivered(): Promise<void> {
   await new Promise(setImmediate);
   await new Promise(setImmediate);
@@ -72,7 +72,7 @@ export class FolderWatch {
     return mayHave;
   }
 
-  /** For good: the user has run out of watches, and other programs cannot do without them. */
+  /** Stops watching for good. The user has run out of watches, and other programs need them more. */
   #giveUp(): void {
     for (const folder of this.#watchers.keys()) this.stop(folder);
     this.#hasGivenUp = true;

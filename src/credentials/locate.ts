@@ -31,7 +31,8 @@ export function credentialPaths(
   isWanted: (pattern: string) => boolean = () => true,
 ): Map<string, Format> {
   const paths = new Map<string, Format>();
-  for (const places of [{ credentials: TOOL_CREDENTIALS }, ...more]) {
+  const all: CredentialPlaces[] = [{ credentials: TOOL_CREDENTIALS }, ...more];
+  for (const places of all) {
     const defaults = { ...TOOL_DEFAULTS, WARDEN_CONFIG: folders.config, ...places.defaults };
     for (const [format, patterns] of Object.entries(places.credentials))
       for (const pattern of patterns.split(/\s+/).filter(isWanted))
@@ -88,7 +89,7 @@ export function candidatesBelow(
   };
   const project = new ProjectFiles([folder], home, { levels, formatOf });
   project.refresh();
-  // Unless a variable says otherwise, each place is a hidden one in the home folder, or in its Library.
+  // Every usual place is a hidden one in the home folder, or in its Library. Elsewhere only a moved one can lie.
   const isMoved = (path: string): boolean =>
     path.startsWith("$") && !!env[path.slice(1).split("/", 1).join()];
   const wantsAll = /\/(?:\.|Library\b)/.test(folder) || isInside(folder, `${home}/`);

@@ -21,14 +21,14 @@ interface SearchOptions {
   followsLinks?: boolean;
   /** Further tops, asked for at each refresh. */
   worktrees?: () => string[];
-  /** Told while the search stops at a limit. */
+  /** Gets an entry for as long as the search stops at a limit. */
   unread?: Map<string, string>;
   onGone?: (file: string) => void;
   /** Turns watching on, and is told of each dotenv file as it is found or written. */
   onDotenv?: (file: string) => void;
 }
 
-/** Worktrees and linked folders have their own, so that they cannot crowd out the project. */
+/** How many more folders may be searched. Worktrees and linked folders have their own, so that they cannot crowd out the project. */
 interface Quota {
   room: number;
   /** Nearest first. */
@@ -66,7 +66,7 @@ export class ProjectFiles {
   readonly #own: Quota = { room: MOST_FOLDERS, waiting: new Map() };
   readonly #inWorktrees: Quota = { room: MOST_FOLDERS, waiting: new Map() };
   readonly #linked: Quota = { room: MOST_LINKED_FOLDERS, waiting: new Map() };
-  /** Folders that only a stat can vouch for. */
+  /** Folders with no reliable watch, which need a stat at each refresh. */
   readonly #polled = new Set<Folder>();
   /** Folders to list again. */
   readonly #stale = new Set<Folder>();
@@ -97,7 +97,7 @@ export class ProjectFiles {
   #catchUp(): void {
     clearTimeout(this.#timer);
     this.#timer = undefined;
-    // First, so that folders which are gone make room. Each loop also reaches what is added on the way.
+    // Stale folders go first, so that those which are gone make room. Each loop also reaches what is added on the way.
     for (const folder of this.#stale) this.#list(folder);
     for (const path of this.tops) this.#addTop(path, this.#own);
     for (const path of this.options.worktrees?.() ?? []) this.#addTop(path, this.#inWorktrees);
@@ -148,11 +148,11 @@ export class ProjectFiles {
     this.#stale.delete(folder);
     try {
       const stats = statSync(path);
-      // No watch below a folder hears of its move.
+      // This is another folder than before. The watches below the old one were not told, so all is forgotten.
       if (folder.inode !== stats.ino) this.#replaceContents(folder, undefined);
       folder.inode = stats.ino;
       folder.stamp = stampOf(stats);
-      // Before the listing, so that no change falls between the two.
+      // The watch starts before the listing, so that no change falls between the two.
       const isWatched = this.#watch?.start(path, stats.dev, (event, name) =>
         this.#heard(folder, event, name),
       );

@@ -3,7 +3,7 @@ import type { FileContent } from "../model/file-content.js";
 
 /** The most that the classifier is given. */
 export const MAX_JUDGED_BYTES = 1024 * 1024;
-/** A larger file is opened only if its name or a record speaks for it. */
+/** A larger file is opened only if its name, or a record of `--out`, suggests a secret. */
 export const MAX_UNNAMED_BYTES = 64 * 1024;
 /** Above any file that `--out` writes. */
 const MAX_READ_BYTES = 8 * 1024 * 1024;
@@ -35,7 +35,13 @@ export function textOf(bytes: Buffer): string {
   const [first, second] = bytes;
   const isBigEndian = (first === 0xfe && second === 0xff) || (first === 0 && second !== 0);
   const isWide = isBigEndian || (first === 0xff && second === 0xfe) || second === 0;
-  const even = isWide ? Buffer.from(bytes.subarray(0, bytes.length & ~1)) : undefined;
-  const text = even ? (isBigEndian ? even.swap16() : even).toString("utf16le") : bytes.toString();
+  let text: string;
+  if (isWide) {
+    const even = Buffer.from(bytes.subarray(0, bytes.length & ~1));
+    if (isBigEndian) even.swap16();
+    text = even.toString("utf16le");
+  } else {
+    text = bytes.toString();
+  }
   return text.replace(/^\ufeff/, "").replace(/\r\n?/g, "\n");
 }

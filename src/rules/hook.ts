@@ -22,11 +22,11 @@ export function firstDenial(
   maskedFiles: readonly string[] | undefined,
   catalog: Catalog | undefined,
 ): Denial | undefined {
-  const open = findings.filter((finding) =>
-    finding.kind === "print"
-      ? !isMasked(finding.leak, maskedFiles)
-      : finding.kind !== "unrouted-harness" || maskedFiles,
-  );
+  const open = findings.filter((finding) => {
+    if (finding.kind === "print") return !isMasked(finding.leak, maskedFiles);
+    // Starting a harness without a filter matters only where there is one.
+    return finding.kind !== "unrouted-harness" || maskedFiles !== undefined;
+  });
   for (const finding of open) {
     const denial = denialFor(finding, open, catalog);
     if (denial) return { ...denial, program: finding.program, catalog: catalog?.file };
@@ -34,7 +34,7 @@ export function firstDenial(
   return undefined;
 }
 
-/** For a call that may run. */
+/** What to tell the model about a call that is not denied. */
 export function warningFor(findings: readonly Finding[]): string | undefined {
   if (!findings.some(({ kind }) => kind === "piped-data")) return undefined;
   return (
@@ -48,7 +48,7 @@ function isMasked(
   maskedFiles: readonly string[] | undefined,
 ): boolean {
   if (!maskedFiles) return false;
-  // Only the agent's own variables have names.
+  // The filter knows only the agent's own variables. A leak from another process's has no names.
   if (rule === "secret-variable") return names !== undefined;
   return rule === "secret-file" && !isDelivered && file !== undefined && maskedFiles.includes(file);
 }
@@ -107,7 +107,7 @@ function denialFor(
   }
 }
 
-/** A listing of the environment has a leak for each variable. */
+/** A listing of the environment has a leak for each variable, and the denial names them all. */
 function withAllNames(leak: Leak, all: readonly Finding[]): Leak {
   const alike = all.flatMap((each) =>
     each.kind === "print" && each.leak.what === leak.what ? each.leak : [],
@@ -179,7 +179,7 @@ function decidePrint(leak: Leak, catalog: Catalog | undefined): Denial | undefin
     const allow = `a person, if it is no secret: warden allow ${shellWord(leak.file ?? "FILE")}`;
     return deny(rule, cause, [...waysToRead(leak), ...ways, allow]);
   }
-  // A file that exists is listed only for a high-risk value, whatever this catalog calls the lane.
+  // Only a planned file can be low risk. One that exists was recorded as high risk, whatever this catalog says.
   if (planned && catalog?.lanes.find(({ id }) => id === lane)?.risk === "low") return undefined;
   const [exec = ""] = safeModes(lane);
   return deny(rule, cause, [exec, `warden show ${shellWord(lane)}   (names its variables)`], lane);
@@ -192,12 +192,11 @@ function waysToRead({ file, wholeFile = [] }: Leak): string[] {
   const ranges = rangesOf(wholeFile.map(({ isSecret }) => isSecret));
   const hasOthers =
     ranges.length <= MOST_NAMES && wholeFile.some(({ text, isSecret }) => text && !isSecret);
-  return [
-    ...(secrets.every(({ name }) => name)
-      ? [`cut -d= -f1 ${shellWord(file)}   (the names alone)`]
-      : []),
-    ...(hasOthers ? [`sed '${ranges.join("d;")}d' ${shellWord(file)}   (the other lines)`] : []),
-  ];
+  const ways: string[] = [];
+  if (secrets.every(({ name }) => name))
+    ways.push(`cut -d= -f1 ${shellWord(file)}   (the names alone)`);
+  if (hasOthers) ways.push(`sed '${ranges.join("d;")}d' ${shellWord(file)}   (the other lines)`);
+  return ways;
 }
 
 function deleteComments({ file = "FILE", wholeFile = [] }: Leak): string[] {
@@ -210,11 +209,15 @@ function deleteComments({ file = "FILE", wholeFile = [] }: Leak): string[] {
 
 /** The numbers of the chosen lines, as sed takes them: `3` or `5,7`. */
 function rangesOf(chosen: readonly boolean[]): string[] {
-  const runs = chosen.map(Number).join("").matchAll(/1+/g);
-  return Array.from(
-    runs,
-    ({ 0: run, index }) => `${index + 1}${run[1] ? `,${index + run.length}` : ""}`,
-  );
+  const ranges: string[] = [];
+  let first = chosen.indexOf(true);
+  while (first !== -1) {
+    let end = first + 1;
+    while (chosen[end]) end++;
+    ranges.push(end === first + 1 ? `${end}` : `${first + 1},${end}`);
+    first = chosen.indexOf(true, end);
+  }
+  return ranges;
 }
 
 function decideRead(

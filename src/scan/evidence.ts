@@ -1,5 +1,5 @@
-// A hit leads to a rotation, so a scan asks for more than the masker does: a long piece of what is random in a value,
-// and none that other text would share, as a key's public half or the opening of a similar token.
+// A hit leads to a rotation, so a scan needs more evidence than the masker does. It needs a long piece of the random
+// part of a value. A piece that other text would share does not count, such as a key's public half.
 import { type Part, secretParts } from "../detect/parts.js";
 import { isTemplateValue } from "../detect/stand-ins.js";
 import { type Stretch, tellingStretches } from "../detect/stretches.js";
@@ -16,7 +16,7 @@ export interface Sighting {
 
 /** Longer than any run of fixed bytes in the encoding of a key. */
 const KEY_EVIDENCE = 40;
-/** So much of a text with nothing random in it stands for all of it. */
+/** For a value with nothing random in it, a match of this length counts as the whole. */
 const AS_GOOD_AS_WHOLE = 512;
 
 export class Evidence {
@@ -42,12 +42,10 @@ export class Evidence {
       // A line is also found as a stretch of the whole, which says where in the value it lies.
       if (found.has(part) || kind === "line") continue;
       const known = this.#parts.get(idOf(part)) ?? { names: [], stretches: [] };
+      known.stretches ??= particularStretches(part);
       const wide = widen(piece, text, AS_GOOD_AS_WHOLE);
-      if (
-        this.#proves(wide, (known.stretches ??= particularStretches(part))) &&
-        !opensAnotherToken(wide, bytes, end)
-      )
-        found.set(part, { names: known.names, certain: part.needsName ?? !isSmall(part.text) });
+      if (!this.#proves(wide, known.stretches) || opensAnotherToken(wide, bytes, end)) continue;
+      found.set(part, { names: known.names, certain: part.needsName ?? !isSmall(part.text) });
     }
     return [...found.values()];
   }
@@ -78,7 +76,7 @@ export class Evidence {
   }
 }
 
-/** Tokens of one vendor or account can share an opening that looks random, and then go their own ways. */
+/** Tokens of one vendor or account can begin with the same random-looking text, and differ after it. */
 function opensAnotherToken(
   { form, offset, start, end }: Piece,
   bytes: Buffer,
@@ -95,6 +93,7 @@ const idOf = ({ text, key, needsName }: Part): string => (needsName ? `${key}\0$
 const isSmall = (text: string): boolean =>
   Buffer.byteLength(text) < SHORT || /^\d{0,11}$/.test(text);
 
+/** The stretches of a part that no other text would hold. */
 function particularStretches({ text, key, format }: Part): Stretch[] {
   if (format === "binary") return [];
   if (format === "pem") return [privateHalf(text)];
@@ -107,11 +106,11 @@ function particularStretches({ text, key, format }: Part): Stretch[] {
       return at === -1 ? [] : particularStretches(part).map((stretch) => moved(stretch, at, 4 / 3));
     });
   }
-  return tellingStretches(text, format).flatMap(({ from, to, needed }) =>
-    // A long token often opens with an encoded version or account number.
-    needed <= FRAGMENT && to - from >= FRAGMENT
-      ? { from: to - from >= 64 ? from + 24 : from, to, needed: FRAGMENT }
-      : [],
+  return (
+    tellingStretches(text, format)
+      .filter(({ from, to, needed }) => needed <= FRAGMENT && to - from >= FRAGMENT)
+      // A long token often opens with an encoded version or account number.
+      .map(({ from, to }) => ({ from: to - from >= 64 ? from + 24 : from, to, needed: FRAGMENT }))
   );
 }
 

@@ -34,7 +34,7 @@ export class FileSearch {
   readonly #seen = new Set<string>();
   readonly #buffer = Buffer.alloc(BUFFER_BYTES);
 
-  /** With `places`, what they say is no part of a harness is passed over. */
+  /** With `places`, the search leaves out what is no part of a harness. */
   constructor(
     private readonly evidence: Evidence,
     private readonly events: FileEvents,
@@ -57,7 +57,7 @@ export class FileSearch {
       }
       this.#seen.add(identity);
       if (stats.isDirectory()) {
-        // Node cannot open what it could not decode, and would take it for gone.
+        // Node cannot open a file whose name is not UTF-8. It counts as named, so that the failure is reported.
         for (const name of readdirSync(path).sort())
           await this.search(join(path, name), name.includes("\ufffd"));
       } else if (stats.isFile() || (named && stats.isFIFO())) await this.#open(path);
@@ -103,11 +103,14 @@ export class FileSearch {
       return;
     }
     const tar = new TarWatch();
-    for (let length = opening.length, kept = 0; ; length = fill(fd, buffer, kept)) {
+    let length = opening.length;
+    let kept = 0;
+    for (;;) {
       tar.write(buffer.subarray(kept, length));
       this.events.progress(length - kept);
       kept = text.search(length);
       if (kept === 0) break;
+      length = fill(fd, buffer, kept);
     }
     if (tar.hasCompressedMember) this.events.unread(path, IN_TAR);
     else this.filesRead++;

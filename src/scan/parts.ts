@@ -3,8 +3,9 @@ import { FRAGMENT, type NamedPart, partsOf } from "../mask/forms/forms.js";
 import type { SoughtValue } from "../model/history/exposure.js";
 
 /**
- * The parts to look for, each named by the index of its value. One that lies inside another version of its field
- * goes first under that version's name, or else the two would seem different secrets that share a stretch.
+ * The parts to look for, each named by the index of its value. A part that lies inside another version of its
+ * field is also listed first under that version's name. Otherwise the two would seem to be different secrets
+ * that share a stretch, and a shared stretch is no evidence.
  */
 export function partsToSeek(values: readonly SoughtValue[], project?: HeldByProject): NamedPart[] {
   const byField = new Map<string, NamedPart[]>();
@@ -12,7 +13,9 @@ export function partsToSeek(values: readonly SoughtValue[], project?: HeldByProj
   for (const part of partsOf(named, project)) {
     const { lane, field } = values[Number(part.name)] as SoughtValue;
     const key = `${lane}\0${field}`;
-    if (!byField.get(key)?.push(part)) byField.set(key, [part]);
+    const parts = byField.get(key) ?? [];
+    parts.push(part);
+    byField.set(key, parts);
   }
   return [...byField.values()].flatMap((parts) => {
     if (parts[0]?.name === parts.at(-1)?.name) return parts;

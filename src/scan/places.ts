@@ -67,18 +67,18 @@ export class HarnessPlaces {
     if (this.roots.includes(folder)) return false;
     if (this.#foreign.has(folder) || ["node_modules", ".git"].includes(basename(folder)))
       return true;
-    const isRecord = holds(this.#records, folder);
+    const isRecord = isAtOrBelow(this.#records, folder);
     const isCheckout = existsSync(join(folder, ".git"));
     if (!lstatSync(folder).isSymbolicLink()) return isCheckout && !isRecord;
     // People move their transcripts to another disk and link to them. Other links lead away from the harness.
     const target = realPath(folder);
-    if (this.#homeAndProject.some((path) => holds([target], path))) return true;
+    if (this.#homeAndProject.some((path) => isAtOrBelow([target], path))) return true;
     return !this.#records.includes(folder) && (!isRecord || isCheckout);
   }
 
   isRecord(path: string): boolean {
     const real = realPath(path);
-    return RECORD_NAME.test(real) || holds(this.#realRecords, real);
+    return RECORD_NAME.test(real) || isAtOrBelow(this.#realRecords, real);
   }
 
   /** Whether a harness would take a file of this name in a project for its settings. */
@@ -87,12 +87,12 @@ export class HarnessPlaces {
   }
 
   includes(path: string): boolean {
-    return holds(this.#realRoots, realPath(path));
+    return isAtOrBelow(this.#realRoots, realPath(path));
   }
 }
 
 /** Whether `path` is one of `places` or lies in one. */
-export function holds(places: readonly string[], path: string): boolean {
+export function isAtOrBelow(places: readonly string[], path: string): boolean {
   return places.some((place) => place === path || isInside(place, path));
 }
 

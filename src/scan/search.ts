@@ -35,7 +35,7 @@ export class Scan {
   readonly #hits = new Map<string, ScanHit>();
   readonly #doubts = new Map<string, ScanHit>();
   readonly #files = new Map<string, FileWithHits>();
-  readonly #leaked = new Set<SoughtValue>();
+  readonly #exposed = new Set<SoughtValue>();
 
   constructor(
     private readonly values: readonly SoughtValue[],
@@ -56,18 +56,22 @@ export class Scan {
       found: (name, certain, file, line) => this.#add(this.valueNamed(name), certain, file, line),
       unread: (path, reason) => this.unread.push({ what: this.#shown(path), reason }),
       passedOver: (path) => this.passedOver.push(this.#shown(path)),
-      progress: (more) => onProgress(search.filesRead, (bytes += more)),
+      progress(more) {
+        bytes += more;
+        onProgress(search.filesRead, bytes);
+      },
     };
     const isNamed = paths.length > 0;
     const search = new FileSearch(this.evidence, events, isNamed ? undefined : places);
     for (const path of isNamed ? paths : places.roots) await search.search(path, isNamed);
     this.filesRead = search.filesRead;
 
-    // Only now, since masking a name during a search would overwrite the matcher's buffers.
-    const shown = memoised((path) => this.#shown(path));
-    for (const hit of [...this.#hits.values(), ...this.#doubts.values()])
-      hit.file = shown(hit.file);
-    for (const file of this.#files.values()) file.shown = shown(file.path);
+    // Names are masked only now, since doing so during a search would overwrite the matcher's buffers.
+    const hits = [...this.hits, ...this.doubts];
+    const hitPaths = new Set(hits.map(({ file }) => file));
+    const shown = new Map([...hitPaths].map((path) => [path, this.#shown(path)]));
+    for (const hit of hits) hit.file = shown.get(hit.file) ?? "";
+    for (const file of this.#files.values()) file.shown = shown.get(file.path) ?? "";
   }
 
   get hits(): ScanHit[] {
@@ -84,15 +88,15 @@ export class Scan {
   }
 
   get exposures(): LaneExposures[] {
-    const leaks = new Map<string, LaneExposures>();
-    for (const { lane, version, field } of this.#leaked) {
-      const leak = leaks.get(lane) ?? { lane, exposures: [] };
-      leaks.set(lane, leak);
-      const exposure = leak.exposures.find((known) => known.version === version);
+    const byLane = new Map<string, LaneExposures["exposures"]>();
+    for (const { lane, version, field } of this.#exposed) {
+      const exposures = byLane.get(lane) ?? [];
+      byLane.set(lane, exposures);
+      const exposure = exposures.find((known) => known.version === version);
       if (exposure) exposure.fields.push(field);
-      else leak.exposures.push({ version, fields: [field] });
+      else exposures.push({ version, fields: [field] });
     }
-    return [...leaks.values()];
+    return Array.from(byLane, ([lane, exposures]) => ({ lane, exposures }));
   }
 
   valueNamed(name: string): SoughtValue {
@@ -100,7 +104,7 @@ export class Scan {
   }
 
   isExposed(value: SoughtValue): boolean {
-    return this.#leaked.has(value);
+    return this.#exposed.has(value);
   }
 
   #add(value: SoughtValue, certain: boolean, file: SearchedFile, line: number): void {
@@ -121,7 +125,7 @@ export class Scan {
       hit.version = Math.max(...hit.versions);
     }
     if (!certain) return;
-    this.#leaked.add(value);
+    this.#exposed.add(value);
     const known = this.#files.get(file.path) ?? { ...file, shown: "", lanes: new Set() };
     this.#files.set(file.path, known);
     known.lanes.add(lane);
@@ -134,9 +138,4 @@ export class Scan {
       .toString()
       .replace(/(\[warden:masked) \d+/g, "$1");
   }
-}
-
-function memoised(compute: (key: string) => string): (key: string) => string {
-  const known = new Map<string, string>();
-  return (key) => known.get(key) ?? known.set(key, compute(key)).get(key) ?? "";
 }

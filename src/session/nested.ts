@@ -6,7 +6,7 @@ import { spawnChild } from "../child/spawn.js";
 import { startFailure } from "../child/start-failure.js";
 import { NESTED_PINS } from "../broker/session/watched-route.js";
 import { filteredHarness } from "../harness/harnesses.js";
-import { pathWithoutShims } from "../harness/routes/common/shims.js";
+import { pathWithoutShims } from "../harness/routes/shims.js";
 import type { Route } from "../harness/routes/route.js";
 import { WardenError } from "../model/errors.js";
 import type { Env } from "../os/folders.js";

@@ -1,7 +1,7 @@
 // Plans a harness's route through a session, whether a person or the agent starts the harness.
 import type { FilteredHarness } from "../harness/harness.js";
 import { FILTERED_PROGRAMS } from "../harness/harnesses.js";
-import { writeShims } from "../harness/routes/common/shims.js";
+import { writeShims } from "../harness/routes/shims.js";
 import type { Route, RouteRequest } from "../harness/routes/route.js";
 import { shellWord } from "../text/text.js";
 

@@ -25,13 +25,15 @@ export function repositoryHolds(repository: string, locator: Locator, search: Fi
     });
 }
 
-/** A delta holds its new bytes as they are, so nothing has to be put together. */
+/** Searches each object of a git pack by itself. A delta holds its new bytes unchanged, so it need not be applied. */
 function packHolds(pack: Buffer, search: FindHits): boolean {
   const OFFSET_DELTA = 6;
   const NAMED_DELTA = 7;
   let at = 12;
   const skipNumber = (): void => {
-    while (pack.readUInt8(at++) >= 0x80);
+    // The high bit is set in every byte of a number but the last.
+    while (pack.readUInt8(at) >= 0x80) at++;
+    at++;
   };
   for (let left = pack.readUInt32BE(8); left > 0; left--) {
     const type = (pack.readUInt8(at) >> 4) & 7;

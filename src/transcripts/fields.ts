@@ -1,7 +1,7 @@
 // What a field of a record is for, by its key. One table serves every harness, and their databases' columns.
 import { KEYWORD } from "../mask/request/protocol.js";
 
-/** The harness finds its way by these, or the provider has signed them. */
+/** Never changed: the harness needs them to find things, or the provider has signed them. */
 const FIXED =
   /^(?:id|uuid|cwd|directory|rollout_path|hash|thinking|signature|thought_?[sS]ignature|reasoning(?:Opaque|Text)|\w*[eE]ncrypted_?[cC]ontent|\w+(?:_ids?|Ids?|ID|Uuid|Hash))$/;
 const LABEL =
@@ -23,6 +23,6 @@ export const MEDIA_TYPE = /^(?:media_type|mime_?[tT]ype)$/;
 
 export const isFixed = (key: string): boolean => FIXED.test(key);
 
-/** A password may be a word such as `user`, which is also a role. */
+/** A label is never masked, though a password may be the same word, such as `user`. */
 export const isLabel = (key: string, value: string): boolean =>
   LABEL.test(key) && KEYWORD.test(value);

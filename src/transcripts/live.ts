@@ -1,4 +1,4 @@
-// Tells whether another process still writes a conversation. It would lose its later turns to a rename.
+// Tells whether another process still writes a conversation. Replacing the file would lose its later turns.
 import { spawnSync } from "node:child_process";
 import { lstatSync, readdirSync, readlinkSync } from "node:fs";
 import { basename } from "node:path";
@@ -10,9 +10,10 @@ export function showsLive(sign: string, id: string): boolean {
   const pid = /^(?:inuse\.)?(\d+)\.\w+$/.exec(basename(sign))?.[1];
   if (pid === undefined) return hasWriter(sign);
   // The signal also fails for another user's process, which has only inherited the number.
-  return holds(
-    () => (sign.includes(id) || readIfPresent(sign)?.includes(id)) && process.kill(+pid, 0),
-  );
+  return tryCheck(() => {
+    const namesConversation = sign.includes(id) || readIfPresent(sign)?.includes(id);
+    return namesConversation && process.kill(Number(pid), 0);
+  });
 }
 
 export function hasWriter(file: string): boolean {
@@ -22,16 +23,18 @@ export function hasWriter(file: string): boolean {
     return /^a[wu]/m.test(String(stdout));
   }
   const isWriter = (link: string): boolean =>
-    holds(() => readlinkSync(link) === real && (lstatSync(link).mode & 0o200) !== 0);
+    tryCheck(() => readlinkSync(link) === real && (lstatSync(link).mode & 0o200) !== 0);
   return readdirSync("/proc")
     .filter((name) => /^\d+$/.test(name))
     .some((pid) =>
-      holds(() => readdirSync(`/proc/${pid}/fd`).some((fd) => isWriter(`/proc/${pid}/fd/${fd}`))),
+      tryCheck(() =>
+        readdirSync(`/proc/${pid}/fd`).some((fd) => isWriter(`/proc/${pid}/fd/${fd}`)),
+      ),
     );
 }
 
 /** False for a process that has gone, or is another user's. */
-function holds(check: () => boolean | undefined): boolean {
+function tryCheck(check: () => boolean | undefined): boolean {
   try {
     return check() === true;
   } catch {

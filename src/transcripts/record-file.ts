@@ -13,7 +13,7 @@ import { endOfLine, mayHold, type FindHits, suspectLines } from "./screen.js";
 const STRETCH = 64 * 1024;
 const LONGEST_KEY = 16 * 1024;
 
-/** Whole lines, which are good until the next are asked for. A JSON document comes in one piece. */
+/** Whole lines, in a buffer that the next stretch overwrites. A JSON document comes in one piece. */
 export function* stretchesOf(file: string): Generator<{ offset: number; bytes: Buffer }> {
   const fd = fs.openSync(file, "r");
   try {
@@ -21,13 +21,15 @@ export function* stretchesOf(file: string): Generator<{ offset: number; bytes: B
     let buffer = Buffer.allocUnsafe(
       file.endsWith(".json") ? size + 1 : Math.min(size + 1, STRETCH),
     );
-    for (let offset = 0, held = 0; ;) {
+    let offset = 0;
+    let held = 0;
+    for (;;) {
       held = fill(fd, buffer, held);
       if (held < buffer.length) {
         yield { offset, bytes: buffer.subarray(0, held) };
         return;
       }
-      // A private key is known by its first line, so it stays with that.
+      // A private key is recognised by its first line, so a stretch must not end inside one.
       const key = buffer.indexOf("\n-----BEGIN ", Math.max(0, held - LONGEST_KEY));
       const end = (key < 0 ? buffer.lastIndexOf("\n") : key) + 1;
       if (end > 0) yield { offset, bytes: buffer.subarray(0, end) };
@@ -111,7 +113,8 @@ export class RecordFile {
     }
     const pieces: Buffer[] = [];
     let copied = 0;
-    for (let start = 0, next = 0, end; start < bytes.length; start = end) {
+    let next = 0;
+    for (let start = 0, end; start < bytes.length; start = end) {
       end = endOfLine(bytes, start);
       const isSuspect =
         this.#suspects.has(offset + start) || (known[next]?.start ?? Infinity) < end;

@@ -25,7 +25,7 @@ const MARKERS = /\[warden:masked[\w ./~:@-]*\]/g;
 export class RecordMasker {
   /** Whether it has met a value that has to stay. */
   hasKept = false;
-  /** Keys and short values repeat a great deal. */
+  /** Short strings that were searched and hold nothing. Keys and short values repeat a great deal. */
   readonly #harmless = new Set<string>();
 
   constructor(
@@ -82,16 +82,17 @@ export class RecordMasker {
           : []),
         ...this.#editsIn(tree, child, node, holdsData),
       ]);
-    if (opener !== '"') {
-      const [hit] = isData && /\d/.test(opener) ? this.#hits(Buffer.from(tree.raw(node))) : [];
-      return hit
-        ? [{ ...asEdit({ ...hit, quote: "" }), start: node.start, end: node.end, quote: '"' }]
-        : [];
-    }
+    if (opener !== '"') return isData && /\d/.test(opener) ? this.#numberEdits(tree, node) : [];
     if (node.end - node.start < 64 && isLabel(name, tree.word(node)) && !isData) return [];
     if (isFixed(name) && !isData)
       return this.#keep(Buffer.from(tree.decoded(node)), this.searchKnown);
     return this.#attachmentEdits(tree, node, parent) ?? this.#stringEdits(tree, [node], name);
+  }
+
+  /** A number that holds a value becomes a string. */
+  #numberEdits(tree: JsonTree, node: JsonNode): Edit[] {
+    const [hit] = this.#hits(Buffer.from(tree.raw(node)));
+    return hit ? [{ ...asEdit(hit), start: node.start, end: node.end, quote: '"' }] : [];
   }
 
   /** Searches the strings as one text. Each gets a marker for its share of a hit. */
@@ -111,12 +112,15 @@ export class RecordMasker {
       const length = Buffer.byteLength(texts[index] ?? "");
       const shares: Hit[] = [];
       while ((hits[next]?.end ?? Infinity) <= from) next++;
-      for (let at = next, hit; (hit = hits[at]) && hit.start < from + length; at++)
+      for (let at = next; at < hits.length; at++) {
+        const hit = hits[at] as Hit;
+        if (hit.start >= from + length) break;
         shares.push({
           ...hit,
           start: Math.max(0, hit.start - from),
           end: Math.min(length, hit.end - from),
         });
+      }
       from += length + separator.length;
       if (length === 0 || shares.length === 0) return [];
       return tree.asWritten(node, shares).map((hit) => ({
@@ -155,7 +159,7 @@ export class RecordMasker {
     return [];
   }
 
-  /** A value may be a word of its own marker, or of an earlier one. */
+  /** Leaves out hits inside a marker, since a value may be a word that markers hold. */
   #hits(bytes: Buffer): Hit[] {
     const hits = this.search(bytes);
     if (hits.length === 0 || !bytes.includes(MARKER_PREFIX)) return hits;
@@ -175,16 +179,18 @@ function asEdit(hit: Hit): Edit {
   };
 }
 
+/** Splits a hit into one for each line, without the line's sign. */
 function byDiffLine(diff: Buffer, hit: Hit): Hit[] {
   return [...diff.toString("latin1", hit.start, hit.end).matchAll(/[^\r\n]+/g)].flatMap((line) => {
     const start = hit.start + line.index;
     const end = start + line[0].length;
-    const sign = Number((diff[start - 1] ?? 0x0a) === 0x0a && /^[ +-]/.test(line[0]));
-    return start + sign < end ? { ...hit, start: start + sign, end } : [];
+    const hasSign = (diff[start - 1] ?? 0x0a) === 0x0a && /^[ +-]/.test(line[0]);
+    const from = hasSign ? start + 1 : start;
+    return from < end ? { ...hit, start: from, end } : [];
   });
 }
 
-/** The most telling stand-in that is no longer than what it replaces. */
+/** Uses the longest marker that fits in the place of what it replaces. */
 function shortened(edit: Edit): Edit {
   const room = edit.end - edit.start - 2 * edit.quote.length;
   // Only a number has no room for its quotes.

@@ -48,12 +48,14 @@ function decodeLine(json: Buffer, start: number, text: Buffer, length: number): 
       // Between two strings of a list, which may be lines of one text.
       if (json[at + 1] === COMMA && json[at + 2] === QUOTE) at += 2;
       text[length++] = NEWLINE;
-    } else if (json[++at] !== LETTER_U) text[length++] = UNESCAPED[json[at] ?? 0] as number;
-    else {
+    } else if (json[at + 1] !== LETTER_U) {
+      at++;
+      text[length++] = UNESCAPED[json[at] ?? 0] as number;
+    } else {
       const [escapes = ""] =
-        /^(?:\\u[\da-f]{4}){1,2}/i.exec(json.toString("latin1", at - 1, at + 11)) ?? [];
+        /^(?:\\u[\da-f]{4}){1,2}/i.exec(json.toString("latin1", at, at + 12)) ?? [];
       length += text.write(JSON.parse(`"${escapes}"`) as string, length);
-      at += Math.max(0, escapes.length - 2);
+      at += Math.max(1, escapes.length - 1);
     }
   }
   return length;

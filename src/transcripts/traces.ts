@@ -6,7 +6,7 @@ import { Secret } from "../model/secret.js";
 export interface Trace {
   name: string;
   size: number;
-  /** Says too little to guess a value by, and spares most places the digest. */
+  /** A 12-bit hash of the value's start. It is too short to guess by, and rules out most positions without a digest. */
   bucket: number;
   digest: string;
   /** It is the value as a JSON string spells it. */
@@ -41,11 +41,9 @@ export class Tracer {
 
   /** Returns a search that gives each value once. */
   finderOf(traces: readonly Trace[]): (bytes: Buffer) => KnownSecret[] {
-    const buckets = Array.from(
-      { length: 2 ** BUCKET_BITS },
-      (): Set<Trace> | undefined => undefined,
-    );
-    for (const trace of traces) (buckets[trace.bucket] ??= new Set()).add(trace);
+    const buckets = new Array<Set<Trace> | undefined>(2 ** BUCKET_BITS).fill(undefined);
+    for (const trace of traces)
+      buckets[trace.bucket] = (buckets[trace.bucket] ?? new Set()).add(trace);
     return (bytes) => {
       const found: KnownSecret[] = [];
       for (let at = 0; at + BUCKET_BYTES <= bytes.length; at++) {

@@ -32,13 +32,15 @@ export function printHits(io: Io, hits: readonly ScanHit[]): void {
 
 /** Such as `1-3,7`. */
 function ranges(versions: readonly number[]): string {
-  const text = versions.map((version, at) => {
-    const follows = versions[at - 1] === version - 1;
-    const precedes = versions[at + 1] === version + 1;
-    if (precedes) return follows ? "" : `${version}-`;
-    return `${version},`;
-  });
-  return text.join("").slice(0, -1) || "-";
+  const runs: string[] = [];
+  let first: number | undefined;
+  for (const [at, version] of versions.entries()) {
+    first ??= version;
+    if (versions[at + 1] === version + 1) continue;
+    runs.push(first === version ? `${version}` : `${first}-${version}`);
+    first = undefined;
+  }
+  return runs.join() || "-";
 }
 
 export function noteGaps(io: Io, sought: Sought, { unread, doubts, passedOver }: Scan): void {

@@ -1,7 +1,7 @@
 import { shellWord } from "../../text/text.js";
 import { hookGroup } from "../hook-entries.js";
-import { printNote } from "../routes/common/marker-note.js";
-import { listAt, type Table } from "../routes/common/settings.js";
+import { printNote } from "../routes/marker-note.js";
+import { listAt, type Table } from "../routes/settings.js";
 
 /** `giveBack` is a script. Claude Code adds the hooks of the other settings files itself. */
 export function withHooks(settings: Table, hook: readonly string[], giveBack: string): Table {

@@ -3,7 +3,7 @@ import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { WardenError } from "../../model/errors.js";
 import type { Env } from "../../os/folders.js";
-import { sparesFilter } from "../routes/common/proxies.js";
+import { sparesFilter } from "../routes/proxies.js";
 import {
   listAt,
   policyConflict,
@@ -12,7 +12,7 @@ import {
   type Table,
   tableAt,
   textAt,
-} from "../routes/common/settings.js";
+} from "../routes/settings.js";
 import { configFolder, isOn, readState, variablesOf } from "./settings.js";
 
 const MANAGED_FOLDERS = ["/etc/claude-code", "/Library/Application Support/ClaudeCode"];

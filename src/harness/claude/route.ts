@@ -6,10 +6,10 @@ import type { Env } from "../../os/folders.js";
 import { withHooks } from "./hooks.js";
 import { protectLocalPolicy, protectServerPolicy, readManaged } from "./policy.js";
 import { isOn, readSettings, variablesOf } from "./settings.js";
-import { refuseUnsupported, type Unsupported } from "../routes/common/arguments.js";
-import { keepOwn, sessionVariables, writeGiveBack } from "../routes/common/give-back.js";
-import { bypassProxy } from "../routes/common/proxies.js";
-import { merge, mergeLayers } from "../routes/common/settings.js";
+import { refuseUnsupported, type Unsupported } from "../routes/arguments.js";
+import { keepOwn, sessionVariables, writeGiveBack } from "../routes/give-back.js";
+import { bypassProxy } from "../routes/proxies.js";
+import { merge, mergeLayers } from "../routes/settings.js";
 import type { Route, RouteRequest } from "../routes/route.js";
 
 const ANTHROPIC = "https://api.anthropic.com";

@@ -3,7 +3,7 @@ import { dirname, join, resolve } from "node:path";
 import { readNamedFile } from "../../os/files.js";
 import { type Env, homeFolder } from "../../os/folders.js";
 import { upward } from "../../os/paths.js";
-import { hasFlag, takeFlag } from "../routes/common/arguments.js";
+import { hasFlag, takeFlag } from "../routes/arguments.js";
 import {
   decode,
   isTable,
@@ -14,7 +14,7 @@ import {
   type Table,
   tableAt,
   valueAt,
-} from "../routes/common/settings.js";
+} from "../routes/settings.js";
 import type { RouteRequest } from "../routes/route.js";
 
 const CHOOSES_ROUTE = /^(ANTHROPIC_BASE_URL|CLAUDE_CODE_USE_\w+|HTTPS?_PROXY)$/i;

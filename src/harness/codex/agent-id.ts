@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from "node:util";
 import { WardenError } from "../../model/errors.js";
 import { ADDED_MARK, AGENT_ID, type VariableFormat } from "../harness-setup.js";
 import { insertLine, removeLine } from "../lines.js";
-import { merge, type Table, tableAt, valueAt } from "../routes/common/settings.js";
+import { merge, type Table, tableAt, valueAt } from "../routes/settings.js";
 import { parseToml } from "./toml.js";
 
 const TABLE = "shell_environment_policy";

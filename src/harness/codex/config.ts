@@ -4,8 +4,8 @@ import { join, resolve } from "node:path";
 import { upToRepository } from "../../credentials/project-files.js";
 import { type Env, homeFolder } from "../../os/folders.js";
 import { repositoryOf } from "../../os/paths.js";
-import { hasFlag, takeFlag } from "../routes/common/arguments.js";
-import { merge, mergeLayers, type Table, textAt } from "../routes/common/settings.js";
+import { hasFlag, takeFlag } from "../routes/arguments.js";
+import { merge, mergeLayers, type Table, textAt } from "../routes/settings.js";
 import type { RouteRequest } from "../routes/route.js";
 import { parseOverride, readToml } from "./toml.js";
 

@@ -6,18 +6,10 @@ import { shellWord } from "../../text/text.js";
 import { readIfPresent } from "../../os/files.js";
 import type { Env } from "../../os/folders.js";
 import { matchesGlob } from "../hook/glob.js";
-import { sessionVariables } from "../routes/common/give-back.js";
-import { bypassProxy, FILTER_HOST, sparesFilter } from "../routes/common/proxies.js";
-import {
-  decode,
-  listAt,
-  merge,
-  type Table,
-  tableAt,
-  textAt,
-  valueAt,
-} from "../routes/common/settings.js";
-import { pathAfter, writeShims } from "../routes/common/shims.js";
+import { sessionVariables } from "../routes/give-back.js";
+import { bypassProxy, FILTER_HOST, sparesFilter } from "../routes/proxies.js";
+import { decode, listAt, merge, type Table, tableAt, textAt, valueAt } from "../routes/settings.js";
+import { pathAfter, writeShims } from "../routes/shims.js";
 import type { RouteRequest } from "../routes/route.js";
 import type { CodexConfig } from "./config.js";
 

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { shellWord } from "../../text/text.js";
 import { HOOK_TIMEOUT_SECONDS } from "../hook-entries.js";
-import { listAt, merge, type Table } from "../routes/common/settings.js";
+import { listAt, merge, type Table } from "../routes/settings.js";
 
 /** As each is spelled in the settings, and in the record of trust. */
 const EVENTS = { PreToolUse: "pre_tool_use", UserPromptSubmit: "user_prompt_submit" };

@@ -1,6 +1,6 @@
 // An organisation's files beat the session's overrides.
 import { join } from "node:path";
-import { isTable, policyConflict, type Table } from "../routes/common/settings.js";
+import { isTable, policyConflict, type Table } from "../routes/settings.js";
 import { SYSTEM_FOLDER } from "./config.js";
 import { readToml } from "./toml.js";
 

@@ -2,14 +2,7 @@
 import { join } from "node:path";
 import { WardenError } from "../../model/errors.js";
 import type { Env } from "../../os/folders.js";
-import {
-  parseJson,
-  readJson,
-  type Table,
-  tableAt,
-  textAt,
-  valueAt,
-} from "../routes/common/settings.js";
+import { parseJson, readJson, type Table, tableAt, textAt, valueAt } from "../routes/settings.js";
 import type { CodexConfig } from "./config.js";
 
 const OPENAI = "https://api.openai.com/v1";

@@ -6,9 +6,9 @@ import { pinHook } from "./hook.js";
 import { protectPolicy } from "./policy.js";
 import { pinProviders } from "./providers.js";
 import { inlineToml, parseOverride } from "./toml.js";
-import { refuseUnsupported, takeFlag, type Unsupported } from "../routes/common/arguments.js";
-import { MARKER_NOTE } from "../routes/common/marker-note.js";
-import { merge, textAt, valueAt } from "../routes/common/settings.js";
+import { refuseUnsupported, takeFlag, type Unsupported } from "../routes/arguments.js";
+import { MARKER_NOTE } from "../routes/marker-note.js";
+import { merge, textAt, valueAt } from "../routes/settings.js";
 import type { Route, RouteRequest } from "../routes/route.js";
 
 const UNSUPPORTED: Unsupported = {

@@ -7,7 +7,7 @@ import {
   MAY_REDIRECT,
   type SettingsLayer,
   type Table,
-} from "../routes/common/settings.js";
+} from "../routes/settings.js";
 
 export function parseToml(text: string, file: string, hint = MAY_REDIRECT): Table {
   try {

@@ -3,8 +3,8 @@ import { writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { WardenError } from "../../model/errors.js";
 import { type Env, homeFolder } from "../../os/folders.js";
-import { readJsonc } from "../routes/common/jsonc.js";
-import { isTable, type Table, textAt, valueAt } from "../routes/common/settings.js";
+import { readJsonc } from "../routes/jsonc.js";
+import { isTable, type Table, textAt, valueAt } from "../routes/settings.js";
 import type { RouteRequest } from "../routes/route.js";
 
 export const copilotHome = (env: Env, home = homeFolder(env)): string =>

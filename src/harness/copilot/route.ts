@@ -6,16 +6,11 @@ import { makeFolder } from "../../os/files.js";
 import { type Env } from "../../os/folders.js";
 import { filesIn } from "../../os/paths.js";
 import { HOOK_TIMEOUT_SECONDS } from "../hook-entries.js";
-import {
-  hasFlag,
-  refuseUnsupported,
-  takeFlag,
-  type Unsupported,
-} from "../routes/common/arguments.js";
-import { readJsonc } from "../routes/common/jsonc.js";
-import { MARKER_NOTE } from "../routes/common/marker-note.js";
-import { bypassProxy } from "../routes/common/proxies.js";
-import { policyConflict, projectFolders, textAt } from "../routes/common/settings.js";
+import { hasFlag, refuseUnsupported, takeFlag, type Unsupported } from "../routes/arguments.js";
+import { readJsonc } from "../routes/jsonc.js";
+import { MARKER_NOTE } from "../routes/marker-note.js";
+import { bypassProxy } from "../routes/proxies.js";
+import { policyConflict, projectFolders, textAt } from "../routes/settings.js";
 import { copilotHome, routeGitHub, routeOwnProviders } from "./providers.js";
 import { shimsForCommands } from "./shell.js";
 import type { PlanRoute, RouteRequest } from "../routes/route.js";

@@ -4,7 +4,7 @@ import { delimiter, join } from "node:path";
 import { shellWord } from "../../text/text.js";
 import type { Env } from "../../os/folders.js";
 import { which } from "../../os/which.js";
-import { pathAfter, writeShims } from "../routes/common/shims.js";
+import { pathAfter, writeShims } from "../routes/shims.js";
 import type { RouteRequest } from "../routes/route.js";
 
 export function shimsForCommands({ env, cwd, folder, shims }: RouteRequest): Env {

@@ -2,7 +2,7 @@
 import { isAbsolute, join } from "node:path";
 import type { Escape } from "../../mask/restore/slots.js";
 import { toolNames } from "../harnesses.js";
-import { listAt, textAt } from "../routes/common/settings.js";
+import { listAt, textAt } from "../routes/settings.js";
 import {
   editsOfPatch,
   type FileEdit,

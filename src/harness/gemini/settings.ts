@@ -5,9 +5,9 @@ import { WardenError } from "../../model/errors.js";
 import { readIfPresent } from "../../os/files.js";
 import { type Env, homeFolder } from "../../os/folders.js";
 import { isInside, realPath, upward } from "../../os/paths.js";
-import { hasFlag } from "../routes/common/arguments.js";
-import { readJsonc } from "../routes/common/jsonc.js";
-import { valueAt } from "../routes/common/settings.js";
+import { hasFlag } from "../routes/arguments.js";
+import { readJsonc } from "../routes/jsonc.js";
+import { valueAt } from "../routes/settings.js";
 import type { RouteRequest } from "../routes/route.js";
 
 const SYSTEM_FILES = [

@@ -3,8 +3,8 @@ import { join } from "node:path";
 import { shellWord } from "../../text/text.js";
 import type { Env } from "../../os/folders.js";
 import { which } from "../../os/which.js";
-import { keepOwn, writeGiveBack } from "../routes/common/give-back.js";
-import { pathAfter, writeShims } from "../routes/common/shims.js";
+import { keepOwn, writeGiveBack } from "../routes/give-back.js";
+import { pathAfter, writeShims } from "../routes/shims.js";
 import type { RouteRequest } from "../routes/route.js";
 
 /** Returns the variables that put a shim before bash on PATH. The shim restores the values in `own`. */

@@ -8,7 +8,7 @@ import type { Denial } from "../../rules/hook.js";
 import { resumeCommand } from "../conversations.js";
 import type { Harness } from "../harness.js";
 import { HARNESSES } from "../harnesses.js";
-import type { Table } from "../routes/common/settings.js";
+import type { Table } from "../routes/settings.js";
 import {
   conversationOf,
   folderOf,

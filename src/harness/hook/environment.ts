@@ -57,17 +57,18 @@ export function lookUp(name: string, scope: ShellState, env: Env): Value | undef
   if (name === "PWD") return plain(scope.cwd);
   const own = scope.variables[name];
   if (own !== undefined) return own ?? undefined;
-  // A container's value is out of sight, so its name has to do. An address may hold a login.
+  // A container's variables cannot be read from here, so the name decides. An address may hold a login.
   if (scope.inContainer && (soundsSecret(name) || /(ur[il]|dsn|string|_base)$/i.test(name)))
     return unknown([OTHER_ENVIRONMENT]);
   const inherited = scope.cleared ? undefined : inheritedVariable(name, env);
+  // Where the loaded text is not known, it may set any variable that was not inherited.
   const leaks = scope.sourced?.filter((leak) =>
     leak.file && leak.lines ? setsSecret(leak, name) : !inherited,
   );
   return leaks?.length ? unknown(leaks) : inherited;
 }
 
-/** The agent's shell may have more than the hook's environment, so the store's variables count as set. */
+/** The agent's shell may have variables that the hook lacks, so the store's always count as set. */
 function inheritedVariable(name: string, env: Env): Value | undefined {
   const value = Object.hasOwn(env, name) ? env[name] : undefined;
   if (TOKEN_VARIABLES.includes(name)) return { text: value ?? UNKNOWN, leaks: [STORE_TOKEN] };
@@ -104,7 +105,7 @@ export function markSourced(scope: ShellState, leaks: readonly Leak[]): void {
   if (leaks.length > 0) scope.sourced = [...new Set([...(scope.sourced ?? []), ...leaks])];
 }
 
-/** The same when the shell reads them. It quotes a line that it cannot take, as in `PASSWORD=two words`. */
+/** As `markSourced`, for files that the shell itself reads. Its error repeats a line such as `PASSWORD=two words`. */
 function source(shell: Shell, scope: ShellState, leaks: readonly Leak[]): void {
   markSourced(scope, leaks);
   for (const { lines = [], isDotenv, file } of leaks) {

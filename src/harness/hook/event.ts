@@ -4,7 +4,7 @@ import type { Conversation, ToolUse } from "../../model/session.js";
 import { CONVERSATION_ID } from "../conversations.js";
 import type { ToolKind } from "../harness.js";
 import { HARNESSES, toolNames } from "../harnesses.js";
-import { isTable, type Table } from "../routes/common/settings.js";
+import { isTable, type Table } from "../routes/settings.js";
 
 /** What the agent is about to do. A file tool is given as the command that would print the same. */
 export type ToolCall = { cwd: string } & (

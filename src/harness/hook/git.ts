@@ -55,44 +55,48 @@ function samePatchAs(action: string, args: Invocation["args"]): string[] | undef
 export const git: Program = (outer) => {
   const { operands, texts } = readLeadingOptions(outer.args, "C c");
   const [{ text: action } = NOTHING, ...args] = operands;
-  const call = {
-    ...outer,
-    args,
-    scope: { ...outer.scope, cwd: resolve(outer.scope.cwd, ...texts("C")) },
-  };
+  const scope = { ...outer.scope, cwd: resolve(outer.scope.cwd, ...texts("C")) };
+  const call = { ...outer, args, scope };
   if (action === "grep")
-    return call.shell.command([plain("git-grep"), plain("-r"), ...args], call.scope, NOTHING);
-  const { operands: words, has } = readOptions(args, "S G n");
-  call.shell.staging.noteGit(action, args, call.scope.cwd);
+    return call.shell.command([plain("git-grep"), plain("-r"), ...args], scope, NOTHING);
+  call.shell.staging.noteGit(action, args, scope.cwd);
   if (action === "commit") checkCommit(call);
+
   const same = samePatchAs(action, args);
   if (same)
-    return leaksInPatch(
-      { ...call, args: same.map((text) => plain(text)) },
-      `git ${same.map(shellWord).join(" ")}`,
-    );
-  if (action === "remote" && (has("v verbose") || /^(get-url|show)$/.test(words[0]?.text ?? "")))
-    return settings(call, "remote.");
-  if (action === "config") {
-    const [key = "", value] = textsOf(words).filter((text) => !/^(get|list)$/.test(text));
-    const isRead =
-      key === "" || (value === undefined && /url|remote|http|token|pass|key|credential/i.test(key));
-    return isRead && !has("name-only unset")
-      ? settings(call, has("get-regexp") ? "" : key)
-      : unknown();
-  }
+    return leaksInPatch({ ...call, args: same.map(plain) }, `git ${same.map(shellWord).join(" ")}`);
+  if (action === "remote" || action === "config") return printsSettings(call, action);
   if (action === "stripspace") return call.stdin;
+  const { operands: words } = readOptions(args, "S G n");
   if (action === "blame") return unknown(rearranged(leaksRead(call, words)));
-  const blobs = words.flatMap(({ text }) => /^[^:]*:(?![!^(/]).+/.exec(text) ?? []);
-  // No option makes `show` leave out a file that is named as REVISION:PATH.
-  const inBlobs = (/^(show|cat-file|diff)$/.test(action) ? blobs : []).flatMap((blob) =>
-    leaksInCopy(call, blob.replace(/^[^:]*:/, ""), ask(call, ["cat-file", "-p", blob]), [
-      "git show REVISION:PATH | grep NAME   (for a line that holds no secret)",
-    ]),
-  );
+  const inBlobs = /^(show|cat-file|diff)$/.test(action) ? leaksInBlobs(call, words) : [];
   if (inBlobs.length > 0) return unknown(action === "diff" ? rearranged(inBlobs) : inBlobs);
   return leaksInPatch({ ...call, args: operands }, "THIS COMMAND");
 };
+
+function printsSettings(call: Invocation, action: "remote" | "config"): Value {
+  const { operands, has } = readOptions(call.args, "S G n");
+  const words = textsOf(operands);
+  if (action === "remote") {
+    const showsUrl = has("v verbose") || /^(get-url|show)$/.test(words[0] ?? "");
+    return showsUrl ? settings(call, "remote.") : unknown();
+  }
+  const [key = "", value] = words.filter((text) => !/^(get|list)$/.test(text));
+  const isRead =
+    key === "" || (value === undefined && /url|remote|http|token|pass|key|credential/i.test(key));
+  if (!isRead || has("name-only unset")) return unknown();
+  return settings(call, has("get-regexp") ? "" : key);
+}
+
+/** For files that are named as REVISION:PATH. No option makes `show` leave one out. */
+function leaksInBlobs(call: Invocation, words: readonly Value[]): Leak[] {
+  const instead = ["git show REVISION:PATH | grep NAME   (for a line that holds no secret)"];
+  return textsOf(words)
+    .flatMap((text) => /^[^:]*:(?![!^(/]).+/.exec(text) ?? [])
+    .flatMap((blob) =>
+      leaksInCopy(call, blob.replace(/^[^:]*:/, ""), ask(call, ["cat-file", "-p", blob]), instead),
+    );
+}
 
 /** `call` starts at git's action, and `again` is how a hint repeats it. */
 function leaksInPatch(call: Invocation, again: string): Value {
@@ -153,11 +157,15 @@ function settings(call: Invocation, prefix: string): Value {
     ask(call, ["config", "--list"]),
     "settings",
   );
+  if (!leak) return unknown();
   const instead = ["git remote", "git config --list --name-only"];
-  const leaks = leak
-    ? [{ rule: leak.rule, what: "a credential in git's settings", lines: leak.lines, instead }]
-    : [];
+  const shown = {
+    rule: leak.rule,
+    what: "a credential in git's settings",
+    lines: leak.lines,
+    instead,
+  };
   return unknown(
-    keepLines(leaks, ({ text }) => text.toLowerCase().startsWith(prefix.toLowerCase())),
+    keepLines([shown], ({ text }) => text.toLowerCase().startsWith(prefix.toLowerCase())),
   );
 }

@@ -12,7 +12,7 @@ export function matchesGlob(pattern: string, path: string, dotFiles = false): bo
   const tokens =
     pattern.match(/\*\*\/|\*+|\[[^\]/]{1,64}\]|\{[^{}]{0,256},[^{}]{0,256}\}|./gs) ?? [];
   // More would let the matcher backtrack for minutes.
-  if (tokens.filter((token) => /^[*{]./.test(`${token} `)).length > MAX_WILDCARDS) return false;
+  if (tokens.filter((token) => /^[*{]/.test(token)).length > MAX_WILDCARDS) return false;
   const noDot = dotFiles ? "" : "(?!(?<![^/])\\.)";
   const translate = (token: string): string => {
     if (token === "**/") return `(?:${noDot}[^/]*/)*`;

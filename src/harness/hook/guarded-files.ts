@@ -1,4 +1,4 @@
-import { existsSync, statSync } from "node:fs";
+import { existsSync, type Stats, statSync } from "node:fs";
 import { basename, dirname, join, relative, resolve } from "node:path";
 import { holdsRecorded, type SecretFile, secretFiles } from "../../audit/secret-files.js";
 import { formatByContent } from "../../credentials/by-content.js";
@@ -71,11 +71,14 @@ export class GuardedFiles {
   /** For text that is not on the disk. */
   leakInText(file: string, text: string, format: Format | undefined): Leak | undefined {
     // Judging takes time, and a hook that times out is a pass.
-    if ((this.#charactersLeft -= Math.min(text.length, MAX_JUDGED_BYTES)) < 0)
-      throw new TooComplex();
+    this.#charactersLeft -= Math.min(text.length, MAX_JUDGED_BYTES);
+    if (this.#charactersLeft < 0) throw new TooComplex();
     const isTooLarge = text.length > MAX_JUDGED_BYTES;
     const contents = secretsInText(text, isTooLarge ? undefined : format, this.folders);
-    const what = `${file}, which ${isTooLarge ? "may hold a secret, and at over 1 MiB is not checked" : "holds a secret"}`;
+    const claim = isTooLarge
+      ? "may hold a secret, and at over 1 MiB is not checked"
+      : "holds a secret";
+    const what = `${file}, which ${claim}`;
     return (
       contents && { rule: "secret-file", what, file, isDotenv: format === "dotenv", ...contents }
     );
@@ -100,7 +103,7 @@ export class GuardedFiles {
   add({ text }: Value, cwd: string, leak: Leak | undefined): void {
     const written = resolve(cwd, text);
     if (!leak || written.includes(UNKNOWN) || written.length > MAX_PATH) return;
-    // More may be written to it, so no filter of its lines is trusted.
+    // More may be written to it, so a filter of its lines cannot be trusted to leave the secret out.
     this.byPath().set(realPath(written), { ...leak, isRearranged: true });
   }
 
@@ -136,15 +139,7 @@ export class GuardedFiles {
       };
     if (!stats.isFile()) return unchecked("as a pipe or device is not checked");
     const isSmall = stats.size <= MAX_UNNAMED_BYTES;
-    // A copy has the size that was written, or has grown and still has the mode.
-    const mayHaveGrown = isSmall && (stats.mode & 0o077) === 0;
-    const records = this.records().filter(
-      ({ v, file, size = Infinity }) =>
-        // Version 1 lists dotenv files too, which speak for themselves.
-        (file === real && (v > 1 || !named)) ||
-        size === stats.size ||
-        (mayHaveGrown && size < stats.size),
-    );
+    const records = this.recordsThatMayFit(real, stats, named !== undefined);
     if (stats.size === 0 || !(named || isSmall || records.length > 0)) return undefined;
     try {
       const content = readStart(real);
@@ -164,15 +159,28 @@ export class GuardedFiles {
     }
   }
 
-  private records(): SecretFile[] {
-    return (this.#records ??= secretFiles(this.folders));
+  /** The records of `--out` for this file, or for one that it may be a copy of. */
+  private recordsThatMayFit(real: string, stats: Stats, isNamed: boolean): SecretFile[] {
+    // A copy has the size that was written, or has grown and is still private.
+    const mayHaveGrown = stats.size <= MAX_UNNAMED_BYTES && (stats.mode & 0o077) === 0;
+    return this.records().filter(({ v, file, size = Infinity }) => {
+      // Version 1 also lists dotenv files, which are judged by their content instead.
+      const isSameFile = file === real && (v > 1 || !isNamed);
+      return isSameFile || size === stats.size || (mayHaveGrown && size < stats.size);
+    });
   }
 
-  /** warden's own, whatever they hold, and those that the command would write. */
+  private records(): SecretFile[] {
+    this.#records ??= secretFiles(this.folders);
+    return this.#records;
+  }
+
+  /** The files that are guarded whatever they hold: warden's own, and those that the command would write a secret to. */
   private byPath(): Map<string, Leak> {
     if (this.#byPath) return this.#byPath;
     const { env, folders } = this;
-    const known = (this.#byPath = new Map<string, Leak>());
+    const known = new Map<string, Leak>();
+    this.#byPath = known;
     for (const file of [
       join(homeFolder(env), TOKEN_FILE),
       ...TOKEN_PATH_VARIABLES.map((name) => env[name]),

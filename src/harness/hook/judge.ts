@@ -1,6 +1,6 @@
 import { loadCatalog, type Surroundings } from "../../catalog/load.js";
+import { expandHome } from "../../credentials/path-patterns.js";
 import type { Finding } from "../../model/shell/hook-finding.js";
-import { homeFolder } from "../../os/folders.js";
 import type { Denial } from "../../rules/hook.js";
 import type { ToolCall } from "./event.js";
 import { GuardedFiles } from "./guarded-files.js";
@@ -31,11 +31,8 @@ export async function judge(
 ): Promise<Denial | undefined> {
   if (findings.every(({ kind }) => kind === "piped-data")) return undefined;
   const { firstDenial } = await import("../../rules/hook.js");
-  return firstDenial(
-    findings,
-    maskedFiles,
-    await loadCatalog(surroundings, call.cwd).catch(() => undefined),
-  );
+  const catalog = await loadCatalog(surroundings, call.cwd).catch(() => undefined);
+  return firstDenial(findings, maskedFiles, catalog);
 }
 
 function examine(call: ToolCall, { env, folders }: Surroundings): Finding[] {
@@ -47,7 +44,7 @@ function examine(call: ToolCall, { env, folders }: Surroundings): Finding[] {
     return shell.findings;
   }
   const paths = call.paths.map((path) => ({
-    ...plain(path.replace(/^~(?=\/)/, () => homeFolder(env))),
+    ...plain(expandHome(path, env)),
     pattern: call.kind !== "search",
   }));
   const words = [...[...call.command, "--"].map(plain), ...paths];

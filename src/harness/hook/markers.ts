@@ -51,17 +51,22 @@ function stringsIn(value: unknown, key: string): [key: string, text: string][] {
   return Object.entries(value ?? {}).flatMap(([name, item]) => stringsIn(item, name));
 }
 
+/** Whether the text has more of some marker than the files hold now. */
 function exceeds(text: string, files: readonly string[], cwd: string): boolean {
   const present = files.flatMap((file) => readText(resolve(cwd, file)).match(MARKERS) ?? []);
   const left = new Map<string, number>();
   for (const each of present) left.set(each, (left.get(each) ?? 0) + 1);
-  return (text.match(MARKERS) ?? []).some(
-    (each) => (left.set(each, (left.get(each) ?? 0) - 1).get(each) ?? 0) < 0,
-  );
+  for (const each of text.match(MARKERS) ?? []) {
+    const count = left.get(each);
+    if (!count) return true;
+    left.set(each, count - 1);
+  }
+  return false;
 }
 
 /** Any program may write a file, so only a line of known readers passes. */
 function mayWrite(command: string): boolean {
+  // Quoted text and harmless redirections are dropped. A substitution in double quotes leaves a backtick.
   const bare = command.replace(
     /\\.|'[^']*'|"(?:\\.|[^"\\])*"|\d?>(?:&\d|\s*\/dev\/null)/gs,
     (quoted) => (/^".*(?:\$\(|`)/s.test(quoted) ? "`" : ""),

@@ -1,11 +1,34 @@
 import { NOTHING, type Value } from "./value.js";
 
-interface ProgramOptions {
+export interface ProgramOptions {
   operands: Value[];
   /** Names are given without dashes and separated by spaces. */
   has: (names: string) => boolean;
   values: (names: string) => Value[];
   texts: (names: string) => string[];
+}
+
+interface GivenOption {
+  name: string;
+  /** Its value, if that is in the same word. */
+  attached?: string;
+}
+
+function longOption(word: string): GivenOption {
+  const [, name = "", attached] = /^--?([^=]*)(?:=(.*))?/s.exec(word) ?? [];
+  return { name, attached };
+}
+
+/** In `-abc`, the first letter that takes a value gets the rest of the word. */
+function shortOptions(word: string, valued: readonly string[]): GivenOption[] {
+  const options: GivenOption[] = [];
+  for (let at = 1; at < word.length; at++) {
+    const name = word.charAt(at);
+    if (valued.includes(name))
+      return [...options, { name, attached: word.slice(at + 1) || undefined }];
+    options.push({ name });
+  }
+  return options;
 }
 
 /**
@@ -20,29 +43,24 @@ export function readOptions(
   const valued = takeValues.split(" ");
   const given: [name: string, value: Value][] = [];
   let operands: Value[] = [];
-  for (let at = 0, arg; (arg = args[at]); at++) {
+  for (let at = 0; at < args.length; at++) {
+    const arg = args[at] ?? NOTHING;
     const { text } = arg;
     const isOption = /^-./.test(text);
     if (text === "--" || (stopAtOperand && !isOption)) {
       operands = operands.concat(args.slice(isOption ? at + 1 : at));
       break;
     }
-    if (!isOption) operands.push(arg);
-    else if (oneDash || text.startsWith("--")) {
-      const [, name = "", attached] = /^--?([^=]*)(?:=(.*))?/s.exec(text) ?? [];
-      const next = attached === undefined && valued.includes(name) ? args[++at] : undefined;
-      given.push([name, next ?? { ...arg, text: attached ?? "" }]);
-    } else {
-      for (let index = 1; index < text.length; index++) {
-        const name = text.charAt(index);
-        const rest = text.slice(index + 1);
-        const takesValue = valued.includes(name);
-        given.push([
-          name,
-          !takesValue ? NOTHING : rest ? { ...arg, text: rest } : (args[++at] ?? NOTHING),
-        ]);
-        if (takesValue) break;
-      }
+    if (!isOption) {
+      operands.push(arg);
+      continue;
+    }
+    const options =
+      oneDash || text.startsWith("--") ? [longOption(text)] : shortOptions(text, valued);
+    for (const { name, attached } of options) {
+      const takesNext = attached === undefined && valued.includes(name);
+      if (takesNext) at++;
+      given.push([name, takesNext ? (args[at] ?? NOTHING) : { ...arg, text: attached ?? "" }]);
     }
   }
   const values = (names: string): Value[] => {

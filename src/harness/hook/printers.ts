@@ -9,6 +9,7 @@ import {
   concat,
   keepLines,
   leaksOf,
+  type LineTest,
   NOTHING,
   plain,
   rearranged,
@@ -33,19 +34,28 @@ export const printsFiles: Program = (call) => {
     : unknown([...call.stdin.leaks, ...leaksRead(call, operands)]);
 };
 
-/** What a program prints of files by line number, counted from 1. What is piped in may be in any order. */
+/** For a program that picks lines by number, from 1. `last` is the number of the file's last line. */
 function linesRead(
   call: Invocation,
   files: Value[],
-  keeps: (at: number, last: number) => boolean,
+  keeps: (line: number, last: number) => boolean,
 ): Value {
+  const leaks = leaksRead(call, files);
+  // What is piped in may be in any order, so its numbers say nothing.
   const isPiped = ({ text, leaks }: Value): boolean =>
     leaks.length > 0 || /^-$|^\/(dev|proc)\//.test(text);
-  const leaks = leaksRead(call, files);
   if (files.length === 0 || files.some(isPiped)) return unknown(leaks);
-  return unknown(
-    keepLines(leaks, (_, at, lines) => keeps(at + 1, lines.length - (lines.at(-1)?.text ? 0 : 1))),
-  );
+  const isKept: LineTest = (_, at, lines) =>
+    keeps(at + 1, lines.at(-1)?.text ? lines.length : lines.length - 1);
+  return unknown(keepLines(leaks, isKept));
+}
+
+/** Which lines a sed script such as `1,4p` or `5d` prints. Undefined for any other kind of script. */
+function linesOfScript(script: string, isQuiet: boolean): ((line: number) => boolean) | undefined {
+  if (!new RegExp(`^(\\d+(,\\d+)?${isQuiet ? "p" : "d"}(; ?|$))+$`).test(script)) return undefined;
+  const ranges = Array.from(script.matchAll(/[\d,]+/g), ([range]) => range.split(",").map(Number));
+  return (line) =>
+    ranges.some(([from = 0, to = 0]) => line === from || (line > from && line <= to)) === isQuiet;
 }
 
 /** Scripts of sed and awk that print nothing after a line's first `=`, but perhaps its length. */
@@ -60,47 +70,19 @@ const printsByScript: Program = (call) => {
   const script = has(scriptOptions) ? values(scriptOptions) : operands.splice(0, 1);
   const code = concat([...values("F").map(({ text }) => plain(`-F${text}`)), ...script], " ").text;
   // sed counts on through its files, so the numbers say something only of a single one.
-  const isNumbered = new RegExp(`^(\\d+(,\\d+)?${has("n") ? "p" : "d"}(; ?|$))+$`).test(code);
-  if (
-    isSed &&
-    isNumbered &&
-    !has("z null-data") &&
-    operands.length === 1 &&
-    !/[*?[{\t]/.test(concat(operands).text)
-  ) {
-    const ranges = Array.from(code.matchAll(/[\d,]+/g), ([range]) => range.split(",").map(Number));
-    const isNamed = (at: number): boolean =>
-      ranges.some(([from = 0, to = 0]) => at === from || (at > from && at <= to));
-    return linesRead(call, operands, (at) => isNamed(at) === has("n"));
-  }
+  const isOneFile = operands.length === 1 && !/[*?[{\t]/.test(concat(operands).text);
+  const keeps = isSed && isOneFile && !has("z null-data") && linesOfScript(code, has("n"));
+  if (keeps) return linesRead(call, operands, keeps);
   const leaks = leaksRead(call, operands);
   if (code.includes("ENVIRON")) leaks.push(...printedVariables(call, code));
   return unknown(NAMES_ONLY.test(code) ? afterCut(leaks) : rearranged(leaks));
 };
 
-const JQ_PATH = /^(\.\w*|\[\d*\]\??)+$/;
-const JQ_SHAPE = /^([\w.[\]]+ ?\| ?)?(keys(_unsorted)?(\[\])?|length|empty|type)$/;
-/** In a token's or a container's description. */
-const DESCRIBES =
-  /^(State|NetworkSettings|Mounts|Name|Image|\w*(policies|ttl|name|time|renewable|accessor))$/;
-
-/** Whether the filter starts with plain paths, each through a key that leads to no secret. */
-function avoids(filter: string, { keys, isRearranged }: Leak): boolean {
-  const isAside = (key: string): boolean =>
-    keys ? !isRearranged && !keys.includes(key) : DESCRIBES.test(key);
-  const paths = filter.replace(/\|(?!=).*/s, "").split(",");
-  return paths.every(
-    (path) => JQ_PATH.test(path.trim()) && path.match(/(?<=\.)\w+/g)?.some(isAside),
-  );
-}
-
 export const PRINTERS = programTable({
   "head tail"(call) {
     const { operands, texts, has } = readOptions(call.args, "n lines");
-    const count =
-      texts("n lines").at(-1) ??
-      call.args.find(({ text }) => /^(-\d|\+)/.test(text))?.text.replace("-", "") ??
-      "10";
+    const bare = call.args.find(({ text }) => /^(-\d|\+)/.test(text));
+    const count = texts("n lines").at(-1) ?? bare?.text.replace("-", "") ?? "10";
     if (operands.length === 0 || !/^\d+$/.test(count) || has("c bytes z b r"))
       return printsFiles(call);
     const isHead = call.program === "head";
@@ -117,8 +99,10 @@ export const PRINTERS = programTable({
   "echo printf print"({ program, args, scope }) {
     const { operands, values } = readLeadingOptions(args, program === "printf" ? "v" : "");
     const [variable] = values("v");
-    if (variable) scope.variables[variable.text] = unknown(leaksOf(operands));
-    if (variable) return NOTHING;
+    if (variable) {
+      scope.variables[variable.text] = unknown(leaksOf(operands));
+      return NOTHING;
+    }
     const isFormat = program === "printf" && operands.length > 1;
     const { text, leaks, pattern } = concat(operands.slice(isFormat ? 1 : 0), " ");
     return { text: `${text}\n`, leaks: rearranged(leaks), pattern };
@@ -138,17 +122,6 @@ export const PRINTERS = programTable({
     return unknown(namesOnly && !has("complement") ? afterCut(leaks) : rearranged(leaks));
   },
   "sed awk mawk nawk goawk": printsByScript,
-  "jq gojq jaq yq"(call) {
-    const { operands, has } = readOptions(call.args);
-    const [filter = NOTHING, ...files] = operands;
-    if (JQ_SHAPE.test(filter.text) || has("i inplace in-place")) return unknown();
-    const leaks = leaksRead(call, files).filter((leak) => !avoids(filter.text, leak));
-    if (call.program === "yq" && files.length === 0) leaks.push(...leaksRead(call, [filter]));
-    const code = `print(${filter.text.replace(/(?<![.\w"])env\b/g, "ENV")}`;
-    return unknown(
-      rearranged(code.includes("ENV") ? [...leaks, ...printedVariables(call, code)] : leaks),
-    );
-  },
   dd(call) {
     const { has, values } = readOptions(
       call.args.map((arg) => ({ ...arg, text: `--${arg.text}` })),

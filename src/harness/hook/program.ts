@@ -18,10 +18,10 @@ export interface ShellState {
   sourced?: readonly Leak[];
   /** `set -x` prints every argument. */
   tracing?: boolean;
-  /** As a harness's own tools do. */
+  /** A wildcard also matches a leading dot, as in a harness's own tools. */
   globsDotFiles?: boolean;
   inContainer?: boolean;
-  /** How a harness would start. Absent, its bare name finds the session's shim on PATH. */
+  /** Whether a harness started here gets a session's filter. If absent, it does when started by its bare name. */
   harnessStart?: "routed" | "unrouted";
 }
 

@@ -6,7 +6,7 @@ import { escapeRegExp } from "../../text/text.js";
 import { upward } from "../../os/paths.js";
 import { readGit } from "../../os/read-git.js";
 import { matchesGlob } from "./glob.js";
-import { readOptions } from "./options.js";
+import { type ProgramOptions, readOptions } from "./options.js";
 import { leaksRead } from "./printers.js";
 import { type Invocation, type Program, programTable } from "./program.js";
 import {
@@ -21,12 +21,15 @@ import {
   type Value,
 } from "./value.js";
 
+type Syntax = "fixed" | "basic" | "extended";
+
 /** Undefined for a pattern that cannot be understood. */
 function expressionOf(
   patterns: readonly string[],
-  syntax: "fixed" | "basic" | "extended",
+  syntax: Syntax,
   flags: string,
 ): RegExp | undefined {
+  if (patterns.join().includes(UNKNOWN)) return undefined;
   const translate = (pattern: string): string => {
     if (syntax === "fixed") return escapeRegExp(pattern);
     const loose = pattern.replace(/\[\[:\w+:\]\]/g, ".").replace(/\\[<>]/g, "\\b");
@@ -36,9 +39,7 @@ function expressionOf(
     );
   };
   try {
-    return patterns.join().includes(UNKNOWN)
-      ? undefined
-      : new RegExp(patterns.map(translate).join("|"), flags);
+    return new RegExp(patterns.map(translate).join("|"), flags);
   } catch {
     return undefined;
   }
@@ -65,57 +66,71 @@ const RIPGREP_VALUE_OPTIONS = `${VALUE_OPTIONS} g glob iglob t type T type-not r
 /** As `^[A-Z_]*=`: it cannot reach past a line's first `=`. */
 const NAME_PATTERN = /^\^(\[(\^#?=#?|(A-Z|a-z|0-9|_)+)\]\\?[*+]?|\\w\\?[*+])+=?$/;
 
-const grep: Program = (call) => {
-  const { program, args, shell } = call;
-  const isGrep = program.endsWith("grep");
-  const { operands, has, texts } = readOptions(
-    args,
-    isGrep ? GREP_VALUE_OPTIONS : RIPGREP_VALUE_OPTIONS,
-  );
-  if (
-    has("q quiet silent c count l files-with-matches files-without-match files") ||
-    (isGrep && has("L"))
-  )
-    return unknown();
-  const patterns = has("f file") ? [UNKNOWN] : texts("e regexp");
-  if (patterns.length === 0) patterns.push(...textsOf(operands.splice(0, 1)));
-  if (patterns.length === 0) return unknown();
-  const isExtended =
-    !isGrep || /[eu2]grep$/.test(program) || has("E P extended-regexp perl-regexp");
-  const syntax =
-    program.endsWith("fgrep") || has("F fixed-strings")
-      ? "fixed"
-      : isExtended
-        ? "extended"
-        : "basic";
-  const expression = expressionOf(patterns, syntax, has("i ignore-case S smart-case") ? "i" : "");
-  const inverted = has("v invert-match");
-  const selects = (line: string): boolean => expression?.test(line) !== inverted;
+const NO_LINES = "q quiet silent c count l files-with-matches files-without-match files";
+
+const isGrep = (program: string): boolean => program.endsWith("grep");
+
+function syntaxOf(program: string, { has }: ProgramOptions): Syntax {
+  if (program.endsWith("fgrep") || has("F fixed-strings")) return "fixed";
+  if (!isGrep(program) || /[eu2]grep$/.test(program)) return "extended";
+  return has("E P extended-regexp perl-regexp") ? "extended" : "basic";
+}
+
+/** How many lines it prints around each match. */
+function contextOf(args: readonly Value[], { has, texts }: ProgramOptions): number {
+  if (has("z null-data U multiline passthru")) return Infinity;
   const numbers = [
     ...texts(CONTEXT_OPTIONS),
     ...args.map(({ text }) => /^-(\d+)$/.exec(text)?.[1] ?? "0"),
   ];
-  const context = has("z null-data U multiline passthru")
-    ? Infinity
-    : Math.max(0, ...numbers.map((text) => (/^\d+$/.test(text) ? Number(text) : Infinity)));
+  return Math.max(0, ...numbers.map((text) => (/^\d+$/.test(text) ? Number(text) : Infinity)));
+}
+
+/** Whether a search of folders takes a file, by its path from the folder and the options that choose files. */
+function fileChooser(program: string, { has, texts }: ProgramOptions): (path: string) => boolean {
+  const globs = [
+    ...texts("g glob iglob include"),
+    ...texts("exclude exclude-dir").map((glob) => `!${glob}`),
+  ];
+  if (!isGrep(program)) globs.push(...texts("t type").map((type) => `*.${type}`));
+  const only = globs.filter((glob) => !glob.startsWith("!"));
+  const readsHidden =
+    isGrep(program) || program === "ack" || has("hidden .") || texts("u").length > 1;
+  return (path) => {
+    const names = [path, ...path.split("/")];
+    const fits = (glob: string): boolean => names.some((name) => matchesGlob(glob, name, true));
+    if (globs.some((glob) => glob.startsWith("!") && fits(glob.slice(1)))) return false;
+    return only.length > 0 ? only.some(fits) : readsHidden || !/(^|\/)\./.test(path);
+  };
+}
+
+const grep: Program = (call) => {
+  const { program, args, shell } = call;
+  const options = readOptions(args, isGrep(program) ? GREP_VALUE_OPTIONS : RIPGREP_VALUE_OPTIONS);
+  const { operands, has, texts } = options;
+  if (has(NO_LINES) || (isGrep(program) && has("L"))) return unknown();
+  const patterns = has("f file") ? [UNKNOWN] : texts("e regexp");
+  if (patterns.length === 0) patterns.push(...textsOf(operands.splice(0, 1)));
+  if (patterns.length === 0) return unknown();
+
+  const flags = has("i ignore-case S smart-case") ? "i" : "";
+  const expression = expressionOf(patterns, syntaxOf(program, options), flags);
+  const inverted = has("v invert-match");
+  const selects = (line: string): boolean => expression?.test(line) !== inverted;
+  const context = contextOf(args, options);
   const namesOnly =
     has("o only-matching") && patterns.every((pattern) => NAME_PATTERN.test(pattern));
   const shown = (leaks: Leak[]): Leak[] =>
     keepLines(namesOnly ? afterCut(leaks) : leaks, ({ text }) => selects(text), context);
   const direct = shown(leaksRead(call, operands));
-  if (!(isGrep ? has("r R recursive") : operands.length > 0 || call.stdin.text === ""))
-    return unknown(direct);
+  const isRecursive = isGrep(program)
+    ? has("r R recursive")
+    : operands.length > 0 || call.stdin.text === "";
+  if (!isRecursive) return unknown(direct);
 
-  const globs = [
-    ...texts("g glob iglob include"),
-    ...texts("exclude exclude-dir").map((glob) => `!${glob}`),
-  ];
-  if (!isGrep) globs.push(...texts("t type").map((type) => `*.${type}`));
-  const only = globs.filter((glob) => !glob.startsWith("!"));
-  const readsAll = isGrep || program === "ack";
-  const readsHidden = readsAll || has("hidden .") || texts("u").length > 1 || only.length > 0;
-  const readsIgnored =
-    (readsAll && program !== "git-grep") || has("u no-ignore no-ignore-vcs no-index");
+  const isChosen = fileChooser(program, options);
+  const knowsNoGit = program === "ack" || (isGrep(program) && program !== "git-grep");
+  const readsIgnored = knowsNoGit || has("u no-ignore no-ignore-vcs no-index");
   const folders = operands.flatMap((word) =>
     word.text.split(OR).map((text) => ({ ...word, text })),
   );
@@ -123,13 +138,9 @@ const grep: Program = (call) => {
     filesBelow(call, word),
   );
   const found = files.flatMap(([file, path]) => {
-    const names = [path, ...path.split("/")];
-    const named = (glob: string): boolean => names.some((name) => matchesGlob(glob, name, true));
-    if (globs.some((glob) => glob.startsWith("!") && named(glob.slice(1)))) return [];
-    if ((only.length > 0 && !only.some(named)) || (!readsHidden && /(^|\/)\./.test(path)))
-      return [];
-    // Most searches match no line at all, which spares them the classifier.
-    const [leak] = readText(file).split("\n").some(selects) ? shown(shell.files.leaksOf(file)) : [];
+    // Most searches match no line at all, so that is asked before the slower search for secrets.
+    if (!isChosen(path) || !readText(file).split("\n").some(selects)) return [];
+    const [leak] = shown(shell.files.leaksOf(file));
     if (!leak || (!readsIgnored && readGit(["check-ignore", "--", file], dirname(file), shell.env)))
       return [];
     return { ...leak, what: `a secret line of ${file} (leave that file out of the search)` };

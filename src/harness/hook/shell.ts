@@ -8,9 +8,10 @@ import {
   type SyntaxNode,
 } from "unbash";
 import { OTHER_PROGRAM, printedBy } from "../../credentials/commands.js";
+import { expandHome } from "../../credentials/path-patterns.js";
 import type { Finding, Leak } from "../../model/shell/hook-finding.js";
 import { pipeRoleOf, teeFiles } from "../../model/shell/pipe-readers.js";
-import { type Env, homeFolder } from "../../os/folders.js";
+import { type Env } from "../../os/folders.js";
 import { filteredHarness } from "../harnesses.js";
 import { assign, ENVIRONMENT, listVariables, lookUp, OTHER_ENVIRONMENT } from "./environment.js";
 import { Expander } from "./expand.js";
@@ -18,9 +19,10 @@ import { FILE_PRINTERS } from "./file-printers.js";
 import { git } from "./git.js";
 import type { GuardedFiles } from "./guarded-files.js";
 import { INTERPRETERS } from "./interpreters.js";
+import { jq } from "./jq.js";
 import { readOptions } from "./options.js";
 import { PRINTERS } from "./printers.js";
-import { type Invocation, type ShellState, type Shell, subshell } from "./program.js";
+import { type Invocation, programTable, type Shell, type ShellState, subshell } from "./program.js";
 import { SEARCHERS } from "./searchers.js";
 import { Staging } from "./staging.js";
 import { STORE_CLIENTS } from "./store-clients.js";
@@ -40,22 +42,28 @@ import {
 } from "./value.js";
 import { otherProgram, WRAPPERS } from "./wrappers.js";
 
-const PROGRAMS = new Map(
-  [ENVIRONMENT, FILE_PRINTERS, INTERPRETERS, PRINTERS, SEARCHERS, STORE_CLIENTS, WRAPPERS].flat(),
-).set("git", git);
+const PROGRAMS = new Map([
+  ...ENVIRONMENT,
+  ...FILE_PRINTERS,
+  ...INTERPRETERS,
+  ...PRINTERS,
+  ...SEARCHERS,
+  ...STORE_CLIENTS,
+  ...WRAPPERS,
+  ...programTable({ git, "jq gojq jaq yq": jq }),
+]);
 const MAX_DEPTH = 200;
 
-/** As the tables have it. macOS ignores letter case, and has GNU's programs as `gcat` and `gsed`. */
+/** The name under which the tables list a command. macOS ignores letter case, and has GNU's programs as `gcat` and `gsed`. */
 function programName(command: string): string {
   const name = basename(command)
     .toLowerCase()
     .replace(/^(python|pip)[\d.]+$|^(dotenv)-cli$/, "$1$2");
-  return name.startsWith("g") && !PROGRAMS.has(name) && PROGRAMS.has(name.slice(1))
-    ? name.slice(1)
-    : name;
+  const isGnu = name.startsWith("g") && !PROGRAMS.has(name) && PROGRAMS.has(name.slice(1));
+  return isGnu ? name.slice(1) : name;
 }
 
-/** A harness that gets past the shim of a session, and so past its filter. */
+/** Whether the command starts a harness other than through a session's shim, and so without its filter. */
 function startsUnrouted(
   command: string,
   args: readonly string[],
@@ -82,8 +90,8 @@ function printedOnPurpose(call: Invocation): Leak[] {
   });
 }
 
-/** warden stops no output that the shell captures, or that shares its way with stderr. */
-const neverStopped = (output: Value): Value => ({ ...output, isMasked: false });
+/** For masked output that the shell captures, or that is mixed with stderr. warden never cuts that short, so no warning is due. */
+const withoutWarning = (output: Value): Value => ({ ...output, isMasked: false });
 
 /** Walks a script's syntax tree. Every branch is taken, and a function's body counts as called. */
 export class DryShell implements Shell {
@@ -111,10 +119,8 @@ export class DryShell implements Shell {
       if (process)
         return process === "self" ? listVariables({ shell: this, scope }).leaks : OTHER_ENVIRONMENT;
       // A container is taken to hold the project's files, in some folder.
-      const text =
-        scope.inContainer && !path.includes("/*")
-          ? `${UNKNOWN}/${basename(path)}`
-          : path.replace(/^~(?=\/)/, () => homeFolder(this.env));
+      const isAnywhere = scope.inContainer && !path.includes("/*");
+      const text = isAnywhere ? `${UNKNOWN}/${basename(path)}` : expandHome(path, this.env);
       return this.files.leaksIn({ ...word, text }, scope.cwd, scope.globsDotFiles);
     });
     return [...word.leaks, ...inFiles];
@@ -131,7 +137,8 @@ export class DryShell implements Shell {
   }
 
   script(source: string, scope: ShellState, stdin: Value): Value {
-    if ((this.#charactersLeft -= source.length) < 0) throw new TooComplex();
+    this.#charactersLeft -= source.length;
+    if (this.#charactersLeft < 0) throw new TooComplex();
     return this.run(parse(source), scope, stdin);
   }
 
@@ -153,7 +160,8 @@ export class DryShell implements Shell {
   }
 
   private nested(work: () => Value): Value {
-    if (++this.#depth > MAX_DEPTH) throw new TooComplex();
+    this.#depth++;
+    if (this.#depth > MAX_DEPTH) throw new TooComplex();
     const output = work();
     this.#depth--;
     return output;
@@ -168,16 +176,14 @@ export class DryShell implements Shell {
         return this.nested(() => this.children(node, scope, stdin));
       case "Command":
         return this.simpleCommand(node, scope, stdin);
-      case "Pipeline":
-        return node.commands.reduce(
-          (input, command, at) =>
-            this.run(
-              command,
-              node.commands.length > 1 ? subshell(scope) : scope,
-              node.operators[at - 1] === "|&" ? neverStopped(input) : input,
-            ),
-          stdin,
-        );
+      case "Pipeline": {
+        let piped = stdin;
+        for (const [at, command] of node.commands.entries()) {
+          if (node.operators[at - 1] === "|&") piped = withoutWarning(piped);
+          piped = this.run(command, node.commands.length > 1 ? subshell(scope) : scope, piped);
+        }
+        return piped;
+      }
       case "Redirected":
         return this.redirected(node.redirects, scope, stdin, (input) =>
           this.run(node.command, scope, input),
@@ -247,29 +253,27 @@ export class DryShell implements Shell {
     for (const redirect of redirects) {
       if (redirect.type === "HereDoc") {
         const { parts, text } = redirect.body;
-        input = parts ? neverStopped(this.#expand.parts(parts, scope)) : plain(text);
+        input = parts ? withoutWarning(this.#expand.parts(parts, scope)) : plain(text);
         continue;
       }
       const { operator, descriptor } = redirect;
       const target = redirect.target ? this.#expand.word(redirect.target, scope) : NOTHING;
       if (operator === ">&" && target.text === "1") hasErrors = true;
-      if (operator === "<<<") input = neverStopped(target);
+      if (operator === "<<<") input = withoutWarning(target);
       else if (operator === "<") input = unknown(this.read(target, scope));
       else if (operator.startsWith("<")) continue;
-      else if (!descriptor || (descriptor.type === "FileDescriptor" && descriptor.value === 1))
-        destination =
-          operator === ">&"
-            ? { ...target, text: target.text.replace(/^\d$/, "/dev/fd/$&") }
-            : target;
+      else if (descriptor && !(descriptor.type === "FileDescriptor" && descriptor.value === 1))
+        continue;
+      else if (operator === ">&")
+        destination = { ...target, text: target.text.replace(/^\d$/, "/dev/fd/$&") };
+      else destination = target;
     }
     const output = work(input);
     if (destination) this.write(destination, scope, output);
-    const isKept =
-      destination?.text === "/dev/null"
-        ? copiesToFile
-        : destination?.text.startsWith("/dev/") === false;
+    const isToFile = destination !== undefined && !destination.text.startsWith("/dev/");
+    const isKept = isToFile || (copiesToFile && destination?.text === "/dev/null");
     if (input.isMasked && isKept) this.findings.push({ kind: "piped-data" });
     if (destination) return NOTHING;
-    return hasErrors && !input.isMasked ? neverStopped(output) : output;
+    return hasErrors && !input.isMasked ? withoutWarning(output) : output;
   }
 }

@@ -27,7 +27,7 @@ const NAMES = ["diff", "--name-only", "-z", "--no-relative", "--ignore-submodule
 /** The top of the repository, or of the one that `git init` would make here. */
 export const topOf = (cwd: string): string => repositoryOf(realPath(cwd)) ?? realPath(cwd);
 
-/** Words as git's patterns. What is unknown may be any name, and a secret stays out of git's arguments. */
+/** Turns words into git's patterns. Unknown text becomes `*`. So does a secret, which must stay out of git's arguments. */
 export function pathsOf(words: readonly Value[]): string[] {
   return words.flatMap(({ text, leaks, pattern }) => {
     if (leaks.length > 0) return "*";

@@ -8,7 +8,7 @@ import { concat, leaksOf, unknown, UNKNOWN, type Value } from "./value.js";
 const ANSWERS_WITH_TOKEN =
   /^auth\/token\/(lookup|lookup-self|create|create-orphan|renew|renew-self)(\/|$)|^auth\/.*\/login(\/|$)/;
 
-/** A token's description, in which a filter can leave out the line with the token. */
+/** The forms of the line that has the token in a token's description. A filter that drops them all is safe. */
 const TOKEN_LINES = ["id hvs.x", "token s.x", '"id": "hvs.x"', '"client_token": "s.x"'];
 const DESCRIBED_TOKEN = {
   ...STORE_TOKEN,
@@ -22,15 +22,9 @@ function storeRequest(
   { reads = true, certain = true } = {},
 ): Value {
   if (certain && ANSWERS_WITH_TOKEN.test(path)) return unknown([STORE_TOKEN]);
+  const style = reads ? "api" : "write";
   if (path === "sys/wrapping/unwrap") shell.findings.push({ kind: "unwrap", program });
-  else
-    shell.findings.push({
-      kind: "store-read",
-      program,
-      style: reads ? "api" : "write",
-      path,
-      certain,
-    });
+  else shell.findings.push({ kind: "store-read", program, style, path, certain });
   return unknown();
 }
 

@@ -24,13 +24,14 @@ export function leaksOf(values: readonly Value[]): Leak[] {
 
 export const textsOf = (values: readonly Value[]): string[] => values.map(({ text }) => text);
 
-type LineTest = (line: JudgedLine, at: number, lines: readonly JudgedLine[]) => boolean;
+export type LineTest = (line: JudgedLine, at: number, lines: readonly JudgedLine[]) => boolean;
 
 /** What is left of these after a filter of their lines, with `context` lines around each that it keeps. */
 export function keepLines(leaks: readonly Leak[], keeps: LineTest, context = 0): Leak[] {
   return leaks.flatMap((leak) => {
     if (!leak.lines || leak.isRearranged) return leak;
     const kept = leak.lines.flatMap((line, at, lines) => (keeps(line, at, lines) ? at : []));
+    // `next` is the first kept line that is not too far above the line at hand.
     let next = 0;
     const lines = leak.lines.filter((_, at) => {
       while ((kept[next] ?? at) < at - context) next++;
@@ -44,6 +45,7 @@ export function keepLines(leaks: readonly Leak[], keeps: LineTest, context = 0):
 export const afterCut = (leaks: readonly Leak[]): Leak[] =>
   keepLines(leaks, ({ name }) => name === undefined);
 
+/** After a program has changed the lines, no later filter can be trusted to leave the secret out. */
 export const rearranged = (leaks: readonly Leak[]): Leak[] =>
   leaks.map((leak) => ({ ...leak, isRearranged: true }));
 
@@ -65,9 +67,12 @@ export function concat(values: readonly Value[], separator = ""): Value {
   };
 }
 
-/** Between the words that a loop's variable takes. It ends no command in a script that is parsed anew. */
+/** Separates the words that a loop's variable takes. Not a line break, which would end a command in `sh -c`. */
 export const OR = "\t";
 
-/** A loop's body is walked once, with all the words in its variable. Text joined to that is joined to the unknown. */
+/**
+ * The value of a loop's variable: all its words at once, since the body is walked only once.
+ * It begins and ends with unknown text, so that `$name.bak` is not taken for a known word.
+ */
 export const anyOf = (words: readonly Value[]): Value =>
   concat([unknown(), ...words, unknown()], OR);

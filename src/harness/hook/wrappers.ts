@@ -30,7 +30,7 @@ import {
 } from "./value.js";
 
 const STORE_READ = /(^|\/)(bao|vault) (kv get|read) .*\//;
-/** The words by which a program says that it keeps or sends its input, and is not asked to show the result. */
+/** Words that show a program stores or sends its input, and does not print it. */
 const TAKES_INPUT = [
   "--\\w+-stdin|--with-token",
   "set|put|add|insert|store|save|copy|create|update|apply|import|load|restore|upload|push|send|publish|login|encrypt|seal|pubkey !--dry-run|(-o)?(ya?ml|json)",
@@ -38,7 +38,8 @@ const TAKES_INPUT = [
 
 /**
  * An unknown program may start the store's client, as strace or `docker run` would.
- * It is taken to use a credential that is piped in, and to filter a file unless it says that it takes one.
+ * It is assumed not to print a credential that is piped in. It is assumed to print a piped file,
+ * unless its words are among `TAKES_INPUT`.
  */
 export const otherProgram: Program = ({ args, shell, scope, stdin }) => {
   const at = args.findLastIndex(({ text }) => /^(\S*\/)?(bao|vault)$/.test(text));
@@ -93,7 +94,7 @@ const posixShell: Program = (call) => {
       otherProgram(call),
     ]);
   parameters.forEach((value, at) => (scope.variables[at] = value));
-  scope.variables["@"] = scope.variables["*"] = concat(parameters.slice(1), " ");
+  for (const name of ["@", "*"]) scope.variables[name] = concat(parameters.slice(1), " ");
   return runText(call, [script], scope);
 };
 
@@ -170,10 +171,10 @@ export const WRAPPERS = programTable({
     const { operands, values } = readLeadingOptions(call.args, "f file e");
     return call.shell.command(operands, withDotenv(call, values("f file")), call.stdin);
   },
-  exec: (call) =>
-    wrapper("a")(
-      call.args[0]?.text === "-c" ? { ...call, scope: withoutEnvironment(call.scope) } : call,
-    ),
+  exec(call) {
+    const clears = call.args[0]?.text === "-c";
+    return wrapper("a")(clears ? { ...call, scope: withoutEnvironment(call.scope) } : call);
+  },
   eval: (call) => runText(call, call.args, call.scope),
   trap: (call) => runText(call, call.args.slice(0, 1)),
   script(call) {

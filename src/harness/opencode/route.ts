@@ -3,12 +3,12 @@ import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { WardenError } from "../../model/errors.js";
 import { type Env, homeFolder } from "../../os/folders.js";
-import { refuseUnsupported, type Unsupported } from "../routes/common/arguments.js";
-import { keepOwn } from "../routes/common/give-back.js";
-import { parseJsonc } from "../routes/common/jsonc.js";
-import { MARKER_NOTE } from "../routes/common/marker-note.js";
-import { bypassProxy } from "../routes/common/proxies.js";
-import { tableAt } from "../routes/common/settings.js";
+import { refuseUnsupported, type Unsupported } from "../routes/arguments.js";
+import { keepOwn } from "../routes/give-back.js";
+import { parseJsonc } from "../routes/jsonc.js";
+import { MARKER_NOTE } from "../routes/marker-note.js";
+import { bypassProxy } from "../routes/proxies.js";
+import { tableAt } from "../routes/settings.js";
 import { EVERY_TOOL, pluginSource } from "./session-plugin.js";
 import type { PlanRoute } from "../routes/route.js";
 

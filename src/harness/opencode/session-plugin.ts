@@ -2,8 +2,8 @@
 // override it, a ChatGPT login ignores it, and providers can be added in mid-session. So the plugin marks each
 // model request, and turns it to the filter in `fetch`, where its address is final.
 import { askingHook, PROMPT_HOOK } from "./hook-plugin.js";
-import { KEPT_PREFIX } from "../routes/common/give-back.js";
-import { MARKER_NOTE } from "../routes/common/marker-note.js";
+import { KEPT_PREFIX } from "../routes/give-back.js";
+import { MARKER_NOTE } from "../routes/marker-note.js";
 import type { RouteRequest } from "../routes/route.js";
 
 /** The libraries that are known to send plain JSON through `fetch`. Bedrock's signs a hash of the body. */

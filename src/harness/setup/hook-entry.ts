@@ -1,7 +1,7 @@
 // warden's entry among the user's own hooks.
 import { isDeepStrictEqual } from "node:util";
 import type { HookEntries } from "../harness-setup.js";
-import { listAt, tableAt } from "../routes/common/settings.js";
+import { listAt, tableAt } from "../routes/settings.js";
 import type { JsonFile, JsonPath } from "./json-file.js";
 
 /** How a part of the set-up was found. */

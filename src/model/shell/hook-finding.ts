@@ -1,4 +1,4 @@
-/** One line of a file or listing that has a secret in it somewhere. */
+/** A line of a text that holds a secret on this or another line. */
 export interface JudgedLine {
   text: string;
   isSecret: boolean;
@@ -30,7 +30,7 @@ export interface Leak {
   keys?: readonly string[];
   /** What to run instead, where the rule's own advice would not work. */
   instead?: readonly string[];
-  /** The command itself would write the file, so the lane may yet prove low risk. */
+  /** The command itself would write the file with `--out`. That is harmless if the lane is low risk. */
   planned?: boolean;
   /** The text around it, where a filter could leave the secret out. */
   lines?: readonly JudgedLine[];

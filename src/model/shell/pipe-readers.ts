@@ -16,12 +16,12 @@ const ROLES = {
 
 export type PipeRole = keyof typeof ROLES | "program";
 
-/** These keep the pipe, or hide who has it. Each is listed with its options that take a value. */
-const STAND_INS: Record<string, RegExp> = {
-  sudo: /^-[ughpCDRT]$/,
-  doas: /^-[uC]$/,
-  xargs: /^-[InPLdsEa]$/,
-};
+/** Programs whose pipe counts as that of the command they start. Each has its options that take a value. */
+const LAUNCHERS = new Map([
+  ["sudo", /^-[ughpCDRT]$/],
+  ["doas", /^-[uC]$/],
+  ["xargs", /^-[InPLdsEa]$/],
+]);
 
 /** The command that gets the text: `gzip` for `sudo -u backup gzip`, and `npm` for `node /usr/bin/npm`. */
 export function actualCommand([first = "", ...args]: readonly string[]): string[] {
@@ -29,7 +29,7 @@ export function actualCommand([first = "", ...args]: readonly string[]): string[
   const name = basename(first.replace(/^-|(?<=^npm) .*/, "")).replace(/(-cli)?\.[cm]?js$/, "");
   if (/^(node|perl|ruby|python[\d.]*)$/.test(name) && args[0]?.startsWith("/"))
     return actualCommand(args);
-  const takesValue = Object.hasOwn(STAND_INS, name) && STAND_INS[name];
+  const takesValue = LAUNCHERS.get(name);
   if (!takesValue) return [name, ...args];
   const start = args.findIndex(
     (arg, at) => !/^-|^\w+=/.test(arg) && !takesValue.test(args[at - 1] ?? ""),
@@ -37,8 +37,7 @@ export function actualCommand([first = "", ...args]: readonly string[]): string[
   return start === -1 ? [name === "xargs" ? "echo" : "sh"] : actualCommand(args.slice(start));
 }
 
-const isAmong = (name: string, names: string): boolean =>
-  name !== "" && ` ${names.replaceAll("\n", " ")} `.includes(` ${name} `);
+const isAmong = (name: string, names: string): boolean => names.split(/\s+/).includes(name);
 
 export function pipeRoleOf(words: readonly string[]): PipeRole {
   const [name = "", ...args] = actualCommand(words);

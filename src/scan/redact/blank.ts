@@ -17,10 +17,12 @@ interface LineWithSpans extends Span {
 /** Changes `text` in place. `spans` are in order of their start. Returns the stretches that hold the changes. */
 export function blank(text: Buffer, spans: readonly Span[]): Span[] {
   let isDocument: boolean | undefined;
-  const lines = linesWith(text, spans).map((line) => ({
-    line,
-    isJson: parses(text.subarray(line.start, line.end)) || (isDocument ??= parses(text)),
-  }));
+  // Every line is judged before any is changed.
+  const lines = linesWith(text, spans).map((line) => {
+    if (parses(text.subarray(line.start, line.end))) return { line, isJson: true };
+    isDocument ??= parses(text);
+    return { line, isJson: isDocument };
+  });
   return lines.flatMap(({ line, isJson }) => blankLine(text, line, isJson));
 }
 
@@ -47,20 +49,24 @@ function blankLine(text: Buffer, line: LineWithSpans, isJson: boolean): Span[] {
   let at = line.start;
   let inString = false;
   return line.spans.map(({ start, end }) => {
-    // It may be a number in JSON that is itself inside a string, or that follows a log's prefix.
+    // Digits become digits even in a string or plain text, which may itself hold JSON with this number in it.
     const isNumber = /^\d+$/.test(text.toString("latin1", start, end));
     let first = start;
-    for (let next: number; at < end; at = next) {
+    while (at < end) {
       const byte = text[at] ?? 0;
-      next =
-        at + (inString && byte === BACKSLASH ? escapeLength(text, at) : characterLength(text, at));
-      if (isJson && byte === QUOTE) inString = !inString;
-      else if (next <= start || byte === NEWLINE || byte === RETURN) continue;
-      else if (!isJson || inString) {
+      const isEscape = inString && byte === BACKSLASH;
+      const next = at + (isEscape ? escapeLength(text, at) : characterLength(text, at));
+      const isInSpan = next > start && byte !== NEWLINE && byte !== RETURN;
+      if (isJson && byte === QUOTE) {
+        inString = !inString;
+      } else if (isInSpan && (!isJson || inString)) {
         first = Math.min(first, at);
         for (let each = at; each < next; each++)
           text[each] = isNumber ? DIGIT_FILLER : FILLER.charCodeAt((each - first) % FILLER.length);
-      } else if (byte >= 0x30 && byte <= 0x39) text[at] = DIGIT_FILLER;
+      } else if (isInSpan && byte >= 0x30 && byte <= 0x39) {
+        text[at] = DIGIT_FILLER;
+      }
+      at = next;
     }
     return { start: first, end: at };
   });

@@ -3,7 +3,7 @@ import { basename } from "node:path";
 import { secretFiles } from "../../audit/secret-files.js";
 import type { Folders } from "../../os/folders.js";
 import { realPath } from "../../os/paths.js";
-import { type HarnessPlaces, holds } from "../places.js";
+import { type HarnessPlaces, isAtOrBelow } from "../places.js";
 
 export interface RedactionTargets {
   /** As the person named them. None means the harnesses' places. */
@@ -31,9 +31,9 @@ export function whyKept({
   const delivered = secretFiles(folders).map(({ file }) => file);
   return (path) => {
     const real = realPath(path);
-    if (holds(own, real)) return "it is one of warden's own files";
+    if (isAtOrBelow(own, real)) return "it is one of warden's own files";
     if (named.includes(real)) return undefined;
-    if (named.length > 0 && !holds(named, real))
+    if (named.length > 0 && !isAtOrBelow(named, real))
       return "a link leads to it; name it to overwrite it";
     const name = basename(real);
     const isNamedAsSetting = HOLDS_CREDENTIALS.test(name) || places.isSettingsName(name);

@@ -20,14 +20,16 @@ export function redact(
 ): Redaction {
   const spans = new ExposedSpans(scan, marked);
   const reasonToKeep = whyKept(scope);
-  const { rewritten, left }: Redaction = { rewritten: [], left: [] };
+  const rewritten: string[] = [];
+  const left: Redaction["left"] = [];
   for (const file of scan.files) {
     const after = { lanes: file.lanes, changes: 0 };
     const reason =
       (file.stats && reasonToKeep(file.path)) ??
       rewrite(file, (text) => {
         const changes = blank(text, spans.in(text));
-        Object.assign(after, { lanes: spans.lanesIn(text), changes: changes.length });
+        after.lanes = spans.lanesIn(text);
+        after.changes = changes.length;
         return changes;
       });
     if (reason) {

@@ -29,7 +29,7 @@ export class ExposedSpans {
       const sighted = this.#sightings(bytes);
       const hits = sighted.filter(({ certain }) => certain);
       const unmarked = hits.filter(({ names }) => !names.every((name) => this.#isMarked(name)));
-      // A short part of a value is no chance when the rest of that value stands beside it.
+      // A short match may be chance, and stays. It goes too if a certain hit of the same value is beside it.
       const doubts = sighted.filter(
         (each) => !each.certain && !hits.some((hit) => isBeside(each, hit)),
       );
@@ -77,7 +77,7 @@ function isBeside(a: Sighted, b: Sighted): boolean {
   );
 }
 
-/** The blocks that a search takes, each answering for what lies between `from` and `to`. */
+/** The same overlapping blocks as a search takes. A match counts in a block if it touches `from` to `to`. */
 function* blocksOf(
   text: Buffer,
 ): Generator<{ base: number; bytes: Buffer; from: number; to: number }> {

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { MARKER_NOTE } from "../../../src/harness/routes/common/marker-note.js";
+import { MARKER_NOTE } from "../../../src/harness/routes/marker-note.js";
 import { bindToHost, CALL_HOST } from "../../proxy/in-harness.js";
 import { describeIsolated } from "../../session/support.js";
 import { madeUp } from "../../support/sandbox.js";

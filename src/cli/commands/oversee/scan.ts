@@ -56,12 +56,12 @@ async function runScan(cli: Cli, paths: string[], options: ScanOptions): Promise
   await scan.search(paths, places, showsProgress ? progressLine(io) : () => undefined);
   if (showsProgress) io.rawError(CLEAR_LINE);
 
-  const { hits, doubts, exposures: leaks } = scan;
+  const { hits, doubts, exposures } = scan;
   if (cli.json) io.json(hits);
   else printHits(io, hits);
   noteGaps(io, sought, scan);
   const marks = options.mark ?? options.redact ?? false;
-  const marked = marks ? await markLeaks(cli, leaks) : [];
+  const marked = marks ? await markExposed(cli, exposures) : [];
   if (options.redact && hits.length > 0) {
     const { redact } = await import("../../../scan/redact/redact.js");
     const redaction = redact(scan, new Set(marked), {
@@ -72,7 +72,7 @@ async function runScan(cli: Cli, paths: string[], options: ScanOptions): Promise
     });
     const left = new Set(redaction.left.flatMap(({ lanes }) => [...lanes]));
     await cli.ask("endRedaction", {
-      lanes: leaks.map(({ lane }) => ({ lane, isComplete: !left.has(lane) })),
+      lanes: exposures.map(({ lane }) => ({ lane, isComplete: !left.has(lane) })),
     });
     noteRedaction(io, redaction);
   }
@@ -89,17 +89,17 @@ function progressLine(io: Io): (files: number, bytes: number) => void {
   };
 }
 
-/** Returns the lanes that were marked. One that cannot be must not keep the others from it. */
-async function markLeaks(cli: Cli, leaks: readonly LaneExposures[]): Promise<string[]> {
+/** Returns the lanes that were marked. A failure for one lane does not stop the others. */
+async function markExposed(cli: Cli, exposures: readonly LaneExposures[]): Promise<string[]> {
   const marked: string[] = [];
   const failures = [];
-  for (const leak of leaks) {
+  for (const exposed of exposures) {
     try {
-      await cli.ask("markFound", leak);
-      marked.push(leak.lane);
+      await cli.ask("markFound", exposed);
+      marked.push(exposed.lane);
     } catch (error) {
       const { message, hint } = explain(error);
-      failures.push({ what: leak.lane, reason: message, hint });
+      failures.push({ what: exposed.lane, reason: message, hint });
     }
   }
   if (marked.length > 0 && !cli.json) cli.io.note(`marked ${shortList(marked)} as exposed`);

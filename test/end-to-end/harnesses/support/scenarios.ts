@@ -1,7 +1,7 @@
 // What a session does for every harness, besides masking the leaks.
 import { chmodSync, existsSync } from "node:fs";
 import { expect, test } from "vitest";
-import { MARKER_NOTE } from "../../../../src/harness/routes/common/marker-note.js";
+import { MARKER_NOTE } from "../../../../src/harness/routes/marker-note.js";
 import { proxyTo } from "./internet.js";
 import { converse, createProject, type Driver, type Project } from "./leaks.js";
 import { FINAL_TEXT, scriptedModel } from "./model.js";

@@ -1,5 +1,5 @@
-import { proxyExceptions } from "../../../network/proxy.js";
-import type { Env } from "../../../os/folders.js";
+import { proxyExceptions } from "../../network/proxy.js";
+import type { Env } from "../../os/folders.js";
 
 export const FILTER_HOST = "127.0.0.1";
 

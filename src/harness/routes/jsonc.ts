@@ -1,6 +1,6 @@
 // For the harnesses that allow comments in their settings.
 import { parse, type ParseError } from "jsonc-parser/lib/esm/main.js";
-import { readIfPresent } from "../../../os/files.js";
+import { readIfPresent } from "../../os/files.js";
 import { decode, isTable, notAnObject, type Table } from "./settings.js";
 
 /** `origin` names the text in an error, which never quotes it. */

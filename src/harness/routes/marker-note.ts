@@ -1,4 +1,4 @@
-import { shellWord } from "../../../text/text.js";
+import { shellWord } from "../../text/text.js";
 
 /** What each route tells the model, in the harness's own way. */
 export const MARKER_NOTE =

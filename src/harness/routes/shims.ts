@@ -1,9 +1,9 @@
 // Small scripts that stand before a program on PATH.
 import { writeFileSync } from "node:fs";
 import { basename, delimiter, join } from "node:path";
-import { makeFolder } from "../../../os/files.js";
-import type { Env } from "../../../os/folders.js";
-import { SYSTEM_PATH } from "../../../os/named-pipes.js";
+import { makeFolder } from "../../os/files.js";
+import type { Env } from "../../os/folders.js";
+import { SYSTEM_PATH } from "../../os/named-pipes.js";
 
 const SHIMS = "warden-shims";
 

@@ -1,9 +1,9 @@
 // The variables of the agent's commands. They get back those that a route changed for the harness.
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { shellWord } from "../../../text/text.js";
-import type { Env } from "../../../os/folders.js";
-import type { RouteRequest } from "../route.js";
+import { shellWord } from "../../text/text.js";
+import type { Env } from "../../os/folders.js";
+import type { RouteRequest } from "./route.js";
 
 /** The original value waits in a variable with this prefix. It may hold a key, so no file or argument gets it. */
 export const KEPT_PREFIX = "WARDEN_KEPT_";

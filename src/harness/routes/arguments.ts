@@ -1,5 +1,5 @@
 // Just enough of a harness's command line to find a flag or the subcommand. What follows `--` is never a flag.
-import { usageError, WardenError } from "../../../model/errors.js";
+import { usageError, WardenError } from "../../model/errors.js";
 
 function beforeDashes(args: readonly string[]): readonly string[] {
   return args.includes("--") ? args.slice(0, args.indexOf("--")) : args;
