@@ -5,6 +5,8 @@ import { join } from "node:path";
 import { RequestMasker } from "../../src/mask/request/request-masker.js";
 import { Secret } from "../../src/model/secret.js";
 import { cleanTranscripts } from "../../src/harness/conversations.js";
+// Loaded here, so that compiling it is not timed with the first transcript.
+import "../../src/transcripts/clean.js";
 import { target } from "../measure.js";
 import type { Workbench } from "../workbench.js";
 

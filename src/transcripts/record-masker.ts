@@ -25,8 +25,6 @@ const MARKERS = /\[warden:masked[\w ./~:@-]*\]/g;
 export class RecordMasker {
   /** Whether it has met a value that has to stay. */
   hasKept = false;
-  /** Short strings that were searched and hold nothing. Keys and short values repeat a great deal. */
-  readonly #harmless = new Set<string>();
 
   constructor(
     private readonly search: FindHits,
@@ -99,13 +97,10 @@ export class RecordMasker {
   #stringEdits(tree: JsonTree, nodes: readonly JsonNode[], key = ""): Edit[] {
     const separator = key === "lines" ? "\n" : "";
     const texts = nodes.map((node) => tree.decoded(node));
-    const whole = texts.join(separator);
-    const isShort = whole.length < 64;
-    if (isShort && this.#harmless.has(whole)) return [];
-    const bytes = Buffer.from(whole);
+    const bytes = Buffer.from(texts.join(separator));
     const found = this.#hits(bytes);
     const hits = DIFF.test(key) ? found.flatMap((hit) => byDiffLine(bytes, hit)) : found;
-    if (isShort && found.length === 0 && this.#harmless.size < 10_000) this.#harmless.add(whole);
+
     let from = 0;
     let next = 0;
     return nodes.flatMap((node, index) => {

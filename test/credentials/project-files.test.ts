@@ -126,18 +126,26 @@ test.for([false, true])("folders that are moved or made anew (watching: %s)", as
   }
 });
 
-test.for([false, true])(
-  "folders that are gone make room for others (watching: %s)",
-  { timeout: 120_000 },
-  async (watches) => {
-    const { plant, path, learned, atHand } = machine({ watches });
-    for (let at = 0; at < 20_000; at++) mkdirSync(path(`build/${at}`), { recursive: true });
-    const waiting = plant("a/b/c/.env");
-    expect(await learned()).toEqual([]);
+test("folders that are gone make room for others", { timeout: 120_000 }, async () => {
+  const { plant, path, project, env, folders, atHand: polling } = machine();
+  const watching = new SecretsAtHand(
+    { env, project: [project], folders },
+    { watches: true },
+    HARNESSES,
+  );
+  mkdirSync(path("build"));
+  for (let at = 0; at < 20_000; at++) mkdirSync(path(`build/${at}`));
+  const waiting = plant("a/b/c/.env");
+  for (const atHand of [polling, watching]) {
+    expect(atHand.changed()).toEqual([]);
     expect([...atHand.unread.values()]).toEqual(["only its nearest 20000 folders are searched"]);
-    rmSync(path("build"), { recursive: true });
-    const added = plant("new/.env");
-    expect((await learned()).sort()).toEqual([waiting, added].sort());
+  }
+  rmSync(path("build"), { recursive: true });
+  const added = plant("new/.env");
+  await eventsDelivered();
+  for (const atHand of [polling, watching]) {
+    const values = atHand.changed().map(({ secret }) => secret.reveal());
+    expect(values.sort()).toEqual([waiting, added].sort());
     expect(atHand.unread.size).toBe(0);
-  },
-);
+  }
+});

@@ -51,7 +51,8 @@ describeWithServer("a session's token", (server) => {
     const box = await setUp();
     box.logIn(await box.issue({ ttl: "4s" }));
     const { inside } = await startSession(box);
-    await sleep(6000);
+    // Its four seconds began before the session did.
+    await sleep(4200);
     expect((await inside(USE)).exitCode).toBe(0);
   });
 
