@@ -14,21 +14,21 @@ const LEVELS_BELOW_HOME = 2;
 /** A build's many changes to a folder are listed together. */
 const LISTING_DELAY_MS = 50;
 
-interface Options {
+interface SearchOptions {
   levels?: number;
   formatOf?: (name: string) => Format | undefined;
   /** Files behind a link are listed by their real path. */
   followsLinks?: boolean;
   /** Further tops, asked for at each refresh. */
   worktrees?: () => string[];
-  /** Told while the search stops at a limit. */
+  /** Gets an entry for as long as the search stops at a limit. */
   unread?: Map<string, string>;
   onGone?: (file: string) => void;
   /** Turns watching on, and is told of each dotenv file as it is found or written. */
   onDotenv?: (file: string) => void;
 }
 
-/** Worktrees and linked folders have their own, so that they cannot crowd out the project. */
+/** How many more folders may be searched. Worktrees and linked folders have their own, so that they cannot crowd out the project. */
 interface Quota {
   room: number;
   /** Nearest first. */
@@ -43,11 +43,11 @@ interface Folder {
   parent?: Folder;
   inode?: number;
   stamp?: string;
-  contents?: Contents;
+  contents?: FolderListing;
 }
 
 /** The paths in a folder when it was last listed. */
-interface Contents {
+interface FolderListing {
   files: string[];
   folders: string[];
   /** Those that may lead to a folder, now or later. */
@@ -66,7 +66,7 @@ export class ProjectFiles {
   readonly #own: Quota = { room: MOST_FOLDERS, waiting: new Map() };
   readonly #inWorktrees: Quota = { room: MOST_FOLDERS, waiting: new Map() };
   readonly #linked: Quota = { room: MOST_LINKED_FOLDERS, waiting: new Map() };
-  /** Folders that only a stat can vouch for. */
+  /** Folders with no reliable watch, which need a stat at each refresh. */
   readonly #polled = new Set<Folder>();
   /** Folders to list again. */
   readonly #stale = new Set<Folder>();
@@ -77,7 +77,7 @@ export class ProjectFiles {
   constructor(
     private readonly tops: readonly string[],
     private readonly home: string,
-    private readonly options: Options = {},
+    private readonly options: SearchOptions = {},
   ) {
     this.#watch = options.onDotenv && new FolderWatch();
     this.#formatOf = options.formatOf ?? formatInProject;
@@ -97,7 +97,7 @@ export class ProjectFiles {
   #catchUp(): void {
     clearTimeout(this.#timer);
     this.#timer = undefined;
-    // First, so that folders which are gone make room. Each loop also reaches what is added on the way.
+    // Stale folders go first, so that those which are gone make room. Each loop also reaches what is added on the way.
     for (const folder of this.#stale) this.#list(folder);
     for (const path of this.tops) this.#addTop(path, this.#own);
     for (const path of this.options.worktrees?.() ?? []) this.#addTop(path, this.#inWorktrees);
@@ -148,11 +148,11 @@ export class ProjectFiles {
     this.#stale.delete(folder);
     try {
       const stats = statSync(path);
-      // No watch below a folder hears of its move.
+      // This is another folder than before. The watches below the old one were not told, so all is forgotten.
       if (folder.inode !== stats.ino) this.#replaceContents(folder, undefined);
       folder.inode = stats.ino;
       folder.stamp = stampOf(stats);
-      // Before the listing, so that no change falls between the two.
+      // The watch starts before the listing, so that no change falls between the two.
       const isWatched = this.#watch?.start(path, stats.dev, (event, name) =>
         this.#heard(folder, event, name),
       );
@@ -170,7 +170,7 @@ export class ProjectFiles {
 
   #take(folder: Folder, entries: readonly Dirent[]): void {
     const { levels, quota } = folder;
-    const contents: Contents = { files: [], folders: [], links: [] };
+    const contents: FolderListing = { files: [], folders: [], links: [] };
     const prefix = folder.path === "/" ? "/" : `${folder.path}/`;
     for (const entry of entries) {
       const { name } = entry;
@@ -233,7 +233,7 @@ export class ProjectFiles {
   }
 
   /** Forgets all that the folder no longer holds. */
-  #replaceContents(folder: Folder, contents: Contents | undefined): void {
+  #replaceContents(folder: Folder, contents: FolderListing | undefined): void {
     const before = folder.contents;
     folder.contents = contents;
     if (!before) return;

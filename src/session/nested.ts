@@ -5,14 +5,14 @@ import { type Ending, runInForeground } from "../child/foreground.js";
 import { spawnChild } from "../child/spawn.js";
 import { startFailure } from "../child/start-failure.js";
 import { NESTED_PINS } from "../broker/session/watched-route.js";
-import { pathWithoutShims } from "../harness/routes/common/shims.js";
-import { findRoute } from "../harness/routes/index.js";
+import { filteredHarness } from "../harness/harnesses.js";
+import { pathWithoutShims } from "../harness/routes/shims.js";
 import type { Route } from "../harness/routes/route.js";
 import { WardenError } from "../model/errors.js";
 import type { Env } from "../os/folders.js";
 import { which, whyNotFound } from "../os/which.js";
 import { makeNestedFolder, removeSessionFolder } from "./folder.js";
-import { waysBack } from "./route-request.js";
+import { planRoute } from "./plan-route.js";
 
 export interface NestedRequest {
   command: readonly string[];
@@ -31,9 +31,8 @@ export interface NestedRequest {
 export async function runNested(request: NestedRequest): Promise<Ending | undefined> {
   const { cwd, session, warden, note } = request;
   const [typed = "", ...args] = request.command;
-  const name = basename(typed);
-  const planRoute = await findRoute(name);
-  if (!planRoute) return undefined;
+  const harness = filteredHarness(basename(typed));
+  if (!harness) return undefined;
   const env = { ...request.env, PATH: pathWithoutShims(request.env.PATH) };
   const program = which(typed, env, cwd);
   if (!program) throw startFailure(typed, whyNotFound(typed, env, cwd));
@@ -49,23 +48,25 @@ export async function runNested(request: NestedRequest): Promise<Ending | undefi
   if (relay === undefined) return undefined;
   const folder = makeNestedFolder(session);
   try {
-    const route = await planRoute({
-      ...{ args, env, cwd, folder },
-      ...waysBack({ name, warden, session, folder }),
+    const route = await planRoute(harness, warden, session, {
+      args,
+      env,
+      cwd,
+      folder,
       filtered: (upstream) => throughRelay(relay, upstream),
       relay: () => relay,
     });
-    route.notes?.forEach((each) => note(each));
+    for (const each of route.notes ?? []) note(each);
     return await run({
       ...route,
       env: { ...route.env, [NESTED_PINS]: JSON.stringify(route.pinned ?? {}) },
     });
   } finally {
-    removeSessionFolder(folder, note);
+    await removeSessionFolder(folder, note);
   }
 }
 
-/** After another flag, `--help` could be that flag's value. */
+/** `--help` or `--version` must be the only flag, since after another it could be that flag's value. */
 function onlyPrints(args: readonly string[]): boolean {
   const flags = args.filter((arg) => arg.startsWith("-"));
   return flags.length === 1 && ["--help", "--version"].includes(flags.join());

@@ -3,10 +3,10 @@ import { existsSync, rmSync, writeFileSync } from "node:fs";
 import { isFixed, isLabel } from "./fields.js";
 import { Obstacle, STILL_OPEN } from "./obstacle.js";
 import type { RecordMasker } from "./record-masker.js";
-import { mayHold, type Search } from "./screen.js";
+import { mayHold, type FindHits } from "./screen.js";
 import type { Sql } from "./sqlite.js";
 
-interface Table {
+interface SqlTable {
   name: string;
   /** The column that names a row's conversation. */
   owner: string;
@@ -23,8 +23,6 @@ interface Cell {
 const ROWS_AT_ONCE = 256;
 const OWNER_COLUMNS = ["thread_id", "session_id", "aggregate_id"];
 const CONVERSATION_TABLES = ["threads", "sessions", "session"];
-/** OpenCode needs the secret there to take a shared conversation down. */
-const KEPT_TABLES = ["session_share"];
 const SCHEMA = `SELECT json_array(t.name, t.sql LIKE '%USING fts%', group_concat(c.name))
   FROM sqlite_master t, pragma_table_info(t.name) c WHERE t.type = 'table' GROUP BY t.name`;
 
@@ -36,14 +34,15 @@ const isJson = (bytes: Buffer): boolean => /^[[{]/.test(bytes.toString("latin1",
 export class Database {
   readonly #ids = new Set<string>();
   readonly #suspects = new Set<string>();
-  readonly #tables: Table[] = [];
+  readonly #tables: SqlTable[] = [];
   readonly #indexes: string[] = [];
-  /** There from the first change until the old bytes are gone, so that a later run finishes after a kill. */
+  /** This file exists from the first change until the old bytes are gone, so a later run can finish after a kill. */
   readonly #unfinished: string;
 
   constructor(
     readonly path: string,
     private readonly sql: Sql,
+    keptTables: readonly string[],
   ) {
     this.#unfinished = `${path}.warden-unfinished`;
     for (const row of this.#run([SCHEMA])) {
@@ -53,13 +52,13 @@ export class Database {
         ? "id"
         : OWNER_COLUMNS.find((each) => columns.includes(each));
       if (isIndex) this.#indexes.push(quoted(name));
-      if (owner && !KEPT_TABLES.includes(name))
+      if (owner && !keptTables.includes(name))
         this.#tables.push({ name, owner, columns: columns.filter((column) => !isFixed(column)) });
     }
   }
 
   /** Shows `read` each cell. Returns whether one may hold a value. */
-  survey(ids: readonly string[], search: Search, read: (bytes: Buffer) => void): boolean {
+  survey(ids: readonly string[], search: FindHits, read: (bytes: Buffer) => void): boolean {
     for (const id of ids) this.#ids.add(id);
     for (const cells of this.#pages(ids))
       for (const cell of cells) {
@@ -70,7 +69,7 @@ export class Database {
   }
 
   /** Returns whether the database has changed. */
-  clean(masker: RecordMasker, searchKnown: Search): boolean {
+  clean(masker: RecordMasker, searchKnown: FindHits): boolean {
     let wasRaced = false;
     for (const cells of this.#pages([...this.#ids])) {
       const updates = cells

@@ -7,13 +7,13 @@ import { fill } from "../scan/unpack/input.js";
 import { hasWriter } from "./live.js";
 import { Obstacle, STILL_OPEN } from "./obstacle.js";
 import type { RecordMasker } from "./record-masker.js";
-import { lineEnd, mayHold, type Search, suspectLines } from "./screen.js";
+import { endOfLine, mayHold, type FindHits, suspectLines } from "./screen.js";
 
 /** Small enough to stay in the processor's cache between searches. */
 const STRETCH = 64 * 1024;
 const LONGEST_KEY = 16 * 1024;
 
-/** Whole lines, which are good until the next are asked for. A JSON document comes in one piece. */
+/** Whole lines, in a buffer that the next stretch overwrites. A JSON document comes in one piece. */
 export function* stretchesOf(file: string): Generator<{ offset: number; bytes: Buffer }> {
   const fd = fs.openSync(file, "r");
   try {
@@ -21,13 +21,15 @@ export function* stretchesOf(file: string): Generator<{ offset: number; bytes: B
     let buffer = Buffer.allocUnsafe(
       file.endsWith(".json") ? size + 1 : Math.min(size + 1, STRETCH),
     );
-    for (let offset = 0, held = 0; ;) {
+    let offset = 0;
+    let held = 0;
+    for (;;) {
       held = fill(fd, buffer, held);
       if (held < buffer.length) {
         yield { offset, bytes: buffer.subarray(0, held) };
         return;
       }
-      // A private key is known by its first line, so it stays with that.
+      // A private key is recognised by its first line, so a stretch must not end inside one.
       const key = buffer.indexOf("\n-----BEGIN ", Math.max(0, held - LONGEST_KEY));
       const end = (key < 0 ? buffer.lastIndexOf("\n") : key) + 1;
       if (end > 0) yield { offset, bytes: buffer.subarray(0, end) };
@@ -58,7 +60,7 @@ export class RecordFile {
   }
 
   /** Shows `read` each stretch. Returns whether the file may hold a value. */
-  survey(search: Search, read?: (bytes: Buffer) => void): boolean {
+  survey(search: FindHits, read?: (bytes: Buffer) => void): boolean {
     const real = realPath(this.path);
     if (basename(real) !== basename(this.path))
       throw new Obstacle("it is a link to another kind of file");
@@ -76,7 +78,7 @@ export class RecordFile {
   }
 
   /** Returns whether the file has changed. `searchKnown` finds what the survey learned only further on. */
-  clean(masker: RecordMasker, searchKnown: Search): boolean {
+  clean(masker: RecordMasker, searchKnown: FindHits): boolean {
     const real = realPath(this.path);
     // Named as `removeLeftovers` expects.
     const staged = join(dirname(real), `.warden-${process.pid}-${randomWord()}.tmp`);
@@ -102,7 +104,7 @@ export class RecordFile {
     }
   }
 
-  #masked(bytes: Buffer, offset: number, masker: RecordMasker, searchKnown: Search): Buffer {
+  #masked(bytes: Buffer, offset: number, masker: RecordMasker, searchKnown: FindHits): Buffer {
     const known = this.#sightedAt.get(offset) === this.sighted.size ? [] : searchKnown(bytes);
     if (this.#format !== ".jsonl") {
       if (known.length === 0 && !this.#suspects.has(offset)) return bytes;
@@ -111,8 +113,9 @@ export class RecordFile {
     }
     const pieces: Buffer[] = [];
     let copied = 0;
-    for (let start = 0, next = 0, end; start < bytes.length; start = end) {
-      end = lineEnd(bytes, start);
+    let next = 0;
+    for (let start = 0, end; start < bytes.length; start = end) {
+      end = endOfLine(bytes, start);
       const isSuspect =
         this.#suspects.has(offset + start) || (known[next]?.start ?? Infinity) < end;
       while ((known[next]?.end ?? Infinity) <= end) next++;

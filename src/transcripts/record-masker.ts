@@ -8,8 +8,8 @@ import { markerFor } from "../mask/request/request-masker.js";
 import { FILLER, MARKER_PREFIX } from "../model/marker.js";
 import { blank } from "../scan/redact/blank.js";
 import { DIFF, isFixed, isLabel, MEDIA_TYPE, PIECES, SIGNED, TOOL_DATA } from "./fields.js";
-import type { Layout } from "./layouts.js";
-import type { Search } from "./screen.js";
+import type { TranscriptPatterns } from "./patterns.js";
+import type { FindHits } from "./screen.js";
 
 interface Edit extends Span {
   text: string;
@@ -25,13 +25,11 @@ const MARKERS = /\[warden:masked[\w ./~:@-]*\]/g;
 export class RecordMasker {
   /** Whether it has met a value that has to stay. */
   hasKept = false;
-  /** Keys and short values repeat a great deal. */
-  readonly #harmless = new Set<string>();
 
   constructor(
-    private readonly search: Search,
-    private readonly searchKnown: Search,
-    private readonly layout: Layout,
+    private readonly search: FindHits,
+    private readonly searchKnown: FindHits,
+    private readonly patterns: TranscriptPatterns,
   ) {}
 
   text(bytes: Buffer): Buffer {
@@ -66,7 +64,7 @@ export class RecordMasker {
 
   #editsIn(tree: JsonTree, node: JsonNode, parent: JsonNode | undefined, isData: boolean): Edit[] {
     const { name, opener, children } = node;
-    if (this.layout.copyFields?.includes(`${parent?.name ?? ""}.${name}`))
+    if (this.patterns.copyFields?.includes(`${parent?.name ?? ""}.${name}`))
       return this.#keep(Buffer.from(tree.decoded(node)), this.search);
     if (opener === "[" && PIECES.test(name)) {
       const pieces = piecesOf(tree, node);
@@ -82,41 +80,42 @@ export class RecordMasker {
           : []),
         ...this.#editsIn(tree, child, node, holdsData),
       ]);
-    if (opener !== '"') {
-      const [hit] = isData && /\d/.test(opener) ? this.#hits(Buffer.from(tree.raw(node))) : [];
-      return hit
-        ? [{ ...asEdit({ ...hit, quote: "" }), start: node.start, end: node.end, quote: '"' }]
-        : [];
-    }
+    if (opener !== '"') return isData && /\d/.test(opener) ? this.#numberEdits(tree, node) : [];
     if (node.end - node.start < 64 && isLabel(name, tree.word(node)) && !isData) return [];
     if (isFixed(name) && !isData)
       return this.#keep(Buffer.from(tree.decoded(node)), this.searchKnown);
     return this.#attachmentEdits(tree, node, parent) ?? this.#stringEdits(tree, [node], name);
   }
 
+  /** A number that holds a value becomes a string. */
+  #numberEdits(tree: JsonTree, node: JsonNode): Edit[] {
+    const [hit] = this.#hits(Buffer.from(tree.raw(node)));
+    return hit ? [{ ...asEdit(hit), start: node.start, end: node.end, quote: '"' }] : [];
+  }
+
   /** Searches the strings as one text. Each gets a marker for its share of a hit. */
   #stringEdits(tree: JsonTree, nodes: readonly JsonNode[], key = ""): Edit[] {
     const separator = key === "lines" ? "\n" : "";
     const texts = nodes.map((node) => tree.decoded(node));
-    const whole = texts.join(separator);
-    const isShort = whole.length < 64;
-    if (isShort && this.#harmless.has(whole)) return [];
-    const bytes = Buffer.from(whole);
+    const bytes = Buffer.from(texts.join(separator));
     const found = this.#hits(bytes);
     const hits = DIFF.test(key) ? found.flatMap((hit) => byDiffLine(bytes, hit)) : found;
-    if (isShort && found.length === 0 && this.#harmless.size < 10_000) this.#harmless.add(whole);
+
     let from = 0;
     let next = 0;
     return nodes.flatMap((node, index) => {
       const length = Buffer.byteLength(texts[index] ?? "");
       const shares: Hit[] = [];
       while ((hits[next]?.end ?? Infinity) <= from) next++;
-      for (let at = next, hit; (hit = hits[at]) && hit.start < from + length; at++)
+      for (let at = next; at < hits.length; at++) {
+        const hit = hits[at] as Hit;
+        if (hit.start >= from + length) break;
         shares.push({
           ...hit,
           start: Math.max(0, hit.start - from),
           end: Math.min(length, hit.end - from),
         });
+      }
       from += length + separator.length;
       if (length === 0 || shares.length === 0) return [];
       return tree.asWritten(node, shares).map((hit) => ({
@@ -150,12 +149,12 @@ export class RecordMasker {
       : [{ start: node.start + 1 + prefix.length, end: node.end - 1, text, quote: "" }];
   }
 
-  #keep(bytes: Buffer, search: Search): [] {
+  #keep(bytes: Buffer, search: FindHits): [] {
     this.hasKept ||= search(bytes).length > 0;
     return [];
   }
 
-  /** A value may be a word of its own marker, or of an earlier one. */
+  /** Leaves out hits inside a marker, since a value may be a word that markers hold. */
   #hits(bytes: Buffer): Hit[] {
     const hits = this.search(bytes);
     if (hits.length === 0 || !bytes.includes(MARKER_PREFIX)) return hits;
@@ -175,16 +174,18 @@ function asEdit(hit: Hit): Edit {
   };
 }
 
+/** Splits a hit into one for each line, without the line's sign. */
 function byDiffLine(diff: Buffer, hit: Hit): Hit[] {
   return [...diff.toString("latin1", hit.start, hit.end).matchAll(/[^\r\n]+/g)].flatMap((line) => {
     const start = hit.start + line.index;
     const end = start + line[0].length;
-    const sign = Number((diff[start - 1] ?? 0x0a) === 0x0a && /^[ +-]/.test(line[0]));
-    return start + sign < end ? { ...hit, start: start + sign, end } : [];
+    const hasSign = (diff[start - 1] ?? 0x0a) === 0x0a && /^[ +-]/.test(line[0]);
+    const from = hasSign ? start + 1 : start;
+    return from < end ? { ...hit, start: from, end } : [];
   });
 }
 
-/** The most telling stand-in that is no longer than what it replaces. */
+/** Uses the longest marker that fits in the place of what it replaces. */
 function shortened(edit: Edit): Edit {
   const room = edit.end - edit.start - 2 * edit.quote.length;
   // Only a number has no room for its quotes.

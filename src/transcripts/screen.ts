@@ -1,7 +1,7 @@
 // Finds the lines of JSON that may hold a value, with one search for all of them and no parsing.
 import type { Hit } from "../mask/request/known-values.js";
 
-export type Search = (bytes: Buffer) => Hit[];
+export type FindHits = (bytes: Buffer) => Hit[];
 
 const NEWLINE = 0x0a;
 const QUOTE = 0x22;
@@ -13,11 +13,11 @@ const UNESCAPED = Uint8Array.from({ length: 256 }, (_, byte) => {
 });
 
 /** Where those lines start. The search sees each string decoded and on its own lines, as it would in a request. */
-export function suspectLines(json: Buffer, search: Search): number[] {
+export function suspectLines(json: Buffer, search: FindHits): number[] {
   const text = Buffer.allocUnsafe(json.length + 1);
   const lines: { start: number; textEnd: number }[] = [];
   let textEnd = 0;
-  for (let start = 0; start < json.length; start = lineEnd(json, start)) {
+  for (let start = 0; start < json.length; start = endOfLine(json, start)) {
     textEnd = decodeLine(json, start, text, textEnd);
     lines.push({ start, textEnd });
   }
@@ -30,17 +30,17 @@ export function suspectLines(json: Buffer, search: Search): number[] {
   });
 }
 
-export function mayHold(bytes: Buffer, isJson: boolean, search: Search): boolean {
+export function mayHold(bytes: Buffer, isJson: boolean, search: FindHits): boolean {
   return (isJson ? suspectLines(bytes, search) : search(bytes)).length > 0;
 }
 
-export function lineEnd(bytes: Buffer, from: number): number {
+export function endOfLine(bytes: Buffer, from: number): number {
   return bytes.indexOf(NEWLINE, from) + 1 || bytes.length;
 }
 
 /** Appends the line to `text`, and returns the new length of that. */
 function decodeLine(json: Buffer, start: number, text: Buffer, length: number): number {
-  const end = lineEnd(json, start);
+  const end = endOfLine(json, start);
   for (let at = start; at < end; at++) {
     const byte = json[at] as number;
     if (byte !== QUOTE && byte !== BACKSLASH) text[length++] = byte;
@@ -48,12 +48,14 @@ function decodeLine(json: Buffer, start: number, text: Buffer, length: number): 
       // Between two strings of a list, which may be lines of one text.
       if (json[at + 1] === COMMA && json[at + 2] === QUOTE) at += 2;
       text[length++] = NEWLINE;
-    } else if (json[++at] !== LETTER_U) text[length++] = UNESCAPED[json[at] ?? 0] as number;
-    else {
+    } else if (json[at + 1] !== LETTER_U) {
+      at++;
+      text[length++] = UNESCAPED[json[at] ?? 0] as number;
+    } else {
       const [escapes = ""] =
-        /^(?:\\u[\da-f]{4}){1,2}/i.exec(json.toString("latin1", at - 1, at + 11)) ?? [];
+        /^(?:\\u[\da-f]{4}){1,2}/i.exec(json.toString("latin1", at, at + 12)) ?? [];
       length += text.write(JSON.parse(`"${escapes}"`) as string, length);
-      at += Math.max(0, escapes.length - 2);
+      at += Math.max(1, escapes.length - 1);
     }
   }
   return length;

@@ -5,6 +5,7 @@ import { findDotenvFiles } from "../../src/catalog/dotenv/find.js";
 import { SecretsAtHand } from "../../src/credentials/at-hand.js";
 import { eventsDelivered } from "../../src/credentials/folder-watch.js";
 import { candidatesBelow, formatOfFile } from "../../src/credentials/locate.js";
+import { HARNESSES } from "../../src/harness/harnesses.js";
 import { findFolders } from "../../src/os/folders.js";
 import { createSandbox, madeUp } from "../support/sandbox.js";
 
@@ -12,7 +13,11 @@ function machine({ watches = false, variables = {} } = {}) {
   const box = createSandbox();
   const env = { HOME: box.home, ...variables };
   const folders = findFolders(env);
-  const atHand = new SecretsAtHand({ env, project: [box.project], folders }, { watches });
+  const atHand = new SecretsAtHand(
+    { env, project: [box.project], folders },
+    { watches },
+    HARNESSES,
+  );
   /** Writes a new secret, and returns it. */
   const plant = (file: string) => {
     const value = madeUp();
@@ -74,8 +79,10 @@ test.each([
   const file = join(home, name);
   const value = plant(file);
   expect(await learned()).toEqual([value]);
-  expect(formatOfFile(file, env, folders)).toBeDefined();
-  expect(candidatesBelow(join(home, name.split("/")[0]), Infinity, env, folders)).toContain(file);
+  expect(formatOfFile(file, env, folders, HARNESSES)).toBeDefined();
+  expect(
+    candidatesBelow(join(home, name.split("/")[0]), Infinity, env, folders, HARNESSES),
+  ).toContain(file);
 });
 
 test.for([false, true])(
@@ -119,18 +126,26 @@ test.for([false, true])("folders that are moved or made anew (watching: %s)", as
   }
 });
 
-test.for([false, true])(
-  "folders that are gone make room for others (watching: %s)",
-  { timeout: 120_000 },
-  async (watches) => {
-    const { plant, path, learned, atHand } = machine({ watches });
-    for (let at = 0; at < 20_000; at++) mkdirSync(path(`build/${at}`), { recursive: true });
-    const waiting = plant("a/b/c/.env");
-    expect(await learned()).toEqual([]);
+test("folders that are gone make room for others", { timeout: 120_000 }, async () => {
+  const { plant, path, project, env, folders, atHand: polling } = machine();
+  const watching = new SecretsAtHand(
+    { env, project: [project], folders },
+    { watches: true },
+    HARNESSES,
+  );
+  mkdirSync(path("build"));
+  for (let at = 0; at < 20_000; at++) mkdirSync(path(`build/${at}`));
+  const waiting = plant("a/b/c/.env");
+  for (const atHand of [polling, watching]) {
+    expect(atHand.changed()).toEqual([]);
     expect([...atHand.unread.values()]).toEqual(["only its nearest 20000 folders are searched"]);
-    rmSync(path("build"), { recursive: true });
-    const added = plant("new/.env");
-    expect((await learned()).sort()).toEqual([waiting, added].sort());
+  }
+  rmSync(path("build"), { recursive: true });
+  const added = plant("new/.env");
+  await eventsDelivered();
+  for (const atHand of [polling, watching]) {
+    const values = atHand.changed().map(({ secret }) => secret.reveal());
+    expect(values.sort()).toEqual([waiting, added].sort());
     expect(atHand.unread.size).toBe(0);
-  },
-);
+  }
+});

@@ -4,13 +4,11 @@ import { loadCatalog, type Surroundings } from "../../catalog/load.js";
 import { describePlainFiles } from "../../credentials/contents.js";
 import { hasCode, WardenError } from "../../model/errors.js";
 import { realPath } from "../../os/paths.js";
-import type { Harness } from "../harness.js";
-import { findHarness, HARNESS_NAMES, HARNESSES } from "../harnesses/index.js";
-import { ROUTES } from "../routes/index.js";
-import { findLauncher } from "./hook-command.js";
+import { findHarness, HARNESS_NAMES } from "../harnesses.js";
+import { findHookCommand } from "./hook-command.js";
 import type { PartState } from "./hook-entry.js";
 import { detectHarnesses, installAll, type SetupStep, uninstall } from "./install.js";
-import { type EditableSite, openSite } from "./site.js";
+import { type EditableTarget, type Installer, openTarget } from "./target.js";
 
 export interface SetupRequest {
   /** By default those in use, and for `remove` all. */
@@ -33,6 +31,11 @@ interface SetupReport {
   hasFinding?: boolean;
 }
 
+const SESSION_MASKS =
+  "the hook stops only the reads that it knows. A session also masks all that goes to the model, and keeps your token:";
+const INHERITS_TOKEN =
+  "outside a session an agent inherits your token, which switches the store's boundary off. Start it in one:";
+
 /** `node` is the program that runs warden. */
 type SetupSurroundings = Surroundings & { cwd: string; node: string };
 
@@ -40,12 +43,12 @@ export async function setup(
   surroundings: SetupSurroundings,
   request: SetupRequest,
 ): Promise<SetupReport> {
-  const site = openSite(surroundings, request.user === true);
-  const named = request.harness?.map(findHarness);
-  const chosen = named && HARNESSES.filter((harness) => named.includes(harness));
+  const target = await openTarget(surroundings, request.user === true);
+  const named = request.harness?.map((name) => findHarness(name).name);
+  const chosen = named && target.installers.filter(({ name }) => named.includes(name));
   try {
-    if (request.remove) return remove(site, chosen ?? HARNESSES, request);
-    return await addOrCheck(surroundings, site, chosen ?? detectHarnesses(site), request);
+    if (request.remove) return remove(target, chosen ?? target.installers, request);
+    return await addOrCheck(surroundings, target, chosen ?? detectHarnesses(target), request);
   } catch (error) {
     if (!hasCode(error, "guard")) throw error;
     if (request.check) throw new WardenError("finding", error.message, error.hint);
@@ -55,26 +58,27 @@ export async function setup(
 
 async function addOrCheck(
   surroundings: SetupSurroundings,
-  site: EditableSite,
-  harnesses: Harness[],
+  target: EditableTarget,
+  harnesses: Installer[],
   { check, dryRun }: SetupRequest,
 ): Promise<SetupReport> {
   if (harnesses.length === 0) {
     const hint = `name one with \`warden setup --harness NAME\`: ${HARNESS_NAMES}`;
     throw new WardenError(
       check ? "finding" : "usage",
-      `found no sign of a harness in ${site.root}`,
+      `found no sign of a harness in ${target.root}`,
       hint,
     );
   }
-  const launcher = findLauncher(
-    site,
+  const hookCommand = findHookCommand(
+    target,
     surroundings.node,
     realPath(join(__dirname, "../bin/warden.js")),
   );
-  const steps = installAll(harnesses, site, launcher);
-  const notes = harnesses.flatMap((harness) => switchedOffNote(harness, site));
-  const plainFiles = site.user ? [] : [describePlainFiles(site.root, site.env) ?? []].flat();
+  const steps = installAll(harnesses, target, hookCommand);
+  const notes = harnesses.flatMap((harness) => switchedOffNote(harness, target));
+  const plainNote = target.user ? undefined : describePlainFiles(target.root, target.env);
+  const plainFiles = plainNote ? [plainNote] : [];
   if (check) {
     if (steps.some(({ state }) => state !== "current"))
       notes.push("run `warden setup` with the same options to put this right");
@@ -83,42 +87,37 @@ async function addOrCheck(
       hasFinding: notes.length > 0,
     };
   }
-  if (!dryRun) site.changes.commit();
+  if (!dryRun) target.changes.commit();
   for (const harness of harnesses)
-    notes.push(...harness.layout(site).notes.map((note) => `${harness.title}: ${note}`));
+    notes.push(...harness.files(target).notes.map((note) => `${harness.title}: ${note}`));
   if (dryRun)
     notes.push(
-      ...harnesses.map((harness) => `${harness.title} would run: ${launcher.command(harness)}`),
+      ...harnesses.map((harness) => `${harness.title} would run: ${hookCommand.command(harness)}`),
     );
-  if (launcher.note) notes.push(launcher.note);
+  if (hookCommand.note) notes.push(hookCommand.note);
   const catalog = await loadCatalog(surroundings, surroundings.cwd).catch((error: unknown) => {
     if (!hasCode(error, "catalog")) throw error;
     const consequence = "the hook denies every read from the store until there is a valid catalog";
-    if (!site.user) notes.push(`${consequence}: ${error.message}`);
+    if (!target.user) notes.push(`${consequence}: ${error.message}`);
   });
   const done = { missing: "added", old: "upgraded", altered: "replaced" };
   const resultOf = (state: PartState): string =>
     state === "current" ? "unchanged" : `${dryRun ? "would be " : ""}${done[state]}`;
   const result = report(steps, resultOf, [...notes, ...plainFiles]);
-  const routed = harnesses.filter(({ program }) => Object.hasOwn(ROUTES, program));
-  if (routed.length > 0)
-    result.advice.push({
-      message:
-        "the hook stops only the reads that it knows. A session also masks all that goes to the model, and keeps your token:",
-      commands: routed.map(({ program }) => `warden session -- ${program}`),
-    });
-  if (catalog?.store === "openbao") result.advice.push(tokenAdvice(harnesses));
+  const filtered = harnesses.filter(({ session }) => session);
+  if (filtered.length > 0) result.advice.push(startInSession(SESSION_MASKS, filtered));
+  if (catalog?.store === "openbao") result.advice.push(startInSession(INHERITS_TOKEN, harnesses));
   return result;
 }
 
 function remove(
-  site: EditableSite,
-  harnesses: readonly Harness[],
+  target: EditableTarget,
+  harnesses: readonly Installer[],
   { dryRun }: SetupRequest,
 ): SetupReport {
-  const steps = uninstall(harnesses, site);
-  if (!dryRun) site.changes.commit();
-  const notes = steps.length === 0 ? [`nothing to remove in ${site.root}`] : [];
+  const steps = uninstall(harnesses, target);
+  if (!dryRun) target.changes.commit();
+  const notes = steps.length === 0 ? [`nothing to remove in ${target.root}`] : [];
   return report(steps, () => (dryRun ? "would be removed" : "removed"), notes);
 }
 
@@ -134,15 +133,13 @@ function report(
 }
 
 /** Says so when the hook's file has a setting that stops every hook from running. */
-function switchedOffNote(harness: Harness, site: EditableSite): string[] {
+function switchedOffNote(harness: Installer, target: EditableTarget): string[] {
   const { title, offSwitch } = harness;
-  const { hookFile } = harness.layout(site);
-  if (!offSwitch || site.setting(hookFile, ...offSwitch[0]) !== offSwitch[1]) return [];
-  return [`${title}: ${offSwitch[0].join(".")} in ${hookFile} switches the hook off`];
+  const { hookFile } = harness.files(target);
+  if (!offSwitch || target.setting(hookFile, ...offSwitch.path) !== offSwitch.value) return [];
+  return [`${title}: ${offSwitch.path.join(".")} in ${hookFile} switches the hook off`];
 }
 
-function tokenAdvice(harnesses: readonly Harness[]): Advice {
-  const message =
-    "outside a session an agent inherits your token, which switches the store's boundary off. Start it in one:";
+function startInSession(message: string, harnesses: readonly Installer[]): Advice {
   return { message, commands: harnesses.map(({ program }) => `warden session -- ${program}`) };
 }

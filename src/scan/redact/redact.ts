@@ -2,7 +2,7 @@ import type { Scan } from "../search.js";
 import { blank } from "./blank.js";
 import { type RedactionTargets, whyKept } from "./kept.js";
 import { rewrite } from "./rewrite.js";
-import { LeakSpans } from "./spans.js";
+import { ExposedSpans } from "./spans.js";
 
 export interface Redaction {
   rewritten: string[];
@@ -18,16 +18,18 @@ export function redact(
   marked: ReadonlySet<string>,
   scope: RedactionTargets,
 ): Redaction {
-  const spans = new LeakSpans(scan, marked);
+  const spans = new ExposedSpans(scan, marked);
   const reasonToKeep = whyKept(scope);
-  const { rewritten, left }: Redaction = { rewritten: [], left: [] };
+  const rewritten: string[] = [];
+  const left: Redaction["left"] = [];
   for (const file of scan.files) {
     const after = { lanes: file.lanes, changes: 0 };
     const reason =
       (file.stats && reasonToKeep(file.path)) ??
       rewrite(file, (text) => {
         const changes = blank(text, spans.in(text));
-        Object.assign(after, { lanes: spans.lanesIn(text), changes: changes.length });
+        after.lanes = spans.lanesIn(text);
+        after.changes = changes.length;
         return changes;
       });
     if (reason) {

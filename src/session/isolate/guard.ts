@@ -3,32 +3,32 @@ import { constants, type FSWatcher, watch } from "node:fs";
 import { dirname, join } from "node:path";
 import { explain, WardenError } from "../../model/errors.js";
 import type { Folders } from "../../os/folders.js";
-import { makePlaceholder } from "../placeholders.js";
-import type { Layout } from "./layout.js";
+import { reservePath } from "../reserved-paths.js";
+import type { MountPlanner } from "./mount-planner.js";
 import { identityOf, type Namespace } from "./namespace.js";
 import { mayAccess, wayTo } from "./way.js";
 
-/** A program that has just removed a file may be about to write it anew, and a placeholder would be in its way. */
+/** A program that has just removed a file may be about to write it anew, and a reserving link would be in its way. */
 const SETTLE_MS = 500;
 /** A file can change again while it is being covered. */
 const ATTEMPTS = 5;
 
-export class Guard {
+export class MountGuard {
   #watchers: FSWatcher[] = [];
   #settling: NodeJS.Timeout | undefined;
   #vital = new Map<string, string>();
 
   constructor(
     private readonly folders: Folders,
-    private readonly layout: Layout,
+    private readonly planner: MountPlanner,
     private readonly namespace: Namespace,
     private readonly onBreach: (cause: string) => void,
   ) {}
 
-  /** Throws if the sandbox cannot be made whole. After that, `onBreach` is told. */
+  /** Throws if a mount cannot be made. A later failure goes to `onBreach`. */
   start(vital: readonly string[]): void {
     this.#mend(true);
-    this.#vital = new Map(vital.map((path) => [path, fingerprintOf(path)]));
+    this.#vital = new Map(vital.map((path) => [path, identitiesAlong(path)]));
   }
 
   stop(): void {
@@ -38,8 +38,9 @@ export class Guard {
 
   #onChange(hasSettled: boolean): void {
     try {
-      const [replaced] = [...this.#vital].find(([path, was]) => fingerprintOf(path) !== was) ?? [];
-      if (replaced !== undefined) throw new WardenError("guard", `${replaced} was replaced`, "");
+      for (const [path, before] of this.#vital)
+        if (identitiesAlong(path) !== before)
+          throw new WardenError("guard", `${path} was replaced`, "");
       this.#mend(hasSettled);
     } catch (error) {
       this.stop();
@@ -51,10 +52,10 @@ export class Guard {
   #mend(hasSettled: boolean, attempt = 1): void {
     try {
       if (hasSettled)
-        for (const path of this.layout.survey().missing) makePlaceholder(this.folders, path);
-      this.#watch(this.layout.survey().entries);
-      // Looked at once more, since a change before the watch began would go unseen.
-      const survey = this.layout.survey();
+        for (const path of this.planner.survey().missing) reservePath(this.folders, path);
+      this.#watch(this.planner.survey().entries);
+      // A second survey, since a change before the watch began would go unseen.
+      const survey = this.planner.survey();
       this.namespace.mount(survey);
       clearTimeout(this.#settling);
       if (survey.missing.length > 0)
@@ -82,7 +83,7 @@ export class Guard {
   }
 }
 
-function fingerprintOf(path: string): string {
+function identitiesAlong(path: string): string {
   const { steps, end } = wayTo(path);
   return [...steps, end].map(identityOf).join();
 }

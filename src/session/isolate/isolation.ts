@@ -4,6 +4,8 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Child, Launch } from "../../child/child.js";
 import { send } from "../../child/signals.js";
+import type { Harness } from "../../harness/harness.js";
+import { HARNESSES } from "../../harness/harnesses.js";
 import { WardenError } from "../../model/errors.js";
 import { makeFolder } from "../../os/files.js";
 import type { Env } from "../../os/folders.js";
@@ -11,19 +13,16 @@ import { isInside, realPath } from "../../os/paths.js";
 import { connectionFrom } from "../../stores/openbao/connection/settings.js";
 import { findHelper } from "../../stores/openbao/connection/token.js";
 import { ISOLATION_FOLDER } from "../folder.js";
-import { Guard } from "./guard.js";
+import { MountGuard } from "./guard.js";
 import { helperFiles, trustedPath } from "./helpers.js";
 import { mirrorHookList } from "./hook-list.js";
-import { Layout } from "./layout.js";
+import { MountPlanner } from "./mount-planner.js";
 import { Namespace } from "./namespace.js";
 import { loginFiles, placesToProtect, type Site } from "./places.js";
 import { findPrograms, type Programs } from "./programs.js";
 import { cannotIsolate, setupFailure, WITHOUT } from "./refusals.js";
 import { startSandbox } from "./sandbox.js";
 import { prepareViews } from "./views.js";
-
-/** For a Claude Code that is started from a shell inside. Its daemon would run commands outside. */
-const NO_DAEMON = { CLAUDE_CODE_DISABLE_AGENT_VIEW: "1" };
 
 export interface Isolation {
   /** The parent's own environment. */
@@ -41,15 +40,12 @@ export interface Isolation {
 export async function prepareIsolation(
   site: Site,
   session: string,
-  program: string,
+  harness: Harness | undefined,
 ): Promise<Isolation> {
   const { env, folders, cwd } = site;
   const programs = findPrograms(env, cwd);
-  if (program === "gemini")
-    throw cannotIsolate(
-      "the parent copies what Gemini CLI saves into your home folder, which would lead out of the sandbox",
-      `use another harness, ${WITHOUT}`,
-    );
+  const obstacle = harness?.session?.whyNotIsolated;
+  if (obstacle) throw cannotIsolate(obstacle, `use another harness, ${WITHOUT}`);
   const store = join(realPath(session), ISOLATION_FOLDER);
   for (const folder of [store, folders.config, folders.data, folders.cache]) makeFolder(folder);
   const tokenHelper = findHelper(env, connectionFrom(env));
@@ -59,16 +55,16 @@ export async function prepareIsolation(
     ({ path, isHidden }) => isHidden && isInside(realPath(path), `${cwd}/`),
   );
   if (around) throw cannotIsolate(`it would hide ${around.path}`, "start it in another folder");
-  const layout = new Layout(site, places, session, store);
+  const planner = new MountPlanner(site, places, session, store);
 
   const start = async (launch: Launch): Promise<Child> => {
-    const mirror = mirrorHookList(folders, layout.stateInside);
-    const views = prepareViews(layout.pathsInUse(), store);
+    const mirror = mirrorHookList(folders, planner.stateInside);
+    const views = prepareViews(planner.pathsInUse(), store);
     const child = await startSandbox(launch, programs, views, loginFiles(site));
-    let guard: Guard | undefined;
+    let guard: MountGuard | undefined;
     try {
       const namespace = new Namespace(child.pid, views, programs, join(store, "fstab"));
-      guard = new Guard(folders, layout, namespace, (cause) => {
+      guard = new MountGuard(folders, planner, namespace, (cause) => {
         const hint =
           "if you did not change that yourself, look at it first; then start the session again";
         isolation.breach = new WardenError(
@@ -95,7 +91,9 @@ export async function prepareIsolation(
   const PATH = trustedPath(site, [process.execPath, ...helpers], join(store, "bin"));
   const isolation: Isolation = {
     env: { ...env, PATH },
-    variables: NO_DAEMON,
+    variables: Object.fromEntries(
+      HARNESSES.flatMap(({ session }) => Object.entries(session?.isolationVariables ?? {})),
+    ),
     notes: gapsHere(env, tokenHelper),
     start,
   };
@@ -110,10 +108,12 @@ function forbidCoreDumps({ prlimit }: Programs): void {
 }
 
 function gapsHere(env: Env, tokenHelper: string | undefined): string[] {
-  return [
-    process.getuid?.() === 0 &&
-      "as root, the command can still change the system's files and read its disks",
-    tokenHelper !== undefined && `wherever ${tokenHelper} keeps your token is not hidden`,
-    (env.BAO_AGENT_ADDR ?? env.VAULT_AGENT_ADDR) && "the store's local agent can still be reached",
-  ].flatMap((gap) => (gap ? `warning: isolation has a gap here: ${gap}` : []));
+  const gaps: string[] = [];
+  if (process.getuid?.() === 0)
+    gaps.push("as root, the command can still change the system's files and read its disks");
+  if (tokenHelper !== undefined)
+    gaps.push(`wherever ${tokenHelper} keeps your token is not hidden`);
+  if (env.BAO_AGENT_ADDR ?? env.VAULT_AGENT_ADDR)
+    gaps.push("the store's local agent can still be reached");
+  return gaps.map((gap) => `warning: isolation has a gap here: ${gap}`);
 }
