@@ -17,6 +17,7 @@ const CHUNKS = {
   server: /src\/stores\/openbao\/(store|connection\/client)\.ts$/,
   ledger: /src\/(stores\/ledger\/ledger|model\/history\/taint|rules\/recovery)\.ts$/,
   describe: /src\/(cli\/commands\/lanes\/(list|show)|broker\/lanes\/describe)\.ts$/,
+  unbash: /node_modules\/unbash\//,
   words: /src\/detect\/(words|names)\.ts$/,
   detector: /src\/detect\/(parts|stored|stretches)\.ts$/,
   masker: /src\/mask\/masker\.ts$/,

@@ -2,6 +2,7 @@ import type { Broker, OperationName, RequestOf, ResultOf } from "../broker/broke
 import type { Binding } from "../broker/call.js";
 import type { Whereabouts } from "../catalog/dotenv/nearest.js";
 import { nearestCatalog } from "../catalog/load.js";
+import { AGENT_MARKERS } from "../harness/harnesses.js";
 import type { Caller } from "../model/caller.js";
 import { toError } from "../model/errors.js";
 import { type Env, findFolders, type Folders } from "../os/folders.js";
@@ -31,7 +32,7 @@ export class Cli implements Binding {
     this.io = new Io(env);
     this.folders = findFolders(env);
     this.sessionFolder = findSession(env, this.folders);
-    this.caller = identifyCaller(env, () => isTerminal(0));
+    this.caller = identifyCaller(env, () => isTerminal(0), AGENT_MARKERS);
   }
 
   get namedCatalog(): string | undefined {

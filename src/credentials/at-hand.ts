@@ -5,7 +5,6 @@ import { basename, isAbsolute, relative, resolve } from "node:path";
 import { holdsRecorded, type SecretFile, secretFiles } from "../audit/secret-files.js";
 import type { Field } from "../detect/fields.js";
 import { readsAsName } from "../detect/names.js";
-import { HARNESSES } from "../harness/harnesses.js";
 import type { KnownSecret } from "../mask/request/known-values.js";
 import { Secret } from "../model/secret.js";
 import { describeCode, errorCode } from "../os/files.js";
@@ -48,8 +47,8 @@ export class SecretsAtHand {
   /** If it `watches` the project, each call of `changed` has to wait for `eventsDelivered`. */
   constructor(
     private readonly where: SessionPlace,
-    { watches = false } = {},
-    private readonly morePlaces: readonly CredentialPlaces[] = HARNESSES,
+    { watches = false },
+    private readonly morePlaces: readonly CredentialPlaces[],
   ) {
     const { env, project, folders } = where;
     this.#home = resolve(homeFolder(env));

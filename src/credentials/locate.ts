@@ -1,7 +1,6 @@
 // Finds the credential files that the tables of places name.
 import { existsSync, lstatSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
-import { HARNESSES } from "../harness/harnesses.js";
 import { type Env, type Folders, homeFolder } from "../os/folders.js";
 import { isInside } from "../os/paths.js";
 import { expandPattern, expandWildcard } from "./path-patterns.js";
@@ -47,7 +46,7 @@ export function formatOfFile(
   file: string,
   env: Env,
   folders: Folders,
-  more: readonly CredentialPlaces[] = HARNESSES,
+  more: readonly CredentialPlaces[],
 ): Format | undefined {
   if (isSourceFile(file)) return undefined;
   const lower = file.toLowerCase();

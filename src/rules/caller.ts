@@ -1,4 +1,3 @@
-import { AGENT_MARKERS } from "../harness/harnesses.js";
 import type { Signature } from "../model/audit-event.js";
 import type { Owner } from "../model/history/authors.js";
 import type { Agent, AgentMarker, Caller } from "../model/caller.js";
@@ -11,7 +10,7 @@ export const loginName = (env: Env): string | undefined => env.USER || env.LOGNA
 export function identifyCaller(
   env: Env,
   stdinIsTerminal: () => boolean,
-  markers: readonly AgentMarker[] = AGENT_MARKERS,
+  markers: readonly AgentMarker[],
 ): Caller {
   const own: AgentMarker = { variable: "WARDEN_AGENT_ID", id: "agent" };
   const present = [own, ...markers].filter(({ variable }) => env[variable] !== undefined);

@@ -27,6 +27,10 @@ export const VERSIONS_KEPT = "warden_versions";
 
 /** A value holds 512 bytes, so a long text continues in further keys. */
 const PIECES = ["", "_2", "_3", "_4", "_5", "_6", "_7", "_8"];
+export const RISK_KEY = "warden_risk";
+export const PUBLIC_KEY = "warden_public";
+export const HOSTS_KEY = "warden_hosts";
+
 export const LONGEST_ANNOTATION = PIECES.length * 512;
 
 /** `text` is ASCII. An empty one removes the key. */

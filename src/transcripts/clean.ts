@@ -42,8 +42,6 @@ export interface Cleaning {
   left: [path: string, cause: string][];
 }
 
-export { cleanTranscripts } from "../harness/conversations.js";
-
 export class Cleaner {
   readonly #cleaned = new Set<string>();
   readonly #kept = new Set<string>();

@@ -4,19 +4,14 @@ import { parseSource } from "../../src/catalog/parse.js";
 import { declaredBindings, describeRecord, toRecord } from "../../src/model/hosts/bindings.js";
 import { describeDestinations, formatHost, parseHost } from "../../src/model/hosts/hosts.js";
 import { usualHostsFor } from "../../src/detect/stored.js";
-import {
-  copiedLimits,
-  copyChanges,
-  loosenings,
-  statedLimits,
-  strictest,
-} from "../../src/model/limits.js";
-import { applyChanges } from "../../src/model/marks.js";
+import { loosenings, statedLimits, strictest } from "../../src/model/limits.js";
 import { Secret } from "../../src/model/secret.js";
 import { placeholderFor } from "../../src/proxy/placeholder.js";
 import { bindingsInForce } from "../../src/rules/hosts.js";
 import { allowsRequest } from "../../src/rules/requests.js";
 import { withinApproval } from "../../src/rules/widening.js";
+import { applyChanges } from "../../src/stores/annotations.js";
+import { copiedLimits, copyChanges } from "../../src/stores/ledger/limits.js";
 import { token } from "./support.js";
 
 const catalogOf = (...lanes) => {

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { AGENT_MARKERS } from "../../src/harness/harnesses.js";
 import { objectToDelivery, objectToTrackedFile } from "../../src/rules/access.js";
 import { identifyCaller } from "../../src/rules/caller.js";
 
@@ -79,14 +80,19 @@ test.each([
   "COPILOT_CLI",
   "OPENCODE",
 ])("%s marks an agent, even when empty and on a terminal", (marker) =>
-  expect(identifyCaller({ [marker]: "" }, () => true)).toMatchObject({ kind: "agent", marker }),
+  expect(identifyCaller({ [marker]: "" }, () => true, AGENT_MARKERS)).toMatchObject({
+    kind: "agent",
+    marker,
+  }),
 );
 
 test("CLAUDECODE alone counts only without a terminal", () => {
   expect(
-    [true, false].map((terminal) => identifyCaller({ CLAUDECODE: "1" }, () => terminal).kind),
+    [true, false].map(
+      (terminal) => identifyCaller({ CLAUDECODE: "1" }, () => terminal, AGENT_MARKERS).kind,
+    ),
   ).toEqual(["person", "agent"]);
-  expect(identifyCaller({ CURSOR_TRACE_ID: "1" }, () => false).kind).toBe("person");
+  expect(identifyCaller({ CURSOR_TRACE_ID: "1" }, () => false, AGENT_MARKERS).kind).toBe("person");
 });
 
 test.each([
@@ -95,5 +101,9 @@ test.each([
   [{ WARDEN_AGENT_ID: "" }, "agent", undefined],
   [{ CLAUDECODE: "" }, "claude", undefined],
 ])("%j is the agent %s, of class %s", (env, id, agentClass) =>
-  expect(identifyCaller(env, () => false)).toMatchObject({ kind: "agent", id, agentClass }),
+  expect(identifyCaller(env, () => false, AGENT_MARKERS)).toMatchObject({
+    kind: "agent",
+    id,
+    agentClass,
+  }),
 );

@@ -4,6 +4,7 @@ import { allowances, readAllowed } from "../../audit/allowed-values.js";
 import { SecretsAtHand } from "../../credentials/at-hand.js";
 import { eventsDelivered } from "../../credentials/folder-watch.js";
 import { conversationsIn, resumeCommand } from "../../harness/conversations.js";
+import { HARNESSES } from "../../harness/harnesses.js";
 import { RequestMasker } from "../../mask/request/request-masker.js";
 import type {
   FilterState,
@@ -68,7 +69,7 @@ export class Filter {
       (name, text) => this.#transcripts.trace(name, text),
     );
     this.#transcripts = new Transcripts(where, this.masker);
-    this.#atHand = new SecretsAtHand(where, { watches: true });
+    this.#atHand = new SecretsAtHand(where, { watches: true }, HARNESSES);
     this.#edits = new EditRestorer(
       cwd,
       (bytes) => this.masker.hitsIn(bytes),

@@ -1,5 +1,5 @@
 // Where the tool calls are in one event of a reply, in any of the four protocols that harnesses speak.
-import { isTable, listAt, textAt, valueAt } from "../../harness/routes/common/settings.js";
+import { isTable, listAt, textAt, valueAt } from "../../harness/routes/settings.js";
 
 /** A call's input, or a piece of one that streams. */
 export interface Piece {

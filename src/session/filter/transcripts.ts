@@ -3,7 +3,7 @@ import { appendFileSync, existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { keyOf } from "../../audit/record-secret-file.js";
 import { secretsOfVariables } from "../../credentials/secrets.js";
-import { CONVERSATION_ID } from "../../harness/conversations.js";
+import { cleanTranscripts, CONVERSATION_ID } from "../../harness/conversations.js";
 import type { KnownSecret } from "../../mask/request/known-values.js";
 import type { RequestMasker } from "../../mask/request/request-masker.js";
 import type { Conversation } from "../../model/session.js";
@@ -135,7 +135,6 @@ async function clean(list: Omit<UncleanList, "traces">, masking: Masking): Promi
   const { conversations, project, env, since, file } = list;
   const all: Cleaning = { cleaned: [], kept: [], left: [] };
   for (const harness of new Set(conversations.map((each) => each.harness))) {
-    const { cleanTranscripts } = await import("../../transcripts/clean.js");
     const ids = conversations.filter((each) => each.harness === harness).map(({ id }) => id);
     const { cleaned, kept, left } = await cleanTranscripts(
       { harness, ids, env, cwd: project.at(-1) ?? "/", since },

@@ -15,7 +15,7 @@ import {
   type Writes,
 } from "../../model/source.js";
 import { type AnnotationChanges, proposalsFolder, type SecretRef } from "../../model/store.js";
-import { applyChanges, differences } from "../annotations.js";
+import { applyChanges, differences, HOSTS_KEY } from "../annotations.js";
 import type { KeyValueStore } from "../key-value.js";
 import type { PolicyClaims, RecordChange } from "./apply.js";
 import { authorChanges, authorIn } from "./authors.js";
@@ -29,7 +29,7 @@ import {
   writeApplied,
 } from "./limits.js";
 import { Proposals } from "./proposals.js";
-import { HOSTS_KEY, protectionIn } from "./protection.js";
+import { protectionIn } from "./protection.js";
 import { withoutRecords } from "./records.js";
 import { Requests } from "./requests.js";
 import {

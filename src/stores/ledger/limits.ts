@@ -6,9 +6,15 @@ import { type Limits, strictest, validLimits } from "../../model/limits.js";
 import type { ListOptions } from "../../model/source.js";
 import type { AnnotationChanges, Annotations, SecretRef } from "../../model/store.js";
 import { unicodeEscape } from "../../text/text.js";
-import { inPieces, LONGEST_ANNOTATION, wholeOf } from "../annotations.js";
+import {
+  HOSTS_KEY,
+  inPieces,
+  LONGEST_ANNOTATION,
+  PUBLIC_KEY,
+  RISK_KEY,
+  wholeOf,
+} from "../annotations.js";
 import type { KeyValueStore } from "../key-value.js";
-import { HOSTS_KEY, PUBLIC_KEY, RISK_KEY } from "./protection.js";
 import { nameOfSecret, RecordFolder } from "./records.js";
 
 const COPY_KEY = "warden_limits";

@@ -4,12 +4,8 @@ import type { Limits } from "../../model/limits.js";
 import type { Protection } from "../../model/remembered.js";
 import { hasVersions, type Reading } from "../../model/source.js";
 import type { SecretRef } from "../../model/store.js";
-import { wholeOf } from "../annotations.js";
+import { HOSTS_KEY, PUBLIC_KEY, RISK_KEY, wholeOf } from "../annotations.js";
 import type { KeyValueStore } from "../key-value.js";
-
-export const RISK_KEY = "warden_risk";
-export const PUBLIC_KEY = "warden_public";
-export const HOSTS_KEY = "warden_hosts";
 
 /** Anyone with access can edit annotations, so nothing here may throw on a strange one. */
 export function protectionIn(found: Pick<Reading, "annotations" | "publicByPolicy">): Protection {

@@ -2,11 +2,12 @@ import { parseEnv } from "node:util";
 import { parse } from "dotenv";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { withEdits } from "../../../src/catalog/dotenv/file.js";
+
 import { movedComment, readDotenv } from "../../../src/catalog/dotenv/parse.js";
 import { editsToRestore } from "../../../src/catalog/dotenv/restore.js";
 import { splitFiles } from "../../../src/catalog/dotenv/split.js";
 import { Secret } from "../../../src/model/secret.js";
+import { applySplices } from "../../../src/yaml/apply-splices.js";
 
 const NO_CHOICES = { secret: [], public: [], earlier: [] };
 
@@ -27,7 +28,7 @@ function moveOut(text, choices) {
     text: movedComment(name, "env", style),
   }));
   const values = Object.fromEntries(moves.map(({ name, value }) => [name, value.reveal()]));
-  return { values, left: withEdits(text, edits), skipped, stays };
+  return { values, left: applySplices(text, edits), skipped, stays };
 }
 
 function restore(text, values, warn = () => undefined) {
@@ -35,7 +36,7 @@ function restore(text, values, warn = () => undefined) {
     name,
     secret: new Secret(value),
   }));
-  return withEdits(text, editsToRestore(".env", text, named, warn));
+  return applySplices(text, editsToRestore(".env", text, named, warn));
 }
 
 const FILE = `# comment

@@ -8,6 +8,7 @@ import { readText } from "../../../credentials/read.js";
 import { secretsOfFile, secretsOfVariables } from "../../../credentials/secrets.js";
 import type { Field } from "../../../detect/fields.js";
 import { readsAsName } from "../../../detect/names.js";
+import { HARNESSES } from "../../../harness/harnesses.js";
 import { usageError, WardenError } from "../../../model/errors.js";
 import { Secret, valueFromBytes } from "../../../model/secret.js";
 import { count, printable } from "../../../text/text.js";
@@ -88,8 +89,8 @@ function valuesOf(cli: Cli, name: string): Allowed {
 
 function secretsIn({ env, folders }: Cli, file: string): Field[] {
   const text = readText(file);
-  return [formatOfFile(file, env, folders) ?? "settings", "settings" as const].flatMap((format) =>
-    secretsOfFile(text, format),
+  return [formatOfFile(file, env, folders, HARNESSES) ?? "settings", "settings" as const].flatMap(
+    (format) => secretsOfFile(text, format),
   );
 }
 

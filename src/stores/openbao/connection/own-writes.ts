@@ -1,6 +1,6 @@
 // What this process has written, so that it never goes on from an older copy, whichever node answers.
 import { setTimeout as sleep } from "node:timers/promises";
-import { differences } from "../../../model/marks.js";
+import { differences } from "../../annotations.js";
 import {
   type AnnotationChanges,
   type Annotations,

@@ -1,1 +1,0 @@
-export { isTable, listAt, textAt, valueAt } from "../settings.js";

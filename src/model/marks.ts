@@ -1,1 +1,0 @@
-export { differences } from "../stores/annotations.js";
