@@ -6,7 +6,10 @@ import type { Call } from "../call.js";
  * The lane as it holds for these values: a field is not public while it has a credential in it. On a dotenv lane the
  * detector made it public, and no person, so it has to stay a plain setting.
  */
-export async function narrowedTo(lane: ServedLane, fields: Fields): Promise<ServedLane> {
+export async function withVerifiedPublicFields(
+  lane: ServedLane,
+  fields: Fields,
+): Promise<ServedLane> {
   if (!lane.public) return lane;
   const { holdsCredential, isSetting } = await import("../../detect/stored.js");
   const isClean = (field: string): boolean => {

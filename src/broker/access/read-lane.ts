@@ -7,7 +7,7 @@ import { locate, MissingSecret } from "../../model/store.js";
 import { isPublicField } from "../../rules/access.js";
 import type { Call } from "../call.js";
 import type { FetchedValues } from "./layered.js";
-import { narrowedTo } from "./public-fields.js";
+import { withVerifiedPublicFields } from "./public-fields.js";
 
 /** Those of `fields` that have a value. Whether one may lack is for the caller to say. */
 export async function readLane(
@@ -27,7 +27,7 @@ export async function readLane(
         return value ? [[field, value] as const] : [];
       }),
     );
-    const narrowed = await narrowedTo(lane, values);
+    const narrowed = await withVerifiedPublicFields(lane, values);
     const bound =
       (protection.recordedHosts ?? (await declaresHosts(call, lane)))
         ? await (await import("./bound.js")).bindingsOf(call, narrowed, protection.recordedHosts)

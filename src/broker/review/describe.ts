@@ -13,7 +13,7 @@ import { hasMoved, type WaitingWrite } from "../../stores/ledger/proposals.js";
 import type { ValueRequest } from "../../stores/ledger/requests.js";
 import type { YamlMapping } from "../../yaml/render.js";
 import { boundFieldsOn } from "../access/bound.js";
-import { narrowedTo } from "../access/public-fields.js";
+import { withVerifiedPublicFields } from "../access/public-fields.js";
 import { publicText } from "../access/render.js";
 import type { Call } from "../call.js";
 import { writerOf } from "../write/commit.js";
@@ -151,7 +151,7 @@ export async function describeProposal(call: Call, waiting: WaitingWrite): Promi
   const measure = async (field: string, value: Secret | undefined): Promise<Measure | null> => {
     if (!value) return null;
     const isPublic = isPublicField(
-      await narrowedTo(lane, new Map([[field, value]])),
+      await withVerifiedPublicFields(lane, new Map([[field, value]])),
       current,
       field,
     );

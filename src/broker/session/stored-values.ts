@@ -23,7 +23,7 @@ import {
   type SecretToRead,
   type StoredVersion,
 } from "../../stores/read-ahead.js";
-import { narrowedTo } from "../access/public-fields.js";
+import { withVerifiedPublicFields } from "../access/public-fields.js";
 import type { Binding, SessionBinding } from "../call.js";
 import type { SessionCatalogs } from "./catalogs.js";
 
@@ -247,10 +247,13 @@ async function secretsIn(
   newest: StoredVersion,
 ): Promise<Fields> {
   const served = new Set(fieldsOf(lane));
-  const narrowed = await narrowedTo(lane, reading.fields);
+  const narrowed = await withVerifiedPublicFields(lane, reading.fields);
   // The catalog no longer says whether a field that was unset is public, so its value decides.
   const unset = [...reading.fields.keys()].filter((field) => !newest.fields.has(field));
-  const { public: harmless } = await narrowedTo({ ...lane, public: unset }, reading.fields);
+  const { public: harmless } = await withVerifiedPublicFields(
+    { ...lane, public: unset },
+    reading.fields,
+  );
   const isSecret = (field: string): boolean =>
     served.has(field)
       ? !isPublicField(narrowed, reading, field)

@@ -7,7 +7,7 @@ import { GuardError } from "../../rules/guards.js";
 import { checkListedWriter, limitsFor, type Writer, WRITERS_ON_TRUST } from "../../rules/locks.js";
 import { checkStaysPersonal } from "../../rules/personal.js";
 import { checkMessageFor, checkWrite } from "../../rules/writes.js";
-import { narrowedTo } from "../access/public-fields.js";
+import { withVerifiedPublicFields } from "../access/public-fields.js";
 import type { Call } from "../call.js";
 import { writerOf } from "./commit.js";
 
@@ -25,7 +25,10 @@ export async function admitWrite(call: Call, intent: WriteIntent): Promise<Curre
   noteRemembered(call, writer);
   checkWrite(writer, intent);
   await checkWriter(call, writer);
-  checkMessageFor({ ...intent, lane: await narrowedTo(intent.lane, current.fields) }, current);
+  checkMessageFor(
+    { ...intent, lane: await withVerifiedPublicFields(intent.lane, current.fields) },
+    current,
+  );
   return current;
 }
 

@@ -14,7 +14,7 @@ import { mayWiden } from "../../rules/caller.js";
 import { newlyBound, othersAmong } from "../../rules/hosts.js";
 import type { Writer } from "../../rules/locks.js";
 import { limitsToRecord } from "../../rules/writes.js";
-import { concealFields, narrowedTo } from "../access/public-fields.js";
+import { concealFields, withVerifiedPublicFields } from "../access/public-fields.js";
 import type { Call } from "../call.js";
 import { findReplacement } from "./replacement.js";
 
@@ -80,7 +80,7 @@ interface Commit {
 async function commitWrite(call: Call, lane: ServedLane, commit: Commit): Promise<number> {
   const { current, fields, author, restores, mayLowerRisk } = commit;
   const isOwnValue = author.proposal === undefined && restores === undefined;
-  const narrowed = await narrowedTo(lane, fields);
+  const narrowed = await withVerifiedPublicFields(lane, fields);
   const others = othersAmong(lanesOn(await call.catalog(), lane), lane);
   const hosts = newlyBound(declaredBindings([narrowed, ...others]), current.applied.hosts);
   const writer = {

@@ -3,7 +3,7 @@ import { secretFieldsOf, secretFieldsOn, type ServedLane } from "../../model/cat
 import { ignoring } from "../../model/errors.js";
 import type { Exposure, Replacement, TaintState } from "../../model/history/exposure.js";
 import type { Fields, Secret } from "../../model/secret.js";
-import { narrowedTo } from "../access/public-fields.js";
+import { withVerifiedPublicFields } from "../access/public-fields.js";
 import type { Call } from "../call.js";
 
 /** Below this, one value turns up inside another by chance. */
@@ -36,7 +36,9 @@ export async function findReplacement(
     // Marking reads no value, so a mark of the whole lane leaves out any public field that held a credential.
     const isWholeLane =
       fields.length === 0 || secretFieldsOf(lane).every((field) => fields.includes(field));
-    const unnamed = isWholeLane ? secretFieldsOf(await narrowedTo(lane, held.fields)) : [];
+    const unnamed = isWholeLane
+      ? secretFieldsOf(await withVerifiedPublicFields(lane, held.fields))
+      : [];
     const all = new Set([...(fields.length > 0 ? fields : secretFields), ...unnamed]);
     return [...all].flatMap((field) => held.fields.get(field) ?? []);
   };

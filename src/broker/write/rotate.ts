@@ -10,7 +10,7 @@ import { checkCommandSucceeded, GuardError, messageHolds } from "../../rules/gua
 import { checkApprovable } from "../../rules/locks.js";
 import { checkMayIssue } from "../../rules/writes.js";
 import { boundFieldsOn } from "../access/bound.js";
-import { narrowedTo } from "../access/public-fields.js";
+import { withVerifiedPublicFields } from "../access/public-fields.js";
 import type { Call } from "../call.js";
 import { spendBudget } from "./budget.js";
 import { writerOf } from "./commit.js";
@@ -52,7 +52,7 @@ export async function maskStderr(
 ): Promise<string> {
   const { intent, name: field, base, from } = call.resume(request.id, OpenWrite).plan;
   if (from !== "command") throw usageError("this write runs no command", "use --from-exec");
-  const lane = await narrowedTo(intent.lane, base.fields);
+  const lane = await withVerifiedPublicFields(intent.lane, base.fields);
   // What gets masked would confirm a guess at a bound value, piece by piece.
   const withheld = objectToBoundValue(call.caller, lane)
     ? await boundFieldsOn(call, lane, base)
@@ -115,7 +115,7 @@ async function keep(
     issued: true,
     author: await authorship(
       call,
-      messageHolds(message, await narrowedTo(lane, changes), changes)
+      messageHolds(message, await withVerifiedPublicFields(lane, changes), changes)
         ? { ...intent, message: undefined }
         : intent,
     ),

@@ -16,7 +16,7 @@ import {
   findCollapse,
 } from "../../rules/guards.js";
 import { collides } from "../../rules/writes.js";
-import { narrowedTo } from "../access/public-fields.js";
+import { withVerifiedPublicFields } from "../access/public-fields.js";
 import type { Call } from "../call.js";
 import { type Notice, notifyOperator } from "../notify.js";
 import { admitWrite, withFailureAudit } from "./admit.js";
@@ -64,7 +64,7 @@ export async function performWrite(
   const { lane } = intent;
   const changes: Fields = change.action === "put" ? change.changes : new Map();
   checkValues(changes);
-  const narrowed = await narrowedTo(lane, changes);
+  const narrowed = await withVerifiedPublicFields(lane, changes);
   call.session?.learn(
     lane,
     new Map([...changes].filter(([field]) => !narrowed.public?.includes(field))),

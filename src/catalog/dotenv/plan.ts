@@ -12,6 +12,7 @@ import {
 } from "../../model/catalog/catalog.js";
 import { WardenError } from "../../model/errors.js";
 import { isForProduction, layerOf } from "../../model/catalog/layers.js";
+import { hasVersions } from "../../model/source.js";
 import { claim, slug } from "../../text/names.js";
 import { PERSONAL_MOUNT } from "../../model/store.js";
 import { trimSlashes } from "../../text/text.js";
@@ -233,7 +234,7 @@ function requireReusable(lane: Lane, { id, path, mount, split }: Placement): Ser
       `the lane ${lane.id} exists and ${cause}`,
       "import that file alone, and name another lane with --id",
     );
-  if (!isServed(lane) || lane.engine !== "kv2") throw refuse("is not a KV v2 lane");
+  if (!isServed(lane) || !hasVersions(lane)) throw refuse("is not a KV v2 lane");
   if (lane.risk === "low") throw refuse("is low risk, so its values could be printed");
   const wantedPath =
     path === undefined ? lane.path : trimSlashes(path) + (split ? `/${lane.id}` : "");
