@@ -1,5 +1,6 @@
-// Records what a release stores, as a fixture: `npx tsx test/upgrade/record.ts RELEASE/bin/warden.js FIXTURE.json`.
-// Every value and key in it is made up.
+// Records what a release stores, as a fixture. Every value and key in it is made up.
+// npx tsx test/end-to-end/upgrade/record.ts RELEASE/bin/warden.js FIXTURE.json
+import { isUtf8 } from "node:buffer";
 import {
   mkdirSync,
   mkdtempSync,
@@ -13,12 +14,16 @@ import {
 } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
+import { generateIdentity, identityToRecipient } from "age-encryption";
 import { execaSync } from "execa";
 import { startDevServer } from "../../support/dev-server.js";
 import { findServerProgram } from "../../support/tools.js";
 import { INSTRUCTIONS, REPORTS, ROOT, VALUES } from "./scenario.js";
 
 const [release, fixture] = process.argv.slice(2);
+
+const identity = await generateIdentity();
+const recipient = await identityToRecipient(identity);
 
 const catalog = (store) => `version: 1
 name: shop
@@ -92,6 +97,13 @@ function record(store, serverEnv = {}) {
   run("access npm-publish --out ../home/npm.token", "", agent);
   for (const harness of ["claude", "codex", "gemini", "cursor", "copilot"])
     run(`setup --harness ${harness}`);
+  if (run("--version").trim() !== "0.1.0") {
+    run("taint maps --mark");
+    run("request MAIL_KEY --lane env --message newsletters", "", agent);
+    run("session --yes");
+    writeFileSync(join(home, "age.key"), `${identity}\n`);
+    run(`export maps --out ../home/backup.age --to ${recipient}`);
+  }
 
   const reports = Object.fromEntries(
     REPORTS.map((line) => [
@@ -104,12 +116,7 @@ function record(store, serverEnv = {}) {
   );
   const files = names.sort().map((name) => {
     const content = readFileSync(join(root, name));
-    return [
-      name,
-      content.includes("warden-sealed-1\n")
-        ? { base64: content.toString("base64") }
-        : content.toString(),
-    ];
+    return [name, isUtf8(content) ? content.toString() : { base64: content.toString("base64") }];
   });
   rmSync(root, { recursive: true });
   return JSON.parse(
