@@ -1,3 +1,4 @@
+import { relative } from "node:path";
 import type { Broker, OperationName, RequestOf, ResultOf } from "../broker/broker.js";
 import type { Binding } from "../broker/call.js";
 import type { Whereabouts } from "../catalog/dotenv/nearest.js";
@@ -47,6 +48,11 @@ export class Cli implements Binding {
     return process.cwd();
   }
 
+  /** A file's name for a message: relative to the working directory. */
+  nameOf(file: string): string {
+    return relative(this.cwd(), file);
+  }
+
   /** From now on, it is as if the caller had not set these variables. */
   forget(names: readonly string[]): void {
     this.env = Object.fromEntries(
@@ -64,7 +70,9 @@ export class Cli implements Binding {
     name: Name,
     request: RequestOf<Name>,
   ): Promise<ResultOf<Name>> {
-    const reply = await (await (this.#broker ??= this.#openBroker()))[name](request);
+    this.#broker ??= this.#openBroker();
+    const broker = await this.#broker;
+    const reply = await broker[name](request);
     for (const note of reply.notes) this.io.note(...note);
     if (reply.failure) throw toError(reply.failure);
     return reply.result;
@@ -76,6 +84,13 @@ export class Cli implements Binding {
     const catalog = nearestCatalog(this, this.cwd());
     const { connectToSession } = await import("../session/pipes/client.js");
     return connectToSession(this.sessionFolder, catalog && realPath(catalog));
+  }
+
+  /** Asks a yes-or-no question. Where nobody can answer, the answer is no. */
+  async confirm(question: string): Promise<boolean> {
+    if (!this.canPrompt) return false;
+    const { ask } = await import("./input/prompt.js");
+    return /^y(es)?$/i.test(await ask(`${question} [y/N]`));
   }
 
   /** Whether someone is at the terminal to answer a question. */

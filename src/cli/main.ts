@@ -26,13 +26,16 @@ export function main(buildCache: string): void {
     fail(error);
     process.exit();
   });
-  const work = isHook
-    ? import("./commands/agents/hook.js").then(({ runHook }) => runHook(cli, harness))
-    : name === "mask-background"
-      ? import("./delivery/background.js").then(({ maskBackground }) => maskBackground(cli))
-      : import("./start.js").then(({ start }) => start(cli, args));
-  // All output is written by now, and an orderly teardown takes milliseconds.
-  void work.catch(fail).then(() => process.nextTick(() => process.exit()));
+  const work = async (): Promise<void> => {
+    if (isHook) return (await import("./commands/agents/hook.js")).runHook(cli, harness);
+    if (name === "mask-background")
+      return (await import("./delivery/background.js")).maskBackground(cli);
+    return (await import("./start.js")).start(cli, args);
+  };
+  // Exit at once: all output is written by now, and Node's own teardown would cost milliseconds.
+  void work()
+    .catch(fail)
+    .then(() => process.nextTick(() => process.exit()));
 }
 
 /** Libraries that see DEBUG print whole requests. Returns the environment as it was, which commands still get. */

@@ -50,32 +50,36 @@ const buildProgram: BuildProgram = async (cli, wanted) => {
   return program;
 };
 
+interface Arguments {
+  own: string[];
+  child: string[];
+}
+
 /** Separates warden's arguments from a child's, so that `--exec curl --json` leaves curl its option. */
-function splitArguments(args: readonly string[]): { own: string[]; child: string[] } {
+function splitArguments(args: readonly string[]): Arguments {
   if (commandName(args) === "session") {
     const isOwn = (arg: string, at: number): boolean =>
       arg !== "--" &&
       (arg.startsWith("-") ||
         at <= args.indexOf("session") ||
         /^--c(lass|atalog)$/.test(args[at - 1] ?? ""));
-    const own = args.slice(
-      0,
-      [...args, "--"].findIndex((arg, at) => !isOwn(arg, at)),
-    );
-    return { own, child: args.slice(own.length + Number(args[own.length] === "--")) };
+    const end = args.findIndex((arg, at) => !isOwn(arg, at));
+    return splitAt(args, end);
   }
-  if (commandName(args) === "run") {
-    const end = [...args, "--"].indexOf("--");
-    return { own: args.slice(0, end), child: args.slice(end + 1) };
-  }
+  if (commandName(args) === "run") return splitAt(args, args.indexOf("--"));
   const start = args.findIndex((arg) => STARTS_COMMAND.includes(arg));
-  if (start === -1) return { own: [...args], child: [] };
+  if (start === -1) return splitAt(args, -1);
   // Between `--exec` and `--` there may be more of warden's options.
   const separator = args[start + 1]?.startsWith("-") ? args.indexOf("--", start) : -1;
-  if (separator !== -1) return { own: args.slice(0, separator), child: args.slice(separator + 1) };
-  const first = args.findIndex((arg, at) => at > start && !arg.startsWith("-"));
-  const end = first === -1 ? args.length : first;
-  return { own: args.slice(0, end), child: args.slice(end) };
+  if (separator !== -1) return splitAt(args, separator);
+  const firstWord = args.findIndex((arg, at) => at > start && !arg.startsWith("-"));
+  return splitAt(args, firstWord);
+}
+
+/** A `--` at `end` belongs to neither part. With an `end` of -1, there is no child. */
+function splitAt(args: readonly string[], end: number): Arguments {
+  if (end === -1) return { own: [...args], child: [] };
+  return { own: args.slice(0, end), child: args.slice(args[end] === "--" ? end + 1 : end) };
 }
 
 function commandName(args: readonly string[]): string | undefined {

@@ -1,4 +1,4 @@
-// What any call but the hook's needs of its process.
+// Prepares the process for a command. The hook skips this, to start faster.
 import { forbidCoreDumps } from "../child/core-dumps.js";
 import { removeStaged } from "../os/leftovers.js";
 import { dropClosedTerminals } from "../os/terminal.js";
@@ -8,7 +8,7 @@ import { runProgram } from "./program.js";
 export async function start(cli: Cli, args: string[]): Promise<void> {
   process.once("exit", dropClosedTerminals);
   removeStaged(cli.folders);
-  // A scan may give no timer its turn.
+  // A scan can block the event loop, so core dumps must be off before it starts.
   const again = forbidCoreDumps(cli.env, args.includes("scan"));
   if (!again) return runProgram(cli, args);
   const { runInForeground } = await import("../child/foreground.js");

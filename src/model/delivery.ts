@@ -7,7 +7,6 @@ export interface Subject {
   risk: Risk;
   status?: "draft";
   env?: Readonly<Record<string, string>>;
-
   commands?: readonly string[];
   agents?: readonly string[];
   /** Present if the catalog binds any of its values. */

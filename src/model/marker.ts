@@ -11,7 +11,7 @@ export const MARKERS = /\[warden:masked [^[\]\n]{1,512}\]/g;
 export const REMOVED = "[removed]";
 
 /**
- * What `scan --redact` repeats over a value. Letters are at home in base64, YAML, a URL and a shell word, and
- * these can be recognised when a model writes them back.
+ * What `scan --redact` repeats over a value. Plain letters keep base64, YAML, a URL or a shell
+ * word valid, and these ones can be recognised when a model writes them back.
  */
 export const FILLER = "xWARDENx";

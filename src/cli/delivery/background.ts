@@ -43,7 +43,7 @@ export async function leaveToSecondWarden(
   const second = spawn(process.execPath, [process.argv[1] ?? "", "mask-background"], {
     env: { ...withoutCredentials(cli.env), NODE_OPTIONS: undefined },
     detached: true,
-    // It holds no stream that the process has let go, or the caller would wait for that.
+    // Pass only the streams that are still open. The caller waits until every holder closes a stream.
     stdio: [
       "pipe",
       "ignore",

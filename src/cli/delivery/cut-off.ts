@@ -11,7 +11,7 @@ import { shellWord } from "../../text/text.js";
 import { processTable } from "../../os/process-table.js";
 import type { Cli } from "../cli.js";
 
-/** With no commands in `reader`, stdout is a file, and has the marker. */
+/** A `reader` with no commands means that stdout is a file, which now holds a marker. */
 export function markerInData(
   cli: Cli,
   hidden: readonly NamedSecret[],

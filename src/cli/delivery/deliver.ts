@@ -9,13 +9,10 @@ import { EXPORTED } from "./exported.js";
 import { withoutOverridden } from "./overridden.js";
 import { type DeliveryOptions, askedDelivery, type AskedDelivery } from "./request.js";
 
-/** Asks for the permit, given the delivery that the options ask for. */
-type AskPermit = (delivery: Delivery) => Promise<Permit>;
-
 export async function deliver(
   cli: Cli,
   options: DeliveryOptions,
-  askPermit: AskPermit,
+  askPermit: (delivery: Delivery) => Promise<Permit>,
   readInput?: () => Promise<Buffer>,
 ): Promise<void> {
   const request = await askedDelivery(cli, options);
@@ -60,7 +57,7 @@ export async function carryOut(
         : failure;
     }
     const collecting = cli.ask("collect", { id, input: await readInput?.() });
-    // After a turn of the loop the request is on its way, and this loads while the store works.
+    // Wait until the request has been sent, then load the code for --exec while the store answers.
     if (delivery.mode === "exec")
       setImmediate(() =>
         setImmediate(() => void import("./exec.js").then(({ prepareToRun }) => prepareToRun())),
@@ -75,12 +72,8 @@ export async function carryOut(
     } else {
       if (grant.mode === "env" && delivery.mode === "env") {
         const env = withoutOverridden(cli, grant.env, dotenvFiles);
-        (await import("./print-env.js")).printEnv(
-          cli,
-          { ...grant, env },
-          delivery.format,
-          exported,
-        );
+        const { printEnv } = await import("./print-env.js");
+        printEnv(cli, env, delivery.format, exported);
       }
       (await import("./hand-over.js")).handOver(cli, grant, target);
       end = { outcome: "handed-over" };

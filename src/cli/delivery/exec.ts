@@ -78,16 +78,21 @@ export async function runWithGrant(
   await told;
   process.exitCode = status || (told ? EXIT.finding : 0);
   if (!output) return;
+  const notes: string[] = [];
+  if (status === EXIT.refused)
+    notes.push("exit status 7 came from the child; warden refused nothing");
   // A person at a terminal sees the marker, and needs no line about it.
-  const notes = [
-    status === EXIT.refused && "exit status 7 came from the child; warden refused nothing",
-    output.isReaderUnknown
-      ? "masked output went to an unknown reader; if it is data, pipe inside the command: -- sh -c 'COMMAND | READER'"
-      : !told &&
-        output.masked.some((fd) => !cli.canPrompt || !isTerminal(fd)) &&
-        `secrets are masked in this output${output.isCopied ? ", and in tee's file" : " only"}`,
-    (status !== 0 && proxy && callerSide?.noteOnNpmProxy(proxy, inherited, cli.cwd())) ?? false,
-  ].filter((note) => note !== false);
+  const isMarkerUnseen = output.masked.some((fd) => !cli.canPrompt || !isTerminal(fd));
+  if (output.isReaderUnknown)
+    notes.push(
+      "masked output went to an unknown reader; if it is data, pipe inside the command: -- sh -c 'COMMAND | READER'",
+    );
+  else if (isMarkerUnseen && !told)
+    notes.push(
+      `secrets are masked in this output${output.isCopied ? ", and in tee's file" : " only"}`,
+    );
+  const npmNote = status !== 0 && proxy && callerSide?.noteOnNpmProxy(proxy, inherited, cli.cwd());
+  if (npmNote) notes.push(npmNote);
   if (output.endsInsideLine && !told && notes.length > 0) io.rawError("\n");
   for (const note of notes) io.note(note);
 }

@@ -37,10 +37,10 @@ export function handOver(
   } else if (grant.mode === "text")
     writeToStream(io, target?.file ?? "/dev/stdout", grant.text.reveal());
 
-  for (const { lane, seconds } of grant.leases)
-    io.note(
-      `${lane} is leased, and expires in ${formatDuration(seconds)}, at ${timeToSeconds(new Date(Date.now() + seconds * 1000).toISOString())}`,
-    );
+  for (const { lane, seconds } of grant.leases) {
+    const end = timeToSeconds(new Date(Date.now() + seconds * 1000).toISOString());
+    io.note(`${lane} is leased, and expires in ${formatDuration(seconds)}, at ${end}`);
+  }
 }
 
 function writeToStream(io: Io, stream: string, text: string): void {

@@ -18,7 +18,7 @@ import type { Env } from "../../os/folders.js";
 import { askGit } from "../../os/git.js";
 import type { Cli } from "../cli.js";
 
-/** A stream is whatever a reader may be watching. */
+/** A stream is anything that someone may be reading live, such as a terminal or a pipe. */
 export type OutTarget = FileTarget | { kind: "stream"; file: string };
 
 const MAX_LINKS = 40;
@@ -33,15 +33,14 @@ class FileTarget {
     private readonly env: Env,
   ) {}
 
-  /** git cannot tell where it is missing, or distrusts the repository. */
+  /** "unknown" when git is not installed, or distrusts the repository. */
   async trackedByGit(): Promise<"yes" | "no" | "unknown"> {
-    const { exitCode } = (await askGit(["check-ignore", "-q"], this.file, this.env)) ?? {
-      exitCode: 0,
-    };
-    return exitCode === 0 ? "no" : exitCode === 1 ? "yes" : "unknown";
+    const answer = await askGit(["check-ignore", "-q"], this.file, this.env);
+    if (!answer || answer.exitCode === 0) return "no";
+    return answer.exitCode === 1 ? "yes" : "unknown";
   }
 
-  /** What `write` would replace. The broker opens no path of the caller's, so it is shown this. */
+  /** What `write` would replace. It is sent to the broker, which never opens a caller's path itself. */
   replaced(): FileContent | undefined {
     if (!this.force || !existsSync(this.file)) return undefined;
     try {
@@ -80,11 +79,11 @@ class FileTarget {
 
 export function inspectTarget(cli: Cli, named: string, force: boolean): OutTarget {
   if (named === "-") return { kind: "stream", file: "/dev/stdout" };
-  // Joined as text: `link/..` must mean what it does to the system.
+  // Not `join`, which would shorten `link/..` without following the link.
   let file = isAbsolute(named) ? named : `${cli.cwd()}/${named}`;
   for (let links = 0; links <= MAX_LINKS; links++) {
     file = join(realFolder(dirname(file)), basename(file));
-    // With stdout sent to a file, /dev/stdout ends at a regular one, so the way there has to be checked.
+    // Check every link on the way: with stdout redirected, /dev/stdout resolves to a regular file.
     if (/^\/(proc\/|dev\/(?!shm\/))/.test(file)) return { kind: "stream", file };
     const stats = lstatSync(file, { throwIfNoEntry: false });
     if (stats?.isSymbolicLink()) {

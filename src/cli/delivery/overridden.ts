@@ -1,5 +1,4 @@
 // A variable in the environment wins over every dotenv file. So where a later file sets it, warden must not.
-import { relative } from "node:path";
 import type { DotenvFile } from "../../broker/access/deliver.js";
 import { assignmentsIn } from "../../catalog/dotenv/comments.js";
 import { layerOf } from "../../model/catalog/layers.js";
@@ -48,7 +47,7 @@ export function withoutOverridden<Value extends { name: string; lane: string }>(
     );
     if (names.length > 0)
       cli.io.note(
-        `${relative(cli.cwd(), file)} overrides warden for ${names.join(", ")}; to move that in too, run \`warden import\` on it`,
+        `${cli.nameOf(file)} overrides warden for ${names.join(", ")}; to move that in too, run \`warden import\` on it`,
       );
   }
   return values.filter(({ name }) => !setters.has(name) || setters.get(name)?.isLane);

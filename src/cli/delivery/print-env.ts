@@ -9,7 +9,7 @@ type Entry = readonly [name: string, text: string];
 /** `earlier` is what the last `warden env` gave this shell. */
 export function printEnv(
   { io, env: inherited }: Cli,
-  { env }: Grant & { mode: "env" },
+  env: (Grant & { mode: "env" })["env"],
   format: EnvFormat,
   earlier: ReadonlyMap<string, string>,
 ): void {

@@ -8,9 +8,9 @@ const REJECTION =
 /** Output beyond this much at a time is data, and would be slow to search. */
 const LONGEST_MESSAGE = 16 * 1024;
 
-export interface ProxyWatch {
+interface ProxyWatch {
   onOutput: (chunk: Buffer) => void;
-  /** Resolves once what the output gave cause for is said. */
+  /** Resolves once the explanation of a rejection, if there is one, has been printed. */
   settled(): Promise<unknown>;
 }
 
@@ -23,7 +23,11 @@ export function watchProxies(cli: Cli, id: string): ProxyWatch {
     }
   };
   const relay = async (): Promise<void> => {
-    for (let notes; (notes = await cli.ask("awaitProxyNotes", { id })).length > 0;) say(notes);
+    for (;;) {
+      const notes = await cli.ask("awaitProxyNotes", { id });
+      if (notes.length === 0) return;
+      say(notes);
+    }
   };
   void relay().catch(ignore);
   let explained: Promise<unknown> | undefined;

@@ -47,13 +47,11 @@ function chooseMode(options: DeliveryOptions): Mode {
     ["--field", options.field, ["out", "stdout", "wrap", "fingerprint"]],
   ];
   const stray = belongs.find(([, given, modes]) => given && !modes.includes(mode));
-  if (stray)
-    throw usage(
-      mode === "stdout"
-        ? `${stray[0]} needs --${stray[2][0] ?? ""}`
-        : `${stray[0]} does not go with --${mode}`,
-    );
-  return mode;
+  if (!stray) return mode;
+  const [flag, , [needed = ""]] = stray;
+  throw usage(
+    mode === "stdout" ? `${flag} needs --${needed}` : `${flag} does not go with --${mode}`,
+  );
 }
 
 export interface AskedDelivery {

@@ -1,4 +1,4 @@
-import { dirname, relative } from "node:path";
+import { dirname } from "node:path";
 import type {
   FileSplit,
   FileToImport,
@@ -32,7 +32,7 @@ export async function importDotenv(
   const files = await gatherFiles(cli, names);
   const folders = [...new Set(files.flatMap(({ paths }) => paths.map(dirname)))];
   const request = { ...options, files, foldersInNextOrder: folders.filter(loadsInNextOrder) };
-  const nameOf = (at: number): string => relative(cli.cwd(), files[at]?.paths[0] ?? "");
+  const nameOf = (at: number): string => cli.nameOf(files[at]?.paths[0] ?? "");
   const asks = !remove && cli.canPrompt && isTerminal(2);
   const noteSkipped = ({ skipped }: FileSplit, at: number): void => {
     for (const { line, name, reason } of skipped)

@@ -9,6 +9,7 @@ import { filesFor, layerOf } from "../../model/catalog/layers.js";
 import { homeFolder } from "../../os/folders.js";
 import { askGit } from "../../os/git.js";
 import { realPath, repositoryOf } from "../../os/paths.js";
+import { groupBy } from "../../text/text.js";
 import type { Cli } from "../cli.js";
 
 const MOST_FILES = 1000;
@@ -25,12 +26,10 @@ export async function gatherFiles(cli: Cli, names: readonly string[]): Promise<F
       `${asked.size} files are over the limit of ${MOST_FILES}`,
       "name the files to import",
     );
-  const byRealPath = new Map<string, string[]>();
-  for (const file of asked)
-    byRealPath.set(realPath(file), [...(byRealPath.get(realPath(file)) ?? []), file]);
+  const byRealPath = groupBy(asked, (file) => realPath(file));
   const { listed } = await listedByGit(cli, ["ls-files", "--full-name"], [...byRealPath.keys()]);
   return [...byRealPath].map(([real, paths]) => ({
-    // The others' lanes extend the first's, which makes no circle if that is the weakest layer.
+    // The other paths' lanes will extend the first one's. Putting the weakest layer first avoids a cycle.
     paths: paths.sort((a, b) => strengthOf(a) - strengthOf(b) || isLink(a) - isLink(b)) as [string],
     content: readDotenvFile(real),
     isCommitted: listed.includes(real),
@@ -44,8 +43,8 @@ export async function listedByGit(
   files: readonly string[],
 ): Promise<{ listed: string[]; unknown: string[] }> {
   const result = { listed: [] as string[], unknown: [] as string[] };
-  for (const repository of new Set(files.flatMap((file) => repositoryOf(dirname(file)) ?? []))) {
-    const own = files.filter((file) => repositoryOf(dirname(file)) === repository);
+  for (const [repository, own] of groupBy(files, (file) => repositoryOf(dirname(file)))) {
+    if (repository === undefined) continue;
     const answer = await askGit(["--literal-pathspecs", ...args, "-z"], own, cli.env);
     const names = answer?.stdout.split("\0") ?? [];
     if (answer?.exitCode !== 0) result.unknown.push(...own);
@@ -66,7 +65,7 @@ function inRealFolder(file: string): string {
 function projectFiles(cli: Cli): string[] {
   const root = cli.cwd();
   const { layers, others } = findDotenvFiles(root, homeFolder(cli.env));
-  const shown = others.slice(0, 20).map((file) => relative(cli.cwd(), file));
+  const shown = others.slice(0, 20).map((file) => cli.nameOf(file));
   if (others.length > 0)
     cli.io.note(
       `not taken unless you name them: ${shown.join(", ")}${others.length > 20 ? " and more" : ""}`,

@@ -1,5 +1,5 @@
 // Names what would lose a value, before its line goes.
-import { dirname, relative } from "node:path";
+import { dirname } from "node:path";
 import type { FileSplit, FileToImport } from "../../broker/import/dotenv.js";
 import { findReaders } from "../../catalog/dotenv/readers.js";
 import { findCatalog } from "../../catalog/load.js";
@@ -17,7 +17,7 @@ export function describeReaders(cli: Cli, files: FileToImport[], splits: FileSpl
   const folder = realPath(dirname(findCatalog(cli, cli.cwd())));
   const root = repositoryOf(cli.cwd()) ?? (isInside(folder, cli.cwd()) ? folder : cli.cwd());
   return findReaders(root, homeFolder(cli.env), leaving).map(
-    ({ file, line, tool, fix }) => `${relative(cli.cwd(), file)}:${line}, ${tool}: ${fix}`,
+    ({ file, line, tool, fix }) => `${cli.nameOf(file)}:${line}, ${tool}: ${fix}`,
   );
 }
 
@@ -25,7 +25,7 @@ export function describeReaders(cli: Cli, files: FileToImport[], splits: FileSpl
 export async function confirmReaders(cli: Cli, readers: string[]): Promise<void> {
   if (cli.canPrompt) {
     cli.io.note(`${STRANDED}:`, ...readers);
-    if (await (await import("../input/prompt.js")).confirm("Take the lines out?")) return;
+    if (await cli.confirm("Take the lines out?")) return;
   }
   throw new WardenError(
     "guard",

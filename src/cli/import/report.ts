@@ -1,6 +1,6 @@
 // Says by name what an import did.
 import { statSync } from "node:fs";
-import { dirname, relative } from "node:path";
+import { dirname } from "node:path";
 import type { ImportedLane } from "../../broker/import/outcome.js";
 import { envFlagFor } from "../../catalog/dotenv/nearest.js";
 import { findCatalog } from "../../catalog/load.js";
@@ -47,7 +47,7 @@ export async function describeCopies(cli: Cli, named: readonly string[]): Promis
     "git could not tell whether these were committed; if so, rotate the values": unknown,
     "a hard link elsewhere keeps the values of": linked,
   }).flatMap(([what, list]) =>
-    list.length > 0 ? `${what}: ${list.map((file) => relative(cli.cwd(), file)).join(", ")}` : [],
+    list.length > 0 ? `${what}: ${list.map((file) => cli.nameOf(file)).join(", ")}` : [],
   );
 }
 
@@ -57,7 +57,7 @@ export function runCommands(cli: Cli, lanes: readonly ImportedLane[]): string[] 
   const commands = lanes.map(({ id, dotenv = "" }) => {
     const layer = layerOf(dotenv);
     if (!layer) return `warden run ${shellWord(id)} -- COMMAND`;
-    const folder = relative(cli.cwd(), `${root}/${layer.folder}`);
+    const folder = cli.nameOf(`${root}/${layer.folder}`);
     const run = `warden run${envFlagFor(dotenv)} -- COMMAND`;
     return folder ? `cd ${shellWord(folder)} && ${run}` : run;
   });

@@ -1,6 +1,5 @@
 // What `set`, `unset` and `request` share: their choice of lane, and a look at the lane's dotenv file.
 import { existsSync } from "node:fs";
-import { relative } from "node:path";
 import { editLines, readDotenvFile } from "../../catalog/dotenv/file.js";
 import { readDotenv, type Statement } from "../../catalog/dotenv/parse.js";
 import { decodeText } from "../../model/decode.js";
@@ -41,7 +40,7 @@ export function noteStaleLine(cli: Cli, name: string, file: string): void {
     if (!last || last.kind === "moved" || (last.kind === "value" && last.value.byteLength === 0))
       return;
     cli.io.note(
-      `${relative(cli.cwd(), file)}:${last.line} sets ${name} too, and warden's value now wins; delete that line`,
+      `${cli.nameOf(file)}:${last.line} sets ${name} too, and warden's value now wins; delete that line`,
     );
   });
 }

@@ -1,12 +1,21 @@
-import { createInterface } from "node:readline";
+import { createInterface, type Interface, type ReadLineOptions } from "node:readline";
 import type { Io } from "../io.js";
 
 /** Lines that follow one another this closely were pasted together. */
 const PASTE_GAP_MS = 100;
 
+/** readline takes Ctrl-C for itself, so pass it on. */
+function openReader(options: Partial<ReadLineOptions>): Interface {
+  const reader = createInterface({ input: process.stdin, ...options });
+  return reader.on("SIGINT", () => {
+    reader.close();
+    process.kill(process.pid, "SIGINT");
+  });
+}
+
 /** Reads from the terminal without echo. A paste of several lines is taken whole, so none of it reaches the shell. */
 export function promptHidden(io: Io, label: string): Promise<Buffer> {
-  const reader = createInterface({ input: process.stdin, terminal: true, historySize: 0 });
+  const reader = openReader({ terminal: true, historySize: 0 });
   io.rawError(`${label} (hidden): `);
   let text = "";
   let settled: NodeJS.Timeout | undefined;
@@ -18,10 +27,6 @@ export function promptHidden(io: Io, label: string): Promise<Buffer> {
       text += reader.line;
       reader.close();
     }, PASTE_GAP_MS);
-  });
-  reader.on("SIGINT", () => {
-    reader.close();
-    process.kill(process.pid, "SIGINT");
   });
   return new Promise((resolve) =>
     reader.on("close", () => {
@@ -36,11 +41,7 @@ export function promptHidden(io: Io, label: string): Promise<Buffer> {
 
 /** Ctrl-C ends warden, and the end of input is an empty answer. */
 export function ask(question: string): Promise<string> {
-  const reader = createInterface({ input: process.stdin, output: process.stderr });
-  reader.on("SIGINT", () => {
-    reader.close();
-    process.kill(process.pid, "SIGINT");
-  });
+  const reader = openReader({ output: process.stderr });
   return new Promise((resolve) => {
     reader.on("close", () => resolve(""));
     reader.question(`${question} `, (answer) => {
@@ -48,10 +49,6 @@ export function ask(question: string): Promise<string> {
       reader.close();
     });
   });
-}
-
-export async function confirm(question: string): Promise<boolean> {
-  return /^y(es)?$/i.test(await ask(`${question} [y/N]`));
 }
 
 /** Takes a choice, or the start of just one. An empty answer chooses none. */

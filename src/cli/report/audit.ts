@@ -20,30 +20,18 @@ const aligned = (cells: readonly string[]): string =>
   );
 
 function rowOf(record: AuditRecord): string {
-  const {
-    time,
-    caller,
-    agent,
-    event,
-    mode,
-    outcome,
-    lane = "-",
-    program,
-    version,
-    proposal,
-    rule,
-  } = record;
+  const { time, event, mode, outcome, lane = "-", version, rule } = record;
   const detail = [
-    program,
+    record.program,
     [record.method, record.host, record.status].filter(Boolean).join(" "),
     version && `v${version}`,
-    proposal,
+    record.proposal,
     rule && `rule ${rule}`,
     event === "session" && record.session,
   ]
     .filter(Boolean)
     .join(", ");
-  const who = describeAuthor({ by: caller, agent, person: record.person });
+  const who = describeAuthor({ by: record.caller, agent: record.agent, person: record.person });
   return aligned([timeToSeconds(time), who, event, mode, outcome, lane, detail]);
 }
 
@@ -57,9 +45,10 @@ export async function printLog(cli: Cli, filter: AuditFilter, since: string): Pr
     return `${isFirst ? `${aligned(HEADER)}\n` : ""}${rowOf(record)}\n`;
   };
   let page = await cli.ask("auditLog", filter);
-  for (; ; page = await cli.ask("auditLog", { next: page.next })) {
+  for (;;) {
     io.raw(page.records.map(textOf).join(""));
     if (page.next === undefined) break;
+    page = await cli.ask("auditLog", { next: page.next });
   }
   if (json) io.raw(printed > 0 ? "\n]\n" : "[]\n");
   else if (printed === 0) io.note(`no event of the last ${since} matches in ${page.folder}`);

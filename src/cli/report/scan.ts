@@ -1,11 +1,11 @@
 // What `scan` says. However many lanes or files share a cause, they take a few lines.
 import type { ResultOf } from "../../broker/broker.js";
-import { count } from "../../text/text.js";
+import { count, groupBy } from "../../text/text.js";
 import type { Redaction } from "../../scan/redact/redact.js";
 import type { ScanHit, Scan } from "../../scan/search.js";
 import type { Io } from "../io.js";
 
-export type Sought = ResultOf<"valuesToScan">;
+type Sought = ResultOf<"valuesToScan">;
 
 interface Problem {
   what: string;
@@ -68,8 +68,8 @@ export function noteProblems(
   all: readonly Problem[],
   label = "",
 ): void {
-  for (const group of grouped(all, causeOf)) {
-    const [{ reason, hint }] = group;
+  for (const group of groupBy(all, causeOf).values()) {
+    const { reason, hint } = group[0] as Problem;
     const hints = hint ? [hint] : [];
     if (group.length <= NAMED)
       for (const each of group) io.note(`${lead} ${label}${each.what}: ${each.reason}`, ...hints);
@@ -89,7 +89,10 @@ function causeOf({ what, reason }: Problem): string {
 }
 
 function noteDoubts(io: Io, doubts: readonly ScanHit[]): void {
-  const fields = grouped(doubts, ({ lane, field }) => `${lane}\0${field}`);
+  const fields = [...groupBy(doubts, ({ lane, field }) => `${lane}\0${field}`).values()] as [
+    ScanHit,
+    ...ScanHit[],
+  ][];
   for (const group of fields.slice(0, NAMED)) {
     const [{ lane, field }] = group;
     const places = group.map(({ file, line }) => `${file}:${line}`);
@@ -100,7 +103,7 @@ function noteDoubts(io: Io, doubts: readonly ScanHit[]): void {
   noteList(io, "in doubt for the same reason", others);
 }
 
-export function noteList(io: Io, lead: string, names: readonly string[]): void {
+function noteList(io: Io, lead: string, names: readonly string[]): void {
   if (names.length > 0) io.note(`${lead}: ${shortList(names)}`);
 }
 
@@ -134,14 +137,4 @@ export function summary(sought: Sought, scan: Scan, named: boolean, marked: bool
   if (filesRead === 0 && !named)
     return "no transcripts here; name what to search with `warden scan PATH`";
   return `${searched}: nothing found`;
-}
-
-function grouped<T>(items: readonly T[], keyOf: (item: T) => string): [T, ...T[]][] {
-  const groups = new Map<string, [T, ...T[]]>();
-  for (const item of items) {
-    const group = groups.get(keyOf(item));
-    if (group) group.push(item);
-    else groups.set(keyOf(item), [item]);
-  }
-  return [...groups.values()];
 }

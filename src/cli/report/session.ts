@@ -1,6 +1,6 @@
 // What a session says at its end: one line of facts, and the command that resumes it.
 import { dirname } from "node:path";
-import { count, shellWord } from "../../text/text.js";
+import { count, groupBy, shellWord } from "../../text/text.js";
 import { describeWidening, WAITING_EDITS } from "../../rules/widening.js";
 import type { FilterReport } from "../../session/filter/filter.js";
 import type { SessionEnd } from "../../session/session.js";
@@ -68,10 +68,8 @@ function factsOf({
 
 /** As a shell spells several files of one folder. */
 function byFolder(files: readonly string[]): string[] {
-  return [...new Set(files.map((file) => dirname(file)))].map((folder) => {
-    const names = files
-      .filter((file) => dirname(file) === folder)
-      .map((file) => file.slice(folder.length + 1));
-    return `${folder}/${names.length > 1 ? `{${names.join(",")}}` : names.join()}`;
+  return [...groupBy(files, dirname)].map(([folder, inFolder]) => {
+    const names = inFolder.map((file) => file.slice(folder.length + 1));
+    return `${folder}/${names.length > 1 ? `{${names.join()}}` : names.join()}`;
   });
 }

@@ -43,27 +43,17 @@ export function isForProduction(file: string): boolean {
   return isProduction(layerOf(file)?.environment ?? "");
 }
 
-/** Each item after all that it builds on, and once. So where two set a variable, the later one wins. */
-export function afterTheirBases<T>(
-  items: readonly T[],
-  basesOfItem: (item: T) => readonly T[],
-): T[] {
-  const seen = new Set<T>();
-  const ordered: T[] = [];
-  const visit = (item: T): void => {
-    if (seen.has(item)) return;
-    seen.add(item);
-    basesOfItem(item).forEach(visit);
-    ordered.push(item);
-  };
-  items.forEach(visit);
-  return ordered;
-}
-
-/** The ids of these lanes and of all that they extend, the weakest first. */
+/** The ids of these lanes and of all that they extend, once each. Each comes after its bases, and wins over them. */
 export function idsWithBases(lanes: readonly ServedLane[], ids: readonly string[]): string[] {
-  return afterTheirBases(ids, (id) => {
+  const seen = new Set<string>();
+  const ordered: string[] = [];
+  const visit = (id: string): void => {
+    if (seen.has(id)) return;
+    seen.add(id);
     const lane = lanes.find((each) => each.id === id);
-    return lane ? basesOf(lane) : [];
-  });
+    if (lane) basesOf(lane).forEach(visit);
+    ordered.push(id);
+  };
+  ids.forEach(visit);
+  return ordered;
 }

@@ -40,7 +40,7 @@ export function declaredBindings(lanes: readonly ServedLane[]): Bindings {
   return bindings;
 }
 
-/** Of each pair where one lies within the other, that one. */
+/** For each pair in which one covers the other, the narrower one. */
 function common<T>(
   some: readonly T[],
   others: readonly T[],

@@ -24,7 +24,7 @@ const LAUNCHERS = new Map([
 ]);
 
 /** The command that gets the text: `gzip` for `sudo -u backup gzip`, and `npm` for `node /usr/bin/npm`. */
-export function actualCommand([first = "", ...args]: readonly string[]): string[] {
+function actualCommand([first = "", ...args]: readonly string[]): string[] {
   // A login shell's name begins with a dash, and npm makes its name a whole command line.
   const name = basename(first.replace(/^-|(?<=^npm) .*/, "")).replace(/(-cli)?\.[cm]?js$/, "");
   if (/^(node|perl|ruby|python[\d.]*)$/.test(name) && args[0]?.startsWith("/"))

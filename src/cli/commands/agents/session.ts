@@ -105,17 +105,11 @@ async function settleCatalog(cli: Cli, review: CatalogReview, { yes }: Options):
     `${file} was edited in ways that let an agent do more:`,
     ...widenings.map(describeWidening),
   );
-  if (yes ?? (await askToApprove(cli))) {
+  if (yes ?? (await cli.confirm("Approve these edits?"))) {
     await cli.ask("approveCatalog", { id });
     io.note("approved");
     return true;
   }
   io.note(`they do not count in a session until a person runs \`${APPROVE_COMMAND}\``);
   return false;
-}
-
-async function askToApprove(cli: Cli): Promise<boolean> {
-  if (!cli.canPrompt) return false;
-  const { confirm } = await import("../../input/prompt.js");
-  return confirm("Approve these edits?");
 }

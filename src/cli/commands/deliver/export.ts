@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { basename, dirname, relative, resolve } from "node:path";
+import { basename, dirname, resolve } from "node:path";
 import { Option } from "commander";
 import { editLines, readDotenvFile } from "../../../catalog/dotenv/file.js";
 import { editsToRestore } from "../../../catalog/dotenv/restore.js";
@@ -101,7 +101,7 @@ async function restoreFiles(cli: Cli, lanes: string[]): Promise<void> {
       file,
       bytes,
       values,
-      edits: editsToRestore(relative(cli.cwd(), file), text, values, (message) => io.note(message)),
+      edits: editsToRestore(cli.nameOf(file), text, values, (message) => io.note(message)),
     };
   });
   recordStaging(
@@ -112,7 +112,7 @@ async function restoreFiles(cli: Cli, lanes: string[]): Promise<void> {
     makeFolder(dirname(file), 0o777);
     if (bytes) editLines(file, bytes, edits);
     else writeAtomically(realPath(file), applySplices("", edits));
-    const name = relative(cli.cwd(), file);
+    const name = cli.nameOf(file);
     io.note(`${name} holds ${values.map((value) => value.name).join(", ")} again`);
     if ((await askGit(["check-ignore", "-q"], file, cli.env))?.exitCode === 1)
       io.note(`warning: git would track ${name}; add it to .gitignore`);

@@ -59,11 +59,8 @@ function commonRows(lane: Lane): Row[] {
 function servedRows(lane: ServedLane): Row[] {
   const remarkOn = (field: string): string => {
     const hosts = hostsOf(lane, field);
-    return hosts
-      ? ` (bound to ${hosts.join(", ") || "no host"})`
-      : lane.public?.includes(field)
-        ? " (public)"
-        : "";
+    if (hosts) return ` (bound to ${hosts.join(", ") || "no host"})`;
+    return lane.public?.includes(field) ? " (public)" : "";
   };
   const variableRows = (label: "env" | "files"): Row[] =>
     Object.entries(lane[label] ?? {}).map(([variable, field]) => [

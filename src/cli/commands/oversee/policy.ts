@@ -102,7 +102,7 @@ async function change(
     const planned = await cli.ask(operation, { ...options, dryRun: true });
     if (planned.loosenings.length > 0 && !planned.failure) {
       io.note("this would loosen what the store remembers:", ...planned.loosenings);
-      if (!(await (await import("../../input/prompt.js")).confirm("Loosen these limits?")))
+      if (!(await cli.confirm("Loosen these limits?")))
         throw new WardenError(
           "guard",
           "nothing was changed",
@@ -113,15 +113,11 @@ async function change(
   }
   const applied = await cli.ask(operation, { ...options, accepted });
   const { plan, records, loosenings, agentPolicies, failure } = applied;
-  if (!cli.json)
-    io.print(
-      ...planLines(
-        applied,
-        operation === "applyPolicies"
-          ? "the store matches the catalog"
-          : "the store has no policy of this catalog",
-      ),
-    );
+  const whyNone =
+    operation === "applyPolicies"
+      ? "the store matches the catalog"
+      : "the store has no policy of this catalog";
+  if (!cli.json) io.print(...planLines(applied, whyNone));
   if (failure) throw toError(failure);
   if (options.dryRun) io.note("dry run: nothing was changed");
   if (cli.json)

@@ -1,4 +1,4 @@
-import { join, relative, resolve } from "node:path";
+import { join, resolve } from "node:path";
 import { CATALOG_NAME, nearestCatalog } from "../../../catalog/load.js";
 import { usageError } from "../../../model/errors.js";
 import { homeFolder } from "../../../os/folders.js";
@@ -52,7 +52,7 @@ export function define(command: Command, cli: Cli): void {
             secret: listOf(options.secret),
             public: listOf(options.public),
           });
-          // A line that was typed in again leaves its comment behind.
+          // If someone typed a line back in by hand, the "is in warden" comment is still there.
           for (const { file, variables } of restored)
             for (const name of variables) removeComment(cli, name, resolve(cli.cwd(), file));
           return;
@@ -77,5 +77,5 @@ async function startCatalog(cli: Cli): Promise<void> {
   )
     cli.options.catalog = join(repository, CATALOG_NAME);
   const { file, store } = await cli.ask("init", {});
-  cli.io.note(`commit the new ${relative(cli.cwd(), file)}; secrets go in ${describeStore(store)}`);
+  cli.io.note(`commit the new ${cli.nameOf(file)}; secrets go in ${describeStore(store)}`);
 }

@@ -83,7 +83,7 @@ async function watch(cli: Cli, { every, once }: { every: string; once?: true }):
           );
       }
     } catch (error) {
-      // A laptop sleeps, and changes networks.
+      // Keep watching through an outage, as when a laptop wakes or changes networks.
       if (isFirst || !hasCode(error, "unreachable")) throw error;
       cli.io.note(`warning: ${error.message}`);
     }
@@ -143,12 +143,10 @@ async function show(cli: Cli, asked: string): Promise<void> {
     waits_because: reason,
     ...facts,
   });
-  const textOf = (fact: unknown): string =>
-    typeof fact === "string"
-      ? fact
-      : Array.isArray(fact)
-        ? fact.join(", ") || "none"
-        : JSON.stringify(fact);
+  const textOf = (fact: unknown): string => {
+    if (Array.isArray(fact)) return fact.join(", ") || "none";
+    return typeof fact === "string" ? fact : JSON.stringify(fact);
+  };
   io.table(
     [],
     entries.flatMap(([name, fact]) =>

@@ -96,9 +96,7 @@ async function runUndo(cli: Cli, options: Options): Promise<void> {
     );
   else if (!json) io.table(["LANE", "PLAN"], rows);
   const asks = reverts > 0 && !dryRun && !yes && cli.canPrompt;
-  const proceeds = asks
-    ? await (await import("../../input/prompt.js")).confirm(`Revert ${count(reverts, "secret")}?`)
-    : !dryRun;
+  const proceeds = asks ? await cli.confirm(`Revert ${count(reverts, "secret")}?`) : !dryRun;
 
   const report = [];
   for (const plan of plans) {
