@@ -26,7 +26,8 @@ export async function holdLogin(
   user: StoreUser,
   onNewToken: (token: Secret) => void,
 ): Promise<HeldToken> {
-  return (await import("./openbao/connection/held-token.js")).holdToken(env, user, onNewToken);
+  const { HeldToken } = await import("./openbao/connection/held-token.js");
+  return new HeldToken(env, user, onNewToken);
 }
 
 /** Gives a reader for each of `all`. It yields the readable versions, the newest first. */

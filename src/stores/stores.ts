@@ -1,10 +1,9 @@
 // The broker's one way to the stores: a source for each lane, a ledger, and a server's boundary.
 import {
   type Catalog,
-  groupBySecret,
   hasServer,
+  lanesOn,
   partIn,
-  type ServedLane,
   servedLanes,
   storeOf,
 } from "../model/catalog/catalog.js";
@@ -19,16 +18,16 @@ import {
   type Versions,
   type Writes,
 } from "../model/source.js";
-import { locate, type SecretRef, type StoreUser } from "../model/store.js";
+import { type SecretRef, type StoreUser } from "../model/store.js";
 import type { Env, Folders } from "../os/folders.js";
 import { type KeyValueStore, LOCAL_TOKEN_PREFIX, sourceIn } from "./key-value.js";
-import { Ledger } from "./ledger/ledger.js";
+import type { Ledger } from "./ledger/ledger.js";
 import type { Proposals } from "./ledger/proposals.js";
 import { protectionFor } from "./ledger/protection.js";
-import { LostValues } from "./lost-values.js";
-import { Boundary } from "./openbao/boundary.js";
-import { ServerClient } from "./openbao/connection/client.js";
-import { OpenBaoStore } from "./openbao/store.js";
+import type { LostValues } from "./lost-values.js";
+import type { Boundary } from "./openbao/boundary.js";
+import type { ServerClient } from "./openbao/connection/client.js";
+import type { OpenBaoStore } from "./openbao/store.js";
 
 export interface StoreAccess {
   env: Env;
@@ -47,7 +46,6 @@ export type Store = Pick<KeyValueStore, "list" | "wrap" | "unwrap" | "identity">
 export class Stores {
   readonly #stores: Partial<Record<StoreName, Promise<KeyValueStore>>> = {};
   readonly #ledgers: Partial<Record<StoreName, Promise<Ledger>>> = {};
-  readonly #lanesBySecret = new WeakMap<Catalog, Map<string, ServedLane[]>>();
 
   constructor(
     private readonly access: StoreAccess,
@@ -101,12 +99,10 @@ export class Stores {
     return (await this.#openLedger(store)).proposals;
   }
 
-  /** The ledger's part in a delivery, which must not wait for all of the ledger to load. */
+  /** What the ledger demands of a delivery. It is apart from `Ledger`, which is slow to load. */
   async protectionOf(ref: SecretRef, reading: Promise<Reading>): Promise<Protection> {
-    const catalog = await this.catalog();
-    const lanes = this.#lanesBySecret.get(catalog) ?? groupBySecret(servedLanes(catalog));
-    this.#lanesBySecret.set(catalog, lanes);
-    return protectionFor(await this.#storeOf(ref), ref, lanes.get(locate(ref)) ?? [], reading);
+    const lanes = lanesOn(await this.catalog(), ref);
+    return protectionFor(await this.#storeOf(ref), ref, lanes, reading);
   }
 
   /** The secret as a write would find it. Reading a leased one would issue a credential, so it is empty. */

@@ -106,8 +106,9 @@ export function hostsOf(lane: ServedLane, field: string): string[] | undefined {
   return bound.length > 0 ? bound.flatMap(([name]) => hosts[name] ?? []) : undefined;
 }
 
-export function lanesOn(catalog: Catalog, ref: SecretRef): ServedLane[] {
-  return servedLanes(catalog).filter((lane) => locate(lane) === locate(ref));
+export function lanesOn(catalog: Pick<Catalog, "lanes">, ref: SecretRef): ServedLane[] {
+  const secret = locate(ref);
+  return servedLanes(catalog).filter((lane) => locate(lane) === secret);
 }
 
 export function groupBySecret(

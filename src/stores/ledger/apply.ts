@@ -61,7 +61,7 @@ export async function planRecords(
     const published = lanes.filter(({ status }) => status !== "draft");
     const [lane] = published;
     if (!lane || claims?.isWithheld(lane)) return undefined;
-    // The policies are what bounds an agent, so an operator who may write only those can still apply.
+    // A denial here is no failure: an operator who may write only policies must still be able to apply them.
     const [applied, metadata] = await Promise.all([
       readApplied(store, lane),
       hasVersions(lane)
@@ -101,7 +101,7 @@ export async function planRecords(
         ...(versions !== undefined && { [VERSIONS_KEPT]: String(versions) }),
       });
       if (Object.keys(changes).length > 0) steps.push(() => store.annotate(lane, changes));
-      // A mark by another tool, or from before there was a mount.
+      // Copy to the mount a mark that is only in the annotations: another tool's, or one older than the mount.
       const { exposures, at = "" } = taintIn(metadata);
       if (exposures && store.isShared && marks.isVisible && marks.on(lane).length === 0)
         steps.push(async () => {
@@ -121,7 +121,7 @@ export async function planRecords(
   return (await mapConcurrently(secrets, planSecret)).flatMap((change) => change ?? []);
 }
 
-/** What leaves `wanted` as the only one of these entries, in the folder `own`. */
+/** The changes that remove the `replaced` entries, and store `wanted` under the folder `own`. */
 function entriesToWrite(
   own: string,
   replaced: AppliedLimits,

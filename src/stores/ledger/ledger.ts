@@ -22,7 +22,6 @@ import { authorChanges, authorIn } from "./authors.js";
 import {
   copyChanges,
   hostChanges,
-  hostsInForce,
   limitsInForce,
   publicChanges,
   readApplied,
@@ -64,7 +63,7 @@ export class Ledger {
     this.trail = new Trail(store, this.#folder);
   }
 
-  /** `reading` is under way, so that the ledger's own requests go along with it. */
+  /** Takes `reading` as a promise, so that the ledger's own requests run at the same time. */
   async current(ref: SecretRef, reading: Promise<WriteBase>): Promise<CurrentSecret> {
     const [base, applied, marks] = await Promise.all([
       reading,
@@ -101,7 +100,7 @@ export class Ledger {
   /** The hosts that a delivery would be held to. */
   async hostsOf(lane: ServedLane, { annotations }: History): Promise<HostRecord | undefined> {
     if (!lane.hosts && !(HOSTS_KEY in annotations)) return undefined;
-    return hostsInForce(limitsInForce(await readApplied(this.store, lane), {}).hosts, annotations);
+    return limitsInForce(await readApplied(this.store, lane), annotations).hosts;
   }
 
   /** Stores `fields` as the version after `current`, along with its record. Returns its number. */
@@ -114,7 +113,7 @@ export class Ledger {
     const next = { annotations: current.annotations, currentVersion: current.version + 1 };
     const annotations = {
       ...this.#changesFor(current, ["write", next.currentVersion], record),
-      // All of the taint is written, since the verdict may be on a mark that the annotations had lost.
+      // Write the marks as well as the verdict, in case someone wiped them from the annotations.
       ...(record.replacement && taintChanges(withVerdict(next, record.replacement))),
     };
     const version = await writes.write(fields, { cas: current.version, annotations, onUnrecorded });
@@ -222,7 +221,7 @@ export class Ledger {
   }
 }
 
-/** The annotations go along, as the base of any later change. */
+/** Includes the annotations, since a later change starts from them. */
 export function rememberedIn(secret: Annotated): Remembered & Pick<Annotated, "annotations"> {
   const { annotations } = secret;
   return {

@@ -5,7 +5,7 @@ import type { HostRecord } from "../../model/hosts/hosts.js";
 import { type Limits, strictest, validLimits } from "../../model/limits.js";
 import type { ListOptions } from "../../model/source.js";
 import type { AnnotationChanges, Annotations, SecretRef } from "../../model/store.js";
-import { unicodeEscape } from "../../text/text.js";
+import { parseJson, unicodeEscape } from "../../text/text.js";
 import {
   HOSTS_KEY,
   inPieces,
@@ -64,13 +64,6 @@ export function limitsInForce(
   return strictest({ risk: copy.risk, hosts: copy.hosts }, ...applied.values());
 }
 
-export function hostsInForce(
-  recorded: HostRecord | undefined,
-  annotations: Annotations,
-): HostRecord | undefined {
-  return strictest(copiedLimits(annotations), { hosts: recorded }).hosts;
-}
-
 export function copiedLimits(annotations: Annotations): Limits {
   return strictest({
     ...decode(COPY_KEY, annotations),
@@ -108,9 +101,7 @@ function encode(key: string, limits: Limits | undefined): AnnotationChanges {
 }
 
 function decode(key: string, annotations: Annotations): Limits {
-  try {
-    return validLimits(JSON.parse(wholeOf(key, annotations) || "{}") as Record<string, unknown>);
-  } catch {
-    return {};
-  }
+  return validLimits(
+    (parseJson(wholeOf(key, annotations) || "{}") ?? {}) as Record<string, unknown>,
+  );
 }

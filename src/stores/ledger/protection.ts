@@ -1,16 +1,16 @@
 // What a delivery asks of the ledger. Most are answered by the annotations that came with the values.
 import type { ServedLane } from "../../model/catalog/catalog.js";
-import type { Limits } from "../../model/limits.js";
 import type { Protection } from "../../model/remembered.js";
 import { hasVersions, type Reading } from "../../model/source.js";
 import type { SecretRef } from "../../model/store.js";
 import { HOSTS_KEY, PUBLIC_KEY, RISK_KEY, wholeOf } from "../annotations.js";
 import type { KeyValueStore } from "../key-value.js";
+import type { AppliedLimits } from "./limits.js";
 
 /** Anyone with access can edit annotations, so nothing here may throw on a strange one. */
 export function protectionIn(found: Pick<Reading, "annotations" | "publicByPolicy">): Protection {
   const { annotations, publicByPolicy } = found;
-  // Agents can annotate through the marking role, so only a policy counts for what a role reads.
+  // An agent that reads through a role can also edit annotations, so trust only the policies.
   if (publicByPolicy) return { storedAsHighRisk: true, recordedPublic: publicByPolicy };
   const names = wholeOf(PUBLIC_KEY, annotations);
   return {
@@ -27,10 +27,8 @@ export async function protectionFor(
   reading: Promise<Reading>,
 ): Promise<Protection> {
   const isAgent = store.user?.isAgent === true;
-  const readRecord = async (): Promise<Limits> => {
-    const { limitsInForce, readApplied } = await import("./limits.js");
-    return limitsInForce(await readApplied(store, ref), {});
-  };
+  const readRecord = async (): Promise<AppliedLimits | undefined> =>
+    (await import("./limits.js")).readApplied(store, ref);
   const needsRecord = (lane: ServedLane): boolean =>
     lane.hosts !== undefined || !hasVersions(lane) || (isAgent && lane.risk === "low");
   const isNeeded = store.isShared && lanes.some(needsRecord);
@@ -38,17 +36,13 @@ export async function protectionFor(
   // Where both fail, the source's error says more.
   if (read.status === "rejected") throw read.reason;
   if (asked.status === "rejected") throw asked.reason;
-  const found = read.value;
+  const { annotations } = read.value;
   // warden writes the risk along with the hosts. Without a risk, both may have been wiped.
-  const mayBeWiped = isAgent && lanes.length > 0 && found.annotations[RISK_KEY] !== "high";
-  const record = asked.value ?? (mayBeWiped ? await readRecord() : {});
-  const { storedAsHighRisk, recordedPublic } = protectionIn(found);
-  const isBound = record.hosts !== undefined || HOSTS_KEY in found.annotations;
-  return {
-    storedAsHighRisk: storedAsHighRisk || (isAgent && record.risk === "high"),
-    recordedPublic,
-    recordedHosts: isBound
-      ? (await import("./limits.js")).hostsInForce(record.hosts, found.annotations)
-      : undefined,
-  };
+  const mayBeWiped = isAgent && lanes.length > 0 && annotations[RISK_KEY] !== "high";
+  const applied = mayBeWiped && !isNeeded ? await readRecord() : asked.value;
+  const protection = protectionIn(read.value);
+  if (!applied?.size && !(HOSTS_KEY in annotations)) return protection;
+  const { risk, hosts } = (await import("./limits.js")).limitsInForce(applied, annotations);
+  if (isAgent && risk === "high") protection.storedAsHighRisk = true;
+  return { ...protection, recordedHosts: hosts };
 }

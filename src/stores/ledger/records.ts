@@ -42,7 +42,7 @@ export class RecordFolder {
     await this.store.write(this.refOf(name), fields, { cas: 0 });
   }
 
-  /** Adds a record whose name says all that counts, unless it is there already. */
+  /** Adds a record that carries its facts in its name. It is no error if that name exists. */
   async addAbout(name: string, { mount, path }: SecretRef): Promise<void> {
     await this.add(name, asRecord({ mount, path })).catch(ignoring("conflict"));
   }

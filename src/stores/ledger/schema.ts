@@ -2,6 +2,7 @@ import * as z from "zod/mini";
 import { EVENT_KINDS } from "../../model/audit-event.js";
 import { layerOf } from "../../model/catalog/layers.js";
 import { hijacksProcess, VARIABLE_NAME } from "../../model/catalog/variables.js";
+import { parseJson } from "../../text/text.js";
 
 // The JSON in the ledger's records.
 const text = z.string().check(z.maxLength(4096));
@@ -78,10 +79,7 @@ export function parseAs<Kind extends keyof StoredRecords>(
   kind: Kind,
   json: string,
 ): StoredRecords[Kind] | undefined {
-  try {
-    const content = JSON.parse(json) as { v?: unknown };
-    return content.v === 1 ? (SCHEMAS[kind].parse(content) as StoredRecords[Kind]) : undefined;
-  } catch {
-    return undefined;
-  }
+  const content = parseJson(json) as { v?: unknown } | null | undefined;
+  if (content?.v !== 1) return undefined;
+  return SCHEMAS[kind].safeParse(content).data as StoredRecords[Kind] | undefined;
 }

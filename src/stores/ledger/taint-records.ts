@@ -1,5 +1,5 @@
-// Taint on warden's own mount, where an agent can add a mark and never remove one. All that counts
-// is in the records' names, so a report lists them and reads no data. The local store needs none of
+// Taint on warden's own mount, where an agent can add a mark and never remove one. The facts
+// are in the records' names, so a report lists them and reads no data. The local store needs none of
 // this: only warden changes its annotations.
 import type { Exposure } from "../../model/history/exposure.js";
 import type { ListOptions } from "../../model/source.js";

@@ -40,7 +40,7 @@ export class SealedFiles {
   /** Call before the first file is made. A store that has lost its key never gets a new one. */
   key(): Buffer {
     if (this.#key) return this.#key;
-    // In this order: a racing first writer makes the key before the folder.
+    // Look for data first. A racing first writer makes the key and then the folder, so data implies a key.
     const hasData = existsSync(this.root);
     const content =
       readIfPresent(this.#keyFile) ?? (hasData ? undefined : createKeyFile(this.#keyFile));
@@ -66,16 +66,10 @@ export class SealedFiles {
   #open(file: string, content: Buffer): unknown {
     const key = this.key();
     const nonceEnd = HEADER.length + NONCE_BYTES;
-    const tagEnd = HEADER.length + NONCE_BYTES + TAG_BYTES;
+    const tagEnd = nonceEnd + TAG_BYTES;
+    const nonce = content.subarray(HEADER.length, nonceEnd);
     try {
-      const decipher = createDecipheriv(
-        "aes-256-gcm",
-        key,
-        content.subarray(HEADER.length, nonceEnd),
-        {
-          authTagLength: TAG_BYTES,
-        },
-      );
+      const decipher = createDecipheriv("aes-256-gcm", key, nonce, { authTagLength: TAG_BYTES });
       decipher.setAAD(this.#authenticatedData(content.subarray(0, HEADER.length), file));
       decipher.setAuthTag(content.subarray(nonceEnd, tagEnd));
       return JSON.parse(

@@ -71,8 +71,11 @@ export class LocalStore implements KeyValueStore {
   }
 
   pathsInAnyProject(): string[] {
-    const files = sealedFilesIn(this.#files.root).flatMap(sealedFilesIn);
-    return files.flatMap(
+    return sealedFilesIn(this.#files.root).flatMap((folder) => this.#pathsIn(folder));
+  }
+
+  #pathsIn(folder: string): string[] {
+    return sealedFilesIn(folder).flatMap(
       (file) => (this.#files.read(file) as SecretRecord | undefined)?.path ?? [],
     );
   }
@@ -156,8 +159,7 @@ export class LocalStore implements KeyValueStore {
 
   async list(ref: SecretRef): Promise<string[]> {
     const prefix = ref.path && `${ref.path}/`;
-    const names = sealedFilesIn(dirname(this.#fileOf(ref)))
-      .flatMap((file) => (this.#files.read(file) as SecretRecord | undefined)?.path ?? [])
+    const names = this.#pathsIn(dirname(this.#fileOf(ref)))
       .filter((path) => path.startsWith(prefix))
       .map((path) => path.slice(prefix.length).replace(/\/.*/s, "/"));
     return [...new Set(names)].sort();
@@ -201,7 +203,7 @@ export class LocalStore implements KeyValueStore {
     return record;
   }
 
-  async #locked<T>(ref: SecretRef, work: (save: (record: SecretRecord) => void) => T): Promise<T> {
+  #locked<T>(ref: SecretRef, work: (save: (record: SecretRecord) => void) => T): Promise<T> {
     const file = this.#fileOf(ref);
     return this.#files.holding(file, (staging) =>
       work((record) => this.#files.write(file, record, staging)),

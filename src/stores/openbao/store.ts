@@ -1,4 +1,4 @@
-import { type Catalog, groupBySecret, servedLanes } from "../../model/catalog/catalog.js";
+import { type Catalog, lanesOn } from "../../model/catalog/catalog.js";
 import { ignoring } from "../../model/errors.js";
 import type { Fields, Secret } from "../../model/secret.js";
 import type {
@@ -35,7 +35,7 @@ import {
 import type { ServerClient } from "./connection/client.js";
 import { ignoringStatus, NO_MESSAGE, rejected, Rejection } from "./connection/failures.js";
 import { repeatablePost } from "./connection/request.js";
-import { LONG_LAG, retryWhileStale } from "./connection/retry.js";
+import { retryWhileStale } from "./connection/retry.js";
 import { annotate } from "./kv/annotate.js";
 import { checkKvVersion, findMount, kvPath, requireProposalsMount } from "./kv/mounts.js";
 import { readSecret } from "./kv/read.js";
@@ -48,7 +48,6 @@ export class OpenBaoStore implements KeyValueStore {
   readonly user: StoreUser;
 
   readonly roles: Roles;
-  #lanesBySecret: ReturnType<typeof groupBySecret> | undefined;
   #reportTokens: Promise<(Secret | undefined)[]> | undefined;
   #identity: Promise<Identity | undefined> | undefined;
   readonly #mounts = new Map<string, ReturnType<typeof findMount>>();
@@ -62,32 +61,19 @@ export class OpenBaoStore implements KeyValueStore {
     this.roles = new Roles(this.client, catalog);
   }
 
-  async read(ref: SecretRef, options: ReadOptions = {}): Promise<Reading> {
-    this.#lanesBySecret ??= groupBySecret(servedLanes(this.catalog));
-    const lanes = this.#lanesBySecret.get(locate(ref)) ?? [];
-    const publicFields = [...new Set(lanes.flatMap((lane) => lane.public ?? []))];
-    return this.#withContext("read", ref, () => this.#readOwnWrites(ref, publicFields, options));
-  }
-
-  async #readOwnWrites(
-    ref: SecretRef,
-    publicFields: string[],
-    options: ReadOptions,
-  ): Promise<Reading> {
-    const read = (): Promise<Reading | MissingSecret> =>
-      readSecret(this, ref, publicFields, options).catch((error: unknown) => {
-        if (error instanceof MissingSecret) return error;
-        throw error;
-      });
-    const found = await (options.version === undefined
-      ? this.client.ownWrites.caughtUp(ref, read, ({ version = 1, annotations }) => ({
-          version,
-          annotations,
-        }))
-      : read());
-    if (!(found instanceof MissingSecret)) return found;
-    if (found.version === 0) await this.#checkEngine(ref);
-    throw found;
+  read(ref: SecretRef, options: ReadOptions = {}): Promise<Reading> {
+    return this.#withContext("read", ref, async () => {
+      const publicFields = new Set(lanesOn(this.catalog, ref).flatMap((lane) => lane.public ?? []));
+      const read = (): Promise<Reading | MissingSecret> =>
+        readSecret(this, ref, [...publicFields], options);
+      const isLatest = options.version === undefined;
+      const found = await (isLatest
+        ? this.client.ownWrites.caughtUp(ref, read, (reply) => reply)
+        : read());
+      if (!(found instanceof MissingSecret)) return found;
+      if (found.version === 0) await this.#checkEngine(ref);
+      throw found;
+    });
   }
 
   async readDeleted(ref: SecretRef, version: number): Promise<Fields> {
@@ -98,13 +84,8 @@ export class OpenBaoStore implements KeyValueStore {
         error instanceof MissingSecret &&
         (await this.metadata(ref))?.versions.find((kept) => kept.version === version)?.state !==
           "destroyed";
-      return (
-        await retryWhileStale(
-          isStillDeleted,
-          () => this.read(ref, { version, fresh: true }),
-          LONG_LAG,
-        )
-      ).fields;
+      const read = (): Promise<Reading> => this.read(ref, { version, fresh: true });
+      return (await retryWhileStale(isStillDeleted, read)).fields;
     } finally {
       await this.softDelete(ref, version);
     }
@@ -178,11 +159,7 @@ export class OpenBaoStore implements KeyValueStore {
       try {
         const send = (): Promise<RoleReply<{ version: number }>> =>
           this.roles.send(request, writeNeed(cas));
-        const { reply } = await retryWhileStale(
-          (error) => this.#isBehind(error, ref, cas),
-          send,
-          LONG_LAG,
-        );
+        const { reply } = await retryWhileStale((error) => this.#isBehind(error, ref, cas), send);
         if (ref.engine !== "kv2") return 0;
         this.client.ownWrites.note(ref, { version: reply.data.version });
         return reply.data.version;
@@ -190,16 +167,14 @@ export class OpenBaoStore implements KeyValueStore {
         if (rejected(error, 400, /check-and-set/)) throw writeConflict(ref);
         // A creator that may not update gets 403 when it loses a race.
         const denied = rejected(error, 403) || error instanceof DeniedToRole;
-        if (
-          denied &&
-          cas === 0 &&
-          (await this.metadata(ref, { fresh: true }).catch(() => undefined))
-        )
-          throw writeConflict(ref);
+        if (denied && cas === 0) {
+          const exists = await this.metadata(ref, { fresh: true }).catch(() => undefined);
+          if (exists) throw writeConflict(ref);
+        }
         throw error;
       }
     });
-    // Annotations go second. Alone they would make the secret exist, and a token may only create.
+    // Annotating first would create the secret, and a create-only token could then not write it.
     if (annotations && ref.engine === "kv2")
       await this.annotate(ref, annotations).catch(onUnrecorded);
     return version;

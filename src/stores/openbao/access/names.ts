@@ -47,7 +47,7 @@ export function publicFieldPath(ref: SecretRef, field: string): string {
   return `warden-public/${dataPath(ref)}/${Buffer.from(field).toString("hex")}`;
 }
 
-/** A pair that no ordinary glob grants, so that a broad policy cannot pass for the record. */
+/** No ordinary policy grants just these two, so a broad wildcard cannot make a field look public. */
 export const PUBLIC_FIELD_CAPABILITIES = ["list", "patch"] as const;
 
 /** The two policies of an unattended agent's login. */

@@ -44,7 +44,7 @@ export interface Rules {
   exact: Capabilities;
   /** By the text before the `*`. */
   globs: Capabilities;
-  /** The whole of the rule on an exact path. */
+  /** The rule on an exact path, with its limits on parameters. */
   ruleOn(path: string): object | undefined;
 }
 
@@ -81,18 +81,16 @@ export class Roles {
   ) {}
 
   async capabilities(paths: readonly string[]): Promise<Capabilities> {
-    const ask = async (batch: readonly string[]): Promise<Capabilities> =>
-      (
-        await this.client.send<Capabilities>(
-          repeatablePost("sys/capabilities-self", { paths: batch }),
-        )
-      ).data;
-    const batches = Array.from({ length: Math.ceil(paths.length / PATHS_PER_REQUEST) }, (_, at) =>
-      paths.slice(at * PATHS_PER_REQUEST, (at + 1) * PATHS_PER_REQUEST),
-    );
-    return batches.length === 1
-      ? ask(paths)
-      : (Object.assign({}, ...(await mapConcurrently(batches, ask))) as Capabilities);
+    const ask = async (batch: readonly string[]): Promise<Capabilities> => {
+      const request = repeatablePost("sys/capabilities-self", { paths: batch });
+      return (await this.client.send<Capabilities>(request)).data;
+    };
+    const batches: string[][] = [];
+    for (let at = 0; at < paths.length; at += PATHS_PER_REQUEST)
+      batches.push(paths.slice(at, at + PATHS_PER_REQUEST));
+    // A delivery has one batch, and need not load the code that limits concurrency.
+    if (batches.length === 1) return ask(paths);
+    return Object.assign({}, ...(await mapConcurrently(batches, ask))) as Capabilities;
   }
 
   /** The paths that mint from this kind of role, the caller's own class first. */
@@ -180,12 +178,11 @@ export class Roles {
       });
   }
 
-  /** Its text has to tell what a role may do: a single-use token is gone before it can be told its capabilities. */
+  /** Shows what a role may do. Its single-use token cannot ask: the question would spend it. */
   async policyOfRole(mintPath: string): Promise<string> {
     const path = `sys/policies/acl/${roleOf(mintPath)}`;
-    return (
-      (await this.client.get<{ policy?: string }>(path).catch(ignoringStatus(404)))?.policy ?? ""
-    );
+    const stored = await this.client.get<{ policy?: string }>(path).catch(ignoringStatus(404));
+    return stored?.policy ?? "";
   }
 
   /** For each of REPORT_ROLES, a token for many reads of metadata, if the caller is bounded and has that role. */

@@ -10,13 +10,11 @@ export function boundaryOfToken(access: TokenReach, catalog: Catalog): CheckOutc
   const high = servedLanes(catalog).filter(({ risk }) => risk === "high");
   const open = high.filter((lane) => access.canRead(lane));
   const exposed = high.filter((lane) => access.canDestroy(lane));
-  const powers = [
-    ...(open.length > 0 ? [`read ${count(open.length, "high-risk lane")} directly`] : []),
-    ...(exposed.length > 0
-      ? [`overwrite or destroy ${count(exposed.length, "high-risk lane")}`]
-      : []),
-    ...access.escapes,
-  ];
+  const powers: string[] = [];
+  if (open.length > 0) powers.push(`read ${count(open.length, "high-risk lane")} directly`);
+  if (exposed.length > 0)
+    powers.push(`overwrite or destroy ${count(exposed.length, "high-risk lane")}`);
+  powers.push(...access.escapes);
   if (high.length === 0 && (access.root || powers.length === 0))
     return ok("the catalog has no high-risk lane");
   if (powers.length === 0) return ok("in force: the token cannot read a high-risk lane directly");

@@ -1,5 +1,7 @@
 // Whether a policy lets a lane's `params` through.
-export interface ParameterRule {
+import { parseJson } from "../../../text/text.js";
+
+interface ParameterRule {
   allowed_parameters?: Record<string, unknown[] | undefined>;
   denied_parameters?: Record<string, unknown[] | undefined>;
   required_parameters?: string[];
@@ -15,11 +17,7 @@ export function parameterRuleIn(policy: string, path: string): ParameterRule | u
       ?.slice(start.length) ?? "";
   const asJson = (word: string): string =>
     word === "=" ? ":" : word.startsWith('"') ? word : `"${word}"`;
-  try {
-    return JSON.parse(body.replace(/"(?:[^"\\]|\\.)*"|\w+|=/g, asJson)) as ParameterRule;
-  } catch {
-    return undefined;
-  }
+  return parseJson(body.replace(/"(?:[^"\\]|\\.)*"|\w+|=/g, asJson)) as ParameterRule | undefined;
 }
 
 export function allowsParameters(
@@ -50,11 +48,7 @@ export function allowsParameters(
 /** A `*` counts only at either end. */
 function matches(pattern: string, value: string): boolean {
   const [, before, text = "", after] = /^(\*?)(.*?)(\*?)$/s.exec(pattern) ?? [];
-  return before && after
-    ? value.includes(text)
-    : before
-      ? value.endsWith(text)
-      : after
-        ? value.startsWith(text)
-        : value === text;
+  if (before && after) return value.includes(text);
+  if (before) return value.endsWith(text);
+  return after ? value.startsWith(text) : value === text;
 }

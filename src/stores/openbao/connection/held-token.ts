@@ -13,6 +13,7 @@ const LOOK_EVERY_MS = 30_000;
 const LAST_MOMENT_MS = 1000;
 
 export class HeldToken {
+  readonly client: ServerClient;
   #current: FoundToken | undefined;
   #isInDoubt = false;
   #expiresAt = Infinity;
@@ -20,11 +21,15 @@ export class HeldToken {
   #stopRenewing: (() => void) | undefined;
 
   constructor(
-    readonly client: ServerClient,
+    env: Env,
+    user: StoreUser,
     private readonly onNew: (token: Secret) => void,
   ) {
-    // A helper may prompt, so only a call asks it.
-    setInterval(() => this.#current?.isFromHelper ?? void this.refresh(), LOOK_EVERY_MS).unref();
+    this.client = new ServerClient(env, user);
+    setInterval(() => {
+      // A token helper may prompt, so it is never asked from a timer.
+      if (!this.#current?.isFromHelper) void this.refresh();
+    }, LOOK_EVERY_MS).unref();
   }
 
   /** After a denial, even a helper is asked again. */
@@ -52,7 +57,7 @@ export class HeldToken {
   }
 
   #needsSuccessor({ source, isFromHelper, loginSeconds }: FoundToken): boolean {
-    // Only once it can be renewed no further: a secret id may be good for one login.
+    // Log in again as late as possible, since a secret id may allow only one login.
     if (loginSeconds !== undefined) return Date.now() > this.#expiresAt - LAST_MOMENT_MS;
     // A variable cannot change, and a pipe can be read only once.
     return isFromHelper ? this.#isInDoubt : isAbsolute(source) && !isPipe(source);
@@ -71,8 +76,8 @@ export class HeldToken {
       if (left > 0 && held === this.#current) this.#expiresAt = Date.now() + left * 1000;
       return left;
     } catch (error) {
-      // The server's no is final: the token has expired, never expires, or cannot be renewed.
-      if (rejected(error, 400) || rejected(error, 403)) return 0;
+      // Trying again would not help: the token has expired, never expires, or cannot be renewed.
+      if (rejected(error, [400, 403])) return 0;
       throw error;
     }
   }
@@ -80,7 +85,3 @@ export class HeldToken {
 
 const isPipe = (file: string): boolean =>
   statSync(file, { throwIfNoEntry: false })?.isFIFO() === true;
-
-export function holdToken(env: Env, user: StoreUser, onNew: (token: Secret) => void): HeldToken {
-  return new HeldToken(new ServerClient(env, user), onNew);
-}

@@ -22,32 +22,27 @@ export const hasLogin = (env: Env): boolean =>
 
 /** A JWT's file is read anew each time, since its platform replaces it. */
 function loginFrom(env: Env): Login {
-  const [roleId, secretId, jwt, jwtFile, role, mount] = [
-    "ROLE_ID",
-    "SECRET_ID",
-    "JWT",
-    "JWT_FILE",
-    "ROLE",
-    "AUTH_MOUNT",
-  ].map((suffix) => setting(env, suffix));
+  const roleId = setting(env, "ROLE_ID");
+  const jwt = setting(env, "JWT");
+  const jwtFile = setting(env, "JWT_FILE");
   const token = jwt ?? jwtFile;
   if (roleId && token)
     throw usageError(
       `both ${roleId.name} and ${token.name} are set`,
       "unset one: each is a way to log in",
     );
-  const at = trimSlashes(mount?.value.trim() ?? (roleId ? "approle" : "jwt")).replace(
-    /^auth\//,
-    "",
-  );
+  const mount = setting(env, "AUTH_MOUNT")?.value.trim() ?? (roleId ? "approle" : "jwt");
+  const at = trimSlashes(mount).replace(/^auth\//, "");
   const path = `auth/${at}/login`;
   const secretOf = (text: string | undefined): Secret | undefined =>
     text ? new Secret(text.trim()) : undefined;
   if (roleId) {
+    const secretId = setting(env, "SECRET_ID");
     const body = { role_id: secretOf(roleId.value), secret_id: secretOf(secretId?.value) };
     const variables = `${roleId.name}, ${secretId?.name ?? "BAO_SECRET_ID"}`;
     return { path, body, source: `the AppRole login at auth/${at}`, variables };
   }
+  const role = setting(env, "ROLE");
   const body = {
     jwt: secretOf(jwt?.value ?? (jwtFile && readNamed(jwtFile))),
     role: role?.value.trim(),

@@ -1,4 +1,4 @@
-// What this process has written, so that it never goes on from an older copy, whichever node answers.
+// Remembers this process's writes, so that it can tell when a lagging standby sends an older copy.
 import { setTimeout as sleep } from "node:timers/promises";
 import { differences } from "../../annotations.js";
 import {
@@ -9,7 +9,7 @@ import {
 } from "../../../model/store.js";
 import { LONG_LAG } from "./retry.js";
 
-/** By then any standby has it, or someone else has changed the secret again. */
+/** After this long, a reply that differs means a later change by someone else, not lag. */
 const REMEMBERED_MS = 10_000;
 
 interface Written {
@@ -18,8 +18,9 @@ interface Written {
   until: number;
 }
 
-export interface Seen {
-  version: number;
+interface Seen {
+  /** Undefined for a secret that exists and has no versions. */
+  version: number | undefined;
   annotations: Annotations;
 }
 
@@ -54,7 +55,7 @@ export class OwnWrites {
       const written = this.#recent(ref);
       if (!written) break;
       const reply = await read();
-      const { version, annotations } = seenIn(reply);
+      const { version = 1, annotations } = seenIn(reply);
       const isAnnotated = Object.keys(differences(annotations, written.annotations)).length === 0;
       if (version >= written.version && isAnnotated) return reply;
       await sleep(wait);

@@ -59,7 +59,7 @@ export async function withRetries<T>(
   }
 }
 
-/** In milliseconds: for what may be lag, and for what is known to be. */
+/** Pauses between attempts, in milliseconds. Brief where lag is only suspected, long where it is known. */
 export const BRIEF_LAG = [50, 150, 400];
 export const LONG_LAG = [20, 50, 100, 200, 400, 400, 800, 1000, 2000, 2000, 3000];
 
@@ -67,7 +67,7 @@ export const LONG_LAG = [20, 50, 100, 200, 400, 400, 800, 1000, 2000, 2000, 3000
 export async function retryWhileStale<T>(
   mayBeStale: (error: unknown) => boolean | Promise<boolean>,
   attempt: () => Promise<T>,
-  waits = BRIEF_LAG,
+  waits = LONG_LAG,
 ): Promise<T> {
   for (const wait of waits) {
     try {

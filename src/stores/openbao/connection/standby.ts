@@ -3,7 +3,7 @@
 import { Secret } from "../../../model/secret.js";
 import { ignoringStatus, rejected } from "./failures.js";
 import type { ServerReply, ServerRequest } from "./request.js";
-import { LONG_LAG, retryWhileStale } from "./retry.js";
+import { retryWhileStale } from "./retry.js";
 import type { Connection } from "./settings.js";
 import { isDowngrade, NoReply } from "./transport.js";
 
@@ -67,7 +67,6 @@ export class Standby {
     return retryWhileStale(
       (error) => rejected(error, 400),
       () => this.send<Data>(unwrap),
-      LONG_LAG,
     );
   }
 

@@ -34,20 +34,16 @@ export async function findToken(
   connection: Connection,
   user: StoreUser,
 ): Promise<FoundToken | undefined> {
-  const credential = (text: string, source: string): FoundToken | undefined =>
-    credentialFrom(text, source, user);
   const variable = setting(env, "TOKEN");
   if (variable?.value === WITHHELD_TOKEN) {
     const hint = "give --keep-token to the warden command that started it";
     throw new BadToken("denied", "this command was started without the store's token", hint);
   }
-  if (variable) return credential(variable.value, variable.name);
+  if (variable) return credentialFrom(variable.value, variable.name, user);
   const helper = findHelper(env, connection);
   if (helper !== undefined) {
-    const found = credential(
-      await runHelper(helper, env, connection, user),
-      `the token helper ${helper}`,
-    );
+    const text = await runHelper(helper, env, connection, user);
+    const found = credentialFrom(text, `the token helper ${helper}`, user);
     return found && { ...found, isFromHelper: true };
   }
   const named = setting(env, "TOKEN_PATH")?.value;
@@ -55,7 +51,7 @@ export async function findToken(
 
   const content =
     named !== undefined && existsSync(named) ? readNamedFile(named) : readIfPresent(file);
-  return credential(content?.toString() ?? "", file);
+  return credentialFrom(content?.toString() ?? "", file, user);
 }
 
 function credentialFrom(text: string, source: string, user: StoreUser): FoundToken | undefined {

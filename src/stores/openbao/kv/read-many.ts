@@ -39,12 +39,7 @@ export async function readerOnServer(
       throw new WardenError("denied", "the token may not read it", "an operator grants more");
     const read = (options: ReadOptions): Promise<Reading | MissingSecret> =>
       client.withErrorContext("read it", () =>
-        readSecret({ client, roles }, lane, lane.public ?? [], { ...options, direct }).catch(
-          (error: unknown) => {
-            if (error instanceof MissingSecret) return error;
-            throw error;
-          },
-        ),
+        readSecret({ client, roles }, lane, lane.public ?? [], { ...options, direct }),
       );
     const newestFirst = lane.engine === "kv2" ? [...versions].sort((a, b) => b - a) : [];
     let current = await read({});

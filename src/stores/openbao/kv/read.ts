@@ -14,12 +14,13 @@ import { repeatablePost, type ServerReply } from "../connection/request.js";
 import { findMount, wrongEngine } from "./mounts.js";
 import { fieldsFrom, type KvData } from "./replies.js";
 
+/** A missing secret is returned, not thrown: it has a version, which callers compare as a reading's. */
 export async function readSecret(
   { client, roles }: ClientAndRoles,
   ref: SecretRef,
   publicInCatalog: readonly string[],
   { version, direct, fresh }: ReadOptions,
-): Promise<Reading> {
+): Promise<Reading | MissingSecret> {
   // KV v1 keeps integers that JSON.parse would round.
   const exact = ref.engine === "kv1" ? await import("lossless-json") : undefined;
   const dynamic = ref.engine === "dynamic";
@@ -45,11 +46,14 @@ export async function readSecret(
         role: readingRole(ref),
         alsoAsk,
       });
-  const outcome: RoleReply<KvData | undefined> = await sent.catch((error: unknown) => {
-    if (!rejected(error, 404, NO_MESSAGE)) throw dynamic ? explainIssuing(error, ref) : error;
-    const metadata = (error.data as KvData | undefined)?.metadata;
-    throw new MissingSecret(ref, metadata?.version, metadata?.custom_metadata ?? {});
-  });
+  const outcome: RoleReply<KvData | undefined> | MissingSecret = await sent.catch(
+    (error: unknown) => {
+      if (!rejected(error, 404, NO_MESSAGE)) throw dynamic ? explainIssuing(error, ref) : error;
+      const metadata = (error.data as KvData | undefined)?.metadata;
+      return new MissingSecret(ref, metadata?.version, metadata?.custom_metadata ?? {});
+    },
+  );
+  if (outcome instanceof MissingSecret) return outcome;
   const { data } = outcome.reply;
   const metadata = typeof data?.metadata === "object" && "data" in data ? data.metadata : undefined;
   if (Boolean(metadata?.version) !== (ref.engine === "kv2")) throw wrongEngine(ref);
@@ -57,9 +61,9 @@ export async function readSecret(
   const isRecorded = (field: string): boolean =>
     outcome.capabilities[publicFieldPath(ref, field)]?.toSorted().join() ===
     PUBLIC_FIELD_CAPABILITIES.join();
-  const content = ref.engine === "kv2" ? data?.data : ref.params ? withChainJoined(data) : data;
+  const content = ref.engine === "kv2" ? data?.data : data;
   return {
-    fields: fieldsFrom(content, exact?.stringify),
+    fields: fieldsFrom(ref.params ? withChainJoined(content) : content, exact?.stringify),
     version: metadata?.version,
     annotations: metadata?.custom_metadata ?? {},
     publicByPolicy: outcome.minted && new Set(publicInCatalog.filter(isRecorded)),
@@ -94,7 +98,7 @@ async function leaseOf(
     client.send({ ...repeatablePost(path, body, minted?.token), needsLeader: true });
   const dropToken = async (): Promise<unknown> => minted && post("auth/token/revoke-self");
   if (!id) {
-    // The credential is issued, and a token that is left ends within the hour.
+    // The delivery must not fail over this: an unrevoked token expires within the hour.
     await dropToken().catch(() => undefined);
     return undefined;
   }

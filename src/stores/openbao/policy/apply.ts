@@ -3,9 +3,19 @@ import { WardenError } from "../../../model/errors.js";
 import { BOUNDARY_POLICY } from "../access/names.js";
 import type { ServerClient } from "../connection/client.js";
 import { rejected } from "../connection/failures.js";
-import { nodeVaultOn } from "../connection/node-vault.js";
 import { ADMIN_FOLDERS, readPolicy } from "./installed.js";
-import type { PolicyChange } from "./plan.js";
+import type { RoleSettings } from "./render.js";
+
+export interface PolicyChange {
+  kind: keyof typeof ADMIN_FOLDERS;
+  name: string;
+  action: "create" | "update" | "delete";
+  /** What is there was not written by warden for this catalog. */
+  foreign: boolean;
+  content: string | RoleSettings | undefined;
+  removed: string[];
+  added: string[];
+}
 
 /** Long enough for a racing apply, which reads just before it writes, to have written. */
 const SETTLE_MS = 150;
@@ -19,6 +29,7 @@ export async function changePolicies(
   changes: readonly PolicyChange[],
   mergeBoundary: (existing: string) => string,
 ): Promise<void> {
+  const { nodeVaultOn } = await import("../connection/node-vault.js");
   const vault = nodeVaultOn(client);
   const storePolicy = async (name: string, content: string): Promise<void> => {
     const isShared = name === BOUNDARY_POLICY;
@@ -49,12 +60,10 @@ export async function changePolicies(
   };
   for (const { kind, name, content } of changes) {
     const path = `${ADMIN_FOLDERS[kind]}/${name}`;
-    await client.withErrorContext(`write the ${kind} ${name}`, () =>
-      typeof content === "string"
-        ? storePolicy(name, content)
-        : content
-          ? vault.write(path, content)
-          : vault.delete(path),
-    );
+    await client.withErrorContext(`write the ${kind} ${name}`, async () => {
+      if (typeof content === "string") await storePolicy(name, content);
+      else if (content) await vault.write(path, content);
+      else await vault.delete(path);
+    });
   }
 }

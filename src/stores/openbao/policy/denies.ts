@@ -15,7 +15,7 @@ export interface HighRiskClaim extends SecretRef {
 }
 
 /** The secrets that a published lane calls low risk. Every other secret of the catalog is denied. */
-export function lowPaths(catalog: Catalog): Set<string> {
+function lowPaths(catalog: Catalog): Set<string> {
   const isLow = (lane: ServedLane): boolean => lane.risk === "low" && lane.status !== "draft";
   return new Set(servedLanes(catalog).filter(isLow).map(dataPath));
 }
@@ -58,18 +58,14 @@ export function parseClaims(policy: string): HighRiskClaim[] {
 }
 
 /** A secret whose lane was removed is still secret, so a deny ends only when its own catalog calls it low. */
-export function mergedBoundary(
-  existing: string | undefined,
-  catalog: Catalog,
-  prune = false,
-): string {
+export function mergedBoundary(existing: string, catalog: Catalog, prune = false): string {
   const low = lowPaths(catalog);
   const served = new Set(servedLanes(catalog).map(dataPath));
   const stays = (claim: HighRiskClaim): boolean =>
     claim.catalog === RETIRED
       ? !served.has(dataPath(claim))
       : claim.catalog !== (catalog.name ?? "") || !(prune || low.has(dataPath(claim)));
-  return renderBoundary([...parseClaims(existing ?? "").filter(stays), ...claimsOf(catalog)]);
+  return renderBoundary([...parseClaims(existing).filter(stays), ...claimsOf(catalog)]);
 }
 
 /** Without that catalog's claims. Unless pruned, a secret that no other catalog holds stays denied. */

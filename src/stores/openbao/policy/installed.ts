@@ -11,7 +11,7 @@ import { catalogOf, type RoleSettings } from "./render.js";
 
 export const ADMIN_FOLDERS = { policy: "sys/policies/acl", role: "auth/token/roles" };
 
-export interface StoredPolicy {
+interface StoredPolicy {
   policy: string;
   /** Only OpenBao has these, for check-and-set. */
   version?: number;
@@ -63,9 +63,13 @@ export class InstalledPolicies {
     );
   }
 
+  #textOf(catalog: string, names?: RegExp): string {
+    return [...this.of(catalog, names).values()].join("\n");
+  }
+
   /** Each lane that the catalog grants to agents. */
   lanesOf(catalog: string): { id: string; path: string }[] {
-    const text = [...this.of(catalog, /^warden-(delivery|lease)/).values()].join("\n");
+    const text = this.#textOf(catalog, /^warden-(delivery|lease)/);
     return [...text.matchAll(/^# lane: (.*)\n(.*)/gm)].flatMap(([, id = "", rule = ""]) =>
       Object.keys(parseRules(rule)).map((path) => ({ id, path })),
     );
@@ -73,25 +77,21 @@ export class InstalledPolicies {
 
   /** Every path that the catalog's own policies name. */
   pathsOf(catalog: string): string[] {
-    return [
-      ...new Set([...this.of(catalog).values()].flatMap((text) => Object.keys(parseRules(text)))),
-    ];
+    return Object.keys(parseRules(this.#textOf(catalog)));
   }
 
   /** The limits that the server itself holds the catalog's agents to, by the secret's path. */
   enforcedFor(catalog: string, deniedPaths: ReadonlySet<string>): Record<string, Limits> {
-    const writable = parseRules([...this.of(catalog, /^warden-write/).values()].join("\n"));
+    const writable = parseRules(this.#textOf(catalog, /^warden-write/));
     const writesOf = (path: string): WritePolicy | undefined =>
       writable[path]?.includes("update") ? undefined : writable[path] ? "conflicts" : "review";
-    const stored = new Set(
-      Object.keys(parseRules([...this.of(catalog, /^warden-delivery/).values()].join("\n"))),
-    );
+    const stored = parseRules(this.#textOf(catalog, /^warden-delivery/));
     return Object.fromEntries(
       this.lanesOf(catalog).map(({ path }) => [
         path,
         {
           risk: deniedPaths.has(path) ? "high" : undefined,
-          writes: stored.has(path) ? writesOf(path) : undefined,
+          writes: stored[path] ? writesOf(path) : undefined,
         },
       ]),
     );

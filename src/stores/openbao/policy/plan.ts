@@ -1,13 +1,14 @@
 // The difference between a catalog and a server, for `apply` to close and `verify` to report.
 import { type Catalog, servedLanes } from "../../../model/catalog/catalog.js";
 import { hasVersions } from "../../../model/source.js";
-import { dataPath, proposalsFolder } from "../../../model/store.js";
+import { dataPath, PROPOSALS_MOUNT, proposalsFolder } from "../../../model/store.js";
 import { mapConcurrently } from "../../../os/concurrently.js";
 import type { PolicyClaims } from "../../ledger/apply.js";
-import { agentClasses, BOUNDARY_POLICY, policyName } from "../access/names.js";
+import { agentClasses, agentPolicies, BOUNDARY_POLICY, policyName } from "../access/names.js";
 import { parseRules } from "../access/roles.js";
 import type { ServerClient } from "../connection/client.js";
-import { hasProposalsMount, kvPath } from "../kv/mounts.js";
+import { createProposalsMount, hasProposalsMount, kvPath } from "../kv/mounts.js";
+import { changePolicies, type PolicyChange } from "./apply.js";
 import {
   boundaryWithout,
   type HighRiskClaim,
@@ -15,19 +16,8 @@ import {
   RETIRED,
   WRITTEN_BY,
 } from "./denies.js";
-import { type ADMIN_FOLDERS, InstalledPolicies, readRole } from "./installed.js";
+import { InstalledPolicies, readRole } from "./installed.js";
 import { type PolicyGrant, renderPolicies, type RoleSettings } from "./render.js";
-
-export interface PolicyChange {
-  kind: keyof typeof ADMIN_FOLDERS;
-  name: string;
-  action: "create" | "update" | "delete";
-  /** What is there was not written by warden for this catalog. */
-  foreign: boolean;
-  content: string | RoleSettings | undefined;
-  removed: string[];
-  added: string[];
-}
 
 export interface PolicyPlan {
   /** In a safe order: denies first, and a policy before the role that names it. */
@@ -40,7 +30,21 @@ export interface PolicyPlan {
   looksLikeAnother: boolean;
   /** Other names under which most of the same lanes are still granted. "" is the catalog with no name. */
   formerNames: string[];
-  classes: (string | undefined)[];
+}
+
+export interface PlannedApply {
+  plan: PolicyPlan;
+  claims: PolicyClaims;
+  /** For each class, the policies of an unattended agent's login. */
+  logins: string[][];
+  carryOut: () => Promise<void>;
+}
+
+export interface PlannedRemoval {
+  plan: Pick<PolicyPlan, "changes">;
+  /** The secrets that lose their deny. */
+  undenied: HighRiskClaim[];
+  carryOut: () => Promise<void>;
 }
 
 export interface PlanOptions {
@@ -54,7 +58,7 @@ export async function planPolicies(
   client: ServerClient,
   catalog: Catalog,
   options: PlanOptions = {},
-): Promise<{ plan: PolicyPlan; claims: PolicyClaims }> {
+): Promise<PlannedApply> {
   const installed = await InstalledPolicies.read(client);
   const own = catalog.name ?? "";
   const ours = installed.of(own);
@@ -80,10 +84,8 @@ export async function planPolicies(
     .map((name) => name.slice(prefix.length));
   const classes = [...new Set([...agentClasses(catalog), ...known])];
   const { policies, roles, grants } = renderPolicies(catalog, classes, withheldPaths);
-  policies.set(
-    BOUNDARY_POLICY,
-    mergedBoundary(installed.texts.get(BOUNDARY_POLICY), catalog, options.prune),
-  );
+  const merge = (existing = ""): string => mergedBoundary(existing, catalog, options.prune);
+  policies.set(BOUNDARY_POLICY, merge(installed.texts.get(BOUNDARY_POLICY)));
 
   const changes = await changesTo(client, installed, own, policies, roles);
   const hasMount = await client.withErrorContext("look for the proposals mount", () =>
@@ -99,7 +101,7 @@ export async function planPolicies(
   };
   const plan = {
     changes,
-    // One that cannot be seen is not counted as a difference, but is created along with any other change.
+    // Where the token cannot see whether the mount exists, try to create it only if other changes are due.
     needsMount: !(hasMount ?? changes.length === 0),
     newGrants: grants.filter(({ policy, rule }) => !rules.get(policy)?.[rule]),
     withheld,
@@ -108,9 +110,19 @@ export async function planPolicies(
       served.length > 0 &&
       !served.some((lane) => laneIds.has(lane.id) || readable.has(dataPath(lane))),
     formerNames: otherNames.filter(hasSameLanes),
-    classes,
   };
-  return { plan, claims: claimsIn(installed, own, withheldPaths) };
+  return {
+    plan,
+    claims: claimsIn(installed, own, withheldPaths),
+    logins: classes.map((agentClass) => agentPolicies(catalog, agentClass)),
+    async carryOut() {
+      await changePolicies(client, changes, merge);
+      if (plan.needsMount)
+        await client.withErrorContext(`mount ${PROPOSALS_MOUNT}`, () =>
+          createProposalsMount(client),
+        );
+    },
+  };
 }
 
 function claimsIn(
@@ -145,20 +157,23 @@ function claimsIn(
   };
 }
 
-/** What takes away all that the catalog of this name was granted. `undenied` are the secrets that lose their deny. */
+/** Takes away all that the catalog of this name was granted. */
 export async function planRemoval(
   client: ServerClient,
   name: string,
   prune: boolean | undefined,
-): Promise<{ changes: PolicyChange[]; undenied: HighRiskClaim[] }> {
+): Promise<PlannedRemoval> {
   const installed = await InstalledPolicies.read(client);
   const claims = installed.claims.filter(({ catalog }) => catalog === name);
-  const boundary = boundaryWithout(installed.texts.get(BOUNDARY_POLICY) ?? "", name, prune);
-  const policies = new Map(claims.length > 0 ? [[BOUNDARY_POLICY, boundary]] : []);
+  const merge = (existing = ""): string => boundaryWithout(existing, name, prune);
+  const policies = new Map<string, string>();
+  if (claims.length > 0) policies.set(BOUNDARY_POLICY, merge(installed.texts.get(BOUNDARY_POLICY)));
   const held = new Set(installed.claims.filter(({ catalog }) => catalog !== name).map(dataPath));
+  // Roles go first. They are found through their policies, so a second attempt would miss one that was left.
+  const changes = (await changesTo(client, installed, name, policies, new Map())).reverse();
   return {
-    // A role is found by its policy, so an attempt that is cut short must have removed the role first.
-    changes: (await changesTo(client, installed, name, policies, new Map())).reverse(),
+    plan: { changes },
+    carryOut: () => changePolicies(client, changes, merge),
     undenied: prune ? claims.filter((claim) => !held.has(dataPath(claim))) : [],
   };
 }
