@@ -23,7 +23,7 @@ import {
 } from "../../model/store.js";
 import type { KeyValueStore } from "../key-value.js";
 import { identify } from "./access/identity.js";
-import { MANY_SECRETS, reportShare } from "./access/names.js";
+import { MANY_SECRETS } from "./access/names.js";
 import {
   DeniedToRole,
   grants,
@@ -48,7 +48,7 @@ export class OpenBaoStore implements KeyValueStore {
   readonly user: StoreUser;
 
   readonly roles: Roles;
-  #reportTokens: Promise<(Secret | undefined)[]> | undefined;
+  #reportToken: Promise<Secret | undefined> | undefined;
   #identity: Promise<Identity | undefined> | undefined;
   readonly #mounts = new Map<string, ReturnType<typeof findMount>>();
   readonly #mountVersions = new Map<string, Promise<number | undefined>>();
@@ -97,16 +97,15 @@ export class OpenBaoStore implements KeyValueStore {
   ): Promise<VersionList | undefined> {
     return this.#withContext("read the metadata of", ref, async () => {
       const path = kvPath(ref, "metadata");
-      const tokens =
-        oneOf > MANY_SECRETS
-          ? await (this.#reportTokens ??= this.roles.reportTokens(ref.mount).catch(() => []))
-          : [];
-      const token = tokens[0] && (tokens[reportShare(ref)] ?? tokens[0]);
+      const isLongReport = oneOf > MANY_SECRETS;
+      if (isLongReport)
+        this.#reportToken ??= this.roles.reportToken(ref.mount).catch(() => undefined);
+      const token = isLongReport ? await this.#reportToken : undefined;
       const get = (token?: Secret): Promise<KvMetadata | undefined> =>
         this.client.get<KvMetadata>(path, { token, fresh }).catch(ignoringStatus(404, NO_MESSAGE));
       const read = (): Promise<KvMetadata | undefined> =>
         get(token).catch((error: unknown) => {
-          // That token is short-lived, and covers only the class's lanes.
+          // That token is short-lived, and may not cover this lane.
           if (!token || !rejected(error, 403)) throw error;
           return get();
         });

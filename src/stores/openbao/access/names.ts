@@ -1,22 +1,10 @@
 import type { Catalog } from "../../../model/catalog/catalog.js";
 import { dataPath, type SecretRef } from "../../../model/store.js";
-import { nameOfSecret } from "../../ledger/records.js";
 
 export const BOUNDARY_POLICY = "agent-high-risk-boundary";
 
 /** Token roles that act for an agent. Each has a policy of the same name. */
-export type RoleKind = "delivery" | "lease" | "mark" | "write" | (typeof REPORT_ROLES)[number];
-
-/** The server goes through a token's rules on each request, so a long report is shared out among several. */
-export const REPORT_ROLES = ["report", "report2", "report3", "report4"] as const;
-
-/** From this many secrets on, they are. */
-export const SHARED_REPORT_SECRETS = 200;
-
-/** Which of REPORT_ROLES has a secret, where they are all in use. */
-export function reportShare(ref: SecretRef): number {
-  return parseInt(nameOfSecret(ref).slice(0, 2), 16) % REPORT_ROLES.length;
-}
+export type RoleKind = "delivery" | "lease" | "mark" | "write" | "report";
 
 export function readingRole({ engine }: SecretRef): RoleKind {
   return engine === "dynamic" ? "lease" : "delivery";

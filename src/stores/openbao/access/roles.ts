@@ -12,7 +12,7 @@ import {
   type ServerRequest,
 } from "../connection/request.js";
 import { withRetries } from "../connection/retry.js";
-import { agentClasses, policyName, REPORT_ROLES, type RoleKind } from "./names.js";
+import { agentClasses, policyName, type RoleKind } from "./names.js";
 
 export type Capability = "read" | "create" | "update" | "patch" | "delete" | "list";
 export type Capabilities = Readonly<Record<string, readonly string[] | undefined>>;
@@ -185,20 +185,14 @@ export class Roles {
     return stored?.policy ?? "";
   }
 
-  /** For each of REPORT_ROLES, a token for many reads of metadata, if the caller is bounded and has that role. */
-  async reportTokens(path: string): Promise<(Secret | undefined)[]> {
-    if (!this.client.user.prefersRoles) return [];
-    const mintPaths = REPORT_ROLES.map((kind) => this.mintPaths(kind));
-    const capabilities = await this.capabilities(mintPaths.flat());
+  /** A token for many reads of metadata, if the caller is bounded and has that role. */
+  async reportToken(path: string): Promise<Secret | undefined> {
+    if (!this.client.user.prefersRoles) return undefined;
+    const mintPaths = this.mintPaths("report");
+    const capabilities = await this.capabilities(mintPaths);
     // Skip root tokens: they report access to roles that do not exist.
-    const allowed = mintPaths.map((paths) =>
-      paths.find((each) => capabilities[each]?.join() === "update"),
-    );
-    return Promise.all(
-      allowed.map(async (mintPath) =>
-        mintPath === undefined ? undefined : (await this.#mint(mintPath, path)).token,
-      ),
-    );
+    const mintPath = mintPaths.find((each) => capabilities[each]?.join() === "update");
+    return mintPath === undefined ? undefined : (await this.#mint(mintPath, path)).token;
   }
 
   async #mint(path: string, target: string): Promise<{ token: Secret; seconds: number }> {

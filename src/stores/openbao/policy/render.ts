@@ -15,10 +15,7 @@ import {
   policyName,
   publicFieldPath,
   readingRole,
-  REPORT_ROLES,
-  reportShare,
   type RoleKind,
-  SHARED_REPORT_SECRETS,
 } from "../access/names.js";
 import { claimsOf, renderBoundary, WRITTEN_BY } from "./denies.js";
 import { parameterRules, readTemplate, renderTemplate, type TemplateRow } from "./template.js";
@@ -87,7 +84,7 @@ function renderClass(
   const addPolicy = (kind: RoleKind | "agent", sections: Record<string, TemplateRow[]>): void => {
     policies.set(
       nameOf(kind),
-      `${headerFor(catalog)}\n${renderTemplate(`warden-${templateOf(kind)}`, sections)}`,
+      `${headerFor(catalog)}\n${renderTemplate(`warden-${kind}`, sections)}`,
     );
   };
   const mintableRoles: TemplateRow[] = [];
@@ -95,7 +92,7 @@ function renderClass(
     if (kind !== "delivery" && Object.values(sections).every((section) => section.length === 0))
       return;
     addPolicy(kind, sections);
-    const template = /^(lease|report)/.test(kind) ? templateOf(kind) : "single-use";
+    const template = kind === "lease" || kind === "report" ? kind : "single-use";
     roles.set(nameOf(kind), roleFrom(template, [nameOf(kind)]));
     mintableRoles.push({ role: nameOf(kind) });
   };
@@ -121,12 +118,7 @@ function renderClass(
     leased: rows(dynamic),
   });
   addRole("mark", { kv2 });
-  if (stored.length > SHARED_REPORT_SECRETS)
-    for (const [share, kind] of REPORT_ROLES.entries())
-      addRole(kind, {
-        kv2: rows(lanes.filter((lane) => isKv2(lane) && reportShare(lane) === share)),
-      });
-  else if (stored.length > MANY_SECRETS) addRole("report", { kv2 });
+  if (stored.length > MANY_SECRETS) addRole("report", { kv2 });
   addRole("write", {
     conflicts: rows(withWrites("conflicts")),
     open: rows(withWrites("open")),
@@ -168,7 +160,6 @@ function roleFrom(template: string, policies: string[]): RoleSettings {
   return { ...settings, allowed_policies: policies };
 }
 
-const templateOf = (kind: string): string => kind.replace(/\d$/, "");
 const isKv2 = ({ engine }: ServedLane): boolean => engine === "kv2";
 const isDynamic = ({ engine }: ServedLane): boolean => engine === "dynamic";
 

@@ -221,21 +221,51 @@ describeWithServer("a bounded token", (server) => {
     ).toBe(403);
   });
 
-  test("shares a longer report among four roles, with no request denied", async () => {
-    const many = Array.from({ length: 201 }, (_, at) => ({
+  test("reports in full where 0.2.0 shared the report among four roles, and apply removes the extra ones", async () => {
+    const many = Array.from({ length: 24 }, (_, at) => ({
       id: `l${at}`,
       path: `l${at}`,
       env: { KEY: "key" },
     }));
-    const box = await boundedSandbox(server, { lanes: many });
-    const log = await server.audited(async () =>
-      expect((await box.bounded(["taint"])).exitCode).toBe(0),
+    const box = await boundedSandbox(
+      server,
+      { lanes: many },
+      { l0: { key: value }, l23: { key: value } },
     );
-    const reads = log.filter(({ request }) => request.path.startsWith(`${box.mount}/metadata/`));
-    expect([reads.length, new Set(reads.map(({ auth }) => String(auth.policies))).size]).toEqual([
-      201, 4,
+    await box.person(["taint", "l0", "l23", "--mark"]);
+    const [first, ...extra] = ["", "2", "3", "4"].map((n) => `warden-report${n}-${box.name}`);
+    const policyOf = async (name) =>
+      (await server.api("GET", `sys/policies/acl/${name}`)).data.policy;
+    const [header] = (await policyOf(first)).split("\n");
+    let agentPolicy = await policyOf(`warden-agent-${box.name}`);
+    for (const [share, name] of [first, ...extra].entries()) {
+      const rules = many
+        .filter((_, at) => at % 4 === share)
+        .map(({ path }) => `path "${box.mount}/metadata/${path}" { capabilities = ["read"] }`);
+      await server.api("PUT", `sys/policies/acl/${name}`, {
+        policy: [header, ...rules].join("\n"),
+      });
+      await server.api("POST", `auth/token/roles/${name}`, {
+        orphan: true,
+        allowed_policies: [name],
+      });
+      if (name !== first)
+        agentPolicy += `path "auth/token/create/${name}" { capabilities = ["update"] }\n`;
+    }
+    await server.api("PUT", `sys/policies/acl/warden-agent-${box.name}`, { policy: agentPolicy });
+
+    const reports = JSON.parse((await box.bounded(["taint", "--json"])).stdout);
+    expect(reports.filter(({ state }) => state !== "clean")).toMatchObject([
+      { lane: "l0", state: "tainted" },
+      { lane: "l23", state: "tainted" },
     ]);
-    await box.person(["policy", "remove", "--prune", "--force"]);
+
+    const { stdout } = await box.person(["policy", "apply"]);
+    for (const name of extra) {
+      expect(stdout).toContain(`delete policy ${name}\n`);
+      expect(stdout).toContain(`delete role ${name}\n`);
+    }
+    expect((await box.person(["policy", "verify"])).exitCode).toBe(0);
   });
 
   test("works on KV v1 and on a mount with slashes", async () => {
