@@ -26,8 +26,9 @@ import { objectUnlessPerson } from "../rules/caller.js";
 import { bindingsInForce, routesToRecord } from "../rules/hosts.js";
 import { shellWord } from "../text/text.js";
 import type { Call } from "./call.js";
+import { hasVariable } from "./fields.js";
 import { recordDestinations } from "./record-hosts.js";
-import { hasVariable, homeOf, type VariableRequest } from "./variables/choose-lane.js";
+import { homeOf, type VariableRequest } from "./variables/choose-lane.js";
 
 export interface BindRequest extends VariableRequest {
   hosts: string[];

@@ -6,6 +6,7 @@ import { describeTaint, needsAttention } from "../model/history/taint.js";
 import type { History } from "../model/remembered.js";
 import { hasVersions } from "../model/source.js";
 import { isPublicField } from "../rules/access.js";
+import { outOfReach, riskierInStore } from "../rules/boundary.js";
 import { commandToBringHome, isOptional, isStrayed, STRAYED } from "../rules/personal.js";
 import { APPROVE_COMMAND } from "../rules/widening.js";
 import type { TokenReach } from "../stores/openbao/checks/reach.js";
@@ -15,16 +16,8 @@ import type { Call } from "./call.js";
 interface Inspection {
   /** Absent for a lane that is not on a server. */
   reach: TokenReach | undefined;
-  isBounded: boolean;
   /** How many lanes are being checked. */
   laneCount: number;
-}
-
-export function breachOf(lane: ServedLane, reach: TokenReach): CheckOutcome | undefined {
-  if (lane.risk === "low") return undefined;
-  if (reach.canRead(lane)) return failing("high risk, yet this agent's token can read it directly");
-  if (!reach.canDestroy(lane)) return undefined;
-  return failing("high risk, yet this agent's token can overwrite or destroy it");
 }
 
 export async function usabilityOf(
@@ -32,16 +25,11 @@ export async function usabilityOf(
   lane: ServedLane,
   inspection: Inspection,
 ): Promise<CheckOutcome> {
-  const { reach, isBounded } = inspection;
+  const { reach } = inspection;
   const obstacle = reach?.obstacleTo(lane);
   if (obstacle) return failing(obstacle);
   const way = reach ? reach.routeTo(lane) : "directly";
-  if (!way)
-    return failing(
-      isBounded
-        ? "neither the token nor a role of its can read it; a person may need to run `warden policy apply`"
-        : "this token may not read it; if it should, ask an operator",
-    );
+  if (!way) return outOfReach(call.caller);
   const unsent = variablesOf(lane).flatMap(([name, field]) =>
     hostsOf(lane, field)?.length === 0 ? name : [],
   );
@@ -104,15 +92,11 @@ async function checkRemembered(
   call: Call,
   lane: ServedLane,
   history: History,
-  { reach, isBounded }: Inspection,
+  { reach }: Inspection,
   delivers: string,
 ): Promise<CheckOutcome | undefined> {
-  if (lane.risk === "low" && history.storedAsHighRisk) {
-    const cause = "the store remembers it as high risk, whatever this catalog says";
-    return isBounded && reach?.canRead(lane)
-      ? failing(`${cause}, yet this agent's token can read it directly`)
-      : remark(`${cause}; a person lowers that with \`warden policy apply\``);
-  }
+  if (lane.risk === "low" && history.storedAsHighRisk)
+    return riskierInStore(call.caller, lane, reach);
   const taint = describeTaint(lane, history);
   if (needsAttention(taint)) return remark(`${delivers}, but ${taint.state}; see \`warden taint\``);
   const unrecorded = (lane.public ?? []).filter((field) => !isPublicField(lane, history, field));

@@ -11,10 +11,11 @@ import { mapConcurrently } from "../os/concurrently.js";
 import { homeFolder } from "../os/folders.js";
 import { realPath } from "../os/paths.js";
 import { objectToUse } from "../rules/access.js";
-import { describeCaller, mustBeBounded } from "../rules/caller.js";
+import { breachOf, tokenDemands } from "../rules/boundary.js";
+import { describeCaller } from "../rules/caller.js";
 import { count } from "../text/text.js";
 import type { Call } from "./call.js";
-import { breachOf, usabilityOf } from "./check-lane.js";
+import { usabilityOf } from "./check-lane.js";
 import { sessionChecks } from "./session/route.js";
 
 const NO_BOUNDARY: CheckResult = {
@@ -35,7 +36,6 @@ export async function check(call: Call, request: { lanes: string[] }): Promise<C
   const catalog = await call.catalog();
   const lanes = await selectLanes(catalog, request.lanes);
   const boundary = await call.stores.boundary();
-  const isBounded = mustBeBounded(caller);
   const results: CheckResult[] = [
     first,
     ...(session ? sessionChecks(session, catalog) : []),
@@ -56,23 +56,19 @@ export async function check(call: Call, request: { lanes: string[] }): Promise<C
       results.push({ check: "files", ...failing(`${describeLoss(loss)}; ${RECOVERY_HINT}`) });
   const onServer = await boundary?.check({
     lanes: lanes.filter((lane) => isShared(catalog, lane)),
-    isBounded,
-    isInSession: session !== undefined,
+    ...tokenDemands(caller),
   });
   results.push(...(onServer?.results ?? [NO_BOUNDARY]));
   if (onServer && !onServer.reach) return results;
   const checkLane = async (lane: ServedLane): Promise<CheckResult> => {
     const reach = isShared(catalog, lane) ? onServer?.reach : undefined;
-    const breach = isBounded && reach ? breachOf(lane, reach) : undefined;
     const objection = objectToUse(caller, lane);
     const refusal = objection && (request.lanes.length > 0 ? failing : remark)(objection.message);
-    return {
-      check: "lane",
-      lane: lane.id,
-      ...(breach ??
-        refusal ??
-        (await usabilityOf(call, lane, { reach, isBounded, laneCount: lanes.length }))),
-    };
+    const outcome =
+      breachOf(caller, lane, reach) ??
+      refusal ??
+      (await usabilityOf(call, lane, { reach, laneCount: lanes.length }));
+    return { check: "lane", lane: lane.id, ...outcome };
   };
   return [...results, ...(await mapConcurrently(lanes, checkLane))];
 }

@@ -1,13 +1,11 @@
 // The ledger's side of `warden bind`.
 import { isShared, type ServedLane } from "../model/catalog/catalog.js";
 import { WardenError } from "../model/errors.js";
-import { fromRecord, isWithin, toRecord } from "../model/hosts/bindings.js";
+import { fromRecord, isWithin } from "../model/hosts/bindings.js";
 import { describeDestinations, type Destination } from "../model/hosts/hosts.js";
-import type { Limits } from "../model/limits.js";
-import { mayWiden } from "../rules/caller.js";
+import { planRebinding } from "../rules/hosts.js";
 import type { Call } from "./call.js";
 
-/** Changes this field alone, so that no other edit of the catalog comes to count unseen. */
 export async function recordDestinations(
   call: Call,
   lane: ServedLane,
@@ -16,14 +14,9 @@ export async function recordDestinations(
 ): Promise<void> {
   const ledger = await call.stores.ledgerOf(lane);
   const current = await call.stores.current(lane);
-  const changed = (limits: Limits): Limits => {
-    const bindings = new Map(fromRecord(limits.hosts));
-    if (destinations) bindings.set(field, destinations);
-    else bindings.delete(field);
-    return { ...limits, hosts: toRecord(bindings) };
-  };
-  const isInRecord = mayWiden(call.caller) && (await ledger.changeLimits(lane, current, changed));
-  await ledger.copyHosts(lane, current, changed(current.applied).hosts);
+  const { ofCopy, ofApplied } = planRebinding(call.caller, field, destinations);
+  const isInRecord = ofApplied && (await ledger.changeLimits(lane, current, ofApplied));
+  await ledger.copyHosts(lane, current, ofCopy(current.applied).hosts);
 
   const recorded = fromRecord((await call.stores.current(lane)).applied.hosts).get(field);
   if (recorded && (!destinations || !isWithin(destinations, recorded)))

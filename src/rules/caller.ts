@@ -1,5 +1,5 @@
 import type { Signature } from "../model/audit-event.js";
-import type { Owner } from "../model/history/authors.js";
+import type { Authorship, Owner } from "../model/history/authors.js";
 import type { Agent, AgentMarker, Caller } from "../model/caller.js";
 import { type Objection, WardenError } from "../model/errors.js";
 import type { Identity, StoreUser } from "../model/store.js";
@@ -61,6 +61,17 @@ export function signatureOf(caller: Caller): Signature {
   return { caller: caller.id, agent: caller.kind === "agent", ...sessionOf(caller) };
 }
 
+/** What a version records of its writer. An agent's also names the person that it works for. */
+export async function authorshipOf(
+  caller: Caller,
+  { mode, message }: Pick<Authorship, "mode" | "message">,
+  findOwner: () => Promise<Owner>,
+): Promise<Authorship> {
+  const { caller: by, ...rest } = signatureOf(caller);
+  const { user, entity } = caller.kind === "agent" ? await findOwner() : {};
+  return { by, ...rest, user, entity, mode, message };
+}
+
 /** In a session, the store's token is the person's, and so is the name in the server's log. */
 export function storeUserOf(caller: Caller): StoreUser {
   if (caller.kind === "person")
@@ -81,27 +92,12 @@ export function ownerOf(env: Env, identity: Identity | undefined): Owner {
   return identity ? { user: identity.names[0], entity: identity.id } : { user: loginName(env) };
 }
 
-/** Whether the caller's own token must be unable to reach a high-risk value. In a session it has none. */
-export const mustBeBounded = (caller: Caller): boolean => caller.kind === "agent" && !caller.within;
-
 /** Whether a command keeps the caller's store token. An agent's could use it to print a value unmasked. */
 export const lendsLogin = ({ kind }: Caller, keepToken: boolean): boolean =>
   keepToken || kind === "person";
 
-/** Whether the caller may lower a risk or make a field public. */
-export const mayWiden = ({ kind }: Caller): boolean => kind === "person";
-
-/** Whether the caller's changes are checked against a budget, `undo`'s needs and the secrets that exist. */
-export const hasWriteLimits = ({ kind }: Caller): boolean => kind === "agent";
-
 /** An agent's terminal has nobody at it to answer a question. */
 export const canAnswerPrompts = ({ kind }: Caller): boolean => kind === "person";
-
-/** Whether what the caller is shown goes to a model provider. */
-export const isRecorded = ({ kind }: Caller): boolean => kind === "agent";
-
-export const defaultOwner = ({ kind, id }: Caller): string | undefined =>
-  kind === "person" ? id : undefined;
 
 /** `action` completes "only a person may ...", and `command` is what to ask them to run. */
 export function objectUnlessPerson(caller: Caller, action: string, command: string): Objection {
@@ -112,11 +108,6 @@ export function objectUnlessPerson(caller: Caller, action: string, command: stri
     "ask a person to run, in their own terminal:",
     [command],
   );
-}
-
-/** Transcripts are the record of what an agent did, so it may not rewrite them. */
-export function objectToRedaction(caller: Caller): Objection {
-  return objectUnlessPerson(caller, "overwrite what a scan finds", "warden scan --redact");
 }
 
 export function refusal(

@@ -2,6 +2,7 @@
 import { type Catalog, isServed, type ServedLane } from "../model/catalog/catalog.js";
 import { unknownCase } from "../model/errors.js";
 import type { Finding, Leak, SecretCommit, StoreRead } from "../model/shell/hook-finding.js";
+import { hasVersions, isLeased } from "../model/source.js";
 import { dataPath, locate } from "../model/store.js";
 import { printable, shellWord } from "../text/text.js";
 
@@ -228,9 +229,7 @@ function decideRead(
   const on = served.filter(
     (lane) => dataPath(lane) === path || (style === "kv" && locate(lane) === path),
   );
-  const high = on.find(
-    ({ risk, engine }) => risk === "high" && (style !== "write" || engine === "dynamic"),
-  );
+  const high = on.find((lane) => lane.risk === "high" && (style !== "write" || isLeased(lane)));
   if (high)
     return deny(
       "store-read",
@@ -253,9 +252,10 @@ function holdsNoValue(path: string, lanes: readonly ServedLane[]): boolean {
   if (path.split("/").includes("..")) return false;
   if (/^(sys\/(?!raw|\0)|auth\/(?!\0)|identity\/(?!oidc|\0))/.test(path)) return true;
   const lane = lanes.find(({ mount }) => path.startsWith(`${mount}/`));
-  if (lane?.engine === "kv1") return false;
   const rest = lane ? path.slice(lane.mount.length + 1) : path.replace(/^[^/]*\//, "");
-  if (lane?.engine === "dynamic") return /^(static-)?roles\//.test(rest);
+  if (lane && isLeased(lane)) return /^(static-)?roles\//.test(rest);
+  // Without versions, every path under the mount is a secret.
+  if (lane && !hasVersions(lane)) return false;
   return (
     /^((detailed-)?metadata|subkeys|delete|undelete|destroy)(\/|$)/.test(rest) ||
     (!!lane && rest === "config")

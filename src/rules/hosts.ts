@@ -1,5 +1,6 @@
 // Where a bound value may go. The catalog can narrow that, and only a person can widen it.
-import { fieldsOf, type ServedLane, variablesOf } from "../model/catalog/catalog.js";
+import type { Caller } from "../model/caller.js";
+import { fieldsOf, isShared, type ServedLane, variablesOf } from "../model/catalog/catalog.js";
 import {
   declaredBindings,
   fromRecord,
@@ -8,6 +9,9 @@ import {
   toRecord,
 } from "../model/hosts/bindings.js";
 import type { Bindings, Destination, HostRecord } from "../model/hosts/hosts.js";
+import { type Limits, strictest } from "../model/limits.js";
+import { mayWiden } from "./abilities.js";
+import type { Writer } from "./locks.js";
 
 /** Anyone can add a draft, so it has no say in another lane's hosts. */
 export function othersAmong(lanes: readonly ServedLane[], lane: ServedLane): ServedLane[] {
@@ -24,7 +28,7 @@ export interface BindingsInForce {
 
 /**
  * `lanes` are all of the catalog's lanes on the secret.
- * It is the same for a person, who may run what an agent has edited, and who has `--no-proxy`.
+ * People get the same bindings, since they may run code that an agent edited. They have `--no-proxy`.
  */
 export function bindingsInForce(
   lane: ServedLane,
@@ -35,7 +39,8 @@ export function bindingsInForce(
   const own = declaredBindings([lane]);
   const ofOthers = declaredBindings(othersAmong(lanes, lane));
   const bindings = new Map<string, readonly Destination[]>();
-  const [heldBack, unrecorded]: [string[], string[]] = [[], []];
+  const heldBack: string[] = [];
+  const unrecorded: string[] = [];
   for (const field of fieldsOf(lane)) {
     const wanted = own.get(field) ?? ofOthers.get(field);
     const allowed = recorded.get(field);
@@ -95,4 +100,33 @@ export function newlyBound(
   return toRecord(
     new Map([...wanted].filter(([field, routes]) => routes.length > 0 && !recorded.has(field))),
   );
+}
+
+type LimitsChange = (limits: Limits) => Limits;
+
+/** How a write changes a server's applied limits, which an agent cannot reach. */
+export function applyingHosts(
+  { caller, catalog, lane }: Writer,
+  hosts: HostRecord,
+): LimitsChange | undefined {
+  if (!mayWiden(caller) || !isShared(catalog, lane)) return undefined;
+  return (limits) => strictest(limits, { hosts });
+}
+
+/**
+ * How `bind` changes the secret's own copy of its hosts, and for a person the applied limits too.
+ * It changes this field alone, so that other edits of the catalog still wait for `policy apply`.
+ */
+export function planRebinding(
+  caller: Caller,
+  field: string,
+  destinations: readonly Destination[] | undefined,
+): { ofCopy: LimitsChange; ofApplied?: LimitsChange } {
+  const change: LimitsChange = (limits) => {
+    const bindings = new Map(fromRecord(limits.hosts));
+    if (destinations) bindings.set(field, destinations);
+    else bindings.delete(field);
+    return { ...limits, hosts: toRecord(bindings) };
+  };
+  return { ofCopy: change, ofApplied: mayWiden(caller) ? change : undefined };
 }

@@ -32,13 +32,13 @@ export function isOptional(lane: ServedLane, variable: string): boolean {
   return isPersonal(lane) || lane.optional?.includes(variable) === true;
 }
 
-/** An agent's new variable is required only where its value is shared. */
+/** A variable that an agent sets is optional where teammates would not get its value. */
 export function optionalFor(
-  isAgents: boolean,
+  { agent, mode }: { agent: boolean; mode: string },
   catalog: Catalog,
   lane: ServedLane,
   added: string[],
 ): { optional?: string[] } {
   const isUnshared = !isShared(catalog, lane) && lane.dotenv !== undefined && !isPersonal(lane);
-  return isAgents && isUnshared && added.length > 0 ? { optional: added } : {};
+  return agent && mode === "set" && isUnshared && added.length > 0 ? { optional: added } : {};
 }

@@ -2,6 +2,7 @@
 import type { Caller } from "../model/caller.js";
 import type { ServedLane } from "../model/catalog/catalog.js";
 import { type Objection, WardenError } from "../model/errors.js";
+import { isLeased } from "../model/source.js";
 import { objectToUse } from "./access.js";
 import { refusal } from "./caller.js";
 
@@ -23,11 +24,9 @@ export function objectToOtherCatalog(
 }
 
 /** Whether a session reads a server's lane before anyone asks. A draft needs no approval, so it may name any path. */
-export function isReadAhead(
-  { engine, status, agents }: ServedLane,
-  wasOnThisMachine: boolean,
-): boolean {
-  return engine !== "dynamic" && status !== "draft" && (wasOnThisMachine || agents?.length !== 0);
+export function isReadAhead(lane: ServedLane, wasOnThisMachine: boolean): boolean {
+  if (isLeased(lane) || lane.status === "draft") return false;
+  return wasOnThisMachine || lane.agents?.length !== 0;
 }
 
 export interface RouteFacts {

@@ -24,3 +24,11 @@ export function commandToSupply(
   if (caller.kind === "person") return `run \`${set}\`, which asks for each`;
   return `ask the user to run \`${set}\` in their own terminal, or say why with \`warden request ${variable} --lane ${shellWord(id)} --message TEXT\``;
 }
+
+/** The requests that storing a value answers. They ask a person, so an agent's value answers none. */
+export async function requestsAnswered<Request>(
+  caller: Caller,
+  findWaiting: () => Promise<Request[] | undefined>,
+): Promise<Request[]> {
+  return caller.kind === "person" ? ((await findWaiting()) ?? []) : [];
+}

@@ -15,14 +15,15 @@ import {
   type WriteIntent,
 } from "../model/change.js";
 import { unknownCase, usageError } from "../model/errors.js";
-import type { Authorship } from "../model/history/authors.js";
+import type { AgentSpan, Authorship } from "../model/history/authors.js";
 import { type Limits, strictest } from "../model/limits.js";
 import type { CurrentSecret, WriteRecord } from "../model/remembered.js";
-import { hasVersions, isLeased } from "../model/source.js";
+import { hasVersions, isLeased, type Retention } from "../model/source.js";
+import { mayWiden } from "./abilities.js";
 import { objectToUse } from "./access.js";
-import { mayWiden } from "./caller.js";
 import { checkMessage, checkMessageHoldsNone, GuardError } from "./guards.js";
 import { approvalsFor, limitsFor, type Writer } from "./locks.js";
+import { waitForUndoBaseline } from "./recovery.js";
 
 /** The default policy, in the words that help, replies and docs share. */
 export const REVIEW_RULE =
@@ -112,13 +113,50 @@ export function waitByPolicy(writer: Writer, exists: boolean): Wait | undefined 
   }
 }
 
+interface UndoFacts {
+  owner: AgentSpan["owner"];
+  retention: Retention;
+  now: number;
+}
+
+/** Why a write waits for a person, the budget aside. `lostRace` says that another write came first. */
+export async function waitForWrite(
+  writer: Writer,
+  { action, overrides }: WriteIntent,
+  current: CurrentSecret,
+  lostRace: boolean,
+  findUndoFacts: () => Promise<UndoFacts>,
+): Promise<Wait | undefined> {
+  const { caller, lane } = writer;
+  const exists = current.version > 0;
+  const byPolicy = waitByPolicy(writer, exists || lostRace);
+  if (byPolicy) return byPolicy;
+  if (overrides) return { rule: "conflicts", reason: overrides };
+  const addsVersion = exists && action !== "delete" && hasVersions(lane);
+  if (caller.kind === "person" || !addsVersion) return undefined;
+  const { owner, retention, now } = await findUndoFacts();
+  return waitForUndoBaseline({ agent: caller.id, owner }, current, retention, now);
+}
+
+export interface Budget {
+  /** The name that writes are counted under. */
+  holder: string;
+  /** A write counts for this long. */
+  periodMs: number;
+}
+
+/** The budget that the caller's writes count against. A person's count against none. */
+export function budgetFor(caller: Caller): Budget | undefined {
+  return caller.kind === "agent" ? { holder: caller.id, periodMs: 3600_000 } : undefined;
+}
+
 export function waitForBudget(
-  { id }: Caller,
+  { holder }: Budget,
   spent: number,
-  budget = WRITES_PER_HOUR,
+  limit = WRITES_PER_HOUR,
 ): Wait | undefined {
-  if (spent < budget) return undefined;
-  return { rule: "budget", reason: `${id} has used its budget of ${budget} writes an hour` };
+  if (spent < limit) return undefined;
+  return { rule: "budget", reason: `${holder} has used its budget of ${limit} writes an hour` };
 }
 
 /** A command that rotates may revoke the old value, which would stay in the store while the new one waits. */
@@ -133,6 +171,18 @@ export function checkMayIssue(
   const hint =
     "if the command leaves the old credential valid, add --additive; if it revokes that, ask a person to run this step";
   throw new GuardError("rotation", cause, hint);
+}
+
+interface FieldFacts {
+  /** The detector, a catalog or an exported lane says that its value is no secret. */
+  isPlain: boolean;
+  /** A flag, an existing variable or the store's record has already settled whether it is public. */
+  isSettled: boolean;
+}
+
+/** Whether this write makes a field public. Only a person's can. */
+export function becomesPublic(caller: Caller, { isPlain, isSettled }: FieldFacts): boolean {
+  return mayWiden(caller) && isPlain && !isSettled;
 }
 
 /**

@@ -3,7 +3,7 @@ import { WardenError } from "../../model/errors.js";
 import type { LaneExposures, Replacement, Taint } from "../../model/history/exposure.js";
 import { locate } from "../../model/store.js";
 import { objectToUse } from "../../rules/access.js";
-import { objectToRedaction } from "../../rules/caller.js";
+import { objectUnlessPerson } from "../../rules/caller.js";
 import type { Call } from "../call.js";
 import { readHistory } from "../recover/history.js";
 import { findReplacement } from "../write/replacement.js";
@@ -40,8 +40,12 @@ export async function markFound(call: Call, leak: LaneExposures): Promise<void> 
   );
 }
 
+/** Transcripts are the record of what an agent did, so it may not rewrite them. */
 export function permitRedaction(call: Call): void {
-  call.enforce(objectToRedaction(call.caller), { mode: "redact" });
+  call.enforce(
+    objectUnlessPerson(call.caller, "overwrite what a scan finds", "warden scan --redact"),
+    { mode: "redact" },
+  );
 }
 
 /** `isComplete` says that none of the lane's hits was left. */

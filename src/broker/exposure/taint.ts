@@ -6,7 +6,6 @@ import type { History } from "../../model/remembered.js";
 import { isLeased } from "../../model/source.js";
 import { BadToken } from "../../model/store.js";
 import { mapConcurrently } from "../../os/concurrently.js";
-import { isRecorded } from "../../rules/caller.js";
 import { objectToMetadata } from "../../rules/session.js";
 import type { Call } from "../call.js";
 
@@ -44,10 +43,9 @@ export async function reportTaint(
   });
 }
 
-/** Any tool can write a mark's message, so only a person sees it as it is. */
 async function withSafeMessage({ caller }: Call, history: History): Promise<History> {
   const { taint } = history;
-  if (!taint.message || !isRecorded(caller)) return history;
-  const { withPlainWordsOnly } = await import("../../detect/prose.js");
-  return { ...history, taint: { ...taint, message: withPlainWordsOnly(taint.message) } };
+  if (!taint.message) return history;
+  const { markMessageFor } = await import("../../rules/marks.js");
+  return { ...history, taint: { ...taint, message: markMessageFor(caller, taint.message) } };
 }

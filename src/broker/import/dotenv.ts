@@ -28,7 +28,9 @@ import { decodeText } from "../../model/decode.js";
 import { usageError } from "../../model/errors.js";
 import type { NamedSecret } from "../../model/secret.js";
 import { withLock } from "../../os/lock.js";
-import { defaultOwner, mayWiden, objectUnlessPerson } from "../../rules/caller.js";
+import { objectUnlessPerson } from "../../rules/caller.js";
+import { ownerOfNewLane } from "../../rules/new-lanes.js";
+import { becomesPublic } from "../../rules/writes.js";
 import { allow } from "../allow.js";
 import type { Call } from "../call.js";
 import { isExportable } from "../export.js";
@@ -96,7 +98,7 @@ export async function importDotenv(call: Call, request: ImportRequest): Promise<
     found.push(await recover(call, pathFromCatalog(catalog.file, paths[0]), text, request));
   }
   const isPublic = (name: string, isPlain: boolean): boolean =>
-    isPlain && mayWiden(call.caller) && !request.secret?.includes(name);
+    becomesPublic(call.caller, { isPlain, isSettled: request.secret?.includes(name) === true });
   const files = splits.flatMap(({ file: { paths }, moves, stays }, at): FileToPlan[] => [
     {
       path: paths[0],
@@ -122,7 +124,7 @@ export async function importDotenv(call: Call, request: ImportRequest): Promise<
   const plans = planLanes(catalog, [...files, ...gone], {
     ...request,
     ...loading,
-    owner: request.owner ?? defaultOwner(call.caller),
+    owner: ownerOfNewLane(call.caller, request.owner),
   });
   // Before anything is stored, so that a conflict leaves all as it is.
   const returning = new Map<DotenvFile, NamedSecret[]>();

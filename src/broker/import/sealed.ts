@@ -11,8 +11,8 @@ import {
 import { usageError, WardenError } from "../../model/errors.js";
 import { hasVersions, isLeased } from "../../model/source.js";
 import { withLock } from "../../os/lock.js";
-import { mayWiden } from "../../rules/caller.js";
 import { forcedKeys } from "../../rules/new-lanes.js";
+import { becomesPublic } from "../../rules/writes.js";
 import {
   type ExportedLane,
   type OpenKey,
@@ -22,6 +22,7 @@ import {
 import type { Call } from "../call.js";
 import { markExposed } from "../exposure/mark.js";
 import { reportTaint } from "../exposure/taint.js";
+import { fieldOf, hasVariable } from "../fields.js";
 import { boundaryNote } from "../lanes/usage.js";
 import { describeStored, type ImportedLane } from "./outcome.js";
 import { type StoredLane, storeLanes } from "./store-lanes.js";
@@ -51,13 +52,14 @@ function planFor(
   const entry = { ...withoutDefaults(asExported, catalog), ...forcedKeys(call.caller) };
   const lane = checkEntry(entry, catalog.store);
   if (!isServed(lane)) throw usageError("the file holds a lane with no secret", "export it again");
+  const own = catalog.lanes.find(({ id }) => id === lane.id);
+  const isKnown = (name: string): boolean => !!own && isServed(own) && hasVariable(own, name);
   const values = variablesOf(lane).flatMap(([name, field]) => {
     const value = fields.get(field);
-    return value
-      ? { name, value, isPublic: mayWiden(call.caller) && lane.public?.includes(field) }
-      : [];
+    const isPlain = lane.public?.includes(field) === true;
+    const isPublic = becomesPublic(call.caller, { isPlain, isSettled: isKnown(name) });
+    return value ? { name, value, isPublic } : [];
   });
-  const own = catalog.lanes.find(({ id }) => id === lane.id);
   if (!own) return { ...planForLane(lane, values), entry };
   const refuse = (cause: string): Error =>
     new WardenError(
@@ -68,21 +70,13 @@ function planFor(
   if (!isServed(own) || isLeased(own)) throw refuse("stores no value");
   if (own.risk === "low" && asExported.risk === "high")
     throw refuse("is low risk, and the file's is high");
-  const fileFields = new Map(variablesOf(lane));
-  const ownFields = new Map(variablesOf(own));
   const unbound = values.find(
-    ({ name }) =>
-      hostsOf(lane, fileFields.get(name) ?? name) && !hostsOf(own, ownFields.get(name) ?? name),
+    ({ name }) => hostsOf(lane, fieldOf(lane, name)) && !hostsOf(own, fieldOf(own, name)),
   );
   if (unbound) throw refuse(`has no \`hosts\` for ${unbound.name}, and the file's has`);
-  const isNew = ({ name }: { name: string }): boolean =>
-    !variablesOf(own).some(([variable]) => variable === name);
-  const asFile = values.find((each) => isNew(each) && lane.files?.[each.name]);
+  const asFile = values.find(({ name }) => !isKnown(name) && lane.files?.[name]);
   if (asFile) throw refuse(`lacks ${asFile.name} under \`files\``);
-  return planForLane(
-    own,
-    values.map((each) => ({ ...each, isPublic: each.isPublic && isNew(each) })),
-  );
+  return planForLane(own, values);
 }
 
 async function carryTaint(

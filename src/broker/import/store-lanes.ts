@@ -5,10 +5,10 @@ import { WardenError } from "../../model/errors.js";
 import type { CurrentSecret } from "../../model/remembered.js";
 import type { Fields } from "../../model/secret.js";
 import { locate } from "../../model/store.js";
-import { hasWriteLimits, mayWiden } from "../../rules/caller.js";
+import { signatureOf } from "../../rules/caller.js";
 import { checkImportTarget, laneWaitsAsLayer, objectToImport } from "../../rules/new-lanes.js";
 import { optionalFor } from "../../rules/personal.js";
-import { checkNotLocked } from "../../rules/writes.js";
+import { becomesPublic, checkNotLocked } from "../../rules/writes.js";
 import { shellWord } from "../../text/text.js";
 import type { YamlMapping } from "../../yaml/render.js";
 import type { Call } from "../call.js";
@@ -101,8 +101,7 @@ export async function checkPlan(
   if (more) checkNotLocked(call.caller, await call.catalog(), lane);
   if (entry) checkImportTarget(lane, await secretToWait(call, lane));
   const catalog = await call.catalog();
-  const affected = hasWriteLimits(call.caller) ? lanesAffectedBy(catalog, plan, all) : [];
-  const asLayer = laneWaitsAsLayer(call.caller, catalog, affected);
+  const asLayer = laneWaitsAsLayer(call.caller, catalog, () => lanesAffectedBy(catalog, plan, all));
   return entry ? { waits: waits ?? asLayer } : { overrides: asLayer };
 }
 
@@ -135,9 +134,12 @@ async function compare(
     throw new WardenError("conflict", message, hint);
   }
 
-  // A person's write is what records a field as public.
+  // Only a write records a field as public, so an unchanged value may need one too.
   const isUnrecorded = (field: string): boolean =>
-    mayWiden(call.caller) && lane.public?.includes(field) === true && !recordedPublic.has(field);
+    becomesPublic(call.caller, {
+      isPlain: lane.public?.includes(field) === true,
+      isSettled: recordedPublic.has(field),
+    });
   const added = [...values].flatMap(([field, { value }]) =>
     value.equals(fields.get(field)) ? [] : field,
   );
@@ -181,7 +183,7 @@ async function addToCatalog(
       const { lane, entry, more = { env: lane.env, public: lane.public } } = plan;
       const there = latest.get(lane.id);
       const added = Object.keys(more.env ?? {});
-      const optional = optionalFor(mode === "set" && !mayWiden(call.caller), catalog, lane, added);
+      const optional = optionalFor({ ...signatureOf(call.caller), mode }, catalog, lane, added);
       if (entry && !there)
         add.push({ ...entry, ...optional, ...(waits && draftKeys(call, { reason: waits })) });
       else {

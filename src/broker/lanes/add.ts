@@ -11,8 +11,7 @@ import {
 } from "../../model/catalog/catalog.js";
 import { ignoring, WardenError } from "../../model/errors.js";
 import { locate } from "../../model/store.js";
-import { mayWiden } from "../../rules/caller.js";
-import { draftReason, forcedKeys, laneWaitsAsShared } from "../../rules/new-lanes.js";
+import { draftReason, forcedKeys, laneWaitsAsShared, whyStricter } from "../../rules/new-lanes.js";
 import type { YamlMapping } from "../../yaml/render.js";
 import type { Call } from "../call.js";
 import { notifyOperator } from "../notify.js";
@@ -78,13 +77,9 @@ export async function addLane(
   call.audit({ event: "catalog", mode: "add", outcome, lane: wanted.id });
   const id = isDuplicate ? assessment.nearest[0] : wanted.id;
   const lane = (await call.catalog()).lanes.find((known) => known.id === id) ?? wanted;
-  const isRaised = asked.risk === "low" && lane.risk === "high";
   const remarks = [
     waits && `${lane.id} waits for a person, because ${waits}`,
-    mayWiden(call.caller)
-      ? isRaised && `${lane.id} counts as high risk, since another lane on its path is`
-      : (isRaised || asked.public) &&
-        "an agent's lane is always high risk and has no public fields",
+    whyStricter(call.caller, asked, lane),
     isServed(lane) && boundaryNote(catalog, lane.id),
     isServed(lane) && (await sharingNote(call, catalog, lane)),
   ].filter((remark): remark is string => !isDuplicate && typeof remark === "string");

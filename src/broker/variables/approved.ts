@@ -10,8 +10,9 @@ import { dropVariables } from "./unset.js";
 export async function updateVariables(
   call: Call,
   lane: ServedLane,
-  { mode, change, agent }: Proposal,
+  proposal: Proposal,
 ): Promise<void> {
+  const { mode, change } = proposal;
   if (change.action !== "put") return;
   const dropped = variablesOf(lane).flatMap(([name, field]) =>
     change.removes?.includes(field) ? name : [],
@@ -26,7 +27,7 @@ export async function updateVariables(
       (name) => !known.includes(name) && VARIABLE_NAME.test(name) && !hijacksProcess(name),
     );
     const env = Object.fromEntries(added.map((name) => [name, name]));
-    const keys = keysWith(now, { env, ...optionalFor(agent, latest, lane, added) });
+    const keys = keysWith(now, { env, ...optionalFor(proposal, latest, lane, added) });
     return added.length > 0 ? { change: new Map([[lane.id, keys]]) } : {};
   });
 }

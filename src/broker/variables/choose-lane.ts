@@ -8,14 +8,15 @@ import {
 } from "../../catalog/dotenv/nearest.js";
 import { type LanePlan, type NewValue, planForLane } from "../../catalog/lane-plan.js";
 import { kindOfSecretIn } from "../../detect/find.js";
-import { type ServedLane, servedLanes, variablesOf } from "../../model/catalog/catalog.js";
+import { type ServedLane, servedLanes } from "../../model/catalog/catalog.js";
 import { DEFAULT_ENVIRONMENT, fileOf, isPersonal, layerOf } from "../../model/catalog/layers.js";
 import { hijacksProcess, VARIABLE_NAME } from "../../model/catalog/variables.js";
 import { ignoring, usageError } from "../../model/errors.js";
 import { homeFolder } from "../../os/folders.js";
 import { realPath } from "../../os/paths.js";
-import { defaultOwner } from "../../rules/caller.js";
+import { ownerOfNewLane } from "../../rules/new-lanes.js";
 import type { Call } from "../call.js";
+import { fieldOf, hasVariable } from "../fields.js";
 
 export interface VariableRequest {
   name: string;
@@ -29,10 +30,6 @@ export interface VariableRequest {
 export type Home = ({ lane: ServedLane; file?: undefined } | { lane?: undefined; file: string }) & {
   inheritedFrom?: ServedLane;
 };
-
-export function hasVariable(lane: ServedLane, name: string): boolean {
-  return variablesOf(lane).some(([variable]) => variable === name);
-}
 
 export async function homeOf(call: Call, request: VariableRequest): Promise<Home> {
   const { name, lane: id, where, local: isLocal = false } = request;
@@ -93,7 +90,7 @@ async function holderIn(
     if (!isPersonal(lane)) return lane;
     const versions = await call.stores.versionsOf(lane);
     const fields = await versions.fieldNames().catch(ignoring("missing", "denied"));
-    if (fields?.includes(new Map(variablesOf(lane)).get(name) ?? name)) return lane;
+    if (fields?.includes(fieldOf(lane, name))) return lane;
   }
   return holders[0];
 }
@@ -131,7 +128,7 @@ export async function plansFor(
 ): Promise<[LanePlan, ...LanePlan[]]> {
   if (lane) return [planForLane(lane, [value])];
   const { planLanes } = await import("../../catalog/dotenv/plan.js");
-  const placement = { owner: defaultOwner(call.caller), foldersInNextOrder: [] };
+  const placement = { owner: ownerOfNewLane(call.caller), foldersInNextOrder: [] };
   const [own, ...others] = planLanes(
     await call.catalog(),
     [{ path: file, values: [value] }],

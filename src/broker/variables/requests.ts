@@ -3,8 +3,9 @@ import { kindOfSecretIn } from "../../detect/find.js";
 import type { ServedLane } from "../../model/catalog/catalog.js";
 import { ignoring, usageError } from "../../model/errors.js";
 import { Secret } from "../../model/secret.js";
-import { mayWiden, signatureOf } from "../../rules/caller.js";
+import { signatureOf } from "../../rules/caller.js";
 import { checkMessage } from "../../rules/guards.js";
+import { requestsAnswered } from "../../rules/variables.js";
 import { isRequestId, type ValueRequest } from "../../stores/ledger/requests.js";
 import type { Call } from "../call.js";
 import { recordDecision } from "../decisions.js";
@@ -83,10 +84,11 @@ export async function closeRequest(
   );
 }
 
-/** Once a person has given the value. One who may not see the requests has answered none. */
+/** For a value that was just stored. Requests that the caller may not see stay open. */
 export async function closeRequests(call: Call, lane: ServedLane, variable: string): Promise<void> {
-  if (!mayWiden(call.caller)) return;
-  const waiting = await listRequests(call).catch(ignoring("denied", "catalog"));
-  for (const each of waiting?.filter(isFor(lane, variable)) ?? [])
-    await closeRequest(call, each, "approve").catch(ignoring("denied"));
+  const answered = await requestsAnswered(call.caller, async () => {
+    const waiting = await listRequests(call).catch(ignoring("denied", "catalog"));
+    return waiting?.filter(isFor(lane, variable));
+  });
+  for (const each of answered) await closeRequest(call, each, "approve").catch(ignoring("denied"));
 }

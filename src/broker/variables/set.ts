@@ -3,22 +3,17 @@ import { dirname, resolve } from "node:path";
 import type { LanePlan } from "../../catalog/lane-plan.js";
 import { isSetting } from "../../detect/stored.js";
 import { Secret } from "../../model/secret.js";
-import { mayWiden } from "../../rules/caller.js";
 import { messageFor } from "../../rules/variables.js";
+import { becomesPublic } from "../../rules/writes.js";
 import { fingerprinter } from "../../stores/fingerprint.js";
 import type { Call } from "../call.js";
+import { hasVariable } from "../fields.js";
 import { placePersonal } from "../import/personal.js";
 import { checkPlan, intentFor, storeLanes, type Storing } from "../import/store-lanes.js";
 import { boundaryNote } from "../lanes/usage.js";
 import { admitWrite, withFailureAudit } from "../write/admit.js";
 import { OpenWrite, valueToWrite, type WriteResult } from "../write/open-write.js";
-import {
-  hasVariable,
-  type Home,
-  homeForValue,
-  plansFor,
-  type VariableRequest,
-} from "./choose-lane.js";
+import { type Home, homeForValue, plansFor, type VariableRequest } from "./choose-lane.js";
 import { closeRequests } from "./requests.js";
 
 export interface SetRequest extends VariableRequest {
@@ -61,7 +56,10 @@ async function storeVariable(
   storing: Storing,
 ): Promise<WriteResult> {
   const isNew = !home.lane || !hasVariable(home.lane, name);
-  const isPublic = isNew && mayWiden(call.caller) && isSetting(name, value);
+  const isPublic = becomesPublic(call.caller, {
+    isPlain: isSetting(name, value),
+    isSettled: !isNew,
+  });
   const fingerprint = fingerprinter(call)(value);
   const plans = await plansFor(call, home, { name, value, isPublic });
   const stored = await storeLanes(call, plans, storing);

@@ -13,10 +13,11 @@ import { WardenError } from "../../model/errors.js";
 import { messageFor } from "../../rules/variables.js";
 import { shellWord } from "../../text/text.js";
 import type { Call } from "../call.js";
+import { hasVariable } from "../fields.js";
 import { permitPublic, type PutBack } from "../import/put-back.js";
 import { admitWrite, withFailureAudit } from "../write/admit.js";
 import { performWrite, type Written } from "../write/submit.js";
-import { hasVariable, homeOf, type VariableRequest } from "./choose-lane.js";
+import { homeOf, type VariableRequest } from "./choose-lane.js";
 
 /** `written` is absent if only the catalog changed. `file` is the dotenv file that the lane stands for. */
 export async function unset(

@@ -14,7 +14,7 @@ import { layered } from "../access/layered.js";
 import { readLane } from "../access/read-lane.js";
 import type { Call } from "../call.js";
 import { isExportable } from "../export.js";
-import { hasVariable } from "./choose-lane.js";
+import { hasVariable } from "../fields.js";
 import { listRequests } from "./requests.js";
 
 export interface Wanted {

@@ -3,12 +3,9 @@ import { existsSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Wait } from "../../model/change.js";
 import { makeFolder, nameFor, randomWord } from "../../os/files.js";
-import { hasWriteLimits } from "../../rules/caller.js";
-import { waitForBudget } from "../../rules/writes.js";
+import { type Budget, budgetFor, waitForBudget } from "../../rules/writes.js";
 import type { Call } from "../call.js";
 import { inTurn } from "./in-turn.js";
-
-const HOUR_MS = 3600_000;
 
 interface Spending {
   wait?: Wait;
@@ -16,25 +13,29 @@ interface Spending {
   refund?: () => void;
 }
 
-/** It has an empty file for each write, named by its time. */
-const folderOf = ({ folders, caller }: Call): string =>
-  join(folders.state, "budget", nameFor(caller.id));
+/** The folder has an empty file for each write, named by its time. */
+const folderOf = ({ folders }: Call, { holder }: Budget): string =>
+  join(folders.state, "budget", nameFor(holder));
 
-const isRecent = (name: string): boolean => parseInt(name) > Date.now() - HOUR_MS;
+const isRecent = (name: string, { periodMs }: Budget): boolean =>
+  parseInt(name) > Date.now() - periodMs;
 
 /** Why the caller's next write would have to wait, if it would. */
 export async function budgetSpent(call: Call): Promise<Wait | undefined> {
-  if (!hasWriteLimits(call.caller)) return undefined;
-  const folder = folderOf(call);
-  const spent = existsSync(folder) ? readdirSync(folder).filter(isRecent).length : 0;
-  return waitForBudget(call.caller, spent, await call.config("budget"));
+  const budget = budgetFor(call.caller);
+  if (!budget) return undefined;
+  const folder = folderOf(call, budget);
+  const names = existsSync(folder) ? readdirSync(folder) : [];
+  const spent = names.filter((name) => isRecent(name, budget)).length;
+  return waitForBudget(budget, spent, await call.config("budget"));
 }
 
 /** Counts one write, unless it has to wait. */
 export async function spendBudget(call: Call): Promise<Spending> {
-  if (!hasWriteLimits(call.caller)) return {};
+  const budget = budgetFor(call.caller);
+  if (!budget) return {};
   try {
-    return await inTurn(call, `budget ${call.caller.id}`, () => countWrite(call));
+    return await inTurn(call, `budget ${budget.holder}`, () => countWrite(call, budget));
   } catch (error) {
     // A home folder that is read-only or full stops no write to a server.
     if (!(error instanceof Error && "syscall" in error)) throw error;
@@ -42,13 +43,13 @@ export async function spendBudget(call: Call): Promise<Spending> {
   }
 }
 
-async function countWrite(call: Call): Promise<Spending> {
+async function countWrite(call: Call, budget: Budget): Promise<Spending> {
   const wait = await budgetSpent(call);
   if (wait) return { wait };
-  const folder = folderOf(call);
+  const folder = folderOf(call, budget);
   makeFolder(folder);
   for (const name of readdirSync(folder))
-    if (!isRecent(name)) rmSync(join(folder, name), { force: true });
+    if (!isRecent(name, budget)) rmSync(join(folder, name), { force: true });
   const file = join(folder, `${Date.now()}-${randomWord()}`);
   writeFileSync(file, "", { mode: 0o600 });
   return { refund: () => rmSync(file, { force: true }) };

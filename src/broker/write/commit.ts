@@ -1,17 +1,15 @@
 // The last step of every write. No guard applies here.
-import { isShared, lanesOn, type ServedLane } from "../../model/catalog/catalog.js";
+import { lanesOn, type ServedLane } from "../../model/catalog/catalog.js";
 import { fieldsAfter, type SecretChange } from "../../model/change.js";
 import type { Authorship } from "../../model/history/authors.js";
 import type { Replacement } from "../../model/history/exposure.js";
 import { declaredBindings, describeRecord } from "../../model/hosts/bindings.js";
-import type { HostRecord } from "../../model/hosts/hosts.js";
 import { strictest } from "../../model/limits.js";
 import type { CurrentSecret, Protection, WriteRecord } from "../../model/remembered.js";
 import type { Fields } from "../../model/secret.js";
 import { hasVersions } from "../../model/source.js";
 import { MissingSecret } from "../../model/store.js";
-import { mayWiden } from "../../rules/caller.js";
-import { newlyBound, othersAmong } from "../../rules/hosts.js";
+import { applyingHosts, newlyBound, othersAmong } from "../../rules/hosts.js";
 import type { Writer } from "../../rules/locks.js";
 import { limitsToRecord } from "../../rules/writes.js";
 import { concealFields, withVerifiedPublicFields } from "../access/public-fields.js";
@@ -98,25 +96,15 @@ async function commitWrite(call: Call, lane: ServedLane, commit: Commit): Promis
   const version = await ledger.write(lane, writes, { current, fields, record }, onUnrecorded);
   if (hasVersions(lane)) noteLoosening(call, lane, current, record);
   if (hosts) {
-    const isInRecord = await addHosts(call, lane, current, hosts).catch(onUnrecorded);
+    const change = applyingHosts(writer, hosts);
+    const isInRecord =
+      change && (await ledger.changeLimits(lane, current, change).catch(onUnrecorded));
     if (isInRecord === true || hasVersions(lane))
       call.note(`${lane.id}: recorded as the catalog says:`, ...describeRecord(hosts));
   }
   const closed = lane.public?.filter((field) => !narrowed.public?.includes(field)) ?? [];
   if (closed.length > 0) await concealFields(call, lane, closed);
   return version;
-}
-
-/** Puts newly bound fields out of an agent's reach on a server. Returns whether the caller could. */
-async function addHosts(
-  call: Call,
-  lane: ServedLane,
-  current: CurrentSecret,
-  hosts: HostRecord,
-): Promise<boolean> {
-  if (!isShared(await call.catalog(), lane) || !mayWiden(call.caller)) return false;
-  const ledger = await call.stores.ledgerOf(lane);
-  return ledger.changeLimits(lane, current, (limits) => strictest(limits, { hosts }));
 }
 
 function noteLoosening(

@@ -3,32 +3,26 @@ import type { Wait, WriteIntent } from "../../model/change.js";
 import { ignoring } from "../../model/errors.js";
 import type { Owner } from "../../model/history/authors.js";
 import type { CurrentSecret } from "../../model/remembered.js";
-import { hasVersions } from "../../model/source.js";
-import { hasWriteLimits, loginName, ownerOf } from "../../rules/caller.js";
-import { waitForUndoBaseline } from "../../rules/recovery.js";
-import { waitByPolicy } from "../../rules/writes.js";
+import { loginName, ownerOf } from "../../rules/caller.js";
+import { waitForWrite } from "../../rules/writes.js";
 import type { Call } from "../call.js";
 import { writerOf } from "./commit.js";
 
 /** Undefined when the write may land at once, if the budget allows. */
 export async function reasonToWait(
   call: Call,
-  { lane, action, overrides }: WriteIntent,
+  intent: WriteIntent,
   current: CurrentSecret,
   lostRace = false,
 ): Promise<Wait | undefined> {
-  const byPolicy = waitByPolicy(
-    await writerOf(call, lane, current),
-    lostRace || current.version > 0,
-  );
-  if (overrides && !byPolicy) return { rule: "conflicts", reason: overrides };
-  const addsVersion = action !== "delete" && hasVersions(lane) && current.version > 0;
-  if (byPolicy || !addsVersion || !hasWriteLimits(call.caller)) return byPolicy;
-  const [owner, retention] = await Promise.all([
-    findOwner(call),
-    call.stores.versionsOf(lane).then((versions) => versions.retention(current)),
-  ]);
-  return waitForUndoBaseline({ agent: call.caller.id, owner }, current, retention, Date.now());
+  const { lane } = intent;
+  return waitForWrite(await writerOf(call, lane, current), intent, current, lostRace, async () => {
+    const [owner, retention] = await Promise.all([
+      findOwner(call),
+      call.stores.versionsOf(lane).then((versions) => versions.retention(current)),
+    ]);
+    return { owner, retention, now: Date.now() };
+  });
 }
 
 /** The person that the caller is, or works for. */

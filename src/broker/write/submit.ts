@@ -8,7 +8,7 @@ import type { CurrentSecret } from "../../model/remembered.js";
 import type { Fields } from "../../model/secret.js";
 import { hasVersions } from "../../model/source.js";
 import { locate, writeConflict } from "../../model/store.js";
-import { hasWriteLimits, signatureOf } from "../../rules/caller.js";
+import { authorshipOf } from "../../rules/caller.js";
 import {
   checkMessageHoldsNone,
   checkValues,
@@ -48,10 +48,8 @@ export function writeLane(
   });
 }
 
-export async function authorship(call: Call, { mode, message }: WriteIntent): Promise<Authorship> {
-  const { caller: by, ...rest } = signatureOf(call.caller);
-  const { user, entity } = hasWriteLimits(call.caller) ? await findOwner(call) : {};
-  return { by, ...rest, user, entity, mode, message };
+export function authorship(call: Call, intent: WriteIntent): Promise<Authorship> {
+  return authorshipOf(call.caller, intent, () => findOwner(call));
 }
 
 /** Lands or queues a write that `admitWrite` let through with `base`. */

@@ -12,7 +12,7 @@ import {
   idIn,
   issuing,
   json,
-  refOf,
+  rememberedOf,
   setConfig,
   status,
   stored,
@@ -173,7 +173,7 @@ test("an approval does not record what an agent put in the catalog", async () =>
   await box.put("api", madeUp());
   box.setCatalog({ lanes: [{ ...API, risk: "low", public: ["token"] }] });
   expect(await status(box.person(["review", "approve", idIn(await agentPut(box))]))).toBe(0);
-  expect(await storeOf(box).read(refOf(box, "api"))).toMatchObject({
+  expect(await rememberedOf(box, "api")).toMatchObject({
     version: 2,
     storedAsHighRisk: true,
     recordedPublic: new Set(),

@@ -5,6 +5,7 @@ import { findFolders } from "../../../src/os/folders.js";
 import { LocalStore } from "../../../src/stores/local/store.js";
 import { ServerClient } from "../../../src/stores/openbao/connection/client.js";
 import { OpenBaoStore } from "../../../src/stores/openbao/store.js";
+import { Stores } from "../../../src/stores/stores.js";
 
 export const WHY = ["--message", "a reason of some length"];
 export const API = { id: "api", path: "api", env: { TOKEN: "token" } };
@@ -29,6 +30,13 @@ export async function stored(box, path, ref = refOf(box, path)) {
   } catch (error) {
     if (error.code !== "missing") throw error;
   }
+}
+
+/** The secret with all that the ledger remembers of it, in a sandbox with the local store. */
+export function rememberedOf(box, path) {
+  const access = { env: box.env, folders: findFolders(box.env), user: { name: "tester" } };
+  const stores = new Stores(access, async () => ({ store: "local", lanes: [] }));
+  return stores.current(refOf(box, path));
 }
 
 export function setConfig({ env }, config) {
