@@ -1,4 +1,4 @@
-// A person's word that a value is no secret.
+// `warden allow`: a person declares that a value is no secret.
 import {
   type Allowance,
   allowanceDigest,
@@ -10,7 +10,6 @@ import { findSecrets } from "../detect/find.js";
 import type { Secret } from "../model/secret.js";
 import { writeAtomically } from "../os/files.js";
 import { withLock } from "../os/lock.js";
-import { objectUnlessPerson } from "../rules/caller.js";
 import type { Call } from "./call.js";
 
 export interface Allowed {
@@ -20,12 +19,7 @@ export interface Allowed {
 }
 
 export function permitAllowing(call: Call): void {
-  const objection = objectUnlessPerson(
-    call.caller,
-    "say what is no secret",
-    "warden allow NAME_OR_FILE",
-  );
-  call.enforce(objection, { mode: "allow" });
+  call.requirePerson("say what is no secret", "warden allow NAME_OR_FILE", { mode: "allow" });
 }
 
 export async function allow(call: Call, { all }: { all: Allowed[] }): Promise<void> {
@@ -42,7 +36,7 @@ export async function allow(call: Call, { all }: { all: Allowed[] }): Promise<vo
   call.audit({ event: "override", mode: "allow", outcome: "ok" });
 }
 
-/** Anyone may take the word back, since that only narrows. */
+/** Anyone may undo that, since it only hides more. */
 export async function disallow(call: Call, { names }: { names: string[] }): Promise<void> {
   await rewrite(call, (earlier) => earlier.filter(({ what }) => !names.includes(what)));
 }

@@ -60,13 +60,16 @@ export function auditLog(
   const reader =
     "next" in request ? call.close(request.next, LogReader) : new LogReader(call.folders, request);
   const records: AuditRecord[] = [];
-  for (let step; records.length < PAGE_RECORDS && !(step = reader.records.next()).done;)
+  while (records.length < PAGE_RECORDS) {
+    const step = reader.records.next();
+    if (step.done) break;
     records.push(step.value);
+  }
   const next = records.length === PAGE_RECORDS ? call.leaveOpen(reader) : undefined;
   return { records, next, folder: auditFolder(call.folders), damaged: reader.damaged };
 }
 
-/** What is open now in the catalog's store is null where that could not be asked, with the cause in `unknown`. */
+/** A list is null if the store could not be asked for it, and `unknown` then says why. */
 export interface Digest extends Counts {
   since: string;
   open_taint: TaintReport[] | null;

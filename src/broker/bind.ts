@@ -22,13 +22,12 @@ import type { CurrentSecret } from "../model/remembered.js";
 import { namedValues, Secret } from "../model/secret.js";
 import { objectToUse } from "../rules/access.js";
 import { caveatsFor, objectToCandidate } from "../rules/binding-pitfalls.js";
-import { objectUnlessPerson } from "../rules/caller.js";
 import { bindingsInForce, routesToRecord } from "../rules/hosts.js";
 import { shellWord } from "../text/text.js";
 import type { Call } from "./call.js";
-import { hasVariable } from "./fields.js";
+import { fieldOf } from "./fields.js";
 import { recordDestinations } from "./record-hosts.js";
-import { homeOf, type VariableRequest } from "./variables/choose-lane.js";
+import { laneHolding, type VariableRequest } from "./variables/choose-lane.js";
 
 export interface BindRequest extends VariableRequest {
   hosts: string[];
@@ -51,9 +50,10 @@ export async function bind(
   request: BindRequest,
 ): Promise<{ lane: string; hosts: string[] }> {
   const { name } = request;
-  const lane = await laneHolding(call, request);
+  const ifMissing = `store it first, with \`warden set ${name}\``;
+  const lane = await laneHolding(call, request, "bind", ifMissing);
   call.enforce(objectToUse(call.caller, lane), { mode, lane: lane.id });
-  const field = new Map(variablesOf(lane)).get(name) ?? name;
+  const field = fieldOf(lane, name);
   const variable = { name, field, lane, current: await call.stores.current(lane) };
   const lanes = lanesOn(await call.catalog(), lane);
   const record = variable.current.applied.hosts;
@@ -75,32 +75,15 @@ export async function bind(
     ];
     const action = hosts ? "add a host" : "remove a binding";
     const command = `warden bind ${words.map(shellWord).join(" ")}`;
-    call.enforce(objectUnlessPerson(call.caller, action, command), { mode, lane: lane.id });
+    call.requirePerson(action, command, { mode, lane: lane.id });
   }
   if (hosts && !request.remove) await checkAhead(call, variable, hosts);
 
-  await call.editCatalog((latest) => {
-    const now = servedLanes(latest).find(({ id }) => id === lane.id) ?? lane;
-    return { change: new Map([[lane.id, keysWithHosts(now, variable, hosts)]]) };
-  });
+  await call.editLane(lane, (now) => keysWithHosts(now, variable, hosts));
   call.audit({ event: "catalog", mode, outcome: "ok", lane: lane.id });
   await recordDestinations(call, lane, field, routes);
   await noteWhatElse(call, variable, hosts, before, routes);
   return { lane: lane.id, hosts: hosts ?? [] };
-}
-
-async function laneHolding(call: Call, request: VariableRequest): Promise<ServedLane> {
-  const { name } = request;
-  const { lane, inheritedFrom } = await homeOf(call, request);
-  if (lane && hasVariable(lane, name)) return lane;
-  const hint = inheritedFrom
-    ? `it comes from a lane that other environments share; to bind it there, use --lane ${shellWord(inheritedFrom.id)}`
-    : `store it first, with \`warden set ${name}\``;
-  throw new WardenError(
-    "missing",
-    `${lane?.id ?? "the environment"} has no variable ${name} of its own`,
-    hint,
-  );
 }
 
 /** No error repeats what was typed, since it may be a value. */

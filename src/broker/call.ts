@@ -9,15 +9,17 @@ import type { Caller } from "../model/caller.js";
 import { type Catalog, type ServedLane, servedLanes } from "../model/catalog/catalog.js";
 import { idsWithBases } from "../model/catalog/layers.js";
 import { explain, type Objection, WardenError } from "../model/errors.js";
+import type { CurrentSecret } from "../model/remembered.js";
 import type { Fields, Secret } from "../model/secret.js";
 import type { Unread } from "../model/session.js";
 import { errorCode, randomWord, readIfPresent } from "../os/files.js";
 import type { Env, Folders } from "../os/folders.js";
-import { signatureOf, storeUserOf } from "../rules/caller.js";
+import { objectUnlessPerson, signatureOf, storeUserOf } from "../rules/caller.js";
 import type { Writer } from "../rules/locks.js";
 import { describeWidening, objectToUnapproved, WAITING_EDITS } from "../rules/widening.js";
 import type { ServerClient } from "../stores/openbao/connection/client.js";
 import { Stores } from "../stores/stores.js";
+import type { YamlMapping } from "../yaml/render.js";
 import type { ServedCatalog } from "./session/catalogs.js";
 import type { WatchedRoute } from "./session/watched-route.js";
 
@@ -59,6 +61,8 @@ export interface Shared {
 }
 
 type OpenWork = object & { abandon?(call: Call): unknown };
+
+type Refused = Omit<AuditEvent, "event" | "outcome">;
 
 /** A message for the user, then any details. */
 export type Note = readonly [message: string, ...details: string[]];
@@ -115,12 +119,28 @@ export class Call {
     this.shared.approvedCatalog = undefined;
   }
 
+  /** Changes the keys that `plan` gives for the lane as it is under the lock, if it gives any. */
+  editLane(
+    lane: ServedLane,
+    plan: (now: ServedLane, latest: Catalog) => YamlMapping | undefined,
+  ): Promise<void> {
+    return this.editCatalog((latest) => {
+      const keys = plan(servedLanes(latest).find(({ id }) => id === lane.id) ?? lane, latest);
+      return keys ? { change: new Map([[lane.id, keys]]) } : {};
+    });
+  }
+
   async lane(id: string): Promise<ServedLane> {
     const catalog = await this.catalog();
     this.enforce(objectToUnapproved(catalog, id), { mode: "unapproved", lane: id });
-    const waiting = catalog.unapproved?.filter(({ lane }) => lane === id) ?? [];
-    if (waiting.length > 0) this.note(WAITING_EDITS, ...waiting.map(describeWidening));
+    this.noteWaitingEdits(catalog, id);
     return findServedLane(catalog, id);
+  }
+
+  /** Tells of the edits that no person has approved: those of one lane, or all. */
+  noteWaitingEdits({ unapproved = [] }: Catalog, id?: string): void {
+    const waiting = unapproved.filter(({ lane }) => id === undefined || lane === id);
+    if (waiting.length > 0) this.note(WAITING_EDITS, ...waiting.map(describeWidening));
   }
 
   /** These lanes and all that they extend, the weakest first. */
@@ -130,8 +150,9 @@ export class Call {
     );
   }
 
-  async asWriter(lane: ServedLane): Promise<Writer> {
-    return { caller: this.caller, catalog: await this.catalog(), lane };
+  /** Without `current`, only the catalog's limits count. */
+  async asWriter(lane: ServedLane, current?: CurrentSecret): Promise<Writer> {
+    return { caller: this.caller, catalog: await this.catalog(), lane, applied: current?.applied };
   }
 
   /** A section of the user's config. Its parser is slow to load, and most people have no such file. */
@@ -158,10 +179,15 @@ export class Call {
   }
 
   /** Logs and throws a rule's objection, if it has one. */
-  enforce(objection: Objection, event: Omit<AuditEvent, "event" | "outcome">): void {
+  enforce(objection: Objection, event: Refused): void {
     if (!objection) return;
     this.audit({ event: "refusal", outcome: objection.code, ...event });
     throw objection;
+  }
+
+  /** `action` completes "only a person may ...", and `command` is what to ask them to run. */
+  requirePerson(action: string, command: string, event: Refused): void {
+    this.enforce(objectUnlessPerson(this.caller, action, command), event);
   }
 
   /** Keeps work that the caller has a part in, such as running a command, and returns its id. */

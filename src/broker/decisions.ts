@@ -5,7 +5,7 @@ import { WardenError } from "../model/errors.js";
 import type { Call } from "./call.js";
 import { keepInTrail, trailRecord } from "./trail.js";
 
-/** `id` is what was decided on. It waits on, unless the outcome is `ok`. */
+/** `id` is what was decided on. Unless the outcome is `ok`, it still waits. */
 export async function recordDecision(
   call: Call,
   id: string,
@@ -14,7 +14,7 @@ export async function recordDecision(
 ): Promise<void> {
   call.audit(event);
   await keepInTrail(call, { ...event, message: reason });
-  // A published lane speaks for itself.
+  // The catalog already shows that a lane was published.
   if (event.outcome !== "ok" || event.mode === "publish") return;
   const { trail } = await call.stores.ledgerOf();
   await trail
@@ -28,15 +28,11 @@ export async function decidedError(call: Call, id: string): Promise<WardenError 
   const decision = await trail.findDecision(id);
   if (!decision) return undefined;
   const { mode, caller, time, message, version } = decision;
-  const [what, hint] =
-    mode === "reject"
-      ? ["rejected", "do not send the same again; ask them if the reason is not clear"]
-      : mode === "renew"
-        ? ["renewed", "see `warden review list`"]
-        : [`approved${version ? ` as version ${version}` : ""}`, "nothing more needs doing"];
-  return new WardenError(
-    "missing",
-    `${id} was ${what} by ${caller} at ${timeToSeconds(time)}${message ? `: ${message}` : ""}`,
-    hint,
-  );
+  const when = `by ${caller} at ${timeToSeconds(time)}${message ? `: ${message}` : ""}`;
+  const was = (what: string, hint: string): WardenError =>
+    new WardenError("missing", `${id} was ${what} ${when}`, hint);
+  if (mode === "reject")
+    return was("rejected", "do not send the same again; ask them if the reason is not clear");
+  if (mode === "renew") return was("renewed", "see `warden review list`");
+  return was(version ? `approved as version ${version}` : "approved", "nothing more needs doing");
 }

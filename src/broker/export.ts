@@ -14,7 +14,6 @@ import { type NamedSecret, namedValues } from "../model/secret.js";
 import { hasVersions, isLeased } from "../model/source.js";
 import { commandToRollBack } from "../model/store.js";
 import { mapConcurrently } from "../os/concurrently.js";
-import { objectUnlessPerson } from "../rules/caller.js";
 import type { ExportedLane, SealKey } from "../stores/sealed-export.js";
 import { shellWord } from "../text/text.js";
 import type { FetchedValues } from "./access/layered.js";
@@ -27,9 +26,7 @@ export async function permitExport(
   call: Call,
   { lanes: ids }: { lanes: string[] },
 ): Promise<ServedLane[]> {
-  call.enforce(objectUnlessPerson(call.caller, "export values", "warden export --help"), {
-    mode: "export",
-  });
+  call.requirePerson("export values", "warden export --help", { mode: "export" });
   const catalog = await call.catalog();
   const lanes = await selectLanes(catalog, idsWithBases(servedLanes(catalog), ids));
   return lanes.filter(isExportable);
@@ -73,10 +70,11 @@ export async function exportDotenv(
   if (others.length > 0)
     call.note(`not exported, as they stand for no dotenv file: ${others.join(", ")}`, hint);
   const files = new Map<string, NamedSecret[]>();
-  for (const [lane, { values }] of await mapConcurrently(
-    lanes,
-    async (each) => [each, await readToExport(call, each)] as const,
-  )) {
+  const read = await mapConcurrently(lanes, async (lane) => ({
+    ...(await readToExport(call, lane)),
+    lane,
+  }));
+  for (const { lane, values } of read) {
     if (lane.files)
       call.note(
         `${lane.id}: not exported, as they are delivered as files: ${Object.keys(lane.files).join(", ")}`,

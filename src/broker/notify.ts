@@ -3,11 +3,11 @@ import type { Signature } from "../model/audit-event.js";
 import { explain } from "../model/errors.js";
 import { signatureOf } from "../rules/caller.js";
 import type { Call } from "./call.js";
+import { keepInTrail } from "./trail.js";
 
 /** What an operator hears of at once. No field can hold a value. */
 export interface Notice {
   event: "override" | "proposal" | "taint";
-
   lane?: string;
   version?: number;
   proposal?: string;
@@ -23,8 +23,29 @@ export async function notifyOperator(
 ): Promise<void> {
   const { event, mode, ...facts } = notice;
   await runNotify(call, { event, ...facts });
-  const outcome = facts.proposal !== undefined && facts.version === undefined ? "queued" : "ok";
-  await (await import("./trail.js")).keepInTrail(call, { event, mode, outcome, ...facts });
+  await keepInTrail(call, { event, mode, outcome: outcomeOf(facts), ...facts });
+}
+
+const outcomeOf = ({ proposal, version }: Omit<Notice, "event">): "queued" | "ok" =>
+  proposal !== undefined && version === undefined ? "queued" : "ok";
+
+/** Logs that a guard was overridden, and tells the operator. */
+export async function recordOverride(
+  call: Call,
+  mode: string,
+  notice: Omit<Notice, "event">,
+): Promise<void> {
+  const { lane, version, proposal, rule } = notice;
+  call.audit({
+    event: "override",
+    mode,
+    outcome: outcomeOf(notice),
+    lane,
+    version,
+    proposal,
+    rule,
+  });
+  await notifyOperator(call, { event: "override", mode, ...notice });
 }
 
 /** Starts the user's `notify` command with the notice on its stdin. Never fails, and never waits for it. */

@@ -120,7 +120,7 @@ const author = object({
   entity: maybeText,
 });
 
-/** In the order of `OPERATIONS` in broker.ts. */
+/** One for each of `OPERATIONS` in broker.ts, grouped by command. */
 const SCHEMAS = {
   list: nothing,
   show: oneLane,

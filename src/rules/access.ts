@@ -16,12 +16,8 @@ export function objectToUse(caller: Caller, { id, status, agents }: Subject): Ob
     const hint = `a person publishes it with \`warden review approve ${shellWord(id)}\``;
     return new WardenError("catalog", `${id} is a draft, and is not delivered`, hint);
   }
-  if (
-    caller.kind === "person" ||
-    !agents ||
-    agents.includes(caller.agentClass?.toLowerCase() ?? "")
-  )
-    return undefined;
+  if (caller.kind === "person" || !agents) return undefined;
+  if (agents.includes(caller.agentClass?.toLowerCase() ?? "")) return undefined;
   const reach =
     agents.length === 0 ? "is granted to no agent" : "is not granted to your agent class";
   const hint = "ask a person to run this step or to grant the lane, or look for another:";
@@ -181,7 +177,7 @@ export function showsValues(delivery: Delivery): boolean {
   );
 }
 
-/** Anyone can edit a catalog, so its word alone unmasks nothing of a high-risk secret. */
+/** Anyone can edit a catalog, so a high-risk secret's field is public only if the store records that too. */
 export function isPublicField(lane: ServedLane, recorded: Protection, field: string): boolean {
   const isLowRisk = lane.risk === "low" && !recorded.storedAsHighRisk;
   return lane.public?.includes(field) === true && (isLowRisk || recorded.recordedPublic.has(field));

@@ -70,11 +70,8 @@ export function checkReasonHoldsNone(
   fields: Fields,
 ): void {
   checkMessage(reason, undefined);
-  if (
-    reason === undefined ||
-    !(messageHolds(reason, lane ?? {}, fields) || findSecrets(reason).length > 0)
-  )
-    return;
+  if (reason === undefined) return;
+  if (!messageHolds(reason, lane ?? {}, fields) && findSecrets(reason).length === 0) return;
   throw new GuardError("message", "the reason holds a secret", "the agent will read it: reword it");
 }
 

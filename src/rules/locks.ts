@@ -40,13 +40,10 @@ function requireIdentity(
   identity?: Identity,
 ): Identity {
   if (identity) return identity;
-  const [cause, hint] = !hasServer(catalog)
-    ? [NO_IDENTITIES, unlock(rule)]
-    : [
-        "this token belongs to no identity",
-        "log in as yourself with `bao login -method=...`; a root token is nobody",
-      ];
-  throw new GuardError(rule, `${lane.id} has to know who you are, and ${cause}`, hint);
+  const cause = `${lane.id} has to know who you are, and`;
+  if (!hasServer(catalog)) throw new GuardError(rule, `${cause} ${NO_IDENTITIES}`, unlock(rule));
+  const hint = "log in as yourself with `bao login -method=...`; a root token is nobody";
+  throw new GuardError(rule, `${cause} this token belongs to no identity`, hint);
 }
 
 export function checkListedWriter(writer: Writer, identity?: Identity): void {

@@ -71,7 +71,7 @@ export function planSecret(history: History, span: AgentSpan): UndoPlan | undefi
   const isTheirs = ({ author, action, createdAt }: HistoryStep): boolean =>
     author?.agent === true &&
     isInSpan(span, author) &&
-    // A session's id says it all, whatever the server's clock does.
+    // A session's id is enough, so the server's clock does not matter then.
     (span.session !== undefined || Date.parse(action === "write" ? createdAt : author.at) >= since);
   const from = steps.at(-1);
   if (!from || !steps.some(isTheirs)) return undefined;
@@ -88,7 +88,7 @@ export function planSecret(history: History, span: AgentSpan): UndoPlan | undefi
     Date.parse(from.author?.made ?? "") >= since &&
     steps.every((step) => !step.author || isTheirs(step));
   const runStart = madeIt ? 0 : steps.findLastIndex((step) => !isTheirs(step)) + 1;
-  // An import takes the values out of their files. Its mode is warden's own word, unlike a message.
+  // An import takes the values out of their files. Only warden sets `mode`, so it can be trusted.
   const afterImport = steps.findLastIndex(({ author }) => author?.mode === "import") + 1;
   if (afterImport === steps.length)
     return {
@@ -96,12 +96,10 @@ export function planSecret(history: History, span: AgentSpan): UndoPlan | undefi
     };
   const start = Math.max(runStart, afterImport);
   const before = steps[start - 1];
-  const earlier =
-    start > runStart
-      ? "; what it imported stays"
-      : steps.slice(0, start).some(isTheirs)
-        ? "; its earlier writes stay, since someone built on them"
-        : "";
+  let earlier = "";
+  if (start > runStart) earlier = "; what it imported stays";
+  else if (steps.slice(0, start).some(isTheirs))
+    earlier = "; its earlier writes stay, since someone built on them";
   const stuck = (why: string): UndoPlan => ({
     detail: `the version before its writes ${why}`,
     isStuck: true,

@@ -19,8 +19,10 @@ export function commandToSupply(
   { id, dotenv = "" }: ServedLane,
   variable: string,
 ): string {
-  const environment = layerOf(dotenv)?.environment;
-  const set = `warden set${environment ? ` --env ${environment}` : layerOf(dotenv) ? "" : ` --lane ${shellWord(id)}`}`;
+  const layer = layerOf(dotenv);
+  let set = "warden set";
+  if (!layer) set += ` --lane ${shellWord(id)}`;
+  else if (layer.environment) set += ` --env ${layer.environment}`;
   if (caller.kind === "person") return `run \`${set}\`, which asks for each`;
   return `ask the user to run \`${set}\` in their own terminal, or say why with \`warden request ${variable} --lane ${shellWord(id)} --message TEXT\``;
 }

@@ -21,6 +21,8 @@ export const APPROVE_COMMAND = "warden session --yes";
 
 export const WAITING_EDITS = `these edits of the catalog count in a session once a person runs \`${APPROVE_COMMAND}\` outside it:`;
 
+const NO_LOCK = { approvals: 0, checksum: false };
+
 const isLooser = (a: WritePolicy, b: WritePolicy): boolean =>
   WRITE_POLICIES.indexOf(a) < WRITE_POLICIES.indexOf(b);
 const isUsable = (lane: Lane | undefined): lane is ServedLane =>
@@ -45,16 +47,14 @@ export function withinApproval(approved: Catalog, edited: Catalog): Catalog {
   const lanes = edited.lanes.flatMap((lane): Lane[] => {
     if (!isUsable(lane)) return [lane];
     const before = known.get(lane.id);
-    const hold = (what: string): [] => (
-      unapproved.push({ lane: lane.id, what, holdsLane: true }),
-      []
-    );
-    if (!isUsable(before))
-      return hold(
-        `is new: ${placeOf(lane)}, ${lane.risk} risk, gives ${variablesOf(lane)
-          .map(([variable]) => variable)
-          .join(", ")}`,
-      );
+    const hold = (what: string): [] => {
+      unapproved.push({ lane: lane.id, what, holdsLane: true });
+      return [];
+    };
+    if (!isUsable(before)) {
+      const names = variablesOf(lane).map(([variable]) => variable);
+      return hold(`is new: ${placeOf(lane)}, ${lane.risk} risk, gives ${names.join(", ")}`);
+    }
     if (store !== edited.store) return hold(`is now on the ${edited.store} store`);
     if (project !== edited.project)
       return hold("is now in another project's part of the local store");
@@ -67,7 +67,7 @@ export function withinApproval(approved: Catalog, edited: Catalog): Catalog {
     return [kept];
   });
 
-  // A lane's lock and limits also guard its secret from the other lanes on it, so it stays for that.
+  // A removed or held lane's limits also cover other lanes on its secret, so it stays, closed to agents.
   const inUse = new Set(lanes.filter(isUsable).flatMap(spellings));
   const guards = [...known.values()]
     .filter(isUsable)
@@ -96,14 +96,14 @@ export function withinApproval(approved: Catalog, edited: Catalog): Catalog {
   return unapproved.length === 0 ? edited : narrowed;
 }
 
-/** Of each limit, the stricter. `before` states its write policy, and `usualWrites` is the one for `lane`. */
+/** Keeps the stricter of each limit. `usualWrites` is the policy of a lane that states none. */
 function narrowerOf(
   before: ServedLane,
   lane: ServedLane,
   usualWrites: WritePolicy,
 ): { kept: ServedLane; widened: string[] } {
   const widened: string[] = [];
-  /** No list allows anything. */
+  /** An absent list allows everything. */
   const list = (
     key: string,
     was: string[] | undefined,
@@ -142,11 +142,8 @@ function narrowerOf(
   });
   const oldWrites = before.writes ?? usualWrites;
   const newWrites = lane.writes ?? usualWrites;
-  const [oldLock, newLock] = [before, lane].map(({ lock }) => ({
-    approvals: 0,
-    checksum: false,
-    ...lock,
-  })) as [Lock, Lock];
+  const oldLock = { ...NO_LOCK, ...before.lock };
+  const newLock = { ...NO_LOCK, ...lane.lock };
   const kept: ServedLane = {
     ...lane,
     risk: value("risk", before.risk, lane.risk, before.risk === "high" && lane.risk === "low"),
@@ -179,12 +176,6 @@ function narrowerOf(
     },
   };
   return { kept: widened.length > 0 ? kept : lane, widened };
-}
-
-interface Lock {
-  writers?: string[];
-  approvals: number;
-  checksum: boolean;
 }
 
 /** What has been narrowed stays so: bringing back an earlier file is an edit like any other. */

@@ -167,15 +167,7 @@ export async function collect(
   // Every fetch ends first, so that no lease is left behind when one fails.
   const fetched = (await Promise.allSettled(open.origins.map(fetch))).map((result) => {
     if (result.status === "rejected") throw result.reason;
-    const objection = objectToDelivery(call.caller, result.value.subject, delivery);
-    if (objection)
-      objection.message += "; the store records it as high risk, whatever the catalog says";
-    call.enforce(objection, open.eventFor(result.value.subject));
-    if (handsOver(delivery) && hasBoundValue(result.value))
-      call.enforce(
-        objectToBoundValue(call.caller, result.value.subject),
-        open.eventFor(result.value.subject),
-      );
+    checkFetched(call, open, result.value);
     return result.value;
   });
   const { layers, keptFromCaller, missing, unsupplied } = layered(
@@ -205,6 +197,18 @@ export async function collect(
   return grantFor(call, granted, delivery, keptFromCaller, proxied);
 }
 
+/** Asks the rules again, now that the store has said what it records. */
+function checkFetched(call: Call, open: OpenDelivery, fetched: Fetched): void {
+  const { subject } = fetched;
+  const event = open.eventFor(subject);
+  const objection = objectToDelivery(call.caller, subject, open.delivery);
+  if (objection)
+    objection.message += "; the store records it as high risk, whatever the catalog says";
+  call.enforce(objection, event);
+  if (handsOver(open.delivery) && hasBoundValue(fetched))
+    call.enforce(objectToBoundValue(call.caller, subject), event);
+}
+
 function hasBoundValue({ values, bound }: FetchedValues): boolean {
   return [...values.keys()].some((field) => bound?.bindings.has(field));
 }
@@ -219,7 +223,7 @@ async function grantFor(
   const leases = fetched.flatMap(({ lane, lease }) =>
     lease ? { lane: lane.id, seconds: lease.seconds, renewable: lease.renewable } : [],
   );
-  // Only a command can do without a lane.
+  // Only `exec` can have no lane, and it does not use this.
   const last = fetched.at(-1) as Fetched;
   switch (delivery.mode) {
     case "exec": {
@@ -251,15 +255,12 @@ async function grantFor(
     case "stdout":
     case "out": {
       const { lane, subject, version = null } = last;
-      const text = (await import("./render.js")).render(
-        flattened(fetched),
-        delivery.format,
-        call.note,
-      );
-      if (delivery.mode === "out" && riskOf(fetched) === "high")
-        await (
-          await import("./guard-file.js")
-        ).recordFile(call, { ...subject, risk: "high" }, delivery, text);
+      const { render } = await import("./render.js");
+      const text = render(flattened(fetched), delivery.format, call.note);
+      if (delivery.mode === "out" && riskOf(fetched) === "high") {
+        const { recordFile } = await import("./guard-file.js");
+        await recordFile(call, { ...subject, risk: "high" }, delivery, text);
+      }
       return { mode: "text", leases, lane: lane.id, version, text: new Secret(text) };
     }
     case "wrap": {
@@ -291,7 +292,7 @@ export async function renewLease(
   return (await fetched.find((values) => values.lane.id === lane)?.lease?.renew()) ?? 0;
 }
 
-/** Unless the values were handed over for keeps, their leases end here. */
+/** Every outcome but `handed-over` revokes the leases. */
 export interface DeliveryEnd {
   outcome: "over" | "handed-over" | "git-would-track" | "not-found" | "not-executable";
 }

@@ -1,4 +1,4 @@
-// What `warden env` hands over.
+// What `warden env` hands over, and the fingerprints that mark it.
 import { type NamedSecret, namedValues, type Secret } from "../../model/secret.js";
 import { fingerprinter } from "../../stores/fingerprint.js";
 import type { Call } from "../call.js";
@@ -30,6 +30,10 @@ export function exportsOf(
 
 /** The end of each value's fingerprint. */
 export function exportMarks(call: Call, { values }: { values: Secret[] }): string[] {
-  const fingerprint = fingerprinter(call);
-  return values.map((value) => fingerprint(value).slice(-8));
+  const fingerprintOf = fingerprinter(call);
+  return values.map((value) => fingerprintOf(value).slice(-8));
+}
+
+export function fingerprint(call: Call, { value }: { value: Secret }): string {
+  return fingerprinter(call)(value);
 }

@@ -4,7 +4,6 @@ import { pathFromCatalog } from "../../catalog/dotenv/nearest.js";
 import { makeFolder, writeAtomically } from "../../os/files.js";
 import { readSmallFile } from "../../os/small-file.js";
 import { inMainCheckout } from "../../os/worktrees.js";
-import { objectUnlessPerson } from "../../rules/caller.js";
 import { mayReuseAnswer } from "../../rules/mode.js";
 import type { Call } from "../call.js";
 
@@ -25,12 +24,7 @@ export function keepMode(
   call: Call,
   { mode, ...question }: ModeQuestion & { mode: string },
 ): string {
-  const objection = objectUnlessPerson(
-    call.caller,
-    "choose a command's environment",
-    "warden run -- COMMAND",
-  );
-  call.enforce(objection, { mode: "exec" });
+  call.requirePerson("choose a command's environment", "warden run -- COMMAND", { mode: "exec" });
   const file = fileFor(call, question);
   makeFolder(dirname(file));
   writeAtomically(file, mode);

@@ -6,14 +6,15 @@ import { WardenError, withLaneInHint } from "../../model/errors.js";
 import type { Fields, Secret } from "../../model/secret.js";
 import type { Lease } from "../../model/source.js";
 import { locate, type MissingSecret } from "../../model/store.js";
+import type { BindingsInForce } from "../../rules/hosts.js";
 import { isOptional } from "../../rules/personal.js";
 import { commandToSupply } from "../../rules/variables.js";
 import type { Store } from "../../stores/stores.js";
 import { shellWord } from "../../text/text.js";
-import type { Bindable } from "./proxied.js";
+import { onlyFields } from "../fields.js";
 
 /** Values as the store gave them. */
-export interface FetchedValues extends Bindable {
+export interface FetchedValues {
   /** The lane, or what stands for one when the values come from a wrapping token. */
   lane: Pick<ServedLane, "id" | "env" | "files" | "dotenv">;
   /** The lane's own fields, and no other of the secret's. */
@@ -28,6 +29,9 @@ export interface FetchedValues extends Bindable {
   isShared: boolean;
   lease?: Lease;
   lacking?: Lacking;
+  bound?: BindingsInForce;
+  /** Absent where another read would take a lease or spend a token. */
+  readAgain?: () => Promise<FetchedValues>;
 }
 
 /** Fields that were asked for and have no value. `absence` says why, if the whole secret is missing. */
@@ -37,7 +41,7 @@ interface Lacking {
   absence?: MissingSecret;
 }
 
-/** A variable for which the caller's own value stands. `isPublic` is said of the lane's value. */
+/** A variable that keeps the caller's own value. `isPublic` describes the lane's value. */
 export interface KeptVariable {
   name: string;
   isPublic: boolean;
@@ -52,7 +56,7 @@ export interface Layered<T> {
   unsupplied: { variable: string; lane: ServedLane }[];
 }
 
-/** `fetched` has the weakest lane first. A lane that lacks a value is not made up for by a weaker one. */
+/** `fetched` has the weakest lane first. If a lane lacks a required value, a weaker lane's is not used instead. */
 export function layered<T extends FetchedValues>(
   fetched: readonly T[],
   callerHas: readonly string[] = [],
@@ -88,7 +92,7 @@ export function layered<T extends FetchedValues>(
       Object.entries(map ?? {}).filter(gives),
     );
     const given = new Set([...env, ...files].map(([, field]) => field));
-    const cut = (all: Fields): Fields => new Map([...all].filter(([field]) => given.has(field)));
+    const cut = (all: Fields): Fields => onlyFields(all, (field) => given.has(field));
     result.layers.unshift({
       ...each,
       lane: { ...lane, env: Object.fromEntries(env), files: Object.fromEntries(files) },
@@ -125,7 +129,7 @@ export function missingValues(caller: Caller, missing: Layered<unknown>["missing
   return new WardenError("missing", message, hint);
 }
 
-/** The layers as the last lane would be if it held all their values. Fields of the others go by their variables' names. */
+/** Merges the layers into the last lane. Fields from the other lanes are named after their variables. */
 export function flattened(
   layers: readonly FetchedValues[],
 ): Pick<FetchedValues, "lane" | "values"> {

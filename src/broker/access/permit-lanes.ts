@@ -121,22 +121,15 @@ export async function run(
   const usual = nearestAmong(catalog, above, DEFAULT_ENVIRONMENT);
   const found = usual.lanes.length > 0 ? modesIn(catalog, [usual.folder, ...usual.nearer]) : [];
   if (found.length === 0) return permitNearest(call, usual, delivery);
+  const all = servedLanes(catalog);
   return [...new Set([DEFAULT_ENVIRONMENT, "test", ...found])].map((mode) => {
     const nearest = nearestAmong(catalog, above, mode);
-    const all = servedLanes(catalog);
-    const ids = idsWithBases(
-      all,
-      nearest.lanes.map(({ id }) => id),
+    const named = nearest.lanes.map(({ id }) => id);
+    const chain = idsWithBases(all, named).flatMap(
+      (id) => all.find((lane) => lane.id === id) ?? [],
     );
-    const chain = ids.flatMap((id) => all.find((lane) => lane.id === id) ?? []);
-    return {
-      mode,
-      files: dotenvFilesOf(
-        catalog,
-        chain,
-        chain.length > 0 ? nearest : { ...usual, environment: mode },
-      ),
-    };
+    const place = chain.length > 0 ? nearest : { ...usual, environment: mode };
+    return { mode, files: dotenvFilesOf(catalog, chain, place) };
   });
 }
 
@@ -162,16 +155,10 @@ export function env(
 
 async function permitNamedMode(call: Call, { where, delivery }: NearestRequest): Promise<Permit> {
   const nearest = await nearestLanes(await call.catalog(), where);
-  const {
-    lanes: [lane],
-    environment,
-  } = nearest;
-  if (
-    lane &&
-    where.environment &&
-    environment !== DEFAULT_ENVIRONMENT &&
-    !layerOf(lane.dotenv ?? "")?.environment
-  )
+  const { environment } = nearest;
+  const [lane] = nearest.lanes;
+  const isNamed = where.environment && environment !== DEFAULT_ENVIRONMENT;
+  if (lane && isNamed && !layerOf(lane.dotenv ?? "")?.environment)
     call.note(`no lane stands for .env.${environment}, so the values are those of ${lane.id}`);
   return permitNearest(call, nearest, delivery);
 }

@@ -6,27 +6,17 @@ import { type Fields, namedValues, type Secret } from "../../model/secret.js";
 import type { BoundValue } from "../../proxy/bound-value.js";
 import type { Use, Whereabouts } from "../../proxy/group.js";
 import { type Proxies, startProxies } from "../../proxy/proxies.js";
-import type { BindingsInForce } from "../../rules/hosts.js";
 import { APPROVE_COMMAND } from "../../rules/widening.js";
 import type { Call } from "../call.js";
-
-/** What this needs of a lane's values as the store gave them. */
-export interface Bindable {
-  lane: Pick<ServedLane, "id" | "env" | "files" | "dotenv">;
-  values: Fields;
-  secretFields: Fields;
-  version: number | undefined;
-  bound?: BindingsInForce;
-  /** Absent where another read would take a lease or spend a token. */
-  readAgain?: () => Promise<Bindable>;
-}
+import { onlyFields } from "../fields.js";
+import type { FetchedValues } from "./layered.js";
 
 export interface Proxied<Values> extends Pick<Proxies, "grant" | "passwords" | "close"> {
   /** With a stand-in for each bound value, which is no longer among those to mask. */
   fetched: Values[];
 }
 
-export async function proxy<Values extends Bindable>(
+export async function proxy<Values extends FetchedValues>(
   call: Call,
   fetched: readonly Values[],
 ): Promise<Proxied<Values>> {
@@ -89,11 +79,11 @@ export function explainRejection(call: Call, { id }: { id: string }): string[] {
   ];
 }
 
-function unbound({ bound }: Bindable, fields: Fields): Fields {
-  return new Map([...fields].filter(([field]) => !bound?.bindings.has(field)));
+function unbound({ bound }: FetchedValues, fields: Fields): Fields {
+  return onlyFields(fields, (field) => !bound?.bindings.has(field));
 }
 
-function boundValuesOf(call: Call, fetched: Bindable): BoundValue[] {
+function boundValuesOf(call: Call, fetched: FetchedValues): BoundValue[] {
   const { lane, values, bound } = fetched;
   const variables = Object.entries({ ...lane.env, ...lane.files });
   const boundValues = [...values].flatMap(([field, value]): BoundValue[] => {
@@ -119,7 +109,7 @@ function boundValuesOf(call: Call, fetched: Bindable): BoundValue[] {
         ({ variables: [name = ""], routes }) => `${name} goes to ${describeDestinations(routes)}`,
       ),
     );
-  // Only a session leaves a lane with no host: one that was taken out has to be approved again.
+  // This happens only in a session, where a host that was removed needs approval to come back.
   for (const { variables, routes } of boundValues.filter((each) => !heldBack.includes(each)))
     if (routes.length === 0)
       call.note(
@@ -131,7 +121,7 @@ function boundValuesOf(call: Call, fetched: Bindable): BoundValue[] {
 /** A newer value counts only if it is bound to the same hosts. */
 function rereader(
   call: Call,
-  { lane, readAgain, values }: Bindable,
+  { lane, readAgain, values }: FetchedValues,
   field: string,
   routes: readonly Destination[],
 ): BoundValue["reread"] {
@@ -139,11 +129,8 @@ function rereader(
   return async () => {
     const again = await readAgain?.();
     const value = again?.values.get(field);
-    if (
-      !value ||
-      describeDestinations(again?.bound?.bindings.get(field) ?? []) !== describeDestinations(routes)
-    )
-      return;
+    const routesNow = again?.bound?.bindings.get(field) ?? [];
+    if (!value || describeDestinations(routesNow) !== describeDestinations(routes)) return;
     if (!value.equals(latest))
       call.audit({
         event: "delivery",
@@ -152,6 +139,7 @@ function rereader(
         lane: lane.id,
         version: again?.version,
       });
-    return (latest = value);
+    latest = value;
+    return value;
   };
 }

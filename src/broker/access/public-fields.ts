@@ -1,10 +1,11 @@
 import { lanesOn, type ServedLane } from "../../model/catalog/catalog.js";
 import type { Fields } from "../../model/secret.js";
+import type { YamlMapping } from "../../yaml/render.js";
 import type { Call } from "../call.js";
 
 /**
- * The lane as it holds for these values: a field is not public while it has a credential in it. On a dotenv lane the
- * detector made it public, and no person, so it has to stay a plain setting.
+ * Takes each field that holds a credential out of the lane's `public`. A dotenv lane is stricter: no
+ * person chose its public fields, so each must still look like a plain setting.
  */
 export async function withVerifiedPublicFields(
   lane: ServedLane,
@@ -27,23 +28,17 @@ export async function concealFields(
 ): Promise<void> {
   const lists = (each: ServedLane): boolean => fields.some((field) => each.public?.includes(field));
 
-  const remedy = await call
-    .editCatalog((latest) => ({
-      change: new Map(
-        lanesOn(latest, lane)
-          .filter(lists)
-          .map((each) => [
-            each.id,
-            { public: each.public?.filter((field) => !fields.includes(field)) },
-          ]),
-      ),
-    }))
-    .then(
-      () => [],
-      () => ["the catalog could not be edited: take it out of the lane's `public` list"],
-    );
-  call.note(
-    `${lane.id}: masked and no longer public, as a credential may be in it: ${fields.join(", ")}`,
-    ...remedy,
-  );
+  const concealed = (each: ServedLane): [string, YamlMapping] => [
+    each.id,
+    { public: each.public?.filter((field) => !fields.includes(field)) },
+  ];
+  const news = `${lane.id}: masked and no longer public, as a credential may be in it: ${fields.join(", ")}`;
+  try {
+    await call.editCatalog((latest) => ({
+      change: new Map(lanesOn(latest, lane).filter(lists).map(concealed)),
+    }));
+    call.note(news);
+  } catch {
+    call.note(news, "the catalog could not be edited: take it out of the lane's `public` list");
+  }
 }

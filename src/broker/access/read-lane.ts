@@ -6,10 +6,11 @@ import { isLeased, type Reading, type ReadOptions } from "../../model/source.js"
 import { locate, MissingSecret } from "../../model/store.js";
 import { isPublicField } from "../../rules/access.js";
 import type { Call } from "../call.js";
+import { onlyFields } from "../fields.js";
 import type { FetchedValues } from "./layered.js";
 import { withVerifiedPublicFields } from "./public-fields.js";
 
-/** Those of `fields` that have a value. Whether one may lack is for the caller to say. */
+/** Reads those of `fields` that have a value. The caller decides whether a missing one is an error. */
 export async function readLane(
   call: Call,
   lane: ServedLane,
@@ -28,13 +29,10 @@ export async function readLane(
       }),
     );
     const narrowed = await withVerifiedPublicFields(lane, values);
-    const bound =
-      (protection.recordedHosts ?? (await declaresHosts(call, lane)))
-        ? await (await import("./bound.js")).bindingsOf(call, narrowed, protection.recordedHosts)
-        : undefined;
+    const bound = await bindingsIfAny(call, narrowed, protection);
     const isSecret = (field: string): boolean =>
       bound?.bindings.has(field) === true || !isPublicField(narrowed, protection, field);
-    const secretFields = new Map([...values].filter(([field]) => isSecret(field)));
+    const secretFields = onlyFields(values, isSecret);
     call.session?.learn(lane, secretFields);
     const lacking = { lane, fields: fields.filter((field) => !values.has(field)), absence };
     const readAgain = isLeased(lane) ? undefined : () => readLane(call, lane, fields, options);
@@ -75,7 +73,7 @@ async function readProtected(
   options: ReadOptions,
 ): Promise<Protected> {
   const reading = (await stores.sourceOf(lane)).read(options);
-  // It is awaited only once the ledger is ready for it.
+  // It is awaited later, and until then a failure must not count as unhandled.
   reading.catch(() => undefined);
   try {
     return { protection: await stores.protectionOf(lane, reading), reading: await reading };
@@ -87,10 +85,17 @@ async function readProtected(
 }
 
 /** Most deliveries have no hosts, and need not load the code for them. */
-async function declaresHosts(call: Call, lane: ServedLane): Promise<boolean> {
-  return servedLanes(await call.catalog()).some(
+async function bindingsIfAny(
+  call: Call,
+  lane: ServedLane,
+  { recordedHosts }: Protection,
+): Promise<FetchedValues["bound"]> {
+  const isDeclared = servedLanes(await call.catalog()).some(
     (each) => each.hosts && locate(each) === locate(lane),
   );
+  if (!recordedHosts && !isDeclared) return undefined;
+  const { bindingsOf } = await import("./bound.js");
+  return bindingsOf(call, lane, recordedHosts);
 }
 
 function tooLarge({ id }: ServedLane, field: string): Error {

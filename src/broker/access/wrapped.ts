@@ -5,12 +5,13 @@ import { type Fields, Secret } from "../../model/secret.js";
 import { handsOver, objectToBoundValue } from "../../rules/access.js";
 import { shellWord } from "../../text/text.js";
 import type { Call } from "../call.js";
+import { onlyFields } from "../fields.js";
 import { type DeliveryRequest, permit, type Permit, type ValueOrigin } from "./deliver.js";
 
 const ID = "a wrapped value";
 
 /** For the content of a wrapping token, which comes with `collect`. A lane names the variables, and its limits apply. */
-export async function permitUnwrap(
+export async function unwrap(
   call: Call,
   { lanes, field, delivery }: DeliveryRequest,
 ): Promise<Permit> {
@@ -30,7 +31,7 @@ function wrappedOrigin(lane: ServedLane | undefined, field: string | undefined):
       const token = tokenIn(input);
       const store = await call.stores.makerOf(token);
       const held = await store.unwrap(new Secret(token));
-      const values = new Map([...held].filter(([name]) => field === undefined || name === field));
+      const values = onlyFields(held, (name) => field === undefined || name === field);
       const named = Object.values({ ...lane?.env, ...lane?.files });
       if (values.size === 0 || (lane && ![...values.keys()].some((name) => named.includes(name)))) {
         const message = `the token held ${field === undefined ? "none of the fields asked for" : `no field ${field}`}, and is now spent`;

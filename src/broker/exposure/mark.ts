@@ -7,7 +7,6 @@ import { REMOVED } from "../../model/marker.js";
 import type { History } from "../../model/remembered.js";
 import { hasVersions, noVersions } from "../../model/source.js";
 import { locate, PROPOSALS_MOUNT } from "../../model/store.js";
-import { objectUnlessPerson } from "../../rules/caller.js";
 import { messageHolds } from "../../rules/guards.js";
 import { oneLine } from "../../text/one-line.js";
 import { shellWord } from "../../text/text.js";
@@ -96,10 +95,7 @@ async function repeatsLocalValue(
 export async function clearMark(call: Call, { lanes }: { lanes: string[] }): Promise<void> {
   for (const lane of await selectLanes(await call.catalog(), lanes)) {
     const event = { mode: "clear", lane: lane.id };
-    call.enforce(
-      objectUnlessPerson(call.caller, "clear taint", `warden taint ${shellWord(lane.id)} --clear`),
-      event,
-    );
+    call.requirePerson("clear taint", `warden taint ${shellWord(lane.id)} --clear`, event);
     if (!hasVersions(lane)) throw noVersions(lane);
     const ledger = await call.stores.ledgerOf(lane);
     if (!(await ledger.clearTaint(lane)))

@@ -3,7 +3,6 @@ import { WardenError } from "../../model/errors.js";
 import type { LaneExposures, Replacement, Taint } from "../../model/history/exposure.js";
 import { locate } from "../../model/store.js";
 import { objectToUse } from "../../rules/access.js";
-import { objectUnlessPerson } from "../../rules/caller.js";
 import type { Call } from "../call.js";
 import { readHistory } from "../recover/history.js";
 import { findReplacement } from "../write/replacement.js";
@@ -42,10 +41,7 @@ export async function markFound(call: Call, leak: LaneExposures): Promise<void> 
 
 /** Transcripts are the record of what an agent did, so it may not rewrite them. */
 export function permitRedaction(call: Call): void {
-  call.enforce(
-    objectUnlessPerson(call.caller, "overwrite what a scan finds", "warden scan --redact"),
-    { mode: "redact" },
-  );
+  call.requirePerson("overwrite what a scan finds", "warden scan --redact", { mode: "redact" });
 }
 
 /** `isComplete` says that none of the lane's hits was left. */

@@ -1,4 +1,4 @@
-// Reads the values to look for, and tells a lane with none from one whose value goes unsearched.
+// Reads the values for `scan` to look for, and reports which lanes are empty or unreadable.
 import { isSetting } from "../../detect/stored.js";
 import { fieldsOf, type ServedLane, servedLanes } from "../../model/catalog/catalog.js";
 import { explain, hasCode, type WardenError } from "../../model/errors.js";
@@ -10,6 +10,7 @@ import { objectToBoundValue, objectToUse } from "../../rules/access.js";
 import type { FetchedValues } from "../access/layered.js";
 import { readLane } from "../access/read-lane.js";
 import type { Call } from "../call.js";
+import { onlyFields } from "../fields.js";
 
 interface UnreadLane {
   lane: string;
@@ -99,7 +100,7 @@ function withoutBound({ caller }: Call, read: LaneValues): LaneValues {
   if (!failure) return read;
   const versions = read.versions.map((each) => ({
     ...each,
-    secretFields: new Map([...each.secretFields].filter(([field]) => !isBound(field))),
+    secretFields: onlyFields(each.secretFields, (field) => !isBound(field)),
   }));
   return { ...read, versions, failure };
 }

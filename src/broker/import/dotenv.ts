@@ -28,7 +28,6 @@ import { decodeText } from "../../model/decode.js";
 import { usageError } from "../../model/errors.js";
 import type { NamedSecret } from "../../model/secret.js";
 import { withLock } from "../../os/lock.js";
-import { objectUnlessPerson } from "../../rules/caller.js";
 import { ownerOfNewLane } from "../../rules/new-lanes.js";
 import { becomesPublic } from "../../rules/writes.js";
 import { allow } from "../allow.js";
@@ -88,9 +87,7 @@ export async function importDotenv(call: Call, request: ImportRequest): Promise<
   const { splits, loading, catalog } = await split(call, request);
   if (request.strands) {
     const action = "take out lines that a tool still needs";
-    call.enforce(objectUnlessPerson(call.caller, action, "warden import --remove"), {
-      mode: "import",
-    });
+    call.requirePerson(action, "warden import --remove", { mode: "import" });
   }
   const found: FoundValue[][] = [];
   for (const { paths, content } of request.files) {
@@ -175,7 +172,7 @@ export async function importDotenv(call: Call, request: ImportRequest): Promise<
   };
 }
 
-/** Or the hook and sessions would still take what stays for a secret. */
+/** Allows the values that stay in the files, so that the hook and sessions do not treat them as secrets. */
 async function allowPublic(
   call: Call,
   splits: Split[],

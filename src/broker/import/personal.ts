@@ -8,7 +8,6 @@ import {
 } from "../../model/catalog/catalog.js";
 import { usageError, WardenError } from "../../model/errors.js";
 import { locate, PERSONAL_MOUNT } from "../../model/store.js";
-import { objectUnlessPerson } from "../../rules/caller.js";
 import { commandToBringHome, isStrayed } from "../../rules/personal.js";
 import type { Call } from "../call.js";
 import { markExposed } from "../exposure/mark.js";
@@ -39,7 +38,7 @@ export async function placePersonal(call: Call, plans: readonly LanePlan[]): Pro
 export async function bringHome(call: Call, request: { lane: string }): Promise<string[]> {
   const lane = await call.lane(request.lane);
   const mode = "bring-home";
-  call.enforce(objectUnlessPerson(call.caller, "move a lane", commandToBringHome(lane)), { mode });
+  call.requirePerson("move a lane", commandToBringHome(lane), { mode });
   const catalog = await call.catalog();
   const others = lanesOn(catalog, lane).filter(({ id }) => id !== lane.id);
   if (!isStrayed(catalog, lane))
@@ -88,7 +87,7 @@ export async function bringHome(call: Call, request: { lane: string }): Promise<
 }
 
 async function moveInCatalog(call: Call, lane: ServedLane): Promise<void> {
-  await call.editCatalog(() => ({ change: new Map([[lane.id, { mount: PERSONAL_MOUNT }]]) }));
+  await call.editLane(lane, () => ({ mount: PERSONAL_MOUNT }));
   call.audit({ event: "catalog", mode: "bring-home", outcome: "ok", lane: lane.id });
 }
 

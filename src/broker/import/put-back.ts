@@ -4,7 +4,6 @@ import type { DotenvFile } from "../../catalog/dotenv/split.js";
 import type { ServedLane } from "../../model/catalog/catalog.js";
 import { WardenError } from "../../model/errors.js";
 import { type NamedSecret, namedValues } from "../../model/secret.js";
-import { objectUnlessPerson } from "../../rules/caller.js";
 import type { Call } from "../call.js";
 import { readToExport } from "../export.js";
 
@@ -15,9 +14,7 @@ export interface PutBack {
 
 export function permitPublic(call: Call): void {
   const action = "say that a variable is no secret";
-  call.enforce(objectUnlessPerson(call.caller, action, "warden import --remove --public NAME"), {
-    mode: "import",
-  });
+  call.requirePerson(action, "warden import --remove --public NAME", { mode: "import" });
 }
 
 const holds = ({ env = {} }: ServedLane, name: string): boolean => Object.hasOwn(env, name);

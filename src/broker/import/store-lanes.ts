@@ -77,13 +77,13 @@ export async function storeLanes(
   return done;
 }
 
-/** An agent that imports a production file has its values in hand. It is the lane's later use that is closed to it. */
+/** An agent may import into a new lane that is closed to agents, since it has the file's values already. */
 export function intentFor({ lane, entry }: LanePlan, storing: Storing): WriteIntent {
   const isOwnNewLane = entry !== undefined && storing.mode === "import";
   return { ...storing, action: "put", lane: isOwnNewLane ? { ...lane, agents: undefined } : lane };
 }
 
-/** `overrides` says that a lane which is there gains a variable that another gives now. */
+/** `overrides` is set where an existing lane gains a variable that now comes from another lane. */
 type Admission = Pick<StoredLane, "waits"> & Pick<WriteIntent, "overrides">;
 
 /** What can be checked with no value. */
@@ -121,7 +121,8 @@ async function compare(
   const differing = [...values].filter(
     ([field, { value }]) => fields.get(field)?.equals(value) === false,
   );
-  // Another lane on the secret may deliver the field that a new variable would take. One that was put back had it before.
+  // A new variable must not replace a field that another lane may deliver.
+  // A variable that was put back in its file is not new: the field was its own.
   const isNew = (name: string): boolean =>
     plan.more?.env?.[name] !== undefined && !lane.stays?.includes(name);
   const clashing = storing.replace ? differing.filter(([, { name }]) => isNew(name)) : differing;

@@ -14,7 +14,7 @@ import { locate } from "../../model/store.js";
 import { draftReason, forcedKeys, laneWaitsAsShared, whyStricter } from "../../rules/new-lanes.js";
 import type { YamlMapping } from "../../yaml/render.js";
 import type { Call } from "../call.js";
-import { notifyOperator } from "../notify.js";
+import { recordOverride } from "../notify.js";
 import { spendBudget } from "../write/budget.js";
 import { draftKeys, policyToWait, secretToWait } from "./admission.js";
 import { boundaryNote, nextStep } from "./usage.js";
@@ -68,11 +68,7 @@ export async function addLane(
     });
   }
   const isDuplicate = assessment.verdict === "duplicate";
-  if (force) {
-    const override = { event: "override", mode: "add", lane: wanted.id, rule: "novelty" } as const;
-    call.audit({ ...override, outcome: "ok" });
-    await notifyOperator(call, override);
-  }
+  if (force) await recordOverride(call, "add", { lane: wanted.id, rule: "novelty" });
   const outcome = isDuplicate ? "duplicate" : waits ? "queued" : "ok";
   call.audit({ event: "catalog", mode: "add", outcome, lane: wanted.id });
   const id = isDuplicate ? assessment.nearest[0] : wanted.id;

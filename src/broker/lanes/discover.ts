@@ -138,7 +138,8 @@ async function walk(
       folder ? `${folder}/${name}` : name,
     );
   for (let level = await under(top.path); level.length > 0;) {
-    if ((seen += level.length) > MAX_PATHS) {
+    seen += level.length;
+    if (seen > MAX_PATHS) {
       const hint = "take one folder at a time with --prefix";
       throw usageError(`${top.mount} has more than the limit of ${MAX_PATHS} paths`, hint);
     }

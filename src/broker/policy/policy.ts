@@ -2,13 +2,12 @@ import { hasServer, partIn } from "../../model/catalog/catalog.js";
 import { type Failure, hasCode, toFailure, usageError } from "../../model/errors.js";
 import { locate } from "../../model/store.js";
 import { mapConcurrently } from "../../os/concurrently.js";
-import { objectUnlessPerson } from "../../rules/caller.js";
 import { objectToLoosening, objectToPolicyPlan } from "../../rules/policies.js";
 import type { PolicyClaims, RecordChange } from "../../stores/ledger/apply.js";
 import type { PlanOptions, PolicyPlan } from "../../stores/openbao/policy/plan.js";
 import { renderPolicies, type RoleSettings } from "../../stores/openbao/policy/render.js";
 import type { Call } from "../call.js";
-import { notifyOperator } from "../notify.js";
+import { recordOverride } from "../notify.js";
 
 export async function renderAll(
   call: Call,
@@ -57,19 +56,11 @@ export async function applyPolicies(call: Call, request: ApplyRequest): Promise<
   const policies = await boundary?.planApply(request);
   const plan = policies?.plan;
   const records = await planRecords(call, policies?.claims);
-  const applied = {
-    plan,
-    records: records.map(({ summary }) => summary),
-    loosenings: records.flatMap(({ loosenings }) => loosenings),
-    agentPolicies: policies?.logins ?? [],
-  };
+  const applied = { plan, ...describeRecords(records), agentPolicies: policies?.logins ?? [] };
   const objection = plan && objectToPolicyPlan(plan, await call.catalog(), request.force);
   if (objection) return { ...applied, failure: toFailure(objection) };
   if (!(plan?.needsMount || plan?.changes.length || records.length)) return applied;
-  return carryOut(call, "apply", request, applied, async () => {
-    await policies?.carryOut();
-    await applyRecords(call, records);
-  });
+  return carryOut(call, "apply", request, applied, records, policies);
 }
 
 /** `name` is that of another catalog, such as this one's before it was renamed. */
@@ -94,17 +85,20 @@ export async function removePolicies(
     ? await planRecords(call, (await boundary?.planApply())?.claims, true)
     : [];
   const undenied = policies?.undenied.map((ref) => `${locate(ref)}: risk from high to low`) ?? [];
-  const applied = {
-    plan,
-    records: records.map(({ summary }) => summary),
-    loosenings: [...new Set([...undenied, ...records.flatMap(({ loosenings }) => loosenings)])],
-    agentPolicies: [],
-  };
+  const described = describeRecords(records);
+  const loosenings = [...new Set([...undenied, ...described.loosenings])];
+  const applied = { plan, ...described, loosenings, agentPolicies: [] };
   if (!(plan?.changes.length || records.length)) return applied;
-  return carryOut(call, "remove", request, applied, async () => {
-    await policies?.carryOut();
-    await applyRecords(call, records);
-  });
+  return carryOut(call, "remove", request, applied, records, policies);
+}
+
+function describeRecords(
+  records: readonly RecordChange[],
+): Pick<Applied, "records" | "loosenings"> {
+  return {
+    records: records.map(({ summary }) => summary),
+    loosenings: records.flatMap(({ loosenings }) => loosenings),
+  };
 }
 
 async function planRecords(
@@ -130,12 +124,7 @@ async function applyRecords(call: Call, records: readonly RecordChange[]): Promi
 }
 
 function requirePerson(call: Call, mode: string): void {
-  call.enforce(
-    objectUnlessPerson(call.caller, "change the store's policies", `warden policy ${mode}`),
-    {
-      mode,
-    },
-  );
+  call.requirePerson("change the store's policies", `warden policy ${mode}`, { mode });
 }
 
 async function carryOut(
@@ -143,23 +132,19 @@ async function carryOut(
   mode: string,
   { dryRun, accepted, force }: ApplyRequest,
   applied: Applied,
-  work: () => Promise<void>,
+  records: readonly RecordChange[],
+  policies: { carryOut(): Promise<void> } | undefined,
 ): Promise<Applied> {
   if (dryRun) return applied;
   const { loosenings } = applied;
   const rule = loosenings.length > 0 ? "loosening" : undefined;
   try {
     call.enforce(objectToLoosening(loosenings, accepted, force), { mode, rule });
-    await work();
-    const isOverride = force === true || rule !== undefined;
-    call.audit({ event: isOverride ? "override" : "policy", mode, outcome: "ok", rule });
-    if (isOverride)
-      await notifyOperator(call, {
-        event: "override",
-        mode,
-        rule,
-        message: loosenings.join("; ").slice(0, 2000) || undefined,
-      });
+    await policies?.carryOut();
+    await applyRecords(call, records);
+    const message = loosenings.join("; ").slice(0, 2000) || undefined;
+    if (force || rule) await recordOverride(call, mode, { rule, message });
+    else call.audit({ event: "policy", mode, outcome: "ok" });
     return applied;
   } catch (error) {
     return { ...applied, failure: toFailure(error) };

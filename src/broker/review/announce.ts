@@ -2,17 +2,14 @@
 import { join } from "node:path";
 import { toError } from "../../model/errors.js";
 import { makeFolder, nameFor, readIfPresent, writeAtomically } from "../../os/files.js";
-import { objectUnlessPerson } from "../../rules/caller.js";
 import type { Call } from "../call.js";
 import { runNotify } from "../notify.js";
 import type { ReviewSummary } from "./describe.js";
 import { listReviews } from "./review.js";
 
 export async function announceReviews(call: Call): Promise<ReviewSummary[]> {
-  // An agent's look would keep the news from its person.
-  call.enforce(objectUnlessPerson(call.caller, "watch for reviews", "warden review watch"), {
-    mode: "watch",
-  });
+  // Each item is announced once, so an agent that asked would hide it from the person.
+  call.requirePerson("watch for reviews", "warden review watch", { mode: "watch" });
   const { items, failure } = await listReviews(call);
   if (failure) throw toError(failure);
   const folder = join(call.folders.state, "announced");

@@ -14,11 +14,11 @@ import { checkNotLocked, checkSourceAllows } from "../../rules/writes.js";
 import { hasMoved, type Proposal, type WaitingWrite } from "../../stores/ledger/proposals.js";
 import type { Call } from "../call.js";
 import { recordDecision } from "../decisions.js";
+import { recordOverride } from "../notify.js";
 import { updateVariables } from "../variables/approved.js";
 import { checkWriter, noteRemembered, withFailureAudit } from "../write/admit.js";
-import { commitChange, writerOf } from "../write/commit.js";
+import { commitChange } from "../write/commit.js";
 import { propose } from "../write/queue.js";
-import { recordOverride } from "../write/submit.js";
 import { resumeApproval } from "./resume.js";
 import { laneOf, requireLane } from "./waiting.js";
 
@@ -56,7 +56,7 @@ export async function approve(call: Call, waiting: WaitingWrite): Promise<Decisi
     checkSourceAllows(lane, change.action);
     if (change.action === "put") checkValues(change.changes);
     const current = await call.stores.current(lane);
-    const writer = await writerOf(call, lane, current);
+    const writer = await call.asWriter(lane, current);
     noteRemembered(call, writer);
     checkNotLocked(proposal, catalog, lane, current.applied);
     await checkWriter(call, writer);

@@ -16,7 +16,6 @@ import { boundFieldsOn } from "../access/bound.js";
 import { withVerifiedPublicFields } from "../access/public-fields.js";
 import { publicText } from "../access/render.js";
 import type { Call } from "../call.js";
-import { writerOf } from "../write/commit.js";
 import type { Draft } from "./drafts.js";
 import { requireLane } from "./waiting.js";
 
@@ -171,7 +170,7 @@ export async function describeProposal(call: Call, waiting: WaitingWrite): Promi
       base_version: base.version,
       current_version: current.version,
       restores_version: change.action === "rollback" ? change.to : undefined,
-      approvals_needed: Math.max(1, approvalsFor(await writerOf(call, lane, current))),
+      approvals_needed: Math.max(1, approvalsFor(await call.asWriter(lane, current))),
       approved_by: [...waiting.approvals.values()],
     },
     fields: await Promise.all(

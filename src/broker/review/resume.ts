@@ -9,7 +9,6 @@ import { approvalsFor, hasEnoughApprovals } from "../../rules/locks.js";
 import { limitsToRecord } from "../../rules/writes.js";
 import { hasMoved, type Proposal, type WaitingWrite } from "../../stores/ledger/proposals.js";
 import type { Call } from "../call.js";
-import { writerOf } from "../write/commit.js";
 
 const ACTIONS: readonly VersionAction[] = ["write", "delete"];
 /** No store keeps more authors. */
@@ -33,7 +32,7 @@ export async function resumeApproval(
   if (current.authorOf(action, version)) return undefined;
 
   // The author is recorded in a step of its own. Without one, the content has to tell.
-  const writer = await writerOf(call, lane, current);
+  const writer = await call.asWriter(lane, current);
 
   const approvers = approvalsFor(writer) > 1 ? [...approvals.values()] : [call.caller.id];
   const isNext =

@@ -10,7 +10,6 @@ import {
 } from "../../model/errors.js";
 import { BadToken } from "../../model/store.js";
 import { mapConcurrently } from "../../os/concurrently.js";
-import { objectUnlessPerson } from "../../rules/caller.js";
 import { checkReasonHoldsNone } from "../../rules/guards.js";
 import { isProposalId, type WaitingWrite } from "../../stores/ledger/proposals.js";
 import { shellWord } from "../../text/text.js";
@@ -120,12 +119,10 @@ export async function decideReviews(
 ): Promise<Decisions> {
   const { verb, ids, prefix } = request;
   const words = [...ids, ...(prefix === undefined ? [] : ["--prefix", prefix])].map(shellWord);
-  const objection = objectUnlessPerson(
-    call.caller,
-    `${verb} what waits for review`,
-    `warden review ${verb} ${words.join(" ")}`,
-  );
-  call.enforce(objection, { mode: verb, proposal: ids.find(isProposalId) });
+  call.requirePerson(`${verb} what waits for review`, `warden review ${verb} ${words.join(" ")}`, {
+    mode: verb,
+    proposal: ids.find(isProposalId),
+  });
   checkReasonHoldsNone(request.reason, undefined, new Map());
   const catalog = await call.catalog();
   const matching = listDrafts(catalog).flatMap(({ id }) =>

@@ -8,7 +8,6 @@ import {
   servedLanes,
   type Widening,
 } from "../../model/catalog/catalog.js";
-import { objectUnlessPerson } from "../../rules/caller.js";
 import { objectToNesting } from "../../rules/session.js";
 import { APPROVE_COMMAND, withinApproval } from "../../rules/widening.js";
 import type { Call } from "../call.js";
@@ -55,9 +54,7 @@ function withoutCatalog({ binding }: Call, error: unknown): Catalog {
 }
 
 export function approveCatalog(call: Call, { id }: { id: string }): void {
-  call.enforce(objectUnlessPerson(call.caller, "approve a catalog", APPROVE_COMMAND), {
-    mode: "session",
-  });
+  call.requirePerson("approve a catalog", APPROVE_COMMAND, { mode: "session" });
   const { catalog, approved } = call.close(id, OpenReview);
   approved.write(catalog);
   call.audit({ event: "catalog", mode: "approve", outcome: "ok" });

@@ -52,10 +52,12 @@ export function openRelay({ session }: Call): string | undefined {
   return session?.route?.openRelay();
 }
 
-export type HookDenial = Pick<AuditEvent, "rule" | "lane" | "program">;
+/** The hook also sends the catalog that it used. The parent logs its own instead. */
+type HookDenial = Pick<AuditEvent, "rule" | "lane" | "program"> & { catalog?: string };
 
 /** The hook may run where the audit log is hidden or read-only. */
 export function logDenial(call: Call, { rule, lane, program }: HookDenial): void {
+  // Finding the catalog puts its name in the record.
   call.catalogFile();
   call.audit({ event: "refusal", mode: "hook", outcome: "refused", rule, lane, program });
 }

@@ -25,6 +25,7 @@ import {
 } from "../../stores/read-ahead.js";
 import { withVerifiedPublicFields } from "../access/public-fields.js";
 import type { Binding, SessionBinding } from "../call.js";
+import { onlyFields } from "../fields.js";
 import type { SessionCatalogs } from "./catalogs.js";
 
 /** How long a request waits for a server. */
@@ -53,7 +54,7 @@ export class StoredValues {
   #logFault: Unread[] = [];
   #catalogs: Catalog[] = [];
   #localStamp: string | undefined;
-  /** By all that decides which values a lane has masked. */
+  /** The key holds everything that decides which of a lane's values are masked. */
   #watched = new Map<string, WatchedSecret>();
   readonly #unread = new Map<string, Wanted>();
   #looking: Promise<unknown> = Promise.resolve();
@@ -258,7 +259,7 @@ async function secretsIn(
     served.has(field)
       ? !isPublicField(narrowed, reading, field)
       : unset.includes(field) && !harmless?.includes(field);
-  return new Map([...reading.fields].filter(([field]) => isSecret(field)));
+  return onlyFields(reading.fields, isSecret);
 }
 
 function nameLanes(ids: readonly string[]): string {

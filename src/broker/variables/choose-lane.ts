@@ -11,10 +11,11 @@ import { kindOfSecretIn } from "../../detect/find.js";
 import { type ServedLane, servedLanes } from "../../model/catalog/catalog.js";
 import { DEFAULT_ENVIRONMENT, fileOf, isPersonal, layerOf } from "../../model/catalog/layers.js";
 import { hijacksProcess, VARIABLE_NAME } from "../../model/catalog/variables.js";
-import { ignoring, usageError } from "../../model/errors.js";
+import { ignoring, usageError, WardenError } from "../../model/errors.js";
 import { homeFolder } from "../../os/folders.js";
 import { realPath } from "../../os/paths.js";
 import { ownerOfNewLane } from "../../rules/new-lanes.js";
+import { shellWord } from "../../text/text.js";
 import type { Call } from "../call.js";
 import { fieldOf, hasVariable } from "../fields.js";
 
@@ -58,11 +59,8 @@ export async function homeOf(call: Call, request: VariableRequest): Promise<Home
       ? []
       : all.filter((lane) => hasVariable(lane, name));
     if (elsewhere.length > 1) {
-      const hint = `choose with --lane: ${elsewhere
-        .slice(0, 8)
-        .map((lane) => lane.id)
-        .join(", ")}`;
-      throw usageError(`several lanes have ${name}`, hint);
+      const ids = elsewhere.slice(0, 8).map((lane) => lane.id);
+      throw usageError(`several lanes have ${name}`, `choose with --lane: ${ids.join(", ")}`);
     }
     const chosen = holder ?? elsewhere[0] ?? shared;
     return chosen
@@ -79,7 +77,23 @@ export async function homeOf(call: Call, request: VariableRequest): Promise<Home
     : { file: fileOf({ folder, environment, isLocal: false }), inheritedFrom };
 }
 
-/** The catalog also names what only a teammate overrides. */
+/** The lane that has the variable as its own. `verb` and `ifMissing` are for the hint where none has. */
+export async function laneHolding(
+  call: Call,
+  request: VariableRequest,
+  verb: string,
+  ifMissing: string,
+): Promise<ServedLane> {
+  const { lane, inheritedFrom } = await homeOf(call, request);
+  if (lane && hasVariable(lane, request.name)) return lane;
+  const cause = `${lane?.id ?? "the environment"} has no variable ${request.name} of its own`;
+  const hint = inheritedFrom
+    ? `it comes from a lane that other environments share; to ${verb} it there, use --lane ${shellWord(inheritedFrom.id)}`
+    : ifMissing;
+  throw new WardenError("missing", cause, hint);
+}
+
+/** A personal lane counts only if it has a value here, since it also lists what teammates override. */
 async function holderIn(
   call: Call,
   chain: readonly ServedLane[],

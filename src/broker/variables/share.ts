@@ -2,7 +2,6 @@
 import { hostsOf, variablesOf } from "../../model/catalog/catalog.js";
 import { isPersonal } from "../../model/catalog/layers.js";
 import { WardenError } from "../../model/errors.js";
-import { objectUnlessPerson } from "../../rules/caller.js";
 import type { Call } from "../call.js";
 import { reportTaint } from "../exposure/taint.js";
 import { storeLanes } from "../import/store-lanes.js";
@@ -15,12 +14,7 @@ export async function share(
   request: VariableRequest & { message?: string },
 ): Promise<Written> {
   const { name, message = "shared from a personal lane" } = request;
-  call.enforce(
-    objectUnlessPerson(call.caller, "share a personal value", `warden set ${name} --share`),
-    {
-      mode: "set",
-    },
-  );
+  call.requirePerson("share a personal value", `warden set ${name} --share`, { mode: "set" });
   const { lane } = await homeOf(call, request);
   const field = lane && isPersonal(lane) && new Map(variablesOf(lane)).get(name);
   const value = field && (await call.stores.current(lane)).fields.get(field);
@@ -30,7 +24,7 @@ export async function share(
       `you have no value of your own for ${name}`,
       `store a shared one with \`warden set ${name}\``,
     );
-  // Neither would follow the value.
+  // The shared lane would get neither the binding nor the mark.
   if (hostsOf(lane, field) ?? (await reportTaint(call, [lane]))[0]?.state === "tainted")
     throw new WardenError(
       "guard",

@@ -9,15 +9,13 @@ import {
   variablesOf,
 } from "../../model/catalog/catalog.js";
 import { idsWithBases, isPersonal } from "../../model/catalog/layers.js";
-import { WardenError } from "../../model/errors.js";
 import { messageFor } from "../../rules/variables.js";
-import { shellWord } from "../../text/text.js";
 import type { Call } from "../call.js";
-import { hasVariable } from "../fields.js";
+import { fieldOf, hasVariable } from "../fields.js";
 import { permitPublic, type PutBack } from "../import/put-back.js";
 import { admitWrite, withFailureAudit } from "../write/admit.js";
 import { performWrite, type Written } from "../write/submit.js";
-import { homeOf, type VariableRequest } from "./choose-lane.js";
+import { laneHolding, type VariableRequest } from "./choose-lane.js";
 
 /** `written` is absent if only the catalog changed. `file` is the dotenv file that the lane stands for. */
 export async function unset(
@@ -25,19 +23,9 @@ export async function unset(
   request: VariableRequest & { message?: string },
 ): Promise<{ lane: string; written?: Written; file?: string }> {
   const { name } = request;
-  const { lane, inheritedFrom } = await homeOf(call, request);
+  const lane = await laneHolding(call, request, "remove", "see the variables with `warden list`");
   const catalog = await call.catalog();
-  if (!lane || !hasVariable(lane, name)) {
-    const hint = inheritedFrom
-      ? `it comes from a lane that other environments share; to remove it there, use --lane ${shellWord(inheritedFrom.id)}`
-      : "see the variables with `warden list`";
-    throw new WardenError(
-      "missing",
-      `${lane?.id ?? "the environment"} has no variable ${name} of its own`,
-      hint,
-    );
-  }
-  const field = new Map(variablesOf(lane)).get(name) ?? name;
+  const field = fieldOf(lane, name);
   const isShared = lanesOn(catalog, lane).some((other) =>
     variablesOf(other).some(
       ([variable, its]) => its === field && (other.id !== lane.id || variable !== name),
@@ -84,18 +72,16 @@ export async function dropVariables(
   names: string[],
   mode: "unset" | "import" = "unset",
 ): Promise<void> {
-  await call.editCatalog((latest) => {
-    const now = servedLanes(latest).find(({ id }) => id === lane.id) ?? lane;
+  await call.editLane(lane, (now) => {
     const keys = {
       ...keysWithout(now, names),
       ...(mode === "import" && keysWith(now, { stays: names })),
     };
-    if (mayBeEmpty(now) || fieldsOf({ ...now, ...keys }).length > 0)
-      return { change: new Map([[lane.id, keys]]) };
+    if (mayBeEmpty(now) || fieldsOf({ ...now, ...keys }).length > 0) return keys;
     call.note(
       `${lane.id} still names ${names.join(", ")}, as it has no other variable; take the lane out of the catalog`,
     );
-    return {};
+    return undefined;
   });
   call.audit({ event: "catalog", mode, outcome: "ok", lane: lane.id });
 }

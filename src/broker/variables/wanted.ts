@@ -2,14 +2,14 @@
 import {
   dotenvLanes,
   lanesIn,
+  type NearestLanes,
   nearestLanes,
   type Whereabouts,
 } from "../../catalog/dotenv/nearest.js";
-import { servedLanes } from "../../model/catalog/catalog.js";
+import { type Catalog, type ServedLane, servedLanes } from "../../model/catalog/catalog.js";
 import { layerOf } from "../../model/catalog/layers.js";
 import { hasCode } from "../../model/errors.js";
 import { mapConcurrently } from "../../os/concurrently.js";
-import { objectUnlessPerson } from "../../rules/caller.js";
 import { layered } from "../access/layered.js";
 import { readLane } from "../access/read-lane.js";
 import type { Call } from "../call.js";
@@ -30,9 +30,7 @@ export async function wantedVariables(
   call: Call,
   { lane: named, where }: { lane?: string; where: Whereabouts },
 ): Promise<Wanted[]> {
-  call.enforce(objectUnlessPerson(call.caller, "fill in what is missing", "warden set"), {
-    mode: "set",
-  });
+  call.requirePerson("fill in what is missing", "warden set", { mode: "set" });
   const catalog = await call.catalog();
   const all = servedLanes(catalog);
   const wanted = new Map<string, Wanted>();
@@ -57,19 +55,8 @@ export async function wantedVariables(
       });
   }
 
-  const { environment, folder: nearest } = await nearestLanes(catalog, where);
-  const folders = new Set(
-    dotenvLanes(catalog).flatMap(({ dotenv }) => layerOf(dotenv)?.folder ?? []),
-  );
-
-  const tops =
-    named !== undefined
-      ? [[await call.lane(named)]]
-      : folders.size > 0
-        ? (nearest === "." ? [...folders] : [nearest]).map((folder) =>
-            lanesIn(catalog, folder, environment),
-          )
-        : all.map((lane) => [lane]);
+  const nearest = await nearestLanes(catalog, where);
+  const tops = named === undefined ? topLanes(catalog, nearest) : [[await call.lane(named)]];
   const results = await mapConcurrently(tops, async (lanes) => {
     const chain = await call.lanesWithBases(lanes.map(({ id }) => id));
     return layered(
@@ -85,4 +72,14 @@ export async function wantedVariables(
       if (!wanted.has(`${lane.id} ${name}`))
         wanted.set(`${lane.id} ${name}`, { name, lane: lane.id, reason: "it has no value" });
   return [...wanted.values()];
+}
+
+/** The lanes of each folder that is asked about. Without dotenv lanes, every lane counts by itself. */
+function topLanes(catalog: Catalog, { environment, folder }: NearestLanes): ServedLane[][] {
+  const folders = new Set(
+    dotenvLanes(catalog).flatMap(({ dotenv }) => layerOf(dotenv)?.folder ?? []),
+  );
+  if (folders.size === 0) return servedLanes(catalog).map((lane) => [lane]);
+  const asked = folder === "." ? [...folders] : [folder];
+  return asked.map((each) => lanesIn(catalog, each, environment));
 }

@@ -9,7 +9,6 @@ import { checkStaysPersonal } from "../../rules/personal.js";
 import { checkMessageFor, checkWrite } from "../../rules/writes.js";
 import { withVerifiedPublicFields } from "../access/public-fields.js";
 import type { Call } from "../call.js";
-import { writerOf } from "./commit.js";
 
 /** Every check on a write that does not need its value. Returns the secret as it stands, which is the write's base. */
 export async function admitWrite(call: Call, intent: WriteIntent): Promise<CurrentSecret> {
@@ -21,7 +20,7 @@ export async function admitWrite(call: Call, intent: WriteIntent): Promise<Curre
     if (hasCode(error, "denied")) await checkWriter(call, byCatalog);
     throw error;
   });
-  const writer = await writerOf(call, intent.lane, current);
+  const writer = await call.asWriter(intent.lane, current);
   noteRemembered(call, writer);
   checkWrite(writer, intent);
   await checkWriter(call, writer);

@@ -10,19 +10,10 @@ import type { Fields } from "../../model/secret.js";
 import { hasVersions } from "../../model/source.js";
 import { MissingSecret } from "../../model/store.js";
 import { applyingHosts, newlyBound, othersAmong } from "../../rules/hosts.js";
-import type { Writer } from "../../rules/locks.js";
 import { limitsToRecord } from "../../rules/writes.js";
 import { concealFields, withVerifiedPublicFields } from "../access/public-fields.js";
 import type { Call } from "../call.js";
 import { findReplacement } from "./replacement.js";
-
-export async function writerOf(
-  call: Call,
-  lane: ServedLane,
-  { applied }: CurrentSecret,
-): Promise<Writer> {
-  return { ...(await call.asWriter(lane)), applied };
-}
 
 /** Returns the version that it wrote or deleted, or 0 where the source has no versions. */
 export async function commitChange(
@@ -138,7 +129,7 @@ async function replacementBy(
 ): Promise<Replacement | undefined> {
   const { exposures, state, version: newest = 0 } = current.taint;
   if (exposures?.some(({ version }) => version === restores)) return { isGone: false, keptIn: [] };
-  // A verdict on the current version says nothing of an earlier one that is restored.
+  // Knowing that the current version was rotated says nothing about an earlier one.
   const isUnknown = restores !== undefined && current.version > newest;
   const previous = { ...current, state: isUnknown ? "unconfirmed" : state } as const;
   return findReplacement(call, lane, exposures, fields, previous);

@@ -6,7 +6,6 @@ import type { CurrentSecret } from "../../model/remembered.js";
 import { loginName, ownerOf } from "../../rules/caller.js";
 import { waitForWrite } from "../../rules/writes.js";
 import type { Call } from "../call.js";
-import { writerOf } from "./commit.js";
 
 /** Undefined when the write may land at once, if the budget allows. */
 export async function reasonToWait(
@@ -16,7 +15,7 @@ export async function reasonToWait(
   lostRace = false,
 ): Promise<Wait | undefined> {
   const { lane } = intent;
-  return waitForWrite(await writerOf(call, lane, current), intent, current, lostRace, async () => {
+  return waitForWrite(await call.asWriter(lane, current), intent, current, lostRace, async () => {
     const [owner, retention] = await Promise.all([
       findOwner(call),
       call.stores.versionsOf(lane).then((versions) => versions.retention(current)),

@@ -13,7 +13,6 @@ import { boundFieldsOn } from "../access/bound.js";
 import { withVerifiedPublicFields } from "../access/public-fields.js";
 import type { Call } from "../call.js";
 import { spendBudget } from "./budget.js";
-import { writerOf } from "./commit.js";
 import { reasonToWait } from "./limits.js";
 import { OpenWrite, type WritePlan } from "./open-write.js";
 import { offlineProposals, propose, type QueuedWrite } from "./queue.js";
@@ -27,9 +26,9 @@ export async function checkBeforeCommand(
 ): Promise<boolean> {
   const { lane } = intent;
 
-  // A mistake in the config would otherwise stop the write after the command, and so would a token that ends with it.
+  // Both can fail, so try them now: the config may be broken, and the command may revoke the token.
   await Promise.all([call.config("guards"), authorship(call, intent)]);
-  checkApprovable(await writerOf(call, lane, base));
+  checkApprovable(await call.asWriter(lane, base));
   let wait = await reasonToWait(call, intent, base);
   if (!wait) {
     const writes = await call.stores.writesOf(lane);
@@ -109,16 +108,12 @@ async function keep(
   const changes = new Map([
     [field, isText ? valueFromBytes(output, raw) : new Secret(output.toString("base64"))],
   ]);
+  const hasValue = messageHolds(message, await withVerifiedPublicFields(lane, changes), changes);
   const request: QueuedWrite = {
     current: base,
     change: { action: "put", changes },
     issued: true,
-    author: await authorship(
-      call,
-      messageHolds(message, await withVerifiedPublicFields(lane, changes), changes)
-        ? { ...intent, message: undefined }
-        : intent,
-    ),
+    author: await authorship(call, hasValue ? { ...intent, message: undefined } : intent),
     wait: {
       rule: refusal instanceof GuardError ? refusal.rule : refusal.code,
       reason: `a capture that was not stored${isText ? "" : ", kept as base64"}: ${refusal.message}`,

@@ -1,7 +1,7 @@
 // The way of a write: guards, then the policy, then the store or the queue.
 
 import { setTimeout as sleep } from "node:timers/promises";
-import type { SecretChange, WriteIntent } from "../../model/change.js";
+import type { SecretChange, Wait, WriteIntent } from "../../model/change.js";
 import { hasCode } from "../../model/errors.js";
 import type { Authorship } from "../../model/history/authors.js";
 import type { CurrentSecret } from "../../model/remembered.js";
@@ -18,7 +18,8 @@ import {
 import { collides } from "../../rules/writes.js";
 import { withVerifiedPublicFields } from "../access/public-fields.js";
 import type { Call } from "../call.js";
-import { type Notice, notifyOperator } from "../notify.js";
+import { onlyFields } from "../fields.js";
+import { recordOverride } from "../notify.js";
 import { admitWrite, withFailureAudit } from "./admit.js";
 import { spendBudget } from "./budget.js";
 import { commitChange } from "./commit.js";
@@ -65,7 +66,7 @@ export async function performWrite(
   const narrowed = await withVerifiedPublicFields(lane, changes);
   call.session?.learn(
     lane,
-    new Map([...changes].filter(([field]) => !narrowed.public?.includes(field))),
+    onlyFields(changes, (field) => !narrowed.public?.includes(field)),
   );
   checkMessageHoldsNone(intent.message, narrowed, changes);
 
@@ -75,45 +76,48 @@ export async function performWrite(
   // Unlike a lost race, this is not tried again: that would overwrite someone's change.
   const collision = writeConflict(lane);
 
+  const queue = async (current: CurrentSecret, wait: Wait): Promise<Written> => {
+    const { propose } = await import("./queue.js");
+    const proposal = await propose(call, lane, {
+      current,
+      change,
+      author,
+      wait,
+      issued: intent.issued,
+    });
+    return { lane: lane.id, proposal, reason: wait.reason };
+  };
+
+  const land = async (
+    current: CurrentSecret,
+    mayLowerRisk: boolean,
+    refund?: () => void,
+  ): Promise<Written> => {
+    try {
+      if (collides(base, current, change)) throw collision;
+      const version = await commitChange(call, lane, current, change, author, mayLowerRisk);
+      call.audit({ event: "write", mode: intent.mode, outcome: "ok", lane: lane.id, version });
+      return { lane: lane.id, version };
+    } catch (error) {
+      refund?.();
+      throw error;
+    }
+  };
+
   const attempt = async (current: CurrentSecret, lostRace: boolean): Promise<Written> => {
     const collapse = findCollapse(collapseRule, current.fields, changes);
     if (collapse && !intent.force) throw collapse;
     const byRule = await reasonToWait(call, intent, current, lostRace);
-    const { wait = byRule, refund } = (byRule ?? intent.isBudgeted) ? {} : await spendBudget(call);
-    let outcome: Written;
-    if (wait) {
-      const { propose } = await import("./queue.js");
-      const proposal = await propose(call, lane, {
-        current,
-        change,
-        author,
-        wait,
-        issued: intent.issued,
-      });
-      outcome = { lane: lane.id, proposal, reason: wait.reason };
-    } else {
-      try {
-        if (collides(base, current, change)) throw collision;
-        outcome = {
-          lane: lane.id,
-          version: await commitChange(
-            call,
-            lane,
-            current,
-            change,
-            author,
-            intent.force === true && !collapse,
-          ),
-        };
-      } catch (error) {
-        refund?.();
-        throw error;
-      }
-      call.audit({ event: "write", mode: intent.mode, outcome: "ok", ...outcome });
-    }
+    const spending = byRule || intent.isBudgeted ? undefined : await spendBudget(call);
+    const wait = byRule ?? spending?.wait;
+    const outcome = wait
+      ? await queue(current, wait)
+      : await land(current, intent.force === true && !collapse, spending?.refund);
     if (intent.force)
       await recordOverride(call, intent.mode, {
-        ...outcome,
+        lane: lane.id,
+        version: outcome.version,
+        proposal: outcome.proposal,
         rule: collapse?.rule,
         message: intent.message,
       });
@@ -124,7 +128,7 @@ export async function performWrite(
   if (!hasVersions(lane))
     return inTurn(call, locate(lane), async () => attempt(await call.stores.current(lane), false));
   for (let round = 0; ; round++) {
-    // A delete has no check-and-set, so a last look has to do.
+    // A delete has no check-and-set, so the secret is read again just before it.
     const isFresh = round === 0 && change.action !== "delete";
     try {
       return await attempt(isFresh ? base : await call.stores.current(lane), round > 0);
@@ -133,16 +137,4 @@ export async function performWrite(
     }
     await sleep(Math.random() * Math.min(1000, 20 * 2 ** round));
   }
-}
-
-/** `rule` is the guard that was passed, if one stood in the way. */
-export async function recordOverride(
-  call: Call,
-  mode: string,
-  write: Omit<Notice, "event">,
-): Promise<void> {
-  const { lane, version, proposal, rule, message } = write;
-  const outcome = version === undefined ? "queued" : "ok";
-  call.audit({ event: "override", mode, outcome, lane, version, proposal, rule });
-  await notifyOperator(call, { event: "override", mode, lane, version, proposal, rule, message });
 }
