@@ -4,7 +4,7 @@ import { createBroker } from "../../src/broker/broker.js";
 import { Secret } from "../../src/model/secret.js";
 import { findFolders } from "../../src/os/folders.js";
 import { createSandbox, madeUp } from "../support/sandbox.js";
-import { API, auditOf, DB } from "./write/support.js";
+import { API, auditOf, DB, setConfig } from "./write/support.js";
 
 const AGENT = { kind: "agent", id: "bot", marker: "WARDEN_AGENT_ID" };
 const PERSON = { kind: "person", id: "ann" };
@@ -22,6 +22,13 @@ function overPipe(data) {
         ? Buffer.from(value.data)
         : value;
   return JSON.parse(text, revive).data;
+}
+
+/** Every text in a reply, at any depth, whether it is in a string, a key, bytes or a `Secret`. */
+function textsIn(data) {
+  if (data instanceof Secret) return [data.reveal()];
+  if (typeof data === "string" || Buffer.isBuffer(data)) return [data.toString()];
+  return Object.entries(data ?? {}).flatMap(([key, part]) => [key, ...textsIn(part)]);
 }
 
 function connect(box, caller) {
@@ -90,9 +97,7 @@ test("reports are plain data, and hold no value", async () => {
     "listReviews",
     "planUndo",
   ])
-    expect(JSON.stringify(await ask(name, all)), name).not.toMatch(
-      new RegExp(`${value}|\\[secret\\]`),
-    );
+    expect(textsIn(await ask(name, all)).join("\n"), name).not.toContain(value);
   expect((await ask("digest", { since: 0 })).digest.open_taint).toHaveLength(1);
 });
 
@@ -112,17 +117,19 @@ test("a fingerprint or a wrapping token is granted without its value", async () 
   const box = createSandbox({ lanes: [API] });
   const value = madeUp();
   await box.put("api", value);
-  const { ask } = connect(box, AGENT);
-  const secretsIn = async (delivery) => {
-    const grant = await ask("collect", {
-      id: (await ask("access", { lanes: ["api"], delivery })).id,
-    });
-    return Object.values(grant)
-      .filter((part) => part instanceof Secret)
-      .map((secret) => secret.reveal());
+  const { ask, send } = connect(box, AGENT);
+  const textsGranted = async (delivery) => {
+    const { id } = await ask("access", { lanes: ["api"], delivery });
+    return textsIn(await send("collect", { id })).join("\n");
   };
-  expect(await secretsIn({ mode: "fingerprint" })).toEqual([]);
-  expect(await secretsIn({ mode: "wrap", seconds: 60 })).toEqual([expect.stringMatching(/^wdn\./)]);
+  const fingerprint = await textsGranted({ mode: "fingerprint" });
+  expect(fingerprint).toMatch(/^fp:/m);
+  expect(fingerprint).not.toContain(value);
+  const wrapped = await textsGranted({ mode: "wrap", seconds: 60 });
+  expect(wrapped).toMatch(/^wdn\./m);
+  expect(wrapped).not.toContain(value);
+  // This grant does hold the value, inside a list, so the search is able to find one.
+  expect(await textsGranted(EXEC)).toContain(value);
 });
 
 test("calls at once on one broker each get their own notes and result", async () => {
@@ -144,4 +151,37 @@ test("calls at once on one broker each get their own notes and result", async ()
       lane.public ? [expect.stringMatching(`^${lane.id}: now public`)] : [],
     ]),
   );
+});
+
+test("a write that collides changes nothing, and is not counted against the budget", async () => {
+  const box = createSandbox({ writes: "open", lanes: [API] });
+  setConfig(box, { budget: 1 });
+  const person = connect(box, PERSON);
+  const agent = connect(box, AGENT);
+  await person.put("api", madeUp());
+  const { id } = await agent.ask("beginWrite", {
+    mode: "put",
+    lane: "api",
+    message,
+    from: "input",
+  });
+  await person.put("api", madeUp());
+  const { failure } = await agent.send("finishWrite", { id, input: Buffer.from(madeUp()) });
+  expect(failure.code).toBe("conflict");
+  expect(await agent.put("api", madeUp())).toEqual({ lane: "api", version: 3 });
+  expect((await agent.put("api", madeUp())).reason).toContain("budget");
+});
+
+test("a risk that only the store remembers still guards writes and deliveries", async () => {
+  const box = createSandbox({ lanes: [API] });
+  await box.put("api", madeUp());
+  box.setCatalog({ lanes: [{ ...API, risk: "low" }] });
+  const { ask, send } = connect(box, AGENT);
+  const write = await send("beginWrite", { mode: "put", lane: "api", from: "input" });
+  expect(write.failure.message).toContain("needs a --message");
+  const { id } = await ask("access", {
+    lanes: ["api"],
+    delivery: { mode: "stdout", unsafe: false },
+  });
+  expect((await send("collect", { id })).failure.code).toBe("refused");
 });

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { AGENT_MARKERS } from "../../src/harness/harnesses.js";
-import { objectToDelivery, objectToTrackedFile } from "../../src/rules/access.js";
+import { isPublicField, objectToDelivery, objectToTrackedFile } from "../../src/rules/access.js";
 import { identifyCaller } from "../../src/rules/caller.js";
 
 const agent = { kind: "agent", id: "a", marker: "CODEX_THREAD_ID", agentClass: undefined };
@@ -33,6 +33,9 @@ test.each([
   [{ ...low, commands: ["pg_dump"] }, exec(), "ok", "refused"],
   [{ ...high, commands: [] }, exec(), "ok", "refused"],
   [high, out(false), "ok", "ok"],
+  [low, { mode: "env", toTerminal: false, unsafe: false }, "ok", "refused"],
+  [low, { mode: "env", toTerminal: true, unsafe: false }, "usage", "refused"],
+  [low, { mode: "env", toTerminal: true, unsafe: true }, "ok", "refused"],
   [high, { mode: "wrap", seconds: 900 }, "ok", "ok"],
   [high, { mode: "wrap", seconds: 901 }, "ok", "refused"],
   [high, { mode: "fingerprint" }, "ok", "ok"],
@@ -106,4 +109,18 @@ test.each([
     id,
     agentClass,
   }),
+);
+
+test.each([
+  ["low", false, [], true],
+  ["low", true, [], false],
+  ["high", false, [], false],
+  ["high", true, ["user"], true],
+])(
+  "a listed field at %s risk, stored as high: %s, with %j recorded, is public: %s",
+  (risk, storedAsHighRisk, recorded, expected) => {
+    const protection = { storedAsHighRisk, recordedPublic: new Set(recorded) };
+    expect(isPublicField({ risk, public: ["user"] }, protection, "user")).toBe(expected);
+    expect(isPublicField({ risk }, protection, "user")).toBe(false);
+  },
 );
