@@ -29,7 +29,7 @@ import { fieldOf } from "./fields.js";
 import { recordDestinations } from "./record-hosts.js";
 import { laneHolding, type VariableRequest } from "./variables/choose-lane.js";
 
-export interface BindRequest extends VariableRequest {
+interface BindRequest extends VariableRequest {
   hosts: string[];
   /** Takes away `hosts`, or with none the whole binding. */
   remove?: boolean;

@@ -1,7 +1,7 @@
 // What is known not to work once a value is bound. A row applies if all of its patterns match.
 import { type Objection, usageError } from "../model/errors.js";
 
-export interface Candidate {
+interface Candidate {
   /** The variable. */
   name: string;
   /** As `kindOfValue` gives it. */

@@ -71,7 +71,7 @@ export function withSharedHosts(lane: ServedLane, lanes: readonly ServedLane[]):
   };
 }
 
-/** A field's record once `lane` gives it `hosts`. What else the catalog asks for stays within the record. */
+/** A field's record once `lane` gives it `hosts`. Other lanes' hosts count only as far as they are recorded. */
 export function routesToRecord(
   lane: ServedLane,
   lanes: readonly ServedLane[],

@@ -2,12 +2,12 @@
 import type { Caller } from "../model/caller.js";
 import { DEFAULT_ENVIRONMENT, isProduction } from "../model/catalog/layers.js";
 
-/** The modes that the steps of a command are for. A build is for production. */
-export type CommandPurpose = ReadonlySet<string>;
-
-/** A mode, or the modes among which a person has to choose. `overriding` are those whose own file overrides a variable. */
+/**
+ * A mode, or the modes among which a person has to choose. `intent` has the modes that the command's
+ * steps are for, and `overriding` those whose own file overrides a variable.
+ */
 export function inferMode(
-  intent: CommandPurpose,
+  intent: ReadonlySet<string>,
   overriding: readonly string[],
   testMode: string,
 ): string | string[] {

@@ -1,4 +1,4 @@
-// What is one person's stays theirs, and no teammate needs it.
+// Personal lanes stay off the server, and their variables are never required.
 import { type Catalog, isShared, type ServedLane } from "../model/catalog/catalog.js";
 import { isPersonal } from "../model/catalog/layers.js";
 import type { WriteIntent } from "../model/change.js";

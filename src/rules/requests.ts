@@ -1,7 +1,7 @@
 // Which HTTP requests get a value, under a lane's `requests`.
 import { matchesPath, methodAndPath } from "../model/hosts/request-rules.js";
 
-export interface RequestLine {
+interface RequestLine {
   method: string;
   /** The path and query, as sent. */
   target: string;

@@ -29,7 +29,7 @@ export function isReadAhead(lane: ServedLane, wasOnThisMachine: boolean): boolea
   return wasOnThisMachine || lane.agents?.length !== 0;
 }
 
-export interface RouteFacts {
+interface RouteFacts {
   /** The pinned variables that the harness has changed. */
   moved: string[];
   /** Whether the filter relayed the tool call. Absent for a prompt. */

@@ -178,7 +178,7 @@ function narrowerOf(
   return { kept: widened.length > 0 ? kept : lane, widened };
 }
 
-/** What has been narrowed stays so: bringing back an earlier file is an edit like any other. */
+/** Records each narrowing as approved, so that restoring an older file counts as widening. */
 export function approvedAfterNarrowing(approved: Catalog, inForce: Catalog): Catalog {
   const current = new Map(inForce.lanes.filter(isUsable).map((lane) => [lane.id, lane]));
   const held = new Set(

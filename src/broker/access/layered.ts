@@ -47,7 +47,7 @@ export interface KeptVariable {
   isPublic: boolean;
 }
 
-export interface Layered<T> {
+interface Layered<T> {
   /** Each cut down to the variables that it gives. */
   layers: T[];
   keptFromCaller: KeptVariable[];
@@ -88,9 +88,8 @@ export function layered<T extends FetchedValues>(
       settled.add(variable);
       return !isKept && values.has(field);
     };
-    const [env = [], files = []] = [lane.env, lane.files].map((map) =>
-      Object.entries(map ?? {}).filter(gives),
-    );
+    const env = Object.entries(lane.env ?? {}).filter(gives);
+    const files = Object.entries(lane.files ?? {}).filter(gives);
     const given = new Set([...env, ...files].map(([, field]) => field));
     const cut = (all: Fields): Fields => onlyFields(all, (field) => given.has(field));
     result.layers.unshift({

@@ -16,20 +16,26 @@ import { authorship } from "../write/submit.js";
 
 const atHome = (lane: ServedLane): ServedLane => ({ ...lane, mount: PERSONAL_MOUNT });
 
-/** Places each new lane, and any other that has nothing on the server. */
+/** Points a personal lane at the local store, if it is new or has nothing on the server yet. */
 export async function placePersonal(call: Call, plans: readonly LanePlan[]): Promise<LanePlan[]> {
   const placed: LanePlan[] = [];
   for (const plan of plans) {
     const { lane, entry, values } = plan;
+    const isEmpty = async (): Promise<boolean> =>
+      (await call.stores.current(lane)).fields.size === 0;
     const moves =
       isStrayed(await call.catalog(), lane) &&
-      (entry ?? (values.size > 0 && (await call.stores.current(lane)).fields.size === 0));
-    if (moves && !entry) await moveInCatalog(call, lane);
-    placed.push(
-      moves
-        ? { ...plan, lane: atHome(lane), entry: entry && { ...entry, mount: PERSONAL_MOUNT } }
-        : plan,
-    );
+      (entry !== undefined || (values.size > 0 && (await isEmpty())));
+    if (!moves) {
+      placed.push(plan);
+      continue;
+    }
+    if (!entry) await moveInCatalog(call, lane);
+    placed.push({
+      ...plan,
+      lane: atHome(lane),
+      entry: entry && { ...entry, mount: PERSONAL_MOUNT },
+    });
   }
   return placed;
 }

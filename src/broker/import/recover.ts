@@ -1,5 +1,5 @@
-// Finds the values of a lost catalog. An import's place in the store follows from the project's folder, so a
-// comment that is copied to another folder leads nowhere.
+// Finds the values of a lost catalog. Their path in the store is derived from the project's folder,
+// so a comment that is copied to another project finds nothing.
 import { existsSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { describeLoss, type Loss, lossesIn, setsVariable } from "../../catalog/dotenv/comments.js";

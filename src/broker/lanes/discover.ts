@@ -18,12 +18,12 @@ export interface DiscoverRequest {
 }
 
 /** What `--check` reports. */
-export interface Coverage extends Pick<Discovery, "known" | "skipped"> {
+interface Coverage extends Pick<Discovery, "known" | "skipped"> {
   /** The secrets that no lane covers, and so no boundary denies. */
   uncovered: string[];
 }
 
-export interface Discovery {
+interface Discovery {
   drafted: { id: string; path: string; env: Record<string, string> }[];
   /** How many secrets had a lane already. */
   known: number;
@@ -71,7 +71,7 @@ async function survey(call: Call, { mount, prefix, owner }: DiscoverRequest): Pr
   return { catalog, refOf, isNewTo, skip, fresh, result };
 }
 
-/** By listing alone. */
+/** Lists paths, and reads no secret. */
 export async function coverage(call: Call, request: DiscoverRequest): Promise<Coverage> {
   const { fresh, result } = await survey(call, request);
   return { uncovered: fresh, known: result.known, skipped: result.skipped };

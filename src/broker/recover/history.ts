@@ -8,7 +8,7 @@ import { MissingSecret } from "../../model/store.js";
 import { objectToMetadata } from "../../rules/session.js";
 import type { Call } from "../call.js";
 
-export interface VersionHistory extends VersionInfo {
+interface VersionHistory extends VersionInfo {
   isCurrent: boolean;
   isExposed: boolean;
   written?: AuthorRecord;

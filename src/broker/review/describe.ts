@@ -42,26 +42,17 @@ export interface ReviewSummary {
 
 export function summariseProposal(waiting: WaitingWrite): ReviewSummary {
   const { id, proposal } = waiting;
-  const {
-    lane = null,
-    by = null,
-    agent = null,
-    at = null,
-    message = null,
-    reason = null,
-  } = proposal ?? {};
-  const action = proposal?.change.action ?? "unreadable";
   return {
     id,
-    lane,
-    agent: by,
-    by_agent: agent,
+    lane: proposal?.lane ?? null,
+    agent: proposal?.by ?? null,
+    by_agent: proposal?.agent ?? null,
     session: proposal?.session,
     user: proposal?.user,
-    action,
-    at,
-    message,
-    reason,
+    action: proposal?.change.action ?? "unreadable",
+    at: proposal?.at ?? null,
+    message: proposal?.message ?? null,
+    reason: proposal?.reason ?? null,
     issued: proposal?.issued || undefined,
     rejected: waiting.isRejected || undefined,
   };
@@ -161,7 +152,8 @@ export async function describeProposal(call: Call, waiting: WaitingWrite): Promi
     };
   };
   const all = new Set([...current.fields.keys(), ...(after?.keys() ?? [])]);
-  const names = change.action === "put" ? fieldsTouchedBy(change) : after ? all : [];
+  const comparable = after ? all : [];
+  const names = change.action === "put" ? fieldsTouchedBy(change) : comparable;
   return {
     ...summariseProposal(waiting),
     facts: {

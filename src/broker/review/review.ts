@@ -50,10 +50,10 @@ export async function listReviews(call: Call): Promise<Listing> {
         request.file !== undefined || catalog.lanes.some(({ id }) => id === request.lane);
       listing[isOurs ? "items" : "others"].push(summariseRequest(request));
     }
-    for (const waiting of await listWaiting(call))
-      listing[laneOf(catalog, waiting.proposal) && !waiting.isRejected ? "items" : "others"].push(
-        summariseProposal(waiting),
-      );
+    for (const waiting of await listWaiting(call)) {
+      const isOurs = laneOf(catalog, waiting.proposal) && !waiting.isRejected;
+      listing[isOurs ? "items" : "others"].push(summariseProposal(waiting));
+    }
   } catch (error) {
     listing.failure = toFailure(error);
   }
@@ -112,6 +112,12 @@ interface Decisions {
   needsPolicies: boolean;
 }
 
+const PUBLISHED = { status: "published", detail: "it is a lane now" } as const;
+const DISCARDED = {
+  status: "rejected",
+  detail: "it is out of the catalog; no secret was touched",
+} as const;
+
 /** An unknown id stops it before any decision. After that, one failure does not hold up the rest. */
 export async function decideReviews(
   call: Call,
@@ -148,11 +154,8 @@ export async function decideReviews(
     if (verb === "renew")
       throw usageError("a draft lane has no version to renew", "approve or reject it");
     await decideDrafts(call, verb === "approve" ? "publish" : "reject", drafts, request.reason);
-    const [status, detail] =
-      verb === "approve"
-        ? (["published", "it is a lane now"] as const)
-        : (["rejected", "it is out of the catalog; no secret was touched"] as const);
-    for (const id of drafts) results.push({ id, lane: id, status, detail });
+    const outcome = verb === "approve" ? PUBLISHED : DISCARDED;
+    for (const id of drafts) results.push({ id, lane: id, ...outcome });
   }
   for (const each of requests) {
     await closeRequest(call, each, "reject", request.reason);
@@ -163,9 +166,9 @@ export async function decideReviews(
       detail: `${each.variable} is no longer asked for`,
     });
   }
+  const decide = { approve, reject, renew }[verb];
   for (const review of reviews)
-    if (!isDraft(review))
-      results.push(await { approve, reject, renew }[verb](call, review, request).catch(toFailure));
+    if (!isDraft(review)) results.push(await decide(call, review, request).catch(toFailure));
   return {
     results,
     needsPolicies: hasServer(catalog) && verb === "approve" && drafts.length > 0,

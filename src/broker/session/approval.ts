@@ -47,7 +47,7 @@ export async function reviewCatalog(call: Call): Promise<CatalogReview> {
   };
 }
 
-/** A project needs no catalog to have its requests filtered. */
+/** A session filters model requests even in a project that has no catalog. */
 function withoutCatalog({ binding }: Call, error: unknown): Catalog {
   if (nearestCatalog(binding, binding.cwd()) !== undefined) throw error;
   return { ...NOTHING_APPROVED, file: join(binding.cwd(), CATALOG_NAME) };

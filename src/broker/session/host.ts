@@ -11,7 +11,7 @@ import { type Binding, Call, type SessionBinding } from "../call.js";
 import { type ServedCatalog, SessionCatalogs } from "./catalogs.js";
 import { StoredValues } from "./stored-values.js";
 
-export interface Filtering {
+interface Filtering {
   learn(values: readonly NamedSecret[]): void;
   pass(secret: Secret): void;
   sparePlaceholder(placeholder: string): void;

@@ -17,12 +17,12 @@ import { describeWidening, WAITING_EDITS } from "../../rules/widening.js";
 import type { Call, SessionBinding } from "../call.js";
 import { NESTED_PINS } from "./watched-route.js";
 
-export interface RouteQuestion extends HookQuestion {
+interface RouteQuestion extends HookQuestion {
   /** The hook's own environment, which shows what the harness's settings have made of the route. */
   env: Env;
 }
 
-export interface RouteAnswer {
+interface RouteAnswer {
   /** Why the harness must stop, if it must. */
   reason?: string;
   signature: Signature;
