@@ -119,6 +119,32 @@ test("refuses a path that git would track: a person can force it, an agent canno
   ]).toEqual([0, 0]);
 });
 
+test("assumes that git would track a path when git cannot tell", async () => {
+  const box = await setUp();
+  await box.run("git", ["init", "-q"]);
+  box.write(".gitignore", "*.local\n");
+  box.write(".git/config", "[damaged");
+  expect(await box.out("agent", "key.local")).toBe(EXIT.refused);
+  expect(await box.person(["access", "key", "--out", "key.local"])).toMatchObject({
+    exitCode: EXIT.usage,
+    stderr: expect.stringContaining("git could not tell"),
+  });
+  expect(existsSync(box.path("key.local"))).toBe(false);
+});
+
+test("never replaces the dotenv file that the lane stands for", async () => {
+  const box = createSandbox({
+    lanes: [{ id: "app", path: "app", dotenv: ".env", env: { KEY: "key" } }],
+  });
+  await box.put("app", madeUp());
+  box.write(".env", "PORT=3000\n");
+  expect(await box.person(["access", "app", "--out", ".env", "--force"])).toMatchObject({
+    exitCode: EXIT.usage,
+    stderr: expect.stringContaining("would replace all of that file"),
+  });
+  expect(box.read(".env")).toBe("PORT=3000\n");
+});
+
 test("a stream counts as stdout, forced or not", async () => {
   const box = await setUp();
   await box.run("mkfifo", ["fifo"]);
@@ -136,6 +162,12 @@ test("a stream counts as stdout, forced or not", async () => {
     expect([redirected.exitCode, box.read("log")]).toEqual([EXIT.refused, ""]);
   }
   expect(await box.out("person", "-")).toBe(2);
+  const toOwnOutput = await box.run("sh", [
+    "-c",
+    '"$0" access key --out log --force > log',
+    WARDEN,
+  ]);
+  expect([toOwnOutput.exitCode, box.read("log")]).toEqual([EXIT.usage, ""]);
   expect(
     (await box.person(["access", "key", "--out", "/dev/stdout", "--unsafe-stdout"])).stdout,
   ).toBe(value);

@@ -1,4 +1,13 @@
-import { existsSync, readdirSync, readFileSync, rmSync, utimesSync, writeFileSync } from "node:fs";
+import {
+  copyFileSync,
+  existsSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  utimesSync,
+  writeFileSync,
+} from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { findFolders } from "../../../src/os/folders.js";
@@ -98,6 +107,22 @@ test("a damaged file or a lost key is named, and never overwritten", async () =>
   rmSync(key);
   expect(await put()).toMatchObject({ exitCode: 4, stderr: expect.stringContaining("is missing") });
   expect([existsSync(key), readFileSync(file).equals(whole)]).toEqual([false, true]);
+});
+
+test("a sealed file is private, and does not open under another secret's name", async () => {
+  const box = createSandbox({ lanes: [API, { ...API, id: "other", path: "other" }] });
+  await box.put("api", madeUp());
+  const [first] = storeFiles(box);
+  expect(statSync(first).mode & 0o777).toBe(0o600);
+  await box.put("other", madeUp());
+  copyFileSync(
+    first,
+    storeFiles(box).find((file) => file !== first),
+  );
+  expect(await box.person(["access", "other", "--fingerprint"])).toMatchObject({
+    exitCode: 4,
+    stderr: expect.stringContaining("is damaged"),
+  });
 });
 
 test("a holder that stalls and loses the lock cannot overwrite its successor", async () => {
