@@ -27,7 +27,6 @@ import { protectionFor } from "./ledger/protection.js";
 import type { LostValues } from "./lost-values.js";
 import type { Boundary } from "./openbao/boundary.js";
 import type { ServerClient } from "./openbao/connection/client.js";
-import type { OpenBaoStore } from "./openbao/store.js";
 
 export interface StoreAccess {
   env: Env;
@@ -120,8 +119,8 @@ export class Stores {
   async boundary(): Promise<Boundary | undefined> {
     const catalog = await this.catalog();
     if (!hasServer(catalog)) return undefined;
-    const { Boundary } = await import("./openbao/boundary.js");
-    return new Boundary((await this.#storeOf()) as OpenBaoStore, partIn(catalog, catalog.store));
+    const { boundaryOf } = await import("./openbao/boundary.js");
+    return boundaryOf(await this.#storeOf(), partIn(catalog, catalog.store));
   }
 
   async lostValues(): Promise<LostValues> {

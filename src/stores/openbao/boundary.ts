@@ -1,18 +1,23 @@
 // A server's policies for one catalog, and the checks that they hold.
 import { type Catalog, type ServedLane, servedLanes } from "../../model/catalog/catalog.js";
 import { type CheckOutcome, type CheckResult, ok } from "../../model/check-result.js";
+import type { KeyValueStore } from "../key-value.js";
 import { boundaryOfServer, boundaryOfToken } from "./checks/boundary.js";
 import { checkServer, checkToken, failedCheck } from "./checks/connection.js";
 import { findReach, type TokenReach } from "./checks/reach.js";
 import { checkRecords } from "./checks/records.js";
 import type { PlannedApply, PlannedRemoval, PlanOptions } from "./policy/plan.js";
-import type { OpenBaoStore } from "./store.js";
+import { OpenBaoStore } from "./store.js";
 
 interface BoundaryQuestion {
   lanes: readonly ServedLane[];
   /** The caller's own token must not reach a high-risk value. */
   isBounded: boolean;
   isInSession: boolean;
+}
+
+export function boundaryOf(store: KeyValueStore, catalog: Catalog): Boundary | undefined {
+  return store instanceof OpenBaoStore ? new Boundary(store, catalog) : undefined;
 }
 
 export class Boundary {
