@@ -1,3 +1,5 @@
+import { OPENERS } from "./scripts/core-list.js";
+
 /** From the top down, as in docs/architecture.md. A folder may import its own layer and those below. */
 const LAYERS = [
   ["cli", "session"],
@@ -47,6 +49,28 @@ export default {
         pathNot: "^src/broker/broker.ts$",
         dependencyTypesNot: ["type-only"],
       },
+    ),
+    forbid(
+      "broker-knows-no-store",
+      { path: inFolders(["broker"]) },
+      {
+        path: "^src/stores/(local|openbao)/",
+        // `policy render` prints a server's policies without a server.
+        pathNot: "/policy/render.ts$",
+        dependencyTypesNot: ["type-only"],
+      },
+    ),
+    forbid(
+      "only-rules-ask-who-calls",
+      { pathNot: inFolders(["rules"]) },
+      { path: "^src/rules/abilities.ts$" },
+    ),
+    ...OPENERS.filter(({ importers }) => importers.length > 0).map(({ file, importers }) =>
+      forbid(
+        "plain-text-stays-in-the-core",
+        { pathNot: importers.map((path) => `^${path}`) },
+        { path: `^${file}$`, dependencyTypesNot: ["type-only"] },
+      ),
     ),
     forbid(
       "rules-do-no-io",

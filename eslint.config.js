@@ -1,32 +1,29 @@
+import { readFileSync } from "node:fs";
 import js from "@eslint/js";
 import { defineConfig } from "eslint/config";
 import tseslint from "typescript-eslint";
+import { OPENERS } from "./scripts/core-list.js";
 
-/** Every file that may open a Secret. A reviewer who reads these has seen all that handles a value. */
-const MAY_REVEAL = [
-  "src/model/secret.ts",
-  "src/child/environment.ts",
-  "src/child/private-files.ts",
-  "src/cli/delivery/{hand-over,print-env}.ts",
-  "src/stores/fingerprint.ts",
-  "src/broker/access/render.ts",
-  "src/mask/forms/forms.ts",
-  "src/mask/request/text-search.ts",
-  "src/mask/request/known-values.ts",
-  "src/stores/openbao/connection/client.ts",
-  "src/stores/local/records.ts",
-  "src/stores/proposals/format.ts",
-  "src/stores/proposals/request.ts",
-  "src/catalog/dotenv/restore.ts",
-  "src/session/pipes/wire.ts",
-  "src/detect/stored.ts",
-  "src/broker/allow.ts",
-  "src/proxy/bound-value.ts",
-  "src/proxy/proxies.ts",
-  "src/proxy/https/{aws,substitute}.ts",
-  "src/proxy/postgres/{listener,target}.ts",
-  "src/proxy/ssh/agent.ts",
-];
+const MAY_REVEAL = OPENERS.map(({ file }) => file);
+
+const gone = MAY_REVEAL.find((file) => !readFileSync(file, "utf8").includes(".reveal()"));
+if (gone) throw new Error(`docs/architecture.md lists ${gone}, which opens no value`);
+
+const PACKED = {
+  selector: "VariableDeclarator[id.type=ArrayPattern][init.type=ArrayExpression]",
+  message: "Declare each variable on a line of its own.",
+};
+const WHO_CALLS = {
+  selector: ":matches(BinaryExpression, SwitchCase) > Literal[value=/^(agent|person)$/]",
+  message: "Only rules/ asks whether the caller is an agent.",
+};
+const WHICH_STORE = {
+  selector: [
+    ":matches(BinaryExpression, SwitchCase) > Literal[value=/^(local|openbao|kv1|kv2|dynamic)$/]",
+    "MemberExpression[property.name=/^(engine|annotations)$/]",
+  ].join(", "),
+  message: "The broker asks what a source can do, and leaves annotations to the ledger.",
+};
 
 export default defineConfig(
   { ignores: ["dist", ".tools"] },
@@ -45,7 +42,7 @@ export default defineConfig(
   {
     files: ["**/*.js"],
     languageOptions: {
-      globals: { process: "readonly", require: "readonly", __dirname: "readonly" },
+      globals: { process: "readonly", require: "readonly", __dirname: "readonly", URL: "readonly" },
     },
   },
   {
@@ -54,23 +51,19 @@ export default defineConfig(
     rules: {
       "no-restricted-properties": [
         "error",
-        { property: "reveal", message: "Only the files in MAY_REVEAL may open a Secret." },
+        {
+          property: "reveal",
+          message: "docs/architecture.md lists the files that may open a Secret.",
+        },
       ],
     },
   },
   // .dependency-cruiser.js holds the rules on imports.
+  { files: ["src/**/*.ts"], rules: { "no-restricted-syntax": ["error", PACKED, WHO_CALLS] } },
+  { files: ["src/rules/**/*.ts"], rules: { "no-restricted-syntax": ["error", PACKED] } },
   {
-    files: ["src/**/*.ts"],
-    ignores: ["src/rules/**"],
-    rules: {
-      "no-restricted-syntax": [
-        "error",
-        {
-          selector: ":matches(BinaryExpression, SwitchCase) > Literal[value=/^(agent|person)$/]",
-          message: "Only rules/ asks whether the caller is an agent.",
-        },
-      ],
-    },
+    files: ["src/broker/**/*.ts"],
+    rules: { "no-restricted-syntax": ["error", PACKED, WHO_CALLS, WHICH_STORE] },
   },
   {
     files: ["src/{broker,harness,rules}/**/*.ts"],

@@ -71,7 +71,7 @@ export async function runNotify(
     const child = startHelper(program, args, {
       // Not the project's folder, where a cloned repository could supply the program.
       cwd: call.folders.config,
-      env: childEnvironment(call.env, [], false),
+      env: childEnvironment(call.env, false),
       stdio: ["pipe", "ignore", "ignore"],
       detached: true,
     });

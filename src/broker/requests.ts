@@ -183,7 +183,14 @@ const SCHEMAS = {
   explainRejection: byId,
   endDelivery: object({
     id: text,
-    outcome: z.enum(["over", "handed-over", "git-would-track", "not-found", "not-executable"]),
+    outcome: z.enum([
+      "over",
+      "handed-over",
+      "git-would-track",
+      "git-cannot-tell",
+      "not-found",
+      "not-executable",
+    ]),
   }),
 
   beginWrite: z.discriminatedUnion("mode", [

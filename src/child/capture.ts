@@ -30,7 +30,7 @@ export async function captureOutput(
   keepToken: boolean,
 ): Promise<Capture> {
   const [program = "", ...args] = command;
-  const env = childEnvironment(inherited, [], keepToken);
+  const env = childEnvironment(inherited, keepToken);
   // warden outlives these signals from here on: to die before it has stored the value would lose it.
   // Ctrl-C needs no passing on, since the terminal sends it to the child too.
   process.on("SIGINT", () => undefined);

@@ -1,6 +1,5 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { WardenError } from "../model/errors.js";
 import { TOKEN_FILE } from "../model/key-files.js";
 import { type NamedSecret, Secret } from "../model/secret.js";
 import { type Env, homeFolder } from "../os/folders.js";
@@ -13,9 +12,6 @@ const OTHER_SOURCE = /^(BAO|VAULT)_(TOKEN_PATH|CONFIG_PATH|AGENT_ADDR)$/;
 
 /** A token that no server knows. With none at all, `bao`, `vault` and their libraries take the one in ~/.vault-token. */
 export const WITHHELD_TOKEN = "withheld-by-warden";
-
-/** Linux starts no program that is given a longer `NAME=value`. */
-const MAX_VARIABLE_BYTES = 128 * 1024 - 1;
 
 /** The store tokens and keys in the environment. */
 export function inheritedSecrets(env: Env): NamedSecret[] {
@@ -59,32 +55,12 @@ function hasTokenAtHome(env: Env): boolean {
   return [TOKEN_FILE, ".vault", ".bao"].some((name) => existsSync(join(homeFolder(env), name)));
 }
 
-export function childEnvironment(
-  inherited: Env,
-  values: readonly NamedSecret[],
-  keepToken: boolean,
-): Record<string, string> {
+export function childEnvironment(inherited: Env, keepToken: boolean): Record<string, string> {
   const env: Record<string, string> = {};
   const kept = {
     ...(keepToken ? inherited : withoutCredentials(inherited)),
     ...withoutFallback(inherited, keepToken),
   };
   for (const [name, text] of Object.entries(kept)) if (text !== undefined) env[name] = text;
-  if (values.some(({ name }) => name === "VAULT_TOKEN") && env.BAO_TOKEN === "")
-    delete env.BAO_TOKEN;
-  for (const { name, secret } of values) {
-    if (secret.includes("\0"))
-      throw unfit(`the value for ${name} holds a NUL byte, which no variable can`);
-    if (process.platform === "linux" && `${name}=`.length + secret.byteLength > MAX_VARIABLE_BYTES)
-      throw unfit(
-        `the value for ${name} is ${secret.byteLength} bytes, more than a variable can hold`,
-      );
-    env[name] = secret.reveal();
-  }
   return env;
-}
-
-export function unfit(message: string): WardenError {
-  const hint = "deliver it as a file: move it from `env` to `files` in the lane";
-  return new WardenError("not-executable", message, hint);
 }

@@ -16,6 +16,7 @@ import { findReader, type Reader } from "./reader.js";
 import type { Relay } from "./relay.js";
 import { catchSignals, send } from "./signals.js";
 import { spawnChild } from "./spawn.js";
+import { withValues } from "./variables.js";
 
 /** How long a shell or wrapper in the pipeline is given to start its reader. */
 const READER_START_MS = 3000;
@@ -55,7 +56,7 @@ interface ChildResult {
 /** Resolves once the child's output is through. */
 export async function runChild(request: ChildRequest): Promise<ChildResult> {
   const [program = "", ...args] = request.command;
-  const env = childEnvironment(request.inherited, request.env, request.keepToken);
+  const env = withValues(childEnvironment(request.inherited, request.keepToken), request.env);
   const folder = new PrivateFolder(request.inherited);
   /** Signals that came before the child was there to take them. */
   const early: NodeJS.Signals[] = [];

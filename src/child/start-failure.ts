@@ -3,7 +3,7 @@ import { REMOVED } from "../model/marker.js";
 import { looksRandom } from "../detect/words.js";
 import { WardenError } from "../model/errors.js";
 import { shellWord } from "../text/text.js";
-import { unfit } from "./environment.js";
+import { unfit } from "./variables.js";
 
 export function startFailure(program: string, code: string | undefined): WardenError {
   // More than one word is a shell's command line, and may hold what a shell expanded into it.

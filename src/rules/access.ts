@@ -131,8 +131,13 @@ export function objectToBoundValue(caller: Caller, subject: Subject): Objection 
 }
 
 /** The answer to `--out`, should git turn out to track the file. */
-export function objectToTrackedFile(caller: Caller, subject: Subject, force: boolean): Objection {
-  const cause = "git would track that file";
+export function objectToTrackedFile(
+  caller: Caller,
+  subject: Subject,
+  { force, isAssumed }: { force: boolean; isAssumed: boolean },
+): Objection {
+  const doubt = "git could not tell, as `git status` may explain, so warden assumes that ";
+  const cause = `${isAssumed ? doubt : ""}git would track that file`;
   if (caller.kind === "person")
     return force
       ? undefined

@@ -37,7 +37,7 @@ export async function runNested(request: NestedRequest): Promise<Ending | undefi
   const program = which(typed, env, cwd);
   if (!program) throw startFailure(typed, whyNotFound(typed, env, cwd));
   const run = (route: Route): Promise<Ending> => {
-    const variables = childEnvironment({ ...env, ...route.env }, [], true);
+    const variables = childEnvironment({ ...env, ...route.env }, true);
     return runInForeground(() =>
       spawnChild({ program, args: [...route.args], env: variables, cwd }, false),
     );

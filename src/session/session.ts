@@ -128,7 +128,7 @@ async function runInFolder(
   for (const note of [...(route.notes ?? []), ...(isolation?.notes ?? [])]) request.note(note);
 
   const event = { event: "session", outcome: "ok", program: name } as const;
-  const variables = childEnvironment({ ...inside, ...route.env }, [], true);
+  const variables = childEnvironment({ ...inside, ...route.env }, true);
   // A route may have put a shim first on the command's PATH.
   const real = harness && which(program, env, cwd);
   const launch = { program: real ?? program, args: [...route.args], env: variables, cwd };

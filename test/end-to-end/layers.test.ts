@@ -4,7 +4,7 @@ import { resolve } from "node:path";
 import { expect, test } from "vitest";
 import { createSandbox } from "../support/sandbox.js";
 
-const RULES = ".dependency-cruiser.js";
+const RULES = [".dependency-cruiser.js", "scripts/core-list.js", "docs/architecture.md"];
 const type = (name, from) =>
   `import type { X as ${name} } from "${from}";\nexport type X = ${name};\n`;
 const value = (from) => `import * as all from "${from}";\nexport const x = all;\n`;
@@ -24,11 +24,23 @@ test.each([
     },
   ],
   ["commands-go-through-the-broker", { "cli/a.ts": value("../stores/b.js"), "stores/b.ts": LEAF }],
+  [
+    "broker-knows-no-store",
+    { "broker/a.ts": value("../stores/local/b.js"), "stores/local/b.ts": LEAF },
+  ],
+  [
+    "only-rules-ask-who-calls",
+    { "broker/a.ts": value("../rules/abilities.js"), "rules/abilities.ts": LEAF },
+  ],
+  [
+    "plain-text-stays-in-the-core",
+    { "broker/a.ts": value("../mask/forms/forms.js"), "mask/forms/forms.ts": LEAF },
+  ],
   ["rules-do-no-io", { "rules/a.ts": value("node:fs") }],
 ])("the linter reports %s", async (rule, files) => {
   const box = createSandbox();
   box.write("package.json", '{"type":"module"}');
-  cpSync(RULES, box.path(RULES));
+  for (const file of RULES) cpSync(file, box.path(file));
   for (const [name, code] of Object.entries(files)) box.write(`src/${name}`, code);
   const { exitCode, stdout } = await box.run(resolve("node_modules/.bin/depcruise"), ["src"]);
   expect(stdout).toContain(`error ${rule}`);

@@ -50,7 +50,9 @@ test.each([
   [low, false, "usage", "refused"],
   [high, true, "ok", "refused"],
 ])("%j into a file that git would track, with force %s: %s, %s", (subject, force, ...expected) => {
-  expect(outcomes((caller) => objectToTrackedFile(caller, subject, force))).toEqual(expected);
+  expect(
+    outcomes((caller) => objectToTrackedFile(caller, subject, { force, isAssumed: false })),
+  ).toEqual(expected);
 });
 
 test.each([person, agent])("a mode that the rules do not know is refused to a $kind", (caller) => {

@@ -4,13 +4,7 @@ import type { Caller } from "../../model/caller.js";
 import type { Risk } from "../../model/catalog/catalog.js";
 import type { Delivery, Subject } from "../../model/delivery.js";
 import { formatDuration } from "../../model/duration.js";
-import {
-  explain,
-  type Failure,
-  type Objection,
-  toFailure,
-  usageError,
-} from "../../model/errors.js";
+import { explain, type Objection, usageError } from "../../model/errors.js";
 import { type NamedSecret, namedValues, Secret } from "../../model/secret.js";
 import type { ProxyGrant } from "../../proxy/caller-side.js";
 import {
@@ -46,8 +40,8 @@ export interface Permit {
   id: string;
   /** Collecting takes a lease, so a signal must not end the caller before `endDelivery`. */
   isLeased: boolean;
-  /** Why `--out` must stop, should git track the file. Only the caller's side can ask git. */
-  ifGitWouldTrack?: Failure;
+  /** Whether `--out` must stop, should git track the file. Only the caller's side can ask git. */
+  refusesTrackedFile: boolean;
   /** The files that the app's own loader may read, the weakest first. */
   dotenvFiles?: DotenvFile[];
 }
@@ -119,10 +113,10 @@ class OpenDelivery {
     return { id: "", ...this.origins.at(-1)?.subject, risk: riskOf(this.origins) };
   }
 
-  objectToTrackedFile(caller: Caller): Objection {
+  objectToTrackedFile(caller: Caller, isAssumed = false): Objection {
     const { delivery } = this;
     return delivery.mode === "out"
-      ? objectToTrackedFile(caller, this.subject, delivery.force)
+      ? objectToTrackedFile(caller, this.subject, { force: delivery.force, isAssumed })
       : undefined;
   }
 }
@@ -138,9 +132,9 @@ export function permit(call: Call, origins: readonly ValueOrigin[], delivery: De
   const open = new OpenDelivery(origins, delivery);
   for (const { subject } of origins)
     call.enforce(objectToDelivery(call.caller, subject, delivery), open.eventFor(subject));
-  const objection = open.objectToTrackedFile(call.caller);
+  const refusesTrackedFile = open.objectToTrackedFile(call.caller) !== undefined;
   const isLeased = origins.some((origin) => origin.isLeased);
-  return { id: call.leaveOpen(open), isLeased, ifGitWouldTrack: objection && toFailure(objection) };
+  return { id: call.leaveOpen(open), isLeased, refusesTrackedFile };
 }
 
 /** `input` is the caller's stdin, for a wrapping token. */
@@ -294,14 +288,16 @@ export async function renewLease(
 
 /** Every outcome but `handed-over` revokes the leases. */
 export interface DeliveryEnd {
-  outcome: "over" | "handed-over" | "git-would-track" | "not-found" | "not-executable";
+  outcome:
+    "over" | "handed-over" | "git-would-track" | "git-cannot-tell" | "not-found" | "not-executable";
 }
 
 export async function endDelivery(call: Call, end: DeliveryEnd & { id: string }): Promise<void> {
   const open = call.close(end.id, OpenDelivery);
   open.hasEnded = true;
-  if (end.outcome === "git-would-track")
-    call.enforce(open.objectToTrackedFile(call.caller), open.eventFor(open.subject));
+  const isAssumed = end.outcome === "git-cannot-tell";
+  if (end.outcome === "git-would-track" || isAssumed)
+    call.enforce(open.objectToTrackedFile(call.caller, isAssumed), open.eventFor(open.subject));
   if (end.outcome === "not-found" || end.outcome === "not-executable")
     for (const { subject } of open.origins)
       call.audit({ event: "delivery", outcome: end.outcome, ...open.eventFor(subject) });

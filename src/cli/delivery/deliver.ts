@@ -22,7 +22,7 @@ export async function deliver(
 export async function carryOut(
   cli: Cli,
   { delivery, target, exported = new Map() }: AskedDelivery,
-  { id, isLeased, ifGitWouldTrack, dotenvFiles = [] }: Permit,
+  { id, isLeased, refusesTrackedFile, dotenvFiles = [] }: Permit,
   readInput?: () => Promise<Buffer>,
 ): Promise<void> {
   const interruption = isLeased ? (await import("./leases.js")).catchInterruption() : undefined;
@@ -37,14 +37,11 @@ export async function carryOut(
           hint,
         );
       }
-      const tracked = ifGitWouldTrack ? await target.trackedByGit() : "no";
-      if (ifGitWouldTrack && tracked !== "no") {
-        end = { outcome: "git-would-track" };
-        const doubt =
-          tracked === "unknown"
-            ? "git could not tell, as `git status` may explain, so warden assumes that "
-            : "";
-        throw toError({ ...ifGitWouldTrack, message: doubt + ifGitWouldTrack.message });
+      const tracked = refusesTrackedFile ? await target.trackedByGit() : "no";
+      if (tracked !== "no") {
+        // The broker logs the refusal, and answers this end with it.
+        end = { outcome: tracked === "unknown" ? "git-cannot-tell" : "git-would-track" };
+        return;
       }
       target.check();
     }
@@ -84,7 +81,7 @@ export async function carryOut(
   } finally {
     await cli.ask("endDelivery", { id, ...end }).catch((error: unknown) => {
       // A command can outlast the session that it began in, and its status still counts.
-      if (!hasCode(error, "unreachable")) throw error;
+      if (!hasCode(error, "unreachable") || end.outcome.startsWith("git-")) throw error;
       if (isLeased) cli.io.note(`warning: the lease lasts until it expires: ${error.message}`);
     });
     interruption?.stop();

@@ -72,7 +72,7 @@ export class Namespace {
         ...covers.map(({ source, path }): Bind => [this.#inView(source), this.#inside(path)]),
       ]);
       const left = this.#lacking(wanted);
-      const [path] = [...left.covers.map((cover) => cover.path), ...left.pins];
+      const path = left.covers[0]?.path ?? left.pins[0];
       if (path !== undefined) throw setupFailure(`${path} could not be protected. ${complaint}`);
     } finally {
       for (const fd of pinned) closeSync(fd);

@@ -43,6 +43,8 @@ export function answerQuestion(broker: Broker, message: unknown): Promise<Reply<
   return question ? ask(broker, question.name, question.request) : Promise.resolve(MALFORMED);
 }
 
+// The parameter ties the operation to its request, which a plain union would not.
+// eslint-disable-next-line @typescript-eslint/no-unnecessary-type-parameters
 function ask<Name extends OperationName>(
   broker: Broker,
   name: Name,

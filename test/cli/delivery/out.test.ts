@@ -127,7 +127,7 @@ test("assumes that git would track a path when git cannot tell", async () => {
   expect(await box.out("agent", "key.local")).toBe(EXIT.refused);
   expect(await box.person(["access", "key", "--out", "key.local"])).toMatchObject({
     exitCode: EXIT.usage,
-    stderr: expect.stringContaining("git would track that file"),
+    stderr: expect.stringMatching(/git could not tell.* git would track that file/),
   });
   expect(existsSync(box.path("key.local"))).toBe(false);
 });
