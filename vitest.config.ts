@@ -1,3 +1,4 @@
+import { availableParallelism } from "node:os";
 import { defineConfig } from "vitest/config";
 
 const shared = {
@@ -6,19 +7,30 @@ const shared = {
   globalSetup: "test/support/global-setup.ts",
 };
 
+/** These replace modules, so each needs a worker of its own. */
+const MOCKING = [
+  "test/credentials/folder-watch.test.ts",
+  "test/harness/setup/upgrade.test.ts",
+  "test/harness/routes-claude-codex.test.ts",
+];
+
 export default defineConfig({
   test: {
-    // Most tests wait for a process of their own, so no core has to be left free.
-    maxWorkers: "100%",
+    // Many tests wait for a server or a timer, so there are more workers than cores.
+    maxWorkers: availableParallelism() + 1,
     projects: [
       {
         test: {
           ...shared,
           name: "main",
+          // Each worker then loads a module once.
+          isolate: false,
+          globalSetup: [shared.globalSetup, "test/support/code-cache.ts"],
           include: ["test/**/*.test.ts"],
-          exclude: ["test/end-to-end/{apps,clients,faults,harnesses}/**"],
+          exclude: ["test/end-to-end/{apps,clients,faults,harnesses}/**", ...MOCKING],
         },
       },
+      { test: { ...shared, name: "mocking", include: MOCKING } },
       {
         test: {
           ...shared,

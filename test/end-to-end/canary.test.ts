@@ -5,7 +5,7 @@ import { expect, test } from "vitest";
 import { everyCommand } from "../support/commands.js";
 import { freePort } from "../support/dev-server.js";
 import { mockServer } from "../support/mock-server.js";
-import { createSandbox, madeUp, WARDEN } from "../support/sandbox.js";
+import { createSandbox, madeUp, WARDEN, OWN_CACHE } from "../support/sandbox.js";
 import { describeWithServer, serverSandbox } from "../support/server.js";
 
 const value = madeUp("canary");
@@ -180,7 +180,7 @@ test("the calls cover every command and subcommand", async () => {
 });
 
 test("no command shows or keeps a value on the local store", { timeout: 180_000 }, () =>
-  runEverything(createSandbox({ lanes }), "local", {
+  runEverything(createSandbox({ lanes }, OWN_CACHE), "local", {
     BAO_TOKEN: token,
     BAO_ADDR: "unix:///no/such/socket",
   }),
@@ -189,7 +189,10 @@ test("no command shows or keeps a value on the local store", { timeout: 180_000 
 describeWithServer("on a server", (server) => {
   test("no command shows or keeps a value or the token", { timeout: 180_000 }, async () => {
     await server.createToken(["root"], { id: token });
-    await runEverything(await serverSandbox(server, { lanes }), "openbao", { VAULT_TOKEN: token });
+    await runEverything(await serverSandbox(server, { lanes }), "openbao", {
+      VAULT_TOKEN: token,
+      ...OWN_CACHE,
+    });
   });
 });
 

@@ -10,7 +10,7 @@ const type = (name, from) =>
 const value = (from) => `import * as all from "${from}";\nexport const x = all;\n`;
 const LEAF = "export type X = 1;\nexport const x = 1;\n";
 
-test.each([
+const BREACHES = [
   ["imports-point-down", { "rules/a.ts": type("B", "../broker/b.js"), "broker/b.ts": LEAF }],
   ["every-file-has-a-layer", { "cli/a.ts": value("../support/b.js"), "support/b.ts": LEAF }],
   ["no-circle-of-files", { "os/a.ts": type("B", "./b.js"), "os/b.ts": type("A", "./a.js") }],
@@ -23,26 +23,30 @@ test.each([
       "stores/d.ts": LEAF,
     },
   ],
-  ["commands-go-through-the-broker", { "cli/a.ts": value("../stores/b.js"), "stores/b.ts": LEAF }],
+  ["commands-go-through-the-broker", { "cli/b.ts": value("../stores/b.js"), "stores/b.ts": LEAF }],
   [
     "broker-knows-no-store",
     { "broker/a.ts": value("../stores/local/b.js"), "stores/local/b.ts": LEAF },
   ],
   [
     "only-rules-ask-who-calls",
-    { "broker/a.ts": value("../rules/abilities.js"), "rules/abilities.ts": LEAF },
+    { "broker/c.ts": value("../rules/abilities.js"), "rules/abilities.ts": LEAF },
   ],
   [
     "plain-text-stays-in-the-core",
-    { "broker/a.ts": value("../mask/forms/forms.js"), "mask/forms/forms.ts": LEAF },
+    { "broker/d.ts": value("../mask/forms/forms.js"), "mask/forms/forms.ts": LEAF },
   ],
-  ["rules-do-no-io", { "rules/a.ts": value("node:fs") }],
-])("the linter reports %s", async (rule, files) => {
+  ["rules-do-no-io", { "rules/b.ts": value("node:fs") }],
+];
+
+test("the linter reports each breach", async () => {
   const box = createSandbox();
   box.write("package.json", '{"type":"module"}');
   for (const file of RULES) cpSync(file, box.path(file));
-  for (const [name, code] of Object.entries(files)) box.write(`src/${name}`, code);
+  const files = BREACHES.flatMap(([, each]) => Object.entries(each));
+  expect(new Map(files).size).toBe(files.length);
+  for (const [name, code] of files) box.write(`src/${name}`, code);
   const { exitCode, stdout } = await box.run(resolve("node_modules/.bin/depcruise"), ["src"]);
-  expect(stdout).toContain(`error ${rule}`);
+  expect(BREACHES.filter(([rule]) => !stdout.includes(`error ${rule}`))).toEqual([]);
   expect(exitCode).not.toBe(0);
 });

@@ -12,7 +12,7 @@ import { dirname, join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { EXIT } from "../../src/model/errors.js";
 import { freePort } from "../support/dev-server.js";
-import { createSandbox, madeUp, WARDEN } from "../support/sandbox.js";
+import { createSandbox, madeUp, WARDEN, OWN_CACHE } from "../support/sandbox.js";
 import { API, WHY } from "../broker/write/support.js";
 
 /** Far less than a lock's patience, so that a wait fails the test. */
@@ -33,7 +33,7 @@ test.each([
   ["nothing left", (file) => truncateSync(file, 0)],
 ])("a cache whose every file has %s is rebuilt", async (_, damage) => {
   const lanes = Array.from({ length: 200 }, (_, at) => ({ ...API, id: `lane-${at}` }));
-  const box = createSandbox({ lanes });
+  const box = createSandbox({ lanes }, OWN_CACHE);
   const answers = async () =>
     [await box.agent(["list"]), await box.agent(["hook", "claude"], { input: EVENT })].map(
       ({ exitCode, stdout }) => [exitCode, stdout],

@@ -33,11 +33,10 @@ function serverFor(life: number, [from, to]: number[], outage = OUTAGES.refuses)
 
 async function holdToken(server) {
   const credential = { token: new Secret(madeUp()), source: "VAULT_TOKEN" };
-  const client = {
-    findCredentialAgain: async () => credential,
-    sendOnce: async () => ({ auth: { lease_duration: await server.renew() } }),
-  };
-  await new HeldToken(client, () => undefined).refresh();
+  const held = new HeldToken({}, {}, () => undefined);
+  held.client.findCredentialAgain = async () => credential;
+  held.client.sendOnce = async () => ({ auth: { lease_duration: await server.renew() } });
+  await held.refresh();
 }
 
 function holdLease(server) {
@@ -70,6 +69,7 @@ test("a long outage is not met with a flood", async () => {
   const server = serverFor(3600, [1, Infinity]);
   await holdToken(server);
   await pass(1800 + 600);
+  expect(server.requests).toBeGreaterThan(2);
   expect(server.requests).toBeLessThan(70);
 });
 

@@ -7,7 +7,7 @@ import { EXIT } from "../../src/model/errors.js";
 import { findFolders } from "../../src/os/folders.js";
 import { encode } from "../../src/session/pipes/wire.js";
 import { startSession } from "../session/support.js";
-import { createSandbox, madeUp } from "../support/sandbox.js";
+import { createSandbox, madeUp, OWN_CACHE } from "../support/sandbox.js";
 import { describeEachStore, describeWithServer, serverSandbox } from "../support/server.js";
 import { idIn } from "../broker/write/support.js";
 import { certificateForFile, startInternet, token } from "./support.js";
@@ -303,12 +303,15 @@ test("Node still starts once the call is over, and a killed call's folder goes w
 });
 
 test("a lane without hosts starts no proxy and loads none of its code", async () => {
-  const box = createSandbox({
-    lanes: [
-      { ...LANE, id: "bound", path: "bound" },
-      { ...LANE, hosts: undefined },
-    ],
-  });
+  const box = createSandbox(
+    {
+      lanes: [
+        { ...LANE, id: "bound", path: "bound" },
+        { ...LANE, hosts: undefined },
+      ],
+    },
+    OWN_CACHE,
+  );
   await box.put("api", token());
   await box.put("bound", token());
   // Parsing a catalog takes the syntax of hosts, so this one is parsed already. The cache shows what else runs.

@@ -11,7 +11,7 @@ import {
 import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { execa } from "execa";
-import { onTestFinished } from "vitest";
+import { inject, onTestFinished } from "vitest";
 import { stringify } from "yaml";
 
 export const WARDEN = resolve(import.meta.dirname, "../../bin/warden.js");
@@ -22,6 +22,9 @@ export const madeUp = (prefix = "demo") =>
     .toString("base64url")
     .replace(/(?<=^(?:.{4})*...)./g, () => String(randomInt(10)))}`;
 
+/** For a test that looks at the cache, or damages it. */
+export const OWN_CACHE = { XDG_CACHE_HOME: "" };
+
 /** A project folder and a home folder of its own, with an environment built from nothing. */
 export function createSandbox(catalog?: object, extraEnv: Record<string, string> = {}) {
   const root = realpathSync(mkdtempSync(join(tmpdir(), "warden-test-")));
@@ -29,7 +32,15 @@ export function createSandbox(catalog?: object, extraEnv: Record<string, string>
   const [home, project, temp] = ["home", "project", "tmp"].map((name) => join(root, name));
   for (const folder of [home, project, temp]) mkdirSync(folder);
   const PATH = `${dirname(process.execPath)}:${process.env.PATH}`;
-  const env = { PATH, HOME: home, TMPDIR: temp, USER: "tester", LANG: "C.UTF-8", ...extraEnv };
+  const env = {
+    PATH,
+    HOME: home,
+    TMPDIR: temp,
+    USER: "tester",
+    LANG: "C.UTF-8",
+    XDG_CACHE_HOME: inject("sharedCache"),
+    ...extraEnv,
+  };
 
   /** Takes execa's options. Resolves whatever the exit status. */
   const run = (program: string, args: string[], options = {}) =>

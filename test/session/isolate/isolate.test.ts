@@ -13,7 +13,7 @@ import { dirname } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { EXIT } from "../../../src/model/errors.js";
 import { isRunning } from "../../../src/os/files.js";
-import { createSandbox, madeUp, WARDEN } from "../../support/sandbox.js";
+import { createSandbox, madeUp, WARDEN, OWN_CACHE } from "../../support/sandbox.js";
 import { describeWithServer, serverSandbox } from "../../support/server.js";
 import { onPath } from "../../support/tools.js";
 import { describeIsolated, startSession } from "../support.js";
@@ -53,7 +53,7 @@ function replace(box, name: string, text: string) {
 
 describeIsolated("inside an isolated session", () => {
   test("the keys, store, log, logins and parent are out of reach", async () => {
-    const box = createSandbox({ lanes });
+    const box = createSandbox({ lanes }, OWN_CACHE);
     const secret = madeUp();
     await box.put("api", secret);
     await box.person(["fingerprint", "api"]);

@@ -11,7 +11,7 @@ import { readCache } from "../../../../src/os/cache.js";
 import { proxyFor } from "../../../../src/stores/openbao/connection/transport.js";
 import { freePort } from "../../../support/dev-server.js";
 import { mockServer } from "../../../support/mock-server.js";
-import { madeUp } from "../../../support/sandbox.js";
+import { madeUp, OWN_CACHE } from "../../../support/sandbox.js";
 import { describeWithServer, serverSandbox } from "../../../support/server.js";
 
 const folder = mkdtempSync(join(tmpdir(), "warden-tls-"));
@@ -143,6 +143,7 @@ describeWithServer(
       const trusting = (name) => ({
         VAULT_ADDR: `https://127.0.0.1:${ports.server}`,
         SSL_CERT_FILE: file(name),
+        ...OWN_CACHE,
       });
       expect(await box.outcomes(trusting("server.pem"))).toEqual(["ok"]);
       expect(
