@@ -11,7 +11,7 @@ const shared = {
 const MOCKING = [
   "test/credentials/folder-watch.test.ts",
   "test/harness/setup/upgrade.test.ts",
-  "test/harness/routes-claude-codex.test.ts",
+  "test/harness/routes-{claude,codex}.test.ts",
 ];
 
 export default defineConfig({

@@ -50,7 +50,10 @@ const OPERATIONS = {
   ...from(() => import("./review/announce.js"), ["announceReviews"]),
   ...from(() => import("./review/review.js"), ["listReviews", "showReview", "decideReviews"]),
   ...from(() => import("./session/approval.js"), ["reviewCatalog", "approveCatalog"]),
-  ...from(() => import("./session/route.js"), ["confirmRoute", "openRelay", "logDenial"]),
+  ...from(
+    () => import("./session/route.js"),
+    ["confirmRoute", "openRelay", "openProxy", "logDenial"],
+  ),
   ...from(() => import("./variables/requests.js"), ["request"]),
   ...from(() => import("./variables/share.js"), ["share"]),
   ...from(() => import("./variables/unset.js"), ["unset", "leaveInFiles"]),

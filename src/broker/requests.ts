@@ -3,6 +3,7 @@ import * as z from "zod/mini";
 import { array, literal, optional, strictObject as object } from "zod/mini";
 import { ENV_FORMATS, FORMATS } from "../model/delivery.js";
 import { type ErrorCode, EXIT } from "../model/errors.js";
+import { MODEL_PROVIDERS } from "../model/hosts/model-hosts.js";
 import { Secret } from "../model/secret.js";
 import type { YamlValue } from "../yaml/render.js";
 import type { OperationName, RequestOf } from "./broker.js";
@@ -259,6 +260,11 @@ const SCHEMAS = {
     conversation: optional(object({ harness: text, id: text })),
   }),
   openRelay: nothing,
+  openProxy: object({
+    providers: array(z.enum(MODEL_PROVIDERS)),
+    gateways: array(z.url({ protocol: /^https?$/ })),
+    awsLogin: z.record(text, maybeText),
+  }),
   logDenial: object({ lane: maybeText, program: maybeText, rule: maybeText, catalog: maybeText }),
 
   permitAllowing: nothing,

@@ -57,12 +57,23 @@ export interface VariableFormat {
   remove(text: string, id: string, file: string): string;
 }
 
+/** The settings by which an organisation requires a session. */
+export interface ManagedSettings {
+  /** What an administrator deploys, around the command line of the hook. */
+  text(command: string): string;
+  /** Where it goes, and what else the administrator has to know. */
+  notes: string[];
+  /** The file on this machine that has that hook, if there is one. */
+  foundIn(env: Env): string | undefined;
+}
+
 export interface HarnessSetup {
   /** Its folder in a project, which shows where the project begins. */
   projectFolder?: string;
   files(target: SetupTarget): SetupFiles;
   hook: HookEntries | HookPlugin;
   variableFormat?: VariableFormat;
+  managed?: ManagedSettings;
   /** The setting, and its value, that switches every hook off. */
   offSwitch?: { path: string[]; value: boolean };
   /** Makes a hook's command run in the project's folder, if the harness does not see to that. */

@@ -58,6 +58,8 @@ export interface HookProtocol {
 
 export interface SessionSupport {
   loadRoute(): Promise<PlanRoute>;
+  /** Matches the real path of its program or script, which editors and libraries start under other names. */
+  programFile: RegExp;
   /** Copies out what the harness saved in a route's folder, before that folder is removed. */
   saveFiles?(folder: string): Promise<void>;
   /** The header of a model request that names its conversation. */
@@ -71,4 +73,6 @@ export interface SessionSupport {
   whyNotIsolated?: string;
   /** Set in every isolated session, since a shell inside may start this harness. */
   isolationVariables?: Env;
+  /** Set wherever it may go through the proxy. */
+  proxyVariables?: Env;
 }

@@ -1,3 +1,4 @@
+import type { ModelProvider } from "./hosts/model-hosts.js";
 import { usageError } from "./errors.js";
 
 /** It begins with the time of the start, so that `undo` can place it on any machine. */
@@ -65,3 +66,17 @@ export interface FilterWatch {
 
 /** A lane or a file whose secrets the filter does not know. */
 export type Unread = [what: string, cause: string];
+
+/** What a harness needs of the session's proxy. */
+export interface ProxyTerms {
+  providers: ModelProvider[];
+  /** Further addresses to filter, as URLs. Only a URL's scheme, host and port count. */
+  gateways: string[];
+}
+
+export interface OpenProxy {
+  /** With its password. */
+  address: string;
+  /** The certificate that its clients must trust, in PEM. */
+  authority: string;
+}

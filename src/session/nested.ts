@@ -1,16 +1,15 @@
 // A harness that the agent starts. It gets a route of its own, to the filter of the session around it.
-import { basename } from "node:path";
 import { childEnvironment } from "../child/environment.js";
 import { type Ending, runInForeground } from "../child/foreground.js";
 import { spawnChild } from "../child/spawn.js";
-import { startFailure } from "../child/start-failure.js";
-import { NESTED_PINS } from "../broker/session/watched-route.js";
-import { filteredHarness } from "../harness/harnesses.js";
+import { NESTED_PINS, type NestedProxyTerms } from "../broker/session/watched-route.js";
+import { AWS_LOGIN_VARIABLES } from "../credentials/aws-login.js";
 import { pathWithoutShims } from "../harness/routes/shims.js";
 import type { Route } from "../harness/routes/route.js";
 import { WardenError } from "../model/errors.js";
+import type { OpenProxy } from "../model/session.js";
 import type { Env } from "../os/folders.js";
-import { which, whyNotFound } from "../os/which.js";
+import { findCommand } from "./command.js";
 import { makeNestedFolder, removeSessionFolder } from "./folder.js";
 import { planRoute } from "./plan-route.js";
 
@@ -22,30 +21,27 @@ export interface NestedRequest {
   session: string;
   /** Node and warden's script, for the hook. */
   warden: readonly string[];
-  /** Undefined where the session has no filter. */
-  openRelay: () => Promise<string | undefined>;
+  openRelay: () => Promise<string>;
+  openProxy: (terms: NestedProxyTerms) => Promise<OpenProxy>;
   note: (message: string) => void;
 }
 
 /** Undefined, with nothing started, unless the command is a harness and the session can filter it. */
 export async function runNested(request: NestedRequest): Promise<Ending | undefined> {
   const { cwd, session, warden, note } = request;
-  const [typed = "", ...args] = request.command;
-  const harness = filteredHarness(basename(typed));
-  if (!harness) return undefined;
   const env = { ...request.env, PATH: pathWithoutShims(request.env.PATH) };
-  const program = which(typed, env, cwd);
-  if (!program) throw startFailure(typed, whyNotFound(typed, env, cwd));
+  if (request.command.length === 0) return undefined;
+  const { program, script, args, harness } = findCommand(request.command, env, cwd);
+  if (!harness?.session) return undefined;
   const run = (route: Route): Promise<Ending> => {
     const variables = childEnvironment({ ...env, ...route.env }, true);
     return runInForeground(() =>
-      spawnChild({ program, args: [...route.args], env: variables, cwd }, false),
+      spawnChild({ program, args: [...script, ...route.args], env: variables, cwd }, false),
     );
   };
   if (onlyPrints(args)) return run({ args, env: {} });
 
   const relay = await request.openRelay();
-  if (relay === undefined) return undefined;
   const folder = makeNestedFolder(session);
   try {
     const route = await planRoute(harness, warden, session, {
@@ -55,6 +51,11 @@ export async function runNested(request: NestedRequest): Promise<Ending | undefi
       folder,
       filtered: (upstream) => throughRelay(relay, upstream),
       relay: () => relay,
+      gateways: [],
+      proxy: (terms, own) => {
+        const awsLogin = Object.fromEntries(AWS_LOGIN_VARIABLES.map((name) => [name, own[name]]));
+        return request.openProxy({ ...terms, awsLogin });
+      },
     });
     for (const each of route.notes ?? []) note(each);
     return await run({

@@ -7,16 +7,14 @@ import type { Child } from "../child/child.js";
 import { childEnvironment } from "../child/environment.js";
 import { type Ending, runInForeground } from "../child/foreground.js";
 import { spawnChild } from "../child/spawn.js";
-import { startFailure } from "../child/start-failure.js";
-import { FILTERED_PROGRAMS, filteredHarness } from "../harness/harnesses.js";
-import type { Route } from "../harness/routes/route.js";
 import type { Widening } from "../model/catalog/catalog.js";
 import type { WardenError } from "../model/errors.js";
 import { newSessionId } from "../model/session.js";
 import type { Env } from "../os/folders.js";
-import { which, whyNotFound } from "../os/which.js";
 import { agentInSession } from "../rules/caller.js";
-import type { Filter, FilterReport } from "./filter/filter.js";
+import { findCommand, type SessionCommand } from "./command.js";
+import { Entrances } from "./filter/entrances.js";
+import { Filter, type FilterReport } from "./filter/filter.js";
 import {
   environmentWithoutToken,
   makeSessionFolder,
@@ -31,6 +29,7 @@ export interface SessionRequest {
   command: readonly string[];
   agentClass: string | undefined;
   isolate: boolean;
+  gateways: readonly string[];
   catalogFile: string;
   /** Node and warden's script, for the hook. */
   warden: readonly string[];
@@ -42,38 +41,37 @@ export interface SessionEnd extends Ending {
   id: string;
   writes: number;
   widenings: Widening[];
-  filter?: FilterReport;
+  filter: FilterReport;
   /** Why warden stopped an isolated command. */
   breach?: WardenError;
 }
 
 /** `starter` is the binding of whoever typed the command. */
 export async function runSession(starter: Binding, request: SessionRequest): Promise<SessionEnd> {
-  const [program = ""] = request.command;
   const { env, folders } = starter;
-  if (!which(program, env, starter.cwd()))
-    throw startFailure(program, whyNotFound(program, env, starter.cwd()));
+  const command = findCommand(request.command, env, starter.cwd());
   const id = newSessionId(new Date(), randomBytes(3).toString("hex"));
   const folder = await makeSessionFolder(folders, id, request.note);
-  const { filter, ...end } = await runInFolder(starter, request, id, folder).finally(async () => {
-    await removeSessionFolder(folder, request.note);
-    releaseUnusedPaths(folders, request.note);
-  });
+  const { filter, ...end } = await runInFolder(starter, request, command, id, folder).finally(
+    async () => {
+      await removeSessionFolder(folder, request.note);
+      releaseUnusedPaths(folders, request.note);
+    },
+  );
   // Records are cleaned only now, since removing the folder may have saved some of them.
-  return { ...end, filter: await filter?.finish() };
+  return { ...end, filter: await filter.finish() };
 }
 
 async function runInFolder(
   starter: Binding,
   request: SessionRequest,
+  { program, script, args, harness }: SessionCommand,
   id: string,
   folder: string,
-): Promise<Omit<SessionEnd, "filter"> & { filter?: Filter }> {
-  const [program = "", ...args] = request.command;
+): Promise<Omit<SessionEnd, "filter"> & { filter: Filter }> {
   const { env, folders, buildCache, namedCatalog } = starter;
   const name = basename(program);
   const cwd = starter.cwd();
-  const harness = filteredHarness(name);
   let isolation: Isolation | undefined;
   if (request.isolate) {
     const { prepareIsolation } = await import("./isolate/isolation.js");
@@ -81,12 +79,9 @@ async function runInFolder(
   }
   const caller = agentInSession(starter.caller, id, harness?.name ?? "agent", request.agentClass);
 
-  let filter: Filter | undefined;
-  if (harness) {
-    const { Filter } = await import("./filter/filter.js");
-    const where = { env, folders, project: [dirname(request.catalogFile), cwd] };
-    filter = new Filter(where, () => host.learnStoredValues());
-  }
+  const where = { env, folders, project: [dirname(request.catalogFile), cwd] };
+  const filter = new Filter(where, () => host.learnStoredValues());
+  const { server } = filter;
   const binding = {
     env: isolation?.env ?? env,
     folders,
@@ -95,11 +90,11 @@ async function runInFolder(
     caller,
     cwd: () => cwd,
   };
-  const host: SessionHost = new SessionHost(binding, request.catalogFile, filter?.masker);
+  const host: SessionHost = new SessionHost(binding, request.catalogFile, filter.masker);
   host.isIsolated = request.isolate;
-  await Promise.all([new PipeServer(folder, host).listen(), filter?.server.listen()]);
+  await Promise.all([new PipeServer(folder, host).listen(), server.listen()]);
 
-  for (const note of (await filter?.finishAbandoned()) ?? []) request.note(note);
+  for (const note of await filter.finishAbandoned()) request.note(note);
 
   const inside: Env = {
     ...environmentWithoutToken(env, folders),
@@ -110,33 +105,35 @@ async function runInFolder(
     WARDEN_AGENT_CLASS: caller.agentClass,
     ...(namedCatalog !== undefined && { WARDEN_CATALOG: request.catalogFile }),
   };
-  let route = unfiltered(name, args);
-  if (harness && filter) {
-    const { server } = filter;
-    route = await planRoute(harness, request.warden, folder, {
-      args,
-      env: inside,
-      cwd,
-      folder,
-      filtered: (upstream, own) => server.baseUrlFor(upstream, own),
-      relay: () => server.openRelay(),
-    });
-    server.guardAgainstReadersOf(route.args);
-    const pinned = route.pinned ?? {};
-    host.route = { ...filter.watch(harness.name), pinned, openRelay: relayOpener(server) };
-  }
+  const entrances = new Entrances(server, request.isolate, env);
+  const route = await planRoute(harness, request.warden, folder, {
+    args,
+    env: inside,
+    cwd,
+    folder,
+    gateways: request.gateways,
+    filtered: (upstream, own) => server.baseUrlFor(upstream, own),
+    relay: () => server.openRelay(),
+    proxy: (terms, own, awsCommand) => entrances.proxy(terms, own, awsCommand),
+  });
+  server.guardAgainstReadersOf(route.args);
+  host.route = {
+    ...filter.watch(harness?.name ?? name),
+    pinned: route.pinned ?? {},
+    isHeld: harness?.session !== undefined,
+    openRelay: () => entrances.nestedRelay(),
+    openProxy: (terms) => entrances.nestedProxy(terms),
+  };
   for (const note of [...(route.notes ?? []), ...(isolation?.notes ?? [])]) request.note(note);
 
   const event = { event: "session", outcome: "ok", program: name } as const;
   const variables = childEnvironment({ ...inside, ...route.env }, true);
-  // A route may have put a shim first on the command's PATH.
-  const real = harness && which(program, env, cwd);
-  const launch = { program: real ?? program, args: [...route.args], env: variables, cwd };
+  const launch = { program, args: [...script, ...route.args], env: variables, cwd };
   const ending = await runInForeground(async (): Promise<Child> => {
     const child = await (isolation ? isolation.start(launch) : spawnChild(launch, false));
     host.audit({ ...event, mode: "start" });
     // This work overlaps with the command's start. A failure is ignored here: it comes again, and is reported, where the result is needed.
-    setImmediate(() => void Promise.allSettled([host.holdToken(), filter?.prepare()]));
+    setImmediate(() => void Promise.allSettled([host.holdToken(), filter.prepare()]));
     return child;
   });
   host.audit({ ...event, mode: "end" });
@@ -149,21 +146,4 @@ async function runInFolder(
     filter,
     breach: isolation?.breach,
   };
-}
-
-/** Opens one relay for all the harnesses that the agent starts. One of them may get its address as an argument. */
-function relayOpener(server: Filter["server"]): () => string {
-  let relay: string | undefined;
-  return () => {
-    if (relay === undefined) {
-      relay = server.openRelay();
-      server.guardAgainstReadersOf([relay]);
-    }
-    return relay;
-  };
-}
-
-function unfiltered(name: string, args: readonly string[]): Route {
-  const known = `warden filters ${FILTERED_PROGRAMS.join(", ")} when a session starts one directly`;
-  return { args, env: {}, notes: [`the model requests of ${name} are not filtered: ${known}`] };
 }

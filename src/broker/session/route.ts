@@ -1,4 +1,5 @@
 // Whether a session's filter is really in the harness's path.
+import { usageError } from "../../model/errors.js";
 import type { AuditEvent, Signature } from "../../model/audit-event.js";
 import type { Catalog } from "../../model/catalog/catalog.js";
 import {
@@ -8,14 +9,14 @@ import {
   remark,
   type CheckOutcome,
 } from "../../model/check-result.js";
-import type { FilterState, HookAdvice, HookQuestion } from "../../model/session.js";
+import type { FilterState, HookAdvice, HookQuestion, OpenProxy } from "../../model/session.js";
 import { count } from "../../text/text.js";
 import type { Env } from "../../os/folders.js";
 import { signatureOf } from "../../rules/caller.js";
 import { whyUnfiltered } from "../../rules/session.js";
 import { describeWidening, WAITING_EDITS } from "../../rules/widening.js";
 import type { Call, SessionBinding } from "../call.js";
-import { NESTED_PINS } from "./watched-route.js";
+import { NESTED_PINS, type NestedProxyTerms, type WatchedRoute } from "./watched-route.js";
 
 interface RouteQuestion extends HookQuestion {
   /** The hook's own environment, which shows what the harness's settings have made of the route. */
@@ -39,17 +40,26 @@ export async function confirmRoute(
   if (!session?.route) return { signature };
   const { route } = session;
   const nested = env[NESTED_PINS];
+  const wasRelayed = use && route.hasRelayed(use);
+  // Such a call is judged as it would be with no filter.
+  if (!route.isHeld && nested === undefined && !wasRelayed) return { signature };
   const pinned = nested === undefined ? route.pinned : (JSON.parse(nested) as Env);
   const moved = Object.keys(pinned).filter((name) => (env[name] ?? "") !== (pinned[name] ?? ""));
-  const reason = whyUnfiltered({ moved, wasRelayed: use && route.hasRelayed(use) });
+  const reason = whyUnfiltered({ moved, wasRelayed });
   if (reason) route.state.stopped++;
   else if (use) route.state.confirmed++;
   return { reason, signature, advice: await route.advise(question) };
 }
 
-/** For a harness that the agent is about to start. Undefined where the session has no filter. */
-export function openRelay({ session }: Call): string | undefined {
-  return session?.route?.openRelay();
+/** These two are for a harness that the agent is about to start. */
+export const openRelay = (call: Call): string => routeOf(call).openRelay();
+
+export const openProxy = (call: Call, terms: NestedProxyTerms): Promise<OpenProxy> =>
+  routeOf(call).openProxy(terms);
+
+function routeOf({ session }: Call): WatchedRoute {
+  if (!session?.route) throw usageError("there is no session here", "start one");
+  return session.route;
 }
 
 /** The hook also sends the catalog that it used. The parent logs its own instead. */
@@ -91,7 +101,7 @@ export function sessionChecks(
 }
 
 function filterOutcome(state: FilterState | undefined): CheckOutcome {
-  if (!state) return remark("not in force: warden does not know this command's model requests");
+  if (!state) return remark("not in force yet");
   const { harness, requests, confirmed, stopped } = state;
   const seen = `${count(requests, "request")} filtered, and the hook confirmed a tool call ${count(confirmed, "time")}`;
   if (stopped > 0)

@@ -23,15 +23,15 @@ export function reportEnd(
   { id, writes, widenings, filter }: SessionEnd,
   flags: readonly string[],
 ): void {
-  const facts = filter ? factsOf(filter) : [];
+  const facts = factsOf(filter);
   if (writes > 0)
     facts.push(
       `the agent made ${count(writes, "write")}, which \`warden undo --session ${id}\` reverts`,
     );
   if (widenings.length > 0)
     facts.push(`${WAITING_EDITS} ${listed(widenings.map(describeWidening))}`);
-  if (facts.length > 0) io.note(facts.join("; "));
-  if (filter?.resume)
+  io.note(facts.join("; "));
+  if (filter.resume)
     io.note(
       `to resume: ${["warden", "session", ...flags, "--"].map(shellWord).join(" ")} ${filter.resume}`,
     );

@@ -35,6 +35,8 @@ export const claude: Harness = {
   loadSetup: async () => (await import("./setup.js")).claudeSetup,
   session: {
     loadRoute: async () => (await import("./route.js")).planClaude,
+    programFile:
+      /\/claude\.exe$|\/claude\/versions\/[\d.]+$|\/@anthropic-ai\/claude-[\w-]+\/cli\.js$/,
     conversationHeader: "x-claude-code-session-id",
     resume: "--resume ",
     transcripts: {
@@ -54,5 +56,7 @@ export const claude: Harness = {
     },
     // Its daemon would run commands outside the sandbox.
     isolationVariables: { CLAUDE_CODE_DISABLE_AGENT_VIEW: "1" },
+    // Its documented setting for gateways that change a request. It leaves out a hash of the unmasked body.
+    proxyVariables: { CLAUDE_CODE_ATTRIBUTION_HEADER: "0" },
   },
 };

@@ -1,14 +1,18 @@
+// The hooks of a session, which the session adds itself or an organisation deploys.
 import { shellWord } from "../../text/text.js";
 import { hookGroup } from "../hook-entries.js";
 import { printNote } from "../routes/marker-note.js";
 import { listAt, type Table } from "../routes/settings.js";
 
-/** `giveBack` is a script. Claude Code adds the hooks of the other settings files itself. */
-export function withHooks(settings: Table, hook: readonly string[], giveBack: string): Table {
-  const ask = hook.map(shellWord).join(" ");
-  // Claude Code runs that file before each command, also in a later resume, when the script is gone.
-  const source = `if [ -r ${shellWord(giveBack)} ]; then . ${shellWord(giveBack)}; fi`;
-  const addSource = `printf '\\n%s\\n' ${shellWord(source)} >> "$CLAUDE_ENV_FILE"`;
+/** Names the script that gives commands their variables back. Only a session sets it. */
+export const GIVE_BACK_VARIABLE = "WARDEN_GIVE_BACK";
+
+/** Claude Code runs this before each command, also in a later resume, when the script is gone. */
+const SOURCE = `if [ -r "$${GIVE_BACK_VARIABLE}" ]; then . "$${GIVE_BACK_VARIABLE}"; fi`;
+
+/** `ask` is the command line of warden's hook. Claude Code adds the hooks of the other settings files itself. */
+export function withHooks(settings: Table, ask: string): Table {
+  const addSource = `printf '\\n%s\\n' ${shellWord(SOURCE)} >> "$CLAUDE_ENV_FILE"`;
   const commands = {
     PreToolUse: ask,
     UserPromptSubmit: ask,

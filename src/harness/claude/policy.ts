@@ -1,10 +1,10 @@
 // An organisation's settings beat the session's, and a base URL stops Claude Code from fetching them.
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
-import { WardenError } from "../../model/errors.js";
 import type { Env } from "../../os/folders.js";
-import { sparesFilter } from "../routes/proxies.js";
+import { requiresSession } from "../managed.js";
 import {
+  hooksConflict,
   listAt,
   policyConflict,
   readJson,
@@ -13,20 +13,17 @@ import {
   tableAt,
   textAt,
 } from "../routes/settings.js";
+import { ANTHROPIC } from "./providers.js";
 import { configFolder, isOn, readState, variablesOf } from "./settings.js";
 
 const MANAGED_FOLDERS = ["/etc/claude-code", "/Library/Application Support/ClaudeCode"];
 
-/** Each turns off the session's hook, or needs a connection that the filter would replace. */
-const CONFLICTING_KEYS = [
-  "disableAllHooks",
-  "allowManagedHooksOnly",
-  "forceRemoteSettingsRefresh",
-  "forceLoginGatewayUrl",
-];
+/** Either of these lets Claude Code trust the session's proxy. */
+const TRUST_VARIABLES = ["NODE_EXTRA_CA_CERTS", "SSL_CERT_FILE"];
 
-export function readManaged(): SettingsLayer[] {
-  return MANAGED_FOLDERS.flatMap((folder) => {
+/** Those on this machine, and then what Claude Code last fetched from the server. */
+export function readManaged(env: Env): SettingsLayer[] {
+  const files = MANAGED_FOLDERS.flatMap((folder) => {
     const parts = join(folder, "managed-settings.d");
     const names = existsSync(parts)
       ? readdirSync(parts).filter((name) => /^[^.].*\.json$/.test(name))
@@ -34,56 +31,68 @@ export function readManaged(): SettingsLayer[] {
     return [
       join(folder, "managed-settings.json"),
       ...names.sort().map((name) => join(parts, name)),
-    ].map(readJson);
+    ];
   });
+  return [...files, join(configFolder(env), "remote-settings.json")].map(readJson);
 }
 
-export function protectLocalPolicy(managed: readonly SettingsLayer[], pins: Env): void {
-  for (const { origin, settings } of managed) {
-    const key = conflictingKey(settings) ?? conflictingVariable(variablesOf(settings), pins);
-    if (key !== undefined) throw policyConflict(origin, key);
-  }
-}
-
-function conflictingKey(settings: Table): string | undefined {
-  const locks = "strictPluginOnlyCustomization";
-  if (settings[locks] === true || listAt(settings, locks).includes("hooks")) return locks;
-  return CONFLICTING_KEYS.find((key) => settings[key]);
-}
-
-function conflictingVariable(managed: Env, pins: Env): string | undefined {
-  return Object.keys(pins).find((name) => {
-    const value = managed[name];
-    if (value === undefined) return false;
-    if (name === "ANTHROPIC_BASE_URL") return true;
-    if (/^no_proxy$/i.test(name)) return !sparesFilter(value);
-    return isOn(value) !== isOn(pins[name]);
-  });
-}
-
-/** Refuses a login that an organisation manages, or may manage. Returns a note if the login's kind is unknown. */
-export function protectServerPolicy(env: Env): string[] {
-  const folder = configFolder(env);
-  const read = (name: string): Table => readJson(join(folder, name)).settings;
-  // On macOS the login is in the keychain, and only the account's kind is on disk.
-  const plan =
-    textAt(read(".credentials.json"), "claudeAiOauth", "subscriptionType") ??
-    textAt(readState(env).settings, "oauthAccount", "organizationType");
+/** Whether a base URL of the session's would cost an organisation its policy, or lose to that policy. */
+export function mayFetchPolicy(env: Env, policy: Table): boolean {
+  const needsOwnAddress = ["forceRemoteSettingsRefresh", "forceLoginGatewayUrl"];
+  if (variablesOf(policy).ANTHROPIC_BASE_URL || needsOwnAddress.some((key) => policy[key]))
+    return true;
+  // With a base URL of the person's own, Claude Code fetches no policy in any case.
+  const upstream = env.ANTHROPIC_BASE_URL || ANTHROPIC;
+  if (!URL.canParse(upstream) || new URL(upstream).origin !== ANTHROPIC) return false;
+  const read = (name: string): Table => readJson(join(configFolder(env), name)).settings;
   const fetched = [
     read("remote-settings.json"),
     tableAt(read("policy-limits.json"), "restrictions"),
   ];
-  const hasPolicy = fetched.some((table) => Object.keys(table).length > 0);
-  if (hasPolicy || /team|enterprise/.test(plan ?? "")) {
-    const sign = hasPolicy ? `${folder} holds some` : "this is a Team or Enterprise login";
-    throw new WardenError(
-      "guard",
-      `behind the filter, Claude Code would stop fetching your organisation's settings and limits (${sign})`,
-      "use `warden setup` without a session, or a login that no organisation manages",
+  if (fetched.some((table) => Object.keys(table).length > 0)) return true;
+  // On macOS the login is in the keychain, and only the account's kind is on disk.
+  const plan =
+    textAt(read(".credentials.json"), "claudeAiOauth", "subscriptionType") ??
+    textAt(readState(env).settings, "oauthAccount", "organizationType");
+  const hasOtherLogin = Boolean(env.CLAUDE_CODE_OAUTH_TOKEN || env.ANTHROPIC_API_KEY);
+  return hasOtherLogin || !/^(claude_)?(pro|max)$/.test(plan ?? "");
+}
+
+/** `held` are the variables that the route depends on. `survives` judges a list of proxy exceptions. */
+export function protectPolicy(
+  managed: readonly SettingsLayer[],
+  held: Env,
+  survives: (exceptions: string) => boolean,
+): void {
+  const hasOwnHook = managed.some(({ settings }) => requiresSession(settings.hooks));
+  for (const { origin, settings } of managed) {
+    if (settings.disableAllHooks) throw policyConflict(origin, "disableAllHooks");
+    const lock = hooksLock(settings);
+    if (lock && !hasOwnHook) throw hooksConflict(origin, lock, "claude");
+    const variables = variablesOf(settings);
+    const name = Object.keys(held).find((each) =>
+      conflicts(each, variables[each], held[each], survives),
     );
+    if (name !== undefined) throw policyConflict(origin, name);
+    if (held.HTTPS_PROXY && TRUST_VARIABLES.every((each) => variables[each]))
+      throw policyConflict(origin, TRUST_VARIABLES.join(" and "));
   }
-  if (plan !== undefined && !env.CLAUDE_CODE_OAUTH_TOKEN) return [];
-  return [
-    "if an organisation manages this login, Claude Code does not fetch its settings in a session",
-  ];
+}
+
+/** The key that lets only the organisation's hooks run. */
+function hooksLock(settings: Table): string | undefined {
+  const locks = "strictPluginOnlyCustomization";
+  if (settings[locks] === true || listAt(settings, locks).includes("hooks")) return locks;
+  return settings.allowManagedHooksOnly ? "allowManagedHooksOnly" : undefined;
+}
+
+function conflicts(
+  name: string,
+  theirs: string | undefined,
+  ours: string | undefined,
+  survives: (exceptions: string) => boolean,
+): boolean {
+  if (theirs === undefined || theirs === ours) return false;
+  if (/^no_proxy$/i.test(name)) return !survives(theirs);
+  return /^https?_proxy$/i.test(name) || isOn(theirs) !== isOn(ours);
 }

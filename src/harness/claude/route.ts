@@ -3,16 +3,26 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { WardenError } from "../../model/errors.js";
 import type { Env } from "../../os/folders.js";
-import { withHooks } from "./hooks.js";
-import { protectLocalPolicy, protectServerPolicy, readManaged } from "./policy.js";
-import { isOn, readSettings, variablesOf } from "./settings.js";
+import { shellWord } from "../../text/text.js";
 import { refuseUnsupported, type Unsupported } from "../routes/arguments.js";
 import { keepOwn, sessionVariables, writeGiveBack } from "../routes/give-back.js";
-import { bypassProxy } from "../routes/proxies.js";
-import { merge, mergeLayers } from "../routes/settings.js";
+import { bypassProxy, sparesFilter } from "../routes/proxies.js";
 import type { Route, RouteRequest } from "../routes/route.js";
-
-const ANTHROPIC = "https://api.anthropic.com";
+import { merge, mergeLayers, type Table, textAt } from "../routes/settings.js";
+import { sparesNoHost, throughProxy } from "../routes/through-proxy.js";
+import { claude } from "./harness.js";
+import { GIVE_BACK_VARIABLE, withHooks } from "./hooks.js";
+import { mayFetchPolicy, protectPolicy, readManaged } from "./policy.js";
+import {
+  ANTHROPIC,
+  BASE_URLS,
+  collectorsIn,
+  LOGS_CONTENT,
+  PROVIDER_SWITCHES,
+  providersIn,
+  proxyTermsFor,
+} from "./providers.js";
+import { isOn, readSettings, variablesOf } from "./settings.js";
 
 const UNSUPPORTED: Unsupported = {
   program: "claude",
@@ -31,24 +41,8 @@ const UNSUPPORTED: Unsupported = {
   },
 };
 
-const PROVIDERS = [
-  "BEDROCK",
-  "MANTLE",
-  "VERTEX",
-  "FOUNDRY",
-  "ANTHROPIC_AWS",
-  "ANTHROPIC_GOOGLE_CLOUD",
-  "GATEWAY",
-];
-
 /** Refused when on at the start, and blanked so that no file turns one on later. */
 const SWITCHES: Readonly<Record<string, string>> = {
-  ...Object.fromEntries(
-    PROVIDERS.map((name) => [
-      `CLAUDE_CODE_USE_${name}`,
-      "selects a provider that the filter does not serve",
-    ]),
-  ),
   ANTHROPIC_UNIX_SOCKET: "sends model requests to a socket, past the filter",
   CLAUDE_CODE_CLIENT_CERT: "asks for a client certificate, which the filter cannot present",
   CLAUDE_CODE_SIMPLE: "turns off the session's hook",
@@ -63,47 +57,86 @@ const FEATURES_OFF = {
   CLAUDE_CODE_DISABLE_AGENT_VIEW: "1",
 };
 
-export function planClaude(request: RouteRequest): Route {
+/** One of the two ways into the filter. */
+interface Way {
+  /** The hook stops the harness if one of these changes. One that is undefined must stay unset. */
+  route: Env;
+  others: Env;
+  /** Whether an organisation's NO_PROXY leaves requests on this way. */
+  survives: (exceptions: string) => boolean;
+}
+
+const blanks = (names: readonly string[]): Env =>
+  Object.fromEntries(names.map((name) => [name, ""]));
+
+export async function planClaude(request: RouteRequest): Promise<Route> {
   refuseUnsupported(request.args, UNSUPPORTED);
   const { layers, flag, args, notes } = readSettings(request);
-  const managed = readManaged();
-  const settings = mergeLayers(layers);
-  const env = { ...request.env, ...variablesOf(mergeLayers([...layers, ...managed])) };
+  const managed = readManaged(request.env);
+  const policy = mergeLayers(managed);
+  const settings = mergeLayers([...layers, ...managed]);
+  const env = { ...request.env, ...variablesOf(settings) };
 
-  const upstream = env.ANTHROPIC_BASE_URL || ANTHROPIC;
-  const blanks = Object.fromEntries(Object.keys(SWITCHES).map((name) => [name, ""]));
-  const route = {
-    ANTHROPIC_BASE_URL: request.filtered(upstream, env),
-    ...bypassProxy(env),
-    ...blanks,
-  };
-  const variables = { ...route, ...FEATURES_OFF };
-  protectLocalPolicy(managed, variables);
+  const needsProxy =
+    [providersIn(env), collectorsIn(env), request.gateways].some(({ length }) => length > 0) ||
+    mayFetchPolicy(env, policy);
+  const way = needsProxy ? await byProxy(request, env, settings) : byBaseUrl(request, env);
+  const silenced = collectorsIn(env).length > 0 ? [] : LOGS_CONTENT;
+  const route = { ...way.route, ...blanks(Object.keys(SWITCHES)) };
+  const held = { ...route, ...FEATURES_OFF, ...blanks(silenced) };
+  protectPolicy(managed, held, way.survives);
   refuseSwitches(env);
-  // With a base URL of the person's own, Claude Code fetches no policy in any case.
-  if (URL.canParse(upstream) && new URL(upstream).origin === ANTHROPIC)
-    notes.push(...protectServerPolicy(env));
-  if (settings.disableAllHooks === true)
+  if (silenced.some((name) => isOn(env[name])))
+    notes.push(
+      "Claude Code's telemetry logs no prompt or tool here; only OTLP over HTTP can be masked",
+    );
+  if (mergeLayers(layers).disableAllHooks === true)
     notes.push(
       "the session needs its hook, so disableAllHooks is ignored and your other hooks run too",
     );
 
+  const variables = { ...held, ...way.others };
+  const giveBack = writeGiveBack(request, variables);
   // A file, since any user of the machine can read arguments.
   const file = join(request.folder, "claude-settings.json");
   const pins = {
-    env: { ...variables, ...sessionVariables(request.env) },
+    env: { ...variables, ...sessionVariables(request.env), [GIVE_BACK_VARIABLE]: giveBack },
     disableAllHooks: false,
-    hooks: withHooks(flag, request.hook, writeGiveBack(request, variables)),
+    hooks: withHooks(flag, request.hook.map(shellWord).join(" ")),
   };
   writeFileSync(file, JSON.stringify(merge(flag, pins)), { mode: 0o600 });
   // The organisation's values win over the session's. They passed the check above, so the hook must expect them.
-  const inForce: Env = { ...variables, ...variablesOf(mergeLayers(managed)) };
-  const pinned = Object.fromEntries(Object.keys(route).map((name) => [name, inForce[name]]));
+  const inForce: Env = { ...variables, ...variablesOf(policy) };
+  const pinned = Object.fromEntries(Object.keys(route).map((name) => [name, inForce[name] ?? ""]));
   return {
     args: ["--settings", file, ...args],
     env: { ...variables, ...keepOwn(variables, env) },
     pinned,
     notes,
+  };
+}
+
+function byBaseUrl(request: RouteRequest, env: Env): Way {
+  const route = {
+    ANTHROPIC_BASE_URL: request.filtered(env.ANTHROPIC_BASE_URL || ANTHROPIC, env),
+    ...bypassProxy(env),
+    ...blanks(Object.keys(PROVIDER_SWITCHES)),
+  };
+  return { route, others: {}, survives: sparesFilter };
+}
+
+async function byProxy(request: RouteRequest, env: Env, settings: Table): Promise<Way> {
+  const gateway = textAt(settings, "forceLoginGatewayUrl") ?? [];
+  const terms = proxyTermsFor(env, request.gateways.concat(gateway));
+  const awsCommand = textAt(settings, "awsCredentialExport");
+  const { route, trust } = await throughProxy(request, terms, env, awsCommand);
+  // The proxy knows the hosts that these lead to now, so they stay as they are.
+  const addresses = BASE_URLS.map((name) => [name, env[name]] as const);
+  const switches = Object.keys(PROVIDER_SWITCHES).map((name) => [name, env[name] ?? ""] as const);
+  return {
+    route: { ...route, ...Object.fromEntries([...addresses, ...switches]) },
+    others: { ...trust, ...claude.session?.proxyVariables },
+    survives: (exceptions) => sparesNoHost(exceptions, terms),
   };
 }
 

@@ -7,6 +7,9 @@ import {
   START_AT_TOP_NOTE,
 } from "../harness-setup.js";
 import { hookGroup } from "../hook-entries.js";
+import { requiresSession } from "../managed.js";
+import { withHooks } from "./hooks.js";
+import { readManaged } from "./policy.js";
 import { configFolder } from "./settings.js";
 
 const OWN_FILES = ["CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md"];
@@ -56,6 +59,15 @@ export const claudeSetup: HarnessSetup = {
       UserPromptSubmit: hookGroup(command),
     }),
     formerMatchers: ["Bash|Monitor|Read|Grep"],
+  },
+  managed: {
+    text: (command) => JSON.stringify({ hooks: withHooks({}, command) }, undefined, 2),
+    notes: [
+      "save it as managed-settings.d/warden.json in /etc/claude-code, or on macOS in /Library/Application Support/ClaudeCode",
+      "settings on Anthropic's server replace those files, so if you have any, add it there",
+    ],
+    foundIn: (env) =>
+      readManaged(env).find(({ settings }) => requiresSession(settings.hooks))?.origin,
   },
   offSwitch: { path: ["disableAllHooks"], value: true },
   // Copilot and Cursor run this hook too, from the project's folder and perhaps without the variable.

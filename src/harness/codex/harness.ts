@@ -25,6 +25,7 @@ export const codex: Harness = {
   loadSetup: async () => (await import("./setup.js")).codexSetup,
   session: {
     loadRoute: async () => (await import("./route.js")).planCodex,
+    programFile: /\/@openai\/codex\/bin\/codex\.js$|\/codex-\w+-(unknown-linux-\w+|apple-darwin)$/,
     conversationHeader: "thread-id",
     resume: "resume ",
     transcripts: {

@@ -32,6 +32,7 @@ export const copilot: Harness = {
   loadSetup: async () => (await import("./setup.js")).copilotSetup,
   session: {
     loadRoute: async () => (await import("./route.js")).planCopilot,
+    programFile: /\/@github\/copilot\/(npm-loader|index)\.js$/,
     conversationHeader: "x-client-session-id",
     resume: "--resume=",
     transcripts: {

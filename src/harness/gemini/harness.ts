@@ -31,6 +31,7 @@ export const gemini: Harness = {
   loadSetup: async () => (await import("./setup.js")).geminiSetup,
   session: {
     loadRoute: async () => (await import("./route.js")).planGemini,
+    programFile: /\/@google\/gemini-cli\/(bundle\/gemini|dist\/index)\.js$/,
     saveFiles: async (folder) => (await import("./linked-home.js")).saveLinkedHome(folder),
     resume: "--resume ",
     transcripts: {

@@ -1,3 +1,4 @@
+import { REQUIRE_SESSION, sessionRequired } from "../managed.js";
 import { appendRecord } from "../../audit/log.js";
 import type { Surroundings } from "../../catalog/load.js";
 import type { Signature } from "../../model/audit-event.js";
@@ -74,6 +75,8 @@ export class HookRun {
     const { reason, signature, advice } = (await this.session?.confirmRoute(question)) ?? {};
     this.#signature = signature;
     if (reason) return this.#deny({ rule: "unfiltered", reason });
+    if (!advice && surroundings.env[REQUIRE_SESSION])
+      return this.#deny({ rule: "unfiltered", reason: sessionRequired(this.harness) });
 
     const mustLookHere = this.#isPrompt && !advice;
     const unclean = mustLookHere

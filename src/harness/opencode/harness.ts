@@ -35,6 +35,7 @@ export const opencode: Harness = {
   loadSetup: async () => (await import("./setup.js")).openCodeSetup,
   session: {
     loadRoute: async () => (await import("./route.js")).planOpenCode,
+    programFile: /\/opencode-ai\/bin\/\.?opencode(\.exe)?$/,
     conversationHeader: "x-opencode-session-id",
     resume: "--session ",
     transcripts: {

@@ -1,4 +1,5 @@
 // How a session points a harness at its filter, and keeps it there.
+import type { OpenProxy, ProxyTerms } from "../../model/session.js";
 import type { Env } from "../../os/folders.js";
 
 export interface RouteRequest {
@@ -7,6 +8,8 @@ export interface RouteRequest {
   /** What the harness would get without a route. */
   env: Env;
   cwd: string;
+  /** Those that the person named, for a proxy to filter beside the known hosts. */
+  gateways: readonly string[];
   /** For a harness that picks its addresses as it runs: a request to `RELAY/https/HOST/PATH` is masked and sent there. */
   relay: () => string;
   /** Private to the session, and removed at its end. A route may write settings here, and nowhere else. */
@@ -20,6 +23,11 @@ export interface RouteRequest {
    * `env` names the proxy and the authorities, for a harness whose settings can change them.
    */
   filtered: (upstream: string, env?: Env) => string;
+  /**
+   * Opens the session's proxy. Call it through `throughProxy`. `env` is the harness's own, and
+   * `awsCommand` prints its AWS credentials, if it has such a command.
+   */
+  proxy: (terms: ProxyTerms, env: Env, awsCommand?: string) => Promise<OpenProxy>;
 }
 
 export interface Route {

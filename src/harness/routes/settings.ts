@@ -83,6 +83,14 @@ export function policyConflict(file: string, key: string): WardenError {
   );
 }
 
+export function hooksConflict(file: string, key: string, harness: string): WardenError {
+  return new WardenError(
+    "guard",
+    `your organisation sets ${key} in ${file}, which keeps the session's own hook from running`,
+    `ask its administrator to deploy what \`warden setup --managed --harness ${harness}\` prints`,
+  );
+}
+
 /** Where a harness looks for a project's settings: the working folder, and the top of its repository. */
 export function projectFolders(cwd: string): string[] {
   return [...new Set([cwd, repositoryOf(cwd) ?? cwd])];

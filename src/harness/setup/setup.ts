@@ -6,6 +6,7 @@ import { hasCode, WardenError } from "../../model/errors.js";
 import { realPath } from "../../os/paths.js";
 import { findHarness, HARNESS_NAMES } from "../harnesses.js";
 import { findHookCommand } from "./hook-command.js";
+import { findManaged } from "./managed.js";
 import type { PartState } from "./hook-entry.js";
 import { detectHarnesses, installAll, type SetupStep, uninstall } from "./install.js";
 import { type EditableTarget, type Installer, openTarget } from "./target.js";
@@ -75,15 +76,24 @@ async function addOrCheck(
     surroundings.node,
     realPath(join(__dirname, "../bin/warden.js")),
   );
-  const steps = installAll(harnesses, target, hookCommand);
+  const managed = check ? await findManaged(target.env) : new Map<string, string>();
+  // The organisation's hook does the work of one that is missing here.
+  const steps = installAll(harnesses, target, hookCommand).map((step) => {
+    const file = managed.get(step.harness);
+    const standsIn = file !== undefined && step.part === "hook" && step.state === "missing";
+    return standsIn ? { ...step, file, state: "current" as const } : step;
+  });
   const notes = harnesses.flatMap((harness) => switchedOffNote(harness, target));
   const plainNote = target.user ? undefined : describePlainFiles(target.root, target.env);
   const plainFiles = plainNote ? [plainNote] : [];
   if (check) {
     if (steps.some(({ state }) => state !== "current"))
       notes.push("run `warden setup` with the same options to put this right");
+    const required = [...managed].map(
+      ([name, file]) => `your organisation requires a session for ${name}, in ${file}`,
+    );
     return {
-      ...report(steps, (state) => state, [...notes, ...plainFiles]),
+      ...report(steps, (state) => state, [...notes, ...required, ...plainFiles]),
       hasFinding: notes.length > 0,
     };
   }

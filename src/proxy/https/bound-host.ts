@@ -17,6 +17,7 @@ import { RefusedUse } from "./substitute.js";
 
 export class BoundHost implements ValueSender {
   readonly name: string;
+  readonly isSecure = true;
   readonly routes: Map<ProxiedValue, Destination[]>;
   readonly values: ProxiedValue[];
   readonly #masking: ReplyMasking;
@@ -44,7 +45,6 @@ export class BoundHost implements ValueSender {
     ];
   }
 
-  /** Does the slow work that the first request would otherwise wait for. */
   prepare(): void {
     // That request will meet and report any failure.
     this.dialer.prepare(this.host).catch(() => undefined);

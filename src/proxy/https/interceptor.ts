@@ -1,4 +1,4 @@
-// Plays the bound host's part in a client's TLS. The proxy hands it each connection, so it opens no
+// Plays a served host's part in a client's TLS. The proxy hands it each connection, so it opens no
 // port of its own.
 import { createServer, type Server } from "node:http";
 import { createServer as createHttp2Server, type Http2Server } from "node:http2";
@@ -12,9 +12,17 @@ import {
 } from "../../network/exchange.js";
 import { MAX_HEADER_BYTES } from "../../network/messages.js";
 import type { ProxyGroup } from "../group.js";
-import type { BoundHost } from "./bound-host.js";
 
 const WINDOW_BYTES = 1024 * 1024;
+
+export interface ServedHost {
+  name: string;
+  /** False for one that speaks plain HTTP, which some clients also send through a tunnel. */
+  isSecure: boolean;
+  /** Does the slow work that the first request would otherwise wait for. */
+  prepare?(): void;
+  serve(exchange: Exchange): Promise<void>;
+}
 
 export class Interceptor {
   readonly #tls: tls.Server;
@@ -24,7 +32,7 @@ export class Interceptor {
   #hasRequests = false;
 
   constructor(
-    private readonly host: BoundHost,
+    private readonly host: ServedHost,
     identity: { cert: string; key: string },
     private readonly group: ProxyGroup,
   ) {
@@ -36,7 +44,7 @@ export class Interceptor {
       { ...identity, ca: [], ALPNProtocols: ["h2", "http/1.1"] },
       (socket) => this.#accept(group.hold(socket)),
     );
-    host.prepare();
+    host.prepare?.();
     this.#tls.on("tlsClientError", (error: NodeJS.ErrnoException, socket) => {
       if (/ALERT_(?:UNKNOWN_CA|\w*CERTIFICATE)/.test(error.code ?? ""))
         group.note(this.#distrustNote);
@@ -53,7 +61,7 @@ export class Interceptor {
       socket.once("close", () =>
         this.group.noteUnless(() => this.#hasRequests, this.#distrustNote),
       );
-    this.#tls.emit("connection", socket);
+    (this.host.isSecure ? this.#tls : this.#http1).emit("connection", socket);
   }
 
   #accept(socket: TLSSocket): void {

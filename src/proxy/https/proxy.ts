@@ -1,43 +1,14 @@
-// The HTTPS proxy of one delivery. It reads only what goes to a bound host, and tunnels the rest.
+// The HTTPS proxy of one delivery. It serves the hosts that a value is bound to.
 import { randomBytes } from "node:crypto";
-import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
-import type { Duplex } from "node:stream";
-import {
-  addressOf,
-  coversHost,
-  type Host,
-  hostsIn,
-  parseDestination,
-} from "../../model/hosts/hosts.js";
+import { coversHost, hostsIn } from "../../model/hosts/hosts.js";
 import { Secret } from "../../model/secret.js";
-import { HttpClient } from "../../network/client.js";
-import { Dialer } from "../../network/dial.js";
-import { type Exchange, http1Exchange, upgradeExchange } from "../../network/exchange.js";
-import { forward } from "../../network/forward.js";
-import { MAX_HEADER_BYTES } from "../../network/messages.js";
-import { proxyUrl } from "../../network/proxy.js";
-import type { Env } from "../../os/folders.js";
-import { CHAINED_VARIABLES, type ProxyGrant } from "../caller-side.js";
 import type { ProxiedValue } from "../bound-value.js";
-import { isSameText } from "../placeholder.js";
-import { LOOPBACK, type ProxyGroup, splice } from "../group.js";
-import { Authority } from "./authority.js";
-import { answerFailure, answerInWords } from "./answers.js";
+import type { ProxyGrant } from "../caller-side.js";
+import type { ProxyGroup } from "../group.js";
 import { BoundHost } from "./bound-host.js";
-import { Interceptor } from "./interceptor.js";
-import { NO_ANSWER_HEADER, PRELOAD_VARIABLE, writePreload } from "./preload.js";
+import { PRELOAD_VARIABLE, writePreload } from "./preload.js";
+import { HttpsProxy, type ServedHosts } from "./server.js";
 import { trustVariables } from "./trust.js";
-
-const USER = "warden";
-/** Under a wildcard, a client can name any number of hosts. */
-const MOST_HOSTS = 1000;
-const WHOLE_URL = /^(https?):\/\/([^/?#]+)\/?(.*)$/i;
-
-interface Interception {
-  host: BoundHost;
-  /** Made at the first CONNECT. */
-  interceptor?: Interceptor;
-}
 
 export async function startHttpsProxy(
   values: ProxiedValue[],
@@ -47,145 +18,24 @@ export async function startHttpsProxy(
     values.flatMap(({ bound }) => bound.routes),
     "https",
   );
+  const served: ServedHosts = {
+    names: hosts.map(({ name }) => name),
+    serve: (destination, dialer) =>
+      hosts.some((host) => coversHost(host, destination))
+        ? new BoundHost(destination, values, dialer, group)
+        : undefined,
+  };
   const password = randomBytes(16).toString("hex");
-  const proxy = new HttpsProxy(values, hosts, password, group);
-  const port = await group.listenOnPort(proxy.server);
-  // Some clients reject an https:// proxy.
-  const address = `http://${USER}:${password}@${LOOPBACK}:${port}`;
-  Object.assign(group.variables, trustVariables(proxy.authority.certificate, group), {
+  const proxy = new HttpsProxy(served, password, group);
+  const address = await proxy.listen();
+  const trust = trustVariables(proxy.authority.certificate, group.context.env, (name, text) =>
+    group.write(name, text),
+  );
+  Object.assign(group.variables, trust, {
     HTTPS_PROXY: address,
     https_proxy: address,
     [PRELOAD_VARIABLE]: address,
   });
   group.passwords.push({ name: "PROXY_PASSWORD", secret: new Secret(password) });
   return { hosts, preload: writePreload(hosts, group) };
-}
-
-/**
- * The HTTPS_PROXY that warden sets hides the user's ALL_PROXY from the command, so warden goes
- * through that one itself. Throws for a proxy that it cannot use, such as SOCKS.
- */
-function withInheritedProxy(env: Env): Env {
-  const name = CHAINED_VARIABLES.find((each) => env[each]);
-  return name ? { ...env, HTTPS_PROXY: proxyUrl(name, env[name] ?? "").href } : env;
-}
-
-class HttpsProxy {
-  readonly server = createServer({
-    requestTimeout: 0,
-    keepAliveTimeout: 0,
-    maxHeaderSize: MAX_HEADER_BYTES,
-  });
-  readonly authority: Authority;
-  readonly #dialer: Dialer;
-  readonly #login: string;
-  readonly #interceptions = new Map<string, Interception>();
-  #hasAdmitted = false;
-  #hasRefused = false;
-
-  constructor(
-    private readonly values: readonly ProxiedValue[],
-    private readonly hosts: readonly Host[],
-    password: string,
-    private readonly group: ProxyGroup,
-  ) {
-    const env = withInheritedProxy(group.context.env);
-    this.#dialer = new Dialer(env, { hold: (socket) => group.hold(socket) });
-    this.#login = Buffer.from(`${USER}:${password}`).toString("base64");
-    this.authority = new Authority(hosts.map(({ name }) => name));
-    this.server
-      .on("connect", (message, socket, early) => void this.#onConnect(message, socket, early))
-      .on("request", (message, response) => void this.#onRequest(message, response));
-  }
-
-  /** Checks the password, since other users can reach loopback too. Without it, answers 407. */
-  #admits({ headers }: IncomingMessage, exchange: Exchange): boolean {
-    const login = headers["proxy-authorization"]?.replace(/^basic +/i, "") ?? "";
-    if (isSameText(login, this.#login)) {
-      this.#hasAdmitted = true;
-      return true;
-    }
-    // git asks once without the password, to learn that it is needed.
-    if (!this.#hasRefused)
-      this.group.noteUnless(
-        () => this.#hasAdmitted,
-        "a client did not send the proxy's password, as Java does not; it is in $HTTPS_PROXY",
-      );
-    this.#hasRefused = true;
-    const challenge = ["Proxy-Authenticate", 'Basic realm="warden"'] as const;
-    answerInWords(exchange, 407, "this proxy needs its password", challenge);
-    return false;
-  }
-
-  /** Undefined for a host that no value is bound to. */
-  #interceptionOf(destination: Host): Interception | undefined {
-    if (!this.hosts.some((host) => coversHost(host, destination))) return undefined;
-    const key = addressOf(destination);
-    if (!this.#interceptions.has(key)) {
-      if (this.#interceptions.size >= MOST_HOSTS) this.#interceptions.clear();
-      const host = new BoundHost(destination, this.values, this.#dialer, this.group);
-      this.#interceptions.set(key, { host });
-    }
-    return this.#interceptions.get(key);
-  }
-
-  async #onConnect(message: IncomingMessage, socket: Duplex, early: Buffer): Promise<void> {
-    const exchange = upgradeExchange(message, socket, early);
-    if (!this.#admits(message, exchange)) return;
-    const destination = parseDestination(message.url ?? "");
-    if (!destination) {
-      answerInWords(exchange, 400, "CONNECT takes a host and a port");
-      return;
-    }
-    const confirm = (): void => {
-      if (!(NO_ANSWER_HEADER in message.headers))
-        socket.write("HTTP/1.1 200 Connection established\r\n\r\n");
-    };
-    try {
-      const bound = this.#interceptionOf(destination);
-      if (bound) {
-        // At once, so that the client loads its roots while the certificate is being made.
-        confirm();
-        bound.interceptor ??= new Interceptor(
-          bound.host,
-          this.authority.issue(destination.name),
-          this.group,
-        );
-        socket.allowHalfOpen = false;
-        bound.interceptor.take(socket);
-        return;
-      }
-      const tunnel = await this.#dialer.open(destination);
-      confirm();
-      splice(socket, tunnel);
-    } catch (error) {
-      answerFailure(exchange, destination, error, this.group);
-    }
-  }
-
-  /** Some clients, such as axios, send an https:// URL to a proxy in the clear, and leave TLS to it. */
-  async #onRequest(message: IncomingMessage, response: ServerResponse): Promise<void> {
-    const exchange = http1Exchange(message, response);
-    if (!this.#admits(message, exchange)) return;
-    const [, scheme = "", authority = "", rest = ""] = WHOLE_URL.exec(message.url ?? "") ?? [];
-    const isSecure = scheme.toLowerCase() === "https";
-    const address = isSecure || /:\d+$/.test(authority) ? authority : `${authority}:80`;
-    const destination = parseDestination(address);
-    if (!scheme || !destination) {
-      answerInWords(exchange, 400, "this is a proxy, and takes a whole URL");
-      return;
-    }
-    exchange.request.path = `/${rest}`;
-    const bound = isSecure && this.#interceptionOf(destination);
-    if (bound) return bound.host.serve(exchange);
-    // Any other host gets the request with no steps, and so with no value.
-    exchange.request.authority ||= authority;
-    try {
-      const client = new HttpClient(new URL(`${scheme}://${authority}`), this.#dialer);
-      response.once("close", () => client.close());
-      await forward(exchange, [], client);
-    } catch (error) {
-      answerFailure(exchange, destination, error, this.group);
-    }
-  }
 }

@@ -1,7 +1,7 @@
-// Has the usual clients trust the call's authority, beside the roots that they trusted before.
+// Has the usual clients trust a proxy's authority, beside the roots that they trusted before.
 import { systemAuthorities } from "../../network/authorities.js";
 import { readIfPresent } from "../../os/files.js";
-import type { ProxyGroup } from "../group.js";
+import type { Env } from "../../os/folders.js";
 
 /** Each names a file that replaces its client's roots. */
 const BUNDLE_VARIABLES = [
@@ -33,10 +33,14 @@ function bundleOf(texts: readonly string[]): string {
   return `${[...new Set(texts.flatMap((text) => text.match(CERTIFICATE) ?? []))].join("\n")}\n`;
 }
 
-export function trustVariables(authority: string, group: ProxyGroup): Record<string, string> {
-  const { env } = group.context;
+/** `write` saves a file, and returns its path. */
+export function trustVariables(
+  authority: string,
+  env: Env,
+  write: (name: string, text: string) => string,
+): Record<string, string> {
   const ownFiles = [...new Set(BUNDLE_VARIABLES.map((name) => env[name]))];
-  const bundle = group.write(
+  const bundle = write(
     "roots.pem",
     bundleOf([authority, ...systemAuthorities(env), ...ownFiles.map(textOf)]),
   );
@@ -44,11 +48,8 @@ export function trustVariables(authority: string, group: ProxyGroup): Record<str
   return {
     ...Object.fromEntries(BUNDLE_VARIABLES.map((name) => [name, bundle])),
     // This one adds to Node's roots, and each certificate in it slows every start.
-    NODE_EXTRA_CA_CERTS: group.write(
-      "extra.pem",
-      bundleOf([authority, textOf(env.NODE_EXTRA_CA_CERTS)]),
-    ),
+    NODE_EXTRA_CA_CERTS: write("extra.pem", bundleOf([authority, textOf(env.NODE_EXTRA_CA_CERTS)])),
     // The user's own .wgetrc is still read.
-    SYSTEM_WGETRC: group.write("wgetrc", wgetSettings),
+    SYSTEM_WGETRC: write("wgetrc", wgetSettings),
   };
 }

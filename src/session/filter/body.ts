@@ -1,4 +1,5 @@
-// Reads a model request's body. What cannot be read cannot be masked, and so is never sent on.
+// Reads and masks a request's body. What cannot be read cannot be masked, and so is never sent on.
+import type { RequestMasker } from "../../mask/request/request-masker.js";
 import { Readable } from "node:stream";
 import { WardenError } from "../../model/errors.js";
 import { decode } from "../../network/decode.js";
@@ -12,8 +13,6 @@ const unreadable = (cause: string): WardenError =>
   new WardenError("refused", cause, "nothing was sent to the model");
 
 export async function readBody({ headers, body }: HttpRequest): Promise<Buffer> {
-  if (headerIn(headers, "authorization")?.startsWith("AWS4-"))
-    throw unreadable("the request is signed, and masking would break its signature");
   const bytes = await bytesOf(body);
   const encoding = headerIn(headers, "content-encoding")?.toLowerCase() ?? "identity";
   if (encoding === "identity") return bytes;
@@ -26,6 +25,20 @@ export async function readBody({ headers, body }: HttpRequest): Promise<Buffer> 
     unpacked.destroy();
     throw unreadable(`the request's ${encoding} is damaged, or unpacks to over 128 MiB`);
   }
+}
+
+export type Masks = Pick<RequestMasker, "mask" | "maskText" | "hitsIn">;
+
+export function maskBody(plain: Buffer, { headers }: HttpRequest, masker: Masks): Buffer {
+  const type = headerIn(headers, "content-type") ?? "";
+  // Telemetry. Each text follows its length, so that has to stay.
+  if (type.startsWith("application/x-protobuf")) {
+    for (const { start, end } of masker.hitsIn(plain)) plain.fill("*", start, end);
+    return plain;
+  }
+  if (!type.startsWith("multipart/form-data")) return masker.mask(plain);
+  if (masker.hitsIn(plain).length > 0) throw unreadable("an uploaded file holds a secret");
+  return plain;
 }
 
 async function bytesOf(body: HttpRequest["body"] = Buffer.alloc(0)): Promise<Buffer> {

@@ -1,16 +1,19 @@
-// The base URL that a harness is given in place of its model's. Each request to it goes through the
-// filter's step, and then to the real address.
+// The ways into the filter: a base URL that a harness is given in place of its model's, or a proxy.
+// Each request goes through the filter's step, and then to the real address.
 import { randomBytes, timingSafeEqual } from "node:crypto";
 import { once } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import type { AddressInfo, Socket } from "node:net";
-import { explain, usageError } from "../../model/errors.js";
+import { usageError } from "../../model/errors.js";
 import { Secret } from "../../model/secret.js";
-import { answer, type Exchange, http1Exchange } from "../../network/exchange.js";
+import type { OpenProxy, ProxyTerms } from "../../model/session.js";
+import { Dialer } from "../../network/dial.js";
+import { answer, http1Exchange } from "../../network/exchange.js";
 import type { Step } from "../../network/forward.js";
 import { isFromOtherUser } from "../../network/peer.js";
 import type { Env } from "../../os/folders.js";
-import { Provider } from "./provider.js";
+import { type Filtering, Provider } from "./provider.js";
+import type { SigningTerms } from "./signing.js";
 
 /** The password, the provider, and the rest. The provider is a number, or `SCHEME/HOST`. */
 const PATH = /^\/([\da-f]{32})\/(\d+|https?\/[^/?@]+)([/?].*)?$/;
@@ -18,8 +21,7 @@ const PATH = /^\/([\da-f]{32})\/(\d+|https?\/[^/?@]+)([/?].*)?$/;
 const NO_UPGRADE =
   "HTTP/1.1 426 Upgrade Required\r\nConnection: close\r\nContent-Length: 0\r\n\r\n";
 
-export class FilterServer {
-  /** Why requests were not sent on, and how many for each cause. */
+export class FilterServer implements Filtering {
   readonly refusals = new Map<string, number>();
   /** Only the session's processes are told this, as the first part of each base URL's path. */
   readonly #password = randomBytes(16).toString("hex");
@@ -34,7 +36,7 @@ export class FilterServer {
 
   constructor(
     private readonly env: Env,
-    private readonly filter: Step,
+    readonly step: Step,
   ) {}
 
   get password(): Secret {
@@ -56,7 +58,7 @@ export class FilterServer {
         "the model's base URL is not an http:// or https:// address",
         "correct it, or unset it",
       );
-    this.#numbered.push(new Provider(new URL(upstream), env));
+    this.#numbered.push(this.#provider(upstream, env));
     return `${this.#address}/${this.#numbered.length - 1}`;
   }
 
@@ -64,6 +66,12 @@ export class FilterServer {
   openRelay(): string {
     this.#byOrigin ??= new Map();
     return this.#address;
+  }
+
+  /** `signer.env` also names the next proxy, and the roots that vouch for the real hosts. */
+  async openProxy(terms: ProxyTerms, signer: SigningTerms): Promise<OpenProxy> {
+    const { startModelProxy } = await import("./proxy.js");
+    return startModelProxy(terms, signer, this, this.#password);
   }
 
   /** Other users can read a process's arguments. If the password is among them, check the user too. */
@@ -74,11 +82,15 @@ export class FilterServer {
     );
   }
 
+  #provider(base: string, env: Env): Provider {
+    return new Provider(new URL(base), new Dialer(env), this, { env });
+  }
+
   #providerNamed(name: string): Provider | undefined {
     if (!name.includes("/")) return this.#numbered[Number(name)];
     const origin = name.replace("/", "://");
     if (URL.canParse(origin) && !this.#byOrigin?.has(origin))
-      this.#byOrigin?.set(origin, new Provider(new URL(origin), this.env));
+      this.#byOrigin?.set(origin, this.#provider(origin, this.env));
     return this.#byOrigin?.get(origin);
   }
 
@@ -92,26 +104,6 @@ export class FilterServer {
       answer(exchange, 404, "", [["connection", "close"]]);
       return;
     }
-    try {
-      await provider.forward(exchange, rest, this.filter);
-    } catch (error) {
-      if (!response.destroyed) this.#refuse(exchange, error);
-    }
-  }
-
-  /** In the shape that every provider's client shows. A client tries again after 502, not after 400. */
-  #refuse(exchange: Exchange, failure: unknown): void {
-    const { code, message, hint } = explain(failure);
-    this.refusals.set(message, (this.refusals.get(message) ?? 0) + 1);
-    const status = code === "unreachable" ? 502 : 400;
-    const error = {
-      type: "invalid_request_error",
-      code: status,
-      message: `warden: ${message}; ${hint}`,
-    };
-    answer(exchange, status, JSON.stringify({ type: "error", error }), [
-      ["content-type", "application/json"],
-      ["connection", "close"],
-    ]);
+    await provider.serve(exchange, rest);
   }
 }

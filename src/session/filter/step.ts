@@ -4,16 +4,12 @@ import { WardenError } from "../../model/errors.js";
 import type { Step } from "../../network/forward.js";
 import { CONTENT_LENGTH, type Header, headerIn, without } from "../../network/headers.js";
 import type { HttpReply } from "../../network/messages.js";
-import { readBody } from "./body.js";
+import { maskBody, type Masks, readBody } from "./body.js";
+import { asEvents, asFrames, FRAMED } from "./frames.js";
 import { ReplyEditor } from "./reply.js";
 import type { RelayedCalls } from "./tool-calls.js";
 
 const OF_BODY_AS_SENT = /^(?:content-length|content-encoding|accept-encoding)$/i;
-
-interface Masks {
-  mask(body: Buffer): Buffer;
-  maskText(text: string): string;
-}
 
 export interface FilterParts {
   /** Is asked before each request, so that it can learn new values first. */
@@ -28,20 +24,20 @@ export function filterStep(parts: FilterParts): Step {
   return async (request, next) => {
     const plain = await readBody(request);
     const masker = await parts.maskerFor(plain);
-    const body = plain.length > 0 ? masker.mask(plain) : undefined;
+    const body = plain.length > 0 ? maskBody(plain, request, masker) : undefined;
     const headers = without(request.headers, OF_BODY_AS_SENT);
     // The reply is read for its tool calls.
     headers.push(["accept-encoding", "identity"]);
     if (body) parts.onMasked(request.headers);
 
     const reply = await next({ ...request, path: maskPath(request.path, masker), headers, body });
-    refuseRedirect(reply, request.authority);
+    if (body) refuseRedirect(reply, request.authority);
     parts.calls.noteRequest(request.headers);
     return {
       ...reply,
       // The values that go back into an edit change the length.
       headers: without(reply.headers, CONTENT_LENGTH),
-      body: reply.body && editedBody(reply.body, parts),
+      body: reply.body && editedBody(reply.body, reply.headers, parts),
     };
   };
 }
@@ -63,7 +59,11 @@ function refuseRedirect({ status, headers }: HttpReply, host: string): void {
   throw new WardenError("refused", cause, "use the address that it redirects to as the base URL");
 }
 
-function editedBody(body: Readable, { restore, calls }: FilterParts): Readable {
+function editedBody(
+  body: Readable,
+  headers: readonly Header[],
+  { restore, calls }: FilterParts,
+): Readable {
   const editor = new ReplyEditor(restore, (call) => calls.add(call));
   const noteIds = calls.watchIds();
   async function* edit(chunks: AsyncIterable<Buffer>): AsyncIterable<Buffer> {
@@ -73,5 +73,8 @@ function editedBody(body: Readable, { restore, calls }: FilterParts): Readable {
     }
     yield editor.end();
   }
-  return Readable.from(edit(body), { objectMode: false });
+  const isFramed = headerIn(headers, "content-type") === FRAMED;
+  return Readable.from(isFramed ? asFrames(edit(asEvents(body))) : edit(body), {
+    objectMode: false,
+  });
 }

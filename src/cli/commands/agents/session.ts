@@ -1,19 +1,17 @@
 import { realpathSync } from "node:fs";
-import type { CatalogReview } from "../../../broker/session/approval.js";
 import type { Ending } from "../../../child/foreground.js";
 import { FILTERED_PROGRAMS } from "../../../harness/harnesses.js";
 import { EXIT } from "../../../model/errors.js";
-import { locate } from "../../../model/store.js";
-import { count } from "../../../text/text.js";
-import { APPROVE_COMMAND, describeWidening } from "../../../rules/widening.js";
 import { type NestedRequest, runNested } from "../../../session/nested.js";
 import { runSession } from "../../../session/session.js";
 import type { Cli } from "../../cli.js";
 import type { Command } from "../../command.js";
-import { atMost, reportEnd } from "../../report/session.js";
+import { reportEnd } from "../../report/session.js";
+import { settleCatalog } from "./settle-catalog.js";
 
 interface Options {
   class?: string;
+  gateway?: string[];
   isolate?: true;
   yes?: true;
 }
@@ -23,12 +21,17 @@ export function define(command: Command, cli: Cli): void {
     .usage("[options] -- HARNESS [ARG...]")
     .argument(
       "[command...]",
-      `${FILTERED_PROGRAMS.join(", ")}; any other runs with its model requests unfiltered`,
+      `${FILTERED_PROGRAMS.join(", ")}; any other is filtered if it honours HTTPS_PROXY`,
     )
     .option("--class <class>", "the agent's class, for lanes that have `agents`")
     .option(
       "--isolate",
       "also hide warden's keys, its store and your token file (Linux, with bubblewrap)",
+    )
+    .option(
+      "--gateway <url>",
+      "also filter what goes to this address through the session's proxy; may be repeated",
+      (url: string, earlier: string[] = []) => [...earlier, url],
     )
     .option("--yes", "approve the edits of the catalog that widen access")
     .remark(
@@ -49,8 +52,7 @@ export function define(command: Command, cli: Cli): void {
         if (nested.wasInterrupted) process.kill(process.pid, "SIGINT");
         return;
       }
-      const review = await cli.ask("reviewCatalog", null);
-      const isApproved = await settleCatalog(cli, review, options);
+      const { file, isApproved } = await settleCatalog(cli, options);
       if (command.length === 0) {
         if (isApproved)
           cli.io.note(
@@ -63,13 +65,15 @@ export function define(command: Command, cli: Cli): void {
         command,
         agentClass: options.class ?? (cli.env.WARDEN_AGENT_CLASS || undefined),
         isolate: options.isolate === true,
-        catalogFile: review.file,
+        gateways: options.gateway ?? [],
+        catalogFile: file,
         warden,
         note,
       });
       process.exitCode = end.status;
       reportEnd(cli.io, end, [
         ...(options.class ? ["--class", options.class] : []),
+        ...(options.gateway ?? []).flatMap((url) => ["--gateway", url]),
         ...(options.isolate ? ["--isolate"] : []),
       ]);
       if (end.breach) throw end.breach;
@@ -85,31 +89,12 @@ async function startNested(
 ): Promise<Ending | undefined> {
   const { env, sessionFolder: session } = cli;
   if (session === undefined || (options.class ?? options.isolate ?? options.yes)) return undefined;
-  const openRelay = (): Promise<string | undefined> => cli.ask("openRelay", null);
-  return runNested({ ...request, env, cwd: cli.cwd(), session, openRelay });
-}
-
-/** Returns whether all of the catalog counts. */
-async function settleCatalog(cli: Cli, review: CatalogReview, { yes }: Options): Promise<boolean> {
-  const { io } = cli;
-  const { id, file, firstLanes = [], widenings } = review;
-  if (firstLanes.length > 0) {
-    const lines = firstLanes.map((lane) => `${lane.id}: ${locate(lane)}, ${lane.risk} risk`);
-    io.note(
-      `the first session with ${file}. It serves ${count(lines.length, "lane")}:`,
-      ...atMost(lines),
-    );
-  }
-  if (widenings.length === 0) return true;
-  io.note(
-    `${file} was edited in ways that let an agent do more:`,
-    ...widenings.map(describeWidening),
-  );
-  if (yes ?? (await cli.confirm("Approve these edits?"))) {
-    await cli.ask("approveCatalog", { id });
-    io.note("approved");
-    return true;
-  }
-  io.note(`they do not count in a session until a person runs \`${APPROVE_COMMAND}\``);
-  return false;
+  return runNested({
+    ...request,
+    env,
+    cwd: cli.cwd(),
+    session,
+    openRelay: () => cli.ask("openRelay", null),
+    openProxy: (terms) => cli.ask("openProxy", terms),
+  });
 }

@@ -1,6 +1,7 @@
 import { relative } from "node:path";
 import { Option } from "commander";
 import { HARNESS_NAMES } from "../../../harness/harnesses.js";
+import { managedSettings } from "../../../harness/setup/managed.js";
 import { setup, type SetupRequest } from "../../../harness/setup/setup.js";
 import { EXIT } from "../../../model/errors.js";
 import type { Cli } from "../../cli.js";
@@ -23,13 +24,21 @@ export function define(command: Command, cli: Cli): void {
       new Option("--check", "exit 9 if the set-up is missing, old or altered").conflicts("remove"),
     )
     .option("--remove", "take the set-up out again")
+    .addOption(
+      new Option(
+        "--managed",
+        "print the settings by which an organisation requires a session",
+      ).conflicts(["user", "check", "remove", "dryRun"]),
+    )
     .examples(
       "warden setup",
       "warden setup --harness claude --harness codex --dry-run",
       "warden setup --user --check",
       "warden setup --remove",
+      "warden setup --managed --harness claude",
     )
-    .action(async (request: SetupRequest) => {
+    .action(async (request: SetupRequest & { managed?: true }) => {
+      if (request.managed) return printManaged(cli, request.harness);
       const { io, env, folders, buildCache, namedCatalog } = cli;
       const cwd = cli.cwd();
       const surroundings = { env, folders, buildCache, namedCatalog, cwd, node: process.execPath };
@@ -48,4 +57,11 @@ export function define(command: Command, cli: Cli): void {
       if (rows.length > 0) io.table(["HARNESS", "PART", "FILE", "RESULT"], rows);
       for (const { message, commands } of advice) io.note(message, ...commands);
     });
+}
+
+async function printManaged({ io, json }: Cli, harnesses?: string[]): Promise<void> {
+  const { text, notes } = await managedSettings(harnesses);
+  if (json) io.json({ text, notes });
+  else io.raw(`${text}\n`);
+  for (const note of notes) io.note(note);
 }

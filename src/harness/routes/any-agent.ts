@@ -1,0 +1,27 @@
+// The route of a program that warden has no description of. It has the proxy, and no hook or pins.
+import { MODEL_PROVIDERS } from "../../model/hosts/model-hosts.js";
+import type { Env } from "../../os/folders.js";
+import type { Route, RouteRequest } from "./route.js";
+import { pathAfter } from "./shims.js";
+import { throughProxy } from "./through-proxy.js";
+
+/** Providers' own libraries take a gateway from these. */
+const GATEWAY_VARIABLE =
+  /^(ANTHROPIC|OPENAI|AZURE_OPENAI|AZURE|GEMINI|GOOGLE_GEMINI|GOOGLE_VERTEX|OPENROUTER|OLLAMA)\w*_(BASE_URL|API_BASE|ENDPOINT)$/;
+
+const NOTE =
+  "this command is filtered only where it honours HTTPS_PROXY, and calls a known model host or a --gateway";
+
+/** `more` is for a harness that the program may start by its path. */
+export async function planAnyAgent(request: RouteRequest, more: Env): Promise<Route> {
+  const { args, env, shims } = request;
+  const gateways = Object.entries(env)
+    .filter(([name, url = ""]) => GATEWAY_VARIABLE.test(name) && /^https?:\/\/\w/i.test(url))
+    .map(([, url = ""]) => url);
+  const terms = { providers: MODEL_PROVIDERS, gateways: [...gateways, ...request.gateways] };
+  const { route, trust } = await throughProxy(request, terms, env);
+  // From Node 22.21 on, this makes its own `fetch` and `https` take the proxy.
+  const node = { NODE_USE_ENV_PROXY: "1" };
+  const PATH = pathAfter(shims, env);
+  return { args, env: { ...route, ...trust, ...node, ...more, PATH }, notes: [NOTE] };
+}
