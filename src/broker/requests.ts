@@ -249,7 +249,7 @@ const SCHEMAS = {
   }),
   endRedaction: object({ lanes: array(object({ lane: text, isComplete: flag })) }),
 
-  reviewCatalog: nothing,
+  reviewCatalog: object({ isLaunched: flag }),
   approveCatalog: byId,
   hangUp: nothing,
   confirmRoute: object({

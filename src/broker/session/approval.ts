@@ -29,8 +29,12 @@ class OpenReview {
   ) {}
 }
 
-export async function reviewCatalog(call: Call): Promise<CatalogReview> {
+export async function reviewCatalog(
+  call: Call,
+  { isLaunched }: { isLaunched: boolean },
+): Promise<CatalogReview> {
   call.enforce(objectToNesting(call.caller), { mode: "session" });
+  if (isLaunched) return reviewUnasked(call);
   const catalog = await call.catalog().catch((error: unknown) => withoutCatalog(call, error));
   const approved = new ApprovedCatalog(call.folders, fileServing(catalog.file));
   const record = approved.read();
@@ -45,6 +49,15 @@ export async function reviewCatalog(call: Call): Promise<CatalogReview> {
     firstLanes,
     widenings,
   };
+}
+
+/** Approves nothing. A broken catalog stops only the commands that need it. */
+async function reviewUnasked(call: Call): Promise<CatalogReview> {
+  const { binding, folders } = call;
+  const file = nearestCatalog(binding, binding.cwd()) ?? join(binding.cwd(), CATALOG_NAME);
+  const catalog = await call.catalog().catch(() => NOTHING_APPROVED);
+  const record = new ApprovedCatalog(folders, fileServing(file)).read() ?? NOTHING_APPROVED;
+  return { id: "", file, widenings: withinApproval(record, catalog).unapproved ?? [] };
 }
 
 /** A session filters model requests even in a project that has no catalog. */

@@ -11,9 +11,20 @@ export interface Settled {
   isApproved: boolean;
 }
 
-export async function settleCatalog(cli: Cli, { yes }: { yes?: true }): Promise<Settled> {
+interface Options {
+  yes?: true;
+  /** A launcher started the session, so nobody is asked and nothing is approved. */
+  isLaunched?: boolean;
+}
+
+export async function settleCatalog(cli: Cli, options: Options): Promise<Settled> {
   const { io } = cli;
-  const { id, file, firstLanes = [], widenings } = await cli.ask("reviewCatalog", null);
+  const { yes, isLaunched = false } = options;
+  const { id, file, firstLanes = [], widenings } = await cli.ask("reviewCatalog", { isLaunched });
+  if (isLaunched && widenings.length > 0) {
+    io.note(`part of ${file} waits until you approve it with \`warden session\``);
+    return { file, isApproved: false };
+  }
   if (firstLanes.length > 0) {
     const lines = firstLanes.map((lane) => `${lane.id}: ${locate(lane)}, ${lane.risk} risk`);
     io.note(
