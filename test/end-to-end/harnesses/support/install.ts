@@ -15,24 +15,32 @@ export const HARNESSES = {
 
 export type Program = keyof typeof HARNESSES;
 
-export const programPath = (program: Program) =>
+/** What drives a harness from an editor or a script, and agents that warden has no code for. */
+export const COMPANIONS = {
+  "acp-sdk": { name: "@agentclientprotocol/sdk", version: "2.15.0" },
+  "claude-agent-acp": { name: "@agentclientprotocol/claude-agent-acp", version: "0.117.1" },
+  "codex-acp": { name: "@agentclientprotocol/codex-acp", version: "2.14.1" },
+  "agent-sdk": { name: "@anthropic-ai/claude-agent-sdk", version: "0.3.358" },
+  pi: { name: "@mariozechner/pi-coding-agent", version: "0.73.1" },
+  cline: { name: "cline", version: "3.0.76" },
+};
+
+type Installable = Program | keyof typeof COMPANIONS;
+const PACKAGES = { ...HARNESSES, ...COMPANIONS };
+
+export const programPath = (program: Installable) =>
   join(FOLDER, program, "node_modules/.bin", program);
 
-export function installHarness(program: Program) {
-  const { name, version } = HARNESSES[program];
+export const packagePath = (program: Installable) =>
+  join(FOLDER, program, "node_modules", PACKAGES[program].name);
+
+export function installHarness(program: Installable) {
+  const { name, version } = PACKAGES[program];
   const prefix = join(FOLDER, program);
-  const manifest = join(prefix, "node_modules", name, "package.json");
-  if (
-    existsSync(programPath(program)) &&
-    JSON.parse(readFileSync(manifest, "utf8")).version === version
-  )
+  const manifest = join(packagePath(program), "package.json");
+  if (existsSync(manifest) && JSON.parse(readFileSync(manifest, "utf8")).version === version)
     return;
   console.error(`Installing ${name}@${version} into ${prefix}`);
-  execaSync(
-    "npm",
-    ["install", "--prefix", prefix, "--no-audit", "--no-fund", `${name}@${version}`],
-    {
-      stdio: "inherit",
-    },
-  );
+  const args = ["install", "--prefix", prefix, "--no-audit", "--no-fund", `${name}@${version}`];
+  execaSync("npm", args, { stdio: "inherit" });
 }
