@@ -147,6 +147,8 @@ export class HttpClient {
     if (this.#plainProxy) headers.push(...proxyLogin(this.#plainProxy));
     return http.request({
       agent: this.#agent,
+      // The dialer knows the host. Given a name, the agent would spend 4 ms on asking if that is an IPv6 address.
+      host: "0.0.0.0",
       method: request.method,
       path: this.#plainProxy ? this.origin.origin + request.path : request.path,
       headers: headers.flat(),
