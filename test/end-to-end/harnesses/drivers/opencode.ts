@@ -4,6 +4,7 @@ import { chatCompletions } from "../support/chat-completions.js";
 import type { Driver, Sandbox } from "../support/leaks.js";
 
 export const provider = (baseURL: string, npm = "@ai-sdk/openai-compatible") => ({
+  model: "own/m",
   provider: {
     own: { npm, options: { baseURL, apiKey: madeUp(), region: "us-east-1" }, models: { m: {} } },
   },
