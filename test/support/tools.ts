@@ -49,3 +49,4 @@ export function install(program: string, condaPackage: string, ...companions: st
 
 export const findServerProgram = () => findOrInstall(["bao", "vault"], "vault=1.21.4");
 export const findPostgres = () => findOrInstall(["initdb"], "postgresql=18");
+export const findAwsCli = () => install("aws", "awscli=2");

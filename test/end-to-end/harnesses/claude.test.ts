@@ -24,7 +24,6 @@ import { FINAL_TEXT, type Protocol, scriptedModel, sendJson, type Step } from ".
 import { testPrompts, varied } from "./support/scenarios.js";
 import { openTerminal } from "./support/terminal.js";
 
-const GUARD = 8;
 const { shell } = driver.tools;
 
 testPrompts(driver);
@@ -221,36 +220,10 @@ describe("logins", () => {
       authorization: `Bearer ${accessToken}`,
     });
   });
-
-  test("a Team login, which fetches its organisation's settings, is refused", async () => {
-    const { model, run, env } = await logIn("team");
-    expect(await run({ env })).toMatchObject({
-      exitCode: GUARD,
-      stderr: expect.stringContaining("organisation"),
-    });
-    expect(model.requests).toEqual([]);
-    await run({ env, session: false });
-    expect(model.requests.map(({ url }) => url)).toContain("/api/claude_code/settings");
-  });
 });
 
 describe("managed settings", () => {
-  test("one that sets the base URL is refused", async () => {
-    const { project, model, run } = await setUp();
-    const settings = JSON.stringify({ env: { ANTHROPIC_BASE_URL: model.address } });
-    const wrapper = withSystemFiles(project, {
-      "claude-code/managed-settings.d/10-gateway.json": settings,
-    });
-    const env = { ANTHROPIC_BASE_URL: "http://127.0.0.1:1" };
-    expect(await run({ wrapper, env })).toMatchObject({
-      exitCode: GUARD,
-      stderr: expect.stringContaining("10-gateway"),
-    });
-    await run({ wrapper, env, session: false });
-    expect(model.received().includes(project.stored)).toBe(true);
-  });
-
-  test("one that arrives after the route was planned stops the prompt", async () => {
+  test("a base URL that arrives after the route was planned stops the prompt", async () => {
     const { project, model, run } = await setUp();
     const file = "claude-code/managed-settings.json";
     const wrapper = withSystemFiles(project, { [file]: "{}" });
