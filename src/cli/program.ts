@@ -62,7 +62,7 @@ function splitArguments(args: readonly string[]): Arguments {
       arg !== "--" &&
       (arg.startsWith("-") ||
         at <= args.indexOf("session") ||
-        /^--c(lass|atalog)$/.test(args[at - 1] ?? ""));
+        /^--(catalog|class|gateway)$/.test(args[at - 1] ?? ""));
     const end = args.findIndex((arg, at) => !isOwn(arg, at));
     return splitAt(args, end);
   }

@@ -133,7 +133,10 @@ async function runInFolder(
     const child = await (isolation ? isolation.start(launch) : spawnChild(launch, false));
     host.audit({ ...event, mode: "start" });
     // This work overlaps with the command's start. A failure is ignored here: it comes again, and is reported, where the result is needed.
-    setImmediate(() => void Promise.allSettled([host.holdToken(), filter.prepare()]));
+    // Another program may never call a model, so no lane is read for it until it does.
+    setImmediate(
+      () => void Promise.allSettled([host.holdToken(), harness?.session && filter.prepare()]),
+    );
     return child;
   });
   host.audit({ ...event, mode: "end" });

@@ -1,4 +1,4 @@
-// A harness that the agent starts, with stand-ins. test/harnesses/ has the real programs.
+// A harness that the agent starts, with stand-ins. test/end-to-end/harnesses/ has the real programs.
 import { chmodSync, readdirSync } from "node:fs";
 import { expect, test } from "vitest";
 import { judge } from "../../src/harness/hook/judge.js";
@@ -12,7 +12,10 @@ const UNREACHABLE = 4;
 
 async function withAgent(name = "claude") {
   const box = createSandbox({ lanes: [] });
-  const session = await startSession(box, { name });
+  const session = await startSession(box, {
+    name,
+    env: { ANTHROPIC_BASE_URL: "https://model.test" },
+  });
   box.write("../installed/gemini", `#!/bin/sh\necho "$GOOGLE_GEMINI_BASE_URL" "$@"\nexit 3\n`);
   chmodSync(box.path("../installed/gemini"), 0o700);
   const folder = session.env.WARDEN_SESSION_FOLDER;
@@ -50,11 +53,11 @@ test.each([
   expect(await command(script)).toMatchObject({ exitCode, stdout: "" });
 });
 
-test("it does not start where the session has no filter, or has ended", async () => {
+test("it joins the session of any program, and does not start once that has ended", async () => {
   const { box, session, folder } = await withAgent("tool");
-  expect(await session.inside("warden session -- gemini")).toMatchObject({
-    exitCode: REFUSED,
-    stdout: "",
+  expect(await session.inside("gemini")).toMatchObject({
+    exitCode: 3,
+    stdout: expect.stringContaining("127.0.0.1"),
   });
   await session.end();
   const late = await box.person(["session", "--", "gemini"], {

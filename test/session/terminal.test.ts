@@ -96,7 +96,7 @@ test("on a terminal, a person is asked about an edit", async () => {
   box.setCatalog({ lanes: [{ id: "api", path: "api", env: { KEY: "key" } }] });
   const { type, screen } = inShell(box);
   await type("warden session -- sh -c 'read line; warden list'\r", "Approve these edits? [y/N]");
-  await type("y\r", "not filtered");
+  await type("y\r", "is filtered only");
   await type('go\recho "status $?"\r', "status 0");
   expect(screen()).toContain("PROVIDES");
 });

@@ -73,7 +73,7 @@ describeWithServer("a session's token", (server) => {
     expect((await inside(USE)).exitCode).toBe(0);
   });
 
-  test("reads no secret for a command that has no filter", async () => {
+  test("reads no secret for a command that calls no model", async () => {
     const box = await setUp();
     box.logIn(server.rootToken);
     const log = await server.audited(async () => {
