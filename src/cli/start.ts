@@ -11,6 +11,9 @@ export async function start(cli: Cli, args: string[]): Promise<void> {
   // A scan can block the event loop, so core dumps must be off before it starts.
   const again = forbidCoreDumps(cli.env, args.includes("scan"));
   if (!again) return runProgram(cli, args);
+  // The warden that takes this one's place answers to the launcher.
+  const { WAY_OUT } = await import("../harness/always/folder.js");
+  Reflect.deleteProperty(process.env, WAY_OUT);
   const { runInForeground } = await import("../child/foreground.js");
   const { spawnChild } = await import("../child/spawn.js");
   const { status, wasInterrupted } = await runInForeground(() => spawnChild(again, false));

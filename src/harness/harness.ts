@@ -60,6 +60,7 @@ export interface SessionSupport {
   loadRoute(): Promise<PlanRoute>;
   /** Matches the real path of its program or script, which editors and libraries start under other names. */
   programFile: RegExp;
+  launch: LaunchFacts;
   /** Copies out what the harness saved in a route's folder, before that folder is removed. */
   saveFiles?(folder: string): Promise<void>;
   /** The header of a model request that names its conversation. */
@@ -75,4 +76,19 @@ export interface SessionSupport {
   isolationVariables?: Env;
   /** Set wherever it may go through the proxy. */
   proxyVariables?: Env;
+}
+
+/** What `setup --always` needs to know. */
+export interface LaunchFacts {
+  /** Subcommands that call no model, and so need no session. A harness may take an unknown word for a prompt. */
+  direct: string[];
+  vsCode?: {
+    extension: string;
+    /** Names the program that the extension starts. */
+    setting: string;
+    /** The extension's own copy of the harness comes as the first argument. */
+    passesProgram?: true;
+  };
+  /** The program between an ACP editor and the harness, and its variable for the harness's path. */
+  acpAdapter?: { name: RegExp; variable: string };
 }

@@ -36,7 +36,23 @@ export const claude: Harness = {
   session: {
     loadRoute: async () => (await import("./route.js")).planClaude,
     programFile:
-      /\/claude\.exe$|\/claude\/versions\/[\d.]+$|\/@anthropic-ai\/claude-[\w-]+\/cli\.js$/,
+      /\/claude\.exe$|\/claude\/versions\/[\d.]+$|\/(@anthropic-ai|resources)\/claude-[\w-]+\/cli\.js$/,
+    launch: {
+      direct: [
+        ...["auth", "setup-token", "install", "update", "upgrade", "doctor"],
+        // `mcp serve` and `plugin eval` run an agent.
+        ...["mcp add", "mcp add-json", "mcp get", "mcp list", "mcp remove"],
+        ...["mcp login", "mcp logout"],
+        ...["plugin install", "plugin uninstall", "plugin update", "plugin list"],
+        ...["plugin enable", "plugin disable", "plugin marketplace"],
+      ],
+      vsCode: {
+        extension: "anthropic.claude-code",
+        setting: "claudeCode.claudeProcessWrapper",
+        passesProgram: true,
+      },
+      acpAdapter: { name: /\bclaude-(agent-|code-)?acp\b/, variable: "CLAUDE_CODE_EXECUTABLE" },
+    },
     conversationHeader: "x-claude-code-session-id",
     resume: "--resume ",
     transcripts: {

@@ -26,6 +26,12 @@ export const codex: Harness = {
   session: {
     loadRoute: async () => (await import("./route.js")).planCodex,
     programFile: /\/@openai\/codex\/bin\/codex\.js$|\/codex-\w+-(unknown-linux-\w+|apple-darwin)$/,
+    launch: {
+      direct: ["login", "logout", "update", "mcp", "plugin", "features", "completion", "help"],
+      vsCode: { extension: "openai.chatgpt", setting: "chatgpt.cliExecutable" },
+      // Zed's earlier adapter of that name has Codex built in.
+      acpAdapter: { name: /(?<!@zed-industries\/)\bcodex-acp\b/, variable: "CODEX_PATH" },
+    },
     conversationHeader: "thread-id",
     resume: "resume ",
     transcripts: {

@@ -33,6 +33,7 @@ export const copilot: Harness = {
   session: {
     loadRoute: async () => (await import("./route.js")).planCopilot,
     programFile: /\/@github\/copilot\/(npm-loader|index)\.js$/,
+    launch: { direct: ["login", "update", "version", "mcp", "plugin", "completion", "help"] },
     conversationHeader: "x-client-session-id",
     resume: "--resume=",
     transcripts: {

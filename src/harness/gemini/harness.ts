@@ -32,6 +32,7 @@ export const gemini: Harness = {
   session: {
     loadRoute: async () => (await import("./route.js")).planGemini,
     programFile: /\/@google\/gemini-cli\/(bundle\/gemini|dist\/index)\.js$/,
+    launch: { direct: ["mcp", "extensions"] },
     saveFiles: async (folder) => (await import("./linked-home.js")).saveLinkedHome(folder),
     resume: "--resume ",
     transcripts: {

@@ -36,6 +36,9 @@ export const opencode: Harness = {
   session: {
     loadRoute: async () => (await import("./route.js")).planOpenCode,
     programFile: /\/opencode-ai\/bin\/\.?opencode(\.exe)?$/,
+    launch: {
+      direct: ["auth", "providers", "upgrade", "uninstall", "mcp", "models", "stats", "completion"],
+    },
     conversationHeader: "x-opencode-session-id",
     resume: "--session ",
     transcripts: {

@@ -5,7 +5,7 @@ import { makeFolder } from "../../os/files.js";
 import type { Env } from "../../os/folders.js";
 import { SYSTEM_PATH } from "../../os/named-pipes.js";
 
-const SHIMS = "warden-shims";
+export const SHIMS = "warden-shims";
 
 /** Takes each script by its program's name, and returns the folder to put on PATH. */
 export function writeShims(parent: string, scripts: Readonly<Record<string, string>>): string {

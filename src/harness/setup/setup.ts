@@ -20,7 +20,7 @@ export interface SetupRequest {
   dryRun?: boolean;
 }
 
-interface Advice {
+export interface Advice {
   message: string;
   commands: string[];
 }
@@ -30,6 +30,8 @@ interface SetupReport {
   advice: Advice[];
   /** For `check`: something is missing, old, altered or switched off. */
   hasFinding?: boolean;
+  /** For `check`: an organisation requires a session. */
+  isSessionRequired?: boolean;
 }
 
 const SESSION_MASKS =
@@ -38,7 +40,7 @@ const INHERITS_TOKEN =
   "outside a session an agent inherits your token, which switches the store's boundary off. Start it in one:";
 
 /** `node` is the program that runs warden. */
-type SetupSurroundings = Surroundings & { cwd: string; node: string };
+export type SetupSurroundings = Surroundings & { cwd: string; node: string };
 
 export async function setup(
   surroundings: SetupSurroundings,
@@ -95,6 +97,7 @@ async function addOrCheck(
     return {
       ...report(steps, (state) => state, [...notes, ...required, ...plainFiles]),
       hasFinding: notes.length > 0,
+      isSessionRequired: managed.size > 0,
     };
   }
   if (!dryRun) target.changes.commit();

@@ -1,9 +1,10 @@
 import { realpathSync } from "node:fs";
 import type { Ending } from "../../../child/foreground.js";
+import { pathWithoutLaunchers, WAY_OUT, withoutLauncher } from "../../../harness/always/folder.js";
 import { FILTERED_PROGRAMS } from "../../../harness/harnesses.js";
 import { EXIT } from "../../../model/errors.js";
 import { type NestedRequest, runNested } from "../../../session/nested.js";
-import { runSession } from "../../../session/session.js";
+import { runSession, type SessionEnd } from "../../../session/session.js";
 import type { Cli } from "../../cli.js";
 import type { Command } from "../../command.js";
 import { reportEnd } from "../../report/session.js";
@@ -43,42 +44,53 @@ export function define(command: Command, cli: Cli): void {
       "warden session --yes",
     )
     .action(async (_: string[], options: Options) => {
-      const command = cli.childCommand;
-      const warden = [process.execPath, realpathSync(process.argv[1] ?? "")];
-      const note = (message: string): void => cli.io.note(message);
-      const nested = await startNested(cli, options, { command, warden, note });
-      if (nested) {
-        process.exitCode = nested.status;
-        if (nested.wasInterrupted) process.kill(process.pid, "SIGINT");
-        return;
-      }
-      const { file, isApproved } = await settleCatalog(cli, options);
-      if (command.length === 0) {
-        if (isApproved)
-          cli.io.note(
-            "no edit of the catalog waits. Start a session with `warden session -- claude`",
-          );
-        else process.exitCode = EXIT.queued;
-        return;
-      }
-      const end = await runSession(cli, {
-        command,
-        agentClass: options.class ?? (cli.env.WARDEN_AGENT_CLASS || undefined),
-        isolate: options.isolate === true,
-        gateways: options.gateway ?? [],
-        catalogFile: file,
-        warden,
-        note,
-      });
-      process.exitCode = end.status;
-      reportEnd(cli.io, end, [
-        ...(options.class ? ["--class", options.class] : []),
-        ...(options.gateway ?? []).flatMap((url) => ["--gateway", url]),
-        ...(options.isolate ? ["--isolate"] : []),
-      ]);
-      if (end.breach) throw end.breach;
-      if (end.wasInterrupted) process.kill(process.pid, "SIGINT");
+      const isLaunched = cli.env[WAY_OUT] !== undefined;
+      cli.forget([WAY_OUT]);
+      // Or the harness's name would lead to its launcher, and so into a second session.
+      cli.env = { ...cli.env, PATH: pathWithoutLaunchers(cli.env.PATH) };
+      const ending = await run(cli, options, isLaunched);
+      if (!ending) return;
+      // The harness has run, so its launcher has nothing to add.
+      Reflect.deleteProperty(process.env, WAY_OUT);
+      process.exitCode = ending.status;
+      if (ending.breach) throw ending.breach;
+      if (ending.wasInterrupted) process.kill(process.pid, "SIGINT");
     });
+}
+
+/** Undefined if there is no command to run. */
+async function run(
+  cli: Cli,
+  options: Options,
+  isLaunched: boolean,
+): Promise<(Ending & Pick<SessionEnd, "breach">) | undefined> {
+  const command = withoutLauncher(cli.childCommand);
+  const warden = [process.execPath, realpathSync(process.argv[1] ?? "")];
+  const note = (message: string): void => cli.io.note(message);
+  const nested = await startNested(cli, options, { command, warden, note });
+  if (nested) return nested;
+  const { file, isApproved } = await settleCatalog(cli, { ...options, isLaunched });
+  if (command.length === 0) {
+    if (isApproved)
+      note("no edit of the catalog waits. Start a session with `warden session -- claude`");
+    else process.exitCode = EXIT.queued;
+    return undefined;
+  }
+  const end = await runSession(cli, {
+    command,
+    agentClass: options.class ?? (cli.env.WARDEN_AGENT_CLASS || undefined),
+    isolate: options.isolate === true,
+    gateways: options.gateway ?? [],
+    catalogFile: file,
+    warden,
+    note,
+  });
+  reportEnd(cli.io, end, [
+    ...(options.class ? ["--class", options.class] : []),
+    ...(options.gateway ?? []).flatMap((url) => ["--gateway", url]),
+    ...(options.isolate ? ["--isolate"] : []),
+  ]);
+  return end;
 }
 
 /** Inside a session a harness joins that session. It can approve nothing, and choose no class or isolation. */
