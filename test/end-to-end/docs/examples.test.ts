@@ -40,11 +40,20 @@ test("the demo shows all that it says", async () => {
   );
 });
 
+test("the README's first step puts a harness in a session", async () => {
+  const box = createSandbox();
+  box.install();
+  box.install("gemini", onPath("printenv"));
+  const step = blocks(read("README.md"), "sh").find((block) => block.includes("warden "));
+  await box.run("sh", ["-ec", step]);
+  const { stdout } = await box.run("bash", ["-ic", "gemini WARDEN_SESSION"], { detached: true });
+  expect(stdout).toMatch(/^\d{8}-/);
+});
+
 test("the README's steps take a .env file to a running app", async () => {
   const box = createSandbox();
   const value = madeUp();
   box.install();
-  box.install("claude", onPath("true"));
   box.write(".env", `API_KEY=${value}\nPORT=3000\n`);
   box.write(
     "package.json",

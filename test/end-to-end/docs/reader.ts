@@ -88,7 +88,8 @@ export async function readersProject(server) {
     if (command.includes("--share")) await box.shell("warden set DEBUG_TOKEN --local --generate");
     if (command === "warden bind GITHUB_TOKEN")
       await box.person(["set", "GITHUB_TOKEN"], { input: token("ghp_") });
-    if (command.startsWith("warden setup"))
+    if (command.startsWith("warden setup --always --")) await box.shell("warden setup --always");
+    else if (command.startsWith("warden setup"))
       await box.shell(
         `warden setup --harness claude ${command.includes("--user") ? "--user" : ""}`,
       );

@@ -32,7 +32,7 @@ export function define(command: Command, cli: Cli): void {
     .option(
       "--gateway <url>",
       "also filter what goes to this address through the session's proxy; may be repeated",
-      (url: string, earlier: string[] = []) => [...earlier, url],
+      (url: string, earlier: string[] | undefined) => [...(earlier ?? []), url],
     )
     .option("--yes", "approve the edits of the catalog that widen access")
     .remark(
