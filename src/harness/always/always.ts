@@ -11,7 +11,7 @@ import { PendingFiles } from "../setup/pending-files.js";
 import { PreexistingEntries } from "../setup/preexisting.js";
 import type { Advice, SetupRequest } from "../setup/setup.js";
 import { planEditors } from "./editor-settings.js";
-import { editedFiles, launchersFolder, RECORD, recordOf } from "./folder.js";
+import { launchersFolder, readRecord, RECORD, recordText, type SetupRecord } from "./folder.js";
 import * as scripts from "./launcher.js";
 import { ALL, type Plan, type Step } from "./part.js";
 import { fishInit, shInit } from "./shell-init.js";
@@ -40,22 +40,20 @@ export async function setupAlways(site: Site, request: SetupRequest): Promise<Re
   const folder = launchersFolder(env);
   const script = realPath(join(__dirname, "../bin/warden.js"));
   if (!remove) refuseUnusable(folder, script);
+  const earlier = readRecord(env);
   const advice: Advice[] = [];
   const plan: Plan = {
     env,
     home,
     folder,
-    harnesses: harnessesWanted(folder, request),
+    harnesses: harnessesWanted(earlier, request),
     changes: new PendingFiles(realPath(home), true, new PreexistingEntries(folders)),
     warn: (message, ...commands) => advice.push({ message: `warning: ${message}`, commands }),
   };
-  const earlier = editedFiles(env);
-  const edits = [...(await planShells(plan, earlier)), ...planEditors(plan, earlier)];
+  const edits = [...(await planShells(plan, earlier.files)), ...planEditors(plan, earlier.files)];
   const files = ownFiles(plan, { folder, node, script });
   const steps = [...planOwnFiles(plan, files), ...edits];
-  const edited = edits.filter(({ state }) => state !== "unwanted").map(({ file }) => file);
-  const record = plan.harnesses.length > 0 ? recordOf(edited) : undefined;
-  plan.changes.write(join(folder, RECORD), record, "utf8");
+  planRecord(plan, edits);
 
   if (!check && !dryRun) {
     plan.changes.commit();
@@ -84,8 +82,11 @@ function refuseUnusable(folder: string, script: string): void {
 }
 
 /** A later run keeps the earlier choice, and adds or removes those that it names. */
-function harnessesWanted(folder: string, { harness, remove }: SetupRequest): FilteredHarness[] {
-  const installed = ALL.filter((each) => existsSync(scripts.launcherPath(folder, each)));
+function harnessesWanted(
+  earlier: SetupRecord,
+  { harness, remove }: SetupRequest,
+): FilteredHarness[] {
+  const installed = ALL.filter(({ name }) => earlier.harnesses.includes(name));
   const named = harness?.map((name) => {
     const found = filteredHarness(findHarness(name).program);
     if (found) return found;
@@ -133,6 +134,15 @@ function planOwnFiles({ env, folder, harnesses, changes }: Plan, files: OwnFiles
   if (harnesses.length === 0) return isPresent ? [{ ...step, state: "unwanted" }] : [];
   if (isCurrent) return [{ ...step, state: "current" }];
   return [{ ...step, state: isPresent ? "old" : "missing" }];
+}
+
+function planRecord({ folder, harnesses, changes }: Plan, edits: readonly Step[]): void {
+  const kept = edits.filter(({ state }) => state !== "unwanted");
+  const text = recordText({
+    harnesses: harnesses.map(({ name }) => name),
+    files: [...new Set(kept.map(({ file }) => file))],
+  });
+  changes.write(join(folder, RECORD), harnesses.length > 0 ? text : undefined, "utf8");
 }
 
 function resultOf(state: Step["state"], { check, dryRun }: SetupRequest): string {

@@ -123,7 +123,10 @@ class EditorSettings {
       return;
     }
     const launcher = launcherPath(this.plan.folder, harness);
-    if (!isOurs(command)) this.#json.add(kept, command);
+    if (!isOurs(command)) {
+      this.#json.remove(kept);
+      this.#json.add(kept, command);
+    }
     this.#json.replace(path, launcher);
     if (command === launcher) this.#step(path, "current");
     else this.#step(path, isOurs(command) ? "old" : "missing");

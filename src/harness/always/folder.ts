@@ -9,7 +9,7 @@ const NAME = "warden-launchers";
 export const IN_HOME = `.local/share/${NAME}`;
 /** How the folder on PATH ends. */
 export const BIN = `/${NAME}/bin`;
-export const RECORD = "edited.json";
+export const RECORD = "record.json";
 
 /** A launcher puts in this variable what to print if the harness does not start. warden unsets it once the harness has run. */
 export const WAY_OUT = "WARDEN_WAY_OUT";
@@ -29,12 +29,21 @@ export function withoutLauncher(command: readonly string[]): readonly string[] {
   return dirname(program).endsWith(BIN) ? command.with(0, basename(program)) : command;
 }
 
-export const recordOf = (files: readonly string[]): string =>
-  `${JSON.stringify({ v: 1, files: [...new Set(files)].sort() }, null, 2)}\n`;
+export interface SetupRecord {
+  /** The names of those that were chosen. */
+  harnesses: string[];
+  /** The shells' and editors' files that lead to the launchers. Variables such as ZDOTDIR may have changed since. */
+  files: string[];
+}
 
-/** The shells' and editors' files that lead to the launchers. Variables such as ZDOTDIR may have changed since. */
-export function editedFiles(env: Env): string[] {
+export const recordText = (record: SetupRecord): string =>
+  `${JSON.stringify({ v: 1, ...record }, null, 2)}\n`;
+
+/** Empty if it is missing or damaged. */
+export function readRecord(env: Env): SetupRecord {
   const text = readIfPresent(join(launchersFolder(env), RECORD))?.toString() ?? "";
-  const { files } = (parseJson(text) ?? {}) as { files?: unknown };
-  return Array.isArray(files) ? files.filter((file) => typeof file === "string") : [];
+  const { harnesses, files } = (parseJson(text) ?? {}) as Record<string, unknown>;
+  const texts = (list: unknown): string[] =>
+    Array.isArray(list) ? list.filter((each) => typeof each === "string") : [];
+  return { harnesses: texts(harnesses), files: texts(files) };
 }

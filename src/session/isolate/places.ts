@@ -2,7 +2,7 @@
 import { existsSync, readdirSync, statSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { CATALOG_NAME } from "../../catalog/load.js";
-import { editedFiles, launchersFolder } from "../../harness/always/folder.js";
+import { launchersFolder, readRecord } from "../../harness/always/folder.js";
 import { TOKEN_FILE, UNSENT_FOLDER } from "../../model/key-files.js";
 import {
   type Env,
@@ -90,7 +90,7 @@ export function placesToProtect(
     // ENV is also a common name for an app's stage.
     ...named("BASH_ENV", ...(env.ENV?.startsWith("/") ? ["ENV"] : [])),
     ...withLinksIn(resolve(env.XDG_CONFIG_HOME || join(home, ".config"), "fish")),
-    ...[launchersFolder(env), ...editedFiles(env)].filter(existsSync),
+    ...[launchersFolder(env), ...readRecord(env).files].filter(existsSync),
   ];
   const places: ProtectedPath[] = [
     ...own.map((path) => ({ path, isHidden: true, isVital: true }) as const),

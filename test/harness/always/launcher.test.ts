@@ -169,8 +169,10 @@ test("a plain --check mentions the launchers only once they are installed", asyn
   expect(await check()).not.toContain("launchers");
   await box.turnOn();
   expect(await check()).toContain("the launchers are in place");
-  rmSync(join(box.folder, "init.sh"));
+  rmSync(join(box.folder, "bin/claude"));
   expect(await check()).toContain("the launchers are out of date");
+  await box.turnOn();
+  expect(existsSync(join(box.folder, "bin/claude"))).toBe(true);
 });
 
 describeIsolated("with --isolate", () => {
