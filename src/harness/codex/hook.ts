@@ -1,26 +1,19 @@
 import { createHash } from "node:crypto";
-import { shellWord } from "../../text/text.js";
 import { HOOK_TIMEOUT_SECONDS } from "../hook-entries.js";
 import { listAt, merge, type Table } from "../routes/settings.js";
 
-/** As each is spelled in the settings, and in the record of trust. */
-const EVENTS = { PreToolUse: "pre_tool_use", UserPromptSubmit: "user_prompt_submit" };
+/** The events that warden's hook answers. */
+export const HOOK_EVENTS = ["PreToolUse", "UserPromptSubmit"];
 
 /**
  * Codex skips a hook unless its hash is recorded as trusted. An override can record one, so this hook runs
  * while every other keeps the trust that it had. Codex adds the hooks of its config files itself.
  */
-export function pinHook(flags: Table, hook: readonly string[]): Table {
+export function pinHook(flags: Table, events: readonly string[], command: string): Table {
   // Codex hashes JSON with sorted keys, so their order matters here.
-  const hooks = [
-    {
-      async: false,
-      command: hook.map(shellWord).join(" "),
-      timeout: HOOK_TIMEOUT_SECONDS,
-      type: "command",
-    },
-  ];
-  const pins = Object.entries(EVENTS).map(([event, event_name]) => {
+  const hooks = [{ async: false, command, timeout: HOOK_TIMEOUT_SECONDS, type: "command" }];
+  const pins = events.map((event) => {
+    const event_name = event.replace(/\B[A-Z]/g, "_$&").toLowerCase();
     const hash = createHash("sha256").update(JSON.stringify({ event_name, hooks })).digest("hex");
     const earlier = listAt(flags, "hooks", event);
     const key = `/<session-flags>/config.toml:${event_name}:${earlier.length}:0`;

@@ -1,10 +1,12 @@
 import { join } from "node:path";
 import { filesIn } from "../../os/paths.js";
 import type { HarnessSetup, SetupTarget } from "../harness-setup.js";
-import { hookGroup } from "../hook-entries.js";
+import { HOOK_TIMEOUT_SECONDS, hookGroup } from "../hook-entries.js";
 import { AGENT_ID_IN_TOML } from "./agent-id.js";
 import { codexHome } from "./config.js";
-import { parseToml } from "./toml.js";
+import { HOOK_EVENTS } from "./hook.js";
+import { managedHookIn, readPolicy } from "./policy.js";
+import { inlineToml, parseToml } from "./toml.js";
 
 /** Codex cuts instructions off here, and the block is at their end. */
 const MAX_INSTRUCTION_BYTES = 32 * 1024;
@@ -17,6 +19,18 @@ function settingIn(target: SetupTarget, folder: string, key: string): unknown {
     // A broken file is reported when set-up comes to change it.
     return undefined;
   }
+}
+
+/** It also holds hooks on, since a person could otherwise turn them all off. */
+function requirements(command: string): string {
+  const hooks = HOOK_EVENTS.map(
+    (event) => `[[hooks.${event}]]
+[[hooks.${event}.hooks]]
+type = "command"
+command = ${inlineToml(command)}
+timeout = ${HOOK_TIMEOUT_SECONDS}`,
+  );
+  return ["[features]\nhooks = true", ...hooks].join("\n\n");
 }
 
 export const codexSetup: HarnessSetup = {
@@ -58,6 +72,13 @@ export const codexSetup: HarnessSetup = {
       UserPromptSubmit: hookGroup(command),
     }),
     formerMatchers: ["Bash"],
+  },
+  managed: {
+    text: requirements,
+    notes: [
+      "add it to /etc/codex/requirements.toml, or to the requirements of your ChatGPT workspace",
+    ],
+    foundIn: (env) => managedHookIn(readPolicy(codexHome(env)).enforced)?.origin,
   },
   variableFormat: AGENT_ID_IN_TOML,
   // Hooks start in the session's folder, and in the user's shell, which may be fish.

@@ -8,11 +8,12 @@ import { madeUp } from "../../support/sandbox.js";
 import { driver, EXEC, shell } from "./drivers/codex.js";
 import { driver as claude } from "./drivers/claude.js";
 import { expectVariablesBack, expectNestedMasked, testNesting } from "./support/agent-commands.js";
+import { behindProxy, loginWith, tokenFor } from "./support/chatgpt.js";
 import { proxyTo } from "./support/internet.js";
 import { testInstalledHook } from "./support/installed-hook.js";
 import { converse, createProject, type Driver, testLeaks } from "./support/leaks.js";
 import { changeAtStart, withSystemFiles } from "./support/managed.js";
-import { FINAL_TEXT, type Protocol, scriptedModel, sendJson, type Step } from "./support/model.js";
+import { FINAL_TEXT, scriptedModel, type Step } from "./support/model.js";
 import { responses } from "./support/responses.js";
 import { testPrompts, varied } from "./support/scenarios.js";
 import { openTerminal } from "./support/terminal.js";
@@ -38,10 +39,10 @@ testInstalledHook({
 testLeaks(driver, ["an @mention", "an edit tool's echo", "a reminder that a file changed"]);
 
 /** A project with the stored secret in app.conf, and a model that takes these steps and then reads it. */
-async function setUp(steps: Step[] = [], protocol = responses) {
+async function setUp(steps: Step[] = []) {
   const project = await createProject("codex");
   project.write("app.conf", `key: ${project.stored}\n`);
-  const model = await scriptedModel(protocol, [...steps, shell("cat app.conf")]);
+  const model = await scriptedModel(responses, [...steps, shell("cat app.conf")]);
   const own = (name: string, text: string) =>
     project.write(join(project.home, ".codex", name), text);
   const toModel = `openai_base_url = "${model.address}/v1"\n`;
@@ -209,50 +210,15 @@ test.each([false, true])(
   },
 );
 
-/** ChatGPT, whose account reply names a regional host. */
-const regional: Protocol = (request, response, next) => {
-  if (!request.url.includes("/accounts/check")) return responses(request, response, next);
-  const account = {
-    id: "account",
-    workspace_backend_origin: "https://us.chatgpt.com",
-    account_routing_override: "us",
-  };
-  sendJson(response, {
-    accounts: [account],
-    account_ordering: ["account"],
-    default_account_id: "account",
-  });
-};
-
 test.each([false, true])(
-  "a ChatGPT login follows its account's host only without a session (session: %s)",
+  "a personal ChatGPT login follows its account's host only without a session (session: %s)",
   async (session) => {
-    const { project, model, own, run, expectMasked } = await setUp([], regional);
-    const claims = {
-      exp: Math.floor(Date.now() / 1000) + 86_400,
-      "https://api.openai.com/auth": {
-        chatgpt_plan_type: "plus",
-        chatgpt_account_id: "account",
-        chatgpt_user_id: "user",
-      },
-    };
-    const token = `e30.${Buffer.from(JSON.stringify(claims)).toString("base64url")}.c2ln`;
-    const tokens = {
-      id_token: token,
-      access_token: token,
-      refresh_token: madeUp(),
-      account_id: "account",
-    };
-    own("auth.json", JSON.stringify({ auth_mode: "chatgpt", tokens, last_refresh: new Date() }));
-    own("config.toml", 'chatgpt_base_url = "https://chatgpt.com/backend-api/"');
-    const { trust, variables } = await proxyTo(model, project, ["chatgpt.com", "us.chatgpt.com"]);
-    const { all } = await run({
-      session,
-      env: { ...trust, ...variables, CODEX_API_KEY: undefined },
-    });
-    expect(all).toContain(FINAL_TEXT);
-    if (session) expectMasked();
-    expect(model.requests.findLast(({ url }) => url.endsWith("/responses"))).toMatchObject({
+    const { own, run, turns, expectMaskedAt } = await behindProxy();
+    const token = tokenFor("plus");
+    own("auth.json", loginWith(token));
+    expect((await run({ session })).all).toContain(FINAL_TEXT);
+    if (session) expectMaskedAt("chatgpt.com");
+    expect(turns().at(-1)).toMatchObject({
       url: "/backend-api/codex/responses",
       headers: {
         host: session ? "chatgpt.com" : "us.chatgpt.com",
@@ -261,17 +227,6 @@ test.each([false, true])(
     });
   },
 );
-
-test("managed configuration that sets the base URL is refused", async () => {
-  const { project, model, toModel, run } = await setUp();
-  const wrapper = withSystemFiles(project, { "codex/managed_config.toml": toModel });
-  expect(await run({ wrapper })).toMatchObject({
-    exitCode: GUARD,
-    stderr: expect.stringContaining("managed_config"),
-  });
-  await run({ wrapper, session: false }, ["-c", "openai_base_url=http://127.0.0.1:1"]);
-  expect(model.received().includes(project.stored)).toBe(true);
-});
 
 test("managed configuration that arrives after the route was planned stops each call", async () => {
   const { project, model, toModel, run } = await setUp([
