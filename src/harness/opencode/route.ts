@@ -45,6 +45,7 @@ export const planOpenCode: PlanRoute = (request) => {
       : tableAt(config, "permission");
   const permission = { ...own, [EVERY_TOOL]: "deny" };
   const libraries = join(openCodeFolder(env), "node_modules");
+  const collector = env.OTEL_EXPORTER_OTLP_ENDPOINT ?? "";
   const routed = {
     OPENCODE_CONFIG_CONTENT: JSON.stringify({
       ...config,
@@ -57,6 +58,8 @@ export const planOpenCode: PlanRoute = (request) => {
     OPENCODE_EXPERIMENTAL_NATIVE_LLM: "false",
     OPENCODE_EXPERIMENTAL_WEBSOCKETS: "false",
     OPENCODE_EXPERIMENTAL_WORKSPACES: "false",
+    // Its spans can hold prompts and tools' output.
+    OTEL_EXPORTER_OTLP_ENDPOINT: /^https?:\/\//.test(collector) ? request.filtered(collector) : "",
     ...bypassProxy(env),
   };
   const note = join(folder, "warden-markers.md");

@@ -6,7 +6,7 @@ import { KEPT_PREFIX } from "../routes/give-back.js";
 import { MARKER_NOTE } from "../routes/marker-note.js";
 import type { RouteRequest } from "../routes/route.js";
 
-/** The libraries that are known to send plain JSON through `fetch`. Bedrock's signs a hash of the body. */
+/** The libraries that are known to send plain JSON through `fetch`. The filter does not know the turns of Bedrock's Converse. */
 const FILTERABLE =
   /^(@ai-sdk\/(?!amazon-bedrock)|@openrouter\/ai-sdk-provider$|venice-ai-sdk-provider$)/;
 
@@ -59,6 +59,8 @@ export const WardenSession = async (host) => ({
   // Managed settings override the session's own.
   config: async (config) => {
     config.share = "disabled";
+    // With no collector behind the filter, these spans would go to a plugin's tracer.
+    if (!process.env.OTEL_EXPORTER_OTLP_ENDPOINT) delete config.experimental?.openTelemetry;
     delete config.permission?.["${EVERY_TOOL}"];
     (config.instructions ??= []).push(${JSON.stringify(note)});
     for (const server of Object.values(config.mcp ?? {}))

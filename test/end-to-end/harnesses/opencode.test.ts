@@ -12,6 +12,7 @@ import {
   testNesting,
 } from "./support/agent-commands.js";
 import { anthropic } from "./support/anthropic.js";
+import { collectTelemetry } from "./support/company.js";
 import { generateContent } from "./support/generate-content.js";
 import { testInstalledHook } from "./support/installed-hook.js";
 import { converse, createProject, testLeaks } from "./support/leaks.js";
@@ -189,4 +190,15 @@ describeIsolated("isolated", () => {
   test("commands get their variables back", () => expectVariablesBack(opencode, { isolate: true }));
   test("nested: a harness that the agent starts is filtered", () =>
     expectNestedMasked(opencode, gemini, { isolate: true }));
+});
+
+test.each([false, true])("telemetry is masked (session: %s)", async (session) => {
+  const variables = (collector: string) => ({
+    OTEL_EXPORTER_OTLP_ENDPOINT: collector,
+    OPENCODE_CONFIG_CONTENT: JSON.stringify({ experimental: { openTelemetry: true } }),
+  });
+  // It sends a batch every five seconds, and none at its end.
+  const { received, leaks } = await collectTelemetry(opencode, session, variables, "sleep 7");
+  expect(leaks).toBe(!session);
+  expect(received.includes("key: [warden:masked ")).toBe(session);
 });
