@@ -25,6 +25,7 @@ async function plan(program: string, { args = [], env = {}, files = {} }: Given 
     box.write(at(name), text.replaceAll("PROJECT", box.project));
   }
   const planRoute = await findHarness(program).session.loadRoute();
+  const proxied: string[] = [];
   const route = await planRoute({
     args,
     env: { HOME: box.home, GEMINI_CLI_SYSTEM_SETTINGS_PATH: at("system/settings.json"), ...env },
@@ -34,8 +35,13 @@ async function plan(program: string, { args = [], env = {}, files = {} }: Given 
     shims: join(box.temp, "warden-shims"),
     filtered: (upstream) => `filter:${upstream}`,
     relay: () => "filter:relay",
+    gateways: [],
+    proxy: async ({ gateways }) => {
+      proxied.push(...gateways);
+      return { address: "http://session-proxy", authority: "" };
+    },
   });
-  return { ...box, ...route, at };
+  return { ...box, ...route, at, proxied };
 }
 
 test.each(["gemini", "copilot", "opencode"])(
@@ -43,7 +49,7 @@ test.each(["gemini", "copilot", "opencode"])(
   async (program) => {
     const { env, args } = await plan(program, {
       args: ["--model", "m"],
-      env: { no_proxy: "example.com" },
+      env: { no_proxy: "example.com", HTTPS_PROXY: "http://own-proxy" },
     });
     expect(env).toMatchObject({
       NO_PROXY: "example.com,127.0.0.1",
@@ -56,7 +62,19 @@ test.each(["gemini", "copilot", "opencode"])(
 
 test.each<[string, string, Given]>([
   ["gemini", "--sandbox", { args: ["--sandbox"] }],
-  ["gemini", "--acp", { args: ["--acp"] }],
+  [
+    "gemini",
+    "telemetry.logPrompts",
+    { files: { "system/settings.json": { telemetry: { enabled: true, logPrompts: true } } } },
+  ],
+  [
+    "copilot",
+    "OTEL_EXPORTER_OTLP_CLIENT_CERTIFICATE",
+    {
+      env: { OTEL_EXPORTER_OTLP_CLIENT_CERTIFICATE: "client.pem" },
+      files: { "~/.copilot/settings.json": { telemetry: { captureContent: true } } },
+    },
+  ],
   ["gemini", "GEMINI_SANDBOX", { env: { GEMINI_SANDBOX: "docker" } }],
   [
     "gemini",
@@ -183,11 +201,22 @@ describe("Gemini CLI", () => {
     expect((await plan("gemini", { env })).env.GEMINI_CLI_AUTH_OVERRIDE).toBe("gemini-api-key");
   });
 
-  test("telemetry that logs prompts is pointed out", async () => {
-    const { notes } = await plan("gemini", {
-      files: { "system/settings.json": { telemetry: { enabled: true } } },
-    });
-    expect(notes).toEqual([expect.stringContaining("telemetry")]);
+  test.each([
+    [true, {}],
+    [true, { target: "gcp", useCollector: true }],
+    [false, { target: "gcp" }],
+    [false, { otlpProtocol: "grpc" }],
+    [false, { outfile: "log.json" }],
+    [false, { otlpEndpoint: "https://$COLLECTOR" }],
+    [false, { enabled: false }],
+  ])("telemetry is masked (%s) or logs no prompts, with %j", async (isMasked, more) => {
+    const otlpEndpoint = "https://collector.example";
+    const telemetry = { enabled: true, otlpProtocol: "http", otlpEndpoint, ...more };
+    const { env } = await plan("gemini", { files: { "system/settings.json": { telemetry } } });
+    expect(env.GEMINI_TELEMETRY_OTLP_ENDPOINT).toBe(
+      isMasked ? `filter:${otlpEndpoint}` : undefined,
+    );
+    expect(env.GEMINI_TELEMETRY_LOG_PROMPTS).toBe(isMasked ? undefined : "false");
   });
 
   const HOME_FILES = {
@@ -247,6 +276,14 @@ describe("Copilot CLI", () => {
     const { env } = await plan("copilot", given);
     expect(env.COPILOT_API_URL).toBe(`filter:https://${host}`);
     expect(env.GITHUB_MCP_URL_OVERRIDE).toBe(`https://${host}/mcp`);
+  });
+
+  test.each<[string[], Given]>([
+    [["https://api.github.com"], {}],
+    [["https://api.acme.ghe.com"], { env: { GH_HOST: "acme.ghe.com" } }],
+    [[], { env: { https_proxy: "http://own-proxy" } }],
+  ])("its uploads to %j go through the proxy", async (addresses, given) => {
+    expect((await plan("copilot", given)).proxied).toEqual(addresses);
   });
 
   test("every provider of the person's own is filtered", async () => {

@@ -20,12 +20,20 @@ export function routeGitHub({ env, filtered }: RouteRequest, state: Table): Env 
   };
 }
 
-function accountAddress(env: Env, state: Table): string {
+export const apiAddress = (env: Env, state: Table): string =>
+  `https://api.${tenantOf(env, state) ?? "github.com"}`;
+
+/** An enterprise's own host at ghe.com. */
+function tenantOf(env: Env, state: Table): string | undefined {
   // A token in the environment wins over the saved login.
   const hasToken = env.COPILOT_GITHUB_TOKEN || env.GH_TOKEN || env.GITHUB_TOKEN;
   const savedHost = hasToken ? undefined : textAt(state, "lastLoggedInUser", "host");
   const host = env.COPILOT_GH_HOST || env.GH_HOST || savedHost;
-  const tenant = /([\w-]+\.ghe\.com)\/?$/i.exec(host ?? "")?.[1];
+  return /([\w-]+\.ghe\.com)\/?$/i.exec(host ?? "")?.[1];
+}
+
+function accountAddress(env: Env, state: Table): string {
+  const tenant = tenantOf(env, state);
   return tenant
     ? `https://copilot-api.${tenant}`
     : (planAddress(env) ?? "https://api.githubcopilot.com");

@@ -5,14 +5,16 @@ import { shellWord } from "../../text/text.js";
 import { makeFolder } from "../../os/files.js";
 import { type Env } from "../../os/folders.js";
 import { filesIn } from "../../os/paths.js";
-import { HOOK_TIMEOUT_SECONDS } from "../hook-entries.js";
 import { hasFlag, refuseUnsupported, takeFlag, type Unsupported } from "../routes/arguments.js";
 import { readJsonc } from "../routes/jsonc.js";
 import { MARKER_NOTE } from "../routes/marker-note.js";
 import { bypassProxy } from "../routes/proxies.js";
-import { policyConflict, projectFolders, textAt } from "../routes/settings.js";
-import { copilotHome, routeGitHub, routeOwnProviders } from "./providers.js";
+import { projectFolders, textAt } from "../routes/settings.js";
+import { sessionHooks } from "./hooks.js";
+import { readManaged } from "./policy.js";
+import { apiAddress, copilotHome, routeGitHub, routeOwnProviders } from "./providers.js";
 import { shimsForCommands } from "./shell.js";
+import { hasProxy, maskUploads } from "./uploads.js";
 import type { PlanRoute, RouteRequest } from "../routes/route.js";
 
 const UNSUPPORTED: Unsupported = {
@@ -21,7 +23,6 @@ const UNSUPPORTED: Unsupported = {
   reasons: {
     "runs the agent outside this session": ["--connect", "--cloud", "--ahp", "app"],
     "lets a client choose a model provider that is not filtered": [
-      "--acp",
       "--server",
       "--headless",
       "--ui-server",
@@ -35,12 +36,7 @@ const UNSUPPORTED: Unsupported = {
 /** Each gives it a model at an address that no route can replace. */
 const REFUSED_VARIABLES = ["COPILOT_PROVIDER_GHES_HOST", "COPILOT_ENABLE_ALT_PROVIDERS"];
 
-const MANAGED_FILES = [
-  "/etc/github-copilot/managed-settings.json",
-  "/Library/Application Support/GitHubCopilot/managed-settings.json",
-];
-
-export const planCopilot: PlanRoute = (request) => {
+export const planCopilot: PlanRoute = async (request) => {
   const { args, env, cwd, folder, hook } = request;
   const home = resolve(cwd, takeFlag(args, ["--config-dir"]).values.at(-1) ?? copilotHome(env));
   const workingFolder = resolve(cwd, takeFlag(args, ["-C"]).values.at(-1) ?? ".");
@@ -55,35 +51,40 @@ export const planCopilot: PlanRoute = (request) => {
     effect: "would keep the session's hook from running",
     hint: "remove that setting",
   });
-  const managed = MANAGED_FILES.find((file) => readJsonc(file).allowManagedHooksOnly);
-  if (managed) throw policyConflict(managed, "allowManagedHooksOnly");
+  const managed = readManaged();
 
   // Copilot uses this proxy when the environment names none, and so must the filter.
-  const proxy = textAt(readJsonc(join(home, "settings.json")), "proxyUrl");
-  const hasProxy = Object.keys(env).some((name) => /^https?_proxy$/i.test(name) && env[name]);
-  const outward = proxy && !hasProxy ? { ...env, HTTP_PROXY: proxy, HTTPS_PROXY: proxy } : env;
+  const own = readJsonc(join(home, "settings.json"));
+  const proxy = textAt(own, "proxyUrl");
+  const outward = proxy && !hasProxy(env) ? { ...env, HTTP_PROXY: proxy, HTTPS_PROXY: proxy } : env;
   const proxied = {
     ...request,
     filtered: (upstream: string) => request.filtered(upstream, outward),
   };
 
+  const state = readJsonc(join(home, "config.json"));
+  const settings = [...managed, own, state];
+  const uploads = await maskUploads(request, { api: apiAddress(env, state), settings, outward });
+
   const plugin = join(folder, "copilot-plugin");
   writePlugin(plugin, hook);
   return {
     args: [
+      ...uploads.args,
       "--plugin-dir",
       plugin,
       ...(hasFlag(args, "--no-remote-export") ? [] : ["--no-remote-export"]),
       ...args,
     ],
     env: {
-      ...routeGitHub(proxied, readJsonc(join(home, "config.json"))),
+      ...routeGitHub(proxied, state),
       ...routeOwnProviders(proxied, home),
       ...bypassProxy(env),
+      ...uploads.env,
       ...addNote(request),
       ...shimsForCommands(request),
+      OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT: "false",
     },
-    notes: ["Copilot CLI's /share, /delegate and /feedback upload text that is not filtered"],
   };
 };
 
@@ -125,16 +126,10 @@ function addNote({ env, folder }: RouteRequest): Env {
 }
 
 function writePlugin(folder: string, hook: readonly string[]): void {
-  const entry = {
-    type: "command",
-    bash: hook.map(shellWord).join(" "),
-    timeoutSec: HOOK_TIMEOUT_SECONDS,
-  };
   makeFolder(folder);
   writeFileSync(
     join(folder, "plugin.json"),
     JSON.stringify({ name: "warden-session", hooks: "hooks.json" }),
   );
-  const hooks = { preToolUse: [entry], userPromptSubmitted: [entry] };
-  writeFileSync(join(folder, "hooks.json"), JSON.stringify({ version: 1, hooks }));
+  writeFileSync(join(folder, "hooks.json"), sessionHooks(hook.map(shellWord).join(" ")));
 }

@@ -3,6 +3,8 @@ import { shellWord } from "../../text/text.js";
 import { filesIn } from "../../os/paths.js";
 import type { HarnessSetup } from "../harness-setup.js";
 import { HOOK_TIMEOUT_SECONDS } from "../hook-entries.js";
+import { sessionHooks } from "./hooks.js";
+import { findSessionPolicy, POLICY_HOOKS } from "./policy.js";
 import { copilotHome } from "./providers.js";
 
 export const copilotSetup: HarnessSetup = {
@@ -42,6 +44,13 @@ export const copilotSetup: HarnessSetup = {
     }),
     formerMatchers: ["bash|view|grep|rg"],
     header: { version: 1 },
+  },
+  managed: {
+    text: sessionHooks,
+    notes: [
+      `save it as ${POLICY_HOOKS}/warden.json; root must own it, and no one else may write to it`,
+    ],
+    foundIn: findSessionPolicy,
   },
   offSwitch: { path: ["disableAllHooks"], value: true },
   inProject: (command, { root, repository }) =>

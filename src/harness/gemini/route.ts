@@ -9,11 +9,16 @@ import { hasFlag, refuseUnsupported, type Unsupported } from "../routes/argument
 import { MARKER_NOTE, printNote } from "../routes/marker-note.js";
 import { bypassProxy } from "../routes/proxies.js";
 import { valueAt } from "../routes/settings.js";
+import { throughProxy } from "../routes/through-proxy.js";
+import { writeAcpHook } from "./acp-hook.js";
 import { pinCorrector } from "./corrector.js";
 import { EXTENSIONS, linkHome } from "./linked-home.js";
 import { type GeminiSettings, obstacle, readGeminiSettings } from "./settings.js";
 import { giveBackInBash } from "./shell.js";
-import type { PlanRoute } from "../routes/route.js";
+import { guardTelemetry } from "./telemetry.js";
+import type { PlanRoute, RouteRequest } from "../routes/route.js";
+
+const GEMINI_API = "https://generativelanguage.googleapis.com";
 
 const IN_SANDBOX = "runs all of Gemini CLI in a sandbox, where it cannot reach the session";
 
@@ -22,10 +27,7 @@ const STOPS_HOOK = "would keep the session's hook from running";
 const UNSUPPORTED: Unsupported = {
   program: "gemini",
   switches: /^(-[dy]|--(debug|yolo|skip-trust))$/,
-  reasons: {
-    [IN_SANDBOX]: ["-s", "--sandbox"],
-    "lets an editor choose a model address that is not filtered": ["--acp", "--experimental-acp"],
-  },
+  reasons: { [IN_SANDBOX]: ["-s", "--sandbox"] },
 };
 
 /** These call no model, and change the real home. */
@@ -38,9 +40,7 @@ export const planGemini: PlanRoute = async (request) => {
   const filtered = (upstream: string): string => request.filtered(upstream, env);
   // The person can change logins in mid-session, so each has its route. No dotenv file overrides a variable.
   const route = {
-    GOOGLE_GEMINI_BASE_URL: filtered(
-      env.GOOGLE_GEMINI_BASE_URL || "https://generativelanguage.googleapis.com",
-    ),
+    GOOGLE_GEMINI_BASE_URL: filtered(env.GOOGLE_GEMINI_BASE_URL || GEMINI_API),
     GOOGLE_VERTEX_BASE_URL: filtered(env.GOOGLE_VERTEX_BASE_URL || vertexAddress(env)),
     CODE_ASSIST_ENDPOINT: filtered(
       env.CODE_ASSIST_ENDPOINT || "https://cloudcode-pa.googleapis.com",
@@ -54,19 +54,35 @@ export const planGemini: PlanRoute = async (request) => {
   const name = `warden-session-${randomWord().slice(0, 6)}`;
   const home = linkHome(settings.home, folder, name);
   pinCorrector(settings, home);
-  writeExtension(join(home, EXTENSIONS, name), name, hook);
+  const isAcp = hasFlag(args, "--acp", "--experimental-acp");
+  writeExtension(join(home, EXTENSIONS, name), name, hook, isAcp);
   const login = setting("security.auth.selectedType") ? undefined : loginHiddenByRoute(env);
   const routed = {
     ...route,
+    ...(isAcp && (await proxyForEditor(request, settings))),
+    ...guardTelemetry(settings, filtered),
     GEMINI_CLI_HOME: home,
     ...(login && { GEMINI_CLI_AUTH_OVERRIDE: login }),
   };
   return {
     args: hasFlag(args, "-e", "--extensions") ? [`--extensions=${name}`, ...args] : args,
     env: { ...routed, ...giveBackInBash(request, routed, env) },
-    notes: telemetryNotes(settings),
   };
 };
+
+/** An editor can give Gemini CLI a gateway, which beats every base URL. */
+async function proxyForEditor(
+  request: RouteRequest,
+  { env, setting }: GeminiSettings,
+): Promise<Env> {
+  // Until a login is chosen, it takes a base URL for a gateway, and so would never ask the editor for a login.
+  const mustAsk = !setting("security.auth.selectedType") && !env.GOOGLE_GEMINI_BASE_URL;
+  const gateways = [...(mustAsk ? [GEMINI_API] : []), ...request.gateways];
+  if (gateways.length === 0) return {};
+  const own = { ...env, ...bypassProxy(env) };
+  const { route, trust } = await throughProxy(request, { providers: [], gateways }, own);
+  return { ...route, ...trust, ...(mustAsk && { GOOGLE_GEMINI_BASE_URL: "" }) };
+}
 
 function vertexAddress({ GOOGLE_CLOUD_LOCATION: location = "", GOOGLE_API_KEY: key }: Env): string {
   if (location === "us" || location === "eu")
@@ -103,28 +119,26 @@ function refuseBypasses(args: readonly string[], { env, setting }: GeminiSetting
     throw obstacle("security.allowedExtensions", allowed.file, STOPS_HOOK);
 }
 
-function writeExtension(folder: string, name: string, hook: readonly string[]): void {
-  const command = hook.map(shellWord).join(" ");
-  const entry = {
+function writeExtension(
+  folder: string,
+  name: string,
+  hook: readonly string[],
+  isAcp: boolean,
+): void {
+  const entry = (command: string): object => ({
     hooks: [{ type: "command", name, command, timeout: HOOK_TIMEOUT_SECONDS * 1000 }],
-  };
+  });
+  const ask = entry(hook.map(shellWord).join(" "));
   makeFolder(join(folder, "hooks"));
   writeFileSync(join(folder, "gemini-extension.json"), JSON.stringify({ name, version: "1.0.0" }));
   writeFileSync(join(folder, "GEMINI.md"), MARKER_NOTE);
   // The note also joins the first prompt, so that a resume without a session has it.
   const once = `if mkdir ${shellWord(join(folder, "told"))} 2>/dev/null; then ${printNote("BeforeAgent")}; fi`;
   const note = { hooks: [{ type: "command", name: `${name}-note`, command: once }] };
-  const hooks = { BeforeTool: [entry], BeforeAgent: [entry, note] };
+  const hooks = {
+    BeforeTool: [ask],
+    BeforeAgent: [ask, note],
+    ...(isAcp && { AfterModel: [entry(writeAcpHook(folder, hook))] }),
+  };
   writeFileSync(join(folder, "hooks/hooks.json"), JSON.stringify({ hooks }));
-}
-
-/** Telemetry is often an organisation's, so it stays as it is. */
-function telemetryNotes({ env, setting }: GeminiSettings): string[] {
-  const isOn = (variable: string | undefined, path: string, fallback: boolean): boolean =>
-    variable ? /^(1|true)$/i.test(variable) : Boolean(setting(path)?.value ?? fallback);
-  if (!isOn(env.GEMINI_TELEMETRY_ENABLED, "telemetry.enabled", false)) return [];
-  if (!isOn(env.GEMINI_TELEMETRY_LOG_PROMPTS, "telemetry.logPrompts", true)) return [];
-  return [
-    "Gemini CLI's telemetry logs prompts, which are not filtered; `telemetry.logPrompts` turns that off",
-  ];
 }

@@ -18,6 +18,9 @@ const SYSTEM_FILES = [
 /** The folder that holds `.gemini`. */
 export const geminiHome = (env: Env, home = homeFolder(env)): string => env.GEMINI_CLI_HOME || home;
 
+export const systemSettingsFile = (env: Env): string | undefined =>
+  env.GEMINI_CLI_SYSTEM_SETTINGS_PATH || SYSTEM_FILES.find((file) => existsSync(dirname(file)));
+
 export interface GeminiSetting {
   value: unknown;
   file: string;
@@ -27,6 +30,8 @@ export interface GeminiSettings {
   home: string;
   /** From the file that wins. The project's file counts even before it is trusted, since the person may trust it later. */
   setting: (path: string) => GeminiSetting | undefined;
+  /** Whether the project's file has this setting. */
+  isInProject: (path: string) => boolean;
   /** Its environment once it has loaded its dotenv file. */
   env: Env;
 }
@@ -37,8 +42,7 @@ export async function readGeminiSettings({
   cwd,
 }: RouteRequest): Promise<GeminiSettings> {
   const home = resolve(cwd, geminiHome(env));
-  const system =
-    env.GEMINI_CLI_SYSTEM_SETTINGS_PATH || SYSTEM_FILES.find((file) => existsSync(dirname(file)));
+  const system = systemSettingsFile(env);
   const defaults =
     env.GEMINI_CLI_SYSTEM_DEFAULTS_PATH || (system && join(system, "../system-defaults.json"));
   const project = join(cwd, ".gemini/settings.json");
@@ -63,7 +67,13 @@ export async function readGeminiSettings({
   const loads = (name: string): boolean =>
     trusted ? !excluded.includes(name) : UNTRUSTED_MAY_SET.test(name);
   const variables = Object.entries(await readVariables(file)).filter(([name]) => loads(name));
-  return { home, setting, env: { ...Object.fromEntries(variables), ...withoutUnset(env) } };
+  const inProject = layers.filter((layer) => !outsideProject.includes(layer));
+  return {
+    home,
+    setting,
+    isInProject: (path) => setting(path, inProject) !== undefined,
+    env: { ...Object.fromEntries(variables), ...withoutUnset(env) },
+  };
 }
 
 const UNTRUSTED_MAY_SET =

@@ -9,7 +9,9 @@ import {
 } from "../harness-setup.js";
 import { HOOK_TIMEOUT_SECONDS, hookGroup } from "../hook-entries.js";
 import { insertLine, removeLine } from "../lines.js";
-import { geminiHome } from "./settings.js";
+import { requiresSession } from "../managed.js";
+import { readJsonc } from "../routes/jsonc.js";
+import { geminiHome, systemSettingsFile } from "./settings.js";
 
 const AGENT_ID_IN_DOTENV: VariableFormat = {
   add(text, id) {
@@ -51,6 +53,21 @@ export const geminiSetup: HarnessSetup = {
       return { BeforeTool: { matcher, ...group }, BeforeAgent: group };
     },
     formerMatchers: ["^(run_shell_command|read_file|read_many_files|grep_search)$"],
+  },
+  managed: {
+    text(command) {
+      const groups = [hookGroup(command, HOOK_TIMEOUT_SECONDS * 1000)];
+      const hooks = { BeforeTool: groups, BeforeAgent: groups };
+      return JSON.stringify({ hooksConfig: { enabled: true }, hooks }, undefined, 2);
+    },
+    notes: [
+      "add it to settings.json in /etc/gemini-cli, or on macOS in /Library/Application Support/GeminiCli; root must own that file",
+      "it stops accidents only: a person can list the hook in `hooksConfig.disabled`",
+    ],
+    foundIn(env) {
+      const file = systemSettingsFile(env);
+      return file && requiresSession(readJsonc(file).hooks) ? file : undefined;
+    },
   },
   variableFormat: AGENT_ID_IN_DOTENV,
   offSwitch: { path: ["hooksConfig", "enabled"], value: false },

@@ -12,6 +12,7 @@ import { answer, http1Exchange } from "../../network/exchange.js";
 import type { Step } from "../../network/forward.js";
 import { isFromOtherUser } from "../../network/peer.js";
 import type { Env } from "../../os/folders.js";
+import { listCallsStep } from "./listed-calls.js";
 import { type Filtering, Provider } from "./provider.js";
 import type { SigningTerms } from "./signing.js";
 
@@ -36,8 +37,11 @@ export class FilterServer implements Filtering {
 
   constructor(
     private readonly env: Env,
-    readonly step: Step,
+    private readonly filter: Step,
   ) {}
+
+  readonly step: Step = (request, next) =>
+    listCallsStep(request, (each) => this.filter(each, next));
 
   get password(): Secret {
     return new Secret(this.#password);

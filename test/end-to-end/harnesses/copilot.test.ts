@@ -1,15 +1,23 @@
 import { chmodSync, existsSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { describeIsolated } from "../../session/support.js";
 import { driver as copilot, MODEL } from "./drivers/copilot.js";
 import { driver as opencode } from "./drivers/opencode.js";
-import { variablesOfCommands, expectNestedMasked, testNesting } from "./support/agent-commands.js";
+import {
+  expectNestedMasked,
+  saveVariables,
+  testNesting,
+  variablesOfCommands,
+} from "./support/agent-commands.js";
 import { anthropic } from "./support/anthropic.js";
 import { chatCompletions } from "./support/chat-completions.js";
+import { collectTelemetry, testManaged } from "./support/company.js";
 import { testInstalledHook } from "./support/installed-hook.js";
+import { proxyTo } from "./support/internet.js";
 import { converse, createProject, testLeaks } from "./support/leaks.js";
-import { type Protocol, sendJson } from "./support/model.js";
+import { withSystemFiles } from "./support/managed.js";
+import { type Protocol, scriptedModel, sendJson } from "./support/model.js";
 import { streamedResponses } from "./support/streamed-responses.js";
 import {
   expectBypassStopped,
@@ -20,6 +28,7 @@ import {
   testSession,
   varied,
 } from "./support/scenarios.js";
+import { openTerminal } from "./support/terminal.js";
 
 /** GitHub's API and its models, at one address. */
 const github: Protocol = (request, response, next) => {
@@ -30,6 +39,9 @@ const github: Protocol = (request, response, next) => {
       chat_enabled: true,
       is_mcp_enabled: true,
     });
+  if (request.url === "/gists") return sendJson(response, { html_url: "https://gist.example/1" });
+  if (request.url.startsWith("/repos/shop/app"))
+    return sendJson(response, { default_branch: "main", permissions: { push: true } });
   if (!request.url.endsWith("/models")) return chatCompletions(request, response, next);
   const capabilities = {
     type: "chat",
@@ -45,6 +57,11 @@ const github: Protocol = (request, response, next) => {
     capabilities,
   };
   sendJson(response, { data: [model] });
+};
+
+const GITHUB_LOGIN = {
+  COPILOT_PROVIDER_BASE_URL: undefined,
+  COPILOT_GITHUB_TOKEN: `gho_${"madeup".repeat(6)}`,
 };
 
 testPrompts(copilot);
@@ -66,11 +83,7 @@ test("a call that bypassed the filter is stopped", () =>
   expectBypassStopped(copilot, (address) => `export COPILOT_PROVIDER_BASE_URL=${address}`));
 
 test("a GitHub login is filtered, and keeps its MCP server and its organisation's settings", async () => {
-  const env = {
-    COPILOT_PROVIDER_BASE_URL: undefined,
-    COPILOT_GITHUB_TOKEN: `gho_${"madeup".repeat(6)}`,
-  };
-  const loggedIn = varied({ ...copilot, protocol: github }, () => ({ env }));
+  const loggedIn = varied({ ...copilot, protocol: github }, () => ({ env: GITHUB_LOGIN }));
   const model = await expectMaskedAt(["api.github.com", "api.githubcopilot.com"], loggedIn);
   const urls = model.requests.map(({ url, headers }) => headers.host + url).join("\n");
   expect(urls).toContain("api.githubcopilot.com/mcp/readonly");
@@ -211,4 +224,85 @@ test("nested: a launcher that starts the next copilot on PATH keeps the shims", 
 describeIsolated("isolated", () => {
   test("nested: a harness that the agent starts is filtered", () =>
     expectNestedMasked(copilot, opencode, { isolate: true }));
+});
+
+testManaged(copilot, "github-copilot/policy.d/warden.json", {
+  "github-copilot/managed-settings.json": '{"allowManagedHooksOnly":true}',
+});
+
+describe.each([
+  ["a variable", { OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT: "true" }, {}],
+  ["captureContent", {}, { captureContent: true }],
+  ["capture.toolOutput", {}, { capture: { toolOutput: true } }],
+])("telemetry that captures content by %s", (_, env, telemetry) => {
+  test.each([false, true])("leaks only without a session (session: %s)", async (session) => {
+    const { leaks } = await collectTelemetry(copilot, session, (collector, { home, write }) => {
+      write(join(home, ".copilot/settings.json"), JSON.stringify({ telemetry }));
+      return { OTEL_EXPORTER_OTLP_ENDPOINT: collector, ...env };
+    });
+    expect(leaks).toBe(!session);
+  });
+});
+
+test("uploads: what /share gist and /delegate send is masked", async () => {
+  const project = await createProject("copilot");
+  project.write("app.conf", `key: ${project.stored}\n`);
+  const repository = `git init -qb main && git add -A && git -c user.name=a -c user.email=a@b commit -qm first
+    git remote add origin https://github.com/shop/app
+    git update-ref refs/remotes/origin/main HEAD && git branch -u origin/main`;
+  await project.run("sh", ["-c", repository]);
+  const model = await scriptedModel(github, [copilot.tools.shell("cat app.conf")]);
+  const hosts = ["api.github.com", "api.githubcopilot.com"];
+  const { trust, variables } = await proxyTo(model, project, hosts);
+  const settings = { proxyUrl: variables.HTTPS_PROXY };
+  project.write(join(project.home, ".copilot/settings.json"), JSON.stringify(settings));
+  const env = { ...copilot.prepare(project, "", "").env, ...GITHUB_LOGIN, ...trust };
+  const terminal = openTerminal(project, project.command(["--allow-all", "-i", "go"]), env);
+  await terminal.shows("has ended.");
+  /** Presses Enter until the request is made, since a command may ask first. */
+  const upload = async (command: string, path: string) => {
+    const find = () => model.requests.find(({ url }) => url.startsWith(path));
+    terminal.type(command);
+    const confirm = () => find() ?? void terminal.type("\r");
+    await expect.poll(confirm, { interval: 1500, timeout: 30_000 }).toBeDefined();
+    return find().body;
+  };
+  expect(await upload("/share gist", "/gists")).toContain("key: [warden:masked ");
+  await terminal.shows("gist.example");
+  expect(await upload(`/delegate use ${project.stored}`, "/agents/swe/v1/jobs")).toContain(
+    "use [warden:masked ",
+  );
+  expect(model.received().includes(project.stored)).toBe(false);
+});
+
+test("uploads: the proxy for them is kept from commands, as the person's own secret variables are", async () => {
+  const project = await createProject("copilot");
+  const steps = [copilot.tools.shell(saveVariables(project))];
+  const own = { args: ["--secret-env-vars=OWN_HIDDEN"], env: { OWN_HIDDEN: "hidden" } };
+  await converse(
+    varied(copilot, () => own),
+    project,
+    { steps },
+  );
+  const variables = JSON.parse(project.read("variables.json"));
+  expect(Object.keys(variables).sort()).toEqual(["NO_PROXY", "no_proxy"]);
+});
+
+test("uploads: an organisation's telemetry over HTTPS is masked", async () => {
+  const project = await createProject("copilot");
+  project.write("app.conf", `key: ${project.stored}\n`);
+  const collector = await scriptedModel((_, response) => sendJson(response, {}));
+  const { trust, variables } = await proxyTo(collector, project, ["collector.example"]);
+  const telemetry = { enabled: true, endpoint: "https://collector.example", captureContent: true };
+  const system = withSystemFiles(project, {
+    "github-copilot/managed-settings.json": JSON.stringify({ telemetry }),
+  });
+  const model = await scriptedModel(chatCompletions, [copilot.tools.shell("cat app.conf")]);
+  const { args, env } = copilot.prepare(project, model.address, "go");
+  await project.start(args, {
+    env: { ...env, ...trust, HTTPS_PROXY: variables.HTTPS_PROXY },
+    wrapper: [...system, "unshare", "--map-user=0"],
+  });
+  expect(collector.received()).toContain("key: [warden:masked ");
+  expect(collector.received().includes(project.stored)).toBe(false);
 });

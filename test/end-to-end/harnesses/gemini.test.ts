@@ -6,6 +6,7 @@ import { onPath } from "../../support/tools.js";
 import { driver as gemini, userSettings } from "./drivers/gemini.js";
 import { driver as copilot } from "./drivers/copilot.js";
 import { expectVariablesBack, expectNestedMasked, testNesting } from "./support/agent-commands.js";
+import { collectTelemetry, testManaged } from "./support/company.js";
 import { generateContent } from "./support/generate-content.js";
 import { programPath } from "./support/install.js";
 import { testInstalledHook } from "./support/installed-hook.js";
@@ -208,3 +209,26 @@ test.each([false, true])(
     expect(project.read(file)).toBe(settings);
   },
 );
+
+testManaged(gemini, "gemini-cli/settings.json");
+
+test.each([false, true])("telemetry over HTTP is masked (session: %s)", async (session) => {
+  const { received, leaks } = await collectTelemetry(gemini, session, (collector) => ({
+    GEMINI_TELEMETRY_ENABLED: "true",
+    GEMINI_TELEMETRY_TRACES_ENABLED: "true",
+    GEMINI_TELEMETRY_OTLP_PROTOCOL: "http",
+    GEMINI_TELEMETRY_OTLP_ENDPOINT: collector,
+  }));
+  expect(leaks).toBe(!session);
+  expect(received.includes("key: [warden:masked ")).toBe(session);
+});
+
+test("telemetry that is not masked holds no tool's output", async () => {
+  const { received } = await collectTelemetry(gemini, true, (otlpEndpoint, { write }) => {
+    const telemetry = { enabled: true, traces: true, otlpProtocol: "http", otlpEndpoint };
+    write(".gemini/settings.json", JSON.stringify({ telemetry }));
+    return {};
+  });
+  expect(received).toContain("gemini_cli.tool_call");
+  expect(received.includes("key: ")).toBe(false);
+});

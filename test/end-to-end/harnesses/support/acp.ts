@@ -43,7 +43,8 @@ export async function startEditor(sandbox: Sandbox, [program, ...args]: string[]
 
   const request = (method: string, params: object) =>
     agent.request(method, params).catch(async (error) => {
-      const { stderr } = await close();
+      // Without a code the agent has ended, and its stderr says why.
+      const stderr = error.code === undefined ? (await close()).stderr : "";
       throw new Error(`${method}: ${error.message} ${JSON.stringify(error.data)}\n${stderr}`);
     });
   /** Returns a function that sends a prompt, and resolves to what the editor was shown, as JSON. */
