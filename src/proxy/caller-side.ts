@@ -65,13 +65,15 @@ async function checkReachable({ endpoints }: ProxyGrant): Promise<void> {
   }
 }
 
+/** The value for NODE_OPTIONS. */
+export function withPreload(file: string, { NODE_OPTIONS = "" }: Env): string {
+  return `--require "${file.replace(/["\\]/g, "\\$&")}" ${NODE_OPTIONS}`.trim();
+}
+
 /** The proxies' own variables, and those of the caller that have to change. */
 function proxyVariables({ variables, https }: ProxyGrant, inherited: Env): NamedSecret[] {
   if (!https) return variables;
-  const preload = `--require "${https.preload.replace(/["\\]/g, "\\$&")}"`;
-  const changed: Record<string, string> = {
-    NODE_OPTIONS: `${preload} ${inherited.NODE_OPTIONS ?? ""}`.trim(),
-  };
+  const changed: Record<string, string> = { NODE_OPTIONS: withPreload(https.preload, inherited) };
   for (const name of ["NO_PROXY", "no_proxy", "npm_config_noproxy"]) {
     const exceptions = proxyExceptions(inherited[name]);
     const kept = exceptions.filter(

@@ -8,7 +8,7 @@ import { refuseUnsupported, type Unsupported } from "../routes/arguments.js";
 import { keepOwn, sessionVariables, writeGiveBack } from "../routes/give-back.js";
 import { bypassProxy, sparesFilter } from "../routes/proxies.js";
 import type { Route, RouteRequest } from "../routes/route.js";
-import { merge, mergeLayers, type Table, textAt } from "../routes/settings.js";
+import { merge, mergeLayers, type Table, textAt, valueAt } from "../routes/settings.js";
 import { sparesNoHost, throughProxy } from "../routes/through-proxy.js";
 import { claude } from "./harness.js";
 import { GIVE_BACK_VARIABLE, withHooks } from "./hooks.js";
@@ -96,7 +96,9 @@ export async function planClaude(request: RouteRequest): Promise<Route> {
     );
 
   const variables = { ...held, ...way.others };
-  const giveBack = writeGiveBack(request, variables);
+  // Its sandbox sends commands through the proxy in any case, so they have to go on trusting that.
+  const isSandboxed = valueAt(settings, "sandbox", "enabled") === true;
+  const giveBack = writeGiveBack(request, isSandboxed ? held : variables);
   // A file, since any user of the machine can read arguments.
   const file = join(request.folder, "claude-settings.json");
   const pins = {

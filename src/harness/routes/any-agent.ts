@@ -1,9 +1,12 @@
 // The route of a program that warden has no description of. It has the proxy, and no hook or pins.
-import { MODEL_PROVIDERS } from "../../model/hosts/model-hosts.js";
+import { asWildcard, hostsOf, MODEL_PROVIDERS } from "../../model/hosts/model-hosts.js";
+import { endpointOf } from "../../network/dial.js";
 import type { Env } from "../../os/folders.js";
+import { withPreload } from "../../proxy/caller-side.js";
+import { PRELOAD_VARIABLE, writePreload } from "../../proxy/https/preload.js";
 import type { Route, RouteRequest } from "./route.js";
 import { pathAfter } from "./shims.js";
-import { throughProxy } from "./through-proxy.js";
+import { throughProxy, writerIn } from "./through-proxy.js";
 
 /** Providers' own libraries take a gateway from these. */
 const GATEWAY_VARIABLE =
@@ -20,8 +23,14 @@ export async function planAnyAgent(request: RouteRequest, more: Env): Promise<Ro
     .map(([, url = ""]) => url);
   const terms = { providers: MODEL_PROVIDERS, gateways: [...gateways, ...request.gateways] };
   const { route, trust } = await throughProxy(request, terms, env);
-  // From Node 22.21 on, this makes its own `fetch` and `https` take the proxy.
-  const node = { NODE_USE_ENV_PROXY: "1" };
+  const hosts = [
+    ...hostsOf(terms.providers).map((pattern) => ({ name: asWildcard(pattern), port: 443 })),
+    ...terms.gateways.map((url) => endpointOf(new URL(url))),
+  ];
+  const node = {
+    NODE_OPTIONS: withPreload(writePreload(hosts, env, writerIn(request.folder)), env),
+    [PRELOAD_VARIABLE]: route.HTTPS_PROXY,
+  };
   const PATH = pathAfter(shims, env);
   return { args, env: { ...route, ...trust, ...node, ...more, PATH }, notes: [NOTE] };
 }

@@ -6,7 +6,7 @@ import { asWildcard, hostsOf } from "../../model/hosts/model-hosts.js";
 import type { ProxyTerms } from "../../model/session.js";
 import { bareHostname, isLoopback, mayExempt, proxyExceptions } from "../../network/proxy.js";
 import type { Env } from "../../os/folders.js";
-import { trustVariables } from "../../proxy/https/trust.js";
+import { trustVariables, type WriteFile } from "../../proxy/https/trust.js";
 import type { RouteRequest } from "./route.js";
 
 const LOOPBACK = ["localhost", "127.0.0.1", "::1"];
@@ -41,11 +41,6 @@ export async function throughProxy(
   // Plain HTTP must keep its exceptions too.
   const hasPlain =
     Boolean(env.HTTP_PROXY ?? env.http_proxy) || gateways.some((url) => url.protocol === "http:");
-  const write = (name: string, text: string): string => {
-    const file = join(request.folder, name);
-    writeFileSync(file, text, { mode: 0o600 });
-    return file;
-  };
   return {
     route: {
       HTTPS_PROXY: address,
@@ -54,7 +49,15 @@ export async function throughProxy(
       NO_PROXY: exceptions,
       no_proxy: exceptions,
     },
-    trust: trustVariables(authority, env, write),
+    trust: trustVariables(authority, env, writerIn(request.folder)),
+  };
+}
+
+export function writerIn(folder: string): WriteFile {
+  return (name, text) => {
+    const file = join(folder, name);
+    writeFileSync(file, text, { mode: 0o600 });
+    return file;
   };
 }
 

@@ -1,9 +1,9 @@
 import { createHash } from "node:crypto";
 import { dirname, join } from "node:path";
-import type { Host } from "../../model/hosts/hosts.js";
+import type { Endpoint } from "../../network/dial.js";
 import { makeFolder, readIfPresent, writeAtomically } from "../../os/files.js";
-import { findFolders } from "../../os/folders.js";
-import type { ProxyGroup } from "../group.js";
+import { type Env, findFolders } from "../../os/folders.js";
+import type { WriteFile } from "./trust.js";
 
 /** Holds the proxy's address for the preload, whatever a program makes of HTTPS_PROXY. */
 export const PRELOAD_VARIABLE = "WARDEN_PROXY";
@@ -11,22 +11,22 @@ export const PRELOAD_VARIABLE = "WARDEN_PROXY";
 export const NO_ANSWER_HEADER = "warden-no-answer";
 
 /** In the cache if it can be, since a background process may start Node after the command has ended. */
-export function writePreload(hosts: readonly Host[], group: ProxyGroup): string {
+export function writePreload(hosts: readonly Endpoint[], env: Env, write: WriteFile): string {
   const text = preloadFor(hosts);
   const name = `${createHash("sha256").update(text).digest("hex").slice(0, 16)}.cjs`;
-  const file = join(findFolders(group.context.env).cache, "preloads", name);
+  const file = join(findFolders(env).cache, "preloads", name);
   try {
     if (readIfPresent(file)?.toString() === text) return file;
     makeFolder(dirname(file));
     writeAtomically(file, text, { durable: false });
     return file;
   } catch {
-    return group.write("preload.cjs", text);
+    return write("preload.cjs", text);
   }
 }
 
 /** Node's `fetch`, `https` and `http2` ignore HTTPS_PROXY, and all of them connect through `tls.connect`. */
-function preloadFor(hosts: readonly Host[]): string {
+function preloadFor(hosts: readonly Endpoint[]): string {
   return `// Leads Node's connections to these hosts through warden's proxy.
 "use strict";
 const hosts = ${JSON.stringify(hosts.map(({ name, port }) => ({ name, port })))};

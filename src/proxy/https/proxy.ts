@@ -28,14 +28,13 @@ export async function startHttpsProxy(
   const password = randomBytes(16).toString("hex");
   const proxy = new HttpsProxy(served, password, group);
   const address = await proxy.listen();
-  const trust = trustVariables(proxy.authority.certificate, group.context.env, (name, text) =>
-    group.write(name, text),
-  );
-  Object.assign(group.variables, trust, {
+  const { env } = group.context;
+  const write = group.write.bind(group);
+  Object.assign(group.variables, trustVariables(proxy.authority.certificate, env, write), {
     HTTPS_PROXY: address,
     https_proxy: address,
     [PRELOAD_VARIABLE]: address,
   });
   group.passwords.push({ name: "PROXY_PASSWORD", secret: new Secret(password) });
-  return { hosts, preload: writePreload(hosts, group) };
+  return { hosts, preload: writePreload(hosts, env, write) };
 }

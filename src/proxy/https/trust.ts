@@ -33,11 +33,13 @@ function bundleOf(texts: readonly string[]): string {
   return `${[...new Set(texts.flatMap((text) => text.match(CERTIFICATE) ?? []))].join("\n")}\n`;
 }
 
-/** `write` saves a file, and returns its path. */
+/** Saves a private file, and returns its path. */
+export type WriteFile = (name: string, text: string) => string;
+
 export function trustVariables(
   authority: string,
   env: Env,
-  write: (name: string, text: string) => string,
+  write: WriteFile,
 ): Record<string, string> {
   const ownFiles = [...new Set(BUNDLE_VARIABLES.map((name) => env[name]))];
   const bundle = write(

@@ -3,7 +3,7 @@ import { createHash } from "node:crypto";
 import { existsSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { madeUp } from "../../support/sandbox.js";
-import { findAwsCli } from "../../support/tools.js";
+import { findAwsCli, onPath } from "../../support/tools.js";
 import { driver } from "./drivers/claude.js";
 import { anthropic } from "./support/anthropic.js";
 import { bedrock } from "./support/bedrock.js";
@@ -236,6 +236,21 @@ test("Vertex is masked, and its token is renewed untouched", async () => {
   expect(model.requests.find(({ url }) => url === "/token").body).toContain(refresh_token);
   expect(model.requests.at(-1).headers.authorization).toBe(`Bearer ${access_token}`);
 });
+
+test.runIf(onPath("bwrap") && onPath("socat"))(
+  "a sandboxed command still reaches the model's host",
+  async () => {
+    const call = shell("curl -sS https://api.anthropic.com/app");
+    const protocol = withPaths({ "/app": { answer: "for the app" } });
+    const { model, write, expectMasked } = await setUp(protocol, ["api.anthropic.com"], [call]);
+    const network = { allowedDomains: ["api.anthropic.com"] };
+    write("~/.claude/settings.json", {
+      sandbox: { enabled: true, failIfUnavailable: true, network },
+    });
+    await expectMasked({ ANTHROPIC_API_KEY: madeUp() });
+    expect(model.received()).toContain("for the app");
+  },
+);
 
 test("Foundry is masked", async () => {
   const { expectMasked } = await setUp(anthropic, ["shop.services.ai.azure.com"]);

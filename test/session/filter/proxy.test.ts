@@ -40,7 +40,7 @@ async function setUp({ flags = [], env = {}, files = {} } = {}) {
 
 test("masks what goes to a model or a gateway, and nothing else", async () => {
   const flags = ["--gateway", "https://gateway.test/v1", "--gateway", "MOCK"];
-  const { secret, hosts, post, last, end } = await setUp({
+  const { secret, hosts, inside, post, last, end } = await setUp({
     flags,
     env: { NO_PROXY: "unrelated.test" },
   });
@@ -59,8 +59,11 @@ test("masks what goes to a model or a gateway, and nothing else", async () => {
     await post(url);
     expect(last().body).toContain(secret);
   }
-  expect(hosts.requests).toHaveLength(7);
-  expect((await end()).stderr).toContain("masked in 5 model requests: SHOP_KEY");
+  const options = '{ method: "POST", body: fs.readFileSync(0) }';
+  await inside(`node -e 'fetch("https://gateway.test/v1", ${options})'`, JSON.stringify([secret]));
+  expect(last().body).toBe(JSON.stringify([MARKER]));
+  expect(hosts.requests).toHaveLength(8);
+  expect((await end()).stderr).toContain("masked in 6 model requests: SHOP_KEY");
 });
 
 test("sends on no WebSocket, no upload with a secret, and nothing without its password", async () => {
