@@ -15,13 +15,15 @@ import type { Unread } from "../model/session.js";
 import { errorCode, randomWord, readIfPresent } from "../os/files.js";
 import type { Env, Folders } from "../os/folders.js";
 import { objectUnlessPerson, signatureOf, storeUserOf } from "../rules/caller.js";
+import type { FolderReport } from "../rules/projects.js";
 import type { Writer } from "../rules/locks.js";
 import { describeWidening, objectToUnapproved, WAITING_EDITS } from "../rules/widening.js";
 import type { ServerClient } from "../stores/openbao/connection/client.js";
-import { Stores } from "../stores/stores.js";
+import type { Stores } from "../stores/stores.js";
 import type { YamlMapping } from "../yaml/render.js";
-import type { ServedCatalog } from "./session/catalogs.js";
-import type { WatchedRoute } from "./session/watched-route.js";
+import { CatalogStores } from "./session/catalog-stores.js";
+import type { ServedCatalog } from "./session/served-catalog.js";
+import type { Following, WatchedRoute } from "./session/watched-route.js";
 
 /** What a broker is made for. No request can change any of it. */
 export interface Binding extends Surroundings {
@@ -33,8 +35,8 @@ export interface Binding extends Surroundings {
 
 /** What a session's parent lends to the broker of each of its callers. */
 export interface SessionBinding {
-  /** The catalog in the caller's checkout. It throws where the caller is in another project. */
-  served(): ServedCatalog;
+  /** The catalog in the caller's checkout. It throws in a project that the session does not serve. */
+  served: () => ServedCatalog;
   /** With the person's token, and connections that stay open. */
   client: () => Promise<ServerClient>;
   /** Has the filter hide these values, or let them through to the model. */
@@ -46,8 +48,9 @@ export interface SessionBinding {
   /** Is told of each event that is logged. */
   noticed(event: AuditEvent): void;
   isIsolated: boolean;
-  /** Absent where the session's command is no harness that warden can route. */
-  route?: WatchedRoute;
+  route: WatchedRoute;
+  /** Takes in the project of a folder that the hook has reported. */
+  follow(report: FolderReport): Promise<Following>;
 }
 
 /** What the calls on one broker have in common. Whatever is slow to load waits until it is asked for. */
@@ -86,7 +89,7 @@ export class Call {
     this.folders = folders;
     this.session = session;
     const access = { env, folders, user: storeUserOf(caller), client: session?.client };
-    shared.stores ??= new Stores(access, () => this.catalog());
+    shared.stores ??= new CatalogStores(access, () => this.catalog(), session?.served);
     this.stores = shared.stores;
   }
 

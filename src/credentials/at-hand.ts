@@ -38,6 +38,8 @@ export class SecretsAtHand {
   readonly #home: string;
   readonly #paths: Map<string, Format>;
   readonly #project: ProjectFiles;
+  /** The session's first folders, then the top of each project that it has followed. */
+  readonly #tops: string[];
   readonly #included = new Map<string, Format>();
   readonly #read = new Map<string, { stamp: string | undefined; digest: string }>();
   /** What dotenv files have held since the last call of `changed`. */
@@ -52,6 +54,7 @@ export class SecretsAtHand {
   ) {
     const { env, project, folders } = where;
     this.#home = resolve(homeFolder(env));
+    this.#tops = [...project];
     this.#paths = credentialPaths(env, folders, morePlaces);
     this.#project = new ProjectFiles(project.flatMap(upToRepository), this.#home, {
       followsLinks: true,
@@ -84,12 +87,15 @@ export class SecretsAtHand {
     return [...found, ...this.#ahead.splice(0)].flat();
   }
 
+  /** Also searches this folder from now on, as a project of its own. */
+  follow(top: string): void {
+    this.#tops.push(top);
+    this.#project.follow(top);
+  }
+
   /** Also reads these files from now on, whatever their names, if they are in the project. */
   include(files: readonly string[]): void {
-    const tops = [
-      ...this.where.project.flatMap(upToRepository).map(realPath),
-      ...this.#worktrees(),
-    ];
+    const tops = [...this.#tops.flatMap(upToRepository).map(realPath), ...this.#worktrees()];
     for (const file of files.filter((each) => !this.covers(each) && !this.#paths.has(each))) {
       if (!isAbsolute(file) || !tops.some((top) => isInside(top, realPath(file)))) continue;
       const named = formatOfFile(file, this.where.env, this.where.folders, this.morePlaces);
@@ -104,7 +110,7 @@ export class SecretsAtHand {
 
   /** The other checkouts of the project's repository. */
   #worktrees(): string[] {
-    const own = new Set(this.where.project.map((folder) => repositoryOf(realPath(folder))));
+    const own = new Set(this.#tops.map((folder) => repositoryOf(realPath(folder))));
     return [...own].flatMap((top) => (top ? worktreesOf(top) : [])).filter((top) => !own.has(top));
   }
 
@@ -153,9 +159,7 @@ export class SecretsAtHand {
   /** The name in a marker: a variable's own, or else the file and the key. */
   #nameOf(file: string, format: Format, key: string): string {
     if (key && ["dotenv", "example", "delivered"].includes(format)) return key;
-    const top = this.where.project.find(
-      (folder) => folder !== this.#home && isInside(folder, file),
-    );
+    const top = this.#tops.find((folder) => folder !== this.#home && isInside(folder, file));
     const inHome = isInside(this.#home, file) ? `~/${relative(this.#home, file)}` : basename(file);
     const shown = top ? relative(top, file) : inHome;
     return key && readsAsName(key) ? `${shown}:${key}` : shown;

@@ -66,6 +66,8 @@ export class ProjectFiles {
   readonly #own: Quota = { room: MOST_FOLDERS, waiting: new Map() };
   readonly #inWorktrees: Quota = { room: MOST_FOLDERS, waiting: new Map() };
   readonly #linked: Quota = { room: MOST_LINKED_FOLDERS, waiting: new Map() };
+  /** By their tops, the further projects. */
+  readonly #followed = new Map<string, Quota>();
   /** Folders with no reliable watch, which need a stat at each refresh. */
   readonly #polled = new Set<Folder>();
   /** Folders to list again. */
@@ -81,6 +83,15 @@ export class ProjectFiles {
   ) {
     this.#watch = options.onDotenv && new FolderWatch();
     this.#formatOf = options.formatOf ?? formatInProject;
+  }
+
+  /** Searches another project from the next refresh on, with as much room as the first. */
+  follow(top: string): void {
+    if (this.#followed.has(top) || this.tops.includes(top)) return;
+    // A search from above may have stopped short of its depths.
+    const known = this.#folders.get(top);
+    if (known) this.#remove(known);
+    this.#followed.set(top, { room: MOST_FOLDERS, waiting: new Map() });
   }
 
   refresh(): void {
@@ -101,7 +112,8 @@ export class ProjectFiles {
     for (const folder of this.#stale) this.#list(folder);
     for (const path of this.tops) this.#addTop(path, this.#own);
     for (const path of this.options.worktrees?.() ?? []) this.#addTop(path, this.#inWorktrees);
-    for (const quota of [this.#own, this.#inWorktrees, this.#linked]) {
+    for (const [path, quota] of this.#followed) this.#addTop(path, quota);
+    for (const quota of [...this.#followed.values(), this.#own, this.#inWorktrees, this.#linked]) {
       for (const [path, folder] of quota.waiting) {
         if (quota.room === 0) break;
         quota.waiting.delete(path);
@@ -117,8 +129,12 @@ export class ProjectFiles {
   #reportLimit(): void {
     const [top = ""] = this.tops;
     const { unread } = this.options;
-    if (this.#own.waiting.size > 0)
-      unread?.set(top, `only its nearest ${MOST_FOLDERS} folders are searched`);
+    const cutShort = `only its nearest ${MOST_FOLDERS} folders are searched`;
+    for (const [path, { waiting }] of this.#followed) {
+      if (waiting.size > 0) unread?.set(path, cutShort);
+      else unread?.delete(path);
+    }
+    if (this.#own.waiting.size > 0) unread?.set(top, cutShort);
     else if (this.#inWorktrees.waiting.size > 0)
       unread?.set(top, `only the nearest ${MOST_FOLDERS} folders of its worktrees are searched`);
     else if (this.#linked.waiting.size > 0)

@@ -12,15 +12,11 @@ export function objectToNesting(caller: Caller): Objection {
   return refusal(caller, "a session cannot be started or approved from inside one", hint);
 }
 
-/** The parent opens no path that a caller names. `inWorktrees` are the same catalog's places in other checkouts. */
-export function objectToOtherCatalog(
-  served: string,
-  inWorktrees: readonly string[],
-  asked: string,
-): Objection {
-  if (asked === served || inWorktrees.includes(asked)) return undefined;
+/** A caller gains no catalog by naming it, or by going to its folder. */
+export function refusalOfOtherCatalog(served: readonly string[], asked: string): WardenError {
   const hint = "use its lanes, or ask a person to start a session beside the other catalog";
-  return new WardenError("refused", `this session serves only ${served}, and not ${asked}`, hint);
+  const message = `this session serves only ${served.join(", ")}, and not ${asked}`;
+  return new WardenError("refused", message, hint);
 }
 
 /** Whether a session reads a server's lane before anyone asks. A draft needs no approval, so it may name any path. */

@@ -3,6 +3,7 @@ import { randomBytes } from "node:crypto";
 import { basename, dirname } from "node:path";
 import type { Binding } from "../broker/call.js";
 import { SessionHost } from "../broker/session/host.js";
+import type { WatchedRoute } from "../broker/session/watched-route.js";
 import type { Child } from "../child/child.js";
 import { childEnvironment } from "../child/environment.js";
 import { type Ending, runInForeground } from "../child/foreground.js";
@@ -90,8 +91,21 @@ async function runInFolder(
     caller,
     cwd: () => cwd,
   };
-  const host: SessionHost = new SessionHost(binding, request.catalogFile, filter.masker);
-  host.isIsolated = request.isolate;
+  const entrances = new Entrances(server, request.isolate, env);
+  const watched: WatchedRoute = {
+    ...filter.watch(harness?.name ?? name),
+    pinned: {},
+    isHeld: harness?.session !== undefined,
+    cover: (top) => filter.cover(top),
+    openRelay: () => entrances.nestedRelay(),
+    openProxy: (terms) => entrances.nestedProxy(terms),
+  };
+  const host: SessionHost = new SessionHost(binding, {
+    catalogFile: request.catalogFile,
+    isIsolated: request.isolate,
+    filtering: filter.masker,
+    route: watched,
+  });
   await Promise.all([new PipeServer(folder, host).listen(), server.listen()]);
 
   for (const note of await filter.finishAbandoned()) request.note(note);
@@ -105,7 +119,6 @@ async function runInFolder(
     WARDEN_AGENT_CLASS: caller.agentClass,
     ...(namedCatalog !== undefined && { WARDEN_CATALOG: request.catalogFile }),
   };
-  const entrances = new Entrances(server, request.isolate, env);
   const route = await planRoute(harness, request.warden, folder, {
     args,
     env: inside,
@@ -117,13 +130,7 @@ async function runInFolder(
     proxy: (terms, own, awsCommand) => entrances.proxy(terms, own, awsCommand),
   });
   server.guardAgainstReadersOf(route.args);
-  host.route = {
-    ...filter.watch(harness?.name ?? name),
-    pinned: route.pinned ?? {},
-    isHeld: harness?.session !== undefined,
-    openRelay: () => entrances.nestedRelay(),
-    openProxy: (terms) => entrances.nestedProxy(terms),
-  };
+  watched.pinned = route.pinned ?? {};
   for (const note of [...(route.notes ?? []), ...(isolation?.notes ?? [])]) request.note(note);
 
   const event = { event: "session", outcome: "ok", program: name } as const;

@@ -11,14 +11,18 @@ import {
 import { objectToNesting } from "../../rules/session.js";
 import { APPROVE_COMMAND, withinApproval } from "../../rules/widening.js";
 import type { Call } from "../call.js";
+import { ServedCatalog } from "./served-catalog.js";
 
 export interface CatalogReview {
-  id: string;
+  /** For approving it. A launched session gets none. */
+  id?: string;
   /** Where there is none yet, the file that `init` would make. */
   file: string;
   /** On the first start in a project, the lanes that the session will serve. */
   firstLanes?: ServedLane[];
   widenings: Widening[];
+  /** For a launched session, in place of the two above: what waits, if anything does. */
+  notice?: string;
 }
 
 /** The catalog as it was shown, so that a later edit is not approved with it. */
@@ -34,15 +38,15 @@ export async function reviewCatalog(
   { isLaunched }: { isLaunched: boolean },
 ): Promise<CatalogReview> {
   call.enforce(objectToNesting(call.caller), { mode: "session" });
-  if (isLaunched) return reviewUnasked(call);
+  if (isLaunched) return admitCatalog(call);
   const catalog = await call.catalog().catch((error: unknown) => withoutCatalog(call, error));
   const approved = new ApprovedCatalog(call.folders, fileServing(catalog.file));
   const record = approved.read();
   const { unapproved: widenings = [] } = record ? withinApproval(record, catalog) : catalog;
-  if (widenings.length === 0) approved.write(catalog);
-  const firstLanes = record
+  const firstLanes = approved.isByPerson
     ? undefined
     : servedLanes(catalog).filter(({ status }) => status !== "draft");
+  if (widenings.length === 0) approved.approve(catalog);
   return {
     id: call.leaveOpen(new OpenReview(catalog, approved)),
     file: catalog.file,
@@ -51,13 +55,10 @@ export async function reviewCatalog(
   };
 }
 
-/** Approves nothing. A broken catalog stops only the commands that need it. */
-async function reviewUnasked(call: Call): Promise<CatalogReview> {
-  const { binding, folders } = call;
+/** For a session that no person typed. It approves nothing, and a broken catalog does not stop it. */
+async function admitCatalog({ binding }: Call): Promise<CatalogReview> {
   const file = nearestCatalog(binding, binding.cwd()) ?? join(binding.cwd(), CATALOG_NAME);
-  const catalog = await call.catalog().catch(() => NOTHING_APPROVED);
-  const record = new ApprovedCatalog(folders, fileServing(file)).read() ?? NOTHING_APPROVED;
-  return { id: "", file, widenings: withinApproval(record, catalog).unapproved ?? [] };
+  return { file, widenings: [], notice: await ServedCatalog.at(binding, file).admit() };
 }
 
 /** A session filters model requests even in a project that has no catalog. */
@@ -69,6 +70,6 @@ function withoutCatalog({ binding }: Call, error: unknown): Catalog {
 export function approveCatalog(call: Call, { id }: { id: string }): void {
   call.requirePerson("approve a catalog", APPROVE_COMMAND, { mode: "session" });
   const { catalog, approved } = call.close(id, OpenReview);
-  approved.write(catalog);
+  approved.approve(catalog);
   call.audit({ event: "catalog", mode: "approve", outcome: "ok" });
 }

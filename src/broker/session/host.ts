@@ -8,8 +8,10 @@ import type { HeldToken } from "../../stores/openbao/connection/held-token.js";
 import { holdLogin } from "../../stores/read-ahead.js";
 import { type Broker, createBroker } from "../broker.js";
 import { type Binding, Call, type SessionBinding } from "../call.js";
-import { type ServedCatalog, SessionCatalogs } from "./catalogs.js";
+import { type CallerPlace, SessionProjects } from "./projects.js";
+import type { ServedCatalog } from "./served-catalog.js";
 import { StoredValues } from "./stored-values.js";
+import type { WatchedRoute } from "./watched-route.js";
 
 interface Filtering {
   learn(values: readonly NamedSecret[]): void;
@@ -17,12 +19,17 @@ interface Filtering {
   sparePlaceholder(placeholder: string): void;
 }
 
+interface HostTerms {
+  catalogFile: string;
+  isIsolated: boolean;
+  filtering: Filtering;
+  route: WatchedRoute;
+}
+
 export class SessionHost {
-  route: SessionBinding["route"];
-  isIsolated = false;
   /** How many of its writes have landed. */
   writes = 0;
-  readonly #catalogs: SessionCatalogs;
+  readonly #projects: SessionProjects;
   readonly #storedValues: StoredValues;
   readonly #store: Pick<SessionBinding, "client" | "learn"> = {
     client: async () => (await this.#heldToken()).client,
@@ -33,43 +40,47 @@ export class SessionHost {
   /** `binding` is the parent's own, with the session's agent as its caller. */
   constructor(
     private readonly binding: Binding,
-    catalogFile: string,
-    private readonly filtering: Filtering | undefined,
+    private readonly terms: HostTerms,
   ) {
-    this.#catalogs = new SessionCatalogs(binding, catalogFile);
-    this.#storedValues = new StoredValues(binding, this.#catalogs, this.#store);
+    this.#projects = new SessionProjects(binding, terms);
+    this.#storedValues = new StoredValues(binding, this.#projects, this.#store);
   }
 
-  /** `askedCatalog` is the real path of the one that the caller would use by itself. */
-  brokerFor(askedCatalog: string | undefined): Broker {
+  brokerFor(whereabouts: CallerPlace): Broker {
+    const { filtering, route, isIsolated } = this.terms;
+    const project = this.#projects.ofCaller(whereabouts);
     let served: ServedCatalog | undefined;
     const session: SessionBinding = {
       ...this.#store,
-      served: () => (served ??= this.#catalogs.servedFor(askedCatalog)),
+      served: () => (served ??= this.#projects.servedIn(project, whereabouts.catalog)),
+      follow: (report) => this.#projects.follow(report),
       uncovered: () => this.#storedValues.uncovered(),
-      sparePlaceholders: (all) => all.forEach((each) => this.filtering?.sparePlaceholder(each)),
-      pass: (values) => values.forEach((value) => this.filtering?.pass(value)),
-      route: this.route,
-      isIsolated: this.isIsolated,
+      sparePlaceholders: (all) => all.forEach((each) => filtering.sparePlaceholder(each)),
+      pass: (values) => values.forEach((value) => filtering.pass(value)),
+      route,
+      isIsolated,
       noticed: ({ event, outcome }) => {
         if (event === "write" && outcome === "ok") this.writes++;
       },
     };
-    return createBroker({ ...this.binding, session });
+    return createBroker({ ...this.binding, cwd: () => project.folder, session });
   }
 
   /** As far as a person has approved it. */
   catalog(): Promise<Catalog> {
-    return this.#catalogs.own.inForce();
+    return this.#projects.first.main.inForce();
   }
 
   audit(event: AuditEvent): void {
-    new Call(this.binding, { open: new Map(), catalogFile: this.#catalogs.own.file }).audit(event);
+    const catalogFile = this.#projects.first.main.file;
+    new Call(this.binding, { open: new Map(), catalogFile }).audit(event);
   }
 
   /** Starts to renew the token before any call needs it. */
   async holdToken(): Promise<void> {
-    if (hasServer(await this.catalog())) await this.#heldToken();
+    const catalog = await this.catalog();
+    if (hasServer(catalog) && this.#projects.first.main.approval.isByPerson)
+      await this.#heldToken();
   }
 
   doubtToken(): void {
@@ -82,7 +93,7 @@ export class SessionHost {
   async #heldToken(): Promise<HeldToken> {
     const { env, caller } = this.binding;
     this.#token ??= holdLogin(env, storeUserOf(caller), (secret) =>
-      this.filtering?.learn([{ name: "VAULT_TOKEN", secret }]),
+      this.terms.filtering.learn([{ name: "VAULT_TOKEN", secret }]),
     );
     const token = await this.#token;
     await token.refresh();
@@ -98,7 +109,7 @@ export class SessionHost {
     const names = new Map(
       Object.entries({ ...files, ...env }).map(([variable, field]) => [field, variable]),
     );
-    this.filtering?.learn(
+    this.terms.filtering.learn(
       [...values].map(([field, secret]) => ({ name: names.get(field) ?? id, secret })),
     );
   }

@@ -37,9 +37,15 @@ export async function confirmRoute(
 ): Promise<RouteAnswer> {
   const { env, use } = question;
   const signature = signatureOf(caller);
-  if (!session?.route) return { signature };
+  if (!session) return { signature };
   const { route } = session;
   const nested = env[NESTED_PINS];
+  const following = await session.follow({
+    folder: question.cwd,
+    isPrompt: !use,
+    isFromAgentsHarness: route.isHeld && nested !== undefined,
+  });
+  if (following.reason) return { reason: following.reason, signature };
   const wasRelayed = use && route.hasRelayed(use);
   // Such a call is judged as it would be with no filter.
   if (!route.isHeld && nested === undefined && !wasRelayed) return { signature };
@@ -48,7 +54,9 @@ export async function confirmRoute(
   const reason = whyUnfiltered({ moved, wasRelayed });
   if (reason) route.state.stopped++;
   else if (use) route.state.confirmed++;
-  return { reason, signature, advice: await route.advise(question) };
+  const advice = await route.advise(question);
+  const notice = [following.notice, advice.notice].filter(Boolean).join("\n") || undefined;
+  return { reason, signature, advice: { ...advice, notice } };
 }
 
 /** These two are for a harness that the agent is about to start. */
@@ -58,7 +66,7 @@ export const openProxy = (call: Call, terms: NestedProxyTerms): Promise<OpenProx
   routeOf(call).openProxy(terms);
 
 function routeOf({ session }: Call): WatchedRoute {
-  if (!session?.route) throw usageError("there is no session here", "start one");
+  if (!session) throw usageError("there is no session here", "start one");
   return session.route;
 }
 
@@ -95,13 +103,12 @@ export function sessionChecks(
       : ok("no edit of the catalog waits");
   return [
     ...checks,
-    { check: "filter", ...filterOutcome(route?.state) },
+    { check: "filter", ...filterOutcome(route.state) },
     { check: "approval", ...approval },
   ];
 }
 
-function filterOutcome(state: FilterState | undefined): CheckOutcome {
-  if (!state) return remark("not in force yet");
+function filterOutcome(state: FilterState): CheckOutcome {
   const { harness, requests, confirmed, stopped } = state;
   const seen = `${count(requests, "request")} filtered, and the hook confirmed a tool call ${count(confirmed, "time")}`;
   if (stopped > 0)

@@ -4,8 +4,8 @@ import { HandledLanes } from "../../audit/handled.js";
 import {
   type Catalog,
   fieldsOf,
-  hasServer,
   isShared,
+  partIn,
   type ServedLane,
   servedLanes,
 } from "../../model/catalog/catalog.js";
@@ -23,10 +23,12 @@ import {
   type SecretToRead,
   type StoredVersion,
 } from "../../stores/read-ahead.js";
+import { groupBy } from "../../text/text.js";
 import { withVerifiedPublicFields } from "../access/public-fields.js";
 import type { Binding, SessionBinding } from "../call.js";
 import { onlyFields } from "../fields.js";
-import type { SessionCatalogs } from "./catalogs.js";
+import type { Project } from "./project.js";
+import type { SessionProjects } from "./projects.js";
 
 /** How long a request waits for a server. */
 const WAIT_MS = 5000;
@@ -64,7 +66,7 @@ export class StoredValues {
 
   constructor(
     private readonly binding: Binding,
-    private readonly catalogs: SessionCatalogs,
+    private readonly projects: SessionProjects,
     private readonly session: Pick<SessionBinding, "client" | "learn">,
   ) {
     this.#log = new HandledLanes(binding.folders);
@@ -113,26 +115,16 @@ export class StoredValues {
   }
 
   async #followCatalogs(): Promise<void> {
-    const catalogs: Catalog[] = [];
-    const trusted: Catalog[] = [];
-    for (const served of this.catalogs.all()) {
-      // Breaking the file, or taking a lane out of it, must not uncover a value.
-      const inForce = await served.inForce().catch(() => undefined);
-      const approved = served.approved();
-      const edited = inForce && (await served.file.load());
-      trusted.push(inForce ?? approved);
-      // An edit that waits must not send the person's token to a new path. The local store takes none.
-      catalogs.push(approved, edited && !hasServer(edited) ? edited : approved);
-    }
+    const projects = await Promise.all(this.projects.all().map(catalogsToMask));
+    const catalogs = projects.flatMap(({ masked }) => masked);
     const before = this.#catalogs;
     if (catalogs.length === before.length && catalogs.every((each, at) => each === before[at]))
       return;
     this.#catalogs = catalogs;
     this.#watched = new Map(
-      secretsToWatch(new Set(catalogs), trusted).map(([key, secret]) => [
-        key,
-        this.#watched.get(key) ?? secret,
-      ]),
+      projects
+        .flatMap(secretsToWatch)
+        .map(([key, secret]) => [key, this.#watched.get(key) ?? secret]),
     );
     for (const key of this.#unread.keys()) if (!this.#watched.has(key)) this.#unread.delete(key);
   }
@@ -172,7 +164,13 @@ export class StoredValues {
 
   /** Never fails: what it cannot read keeps its cause, and is tried again. */
   async #read(due: readonly Wanted[]): Promise<void> {
-    const read = readerFor(due, this.binding.folders, this.session.client);
+    // A server's roles are named after the catalog.
+    const readers = new Map(
+      [...groupBy(due, ({ catalog }) => catalog.name ?? "")].map(([name, group]) => [
+        name,
+        readerFor(group, this.binding.folders, this.session.client),
+      ]),
+    );
     const outages: Error[] = [];
     // What has been on this machine is the likeliest to show in a request.
     const inOrder = due.toSorted((a, b) => b.versions.size - a.versions.size);
@@ -182,7 +180,8 @@ export class StoredValues {
         const outage = outages[AT_ONCE];
         if (outage && isShared(wanted.catalog, wanted.lane)) throw outage;
         let newest: StoredVersion | undefined;
-        for await (const version of read(wanted)) {
+        const read = readers.get(wanted.catalog.name ?? "");
+        for await (const version of read?.(wanted) ?? []) {
           newest ??= version;
           this.session.learn(wanted.lane, await secretsIn(wanted.lane, version, newest));
         }
@@ -213,18 +212,44 @@ export class StoredValues {
   }
 }
 
-/** Only the first of `trusted` that has a lane can say that a field of it is public. */
-function secretsToWatch(
-  catalogs: Iterable<Catalog>,
-  trusted: readonly Catalog[],
-): [key: string, WatchedSecret][] {
+interface ProjectCatalogs {
+  masked: Catalog[];
+  /** Only the first of these that has a lane can say that a field of it is public. */
+  trusted: Catalog[];
+}
+
+async function catalogsToMask(project: Project): Promise<ProjectCatalogs> {
+  const masked: Catalog[] = [];
+  const trusted: Catalog[] = [];
+  for (const served of project.checkouts()) {
+    // Breaking the file, or taking a lane out of it, must not uncover a value.
+    const inForce = await served.inForce().catch(() => undefined);
+    const recorded = served.recorded();
+    // What no person has approved must not send their token anywhere. The local store takes none.
+    const approved = served.approval.isByPerson ? recorded : localPartOf(recorded);
+    trusted.push(inForce ?? approved);
+    masked.push(approved, inForce ? localPartOf(await served.file.load()) : approved);
+  }
+  return { masked, trusted };
+}
+
+const localParts = new WeakMap<Catalog, Catalog>();
+
+/** The same object each time, since a new one counts as a change. */
+function localPartOf(catalog: Catalog): Catalog {
+  const part = localParts.get(catalog) ?? partIn(catalog, "local");
+  localParts.set(catalog, part);
+  return part;
+}
+
+function secretsToWatch({ masked, trusted }: ProjectCatalogs): [key: string, WatchedSecret][] {
   const publicOf = new Map(
     trusted
       .toReversed()
       .flatMap(servedLanes)
       .map((lane) => [lane.id, lane.public]),
   );
-  return [...catalogs].flatMap((catalog) =>
+  return [...new Set(masked)].flatMap((catalog) =>
     servedLanes(catalog)
       .filter((lane) => !isShared(catalog, lane) || isReadAhead(lane, true))
       .map((each): [string, WatchedSecret] => {

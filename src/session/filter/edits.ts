@@ -7,7 +7,8 @@ import { Slots } from "../../mask/restore/slots.js";
 import { type HitsIn, NotRestorable } from "../../mask/restore/view.js";
 import { MARKER_PREFIX } from "../../model/marker.js";
 import type { HookAdvice, ToolUse } from "../../model/session.js";
-import { isInside, realPath } from "../../os/paths.js";
+import { homeFolder } from "../../os/folders.js";
+import { isInside, realPath, upward } from "../../os/paths.js";
 import { worktreesOf } from "../../os/worktrees.js";
 import { placesToProtect, type Site } from "../isolate/places.js";
 
@@ -102,11 +103,18 @@ export class EditRestorer {
   }
 }
 
-/** The parent can read files that the harness may not. */
-export function mayRestoreFrom(file: string, site: Site & { project: readonly string[] }): boolean {
+/** The parent can read files that the harness may not. `followed` are the tops of further projects. */
+export function mayRestoreFrom(
+  file: string,
+  site: Site & { project: readonly string[] },
+  followed: readonly string[] = [],
+): boolean {
   const holds = (path: string): boolean => isInside(realPath(path), `${file}/`);
   const hidden = placesToProtect(site, [], []).filter(({ isHidden }) => isHidden);
-  const tops = site.project.flatMap((folder) => [folder, ...worktreesOf(folder)]);
+  // A `cd` to the home folder must not open every credential file in it.
+  const aroundHome = upward(realPath(homeFolder(site.env)));
+  const projects = [...site.project, ...followed.filter((top) => !aroundHome.includes(top))];
+  const tops = projects.flatMap((folder) => [folder, ...worktreesOf(folder)]);
   return tops.some(holds) && !hidden.some(({ path }) => holds(path));
 }
 

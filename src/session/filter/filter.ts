@@ -53,6 +53,8 @@ export class Filter {
   readonly #edits: EditRestorer;
   readonly #transcripts: Transcripts;
   readonly #calls = new RelayedCalls();
+  /** The top folders of the projects that the session has followed its harness to, the latest last. */
+  readonly #followed: string[] = [];
   #lastNotice = "";
   #unread: Unread[] = [];
   #allowed = "[]";
@@ -65,7 +67,7 @@ export class Filter {
   ) {
     const [folder = "/", cwd = folder] = where.project;
     this.masker = new RequestMasker(
-      (texts) => heldByProject(texts, folder, where.env),
+      (texts) => this.#heldByProjects(texts, folder),
       (name, text) => this.#transcripts.trace(name, text),
     );
     this.#transcripts = new Transcripts(where, this.masker);
@@ -73,7 +75,7 @@ export class Filter {
     this.#edits = new EditRestorer(
       cwd,
       (bytes) => this.masker.hitsIn(bytes),
-      (file) => mayRestoreFrom(file, { ...where, cwd }),
+      (file) => mayRestoreFrom(file, { ...where, cwd }, this.#followed),
     );
     const step = filterStep({
       maskerFor: async (body) => {
@@ -87,6 +89,18 @@ export class Filter {
     });
     this.server = new FilterServer(where.env, step);
     this.masker.learn([{ name: OWN_PASSWORD, secret: this.server.password }]);
+  }
+
+  /** From the next request on, masks the secrets in this folder's files, and restores edits there. */
+  cover(top: string): void {
+    this.#followed.push(top);
+    this.#atHand.follow(top);
+  }
+
+  /** A project's values are judged just after it is followed. Asking git in every project would hold up a request. */
+  #heldByProjects(texts: readonly string[], first: string): Set<string> {
+    const folders = [first, ...this.#followed.slice(-1)];
+    return new Set(folders.flatMap((each) => [...heldByProject(texts, each, this.where.env)]));
   }
 
   #countRequest(headers: readonly Header[]): void {

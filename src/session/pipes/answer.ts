@@ -7,7 +7,11 @@ import type { Greeting } from "./wire.js";
 
 declare const WARDEN_VERSION: string;
 
-const greetingSchema = z.strictObject({ version: z.string(), catalog: z.optional(z.string()) });
+const greetingSchema = z.strictObject({
+  version: z.string(),
+  catalog: z.optional(z.string()),
+  folder: z.optional(z.string()),
+});
 const numberSchema = z.object({ number: z.int() });
 const questionSchema = z.strictObject({
   number: z.int(),

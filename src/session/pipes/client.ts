@@ -3,6 +3,7 @@ import { closeSync, constants, existsSync, openSync, read } from "node:fs";
 import { join } from "node:path";
 import type { Broker, OperationName, Reply } from "../../broker/broker.js";
 import { toFailure, WardenError } from "../../model/errors.js";
+import { attempt } from "../../os/attempt.js";
 import { errorCode, randomWord, writeAll } from "../../os/files.js";
 import { openOwnPipe, WRITE_NOW } from "../../os/named-pipes.js";
 import { CONTROL_PIPE } from "../locate.js";
@@ -26,7 +27,7 @@ export function connectToSession(folder: string, catalog: string | undefined): B
   process.once("exit", () => closeSync(questions));
   const waiting = new Map<number, (reply: Reply<unknown>) => void>();
   let asked = 0;
-  let greeting = encode({ version: WARDEN_VERSION, catalog });
+  let greeting = encode({ version: WARDEN_VERSION, catalog, folder: attempt(() => process.cwd()) });
   const take = messageReader((message) => {
     const { number, reply } = message as Answer;
     waiting.get(number)?.(reply);

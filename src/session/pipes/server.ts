@@ -126,7 +126,7 @@ export class PipeServer {
         isGreeted = true;
         onGreeting();
         const greeting = checks.readGreeting(message);
-        if (greeting) broker = this.host.brokerFor(greeting.catalog);
+        if (greeting) broker = this.host.brokerFor(greeting);
         else send(NO_QUESTION, checks.OTHER_VERSION);
         return;
       }

@@ -1,6 +1,7 @@
 // The broker's plain data as lines of JSON. Here a Secret crosses from a session's parent to a caller inside it.
 import { join } from "node:path";
 import type { Reply } from "../../broker/broker.js";
+import type { CallerPlace } from "../../broker/session/projects.js";
 import { Secret } from "../../model/secret.js";
 
 /** Far above the largest file that can be imported, and the values of thousands of lanes. */
@@ -8,10 +9,8 @@ const MAX_LINE_BYTES = 256 * 1024 * 1024;
 const NEWLINE = 0x0a;
 
 /** A caller's first line. */
-export interface Greeting {
+export interface Greeting extends CallerPlace {
   version: string;
-  /** The real path of the catalog that it would use by itself. */
-  catalog?: string;
 }
 
 export interface Answer {

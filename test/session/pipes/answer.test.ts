@@ -52,6 +52,7 @@ function samplesOf({ def, _zod }): unknown[] {
   if (def.type === "optional") return samplesOf(def.innerType);
   if (def.type === "union") return def.options.flatMap(samplesOf);
   if (def.type === "array") return samplesOf(def.element).map((item) => [item]);
+  if (def.format === "url") return ["https://gateway.example.test"];
   if (def.type === "custom") return [_zod.bag.Class ? { $secret: "x" } : { $bytes: "eA==" }];
   if (def.type === "enum" || def.type === "literal") return [[..._zod.values][0]];
   if (def.type !== "object")

@@ -34,7 +34,7 @@ describeEachStore("inside a session", (sandboxFor) => {
     expect(stdout + stderr).not.toContain(box.value);
     expect(new Set(stdout.match(/fp:\S+/g)).size).toBe(1);
     expect(stdout).toMatch(
-      /caller +agent agent, in a session of tester\n.*\nnote +filter +not in force/,
+      /caller +agent agent, in a session of tester\n.*\nnote +filter +unconfirmed/,
     );
     expect(box.read("../key")).toBe(box.value);
   });
@@ -46,7 +46,7 @@ describeEachStore("inside a session", (sandboxFor) => {
       expect((await inside(script)).stdout).toBe("[warden:masked KEY]\n".repeat(20));
     }
     expect(
-      readdirSync(env.WARDEN_SESSION_FOLDER).filter((name) => !/^(spare|control|pid)/.test(name)),
+      readdirSync(env.WARDEN_SESSION_FOLDER).filter((name) => /^(?!spare).*\.(in|out)$/.test(name)),
     ).toEqual([]);
   });
 
@@ -167,14 +167,14 @@ test("a project with no catalog can have a session, and start one inside", async
   expect(stdout, stderr).toContain("[warden:masked API_KEY]");
 });
 
-test("the command gets its own arguments and gives its status, with one line on what is not filtered", async () => {
+test("the command gets its own arguments and gives its status, and is told how far it is filtered", async () => {
   const box = createSandbox({ lanes: [] });
   const script = ["sh", "-c", 'echo "$@"; exit 42', "-", "--exec", "--json", "--", "--yes"];
   for (const separator of [["--"], []])
     expect(await box.person(["session", "--class", "ci", ...separator, ...script])).toMatchObject({
       exitCode: 42,
       stdout: "--exec --json -- --yes\n",
-      stderr: expect.stringMatching(/^warden: the model requests of sh are not filtered.*\n$/),
+      stderr: expect.stringMatching(/^warden: .*filtered only where it honours HTTPS_PROXY/),
     });
   expect((await box.person(["session", "--", "no-such-harness"])).exitCode).toBe(EXIT["not-found"]);
   expect((await box.person(["undo", "--session", "yesterday"])).stderr).toContain(

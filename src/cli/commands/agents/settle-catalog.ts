@@ -20,11 +20,10 @@ interface Options {
 export async function settleCatalog(cli: Cli, options: Options): Promise<Settled> {
   const { io } = cli;
   const { yes, isLaunched = false } = options;
-  const { id, file, firstLanes = [], widenings } = await cli.ask("reviewCatalog", { isLaunched });
-  if (isLaunched && widenings.length > 0) {
-    io.note(`part of ${file} waits until you approve it with \`warden session\``);
-    return { file, isApproved: false };
-  }
+  const review = await cli.ask("reviewCatalog", { isLaunched });
+  const { id, file, firstLanes = [], widenings, notice } = review;
+  if (notice) io.note(notice);
+  if (id === undefined) return { file, isApproved: notice === undefined };
   if (firstLanes.length > 0) {
     const lines = firstLanes.map((lane) => `${lane.id}: ${locate(lane)}, ${lane.risk} risk`);
     io.note(
