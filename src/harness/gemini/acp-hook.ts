@@ -9,7 +9,7 @@ import { shellWord } from "../../text/text.js";
 export const CALLS_RATING = "warden-calls";
 
 const UNFILTERED =
-  "warden: stopped, since this reply did not come through warden's filter. If the editor chose a gateway, start the agent with `warden session --gateway URL -- gemini --acp`.";
+  "warden: stopped, since the model is not behind warden's filter. If the editor chose a gateway, start the agent with `warden session --gateway URL -- gemini --acp`.";
 
 /** Returns the command for the event AfterModel. */
 export function writeAcpHook(folder: string, hook: readonly string[]): string {
@@ -24,6 +24,21 @@ printf %s "$event" | ${shellWord(execPath)} ${shellWord(asker)} || echo '{"conti
   const file = join(folder, "after-model.sh");
   writeFileSync(file, script);
   return `/bin/sh ${shellWord(file)}`;
+}
+
+/**
+ * Returns a command for the event BeforeModel, where no gateway is filtered. Gemini CLI saves an editor's choice
+ * of one in `settings`, so not even the first prompt has to reach it.
+ */
+export function stopForGateway(settings: string): string {
+  const candidates = [{ content: { role: "model", parts: [UNFILTERED] }, finishReason: "STOP" }];
+  const answer = {
+    decision: "deny",
+    reason: UNFILTERED,
+    hookSpecificOutput: { hookEventName: "BeforeModel", llm_response: { candidates } },
+  };
+  const isChosen = `grep -qs '"selectedType": *"gateway"' ${shellWord(settings)}`;
+  return `if ${isChosen}; then printf %s ${shellWord(JSON.stringify(answer))}; fi`;
 }
 
 function askerSource(hook: readonly string[]): string {

@@ -9,16 +9,13 @@ import { hasFlag, refuseUnsupported, type Unsupported } from "../routes/argument
 import { MARKER_NOTE, printNote } from "../routes/marker-note.js";
 import { bypassProxy } from "../routes/proxies.js";
 import { valueAt } from "../routes/settings.js";
-import { throughProxy } from "../routes/through-proxy.js";
-import { writeAcpHook } from "./acp-hook.js";
 import { pinCorrector } from "./corrector.js";
+import { hooksForEditor, proxyForEditor } from "./editor.js";
 import { EXTENSIONS, linkHome } from "./linked-home.js";
-import { type GeminiSettings, obstacle, readGeminiSettings } from "./settings.js";
+import { GEMINI_API, type GeminiSettings, obstacle, readGeminiSettings } from "./settings.js";
 import { giveBackInBash } from "./shell.js";
 import { guardTelemetry } from "./telemetry.js";
-import type { PlanRoute, RouteRequest } from "../routes/route.js";
-
-const GEMINI_API = "https://generativelanguage.googleapis.com";
+import type { PlanRoute } from "../routes/route.js";
 
 const IN_SANDBOX = "runs all of Gemini CLI in a sandbox, where it cannot reach the session";
 
@@ -55,7 +52,8 @@ export const planGemini: PlanRoute = async (request) => {
   const home = linkHome(settings.home, folder, name);
   pinCorrector(settings, home);
   const isAcp = hasFlag(args, "--acp", "--experimental-acp");
-  writeExtension(join(home, EXTENSIONS, name), name, hook, isAcp);
+  const more = isAcp ? hooksForEditor(request, env, home) : {};
+  writeExtension(join(home, EXTENSIONS, name), name, hook, more);
   const login = setting("security.auth.selectedType") ? undefined : loginHiddenByRoute(env);
   const routed = {
     ...route,
@@ -69,20 +67,6 @@ export const planGemini: PlanRoute = async (request) => {
     env: { ...routed, ...giveBackInBash(request, routed, env) },
   };
 };
-
-/** An editor can give Gemini CLI a gateway, which beats every base URL. */
-async function proxyForEditor(
-  request: RouteRequest,
-  { env, setting }: GeminiSettings,
-): Promise<Env> {
-  // Until a login is chosen, it takes a base URL for a gateway, and so would never ask the editor for a login.
-  const mustAsk = !setting("security.auth.selectedType") && !env.GOOGLE_GEMINI_BASE_URL;
-  const gateways = [...(mustAsk ? [GEMINI_API] : []), ...request.gateways];
-  if (gateways.length === 0) return {};
-  const own = { ...env, ...bypassProxy(env) };
-  const { route, trust } = await throughProxy(request, { providers: [], gateways }, own);
-  return { ...route, ...trust, ...(mustAsk && { GOOGLE_GEMINI_BASE_URL: "" }) };
-}
 
 function vertexAddress({ GOOGLE_CLOUD_LOCATION: location = "", GOOGLE_API_KEY: key }: Env): string {
   if (location === "us" || location === "eu")
@@ -119,11 +103,12 @@ function refuseBypasses(args: readonly string[], { env, setting }: GeminiSetting
     throw obstacle("security.allowedExtensions", allowed.file, STOPS_HOOK);
 }
 
+/** `more` has commands for other events. */
 function writeExtension(
   folder: string,
   name: string,
   hook: readonly string[],
-  isAcp: boolean,
+  more: Readonly<Record<string, string>>,
 ): void {
   const entry = (command: string): object => ({
     hooks: [{ type: "command", name, command, timeout: HOOK_TIMEOUT_SECONDS * 1000 }],
@@ -138,7 +123,7 @@ function writeExtension(
   const hooks = {
     BeforeTool: [ask],
     BeforeAgent: [ask, note],
-    ...(isAcp && { AfterModel: [entry(writeAcpHook(folder, hook))] }),
+    ...Object.fromEntries(Object.entries(more).map(([event, each]) => [event, [entry(each)]])),
   };
   writeFileSync(join(folder, "hooks/hooks.json"), JSON.stringify({ hooks }));
 }

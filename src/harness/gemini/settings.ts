@@ -10,6 +10,8 @@ import { readJsonc } from "../routes/jsonc.js";
 import { valueAt } from "../routes/settings.js";
 import type { RouteRequest } from "../routes/route.js";
 
+export const GEMINI_API = "https://generativelanguage.googleapis.com";
+
 const SYSTEM_FILES = [
   "/Library/Application Support/GeminiCli/settings.json",
   "/etc/gemini-cli/settings.json",

@@ -69,6 +69,27 @@ describe.each([...OWN_MODES, CLAUDE_ADAPTER])("$driver.program", (agent) => {
   });
 });
 
+test.each(OWN_MODES)(
+  "one $driver.program masks the dotenv values of two projects",
+  async (agent) => {
+    const steps: Step[] = [];
+    const { project, model, editor } = await edit(agent, () => steps);
+    for (const name of ["project", "other"]) {
+      const secret = madeUp();
+      const variable = `${name.toUpperCase()}_KEY`;
+      project.write(`../${name}/.env`, `${variable}=${secret}\n`);
+      // Nothing here marks the value as a secret, so only the dotenv file can teach it.
+      project.write(`../${name}/notes.txt`, `${name} has ${secret}\n`);
+      // The gap is the turn with which the model ends.
+      steps.push(agent.driver.tools.shell("cat notes.txt"), undefined);
+      const prompt = await editor.open(project.path(`../${name}`));
+      expect(await prompt()).toContain(FINAL_TEXT);
+      expect(model.received().includes(secret)).toBe(false);
+      expect(model.received()).toContain(`${name} has [warden:masked `);
+    }
+  },
+);
+
 describe("Gemini CLI, which runs no hook before a tool here", () => {
   const { shell, write } = gemini.tools;
 
@@ -111,7 +132,7 @@ describe("Gemini CLI, which runs no hook before a tool here", () => {
   });
 
   /** The editor logs in to a gateway, which the person may have named. */
-  async function throughGateway(host: string | undefined, isNamed: boolean) {
+  async function throughGateway(host: string | undefined, isNamed: boolean, methodId = "gateway") {
     const project = await createProject("gemini");
     project.write("app.conf", `key: ${project.stored}\n`);
     const steps = ["cat app.conf", saveVariables(project)].map(shell);
@@ -126,7 +147,7 @@ describe("Gemini CLI, which runs no hook before a tool here", () => {
     const session = ["warden", "session", ...(isNamed ? ["--gateway", baseUrl] : []), "--"];
     const command = [...session, "gemini", "--acp", "--model", "gemini-2.5-flash"];
     const editor = await startEditor(project, command, { env });
-    await editor.request("authenticate", { methodId: "gateway", _meta: { gateway: { baseUrl } } });
+    await editor.request("authenticate", { methodId, _meta: { gateway: { baseUrl } } });
     const prompt = await editor.open();
     return { project, model, env, shown: await prompt(), ...(await editor.close()) };
   }
@@ -141,8 +162,14 @@ describe("Gemini CLI, which runs no hook before a tool here", () => {
     },
   );
 
-  test("no tool runs for a gateway that was not named", async () => {
-    const { model, shown, stderr } = await throughGateway(undefined, false);
+  test("a gateway that was not named gets no request", async () => {
+    const { model, shown } = await throughGateway(undefined, false);
+    expect(shown).toContain("warden session --gateway URL");
+    expect(model.requests).toEqual([]);
+  });
+
+  test("no tool runs for an address that the editor adds to another login", async () => {
+    const { model, shown, stderr } = await throughGateway(undefined, false, "gemini-api-key");
     expect(shown).toContain("warden session --gateway URL");
     expect(stderr).toContain("left the filter's route");
     expect(model.received()).not.toContain("functionResponse");
