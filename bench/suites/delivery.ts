@@ -1,10 +1,10 @@
 // One secret from a real server into `true`, beside the peers and the floors.
-import { execFileSync } from "node:child_process";
 import { generateKeyPairSync, randomBytes } from "node:crypto";
 import { readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { rootCertificates } from "node:tls";
 import { freePort } from "../../test/support/dev-server.js";
+import { loopbackCertificate } from "../certificate.js";
 import { compare, type Job, target } from "../measure.js";
 import { withServer } from "../server.js";
 import { type RunningSession, startSession } from "../session.js";
@@ -127,14 +127,8 @@ export async function run(workbench: Workbench): Promise<void> {
 async function tlsListener(
   folder: string,
 ): Promise<{ config: string; env: Record<string, string> }> {
-  const [key, certificate, bundle] = ["tls.key", "tls.pem", "bundle.pem"].map((name) =>
-    join(folder, name),
-  ) as [string, string, string];
-  const request =
-    "req -x509 -newkey rsa:2048 -nodes -subj /CN=bench -addext subjectAltName=IP:127.0.0.1".split(
-      " ",
-    );
-  execFileSync("openssl", [...request, "-keyout", key, "-out", certificate], { stdio: "ignore" });
+  const { key, certificate } = loopbackCertificate(folder);
+  const bundle = join(folder, "bundle.pem");
   writeFileSync(bundle, [...rootCertificates, readFileSync(certificate, "utf8")].join("\n"));
   const address = `127.0.0.1:${await freePort()}`;
   return {

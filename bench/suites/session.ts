@@ -1,31 +1,28 @@
 // What a session adds to a harness: its start, each model request, each tool call, and memory.
 import { randomBytes } from "node:crypto";
 import { once } from "node:events";
-import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
-import { createServer, type IncomingMessage, request } from "node:http";
+import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { join } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
 import { startDevServer } from "../../test/support/dev-server.js";
 import { findServerProgram, onPath } from "../../test/support/tools.js";
 import { appendRecord } from "../../src/audit/log.js";
 import { findFolders } from "../../src/os/folders.js";
 import { mapConcurrently } from "../../src/os/concurrently.js";
 import { compare, target } from "../measure.js";
+import {
+  answerAsProvider,
+  EDIT,
+  median,
+  post,
+  timeRequests,
+  TURN_BYTES,
+  turns,
+  VALUES,
+} from "../model-requests.js";
 import { standInHarness, startSession } from "../session.js";
 import type { Project, Workbench } from "../workbench.js";
-
-const VALUES = Array.from({ length: 100 }, () => `demo_${randomBytes(27).toString("base64url")}`);
-const TURN_BYTES = 4000;
-
-const EDIT = {
-  file_path: "large.js",
-  old_string: 'key("[warden:masked V0]")',
-  new_string: 'key("[warden:masked V0]", 2)',
-};
-const EDIT_CALL = `data: ${JSON.stringify({ content: [{ type: "tool_use", name: "Edit", input: EDIT }] })}\n\n`;
-
-const median = (times: number[]): number => times.sort((a, b) => a - b)[times.length >> 1] ?? NaN;
 
 export async function run(workbench: Workbench): Promise<void> {
   const project = workbench.project({ lanes: [] });
@@ -34,7 +31,9 @@ export async function run(workbench: Workbench): Promise<void> {
   const harness = standInHarness(project, "exit 0");
   const [alone = NaN, wrapped = NaN] = compare("A harness that ends at once", [
     { name: "by itself", command: [harness], env: project.env },
-    project.person("in a session, with 100 values", ["session", "--", harness]),
+    project.person("in a session, with 100 values", ["session", "--", harness], {
+      env: { ANTHROPIC_BASE_URL: "https://model.test" },
+    }),
   ]);
   target("ms added to the start and the end", wrapped - alone, { atMost: 100 });
   if (onPath("bwrap"))
@@ -43,42 +42,17 @@ export async function run(workbench: Workbench): Promise<void> {
       project.person("an isolated one", ["session", "--isolate", "--", harness]),
     ]);
 
-  const provider = createServer((incoming, response) => {
-    incoming.resume().on("end", () => {
-      response.write('data: {"id":"toolu_1"}\n\n');
-      if (incoming.url?.endsWith("edit")) response.write(EDIT_CALL);
-      if (incoming.url?.endsWith("slow"))
-        setTimeout(() => response.end(String(performance.now())), 5);
-      else response.end();
-    });
-  });
+  const provider = createServer(answerAsProvider);
   await once(provider.listen(0, "127.0.0.1"), "listening");
   const direct = `http://127.0.0.1:${(provider.address() as AddressInfo).port}`;
   const session = await startSession(workbench, project, { ANTHROPIC_BASE_URL: direct });
   const filtered = session.env.ANTHROPIC_BASE_URL ?? "";
   const nextTurn = turns();
 
-  console.log("\n| A request, against the same one unfiltered | Added |\n| --- | --: |");
-  for (const megabytes of [1, 10]) {
-    const earlier = Array.from({ length: (megabytes * 2 ** 20) / TURN_BYTES }, nextTurn).join();
-    const added = async (): Promise<number> => {
-      const body = Buffer.from(`{"model":"m","messages":[${earlier},${nextTurn()}]}`);
-      return (await post(filtered, body)).ms - (await post(direct, body)).ms;
-    };
-    console.log(`| ${megabytes} MB, all new | ${(await added()).toFixed(0)} ms |`);
-    const times = [];
-    for (let run = 0; run < 31; run++) times.push(await added());
-    console.log(`| ${megabytes} MB, with one new turn | ${median(times).toFixed(1)} ms |`);
-    if (megabytes === 1)
-      target("ms added to 1 MB whose earlier turns were seen", median(times), { atMost: 10 });
-  }
-
-  const delays = [];
-  for (let run = 0; run < 31; run++) {
-    const { last } = await post(`${filtered}/slow`, Buffer.from("{}"));
-    delays.push(performance.now() - Number(last));
-  }
-  target("ms from the provider's write to the harness's read", median(delays), { atMost: 2 });
+  await timeRequests(
+    (path, body) => post(filtered + path, body),
+    (path, body) => post(direct + path, body),
+  );
 
   const half = Array.from({ length: 2 ** 19 / TURN_BYTES }, nextTurn)
     .join("\n")
@@ -239,34 +213,4 @@ function cpuMs(pid: number): number {
   const afterName = readFileSync(`/proc/${pid}/stat`, "utf8").split(") ").at(-1) ?? "";
   const [user, system] = afterName.split(" ").slice(11, 13);
   return 10 * (Number(user) + Number(system));
-}
-
-/** Tool results cut from the installed packages' source. One in fifty holds a value. */
-function turns(): () => string {
-  const files = readdirSync("node_modules/eslint/lib/rules").filter((name) => name.endsWith(".js"));
-  const source = files
-    .map((name) => readFileSync(join("node_modules/eslint/lib/rules", name), "utf8"))
-    .join("");
-  let made = 0;
-  return () => {
-    const from = (++made * TURN_BYTES) % (source.length - TURN_BYTES);
-    const content = `${made} ${made % 50 === 0 ? (VALUES[made % 100] ?? "") : ""} ${source.slice(from, from + 0.85 * TURN_BYTES)}`;
-    return JSON.stringify({
-      role: "user",
-      content: [{ type: "tool_result", tool_use_id: `toolu_${made}`, content }],
-    });
-  };
-}
-
-async function post(url: string, body: Buffer): Promise<{ ms: number; last: string }> {
-  // A harness leaves the filter idle between requests.
-  await sleep(1);
-  const start = performance.now();
-  const [reply] = (await once(request(url, { method: "POST" }).end(body), "response")) as [
-    IncomingMessage,
-  ];
-  if (reply.statusCode !== 200) throw new Error(`the filter answered ${reply.statusCode ?? 0}`);
-  let last = "";
-  for await (const chunk of reply as AsyncIterable<Buffer>) last = chunk.toString();
-  return { ms: performance.now() - start, last };
 }
