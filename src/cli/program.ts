@@ -106,6 +106,8 @@ export async function runProgram(cli: Cli, args: readonly string[]): Promise<voi
         "deliver a secret with `warden access LANE --exec -- COMMAND`",
       );
     }
+    if (name === "run" && child.length === 0 && error.code === "commander.unknownOption")
+      throw usageError(usageMessage(error), "put the command after `--`: `warden run -- COMMAND`");
     const known = program.commands.some((command) => command.name() === name);
     throw usageError(usageMessage(error), `see \`warden ${known ? `${name ?? ""} ` : ""}--help\``);
   }

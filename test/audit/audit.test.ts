@@ -82,7 +82,7 @@ test("each decision is a line without values or arguments, and the digest sums t
     waiting_reviews: [{ id }],
   });
   expect((await box.person(["audit", "--digest"])).stdout).toMatch(
-    /Refusals: 1[^]*Overrides: 1[^]*Open taint: 1[^]*Waiting reviews: 1/,
+    /Refusals on this machine: 1[^]*Overrides: 1[^]*Open taint: 1[^]*Waiting reviews: 1/,
   );
 });
 

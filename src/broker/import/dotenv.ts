@@ -167,7 +167,9 @@ export async function importDotenv(call: Call, request: ImportRequest): Promise<
       ),
       ...describeStillHeld(catalog, splits, request.public),
       ...describeOrders(splits, loading),
-      plans.some(({ entry }) => entry) ? boundaryNote(catalog, "what was imported") : undefined,
+      plans.some(({ entry, values }) => entry && values.size > 0)
+        ? boundaryNote(catalog, "what was imported")
+        : undefined,
     ].filter((remark) => remark !== undefined),
   };
 }

@@ -1,4 +1,5 @@
 // The part of a write that is `set`'s own: one variable, in a lane that may have to be made.
+import { type ServedLane, variablesOf } from "../../model/catalog/catalog.js";
 import { dirname, resolve } from "node:path";
 import type { LanePlan } from "../../catalog/lane-plan.js";
 import { isSetting } from "../../detect/stored.js";
@@ -67,6 +68,15 @@ async function storeVariable(
   const [{ lane, entry }] = plans;
   const note = entry && boundaryNote(await call.catalog(), lane.id);
   if (note) call.note(note);
+  if (isNew && home.lane) await noteNew(call, home.lane, name);
   if (written?.proposal === undefined) await closeRequests(call, lane, name);
   return { written, fingerprint, waits, isNew };
+}
+
+/** A slip in the name would otherwise look like a finished rotation. */
+async function noteNew({ note }: Call, lane: ServedLane, name: string): Promise<void> {
+  const { nearest } = await import("../../text/nearest.js");
+  const names = new Map(variablesOf(lane).map(([each]) => [each.toLowerCase(), each]));
+  const like = names.get(nearest(name, [...names.keys()]) ?? "");
+  note(`${name} is new to ${lane.id}${like ? `, and ${like} keeps its value` : ""}`);
 }

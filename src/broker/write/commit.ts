@@ -1,5 +1,5 @@
 // The last step of every write. No guard applies here.
-import { lanesOn, type ServedLane } from "../../model/catalog/catalog.js";
+import { lanesOn, type ServedLane, variablesOf } from "../../model/catalog/catalog.js";
 import { fieldsAfter, type SecretChange } from "../../model/change.js";
 import type { Authorship } from "../../model/history/authors.js";
 import type { Replacement } from "../../model/history/exposure.js";
@@ -12,6 +12,7 @@ import { MissingSecret } from "../../model/store.js";
 import { applyingHosts, newlyBound, othersAmong } from "../../rules/hosts.js";
 import { limitsToRecord } from "../../rules/writes.js";
 import { concealFields, withVerifiedPublicFields } from "../access/public-fields.js";
+import { shellWord } from "../../text/text.js";
 import type { Call } from "../call.js";
 import { findReplacement } from "./replacement.js";
 
@@ -93,9 +94,22 @@ async function commitWrite(call: Call, lane: ServedLane, commit: Commit): Promis
     if (isInRecord === true || hasVersions(lane))
       call.note(`${lane.id}: recorded as the catalog says:`, ...describeRecord(hosts));
   }
+  if (restores !== undefined) noteLacking(call, lane, fields);
   const closed = lane.public?.filter((field) => !narrowed.public?.includes(field)) ?? [];
   if (closed.length > 0) await concealFields(call, lane, closed);
   return version;
+}
+
+/** An earlier version may be older than some of the lane's variables. */
+function noteLacking({ note }: Call, lane: ServedLane, fields: Fields): void {
+  const lacking = variablesOf(lane)
+    .filter(([, field]) => !fields.has(field) && !lane.optional?.includes(field))
+    .map(([name]) => name);
+  if (lacking.length === 0) return;
+  note(
+    `warning: that version has no ${lacking.join(", ")}, so ${lane.id} cannot be delivered until each is set or taken out:`,
+    ...lacking.map((name) => `warden unset ${name} --lane ${shellWord(lane.id)}`),
+  );
 }
 
 function noteLoosening(
@@ -128,7 +142,11 @@ async function replacementBy(
   { current, fields, restores }: Commit,
 ): Promise<Replacement | undefined> {
   const { exposures, state, version: newest = 0 } = current.taint;
-  if (exposures?.some(({ version }) => version === restores)) return { isGone: false, keptIn: [] };
+  if (restores !== undefined && exposures?.some(({ version }) => version === restores)) {
+    const restored = { version: restores, fields, state: "tainted" } as const;
+    const found = await findReplacement(call, lane, exposures, fields, restored);
+    return { isGone: false, keptIn: found?.keptIn ?? [] };
+  }
   // Knowing that the current version was rotated says nothing about an earlier one.
   const isUnknown = restores !== undefined && current.version > newest;
   const previous = { ...current, state: isUnknown ? "unconfirmed" : state } as const;

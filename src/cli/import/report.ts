@@ -43,7 +43,7 @@ export async function describeCopies(cli: Cli, named: readonly string[]): Promis
     return nlink > stats.filter((other) => other.ino === ino).length;
   });
   return Object.entries({
-    "in git's history, so rotate the values": listed,
+    "in git's history, so rotate any value that was committed": listed,
     "git could not tell whether these were committed; if so, rotate the values": unknown,
     "a hard link elsewhere keeps the values of": linked,
   }).flatMap(([what, list]) =>

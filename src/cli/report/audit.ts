@@ -102,7 +102,7 @@ function printSections(io: Io, since: string, digest: Digest): void {
     agent ?? "-",
   ]);
   io.print(`In the last ${since}: events ${events}, deliveries ${deliveries}, writes ${writes}`);
-  tally("Refusals", digest.refusals);
+  tally("Refusals on this machine", digest.refusals);
   tally("Overrides", digest.overrides);
   tally("Unsafe prints", digest.unsafe_prints);
   tally("Taint marks", digest.taint_marks);

@@ -1,5 +1,6 @@
 import type { Harness } from "../harness.js";
 import { CLAUDE_PROTOCOL } from "./protocol.js";
+import { PROXY_VARIABLES } from "./proxy-variables.js";
 
 export const claude: Harness = {
   name: "claude",
@@ -72,7 +73,6 @@ export const claude: Harness = {
     },
     // Its daemon would run commands outside the sandbox.
     isolationVariables: { CLAUDE_CODE_DISABLE_AGENT_VIEW: "1" },
-    // Its documented setting for gateways that change a request. It leaves out a hash of the unmasked body.
-    proxyVariables: { CLAUDE_CODE_ATTRIBUTION_HEADER: "0" },
+    proxyVariables: PROXY_VARIABLES,
   },
 };

@@ -10,7 +10,6 @@ import { bypassProxy, sparesFilter } from "../routes/proxies.js";
 import type { Route, RouteRequest } from "../routes/route.js";
 import { merge, mergeLayers, type Table, textAt, valueAt } from "../routes/settings.js";
 import { sparesNoHost, throughProxy } from "../routes/through-proxy.js";
-import { claude } from "./harness.js";
 import { GIVE_BACK_VARIABLE, withHooks } from "./hooks.js";
 import { mayFetchPolicy, protectPolicy, readManaged } from "./policy.js";
 import {
@@ -22,6 +21,7 @@ import {
   providersIn,
   proxyTermsFor,
 } from "./providers.js";
+import { PROXY_VARIABLES } from "./proxy-variables.js";
 import { isOn, readSettings, variablesOf } from "./settings.js";
 
 const UNSUPPORTED: Unsupported = {
@@ -137,7 +137,7 @@ async function byProxy(request: RouteRequest, env: Env, settings: Table): Promis
   const switches = Object.keys(PROVIDER_SWITCHES).map((name) => [name, env[name] ?? ""] as const);
   return {
     route: { ...route, ...Object.fromEntries([...addresses, ...switches]) },
-    others: { ...trust, ...claude.session?.proxyVariables },
+    others: { ...trust, ...PROXY_VARIABLES },
     survives: (exceptions) => sparesNoHost(exceptions, terms),
   };
 }

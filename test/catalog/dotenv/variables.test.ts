@@ -36,6 +36,27 @@ describeEachStore("everyday work", (sandboxFor) => {
     expect((await box.seen(["AGAIN"]))[0]).toMatch(/^[\da-f]{64}$/);
   });
 
+  test("a slip in a name is pointed out, and so is a variable that a rollback leaves empty", async () => {
+    const box = await imported();
+    const slip = await box.person(["set", "OLD_KYE", "--generate"]);
+    expect(slip.stderr).toContain("OLD_KYE is new to env, and OLD_KEY keeps its value");
+    const { stderr } = await box.person(["rollback", "env", ...WHY]);
+    const advice = /warden (unset .*)/.exec(stderr)[1].split(" ");
+    expect(await box.person(advice)).toMatchObject({ exitCode: 0 });
+    expect(await box.seen(["OLD_KEY"])).toEqual([box.key]);
+  });
+
+  test("a rollback to an exposed version still names what to replace", async () => {
+    const box = await imported();
+    await box.person(["set", "OTHER_KEY", "--generate"]);
+    box.write("log", `${box.key}\n`);
+    await box.person(["set", "OTHER_KEY", "--generate"]);
+    await box.person(["scan", "--mark", "log"]);
+    await box.person(["rollback", "env", ...WHY]);
+    const [taint] = JSON.parse((await box.person(["taint", "--json"])).stdout);
+    expect(taint).toMatchObject({ state: "tainted", exposed_fields: ["OLD_KEY"] });
+  });
+
   test("an agent's changes wait, and each applies, catalog and all, whatever the order", async () => {
     const box = await imported();
     await box.person(["set", "LOG_LEVEL"], { input: "debug" });

@@ -226,7 +226,10 @@ describeIsolated("inside an isolated session", () => {
     const env = { "odd.name": `a "b" \${c} #d\\n\n`, EMPTY: "", PS1: "x" };
     const variables = async (...flags) => {
       const { stdout } = await box.person(["session", ...flags, "--", "env", "-0"], { env });
-      return stdout.split("\0").filter((pair) => !/^(WARDEN_SESSION|CLAUDE_CODE)/.test(pair));
+      return stdout
+        .replace(/\d{8}-\d{6}-\w{6}|warden:\w+@[\d.:]+/g, "OF THIS SESSION")
+        .split("\0")
+        .filter((pair) => !pair.startsWith("CLAUDE_CODE"));
     };
     expect(await variables("--isolate")).toEqual(await variables());
 

@@ -77,7 +77,7 @@ function chosenWrites(options: Options): { span: UndoRequest; who: string; when:
     everyone,
     since: Date.now() - parseDuration(since, "--since") * 1000,
   };
-  return { span, who: agent, when: ` in the last ${since}` };
+  return { span, who: agent, when: ` in the last ${since.replace(/\d$/, "$&s")}` };
 }
 
 async function runUndo(cli: Cli, options: Options): Promise<void> {
