@@ -3,6 +3,10 @@ import type { AuditRecord } from "../model/audit-event.js";
 import { appendJsonLine } from "../os/files.js";
 import type { Folders } from "../os/folders.js";
 
+/** The build defines it. */
+declare const WARDEN_VERSION: string | undefined;
+const VERSION = typeof WARDEN_VERSION === "string" ? WARDEN_VERSION : "source";
+
 export function auditFolder(folders: Folders): string {
   return join(folders.state, "audit");
 }
@@ -14,6 +18,8 @@ export function appendRecord(
 ): void {
   const time = new Date().toISOString();
   const { caller, agent, event, mode, outcome, ...details } = entry;
-  const record = { v: 1, time, caller, agent, event, mode, outcome, ...details };
+  // Not `host` and `version`, which are a bound value's host and a secret's version.
+  const origin = { hostname: process.getBuiltinModule("node:os").hostname(), warden: VERSION };
+  const record = { v: 1, time, ...origin, caller, agent, event, mode, outcome, ...details };
   appendJsonLine(join(auditFolder(folders), `${time.slice(0, 10)}.jsonl`), record, times);
 }

@@ -1,6 +1,8 @@
 import { readdirSync, readFileSync } from "node:fs";
+import { hostname } from "node:os";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { version } from "../../../package.json";
 import { auditFolder } from "../../../src/audit/log.js";
 import { findFolders } from "../../../src/os/folders.js";
 import { createSandbox, madeUp } from "../../support/sandbox.js";
@@ -106,6 +108,8 @@ describe.each(Object.entries(PROTOCOLS))("%s", (name, { shell, read, denial, pas
     const who = {
       v: 1,
       time: expect.any(String),
+      hostname: hostname(),
+      warden: version,
       caller: name,
       agent: true,
       catalog: path("catalog.yaml"),
