@@ -1,4 +1,4 @@
-// The user's own config.yaml, which alone may hold addresses and commands. Scalars arrive as text.
+// The user's or the system's config.yaml, which alone may hold addresses and commands. Scalars arrive as text.
 import * as z from "zod/mini";
 import { YamlFile } from "../yaml/file.js";
 import { FRACTION, fraction, number, text } from "../yaml/scalars.js";
