@@ -63,4 +63,28 @@ export function run(workbench: Workbench): void {
     ],
     11,
   );
+
+  const secret = randomUUID();
+  writeFileSync(join(project.cwd, ".env"), `API_KEY=${secret}`);
+  const log = "12:00:01 INFO GET /orders/4711 took 12 ms, cache miss\n".repeat(19_000);
+  const outputs = { "a line": "ok\n", "1 MB": log, "1 MB with a secret": log + secret };
+  const event = (name: string, fields: object): Job =>
+    project.agent(name, ["hook", "claude"], {
+      input: JSON.stringify({ cwd: project.cwd, ...fields }),
+    });
+  compare(
+    "Masking with no session",
+    [
+      workbench.emptyScript,
+      event("a prompt", { hook_event_name: "UserPromptSubmit", prompt: "Explain @package.json" }),
+      ...Object.entries(outputs).flatMap(([size, stdout]) => [
+        event(`after a tool: ${size}`, {
+          hook_event_name: "PostToolUse",
+          tool_response: { stdout },
+        }),
+        project.agent(`behind a command: ${size}`, ["hook", "output"], { input: stdout }),
+      ]),
+    ],
+    11,
+  );
 }

@@ -47,6 +47,7 @@ const OPERATIONS = {
   ...from(() => import("./recover/history.js"), ["history"]),
   ...from(() => import("./recover/rollback.js"), ["rollback"]),
   ...from(() => import("./recover/undo.js"), ["planUndo", "undo"]),
+  ...from(() => import("./relayed.js"), ["wasRelayed"]),
   ...from(() => import("./review/announce.js"), ["announceReviews"]),
   ...from(() => import("./review/review.js"), ["listReviews", "showReview", "decideReviews"]),
   ...from(() => import("./session/approval.js"), ["reviewCatalog", "approveCatalog"]),

@@ -105,6 +105,7 @@ const policyChange = {
   accepted: maybeTexts,
 };
 const modeQuestion = { cwd: text, steps: array(texts), choices: texts };
+const toolUse = object({ id: maybeText, turn: maybeText, name: text, input: text });
 const passphrase = object({ passphrase: bytes });
 const author = object({
   at: text,
@@ -256,9 +257,10 @@ const SCHEMAS = {
     env: z.record(text, maybeText),
     cwd: text,
     files: texts,
-    use: optional(object({ id: maybeText, turn: maybeText, name: text, input: text })),
+    use: optional(toolUse),
     conversation: optional(object({ harness: text, id: text })),
   }),
+  wasRelayed: toolUse,
   openRelay: nothing,
   openProxy: object({
     providers: array(z.enum(MODEL_PROVIDERS)),

@@ -54,6 +54,34 @@ export interface HookProtocol {
   warn?(text: string): object;
   /** The answer that leaves the decision to the harness, if silence does not. */
   pass?: object;
+  /** The answer that stops a prompt, if that is not `decision: "block"`. */
+  stopPrompt?(reason: string): object;
+  /** The event before a read that has the file's `content`. */
+  contentEvent?: string;
+  /** Names the folder that the agent started in. */
+  projectVariable?: string;
+  output?: OutputProtocol;
+  shell?: ShellProtocol;
+}
+
+/** The event that follows a tool call. */
+export interface OutputProtocol {
+  event: string;
+  /** Where the event has the tool's result, and whether that is JSON inside a string. */
+  key: string;
+  isEncoded?: boolean;
+  canReplace(tool: string): boolean;
+  /** `output` replaces the result, `note` is for the model, and `warning` for the person. */
+  answer(parts: { output?: unknown; note: string; warning?: string }): object;
+  /** The answer that keeps a result from the model when its event cannot be read. */
+  stop?(reason: string): object;
+}
+
+/** The event at which the harness's later commands can be put behind a masker. */
+export interface ShellProtocol {
+  event: string;
+  /** `warden` is the words that start warden. Resolves to whether it did so. */
+  mask(env: Env, warden: readonly string[], project: string): Promise<boolean>;
 }
 
 export interface SessionSupport {

@@ -1,6 +1,7 @@
 // Decides on what the hook found, and words the denial. A denial never quotes the command: it may hold a value.
 import { type Catalog, isServed, type ServedLane } from "../model/catalog/catalog.js";
-import { unknownCase } from "../model/errors.js";
+import { unknownCase, type WardenError } from "../model/errors.js";
+import { marker } from "../model/marker.js";
 import type { Finding, Leak, SecretCommit, StoreRead } from "../model/shell/hook-finding.js";
 import { hasVersions, isLeased } from "../model/source.js";
 import { dataPath, locate } from "../model/store.js";
@@ -42,6 +43,42 @@ export function warningFor(findings: readonly Finding[]): string | undefined {
     "warden: this pipes masked output to a program or file. If a secret shows, that input stops short and warden exits 9. " +
     "For the real data, pipe inside the command: warden run -- sh -c 'COMMAND | READER'"
   );
+}
+
+export const MASKED_NOTE = `${marker("NAME")} stands for a secret that warden hides from you. The file or output holds the real value, so never write a marker back: edit other lines without quoting it.`;
+
+/** For a result that the harness does not let a hook replace. */
+export function exposureNote(names: readonly string[]): string {
+  return printable(
+    `warden: this output holds a secret that could not be hidden: ${names.join(", ")}. Do not repeat it. Tell the user that it needs rotating.`,
+  );
+}
+
+export function withheldNote({ message, hint }: WardenError, isWithheld: boolean): string {
+  const fate = isWithheld ? "is withheld" : "was not checked for secrets";
+  return `warden: the tool ran, but its output ${fate}, since ${message}; ${hint}`;
+}
+
+export function denyPaste(name: string, line: number): Denial {
+  return deny("secret-prompt", `line ${line} of this prompt holds a secret (${name})`, [
+    "warden set NAME   (in your own terminal; then give the agent the name)",
+    "if it is no secret: warden allow   (in your own terminal; paste the value, then send this again)",
+  ]);
+}
+
+/** `what` names the file and what it holds. */
+export function denyMention(what: string, file: string | undefined): Denial {
+  return deny("secret-prompt", `this prompt would attach ${what}`, [
+    "the file's name with no @, so that the agent reads what it may",
+    ...(file === undefined ? [] : [`if it is no secret: warden allow ${shellWord(file)}`]),
+  ]);
+}
+
+export function denyHeldValue(name: string): Denial {
+  return deny("secret-file", `this file holds the value of ${name}`, [
+    "a search for the lines that you need",
+    "a person, if it is no secret: warden allow   (with the value on stdin)",
+  ]);
 }
 
 function isMasked(

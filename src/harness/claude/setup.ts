@@ -6,7 +6,7 @@ import {
   type SetupTarget,
   START_AT_TOP_NOTE,
 } from "../harness-setup.js";
-import { hookGroup } from "../hook-entries.js";
+import { hookGroup, OUTPUT_TIMEOUT_SECONDS } from "../hook-entries.js";
 import { requiresSession } from "../managed.js";
 import { withHooks } from "./hooks.js";
 import { readManaged } from "./policy.js";
@@ -53,12 +53,17 @@ export const claudeSetup: HarnessSetup = {
   hook: {
     entries: (command) => ({
       PreToolUse: {
-        matcher: "Bash|Monitor|Read|Grep|Edit|MultiEdit|Write|NotebookEdit",
+        matcher: "Bash|Monitor|Read|Grep|Edit|MultiEdit|Write|NotebookEdit|mcp__.*",
         ...hookGroup(command),
       },
       UserPromptSubmit: hookGroup(command),
+      PostToolUse: hookGroup(command, OUTPUT_TIMEOUT_SECONDS),
+      SessionStart: hookGroup(command, OUTPUT_TIMEOUT_SECONDS),
     }),
-    formerMatchers: ["Bash|Monitor|Read|Grep"],
+    formerMatchers: [
+      "Bash|Monitor|Read|Grep",
+      "Bash|Monitor|Read|Grep|Edit|MultiEdit|Write|NotebookEdit",
+    ],
   },
   managed: {
     text: (command) => JSON.stringify({ hooks: withHooks({}, command) }, undefined, 2),

@@ -33,6 +33,21 @@ export const cursor: Harness = {
     deny: (reason) => ({ permission: "deny", user_message: reason, agent_message: reason }),
     // It can take silence for invalid JSON, and block the command.
     pass: {},
+    promptEvent: "beforeSubmitPrompt",
+    stopPrompt: (reason) => ({ continue: false, user_message: reason }),
+    contentEvent: "beforeReadFile",
+    output: {
+      event: "postToolUse",
+      key: "tool_output",
+      isEncoded: true,
+      canReplace: (tool) => tool.startsWith("MCP:"),
+      answer: ({ output, note }) => ({
+        // It takes only an object.
+        updated_mcp_tool_output:
+          typeof output === "string" ? { content: [{ type: "text", text: output }] } : output,
+        additional_context: note,
+      }),
+    },
   },
   loadSetup: async () => (await import("./setup.js")).cursorSetup,
 };

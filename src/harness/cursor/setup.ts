@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { filesIn } from "../../os/paths.js";
 import type { HarnessSetup } from "../harness-setup.js";
-import { HOOK_TIMEOUT_SECONDS } from "../hook-entries.js";
+import { HOOK_TIMEOUT_SECONDS, OUTPUT_TIMEOUT_SECONDS } from "../hook-entries.js";
 
 export const cursorSetup: HarnessSetup = {
   projectFolder: ".cursor",
@@ -21,9 +21,12 @@ export const cursorSetup: HarnessSetup = {
       return {
         beforeShellExecution: entry,
         beforeReadFile: entry,
-        preToolUse: { ...entry, matcher: "Grep|Write" },
+        preToolUse: { ...entry, matcher: "Grep|Write|MCP:.*" },
+        postToolUse: { command, timeout: OUTPUT_TIMEOUT_SECONDS },
+        beforeSubmitPrompt: entry,
       };
     },
+    formerMatchers: ["Grep|Write"],
     header: { version: 1 },
   },
 };

@@ -1,13 +1,13 @@
 import { REQUIRE_SESSION, sessionRequired } from "../managed.js";
 import { appendRecord } from "../../audit/log.js";
 import type { Surroundings } from "../../catalog/load.js";
-import type { Signature } from "../../model/audit-event.js";
-import { explain } from "../../model/errors.js";
-import type { Conversation, HookAdvice, HookQuestion } from "../../model/session.js";
+import type { AuditEvent, Signature } from "../../model/audit-event.js";
+import { explain, WardenError } from "../../model/errors.js";
+import type { Conversation, HookAdvice, HookQuestion, ToolUse } from "../../model/session.js";
 import type { Finding } from "../../model/shell/hook-finding.js";
 import type { Denial } from "../../rules/hook.js";
 import { resumeCommand } from "../conversations.js";
-import type { Harness } from "../harness.js";
+import type { Harness, OutputProtocol, ShellProtocol } from "../harness.js";
 import { HARNESSES } from "../harnesses.js";
 import type { Table } from "../routes/settings.js";
 import {
@@ -21,6 +21,18 @@ import {
 import { findingsIn, judge } from "./judge.js";
 import { addsMarker, markerDenial } from "./markers.js";
 
+const MAX_CALL_BYTES = 16 * 1024 * 1024;
+/** A tool's result may be a whole PDF. */
+export const MAX_EVENT_BYTES = 64 * 1024 * 1024;
+
+/** The process that the hook runs in. */
+interface HookProcess {
+  /** Counts only for an event that names no folder. */
+  cwd: () => string;
+  /** The words that start warden again. */
+  warden: readonly string[];
+}
+
 interface HookAnswer {
   /** In the harness's own protocol. A pass never says "allow", which would skip the user's own approval. */
   answer: object | undefined;
@@ -33,8 +45,15 @@ export interface HookSession {
   confirmRoute(
     question: HookQuestion,
   ): Promise<{ reason?: string; signature: Signature; advice?: HookAdvice }>;
+  wasRelayed(use: ToolUse): Promise<boolean>;
   logDenial(denial: Omit<Denial, "reason">): Promise<unknown>;
 }
+
+/** A refusal, unless it says otherwise. */
+type Logged = Omit<Denial, "reason"> & Partial<Pick<AuditEvent, "event" | "outcome">>;
+
+const EXPOSURE: Logged = { event: "unsafe-print", outcome: "ok", rule: "exposed" };
+const NO_DECISION = /^(?:sessionStart|postToolUse)$/i;
 
 /** Answers one event of a harness. */
 export class HookRun {
@@ -42,29 +61,68 @@ export class HookRun {
   /** Who the session says the caller is. */
   #signature: Signature | undefined;
 
-  /** `cwd` counts only for an event that names no folder. */
   constructor(
     private readonly surroundings: Surroundings,
     private harness: Harness,
-    private readonly cwd: () => string,
+    private readonly own: HookProcess,
     private readonly session: HookSession | undefined,
   ) {}
 
   async answer(readInput: () => Buffer): Promise<HookAnswer> {
+    let input: Buffer | undefined;
     try {
-      return await this.#decide(parseEvent(readInput()));
+      input = readInput();
+      return await this.#dispatch(input);
     } catch (error) {
       // Most harnesses take a failed hook as a pass, so a failure has to be a denial.
       const { message, hint } = explain(error);
       const rule = this.session ? "unfiltered" : "failure";
-      return this.#deny({ rule, reason: `warden: stopped, since ${message}; ${hint}` });
+      const reason = `warden: stopped, since ${message}; ${hint}`;
+      const { output } = this.harness.hook;
+      const hasRun = output && input?.includes(`"hook_event_name":"${output.event}"`);
+      return hasRun && output.stop
+        ? this.#logged(output.stop(reason), { rule })
+        : this.#deny({ rule, reason });
     }
   }
 
-  async #decide(event: Table): Promise<HookAnswer> {
-    const { surroundings, cwd } = this;
+  async #dispatch(input: Buffer): Promise<HookAnswer> {
+    checkSize(input, MAX_EVENT_BYTES);
+    const event = parseEvent(input);
     const sender = HARNESSES.find(({ hook }) => hook.eventKey && hook.eventKey in event);
     this.harness = sender ?? this.harness;
+    const { output, shell, pass } = this.harness.hook;
+    const name = event.hook_event_name;
+    if (output && name === output.event) return this.#afterTool(event, output);
+    if (shell && name === shell.event) return this.#atStart(event, shell);
+    // Cursor also runs Claude Code's entries, and has no use for some.
+    if (typeof name === "string" && NO_DECISION.test(name)) return { answer: pass };
+    checkSize(input, MAX_CALL_BYTES);
+    return this.#decide(event);
+  }
+
+  async #afterTool(event: Table, protocol: OutputProtocol): Promise<HookAnswer> {
+    const { pass } = this.harness.hook;
+    // With the session's parent gone, the hook masks.
+    const isFiltered = await this.session?.wasRelayed(toolUseOf(event)).catch(() => false);
+    if (isFiltered || !(protocol.key in event)) return { answer: pass };
+    const { answerOutput } = await import("./output.js");
+    const cwd = (): string => folderOf(event, this.own.cwd);
+    const { answer = pass, trouble } = await answerOutput(event, protocol, this.surroundings, cwd);
+    if (trouble === "exposed") return this.#logged(answer, EXPOSURE);
+    return trouble ? this.#logged(answer, { rule: trouble }) : { answer };
+  }
+
+  async #atStart(event: Table, shell: ShellProtocol): Promise<HookAnswer> {
+    const { startWarning } = await import("./start.js");
+    const cwd = (): string => folderOf(event, this.own.cwd);
+    const systemMessage = await startWarning(shell, this.surroundings, this.own.warden, cwd);
+    return { answer: systemMessage ? { systemMessage } : undefined };
+  }
+
+  async #decide(event: Table): Promise<HookAnswer> {
+    const { surroundings } = this;
+    const { cwd } = this.own;
     this.#isPrompt = isPromptEvent(event);
     const call = toolCallOf(event, cwd, this.harness.hook.searchShowsLines);
     const use = this.#isPrompt ? undefined : toolUseOf(event);
@@ -85,8 +143,21 @@ export class HookRun {
     if (unclean) return this.#deny({ rule: "unclean", reason: unclean });
     if (use && (advice?.edit?.isCertain || addsMarker(call, use)))
       return this.#deny({ rule: "marker", reason: markerDenial(advice) });
-    const denial = await judge(call, surroundings, findings, advice?.maskedFiles);
+    const denial =
+      (await judge(call, surroundings, findings, advice?.maskedFiles)) ??
+      (advice ? undefined : await this.#judgeUnfiltered(event, question.cwd));
     return denial ? this.#deny(denial) : this.#pass(findings, advice?.notice);
+  }
+
+  /** For text that the event itself holds, and that no filter will mask. */
+  async #judgeUnfiltered(event: Table, cwd: string): Promise<Denial | undefined> {
+    const { promptEvent, contentEvent } = this.harness.hook;
+    const { hook_event_name: name, content } = event;
+    if (promptEvent && name === promptEvent)
+      return (await import("./prompt.js")).judgePrompt(event, this.surroundings, cwd);
+    if (contentEvent && name === contentEvent && typeof content === "string")
+      return (await import("./prompt.js")).judgeContent(content, this.surroundings, cwd);
+    return undefined;
   }
 
   async #pass(findings: readonly Finding[], notice: string | undefined): Promise<HookAnswer> {
@@ -98,8 +169,13 @@ export class HookRun {
     return { answer: forModel || forPerson ? { ...forModel, ...forPerson } : hook.pass };
   }
 
-  async #deny({ reason, ...details }: Denial): Promise<HookAnswer> {
-    const answer = this.#isPrompt ? { decision: "block", reason } : this.harness.hook.deny(reason);
+  #deny({ reason, ...details }: Denial): Promise<HookAnswer> {
+    const { hook } = this.harness;
+    if (!this.#isPrompt) return this.#logged(hook.deny(reason), details);
+    return this.#logged(hook.stopPrompt?.(reason) ?? { decision: "block", reason }, details);
+  }
+
+  async #logged(answer: object | undefined, details: Logged): Promise<HookAnswer> {
     try {
       await this.#log(details);
       return { answer };
@@ -108,9 +184,9 @@ export class HookRun {
     }
   }
 
-  async #log(details: Omit<Denial, "reason">): Promise<void> {
+  async #log(details: Logged): Promise<void> {
     try {
-      if (this.session) {
+      if (this.session && details !== EXPOSURE) {
         await this.session.logDenial(details);
         return;
       }
@@ -131,6 +207,12 @@ export class HookRun {
       ...details,
     });
   }
+}
+
+function checkSize(input: Buffer, limit: number): void {
+  if (input.length <= limit) return;
+  const cause = `the tool call is over the limit of ${MAX_CALL_BYTES >> 20} MiB, or ${MAX_EVENT_BYTES >> 20} MiB with its result, so it cannot be checked`;
+  throw new WardenError("guard", cause, "make several smaller calls");
 }
 
 /** For a prompt outside a session. The harness has read its records by now, so cleaning them would come too late. */

@@ -22,12 +22,13 @@ const hasMarker = (text: string): boolean => text.includes(MARKER_PREFIX) || tex
 const NAMES_FILE = /^(?:(?:file|notebook|absolute|target|relative)_?)?(?:path|file|filename)$/i;
 /** Arguments that find or explain, and are not written. */
 const NOT_WRITTEN = /^(?:old|pattern|query|description|instruction|explanation)/i;
+const MCP_TOOL = /^(?:mcp__|MCP:)/;
 const PATCHED_FILE = /^\*\*\* (?:Add File|Update File): (.+)$/gm;
 const ONLY_READS =
   /^\s*(?:git grep|grep|egrep|fgrep|rg|cat|head|tail|wc|echo|printf|ls|cd|true)(?:\s|$)/;
 
 /** Whether the call would put a marker in a file that does not hold that marker already. */
-export function addsMarker(call: ToolCall, { input }: ToolUse): boolean {
+export function addsMarker(call: ToolCall, { name, input }: ToolUse): boolean {
   if (call.kind === "read" || call.kind === "search" || !hasMarker(input)) return false;
   const strings = stringsIn(JSON.parse(input), "");
   const written = strings.filter(([key, text]) => !NOT_WRITTEN.test(key) && hasMarker(text));
@@ -40,8 +41,9 @@ export function addsMarker(call: ToolCall, { input }: ToolUse): boolean {
   if (call.kind === "shell" || written.some(([key]) => /^(?:command|cmd)$/.test(key)))
     return mayWrite(text);
   const files = strings.flatMap(([key, each]) => (NAMES_FILE.test(key) ? each : []));
-  // With no file named, it is a message or a note of the agent's own.
-  return files.length > 0 && exceeds(text, files, call.cwd);
+  if (files.length > 0) return exceeds(text, files, call.cwd);
+  // With no file named, it is a message or a note of the agent's own. But an MCP server may store it over a value.
+  return MCP_TOOL.test(name);
 }
 
 /** Each string in the input, with its key. */

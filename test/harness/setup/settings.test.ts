@@ -110,6 +110,8 @@ test("any spacing, comments and trailing commas are kept", async () => {
           hooks: {
             PreToolUse: [...(before.hooks?.PreToolUse ?? []), ENTRY],
             UserPromptSubmit: [PROMPT_ENTRY],
+            PostToolUse: [expect.anything()],
+            SessionStart: [expect.anything()],
           },
           env: { ...before.env, WARDEN_AGENT_ID: "claude" },
         });

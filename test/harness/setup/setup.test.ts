@@ -227,8 +227,8 @@ test("--check finds a hook that was altered or switched off, and setup repairs t
   });
 });
 
-const PROMPT_ENTRY =
-  /,\s*"(UserPromptSubmit|BeforeAgent|userPromptSubmitted)": \[([^[\]]|\[[^\]]*\])*\]/;
+const LATER_ENTRIES =
+  /,\s*"(UserPromptSubmit|PostToolUse|SessionStart|BeforeAgent|userPromptSubmitted)": \[([^[\]]|\[[^\]]*\])*\]/g;
 
 test("released entries, with fewer tools and no prompt event, are upgraded in place, or removed exactly", async () => {
   const { setup, write, read, state } = project({ ".codex/hooks.json": '{ "hooks": {} }\n' });
@@ -245,14 +245,14 @@ test("released entries, with fewer tools and no prompt event, are upgraded in pl
       write(
         file,
         read(file)
-          .replace(/\|(Edit|apply_patch|replace|edit)[\w|]*/, "")
-          .replace(PROMPT_ENTRY, ""),
+          .replace(/\|(Edit|apply_patch|replace|edit)[\w|.*]*/, "")
+          .replace(LATER_ENTRIES, ""),
       );
     const plugin = ".opencode/plugins/warden.js";
     write(plugin, read(plugin).replace(/.*"chat.message".*\n/, ""));
     write(
       ".cursor/hooks.json",
-      read(".cursor/hooks.json").replace(/,\s*"preToolUse": \[[^\]]*\]/, ""),
+      read(".cursor/hooks.json").replace(/,\s*"(\w+ToolUse|beforeSubmitPrompt)": \[[^\]]*\]/g, ""),
     );
     return current;
   };

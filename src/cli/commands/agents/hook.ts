@@ -1,12 +1,10 @@
 import { readSync } from "node:fs";
 import { findHarness, HARNESS_NAMES } from "../../../harness/harnesses.js";
-import { HookRun, type HookSession } from "../../../harness/hook/answer.js";
-import { WardenError } from "../../../model/errors.js";
+import { HookRun, type HookSession, MAX_EVENT_BYTES } from "../../../harness/hook/answer.js";
 import { whenReady } from "../../../os/files.js";
 import type { Cli } from "../../cli.js";
 import type { Command } from "../../command.js";
 
-const MAX_EVENT_BYTES = 16 * 1024 * 1024;
 const MAX_DRAINED_BYTES = 2 * 1024 * 1024 * 1024;
 
 export function define(command: Command, cli: Cli): void {
@@ -24,13 +22,16 @@ export function define(command: Command, cli: Cli): void {
 
 /** Answers the event on stdin. */
 export async function runHook(cli: Cli, harnessName: string): Promise<void> {
+  if (harnessName === "output") return (await import("../../hook-output.js")).maskOutput(cli);
   const harness = findHarness(harnessName);
   const parent: HookSession = {
     confirmRoute: (question) => cli.ask("confirmRoute", { ...question, env: { ...cli.env } }),
+    wasRelayed: (use) => cli.ask("wasRelayed", use),
     logDenial: (denial) => cli.ask("logDenial", denial),
   };
   const session = cli.sessionFolder === undefined ? undefined : parent;
-  const run = new HookRun(cli, harness, () => cli.cwd(), session);
+  const warden = [process.execPath, process.argv[1] ?? ""];
+  const run = new HookRun(cli, harness, { cwd: () => cli.cwd(), warden }, session);
   const { answer, warning } = await run.answer(readEvent);
   if (answer) cli.io.raw(`${JSON.stringify(answer)}\n`);
   if (warning) cli.io.note(warning);
@@ -45,13 +46,8 @@ function readEvent(): Buffer {
   while (size < MAX_DRAINED_BYTES) {
     const length = whenReady(() => readSync(0, chunk));
     if (length === 0) break;
-    size += length;
     if (size <= MAX_EVENT_BYTES) chunks.push(Buffer.from(chunk.subarray(0, length)));
+    size += length;
   }
-  if (size <= MAX_EVENT_BYTES) return Buffer.concat(chunks);
-  throw new WardenError(
-    "guard",
-    "the tool call is over the limit of 16 MiB, so it cannot be checked",
-    "make several smaller calls",
-  );
+  return Buffer.concat(chunks);
 }
