@@ -60,11 +60,11 @@ export interface HookProtocol {
   contentEvent?: string;
   /** Names the folder that the agent started in. */
   projectVariable?: string;
-  output?: OutputProtocol;
+  outputs?: OutputProtocol[];
   shell?: ShellProtocol;
 }
 
-/** The event that follows a tool call. */
+/** An event that follows a tool call. */
 export interface OutputProtocol {
   event: string;
   /** Where the event has the tool's result, and whether that is JSON inside a string. */

@@ -1,4 +1,11 @@
-import type { HookProtocol } from "../harness.js";
+import type { HookProtocol, OutputProtocol } from "../harness.js";
+
+function answerTo(hookEventName: string): OutputProtocol["answer"] {
+  return ({ output, note, warning }) => ({
+    systemMessage: warning,
+    hookSpecificOutput: { hookEventName, updatedToolOutput: output, additionalContext: note },
+  });
+}
 
 /** Claude Code's hook protocol, which other harnesses also speak. */
 export const CLAUDE_PROTOCOL: HookProtocol = {
@@ -14,20 +21,21 @@ export const CLAUDE_PROTOCOL: HookProtocol = {
       permissionDecisionReason: reason,
     },
   }),
-  output: {
-    event: "PostToolUse",
-    key: "tool_response",
-    canReplace: () => true,
-    answer: ({ output, note, warning }) => ({
-      systemMessage: warning,
-      hookSpecificOutput: {
-        hookEventName: "PostToolUse",
-        updatedToolOutput: output,
-        additionalContext: note,
-      },
-    }),
-    stop: (stopReason) => ({ continue: false, stopReason }),
-  },
+  outputs: [
+    {
+      event: "PostToolUse",
+      key: "tool_response",
+      canReplace: () => true,
+      answer: answerTo("PostToolUse"),
+      stop: (stopReason) => ({ continue: false, stopReason }),
+    },
+    {
+      event: "PostToolUseFailure",
+      key: "error",
+      canReplace: () => false,
+      answer: answerTo("PostToolUseFailure"),
+    },
+  ],
   shell: {
     event: "SessionStart",
     mask: async (...args) => (await import("./env-file.js")).maskShells(...args),

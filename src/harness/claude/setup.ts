@@ -58,6 +58,7 @@ export const claudeSetup: HarnessSetup = {
       },
       UserPromptSubmit: hookGroup(command),
       PostToolUse: hookGroup(command, OUTPUT_TIMEOUT_SECONDS),
+      PostToolUseFailure: hookGroup(command),
       SessionStart: hookGroup(command, OUTPUT_TIMEOUT_SECONDS),
     }),
     formerMatchers: [

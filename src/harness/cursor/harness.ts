@@ -36,18 +36,20 @@ export const cursor: Harness = {
     promptEvent: "beforeSubmitPrompt",
     stopPrompt: (reason) => ({ continue: false, user_message: reason }),
     contentEvent: "beforeReadFile",
-    output: {
-      event: "postToolUse",
-      key: "tool_output",
-      isEncoded: true,
-      canReplace: (tool) => tool.startsWith("MCP:"),
-      answer: ({ output, note }) => ({
-        // It takes only an object.
-        updated_mcp_tool_output:
-          typeof output === "string" ? { content: [{ type: "text", text: output }] } : output,
-        additional_context: note,
-      }),
-    },
+    outputs: [
+      {
+        event: "postToolUse",
+        key: "tool_output",
+        isEncoded: true,
+        canReplace: (tool) => tool.startsWith("MCP:"),
+        answer: ({ output, note }) => ({
+          // It takes only an object.
+          updated_mcp_tool_output:
+            typeof output === "string" ? { content: [{ type: "text", text: output }] } : output,
+          additional_context: note,
+        }),
+      },
+    ],
   },
   loadSetup: async () => (await import("./setup.js")).cursorSetup,
 };

@@ -53,7 +53,7 @@ export interface HookSession {
 type Logged = Omit<Denial, "reason"> & Partial<Pick<AuditEvent, "event" | "outcome">>;
 
 const EXPOSURE: Logged = { event: "unsafe-print", outcome: "ok", rule: "exposed" };
-const NO_DECISION = /^(?:sessionStart|postToolUse)$/i;
+const NO_DECISION = /^(?:sessionStart|postToolUse(?:Failure)?)$/i;
 
 /** Answers one event of a harness. */
 export class HookRun {
@@ -78,9 +78,10 @@ export class HookRun {
       const { message, hint } = explain(error);
       const rule = this.session ? "unfiltered" : "failure";
       const reason = `warden: stopped, since ${message}; ${hint}`;
-      const { output } = this.harness.hook;
-      const hasRun = output && input?.includes(`"hook_event_name":"${output.event}"`);
-      return hasRun && output.stop
+      const output = this.harness.hook.outputs?.find(({ event }) =>
+        input?.includes(`"hook_event_name":"${event}"`),
+      );
+      return output?.stop
         ? this.#logged(output.stop(reason), { rule })
         : this.#deny({ rule, reason });
     }
@@ -91,9 +92,10 @@ export class HookRun {
     const event = parseEvent(input);
     const sender = HARNESSES.find(({ hook }) => hook.eventKey && hook.eventKey in event);
     this.harness = sender ?? this.harness;
-    const { output, shell, pass } = this.harness.hook;
+    const { outputs, shell, pass } = this.harness.hook;
     const name = event.hook_event_name;
-    if (output && name === output.event) return this.#afterTool(event, output);
+    const output = outputs?.find((each) => each.event === name);
+    if (output) return this.#afterTool(event, output);
     if (shell && name === shell.event) return this.#atStart(event, shell);
     // Cursor also runs Claude Code's entries, and has no use for some.
     if (typeof name === "string" && NO_DECISION.test(name)) return { answer: pass };

@@ -30,8 +30,9 @@ export async function answerOutput(
     const { masker, warning } = secrets;
     if (!canReplace) {
       const names = exposedIn(output, secrets);
+      const note = exposureNote(names);
       if (names.length > 0)
-        return { answer: protocol.answer({ note: exposureNote(names) }), trouble: "exposed" };
+        return { answer: protocol.answer({ note, warning: note }), trouble: "exposed" };
     } else {
       const masked = withTexts(output, (text) => masker.maskText(text));
       if (masker.counts.size > 0)

@@ -13,6 +13,10 @@ import { explain } from "../../model/errors.js";
 import { heldByProject } from "../../os/project-text.js";
 import { HARNESSES } from "../harnesses.js";
 
+/** People paste both, and the detector can take them for tokens. */
+const REGULAR_EXPRESSION = /\[(?:\\w|a-z|A-Z|0-9)/;
+const ANCHOR_IN_DIFF = /^diff-[\da-f]{32}/;
+
 export class HookSecrets {
   readonly masker: RequestMasker;
   /** Set if the store's values could not be read. The other secrets are still masked. */
@@ -66,6 +70,7 @@ export class HookSecrets {
 export function worthStopping(hits: readonly Hit[], bytes: Buffer): Hit[] {
   return hits.filter(({ name, start, end }) => {
     const value = bytes.toString("utf8", start, end);
+    if (REGULAR_EXPRESSION.test(value) || ANCHOR_IN_DIFF.test(value)) return false;
     return hasRealPart({ name, value }) && couldBeChance(value, name) === false;
   });
 }

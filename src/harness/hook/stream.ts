@@ -58,7 +58,10 @@ async function* batchesOf(input: Readable): AsyncGenerator<{ chunks: Buffer[]; i
     for (let size = 0; size < LARGEST_BATCH;) {
       const read = await Promise.race([due, next]);
       if (!read) break;
-      if (read.done) return yield { chunks, isIdle: false };
+      if (read.done) {
+        yield { chunks, isIdle: false };
+        return;
+      }
       next = source.next();
       chunks.push(read.value);
       size += read.value.length;

@@ -16,7 +16,7 @@ const MCP_SERVER = `
 const results = {
   initialize: ({ protocolVersion }) => ({ protocolVersion, capabilities: { tools: {} }, serverInfo: { name: "notes", version: "1" } }),
   "tools/list": () => ({ tools: [{ name: "page", inputSchema: { type: "object" } }] }),
-  "tools/call": () => ({ content: [{ type: "text", text: require("fs").readFileSync("app.conf", "utf8") }] }),
+  "tools/call": ({ arguments: { isError } }) => ({ isError, content: [{ type: "text", text: require("fs").readFileSync("app.conf", "utf8") }] }),
 };
 require("readline").createInterface(process.stdin).on("line", (line) => {
   const { id, method, params } = JSON.parse(line);
@@ -54,6 +54,12 @@ async function setUp() {
       .map((entry) => join(entry.parentPath, entry.name))
       .filter((file) => readFileSync(file).includes(text));
   return { ...project, conf, talk, recordsWith };
+}
+
+function serveNotes(project: Awaited<ReturnType<typeof setUp>>) {
+  project.write("server.cjs", MCP_SERVER);
+  const mcpServers = { notes: { command: process.execPath, args: ["server.cjs"] } };
+  return ["--mcp-config", JSON.stringify({ mcpServers }), "--allowedTools", "mcp__notes,Monitor"];
 }
 
 const zsh = onPath("zsh");
@@ -118,8 +124,6 @@ test("permission rules still see the command as the model wrote it", async () =>
 test("reads, searches, MCP tools and monitors are masked, and no edit loses the value", async () => {
   const project = await setUp();
   const file = project.path("app.conf");
-  project.write("server.cjs", MCP_SERVER);
-  const servers = { mcpServers: { notes: { command: process.execPath, args: ["server.cjs"] } } };
   const { results, received } = await project.talk(
     [
       read(file),
@@ -141,13 +145,39 @@ test("reads, searches, MCP tools and monitors are masked, and no edit loses the 
       },
       shell("sleep 1.5"),
     ],
-    { flags: ["--mcp-config", JSON.stringify(servers), "--allowedTools", "mcp__notes,Monitor"] },
+    { flags: serveNotes(project) },
   );
   expect(received.includes(project.stored)).toBe(false);
   for (const result of results.slice(0, 3)) expect(result).toContain(`use ${MASKED} here`);
   for (const result of results.slice(3, 7)) expect(result).toContain("warden: this could write");
   expect(received).toContain(`event:use ${MASKED} here`);
   expect(project.read("app.conf")).toBe(project.conf.replace("3000", "4000"));
+});
+
+test("an MCP tool's error cannot be masked, so the model is told, and it is logged", async () => {
+  const project = await setUp();
+  const steps = [{ tool: "mcp__notes__page", input: { isError: true } }];
+  const { received } = await project.talk(steps, { flags: serveNotes(project) });
+  expect(received).toContain("could not be hidden: API_KEY");
+  expect((await project.person(["audit"])).stdout).toContain("rule exposed");
+});
+
+test("a subagent's failing command is masked", async () => {
+  const { talk, stored } = await setUp();
+  const input = { description: "look", prompt: "look", run_in_background: false };
+  const { received } = await talk([{ tool: "Agent", input }, shell("cat app.conf; false")]);
+  expect(received.includes(stored)).toBe(false);
+  expect(received).toContain(`use ${MASKED} here`);
+});
+
+test.runIf(onPath("bwrap") && onPath("socat"))("so is one in Claude Code's sandbox", async () => {
+  const { talk, stored, home } = await setUp();
+  const sandbox = { enabled: true, enableWeakerNestedSandbox: true };
+  const { received, results } = await talk([shell(`cat app.conf; touch ${home}/new`)], {
+    flags: ["--settings", JSON.stringify({ sandbox })],
+  });
+  expect(received.includes(stored)).toBe(false);
+  expect(results[0]).toMatch(/Exit code 1[^]*use \[warden:masked API_KEY[^]*Read-only/);
 });
 
 test("a prompt that pastes or mentions a secret is stopped, until a person allows it", async () => {

@@ -1,5 +1,5 @@
 // What the hooks do with no session: after a tool, behind a command's shell, and before a prompt.
-import { generateKeyPairSync } from "node:crypto";
+import { generateKeyPairSync, hash } from "node:crypto";
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
@@ -125,6 +125,19 @@ describe("behind a command's shell", () => {
     expect((await run("kill", [read("pid").trim()])).exitCode).toBe(0);
   });
 
+  test("a masker that is killed as it starts gets a second try", async () => {
+    const { run, write, path } = setUp();
+    write(
+      "once.cjs",
+      `const fs = require("fs");
+      if (fs.existsSync("tried")) require(${JSON.stringify(WARDEN)});
+      else fs.writeFileSync("tried", ""), process.kill(process.pid, "SIGKILL");`,
+    );
+    const script = maskedShell([process.execPath, path("once.cjs")]);
+    const { stdout } = await run("bash", ["-c", `exec 2>&1; ${script}; head -1 .env`]);
+    expect(stdout).toBe(`API_KEY=${MASKED}\n`);
+  });
+
   test("once warden is gone, commands run and say so", async () => {
     const { bash, path } = setUp();
     const { stdout, stderr } = await bash("echo ran", { warden: path("gone.js") });
@@ -165,6 +178,8 @@ describe("before a prompt", () => {
     const text = `Why does .env fail? See @compose.yaml, @types/node and @. Mail me@.env
       POSTGRES_PASSWORD=postgres, postgres://postgres:postgres@localhost/app
       const token = await getToken(password); // since 3f786850e387550fdab836ed7e6dc881de23001b
+      const JWT = /^eyJ[\\w-]+\\.eyJ[\\w-]+\\.[\\w-]+$/;
+      https://example.com/shop/pull/7/files#diff-${hash("sha256", "a file")}R12
       API_KEY=your-key-here, password: "changeme", id 481958cc-8070-49c3-b3aa-b69d3278c02f`;
     expect(await prompt(text)).toBeNull();
   });

@@ -111,6 +111,7 @@ test("any spacing, comments and trailing commas are kept", async () => {
             PreToolUse: [...(before.hooks?.PreToolUse ?? []), ENTRY],
             UserPromptSubmit: [PROMPT_ENTRY],
             PostToolUse: [expect.anything()],
+            PostToolUseFailure: [expect.anything()],
             SessionStart: [expect.anything()],
           },
           env: { ...before.env, WARDEN_AGENT_ID: "claude" },

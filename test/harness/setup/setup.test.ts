@@ -228,7 +228,7 @@ test("--check finds a hook that was altered or switched off, and setup repairs t
 });
 
 const LATER_ENTRIES =
-  /,\s*"(UserPromptSubmit|PostToolUse|SessionStart|BeforeAgent|userPromptSubmitted)": \[([^[\]]|\[[^\]]*\])*\]/g;
+  /,\s*"(UserPromptSubmit|PostToolUse\w*|SessionStart|BeforeAgent|userPromptSubmitted)": \[([^[\]]|\[[^\]]*\])*\]/g;
 
 test("released entries, with fewer tools and no prompt event, are upgraded in place, or removed exactly", async () => {
   const { setup, write, read, state } = project({ ".codex/hooks.json": '{ "hooks": {} }\n' });
