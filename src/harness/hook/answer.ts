@@ -143,7 +143,7 @@ export class HookRun {
       ? await whyUncleanHere(surroundings, conversation)
       : advice?.unclean;
     if (unclean) return this.#deny({ rule: "unclean", reason: unclean });
-    if (use && (advice?.edit?.isCertain || addsMarker(call, use)))
+    if (use && (advice?.edit?.isCertain || addsMarker(call, use, advice !== undefined)))
       return this.#deny({ rule: "marker", reason: markerDenial(advice) });
     const denial =
       (await judge(call, surroundings, findings, advice?.maskedFiles)) ??

@@ -27,8 +27,11 @@ const PATCHED_FILE = /^\*\*\* (?:Add File|Update File): (.+)$/gm;
 const ONLY_READS =
   /^\s*(?:git grep|grep|egrep|fgrep|rg|cat|head|tail|wc|echo|printf|ls|cd|true)(?:\s|$)/;
 
-/** Whether the call would put a marker in a file that does not hold that marker already. */
-export function addsMarker(call: ToolCall, { name, input }: ToolUse): boolean {
+/**
+ * Whether the call would put a marker in a file that does not hold that marker already.
+ * With `isFiltered`, a session has told the model what a marker is.
+ */
+export function addsMarker(call: ToolCall, { name, input }: ToolUse, isFiltered = false): boolean {
   if (call.kind === "read" || call.kind === "search" || !hasMarker(input)) return false;
   const strings = stringsIn(JSON.parse(input), "");
   const written = strings.filter(([key, text]) => !NOT_WRITTEN.test(key) && hasMarker(text));
@@ -43,7 +46,7 @@ export function addsMarker(call: ToolCall, { name, input }: ToolUse): boolean {
   const files = strings.flatMap(([key, each]) => (NAMES_FILE.test(key) ? each : []));
   if (files.length > 0) return exceeds(text, files, call.cwd);
   // With no file named, it is a message or a note of the agent's own. But an MCP server may store it over a value.
-  return MCP_TOOL.test(name);
+  return !isFiltered && MCP_TOOL.test(name);
 }
 
 /** Each string in the input, with its key. */
