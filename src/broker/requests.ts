@@ -265,6 +265,7 @@ const SCHEMAS = {
   openProxy: object({
     providers: array(z.enum(MODEL_PROVIDERS)),
     gateways: array(z.url({ protocol: /^https?$/ })),
+    hasNoHook: optional(literal(true)),
     awsLogin: z.record(text, maybeText),
   }),
   logDenial: object({ lane: maybeText, program: maybeText, rule: maybeText, catalog: maybeText }),

@@ -72,6 +72,7 @@ export interface ProxyTerms {
   providers: ModelProvider[];
   /** Further addresses to filter, as URLs. Only a URL's scheme, host and port count. */
   gateways: string[];
+  hasNoHook?: true;
 }
 
 export interface OpenProxy {

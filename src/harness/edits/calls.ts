@@ -47,9 +47,11 @@ export function readEditCall(name: string, input: string): EditCall | undefined 
 
   const content = firstText(fields, "content", "file_text");
   const steps = [fields, ...listAt(fields, "edits")];
-  const old = steps.flatMap((step) => firstText(step, "old_string", "oldString", "old_str") ?? []);
+  const old = steps.flatMap(
+    (step) => firstText(step, "old_string", "oldString", "old_str", "oldText") ?? [],
+  );
   const added = steps.flatMap(
-    (step) => firstText(step, "new_string", "newString", "new_str") ?? [],
+    (step) => firstText(step, "new_string", "newString", "new_str", "newText") ?? [],
   );
   const isWholeFile = /write|create/i.test(name);
   const change = isWholeFile

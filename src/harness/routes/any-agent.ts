@@ -1,5 +1,6 @@
 // The route of a program that warden has no description of. It has the proxy, and no hook or pins.
 import { asWildcard, hostsOf, MODEL_PROVIDERS } from "../../model/hosts/model-hosts.js";
+import type { ProxyTerms } from "../../model/session.js";
 import { endpointOf } from "../../network/dial.js";
 import type { Env } from "../../os/folders.js";
 import { withPreload } from "../../proxy/caller-side.js";
@@ -21,7 +22,11 @@ export async function planAnyAgent(request: RouteRequest, more: Env): Promise<Ro
   const gateways = Object.entries(env)
     .filter(([name, url = ""]) => GATEWAY_VARIABLE.test(name) && /^https?:\/\/\w/i.test(url))
     .map(([, url = ""]) => url);
-  const terms = { providers: MODEL_PROVIDERS, gateways: [...gateways, ...request.gateways] };
+  const terms: ProxyTerms = {
+    providers: MODEL_PROVIDERS,
+    gateways: [...gateways, ...request.gateways],
+    hasNoHook: true,
+  };
   const { route, trust } = await throughProxy(request, terms, env);
   const hosts = [
     ...hostsOf(terms.providers).map((pattern) => ({ name: asWildcard(pattern), port: 443 })),

@@ -90,7 +90,7 @@ const SHAPES: Record<Shape, Partial<Record<KeyRole, string>>> = {
   opaque: {
     id: "id call_id",
     data: "text refusal input arguments args action operation code output error instructions",
-    opaque: "content parts tool_calls function custom function_call functionCall edits",
+    opaque: "content parts tool_calls function custom function_call functionCall toolUse edits",
   },
 };
 

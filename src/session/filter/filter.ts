@@ -88,7 +88,7 @@ export class Filter {
       calls: this.#calls,
     });
     this.server = new FilterServer(where.env, step);
-    this.masker.learn([{ name: OWN_PASSWORD, secret: this.server.password }]);
+    this.masker.learn(this.server.passwords.map((secret) => ({ name: OWN_PASSWORD, secret })));
   }
 
   /** From the next request on, masks the secrets in this folder's files, and restores edits there. */

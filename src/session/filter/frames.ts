@@ -1,8 +1,11 @@
 // Bedrock streams a reply in binary frames. They are read as server-sent events, and framed again.
+import { Readable } from "node:stream";
 import { crc32 } from "node:zlib";
+import { CONTENT_LENGTH, headerIn, without } from "../../network/headers.js";
+import type { HttpReply } from "../../network/messages.js";
 import { parseJson } from "../../text/text.js";
 
-export const FRAMED = "application/vnd.amazon.eventstream";
+const FRAMED = "application/vnd.amazon.eventstream";
 
 /** The frame's length, its headers' length, and a checksum of those. Another ends the frame. */
 const PRELUDE_BYTES = 12;
@@ -11,8 +14,23 @@ const CHECKSUM_BYTES = 4;
 const LONGEST_FRAME = 32 * 1024 * 1024;
 const EVENT = /event: (wrapped|plain) (.*)\ndata: ([^\n]*)\n\n/g;
 
+type Chunks = AsyncIterable<Buffer>;
+
+/** The reply with its body passed through `change`, which never sees a frame. */
+export function withChangedBody(reply: HttpReply, change: (chunks: Chunks) => Chunks): HttpReply {
+  const { body, headers } = reply;
+  if (!body) return reply;
+  const isFramed = headerIn(headers, "content-type") === FRAMED;
+  const chunks = isFramed ? asFrames(change(asEvents(body))) : change(body);
+  return {
+    ...reply,
+    headers: without(headers, CONTENT_LENGTH),
+    body: Readable.from(chunks, { objectMode: false }),
+  };
+}
+
 /** Each event carries its frame's headers, so that `asFrames` needs to remember nothing. */
-export async function* asEvents(chunks: AsyncIterable<Buffer>): AsyncIterable<Buffer> {
+export async function* asEvents(chunks: Chunks): Chunks {
   let rest = Buffer.alloc(0);
   for await (const chunk of chunks) {
     rest = Buffer.concat([rest, chunk]);
@@ -43,7 +61,7 @@ function eventOf(frame: Buffer): Buffer {
 }
 
 /** Each chunk must hold whole events. */
-export async function* asFrames(chunks: AsyncIterable<Buffer>): AsyncIterable<Buffer> {
+export async function* asFrames(chunks: Chunks): Chunks {
   for await (const chunk of chunks) {
     for (const [, kind, headers = "", json = ""] of chunk.toString().matchAll(EVENT)) {
       const payload =

@@ -1,10 +1,10 @@
 // Lists the tool calls in each chunk of a reply to Gemini CLI's ACP mode, where its hook can see them.
-import { Readable } from "node:stream";
 import { CALLS_RATING } from "../../harness/gemini/acp-hook.js";
 import { isTable, listAt, valueAt } from "../../harness/routes/settings.js";
 import type { Step } from "../../network/forward.js";
 import { headerIn } from "../../network/headers.js";
 import { parseJson } from "../../text/text.js";
+import { withChangedBody } from "./frames.js";
 import { piecesOf } from "./reply-calls.js";
 
 /** Under VS Code, it has the second name in every mode. */
@@ -17,8 +17,7 @@ export const listCallsStep: Step = async (request, next) => {
   const isWanted =
     request.path.includes(":streamGenerateContent") &&
     ACP_CLIENT.test(headerIn(request.headers, "user-agent") ?? "");
-  if (!isWanted || !reply.body) return reply;
-  return { ...reply, body: Readable.from(withLists(reply.body), { objectMode: false }) };
+  return isWanted ? withChangedBody(reply, withLists) : reply;
 };
 
 async function* withLists(chunks: AsyncIterable<Buffer>): AsyncIterable<Buffer> {

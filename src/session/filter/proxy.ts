@@ -4,10 +4,12 @@ import { asWildcard, hostsOf, matchesHost } from "../../model/hosts/model-hosts.
 import type { OpenProxy, ProxyTerms } from "../../model/session.js";
 import { endpointOf, httpsUrlOf } from "../../network/dial.js";
 import { answer, type Exchange } from "../../network/exchange.js";
+import type { Step } from "../../network/forward.js";
 import { ProxyGroup } from "../../proxy/group.js";
 import { HttpsProxy, type ServedHosts } from "../../proxy/https/server.js";
 import { type Filtering, Provider } from "./provider.js";
 import type { SigningTerms } from "./signing.js";
+import { stopMarkers } from "./stop-markers.js";
 
 /** Masking a token's refresh would end the login. Dictation is sound. */
 const NO_CONVERSATION =
@@ -20,6 +22,10 @@ export async function startModelProxy(
   password: string,
 ): Promise<OpenProxy> {
   const patterns = hostsOf(terms.providers);
+  const { step, refusals } = filtering;
+  const stop = stopMarkers(refusals);
+  const unchecked: Step = (request, next) => stop(request, (same) => step(same, next));
+  const steps = terms.hasNoHook ? { step: unchecked, refusals } : filtering;
   const gateways = terms.gateways.map((gateway) => new URL(new URL(gateway).origin));
   const served: ServedHosts = {
     names: [...patterns.map(asWildcard), ...gateways.map((url) => endpointOf(url).name)],
@@ -30,7 +36,7 @@ export async function startModelProxy(
         ? httpsUrlOf(destination)
         : gateways.find((url) => addressOf(endpointOf(url)) === addressOf(destination));
       if (!origin) return undefined;
-      const provider = new Provider(origin, dialer, filtering, signer);
+      const provider = new Provider(origin, dialer, steps, signer);
       const isSecure = origin.protocol === "https:";
       return { name, isSecure, serve: (exchange) => serve(provider, exchange) };
     },

@@ -26,6 +26,8 @@ export class FilterServer implements Filtering {
   readonly refusals = new Map<string, number>();
   /** Only the session's processes are told this, as the first part of each base URL's path. */
   readonly #password = randomBytes(16).toString("hex");
+  /** Another one, since a base URL may end up among arguments, and the proxy can sign requests. */
+  readonly #proxyPassword = randomBytes(16).toString("hex");
   readonly #numbered: Provider[] = [];
   /** Absent until `openRelay` is called. */
   #byOrigin: Map<string, Provider> | undefined;
@@ -43,8 +45,8 @@ export class FilterServer implements Filtering {
   readonly step: Step = (request, next) =>
     listCallsStep(request, (each) => this.filter(each, next));
 
-  get password(): Secret {
-    return new Secret(this.#password);
+  get passwords(): Secret[] {
+    return [new Secret(this.#password), new Secret(this.#proxyPassword)];
   }
 
   get #address(): string {
@@ -75,7 +77,7 @@ export class FilterServer implements Filtering {
   /** `signer.env` also names the next proxy, and the roots that vouch for the real hosts. */
   async openProxy(terms: ProxyTerms, signer: SigningTerms): Promise<OpenProxy> {
     const { startModelProxy } = await import("./proxy.js");
-    return startModelProxy(terms, signer, this, this.#password);
+    return startModelProxy(terms, signer, this, this.#proxyPassword);
   }
 
   /** Other users can read a process's arguments. If the password is among them, check the user too. */

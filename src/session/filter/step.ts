@@ -1,11 +1,10 @@
 // The model filter as a step: it masks a request, and puts values back into the edits in its reply.
-import { Readable } from "node:stream";
 import { WardenError } from "../../model/errors.js";
 import type { Step } from "../../network/forward.js";
-import { CONTENT_LENGTH, type Header, headerIn, without } from "../../network/headers.js";
+import { type Header, headerIn, without } from "../../network/headers.js";
 import type { HttpReply } from "../../network/messages.js";
 import { maskBody, type Masks, readBody } from "./body.js";
-import { asEvents, asFrames, FRAMED } from "./frames.js";
+import { withChangedBody } from "./frames.js";
 import { ReplyEditor } from "./reply.js";
 import type { RelayedCalls } from "./tool-calls.js";
 
@@ -33,12 +32,7 @@ export function filterStep(parts: FilterParts): Step {
     const reply = await next({ ...request, path: maskPath(request.path, masker), headers, body });
     if (body) refuseRedirect(reply, request.authority);
     parts.calls.noteRequest(request.headers);
-    return {
-      ...reply,
-      // The values that go back into an edit change the length.
-      headers: without(reply.headers, CONTENT_LENGTH),
-      body: reply.body && editedBody(reply.body, reply.headers, parts),
-    };
+    return withChangedBody(reply, (chunks) => edited(chunks, parts));
   };
 }
 
@@ -59,22 +53,15 @@ function refuseRedirect({ status, headers }: HttpReply, host: string): void {
   throw new WardenError("refused", cause, "use the address that it redirects to as the base URL");
 }
 
-function editedBody(
-  body: Readable,
-  headers: readonly Header[],
+async function* edited(
+  chunks: AsyncIterable<Buffer>,
   { restore, calls }: FilterParts,
-): Readable {
+): AsyncIterable<Buffer> {
   const editor = new ReplyEditor(restore, (call) => calls.add(call));
   const noteIds = calls.watchIds();
-  async function* edit(chunks: AsyncIterable<Buffer>): AsyncIterable<Buffer> {
-    for await (const chunk of chunks) {
-      noteIds(chunk);
-      yield editor.read(chunk);
-    }
-    yield editor.end();
+  for await (const chunk of chunks) {
+    noteIds(chunk);
+    yield editor.read(chunk);
   }
-  const isFramed = headerIn(headers, "content-type") === FRAMED;
-  return Readable.from(isFramed ? asFrames(edit(asEvents(body))) : edit(body), {
-    objectMode: false,
-  });
+  yield editor.end();
 }

@@ -11,20 +11,22 @@ import { FINAL_TEXT, scriptedModel, type ToolCall } from "./support/model.js";
 
 const PRINT = "cat app.conf";
 
-async function setUp(call: ToolCall) {
+async function setUp(...calls: ToolCall[]) {
   const project = await createProject("claude");
   project.write("app.conf", `key: ${project.stored}\n`);
-  const model = await scriptedModel(anthropic, [call]);
+  const model = await scriptedModel(anthropic, calls);
   const { trust, variables } = await proxyTo(model, project, ["api.anthropic.com"]);
   const env = { ...trust, ...variables, ANTHROPIC_API_KEY: madeUp() };
-  const expectMasked = async ([program, ...args]: string[]) => {
-    const { all } = await project.run(program, args, { env, all: true, timeout: 90_000 });
+  const run = async ([program, ...args]: string[]) =>
+    (await project.run(program, args, { env, all: true, timeout: 90_000 })).all;
+  const expectMasked = async (command: string[]) => {
+    const all = await run(command);
     expect(all).toContain(FINAL_TEXT);
     expect(model.received().includes(project.stored)).toBe(false);
     expect(model.received()).toContain("key: [warden:masked");
     return all;
   };
-  return { project, env, expectMasked };
+  return { project, env, run, expectMasked };
 }
 
 const SESSION = ["warden", "session", "--"];
@@ -59,13 +61,43 @@ test.each(["around the script", "in a wrapper"])(
   },
 );
 
-test("Pi", async () => {
-  const { expectMasked } = await setUp({ tool: "bash", input: { command: PRINT } });
-  await expectMasked([...SESSION, programPath("pi"), "--provider", "anthropic", "-p", "go"]);
+const LINE = "key: [warden:masked API_KEY]";
+const PI = [...SESSION, programPath("pi"), "--provider", "anthropic", "-p", "go"];
+const cline = (key: string) => [
+  ...SESSION,
+  programPath("cline"),
+  "--provider",
+  "anthropic",
+  "--key",
+  key,
+  "go on",
+];
+
+test("Pi is masked, and its edits keep their values", async () => {
+  const { project, expectMasked } = await setUp(
+    { tool: "bash", input: { command: PRINT } },
+    { tool: "write", input: { path: "app.conf", content: `${LINE}\nport: 1\n` } },
+    {
+      tool: "edit",
+      input: { path: "app.conf", edits: [{ oldText: LINE, newText: `# shop\n${LINE}` }] },
+    },
+  );
+  await expectMasked(PI);
+  expect(project.read("app.conf")).toBe(`# shop\nkey: ${project.stored}\nport: 1\n`);
 });
 
-test("Cline", async () => {
+test("Cline is masked", async () => {
   const { env, expectMasked } = await setUp({ tool: "run_commands", input: { commands: [PRINT] } });
-  const login = ["--provider", "anthropic", "--key", env.ANTHROPIC_API_KEY];
-  await expectMasked([...SESSION, programPath("cline"), ...login, "go on"]);
+  await expectMasked(cline(env.ANTHROPIC_API_KEY));
+});
+
+const OVERWRITE = `echo '${LINE}' > app.conf`;
+
+test.each([
+  ["Pi", { tool: "bash", input: { command: OVERWRITE } }, () => PI],
+  ["Cline", { tool: "run_commands", input: { commands: [OVERWRITE] } }, cline],
+])("%s, which has no hook, does not write a marker over a value", async (_, call, command) => {
+  const { project, env, run } = await setUp(call);
+  expect(await run(command(env.ANTHROPIC_API_KEY))).toContain("warden: the model put a marker");
+  expect(project.read("app.conf")).toBe(`key: ${project.stored}\n`);
 });

@@ -2,7 +2,7 @@
 import aws4 from "aws4";
 import { expect, test } from "vitest";
 import { proxyTo } from "../../end-to-end/harnesses/support/internet.js";
-import { scriptedModel, sendJson } from "../../end-to-end/harnesses/support/model.js";
+import { scriptedModel, sendEvents, sendJson } from "../../end-to-end/harnesses/support/model.js";
 import { hasValidSignature } from "../../support/aws-signature.js";
 import { createSandbox, madeUp } from "../../support/sandbox.js";
 import { describeIsolated, startSession } from "../support.js";
@@ -11,13 +11,15 @@ const BEDROCK = "bedrock-runtime.eu-west-1.amazonaws.com";
 const HOSTS = ["api.openai.com", "gateway.test", "shop.test", BEDROCK];
 const MARKER = "[warden:masked SHOP_KEY]";
 
+const OK = (_, response) => sendJson(response, { ok: true });
+
 /** Behind a company's proxy, each of HOSTS records what it gets. */
-async function setUp({ flags = [], env = {}, files = {} } = {}) {
+async function setUp({ flags = [], env = {}, files = {}, protocol = OK } = {}) {
   const box = createSandbox();
   const secret = madeUp();
   box.write(".env", `SHOP_KEY=${secret}\n`);
   for (const [name, text] of Object.entries(files)) box.write(name, text);
-  const hosts = await scriptedModel((_, response) => sendJson(response, { ok: true }));
+  const hosts = await scriptedModel(protocol);
   const { trust, variables } = await proxyTo(hosts, box, HOSTS);
   const session = await startSession(box, {
     flags: flags.map((flag) => flag.replace("MOCK", hosts.address)),
@@ -82,6 +84,24 @@ test("sends on no WebSocket, no upload with a secret, and nothing without its pa
   expect(hosts.requests).toEqual([]);
   expect(await status("-F purpose=assistants")).toBe("200 200");
   expect(last().body).toContain("assistants");
+});
+
+test("cuts off a reply whose call could write a marker over a value", async () => {
+  const protocol = ({ url }, response) => {
+    const call = {
+      name: url.slice(1),
+      arguments: JSON.stringify({ path: ".env", content: `SHOP_KEY=${MARKER}\n` }),
+    };
+    sendEvents(response, [
+      { type: "response.output_item.done", item: { type: "function_call", call_id: "1", ...call } },
+    ]);
+  };
+  const { secret, post } = await setUp({ protocol });
+  expect(await post("https://api.openai.com/write")).toContain(secret);
+  expect(await post("https://api.openai.com/grep")).toContain(MARKER);
+  expect(await post("https://api.openai.com/save_file")).toMatch(
+    /^event: error\n.*put a marker.*\n\n$/,
+  );
 });
 
 test("refuses a gateway that is no URL", async () => {
