@@ -1,9 +1,9 @@
-import { join } from "node:path";
 import { appendRecord, auditFolder } from "../audit/log.js";
 import { CatalogFile, findCatalog, type Surroundings } from "../catalog/load.js";
 import type { CatalogEdit } from "../catalog/rewrite.js";
 import { findServedLane } from "../catalog/select.js";
 import type { Config } from "../config/config.js";
+import { readSetting } from "../config/settings.js";
 import type { AuditEvent } from "../model/audit-event.js";
 import type { Caller } from "../model/caller.js";
 import { type Catalog, type ServedLane, servedLanes } from "../model/catalog/catalog.js";
@@ -12,7 +12,7 @@ import { explain, type Objection, WardenError } from "../model/errors.js";
 import type { CurrentSecret } from "../model/remembered.js";
 import type { Fields, Secret } from "../model/secret.js";
 import type { Unread } from "../model/session.js";
-import { errorCode, randomWord, readIfPresent } from "../os/files.js";
+import { errorCode, randomWord } from "../os/files.js";
 import type { Env, Folders } from "../os/folders.js";
 import { objectUnlessPerson, signatureOf, storeUserOf } from "../rules/caller.js";
 import type { FolderReport } from "../rules/projects.js";
@@ -158,11 +158,9 @@ export class Call {
     return { caller: this.caller, catalog: await this.catalog(), lane, applied: current?.applied };
   }
 
-  /** A section of the user's config. Its parser is slow to load, and most people have no such file. */
-  async config<Name extends keyof Config>(name: Name): Promise<Config[Name]> {
-    const file = join(this.folders.config, "config.yaml");
-    const source = readIfPresent(file);
-    return source && (await import("../config/config.js")).parseSection(source, file, name);
+  /** A section of the user's config, as far as the system's allows. */
+  config<Name extends keyof Config>(name: Name): Promise<Config[Name]> {
+    return readSetting(this.folders, name);
   }
 
   /** A log that cannot be written, as in a read-only sandbox, warns once and stops nothing. */

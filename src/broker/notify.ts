@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { childEnvironment } from "../child/environment.js";
 import type { Signature } from "../model/audit-event.js";
 import { explain } from "../model/errors.js";
@@ -70,7 +71,7 @@ export async function runNotify(
     const { startHelper } = await import("../os/helper-programs.js");
     const child = startHelper(program, args, {
       // Not the project's folder, where a cloned repository could supply the program.
-      cwd: call.folders.config,
+      cwd: existsSync(call.folders.config) ? call.folders.config : "/",
       env: childEnvironment(call.env, false),
       stdio: ["pipe", "ignore", "ignore"],
       detached: true,

@@ -93,6 +93,8 @@ export interface SessionSupport {
   saveFiles?(folder: string): Promise<void>;
   /** The header of a model request that names its conversation. */
   conversationHeader?: string;
+  /** For a mode in which its hook sees only a reply's safety ratings: the filter lists the tool calls in one. */
+  callList?: { userAgent: RegExp; category: string };
   /** The argument that resumes a conversation, up to the id. */
   resume: string;
   transcripts: TranscriptPatterns;

@@ -36,6 +36,9 @@ export interface AuditEvent {
 export interface AuditRecord extends AuditEvent {
   v: 1;
   time: string;
+  /** The machine's name, and warden's version. Absent up to 0.2.0, and in the store's trail. */
+  hostname?: string;
+  warden?: string;
   caller: string;
   agent: boolean;
   /** For an agent in a session: its id, and who started it. */

@@ -9,7 +9,8 @@ const codeOf = (file: string) =>
 const isInOwnFolder = (file: string) =>
   HARNESSES.some(({ name }) => file.startsWith(`harness/${name}/`));
 const OTHER_FILES = readdirSync(SOURCE, { recursive: true, encoding: "utf8" }).filter(
-  (file) => file.endsWith(".ts") && !isInOwnFolder(file),
+  // The list of editors has Cursor as a fork of VS Code.
+  (file) => file.endsWith(".ts") && !isInOwnFolder(file) && file !== "harness/always/editors.ts",
 );
 
 /** The files outside the harnesses' folders whose code matches. */

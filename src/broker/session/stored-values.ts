@@ -10,11 +10,9 @@ import {
   servedLanes,
 } from "../../model/catalog/catalog.js";
 import { explain } from "../../model/errors.js";
-import type { Fields } from "../../model/secret.js";
 import type { Unread } from "../../model/session.js";
 import { BadToken, dataPath } from "../../model/store.js";
 import { AT_ONCE, mapConcurrently } from "../../os/concurrently.js";
-import { isPublicField } from "../../rules/access.js";
 import { signatureOf } from "../../rules/caller.js";
 import { isReadAhead } from "../../rules/session.js";
 import {
@@ -24,9 +22,8 @@ import {
   type StoredVersion,
 } from "../../stores/read-ahead.js";
 import { groupBy } from "../../text/text.js";
-import { withVerifiedPublicFields } from "../access/public-fields.js";
+import { secretsIn } from "../access/secret-fields.js";
 import type { Binding, SessionBinding } from "../call.js";
-import { onlyFields } from "../fields.js";
 import type { Project } from "./project.js";
 import type { SessionProjects } from "./projects.js";
 
@@ -265,26 +262,6 @@ function secretsToWatch({ masked, trusted }: ProjectCatalogs): [key: string, Wat
         return [JSON.stringify([lane.id, place, limits]), { lane, catalog }];
       }),
   );
-}
-
-async function secretsIn(
-  lane: ServedLane,
-  reading: StoredVersion,
-  newest: StoredVersion,
-): Promise<Fields> {
-  const served = new Set(fieldsOf(lane));
-  const narrowed = await withVerifiedPublicFields(lane, reading.fields);
-  // The catalog no longer says whether a field that was unset is public, so its value decides.
-  const unset = [...reading.fields.keys()].filter((field) => !newest.fields.has(field));
-  const { public: harmless } = await withVerifiedPublicFields(
-    { ...lane, public: unset },
-    reading.fields,
-  );
-  const isSecret = (field: string): boolean =>
-    served.has(field)
-      ? !isPublicField(narrowed, reading, field)
-      : unset.includes(field) && !harmless?.includes(field);
-  return onlyFields(reading.fields, isSecret);
 }
 
 function nameLanes(ids: readonly string[]): string {

@@ -1,6 +1,5 @@
 import type { Harness } from "../harness.js";
-import { CLAUDE_PROTOCOL } from "./protocol.js";
-import { PROXY_VARIABLES } from "./proxy-variables.js";
+import { CLAUDE_PROTOCOL, PROXY_VARIABLES } from "./protocol.js";
 
 export const claude: Harness = {
   name: "claude",

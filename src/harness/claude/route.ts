@@ -21,7 +21,7 @@ import {
   providersIn,
   proxyTermsFor,
 } from "./providers.js";
-import { PROXY_VARIABLES } from "./proxy-variables.js";
+import { PROXY_VARIABLES } from "./protocol.js";
 import { isOn, readSettings, variablesOf } from "./settings.js";
 
 const UNSUPPORTED: Unsupported = {

@@ -4,9 +4,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { execPath } from "node:process";
 import { shellWord } from "../../text/text.js";
-
-/** The list of calls is a safety rating of this category. Gemini CLI neither acts on ratings nor sends them back. */
-export const CALLS_RATING = "warden-calls";
+import { CALLS_RATING } from "./protocol.js";
 
 const UNFILTERED =
   "warden: stopped, since the model is not behind warden's filter. If the editor chose a gateway, start the agent with `warden session --gateway URL -- gemini --acp`.";

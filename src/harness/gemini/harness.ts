@@ -1,4 +1,5 @@
 import type { Harness } from "../harness.js";
+import { CALLS_RATING } from "./protocol.js";
 
 export const gemini: Harness = {
   name: "gemini",
@@ -34,6 +35,8 @@ export const gemini: Harness = {
     programFile: /\/@google\/gemini-cli\/(bundle\/gemini|dist\/index)\.js$/,
     launch: { direct: ["mcp", "extensions"] },
     saveFiles: async (folder) => (await import("./linked-home.js")).saveLinkedHome(folder),
+    // Under VS Code, it has the second name in every mode.
+    callList: { userAgent: /\b(GeminiCLI-acp|CloudCodeVSCode)\b/, category: CALLS_RATING },
     resume: "--resume ",
     transcripts: {
       id: /^[\w-]{1,128}$/,
