@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { holdsCredential } from "../../src/detect/stored.js";
+import { holdsCredential, kindOfValue } from "../../src/detect/stored.js";
 import { finderFor } from "../../src/mask/masker.js";
 import { Secret } from "../../src/model/secret.js";
 import { filledIn } from "./labelled.js";
@@ -37,4 +37,14 @@ test.each([
   const output = maskChunks(finderFor([{ name: "A", secret }]), [value]).toString();
   if (credential)
     expect(output.split(credential).length).toBeLessThan(value.split(credential).length);
+});
+
+test.each([
+  ["-----BEGIN PRIVATE KEY-----\nmade-up\n-----END PRIVATE KEY-----", "private key"],
+  ['{"key": "made-up"}', "document"],
+  ["https://user:made-up@example.com", "URL http"],
+  ["made-up-word", ""],
+  ["hunter2://rest", "URL other"],
+])("the kind of %j is %j, which repeats nothing of it", (text, kind) => {
+  expect(kindOfValue(new Secret(text))).toBe(kind);
 });

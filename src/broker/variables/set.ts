@@ -78,5 +78,5 @@ async function noteNew({ note }: Call, lane: ServedLane, name: string): Promise<
   const { nearest } = await import("../../text/nearest.js");
   const names = new Map(variablesOf(lane).map(([each]) => [each.toLowerCase(), each]));
   const like = names.get(nearest(name, [...names.keys()]) ?? "");
-  note(`${name} is new to ${lane.id}${like ? `, and ${like} keeps its value` : ""}`);
+  if (like) note(`${name} is new to ${lane.id}, and ${like} keeps its value`);
 }

@@ -35,7 +35,7 @@ test("a committed file keeps its stand-ins, and any file its keys for browsers",
     "-c",
     "git init -q && git add .env.* && git -c user.name=t -c user.email=t@example.com commit -qm x",
   ]);
-  expect((await box.person(IMPORT)).stderr).toContain("rotate the values: .env.staging\n");
+  expect((await box.person(IMPORT)).stderr).toContain("that was committed: .env.staging\n");
   expect([box.read(".env"), box.read(".env.test")]).toEqual([MOVED + published, standIns]);
   const script = [
     "run",

@@ -130,11 +130,15 @@ test("inside a session a launcher joins it, and cannot be turned off or removed"
 
 test("a launcher approves no catalog", async () => {
   const box = await withLaunchers();
-  box.setCatalog({ lanes: [{ id: "api", path: "other/api", env: { API_KEY: "value" } }] });
-  const { stdout, stderr } = await box.typed("claude");
-  expect(stdout).toBe(inSession());
-  expect(stderr).toContain("until you approve");
-  expect((await box.person(["session"])).exitCode).toBe(10);
+  box.setCatalog({
+    store: "openbao",
+    lanes: [{ id: "api", path: "other/api", env: { API_KEY: "value" } }],
+  });
+  for (let start = 0; start < 2; start++) {
+    const { stdout, stderr } = await box.typed("claude");
+    expect(stdout).toBe(inSession());
+    expect(stderr).toContain("`warden session`");
+  }
 });
 
 test("an editor's own copy starts in a session, with only its output on stdout", async () => {
