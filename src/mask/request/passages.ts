@@ -26,6 +26,8 @@ export interface Passage {
   digest: string;
 }
 
+const ATTACHMENT_KEYS = new Set(ATTACHMENTS.map(({ path }) => path[0]));
+
 export const digestOf = (text: string): string => hash("sha256", text, "base64");
 
 export function passagesOf(tree: JsonTree): Passage[] {
@@ -105,6 +107,8 @@ export function passagesOf(tree: JsonTree): Passage[] {
 }
 
 function attachmentIn(tree: JsonTree, block: JsonNode, parent: KeyRole): Leaf | undefined {
+  // A quick way out for text blocks, since each request brings all earlier blocks again.
+  if (!block.children?.some(({ name }) => ATTACHMENT_KEYS.has(name))) return undefined;
   if (tree.word(tree.member(tree.member(block, "source"), "type")) === "text") return undefined;
   for (const { path, textType: type, isUrl } of ATTACHMENTS) {
     const node = path.reduce<JsonNode | undefined>((at, key) => tree.member(at, key), block);

@@ -1,8 +1,9 @@
 // A certificate authority for one call. Its key stays in memory, and it can vouch for no other hosts.
 import { createHash, generateKeyPairSync, type KeyObject, randomBytes, sign } from "node:crypto";
-import { isIP } from "node:net";
+import { isIPv4 } from "node:net";
 import { AsnConvert, OctetString } from "@peculiar/asn1-schema";
 import * as x509 from "@peculiar/asn1-x509";
+import { isBareIPv6 } from "../../network/proxy.js";
 
 const ECDSA_WITH_SHA256 = new x509.AlgorithmIdentifier({ algorithm: "1.2.840.10045.4.3.2" });
 const COMMON_NAME = "2.5.4.3";
@@ -76,6 +77,8 @@ function certify(subject: Party, issuer: Party, extensions: x509.Extension[]): s
   return `-----BEGIN CERTIFICATE-----\n${lines}-----END CERTIFICATE-----\n`;
 }
 
+const isIP = (name: string): boolean => isIPv4(name) || isBareIPv6(name);
+
 /** A kind of name that is not mentioned would be unconstrained. */
 function constraintsFor(names: readonly string[]): x509.NameConstraints {
   const subtrees = (bases: Partial<x509.GeneralName>[]): x509.GeneralSubtrees =>
@@ -83,7 +86,7 @@ function constraintsFor(names: readonly string[]): x509.NameConstraints {
       bases.map((base) => new x509.GeneralSubtree({ base: new x509.GeneralName(base) })),
     );
   const domains = names.filter((name) => !isIP(name)).map((name) => name.replace(/^\*\./, ""));
-  const addresses = names.filter(isIP).map((name) => `${name}/${isIP(name) === 4 ? 32 : 128}`);
+  const addresses = names.filter(isIP).map((name) => `${name}/${isIPv4(name) ? 32 : 128}`);
   return new x509.NameConstraints({
     permittedSubtrees: subtrees([
       ...(domains.length > 0 ? domains : ["invalid"]).map((dNSName) => ({ dNSName })),

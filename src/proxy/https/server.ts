@@ -14,7 +14,7 @@ import { LOOPBACK, type ProxyGroup, splice } from "../group.js";
 import { isSameText } from "../placeholder.js";
 import { answerFailure, answerInWords } from "./answers.js";
 import { Authority } from "./authority.js";
-import { Interceptor, type ServedHost } from "./interceptor.js";
+import type { Interceptor, ServedHost } from "./interceptor.js";
 import { NO_ANSWER_HEADER } from "./preload.js";
 
 const USER = "warden";
@@ -123,6 +123,7 @@ export class HttpsProxy {
       if (served) {
         // At once, so that the client loads its roots while the certificate is being made.
         confirm();
+        const { Interceptor } = await import("./interceptor.js");
         served.interceptor ??= new Interceptor(
           served.host,
           this.authority.issue(destination.name),
