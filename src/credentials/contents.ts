@@ -22,15 +22,19 @@ const ASSIGNMENT = /^\s*(?:#\s*)?(?:export\s+)?([A-Za-z_][\w.-]{0,80})\s*=(?!=*$
 const PEM_ARMOUR = /^-----(?:BEGIN|END) [A-Z ]+-----$/;
 /** A value that says that it is for show, such as `test-secret`. */
 const FOR_TESTS =
-  /^(?=(?:.*[-_ ])?(?:test|testing|dev|dummy|fake|mock)(?:[-_ ]|$))[a-z_ -]{1,64}\d{0,3}$/i;
+  /^(?=(?:.*[-_ ])?(?:test|testing|dev|dummy|fake|mock|sample)(?:[-_ ]|$))[a-z_ -]{1,64}\d{0,3}$/i;
 
 type SecretLocations = Pick<Leak, "names" | "keys" | "lines" | "wholeFile">;
 
+/** One may also just spell out its name, as `discord-client-secret` does. */
+function isForTests({ name, value }: Field): boolean {
+  const lettersOf = (text: string): string => text.toLowerCase().replace(/api|[-_ ]/g, "");
+  return lettersOf(value) === lettersOf(name) || (FOR_TESTS.test(value) && isPlainText(value));
+}
+
 /** Leaves out stock defaults and test values. A session can mask one at no cost, but the hook would deny the whole file. */
 function worthWithholding(secrets: readonly Field[], folders: Folders): Field[] {
-  const real = secrets.filter(
-    (field) => hasRealPart(field) && !(FOR_TESTS.test(field.value) && isPlainText(field.value)),
-  );
+  const real = secrets.filter((field) => hasRealPart(field) && !isForTests(field));
   const isAllowed = real.length > 0 ? readAllowed(folders) : undefined;
   return real.filter(({ value }) => !isAllowed?.(value));
 }
@@ -106,7 +110,7 @@ export function describePlainFiles(folder: string, env: Env): string | undefined
   if (files.length > names.length) names.push(`and ${files.length - names.length} more`);
   const hasDotenv = files.some(([, format]) => format === "dotenv");
   const next = hasDotenv
-    ? "; `warden import --remove` moves those of dotenv files into the store"
+    ? "; `warden import --remove` moves those of dotenv files into the store, and `warden allow FILE` marks samples"
     : "";
   return `secrets are in plain text in ${names.join(", ")}${next}`;
 }

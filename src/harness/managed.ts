@@ -13,5 +13,5 @@ export function requiresSession(hooks: unknown): boolean {
 }
 
 export function sessionRequired({ program }: { program: string }): string {
-  return `warden: your organisation requires a session. Run \`warden setup --always\` once and open a new terminal, or start \`warden session -- ${program}\`.`;
+  return `warden: your organisation requires a session, and allows no start without one. Use \`warden session -- ${program}\`; after \`warden setup --always\`, plain \`${program}\` does the same.`;
 }

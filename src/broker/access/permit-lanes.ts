@@ -8,7 +8,9 @@ import {
   nearestLanes,
   type NearestLanes,
   noLaneNear,
+  testFoldersOf,
   type Whereabouts,
+  withTestFolders,
 } from "../../catalog/dotenv/nearest.js";
 import { chooseField } from "../../catalog/select.js";
 import {
@@ -49,7 +51,8 @@ async function permitLanes(
   }
   const catalog = await call.catalog();
   const lanes = await call.lanesWithBases(ids);
-  if (ids.length > 1) rejectSharedVariables(lanes, ids);
+  // The nearest lanes come in the order of their files.
+  if (ids.length > 1 && !nearest) rejectSharedVariables(lanes, ids);
   const originOf = (lane: ServedLane, fields = fieldsOf(lane)): ValueOrigin => ({
     subject: lane,
     isLeased: isLeased(lane),
@@ -119,11 +122,12 @@ export async function run(
   const catalog = await call.catalog();
   const above = foldersAbove(catalog, where.cwd);
   const usual = nearestAmong(catalog, above, DEFAULT_ENVIRONMENT);
-  const found = usual.lanes.length > 0 ? modesIn(catalog, [usual.folder, ...usual.nearer]) : [];
+  const folders = [usual.folder, ...usual.nearer, ...testFoldersOf(catalog, usual)];
+  const found = usual.lanes.length > 0 ? modesIn(catalog, folders) : [];
   if (found.length === 0) return permitNearest(call, usual, delivery);
   const all = servedLanes(catalog);
   return [...new Set([DEFAULT_ENVIRONMENT, "test", ...found])].map((mode) => {
-    const nearest = nearestAmong(catalog, above, mode);
+    const nearest = withTestFolders(catalog, nearestAmong(catalog, above, mode));
     const named = nearest.lanes.map(({ id }) => id);
     const chain = idsWithBases(all, named).flatMap(
       (id) => all.find((lane) => lane.id === id) ?? [],
@@ -139,7 +143,7 @@ export async function runInMode(
   { cwd, mode, delivery }: { cwd: string; mode: string; delivery: Delivery },
 ): Promise<Permit> {
   const catalog = await call.catalog();
-  const nearest = nearestAmong(catalog, foldersAbove(catalog, cwd), mode);
+  const nearest = withTestFolders(catalog, nearestAmong(catalog, foldersAbove(catalog, cwd), mode));
   if (nearest.lanes.length > 0 || delivery.mode !== "exec")
     return permitNearest(call, nearest, delivery);
   return { ...permit(call, [], delivery), dotenvFiles: dotenvFilesOf(catalog, [], nearest) };
@@ -154,9 +158,10 @@ export function env(
 }
 
 async function permitNamedMode(call: Call, { where, delivery }: NearestRequest): Promise<Permit> {
-  const nearest = await nearestLanes(await call.catalog(), where);
+  const catalog = await call.catalog();
+  const nearest = withTestFolders(catalog, await nearestLanes(catalog, where));
   const { environment } = nearest;
-  const [lane] = nearest.lanes;
+  const lane = nearest.lanes.at(-1);
   const isNamed = where.environment && environment !== DEFAULT_ENVIRONMENT;
   if (lane && isNamed && !layerOf(lane.dotenv ?? "")?.environment)
     call.note(`no lane stands for .env.${environment}, so the values are those of ${lane.id}`);

@@ -1,4 +1,5 @@
 // Whether a session's filter is really in the harness's path.
+import { projectsNamedIn } from "../../catalog/named-projects.js";
 import { usageError } from "../../model/errors.js";
 import type { AuditEvent, Signature } from "../../model/audit-event.js";
 import type { Catalog } from "../../model/catalog/catalog.js";
@@ -11,7 +12,7 @@ import {
 } from "../../model/check-result.js";
 import type { FilterState, HookAdvice, HookQuestion, OpenProxy } from "../../model/session.js";
 import { count } from "../../text/text.js";
-import type { Env } from "../../os/folders.js";
+import { type Env, homeFolder } from "../../os/folders.js";
 import { signatureOf } from "../../rules/caller.js";
 import { whyUnfiltered } from "../../rules/session.js";
 import { describeWidening, WAITING_EDITS } from "../../rules/widening.js";
@@ -32,7 +33,7 @@ interface RouteAnswer {
 }
 
 export async function confirmRoute(
-  { session, caller }: Call,
+  { session, caller, env: parents }: Call,
   question: RouteQuestion,
 ): Promise<RouteAnswer> {
   const { env, use } = question;
@@ -40,11 +41,10 @@ export async function confirmRoute(
   if (!session) return { signature };
   const { route } = session;
   const nested = env[NESTED_PINS];
-  const following = await session.follow({
-    folder: question.cwd,
-    isPrompt: !use,
-    isFromAgentsHarness: route.isHeld && nested !== undefined,
-  });
+  const report = { isPrompt: !use, isFromAgentsHarness: route.isHeld && nested !== undefined };
+  const following = await session.follow({ ...report, folder: question.cwd });
+  for (const folder of use ? projectsNamedIn(use.input, question.cwd, homeFolder(parents)) : [])
+    await session.follow({ ...report, folder });
   if (following.reason) return { reason: following.reason, signature };
   const wasRelayed = use && route.hasRelayed(use);
   // Such a call is judged as it would be with no filter.

@@ -1,6 +1,6 @@
 // Finds the lanes that stand for the dotenv files around a working directory.
-import { readdirSync } from "node:fs";
-import { dirname, isAbsolute, relative, resolve } from "node:path";
+import { existsSync, readdirSync } from "node:fs";
+import { dirname, isAbsolute, join, relative, resolve } from "node:path";
 import { type Catalog, type ServedLane, servedLanes } from "../../model/catalog/catalog.js";
 import { usageError, WardenError } from "../../model/errors.js";
 import { DEFAULT_ENVIRONMENT, filesFor, layerOf } from "../../model/catalog/layers.js";
@@ -77,6 +77,24 @@ export function nearestAmong(
     if (lanes.length > 0) return { folder, environment, lanes, nearer: above.slice(0, at) };
   }
   return { folder: ".", environment, lanes: lanesIn(catalog, ".", environment), nearer: [] };
+}
+
+const TEST_FOLDERS = ["test", "tests", "spec", "e2e", "__tests__"];
+
+/** The folders in which the project's tests keep a `.env.test` of their own. */
+export function testFoldersOf(catalog: Catalog, { folder }: NearestLanes): string[] {
+  return TEST_FOLDERS.map((name) => join(folder, name)).filter((each) =>
+    existsSync(resolve(dirname(catalog.file), each, ".env.test")),
+  );
+}
+
+/** For a command. Tests load such a file by its path, and a variable from warden would win over it. */
+export function withTestFolders(catalog: Catalog, nearest: NearestLanes): NearestLanes {
+  if (nearest.environment !== "test") return nearest;
+  const folders = testFoldersOf(catalog, nearest);
+  const own = folders.flatMap((folder) => lanesIn(catalog, folder, "test"));
+  const nearer = [...new Set([...folders, ...nearest.nearer])];
+  return { ...nearest, lanes: [...nearest.lanes, ...own], nearer };
 }
 
 /** The modes that have a lane or a file in these folders. */

@@ -1,5 +1,7 @@
 // Masks a tool's result after the tool has run.
 import type { Surroundings } from "../../catalog/load.js";
+import { projectsNamedIn } from "../../catalog/named-projects.js";
+import { homeFolder } from "../../os/folders.js";
 import { explain } from "../../model/errors.js";
 import { exposureNote, MASKED_NOTE, withheldNote } from "../../rules/hook.js";
 import { parseJson } from "../../text/text.js";
@@ -26,7 +28,9 @@ export async function answerOutput(
   const output = protocol.isEncoded ? (parseJson(String(given)) ?? given) : given;
   const canReplace = protocol.canReplace(textAt(event, "tool_name") ?? "");
   try {
-    const secrets = await new HookSecrets(surroundings, cwd()).learn();
+    const input = JSON.stringify(event.tool_input ?? {});
+    const others = projectsNamedIn(input, cwd(), homeFolder(surroundings.env));
+    const secrets = await new HookSecrets(surroundings, cwd(), others).learn();
     const { masker, warning } = secrets;
     if (!canReplace) {
       const names = exposedIn(output, secrets);

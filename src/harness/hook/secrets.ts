@@ -22,19 +22,25 @@ export class HookSecrets {
   /** Set if the store's values could not be read. The other secrets are still masked. */
   warning: string | undefined;
   readonly #atHand: SecretsAtHand;
-  readonly #hasCatalog: boolean;
+  readonly #withCatalogs: string[];
 
+  /** `others` are the projects that the call has reached into. */
   constructor(
     private readonly surroundings: Surroundings,
-    private readonly cwd: string,
+    cwd: string,
+    others: readonly string[] = [],
   ) {
     const { env, folders } = surroundings;
     forbidCoreDumps(env, false);
     const catalog = nearestCatalog(surroundings, cwd);
-    this.#hasCatalog = catalog !== undefined;
+    const folderOf = new Map(
+      [...others, cwd].map((each) => [nearestCatalog(surroundings, each), each]),
+    );
+    folderOf.delete(undefined);
+    this.#withCatalogs = [...folderOf.values()];
     const top = catalog === undefined ? cwd : dirname(catalog);
     const started = HARNESSES.map(({ hook }) => hook.projectVariable && env[hook.projectVariable]);
-    const project = [...new Set([top, cwd, started.find(Boolean) ?? cwd])];
+    const project = [...new Set([top, cwd, started.find(Boolean) ?? cwd, ...others])];
     this.masker = new RequestMasker((texts) => heldByProject(texts, top, env));
     this.masker.allow(readAllowed(folders));
     this.#atHand = new SecretsAtHand({ env, project, folders }, {}, HARNESSES);
@@ -48,7 +54,7 @@ export class HookSecrets {
   /** Call it before the first search, and again to learn what has changed. */
   async learn(): Promise<this> {
     try {
-      if (this.#hasCatalog) await this.#learnStored();
+      for (const folder of this.#withCatalogs.toReversed()) await this.#learnStored(folder);
       this.warning = undefined;
     } catch (error) {
       // Withholding all output would keep the agent from mending a broken catalog.
@@ -58,8 +64,8 @@ export class HookSecrets {
     return this;
   }
 
-  async #learnStored(): Promise<void> {
-    const catalog = await loadCatalog(this.surroundings, this.cwd);
+  async #learnStored(folder: string): Promise<void> {
+    const catalog = await loadCatalog(this.surroundings, folder);
     for await (const value of localValues(catalog, this.surroundings.folders))
       if (value.isLowRisk) this.masker.pass(value.secret);
       else this.masker.learn([value]);

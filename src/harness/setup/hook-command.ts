@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { delimiter, isAbsolute, join, relative } from "node:path";
+import { delimiter, dirname, isAbsolute, join, relative } from "node:path";
 import { usageError } from "../../model/errors.js";
 import { shellWord } from "../../text/text.js";
 import { realPath, upward } from "../../os/paths.js";
@@ -35,8 +35,12 @@ export function findHookCommand(target: SetupTarget, node: string, script: strin
     .filter((entry) => isAbsolute(entry) && !entry.includes("node_modules"))
     .map((entry) => join(entry, "warden"))
     .find(existsSync);
-  if (first !== undefined && realPath(first) === script)
-    return { command: ({ name }) => `warden hook ${name}` };
+  if (first !== undefined && realPath(first) === script) {
+    // A desktop app has none of a shell's PATH, and takes a hook that is not found for a pass.
+    const folders = [...new Set([first, node].map(dirname))].join(delimiter);
+    const path = user ? `PATH="$PATH":${shellWord(folders)} ` : "";
+    return { command: ({ name }) => `${path}warden hook ${name}` };
+  }
   if (/\/(_npx|dlx)\//.test(script)) {
     const hint =
       "install it with `npm install --global warden-cli` or `npm install --save-dev warden-cli`";

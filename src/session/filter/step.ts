@@ -10,10 +10,13 @@ import type { RelayedCalls } from "./tool-calls.js";
 
 const OF_BODY_AS_SENT = /^(?:content-length|content-encoding|accept-encoding)$/i;
 
+/** A model's host also gets telemetry and the like, which is masked but not counted. */
+const FOR_MODEL = /messages|responses|chat|completions|content|predict|invoke|converse/i;
+
 export interface FilterParts {
   /** Is asked before each request, so that it can learn new values first. */
   maskerFor: (body: Buffer) => Promise<Masks>;
-  /** Is told of each request with a body, once it is masked. */
+  /** Is told of each request for a model, once it is masked. */
   onMasked: (headers: readonly Header[]) => void;
   restore: (tool: string, input: string) => string;
   calls: RelayedCalls;
@@ -27,7 +30,7 @@ export function filterStep(parts: FilterParts): Step {
     const headers = without(request.headers, OF_BODY_AS_SENT);
     // The reply is read for its tool calls.
     headers.push(["accept-encoding", "identity"]);
-    if (body) parts.onMasked(request.headers);
+    if (body && FOR_MODEL.test(request.path)) parts.onMasked(request.headers);
 
     const reply = await next({ ...request, path: maskPath(request.path, masker), headers, body });
     if (body) refuseRedirect(reply, request.authority);

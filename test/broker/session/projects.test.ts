@@ -35,6 +35,19 @@ test("a tool call has another project masked, and only a person's prompt has it 
   expect(await statuses({ cwd: box.project }, USE)).toEqual([EXIT.catalog]);
 });
 
+test("a project whose path a call names is masked, with a session and by the hook alone", async () => {
+  const box = createSandbox({ lanes: [] });
+  const shop = await shopIn(box);
+  const call = { tool_name: "Bash", tool_input: { command: "cd ../shop; node boom.js" } };
+  const after = { ...call, hook_event_name: "PostToolUse", tool_response: { stdout: shop.values } };
+  const { stdout } = await box.agent(["hook", "claude"], { input: JSON.stringify(after) });
+  expect(stdout).toContain(BOTH_MASKED);
+
+  const { inside, seen } = await editorSession(box);
+  await inside("warden hook claude", JSON.stringify(call));
+  expect(await seen(shop.values)).toBe(BOTH_MASKED);
+});
+
 test("a session in the home folder reads a project below it to its depths", async () => {
   const box = createSandbox();
   const shop = await shopIn(box, "home/code/shop");

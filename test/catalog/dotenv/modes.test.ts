@@ -185,3 +185,18 @@ test("it is the same inside a session", async () => {
   expect(await box.got("migrate", inSession)).toBe(".env");
   expect((await inSession(["env"], {})).exitCode).toBe(7);
 });
+
+test("tests get the values of a .env.test in their own folder, and not those for development", async () => {
+  const [live, shared, fixture] = [madeUp(), madeUp(), madeUp()];
+  const box = projectWith({
+    ".env": `DB_PASSWORD=${live}\nMAIL_KEY=${live}\nSHARED_KEY=${shared}\n`,
+    "test/.env.test": `DB_PASSWORD=\nMAIL_KEY=${fixture}\n`,
+    "package.json": JSON.stringify({ scripts: { test: "mocha" } }),
+    "node_modules/.bin/mocha": '#!/bin/sh\necho "${DB_PASSWORD-unset} $MAIL_KEY $SHARED_KEY" > got',
+  });
+  await box.run("chmod", ["+x", "node_modules/.bin/mocha"]);
+  await box.person(["import", "--remove"]);
+  await box.person(["run", "--", "npm", "test"]);
+  expect(box.read("got")).toBe(`unset ${fixture} ${shared}\n`);
+  expect(await box.seen(["MAIL_KEY"], ["--env", "development"])).toEqual([live]);
+});

@@ -336,6 +336,12 @@ describe("the hook's command resolves", () => {
     symlinkSync(script, join(root, "warden"));
     expect(await setUp({ env: { PATH: `${root}:${env.PATH}` } })).toBe("warden hook claude");
     expect(JSON.parse(read(FILES.claude)).hooks.PreToolUse).toHaveLength(1);
+
+    const forUser = [script, "setup", "--user", "--harness", "claude"];
+    await run(process.execPath, forUser, { env: { PATH: `${root}:${env.PATH}` } });
+    const command = commandOf(read("../home/.claude/settings.json"));
+    const inApp = await run("/bin/sh", ["-c", command], { input, env: { PATH: "/nonexistent" } });
+    expect(inApp.stdout).toContain("deny");
   });
 
   test("or setup refuses, when npx has only borrowed warden", async () => {

@@ -62,7 +62,10 @@ test("masks what goes to a model or a gateway, and nothing else", async () => {
     expect(last().body).toContain(secret);
   }
   const options = '{ method: "POST", body: fs.readFileSync(0) }';
-  await inside(`node -e 'fetch("https://gateway.test/v1", ${options})'`, JSON.stringify([secret]));
+  await inside(
+    `node -e 'fetch("https://gateway.test/v1/chat", ${options})'`,
+    JSON.stringify([secret]),
+  );
   expect(last().body).toBe(JSON.stringify([MARKER]));
   expect(hosts.requests).toHaveLength(8);
   expect((await end()).stderr).toContain("masked in 6 model requests: SHOP_KEY");

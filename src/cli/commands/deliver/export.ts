@@ -115,7 +115,7 @@ async function restoreFiles(cli: Cli, lanes: string[]): Promise<void> {
     const name = cli.nameOf(file);
     io.note(`${name} holds ${values.map((value) => value.name).join(", ")} again`);
     if ((await askGit(["check-ignore", "-q"], file, cli.env))?.exitCode === 1)
-      io.note(`warning: git would track ${name}; add it to .gitignore`);
+      io.note(`warning: git does not ignore ${name}, so its values could be committed`);
   }
   io.note("the store and the catalog are as they were");
   if (cli.json)
