@@ -4,10 +4,10 @@ import {
   mkdtempSync,
   readFileSync,
   realpathSync,
-  rmSync,
   symlinkSync,
   writeFileSync,
 } from "node:fs";
+import { rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { execa } from "execa";
@@ -28,7 +28,8 @@ export const OWN_CACHE = { XDG_CACHE_HOME: "" };
 /** A project folder and a home folder of its own, with an environment built from nothing. */
 export function createSandbox(catalog?: object, extraEnv: Record<string, string> = {}) {
   const root = realpathSync(mkdtempSync(join(tmpdir(), "warden-test-")));
-  onTestFinished(() => rmSync(root, { recursive: true, force: true, maxRetries: 5 }));
+  // Only this form lists a folder anew when it tries again, which a process that is still ending makes necessary.
+  onTestFinished(() => rm(root, { recursive: true, force: true, maxRetries: 5 }));
   const [home, project, temp] = ["home", "project", "tmp"].map((name) => join(root, name));
   for (const folder of [home, project, temp]) mkdirSync(folder);
   const PATH = `${dirname(process.execPath)}:${process.env.PATH}`;

@@ -173,12 +173,14 @@ export class Filter {
   /** When the harness has ended. */
   async finish(): Promise<FilterReport> {
     const latest = this.#transcripts.latest(this.#state.harness);
+    const hasHook = HARNESSES.some(({ name, session }) => session && name === this.#state.harness);
     if (this.#state.requests > 0 || latest) await this.refresh();
     return {
       cleaning: await this.#transcripts.finish(),
       resume: latest && resumeCommand(latest),
       state: this.#state,
-      missedHook: this.#calls.hasAny && this.#state.confirmed + this.#state.stopped === 0,
+      missedHook:
+        hasHook && this.#calls.hasAny && this.#state.confirmed + this.#state.stopped === 0,
       masked: [...this.masker.counts].filter(([name]) => name !== OWN_PASSWORD),
       refusals: [...this.server.refusals],
       unread: [...this.#unread, ...this.#atHand.unread],

@@ -60,9 +60,11 @@ function eventOf(frame: Buffer): Buffer {
   return Buffer.from(`event: ${kind} ${headers}\ndata: ${json.replace(/[\r\n]/g, " ")}\n\n`);
 }
 
-/** Each chunk must hold whole events. */
+/** Each chunk must hold whole events. An error of warden's has no frame, and cuts the reply off. */
 export async function* asFrames(chunks: Chunks): Chunks {
   for await (const chunk of chunks) {
+    if (chunk.toString("latin1", 0, 12) === "event: error")
+      throw new Error("the reply was stopped");
     for (const [, kind, headers = "", json = ""] of chunk.toString().matchAll(EVENT)) {
       const payload =
         kind === "wrapped" ? JSON.stringify({ bytes: Buffer.from(json).toString("base64") }) : json;

@@ -1,5 +1,4 @@
 // For an agent that has no hook. Nothing else could keep its tools from writing a marker over a value.
-import { setImmediate as nextTurn } from "node:timers/promises";
 import { MARKER_PREFIX } from "../../model/marker.js";
 import type { Step } from "../../network/forward.js";
 import { withChangedBody } from "./frames.js";
@@ -35,8 +34,6 @@ export function stopMarkers(refusals: Map<string, number>): Step {
     // Providers' libraries show this event as an error, and run no call of that reply.
     const error = { type: "invalid_request_error", message: `warden: ${CAUSE}; ${HINT}` };
     yield Buffer.from(`event: error\ndata: ${JSON.stringify({ type: "error", error })}\n\n`);
-    await nextTurn();
-    throw new Error(CAUSE);
   }
   return async (request, next) => withChangedBody(await next(request), untilMarker);
 }
