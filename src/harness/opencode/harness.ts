@@ -43,7 +43,8 @@ export const opencode: Harness = {
     resume: "--session ",
     transcripts: {
       id: /^ses_\w{1,128}$/,
-      records: ["tool-output/ID", "prompt-history.jsonl", "log"],
+      // At times it saves a long output that no record names.
+      records: ["tool-output/ID", "tool-output", "prompt-history.jsonl", "log"],
       databases: ["opencode*.db"],
       // OpenCode needs the secret there to take a shared conversation down.
       keptTables: ["session_share"],
