@@ -27,7 +27,8 @@ export async function startSession(
   const harness = standInHarness(project, "node -p 'JSON.stringify(process.env)'; exec cat");
   const parent = spawn(workbench.warden, ["session", "--", harness], {
     cwd: project.cwd,
-    env: { ...project.env, ...env },
+    // With a base URL it takes no proxy, whose variables a real harness keeps from its commands.
+    env: { ...project.env, ANTHROPIC_BASE_URL: "https://model.test", ...env },
     stdio: ["pipe", "pipe", "ignore"],
   });
   const [line] = (await once(createInterface({ input: parent.stdout }), "line")) as [string];

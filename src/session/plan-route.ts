@@ -20,7 +20,9 @@ export async function planRoute(
   const request = { ...given, shims: writeShims(given.folder, Object.fromEntries(scripts)) };
   if (harness?.session) {
     const plan = await harness.session.loadRoute();
-    return plan({ ...request, hook: [...inSession, "hook", harness.name] });
+    // The hook makes no connection, and with the proxy's authority Node would take twice as long to start.
+    const quick = inSession.toSpliced(1, 0, "-u", "NODE_EXTRA_CA_CERTS");
+    return plan({ ...request, hook: [...quick, "hook", harness.name] });
   }
   const { planAnyAgent } = await import("../harness/routes/any-agent.js");
   const variables = HARNESSES.flatMap((each) => Object.entries(each.session?.proxyVariables ?? {}));

@@ -1,5 +1,5 @@
 // On a Node with no SQLite of its own, these go through the sqlite3 program.
-import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, statSync, utimesSync } from "node:fs";
 import { isBuiltin } from "node:module";
 import { dirname, join } from "node:path";
 import { execa, execaSync } from "execa";
@@ -70,10 +70,13 @@ describe.runIf(sqlite3 || process.env.CI)("a database", () => {
   test("leads to a subagent's rows and to saved outputs", async () => {
     const { value, file, write, addPart, clean } = opencode();
     const outputPath = write(".local/share/opencode/tool-output/tool_own", value);
-    write(".local/share/opencode/tool-output/tool_other", value);
+    const unnamed = write(".local/share/opencode/tool-output/tool_unnamed", value);
+    const earlier = write(".local/share/opencode/tool-output/tool_earlier", value);
+    for (const each of [outputPath, earlier]) utimesSync(each, 1, 1);
     addPart("ses_own", { metadata: { sessionId: "ses_child" } });
     addPart("ses_child", { text: value, metadata: { outputPath } });
-    expect((await clean()).cleaned).toEqual([outputPath, file]);
+    const { cleaned } = await clean({ since: Date.now() - 60_000 });
+    expect(cleaned.sort()).toEqual([file, outputPath, unnamed]);
   });
 
   test("is left while a reader holds its old pages, and finished by the next run", async () => {

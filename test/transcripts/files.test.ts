@@ -56,7 +56,7 @@ test.each(["claude", "codex", "gemini", "copilot", "opencode", "constructor"])(
       "(",
       "$&",
     ];
-    expect(await clean({ harness, ids })).toEqual(NOTHING);
+    expect(await clean({ harness, ids, since: Date.now() + 60_000 })).toEqual(NOTHING);
   },
 );
 
