@@ -18,20 +18,19 @@ interface Chunk {
   script: Script;
 }
 
-const READ_AHEAD_AFTER_MS = 100;
-
 const buildCache = join(
   findFolders(process.env).cache,
   `${BUILD_ID}-${process.version}-${process.arch}`,
 );
 const chunks = new Map<string, Chunk>();
-const readSource = (name: string): string => readFileSync(join(__dirname, name), "latin1");
-const readAhead = new Map<string, string>();
-// A session can outlast an upgrade, and must not mix the chunks of two builds. Its harness starts first.
-if (process.argv.includes("session"))
-  setTimeout(() => {
-    for (const name of readdirSync(__dirname)) readAhead.set(`./${name}`, readSource(name));
-  }, READ_AHEAD_AFTER_MS).unref();
+/** The chunks are ASCII, and Node reads UTF-8 fastest. */
+const readSource = (name: string): string => readFileSync(`${__dirname}/${name}`, "utf8");
+/** A session can outlast an upgrade, and must not mix the chunks of two builds. */
+const readAhead = new Map(
+  process.argv.includes("session")
+    ? readdirSync(__dirname).map((name) => [`./${name}`, readSource(name)])
+    : [],
+);
 
 /** Most calls use only part of what they import. Starting processes alone takes a tenth of a short call to load. */
 function load(name: string): unknown {
