@@ -53,13 +53,12 @@ export class HookSecrets {
 
   /** Call it before the first search, and again to learn what has changed. */
   async learn(): Promise<this> {
-    try {
-      for (const folder of this.#withCatalogs.toReversed()) await this.#learnStored(folder);
-      this.warning = undefined;
-    } catch (error) {
-      // Withholding all output would keep the agent from mending a broken catalog.
-      this.warning = `warden: warning: the store's values are not masked, since ${explain(error).message}`;
-    }
+    this.warning = undefined;
+    for (const folder of this.#withCatalogs.toReversed())
+      await this.#learnStored(folder).catch((error: unknown) => {
+        // Withholding all output would keep the agent from mending a broken catalog.
+        this.warning = `warden: warning: the store's values are not masked, since ${explain(error).message}`;
+      });
     this.masker.learn(this.#atHand.changed());
     return this;
   }

@@ -48,6 +48,20 @@ test("a project whose path a call names is masked, with a session and by the hoo
   expect(await seen(shop.values)).toBe(BOTH_MASKED);
 });
 
+test("with the hook alone, one broken catalog uncovers no other project's values", async () => {
+  const box = createSandbox();
+  box.write("catalog.yaml", "lanes: [");
+  const shop = await shopIn(box);
+  const event = {
+    hook_event_name: "PostToolUse",
+    tool_name: "Bash",
+    tool_input: { command: "cd ../shop; node boom.js" },
+    tool_response: { stdout: shop.values },
+  };
+  const { stdout } = await box.agent(["hook", "claude"], { input: JSON.stringify(event) });
+  expect(stdout).toContain(BOTH_MASKED);
+});
+
 test("a session in the home folder reads a project below it to its depths", async () => {
   const box = createSandbox();
   const shop = await shopIn(box, "home/code/shop");

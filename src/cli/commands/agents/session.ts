@@ -87,7 +87,8 @@ async function run(
   });
   reportEnd(cli.io, end, [
     ...(options.class ? ["--class", options.class] : []),
-    ...(options.gateway ?? []).flatMap((url) => ["--gateway", url]),
+    // Only the origin counts, and the rest may hold a login.
+    ...(options.gateway ?? []).flatMap((url) => ["--gateway", URL.parse(url)?.origin ?? "URL"]),
     ...(options.isolate ? ["--isolate"] : []),
   ]);
   return end;
